@@ -1,0 +1,1 @@
+"""The cheque repair desk."""
