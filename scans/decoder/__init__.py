@@ -1,0 +1,1 @@
+"""From a scanner's drawings to account numbers. Nothing here knows about Django."""

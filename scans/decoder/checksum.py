@@ -1,0 +1,57 @@
+"""An account number is nine digits which, weighed 9, 8, … 1, sum to a multiple of 11.
+
+>>> weighted_sum("345882865"), is_valid("345882865")
+(231, True)
+>>> parse_number("３４５ 882-86.5")
+'345882865'
+"""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scans.decoder.strokes import LENGTH
+from scans.typed import compact
+
+MODULUS = 11
+WEIGHTS = tuple(range(LENGTH, 0, -1))
+PLACE_VALUES = 10 ** np.arange(LENGTH - 1, -1, -1)
+
+
+class InvalidNumber(ValueError):
+    """The message says what is wrong, in words for the person who typed it."""
+
+
+def weighted_sum(number: str) -> int:
+    return sum(weight * int(digit) for weight, digit in zip(WEIGHTS, number, strict=True))
+
+
+def is_valid(number: str) -> bool:
+    return bool(re.fullmatch("[0-9]{9}", number)) and weighted_sum(number) % MODULUS == 0
+
+
+def parse_number(text: str) -> str:
+    """Return the nine digits in what a person typed, whatever their checksum."""
+    number = compact(text)
+    if stray := re.search("[^0-9]", number):
+        raise InvalidNumber(f"“{stray[0]}” is not a digit.")
+    if len(number) != LENGTH:
+        raise InvalidNumber(f"An account number has 9 digits; this has {len(number)}.")
+    return number
+
+
+def remainders(digits: NDArray[np.uint8]) -> NDArray[np.int16]:
+    """Each row's weighted sum, modulo 11."""
+    total = np.zeros(len(digits), np.int16)
+    for place, weight in enumerate(WEIGHTS):
+        total += digits[:, place] * np.int16(weight)
+    return total % np.int16(MODULUS)
+
+
+def are_valid(numbers: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    total = sum(
+        numbers // np.uint32(value) % 10 * weight
+        for value, weight in zip(PLACE_VALUES, WEIGHTS, strict=True)
+    )
+    return np.asarray(total % MODULUS == 0)

@@ -1,0 +1,104 @@
+"""Bytes to lines of text, within the limits. Every file that users bring comes through here."""
+
+import io
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import IO
+
+import webencodings
+
+MIB = 1024 * 1024
+MAX_BYTES = 256 * MIB
+MAX_LINE = 10_000
+# Small enough for a block's working arrays to stay in the processor's cache.
+CHUNK = MIB // 2
+
+_SIGNATURES = {
+    b"%PDF": "a PDF",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"GIF8": "a picture",
+    b"II*\0": "a picture",
+    b"MM\0*": "a picture",
+    b"PK\3\4": "a zip, Word or Excel file",
+    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
+    b"\x1f\x8b": "a compressed file",
+    b"{\\rtf": "a rich text file",
+}
+
+
+class Unreadable(ValueError):
+    """The file is refused as a whole. The message names the cause."""
+
+
+class LineTooLong(Unreadable):
+    def __init__(self) -> None:
+        super().__init__(f"A line is longer than the limit of {MAX_LINE:,} characters.")
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, CHUNK), b"")
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unreadable(f"The file is larger than the limit of {MAX_BYTES // MIB} MiB.")
+
+
+class Text:
+    """A file's text, in blocks of whole lines that each end in a line feed."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = chunks
+        self.head = b""
+        self.ends_mid_line = False
+
+    def __iter__(self) -> Iterator[str]:
+        decoded, _ = webencodings.iter_decode(self._measured(), "utf-8")
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        rest = ""
+        for piece in decoded:
+            text = rest + newlines.decode(piece)
+            end = text.rfind("\n") + 1
+            rest = text[end:]
+            if len(rest) > MAX_LINE:
+                raise LineTooLong
+            if end:
+                yield text[:end]
+        if rest := rest + newlines.decode("", final=True):
+            self.ends_mid_line = not rest.endswith("\n")
+            yield rest.removesuffix("\n") + "\n"
+
+    def _measured(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._chunks:
+            self.head += chunk[: 512 - len(self.head)]
+            size += len(chunk)
+            check_size(size)
+            yield chunk
+
+    def lines(self) -> Iterator[str]:
+        for block in self:
+            yield from block[:-1].split("\n")
+
+    def excerpt(self, first_line: int, count: int) -> list[str]:
+        """Return `count` lines, skipping whole blocks to reach them."""
+        found: list[str] = []
+        skip = first_line - 1
+        for block in self:
+            if (lines := block.count("\n")) > skip:
+                found += islice(block[:-1].split("\n"), skip, skip + count - len(found))
+            skip = max(0, skip - lines)
+            if len(found) == count:
+                break
+        return found
+
+    def other_format(self) -> str | None:
+        """Name what the file is, if not text. This words a refusal and never causes one."""
+        for signature, name in _SIGNATURES.items():
+            if self.head.startswith(signature):
+                return name
+        if b"\0" in self.head and not self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return "binary data, or UTF-16 without a byte-order mark"
+        return None

@@ -1,0 +1,80 @@
+"""The check code of a Chinese resident ID number: 17 digits, then a code from 0 to 10 (X).
+
+Validity is length and check code alone, because tables of places reject real cards.
+
+>>> check("53010219200508011x").complete
+True
+>>> check("5 3 0 1 0 2 1 9 2 0 0 5 0 8 0 1 1").code
+10
+"""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from scans.typed import compact, is_scientific
+
+WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
+
+
+class InvalidId(ValueError):
+    """The message gives the reason and never repeats the number, which is personal data."""
+
+
+@dataclass(frozen=True)
+class IdNumber:
+    digits: str
+    complete: bool  # The check code was given too.
+
+    @property
+    def weighted_sum(self) -> int:
+        return sum(w * int(digit) for w, digit in zip(WEIGHTS, self.digits, strict=True))
+
+    @property
+    def code(self) -> int:
+        return (12 - self.weighted_sum % 11) % 11
+
+    @property
+    def printed_code(self) -> str:
+        return "0123456789X"[self.code]
+
+    @property
+    def warning(self) -> str:
+        year, month, day = self.digits[6:10], self.digits[10:12], self.digits[12:14]
+        try:
+            born = date(int(year), int(month), int(day))
+        except ValueError:
+            return "the birth date (digits 7 to 14) is impossible"
+        if not date(1800, 1, 1) <= born <= date.today():
+            return "the birth date (digits 7 to 14) is impossible for a card holder"
+        return ""
+
+
+class WrongCode(InvalidId):
+    def __init__(self, number: IdNumber, given: str) -> None:
+        reason = f"the check code should be {number.printed_code}, not {given}"
+        if (number.digits + given).endswith("000"):
+            reason += "; it ends in 000, so a spreadsheet may have cut it to 15 digits"
+        super().__init__(reason)
+        self.number = number
+
+
+def check(text: str) -> IdNumber:
+    """Accept 17 digits, or 18 characters that end in the right check code."""
+    if is_scientific(text):
+        raise InvalidId("a spreadsheet has cut this number; copy it again from a text cell")
+    characters = compact(text).replace("x", "X")
+    if stray := re.search("[^0-9]", characters.removesuffix("X")):
+        if stray[0] == "X":
+            raise InvalidId("X can only be the last character")
+        raise InvalidId(f"{stray[0]!r} is not a digit")
+    if len(characters) == 15 and characters.isdigit():
+        raise InvalidId("15 digits is the old card, which has no check code")
+    if len(characters) == 17 and characters.endswith("X"):
+        raise InvalidId("only 16 digits stand before the X; there should be 17")
+    if len(characters) not in (17, 18):
+        raise InvalidId(f"the length is {len(characters)}; it should be 17 or 18")
+    number = IdNumber(characters[:17], complete=len(characters) == 18)
+    if number.complete and characters[17] != number.printed_code:
+        raise WrongCode(number, characters[17])
+    return number

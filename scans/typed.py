@@ -1,0 +1,30 @@
+"""Numbers as people type and paste them."""
+
+import re
+
+# Not NFKC, which would also turn ² into a digit.
+_FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Spaces, dots, commas, dashes, and the invisible marks that come with a copied cell or a file.
+_SEPARATORS = re.compile(r"[\s.,。\-\u2010-\u2015\u2212\u00ad\u200b-\u200f\u202a-\u202e\ufeff\x1a]")
+
+
+def narrow(text: str) -> str:
+    return text.translate(_FULL_WIDTH_TO_ASCII)
+
+
+def compact(text: str) -> str:
+    """Drop separators and turn full-width characters into their ASCII twins.
+
+    >>> compact(" １２３ 456-78.9")
+    '123456789'
+    """
+    return _SEPARATORS.sub("", narrow(text))
+
+
+def is_scientific(text: str) -> bool:
+    """Whether a spreadsheet has rounded this number.
+
+    >>> is_scientific("5.30102E+17")
+    True
+    """
+    return bool(re.fullmatch(r"[0-9]([.,][0-9]+)?[eE]\+?[0-9]{1,3}", narrow(text).strip()))

@@ -1,0 +1,84 @@
+import pytest
+
+from scans.decoder import register_file
+from scans.decoder.register_file import read_register
+from scans.decoder.text import Unreadable
+
+ACCOUNTS = ["000000051", "123456789", "345882865", "457508000"]
+NAMES = ["Ash Ltd", "Birch and Co", "Cedar", "Dogwood, Elm and Fir"]
+
+
+def export(pattern, head="", foot=""):
+    rows = (
+        pattern.format(a=account, n=int(account), name=name, i=i, parts=[account[:3], account[3:]])
+        for i, (account, name) in enumerate(zip(ACCOUNTS, NAMES, strict=True), 1)
+    )
+    return head + "\n".join(rows) + foot
+
+
+def load(content, **options):
+    return read_register([content.encode() if isinstance(content, str) else content], **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        export("{a}"),
+        export("{n}", head="Account\n"),
+        export("{n}.0"),
+        export("{n:.8E}"),
+        export("{n:,}"),
+        export("{parts[0]} {parts[1]}"),
+        export("{parts[0]}-{parts[1]}", foot="\n\n\x1a"),
+        export('{i},"{name}",{n},0', head="Register of 3 May\n\nid,name,account,balance\n"),
+        export('{i},"{n:,}",12.50'),
+        export('{name};="{a}";1.234,50', head="sep=;\n", foot="\nTotal;;4\n"),
+        export("'{a}\t{name}\t19").replace("\n", "\r\n").encode("utf-16"),
+        export("| {name} | {a} |"),
+        export("{name:<25}{a}   open"),
+        export("{name} {a}"),
+        export('{i},"{name}\nHigh Street",{a}'),
+        export("{n},{a}"),
+        export('"{name}" BV;{a}', head='"Main" branch\n'),
+        export("{i}~{a}~{name}"),
+        export("{i}，{a}"),
+        ("Société;N°\n" + export("Société {i};{a}")).encode("cp1252"),
+    ],
+)
+def test_an_export_as_it_comes_gives_the_numbers(content):
+    assert load(content).numbers.tolist() == [int(account) for account in ACCOUNTS]
+
+
+def test_skipped_lines_are_named():
+    notices = load(export("{a}", head="Account\n", foot="\n111111111")).notices
+    assert [notice[:7] for notice in notices] == ["Line 1:", "Line 6:"]
+
+
+def test_two_columns_of_accounts_need_a_choice():
+    content = "123456789,345882865\n457508000,000000051\n"
+    with pytest.raises(Unreadable, match="columns 1 and 2"):
+        load(content)
+    assert load(content, column=2).numbers.tolist() == [51, 345882865]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("name,town\nAsh,Leeds\n", "No column"),
+        ("account\n1.23457E+08\n3.45883E+08\n", "rounded"),
+        (export("{a},x", foot="\n1.23457E+08,x"), "Line 5: A spreadsheet"),
+        (export("{a},x", foot='\n490067719,"open\n490067115,x\n'), "quote"),
+        (b"PK\3\4\0\0", "Excel"),
+    ],
+)
+def test_a_refusal_names_the_cause(content, cause):
+    with pytest.raises(Unreadable, match=cause):
+        load(content)
+
+
+def test_the_limit_is_named(monkeypatch):
+    monkeypatch.setattr(register_file, "MAX_NUMBERS", 4)
+    assert len(load(export("{a}", head="Account\n")).numbers) == 4
+    with pytest.raises(Unreadable, match="limit of 4"):
+        load(export("{a}", foot="\n490067719"))

@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scans.decoder import repair
+from scans.decoder.repair import Rule
+from scans.decoder.report import line_of
+from scans.decoder.strokes import FOREIGN, GLYPHS, as_array, cells_of, reading_of
+from tests.decoder.test_reader_properties import numbers
+from tests.drawing import AMBIGUOUS, damaged
+
+
+def passes(reading):
+    return "?" not in reading and sum((9 - i) * int(d) for i, d in enumerate(reading)) % 11 == 0
+
+
+def brute_force(cells, rule):
+    found = []
+    for place, seen in enumerate(cells):
+        for glyph in GLYPHS:
+            allowed = (seen ^ glyph).bit_count() == 1 if rule == "stroke" else seen | glyph == glyph
+            reading = reading_of(cells[:place] + bytes([glyph]) + cells[place + 1 :])
+            if allowed and seen != glyph and passes(reading):
+                found.append(reading)
+    return sorted(found)
+
+
+def expected_line(cells, rule):
+    reading = reading_of(cells)
+    found = [reading] if passes(reading) else brute_force(cells, rule)
+    if len(found) == 1:
+        return found[0]
+    if rule == "missing":
+        return "ambiguous" if found else "failure"
+    return f"{reading} AMB {found}" if found else line_of(reading)
+
+
+@st.composite
+def scans(draw):
+    cells = bytearray(cells_of(draw(numbers)))
+    for place in draw(st.sets(st.integers(0, 8), max_size=2)):
+        cells[place] ^= draw(st.sampled_from([1, 2, 4, 8, 16, 32, 64]) | st.integers(0, 127))
+    return bytes(cells)
+
+
+@given(st.lists(scans(), min_size=1, max_size=10), st.sampled_from(Rule))
+def test_both_rules_agree_with_brute_force(entries, rule):
+    lines = repair.render(as_array(b"".join(entries)), rule).decode().splitlines()
+    assert lines == [expected_line(cells, rule) for cells in entries]
+    for cells in entries:
+        assert repair.candidates(cells, rule) == brute_force(cells, rule)
+
+
+@given(scans())
+def test_an_entry_is_ambiguous_when_the_rules_together_give_several_candidates(cells):
+    together = {number for rule in Rule for number in brute_force(cells, rule)}
+    assert repair.are_ambiguous(as_array(cells))[0] == (len(together) > 1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "stroke", "missing"),
+    [
+        (cells_of("123456789"), "123456789", "123456789"),
+        (cells_of(AMBIGUOUS), "ambiguous", "ambiguous"),
+        (damaged("123456789", middle=1), "123456789", "failure"),
+        (damaged("123456789", top=8, bottom=8), "failure", "123456789"),
+        (bytes([GLYPHS[1] | FOREIGN]) + cells_of("23456789"), "failure", "failure"),
+    ],
+)
+def test_verdicts(cells, stroke, missing):
+    assert repair.verdicts(cells) == {"stroke": stroke, "missing": missing}

@@ -1,0 +1,65 @@
+"""Scanner text for tests."""
+
+import re
+
+from scans.decoder.reader import read_scan
+from scans.decoder.report import render
+from scans.decoder.strokes import STROKES, cells_of, draw
+
+BITS = {stroke.name.replace(" ", "_"): stroke.bit for stroke in STROKES}
+
+
+def damaged(number, **places):
+    """Flip the named strokes at these places, from 1: damaged("123456789", top=2)."""
+    cells = bytearray(cells_of(number))
+    for stroke, place in places.items():
+        cells[place - 1] ^= BITS[stroke]
+    return bytes(cells)
+
+
+def rows(entry):
+    """An entry is a number, its cells, or its rows."""
+    if isinstance(entry, list):
+        return entry
+    return draw(cells_of(entry) if isinstance(entry, str) else entry)
+
+
+def text(*entries, gap=(" " * 27,)):
+    return "".join(f"{line}\n" for entry in entries for line in (*rows(entry), *gap))
+
+
+def scanned(*entries):
+    return text(*entries).encode()
+
+
+def stripped(content):
+    return re.sub(" +$", "", content, flags=re.MULTILINE)
+
+
+def squeezed(entry):
+    columns = [column for column in zip(*rows(entry), strict=True) if set(column) != {" "}]
+    return ["".join(row) for row in zip(*columns, strict=True)]
+
+
+def overwritten(entry, row, column, mark):
+    lines = list(rows(entry))
+    lines[row] = lines[row][:column] + mark + lines[row][column + 1 :]
+    return lines
+
+
+def read(content):
+    return read_scan([content.encode() if isinstance(content, str) else content])
+
+
+def report(content):
+    return render(read(content).cells).decode().splitlines()
+
+
+def notices(content):
+    return {notice.kind: notice.message for notice in read(content).notices}
+
+
+CLEAN = "123456789"
+AMBIGUOUS = "490067715"  # 490067115, 490067719 or 490867715.
+SMUDGED = damaged("345882865", lower_right=1)  # ?45882865, with one candidate.
+TORN = rows("457508000")[:2]
