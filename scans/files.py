@@ -1,0 +1,36 @@
+"""Files that are whole or absent after a power cut."""
+
+import os
+from pathlib import Path
+
+
+def staging_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.part")
+
+
+def stage(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Write the content beside its place, under a hidden name."""
+    staged = staging_path(path)
+    try:
+        with open(staged, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        staged.unlink(missing_ok=True)
+        raise
+    _sync_folder(path.parent)
+
+
+def publish(path: Path) -> None:
+    staging_path(path).replace(path)
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

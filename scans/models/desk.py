@@ -1,0 +1,61 @@
+from functools import lru_cache
+
+import numpy as np
+from django.db import models
+from django.utils import timezone
+
+from scans.decoder.register import Numbers
+from scans.models.frozen import Frozen, FrozenQuerySet
+
+
+class Register(Frozen):
+    """One version of the bank's account numbers."""
+
+    name = models.CharField(max_length=255)
+    size = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64)
+    complete = models.BooleanField()
+    loaded_by = models.ForeignKey("Person", models.PROTECT, related_name="+")
+    loaded_at = models.DateTimeField(default=timezone.now)
+    # One sorted array of little-endian 32-bit numbers: as rows, five million would hold
+    # SQLite's write lock for many seconds.
+    packed = models.BinaryField()
+
+    objects = FrozenQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Register {self.pk} ({self.name})"
+
+    @classmethod
+    def outline(cls, pk: int) -> "Register":
+        return cls.objects.defer("packed").get(pk=pk)
+
+    @property
+    def numbers(self) -> Numbers:
+        return _unpack(self.pk, self.sha256)
+
+
+@lru_cache(maxsize=4)
+def _unpack(pk: int, sha256: str) -> Numbers:
+    packed = Register.objects.values_list("packed", flat=True).get(pk=pk, sha256=sha256)
+    return np.frombuffer(bytes(packed), "<u4")
+
+
+class Desk(models.Model):
+    """The rules in force. There is one row."""
+
+    four_eyes = models.BooleanField(default=True)
+    sure_sheet = models.BooleanField(default=False)
+    register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return "The desk's rules"
+
+    @classmethod
+    def current(cls) -> "Desk":
+        return cls.objects.first() or cls(pk=1)
+
+    @classmethod
+    def locked(cls) -> "Desk":
+        """Make other transactions that lock the desk wait for this one."""
+        return cls.objects.select_for_update().get_or_create(pk=1)[0]

@@ -1,0 +1,236 @@
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from django.db import models
+from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.urls import reverse
+from django.utils import timezone
+
+from scans.decoder import repair
+from scans.decoder.ranking import SURE, Candidate, rank_with
+from scans.decoder.report import decided_line, line_of
+from scans.decoder.scan import Form
+from scans.decoder.text import Text
+from scans.models.batches import Batch, State
+from scans.models.decisions import Basis, Decision, Outcome
+from scans.models.patterns import matches
+from scans.models.people import Person
+
+if TYPE_CHECKING:
+    from scans.models.reports import Report
+
+CLAIM_LASTS = timedelta(minutes=10)
+# Less likely numbers are offered only if a repair rule gives them.
+WORTH_OFFERING = 0.001
+WORTH_PRESELECTING = 0.9
+
+# Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
+FILTERS = {
+    "open": Q(is_open=True),
+    "err": Q(status="ERR"),
+    "ill": Q(status="ILL"),
+    "ambiguous": Q(ambiguous=True),
+    "decided": Q(is_open=False, decision__isnull=False),
+}
+
+_FORM_FLAGS = {
+    Form.SQUEEZED: "Blank columns were squeezed out",
+    Form.BLANK: "The scan is blank",
+    Form.TORN: "The scan is torn",
+    Form.OVERLONG: "The scan is wider than nine digits",
+    Form.OFF_GRID: "The scan fits no grid",
+}
+
+
+class Risk(models.IntegerChoices):
+    """In the order in which the approver sees them."""
+
+    SENT_BACK = 0, "Was sent back"
+    CHANGED_CLEAN = 1, "Changed from a clean reading"
+    TYPED = 2, "Typed"
+    INVALID = 3, "Invalid number"
+    GUESSED = 4, "Ambiguous, no paper"
+    UNRESOLVED = 5, "Unresolved"
+    NONE = 6, ""
+
+
+def claim_cutoff() -> datetime:
+    """Claims lapse by being compared with this, so no job has to clear them."""
+    return timezone.now() - CLAIM_LASTS
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def listed(self) -> Self:
+        return self.exclude(batch__state=State.IMPORTING)
+
+    def bearing(self, pattern: str) -> Self:
+        """Read as this number, or ever decided to be it."""
+        read = Entry.objects.filter(matches("reading", pattern)).values("pk")
+        decided = Decision.objects.filter(matches("number", pattern)).values("entry")
+        return self.filter(pk__in=read.union(decided))
+
+    def decided(self) -> Self:
+        return self.filter(FILTERS["decided"])
+
+    def claimed(self) -> Self:
+        return self.filter(claimed_by__isnull=False, claimed_at__gt=claim_cutoff())
+
+    def free_for(self, person: Person) -> Self:
+        """Open, and not in a colleague's hands."""
+        unclaimed = Q(claimed_at=None) | Q(claimed_at__lte=claim_cutoff())
+        return self.filter(unclaimed | Q(claimed_by=person), is_open=True)
+
+    def sure(self) -> Self:
+        return self.filter(confidence__gte=SURE, ambiguous=False, doubted=False).exclude(
+            status="OK"
+        )
+
+    def with_people(self) -> Self:
+        return self.select_related("decision__person", "claimed_by")
+
+    def with_risk(self) -> Self:
+        """For decided entries: why an approver should look closely, if at all."""
+        changed = ~Q(decision__number=F("reading"))
+        returned = Decision.objects.filter(entry=OuterRef("pk"), event__action="sent_back")
+        risk = Case(
+            When(Q(doubted=True) & Exists(returned), then=Risk.SENT_BACK),
+            When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
+            When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
+            When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
+            When(changed & Q(decision__probability=None), then=Risk.TYPED),
+            When(Q(ambiguous=True) & ~Q(decision__basis=Basis.PAPER), then=Risk.GUESSED),
+            default=Risk.NONE,
+            output_field=models.IntegerField(),
+        )
+        return self.annotate(risk=risk)
+
+    def release(self) -> int:
+        return self.update(claimed_by=None, claimed_at=None)
+
+
+class Entry(models.Model):
+    """One cheque. Its position is its only link to the paper."""
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="entries", db_index=False)
+    position = models.PositiveIntegerField()
+    line = models.PositiveIntegerField()
+    strokes = models.BinaryField(max_length=9)
+    form = models.PositiveSmallIntegerField(choices=[(f.value, f.name.lower()) for f in Form])
+    reading = models.CharField(max_length=9)
+    status = models.CharField(max_length=3, choices=[(s, s) for s in ("OK", "ERR", "ILL")])
+    flagged = models.BooleanField()
+    ambiguous = models.BooleanField()
+    suggestion = models.CharField(max_length=9, blank=True)
+    confidence = models.FloatField(null=True)
+
+    is_open = models.BooleanField("open")
+    # Somebody singled it out for a second look, so no suggestion is taken at a keystroke.
+    doubted = models.BooleanField(db_default=False)
+    decision = models.ForeignKey(
+        Decision, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    claimed_by = models.ForeignKey(
+        Person, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    claimed_at = models.DateTimeField(null=True)
+
+    objects: ClassVar = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_per_place")]
+        indexes = [
+            models.Index(fields=["reading"], name="entry_by_reading"),
+            models.Index(
+                fields=["claimed_by"], condition=Q(claimed_by__isnull=False), name="entry_claimed"
+            ),
+            *(
+                models.Index(fields=["batch", "position"], condition=test, name=f"entry_{name}")
+                for name, test in FILTERS.items()
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Cheque {self.position} of batch {self.batch_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("entry", args=[self.batch_id, self.position])
+
+    def url_in_batch(self) -> str:
+        start = {"from": self.position}
+        return reverse(
+            "batch", args=[self.batch_id], query=start, fragment=f"entry-{self.position}"
+        )
+
+    @property
+    def cells(self) -> bytes:
+        return bytes(self.strokes)
+
+    @property
+    def seen(self) -> int:
+        """Forms send this back, to show which decision their user had before them."""
+        return self.decision_id or 0
+
+    @property
+    def standing(self) -> Decision | None:
+        if self.is_open or self.decision is None:
+            return None
+        self.decision.entry = self  # Django would fetch it again, once for each row of a page.
+        return self.decision
+
+    @property
+    def holder(self) -> Person | None:
+        return self.claimed_by if self.claimed_at and self.claimed_at > claim_cutoff() else None
+
+    @property
+    def scanned_line(self) -> str:
+        return line_of(self.reading)
+
+    @property
+    def report_line(self) -> str:
+        if decision := self.standing:
+            return decided_line(self.reading, decision.number)
+        return self.scanned_line
+
+    @property
+    def flag(self) -> str:
+        """Why it needs a person, in words."""
+        if self.form != Form.GRID:
+            return _FORM_FLAGS[Form(self.form)]
+        if unread := self.reading.count("?"):
+            return "One digit is unreadable" if unread == 1 else f"{unread} digits are unreadable"
+        if self.status == "ERR":
+            return "The checksum fails"
+        return "Not in the account register" if self.flagged else ""
+
+    @cached_property
+    def rule_candidates(self) -> list[str]:
+        return repair.candidates(self.cells, *repair.Rule)
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        by_rule = self.rule_candidates
+        ranked = rank_with(self.cells, by_rule, self.batch.fault_rates, self.batch.prior)
+        return [c for c in ranked if c.probability >= WORTH_OFFERING or c.number in by_rule]
+
+    @property
+    def preselection(self) -> str:
+        """The number that one keystroke accepts. Any doubt, or a second look, leaves it empty."""
+        plain = not self.ambiguous and not self.doubted and self.status != "OK"
+        return self.suggestion if plain and (self.confidence or 0) >= WORTH_PRESELECTING else ""
+
+    def approved_lines(self) -> "list[tuple[Report, str]]":
+        """Each report, newest first, with this entry's line in it."""
+        decisions = list(self.decisions.order_by("pk"))
+        lines = []
+        for report in self.batch.report_history():
+            then = [decision for decision in decisions if decision.version <= report.version]
+            lines.append((report, then[-1].report_line if then else self.scanned_line))
+        return lines
+
+    def raw_lines(self) -> list[tuple[int, str]]:
+        """The entry in the original file, and a line on either side, with their numbers."""
+        first = max(1, self.line - 1)
+        lines = Text(self.batch.original()).excerpt(first, self.line + 4 - first)
+        return list(enumerate(lines, first))

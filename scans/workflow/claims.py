@@ -1,0 +1,102 @@
+"""Who works on which entry. A claim keeps colleagues apart; it is not what guards a decision."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from scans.models import Action, Batch, Decision, Entry, Event, Person, Right, State
+from scans.workflow.guard import Refused, needs
+
+RENEW_AFTER = timedelta(seconds=30)
+
+
+@needs(Right.REVIEW)
+def claim_next(
+    actor: Person, *, batch: Batch | None = None, skipped: Sequence[int] = ()
+) -> Entry | None:
+    """Keep the entry in hand, or take the next. Skipped entries come last, in that order."""
+    held = Entry.objects.filter(claimed_by=actor).order_by("claimed_at").last()
+    if held:
+        wanted = held.pk not in skipped and (batch is None or batch.pk == held.batch_id)
+        if wanted and held.batch.is_unapproved and _take(actor, held.pk):
+            return _load(held.pk)
+        Entry.objects.filter(claimed_by=actor).release()
+
+    own = batch.pk if batch else held.batch_id if held else _last_batch(actor)
+    for pk in _queue(actor, own, skipped):
+        if _take(actor, pk):
+            return _load(pk)
+    return None
+
+
+@needs(Right.REVIEW)
+def claim(actor: Person, *, entry: Entry) -> Entry | None:
+    """Take this very entry, if it is open and free."""
+    if not entry.batch.is_unapproved or not _take(actor, entry.pk):
+        return None
+    Entry.objects.filter(claimed_by=actor).exclude(pk=entry.pk).release()
+    return _load(entry.pk)
+
+
+def renew(actor: Person) -> None:
+    """The person is not idle."""
+    due = Entry.objects.filter(claimed_by=actor, claimed_at__lt=timezone.now() - RENEW_AFTER)
+    if due.exists():  # Reading first spares most keystrokes the write lock.
+        due.update(claimed_at=timezone.now())
+
+
+def put_down(actor: Person) -> None:
+    Entry.objects.filter(claimed_by=actor).release()
+
+
+@needs(Right.APPROVE)
+@transaction.atomic
+def release_claim(actor: Person, *, entry: Entry) -> None:
+    holder = entry.holder
+    if not holder or not Entry.objects.filter(pk=entry.pk, claimed_by=holder).release():
+        raise Refused("Nobody holds this cheque any more.")
+    Event.objects.create(
+        actor=actor, action=Action.RELEASED, batch=entry.batch, entry=entry, subject=holder
+    )
+
+
+def current_claims() -> list[Entry]:
+    # Sorted here: to order by name, a database may walk every entry instead of the claims' index.
+    held = Entry.objects.claimed().select_related("claimed_by", "batch")
+    return sorted(held, key=lambda entry: str(entry.claimed_by))
+
+
+def _take(actor: Person, pk: int) -> bool:
+    """One conditional update, so that only one of two racing people gets the entry."""
+    free = Entry.objects.free_for(actor).filter(pk=pk)
+    return bool(free.update(claimed_by=actor, claimed_at=timezone.now()))
+
+
+def _load(pk: int) -> Entry:
+    entry: Entry = Entry.objects.select_related("batch").get(pk=pk)
+    return entry
+
+
+def _last_batch(actor: Person) -> int:
+    decisions = Decision.objects.filter(person=actor).order_by("-pk")
+    return decisions.values_list("entry__batch", flat=True).first() or 0
+
+
+def _queue(actor: Person, own: int, skipped: Sequence[int]) -> Iterator[int]:
+    """Entries to try for. Each is looked up afresh, after the one before went to a colleague."""
+    free = Entry.objects.free_for(actor).order_by("position").values_list("pk", flat=True)
+    for batch in _batches(own):
+        while pk := free.filter(batch=batch).exclude(pk__in=skipped).first():
+            yield pk
+    still_free = set(free.filter(pk__in=skipped, batch__state=State.REVIEW))
+    yield from (pk for pk in skipped if pk in still_free)
+
+
+def _batches(own: int) -> Iterator[int]:
+    """My own bundle, then the oldest that nobody is working on, then a colleague's."""
+    waiting = Batch.objects.filter(state=State.REVIEW).values_list("pk", flat=True)
+    yield from waiting.filter(pk=own)
+    busy = set(Entry.objects.claimed().values_list("batch", flat=True))
+    yield from sorted(waiting.exclude(pk=own), key=lambda pk: (pk in busy, pk))

@@ -1,0 +1,76 @@
+"""What intake works out about a scan before it stores anything."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from scans.decoder import repair
+from scans.decoder.ranking import rank
+from scans.decoder.rates import learn_rates
+from scans.decoder.register import learn_prior, unlisted_clean
+from scans.decoder.report import Status, statuses_of
+from scans.decoder.scan import Form, Scan
+from scans.decoder.strokes import characters_of
+from scans.models import Register
+from scans.workflow.guard import printable
+
+ENTRY_COLUMNS = (
+    *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
+    *("flagged", "is_open", "ambiguous", "suggestion", "confidence"),
+)
+_STATUS_NAMES = np.array([status.name for status in Status], object)
+
+
+class Survey:
+    def __init__(self, scan: Scan, register: Register | None) -> None:
+        self.scan = scan
+        self.characters = characters_of(scan.cells)
+        self.statuses = statuses_of(self.characters)
+        self.rates = learn_rates(scan.cells)
+        self.prior = learn_prior(register.numbers, scan.cells) if register else None
+        self.flagged = (self.statuses != Status.OK) | (scan.forms != Form.GRID)
+        if register and register.complete:
+            self.flagged |= unlisted_clean(register.numbers, scan.cells)[0]
+        self.ambiguous = np.zeros(len(scan), bool)
+        self.ambiguous[self.flagged] = repair.are_ambiguous(scan.cells[self.flagged])
+
+    def batch_fields(self) -> dict[str, object]:
+        return {
+            "notices": [asdict(notice) for notice in self.scan.notices],
+            "remarks": [printable(remark) for remark in self.scan.remarks],
+            "rates": asdict(self.rates),
+            "register_weight": self.prior.weight if self.prior else 1,
+            "entry_count": len(self.scan),
+            "flagged_count": int(self.flagged.sum()),
+            "open_count": int(self.flagged.sum()),
+            "err_count": int((self.statuses == Status.ERR).sum()),
+            "ill_count": int((self.statuses == Status.ILL).sum()),
+            "ambiguous_count": int(self.ambiguous.sum()),
+        }
+
+    def entry_rows(self, batch_id: int, start: int, stop: int) -> Sequence[Sequence[object]]:
+        """Values for `ENTRY_COLUMNS`."""
+        part = slice(start, stop)
+        cells, flagged = self.scan.cells[part], self.flagged[part]
+        suggestions: list[str] = [""] * len(cells)
+        confidences: list[float | None] = [None] * len(cells)
+        rankings = rank(cells[flagged], self.rates, self.prior, best=1)
+        for index, ranking in zip(np.flatnonzero(flagged).tolist(), rankings, strict=True):
+            if ranking:
+                suggestions[index], confidences[index], _ = ranking[0]
+        columns = (
+            [batch_id] * len(cells),
+            range(start + 1, stop + 1),
+            self.scan.lines[part].tolist(),
+            cells.view("V9").ravel().tolist(),
+            self.scan.forms[part].tolist(),
+            self.characters[part].view("S9").ravel().astype(str).tolist(),
+            _STATUS_NAMES[self.statuses[part]].tolist(),
+            flagged.tolist(),
+            flagged.tolist(),
+            self.ambiguous[part].tolist(),
+            suggestions,
+            confidences,
+        )
+        return list(zip(*columns, strict=True))
