@@ -1,0 +1,209 @@
+"""Django's admin: the records, read-only, and the staff."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth import password_validation
+from django.contrib.auth.forms import UsernameField
+from django.db.models import F, Model, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from scans.forms import password_field
+from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, State
+from scans.models.patterns import matches
+from scans.typed import compact
+from scans.views.downloads import reports_zip
+from scans.workflow import delivery, staff
+from scans.workflow.guard import Refused
+
+if TYPE_CHECKING:
+    ModelAdmin = admin.ModelAdmin[Any]
+    ModelForm = forms.ModelForm[Person]
+else:
+    ModelAdmin, ModelForm = admin.ModelAdmin, forms.ModelForm
+
+admin.site.site_header = admin.site.site_title = "bankocr admin"
+admin.site.index_title = "Records and staff"
+admin.site.enable_nav_sidebar = False
+admin.site.disable_action("delete_selected")
+admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.
+
+
+def _person(request: HttpRequest) -> Person:
+    assert isinstance(request.user, Person)
+    return request.user
+
+
+def _download_link(report: Report | None) -> str:
+    if report is None or report.batch.state == State.VOID:
+        return ""
+    address = reverse("report", args=[report.batch_id, report.version])
+    return format_html('<a href="{}">{}</a>', address, report.file_name)
+
+
+class RecordAdmin(ModelAdmin):
+    """Read-only, as `Person.has_perm` grants nothing but viewing."""
+
+    ordering = ["-pk"]
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    # Fields in which to look for an account number, by their index.
+    number_fields: tuple[str, ...] = ()
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        if self.number_fields and re.fullmatch("[0-9?]{9}", pattern := compact(search_term)):
+            tests = (matches(field, pattern) for field in self.number_fields)
+            return queryset.filter(Q(*tests, _connector=Q.OR)), False
+        return super().get_search_results(request, queryset, search_term)
+
+    def send_reports(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
+        try:
+            return reports_zip(delivery.download_together(_person(request), batches=batches))
+        except Refused as refusal:
+            self.message_user(request, str(refusal), messages.WARNING)
+            return None
+
+
+@admin.register(Batch)
+class BatchAdmin(RecordAdmin):
+    list_display = ["id", "name", "state", "uploader", "uploaded_at", "entry_count", "report"]
+    list_display_links = ["id", "name"]
+    list_filter = ["state"]
+    list_select_related = ["uploader"]
+    search_fields = ["name", "scanner", "uploader__username", "=sha256"]
+    exclude = ["imported_count", "register"]
+    readonly_fields = ["report"]
+    actions = ["download"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
+        return Batch.objects.listed().order_by("-pk")
+
+    def report(self, batch: Batch) -> str:
+        return _download_link(batch.latest_report())
+
+    @admin.action(description="Download the selected approved reports", permissions=["view"])
+    def download(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
+        return self.send_reports(request, batches)
+
+
+@admin.register(Entry)
+class EntryAdmin(RecordAdmin):
+    list_display = ["__str__", "reading", "status", "ambiguous", "is_open"]
+    list_filter = ["status", "is_open"]
+    search_fields = ["batch__name"]
+    number_fields = ("reading",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
+        return Entry.objects.listed().order_by("-pk")
+
+
+@admin.register(Decision)
+class DecisionAdmin(RecordAdmin):
+    list_display = ["__str__", "entry", "outcome", "number", "basis", "person", "at"]
+    list_filter = ["outcome", "basis"]
+    list_select_related = ["entry", "person"]
+    search_fields = ["person__username", "note", "entry__batch__name"]
+    number_fields = ("number", "entry__reading")
+
+
+@admin.register(Report)
+class ReportAdmin(RecordAdmin):
+    list_display = ["__str__", "approver", "approved_at", "four_eyes", "file"]
+    list_select_related = ["batch", "approver"]
+    search_fields = ["batch__name", "approver__username", "=sha256"]
+    readonly_fields = ["file"]
+    actions = ["download"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
+        return super().get_queryset(request).defer("content")
+
+    def file(self, report: Report) -> str:
+        return _download_link(report)
+
+    @admin.action(description="Download the selected approved reports", permissions=["view"])
+    def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:
+        current = reports.filter(version=F("batch__version"))
+        return self.send_reports(request, Batch.objects.filter(pk__in=current.values("batch")))
+
+
+@admin.register(Event)
+class EventAdmin(RecordAdmin):
+    list_display = ["at", "actor", "action", "batch", "subject", "detail"]
+    list_filter = ["action"]
+    list_select_related = ["actor", "batch", "subject"]
+    search_fields = ["actor__username", "detail"]
+
+
+class PersonForm(ModelForm):
+    new_password = password_field("New password", "new-password", required=False)
+
+    class Meta:
+        model = Person
+        fields = ["username", "role", "is_active"]
+        field_classes = {"username": UsernameField}
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if field := self.fields.get("new_password"):
+            field.required = not self.instance.pk
+            field.help_text = "Leave it empty to keep their password." if self.instance.pk else ""
+
+    def clean_username(self) -> str:
+        username: str = self.cleaned_data["username"]
+        if Person.objects.filter(username__iexact=username).exists():
+            raise forms.ValidationError("That username is taken.")
+        return username
+
+    def clean_new_password(self) -> str:
+        if password := self.cleaned_data["new_password"]:
+            person = Person(username=self.cleaned_data.get("username", self.instance.username))
+            password_validation.validate_password(password, person)
+        return str(password)
+
+
+@admin.register(Person)
+class PersonAdmin(ModelAdmin):
+    form = PersonForm
+    list_display = ["username", "role", "is_active", "last_login"]
+    list_filter = ["role", "is_active"]
+    search_fields = ["username"]
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        # Filtering by it would let an auditor spell out a password's hash.
+        return not lookup.startswith("password") and super().lookup_allowed(lookup, value, request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return _person(request).may(Right.MANAGE)
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return _person(request).may(Right.MANAGE)
+
+    def get_fields(self, request: HttpRequest, obj: Person | None = None) -> list[Any]:
+        if obj is None:
+            return ["username", "role", "new_password"]
+        resettable = self.has_change_permission(request) and obj != request.user
+        return ["username", "role", "is_active", *(["new_password"] if resettable else [])]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Person | None = None) -> list[str]:
+        # A name is never changed, because the trail is read by it.
+        if obj == request.user:
+            return ["username", "role", "is_active"]
+        return ["username"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Person, form: PersonForm, change: bool) -> None:
+        actor, password = _person(request), form.cleaned_data["new_password"]
+        if not change:
+            obj.pk = staff.add_person(
+                actor, username=obj.username, role=obj.role, password=password
+            ).pk
+            return
+        staff.change_person(actor, person=obj, role=obj.role, is_active=obj.is_active)
+        if password:
+            staff.reset_password(actor, person=obj, password=password)

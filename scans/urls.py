@@ -1,0 +1,77 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import URLPattern, URLResolver, include, path
+
+from scans.views import (
+    accounts,
+    approve,
+    audit,
+    batch,
+    check,
+    desk,
+    downloads,
+    entry,
+    health,
+    home,
+    review,
+    scanners,
+    search,
+    sheet,
+)
+
+entry_patterns = [
+    path("", entry.show, name="entry"),
+    path("raw/", entry.show_raw, name="raw"),
+    path("correct/", entry.correct, name="correct"),
+    path("reopen/", entry.reopen, name="reopen"),
+    path("send-back/", entry.send_back, name="send_back"),
+    path("release/", entry.release, name="release"),
+]
+
+batch_patterns: list[URLPattern | URLResolver] = [
+    path("", batch.show, name="batch"),
+    path("live/", batch.poll, name="batch_live"),
+    path("draft/", batch.show_draft, name="draft"),
+    path("pull-list/", batch.show_pull_list, name="pull_list"),
+    path("details/", batch.change_details, name="details"),
+    path("leave-the-rest/", batch.leave_the_rest, name="leave_the_rest"),
+    path("undo/", batch.undo, name="undo_together"),
+    path("sheet/", sheet.work, name="sheet"),
+    path("approve/", approve.approve, name="approve"),
+    path("void/", approve.void, name="void"),
+    path("amend/", approve.amend, name="amend"),
+    path("withdraw/", approve.withdraw_amendment, name="withdraw"),
+    path("report.txt", downloads.send_report, name="report"),
+    path("evidence.zip", downloads.send_evidence, name="evidence"),
+    path("versions/<int:version>/report.txt", downloads.send_report, name="report"),
+    path("versions/<int:version>/evidence.zip", downloads.send_evidence, name="evidence"),
+    path("versions/<int:version>/changes.csv", downloads.send_changes, name="changes"),
+    path("entries/<int:position>/", include(entry_patterns)),
+]
+
+urlpatterns = [
+    path("", home.show, name="home"),
+    path("live/", home.poll, name="home_live"),
+    path("importing/", home.poll_import, name="importing"),
+    path("sample.txt", downloads.send_sample, name="sample"),
+    path("reports.zip", downloads.send_unfetched, name="unfetched"),
+    path("batches/<int:pk>/", include(batch_patterns)),
+    path("review/", review.work, name="review"),
+    path("review/skip/", review.skip, name="skip"),
+    path("review/undo/", review.undo, name="undo"),
+    path("review/typed/", review.check_typed, name="typed"),
+    path("review/paper/", review.switch_paper, name="paper"),
+    path("search/", search.search, name="search"),
+    path("check/", check.check, name="check"),
+    path("scanners/", scanners.show, name="scanners"),
+    path("audit/", audit.show, name="audit"),
+    path("audit.csv", audit.send_csv, name="audit_csv"),
+    path("settings/", desk.show, name="desk"),
+    path("settings/rules/", desk.set_rules, name="rules"),
+    path("settings/register/", desk.load_register, name="load_register"),
+    path("settings/register/drop/", desk.drop_register, name="drop_register"),
+    path("login/", accounts.sign_in, name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("password/", accounts.change_password, name="password"),
+    path("first-run/<token>/", accounts.set_up, name="first_run"),
+    path("healthz", health.check, name="health"),
+]

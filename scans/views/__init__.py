@@ -1,0 +1,1 @@
+"""Thin functions, one module for each screen."""

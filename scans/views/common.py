@@ -1,0 +1,97 @@
+"""What every screen shares."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseNotAllowed,
+    QueryDict,
+)
+from django.shortcuts import get_object_or_404
+from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from scans.models import Batch, Entry, Person, Right
+from scans.workflow.guard import Refused, require
+
+View = Callable[..., HttpResponseBase]
+
+
+class DeskRequest(HttpRequest):
+    user: Person
+    htmx: HtmxDetails
+
+
+class BadInput(Refused):
+    pass
+
+
+def allow(**rights: Right) -> Callable[[View], View]:
+    """Name the methods that a view takes, each with the right that it needs."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: DeskRequest, **route: Any) -> HttpResponseBase:
+            if request.method not in rights:
+                return HttpResponseNotAllowed(rights)
+            if not request.user.may(right := rights[request.method]):
+                batch = Batch.objects.listed().filter(pk=route.get("pk", 0)).first()
+                require(request.user, right, f"{request.method} {request.path}", batch)
+            return view(request, **route)
+
+        return guarded
+
+    return decorate
+
+
+def background(view: View) -> View:
+    """Mark a view that pages poll. It does not keep an idle session alive."""
+    view.is_background = True  # type: ignore[attr-defined]
+    return view
+
+
+def cleaned(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:
+    """The values of a small form, whose errors need no place of their own."""
+    form = form_class(data)
+    if not form.is_valid():
+        raise BadInput(errors_of(form))
+    return form.cleaned_data
+
+
+def errors_of(form: forms.BaseForm) -> str:
+    return " ".join(
+        f"{form[name].label}: {message}" if name in form.fields else str(message)
+        for name, messages in form.errors.items()
+        for message in messages
+    )
+
+
+def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
+    """A reload keeps the page's filter and the person's place on it."""
+    return HttpResponseClientRefresh() if request.htmx else otherwise
+
+
+def get_batch(pk: int) -> Batch:
+    return get_object_or_404(Batch.objects.listed().select_related("uploader"), pk=pk)
+
+
+def get_entry(pk: int, position: int) -> Entry:
+    return get_object_or_404(get_batch(pk).entries, position=position)
+
+
+def has_paper(request: HttpRequest) -> bool:
+    return bool(request.session.get("paper"))
+
+
+def bar_warning(person: Person, batch: Batch) -> dict[str, bool]:
+    """Whether a first decision here would cost this person the right to approve the batch."""
+    at_stake = batch.is_unapproved and person.may(Right.APPROVE)
+    if not at_stake or not batch.needs_four_eyes or batch.bars(person):
+        return {}
+    others = batch.possible_approvers().exclude(pk=person.pk)
+    return {"would_bar": True, "last_approver": not others.exists()}

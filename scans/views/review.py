@@ -1,0 +1,188 @@
+"""The review loop: one entry at a time."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
+from scans.decoder.strokes import LENGTH
+from scans.forms import DecisionForm, EntryChoiceForm, EventChoiceForm, ReviewChoiceForm
+from scans.models import Batch, Entry, Event, Outcome, Right, State
+from scans.typed import compact
+from scans.views.approve import next_to_approve
+from scans.views.common import (
+    DeskRequest,
+    allow,
+    bar_warning,
+    cleaned,
+    get_batch,
+    get_entry,
+    has_paper,
+)
+from scans.workflow import claims, review
+from scans.workflow.guard import Refused
+
+SKIPS_REMEMBERED = 200
+
+
+@allow(GET=Right.REVIEW, POST=Right.REVIEW)
+def work(request: DeskRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _save(request)
+    choice = cleaned(ReviewChoiceForm, request.GET)
+    if choice["batch"] is None:
+        return _show(request, claims.claim_next(request.user, skipped=_skipped(request)))
+
+    if choice["cheque"]:
+        entry = claims.claim(request.user, entry=get_entry(choice["batch"], choice["cheque"]))
+    else:
+        entry = claims.claim_next(request.user, batch=get_batch(choice["batch"]))
+    if entry and entry.batch_id == choice["batch"]:
+        _unskip(request, entry)
+    else:
+        messages.warning(request, "What you chose is done, or in a colleague's hands.")
+    return redirect("review")
+
+
+@allow(POST=Right.REVIEW)
+def skip(request: DeskRequest) -> HttpResponse:
+    entry = _posted_entry(request)
+    others = [pk for pk in _skipped(request) if pk != entry.pk]
+    request.session["skipped"] = [*others, entry.pk][-SKIPS_REMEMBERED:]
+    return _move_on(request, entry, news=f"Skipped {entry.position}.")
+
+
+@allow(POST=Right.REVIEW)
+def undo(request: DeskRequest) -> HttpResponse:
+    event = get_object_or_404(Event, pk=cleaned(EventChoiceForm, request.POST)["event"])
+    if event.entry is None:
+        raise Http404
+    review.undo(request.user, event=event)
+    _unskip(request, event.entry)
+    entry = claims.claim(request.user, entry=event.entry) or claims.claim_next(request.user)
+    return _show(request, entry, news="Undone.") if request.htmx else redirect("review")
+
+
+@allow(POST=Right.REVIEW)
+def check_typed(request: DeskRequest) -> HttpResponse:
+    """The verdict under the box, while a number is being typed."""
+    claims.renew(request.user)
+    typed = compact(request.POST.get("number", ""))
+    context: dict[str, Any] = {}
+    try:
+        number = parse_number(typed)
+    except InvalidNumber as fault:
+        if typed.isdecimal() and len(typed) < LENGTH:
+            context["hint"] = f"{len(typed)} of 9 digits."
+        elif typed:
+            context["error"] = fault
+    else:
+        context["passes" if is_valid(number) else "fails"] = number
+        context["listed"] = _posted_entry(request).batch.lists(number)
+    return render(request, "review.html#verdict", context)
+
+
+@allow(POST=Right.REVIEW)
+def switch_paper(request: DeskRequest) -> HttpResponse:
+    _remember_paper(request)
+    if request.htmx:
+        return HttpResponse(status=204)
+    return redirect(get_batch(cleaned(ReviewChoiceForm, request.POST)["batch"] or 0))
+
+
+def _save(request: DeskRequest) -> HttpResponse:
+    entry, data = _posted_entry(request), cleaned(DecisionForm, request.POST)
+    _remember_paper(request)
+    outcome = Outcome(data["outcome"] or Outcome.CORRECTED)
+    typed = data["pick"] or data["number"]
+    if outcome == Outcome.INVALID and entry.status == "ERR" and typed in ("", entry.preselection):
+        typed = entry.reading
+    # After a slip the form keeps its old `seen`: the person has not been shown anything newer.
+    kept = {"typed": typed, "note": data["note"], "seen": data["seen"], "outcome": outcome}
+    if outcome == Outcome.UNRESOLVED and not data["note"]:
+        return _show(request, entry, 422, needs_reason=True, **kept)
+    try:
+        decision = review.decide(
+            request.user,
+            entry=entry,
+            seen=data["seen"],
+            outcome=outcome,
+            number=review.number_for(outcome, typed),
+            note=data["note"],
+            on_paper=has_paper(request),
+        )
+    except InvalidNumber as fault:
+        return _show(request, entry, 422, error=fault, **kept)
+    except Refused as refusal:
+        entry = _posted_entry(request)
+        return _show(request, entry, 409, refusal=refusal, **kept | {"seen": entry.seen})
+    news = f"Saved {entry.position} as {decision.report_line}."
+    return _move_on(request, entry, news=news, last=decision)
+
+
+def _move_on(request: DeskRequest, previous: Entry, **extra: Any) -> HttpResponse:
+    entry = claims.claim_next(request.user, batch=previous.batch, skipped=_skipped(request))
+    if not request.htmx:
+        return redirect("review")
+    return _show(request, entry, new_bundle=entry and entry.batch_id != previous.batch_id, **extra)
+
+
+def _show(
+    request: DeskRequest, entry: Entry | None, status: int = 200, **extra: Any
+) -> HttpResponse:
+    context = _entry_context(request, entry) if entry else _empty_context(request)
+    context |= extra
+    if "last" not in context:
+        context["last"] = review.last_undoable(request.user)
+    return render(
+        request, "review.html#desk" if request.htmx else "review.html", context, status=status
+    )
+
+
+def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
+    batch = entry.batch
+    around = batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
+    neighbours = {
+        each.position - entry.position: each for each in around.select_related("decision")
+    }
+    rulings = entry.decisions.exclude(outcome=Outcome.REOPENED)
+    return {
+        "entry": entry,
+        "batch": batch,
+        "before": neighbours.get(-1),
+        "after": neighbours.get(1),
+        "typed": entry.preselection,
+        "seen": entry.seen,
+        "paper": has_paper(request),
+        "earlier": rulings.order_by("pk").last() if entry.decision_id else None,
+        **bar_warning(request.user, batch),
+    }
+
+
+def _empty_context(request: DeskRequest) -> dict[str, Any]:
+    return {
+        "claims": claims.current_claims(),
+        "ready": Batch.objects.filter(state=State.READY).count(),
+        "to_approve": next_to_approve(request.user),
+    }
+
+
+def _posted_entry(request: DeskRequest) -> Entry:
+    entries = Entry.objects.listed().select_related("batch")
+    return get_object_or_404(entries, pk=cleaned(EntryChoiceForm, request.POST)["entry"])
+
+
+def _remember_paper(request: DeskRequest) -> None:
+    if has_paper(request) != ("paper" in request.POST):
+        request.session["paper"] = "paper" in request.POST
+
+
+def _skipped(request: DeskRequest) -> list[int]:
+    return list(request.session.get("skipped", ()))
+
+
+def _unskip(request: DeskRequest, entry: Entry) -> None:
+    if entry.pk in _skipped(request):
+        request.session["skipped"] = [pk for pk in _skipped(request) if pk != entry.pk]

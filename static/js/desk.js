@@ -1,0 +1,24 @@
+// Every form works without these modules. They add the keyboard, live updates and feedback.
+import "./feedback.js";
+import "./drafts.js";
+import "./live.js";
+import "./review.js";
+import "./upload.js";
+
+document.querySelector("[data-print]")?.addEventListener("click", () => print());
+
+// The second click of a double click would only be refused, and hide the first one's result.
+document.querySelector("[data-once]")?.addEventListener("submit", (event) => {
+  if (event.target.dataset.once === "sent") event.preventDefault();
+  event.target.dataset.once = "sent";
+});
+
+// Whoever opens a step wants to type in it.
+document.addEventListener("click", (event) => {
+  const details = event.target.closest("summary")?.parentElement;
+  const field = details?.querySelector("input:not([type=hidden]), textarea");
+  if (!field || details.open) return;
+  event.preventDefault();
+  details.open = true;
+  field.focus();
+});

@@ -1,0 +1,53 @@
+// Bring each [data-live] part up to date from a poll, except where somebody is at work.
+
+function isInUse(part) {
+  const typedIn = [...part.querySelectorAll("input:not([type=hidden])")].some(
+    (input) => input.value !== input.defaultValue || input.hasAttribute("aria-invalid"),
+  );
+  // A button that was merely clicked has the focus too, but does not show it.
+  return typedIn || part.matches(":has(:focus-visible), details[open], :has(details[open])");
+}
+
+const wordsOf = (part) => part.textContent.replace(/\s+/g, " ");
+
+function dropVanished(shown, fresh) {
+  for (const part of shown.querySelectorAll("[data-live]:not([data-saved])")) {
+    if (!fresh.querySelector(`#${part.id}`) && !isInUse(part)) part.remove();
+  }
+}
+
+function refresh(parent) {
+  let previous = null;
+  for (const fresh of [...parent.children]) {
+    const isLive = fresh.matches("[data-live]");
+    const shown = isLive && document.getElementById(fresh.id);
+    if (isLive && !shown && previous) {
+      previous.after(fresh);
+      htmx.process(fresh);
+    } else if (!shown) {
+      refresh(fresh);
+    } else if (wordsOf(shown) !== wordsOf(fresh) && isInUse(shown)) {
+      dropVanished(shown, fresh);
+      refresh(fresh);
+    } else if (wordsOf(shown) !== wordsOf(fresh)) {
+      shown.replaceWith(fresh);
+      htmx.process(fresh);
+    }
+    if (isLive) previous = document.getElementById(fresh.id);
+  }
+}
+
+document.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
+  if (!target.matches("[data-poll]") || xhr.status !== 200) return;
+  const holder = document.createElement("template");
+  holder.innerHTML = xhr.responseText;
+  refresh(holder.content);
+});
+
+// After a correction in place, go on to the next open row.
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.matches("tr")) target.querySelector("[aria-invalid]")?.select();
+  if (!target.matches("tr[data-saved]")) return;
+  const next = document.querySelector(`#${target.id} ~ tr .number`) ?? target.querySelector("a");
+  next.focus();
+});
