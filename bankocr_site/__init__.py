@@ -1,0 +1,1 @@
+"""Settings, routes, middleware and the `bankocr` command."""

@@ -1,0 +1,62 @@
+"""The `bankocr` command. Each subcommand imports only what it needs, so `decode` starts fast."""
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+
+# Name: the module whose `main` runs it, and a line of help.
+COMMANDS = {
+    "serve": ("desk", "run the desk"),
+    "demo": ("desk", "run a throw-away desk with sample batches"),
+    "adduser": ("desk", "add a member of staff"),
+    "import": ("desk", "import scanner files or a folder of them"),
+    "export": ("desk", "write the approved reports to a folder"),
+    "backup": ("desk", "copy a live SQLite desk to a file"),
+    "verify": ("verify", "rebuild reports from their evidence"),
+    "decode": ("decode", "print the report for scanner files"),
+    "idcard": ("idcard", "check Chinese ID numbers"),
+    "manage": ("desk", "run one of Django's own commands"),
+}
+
+
+def main() -> int:
+    name, *arguments = sys.argv[1:] or [""]
+    if name not in COMMANDS:
+        parser = _parser()
+        parser.parse_args()  # Prints the help, the version or the error, and exits.
+        parser.error("the command comes first")
+    # The arrays are small: a pool of threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status: int = import_module(f"{__name__}.{COMMANDS[name][0]}").main(name, arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        # Python flushes again as it exits, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 0
+        print(f"bankocr {name}: {error}", file=sys.stderr)
+        return 1
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
+    parser = argparse.ArgumentParser(
+        prog="bankocr",
+        description="A repair desk for cheque scanner files.",
+        epilog="Each command has its own --help.",
+    )
+    parser.add_argument("--version", action="version", version=f"bankocr {version('bankocr')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

@@ -1,0 +1,133 @@
+"""`bankocr decode`: print the report for scanner files."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from typing import IO, TypeVar
+
+from scans.decoder import repair, report
+from scans.decoder.ranking import rank
+from scans.decoder.rates import learn_rates
+from scans.decoder.reader import read_scan
+from scans.decoder.register import Numbers, learn_prior
+from scans.decoder.register_file import RegisterFile, read_register
+from scans.decoder.scan import Scan
+from scans.decoder.strokes import characters_of
+from scans.decoder.text import Unreadable, check_size, chunks_of
+from scans.progress import Progress, progress_bar
+
+Content = TypeVar("Content", Scan, RegisterFile)
+
+EXAMPLES = """examples:
+  bankocr decode monday.txt > report.txt
+  bankocr decode --repair stroke monday.txt tuesday.txt
+  bankocr decode --json --register accounts.csv < monday.txt
+
+Notices go to standard error. Exit 0: read, ERR and ILL lines included; 1: a file was refused.
+"""
+
+
+def main(name: str, arguments: list[str]) -> int:
+    options = _parse(name, arguments)
+    register = None
+    if options.register is not None:
+        if (loaded := _read(options.register, read_register)) is None:
+            return 1
+        for message in loaded.notices:
+            _tell(options.register, message)
+        register = loaded.numbers
+
+    status = 0
+    for path in options.files or ["-"]:
+        if (scan := _read(path, read_scan)) is None:
+            status = 1
+            continue
+        for notice in scan.notices:
+            _tell(path, notice.message)
+        if options.json:
+            output = _json_lines(scan, register)
+        elif options.repair:
+            rule = repair.Rule(options.repair)
+            output = (repair.render(block, rule) for block in report.blocks_of(scan.cells))
+        else:
+            output = map(report.render, report.blocks_of(scan.cells))
+        sys.stdout.buffer.writelines(output)
+        sys.stdout.buffer.flush()
+    return status
+
+
+def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog=f"bankocr {name}",
+        description="Print the report for scanner files: one line for each cheque.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("files", nargs="*", metavar="FILE", help="none, or -, is standard input")
+    style = parser.add_mutually_exclusive_group()
+    style.add_argument(
+        "--repair",
+        choices=[rule.value for rule in repair.Rule],
+        help="repair one digit: one stroke missing or extra, or any number of strokes missing",
+    )
+    style.add_argument("--json", action="store_true", help="JSON Lines, with ranked candidates")
+    parser.add_argument("--register", metavar="FILE", help="account numbers that rank higher")
+    options = parser.parse_intermixed_args(arguments)
+    if options.register and not options.json:
+        parser.error("--register needs --json")
+    return options
+
+
+def _tell(path: str, message: str) -> None:
+    print(f"{'standard input' if path == '-' else path}: {message}", file=sys.stderr)
+
+
+def _read(path: str, read: Callable[[Iterator[bytes]], Content]) -> Content | None:
+    try:
+        with (
+            nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file,
+            progress_bar("Reading", "B") as progress,
+        ):
+            return read(_chunks(file, progress))
+    except OSError as error:
+        _tell(path, f"{error.strerror}.")
+    except Unreadable as refusal:
+        _tell(path, str(refusal))
+    return None
+
+
+def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
+    size, done = os.fstat(file.fileno()).st_size, 0
+    check_size(size)
+    for chunk in chunks_of(file):
+        done += len(chunk)
+        progress(done, size or None)
+        yield chunk
+
+
+def _json_lines(scan: Scan, register: Numbers | None) -> Iterator[bytes]:
+    characters = characters_of(scan.cells)
+    statuses = report.statuses_of(characters)
+    prior = None if register is None else learn_prior(register, scan.cells)
+    rankings = rank(scan.cells[statuses != report.Status.OK], learn_rates(scan.cells), prior)
+    names = [status.name for status in report.Status]
+    entries = zip(scan.lines.data, characters.view("S9").ravel(), statuses.data, strict=True)
+    with progress_bar("Ranking", " entries") as progress:
+        for position, (line, reading, status) in enumerate(entries, 1):
+            candidates = [
+                {"number": candidate.number, "probability": candidate.probability}
+                for candidate in (next(rankings) if status else ())
+            ]
+            entry = {
+                "position": position,
+                "line": line,
+                "reading": reading.decode(),
+                "status": names[status],
+                "candidates": candidates,
+            }
+            yield f"{json.dumps(entry)}\n".encode()
+            progress(position, len(scan))

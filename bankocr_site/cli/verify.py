@@ -1,0 +1,30 @@
+"""`bankocr verify`. With a pack it needs neither Django nor a database."""
+
+import argparse
+
+from scans.evidence import verify_pack
+
+EXAMPLES = """examples:
+  bankocr verify batch-7-monday-v1-evidence.zip
+  bankocr verify
+
+Exit 0 when everything matches; otherwise 1, naming what differs.
+"""
+
+
+def main(name: str, arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog=f"bankocr {name}",
+        description="Rebuild a report from its file and its decisions, and compare the bytes.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("pack", nargs="?", metavar="PACK", help="none: check every stored report")
+    if (path := parser.parse_args(arguments).pack) is None:
+        from bankocr_site.cli import desk
+
+        return desk.main(name, [])
+    with open(path, "rb") as file:
+        verdict = verify_pack(file)
+    print(verdict.describe(path))
+    return 1 if verdict.faults else 0

@@ -1,0 +1,115 @@
+"""Read the settings from the environment. A wrong one stops the start, with a hint."""
+
+import ipaddress
+import os
+import secrets
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NoReturn
+from urllib.parse import SplitResult, urlsplit
+from zoneinfo import ZoneInfo
+
+import dj_database_url
+import platformdirs
+import tzlocal
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+
+from scans import files
+
+SQLITE_OPTIONS = {
+    # Take the write lock at once: a transaction that upgrades to it fails instead of waiting.
+    "transaction_mode": "IMMEDIATE",
+    "timeout": 30,
+    "init_command": (
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+        "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
+    ),
+}
+
+
+def _stop(name: str, fault: str, hint: str) -> NoReturn:
+    raise ImproperlyConfigured(f"{name} {fault}\nHint: {hint}")
+
+
+def data_dir() -> Path:
+    named = os.environ.get("BANKOCR_DATA_DIR")
+    folder = Path(named or platformdirs.user_data_dir("bankocr", False)).expanduser().absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            folder.chmod(0o700)
+    except OSError as error:
+        _stop("BANKOCR_DATA_DIR", f"cannot be used: {error}.", "name a folder of your own.")
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    if key := os.environ.get("BANKOCR_SECRET_KEY"):
+        if len(key) < 50:
+            _stop("BANKOCR_SECRET_KEY", "is too short.", "use at least 50 random characters.")
+        return key
+    path = folder / "secret-key"
+    try:
+        with FileLock(folder / "secret-key.lock"):
+            if not path.exists():
+                files.stage(path, secrets.token_urlsafe(48).encode(), mode=0o600)
+                files.publish(path)
+        return path.read_text().strip()
+    except OSError as error:
+        _stop("BANKOCR_DATA_DIR", f"cannot be used: {error}.", "name a folder of your own.")
+
+
+def database(folder: Path) -> dict[str, Any]:
+    hint = "write postgres://USER:PASSWORD@HOST/NAME, or unset it to use SQLite."
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3"}
+    if url := os.environ.get("DATABASE_URL"):
+        try:
+            config = dict(dj_database_url.parse(url))
+        except ValueError:
+            _stop("DATABASE_URL", "is not a database address.", hint)
+    if config["ENGINE"].endswith(".sqlite3"):
+        if config.setdefault("NAME", str(folder / "bankocr.sqlite3")) == ":memory:":
+            _stop("DATABASE_URL", "names no file, so nothing would be kept.", hint)
+        config["OPTIONS"] = SQLITE_OPTIONS
+    elif not config["ENGINE"].endswith(".postgresql") or not config["NAME"]:
+        _stop("DATABASE_URL", "names neither a PostgreSQL database nor an SQLite file.", hint)
+    elif not find_spec("psycopg"):
+        _stop("DATABASE_URL", "needs the PostgreSQL driver.", 'pip install ".[postgres]"')
+    else:
+        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+    return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+def public_url() -> SplitResult | None:
+    if not (text := os.environ.get("BANKOCR_URL")):
+        return None
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if url.scheme in ("http", "https") and url.hostname and url.path in ("", "/"):
+            return url
+    _stop("BANKOCR_URL", "is not an address without a path.", "write https://cheques.bank.example")
+
+
+def proxy(default: str | None) -> str | None:
+    if not (address := os.environ.get("BANKOCR_PROXY")):
+        return default
+    try:
+        return str(ipaddress.ip_address(address))
+    except ValueError:
+        _stop("BANKOCR_PROXY", "is not an IP address.", "give the proxy's, such as 127.0.0.1.")
+
+
+def time_zone() -> str:
+    try:
+        return ZoneInfo(os.environ.get("BANKOCR_TIME_ZONE") or tzlocal.get_localzone_name()).key
+    except (KeyError, ValueError, TypeError, OSError):
+        _stop("BANKOCR_TIME_ZONE", "is not a known time zone.", "set one like Europe/Berlin.")
+
+
+def idle_seconds() -> int:
+    with suppress(ValueError, OverflowError):
+        if 0 < (seconds := round(60 * float(os.environ.get("BANKOCR_IDLE_MINUTES") or 30))) < 1e8:
+            return seconds
+    _stop("BANKOCR_IDLE_MINUTES", "is not a number above 0.", "the default is 30.")

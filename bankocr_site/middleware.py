@@ -1,0 +1,62 @@
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode, urlsplit, urlunsplit
+
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import resolve_url
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
+
+from scans.views import errors
+from scans.views.common import DeskRequest
+from scans.workflow.guard import Refused
+
+
+class NeverCacheMiddleware(MiddlewareMixin):
+    """Nearly every page shows account numbers, so none may be kept."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        add_never_cache_headers(response)
+        return response
+
+
+class RedirectMiddleware(MiddlewareMixin):
+    """Make a redirect load a whole page, and one that can be shown."""
+
+    def process_response(self, request: DeskRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code != 302:
+            return response
+        target, login = urlsplit(response["Location"]), resolve_url(settings.LOGIN_URL)
+        if target.path == login and target.query and (request.htmx or request.method == "POST"):
+            # After signing in, come back to the page: not to its fragment or its form's address.
+            page = urlsplit(request.htmx.current_url or request.headers.get("Referer", ""))
+            back = urlunsplit(("", "", page.path or "/", page.query, ""))
+            response["Location"] = f"{login}?{urlencode({'next': back, 'ended': 1})}"
+        return HttpResponseClientRedirect(response["Location"]) if request.htmx else response
+
+
+class IdleTimeoutMiddleware(MiddlewareMixin):
+    """A session expires a set time after it was last saved. Only a person's own act saves it."""
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
+        if getattr(view, "is_background", False) or not getattr(view, "login_required", True):
+            return
+        # Not on every request: each save takes the database's write lock.
+        if time.time() - request.session.get("active_at", 0) > settings.SESSION_COOKIE_AGE / 30:
+            request.session["active_at"] = time.time()
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Show the workflow's refusals, where a view has no better place for them."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        # Our forms refuse NUL, but admin's filters would hand it to PostgreSQL, which fails.
+        if "%00" in request.get_full_path():
+            raise BadRequest
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return errors.refused(request, error) if isinstance(error, Refused) else None

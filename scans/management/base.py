@@ -1,0 +1,94 @@
+"""What the desk's commands share: a ready database, and errors without a traceback."""
+
+import getpass
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from scans.models import Person
+from scans.workflow.guard import Refused, printable
+
+MIGRATION_LOCK = 0x62616E6B  # Any number that every server agrees on.
+
+
+class DeskCommand(BaseCommand):
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+        *("--no-color", "--force-color", "--skip-checks"),
+    }
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        prepare_database()
+        try:
+            self.run(**options)
+        except Refused as refusal:
+            raise CommandError(refusal) from None
+        except (EOFError, UnicodeError):
+            raise CommandError("The input ended early, or is not UTF-8.") from None
+        except DatabaseError as error:
+            # Only the first line: PostgreSQL goes on to quote the row.
+            cause = str(error).partition("\n")[0]
+            hint = "check that it is running and that its disk has room, then try again."
+            raise CommandError(f"The database failed: {cause}.\nHint: {hint}") from None
+
+    def run(self, **options: Any) -> None:
+        raise NotImplementedError
+
+
+def prepare_database() -> None:
+    """Create and migrate the database, if need be."""
+    try:
+        with _migration_lock():
+            executor = MigrationExecutor(connection)
+            loader = executor.loader
+            ours = {key for key in loader.applied_migrations if key[0] == "scans"}
+            if ours - loader.disk_migrations.keys():
+                raise CommandError("This database is from a later release. Upgrade bankocr.")
+            if executor.migration_plan(loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0)
+    except (DatabaseError, OSError) as error:
+        raise CommandError(
+            f"The database cannot be opened: {str(error).strip()}\n"
+            "Hint: check DATABASE_URL and BANKOCR_DATA_DIR, and that the database is running."
+        ) from None
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    """Two processes that start together must not both migrate."""
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            if not (path := Path(connection.settings_dict["NAME"])).exists():
+                path.touch(mode=0o600)
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def person_named(username: str) -> Person:
+    if person := Person.objects.filter(username=printable(username)).first():
+        return person
+    raise CommandError(f"Nobody is called {username}. Add them with `bankocr adduser`.")
+
+
+def ask_password() -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    password = getpass.getpass("Password: ")
+    if password != getpass.getpass("Password again: "):
+        raise CommandError("The two passwords differ.")
+    return password

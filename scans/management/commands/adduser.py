@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from scans.management.base import DeskCommand, ask_password
+from scans.models import Role
+from scans.workflow import staff
+
+
+class Command(DeskCommand):
+    help = (
+        "Add a member of staff. The password is asked for, or is one line of standard input. "
+        "Example: bankocr adduser desk1 --role reviewer"
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--role", required=True, choices=Role.values)
+
+    def run(self, **options: Any) -> None:
+        person = staff.add_person_from_shell(
+            username=options["name"], role=options["role"], password=ask_password()
+        )
+        self.stdout.write(f"Added {person} as {person.role}.")

@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from scans.management.base import DeskCommand
+from scans.workflow.backup import back_up
+from scans.workflow.guard import printable
+
+
+class Command(DeskCommand):
+    help = "Copy a live SQLite desk to a file. Example: bankocr backup monday.sqlite3"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+
+    def run(self, **options: Any) -> None:
+        back_up(options["file"])
+        self.stdout.write(f"Backed up to {printable(str(options['file']))}.")

@@ -1,0 +1,28 @@
+import os
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from scans.management.base import DeskCommand, ask_password
+from scans.models import Role
+from scans.workflow import staff
+
+
+class Command(DeskCommand):
+    """Stands in for Django's own command, which would bypass the audit trail."""
+
+    help = "Add an administrator, as `bankocr adduser NAME --role admin` does."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--username", default=os.environ.get("DJANGO_SUPERUSER_USERNAME"))
+        parser.add_argument("--noinput", "--no-input", action="store_true")
+        parser.add_argument("--email", help=SUPPRESS)  # Scripts pass it; the desk sends no mail.
+
+    def run(self, **options: Any) -> None:
+        if options["noinput"]:
+            name, password = options["username"], os.environ.get("DJANGO_SUPERUSER_PASSWORD", "")
+        else:
+            name, password = options["username"] or input("Username: "), ask_password()
+        person = staff.add_person_from_shell(
+            username=name or "", role=Role.ADMIN, password=password
+        )
+        self.stdout.write(f"Added {person} as {person.role}.")

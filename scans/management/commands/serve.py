@@ -1,0 +1,80 @@
+import signal
+import socket
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.core.servers.basehttp import get_internal_wsgi_application
+from django.db import connection
+
+from scans.management.base import DeskCommand
+from scans.models import Person
+from scans.views.accounts import first_run_path
+
+THREADS = 8
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+def port_number(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ArgumentTypeError("a port is a number up to 65535")
+    return int(text)
+
+
+class Command(DeskCommand):
+    help = "Run the desk. Example: bankocr serve --port 8080"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+        parser.add_argument("--port", default=8000, type=port_number, help="default: %(default)s")
+
+    def run(self, **options: Any) -> None:
+        # Stop as on Ctrl-C, so that requests end and clean-ups run.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        listener, address = self.listen(options["host"], options["port"])
+        self.prepare(address)
+        connection.close()
+        self.stdout.flush()
+        proxy: dict[str, Any] = {
+            "trusted_proxy": settings.TRUSTED_PROXY,
+            "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+        }
+        waitress.serve(
+            get_internal_wsgi_application(),
+            sockets=[listener],
+            threads=THREADS,
+            # Each open browser keeps a few connections alive.
+            connection_limit=500,
+            asyncore_use_poll=True,
+            _quiet=True,
+            **(proxy if settings.TRUSTED_PROXY else {}),
+        )
+
+    def listen(self, host: str, port: int) -> tuple[socket.socket, str]:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            listener = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise CommandError(
+                f"Cannot listen on {host}, port {port}: {error.strerror}.\n"
+                "Hint: choose another with --host or --port."
+            ) from None
+        name = socket.gethostname() if host in EVERY_ADDRESS else host
+        name = f"[{name}]" if ":" in name else name
+        settings.ALLOWED_HOSTS.append(name)
+        return listener, settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}"
+
+    def prepare(self, address: str) -> None:
+        call_command("clearsessions")
+        self.stdout.write(f"bankocr is serving {address}/ (stop it with Ctrl-C)")
+        self.stdout.write(f"  Data folder: {settings.DATA_DIR}")
+        self.stdout.write(f"  Command:     {Path(sys.argv[0]).absolute()}")
+        if not Person.objects.exists():
+            self.stdout.write(
+                "\nNobody has an account yet. Set up the desk with this one-time link:"
+            )
+            self.stdout.write(f"  {address}{first_run_path()}")
