@@ -1,0 +1,44 @@
+import pytest
+
+from tests.browser.chromium import HOW_TO_GET, PROGRAM, chromium, sign_in
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not PROGRAM:
+        pytest.skip(HOW_TO_GET)
+    with pytest.MonkeyPatch.context() as patch, chromium() as browser:
+        # Playwright runs an event loop in this thread, which Django takes for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser):
+    """Open a page in a session of its own. A script error or a policy breach fails the test."""
+    contexts, faults = [], []
+
+    def open_page(url, **options):
+        contexts.append(browser.new_context(base_url=url, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(10_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def visit(live_server, new_page):
+    def signed_in(person, path, **options):
+        page = new_page(live_server.url, **options)
+        page.goto(f"/login/?next={path}")
+        sign_in(page, person.username)
+        page.wait_for_load_state()
+        return page
+
+    return signed_in

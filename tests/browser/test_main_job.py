@@ -1,0 +1,50 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.chromium import sign_in
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
+from tests.real_desk import PASSWORD, wait_for
+
+
+def test_from_first_run_to_the_exact_report(real_desk, new_page):
+    scan = real_desk.folder / "monday.txt"
+    scan.write_bytes(scanned(CLEAN, AMBIGUOUS, TORN, SMUDGED, "000000051"))
+    with real_desk.serving() as server:
+        wait_for(lambda: "/first-run/" in server.log.read_text())
+        page = new_page(server.url)
+        page.goto(re.search(r"\S+/first-run/\S+", server.log.read_text())[0])
+        page.get_by_label("Username").fill("chief")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_label("Type it again").fill(PASSWORD)
+        page.get_by_role("button", name="Create the administrator").click()
+        real_desk.run("adduser", "second", "--role", "approver", input=f"{PASSWORD}\n")
+
+        page.get_by_label("Scanner files").set_input_files(scan)
+        page.get_by_role("button", name="Upload").click()
+        page.get_by_role("link", name="Review this batch").click()
+        expect(page.get_by_role("heading", name="Cheque 2")).to_be_visible()
+        page.get_by_role("button", name="490067719").click()
+        expect(page.get_by_role("heading", name="Cheque 3")).to_be_visible()
+        page.get_by_label("Account number").fill("457508000")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", name="Cheque 4")).to_be_visible()
+        page.get_by_label("Note").fill("Not in the bundle.")
+        page.get_by_role("button", name="Leave unresolved").click()
+        expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
+        page.goto("/batches/1/approve/")
+        expect(page.get_by_text("you cannot approve it")).to_be_visible()
+
+        page = new_page(server.url)
+        page.goto("/")
+        sign_in(page, "second")
+        page.get_by_role("link", name="Open the next").click()
+        page.get_by_role("button", name="Approve").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download the report").click()
+        assert download.value.suggested_filename == "batch-1-monday-v1.txt"
+        assert download.value.path().read_bytes() == (
+            b"123456789\n490067719\n457508000\n?45882865 ILL\n000000051\n"
+        )
+        assert page.request.get("/static/desk.css").ok
+    assert "Reports verified: 1" in real_desk.run("verify").stdout

@@ -1,0 +1,59 @@
+"""Short ways to bring a desk into a state, through the real workflow."""
+
+from scans.models import Outcome, Person
+from scans.workflow import approval, intake, review
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
+from tests.real_desk import PASSWORD
+
+# Positions 2, 3 and 4 are flagged.
+FILE = scanned(CLEAN, SMUDGED, AMBIGUOUS, TORN, "000000051")
+REPORT = b"123456789\n345882865\n490067719\n????????? ILL\n000000051\n"
+
+
+def hire(username, role):
+    person = Person(username=username, role=role)
+    person.set_password(PASSWORD)
+    person.save()
+    return person
+
+
+def upload(person, content=FILE, name="monday.txt", **options):
+    return intake.upload(person, name=name, chunks=[content], **options)
+
+
+def entry(batch, position):
+    return batch.entries.get(position=position)
+
+
+def decide(person, batch, position, number="", outcome=None, **options):
+    subject = entry(batch, position)
+    outcome = outcome or (Outcome.CORRECTED if number else Outcome.UNRESOLVED)
+    options = {"seen": subject.seen, "note": "" if number else "Torn."} | options
+    decision = review.decide(person, entry=subject, outcome=outcome, number=number, **options)
+    batch.refresh_from_db()
+    return decision
+
+
+def reopen(person, batch, position):
+    review.reopen(person, entry=entry(batch, position), seen=entry(batch, position).seen)
+    batch.refresh_from_db()
+
+
+def work_through(person, batch):
+    decide(person, batch, 2, "345882865")
+    decide(person, batch, 3, "490067719", on_paper=True)
+    decide(person, batch, 4)
+    return batch
+
+
+def approve(person, batch, **options):
+    batch.refresh_from_db()
+    report = approval.approve(person, batch=batch, revision=batch.revision, **options)
+    batch.refresh_from_db()
+    return report
+
+
+def amend(approver, reviewer, batch, number="490067115"):
+    approval.amend(approver, batch=batch, reason="The customer called.")
+    decide(reviewer, batch, 3, number)
+    return approve(approver, batch)

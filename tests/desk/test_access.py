@@ -1,0 +1,160 @@
+"""Who may do what, for every route."""
+
+import pytest
+from django.contrib import admin as django_admin
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from scans.models import Action, Decision, Event, Role
+from tests.cast import hire
+
+ALL = set(Role.values)
+PUBLIC = ALL | {"stranger"}
+REVIEW = {"reviewer", "approver", "admin"}
+APPROVE = {"approver", "admin"}
+AUDIT = {"auditor", "admin"}
+ADMIN = {"admin"}
+NOBODY = set()
+
+BATCH = "batches/<int:pk>/"
+ENTRY = f"{BATCH}entries/<int:position>/"
+VERSION = f"{BATCH}versions/<int:version>/"
+
+# Route: who may GET it, and who may POST to it. None: it does not take that method.
+TABLE = {
+    "": (ALL, REVIEW),
+    "live/": (ALL, None),
+    "importing/": (REVIEW, None),
+    "sample.txt": (ALL, None),
+    "reports.zip": (None, ALL),
+    BATCH: (ALL, None),
+    f"{BATCH}live/": (ALL, None),
+    f"{BATCH}draft/": (ALL, None),
+    f"{BATCH}pull-list/": (ALL, None),
+    f"{BATCH}details/": (None, REVIEW),
+    f"{BATCH}leave-the-rest/": (None, REVIEW),
+    f"{BATCH}undo/": (None, REVIEW),
+    f"{BATCH}sheet/": (REVIEW, REVIEW),
+    f"{BATCH}approve/": (APPROVE | AUDIT, APPROVE),
+    f"{BATCH}void/": (None, APPROVE),
+    f"{BATCH}amend/": (None, APPROVE),
+    f"{BATCH}withdraw/": (None, APPROVE),
+    f"{BATCH}report.txt": (ALL, None),
+    f"{BATCH}evidence.zip": (ALL, None),
+    f"{VERSION}report.txt": (ALL, None),
+    f"{VERSION}evidence.zip": (ALL, None),
+    f"{VERSION}changes.csv": (ALL, None),
+    ENTRY: (ALL, None),
+    f"{ENTRY}raw/": (ALL, None),
+    f"{ENTRY}correct/": (None, REVIEW),
+    f"{ENTRY}reopen/": (None, REVIEW),
+    f"{ENTRY}send-back/": (None, APPROVE),
+    f"{ENTRY}release/": (None, APPROVE),
+    "review/": (REVIEW, REVIEW),
+    "review/skip/": (None, REVIEW),
+    "review/undo/": (None, REVIEW),
+    "review/typed/": (None, REVIEW),
+    "review/paper/": (None, REVIEW),
+    "search/": (ALL, None),
+    "check/": (ALL, ALL),
+    "scanners/": (ALL, None),
+    "audit/": (AUDIT, None),
+    "audit.csv": (AUDIT, None),
+    "settings/": (ADMIN, None),
+    "settings/rules/": (None, ADMIN),
+    "settings/register/": (None, ADMIN),
+    "settings/register/drop/": (None, ADMIN),
+    "login/": (PUBLIC, PUBLIC),
+    "logout/": (None, ALL),
+    "password/": (ALL, ALL),
+    "first-run/<token>/": (PUBLIC, PUBLIC),
+    "healthz": (PUBLIC, None),
+    "admin/": (AUDIT, AUDIT),
+    "admin/login/": (AUDIT | {"stranger"},) * 2,
+    "admin/logout/": (None, AUDIT),
+    "admin/password_change/": (ALL, ALL),
+    "admin/password_change/done/": (AUDIT, None),
+    "admin/autocomplete/": (NOBODY, None),
+    "admin/jsi18n/": (AUDIT, None),
+    "admin/r/<path:content_type_id>/<path:object_id>/": (AUDIT, AUDIT),
+    "admin/^(?P<app_label>scans)/$": (AUDIT, AUDIT),
+    "admin/(?P<url>.*)$": (AUDIT, AUDIT),
+}
+MODELS = ("batch", "entry", "decision", "report", "event", "person")
+for model in MODELS:
+    writers = ADMIN if model == "person" else NOBODY
+    TABLE |= {
+        f"admin/scans/{model}/": (AUDIT, AUDIT),
+        f"admin/scans/{model}/add/": (writers, writers),
+        f"admin/scans/{model}/<path:object_id>/": (AUDIT, AUDIT),
+        f"admin/scans/{model}/<path:object_id>/history/": (AUDIT, AUDIT),
+        f"admin/scans/{model}/<path:object_id>/change/": (AUDIT, writers),
+        f"admin/scans/{model}/<path:object_id>/delete/": (NOBODY, NOBODY),
+    }
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+def address(route, batch):
+    owner = next(
+        (m for m in django_admin.site._registry if f"/{m._meta.model_name}/" in route), None
+    )
+    for marker, value in {
+        "<int:pk>": batch.pk,
+        "<int:position>": 3,
+        "<int:version>": 1,
+        "<token>": "token",
+        "<path:content_type_id>": 0,
+        "<path:object_id>": owner.objects.first().pk if owner else 0,
+        "^(?P<app_label>scans)/$": "scans/",
+        "(?P<url>.*)$": "nowhere/",
+    }.items():
+        route = route.replace(marker, str(value))
+    return f"/{route}"
+
+
+def test_every_route_is_in_the_table():
+    assert set(routes(get_resolver().url_patterns)) == set(TABLE)
+
+
+@pytest.mark.parametrize("htmx", [False, True])
+@pytest.mark.parametrize("who", sorted(PUBLIC))
+def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx):
+    person = None if who == "stranger" else hire("visitor", who)
+    wrong = []
+    for route, allowed in TABLE.items():
+        for method, people in zip(("get", "post"), allowed, strict=True):
+            with transaction.atomic():
+                path = address(route, approved)
+                client = (
+                    as_(person, htmx)
+                    if person
+                    else Client(headers={"HX-Request": "true"} if htmx else None)
+                )
+                response = getattr(client, method)(path)
+                signed_out = person and "logout" in path and "_auth_user_id" not in client.session
+                transaction.set_rollback(True)
+            target = response.get("HX-Redirect") or response.get("Location", "")
+            turned_away = (
+                response.status_code in (403, 405) or "/login/" in target or target == "/admin/"
+            )
+            if (not turned_away or bool(signed_out)) != (who in (people or ())):
+                wrong.append((method, path, response.status_code, target))
+    assert wrong == []
+
+
+def test_a_refusal_at_any_door_is_an_event(as_, reviewer, auditor, ready):
+    as_(reviewer).post(f"/batches/{ready.pk}/approve/")
+    as_(reviewer).get("/admin/", follow=True)
+    as_(auditor).post(f"/admin/scans/decision/{Decision.objects.first().pk}/delete/")
+    refusals = Event.objects.filter(action=Action.REFUSED).order_by("pk")
+    assert [(event.actor, event.batch) for event in refusals] == [
+        *((reviewer, ready), (reviewer, None), (auditor, None))
+    ]

@@ -1,0 +1,153 @@
+import logging
+from datetime import timedelta
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.test import Client
+from django.utils import timezone
+from pytest_django.asserts import assertContains, assertNotContains
+
+from bankocr_site.logs import MaskingFormatter
+from scans.models import Action, Desk, Entry, Event, Person
+from scans.views.accounts import first_run_path
+from scans.workflow import claims, staff
+from scans.workflow.guard import Forbidden, Refused
+from tests.cast import decide, upload
+from tests.real_desk import PASSWORD
+
+NEW = "a brand new secret"
+
+
+def sign_in(username, password=PASSWORD, path="/login/", **extra):
+    return Client().post(path, {"username": username, "password": password}, **extra).status_code
+
+
+def test_the_first_run_link_works_once(db, client):
+    form = {"username": "chief", "password": PASSWORD, "again": PASSWORD}
+    assert client.post("/first-run/guess/", form).status_code == 404
+    weak = form | {"password": "password123", "again": "password123"}
+    assertContains(client.post(first_run_path(), weak), "too common")
+    assert client.post(first_run_path(), form).url == "/"
+    assert (Person.objects.get().role, Desk.current().four_eyes) == ("admin", False)
+    assert Client().get(first_run_path()).status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/login/", "/admin/login/"])
+def test_guessing_locks_one_name_at_one_address_and_not_the_office(admin, reviewer, path):
+    for _ in range(5):
+        sign_in("admin", "guess", path)
+    assert sign_in("admin", path=path) == sign_in("admin") == 429
+    assert sign_in("reviewer") == sign_in("admin", REMOTE_ADDR="127.0.0.2") == 302
+
+
+def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
+    sign_in("reviewer", "guess")
+    sign_in("my password by mistake")
+    sign_in("reviewer")
+    assert [(e.action, e.actor, e.subject, e.detail) for e in Event.objects.order_by("pk")] == [
+        (Action.SIGN_IN_FAILED, None, reviewer, ""),
+        (Action.SIGN_IN_FAILED, None, None, "Unknown username."),
+        (Action.SIGNED_IN, reviewer, None, ""),
+    ]
+
+
+def test_polling_does_not_keep_a_session_alive_but_working_does(as_, reviewer, batch):
+    client = as_(reviewer)  # No act is on record yet, so the first is due to be saved.
+    soon = timezone.now() + timedelta(minutes=1)
+    Session.objects.update(expire_date=soon)
+    for path in ("/live/", f"/batches/{batch.pk}/live/", "/importing/"):
+        assert client.get(path).status_code == 200
+    assert Session.objects.get().expire_date == soon
+    client.get("/")
+    assert Session.objects.get().expire_date > soon + timedelta(minutes=28)
+
+
+def test_an_ended_session_sends_htmx_to_sign_in_and_back_to_the_page(db):
+    client = Client(enforce_csrf_checks=True)
+    headers = {"HX-Request": "true", "HX-Current-URL": "http://testserver/review/"}
+    response = client.post("/review/skip/", headers=headers)
+    assert response["HX-Redirect"] == "/login/?next=%2Freview%2F&ended=1"
+
+
+def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(db, client):
+    response = client.post("/logout/", headers={"Referer": "http://testserver/batches/1/?show=err"})
+    assert response.url == "/login/?next=%2Fbatches%2F1%2F%3Fshow%3Derr&ended=1"
+
+
+def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, reviewer, batch):
+    decide(reviewer, batch, 2, "345882865")
+    claims.claim_next(reviewer)
+    theirs, mine = as_(reviewer), as_(admin)
+    mine.post(f"/admin/scans/person/{reviewer.pk}/change/", {"role": "reviewer"})
+    assert not Entry.objects.claimed().exists()
+    assert sign_in("reviewer") == 200
+    assertContains(mine.get(f"/batches/{batch.pk}/entries/2/"), "reviewer,")
+    reviewer.refresh_from_db()
+    with pytest.raises(Forbidden):
+        upload(reviewer)
+    staff.change_person(admin, person=reviewer, role="reviewer", is_active=True)
+    assert theirs.get("/").status_code == 302
+
+
+def test_an_administrator_adds_staff_changes_roles_and_resets_passwords(as_, admin):
+    client = as_(admin)
+    client.post(
+        "/admin/scans/person/add/", {"username": "new", "role": "reviewer", "new_password": NEW}
+    )
+    for _ in range(5):
+        sign_in("new", "guess")
+    form = {"role": "approver", "is_active": "on", "new_password": PASSWORD}
+    client.post(f"/admin/scans/person/{Person.objects.get(username='new').pk}/change/", form)
+    assert sign_in("new") == 302
+    events = Event.objects.filter(actor=admin, subject__username="new").order_by("pk")
+    assert [event.detail for event in events] == [
+        *("Role: reviewer.", "Role: reviewer → approver.", "Reset by an administrator.")
+    ]
+
+
+def test_the_last_administrator_stays(as_, admin):
+    with pytest.raises(Refused, match="at least one"):
+        staff.change_person(admin, person=admin, role="auditor", is_active=True)
+    as_(admin).post(f"/admin/scans/person/{admin.pk}/change/", {"role": "auditor"})
+    assert Person.objects.get().can["manage"]
+
+
+def test_people_change_their_own_password_which_ends_their_other_sessions(as_, auditor):
+    here, elsewhere = as_(auditor), as_(auditor)
+    form = {"current": PASSWORD, "password": NEW, "again": NEW}
+    assertContains(here.post("/password/", form | {"current": "x"}), "not your current")
+    here.post("/password/", form)
+    assert (here.get("/").status_code, elsewhere.get("/").status_code) == (200, 302)
+    assert sign_in("auditor", NEW) == 302
+
+
+@pytest.mark.parametrize("path", ["/", "/review/", "/admin/scans/entry/", "/nowhere/"])
+def test_pages_are_never_cached_and_have_a_strict_policy(as_, admin, path):
+    response = as_(admin).get(path)
+    assert "no-store" in response["Cache-Control"]
+    assert "default-src 'none'" in response["Content-Security-Policy"]
+    assert "unsafe" not in response["Content-Security-Policy"]
+
+
+def test_users_text_stays_text(as_, reviewer, admin):
+    markup = '<img src=x onerror="alert(1)">'
+    batch = upload(reviewer, name=f"../{markup}\r\n\0.txt", scanner=markup)
+    decide(reviewer, batch, 4, note=markup)
+    base = batch.get_absolute_url()
+    for path in ("/", base, f"{base}approve/", f"{base}entries/4/", "/audit/", "/scanners/"):
+        assertNotContains(as_(admin).get(path), "<img src=x")
+        assertContains(as_(admin).get(path), "&lt;img src=x")
+
+
+def test_numbers_are_masked_in_the_log():
+    message = "Failed on 345882865, 49006771?, 345 882 865 and 53010219200508011X in batch 12"
+    line = MaskingFormatter("%(asctime)s %(message)s").format(
+        logging.makeLogRecord({"msg": message})
+    )
+    assert line.endswith("Failed on [number], [number], [number] and [number] in batch 12")
+    assert line[:4].isdigit()
+
+
+@pytest.mark.parametrize("query", ["password__startswith=md5", "role__exact=%00"])
+def test_admin_refuses_a_filter_on_passwords_or_with_a_nul(as_, auditor, query):
+    assert as_(auditor).get(f"/admin/scans/person/?{query}").status_code == 400

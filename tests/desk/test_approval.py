@@ -1,0 +1,197 @@
+import io
+import re
+from zipfile import ZipFile
+
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.models import Action, Batch, Event, State
+from scans.workflow import approval, audit, delivery, in_bulk, review, rules
+from scans.workflow.guard import Forbidden, Refused
+from tests.cast import FILE, REPORT, amend, approve, decide, entry, reopen, upload, work_through
+from tests.drawing import CLEAN, SMUDGED, scanned
+
+
+def names_in(response):
+    return ZipFile(io.BytesIO(response.content)).namelist()
+
+
+def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewer, ready):
+    waiting = upload(reviewer, scanned(CLEAN))
+    client = as_(approver)
+    page = client.post(f"/batches/{ready.pk}/approve/", {"revision": ready.revision}, follow=True)
+    assertContains(page, f'href="/batches/{waiting.pk}/approve/"')
+    for _ in range(2):
+        response = client.get(f"/batches/{ready.pk}/report.txt")
+        assert response.content == REPORT
+        assert f'filename="batch-{ready.pk}-monday-v1.txt"' in response["Content-Disposition"]
+
+
+def test_risky_changes_come_first(as_, reviewer, approver, batch):
+    decide(reviewer, batch, 2, "345882865")
+    decide(reviewer, batch, 3)
+    decide(reviewer, batch, 4, "457508000")
+    decide(reviewer, batch, 5, "457508000")
+    response = as_(approver).get(f"/batches/{batch.pk}/approve/")
+    assert re.findall(r'entries/(\d)/">', response.text) == ["5", "4", "3", "2"]
+    totals = response.context["totals"]
+    assert (totals["risky"], totals["suggested"]) == (3, 1)
+    assert totals["expected_wrong"] == pytest.approx(1 - batch.entries.get(position=2).confidence)
+
+
+def test_open_entries_block_approval(approver, batch):
+    with pytest.raises(Refused, match="still open"):
+        approve(approver, batch)
+
+
+@pytest.mark.parametrize("part", ["upload", "undone", "superseded", "in bulk"])
+def test_any_hand_in_a_batch_bars_even_an_administrator(admin, reviewer, part):
+    batch = upload(admin if part == "upload" else reviewer)
+    if part == "in bulk":
+        in_bulk.leave_the_rest(admin, batch=batch, reason="Cut-off.")
+    elif part != "upload":
+        decision = decide(admin, batch, 2, "345882865")
+        if part == "undone":
+            review.undo(admin, event=decision.event)
+    work_through(reviewer, batch)
+    with pytest.raises(Forbidden, match="Four eyes"):
+        approve(admin, batch)
+    assert batch.events.filter(action=Action.REFUSED, actor=admin).count() == 1
+
+
+def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin):
+    earlier = upload(admin, scanned(CLEAN))
+    rules.set_rules(admin, four_eyes=False, sure_sheet=False)
+    later = upload(admin, scanned(CLEAN, CLEAN))
+    with pytest.raises(Forbidden):
+        approve(admin, earlier)
+    assertContains(as_(admin).get(earlier.get_absolute_url()), "nobody is left who may approve")
+    assert "four-eyes rule off" in audit.verify(approve(admin, later)).remarks[0]
+    assertContains(as_(admin).get(later.get_absolute_url()), "four-eyes rule off")
+    assert Event.objects.get(action=Action.RULES_CHANGED).detail == "Four eyes: off."
+
+
+@pytest.mark.parametrize("change", ["number", "count"])
+def test_approval_binds_to_what_was_on_screen(as_, approver, reviewer, ready, change):
+    seen = ready.revision
+    if change == "number":
+        decide(reviewer, ready, 3, "490067115")
+    else:
+        approval.change_details(reviewer, batch=ready, scanner="", counted=5)
+    response = as_(approver).post(f"/batches/{ready.pk}/approve/", {"revision": seen})
+    assertContains(response, "changed after you opened", status_code=409)
+
+
+def test_a_change_while_the_report_is_built_fails_approval(approver, reviewer, ready, monkeypatch):
+    def build_then_change(batch):
+        decide(reviewer, ready, 3, "490067115")
+        return REPORT
+
+    monkeypatch.setattr(approval, "draft_report", build_then_change)
+    with pytest.raises(Refused, match="changed after"):
+        approve(approver, ready)
+
+
+def test_a_count_that_differs_must_be_explained(as_, approver, reviewer, ready):
+    as_(reviewer).post(f"/batches/{ready.pk}/details/", {"counted": 6})
+    with pytest.raises(Refused, match="6 cheques were counted but the file holds 5"):
+        approve(approver, ready)
+    assert approve(approver, ready, count_explanation="A slip.").count_explanation == "A slip."
+    assert as_(reviewer).post(f"/batches/{ready.pk}/details/", {"counted": 5}).status_code == 409
+
+
+def test_a_notice_that_could_hide_a_cheque_must_be_acknowledged(as_, approver, reviewer):
+    batch = upload(reviewer, b"2\n" + scanned(CLEAN))
+    for path in ("", "approve/"):
+        assertContains(as_(approver).get(f"/batches/{batch.pk}/{path}"), "Line 1: the count line")
+    with pytest.raises(Refused, match="Acknowledge"):
+        approve(approver, batch)
+    assert approve(approver, batch, acknowledged=True).version == 1
+
+
+def test_a_void_batch_stays_listed_but_gives_no_report(as_, approver, approved):
+    client = as_(approver)
+    assert client.post(f"/batches/{approved.pk}/void/").status_code == 409
+    client.post(f"/batches/{approved.pk}/void/", {"reason": "Wrong day."})
+    assertContains(client.get("/"), "monday.txt")
+    assertContains(client.get(f"/batches/{approved.pk}/report.txt"), "void", status_code=409)
+
+
+@pytest.mark.parametrize("file", ["report.txt", "evidence.zip"])
+def test_a_report_that_has_left_cannot_be_voided(as_, approver, approved, file):
+    as_(approver).get(f"/batches/{approved.pk}/{file}")
+    with pytest.raises(Refused, match="amended but not voided"):
+        approval.void(approver, batch=approved, reason="Too late.")
+
+
+def test_an_amendment_leaves_version_1_and_is_plainly_marked(as_, approver, reviewer, approved):
+    client, base = as_(approver), f"/batches/{approved.pk}"
+    delivery.download(reviewer, batch=approved)
+    amend(approver, reviewer, approved)
+    assert client.get(f"{base}/versions/1/report.txt").content == REPORT
+    latest = client.get(f"{base}/report.txt")
+    assert latest.content == REPORT.replace(b"490067719", b"490067115")
+    assert "-v2-amendment.txt" in latest["Content-Disposition"]
+    changes = client.get(f"{base}/versions/2/changes.csv").content.decode("utf-8-sig")
+    assert changes.splitlines()[1:] == ['"3","490067719","490067115"']
+    page = client.get(f"{base}/approve/")
+    assertContains(page, "Lines that differ from version 1: 1")
+    assertContains(page, "reviewer downloaded the report")
+
+
+def test_an_amendment_needs_a_reason_and_fresh_four_eyes(approver, approved):
+    with pytest.raises(Refused, match="reason"):
+        approval.amend(approver, batch=approved, reason="")
+    with pytest.raises(Forbidden):
+        amend(approver, approver, approved)
+
+
+def test_an_untouched_amendment_can_be_withdrawn(approver, reviewer, approved):
+    approval.amend(approver, batch=approved, reason="Wrong batch.")
+    approval.withdraw_amendment(approver, batch=approved)
+    approved.refresh_from_db()
+    assert (approved.state, approved.version) == (State.APPROVED, 1)
+    approval.amend(approver, batch=approved, reason="Right batch.")
+    reopen(reviewer, approved, 1)
+    with pytest.raises(Refused):
+        approval.withdraw_amendment(approver, batch=approved)
+
+
+def test_unfetched_reports_download_together_once(as_, approver, reviewer, approved):
+    fetched, amending = (upload(reviewer, scanned(*[CLEAN] * count)) for count in (1, 2))
+    for batch in (fetched, amending):
+        approve(approver, batch)
+    delivery.download(reviewer, batch=fetched)
+    approval.amend(approver, batch=amending, reason="A query.")
+    client = as_(reviewer)
+    assertContains(client.get(amending.get_absolute_url()), "Version 1 is being amended")
+    assert names_in(client.post("/reports.zip")) == [f"batch-{approved.pk}-monday-v1.txt"]
+    assert client.post("/reports.zip").status_code == 409
+    assertNotContains(client.get("/"), "/reports.zip")
+
+
+@pytest.mark.parametrize("model", ["batch", "report"])
+def test_admin_downloads_the_selected_approved_reports(as_, auditor, reviewer, approved, model):
+    open_batch = upload(reviewer, FILE + scanned(SMUDGED))
+    chosen = [approved.pk, open_batch.pk] if model == "batch" else [approved.reports.get().pk]
+    form = {"action": "download", "_selected_action": chosen}
+    response = as_(auditor).post(f"/admin/scans/{model}/", form)
+    assert names_in(response) == [f"batch-{approved.pk}-monday-v1.txt"]
+    assert approved.events.filter(action=Action.DOWNLOADED, actor=auditor).exists()
+
+
+@pytest.mark.parametrize("file", ["report.txt", "evidence.zip"])
+def test_an_auditors_look_keeps_the_queue_but_marks_what_follows(
+    as_, auditor, approver, reviewer, approved, file
+):
+    as_(auditor).get(f"/batches/{approved.pk}/{file}")
+    assert list(Batch.objects.unfetched()) == [approved]
+    assert amend(approver, reviewer, approved).file_name.endswith("-v2-amendment.txt")
+
+
+def test_an_entry_that_was_sent_back_returns_at_the_top(as_, approver, reviewer, ready):
+    review.send_back(approver, entry=entry(ready, 2), seen=entry(ready, 2).seen, note="Look.")
+    assertContains(as_(reviewer).get(ready.get_absolute_url()), "by approver: “Look.”")
+    decide(reviewer, ready, 2, "345882865")
+    page = as_(approver).get(f"/batches/{ready.pk}/approve/")
+    assert [row.position for row in page.context["changes"]] == [2, 4, 3]

@@ -1,0 +1,74 @@
+import csv
+import io
+from datetime import UTC, datetime
+
+import pytest
+from pytest_django.asserts import assertContains
+
+from scans.models import Action, Decision, Event, Report
+from scans.models.frozen import FrozenError
+from scans.workflow import delivery, in_bulk
+from tests.cast import approve, decide, upload
+from tests.drawing import CLEAN, scanned
+
+
+def trail(client, **filters):
+    content = b"".join(client.get("/audit.csv", filters).streaming_content)
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def test_the_trail_tells_a_batch_from_upload_to_download(as_, auditor, reviewer, approved):
+    delivery.download(reviewer, batch=approved)
+    rows = trail(as_(auditor), batch=approved.pk)
+    assert [(row["person"], row["action"], row["cheque"], row["number"]) for row in rows] == [
+        ("reviewer", "uploaded", "", ""),
+        ("reviewer", "decided", "2", "345882865"),
+        ("reviewer", "decided", "3", "490067719"),
+        ("reviewer", "decided", "4", ""),
+        ("approver", "approved", "", ""),
+        ("reviewer", "downloaded", "", ""),
+    ]
+    assert Event.objects.filter(action=Action.TOOK_TRAIL, actor=auditor).exists()
+
+
+def test_the_trail_is_filtered_by_person_and_account(as_, auditor, reviewer, approved):
+    upload(reviewer, scanned(CLEAN))
+    client = as_(auditor)
+    assert [row["action"] for row in trail(client, person="approver")] == ["approved"]
+    for account in ("490067715", "490 067 719", "49006771?"):
+        actions = [row["action"] for row in trail(client, account=account)]
+        assert actions == ["uploaded", "decided", "approved"]
+
+
+def test_a_bulk_step_has_a_row_for_each_decision(as_, auditor, reviewer, batch):
+    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+    assert [row["cheque"] for row in trail(as_(auditor), action="left_the_rest")] == ["2", "3", "4"]
+
+
+def test_dates_and_times_are_in_the_desks_zone(as_, auditor):
+    Event.objects.create(action=Action.BACKED_UP, at=datetime(2020, 3, 1, 20, tzinfo=UTC))
+    client = as_(auditor)
+    [row] = trail(client, since="2020-03-02", until="2020-03-02")
+    assert row["time"] == "2020-03-02T04:00:00+08:00"
+    assert trail(client, until="2020-03-01") == []
+    assertContains(client.get("/audit/"), "2 Mar 2020, 04:00:00")
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)", "＝1"])
+def test_no_cell_is_a_formula(as_, auditor, reviewer, formula):
+    decide(reviewer, upload(reviewer, name=formula), 4, note=formula)
+    [row] = trail(as_(auditor), action="decided")
+    assert row["file"] == row["note"] == f"'{formula}"
+
+
+def test_a_hostile_file_name_does_not_reach_a_header(as_, reviewer, approver):
+    batch = upload(reviewer, scanned(CLEAN), name='..\\"; x=\r\n支票.txt')
+    assert approve(approver, batch).file_name == f"batch-{batch.pk}-x-v1.txt"
+
+
+@pytest.mark.parametrize("model", [Event, Decision, Report])
+def test_records_cannot_be_changed_or_deleted(approved, model):
+    record = model.objects.first()
+    for attempt in (record.save, record.delete, model.objects.all().delete, model.objects.update):
+        with pytest.raises(FrozenError):
+            attempt()

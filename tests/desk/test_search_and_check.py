@@ -1,0 +1,79 @@
+import pytest
+from django.contrib.sessions.models import Session
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.models import Event
+from tests.cast import FILE, amend, upload
+from tests.drawing import SMUDGED, scanned
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("000 000 051", [5]),
+        ("490067715", [3]),  # The reading.
+        ("490067719", [3]),  # A superseded decision.
+        ("490067115", [3]),
+        ("4900677??", [3]),
+        ("?45882865", [2]),
+        ("????????5", [3, 2]),
+        ("457508000", []),
+    ],
+)
+def test_search_finds_readings_and_all_decisions(as_, reviewer, approver, approved, query, found):
+    amend(approver, reviewer, approved)
+    rows = as_(reviewer).get("/search/", {"q": query}).context["rows"]
+    assert [entry.position for entry, _ in rows] == found
+
+
+def test_a_hit_names_its_decider_and_approver_across_batches(as_, auditor, reviewer, approved):
+    upload(reviewer, scanned(SMUDGED), name="tuesday.txt")
+    response = as_(auditor).get("/search/?q=?45882865")
+    for part in ("tuesday.txt", "still open", "<td>reviewer</td>", "<td>approver "):
+        assertContains(response, part)
+
+
+@pytest.mark.parametrize("query", ["12345", "1234%6789", "_________"])
+def test_search_says_what_it_needs(as_, reviewer, query):
+    assertContains(as_(reviewer).get("/search/", {"q": query}), "Give all nine places")
+
+
+@pytest.mark.parametrize("model", ["entry", "decision"])
+def test_admin_finds_an_account(as_, auditor, approved, model):
+    assertContains(as_(auditor).get(f"/admin/scans/{model}/?q=490067715"), f"1 {model}")
+
+
+def test_a_mixed_column_gets_a_verdict_each(as_, auditor):
+    column = "345 882 865\r\n664371495\n\n53010219200508011\n53010219200508011x\n5.30102E+17\n12345"
+    answers = as_(auditor).post("/check/", {"text": column}).context["answers"]
+    assert [(answer.kind, answer.good) for answer in answers] == [
+        *(("Account", True), ("Account", False), ("ID", True), ("ID", True)),
+        *(("ID", False), ("Account", False)),
+    ]
+    assert answers[0].working == "231 = 21 × 11 + 0"
+    assert answers[2].verdict == "The check code is 10, written X on the card."
+
+
+def test_pasted_scanner_text_gets_each_rules_verdict(as_, reviewer):
+    response = as_(reviewer).post("/check/", {"text": FILE.decode()})
+    assert [list(entry["verdicts"].values()) for entry in response.context["entries"]][1:4] == [
+        *(["345882865"] * 2, ["ambiguous"] * 2, ["failure"] * 2)
+    ]
+    assertContains(response, "a torn entry")
+
+
+def test_an_id_number_is_not_stored_logged_or_read_from_an_address(as_, reviewer, caplog):
+    number, client = "53010219200508011X", as_(reviewer)
+    caplog.set_level("DEBUG")
+    assertContains(client.post("/check/", {"text": number}), "Valid")
+    assertNotContains(client.get("/check/", {"text": number}), number)
+    kept = [list(Event.objects.values()), [s.get_decoded() for s in Session.objects.all()]]
+    assert number[:17] not in f"{kept} {caplog.text}"
+
+
+def test_two_account_numbers_on_a_line_are_not_one_id_number(as_, reviewer):
+    answers = as_(reviewer).post("/check/", {"text": "490067719 490067715"}).context["answers"]
+    assert [(answer.kind, answer.good) for answer in answers] == [
+        ("Account", True),
+        ("Account", False),
+    ]

@@ -1,0 +1,158 @@
+"""kill -9 at every step of each piece of work, and a disk that fills up."""
+
+import itertools
+import multiprocessing
+import os
+import resource
+import signal
+import threading
+from contextlib import suppress
+from http.client import HTTPException
+
+import pytest
+from django.db import connection
+
+from scans.decoder import simulator
+from scans.models import Action, Batch, Decision, Event, Report, State
+from scans.workflow import audit, staging
+from scans.workflow.export import export
+from tests import cast
+from tests.drawing import CLEAN, SMUDGED, scanned
+from tests.real_desk import Client, wait_for
+
+in_real_transactions = pytest.mark.django_db(transaction=True)
+
+
+def dies(work, step):
+    """Do the work in a process that is killed just before this write to the database or disk."""
+
+    def doomed():
+        steps = itertools.count()
+
+        def tripwire(action, counts=lambda *_: True):
+            def tripped(*arguments):
+                if counts(*arguments) and next(steps) == step:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return action(*arguments)
+
+            return tripped
+
+        os.fsync, connection.commit = tripwire(os.fsync), tripwire(connection.commit)
+        statement = tripwire(
+            lambda run, *query: run(*query), lambda _, sql, *__: "SELECT" not in sql[:7]
+        )
+        with connection.execute_wrapper(statement):
+            work()
+
+    connection.close()
+    process = multiprocessing.get_context("fork").Process(target=doomed)
+    process.start()
+    process.join()
+    assert process.exitcode in (0, -signal.SIGKILL)
+    return process.exitcode != 0
+
+
+def fresh_file(step):
+    return cast.FILE + scanned(CLEAN) + scanned(f"{step:09}")
+
+
+@in_real_transactions
+def test_a_killed_import_shows_nothing_and_can_be_repeated_at_once(reviewer, monkeypatch):
+    monkeypatch.setattr(staging, "ENTRIES_PER_STEP", 3)
+    for step in itertools.count():
+        content = fresh_file(step)
+        if not dies(lambda content=content: cast.upload(reviewer, content), step):
+            break
+        assert Batch.objects.listed().count() == step
+        batch = cast.upload(reviewer, content)
+        assert (batch.entries.count(), b"".join(batch.original())) == (7, content)
+    assert step > 12
+    assert Batch.objects.count() == Event.objects.filter(action=Action.UPLOADED).count() == step + 1
+
+
+@in_real_transactions
+def test_a_killed_decision_is_whole_or_absent(reviewer, batch):
+    for step in itertools.count():
+        died = dies(lambda: cast.decide(reviewer, batch, 2, "345882865"), step)
+        batch.refresh_from_db()
+        traces = (Decision.objects.count(), batch.events.count() - 1, batch.decided_count)
+        assert (*traces, not cast.entry(batch, 2).is_open) == (not died,) * 4
+        if not died:
+            break
+    assert step > 4
+
+
+@in_real_transactions
+def test_a_killed_approval_is_whole_or_absent(approver, ready):
+    for step in itertools.count():
+        died = dies(lambda: cast.approve(approver, ready), step)
+        ready.refresh_from_db()
+        traces = (Report.objects.count(), ready.events.filter(action=Action.APPROVED).count())
+        assert (*traces, ready.state == State.APPROVED) == (not died,) * 3
+        if not died:
+            break
+    assert step > 3
+    assert audit.verify(Report.objects.get()).faults == []
+
+
+@in_real_transactions
+def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
+    reviewer, approver, tmp_path
+):
+    def run():
+        export(reviewer, folder=tmp_path, written=lambda *_: None)
+
+    def collect():
+        taken = [(path.name, path.read_bytes()) for path in tmp_path.glob("*.txt")]
+        for name, _ in taken:
+            (tmp_path / name).unlink()
+        return taken
+
+    for step in itertools.count():
+        report = cast.approve(approver, cast.upload(reviewer, scanned(CLEAN) * (step + 1)))
+        died, taken = dies(run, step), collect()
+        run()
+        assert taken + collect() == [(report.file_name, bytes(report.content))]
+        assert not list(tmp_path.iterdir())
+        if not died:
+            break
+    assert step > 6
+
+
+def test_what_a_killed_server_acknowledged_is_there(real_desk):
+    real_desk.add_staff(reviewer="reviewer")
+    real_desk.take_in(scanned(SMUDGED) * 2000)
+    acknowledged = []
+
+    def work(client):
+        with suppress(OSError, HTTPException):
+            page = client.get("/review/")
+            while page.field("entry"):
+                page = client.decide(page)
+                acknowledged.append(page.status)
+
+    with real_desk.serving() as server:
+        worker = threading.Thread(target=work, args=[Client(server.url, "reviewer")])
+        worker.start()
+        wait_for(lambda: len(acknowledged) > 20)
+        server.process.kill()
+        worker.join()
+    saved, counted = real_desk.shell(
+        "print(Decision.objects.count(), Batch.objects.get().decided_count)"
+    ).split()
+    assert set(acknowledged) == {200}
+    assert int(saved) == int(counted)
+    assert int(saved) - len(acknowledged) in (0, 1)
+
+
+def test_a_full_disk_fails_an_import_cleanly_and_it_succeeds_once_there_is_room(sqlite_desk):
+    sqlite_desk.add_staff(reviewer="reviewer")
+    content = simulator.simulate(60_000, simulator.GOOD)
+
+    def fill_up():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+
+    assert "disk" in sqlite_desk.take_in(content, status=1, preexec_fn=fill_up).stderr
+    assert sqlite_desk.shell("print(Batch.objects.listed().count())") == "0"
+    assert "batch 1, 60,000 entries" in sqlite_desk.take_in(content).stdout
+    assert sqlite_desk.shell("print(Entry.objects.count())") == "60000"

@@ -1,0 +1,157 @@
+import re
+import shutil
+import sqlite3
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from scans.decoder import simulator
+from tests.cast import FILE
+from tests.real_desk import PASSWORD, Client, RealDesk, wait_for
+
+FINISH = """
+reviewer, approver = (Person.objects.get(username=name) for name in ("reviewer", "approver"))
+for batch in Batch.objects.filter(state="review"):
+    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+    batch.refresh_from_db()
+    approval.approve(approver, batch=batch, revision=batch.revision)
+"""
+
+
+def furnish(desk):
+    desk.add_staff(reviewer="reviewer", approver="approver")
+    desk.take_in(FILE)
+    desk.shell(FINISH)
+    return desk.run("verify").stdout
+
+
+def test_the_data_folder_is_private_and_the_key_is_kept(sqlite_desk):
+    sqlite_desk.run("adduser", "desk1", "--role", "reviewer", input=PASSWORD)
+    data = sqlite_desk.folder / "data"
+    key = (data / "secret-key").read_text()
+    modes = [stat.S_IMODE((data / n).stat().st_mode) for n in ("", "secret-key", "bankocr.sqlite3")]
+    assert modes == [0o700, 0o600, 0o600]
+    with sqlite_desk.serving() as server:
+        assert Client(server.url, "desk1").get("/healthz").text == "ok\n"
+    assert (data / "secret-key").read_text() == key
+    assert "first-run" not in server.log.read_text()
+
+
+def test_staff_commands_refuse_weak_input_and_are_audited(real_desk):
+    add = ("adduser", "desk1", "--role", "auditor")
+    assert "too short" in real_desk.run(*add, input="short\n", status=1).stderr
+    real_desk.run(*add, input=PASSWORD)
+    assert "is taken" in real_desk.run(*add, input=PASSWORD, status=1).stderr
+    real_desk.run("manage", "createsuperuser", "--username", "chief", input=PASSWORD)
+    real_desk.run("manage", "changepassword", "desk1", input=PASSWORD[::-1])
+    actions = real_desk.shell(
+        "print(*Event.objects.order_by('pk').values_list('action', flat=True))"
+    )
+    assert actions == "staff_added staff_added password_set"
+
+
+def test_commands_that_start_together_migrate_once(real_desk):
+    processes = [real_desk.start("verify", stdout=subprocess.DEVNULL) for _ in range(3)]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+
+
+def test_the_demo_has_work_in_every_state_and_leaves_nothing(sqlite_desk):
+    sqlite_desk.env["TMPDIR"] = str(sqlite_desk.folder)
+    with sqlite_desk.serving("demo") as server:
+        wait_for(lambda: "admin" in server.log.read_text())
+        accounts = dict(re.findall(r"^  ([a-z]+) +(\S+)$", server.log.read_text(), re.MULTILINE))
+        assert list(accounts) == ["reviewer", "approver", "auditor", "admin"]
+        client = Client(server.url)
+        client.get("/login/")
+        home = client.post("/login/", username="auditor", password=accounts["auditor"]).text
+        assert {"review", "ready", "approved", "void"} <= set(re.findall(r"badge (\w+)", home))
+    assert list(sqlite_desk.folder.iterdir()) == [server.log]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DATABASE_URL", "mysql://desk@localhost/desk"),
+        ("DATABASE_URL", "just words"),
+        ("DATABASE_URL", "sqlite:////no/such/folder/desk.sqlite3"),
+        ("BANKOCR_URL", "cheques.bank.example"),
+        ("BANKOCR_PROXY", "the proxy"),
+        ("BANKOCR_TIME_ZONE", "Mars/Olympus"),
+        ("BANKOCR_IDLE_MINUTES", "soon"),
+        ("BANKOCR_SECRET_KEY", "secret"),
+        ("BANKOCR_DATA_DIR", "/dev/null/desk"),
+    ],
+)
+def test_a_wrong_setting_stops_serve_with_a_hint(sqlite_desk, name, value):
+    sqlite_desk.env[name] = value
+    printed = sqlite_desk.run("serve", "--port", "0", status=1, timeout=60).stderr
+    assert name in printed
+    assert "Hint:" in printed
+
+
+def test_a_misspelt_setting_gets_a_warning(sqlite_desk):
+    sqlite_desk.env["BANKOCR_TIMEZONE"] = "UTC"
+    assert "Did you mean BANKOCR_TIME_ZONE?" in sqlite_desk.run("verify").stderr
+
+
+def test_deploy_checks_are_clean_under_https_and_no_migration_is_missing(sqlite_desk):
+    sqlite_desk.env["BANKOCR_URL"] = "https://cheques.bank.example"
+    assert "no issues" in sqlite_desk.run("manage", "check", "--deploy").stdout
+    sqlite_desk.run("manage", "makemigrations", "--check", "--dry-run")
+
+
+def test_verify_needs_no_database_for_a_pack(sqlite_desk):
+    pack = Path(__file__).parents[1] / "desk" / "format-1-evidence.zip"
+    assert re.search("verified, SHA-256 [0-9a-f]{64}", sqlite_desk.run("verify", pack).stdout)
+    assert "not a zip" in sqlite_desk.run("verify", __file__, status=1).stdout
+    assert not list(sqlite_desk.folder.iterdir())
+
+
+def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
+    verified = furnish(sqlite_desk)
+    (tmp_path / "big.txt").write_bytes(simulator.simulate(150_000, simulator.GOOD))
+    live = tmp_path / "data" / "bankocr.sqlite3"
+    with sqlite_desk.start("import", "big.txt", "--as", "reviewer", stdout=subprocess.DEVNULL):
+        wait_for(lambda: live.stat().st_size > 3_000_000)
+        sqlite_desk.run("backup", "copy.sqlite3")
+    assert "live database" in sqlite_desk.run("backup", live, status=1).stderr
+    assert "not an earlier backup" in sqlite_desk.run("backup", "big.txt", status=1).stderr
+
+    elsewhere = RealDesk(tmp_path / "elsewhere")
+    assert "is empty" in elsewhere.run("backup", tmp_path / "copy.sqlite3", status=1).stderr
+
+    restored = RealDesk(tmp_path / "restored")
+    (restored.folder / "data").mkdir()
+    shutil.copy(tmp_path / "copy.sqlite3", restored.folder / "data" / "bankocr.sqlite3")
+    assert restored.run("verify").stdout == verified
+    with sqlite3.connect(restored.folder / "data" / "bankocr.sqlite3") as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        database.execute("UPDATE scans_report SET content = ?", [b"123456789\n"])
+    assert "DIFFERS" in restored.run("verify", status=1).stdout
+
+
+def test_a_desk_moves_to_postgresql_as_documented(sqlite_desk, postgres):
+    verified = furnish(sqlite_desk)
+    sqlite_desk.run("manage", "dumpdata", "scans", "--output", "desk.jsonl", "--format", "jsonl")
+    sqlite_desk.env["DATABASE_URL"] = postgres.url
+    sqlite_desk.run("manage", "loaddata", "desk.jsonl")
+    assert sqlite_desk.run("verify").stdout == verified
+    assert "batch 2" in sqlite_desk.take_in(FILE * 2).stdout
+    assert "pg_dump" in sqlite_desk.run("backup", "copy", status=1).stderr
+
+
+def test_a_database_restart_gives_a_clear_page_and_then_recovery(tmp_path, postgres):
+    desk = RealDesk(tmp_path, postgres.url)
+    furnish(desk)
+    with desk.serving() as server:
+        client = Client(server.url, "reviewer")
+        postgres.stop()
+        try:
+            page = client.get("/")
+            assert (page.status, client.get("/healthz").status) == (503, 503)
+            assert "The database is unavailable" in page.text
+        finally:
+            postgres.start()
+        assert {client.get("/").status for _ in range(10)} == {200}

@@ -1,0 +1,45 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from scans.decoder import simulator
+from tests.drawing import CLEAN, SMUDGED, scanned
+from tests.real_desk import Client
+
+NAMES = [f"desk{number}" for number in range(20)]
+
+
+def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
+    real_desk.add_staff(**dict.fromkeys([*NAMES, "reviewer"], "reviewer"))
+    for extra in range(4):
+        real_desk.take_in(scanned(SMUDGED) * 500 + scanned(CLEAN) * extra)
+
+    def work(client):
+        page, saves = client.get("/review/"), 0
+        while page.field("entry"):
+            page, saves = client.decide(page), saves + 1
+            assert page.status == 200, page.text
+        return saves
+
+    with real_desk.serving() as one, real_desk.serving() as two, ThreadPoolExecutor(20) as pool:
+        clients = list(pool.map(Client, [one.url, two.url] * 10, NAMES))
+        saves = list(pool.map(work, clients))
+    assert sum(saves) == 2000
+    assert "ERROR" not in one.log.read_text() + two.log.read_text()
+    assert (
+        real_desk.shell(
+            "print(Decision.objects.count(), Decision.objects.values('entry').distinct().count(),"
+            " {(batch.state, batch.decided_count) for batch in Batch.objects.all()})"
+        )
+        == "2000 2000 {('ready', 500)}"
+    )
+
+
+def test_of_racing_uploads_one_is_listed_and_the_others_are_refused(real_desk):
+    real_desk.add_staff(reviewer="reviewer")
+    content = simulator.simulate(25_000, simulator.GOOD)
+    with real_desk.serving() as one, real_desk.serving() as two, ThreadPoolExecutor(4) as pool:
+        clients = [Client(server.url, "reviewer") for server in (one, two, one, two)]
+        files = [content] * 3 + [content.replace(b"\n", b"\r\n")]
+        answers = list(pool.map(Client.upload, clients, files))
+    assert sorted(answer.status for answer in answers) == [200, 422, 422, 422]
+    assert sum("already uploaded as batch" in answer.text for answer in answers) == 3
+    assert real_desk.shell("print(Batch.objects.count(), Entry.objects.count())") == "1 25000"

@@ -1,0 +1,137 @@
+"""A desk in real processes, and a client that works it over HTTP. The benchmarks use both."""
+
+import html
+import os
+import re
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager
+from http.cookiejar import CookieJar
+from pathlib import Path
+from typing import NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
+
+BANKOCR = os.environ.get("TEST_BANKOCR") or str(Path(sys.executable).with_name("bankocr"))
+PASSWORD = "seven segments lit"
+
+
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen
+    log: Path
+
+
+class RealDesk:
+    def __init__(self, folder, database_url=None, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(exist_ok=True)
+        ours = ("BANKOCR_", "DATABASE_URL", "DJANGO_")
+        self.env = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
+        self.env |= {"BANKOCR_DATA_DIR": str(self.folder / "data"), **settings}
+        if database_url:
+            self.env["DATABASE_URL"] = database_url
+
+    def run(self, *arguments, status=0, **options):
+        done = subprocess.run(
+            [BANKOCR, *map(str, arguments)],
+            **{"env": self.env, "cwd": self.folder, "capture_output": True, "text": True} | options,
+        )
+        assert "Traceback" not in str(done.stderr), done.stderr
+        assert done.returncode == status, (done.stdout, done.stderr)
+        return done
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen([BANKOCR, *arguments], env=self.env, cwd=self.folder, **options)
+
+    def shell(self, code):
+        prelude = (
+            "from scans.models import *\nfrom scans.workflow import approval, in_bulk, review\n"
+        )
+        return self.run("manage", "shell", "-v", "0", "-c", prelude + code).stdout.strip()
+
+    def add_staff(self, **roles):
+        self.shell(
+            "from django.contrib.auth.hashers import make_password\n"
+            f"hashed = make_password({PASSWORD!r})\n"
+            f"for name, role in {roles!r}.items():\n"
+            "    Person.objects.create(username=name, role=role, password=hashed)"
+        )
+
+    def take_in(self, content, name="scan.txt", user="reviewer", **options):
+        (self.folder / name).write_bytes(content)
+        return self.run("import", name, "--as", user, **options)
+
+    @contextmanager
+    def serving(self, command="serve", port=0):
+        log = self.folder / f"{uuid.uuid4().hex}.log"
+        with log.open("w") as output:
+            process = self.start(command, "--port", str(port), stdout=output, stderr=output)
+        try:
+            wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
+            assert process.poll() is None, log.read_text()
+            yield Server(re.search(r"https?://[^/]+", log.read_text())[0], process, log)
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.02)
+
+
+class Answer(NamedTuple):
+    status: int
+    text: str
+    url: str
+
+    def field(self, name):
+        found = re.search(f'name="{name}" value="([^"]*)"', self.text)
+        return found and html.unescape(found[1])
+
+
+class Client:
+    def __init__(self, url, username=None, handlers=()):
+        self.url, self.cookies = url, CookieJar()
+        self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies), *handlers)
+        if username:
+            self.get("/login/")
+            assert "/login/" not in self.post("/login/", username=username, password=PASSWORD).url
+
+    def get(self, path):
+        return self._send(path, None, {})
+
+    def post(self, path, htmx=False, **fields):
+        return self._send(path, urlencode(fields).encode(), {"HX-Request": "true"} if htmx else {})
+
+    def upload(self, content):
+        head = (
+            b'--edge\r\nContent-Disposition: form-data; name="files"; filename="scan.txt"\r\n\r\n'
+        )
+        body = head + content + b"\r\n--edge--\r\n"
+        return self._send("/", body, {"Content-Type": "multipart/form-data; boundary=edge"})
+
+    def decide(self, page):
+        """Take the first suggestion for the entry on this review page."""
+        ruling = {"number": page.field("pick")}
+        if not ruling["number"]:
+            ruling = {"outcome": "unresolved", "note": "No suggestion."}
+        return self.post(
+            "/review/", htmx=True, entry=page.field("entry"), seen=page.field("seen"), **ruling
+        )
+
+    def _send(self, path, body, headers):
+        token = next((cookie.value for cookie in self.cookies if cookie.name == "csrftoken"), "")
+        headers |= {"X-CSRFToken": token, "Origin": self.url}
+        try:
+            response = self.opener.open(Request(self.url + path, body, headers), timeout=300)
+        except HTTPError as error:
+            response = error
+        with response:
+            return Answer(response.status, response.read().decode(errors="replace"), response.url)

@@ -1,0 +1,23 @@
+"""Whatever the environment says, the tests must not touch a real desk."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith(("BANKOCR_", "DATABASE_URL"))]:
+    del os.environ[name]
+os.environ["BANKOCR_DATA_DIR"] = _folder = tempfile.mkdtemp(prefix="bankocr-test-")
+os.environ["BANKOCR_TIME_ZONE"] = "Asia/Shanghai"
+if _url := os.environ.get("TEST_DATABASE_URL"):
+    os.environ["DATABASE_URL"] = _url
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+
+from bankocr_site.settings import *  # noqa: E402, F403
+from bankocr_site.settings import DATABASES  # noqa: E402
+
+if not _url:
+    # On a file, because locks behave differently in memory.
+    DATABASES["default"]["TEST"] = {"NAME": os.path.join(_folder, "test.sqlite3")}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
