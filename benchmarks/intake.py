@@ -1,0 +1,110 @@
+"""Imports: against `bulk_create`, as they grow, and a million from upload to download."""
+
+import statistics
+import time
+
+from benchmarks.measure import new_desk, peak_megabytes, scans, table, timed
+from tests.real_desk import BANKOCR, Client
+
+ROUNDS = 3
+
+IMPORT = """
+import time
+from scans.decoder.text import chunks_of
+from scans.workflow import intake
+reviewer = Person.objects.get(username="reviewer")
+start = time.perf_counter()
+intake.upload(reviewer, name="scan.txt", chunks=chunks_of(open("scan.txt", "rb")))
+print(time.perf_counter() - start)
+"""
+# The same rows, already built, into the same table once it is empty again.
+BULK_CREATE = """
+import time
+from django.db import connection
+rows = [Entry(**values | {"id": None}) for values in Entry.objects.values()]
+connection.cursor().execute("DELETE FROM scans_entry")
+start = time.perf_counter()
+Entry.objects.bulk_create(rows)
+print(time.perf_counter() - start)
+"""
+
+
+def run():
+    _against_bulk_create()
+    rows = _a_million_in_the_browser() + _a_million_by_command()
+    table(["1,000,000 entries", "Time", "Peak memory"], rows)
+
+
+def _against_bulk_create():
+    small, large, bulk = [], [], []
+    for seed in range(ROUNDS):
+        for count, times in (10_000, small), (100_000, large):
+            with new_desk() as desk:
+                (desk.folder / "scan.txt").write_bytes(scans(count, seed))
+                times.append(float(desk.shell(IMPORT)))
+                if times is large:
+                    bulk.append(float(desk.shell(BULK_CREATE)))
+    small, large, bulk = map(statistics.median, (small, large, bulk))
+    table(
+        ["File to listed", "Time", "Ratio"],
+        [
+            ["Import of 10,000", f"{small:.2f} s", ""],
+            ["Import of 100,000", f"{large:.2f} s", f"{large / small:.1f} times that of 10,000"],
+            [
+                "`bulk_create` of those rows",
+                f"{bulk:.2f} s",
+                f"{bulk / large:.1f} times the import",
+            ],
+        ],
+    )
+
+
+def _a_million_in_the_browser():
+    content = scans(1_000_000)
+    with new_desk() as desk, desk.serving() as server:
+        reviewer, approver = Client(server.url, "reviewer"), Client(server.url, "approver")
+
+        def approve():
+            revision = approver.get("/batches/1/approve/").field("revision")
+            return approver.post("/batches/1/approve/", revision=revision)
+
+        steps = {
+            "Upload": lambda: reviewer.upload(content),
+            "Leave the rest": lambda: reviewer.post("/batches/1/leave-the-rest/", reason="Late."),
+            "Open the approval page, and approve": approve,
+            "Download": lambda: approver.get("/batches/1/report.txt"),
+        }
+        times = {}
+        for name, step in steps.items():
+            start = time.perf_counter()
+            answer = step()
+            times[name] = time.perf_counter() - start
+            assert answer.status == 200, answer.text
+        assert answer.text.count("\n") == 1_000_000
+        memory = f"{peak_megabytes(server.process):.0f} MB"
+        verify = timed(BANKOCR, "verify", env=desk.env)
+    return [
+        *([name, f"{seconds:.1f} s", ""] for name, seconds in times.items()),
+        ["All four, in one server", f"{sum(times.values()):.1f} s", memory],
+        ["`bankocr verify`", f"{verify.seconds:.1f} s", f"{verify.megabytes:.0f} MB"],
+    ]
+
+
+def _a_million_by_command():
+    rows = []
+    for label, indexed in (
+        ("`bankocr import`", True),
+        ("The same without the index on readings", False),
+    ):
+        with new_desk() as desk:
+            if not indexed:
+                desk.shell(
+                    "from django.db import connection\n"
+                    "connection.cursor().execute('DROP INDEX entry_by_reading')"
+                )
+            (desk.folder / "scan.txt").write_bytes(scans(1_000_000))
+            done = timed(
+                BANKOCR, "import", desk.folder / "scan.txt", "--as", "reviewer", env=desk.env
+            )
+            rows.append([label, f"{done.seconds:.1f} s", f"{done.megabytes:.0f} MB"])
+    return rows

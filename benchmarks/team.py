@@ -1,0 +1,63 @@
+"""Twenty reviewers who each save one decision a second, alone and beside a huge import."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from benchmarks.measure import new_desk, scans, table
+from tests.real_desk import Client
+
+NAMES = [f"desk{number}" for number in range(20)]
+QUIET_SECONDS = 30
+LONGEST = 600
+
+
+def run():
+    with new_desk(**dict.fromkeys(NAMES, "reviewer")) as desk:
+        desk.take_in(scans(150_000))
+        (desk.folder / "huge.txt").write_bytes(scans(1_000_000, seed=1))
+        upload = scans(1_000_000, seed=2)
+        with desk.serving() as server:
+            clients = [Client(server.url, name) for name in NAMES]
+
+            def by_command():
+                desk.run("import", "huge.txt", "--as", "reviewer")
+
+            def in_the_browser():
+                assert Client(server.url, "reviewer").upload(upload).status == 200
+
+            rows = [
+                _during("Nothing else", lambda: time.sleep(QUIET_SECONDS), clients),
+                _during("`bankocr import` of 1,000,000", by_command, clients),
+                _during("An upload of 1,000,000 more", in_the_browser, clients),
+            ]
+    table(["20 reviewers, beside", "Lasted", "Saves", "Errors", "Median", "95 %", "Slowest"], rows)
+
+
+def _during(name, other_work, clients):
+    over, times, errors = threading.Event(), [], []
+    phases = np.random.default_rng(0).random(len(clients))
+
+    def review(client, phase):
+        page, due = client.get("/review/"), begun + 1 + phase
+        while not over.wait(max(0, due - time.monotonic())) and due < begun + LONGEST:
+            start = time.monotonic()
+            page = client.decide(page)
+            times.append(1000 * (time.monotonic() - start))
+            due = max(due + 1, time.monotonic())
+            if page.status != 200:
+                errors.append(page.status)
+                page = client.get("/review/")
+
+    begun = time.monotonic()
+    with ThreadPoolExecutor(len(clients)) as pool:
+        reviewing = pool.map(review, clients, phases)
+        try:
+            other_work()
+        finally:
+            over.set()
+        list(reviewing)
+    spread = (f"{ms:.0f} ms" for ms in np.percentile(times, [50, 95, 100]))
+    return [name, f"{time.monotonic() - begun:.0f} s", f"{len(times):,}", str(len(errors)), *spread]
