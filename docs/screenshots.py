@@ -1,0 +1,42 @@
+"""Retake the manual's pictures from the demo desk: python -m docs.screenshots"""
+
+import re
+import tempfile
+from pathlib import Path
+
+from tests.browser.chromium import chromium, sign_in
+from tests.real_desk import RealDesk, wait_for
+
+IMAGES = Path(__file__).with_name("images")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, RealDesk(folder).serving("demo") as server:
+        wait_for(lambda: "admin" in server.log.read_text())
+        passwords = dict(re.findall(r"^  (\w+) +(\S+)$", server.log.read_text(), re.MULTILINE))
+        with chromium() as browser:
+
+            def visit(role):
+                page = browser.new_page(
+                    base_url=server.url, viewport={"width": 1280, "height": 660}
+                )
+                page.goto("/")
+                sign_in(page, role, passwords[role])
+                return page
+
+            page = visit("reviewer")
+            page.goto("/batches/5/?show=open")
+            ambiguous = page.get_by_role("row").filter(has_text="Ambiguous").first
+            page.goto(f"/review/?batch=5&cheque={ambiguous.get_by_role('link').inner_text()}")
+            page.keyboard.press("+")
+            page.screenshot(path=IMAGES / "review.png")
+            for name, path in ("batches", "/"), ("batch", "/batches/5/?from=236"):
+                page.goto(path)
+                page.screenshot(path=IMAGES / f"{name}.png")
+            page = visit("approver")
+            page.goto("/batches/4/approve/")
+            page.screenshot(path=IMAGES / "approve.png")
+
+
+if __name__ == "__main__":
+    main()
