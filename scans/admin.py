@@ -5,21 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import UsernameField
+from django.core.exceptions import BadRequest
 from django.db.models import F, Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from scans.forms import password_field
+from scans.forms import IdsField, password_field
 from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, State
 from scans.models.patterns import matches
 from scans.typed import compact
 from scans.views.downloads import reports_zip
 from scans.workflow import delivery, staff
-from scans.workflow.guard import Refused
+from scans.workflow.guard import Refused, record_refusal
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
@@ -46,7 +48,13 @@ def _download_link(report: Report | None) -> str:
     return format_html('<a href="{}">{}</a>', address, report.file_name)
 
 
-class RecordAdmin(ModelAdmin):
+class DeskAdmin(ModelAdmin):
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        # Only the filters on the page. Others could spell out a password's hash, or fail in SQL.
+        return lookup.removesuffix("__exact") in self.list_filter
+
+
+class RecordAdmin(DeskAdmin):
     """Read-only, as `Person.has_perm` grants nothing but viewing."""
 
     ordering = ["-pk"]
@@ -62,6 +70,13 @@ class RecordAdmin(ModelAdmin):
             tests = (matches(field, pattern) for field in self.number_fields)
             return queryset.filter(Q(*tests, _connector=Q.OR)), False
         return super().get_search_results(request, queryset, search_term)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
+        try:
+            IdsField(required=False).clean(request.POST.getlist(ACTION_CHECKBOX_NAME))
+        except forms.ValidationError:
+            raise BadRequest from None
+        return super().response_action(request, queryset)
 
     def send_reports(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
         try:
@@ -169,15 +184,19 @@ class PersonForm(ModelForm):
 
 
 @admin.register(Person)
-class PersonAdmin(ModelAdmin):
+class PersonAdmin(DeskAdmin):
     form = PersonForm
     list_display = ["username", "role", "is_active", "last_login"]
     list_filter = ["role", "is_active"]
     search_fields = ["username"]
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        # Filtering by it would let an auditor spell out a password's hash.
-        return not lookup.startswith("password") and super().lookup_allowed(lookup, value, request)
+    def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        try:
+            return super().changeform_view(request, *args, **options)
+        except Refused as refusal:
+            # Admin's own transaction has rolled back the workflow's record of the refusal.
+            record_refusal(_person(request), f"Edit staff: {refusal}")
+            raise
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return _person(request).may(Right.MANAGE)

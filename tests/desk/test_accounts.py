@@ -146,8 +146,3 @@ def test_numbers_are_masked_in_the_log():
     )
     assert line.endswith("Failed on [number], [number], [number] and [number] in batch 12")
     assert line[:4].isdigit()
-
-
-@pytest.mark.parametrize("query", ["password__startswith=md5", "role__exact=%00"])
-def test_admin_refuses_a_filter_on_passwords_or_with_a_nul(as_, auditor, query):
-    assert as_(auditor).get(f"/admin/scans/person/?{query}").status_code == 400

@@ -1,0 +1,49 @@
+import re
+
+import pytest
+
+from scans.admin import PersonForm
+from scans.models import Action, Event, Person
+from tests.real_desk import PASSWORD
+
+HUGE = "9" * 30
+
+
+@pytest.mark.parametrize("model", ["batch", "entry", "decision", "event", "person"])
+def test_every_filter_on_a_list_works(as_, auditor, approved, model):
+    client, path = as_(auditor), f"/admin/scans/{model}/"
+    queries = re.findall(r'href="(\?\w+__exact=\w+)"', client.get(path).text)
+    assert {client.get(path + query).status_code for query in queries} == {200}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "person/?password__startswith=md5",
+        "person/?role__exact=%00",
+        f"entry/?batch={HUGE}",
+        f"batch/?id__in={HUGE}",
+        "batch/?state__regex=(",
+        "decision/?at__year=0",
+    ],
+)
+def test_a_filter_that_the_list_does_not_offer_is_refused(as_, auditor, path):
+    assert as_(auditor).get(f"/admin/scans/{path}").status_code == 400
+
+
+@pytest.mark.parametrize("model", ["batch", "report"])
+@pytest.mark.parametrize("chosen", [HUGE, "x", "\0"])
+def test_an_action_on_an_impossible_row_is_refused(as_, auditor, approved, model, chosen):
+    form = {"action": "download", "_selected_action": [approved.pk, chosen], "index": 0}
+    assert as_(auditor).post(f"/admin/scans/{model}/", form).status_code == 400
+    assert not approved.has_left()
+
+
+def test_a_refusal_after_the_staff_form_was_checked_is_on_record(as_, admin, monkeypatch):
+    # As if a colleague took the name between the form's check and the workflow's.
+    monkeypatch.setattr(PersonForm, "clean_username", lambda form: form.cleaned_data["username"])
+    form = {"username": "ADMIN", "role": "reviewer", "new_password": PASSWORD}
+    assert as_(admin).post("/admin/scans/person/add/", form).status_code == 409
+    assert Person.objects.count() == 1
+    refusal = Event.objects.get(action=Action.REFUSED)
+    assert (refusal.actor, refusal.detail) == (admin, "Edit staff: The username ADMIN is taken.")
