@@ -16,6 +16,16 @@ function dropVanished(shown, fresh) {
   }
 }
 
+function update(shown, fresh) {
+  if (isInUse(shown)) {
+    dropVanished(shown, fresh);
+    refresh(fresh);
+  } else {
+    shown.replaceWith(fresh);
+    htmx.process(fresh);
+  }
+}
+
 function refresh(parent) {
   let previous = null;
   for (const fresh of [...parent.children]) {
@@ -26,12 +36,8 @@ function refresh(parent) {
       htmx.process(fresh);
     } else if (!shown) {
       refresh(fresh);
-    } else if (wordsOf(shown) !== wordsOf(fresh) && isInUse(shown)) {
-      dropVanished(shown, fresh);
-      refresh(fresh);
     } else if (wordsOf(shown) !== wordsOf(fresh)) {
-      shown.replaceWith(fresh);
-      htmx.process(fresh);
+      update(shown, fresh);
     }
     if (isLive) previous = document.getElementById(fresh.id);
   }
