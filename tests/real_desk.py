@@ -17,6 +17,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 
 BANKOCR = os.environ.get("TEST_BANKOCR") or str(Path(sys.executable).with_name("bankocr"))
 PASSWORD = "seven segments lit"
+PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
 
 
 class Server(NamedTuple):
@@ -130,7 +131,7 @@ class Client:
         token = next((cookie.value for cookie in self.cookies if cookie.name == "csrftoken"), "")
         headers |= {"X-CSRFToken": token, "Origin": self.url}
         try:
-            response = self.opener.open(Request(self.url + path, body, headers), timeout=300)
+            response = self.opener.open(Request(self.url + path, body, headers), timeout=PATIENCE)
         except HTTPError as error:
             response = error
         with response:
