@@ -11,7 +11,6 @@ from django.utils import timezone
 from scans.models import Batch, Entry, OriginalPart, State
 from scans.models.bulk import insert_rows
 from scans.progress import Progress
-from scans.workflow.guard import Refused
 from scans.workflow.survey import ENTRY_COLUMNS, Survey
 
 ENTRIES_PER_STEP = 10_000
@@ -55,6 +54,7 @@ class Pace:
 
 
 def fill(batch: Batch, parts: list[bytes], survey: Survey, progress: Progress) -> None:
+    """Stop early if another attempt discards the batch. Trying to list it then says why."""
     pace = Pace()
     ours = Batch.objects.filter(pk=batch.pk, sha256=batch.sha256)
     for first in range(0, len(parts), PARTS_PER_STEP):
@@ -66,7 +66,7 @@ def fill(batch: Batch, parts: list[bytes], survey: Survey, progress: Progress) -
 
     while (done := ours.values_list("imported_count", flat=True).first()) != batch.entry_count:
         if done is None:
-            raise Refused("Another import of this file got in the way. Send the file again.")
+            return
         progress(done, batch.entry_count)
         stop = min(done + pace.step_size(), batch.entry_count)
         entries = survey.entry_rows(batch.pk, done, stop)
@@ -83,8 +83,8 @@ def fill(batch: Batch, parts: list[bytes], survey: Survey, progress: Progress) -
 def discard(batch: Batch) -> None:
     """Remove a batch that will never be listed."""
     unlisted = Batch.objects.filter(pk=batch.pk, state=State.IMPORTING)
-    # Without its SHA-256, no attempt can join it or go on with it.
-    if not unlisted.update(sha256=""):
+    # Without its SHA-256, no other attempt can join it, go on with it, list it or discard it too.
+    if not unlisted.filter(sha256=batch.sha256).update(sha256=""):
         return
     pace = Pace()
     # Plain SQL, because Django would load each entry to look for rows that refer to it.

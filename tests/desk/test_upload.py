@@ -128,6 +128,30 @@ def test_of_two_racing_uploads_the_one_that_finishes_is_listed(reviewer, colleag
     assert Entry.objects.count() == 5
 
 
+def lose_a_race(person):
+    """Join the unfinished import, see the same cheques listed from other bytes, and discard it."""
+    rival = FILE.replace(b"\n", b"\r\n")
+    with pytest.raises(intake.Duplicate):
+        upload(person, progress=lambda done, total: upload(person, rival))
+
+
+@pytest.mark.parametrize(
+    ("unattended", "answer"), [(False, intake.Duplicate), (True, intake.AlreadyKnown)]
+)
+def test_every_loser_of_a_race_is_told_of_the_winner(reviewer, colleague, unattended, answer):
+    with pytest.raises(answer) as told:
+        upload(reviewer, unattended=unattended, progress=lambda done, total: lose_a_race(colleague))
+    assert f"as batch {Batch.objects.get().pk}" in str(told.value)
+    assert Entry.objects.count() == 5
+
+
+def test_an_import_discarded_midway_is_never_listed(reviewer):
+    with pytest.raises(Refused, match="Send the file again"):
+        upload(reviewer, progress=lambda done, total: staging.discard(Batch.objects.get()))
+    assert not Batch.objects.exists()
+    assert upload(reviewer).entries.count() == 5
+
+
 def test_an_abandoned_import_is_cleared_away(reviewer, half_imported):
     Batch.objects.update(uploaded_at=timezone.now() - timedelta(days=2))
     upload(reviewer, scanned(CLEAN))
