@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from typing import IO, TypeVar
 
+from bankocr_site.cli import command_parser
 from scans.decoder import repair, report
 from scans.decoder.ranking import rank
 from scans.decoder.rates import learn_rates
@@ -60,13 +61,10 @@ def main(name: str, arguments: list[str]) -> int:
 
 
 def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog=f"bankocr {name}",
-        description="Print the report for scanner files: one line for each cheque.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
+    parser = command_parser(
+        name, "Print the report for scanner files: one line for each cheque.", EXAMPLES
     )
+    parser.allow_abbrev = False
     parser.add_argument("files", nargs="*", metavar="FILE", help="none, or -, is standard input")
     style = parser.add_mutually_exclusive_group()
     style.add_argument(

@@ -1,10 +1,10 @@
 """`bankocr idcard`: check Chinese resident ID numbers."""
 
-import argparse
 import os
 import sys
 from functools import partial
 
+from bankocr_site.cli import command_parser
 from scans import idcard
 from scans.decoder.text import CHUNK, Text, Unreadable
 
@@ -16,11 +16,8 @@ EXAMPLES = """examples:
 
 
 def main(name: str, arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog=f"bankocr {name}",
-        description="Print the check code for 17 digits, or the verdict on 18 characters.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        name, "Print the check code for 17 digits, or the verdict on 18 characters.", EXAMPLES
     )
     parser.add_argument("numbers", nargs="*", metavar="NUMBER", help="none: read standard input")
     numbers = parser.parse_args(arguments).numbers

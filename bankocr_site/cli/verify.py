@@ -1,7 +1,6 @@
 """`bankocr verify`. With a pack it needs neither Django nor a database."""
 
-import argparse
-
+from bankocr_site.cli import command_parser
 from scans.evidence import verify_pack
 
 EXAMPLES = """examples:
@@ -13,11 +12,8 @@ Exit 0 when everything matches; otherwise 1, naming what differs.
 
 
 def main(name: str, arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog=f"bankocr {name}",
-        description="Rebuild a report from its file and its decisions, and compare the bytes.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        name, "Rebuild a report from its file and its decisions, and compare the bytes.", EXAMPLES
     )
     parser.add_argument("pack", nargs="?", metavar="PACK", help="none: check every stored report")
     if (path := parser.parse_args(arguments).pack) is None:

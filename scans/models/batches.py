@@ -182,6 +182,10 @@ class Batch(models.Model):
     def latest_report(self) -> "Report | None":
         return self.reports.defer("content").filter(version=self.version).first()
 
+    def find_report(self, version: int | None) -> "Report | None":
+        """That version, or without one the latest, with its content."""
+        return self.reports.filter(version=self.version if version is None else version).first()
+
     def cells(self) -> Cells:
         strokes = self.entries.order_by("position").values_list("strokes", flat=True)
         joined = bytearray()

@@ -59,3 +59,6 @@ class Desk(models.Model):
     def locked(cls) -> "Desk":
         """Make other transactions that lock the desk wait for this one."""
         return cls.objects.select_for_update().get_or_create(pk=1)[0]
+
+    def register_outline(self) -> Register | None:
+        return Register.outline(self.register_id) if self.register_id else None

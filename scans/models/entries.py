@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from scans.decoder import repair
 from scans.decoder.ranking import SURE, Candidate, rank_with
-from scans.decoder.report import decided_line, line_of
+from scans.decoder.report import line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
 from scans.models.batches import Batch, State
@@ -190,7 +190,7 @@ class Entry(models.Model):
     @property
     def report_line(self) -> str:
         if decision := self.standing:
-            return decided_line(self.reading, decision.number)
+            return decision.report_line
         return self.scanned_line
 
     @property

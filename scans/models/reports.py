@@ -1,3 +1,4 @@
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import ClassVar
 
@@ -53,12 +54,13 @@ class Report(Frozen):
     def changes_file_name(self) -> str:
         return f"{self.stem}-changes.csv"
 
+    @cached_property
     def baseline(self) -> "Report | None":
         """What the bank holds, or else the version before."""
         return self.amends or self.batch.reports.filter(version=self.version - 1).first()
 
     def changes(self) -> list[Change]:
-        before = self.baseline()
+        before = self.baseline
         return changes_between(bytes(before.content), bytes(self.content)) if before else []
 
 

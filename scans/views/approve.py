@@ -95,7 +95,7 @@ def _frozen(person: Person, report: Report) -> dict[str, Any]:
     return {
         "report": report,
         "lines": bytes(report.content).decode().split("\n", LINES_SHOWN)[:-1],
-        "baseline": report.baseline(),
+        "baseline": report.baseline,
         "changed": changed[:LINES_SHOWN],
         "changed_count": len(changed),
         "next_batch": next_to_approve(person),

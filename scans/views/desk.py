@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from scans.decoder.text import chunks_of
 from scans.forms import RegisterForm, RulesForm
-from scans.models import Desk, Register, Right
+from scans.models import Desk, Right
 from scans.views.common import BadInput, DeskRequest, allow, cleaned, errors_of
 from scans.workflow import rules
 
@@ -17,7 +17,7 @@ def show(request: DeskRequest) -> HttpResponse:
     context = {
         "rules": RulesForm(initial={"four_eyes": desk.four_eyes, "sure_sheet": desk.sure_sheet}),
         "loading": RegisterForm(),
-        "register": Register.outline(desk.register_id) if desk.register_id else None,
+        "register": desk.register_outline(),
     }
     return render(request, "desk.html", context)
 

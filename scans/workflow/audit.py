@@ -41,7 +41,7 @@ TRAIL_COLUMNS: dict[str, str | Coalesce] = {
 @transaction.atomic
 def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
     batch = lock(batch)
-    report = batch.reports.filter(version=batch.version if version is None else version).first()
+    report = batch.find_report(version)
     if report is None:
         raise Refused("There is no such approved report, so there is no evidence pack.")
     Event.objects.create(actor=actor, action=Action.TOOK_EVIDENCE, batch=batch, report=report)

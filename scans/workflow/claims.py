@@ -22,7 +22,7 @@ def claim_next(
         wanted = held.pk not in skipped and (batch is None or batch.pk == held.batch_id)
         if wanted and held.batch.is_unapproved and _take(actor, held.pk):
             return _load(held.pk)
-        Entry.objects.filter(claimed_by=actor).release()
+        put_down(actor)
 
     own = batch.pk if batch else held.batch_id if held else _last_batch(actor)
     for pk in _queue(actor, own, skipped):

@@ -49,7 +49,7 @@ def download_changes(actor: Person, *, batch: Batch, version: int) -> Report:
 def approved_report(batch: Batch, version: int | None = None) -> Report:
     if batch.state == State.VOID:
         raise Refused("This batch is void, so it has no report to download.")
-    report = batch.reports.filter(version=batch.version if version is None else version).first()
+    report = batch.find_report(version)
     if report is None:
         raise Refused("There is no such approved report. A draft cannot be downloaded.")
     return report

@@ -14,7 +14,7 @@ from scans.decoder.reader import READER_VERSION, read_scan
 from scans.decoder.scan import Scan
 from scans.decoder.strokes import Cells
 from scans.decoder.text import MAX_BYTES, Unreadable, check_size
-from scans.models import Action, Batch, Desk, Event, Person, Register, Right, State
+from scans.models import Action, Batch, Desk, Event, Person, Right, State
 from scans.progress import Progress, no_progress
 from scans.workflow import staging
 from scans.workflow.guard import Refused, needs, printable
@@ -99,7 +99,7 @@ def upload(
         raise Refused(str(refusal)) from None
 
     desk = Desk.current()
-    survey = Survey(scan, Register.outline(desk.register_id) if desk.register_id else None)
+    survey = Survey(scan, desk.register_outline())
     draft = Batch(
         name=printable(name)[:255],
         sha256=original.digest.hexdigest(),
