@@ -71,6 +71,11 @@ def real_desk(tmp_path):
 
 
 @pytest.fixture
+def empty_desk(real_desk):
+    return real_desk
+
+
+@pytest.fixture
 def sqlite_desk(tmp_path):
     return RealDesk(tmp_path)
 

@@ -89,8 +89,12 @@ def wait_for(condition, seconds=60):
 
 class Answer(NamedTuple):
     status: int
-    text: str
+    content: bytes
     url: str
+
+    @property
+    def text(self):
+        return self.content.decode(errors="replace")
 
     def field(self, name):
         found = re.search(f'name="{name}" value="([^"]*)"', self.text)
@@ -135,4 +139,4 @@ class Client:
         except HTTPError as error:
             response = error
         with response:
-            return Answer(response.status, response.read().decode(errors="replace"), response.url)
+            return Answer(response.status, response.read(), response.url)
