@@ -16,7 +16,7 @@ import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
-from scans import files
+from scans.lib import files
 
 SQLITE_OPTIONS = {
     # Take the write lock at once: a transaction that upgrades to it fails instead of waiting.

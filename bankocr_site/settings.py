@@ -59,7 +59,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["template_partials.templatetags.partials", "scans.templatetags.desk"],
+            "builtins": ["template_partials.templatetags.partials", "scans.templatetags.cheques"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -16,9 +16,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from scans.forms import IdsField, password_field
+from scans.lib.digits import compact
 from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, State
 from scans.models.patterns import matches
-from scans.typed import compact
 from scans.views.downloads import reports_zip
 from scans.workflow import delivery, staff
 from scans.workflow.guard import Refused, record_refusal
@@ -98,7 +98,7 @@ class BatchAdmin(RecordAdmin):
     actions = ["download"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
-        return Batch.objects.listed().order_by("-pk")
+        return Batch.objects.imported().order_by("-pk")
 
     def report(self, batch: Batch) -> str:
         return _download_link(batch.latest_report())
@@ -116,7 +116,7 @@ class EntryAdmin(RecordAdmin):
     number_fields = ("reading",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
-        return Entry.objects.listed().order_by("-pk")
+        return Entry.objects.imported().order_by("-pk")
 
 
 @admin.register(Decision)

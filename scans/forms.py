@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 
 from scans.decoder.report import UNREADABLE
+from scans.lib.digits import compact
 from scans.models import Action, Event, Outcome, Person, State
-from scans.typed import compact
 
 LARGEST_ID = 2**31 - 1
 
@@ -168,7 +168,7 @@ class TrailForm(Form):
         if wanted["person"]:
             events = events.involving(wanted["person"])
         if wanted["account"]:
-            events = events.touching(wanted["account"])
+            events = events.for_account(wanted["account"])
         tests = {
             "action": wanted["action"] or None,
             "batch": wanted["batch"],

@@ -8,16 +8,16 @@ from importlib import import_module
 
 # Name: the module whose `main` runs it, and a line of help.
 COMMANDS = {
-    "serve": ("desk", "run the desk"),
-    "demo": ("desk", "run a throw-away desk with sample batches"),
-    "adduser": ("desk", "add a member of staff"),
-    "import": ("desk", "import scanner files or a folder of them"),
-    "export": ("desk", "write the approved reports to a folder"),
-    "backup": ("desk", "copy a live SQLite desk to a file"),
+    "serve": ("django_commands", "run the desk"),
+    "demo": ("django_commands", "run a throw-away desk with sample batches"),
+    "adduser": ("django_commands", "add a member of staff"),
+    "import": ("django_commands", "import scanner files or a folder of them"),
+    "export": ("django_commands", "write the approved reports to a folder"),
+    "backup": ("django_commands", "copy a live SQLite desk to a file"),
     "verify": ("verify", "rebuild reports from their evidence"),
     "decode": ("decode", "print the report for scanner files"),
     "idcard": ("idcard", "check Chinese ID numbers"),
-    "manage": ("desk", "run one of Django's own commands"),
+    "manage": ("django_commands", "run one of Django's own commands"),
 }
 
 

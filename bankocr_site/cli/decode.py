@@ -18,7 +18,7 @@ from scans.decoder.register_file import RegisterFile, read_register
 from scans.decoder.scan import Scan
 from scans.decoder.strokes import characters_of
 from scans.decoder.text import Unreadable, check_size, chunks_of
-from scans.progress import Progress, progress_bar
+from scans.lib.progress import Progress, progress_bar
 
 Content = TypeVar("Content", Scan, RegisterFile)
 

@@ -17,9 +17,9 @@ def main(name: str, arguments: list[str]) -> int:
     )
     parser.add_argument("pack", nargs="?", metavar="PACK", help="none: check every stored report")
     if (path := parser.parse_args(arguments).pack) is None:
-        from bankocr_site.cli import desk
+        from bankocr_site.cli import django_commands
 
-        return desk.main(name, [])
+        return django_commands.main(name, [])
     with open(path, "rb") as file:
         verdict = verify_pack(file)
     print(verdict.describe(path))

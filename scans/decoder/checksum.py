@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.strokes import LENGTH
-from scans.typed import compact
+from scans.lib.digits import compact
 
 MODULUS = 11
 WEIGHTS = tuple(range(LENGTH, 0, -1))

@@ -20,7 +20,7 @@ from scans.decoder.checksum import are_valid, is_valid
 from scans.decoder.notices import LINES_NAMED, name_lines
 from scans.decoder.register import Numbers
 from scans.decoder.text import Text, Unreadable
-from scans.typed import compact, is_scientific, narrow
+from scans.lib.digits import compact, is_scientific, narrow
 
 MAX_NUMBERS = 5_000_000
 SAMPLE = 2000

@@ -17,7 +17,7 @@ SCANNERS = {
 }
 
 
-def furnish() -> dict[str, str]:
+def fill_with_samples() -> dict[str, str]:
     """Return each account's password. An account is named after its role."""
     passwords = {role: secrets.token_urlsafe(12) for role in Role.values}
     people = {

@@ -33,10 +33,10 @@ UNAPPROVED = (State.REVIEW, State.READY)
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):
-    def listed(self) -> Self:
+    def imported(self) -> Self:
         return self.exclude(state=State.IMPORTING)
 
-    def unfetched(self) -> Self:
+    def unsent(self) -> Self:
         return self.filter(state=State.APPROVED, fetched_version__lt=F("version"))
 
     def approvable_by(self, person: Person) -> Self:
@@ -162,7 +162,7 @@ class Batch(models.Model):
         exported = left.filter(export__isnull=False).last()
         return exported or left.filter(version=self.fetched_version).last() or left.last()
 
-    def lists(self, number: str) -> bool | None:
+    def in_register(self, number: str) -> bool | None:
         """Whether the number is in this batch's register, if it has one."""
         if self.prior is None:
             return None

@@ -4,8 +4,8 @@ from django.db import models
 from django.db.models import F
 
 from scans.decoder.report import decided_line
+from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.batches import UNAPPROVED
-from scans.models.frozen import Frozen, FrozenQuerySet
 from scans.models.people import Person
 
 
@@ -23,7 +23,7 @@ class Basis(models.TextChoices):
     SCAN = "scan", "without the paper"
 
 
-class DecisionQuerySet(FrozenQuerySet["Decision"]):
+class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
     def undoable(self) -> Self:
         """Still standing, and not yet part of a report."""
         return self.filter(
@@ -34,7 +34,7 @@ class DecisionQuerySet(FrozenQuerySet["Decision"]):
         )
 
 
-class Decision(Frozen):
+class Decision(WriteOnce):
     entry = models.ForeignKey("Entry", models.PROTECT, related_name="decisions")
     # One event may hold many decisions, which are then undone together.
     event = models.ForeignKey("Event", models.PROTECT, related_name="decisions", db_index=False)

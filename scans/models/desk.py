@@ -5,10 +5,10 @@ from django.db import models
 from django.utils import timezone
 
 from scans.decoder.register import Numbers
-from scans.models.frozen import Frozen, FrozenQuerySet
+from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 
 
-class Register(Frozen):
+class Register(WriteOnce):
     """One version of the bank's account numbers."""
 
     name = models.CharField(max_length=255)
@@ -21,7 +21,7 @@ class Register(Frozen):
     # SQLite's write lock for many seconds.
     packed = models.BinaryField()
 
-    objects = FrozenQuerySet.as_manager()
+    objects = WriteOnceQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Register {self.pk} ({self.name})"

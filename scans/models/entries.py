@@ -61,10 +61,10 @@ def claim_cutoff() -> datetime:
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
-    def listed(self) -> Self:
+    def imported(self) -> Self:
         return self.exclude(batch__state=State.IMPORTING)
 
-    def bearing(self, pattern: str) -> Self:
+    def with_number(self, pattern: str) -> Self:
         """Read as this number, or ever decided to be it."""
         read = Entry.objects.filter(matches("reading", pattern)).values("pk")
         decided = Decision.objects.filter(matches("number", pattern)).values("entry")
@@ -173,7 +173,7 @@ class Entry(models.Model):
         return self.decision_id or 0
 
     @property
-    def standing(self) -> Decision | None:
+    def current_decision(self) -> Decision | None:
         if self.is_open or self.decision is None:
             return None
         self.decision.entry = self  # Django would fetch it again, once for each row of a page.
@@ -189,7 +189,7 @@ class Entry(models.Model):
 
     @property
     def report_line(self) -> str:
-        if decision := self.standing:
+        if decision := self.current_decision:
             return decision.report_line
         return self.scanned_line
 

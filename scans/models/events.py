@@ -4,9 +4,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.decisions import Decision
 from scans.models.entries import Entry
-from scans.models.frozen import Frozen, FrozenQuerySet
 from scans.models.people import Person
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Action(models.TextChoices):
     BACKED_UP = "backed_up", "Made a backup"
 
 
-class EventQuerySet(FrozenQuerySet["Event"]):
+class EventQuerySet(WriteOnceQuerySet["Event"]):
     def fetches(self) -> Self:
         """Every way in which a report's bytes leave the desk."""
         return self.filter(action__in=[Action.DOWNLOADED, Action.EXPORTED, Action.TOOK_EVIDENCE])
@@ -55,16 +55,16 @@ class EventQuerySet(FrozenQuerySet["Event"]):
     def involving(self, person: Person) -> Self:
         return self.filter(Q(actor=person) | Q(subject=person))
 
-    def touching(self, account: str) -> Self:
+    def for_account(self, account: str) -> Self:
         """Events of the entries that ever bore this number, and of their batches as a whole."""
-        entries = Entry.objects.listed().bearing(account)
+        entries = Entry.objects.imported().with_number(account)
         decided = Decision.objects.filter(entry__in=entries).values("event")
         in_bulk = Decision.objects.filter(event=models.OuterRef("pk"))
         batch_wide = Q(~models.Exists(in_bulk), batch__in=entries.values("batch"), entry=None)
         return self.filter(Q(entry__in=entries) | Q(pk__in=decided) | batch_wide)
 
 
-class Event(Frozen):
+class Event(WriteOnce):
     """Who did what to which thing, when and why."""
 
     at = models.DateTimeField("when", default=timezone.now, db_index=True)

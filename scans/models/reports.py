@@ -7,12 +7,12 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from scans.decoder.report import Change, changes_between
+from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.batches import Batch
-from scans.models.frozen import Frozen, FrozenQuerySet
 from scans.models.people import Person
 
 
-class Report(Frozen):
+class Report(WriteOnce):
     """The approved bytes, and all that the approver put their name to."""
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="reports", db_index=False)
@@ -28,7 +28,7 @@ class Report(Frozen):
     # Last, so that SQLite reaches the other columns without walking over megabytes.
     content = models.BinaryField()
 
-    objects: ClassVar = FrozenQuerySet.as_manager()
+    objects: ClassVar = WriteOnceQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["batch", "version"], name="one_per_version")]

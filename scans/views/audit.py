@@ -5,10 +5,10 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from scans.forms import TrailForm
+from scans.lib.paging import paginate
 from scans.models import Decision, Right
 from scans.views.common import BadInput, DeskRequest, allow, errors_of
 from scans.views.downloads import CSV, attachment_headers
-from scans.views.paging import paginate
 from scans.workflow import audit
 
 PAGE = 50

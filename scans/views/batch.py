@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from scans.decoder.ranking import plausible, rank
 from scans.decoder.strokes import as_array, doubtful_places
 from scans.forms import DetailsForm, EventChoiceForm, ReasonForm
+from scans.lib.paging import paginate
 from scans.models import Action, Batch, Desk, Right
 from scans.models.entries import FILTERS
 from scans.views.common import (
@@ -21,7 +22,6 @@ from scans.views.common import (
     has_paper,
     reload_or,
 )
-from scans.views.paging import paginate
 from scans.workflow import approval, in_bulk, review
 
 PAGE = 20

@@ -15,8 +15,8 @@ from scans.decoder.report import line_of
 from scans.decoder.strokes import reading_of
 from scans.decoder.text import Unreadable
 from scans.forms import CheckForm
+from scans.lib.digits import compact, is_scientific
 from scans.models import Right
-from scans.typed import compact, is_scientific
 from scans.views.common import DeskRequest, allow, errors_of
 
 MOST = 1000

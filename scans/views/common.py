@@ -40,7 +40,7 @@ def allow(**rights: Right) -> Callable[[View], View]:
             if request.method not in rights:
                 return HttpResponseNotAllowed(rights)
             if not request.user.may(right := rights[request.method]):
-                batch = Batch.objects.listed().filter(pk=route.get("pk", 0)).first()
+                batch = Batch.objects.imported().filter(pk=route.get("pk", 0)).first()
                 require(request.user, right, f"{request.method} {request.path}", batch)
             return view(request, **route)
 
@@ -77,7 +77,7 @@ def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
 
 
 def get_batch(pk: int) -> Batch:
-    return get_object_or_404(Batch.objects.listed().select_related("uploader"), pk=pk)
+    return get_object_or_404(Batch.objects.imported().select_related("uploader"), pk=pk)
 
 
 def get_entry(pk: int, position: int) -> Entry:

@@ -53,11 +53,9 @@ def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> 
 
 
 @allow(POST=Right.READ)
-def send_unfetched(request: DeskRequest) -> HttpResponse:
-    batches = Batch.objects.unfetched()
-    return reports_zip(
-        delivery.download_together(request.user, batches=batches, only_unfetched=True)
-    )
+def send_unsent(request: DeskRequest) -> HttpResponse:
+    batches = Batch.objects.unsent()
+    return reports_zip(delivery.download_together(request.user, batches=batches, only_unsent=True))
 
 
 @allow(GET=Right.READ)

@@ -12,11 +12,11 @@ from django_htmx.http import trigger_client_event
 
 from scans.decoder.text import chunks_of
 from scans.forms import BatchFilterForm, UploadForm
+from scans.lib.paging import paginate
 from scans.models import Batch, Desk, Person, Right, State
 from scans.models.batches import UNAPPROVED
 from scans.views.approve import next_to_approve
 from scans.views.common import DeskRequest, allow, background, cleaned, errors_of
-from scans.views.paging import paginate
 from scans.workflow import claims, intake
 from scans.workflow.guard import Refused
 
@@ -106,7 +106,9 @@ def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
     wanted = cleaned(BatchFilterForm, request.GET)
-    batches = Batch.objects.listed().select_related("uploader").defer("notices", "rates", "remarks")
+    batches = (
+        Batch.objects.imported().select_related("uploader").defer("notices", "rates", "remarks")
+    )
     if wanted["state"]:
         batches = batches.filter(state=wanted["state"])
     if name := wanted["name"]:
@@ -126,6 +128,6 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "totals": totals,
         "oldest": waiting.filter(pk=totals["oldest"]).first(),
         "to_approve": next_to_approve(request.user),
-        "unfetched": Batch.objects.unfetched().count(),
+        "unfetched": Batch.objects.unsent().count(),
         "claims": claims.current_claims(),
     }

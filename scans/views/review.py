@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.strokes import LENGTH
 from scans.forms import DecisionForm, EntryChoiceForm, EventChoiceForm, ReviewChoiceForm
+from scans.lib.digits import compact
 from scans.models import Batch, Entry, Event, Outcome, Right, State
-from scans.typed import compact
 from scans.views.approve import next_to_approve
 from scans.views.common import (
     DeskRequest,
@@ -80,7 +80,7 @@ def check_typed(request: DeskRequest) -> HttpResponse:
             context["error"] = fault
     else:
         context["passes" if is_valid(number) else "fails"] = number
-        context["listed"] = _posted_entry(request).batch.lists(number)
+        context["listed"] = _posted_entry(request).batch.in_register(number)
     return render(request, "review.html#verdict", context)
 
 
@@ -170,7 +170,7 @@ def _empty_context(request: DeskRequest) -> dict[str, Any]:
 
 
 def _posted_entry(request: DeskRequest) -> Entry:
-    entries = Entry.objects.listed().select_related("batch")
+    entries = Entry.objects.imported().select_related("batch")
     return get_object_or_404(entries, pk=cleaned(EntryChoiceForm, request.POST)["entry"])
 
 

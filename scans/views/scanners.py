@@ -29,7 +29,7 @@ class Health:
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
-    batches = Batch.objects.listed().exclude(state=State.VOID)
+    batches = Batch.objects.imported().exclude(state=State.VOID)
     names = batches.order_by("scanner").values_list("scanner", flat=True).distinct()
     scanners = [_health(name, batches.filter(scanner=name)) for name in names]
     return render(request, "scanners.html", {"scanners": scanners})

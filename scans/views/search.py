@@ -2,9 +2,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from scans.forms import SearchForm
+from scans.lib.paging import paginate
 from scans.models import Entry, Report, Right
 from scans.views.common import DeskRequest, allow
-from scans.views.paging import paginate
 
 PAGE = 25
 
@@ -14,7 +14,7 @@ def search(request: DeskRequest) -> HttpResponse:
     form = SearchForm(request.GET)
     context: dict[str, object] = {"form": form}
     if form.is_valid() and (pattern := form.cleaned_data["q"]):
-        hits = Entry.objects.listed().bearing(pattern).with_people().select_related("batch")
+        hits = Entry.objects.imported().with_number(pattern).with_people().select_related("batch")
         page = paginate(hits, "-pk", request.GET, PAGE)
         reports = Report.objects.filter(batch__in={entry.batch_id for entry in page.rows})
         latest = {

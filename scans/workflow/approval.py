@@ -6,7 +6,7 @@ from django.db import transaction
 
 from scans.decoder.report import render
 from scans.models import Action, Batch, Decision, Event, Export, Person, Report, Right, State
-from scans.workflow.guard import Forbidden, Refused, given, lock, lock_unapproved, needs
+from scans.workflow.guard import Forbidden, Refused, lock, lock_unapproved, needs, require_reason
 
 
 def draft_report(batch: Batch) -> bytes:
@@ -108,7 +108,7 @@ def void(actor: Person, *, batch: Batch, reason: str) -> None:
         raise Refused("This batch is already void.")
     if batch.has_left():
         raise Refused("Its report has already left the desk, so it can be amended but not voided.")
-    batch.state, batch.reason = State.VOID, given(reason, "for voiding the batch")
+    batch.state, batch.reason = State.VOID, require_reason(reason, "for voiding the batch")
     batch.entries.filter(claimed_by__isnull=False).release()
     _save(actor, batch, Action.VOIDED, batch.reason)
 
@@ -121,7 +121,7 @@ def amend(actor: Person, *, batch: Batch, reason: str) -> None:
         raise Refused("Only an approved batch can be amended.")
     if Export.objects.filter(report__batch=batch, finished=False).exists():
         raise Refused("Its export is under way or was interrupted. Run the export again first.")
-    batch.state, batch.reason = State.READY, given(reason, "for the amendment")
+    batch.state, batch.reason = State.READY, require_reason(reason, "for the amendment")
     _save(actor, batch, Action.AMENDMENT_OPENED, batch.reason, batch.latest_report())
 
 

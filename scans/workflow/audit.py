@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from scans.decoder.strokes import reading_of
 from scans.evidence import EntryAsRead, Verdict, verify_pack, write_pack
+from scans.lib.spreadsheet import csv_lines
 from scans.models import Action, Batch, Decision, Event, Person, Report, Right, State
-from scans.spreadsheet import csv_lines
 from scans.workflow.guard import Refused, lock, needs
 
 # Heading, and where its value is.

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock
 
-from scans import files
+from scans.lib import files
 from scans.models import Action, Event, Person
 from scans.workflow.guard import Refused, printable
 

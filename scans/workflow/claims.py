@@ -22,7 +22,7 @@ def claim_next(
         wanted = held.pk not in skipped and (batch is None or batch.pk == held.batch_id)
         if wanted and held.batch.is_unapproved and _take(actor, held.pk):
             return _load(held.pk)
-        put_down(actor)
+        release_own_claim(actor)
 
     own = batch.pk if batch else held.batch_id if held else _last_batch(actor)
     for pk in _queue(actor, own, skipped):
@@ -47,7 +47,7 @@ def renew(actor: Person) -> None:
         due.update(claimed_at=timezone.now())
 
 
-def put_down(actor: Person) -> None:
+def release_own_claim(actor: Person) -> None:
     Entry.objects.filter(claimed_by=actor).release()
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from scans.lib.spreadsheet import csv_lines
 from scans.models import Action, Batch, Event, Person, Report, Right, State
-from scans.spreadsheet import csv_lines
 from scans.workflow.guard import Refused, lock, needs
 
 AMENDED_FOLDER = "amended"
@@ -22,13 +22,13 @@ def download(actor: Person, *, batch: Batch, version: int | None = None) -> Repo
 @needs(Right.READ)
 @transaction.atomic
 def download_together(
-    actor: Person, *, batches: Iterable[Batch], only_unfetched: bool = False
+    actor: Person, *, batches: Iterable[Batch], only_unsent: bool = False
 ) -> dict[str, bytes]:
     """The files, by name. Batches that are not approved, or are being amended, are passed over."""
     files: dict[str, bytes] = {}
     for batch in map(lock, sorted(batches, key=lambda batch: batch.pk)):
         fetched = batch.fetched_version == batch.version
-        if batch.state == State.APPROVED and not (only_unfetched and fetched):
+        if batch.state == State.APPROVED and not (only_unsent and fetched):
             report = approved_report(batch)
             record_leaving(actor, report, Action.DOWNLOADED, f"{report.file_name}, in a zip")
             files |= files_for_the_bank(report)

@@ -12,7 +12,7 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from scans import files
+from scans.lib import files
 from scans.models import Action, Batch, Export, Person, Right, State
 from scans.workflow.delivery import approved_report, files_for_the_bank, record_leaving
 from scans.workflow.guard import Refused, lock, needs, printable

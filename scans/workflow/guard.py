@@ -86,7 +86,7 @@ def printable(text: str) -> str:
     return "".join("\ufffd" if category(c) in ("Cc", "Cf", "Cs") else c for c in text)
 
 
-def given(reason: str, purpose: str) -> str:
+def require_reason(reason: str, purpose: str) -> str:
     if not reason.strip():
         raise Refused(f"Give a reason {purpose}.")
     return reason.strip()

@@ -5,25 +5,25 @@ from collections.abc import Collection
 from django.db import transaction
 
 from scans.models import Action, Basis, Batch, Desk, Event, Outcome, Person, Right
-from scans.workflow import ledger
-from scans.workflow.guard import Refused, given, lock_unapproved, needs
-from scans.workflow.ledger import Ruling
+from scans.workflow import decisions
+from scans.workflow.decisions import NewDecision
+from scans.workflow.guard import Refused, lock_unapproved, needs, require_reason
 
 
 @needs(Right.REVIEW)
 @transaction.atomic
 def leave_the_rest(actor: Person, *, batch: Batch, reason: str) -> int:
-    reason = given(reason, "for leaving the rest as scanned")
+    reason = require_reason(reason, "for leaving the rest as scanned")
     batch = lock_unapproved(batch)
     free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")
-    rulings = [Ruling(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
+    rulings = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
     if not rulings:
         raise Refused("Nothing is open, apart from what colleagues are working on.")
     detail = f"{len(rulings):,} entries: {reason}"
     event = Event.objects.create(
         actor=actor, action=Action.LEFT_THE_REST, batch=batch, detail=detail
     )
-    ledger.write(batch, event, Outcome.UNRESOLVED, rulings, reason)
+    decisions.write(batch, event, Outcome.UNRESOLVED, rulings, reason)
     return len(rulings)
 
 
@@ -36,7 +36,7 @@ def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int
     batch = lock_unapproved(batch)
     ticked = batch.entries.free_for(actor).sure().filter(position__in=positions)
     rulings = [
-        Ruling(entry.pk, entry.suggestion, Basis.SUGGESTION, entry.confidence)
+        NewDecision(entry.pk, entry.suggestion, Basis.SUGGESTION, entry.confidence)
         for entry in ticked.select_for_update(no_key=True).order_by("position")
     ]
     if rulings:
@@ -46,7 +46,7 @@ def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int
             batch=batch,
             detail=f"{len(rulings)} entries.",
         )
-        ledger.write(batch, event, Outcome.CORRECTED, rulings)
+        decisions.write(batch, event, Outcome.CORRECTED, rulings)
     return len(rulings)
 
 

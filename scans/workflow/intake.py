@@ -14,11 +14,11 @@ from scans.decoder.reader import READER_VERSION, read_scan
 from scans.decoder.scan import Scan
 from scans.decoder.strokes import Cells
 from scans.decoder.text import MAX_BYTES, Unreadable, check_size
+from scans.lib.progress import Progress, no_progress
 from scans.models import Action, Batch, Desk, Event, Person, Right, State
-from scans.progress import Progress, no_progress
 from scans.workflow import staging
+from scans.workflow.analysis import ScanAnalysis
 from scans.workflow.guard import Refused, needs, printable
-from scans.workflow.survey import Survey
 
 PART = 512 * 1024
 
@@ -74,7 +74,7 @@ def pass_over_if_known(file: BufferedReader, size: int) -> None:
         return
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     file.seek(0)
-    if known := Batch.objects.listed().filter(sha256=sha256).order_by("pk").last():
+    if known := Batch.objects.imported().filter(sha256=sha256).order_by("pk").last():
         raise AlreadyKnown(known)
 
 
@@ -99,7 +99,7 @@ def upload(
         raise Refused(str(refusal)) from None
 
     desk = Desk.current()
-    survey = Survey(scan, desk.register_outline())
+    analysis = ScanAnalysis(scan, desk.register_outline())
     draft = Batch(
         name=printable(name)[:255],
         sha256=original.digest.hexdigest(),
@@ -109,12 +109,12 @@ def upload(
         counted=counted,
         reader_version=READER_VERSION,
         register_id=desk.register_id,
-        **survey.batch_fields(),
+        **analysis.batch_fields(),
     )
     draft.notices += _overlaps(draft.name, scan)
     override = override or Override()
     batch = _begin(draft, override, unattended)
-    staging.fill(batch, original.parts, survey, progress)
+    staging.fill(batch, original.parts, analysis, progress)
     try:
         batch = _list(batch, draft, override, unattended)
     except (Duplicate, AlreadyKnown):
@@ -130,7 +130,7 @@ def _fingerprint(cells: Cells) -> str:
 
 def _overlaps(name: str, scan: Scan) -> list[dict[str, str]]:
     """A notice, if this is a file that grew after it was first taken in."""
-    namesakes = Batch.objects.listed().filter(name=name).exclude(state=State.VOID)
+    namesakes = Batch.objects.imported().filter(name=name).exclude(state=State.VOID)
     earlier = namesakes.order_by("pk").last()
     if not earlier or (count := earlier.entry_count) >= len(scan):
         return []
@@ -190,7 +190,7 @@ def _list(batch: Batch, draft: Batch, override: Override, unattended: bool) -> B
 
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
     """Return the first batch with these cheques, if the person has chosen to repeat it."""
-    copies = list(Batch.objects.listed().filter(fingerprint=draft.fingerprint).order_by("pk"))
+    copies = list(Batch.objects.imported().filter(fingerprint=draft.fingerprint).order_by("pk"))
     for copy in copies:
         # Under another title it may be another day's cheques, so that case is refused aloud.
         if unattended and copy.remarks == draft.remarks:

@@ -4,9 +4,9 @@ from django.db import transaction
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.models import Action, Basis, Decision, Entry, Event, Outcome, Person, Right
-from scans.workflow import ledger
-from scans.workflow.guard import Forbidden, Refused, given, lock_unapproved, needs
-from scans.workflow.ledger import Ruling
+from scans.workflow import decisions
+from scans.workflow.decisions import NewDecision
+from scans.workflow.guard import Forbidden, Refused, lock_unapproved, needs, require_reason
 
 # How far back the undo key looks for a decision that still stands.
 UNDO_REACH = 50
@@ -54,7 +54,7 @@ def decide(
     except InvalidNumber as fault:
         raise Refused(str(fault)) from None
     if outcome == Outcome.UNRESOLVED:
-        note = given(note, "for leaving it unresolved")
+        note = require_reason(note, "for leaving it unresolved")
     probability = next((c.probability for c in entry.candidates if c.number == number), None)
     basis = Basis.PAPER if on_paper else Basis.SCAN if probability is None else Basis.SUGGESTION
 
@@ -66,7 +66,9 @@ def decide(
                 return newer  # The same request, sent again.
             raise Conflict(newer)
         event = Event.objects.create(actor=actor, action=Action.DECIDED, batch=batch, entry=entry)
-        ledger.write(batch, event, outcome, [Ruling(entry.pk, number, basis, probability)], note)
+        decisions.write(
+            batch, event, outcome, [NewDecision(entry.pk, number, basis, probability)], note
+        )
     return entry.decisions.get(event=event)
 
 
@@ -85,7 +87,7 @@ def undo(actor: Person, *, event: Event) -> int:
             "Only the person who made a decision can undo it. Reopen the entry instead."
         )
     batch = lock_unapproved(event.batch)
-    rulings = [Ruling(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
+    rulings = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
     if not rulings:
         raise Refused("There is nothing to undo: that decision no longer stands.")
     undoing = Event.objects.create(
@@ -97,7 +99,7 @@ def undo(actor: Person, *, event: Event) -> int:
         if event.entry
         else f"Event {event.pk}: {len(rulings):,} entries.",
     )
-    ledger.write(batch, undoing, Outcome.REOPENED, rulings)
+    decisions.write(batch, undoing, Outcome.REOPENED, rulings)
     return len(rulings)
 
 
@@ -108,7 +110,7 @@ def reopen(actor: Person, *, entry: Entry, seen: int, note: str = "") -> None:
 
 @needs(Right.APPROVE)
 def send_back(actor: Person, *, entry: Entry, seen: int, note: str) -> None:
-    _open_again(actor, entry, seen, Action.SENT_BACK, given(note, "for sending it back"))
+    _open_again(actor, entry, seen, Action.SENT_BACK, require_reason(note, "for sending it back"))
 
 
 @transaction.atomic
@@ -119,7 +121,7 @@ def _open_again(actor: Person, entry: Entry, seen: int, action: Action, note: st
     if newer := _newer_decision(entry, seen):
         raise Conflict(newer)
     event = Event.objects.create(actor=actor, action=action, batch=batch, entry=entry)
-    ledger.write(batch, event, Outcome.REOPENED, [Ruling(entry.pk)], note)
+    decisions.write(batch, event, Outcome.REOPENED, [NewDecision(entry.pk)], note)
 
 
 def _newer_decision(entry: Entry, seen: int) -> Decision | None:

@@ -56,7 +56,7 @@ def change_person(actor: Person, *, person: Person, role: str, is_active: bool) 
     if not admins.exists():
         raise Refused("The desk needs at least one active administrator.")
     if not person.may(Right.REVIEW):
-        claims.put_down(person)
+        claims.release_own_claim(person)
     if not is_active:
         _end_sessions(person)
     detail = " ".join(changes)
@@ -83,7 +83,7 @@ def record_sign_in(user: Person, **signal: Any) -> None:
 
 def record_sign_out(user: Person | None, **signal: Any) -> None:
     if user:
-        claims.put_down(user)
+        claims.release_own_claim(user)
         Event.objects.create(actor=user, action=Action.SIGNED_OUT)
 
 

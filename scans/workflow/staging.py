@@ -8,10 +8,10 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
+from scans.lib.bulk_insert import insert_rows
+from scans.lib.progress import Progress
 from scans.models import Batch, Entry, OriginalPart, State
-from scans.models.bulk import insert_rows
-from scans.progress import Progress
-from scans.workflow.survey import ENTRY_COLUMNS, Survey
+from scans.workflow.analysis import ENTRY_COLUMNS, ScanAnalysis
 
 ENTRIES_PER_STEP = 10_000
 PARTS_PER_STEP = 32
@@ -28,7 +28,7 @@ class Pace:
 
     def __init__(self) -> None:
         self.worked = 0.0
-        self.in_company = False  # Whether reviewers are at work.
+        self.reviewers_at_work = False  # Whether reviewers are at work.
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -41,19 +41,19 @@ class Pace:
 
     def step_size(self) -> int:
         """Long steps are cheaper, because each rewrites much of the index on readings."""
-        return ENTRIES_PER_STEP // 4 if self.in_company else ENTRIES_PER_STEP
+        return ENTRIES_PER_STEP // 4 if self.reviewers_at_work else ENTRIES_PER_STEP
 
     def _rest(self) -> None:
         if connection.vendor != "sqlite" or self.worked < REST / 4:
             return
         lately = timezone.now() - AT_WORK_WITHIN
-        self.in_company = Entry.objects.claimed().filter(claimed_at__gt=lately).exists()
-        if self.in_company or self.worked > LONGEST_STINT:
-            time.sleep(max(REST, 2 * self.worked) if self.in_company else REST)
+        self.reviewers_at_work = Entry.objects.claimed().filter(claimed_at__gt=lately).exists()
+        if self.reviewers_at_work or self.worked > LONGEST_STINT:
+            time.sleep(max(REST, 2 * self.worked) if self.reviewers_at_work else REST)
             self.worked = 0
 
 
-def fill(batch: Batch, parts: list[bytes], survey: Survey, progress: Progress) -> None:
+def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Progress) -> None:
     """Stop early if another attempt discards the batch. Trying to list it then says why."""
     pace = Pace()
     ours = Batch.objects.filter(pk=batch.pk, sha256=batch.sha256)
@@ -69,7 +69,7 @@ def fill(batch: Batch, parts: list[bytes], survey: Survey, progress: Progress) -
             return
         progress(done, batch.entry_count)
         stop = min(done + pace.step_size(), batch.entry_count)
-        entries = survey.entry_rows(batch.pk, done, stop)
+        entries = analysis.entry_rows(batch.pk, done, stop)
         with pace.step():
             # No row is updated if another attempt has taken this step in the meantime.
             if ours.filter(imported_count=done).update(imported_count=stop):

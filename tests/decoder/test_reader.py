@@ -1,7 +1,6 @@
 import pytest
 
-from scans.decoder.reader import read_scan
-from scans.decoder.reader import sweep as sweep_module
+from scans.decoder.reader import fast_path, read_scan
 from scans.decoder.scan import Form
 from scans.decoder.text import MAX_LINE, MIB, Text, Unreadable
 from tests.drawing import (
@@ -298,7 +297,7 @@ def test_endless_input_is_refused_at_the_size_limit():
 
 
 def test_tabs_cannot_widen_a_file_without_limit(monkeypatch):
-    monkeypatch.setattr(sweep_module, "MAX_COLUMNS", MIB)
+    monkeypatch.setattr(fast_path, "MAX_COLUMNS", MIB)
     tabs = "\t" * MAX_LINE + "\n"
     assert report(FILE + tabs) == LINES
     with pytest.raises(Unreadable, match="tabs widen the file past the limit of 1 MiB"):
@@ -307,7 +306,7 @@ def test_tabs_cannot_widen_a_file_without_limit(monkeypatch):
 
 @pytest.mark.parametrize("last", ["123456789", rows("123456789")[1:2], [WIDE] * 3])
 def test_every_kind_of_entry_counts_toward_the_limit(monkeypatch, last):
-    monkeypatch.setattr(sweep_module, "MAX_ENTRIES", 5)
+    monkeypatch.setattr(fast_path, "MAX_ENTRIES", 5)
     assert len(read(FILE)) == 5
     with pytest.raises(Unreadable, match="limit of 5 entries"):
         read(FILE + text(last))

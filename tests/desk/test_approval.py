@@ -185,7 +185,7 @@ def test_an_auditors_look_keeps_the_queue_but_marks_what_follows(
     as_, auditor, approver, reviewer, approved, file
 ):
     as_(auditor).get(f"/batches/{approved.pk}/{file}")
-    assert list(Batch.objects.unfetched()) == [approved]
+    assert list(Batch.objects.unsent()) == [approved]
     assert amend(approver, reviewer, approved).file_name.endswith("-v2-amendment.txt")
 
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from pytest_django.asserts import assertContains
 
+from scans.lib.write_once import WriteOnceError
 from scans.models import Action, Decision, Event, Report
-from scans.models.frozen import FrozenError
 from scans.workflow import delivery, in_bulk
 from tests.cast import approve, decide, upload
 from tests.drawing import CLEAN, scanned
@@ -70,5 +70,5 @@ def test_a_hostile_file_name_does_not_reach_a_header(as_, reviewer, approver):
 def test_records_cannot_be_changed_or_deleted(approved, model):
     record = model.objects.first()
     for attempt in (record.save, record.delete, model.objects.all().delete, model.objects.update):
-        with pytest.raises(FrozenError):
+        with pytest.raises(WriteOnceError):
             attempt()

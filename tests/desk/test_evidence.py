@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 
 from scans import evidence
+from scans.evidence import verifying
 from scans.models import Report
 from scans.workflow import approval, audit
 from tests.cast import FILE, REPORT, amend
@@ -73,9 +74,9 @@ def test_a_careful_forgery_is_named(members, name, old, new, fault):
 
 
 def test_a_later_reader_does_not_fail_an_honest_pack(members, monkeypatch):
-    read_scan = evidence.read_scan
-    monkeypatch.setattr(evidence, "READER_VERSION", evidence.READER_VERSION + 1)
-    monkeypatch.setattr(evidence, "read_scan", lambda chunks: read_scan([*chunks, FILE]))
+    read_scan = verifying.read_scan
+    monkeypatch.setattr(verifying, "READER_VERSION", verifying.READER_VERSION + 1)
+    monkeypatch.setattr(verifying, "read_scan", lambda chunks: read_scan([*chunks, FILE]))
     verdict = verify(members)
     assert verdict.faults == []
     assert "earlier reader" in verdict.remarks[0]

@@ -4,7 +4,7 @@ from pytest_django.asserts import assertContains
 
 from scans.decoder import simulator
 from scans.models import Desk
-from scans.templatetags.desk import chance
+from scans.templatetags.cheques import chance
 from scans.workflow import rules
 from tests.cast import entry, upload
 

@@ -63,7 +63,7 @@ def test_a_killed_import_shows_nothing_and_can_be_repeated_at_once(reviewer, mon
         content = fresh_file(step)
         if not dies(lambda content=content: cast.upload(reviewer, content), step):
             break
-        assert Batch.objects.listed().count() == step
+        assert Batch.objects.imported().count() == step
         batch = cast.upload(reviewer, content)
         assert (batch.entries.count(), b"".join(batch.original())) == (7, content)
     assert step > 12
@@ -153,6 +153,6 @@ def test_a_full_disk_fails_an_import_cleanly_and_it_succeeds_once_there_is_room(
         resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
 
     assert "disk" in sqlite_desk.take_in(content, status=1, preexec_fn=fill_up).stderr
-    assert sqlite_desk.shell("print(Batch.objects.listed().count())") == "0"
+    assert sqlite_desk.shell("print(Batch.objects.imported().count())") == "0"
     assert "batch 1, 60,000 entries" in sqlite_desk.take_in(content).stdout
     assert sqlite_desk.shell("print(Entry.objects.count())") == "60000"

@@ -1,14 +1,19 @@
 """The one reader of scanner files, for uploads and commands alike.
 
-`rows` gives each line of a block a kind, and `sweep` reads the regular entries with array
-arithmetic. The few rows left over are checked by `doubts`, grouped into entries by `grouping`
-and read by `grid`. `gaps` looks for blank scans, and `assembly` puts it all in file order.
+`rows` gives each line of a block a kind, and `fast_path` reads the regular entries with array
+arithmetic. The few rows left over take the slow path: `reclassify` corrects their kinds, `grouping`
+groups them into entries and `grid` reads each. `gaps` looks for blank scans, and `assembly` puts it
+all in file order.
+
+The slow path's rules have drawn examples, in which "│" is the left margin and "·" is a space. After
+"→" stand the report line and, in brackets, the kind of notice. A test reads every example, as the
+end of a file that starts with one good entry and an empty line.
 """
 
 from collections.abc import Iterable
 
 from scans.decoder.reader.assembly import assemble
-from scans.decoder.reader.sweep import sweep_over
+from scans.decoder.reader.fast_path import read_regular_entries
 from scans.decoder.scan import Scan
 from scans.decoder.text import Text, Unreadable
 
@@ -21,7 +26,7 @@ def read_scan(chunks: Iterable[bytes]) -> Scan:
     """Read a whole file, or raise `Unreadable`. Where the chunks are cut makes no difference."""
     text = Text(chunks)
     try:
-        return assemble(sweep_over(text))
+        return assemble(read_regular_entries(text))
     except Unreadable as refusal:
         if other := text.other_format():
             raise Unreadable(f"This is not scanner text but {other}. {refusal}") from None

@@ -2,8 +2,8 @@
 
 import re
 
+from scans.decoder.reader.fast_path import FirstPass
 from scans.decoder.reader.rows import BODY
-from scans.decoder.reader.sweep import Sweep
 
 _NUMBER = r"(\d{1,3}(?:,\d{3}){1,2}|\d{1,7})(?![-/:.,]?\d)"
 # Characters beyond ASCII have become "?" by now.
@@ -20,15 +20,15 @@ _COUNT = re.compile(
 )
 
 
-def stated_counts(swept: Sweep) -> dict[int, int]:
+def stated_counts(first_pass: FirstPass) -> dict[int, int]:
     """Each count, by its line."""
     counts = {
         line: int("".join(match.groups("")).replace(",", ""))
-        for line, text in swept.remarks.items()
+        for line, text in first_pass.remarks.items()
         if (match := _COUNT.search(text))
     }
     if not counts:
         return {}
-    kinds = swept.kinds.tobytes()
+    kinds = first_pass.kinds.tobytes()
     first, last = kinds.find(BODY), kinds.rfind(BODY)
     return {line: count for line, count in counts.items() if not first < line < last}

@@ -20,7 +20,9 @@ BODY = ord("B")  # A middle or bottom row.
 REMARK = ord("r")
 PIPED_REMARK = ord("p")  # Perhaps a lower row under a smudge.
 
-BODY_PIPES = 5
+BODY_PIPES = 5  # A row with fewer is faint.
+# A block with more line ends than this, as a share of its characters, is mostly empty lines.
+MOSTLY_EMPTY = 0.6
 # The columns that one unaligned 64-bit load is sure to hold.
 WINDOW = 56
 
@@ -72,7 +74,7 @@ class Rows:
         wide = self._lengths >= WIDTH
         if b"\t" in self._data:
             self._split(self._data.expandtabs())
-        if len(wide) > 0.6 * len(self._data):
+        if len(wide) > MOSTLY_EMPTY * len(self._data):
             self._classify_all_but_empty(wide)
         else:
             self._classify(self._starts, self._lengths, wide)

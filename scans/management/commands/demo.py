@@ -1,7 +1,7 @@
 from django.core.management import CommandError
 
 from scans.management.commands import serve
-from scans.management.demo_desk import furnish
+from scans.management.demo_desk import fill_with_samples
 from scans.models import Person
 
 
@@ -11,7 +11,7 @@ class Command(serve.Command):
     def prepare(self, address: str) -> None:
         if Person.objects.exists():
             raise CommandError("This desk is in use. `bankocr demo` makes one of its own.")
-        passwords = furnish()
+        passwords = fill_with_samples()
         self.stdout.write(f"The demo desk is at {address}/ (Ctrl-C stops and deletes it)\n\n")
         self.stdout.write("  Username  Password")
         for username, password in passwords.items():

@@ -8,9 +8,9 @@ from typing import IO, Any
 from django.core.management import CommandError
 
 from scans.decoder.text import chunks_of
+from scans.lib.progress import progress_bar
 from scans.management.base import DeskCommand, person_named
 from scans.models import Desk, Person, Right
-from scans.progress import progress_bar
 from scans.workflow import intake
 from scans.workflow.guard import Refused, printable, require
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import F, OuterRef, Subquery
 
+from scans.lib.bulk_insert import insert_rows
 from scans.models import Batch, Decision, Entry, Event, Outcome, State
-from scans.models.bulk import insert_rows
 
 
-class Ruling(NamedTuple):
+class NewDecision(NamedTuple):
     entry_id: int
     number: str = ""
     basis: str = ""
@@ -18,12 +18,12 @@ class Ruling(NamedTuple):
 
 
 def write(
-    batch: Batch, event: Event, outcome: Outcome, rulings: Sequence[Ruling], note: str = ""
+    batch: Batch, event: Event, outcome: Outcome, rulings: Sequence[NewDecision], note: str = ""
 ) -> None:
     """The caller holds the batch's lock."""
     at = connection.ops.adapt_datetimefield_value(event.at)
     shared = (event.pk, batch.version + 1, outcome.value, note, event.actor_id, at)
-    columns = (*Ruling._fields, "event_id", "version", "outcome", "note", "person_id", "at")
+    columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")
     insert_rows(Decision, columns, [(*ruling, *shared) for ruling in rulings])
 
     written = Decision.objects.filter(event=event)

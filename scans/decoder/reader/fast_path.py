@@ -1,4 +1,4 @@
-"""The fast pass: read the regular entries of each block, and set the other rows aside."""
+"""The fast path: read the regular entries of each block, and set the other rows aside."""
 
 from dataclasses import dataclass
 
@@ -35,8 +35,8 @@ def check_entry_count(count: int) -> None:
 
 
 @dataclass(frozen=True)
-class Sweep:
-    """Lines count from 0 here."""
+class FirstPass:
+    """What the fast path made of a file, and what it left. Lines count from 0 here."""
 
     kinds: Kinds  # Of every line.
     cells: Cells
@@ -47,7 +47,7 @@ class Sweep:
     ends_mid_line: bool
 
 
-def sweep_over(text: Text) -> Sweep:
+def read_regular_entries(text: Text) -> FirstPass:
     kinds = bytearray()
     cells, tops, indents = bytearray(), bytearray(), bytearray()
     leftovers: dict[int, str] = {}
@@ -88,7 +88,7 @@ def sweep_over(text: Text) -> Sweep:
         for line in sorted(remarks)[REMARKS_KEPT:-REMARKS_KEPT]:
             del remarks[line]
 
-    return Sweep(
+    return FirstPass(
         kinds=np.frombuffer(kinds, np.uint8),
         cells=np.frombuffer(cells, np.uint8).reshape(-1, LENGTH),
         tops=np.frombuffer(tops, np.int32),

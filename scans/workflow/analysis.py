@@ -22,7 +22,7 @@ ENTRY_COLUMNS = (
 _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 
-class Survey:
+class ScanAnalysis:
     def __init__(self, scan: Scan, register: Register | None) -> None:
         self.scan = scan
         self.characters = characters_of(scan.cells)

@@ -1,14 +1,14 @@
-"""The evidence pack: write one, and verify one without a database. See docs/controls.md."""
+"""Verify an evidence pack, without a database."""
 
 import hashlib
 import io
 import json
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -18,62 +18,19 @@ from scans.decoder.report import changes_between, render, statuses_of
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import LENGTH, as_array, characters_of
 from scans.decoder.text import MAX_BYTES, MIB, Unreadable, chunks_of
-
-FORMAT = 1
-MANIFEST = "manifest.json"
-ORIGINAL = "original.txt"
-STROKES = "strokes.txt"
-DECISIONS = "decisions.jsonl"
-APPROVAL = "approval.json"
-REPORT = "report.txt"
-MEMBERS = (ORIGINAL, STROKES, DECISIONS, APPROVAL, REPORT)
+from scans.evidence.layout import (
+    APPROVAL,
+    DECISIONS,
+    FORMAT,
+    MANIFEST,
+    MEMBERS,
+    ORIGINAL,
+    REPORT,
+    STROKES,
+)
 
 MAX_MEMBER = 4 * MAX_BYTES
 FAULTS_NAMED = 5
-
-
-class EntryAsRead(NamedTuple):
-    position: int
-    line: int
-    form: int
-    flagged: bool
-    strokes: bytes
-
-
-def write_pack(
-    file: IO[bytes],
-    *,
-    reader_version: int,
-    original: Iterable[bytes],
-    entries: Iterable[EntryAsRead],
-    decisions: Iterable[Mapping[str, object]],
-    approval: Mapping[str, object],
-    report: bytes,
-) -> None:
-    contents: dict[str, Iterable[bytes]] = {
-        ORIGINAL: original,
-        STROKES: (f"{e[0]} {e[1]} {e[2]} {e[3]:d} {e[4].hex()}\n".encode() for e in entries),
-        DECISIONS: map(_json, decisions),
-        APPROVAL: [_json(approval, indent=2)],
-        REPORT: [report],
-    }
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as pack:
-        digests = {name: _add(pack, name, pieces) for name, pieces in contents.items()}
-        manifest = {"format": FORMAT, "reader": reader_version, "sha256": digests}
-        _add(pack, MANIFEST, [_json(manifest, indent=2)])
-
-
-def _json(content: Mapping[str, object], indent: int | None = None) -> bytes:
-    return f"{json.dumps(content, indent=indent, ensure_ascii=False)}\n".encode()
-
-
-def _add(pack: ZipFile, name: str, pieces: Iterable[bytes]) -> str:
-    digest = hashlib.sha256()
-    with pack.open(name, "w") as member, io.BufferedWriter(member) as buffered:
-        for piece in pieces:
-            digest.update(piece)
-            buffered.write(piece)
-    return digest.hexdigest()
 
 
 @dataclass
@@ -88,6 +45,7 @@ class Verdict:
 
 
 def verify_pack(file: IO[bytes]) -> Verdict:
+    """Rebuild the pack's report from its original and its decisions, and name what differs."""
     verdict = Verdict()
     try:
         with ZipFile(file) as pack:
@@ -101,7 +59,7 @@ def verify_pack(file: IO[bytes]) -> Verdict:
 
 
 def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
-    if unusable := list(_outline_faults(pack)):
+    if unusable := list(_layout_faults(pack)):
         yield from unusable
         return
     manifest = json.loads(pack.read(MANIFEST))
@@ -110,14 +68,14 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
         return
 
     approval = json.loads(pack.read(APPROVAL))
-    vouched = {ORIGINAL: approval["original_sha256"], REPORT: approval["report_sha256"]}
+    signed_off = {ORIGINAL: approval["original_sha256"], REPORT: approval["report_sha256"]}
     for name in MEMBERS:
         digest = hashlib.sha256()
         for chunk in _chunks(pack, name):
             digest.update(chunk)
         if digest.hexdigest() != manifest["sha256"][name]:
             yield f"{name} differs from its SHA-256 in {MANIFEST}."
-        elif digest.hexdigest() != vouched.get(name, digest.hexdigest()):
+        elif digest.hexdigest() != signed_off.get(name, digest.hexdigest()):
             yield f"{name} differs from its SHA-256 in {APPROVAL}."
 
     recorded, flagged = _recorded_scan(pack)
@@ -128,9 +86,9 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
         else:
             yield difference
 
-    standing, hands = _standing_decisions(pack, len(cells))
-    yield from _first_few(list(_unexplained(standing, flagged)))
-    if approval["four_eyes"] and approval["approver"] in {*hands, approval["uploader"]}:
+    latest, deciders = _latest_decisions(pack, len(cells))
+    yield from _first_few(list(_unexplained(latest, flagged)))
+    if approval["four_eyes"] and approval["approver"] in {*deciders, approval["uploader"]}:
         yield f"Four eyes: the approver, {approval['approver']}, also worked on this batch."
     if approval["cheques_counted"] not in (None, len(cells)) and not approval["count_explanation"]:
         yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
@@ -139,7 +97,7 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
     if not approval["four_eyes"]:
         verdict.remarks.append("It was approved with the four-eyes rule off.")
 
-    rebuilt = render(cells, ((at, decision["number"]) for at, decision in standing.items()))
+    rebuilt = render(cells, ((at, decision["number"]) for at, decision in latest.items()))
     verdict.sha256 = hashlib.sha256(rebuilt).hexdigest()
     if rebuilt != (report := pack.read(REPORT)):
         yield from _first_few(
@@ -150,7 +108,7 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
         )
 
 
-def _outline_faults(pack: ZipFile) -> Iterator[str]:
+def _layout_faults(pack: ZipFile) -> Iterator[str]:
     files = [member for member in pack.infolist() if not member.is_dir()]
     names = [member.filename for member in files]
     for name in (MANIFEST, *MEMBERS):
@@ -204,22 +162,22 @@ def _compare_with_original(pack: ZipFile, recorded: Scan) -> str | None:
     return None
 
 
-def _standing_decisions(pack: ZipFile, count: int) -> tuple[dict[int, dict[str, Any]], set[str]]:
+def _latest_decisions(pack: ZipFile, count: int) -> tuple[dict[int, dict[str, Any]], set[str]]:
     """Each entry's last decision, and everyone who ever decided."""
-    standing, hands = {}, set()
+    latest, deciders = {}, set()
     for decision in map(json.loads, _lines(pack, DECISIONS)):
         if not 1 <= decision["position"] <= count:
             raise ValueError(f"position {decision['position']} in {DECISIONS}")
-        standing[decision["position"]] = {key: decision[key] for key in ("outcome", "number")}
+        latest[decision["position"]] = {key: decision[key] for key in ("outcome", "number")}
         if decision["outcome"] != "reopened":
-            hands.add(decision["person"])
-    return standing, hands
+            deciders.add(decision["person"])
+    return latest, deciders
 
 
-def _unexplained(standing: dict[int, dict[str, Any]], flagged: set[int]) -> Iterator[str]:
-    for position in sorted(flagged - standing.keys()):
+def _unexplained(latest: dict[int, dict[str, Any]], flagged: set[int]) -> Iterator[str]:
+    for position in sorted(flagged - latest.keys()):
         yield f"Entry {position} was flagged, but {DECISIONS} has no decision on it."
-    for position, decision in standing.items():
+    for position, decision in latest.items():
         number = decision["number"]
         fitting = "unresolved" if not number else "corrected" if is_valid(number) else "invalid"
         if decision["outcome"] != fitting:

@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from scans.forms import SheetForm
+from scans.lib.paging import paginate
 from scans.models import Action, Desk, Right
 from scans.views.common import DeskRequest, allow, bar_warning, cleaned, get_batch
-from scans.views.paging import paginate
 from scans.workflow import in_bulk
 
 PAGE = 20

@@ -1,0 +1,10 @@
+"""The files of an evidence pack. docs/controls.md says what each holds."""
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+ORIGINAL = "original.txt"
+STROKES = "strokes.txt"
+DECISIONS = "decisions.jsonl"
+APPROVAL = "approval.json"
+REPORT = "report.txt"
+MEMBERS = (ORIGINAL, STROKES, DECISIONS, APPROVAL, REPORT)
