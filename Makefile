@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
+ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
+SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py
 
-.PHONY: run demo test lint benchmarks
+.PHONY: run demo check test format lint benchmarks
 
 run: .venv/.run
 	$(BIN)/bankocr serve $(ARGS)
@@ -10,13 +12,24 @@ run: .venv/.run
 demo: .venv/.run
 	$(BIN)/bankocr demo $(ARGS)
 
+check: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/pytest -q $(ON_ALL_CORES) $(addprefix --ignore=,$(SLOW_TESTS)) $(ARGS)
+
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
-	$(BIN)/python -m tests.postgres $(ARGS)
+	$(BIN)/pytest $(ON_ALL_CORES) $(ARGS)
+	$(BIN)/python -m tests.postgres $(ON_ALL_CORES) $(ARGS)
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only --select I
+	$(BIN)/ruff format
+	$(BIN)/djhtml --tabwidth 2 templates
 
 lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/djhtml --tabwidth 2 --check templates
+	@! grep -rnE '.{121}' templates || { echo 'These template lines are over 120 characters.'; exit 1; }
 	BANKOCR_DATA_DIR=.mypy_cache/desk $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 

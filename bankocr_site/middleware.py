@@ -1,19 +1,19 @@
 import time
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlencode, urlsplit, urlunsplit
+from urllib.parse import urlsplit, urlunsplit
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import resolve_url
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
 from scans.views import errors
 from scans.views.common import DeskRequest
-from scans.workflow.guard import Refused
+from scans.workflow.errors import Refused
 
 
 class NeverCacheMiddleware(MiddlewareMixin):
@@ -30,12 +30,12 @@ class RedirectMiddleware(MiddlewareMixin):
     def process_response(self, request: DeskRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code != 302:
             return response
-        target, login = urlsplit(response["Location"]), resolve_url(settings.LOGIN_URL)
+        target, login = urlsplit(response["Location"]), reverse(settings.LOGIN_URL)
         if target.path == login and target.query and (request.htmx or request.method == "POST"):
             # After signing in, come back to the page: not to its fragment or its form's address.
             page = urlsplit(request.htmx.current_url or request.headers.get("Referer", ""))
             back = urlunsplit(("", "", page.path or "/", page.query, ""))
-            response["Location"] = f"{login}?{urlencode({'next': back, 'ended': 1})}"
+            response["Location"] = reverse(settings.LOGIN_URL, query={"next": back, "ended": 1})
         return HttpResponseClientRedirect(response["Location"]) if request.htmx else response
 
 

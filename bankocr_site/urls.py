@@ -4,7 +4,7 @@ from django.urls import include, path
 from scans.views import accounts, errors
 
 urlpatterns = [
-    # The desk's own pages stand in for admin's, so that both doors have the same guards.
+    # The desk's own pages stand in for admin's, so that both have the same guards.
     path("admin/login/", accounts.sign_in_to_admin),
     path("admin/password_change/", accounts.change_password),
     path("admin/", admin.site.urls),

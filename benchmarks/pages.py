@@ -19,8 +19,8 @@ batch, person = Batch.objects.latest("pk"), Person.objects.get(username="reviewe
 pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("pk", flat=True))
 with transaction.atomic():
     event = Event.objects.create(actor=person, action=Action.LEFT_THE_REST, batch=batch)
-    rulings = [decisions.NewDecision(pk, basis="scan") for pk in pks[: len(pks) // 2]]
-    decisions.write(batch, event, Outcome.UNRESOLVED, rulings, "Late.")
+    new = [decisions.NewDecision(pk, basis="scan") for pk in pks[: len(pks) // 2]]
+    decisions.write(batch, event, Outcome.UNRESOLVED, new, "Late.")
 print(batch.pk)
 """
 

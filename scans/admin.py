@@ -7,30 +7,31 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth import admin as auth_admin
-from django.contrib.auth import password_validation
-from django.contrib.auth.forms import UsernameField
 from django.core.exceptions import BadRequest
 from django.db.models import F, Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
-from scans.forms import IdsField, password_field
+from scans.forms.accounts import PersonForm
+from scans.forms.fields import IdsField
 from scans.lib.digits import compact
-from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, State
+from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, Step
 from scans.models.patterns import matches
+from scans.templatetags.pages import event_text
 from scans.views.downloads import reports_zip
 from scans.workflow import delivery, staff
-from scans.workflow.guard import Refused, record_refusal
+from scans.workflow.errors import Refused
+from scans.workflow.trail import record_refusal
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
-    ModelForm = forms.ModelForm[Person]
 else:
-    ModelAdmin, ModelForm = admin.ModelAdmin, forms.ModelForm
+    ModelAdmin = admin.ModelAdmin
 
-admin.site.site_header = admin.site.site_title = "bankocr admin"
-admin.site.index_title = "Records and staff"
+admin.site.site_title = "bankocr"
+admin.site.index_title = _("Records and staff")
 admin.site.enable_nav_sidebar = False
 admin.site.disable_action("delete_selected")
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.
@@ -42,7 +43,7 @@ def _person(request: HttpRequest) -> Person:
 
 
 def _download_link(report: Report | None) -> str:
-    if report is None or report.batch.state == State.VOID:
+    if report is None or report.batch.is_void:
         return ""
     address = reverse("report", args=[report.batch_id, report.version])
     return format_html('<a href="{}">{}</a>', address, report.file_name)
@@ -100,10 +101,11 @@ class BatchAdmin(RecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
         return Batch.objects.imported().order_by("-pk")
 
+    @admin.display(description=_("report"))
     def report(self, batch: Batch) -> str:
-        return _download_link(batch.latest_report())
+        return _download_link(Report.objects.without_content().of(batch))
 
-    @admin.action(description="Download the selected approved reports", permissions=["view"])
+    @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
         return self.send_reports(request, batches)
 
@@ -139,10 +141,11 @@ class ReportAdmin(RecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
         return super().get_queryset(request).defer("content")
 
+    @admin.display(description=_("file"))
     def file(self, report: Report) -> str:
         return _download_link(report)
 
-    @admin.action(description="Download the selected approved reports", permissions=["view"])
+    @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:
         current = reports.filter(version=F("batch__version"))
         return self.send_reports(request, Batch.objects.filter(pk__in=current.values("batch")))
@@ -150,37 +153,17 @@ class ReportAdmin(RecordAdmin):
 
 @admin.register(Event)
 class EventAdmin(RecordAdmin):
-    list_display = ["at", "actor", "action", "batch", "subject", "detail"]
+    list_display = ["at", "actor", "action", "batch", "subject", "details"]
     list_filter = ["action"]
     list_select_related = ["actor", "batch", "subject"]
-    search_fields = ["actor__username", "detail"]
+    # SQLite stores JSON with escapes, so a file's name is looked for by its key too.
+    search_fields = ["actor__username", "data", "data__file", "comment", "detail"]
+    exclude = ["detail"]
+    readonly_fields = ["details"]
 
-
-class PersonForm(ModelForm):
-    new_password = password_field("New password", "new-password", required=False)
-
-    class Meta:
-        model = Person
-        fields = ["username", "role", "is_active"]
-        field_classes = {"username": UsernameField}
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        if field := self.fields.get("new_password"):
-            field.required = not self.instance.pk
-            field.help_text = "Leave it empty to keep their password." if self.instance.pk else ""
-
-    def clean_username(self) -> str:
-        username: str = self.cleaned_data["username"]
-        if Person.objects.filter(username__iexact=username).exists():
-            raise forms.ValidationError("That username is taken.")
-        return username
-
-    def clean_new_password(self) -> str:
-        if password := self.cleaned_data["new_password"]:
-            person = Person(username=self.cleaned_data.get("username", self.instance.username))
-            password_validation.validate_password(password, person)
-        return str(password)
+    @admin.display(description=_("detail"))
+    def details(self, event: Event) -> str:
+        return event_text(event)
 
 
 @admin.register(Person)
@@ -195,7 +178,7 @@ class PersonAdmin(DeskAdmin):
             return super().changeform_view(request, *args, **options)
         except Refused as refusal:
             # Admin's own transaction has rolled back the workflow's record of the refusal.
-            record_refusal(_person(request), f"Edit staff: {refusal}")
+            record_refusal(_person(request), Step.EDIT_STAFF, refusal)
             raise
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -207,14 +190,16 @@ class PersonAdmin(DeskAdmin):
     def get_fields(self, request: HttpRequest, obj: Person | None = None) -> list[Any]:
         if obj is None:
             return ["username", "role", "new_password"]
-        resettable = self.has_change_permission(request) and obj != request.user
-        return ["username", "role", "is_active", *(["new_password"] if resettable else [])]
+        password = ["new_password"] if staff.may_change(_person(request), obj) else []
+        return ["username", "role", "is_active", *password]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Person | None = None) -> list[str]:
+        if obj is None:
+            return []
         # A name is never changed, because the trail is read by it.
-        if obj == request.user:
-            return ["username", "role", "is_active"]
-        return ["username"] if obj else []
+        if staff.may_change(_person(request), obj):
+            return ["username"]
+        return ["username", "role", "is_active"]
 
     def save_model(self, request: HttpRequest, obj: Person, form: PersonForm, change: bool) -> None:
         actor, password = _person(request), form.cleaned_data["new_password"]

@@ -1,10 +1,11 @@
 from django.apps import AppConfig
 from django.contrib.auth import signals
+from django.utils.translation import gettext_lazy as _
 
 
 class ScansConfig(AppConfig):
     name = "scans"
-    verbose_name = "Repair desk"
+    verbose_name = _("Repair desk")
 
     def ready(self) -> None:
         from scans.workflow import staff

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from scans.lib.digits import compact, is_scientific
+from scans.lib.errors import CodedError
 
 WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
 
 
-class InvalidId(ValueError):
+class InvalidId(CodedError):
     """The message gives the reason and never repeats the number, which is personal data."""
 
 
@@ -53,27 +54,35 @@ class IdNumber:
 class WrongCode(InvalidId):
     def __init__(self, number: IdNumber, given: str) -> None:
         reason = f"the check code should be {number.printed_code}, not {given}"
-        if (number.digits + given).endswith("000"):
+        if has_zeros := (number.digits + given).endswith("000"):
             reason += "; it ends in 000, so a spreadsheet may have cut it to 15 digits"
-        super().__init__(reason)
+        code = "id_wrong_code_and_zeros" if has_zeros else "id_wrong_code"
+        super().__init__(reason, code=code, right=number.printed_code, given=given)
         self.number = number
 
 
 def check(text: str) -> IdNumber:
     """Accept 17 digits, or 18 characters that end in the right check code."""
     if is_scientific(text):
-        raise InvalidId("a spreadsheet has cut this number; copy it again from a text cell")
+        reason = "a spreadsheet has cut this number; copy it again from a text cell"
+        raise InvalidId(reason, code="id_rounded")
     characters = compact(text).replace("x", "X")
     if stray := re.search("[^0-9]", characters.removesuffix("X")):
         if stray[0] == "X":
-            raise InvalidId("X can only be the last character")
-        raise InvalidId(f"{stray[0]!r} is not a digit")
+            raise InvalidId("X can only be the last character", code="id_x_not_last")
+        raise InvalidId(f"{stray[0]!r} is not a digit", code="id_not_a_digit", character=stray[0])
     if len(characters) == 15 and characters.isdigit():
-        raise InvalidId("15 digits is the old card, which has no check code")
+        raise InvalidId("15 digits is the old card, which has no check code", code="id_old_card")
     if len(characters) == 17 and characters.endswith("X"):
-        raise InvalidId("only 16 digits stand before the X; there should be 17")
+        raise InvalidId(
+            "only 16 digits stand before the X; there should be 17", code="id_short_before_x"
+        )
     if len(characters) not in (17, 18):
-        raise InvalidId(f"the length is {len(characters)}; it should be 17 or 18")
+        raise InvalidId(
+            f"the length is {len(characters)}; it should be 17 or 18",
+            code="id_wrong_length",
+            length=len(characters),
+        )
     number = IdNumber(characters[:17], complete=len(characters) == 18)
     if number.complete and characters[17] != number.printed_code:
         raise WrongCode(number, characters[17])

@@ -1,9 +1,11 @@
-"""Scans as seven-segment SVG. Only numbers and our own words go into the markup."""
+"""Scans as seven-segment SVG. Only numbers go into the markup unescaped."""
 
 from collections.abc import Collection
 from functools import cache
 
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
 
 from scans.decoder.strokes import ALL_STROKES, FOREIGN, STROKES, cells_of, reading_of
 
@@ -53,7 +55,8 @@ def _frames(places: Collection[int]) -> str:
 
 
 def _svg(label: str, *parts: str) -> SafeString:
-    head = f'<svg class="scan" viewBox="0 0 {9 * PITCH} {HEIGHT}" role="img" aria-label="{label}">'
+    box = f"0 0 {9 * PITCH} {HEIGHT}"
+    head = f'<svg class="scan" viewBox="{box}" role="img" aria-label="{escape(label)}">'
     return mark_safe(f"{head}{''.join(parts)}</svg>")
 
 
@@ -66,7 +69,7 @@ def scan_picture(cells: bytes, doubtful: Collection[int], *, unlit: bool = False
         if cell & FOREIGN and any(each & ALL_STROKES for each in cells)
     )
     return _svg(
-        f"Scan that reads {' '.join(reading).replace('?', 'unread')}",
+        _("Scan that reads {digits}").format(digits=" ".join(reading).replace("?", _("unread"))),
         _frames(doubtful),
         _path("unlit", [~cell & ALL_STROKES for cell in cells]) if unlit else "",
         _path("lit", cells),
@@ -79,7 +82,7 @@ def candidate_picture(cells: bytes, number: str) -> SafeString:
     pairs = list(zip(cells, cells_of(number), strict=True))
     crosses = "".join(_crosses(place, seen & ~true) for place, (seen, true) in enumerate(pairs))
     return _svg(
-        f"The scan, redrawn as {number}",
+        _("The scan, redrawn as {number}").format(number=number),
         _frames([place for place, (seen, true) in enumerate(pairs) if seen != true]),
         _path("lit", [seen & true for seen, true in pairs]),
         _path("added", [true & ~seen for seen, true in pairs]),

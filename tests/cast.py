@@ -1,6 +1,7 @@
 """Short ways to bring a desk into a state, through the real workflow."""
 
 from scans.models import Outcome, Person
+from scans.templatetags.pages import event_text
 from scans.workflow import approval, intake, review
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -28,14 +29,21 @@ def entry(batch, position):
 def decide(person, batch, position, number="", outcome=None, **options):
     subject = entry(batch, position)
     outcome = outcome or (Outcome.CORRECTED if number else Outcome.UNRESOLVED)
-    options = {"seen": subject.seen, "note": "" if number else "Torn."} | options
+    options = {
+        "last_decision_id": subject.last_decision_id,
+        "note": "" if number else "Torn.",
+    } | options
     decision = review.decide(person, entry=subject, outcome=outcome, number=number, **options)
     batch.refresh_from_db()
     return decision
 
 
 def reopen(person, batch, position):
-    review.reopen(person, entry=entry(batch, position), seen=entry(batch, position).seen)
+    review.reopen(
+        person,
+        entry=entry(batch, position),
+        last_decision_id=entry(batch, position).last_decision_id,
+    )
     batch.refresh_from_db()
 
 
@@ -57,3 +65,13 @@ def amend(approver, reviewer, batch, number="490067115"):
     approval.amend(approver, batch=batch, reason="The customer called.")
     decide(reviewer, batch, 3, number)
     return approve(approver, batch)
+
+
+def told(events):
+    """What the trail says of each event, oldest first."""
+    return [event_text(event) for event in events.order_by("pk")]
+
+
+def words(response):
+    """The page, with each run of white space as one space."""
+    return " ".join(response.text.split())

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from django.test import Client
@@ -8,6 +9,9 @@ from tests import cast
 from tests.postgres import HOW_TO_GET, Postgres, find_programs, new_database
 from tests.real_desk import RealDesk
 
+POSTGRESQL = os.environ.get("TEST_DATABASE_URL")
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "real_desk", "empty_desk"}
+
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -16,6 +20,18 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
+
+
+def depends_on_the_database(test):
+    uses_it = DATABASE_FIXTURES & set(test.fixturenames) or test.get_closest_marker("django_db")
+    return uses_it and not test.get_closest_marker("any_database")
+
+
+def pytest_collection_modifyitems(config, items):
+    """The run on SQLite has done all that would come out the same on PostgreSQL."""
+    if POSTGRESQL:
+        config.hook.pytest_deselected(items=[t for t in items if not depends_on_the_database(t)])
+        items[:] = filter(depends_on_the_database, items)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -63,20 +79,46 @@ def as_():
     return signed_in
 
 
-@pytest.fixture
-def real_desk(tmp_path):
-    """On the same kind of database as the rest of the run."""
-    server = os.environ.get("TEST_DATABASE_URL")
-    return RealDesk(tmp_path, server and new_database(server))
+def _with_staff(desk):
+    desk.add_staff(reviewer="reviewer", approver="approver")
+    return desk
+
+
+@pytest.fixture(scope="session")
+def sqlite_model(tmp_path_factory):
+    return _with_staff(RealDesk(tmp_path_factory.mktemp("model")))
+
+
+@pytest.fixture(scope="session")
+def postgresql_model(tmp_path_factory):
+    return _with_staff(RealDesk(tmp_path_factory.mktemp("model"), new_database(POSTGRESQL)))
 
 
 @pytest.fixture
-def empty_desk(real_desk):
-    return real_desk
+def sqlite_desk(tmp_path, sqlite_model):
+    """A desk with a reviewer and an approver. It is copied, which is quicker than migrating."""
+    shutil.copytree(sqlite_model.folder / "data", tmp_path / "data")
+    return RealDesk(tmp_path)
 
 
 @pytest.fixture
-def sqlite_desk(tmp_path):
+def real_desk(request, tmp_path):
+    """The same, on the kind of database that the run is on."""
+    if not POSTGRESQL:
+        return request.getfixturevalue("sqlite_desk")
+    model = request.getfixturevalue("postgresql_model")
+    return RealDesk(tmp_path, new_database(POSTGRESQL, copy_of=model.env["DATABASE_URL"]))
+
+
+@pytest.fixture
+def empty_desk(tmp_path):
+    """Not yet migrated, on the kind of database that the run is on."""
+    return RealDesk(tmp_path, POSTGRESQL and new_database(POSTGRESQL))
+
+
+@pytest.fixture
+def no_desk(tmp_path):
+    """The command alone, with no data folder yet."""
     return RealDesk(tmp_path)
 
 

@@ -1,4 +1,4 @@
-"""A throw-away PostgreSQL server. `python -m tests.postgres` runs the suite on one."""
+"""A throw-away PostgreSQL server. `python -m tests.postgres` runs the database's tests on one."""
 
 import os
 import shutil
@@ -37,7 +37,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-k {self.folder} -c listen_addresses="
+        options = f"-k {self.folder} -c listen_addresses= -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "-o", options, "-l", str(self.folder / "log"))
 
     def stop(self):
@@ -52,10 +52,11 @@ class Postgres:
         subprocess.run(command, user=self.user, cwd="/", check=True, stdout=subprocess.DEVNULL)
 
 
-def new_database(server_url):
+def new_database(server_url, copy_of=None):
+    template = copy_of.rpartition("/")[2] if copy_of else "template1"
     name = f"desk_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return f"{server_url.rpartition('/')[0]}/{name}"
 
 

@@ -20,4 +20,6 @@ if not _url:
     # On a file, because locks behave differently in memory.
     DATABASES["default"]["TEST"] = {"NAME": os.path.join(_folder, "test.sqlite3")}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
+# Or every new test client would first list all static files.
+WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

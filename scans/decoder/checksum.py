@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from scans.decoder.strokes import LENGTH
 from scans.lib.digits import compact
+from scans.lib.errors import CodedError
 
 MODULUS = 11
 WEIGHTS = tuple(range(LENGTH, 0, -1))
 PLACE_VALUES = 10 ** np.arange(LENGTH - 1, -1, -1)
 
 
-class InvalidNumber(ValueError):
+class InvalidNumber(CodedError):
     """The message says what is wrong, in words for the person who typed it."""
 
 
@@ -35,9 +36,10 @@ def parse_number(text: str) -> str:
     """Return the nine digits in what a person typed, whatever their checksum."""
     number = compact(text)
     if stray := re.search("[^0-9]", number):
-        raise InvalidNumber(f"“{stray[0]}” is not a digit.")
+        raise InvalidNumber(f"“{stray[0]}” is not a digit.", code="not_a_digit", character=stray[0])
     if len(number) != LENGTH:
-        raise InvalidNumber(f"An account number has 9 digits; this has {len(number)}.")
+        message = f"An account number has 9 digits; this has {len(number)}."
+        raise InvalidNumber(message, code="wrong_length", length=len(number))
     return number
 
 

@@ -1,7 +1,8 @@
 """What the reader has to say about a file: one notice for each kind of oddity."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 LINES_NAMED = 5
 
@@ -15,13 +16,17 @@ WORDING = {
     "gap": "an unusually long gap; a blank scan may have been lost there.",
     "overlap": "the first {found:,} cheques repeat batch {batch}. If this file grew, void that.",
     "count": "the count line says {stated:,}, but the file holds {found:,}.",
+    "no_account": "skipped, as it holds no account number.",
+    "invalid_account": "skipped, as the number fails the checksum.",
 }
 
 
 @dataclass(frozen=True)
 class Notice:
     kind: str
-    message: str
+    message: str  # For the command line and for evidence.
+    # The other arguments of `notice`, from which the words can be made again.
+    values: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def may_hide_a_cheque(self) -> bool:
@@ -44,4 +49,6 @@ def name_lines(lines: Sequence[int], total: int = 0) -> str:
 
 
 def notice(kind: str, lines: Sequence[int], total: int = 0, **details: int) -> Notice:
-    return Notice(kind, f"{name_lines(lines, total)}: {WORDING[kind].format(**details)}")
+    message = f"{name_lines(lines, total)}: {WORDING[kind].format(**details)}"
+    where = {"lines": [int(line) for line in lines[:LINES_NAMED]], "total": max(total, len(lines))}
+    return Notice(kind, message, where | details)

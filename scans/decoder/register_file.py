@@ -9,7 +9,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain, islice, tee
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scans.decoder.checksum import are_valid, is_valid
-from scans.decoder.notices import LINES_NAMED, name_lines
+from scans.decoder.notices import LINES_NAMED, Notice, notice
 from scans.decoder.register import Numbers
 from scans.decoder.text import Text, Unreadable
 from scans.lib.digits import compact, is_scientific, narrow
@@ -27,13 +27,15 @@ SAMPLE = 2000
 # One column, then CSV, then columns set off by runs of spaces, then by any space.
 SEPARATORS = ("\n", *",;\t|:~^#!/，；、", r"\s{2,}", r"\s+")
 
+_ACCOUNTS = "account numbers: nine digits that pass the checksum."
 _ROUNDED = "A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."
 
 
 @dataclass(frozen=True)
 class RegisterFile:
     numbers: Numbers  # Sorted, each once.
-    notices: list[str]
+    notices: list[str]  # The messages of `skipped`.
+    skipped: list[Notice] = field(default_factory=list)
 
 
 class _StrayQuote(Unreadable):
@@ -55,7 +57,8 @@ def read_register(chunks: Iterable[bytes], column: int | None = None) -> Registe
         return _read_column(chain(sample, lines), _find_column(sample, column))
     except Unreadable:
         if other := text.other_format():
-            raise Unreadable(f"This is {other}. Save the register as CSV or text.") from None
+            message = f"This is {other}. Save the register as CSV or text."
+            raise Unreadable(message, code="register_not_text", format=other.name) from None
         raise
 
 
@@ -81,7 +84,8 @@ def _csv_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[
             done += spanned
             yield done, row
     except csv.Error:
-        raise _StrayQuote(f"Line {done + 1}: a quote is not closed.") from None
+        message = f"Line {done + 1}: a quote is not closed."
+        raise _StrayQuote(message, code="quote_not_closed", line=done + 1) from None
 
 
 def _number(cell: str) -> int | None:
@@ -103,16 +107,18 @@ def _number(cell: str) -> int | None:
 
 def _find_column(sample: list[str], wanted: int | None) -> _Column:
     if not any(line.strip() for line in sample):
-        raise Unreadable("The file is empty.")
+        raise Unreadable("The file is empty.", code="file_empty")
     by_separator = [_account_columns(sample, separator) for separator in SEPARATORS]
     columns = max(by_separator, key=lambda found: max((len(c.numbers) for c in found), default=0))
     if wanted:
         columns = [column for column in columns if column.at == wanted - 1]
     if not columns:
         if any(map(is_scientific, re.split(r'[\s;|"]|,(?=\d\.)|(?<=\d\d),', " ".join(sample)))):
-            raise Unreadable(_ROUNDED)
-        where = f"Column {wanted} does not hold" if wanted else "No column holds"
-        raise Unreadable(f"{where} account numbers: nine digits that pass the checksum.")
+            raise Unreadable(_ROUNDED, code="rounded")
+        if wanted:
+            message = f"Column {wanted} does not hold {_ACCOUNTS}"
+            raise Unreadable(message, code="wrong_account_column", column=wanted)
+        raise Unreadable(f"No column holds {_ACCOUNTS}", code="no_account_column")
 
     fullest = max(columns, key=lambda column: len(column.numbers))
     rivals = [
@@ -123,10 +129,13 @@ def _find_column(sample: list[str], wanted: int | None) -> _Column:
         and (column.at < 0) == (fullest.at < 0)
     ]
     if rivals:
-        names = " and ".join(str(abs(c.at + (c.at >= 0))) for c in sorted([fullest, *rivals])[:3])
+        numbers = [abs(c.at + (c.at >= 0)) for c in sorted([fullest, *rivals])[:3]]
+        names = " and ".join(map(str, numbers))
         raise Unreadable(
             f"It is unclear which column to use: columns {names} all hold account numbers. "
-            "Export the right one alone, or give its number on the Settings page."
+            "Export the right one alone, or give its number on the Settings page.",
+            code="several_account_columns",
+            columns=numbers,
         )
     return fullest
 
@@ -158,23 +167,22 @@ def _read_column(lines: Iterable[str], column: _Column) -> RegisterFile:
             found.append(number)
             found_at.append(line)
         elif is_scientific(cell):
-            raise Unreadable(f"Line {line}: {_ROUNDED}")
+            raise Unreadable(f"Line {line}: {_ROUNDED}", code="rounded_at_line", line=line)
         elif any(cell.strip() for cell in row):
             skipped.append(line)
         if len(found) > MAX_NUMBERS or len(skipped) > MAX_NUMBERS:
-            raise Unreadable(f"The file holds more than the limit of {MAX_NUMBERS:,} numbers.")
+            message = f"The file holds more than the limit of {MAX_NUMBERS:,} numbers."
+            raise Unreadable(message, code="too_many_accounts", limit=MAX_NUMBERS)
 
     numbers = np.asarray(found, np.uint32)
     valid = are_valid(numbers)
     failing = np.asarray(found_at)[~valid]
     notices = [
-        f"{name_lines(lines[:LINES_NAMED].tolist(), len(lines))}: {what}"
-        for lines, what in (
-            (np.asarray(skipped), "skipped, as it holds no account number."),
-            (failing, "skipped, as the number fails the checksum."),
-        )
+        notice(kind, lines[:LINES_NAMED].tolist(), len(lines))
+        for kind, lines in (("no_account", np.asarray(skipped)), ("invalid_account", failing))
         if len(lines)
     ]
     # Many times faster than `np.unique`, which hashes.
-    listed = np.sort(numbers[valid])
-    return RegisterFile(listed[np.diff(listed, prepend=-1) != 0], notices)
+    ordered = np.sort(numbers[valid])
+    distinct = ordered[np.diff(ordered, prepend=-1) != 0]
+    return RegisterFile(distinct, [each.message for each in notices], notices)

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scans.lib.text import Translate, gettext_noop
+
 Cells = NDArray[np.uint8]
 
 LENGTH = 9
@@ -27,13 +29,13 @@ class Stroke(NamedTuple):
 
 
 STROKES = (
-    Stroke("top", 1, 0, 1, "_"),
-    Stroke("upper left", 2, 1, 0, "|"),
-    Stroke("middle", 4, 1, 1, "_"),
-    Stroke("upper right", 8, 1, 2, "|"),
-    Stroke("lower left", 16, 2, 0, "|"),
-    Stroke("bottom", 32, 2, 1, "_"),
-    Stroke("lower right", 64, 2, 2, "|"),
+    Stroke(gettext_noop("top"), 1, 0, 1, "_"),
+    Stroke(gettext_noop("upper left"), 2, 1, 0, "|"),
+    Stroke(gettext_noop("middle"), 4, 1, 1, "_"),
+    Stroke(gettext_noop("upper right"), 8, 1, 2, "|"),
+    Stroke(gettext_noop("lower left"), 16, 2, 0, "|"),
+    Stroke(gettext_noop("bottom"), 32, 2, 1, "_"),
+    Stroke(gettext_noop("lower right"), 64, 2, 2, "|"),
 )
 TOP_STROKE = STROKES[0].bit
 ALL_STROKES = 127
@@ -97,7 +99,7 @@ def doubtful_places(reading: str, candidates: Iterable[str] = ()) -> set[int]:
     }
 
 
-def explain(cells: bytes, number: str) -> list[str]:
+def explain(cells: bytes, number: str, gettext: Translate = str) -> list[str]:
     """Say what the scanner must have done if the cheque bears this number.
 
     >>> explain(cells_of("490067715"), "490067719")
@@ -107,12 +109,14 @@ def explain(cells: bytes, number: str) -> list[str]:
     for place, (seen, true) in enumerate(zip(cells, cells_of(number), strict=True), 1):
         if seen == true:
             continue
+        lost, extra = gettext("{stroke} lost"), gettext("{stroke} extra")
         causes = [
-            f"{stroke.name} {'lost' if true & stroke.bit else 'extra'}"
+            (lost if true & stroke.bit else extra).format(stroke=gettext(stroke.name))
             for stroke in STROKES
             if (seen ^ true) & stroke.bit
         ]
         if seen & FOREIGN:
-            causes.append("foreign mark")
-        faults.append(f"digit {place}: {', '.join(causes) if seen else 'wiped'}")
+            causes.append(gettext("foreign mark"))
+        fault = gettext("digit {place}: {causes}") if seen else gettext("digit {place}: wiped")
+        faults.append(fault.format(place=place, causes=", ".join(causes)))
     return faults

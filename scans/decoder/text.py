@@ -2,11 +2,14 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from functools import partial
 from itertools import islice
 from typing import IO
 
 import webencodings
+
+from scans.lib.errors import CodedError
 
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
@@ -14,27 +17,41 @@ MAX_LINE = 10_000
 # Small enough for a block's working arrays to stay in the processor's cache.
 CHUNK = MIB // 2
 
+
+class OtherFormat(StrEnum):
+    """The names are stored with refusals: never change them."""
+
+    PDF = "a PDF"
+    PICTURE = "a picture"
+    ZIP = "a zip, Word or Excel file"
+    OFFICE = "a Word or Excel file"
+    COMPRESSED = "a compressed file"
+    RICH_TEXT = "a rich text file"
+    BINARY = "binary data, or UTF-16 without a byte-order mark"
+
+
 _SIGNATURES = {
-    b"%PDF": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"GIF8": "a picture",
-    b"II*\0": "a picture",
-    b"MM\0*": "a picture",
-    b"PK\3\4": "a zip, Word or Excel file",
-    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
-    b"\x1f\x8b": "a compressed file",
-    b"{\\rtf": "a rich text file",
+    b"%PDF": OtherFormat.PDF,
+    b"\x89PNG": OtherFormat.PICTURE,
+    b"\xff\xd8\xff": OtherFormat.PICTURE,
+    b"GIF8": OtherFormat.PICTURE,
+    b"II*\0": OtherFormat.PICTURE,
+    b"MM\0*": OtherFormat.PICTURE,
+    b"PK\3\4": OtherFormat.ZIP,
+    b"\xd0\xcf\x11\xe0": OtherFormat.OFFICE,
+    b"\x1f\x8b": OtherFormat.COMPRESSED,
+    b"{\\rtf": OtherFormat.RICH_TEXT,
 }
 
 
-class Unreadable(ValueError):
+class Unreadable(CodedError):
     """The file is refused as a whole. The message names the cause."""
 
 
 class LineTooLong(Unreadable):
     def __init__(self) -> None:
-        super().__init__(f"A line is longer than the limit of {MAX_LINE:,} characters.")
+        message = f"A line is longer than the limit of {MAX_LINE:,} characters."
+        super().__init__(message, code="line_too_long", limit=MAX_LINE)
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
@@ -43,7 +60,9 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise Unreadable(f"The file is larger than the limit of {MAX_BYTES // MIB} MiB.")
+        limit = MAX_BYTES // MIB
+        message = f"The file is larger than the limit of {limit} MiB."
+        raise Unreadable(message, code="file_too_large", limit=limit)
 
 
 class Text:
@@ -94,11 +113,11 @@ class Text:
                 break
         return found
 
-    def other_format(self) -> str | None:
+    def other_format(self) -> OtherFormat | None:
         """Name what the file is, if not text. This words a refusal and never causes one."""
         for signature, name in _SIGNATURES.items():
             if self.head.startswith(signature):
                 return name
         if b"\0" in self.head and not self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return "binary data, or UTF-16 without a byte-order mark"
+            return OtherFormat.BINARY
         return None

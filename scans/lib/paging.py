@@ -15,6 +15,18 @@ class Page(Generic[Row]):
     previous: int | None  # For `?to=`.
     next: int | None  # For `?from=`.
 
+    @property
+    def has_previous(self) -> bool:
+        return self.previous is not None
+
+    @property
+    def has_next(self) -> bool:
+        return self.next is not None
+
+    @property
+    def has_other_pages(self) -> bool:
+        return self.has_previous or self.has_next
+
 
 def paginate(rows: QuerySet[Row], order: str, query: QueryDict, size: int) -> Page[Row]:
     """`?from=KEY` starts a page at that key, `?to=KEY` ends one there, `?to=end` is the last."""

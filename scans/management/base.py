@@ -14,8 +14,9 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from scans.lib.text import printable
 from scans.models import Person
-from scans.workflow.guard import Refused, printable
+from scans.workflow.errors import Refused
 
 MIGRATION_LOCK = 0x62616E6B  # Any number that every server agrees on.
 

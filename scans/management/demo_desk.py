@@ -24,19 +24,19 @@ def fill_with_samples() -> dict[str, str]:
         role: staff.add_person_from_shell(username=role, role=role, password=password)
         for role, password in passwords.items()
     }
-    rules.set_rules(people[Role.ADMIN], four_eyes=True, sure_sheet=True)
+    rules.set_rules(people[Role.ADMIN], four_eyes=True, bulk_accept=True)
     approver = people[Role.APPROVER]
     clerk = _Clerk(people[Role.REVIEWER])
 
     wrong = clerk.upload("test-run.txt", "Post room", 20)
     approval.void(approver, batch=wrong, reason="A test run of the scanner, not real cheques.")
-    for name, scanner, fetched in (
+    for name, scanner, sent in (
         ("counter-0412.txt", "Front counter", True),
         ("post-0413.txt", "Post room", False),
     ):
         batch = clerk.work(clerk.upload(name, scanner, 240))
         approval.approve(approver, batch=batch, revision=batch.revision)
-        if fetched:
+        if sent:
             delivery.download(approver, batch=batch)
     clerk.work(clerk.upload("counter-0414.txt", "Front counter", 180))
     clerk.work(clerk.upload("post-0415.txt", "Post room", 500), leave=70)
@@ -73,7 +73,7 @@ class _Clerk:
             review.decide(
                 self.person,
                 entry=entry,
-                seen=entry.seen,
+                last_decision_id=entry.last_decision_id,
                 outcome=Outcome.UNRESOLVED if lost else Outcome.CORRECTED,
                 number=f"{self.paper[batch.pk][entry.position - 1]:09}",
                 note="The cheque is water-damaged." if lost else "",

@@ -4,7 +4,7 @@ from scans.models.batches import Batch, OriginalPart, State
 from scans.models.decisions import Basis, Decision, Outcome
 from scans.models.desk import Desk, Register
 from scans.models.entries import Entry
-from scans.models.events import Action, Event
+from scans.models.events import Action, Event, Step
 from scans.models.people import Person, Right, Role
 from scans.models.reports import Export, Report
 
@@ -25,4 +25,5 @@ __all__ = [
     "Right",
     "Role",
     "State",
+    "Step",
 ]

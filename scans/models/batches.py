@@ -1,35 +1,42 @@
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from django.db import models
 from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
-from scans.decoder.notices import Notice
+from scans.decoder.notices import Notice, notice
 from scans.decoder.rates import Rates
 from scans.decoder.register import Prior, are_listed
 from scans.decoder.strokes import Cells, as_array
-from scans.models.desk import Desk, Register
+from scans.models.desk import Register
 from scans.models.people import Person
-
-if TYPE_CHECKING:
-    from scans.models.events import Event
-    from scans.models.reports import Report
 
 
 class State(models.TextChoices):
-    IMPORTING = "importing"
-    REVIEW = "review", "In review"
-    READY = "ready"
-    APPROVED = "approved"
-    VOID = "void"
+    IMPORTING = "importing", _("Importing")
+    REVIEW = "review", _("In review")
+    READY = "ready", _("Awaiting approval")
+    APPROVED = "approved", _("Approved")
+    VOID = "void", _("Void")
 
 
 UNAPPROVED = (State.REVIEW, State.READY)
+
+
+def dump_notice(notice: Notice) -> dict[str, Any]:
+    return {"kind": notice.kind, "values": notice.values}
+
+
+def load_notice(stored: dict[str, Any]) -> Notice:
+    if "values" in stored:
+        return notice(stored["kind"], **stored["values"])
+    return Notice(stored["kind"], stored["message"])  # Release 1 stored only the words.
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):
@@ -39,65 +46,68 @@ class BatchQuerySet(models.QuerySet["Batch"]):
     def unsent(self) -> Self:
         return self.filter(state=State.APPROVED, fetched_version__lt=F("version"))
 
-    def approvable_by(self, person: Person) -> Self:
-        ready = self.filter(state=State.READY)
-        if Desk.current().four_eyes:
-            return ready.exclude(hands=person)
-        return ready.exclude(hands=person, four_eyes=True)
-
 
 class Batch(models.Model):
     """One scanner file, and so one bundle of paper."""
 
-    name = models.CharField("file name", max_length=255)
+    name = models.CharField(_("file name"), max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
     # Of the strokes alone, so that it is the same however the file was saved.
-    fingerprint = models.CharField(max_length=64, db_index=True)
-    remarks = models.JSONField(default=list)
-    uploader = models.ForeignKey(Person, models.PROTECT, related_name="+")
-    uploaded_at = models.DateTimeField(default=timezone.now)
-    scanner = models.CharField(max_length=80, blank=True)
-    counted = models.PositiveIntegerField("cheques counted", null=True, blank=True)
-    duplicate_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
-    duplicate_reason = models.TextField(blank=True)
+    fingerprint = models.CharField(_("fingerprint"), max_length=64, db_index=True)
+    remarks = models.JSONField(_("skipped text"), default=list)
+    uploader = models.ForeignKey(
+        Person, models.PROTECT, related_name="+", verbose_name=_("uploader")
+    )
+    uploaded_at = models.DateTimeField(_("uploaded"), default=timezone.now)
+    scanner = models.CharField(_("scanner"), max_length=80, blank=True)
+    counted = models.PositiveIntegerField(_("cheques counted"), null=True, blank=True)
+    duplicate_of = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", verbose_name=_("copy of")
+    )
+    duplicate_reason = models.TextField(_("reason for the copy"), blank=True)
 
     # How it was read and ranked, so that both can be repeated.
-    reader_version = models.PositiveSmallIntegerField()
-    notices = models.JSONField(default=list)
-    rates = models.JSONField(default=dict)
+    reader_version = models.PositiveSmallIntegerField(_("reader version"))
+    notices = models.JSONField(_("notices"), default=list)
+    rates = models.JSONField(_("fault rates"), default=dict)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
-    register_weight = models.FloatField(default=1)
+    register_weight = models.FloatField(_("weight of the register"), default=1)
 
-    four_eyes = models.BooleanField(default=True)
-    # Whoever uploaded it or ever decided in it.
-    hands = models.ManyToManyField(Person, related_name="+")
+    four_eyes = models.BooleanField(_("four eyes"), default=True)
+    # Whoever uploaded it or ever decided in it. Only `workflow.four_eyes` uses this.
+    hands = models.ManyToManyField(Person, related_name="+", verbose_name=_("worked on by"))
 
-    state = models.CharField(max_length=10, choices=State, default=State.IMPORTING)
-    reason = models.TextField(blank=True, help_text="Why it is void, or being amended.")
+    state = models.CharField(_("state"), max_length=10, choices=State, default=State.IMPORTING)
+    reason = models.TextField(
+        _("reason"), blank=True, help_text=_("Why it is void, or being amended.")
+    )
     # Rises with every change that an approver must have seen.
-    revision = models.PositiveIntegerField(default=0)
-    version = models.PositiveIntegerField(default=0, help_text="Of its latest report.")
+    revision = models.PositiveIntegerField(_("revision"), default=0)
+    version = models.PositiveIntegerField(
+        _("version"), default=0, help_text=_("Of its latest report.")
+    )
     fetched_version = models.PositiveIntegerField(
-        default=0, help_text="The last taken for the bank."
+        _("version sent"), default=0, help_text=_("The last that was sent to the bank.")
     )
 
-    entry_count = models.PositiveIntegerField("entries")
+    entry_count = models.PositiveIntegerField(_("cheques"))
     imported_count = models.PositiveIntegerField(default=0)
-    flagged_count = models.PositiveIntegerField(default=0)
-    err_count = models.PositiveIntegerField(default=0)
-    ill_count = models.PositiveIntegerField(default=0)
-    ambiguous_count = models.PositiveIntegerField(default=0)
-    open_count = models.PositiveIntegerField("open", default=0)
-    decided_count = models.PositiveIntegerField(default=0)
+    flagged_count = models.PositiveIntegerField(_("flagged"), default=0)
+    err_count = models.PositiveIntegerField("ERR", default=0)
+    ill_count = models.PositiveIntegerField("ILL", default=0)
+    ambiguous_count = models.PositiveIntegerField(_("ambiguous"), default=0)
+    open_count = models.PositiveIntegerField(_("open"), default=0)
+    decided_count = models.PositiveIntegerField(_("decided"), default=0)
 
     objects: ClassVar = BatchQuerySet.as_manager()
 
     class Meta:
-        verbose_name_plural = "batches"
+        verbose_name = _("batch")
+        verbose_name_plural = _("batches")
         indexes = [models.Index(fields=["state", "id"], name="batch_by_state")]
 
     def __str__(self) -> str:
-        return f"Batch {self.pk} ({self.name})"
+        return _("Batch {id} ({name})").format(id=self.pk, name=self.name)
 
     def get_absolute_url(self) -> str:
         return reverse("batch", args=[self.pk])
@@ -107,8 +117,28 @@ class Batch(models.Model):
         return self.state in UNAPPROVED
 
     @property
+    def is_in_review(self) -> bool:
+        return self.state == State.REVIEW
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.state == State.READY
+
+    @property
+    def is_approved(self) -> bool:
+        return self.state == State.APPROVED
+
+    @property
+    def is_void(self) -> bool:
+        return self.state == State.VOID
+
+    @property
     def is_being_amended(self) -> bool:
         return self.is_unapproved and self.version > 0
+
+    @property
+    def was_amended(self) -> bool:
+        return self.version > 1
 
     @property
     def workload(self) -> int:
@@ -120,10 +150,10 @@ class Batch(models.Model):
 
     @property
     def all_notices(self) -> list[Notice]:
-        return [Notice(**notice) for notice in self.notices]
+        return [load_notice(stored) for stored in self.notices]
 
     @property
-    def grave_notices(self) -> list[Notice]:
+    def warnings_to_acknowledge(self) -> list[Notice]:
         return [notice for notice in self.all_notices if notice.may_hide_a_cheque]
 
     @property
@@ -134,57 +164,13 @@ class Batch(models.Model):
     def prior(self) -> Prior | None:
         if self.register_id is None:
             return None
-        return Prior(Register.outline(self.register_id).numbers, self.register_weight)
-
-    @cached_property
-    def needs_four_eyes(self) -> bool:
-        """Turning the rule off frees no batch that was uploaded under it."""
-        return self.four_eyes or Desk.current().four_eyes
-
-    def bars(self, person: Person) -> bool:
-        return self.needs_four_eyes and self.hands.contains(person)
-
-    def possible_approvers(self) -> models.QuerySet[Person]:
-        approvers = Person.objects.approvers()
-        return approvers.exclude(pk__in=self.hands.all()) if self.needs_four_eyes else approvers
-
-    def detail_changes(self) -> "models.QuerySet[Event]":
-        return self.events.of_details().select_related("actor").order_by("pk")
-
-    def has_left(self) -> bool:
-        """Whether any version of its report is in somebody's hands."""
-        return self.version > 0 and self.events.fetches().exists()
-
-    def report_that_left(self) -> "Report | None":
-        """The version that the bank most probably holds, if any has left the desk."""
-        left = self.reports.defer("content").filter(events__in=self.events.fetches())
-        left = left.order_by("version")
-        exported = left.filter(export__isnull=False).last()
-        return exported or left.filter(version=self.fetched_version).last() or left.last()
+        return Prior(Register.without_numbers(self.register_id).numbers, self.register_weight)
 
     def in_register(self, number: str) -> bool | None:
         """Whether the number is in this batch's register, if it has one."""
         if self.prior is None:
             return None
         return bool(are_listed(self.prior.numbers, np.array([int(number)]))[0])
-
-    def report_history(self) -> "list[Report]":
-        """Every version, newest first, each with the `fetches` that took it off the desk."""
-        if not self.version:
-            return []
-        reports = list(
-            self.reports.defer("content").select_related("approver").order_by("-version")
-        )
-        fetches = self.events.fetches().select_related("actor").order_by("pk")
-        models.prefetch_related_objects(reports, models.Prefetch("events", fetches, "fetches"))
-        return reports
-
-    def latest_report(self) -> "Report | None":
-        return self.reports.defer("content").filter(version=self.version).first()
-
-    def find_report(self, version: int | None) -> "Report | None":
-        """That version, or without one the latest, with its content."""
-        return self.reports.filter(version=self.version if version is None else version).first()
 
     def cells(self) -> Cells:
         strokes = self.entries.order_by("position").values_list("strokes", flat=True)

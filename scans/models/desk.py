@@ -3,6 +3,7 @@ from functools import lru_cache
 import numpy as np
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.register import Numbers
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
@@ -24,10 +25,10 @@ class Register(WriteOnce):
     objects = WriteOnceQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return f"Register {self.pk} ({self.name})"
+        return _("Register {id} ({name})").format(id=self.pk, name=self.name)
 
     @classmethod
-    def outline(cls, pk: int) -> "Register":
+    def without_numbers(cls, pk: int) -> "Register":
         return cls.objects.defer("packed").get(pk=pk)
 
     @property
@@ -45,6 +46,7 @@ class Desk(models.Model):
     """The rules in force. There is one row."""
 
     four_eyes = models.BooleanField(default=True)
+    # Whether reviewers may accept sure suggestions in bulk.
     sure_sheet = models.BooleanField(default=False)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
 
@@ -60,5 +62,5 @@ class Desk(models.Model):
         """Make other transactions that lock the desk wait for this one."""
         return cls.objects.select_for_update().get_or_create(pk=1)[0]
 
-    def register_outline(self) -> Register | None:
-        return Register.outline(self.register_id) if self.register_id else None
+    def current_register(self) -> Register | None:
+        return Register.without_numbers(self.register_id) if self.register_id else None

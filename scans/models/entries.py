@@ -1,11 +1,13 @@
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Case, Exists, F, OuterRef, Q, When
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from scans.decoder import repair
 from scans.decoder.ranking import SURE, Candidate, rank_with
@@ -16,9 +18,7 @@ from scans.models.batches import Batch, State
 from scans.models.decisions import Basis, Decision, Outcome
 from scans.models.patterns import matches
 from scans.models.people import Person
-
-if TYPE_CHECKING:
-    from scans.models.reports import Report
+from scans.models.reports import Report
 
 CLAIM_LASTS = timedelta(minutes=10)
 # Less likely numbers are offered only if a repair rule gives them.
@@ -35,23 +35,23 @@ FILTERS = {
 }
 
 _FORM_FLAGS = {
-    Form.SQUEEZED: "Blank columns were squeezed out",
-    Form.BLANK: "The scan is blank",
-    Form.TORN: "The scan is torn",
-    Form.OVERLONG: "The scan is wider than nine digits",
-    Form.OFF_GRID: "The scan fits no grid",
+    Form.SQUEEZED: _("Blank columns were squeezed out"),
+    Form.BLANK: _("The scan is blank"),
+    Form.TORN: _("The scan is torn"),
+    Form.OVERLONG: _("The scan is wider than nine digits"),
+    Form.OFF_GRID: _("The scan fits no grid"),
 }
 
 
 class Risk(models.IntegerChoices):
     """In the order in which the approver sees them."""
 
-    SENT_BACK = 0, "Was sent back"
-    CHANGED_CLEAN = 1, "Changed from a clean reading"
-    TYPED = 2, "Typed"
-    INVALID = 3, "Invalid number"
-    GUESSED = 4, "Ambiguous, no paper"
-    UNRESOLVED = 5, "Unresolved"
+    SENT_BACK = 0, _("Was sent back")
+    CHANGED_CLEAN = 1, _("Changed from a clean reading")
+    TYPED = 2, _("Typed")
+    INVALID = 3, _("Invalid on the cheque")
+    GUESSED = 4, _("Ambiguous, no paper")
+    UNRESOLVED = 5, _("Unresolved")
     NONE = 6, ""
 
 
@@ -77,7 +77,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(claimed_by__isnull=False, claimed_at__gt=claim_cutoff())
 
     def free_for(self, person: Person) -> Self:
-        """Open, and not in a colleague's hands."""
+        """Open, and not claimed by a colleague."""
         unclaimed = Q(claimed_at=None) | Q(claimed_at__lte=claim_cutoff())
         return self.filter(unclaimed | Q(claimed_by=person), is_open=True)
 
@@ -112,33 +112,50 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 class Entry(models.Model):
     """One cheque. Its position is its only link to the paper."""
 
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="entries", db_index=False)
-    position = models.PositiveIntegerField()
-    line = models.PositiveIntegerField()
+    batch = models.ForeignKey(
+        Batch, models.PROTECT, related_name="entries", db_index=False, verbose_name=_("batch")
+    )
+    position = models.PositiveIntegerField(_("position"))
+    line = models.PositiveIntegerField(_("line in the file"))
     strokes = models.BinaryField(max_length=9)
-    form = models.PositiveSmallIntegerField(choices=[(f.value, f.name.lower()) for f in Form])
-    reading = models.CharField(max_length=9)
-    status = models.CharField(max_length=3, choices=[(s, s) for s in ("OK", "ERR", "ILL")])
-    flagged = models.BooleanField()
-    ambiguous = models.BooleanField()
-    suggestion = models.CharField(max_length=9, blank=True)
-    confidence = models.FloatField(null=True)
+    form = models.PositiveSmallIntegerField(
+        _("form"), choices=[(f.value, f.name.lower()) for f in Form]
+    )
+    reading = models.CharField(_("reading"), max_length=9)
+    status = models.CharField(
+        _("status"), max_length=3, choices=[(s, s) for s in ("OK", "ERR", "ILL")]
+    )
+    flagged = models.BooleanField(_("flagged"))
+    ambiguous = models.BooleanField(_("ambiguous"))
+    suggestion = models.CharField(_("suggestion"), max_length=9, blank=True)
+    confidence = models.FloatField(_("chance"), null=True)
 
-    is_open = models.BooleanField("open")
+    is_open = models.BooleanField(_("open"))
     # Somebody singled it out for a second look, so no suggestion is taken at a keystroke.
-    doubted = models.BooleanField(db_default=False)
+    doubted = models.BooleanField(_("doubted"), db_default=False)
     decision = models.ForeignKey(
-        Decision, models.PROTECT, null=True, related_name="+", db_index=False
+        Decision,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        verbose_name=_("decision"),
     )
     claimed_by = models.ForeignKey(
-        Person, models.PROTECT, null=True, related_name="+", db_index=False
+        Person,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        verbose_name=_("claimed by"),
     )
-    claimed_at = models.DateTimeField(null=True)
+    claimed_at = models.DateTimeField(_("claimed"), null=True)
 
     objects: ClassVar = EntryQuerySet.as_manager()
 
     class Meta:
-        verbose_name_plural = "entries"
+        verbose_name = _("cheque")
+        verbose_name_plural = _("cheques")
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_per_place")]
         indexes = [
             models.Index(fields=["reading"], name="entry_by_reading"),
@@ -152,7 +169,9 @@ class Entry(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Cheque {self.position} of batch {self.batch_id}"
+        return _("Cheque {position} of batch {batch}").format(
+            position=self.position, batch=self.batch_id
+        )
 
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.batch_id, self.position])
@@ -168,7 +187,15 @@ class Entry(models.Model):
         return bytes(self.strokes)
 
     @property
-    def seen(self) -> int:
+    def reads_clean(self) -> bool:
+        return self.status == "OK"
+
+    @property
+    def is_on_grid(self) -> bool:
+        return self.form == Form.GRID
+
+    @property
+    def last_decision_id(self) -> int:
         """Forms send this back, to show which decision their user had before them."""
         return self.decision_id or 0
 
@@ -178,6 +205,11 @@ class Entry(models.Model):
             return None
         self.decision.entry = self  # Django would fetch it again, once for each row of a page.
         return self.decision
+
+    @property
+    def single_reopening(self) -> Decision | None:
+        """The step that singled it out for a second look, while it is still open."""
+        return self.decision if self.is_open and self.doubted else None
 
     @property
     def holder(self) -> Person | None:
@@ -196,13 +228,15 @@ class Entry(models.Model):
     @property
     def flag(self) -> str:
         """Why it needs a person, in words."""
-        if self.form != Form.GRID:
-            return _FORM_FLAGS[Form(self.form)]
+        if not self.is_on_grid:
+            return str(_FORM_FLAGS[Form(self.form)])
         if unread := self.reading.count("?"):
-            return "One digit is unreadable" if unread == 1 else f"{unread} digits are unreadable"
+            return ngettext(
+                "One digit is unreadable", "{count} digits are unreadable", unread
+            ).format(count=unread)
         if self.status == "ERR":
-            return "The checksum fails"
-        return "Not in the account register" if self.flagged else ""
+            return gettext("The checksum fails")
+        return gettext("Not in the account register") if self.flagged else ""
 
     @cached_property
     def rule_candidates(self) -> list[str]:
@@ -217,14 +251,14 @@ class Entry(models.Model):
     @property
     def preselection(self) -> str:
         """The number that one keystroke accepts. Any doubt, or a second look, leaves it empty."""
-        plain = not self.ambiguous and not self.doubted and self.status != "OK"
+        plain = not self.ambiguous and not self.doubted and not self.reads_clean
         return self.suggestion if plain and (self.confidence or 0) >= WORTH_PRESELECTING else ""
 
-    def approved_lines(self) -> "list[tuple[Report, str]]":
+    def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""
         decisions = list(self.decisions.order_by("pk"))
         lines = []
-        for report in self.batch.report_history():
+        for report in self.batch.reports.newest_first():
             then = [decision for decision in decisions if decision.version <= report.version]
             lines.append((report, then[-1].report_line if then else self.scanned_line))
         return lines

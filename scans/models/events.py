@@ -1,56 +1,87 @@
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.decisions import Decision
 from scans.models.entries import Entry
 from scans.models.people import Person
 
-if TYPE_CHECKING:
-    from scans.models.reports import Report
-
 
 class Action(models.TextChoices):
-    UPLOADED = "uploaded"
-    DETAILS_CHANGED = "details_changed", "Changed the scanner or count"
-    DECIDED = "decided"
-    ACCEPTED_SHEET = "accepted_sheet", "Accepted sure suggestions"
-    LEFT_THE_REST = "left_the_rest", "Left the rest as scanned"
-    UNDONE = "undone"
-    REOPENED = "reopened"
-    SENT_BACK = "sent_back", "Sent back"
-    RELEASED = "released", "Released a claim"
-    APPROVED = "approved"
-    VOIDED = "voided"
-    AMENDMENT_OPENED = "amendment_opened", "Opened an amendment"
-    AMENDMENT_WITHDRAWN = "amendment_withdrawn", "Withdrew an amendment"
-    DOWNLOADED = "downloaded", "Downloaded the report"
-    EXPORTED = "exported", "Exported the report"
-    TOOK_EVIDENCE = "took_evidence", "Downloaded the evidence"
-    TOOK_CHANGES = "took_changes", "Downloaded the changed lines"
-    TOOK_TRAIL = "took_trail", "Downloaded the audit trail"
-    REFUSED = "refused", "Was refused"
-    SIGNED_IN = "signed_in", "Signed in"
-    SIGNED_OUT = "signed_out", "Signed out"
-    SIGN_IN_FAILED = "sign_in_failed", "Failed to sign in"
-    STAFF_ADDED = "staff_added", "Added staff"
-    STAFF_CHANGED = "staff_changed", "Changed staff"
-    PASSWORD_SET = "password_set", "Set a password"
-    RULES_CHANGED = "rules_changed", "Changed the rules"
-    REGISTER_CHANGED = "register_changed", "Changed the register"
-    BACKED_UP = "backed_up", "Made a backup"
+    UPLOADED = "uploaded", _("Uploaded")
+    DETAILS_CHANGED = "details_changed", _("Changed the scanner or count")
+    DECIDED = "decided", _("Decided")
+    ACCEPTED_IN_BULK = "accepted_sheet", _("Accepted sure suggestions")
+    LEFT_THE_REST = "left_the_rest", _("Left the rest as scanned")
+    UNDONE = "undone", _("Undone")
+    REOPENED = "reopened", _("Reopened")
+    SENT_BACK = "sent_back", _("Sent back")
+    RELEASED = "released", _("Released a claim")
+    APPROVED = "approved", _("Approved")
+    VOIDED = "voided", _("Voided")
+    AMENDMENT_OPENED = "amendment_opened", _("Opened an amendment")
+    AMENDMENT_WITHDRAWN = "amendment_withdrawn", _("Withdrew an amendment")
+    DOWNLOADED = "downloaded", _("Downloaded the report")
+    EXPORTED = "exported", _("Exported the report")
+    TOOK_EVIDENCE = "took_evidence", _("Downloaded the evidence")
+    TOOK_CHANGES = "took_changes", _("Downloaded the changed lines")
+    TOOK_TRAIL = "took_trail", _("Downloaded the audit trail")
+    REFUSED = "refused", _("Was refused")
+    SIGNED_IN = "signed_in", _("Signed in")
+    SIGNED_OUT = "signed_out", _("Signed out")
+    SIGN_IN_FAILED = "sign_in_failed", _("Failed to sign in")
+    STAFF_ADDED = "staff_added", _("Added staff")
+    STAFF_CHANGED = "staff_changed", _("Changed staff")
+    PASSWORD_SET = "password_set", _("Set a password")
+    RULES_CHANGED = "rules_changed", _("Changed the rules")
+    REGISTER_CHANGED = "register_changed", _("Changed the register")
+    BACKED_UP = "backed_up", _("Made a backup")
+
+
+class Step(models.TextChoices):
+    """What a person was trying to do when they were refused. A label may name the event's data."""
+
+    REQUEST = "request", "{method} {path}"
+    OPEN_ADMIN = "open_admin", _("Open admin")
+    UPLOAD = "upload", _("Upload {file}")
+    IMPORT = "import", _("Import")
+    CHANGE_DETAILS = "change_details", _("Change the scanner or count")
+    CLAIM = "claim", _("Take a cheque to review")
+    RELEASE_CLAIM = "release_claim", _("Release a claim")
+    DECIDE = "decide", _("Decide")
+    ACCEPT_IN_BULK = "accept_in_bulk", _("Accept sure suggestions")
+    LEAVE_THE_REST = "leave_the_rest", _("Leave the rest as scanned")
+    UNDO = "undo", _("Undo")
+    REOPEN = "reopen", _("Reopen")
+    SEND_BACK = "send_back", _("Send back")
+    APPROVE = "approve", _("Approve")
+    VOID = "void", _("Make the batch void")
+    AMEND = "amend", _("Open an amendment")
+    WITHDRAW_AMENDMENT = "withdraw_amendment", _("Withdraw the amendment")
+    DOWNLOAD = "download", _("Download the report")
+    DOWNLOAD_SEVERAL = "download_several", _("Download several reports")
+    DOWNLOAD_CHANGES = "download_changes", _("Download the changed lines")
+    DOWNLOAD_EVIDENCE = "download_evidence", _("Download the evidence")
+    DOWNLOAD_TRAIL = "download_trail", _("Download the audit trail")
+    EXPORT = "export", _("Export")
+    EDIT_STAFF = "edit_staff", _("Edit staff")
+    SET_PASSWORD = "set_password", _("Set a password")
+    SET_RULES = "set_rules", _("Change the rules")
+    LOAD_REGISTER = "load_register", _("Load the register {file}")
+    DROP_REGISTER = "drop_register", _("Stop using the register")
 
 
 class EventQuerySet(WriteOnceQuerySet["Event"]):
-    def fetches(self) -> Self:
-        """Every way in which a report's bytes leave the desk."""
+    def handovers(self) -> Self:
+        """Every way in which somebody gets a report's bytes."""
         return self.filter(action__in=[Action.DOWNLOADED, Action.EXPORTED, Action.TOOK_EVIDENCE])
 
-    def of_details(self) -> Self:
-        return self.filter(action=Action.DETAILS_CHANGED)
+    def detail_changes(self) -> Self:
+        return self.filter(action=Action.DETAILS_CHANGED).select_related("actor").order_by("pk")
 
     def involving(self, person: Person) -> Self:
         return self.filter(Q(actor=person) | Q(subject=person))
@@ -65,26 +96,48 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
 
 
 class Event(WriteOnce):
-    """Who did what to which thing, when and why."""
+    """Who did what to which thing, when and why. Only `workflow.trail.record` writes one."""
 
-    at = models.DateTimeField("when", default=timezone.now, db_index=True)
+    at = models.DateTimeField(_("when"), default=timezone.now, db_index=True)
     # None for a stranger, or for a command that was run on the server in nobody's name.
-    actor = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
-    action = models.CharField(max_length=20, choices=Action)
+    actor = models.ForeignKey(
+        Person, models.PROTECT, null=True, related_name="+", verbose_name=_("who")
+    )
+    action = models.CharField(_("what"), max_length=20, choices=Action)
     batch = models.ForeignKey(
-        "Batch", models.PROTECT, null=True, related_name="events", db_index=False
+        "Batch",
+        models.PROTECT,
+        null=True,
+        related_name="events",
+        db_index=False,
+        verbose_name=_("batch"),
     )
-    entry = models.ForeignKey(Entry, models.PROTECT, null=True, related_name="+")
-    report: "models.ForeignKey[Report | None]" = models.ForeignKey(
-        "Report", models.PROTECT, null=True, related_name="events"
+    entry = models.ForeignKey(
+        Entry, models.PROTECT, null=True, related_name="+", verbose_name=_("cheque")
     )
-    subject = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
+    report = models.ForeignKey(
+        "Report", models.PROTECT, null=True, related_name="events", verbose_name=_("report")
+    )
+    subject = models.ForeignKey(
+        Person, models.PROTECT, null=True, related_name="+", verbose_name=_("about")
+    )
+    # The facts, from which `scans.wording.events` makes the words. A change is [old, new].
+    data = models.JSONField(_("data"), default=dict)
+    # The person's own words. A note on one cheque is stored with its decision.
+    comment = models.TextField(_("comment"), blank=True)
+    # Release 1 stored sentences. Its events keep them, and later ones have none.
     detail = models.TextField(blank=True)
 
     objects: ClassVar = EventQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("event")
+        verbose_name_plural = _("events")
         indexes = [models.Index(fields=["batch", "action"], name="event_by_batch")]
 
     def __str__(self) -> str:
-        return f"Event {self.pk}"
+        return _("Event {id}").format(id=self.pk)
+
+    @property
+    def is_failure(self) -> bool:
+        return self.action in (Action.REFUSED, Action.SIGN_IN_FAILED)

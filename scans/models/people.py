@@ -1,27 +1,26 @@
-from enum import StrEnum
+from enum import StrEnum, auto
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 
 class Role(models.TextChoices):
-    REVIEWER = "reviewer"
-    APPROVER = "approver"
-    AUDITOR = "auditor"
-    ADMIN = "admin", "Administrator"
+    REVIEWER = "reviewer", _("Reviewer")
+    APPROVER = "approver", _("Approver")
+    AUDITOR = "auditor", _("Auditor")
+    ADMIN = "admin", _("Administrator")
 
 
 class Right(StrEnum):
-    """Each value completes the sentence "Your role may not …"."""
-
-    READ = "read batches and download reports"
-    REVIEW = "upload or review"
-    INSPECT = "open the approval page"
-    APPROVE = "approve, send back, void, amend or release claims"
-    AUDIT = "read the audit trail"
-    MANAGE = "manage staff and the desk's rules"
+    READ = auto()  # Read batches and download reports.
+    REVIEW = auto()  # Upload and review.
+    INSPECT = auto()  # Open the approval page.
+    APPROVE = auto()  # Approve, send back, void, amend and release claims.
+    AUDIT = auto()  # Read the audit trail.
+    MANAGE = auto()  # Manage staff and the desk's rules.
 
 
 RIGHTS: dict[str, set[Right]] = {
@@ -40,13 +39,13 @@ class PersonManager(BaseUserManager["Person"]):
 
 class Person(AbstractBaseUser):
     username = models.CharField(
-        max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
+        _("username"), max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
     )
-    role = models.CharField(max_length=10, choices=Role, default=Role.REVIEWER)
+    role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.REVIEWER)
     is_active = models.BooleanField(
-        "active",
+        _("active"),
         default=True,
-        help_text="Untick for a leaver: their sessions end and their name stays on their work.",
+        help_text=_("Untick for a leaver: their sessions end and their name stays on their work."),
     )
 
     objects: ClassVar[PersonManager] = PersonManager()
@@ -55,8 +54,8 @@ class Person(AbstractBaseUser):
 
     class Meta:
         ordering = ["username"]
-        verbose_name = "member of staff"
-        verbose_name_plural = "staff"
+        verbose_name = _("member of staff")
+        verbose_name_plural = _("staff")
 
     def may(self, right: Right) -> bool:
         return self.is_active and right in RIGHTS[self.role]
@@ -64,7 +63,11 @@ class Person(AbstractBaseUser):
     @property
     def can(self) -> dict[str, bool]:
         """For templates: `user.can.approve`."""
-        return {right.name.lower(): self.may(right) for right in Right}
+        return {right.value: self.may(right) for right in Right}
+
+    @property
+    def is_named_after_role(self) -> bool:
+        return self.username == self.role
 
     # Django's admin asks these three. Each model's admin then names the right that it needs.
 

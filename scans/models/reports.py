@@ -1,10 +1,12 @@
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import slugify
+from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.report import Change, changes_between
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
@@ -12,33 +14,74 @@ from scans.models.batches import Batch
 from scans.models.people import Person
 
 
+class ReportQuerySet(WriteOnceQuerySet["Report"]):
+    def without_content(self) -> Self:
+        return self.defer("content")
+
+    def newest_first(self) -> Self:
+        return self.without_content().select_related("approver").order_by("-version")
+
+    def of(self, batch: Batch, version: int | None = None) -> "Report | None":
+        """That version of the batch's report, or without one its latest."""
+        report = self.filter(
+            batch=batch, version=batch.version if version is None else version
+        ).first()
+        if report:
+            report.batch = batch  # Django would fetch it again.
+        return report
+
+
 class Report(WriteOnce):
     """The approved bytes, and all that the approver put their name to."""
 
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="reports", db_index=False)
-    version = models.PositiveIntegerField()
+    batch = models.ForeignKey(
+        Batch, models.PROTECT, related_name="reports", db_index=False, verbose_name=_("batch")
+    )
+    version = models.PositiveIntegerField(_("version"))
     sha256 = models.CharField("SHA-256", max_length=64)
-    approver = models.ForeignKey(Person, models.PROTECT, related_name="+")
-    approved_at = models.DateTimeField(default=timezone.now)
-    four_eyes = models.BooleanField()
-    count_explanation = models.TextField(blank=True)
-    amendment_reason = models.TextField(blank=True)
-    # The version that had already left the desk when this one was approved.
-    amends = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    approver = models.ForeignKey(
+        Person, models.PROTECT, related_name="+", verbose_name=_("approver")
+    )
+    approved_at = models.DateTimeField(_("approved"), default=timezone.now)
+    four_eyes = models.BooleanField(_("four eyes"))
+    count_explanation = models.TextField(_("why the count differs"), blank=True)
+    amendment_reason = models.TextField(_("reason for the amendment"), blank=True)
+    # The version that had already been sent or downloaded when this one was approved.
+    amends = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", verbose_name=_("amends")
+    )
     # Last, so that SQLite reaches the other columns without walking over megabytes.
     content = models.BinaryField()
 
-    objects: ClassVar = WriteOnceQuerySet.as_manager()
+    objects: ClassVar = ReportQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("report")
+        verbose_name_plural = _("reports")
         constraints = [models.UniqueConstraint(fields=["batch", "version"], name="one_per_version")]
 
     def __str__(self) -> str:
-        return f"Version {self.version} of batch {self.batch_id}"
+        return _("Version {version} of batch {batch}").format(
+            version=self.version, batch=self.batch_id
+        )
 
     @property
     def is_superseded(self) -> bool:
         return self.version < self.batch.version
+
+    @property
+    def has_changed_lines(self) -> bool:
+        return self.version > 1
+
+    def download_url(self) -> str:
+        return self._url("report")
+
+    def evidence_url(self) -> str:
+        return self._url("evidence")
+
+    def _url(self, route: str) -> str:
+        version = [self.version] if self.is_superseded else []
+        return reverse(route, args=[self.batch_id, *version])
 
     @property
     def stem(self) -> str:
@@ -57,7 +100,7 @@ class Report(WriteOnce):
     @cached_property
     def baseline(self) -> "Report | None":
         """What the bank holds, or else the version before."""
-        return self.amends or self.batch.reports.filter(version=self.version - 1).first()
+        return self.amends or Report.objects.of(self.batch, self.version - 1)
 
     def changes(self) -> list[Change]:
         before = self.baseline

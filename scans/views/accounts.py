@@ -8,13 +8,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 
-from scans.forms import FirstRunForm, PasswordForm, SignInForm
-from scans.models import Person, Right
+from scans.forms.accounts import FirstRunForm, PasswordForm, SignInForm
+from scans.models import Person, Right, Step
 from scans.views.common import DeskRequest, allow
 from scans.workflow import staff
-from scans.workflow.guard import Refused, require
+from scans.workflow.errors import Refused
+from scans.workflow.permissions import require
 
 sign_in = LoginView.as_view(
     template_name="accounts/sign_in.html",
@@ -27,7 +29,7 @@ sign_in = LoginView.as_view(
 def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
     # Admin sends people here whom it will not let in, though they are signed in.
     if isinstance(request.user, Person):
-        require(request.user, Right.AUDIT, "Open admin")
+        require(request.user, Step.OPEN_ADMIN, Right.AUDIT)
     return sign_in(request)  # type: ignore[return-value]
 
 
@@ -47,9 +49,11 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
         raise Http404
     form = FirstRunForm(request.POST or None)
     if form.is_valid():
-        values = {key: form.cleaned_data[key] for key in ("username", "password", "four_eyes")}
+        data = form.cleaned_data
         try:
-            admin = staff.set_up_desk(**values)
+            admin = staff.set_up_desk(
+                username=data["username"], password=data["password1"], four_eyes=data["four_eyes"]
+            )
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -63,12 +67,8 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
 def change_password(request: DeskRequest) -> HttpResponse:
     form = PasswordForm(request.user, request.POST or None)
     if form.is_valid():
-        try:
-            staff.change_own_password(request.user, password=form.cleaned_data["password"])
-        except Refused as refusal:
-            form.add_error("password", str(refusal))
-        else:
-            update_session_auth_hash(request, request.user)
-            messages.success(request, "Your password is changed.")
-            return redirect("home")
+        staff.change_own_password(request.user, password=form.cleaned_data["new_password1"])
+        update_session_auth_hash(request, request.user)
+        messages.success(request, _("Your password is changed."))
+        return redirect("home")
     return render(request, "accounts/password.html", {"form": form})

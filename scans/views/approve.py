@@ -4,21 +4,21 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, F, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
-from scans.decoder.report import changes_between
-from scans.forms import ApprovalForm, ReasonForm
-from scans.models import Basis, Batch, Person, Report, Right
-from scans.models.entries import Risk
+from scans.decoder.report import Change, changes_between
+from scans.forms.batches import ApprovalForm, ReasonForm
+from scans.models import Batch, Person, Report, Right
 from scans.views.common import DeskRequest, allow, cleaned, get_batch
 from scans.views.errors import status_of
-from scans.workflow import approval
-from scans.workflow.guard import Refused
+from scans.workflow import allowed, approval, delivery, four_eyes
+from scans.workflow.errors import Refused
 
 PAGE = 250
 LINES_SHOWN = 500
+LINES_UNFOLDED = 60
 
 
 @allow(GET=Right.INSPECT, POST=Right.APPROVE)
@@ -42,7 +42,7 @@ def void(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def amend(request: DeskRequest, pk: int) -> HttpResponse:
     approval.amend(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
-    messages.success(request, "The amendment is open. Reopen the entries that need to change.")
+    messages.success(request, _("The amendment is open. Reopen the cheques that need to change."))
     return redirect("batch", pk)
 
 
@@ -52,51 +52,45 @@ def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
     return redirect("batch", pk)
 
 
-def next_to_approve(person: Person) -> Batch | None:
-    if not person.may(Right.APPROVE):
-        return None
-    return Batch.objects.approvable_by(person).order_by("pk").first()
-
-
 def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
     # The batch, and so its revision, was read first: a change after that fails the approval.
-    decided = batch.entries.decided().with_risk()
-    on_suggestion = Q(decision__basis=Basis.SUGGESTION)
+    decided = batch.entries.decided().with_risk().with_people().order_by("risk", "position")
     context = {
         "batch": batch,
-        "changes": Paginator(decided.with_people().order_by("risk", "position"), PAGE).get_page(
-            request.GET.get("page")
-        ),
-        "totals": decided.aggregate(
-            risky=Count("pk", filter=~Q(risk=Risk.NONE)),
-            on_paper=Count("pk", filter=Q(decision__basis=Basis.PAPER)),
-            suggested=Count("pk", filter=on_suggestion),
-            expected_wrong=Sum(1 - F("decision__probability"), filter=on_suggestion, default=0),
-        ),
-        "may_send_back": batch.is_unapproved and request.user.may(Right.APPROVE),
-        "barred": batch.bars(request.user),
-        "approvers": batch.possible_approvers(),
-        "recounts": batch.detail_changes(),
-        "reports": batch.report_history(),
+        "may": allowed.OnBatch(request.user, batch),
+        "changes": Paginator(decided, PAGE).get_page(request.GET.get("page")),
+        "totals": approval.totals_of(batch),
+        "four_eyes": four_eyes.applies_to(batch),
+        "approvers": four_eyes.possible_approvers(batch),
+        "recounts": batch.events.detail_changes(),
+        "reports": delivery.versions_of(batch),
         **extra,
     }
-    if report := batch.latest_report():
-        context |= _against(report) if batch.is_being_amended else _frozen(request.user, report)
-    return render(request, "approve.html", context, status=status)
+    if report := Report.objects.of(batch):
+        if batch.is_being_amended:
+            draft = approval.draft_report(batch)
+            context |= _differences(report, changes_between(bytes(report.content), draft))
+        else:
+            context |= _differences(report.baseline, report.changes())
+        if batch.is_approved:
+            context |= _frozen(request.user, report)
+    return render(request, "approve/page.html", context, status=status)
 
 
-def _against(report: Report) -> dict[str, Any]:
-    changed = changes_between(bytes(report.content), approval.draft_report(report.batch))
-    return {"baseline": report, "changed": changed[:LINES_SHOWN], "changed_count": len(changed)}
+def _differences(baseline: Report | None, changed: list[Change]) -> dict[str, Any]:
+    return {
+        "baseline": baseline,
+        "changed": changed[:LINES_SHOWN],
+        "changed_count": len(changed),
+        "changed_is_cut": len(changed) > LINES_SHOWN,
+    }
 
 
 def _frozen(person: Person, report: Report) -> dict[str, Any]:
-    changed = report.changes()
     return {
         "report": report,
         "lines": bytes(report.content).decode().split("\n", LINES_SHOWN)[:-1],
-        "baseline": report.baseline,
-        "changed": changed[:LINES_SHOWN],
-        "changed_count": len(changed),
-        "next_batch": next_to_approve(person),
+        "lines_are_cut": report.batch.entry_count > LINES_SHOWN,
+        "lines_are_few": report.batch.entry_count <= LINES_UNFOLDED,
+        "next_batch": four_eyes.next_to_approve(person),
     }

@@ -1,78 +1,112 @@
-"""One batch: its counts, its entries, its draft report and its pull list."""
+"""One batch: its counts, its cheques, its draft report and its pull list."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from scans.decoder.ranking import plausible, rank
 from scans.decoder.strokes import as_array, doubtful_places
-from scans.forms import DetailsForm, EventChoiceForm, ReasonForm
+from scans.forms.batches import DetailsForm, ReasonForm
+from scans.forms.review import EventChoiceForm
 from scans.lib.paging import paginate
-from scans.models import Action, Batch, Desk, Right
+from scans.models import Action, Batch, Entry, Right
 from scans.models.entries import FILTERS
 from scans.views.common import (
     DeskRequest,
+    Tab,
     allow,
     background,
-    bar_warning,
     cleaned,
     get_batch,
     has_paper,
     reload_or,
 )
-from scans.workflow import approval, in_bulk, review
+from scans.workflow import allowed, approval, delivery, four_eyes, in_bulk, review
 
 PAGE = 20
 LONG_PAGE = 500
 
 
+@dataclass(frozen=True)
+class Row:
+    """A cheque in the batch's table, and what its row offers."""
+
+    entry: Entry
+    may: allowed.OnBatch
+    error: Exception | None = None
+
+    @property
+    def has_number_box(self) -> bool:
+        # After a conflict it is decided, but what was typed must stay.
+        return self.error is not None or allowed.OnEntry(self.may, self.entry).review
+
+    @property
+    def has_reopen_button(self) -> bool:
+        # A clean cheque is seldom reopened, except in an amendment. Its own page always offers it.
+        is_likely = self.entry.decision_id is not None or self.may.batch.is_being_amended
+        return is_likely and allowed.OnEntry(self.may, self.entry).reopen
+
+
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int) -> HttpResponse:
-    return render(request, "batch.html", _context(request, get_batch(pk)))
+    context = _context(request, get_batch(pk))
+    context["poll_url"] = reverse("batch_live", args=[pk], query=request.GET)
+    return render(request, "batch/page.html", context)
 
 
 @background
 @allow(GET=Right.READ)
 def poll(request: DeskRequest, pk: int) -> HttpResponse:
-    return render(request, "batch.html#live", _context(request, get_batch(pk)))
+    return render(request, "batch/live.html", _context(request, get_batch(pk)))
 
 
 def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
-    shown = request.GET.get("show", "")
     entries = batch.entries.with_people()
-    if shown in FILTERS:
+    if (shown := request.GET.get("show", "")) in FILTERS:
         entries = entries.filter(FILTERS[shown])
+    else:
+        shown = "all"
+    may = allowed.OnBatch(request.user, batch)
+    page = paginate(entries, "position", request.GET, PAGE)
     return {
         "batch": batch,
-        "shown": shown if shown in FILTERS else "all",
-        "tabs": [
-            ("all", "All", batch.entry_count),
-            ("open", "Open", batch.open_count),
+        "may": may,
+        "shown": shown,
+        "tabs": _tabs(batch, shown),
+        "page": page,
+        "rows": [Row(entry, may) for entry in page.rows],
+        "paper": has_paper(request),
+        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
+        "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
+        "left_the_rest": in_bulk.last_undoable(request.user, batch, Action.LEFT_THE_REST),
+        "reports": delivery.versions_of(batch),
+    }
+
+
+def _tabs(batch: Batch, shown: str) -> list[Tab]:
+    return [
+        Tab(label, reverse("batch", args=[batch.pk], query={"show": name}), name == shown, count)
+        for name, label, count in (
+            ("all", _("All"), batch.entry_count),
+            ("open", _("Open"), batch.open_count),
             ("err", "ERR", batch.err_count),
             ("ill", "ILL", batch.ill_count),
-            ("ambiguous", "Ambiguous", batch.ambiguous_count),
-            ("decided", "Decided", batch.decided_count),
-        ],
-        "page": paginate(entries, "position", request.GET, PAGE),
-        "editable": batch.is_unapproved and request.user.may(Right.REVIEW),
-        "paper": has_paper(request),
-        **bar_warning(request.user, batch),
-        "nobody_left": batch.is_unapproved and not batch.possible_approvers().exists(),
-        "sure_sheet": Desk.current().sure_sheet,
-        "left_the_rest": in_bulk.last_undoable(request.user, batch, Action.LEFT_THE_REST),
-        "can_withdraw": approval.can_withdraw_amendment(batch),
-        "reports": batch.report_history(),
-        "has_left": batch.has_left(),
-    }
+            ("ambiguous", _("Ambiguous"), batch.ambiguous_count),
+            ("decided", _("Decided"), batch.decided_count),
+        )
+    ]
 
 
 @allow(GET=Right.READ)
 def show_draft(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     page = paginate(batch.entries.select_related("decision"), "position", request.GET, LONG_PAGE)
-    return render(request, "draft.html", {"batch": batch, "page": page})
+    return render(request, "draft/page.html", {"batch": batch, "page": page})
 
 
 @allow(GET=Right.READ)
@@ -86,14 +120,14 @@ def show_pull_list(request: DeskRequest, pk: int) -> HttpResponse:
         (entry, doubtful_places(entry.reading, plausible(ranked)))
         for entry, ranked in zip(page.rows, rankings, strict=True)
     ]
-    return render(request, "pull_list.html", {"batch": batch, "page": page, "rows": rows})
+    return render(request, "pull_list/page.html", {"batch": batch, "page": page, "rows": rows})
 
 
 @allow(POST=Right.REVIEW)
 def change_details(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     approval.change_details(request.user, batch=batch, **cleaned(DetailsForm, request.POST))
-    messages.success(request, "The details are saved.")
+    messages.success(request, _("The details are saved."))
     return reload_or(request, redirect(batch))
 
 
@@ -101,7 +135,7 @@ def change_details(request: DeskRequest, pk: int) -> HttpResponse:
 def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     count = in_bulk.leave_the_rest(request.user, batch=batch, **cleaned(ReasonForm, request.POST))
-    messages.success(request, f"Entries left as scanned: {count:,}.")
+    messages.success(request, _("Cheques left as scanned: {count:,}.").format(count=count))
     return redirect(batch)
 
 
@@ -110,5 +144,5 @@ def undo(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     event = get_object_or_404(batch.events, pk=cleaned(EventChoiceForm, request.POST)["event"])
     count = review.undo(request.user, event=event)
-    messages.success(request, f"Undone. Entries open again: {count:,}.")
-    return redirect("sheet", pk) if event.action == Action.ACCEPTED_SHEET else redirect(batch)
+    messages.success(request, _("Undone. Cheques open again: {count:,}.").format(count=count))
+    return redirect("bulk_accept" if event.action == Action.ACCEPTED_IN_BULK else "batch", pk)

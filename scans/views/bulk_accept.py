@@ -4,12 +4,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
-from scans.forms import SheetForm
+from scans.forms.review import BulkAcceptForm
 from scans.lib.paging import paginate
-from scans.models import Action, Desk, Right
-from scans.views.common import DeskRequest, allow, bar_warning, cleaned, get_batch
-from scans.workflow import in_bulk
+from scans.models import Action, Batch, Right
+from scans.views.common import DeskRequest, allow, cleaned, get_batch
+from scans.workflow import allowed, four_eyes, in_bulk
 
 PAGE = 20
 
@@ -18,20 +19,24 @@ PAGE = 20
 def work(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     if request.method == "POST":
-        data = cleaned(SheetForm, request.POST)
-        count = in_bulk.accept_suggestions(request.user, batch=batch, positions=data["accept"])
-        messages.success(request, f"Suggestions accepted: {count}.")
-        if missed := len(set(data["accept"])) - count:
-            messages.warning(request, f"Left alone, as someone had got to them first: {missed}.")
-        return redirect(reverse("sheet", args=[pk], query={"from": data["last"] + 1}))
-
+        return _accept(request, batch)
+    sure = batch.entries.free_for(request.user).sure()
+    may = allowed.OnBatch(request.user, batch)
     context = {
         "batch": batch,
-        "available": Desk.current().sure_sheet and batch.is_unapproved,
-        "page": paginate(
-            batch.entries.free_for(request.user).sure(), "position", request.GET, PAGE
-        ),
-        "accepted": in_bulk.last_undoable(request.user, batch, Action.ACCEPTED_SHEET),
-        **bar_warning(request.user, batch),
+        "may": may,
+        "entries": paginate(sure, "position", request.GET, PAGE).rows if may.accept_in_bulk else [],
+        "accepted": in_bulk.last_undoable(request.user, batch, Action.ACCEPTED_IN_BULK),
+        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
-    return render(request, "sheet.html", context)
+    return render(request, "bulk_accept/page.html", context)
+
+
+def _accept(request: DeskRequest, batch: Batch) -> HttpResponse:
+    data = cleaned(BulkAcceptForm, request.POST)
+    count = in_bulk.accept_suggestions(request.user, batch=batch, positions=data["accept"])
+    messages.success(request, _("Suggestions accepted: {count}.").format(count=count))
+    if missed := len(set(data["accept"])) - count:
+        warning = _("Left alone, as someone had got to them first: {count}.")
+        messages.warning(request, warning.format(count=missed))
+    return redirect(reverse("bulk_accept", args=[batch.pk], query={"from": data["last"] + 1}))

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.http import (
     HttpRequest,
     HttpResponse,
@@ -13,11 +14,13 @@ from django.http import (
     QueryDict,
 )
 from django.shortcuts import get_object_or_404
+from django.utils.datastructures import MultiValueDict
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
-from scans.models import Batch, Entry, Person, Right
-from scans.workflow.guard import Refused, require
+from scans.models import Batch, Entry, Person, Right, Step
+from scans.workflow.errors import BadInput
+from scans.workflow.permissions import require
 
 View = Callable[..., HttpResponseBase]
 
@@ -27,8 +30,11 @@ class DeskRequest(HttpRequest):
     htmx: HtmxDetails
 
 
-class BadInput(Refused):
-    pass
+class Tab(NamedTuple):
+    label: object
+    url: str
+    is_current: bool
+    total: int | None = None
 
 
 def allow(**rights: Right) -> Callable[[View], View]:
@@ -41,12 +47,17 @@ def allow(**rights: Right) -> Callable[[View], View]:
                 return HttpResponseNotAllowed(rights)
             if not request.user.may(right := rights[request.method]):
                 batch = Batch.objects.imported().filter(pk=route.get("pk", 0)).first()
-                require(request.user, right, f"{request.method} {request.path}", batch)
+                require(request.user, Step.REQUEST, right, batch=batch, data=request_line(request))
             return view(request, **route)
 
         return guarded
 
     return decorate
+
+
+def request_line(request: HttpRequest) -> dict[str, object]:
+    """What a refused request was for, as an event's data."""
+    return {"method": request.method, "path": request.path}
 
 
 def background(view: View) -> View:
@@ -55,11 +66,15 @@ def background(view: View) -> View:
     return view
 
 
-def cleaned(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:
+def cleaned(
+    form_class: type[forms.Form],
+    data: QueryDict,
+    files: "MultiValueDict[str, UploadedFile] | None" = None,
+) -> dict[str, Any]:
     """The values of a small form, whose errors need no place of their own."""
-    form = form_class(data)
+    form = form_class(data, files)
     if not form.is_valid():
-        raise BadInput(errors_of(form))
+        raise BadInput("invalid", message=errors_of(form))
     return form.cleaned_data
 
 
@@ -86,12 +101,3 @@ def get_entry(pk: int, position: int) -> Entry:
 
 def has_paper(request: HttpRequest) -> bool:
     return bool(request.session.get("paper"))
-
-
-def bar_warning(person: Person, batch: Batch) -> dict[str, bool]:
-    """Whether a first decision here would cost this person the right to approve the batch."""
-    at_stake = batch.is_unapproved and person.may(Right.APPROVE)
-    if not at_stake or not batch.needs_four_eyes or batch.bars(person):
-        return {}
-    others = batch.possible_approvers().exclude(pk=person.pk)
-    return {"would_bar": True, "last_approver": not others.exists()}

@@ -1,24 +1,20 @@
-"""One entry: its own page, and what can be done to it in place."""
+"""One cheque: its own page, and what can be done to it in place."""
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
 
 from scans.decoder import repair
-from scans.decoder.checksum import InvalidNumber
-from scans.forms import DecisionForm, ReopenForm
+from scans.forms.review import DecisionForm, ReopenForm
 from scans.models import Entry, Outcome, Right
-from scans.views.common import (
-    BadInput,
-    DeskRequest,
-    allow,
-    cleaned,
-    get_entry,
-    has_paper,
-    reload_or,
-)
-from scans.workflow import claims, review
+from scans.views.batch import Row
+from scans.views.common import DeskRequest, allow, cleaned, get_entry, has_paper, reload_or
+from scans.views.errors import status_of
+from scans.workflow import allowed, claims, review
+from scans.workflow.errors import BadInput, Refused
 
 
 @allow(GET=Right.READ)
@@ -27,17 +23,25 @@ def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     context = {
         "entry": entry,
         "batch": entry.batch,
+        "may": allowed.OnEntry(allowed.OnBatch(request.user, entry.batch), entry),
+        "previous_url": _neighbour_url(entry, position - 1),
+        "next_url": _neighbour_url(entry, position + 1),
         "verdicts": repair.verdicts(entry.cells),
         "history": entry.decisions.select_related("person", "event").order_by("-pk"),
         "approved": entry.approved_lines(),
     }
-    return render(request, "entry.html", context)
+    return render(request, "entry/page.html", context)
+
+
+def _neighbour_url(entry: Entry, position: int) -> str | None:
+    exists = 1 <= position <= entry.batch.entry_count
+    return reverse("entry", args=[entry.batch_id, position]) if exists else None
 
 
 @allow(GET=Right.READ)
 def show_raw(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    return render(request, "entry.html#raw", {"entry": entry}) if request.htmx else redirect(entry)
+    return render(request, "entry/raw.html", {"entry": entry}) if request.htmx else redirect(entry)
 
 
 @allow(POST=Right.REVIEW)
@@ -48,26 +52,28 @@ def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
         review.decide(
             request.user,
             entry=entry,
-            seen=data["seen"],
+            last_decision_id=data["last_decision_id"],
             outcome=Outcome.CORRECTED,
-            number=review.number_for(Outcome.CORRECTED, typed),
+            # Checked first, so that a typing slip is not recorded as a refusal.
+            number=review.number_for(entry, Outcome.CORRECTED, typed),
             # htmx sends the switch as it stands here; another tab may have set it otherwise.
             on_paper="paper" in request.POST if request.htmx else has_paper(request),
         )
-    except (InvalidNumber, review.Conflict) as fault:
-        if not request.htmx:
-            raise BadInput(f"{fault} You typed: {typed}") from None
-        slip = isinstance(fault, InvalidNumber)
-        return _row(request, entry, 422 if slip else 409, error=fault, typed=typed)
-    return _row(request, entry, 200, saved=True) if request.htmx else redirect(entry.url_in_batch())
+    except (BadInput, review.Conflict) as error:
+        if request.htmx:
+            return _row(request, entry, error, typed=typed, focus=True)
+        message = _("{error} You typed: {typed}").format(error=error, typed=typed)
+        raise BadInput("invalid", message=message) from None
+    return _row(request, entry, saved=True) if request.htmx else redirect(entry.url_in_batch())
 
 
-def _row(request: DeskRequest, entry: Entry, status: int, **context: object) -> HttpResponse:
+def _row(
+    request: DeskRequest, entry: Entry, error: Refused | None = None, **context: object
+) -> HttpResponse:
     entry = entry.batch.entries.with_people().get(pk=entry.pk)
-    context |= {"entry": entry, "editable": True}
-    return trigger_client_event(
-        render(request, "batch.html#row", context, status=status), "changed"
-    )
+    context["row"] = Row(entry, allowed.OnBatch(request.user, entry.batch), error)
+    response = render(request, "batch/row.html", context, status=status_of(error) if error else 200)
+    return trigger_client_event(response, "changed")
 
 
 @allow(POST=Right.REVIEW)
@@ -75,8 +81,8 @@ def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     review.reopen(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
     if request.htmx.target == f"entry-{position}":
-        return _row(request, entry, 200, reopened=True)
-    messages.success(request, "The entry is open again.")
+        return _row(request, entry, focus=True)
+    messages.success(request, _("The cheque is open again."))
     return redirect(entry)
 
 
@@ -84,7 +90,8 @@ def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     review.send_back(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
-    messages.success(request, f"Entry {position} is back with the reviewers.")
+    message = _("Cheque {position} is back with the reviewers.")
+    messages.success(request, message.format(position=position))
     return reload_or(request, redirect("approve", pk))
 
 
@@ -92,5 +99,6 @@ def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 def release(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     claims.release_claim(request.user, entry=entry)
-    messages.success(request, f"Entry {position} is free for anyone to review.")
+    message = _("Cheque {position} is free for anyone to review.")
+    messages.success(request, message.format(position=position))
     return reload_or(request, redirect(entry.url_in_batch()))

@@ -7,18 +7,20 @@ from typing import Any
 from django.db.models import Count, Min, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
 
 from scans.decoder.text import chunks_of
-from scans.forms import BatchFilterForm, UploadForm
+from scans.forms.batches import SHOWN_STATES, BatchFilterForm, UploadForm
 from scans.lib.paging import paginate
-from scans.models import Batch, Desk, Person, Right, State
+from scans.models import Batch, Person, Right, State
 from scans.models.batches import UNAPPROVED
-from scans.views.approve import next_to_approve
-from scans.views.common import DeskRequest, allow, background, cleaned, errors_of
-from scans.workflow import claims, intake
-from scans.workflow.guard import Refused
+from scans.views.common import DeskRequest, Tab, allow, background, cleaned, errors_of
+from scans.workflow import claims, delivery, four_eyes, intake
+from scans.workflow.errors import Refused
 
 PAGE = 25
 
@@ -33,7 +35,7 @@ class Result:
 @allow(GET=Right.READ, POST=Right.REVIEW)
 def show(request: DeskRequest) -> HttpResponse:
     if request.method == "GET":
-        return render(request, "home.html", _page(request, UploadForm()))
+        return render(request, "home/page.html", _page(request, UploadForm()))
 
     form = UploadForm(request.POST, request.FILES)
     results = list(_upload(request.user, form.cleaned_data)) if form.is_valid() else []
@@ -42,6 +44,7 @@ def show(request: DeskRequest) -> HttpResponse:
     refused = [result for result in results if result.refusal]
     outcome = {
         "results": results,
+        "is_several": len(results) > 1,
         "refused": refused,
         "taken": len(results) - len(refused),
         "error": errors_of(form),
@@ -49,23 +52,23 @@ def show(request: DeskRequest) -> HttpResponse:
     }
     status = 200 if outcome["taken"] else 422
     if request.htmx:
-        response = render(request, "home.html#results", outcome, status=status)
+        response = render(request, "home/results.html", outcome, status=status)
         return trigger_client_event(response, "changed")
-    return render(request, "home.html", _page(request, form) | outcome, status=status)
+    return render(request, "home/page.html", _page(request, form) | outcome, status=status)
 
 
 @background
 @allow(GET=Right.READ)
 def poll(request: DeskRequest) -> HttpResponse:
-    return render(request, "home.html#live", _overview(request))
+    return render(request, "home/live.html", _overview(request))
 
 
 @background
 @allow(GET=Right.REVIEW)
 def poll_import(request: DeskRequest) -> HttpResponse:
-    mine = Batch.objects.filter(state=State.IMPORTING, hands=request.user)
+    mine = four_eyes.imports_of(request.user)
     return render(
-        request, "home.html#importing", {"importing": mine.order_by("uploaded_at").last()}
+        request, "home/importing.html", {"importing": mine.order_by("uploaded_at").last()}
     )
 
 
@@ -94,14 +97,22 @@ def _upload(actor: Person, data: dict[str, Any]) -> Iterator[Result]:
 
 
 def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
-    four_eyes = Desk.current().four_eyes
-    others = Person.objects.approvers().exclude(pk=request.user.pk)
-    return _overview(request) | {
+    context = _overview(request)
+    return context | {
         "form": form,
-        "bars": four_eyes and request.user.may(Right.APPROVE),
-        "nobody_left": four_eyes and not others.exists(),
-        "states": State.choices[1:],
+        "tabs": _tabs(context["wanted"]),
+        "poll_url": reverse("home_live", query=request.GET),
+        "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
     }
+
+
+def _tabs(wanted: dict[str, str]) -> list[Tab]:
+    def url(state: str) -> str:
+        query = wanted | {"state": state}
+        return reverse("home", query={name: value for name, value in query.items() if value})
+
+    states = [("", _("All")), *SHOWN_STATES]
+    return [Tab(label, url(state), state == wanted["state"]) for state, label in states]
 
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
@@ -122,12 +133,16 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         ready=Count("pk", filter=Q(state=State.READY)),
         oldest=Min("pk"),
     )
+    unsent = Batch.objects.unsent().count()
+    oldest = waiting.filter(pk=totals["oldest"]).first()
     return {
         "wanted": wanted,
         "page": paginate(batches, "-pk", request.GET, PAGE),
         "totals": totals,
-        "oldest": waiting.filter(pk=totals["oldest"]).first(),
-        "to_approve": next_to_approve(request.user),
-        "unfetched": Batch.objects.unsent().count(),
+        "oldest": oldest,
+        "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",
+        "to_approve": four_eyes.next_to_approve(request.user),
+        "unsent": unsent,
+        "may_send": unsent > 0 and delivery.sends_by_downloading(request.user),
         "claims": claims.current_claims(),
     }

@@ -1,28 +1,27 @@
-"""The review loop: one entry at a time."""
+"""The review loop: one cheque at a time."""
 
 from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.strokes import LENGTH
-from scans.forms import DecisionForm, EntryChoiceForm, EventChoiceForm, ReviewChoiceForm
+from scans.forms.review import DecisionForm, EntryChoiceForm, EventChoiceForm, ReviewChoiceForm
 from scans.lib.digits import compact
 from scans.models import Batch, Entry, Event, Outcome, Right, State
-from scans.views.approve import next_to_approve
 from scans.views.common import (
     DeskRequest,
     allow,
-    bar_warning,
     cleaned,
     get_batch,
     get_entry,
     has_paper,
 )
-from scans.workflow import claims, review
-from scans.workflow.guard import Refused
+from scans.workflow import claims, four_eyes, review
+from scans.workflow.errors import BadInput, Refused
 
 SKIPS_REMEMBERED = 200
 
@@ -42,7 +41,7 @@ def work(request: DeskRequest) -> HttpResponse:
     if entry and entry.batch_id == choice["batch"]:
         _unskip(request, entry)
     else:
-        messages.warning(request, "What you chose is done, or in a colleague's hands.")
+        messages.warning(request, _("What you chose is done, or a colleague has it."))
     return redirect("review")
 
 
@@ -51,7 +50,7 @@ def skip(request: DeskRequest) -> HttpResponse:
     entry = _posted_entry(request)
     others = [pk for pk in _skipped(request) if pk != entry.pk]
     request.session["skipped"] = [*others, entry.pk][-SKIPS_REMEMBERED:]
-    return _move_on(request, entry, news=f"Skipped {entry.position}.")
+    return _move_on(request, entry, news=_("Skipped {position}.").format(position=entry.position))
 
 
 @allow(POST=Right.REVIEW)
@@ -62,7 +61,7 @@ def undo(request: DeskRequest) -> HttpResponse:
     review.undo(request.user, event=event)
     _unskip(request, event.entry)
     entry = claims.claim(request.user, entry=event.entry) or claims.claim_next(request.user)
-    return _show(request, entry, news="Undone.") if request.htmx else redirect("review")
+    return _show(request, entry, news=_("Undone.")) if request.htmx else redirect("review")
 
 
 @allow(POST=Right.REVIEW)
@@ -75,13 +74,14 @@ def check_typed(request: DeskRequest) -> HttpResponse:
         number = parse_number(typed)
     except InvalidNumber as fault:
         if typed.isdecimal() and len(typed) < LENGTH:
-            context["hint"] = f"{len(typed)} of 9 digits."
+            context["hint"] = _("{count} of 9 digits.").format(count=len(typed))
         elif typed:
-            context["error"] = fault
+            context["error"] = BadInput.because_of(fault)
     else:
         context["passes" if is_valid(number) else "fails"] = number
-        context["listed"] = _posted_entry(request).batch.in_register(number)
-    return render(request, "review.html#verdict", context)
+        in_register = _posted_entry(request).batch.in_register(number)
+        context |= {"in_register": in_register, "not_in_register": in_register is False}
+    return render(request, "review/verdict.html", context)
 
 
 @allow(POST=Right.REVIEW)
@@ -97,28 +97,38 @@ def _save(request: DeskRequest) -> HttpResponse:
     _remember_paper(request)
     outcome = Outcome(data["outcome"] or Outcome.CORRECTED)
     typed = data["pick"] or data["number"]
-    if outcome == Outcome.INVALID and entry.status == "ERR" and typed in ("", entry.preselection):
-        typed = entry.reading
-    # After a slip the form keeps its old `seen`: the person has not been shown anything newer.
-    kept = {"typed": typed, "note": data["note"], "seen": data["seen"], "outcome": outcome}
+    kept = {
+        "typed": typed,
+        "note": data["note"],
+        # After a slip the form keeps this: the person has not been shown anything newer.
+        "last_decision_id": data["last_decision_id"],
+        "outcome": outcome,
+        "repeats_outcome": outcome != Outcome.CORRECTED,
+    }
     if outcome == Outcome.UNRESOLVED and not data["note"]:
         return _show(request, entry, 422, needs_reason=True, **kept)
+    try:
+        # Checked first, so that a typing slip is not recorded as a refusal.
+        number = review.number_for(entry, outcome, typed)
+    except BadInput as error:
+        return _show(request, entry, 422, error=error, **kept)
     try:
         decision = review.decide(
             request.user,
             entry=entry,
-            seen=data["seen"],
+            last_decision_id=data["last_decision_id"],
             outcome=outcome,
-            number=review.number_for(outcome, typed),
+            number=number,
             note=data["note"],
             on_paper=has_paper(request),
         )
-    except InvalidNumber as fault:
-        return _show(request, entry, 422, error=fault, **kept)
     except Refused as refusal:
         entry = _posted_entry(request)
-        return _show(request, entry, 409, refusal=refusal, **kept | {"seen": entry.seen})
-    news = f"Saved {entry.position} as {decision.report_line}."
+        kept |= {"typed": number or typed, "last_decision_id": entry.last_decision_id}
+        return _show(request, entry, 409, refusal=refusal, **kept)
+    news = _("Saved {position} as {line}.").format(
+        position=entry.position, line=decision.report_line
+    )
     return _move_on(request, entry, news=news, last=decision)
 
 
@@ -136,8 +146,10 @@ def _show(
     context |= extra
     if "last" not in context:
         context["last"] = review.last_undoable(request.user)
+    if last := context["last"]:
+        context["last_is_here"] = entry is not None and last.entry.batch_id == entry.batch_id
     return render(
-        request, "review.html#desk" if request.htmx else "review.html", context, status=status
+        request, "review/desk.html" if request.htmx else "review/page.html", context, status=status
     )
 
 
@@ -147,17 +159,18 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
     neighbours = {
         each.position - entry.position: each for each in around.select_related("decision")
     }
-    rulings = entry.decisions.exclude(outcome=Outcome.REOPENED)
+    decided = entry.decisions.exclude(outcome=Outcome.REOPENED)
     return {
         "entry": entry,
         "batch": batch,
         "before": neighbours.get(-1),
         "after": neighbours.get(1),
         "typed": entry.preselection,
-        "seen": entry.seen,
+        "last_decision_id": entry.last_decision_id,
+        "latest": entry.single_reopening or entry.current_decision,
         "paper": has_paper(request),
-        "earlier": rulings.order_by("pk").last() if entry.decision_id else None,
-        **bar_warning(request.user, batch),
+        "earlier": decided.order_by("pk").last() if entry.decision_id else None,
+        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
 
 
@@ -165,7 +178,7 @@ def _empty_context(request: DeskRequest) -> dict[str, Any]:
     return {
         "claims": claims.current_claims(),
         "ready": Batch.objects.filter(state=State.READY).count(),
-        "to_approve": next_to_approve(request.user),
+        "to_approve": four_eyes.next_to_approve(request.user),
     }
 
 

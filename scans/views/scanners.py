@@ -7,6 +7,7 @@ from django.db.models import F, Sum
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 
 from scans.decoder.health import average, findings
 from scans.decoder.rates import Rates
@@ -32,7 +33,7 @@ def show(request: DeskRequest) -> HttpResponse:
     batches = Batch.objects.imported().exclude(state=State.VOID)
     names = batches.order_by("scanner").values_list("scanner", flat=True).distinct()
     scanners = [_health(name, batches.filter(scanner=name)) for name in names]
-    return render(request, "scanners.html", {"scanners": scanners})
+    return render(request, "scanners/page.html", {"scanners": scanners})
 
 
 def _health(name: str, batches: BatchQuerySet) -> Health:
@@ -48,5 +49,5 @@ def _health(name: str, batches: BatchQuerySet) -> Health:
         [(day["day"], day["faulty"] / day["total"]) for day in reversed(days)],
         sum(batch.entry_count for batch in recent),
         rates,
-        findings(rates),
+        findings(rates, gettext),
     )

@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from scans.forms import SearchForm
+from scans.forms.lookups import SearchForm
 from scans.lib.paging import paginate
 from scans.models import Entry, Report, Right
 from scans.views.common import DeskRequest, allow
@@ -19,8 +19,8 @@ def search(request: DeskRequest) -> HttpResponse:
         reports = Report.objects.filter(batch__in={entry.batch_id for entry in page.rows})
         latest = {
             report.batch_id: report
-            for report in reports.defer("content").select_related("approver").order_by("version")
+            for report in reports.without_content().select_related("approver").order_by("version")
         }
         rows = [(entry, latest.get(entry.batch_id)) for entry in page.rows]
         context |= {"pattern": pattern, "page": page, "rows": rows}
-    return render(request, "search.html", context)
+    return render(request, "search/page.html", context)

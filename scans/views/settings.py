@@ -3,11 +3,13 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from scans.decoder.text import chunks_of
-from scans.forms import RegisterForm, RulesForm
+from scans.forms.settings import RegisterForm, RulesForm
 from scans.models import Desk, Right
-from scans.views.common import BadInput, DeskRequest, allow, cleaned, errors_of
+from scans.views.common import DeskRequest, allow, cleaned
+from scans.wording.notices import describe_notice
 from scans.workflow import rules
 
 
@@ -17,35 +19,35 @@ def show(request: DeskRequest) -> HttpResponse:
     context = {
         "rules": RulesForm(initial={"four_eyes": desk.four_eyes, "sure_sheet": desk.sure_sheet}),
         "loading": RegisterForm(),
-        "register": desk.register_outline(),
+        "register": desk.current_register(),
     }
-    return render(request, "desk.html", context)
+    return render(request, "settings/page.html", context)
 
 
 @allow(POST=Right.MANAGE)
 def set_rules(request: DeskRequest) -> HttpResponse:
-    rules.set_rules(request.user, **cleaned(RulesForm, request.POST))
-    messages.success(request, "The rules are saved.")
-    return redirect("desk")
+    data = cleaned(RulesForm, request.POST)
+    rules.set_rules(request.user, four_eyes=data["four_eyes"], bulk_accept=data["sure_sheet"])
+    messages.success(request, _("The rules are saved."))
+    return redirect("settings")
 
 
 @allow(POST=Right.MANAGE)
 def load_register(request: DeskRequest) -> HttpResponse:
-    form = RegisterForm(request.POST, request.FILES)
-    if not form.is_valid():
-        raise BadInput(errors_of(form))
-    file = form.cleaned_data.pop("file")
+    data = cleaned(RegisterForm, request.POST, request.FILES)
+    file = data.pop("file")
     register, notices = rules.load_register(
-        request.user, name=file.name, chunks=chunks_of(file), size=file.size, **form.cleaned_data
+        request.user, name=file.name, chunks=chunks_of(file), size=file.size, **data
     )
-    messages.success(request, f"Accounts loaded: {register.size:,}. New batches will use them.")
+    message = _("Accounts loaded: {count:,}. New batches will use them.")
+    messages.success(request, message.format(count=register.size))
     for notice in notices:
-        messages.warning(request, notice)
-    return redirect("desk")
+        messages.warning(request, describe_notice(notice))
+    return redirect("settings")
 
 
 @allow(POST=Right.MANAGE)
 def drop_register(request: DeskRequest) -> HttpResponse:
     rules.drop_register(request.user)
-    messages.success(request, "New batches will use no register.")
-    return redirect("desk")
+    messages.success(request, _("New batches will use no register."))
+    return redirect("settings")

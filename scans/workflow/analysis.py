@@ -12,8 +12,9 @@ from scans.decoder.register import learn_prior, unlisted_clean
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import characters_of
+from scans.lib.text import printable
 from scans.models import Register
-from scans.workflow.guard import printable
+from scans.models.batches import dump_notice
 
 ENTRY_COLUMNS = (
     *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
@@ -23,6 +24,8 @@ _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 
 class ScanAnalysis:
+    """Which entries are flagged, and how their numbers are ranked."""
+
     def __init__(self, scan: Scan, register: Register | None) -> None:
         self.scan = scan
         self.characters = characters_of(scan.cells)
@@ -36,8 +39,9 @@ class ScanAnalysis:
         self.ambiguous[self.flagged] = repair.are_ambiguous(scan.cells[self.flagged])
 
     def batch_fields(self) -> dict[str, object]:
+        """The values of the batch's fields that follow from its scan."""
         return {
-            "notices": [asdict(notice) for notice in self.scan.notices],
+            "notices": [dump_notice(notice) for notice in self.scan.notices],
             "remarks": [printable(remark) for remark in self.scan.remarks],
             "rates": asdict(self.rates),
             "register_weight": self.prior.weight if self.prior else 1,
@@ -50,7 +54,7 @@ class ScanAnalysis:
         }
 
     def entry_rows(self, batch_id: int, start: int, stop: int) -> Sequence[Sequence[object]]:
-        """Values for `ENTRY_COLUMNS`."""
+        """The values of `ENTRY_COLUMNS` for the entries from `start` up to `stop`."""
         part = slice(start, stop)
         cells, flagged = self.scan.cells[part], self.flagged[part]
         suggestions: list[str] = [""] * len(cells)

@@ -2,7 +2,7 @@
 
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import IO
 
@@ -14,11 +14,15 @@ from django.utils import timezone
 from scans.decoder.strokes import reading_of
 from scans.evidence import EntryAsRead, Verdict, verify_pack, write_pack
 from scans.lib.spreadsheet import csv_lines
-from scans.models import Action, Batch, Decision, Event, Person, Report, Right, State
-from scans.workflow.guard import Refused, lock, needs
+from scans.models import Action, Batch, Decision, Event, Person, Report, Right, Step
+from scans.wording.events import describe_event
+from scans.workflow import trail
+from scans.workflow.errors import Refused
+from scans.workflow.locks import lock
+from scans.workflow.permissions import attempt, require
 
-# Heading, and where its value is.
-TRAIL_COLUMNS: dict[str, str | Coalesce] = {
+# The trail's CSV: each heading, and where its value is. The detail is worded between the two.
+EVENT_COLUMNS = {
     "time": "at",
     "event": "pk",
     "person": "actor__username",
@@ -27,7 +31,8 @@ TRAIL_COLUMNS: dict[str, str | Coalesce] = {
     "file": "batch__name",
     "version": "report__version",
     "about": "subject__username",
-    "detail": "detail",
+}
+DECISION_COLUMNS: dict[str, str | Coalesce] = {
     "cheque": Coalesce("decisions__entry__position", "entry__position"),
     "reading": Coalesce("decisions__entry__reading", "entry__reading"),
     "outcome": "decisions__outcome",
@@ -37,19 +42,18 @@ TRAIL_COLUMNS: dict[str, str | Coalesce] = {
 }
 
 
-@needs(Right.READ)
-@transaction.atomic
 def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
-    batch = lock(batch)
-    report = batch.find_report(version)
-    if report is None:
-        raise Refused("There is no such approved report, so there is no evidence pack.")
-    Event.objects.create(actor=actor, action=Action.TOOK_EVIDENCE, batch=batch, report=report)
-    return report
+    """Return that version of the report, or else the latest, and record who took its evidence."""
+    with attempt(actor, Step.DOWNLOAD_EVIDENCE, Right.READ, batch=batch), transaction.atomic():
+        report: Report | None = Report.objects.of(lock(batch), version)
+        if report is None:
+            raise Refused("no_evidence")
+        trail.record(actor, Action.TOOK_EVIDENCE, report=report)
+        return report
 
 
 def evidence_pack(report: Report) -> IO[bytes]:
-    """An open temporary file, which the caller closes."""
+    """Write the report's evidence pack to a temporary file, which the caller closes."""
     batch, file = report.batch, tempfile.TemporaryFile()  # noqa: SIM115
     entries = batch.entries.order_by("position").values_list(*EntryAsRead._fields)
     write_pack(
@@ -66,6 +70,7 @@ def evidence_pack(report: Report) -> IO[bytes]:
 
 
 def verify(report: Report) -> Verdict:
+    """Rebuild a stored report from its file and its decisions, and name what differs."""
     try:
         with evidence_pack(report) as pack:
             verdict = verify_pack(pack)
@@ -104,12 +109,13 @@ def _approval(report: Report) -> dict[str, object]:
         "cheques_counted": batch.counted,
         "count_explanation": report.count_explanation,
         "details_changed": [
-            f"{event.actor}, {_timestamp(event.at)}: {event.detail}"
-            for event in batch.detail_changes()
+            f"{event.actor}, {_timestamp(event.at)}: "
+            + describe_event(event.action, event.data, event.comment, event.detail)
+            for event in batch.events.detail_changes()
         ],
-        "void_reason": batch.reason if batch.state == State.VOID else "",
+        "void_reason": batch.reason if batch.is_void else "",
         "notices": [notice.message for notice in batch.all_notices],
-        "notices_acknowledged": [notice.message for notice in batch.grave_notices],
+        "notices_acknowledged": [notice.message for notice in batch.warnings_to_acknowledge],
         "duplicate_of": batch.duplicate_of_id,
         "duplicate_reason": batch.duplicate_reason,
         "fault_rates": batch.rates,
@@ -124,14 +130,25 @@ def _approval(report: Report) -> dict[str, object]:
     }
 
 
-@needs(Right.AUDIT)
-def download_trail(actor: Person, *, events: QuerySet[Event], filters: str) -> Iterator[bytes]:
-    """CSV, with a row for each decision of an event that holds several."""
-    Event.objects.create(actor=actor, action=Action.TOOK_TRAIL, detail=filters)
-    rows = events.order_by("pk", "decisions__pk").values_list(*TRAIL_COLUMNS.values())
-    return csv_lines(
-        list(TRAIL_COLUMNS), ((_timestamp(at), *rest) for at, *rest in rows.iterator())
+def download_trail(
+    actor: Person, *, events: QuerySet[Event], filters: Mapping[str, str]
+) -> Iterator[bytes]:
+    """Return the events as CSV, and record that the person took them with these filters."""
+    require(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT)
+    trail.record(actor, Action.TOOK_TRAIL, data=filters)
+    return csv_lines([*EVENT_COLUMNS, "detail", *DECISION_COLUMNS], _trail_rows(events))
+
+
+def _trail_rows(events: QuerySet[Event]) -> Iterator[tuple[object, ...]]:
+    """An event that holds several decisions has a row for each."""
+    columns = (*EVENT_COLUMNS.values(), *DECISION_COLUMNS.values())
+    rows = events.order_by("pk", "decisions__pk").values_list(
+        "action", "data", "comment", "detail", *columns
     )
+    for action, data, comment, detail, at, *rest in rows.iterator():
+        cells = [_timestamp(at), *rest]
+        cells.insert(len(EVENT_COLUMNS), describe_event(action, data, comment, detail))
+        yield tuple(cells)
 
 
 def _timestamp(moment: datetime) -> str:

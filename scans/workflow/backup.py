@@ -9,27 +9,27 @@ from django.db import connection
 from filelock import FileLock
 
 from scans.lib import files
-from scans.models import Action, Event, Person
-from scans.workflow.guard import Refused, printable
+from scans.models import Action, Person
+from scans.workflow import trail
+from scans.workflow.errors import Refused
 
 
 def back_up(target: Path) -> None:
+    """Copy the database to this file, which must be new or an earlier backup."""
     if connection.vendor != "sqlite":
-        raise Refused("This desk is on PostgreSQL. Back it up with pg_dump.")
+        raise Refused("backup_of_postgresql")
     live = Path(connection.settings_dict["NAME"]).resolve()
     if str(target.resolve()) in (f"{live}{suffix}" for suffix in ("", "-wal", "-shm")):
-        raise Refused("That is the live database. Name another file.")
+        raise Refused("backup_is_live")
     if target.exists():
         with target.open("rb") as existing:
             if existing.read(6) not in (b"SQLite", b""):
-                raise Refused(f"{target} exists and is not an earlier backup. Name another file.")
+                raise Refused("backup_name_taken", path=str(target))
         if target.stat().st_size and not Person.objects.exists():
-            raise Refused(
-                f"The desk in {live} is empty, so {target} stays. Is BANKOCR_DATA_DIR set?"
-            )
+            raise Refused("backup_of_nothing", live=str(live), path=str(target))
     with FileLock(settings.DATA_DIR / "backup.lock"):
         _copy(target)
-    Event.objects.create(action=Action.BACKED_UP, detail=printable(str(target)))
+    trail.record(None, Action.BACKED_UP, data={"path": str(target)})
 
 
 def _copy(target: Path) -> None:
@@ -42,5 +42,5 @@ def _copy(target: Path) -> None:
             copy.execute("PRAGMA journal_mode = DELETE")
     except sqlite3.Error as error:
         files.staging_path(target).unlink()
-        raise Refused(f"The backup failed: {error}.") from None
+        raise Refused("backup_failed", error=str(error)) from None
     files.publish(target)

@@ -1,4 +1,4 @@
-"""Who works on which entry. A claim keeps colleagues apart; it is not what guards a decision."""
+"""Who works on which cheque. A claim keeps colleagues apart; it does not guard a decision."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -6,17 +6,19 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from scans.models import Action, Batch, Decision, Entry, Event, Person, Right, State
-from scans.workflow.guard import Refused, needs
+from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
+from scans.workflow import trail
+from scans.workflow.errors import Refused
+from scans.workflow.permissions import attempt, require
 
 RENEW_AFTER = timedelta(seconds=30)
 
 
-@needs(Right.REVIEW)
 def claim_next(
     actor: Person, *, batch: Batch | None = None, skipped: Sequence[int] = ()
 ) -> Entry | None:
-    """Keep the entry in hand, or take the next. Skipped entries come last, in that order."""
+    """Return the cheque that the person holds, or claim the next. Skipped ones come last."""
+    require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     held = Entry.objects.filter(claimed_by=actor).order_by("claimed_at").last()
     if held:
         wanted = held.pk not in skipped and (batch is None or batch.pk == held.batch_id)
@@ -31,9 +33,9 @@ def claim_next(
     return None
 
 
-@needs(Right.REVIEW)
 def claim(actor: Person, *, entry: Entry) -> Entry | None:
-    """Take this very entry, if it is open and free."""
+    """Claim this very cheque, if it is open and free."""
+    require(actor, Step.CLAIM, Right.REVIEW, entry=entry)
     if not entry.batch.is_unapproved or not _take(actor, entry.pk):
         return None
     Entry.objects.filter(claimed_by=actor).exclude(pk=entry.pk).release()
@@ -41,28 +43,28 @@ def claim(actor: Person, *, entry: Entry) -> Entry | None:
 
 
 def renew(actor: Person) -> None:
-    """The person is not idle."""
+    """Keep the person's claim from lapsing, as they are still at work."""
     due = Entry.objects.filter(claimed_by=actor, claimed_at__lt=timezone.now() - RENEW_AFTER)
     if due.exists():  # Reading first spares most keystrokes the write lock.
         due.update(claimed_at=timezone.now())
 
 
 def release_own_claim(actor: Person) -> None:
+    """Free the cheque that the person holds."""
     Entry.objects.filter(claimed_by=actor).release()
 
 
-@needs(Right.APPROVE)
-@transaction.atomic
 def release_claim(actor: Person, *, entry: Entry) -> None:
-    holder = entry.holder
-    if not holder or not Entry.objects.filter(pk=entry.pk, claimed_by=holder).release():
-        raise Refused("Nobody holds this cheque any more.")
-    Event.objects.create(
-        actor=actor, action=Action.RELEASED, batch=entry.batch, entry=entry, subject=holder
-    )
+    """Free a cheque that a colleague holds."""
+    with attempt(actor, Step.RELEASE_CLAIM, Right.APPROVE, entry=entry), transaction.atomic():
+        holder = entry.holder
+        if not holder or not Entry.objects.filter(pk=entry.pk, claimed_by=holder).release():
+            raise Refused("not_claimed")
+        trail.record(actor, Action.RELEASED, entry=entry, subject=holder)
 
 
 def current_claims() -> list[Entry]:
+    """The cheques that people hold just now, by the person's name."""
     # Sorted here: to order by name, a database may walk every entry instead of the claims' index.
     held = Entry.objects.claimed().select_related("claimed_by", "batch")
     return sorted(held, key=lambda entry: str(entry.claimed_by))

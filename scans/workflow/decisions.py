@@ -8,9 +8,12 @@ from django.db.models import F, OuterRef, Subquery
 
 from scans.lib.bulk_insert import insert_rows
 from scans.models import Batch, Decision, Entry, Event, Outcome, State
+from scans.workflow import four_eyes
 
 
 class NewDecision(NamedTuple):
+    """What differs between the decisions of one event."""
+
     entry_id: int
     number: str = ""
     basis: str = ""
@@ -18,13 +21,13 @@ class NewDecision(NamedTuple):
 
 
 def write(
-    batch: Batch, event: Event, outcome: Outcome, rulings: Sequence[NewDecision], note: str = ""
+    batch: Batch, event: Event, outcome: Outcome, new: Sequence[NewDecision], note: str = ""
 ) -> None:
-    """The caller holds the batch's lock."""
+    """Store the event's decisions, and update the cheques and the batch, whose lock is held."""
     at = connection.ops.adapt_datetimefield_value(event.at)
     shared = (event.pk, batch.version + 1, outcome.value, note, event.actor_id, at)
     columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")
-    insert_rows(Decision, columns, [(*ruling, *shared) for ruling in rulings])
+    insert_rows(Decision, columns, [(*each, *shared) for each in new])
 
     written = Decision.objects.filter(event=event)
     entries = Entry.objects.filter(pk__in=written.values("entry"))
@@ -40,10 +43,10 @@ def write(
         claimed_at=None,
     )
 
-    batch.open_count += len(rulings) * reopened - were_open
-    batch.decided_count += len(rulings) * (not reopened) - were_decided
+    batch.open_count += len(new) * reopened - were_open
+    batch.decided_count += len(new) * (not reopened) - were_decided
     batch.state = State.REVIEW if batch.open_count else State.READY
     batch.revision += 1
     batch.save(update_fields=["open_count", "decided_count", "state", "revision"])
     if not reopened and event.actor:
-        batch.hands.add(event.actor)
+        four_eyes.add_worker(batch, event.actor)

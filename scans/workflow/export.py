@@ -13,17 +13,24 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from scans.lib import files
-from scans.models import Action, Batch, Export, Person, Right, State
-from scans.workflow.delivery import approved_report, files_for_the_bank, record_leaving
-from scans.workflow.guard import Refused, lock, needs, printable
+from scans.lib.text import printable
+from scans.models import Action, Batch, Export, Person, Right, State, Step
+from scans.workflow.delivery import approved_report, files_for_the_bank, record_handover
+from scans.workflow.errors import Refused
+from scans.workflow.locks import lock
+from scans.workflow.permissions import attempt
 
 
-@needs(Right.READ)
 def export(actor: Person, *, folder: Path, written: Callable[[Export, Path], None]) -> None:
-    folder = folder.resolve()
+    """Write the approved reports that were never exported, and call `written` for each file."""
+    with attempt(actor, Step.EXPORT, Right.READ):
+        _export(actor, folder.resolve(), written)
+
+
+def _export(actor: Person, folder: Path, written: Callable[[Export, Path], None]) -> None:
     unfinished = Export.objects.filter(finished=False, folder=printable(str(folder)))
     if not folder.exists() and unfinished.exists():
-        raise Refused(f"{folder} is gone, with an unfinished export in it. Is its disk mounted?")
+        raise Refused("export_folder_gone", folder=str(folder))
     folder.mkdir(exist_ok=True)  # Not its parents: a mistyped path must not use up the export.
     for interrupted in unfinished:
         _deliver(interrupted, folder, written)
@@ -37,13 +44,13 @@ def export(actor: Person, *, folder: Path, written: Callable[[Export, Path], Non
 
     elsewhere = Export.objects.filter(finished=False).exclude(folder=printable(str(folder)))
     if stranded := elsewhere.first():
-        raise Refused(f"An export to {stranded.folder} is unfinished. Export to that folder again.")
+        raise Refused("export_unfinished", folder=stranded.folder)
 
 
 @transaction.atomic
 def _stage(actor: Person, batch: Batch, folder: Path) -> Export | None:
     batch = lock(batch)
-    if batch.state != State.APPROVED:
+    if not batch.is_approved:
         return None
     report = approved_report(batch)
     if Export.objects.filter(report=report).exists():
@@ -51,10 +58,10 @@ def _stage(actor: Person, batch: Batch, folder: Path) -> Export | None:
     for name, content in files_for_the_bank(report).items():
         path = folder / name
         if path.exists() and path.read_bytes() != content:
-            raise Refused(f"{path} already exists with other content. Move it away first.")
+            raise Refused("export_name_taken", path=str(path))
         path.parent.mkdir(exist_ok=True)
         files.stage(path, content)
-    record_leaving(actor, report, Action.EXPORTED, printable(str(path)))
+    record_handover(actor, report, Action.EXPORTED, {"path": str(path)})
     return Export.objects.create(report=report, folder=printable(str(folder)))
 
 

@@ -1,9 +1,9 @@
-"""From a scanner file to a listed batch, and never the same file twice by accident."""
+"""From a scanner file to a batch, and never the same file twice by accident."""
 
 import hashlib
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from io import BufferedReader
 
 from django.db import transaction
@@ -15,17 +15,22 @@ from scans.decoder.scan import Scan
 from scans.decoder.strokes import Cells
 from scans.decoder.text import MAX_BYTES, Unreadable, check_size
 from scans.lib.progress import Progress, no_progress
-from scans.models import Action, Batch, Desk, Event, Person, Right, State
-from scans.workflow import staging
+from scans.lib.text import printable
+from scans.models import Action, Batch, Desk, Person, Right, State, Step
+from scans.models.batches import dump_notice
+from scans.workflow import four_eyes, staging, trail
 from scans.workflow.analysis import ScanAnalysis
-from scans.workflow.guard import Refused, needs, printable
+from scans.workflow.errors import Refused
+from scans.workflow.permissions import attempt
 
 PART = 512 * 1024
 
 
 class Duplicate(Refused):
+    """The same cheques are in a batch that is not void."""
+
     def __init__(self, first: Batch, latest: Batch) -> None:
-        super().__init__(f"The same cheques were already uploaded as batch {first.pk}.")
+        super().__init__("duplicate", batch=first.pk)
         self.first = first
         self.latest = latest
 
@@ -40,7 +45,7 @@ class AlreadyKnown(Exception):
 
 @dataclass(frozen=True)
 class Override:
-    """Leave to upload a file again. It names the copies that the person was told about."""
+    """Permission to upload a file again. It names the copies that the person was told about."""
 
     reason: str = ""
     copies: Collection[int] = ()
@@ -69,7 +74,7 @@ class _Original:
 
 
 def pass_over_if_known(file: BufferedReader, size: int) -> None:
-    """A short cut for unattended imports, which meet the same files on every run."""
+    """Raise `AlreadyKnown` if a batch has these very bytes. It spares cron reading them again."""
     if size > MAX_BYTES:
         return
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
@@ -78,7 +83,6 @@ def pass_over_if_known(file: BufferedReader, size: int) -> None:
         raise AlreadyKnown(known)
 
 
-@needs(Right.REVIEW)
 def upload(
     actor: Person,
     *,
@@ -91,35 +95,41 @@ def upload(
     unattended: bool = False,
     progress: Progress = no_progress,
 ) -> Batch:
-    original = _Original()
-    try:
-        check_size(size)
-        scan = read_scan(original.keep(chunks))
-    except Unreadable as refusal:
-        raise Refused(str(refusal)) from None
+    """Read a scanner file and store it as a batch. The same cheques again need an `override`.
 
-    desk = Desk.current()
-    analysis = ScanAnalysis(scan, desk.register_outline())
-    draft = Batch(
-        name=printable(name)[:255],
-        sha256=original.digest.hexdigest(),
-        fingerprint=_fingerprint(scan.cells),
-        uploader=actor,
-        scanner=printable(scanner)[:80],
-        counted=counted,
-        reader_version=READER_VERSION,
-        register_id=desk.register_id,
-        **analysis.batch_fields(),
-    )
-    draft.notices += _overlaps(draft.name, scan)
-    override = override or Override()
-    batch = _begin(draft, override, unattended)
-    staging.fill(batch, original.parts, analysis, progress)
-    try:
-        batch = _list(batch, draft, override, unattended)
-    except (Duplicate, AlreadyKnown):
-        staging.discard(batch)
-        raise
+    An `unattended` import meets the same files on every run. It raises `AlreadyKnown` for one that
+    it has imported, and records the refusal of a bad one once a day.
+    """
+    with attempt(actor, Step.UPLOAD, Right.REVIEW, data={"file": name}, once_a_day=unattended):
+        original = _Original()
+        try:
+            check_size(size)
+            scan = read_scan(original.keep(chunks))
+        except Unreadable as error:
+            raise Refused.because_of(error) from error
+
+        desk = Desk.current()
+        analysis = ScanAnalysis(scan, desk.current_register())
+        draft = Batch(
+            name=printable(name)[:255],
+            sha256=original.digest.hexdigest(),
+            fingerprint=_fingerprint(scan.cells),
+            uploader=actor,
+            scanner=printable(scanner)[:80],
+            counted=counted,
+            reader_version=READER_VERSION,
+            register_id=desk.register_id,
+            **analysis.batch_fields(),
+        )
+        draft.notices += _overlaps(draft.name, scan)
+        override = override or Override()
+        batch = _begin(draft, override, unattended)
+        staging.fill(batch, original.parts, analysis, progress)
+        try:
+            batch = _finish(batch, draft, override, unattended)
+        except (Duplicate, AlreadyKnown):
+            staging.discard(batch)
+            raise
     staging.discard_abandoned()
     return batch
 
@@ -128,7 +138,7 @@ def _fingerprint(cells: Cells) -> str:
     return hashlib.sha256(cells.data).hexdigest()
 
 
-def _overlaps(name: str, scan: Scan) -> list[dict[str, str]]:
+def _overlaps(name: str, scan: Scan) -> list[dict[str, object]]:
     """A notice, if this is a file that grew after it was first taken in."""
     namesakes = Batch.objects.imported().filter(name=name).exclude(state=State.VOID)
     earlier = namesakes.order_by("pk").last()
@@ -136,7 +146,7 @@ def _overlaps(name: str, scan: Scan) -> list[dict[str, str]]:
         return []
     if earlier.fingerprint != _fingerprint(scan.cells[:count]):
         return []
-    return [asdict(notice("overlap", [int(scan.lines[0])], found=count, batch=earlier.pk))]
+    return [dump_notice(notice("overlap", [int(scan.lines[0])], found=count, batch=earlier.pk))]
 
 
 @transaction.atomic
@@ -155,16 +165,16 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
     else:
         draft.save()
         batch = draft
-    batch.hands.add(draft.uploader)
+    four_eyes.add_worker(batch, draft.uploader)
     return batch
 
 
 @transaction.atomic
-def _list(batch: Batch, draft: Batch, override: Override, unattended: bool) -> Batch:
-    """Whoever gets here first lists the batch, under their name."""
+def _finish(batch: Batch, draft: Batch, override: Override, unattended: bool) -> Batch:
+    """Whoever gets here first puts the batch on the desk, under their name."""
     desk = Desk.locked()
     first = _check_for_copies(draft, override, unattended)
-    listed = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
+    finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
         state=State.REVIEW if batch.open_count else State.READY,
         name=draft.name,
         notices=draft.notices,
@@ -176,15 +186,19 @@ def _list(batch: Batch, draft: Batch, override: Override, unattended: bool) -> B
         duplicate_of=first,
         duplicate_reason=override.reason if first else "",
     )
-    if not listed:
-        raise Refused("Another import of this file got in the way. Send the file again.")
+    if not finished:
+        raise Refused("import_overtaken")
     batch = Batch.objects.get(pk=batch.pk)
-    detail = f"{batch.name}: {batch.entry_count:,} entries, SHA-256 {batch.sha256}."
-    if batch.counted is not None:
-        detail += f" Cheques counted: {batch.counted:,}."
-    if first:
-        detail += f" Forced, as a copy of batch {first.pk}: {override.reason}"
-    Event.objects.create(actor=batch.uploader, action=Action.UPLOADED, batch=batch, detail=detail)
+    data = {
+        "file": batch.name,
+        "cheques": batch.entry_count,
+        "sha256": batch.sha256,
+        "counted": batch.counted,
+        "copy_of": batch.duplicate_of_id,
+    }
+    trail.record(
+        batch.uploader, Action.UPLOADED, batch=batch, data=data, comment=batch.duplicate_reason
+    )
     return batch
 
 

@@ -1,129 +1,136 @@
-"""Decisions on single entries, and second thoughts about them."""
+"""Decisions on single cheques, and second thoughts about them."""
 
 from django.db import transaction
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
-from scans.models import Action, Basis, Decision, Entry, Event, Outcome, Person, Right
-from scans.workflow import decisions
+from scans.models import Action, Basis, Decision, Entry, Event, Outcome, Person, Right, Step
+from scans.workflow import decisions, trail
 from scans.workflow.decisions import NewDecision
-from scans.workflow.guard import Forbidden, Refused, lock_unapproved, needs, require_reason
+from scans.workflow.errors import BadInput, Forbidden, Refused, require_reason
+from scans.workflow.locks import lock_unapproved
+from scans.workflow.permissions import attempt
 
 # How far back the undo key looks for a decision that still stands.
 UNDO_REACH = 50
 
 
 class Conflict(Refused):
-    """The entry changed after this person saw it."""
-
-    def __init__(self, newer: Decision) -> None:
-        if newer.outcome == Outcome.REOPENED:
-            done = "reopened this cheque"
-        else:
-            done = f"decided this cheque as {newer.report_line}"
-        super().__init__(f"{newer.person} has {done} in the meantime. Yours was not saved.")
+    """The cheque changed after this person saw it."""
 
 
-def number_for(outcome: Outcome, typed: str) -> str:
-    """The nine digits to store, if they suit the outcome."""
+def number_for(entry: Entry, outcome: Outcome, typed: str) -> str:
+    """Return the nine digits to store for this outcome, or refuse what was typed.
+
+    A legible cheque that is called invalid bears its reading, unless the person typed another.
+    """
     if outcome == Outcome.UNRESOLVED:
         return ""
+    if outcome == Outcome.INVALID and entry.status == "ERR" and typed in ("", entry.preselection):
+        return entry.reading
     if not typed.strip():
-        raise InvalidNumber("Type the number, or pick a suggestion.")
-    number = parse_number(typed)
+        raise BadInput("no_number")
+    try:
+        number = parse_number(typed)
+    except InvalidNumber as error:
+        raise BadInput.because_of(error) from error
     if outcome == Outcome.CORRECTED and not is_valid(number):
-        raise InvalidNumber(f"{number} fails the checksum.")
+        raise BadInput("fails_checksum", number=number)
     if outcome == Outcome.INVALID and is_valid(number):
-        raise InvalidNumber(f"{number} passes the checksum, so it is not an invalid number.")
+        raise BadInput("passes_checksum", number=number)
     return number
 
 
-@needs(Right.REVIEW)
 def decide(
     actor: Person,
     *,
     entry: Entry,
-    seen: int,
+    last_decision_id: int,
     outcome: Outcome,
     number: str = "",
     note: str = "",
     on_paper: bool = False,
 ) -> Decision:
-    """`seen` is the entry's `seen` from when the person looked at it."""
-    try:
-        number = number_for(outcome, number)
-    except InvalidNumber as fault:
-        raise Refused(str(fault)) from None
-    if outcome == Outcome.UNRESOLVED:
-        note = require_reason(note, "for leaving it unresolved")
-    probability = next((c.probability for c in entry.candidates if c.number == number), None)
-    basis = Basis.PAPER if on_paper else Basis.SCAN if probability is None else Basis.SUGGESTION
+    """Store the person's decision on one cheque.
 
-    with transaction.atomic():
-        batch = lock_unapproved(entry.batch)
-        if newer := _newer_decision(entry, seen):
-            ours = (actor.pk, outcome, number, note)
-            if (newer.person_id, newer.outcome, newer.number, newer.note) == ours:
-                return newer  # The same request, sent again.
-            raise Conflict(newer)
-        event = Event.objects.create(actor=actor, action=Action.DECIDED, batch=batch, entry=entry)
-        decisions.write(
-            batch, event, outcome, [NewDecision(entry.pk, number, basis, probability)], note
-        )
+    `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict.
+    """
+    with attempt(actor, Step.DECIDE, Right.REVIEW, entry=entry):
+        number = number_for(entry, outcome, number)
+        if outcome == Outcome.UNRESOLVED:
+            note = require_reason(note, "no_reason_for_unresolved")
+        probability = next((c.probability for c in entry.candidates if c.number == number), None)
+        basis = Basis.PAPER if on_paper else Basis.SCAN if probability is None else Basis.SUGGESTION
+
+        with transaction.atomic():
+            batch = lock_unapproved(entry.batch)
+            if newer := _newer_decision(entry, last_decision_id):
+                ours = (actor.pk, outcome, number, note)
+                if (newer.person_id, newer.outcome, newer.number, newer.note) == ours:
+                    return newer  # The same request, sent again.
+                raise _conflict(newer)
+            event = trail.record(actor, Action.DECIDED, entry=entry)
+            new = NewDecision(entry.pk, number, basis, probability)
+            decisions.write(batch, event, outcome, [new], note)
     return entry.decisions.get(event=event)
 
 
 def last_undoable(person: Person) -> Decision | None:
+    """The person's latest decision on a single cheque that can still be undone."""
     recent = Decision.objects.filter(person=person).order_by("-pk")[:UNDO_REACH]
     singly = Decision.objects.filter(pk__in=recent, event__action=Action.DECIDED)
     return singly.undoable().select_related("entry").order_by("-pk").first()
 
 
-@needs(Right.REVIEW)
-@transaction.atomic
 def undo(actor: Person, *, event: Event) -> int:
-    """Reopen what the event decided, except where a later decision has replaced it."""
-    if event.actor != actor or event.batch is None:
-        raise Forbidden(
-            "Only the person who made a decision can undo it. Reopen the entry instead."
-        )
-    batch = lock_unapproved(event.batch)
-    rulings = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
-    if not rulings:
-        raise Refused("There is nothing to undo: that decision no longer stands.")
-    undoing = Event.objects.create(
-        actor=actor,
-        action=Action.UNDONE,
-        batch=batch,
-        entry=event.entry,
-        detail=f"Event {event.pk}."
-        if event.entry
-        else f"Event {event.pk}: {len(rulings):,} entries.",
-    )
-    decisions.write(batch, undoing, Outcome.REOPENED, rulings)
-    return len(rulings)
+    """Reopen the cheques that the event decided, and return how many.
+
+    Those on which a later decision has replaced it are left alone.
+    """
+    with attempt(actor, Step.UNDO, Right.REVIEW, batch=event.batch), transaction.atomic():
+        if event.actor != actor or event.batch is None:
+            raise Forbidden("not_your_decision")
+        batch = lock_unapproved(event.batch)
+        new = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
+        if not new:
+            raise Refused("nothing_to_undo")
+        data = {"event": event.pk, "cheques": len(new)}
+        undoing = trail.record(actor, Action.UNDONE, batch=batch, entry=event.entry, data=data)
+        decisions.write(batch, undoing, Outcome.REOPENED, new)
+        return len(new)
 
 
-@needs(Right.REVIEW)
-def reopen(actor: Person, *, entry: Entry, seen: int, note: str = "") -> None:
-    _open_again(actor, entry, seen, Action.REOPENED, note)
+def reopen(actor: Person, *, entry: Entry, last_decision_id: int, note: str = "") -> None:
+    """Put a decided or clean cheque back in the queue for review."""
+    with attempt(actor, Step.REOPEN, Right.REVIEW, entry=entry):
+        _open_again(actor, entry, last_decision_id, Action.REOPENED, note)
 
 
-@needs(Right.APPROVE)
-def send_back(actor: Person, *, entry: Entry, seen: int, note: str) -> None:
-    _open_again(actor, entry, seen, Action.SENT_BACK, require_reason(note, "for sending it back"))
+def send_back(actor: Person, *, entry: Entry, last_decision_id: int, note: str) -> None:
+    """Reopen a cheque as an approver, with a note on what to check."""
+    with attempt(actor, Step.SEND_BACK, Right.APPROVE, entry=entry):
+        note = require_reason(note, "no_reason_for_sending_back")
+        _open_again(actor, entry, last_decision_id, Action.SENT_BACK, note)
 
 
 @transaction.atomic
-def _open_again(actor: Person, entry: Entry, seen: int, action: Action, note: str) -> None:
+def _open_again(
+    actor: Person, entry: Entry, last_decision_id: int, action: Action, note: str
+) -> None:
     batch = lock_unapproved(entry.batch)
     if batch.entries.filter(pk=entry.pk, is_open=True).exists():
-        raise Refused("This cheque is already open.")
-    if newer := _newer_decision(entry, seen):
-        raise Conflict(newer)
-    event = Event.objects.create(actor=actor, action=action, batch=batch, entry=entry)
+        raise Refused("already_open")
+    if newer := _newer_decision(entry, last_decision_id):
+        raise _conflict(newer)
+    event = trail.record(actor, action, entry=entry)
     decisions.write(batch, event, Outcome.REOPENED, [NewDecision(entry.pk)], note)
 
 
-def _newer_decision(entry: Entry, seen: int) -> Decision | None:
+def _newer_decision(entry: Entry, last_decision_id: int) -> Decision | None:
     latest = entry.decisions.order_by("pk").last()
-    return latest if latest and latest.pk != seen else None
+    return latest if latest and latest.pk != last_decision_id else None
+
+
+def _conflict(newer: Decision) -> Conflict:
+    if newer.is_reopening:
+        return Conflict("reopened_meanwhile", person=newer.person.username)
+    return Conflict("decided_meanwhile", person=newer.person.username, line=newer.report_line)

@@ -5,31 +5,29 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from scans.decoder.notices import Notice
 from scans.decoder.register_file import read_register
 from scans.decoder.text import Unreadable, check_size
-from scans.models import Action, Desk, Event, Person, Register, Right
-from scans.workflow.guard import Refused, needs, printable
+from scans.lib.text import printable
+from scans.models import Action, Desk, Person, Register, Right, Step
+from scans.workflow import trail
+from scans.workflow.errors import Refused
+from scans.workflow.permissions import attempt
 
 
-@needs(Right.MANAGE)
-@transaction.atomic
-def set_rules(actor: Person, *, four_eyes: bool, sure_sheet: bool) -> None:
-    desk = Desk.locked()
-    changes = [
-        f"{label}: {'on' if new else 'off'}."
-        for label, old, new in (
-            ("Four eyes", desk.four_eyes, four_eyes),
-            ("Sheet of sure suggestions", desk.sure_sheet, sure_sheet),
+def set_rules(actor: Person, *, four_eyes: bool, bulk_accept: bool) -> None:
+    """Turn four eyes, and the accepting of sure suggestions in bulk, on or off."""
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
+        desk = Desk.locked()
+        changes = trail.changes(
+            four_eyes=(desk.four_eyes, four_eyes), bulk_accept=(desk.sure_sheet, bulk_accept)
         )
-        if old != new
-    ]
-    if changes:
-        desk.four_eyes, desk.sure_sheet = four_eyes, sure_sheet
-        desk.save()
-        Event.objects.create(actor=actor, action=Action.RULES_CHANGED, detail=" ".join(changes))
+        if changes:
+            desk.four_eyes, desk.sure_sheet = four_eyes, bulk_accept
+            desk.save()
+            trail.record(actor, Action.RULES_CHANGED, data=changes)
 
 
-@needs(Right.MANAGE)
 def load_register(
     actor: Person,
     *,
@@ -38,13 +36,14 @@ def load_register(
     size: int = 0,
     complete: bool = False,
     column: int | None = None,
-) -> tuple[Register, list[str]]:
-    """Return the new version, and notices about the lines that were skipped."""
-    try:
-        check_size(size)
-        loaded = read_register(chunks, column)
-    except Unreadable as refusal:
-        raise Refused(str(refusal)) from None
+) -> tuple[Register, list[Notice]]:
+    """Make this file the register for new batches. Also return notices of its skipped lines."""
+    with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data={"file": name}):
+        try:
+            check_size(size)
+            loaded = read_register(chunks, column)
+        except Unreadable as error:
+            raise Refused.because_of(error) from error
     packed = loaded.numbers.astype("<u4").tobytes()
     register = Register(
         name=printable(name)[:255],
@@ -56,19 +55,18 @@ def load_register(
     )
     with transaction.atomic():
         register.save()
-        claim = "declared complete" if complete else "not declared complete"
-        _use(actor, register, f"{register}: {register.size:,} accounts, {claim}.")
-    return register, loaded.notices
+        _use(actor, register, file=register.name, accounts=register.size, complete=complete)
+    return register, loaded.skipped
 
 
-@needs(Right.MANAGE)
-@transaction.atomic
 def drop_register(actor: Person) -> None:
-    _use(actor, None, "New batches use no register.")
+    """Let new batches go without a register. Earlier ones keep theirs."""
+    with attempt(actor, Step.DROP_REGISTER, Right.MANAGE), transaction.atomic():
+        _use(actor, None)
 
 
-def _use(actor: Person, register: Register | None, detail: str) -> None:
+def _use(actor: Person, register: Register | None, **data: object) -> None:
     desk = Desk.locked()
     desk.register = register
     desk.save()
-    Event.objects.create(actor=actor, action=Action.REGISTER_CHANGED, detail=detail)
+    trail.record(actor, Action.REGISTER_CHANGED, data={"register": desk.register_id, **data})

@@ -1,4 +1,4 @@
-"""Fill a batch that is not listed yet, in short steps that any attempt can take or repeat."""
+"""Fill a batch that nobody sees yet, in short steps that any attempt can take or repeat."""
 
 import time
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ ENTRIES_PER_STEP = 10_000
 PARTS_PER_STEP = 32
 # SQLite's waiting writers look again every 100 ms at most, so a rest must be longer.
 REST = 0.12
-LONGEST_STINT = 1.0
+LONGEST_WITHOUT_REST = 1.0
 # Each save makes a fresh claim. An older one may belong to somebody who has walked away.
 AT_WORK_WITHIN = timedelta(seconds=15)
 ABANDONED_AFTER = timedelta(days=1)
@@ -28,10 +28,11 @@ class Pace:
 
     def __init__(self) -> None:
         self.worked = 0.0
-        self.reviewers_at_work = False  # Whether reviewers are at work.
+        self.reviewers_at_work = False
 
     @contextmanager
     def step(self) -> Iterator[None]:
+        """Rest if it is time to, then run the block in a transaction."""
         self._rest()
         # The wait for the lock counts, so that the rests grow when saves are piling up.
         start = time.monotonic()
@@ -40,7 +41,7 @@ class Pace:
         self.worked += time.monotonic() - start
 
     def step_size(self) -> int:
-        """Long steps are cheaper, because each rewrites much of the index on readings."""
+        """How many entries to store next. Long steps are cheaper, as each rewrites an index."""
         return ENTRIES_PER_STEP // 4 if self.reviewers_at_work else ENTRIES_PER_STEP
 
     def _rest(self) -> None:
@@ -48,13 +49,16 @@ class Pace:
             return
         lately = timezone.now() - AT_WORK_WITHIN
         self.reviewers_at_work = Entry.objects.claimed().filter(claimed_at__gt=lately).exists()
-        if self.reviewers_at_work or self.worked > LONGEST_STINT:
+        if self.reviewers_at_work or self.worked > LONGEST_WITHOUT_REST:
             time.sleep(max(REST, 2 * self.worked) if self.reviewers_at_work else REST)
             self.worked = 0
 
 
 def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Progress) -> None:
-    """Stop early if another attempt discards the batch. Trying to list it then says why."""
+    """Store the batch's original file and its entries.
+
+    It stops early if another attempt discards the batch. Trying to finish the import then says why.
+    """
     pace = Pace()
     ours = Batch.objects.filter(pk=batch.pk, sha256=batch.sha256)
     for first in range(0, len(parts), PARTS_PER_STEP):
@@ -81,10 +85,10 @@ def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Pro
 
 
 def discard(batch: Batch) -> None:
-    """Remove a batch that will never be listed."""
-    unlisted = Batch.objects.filter(pk=batch.pk, state=State.IMPORTING)
-    # Without its SHA-256, no other attempt can join it, go on with it, list it or discard it too.
-    if not unlisted.filter(sha256=batch.sha256).update(sha256=""):
+    """Remove a batch that will never be finished."""
+    unfinished = Batch.objects.filter(pk=batch.pk, state=State.IMPORTING)
+    # Without its SHA-256, no other attempt can join it, go on with it, finish it or discard it too.
+    if not unfinished.filter(sha256=batch.sha256).update(sha256=""):
         return
     pace = Pace()
     # Plain SQL, because Django would load each entry to look for rows that refer to it.
@@ -92,10 +96,11 @@ def discard(batch: Batch) -> None:
     for kept in reversed(range(0, batch.entry_count, ENTRIES_PER_STEP)):
         with pace.step(), connection.cursor() as cursor:
             cursor.execute(delete, [batch.pk, kept])
-    unlisted.delete()
+    unfinished.delete()
 
 
 def discard_abandoned() -> None:
+    """Remove the imports that have been left unfinished for a day."""
     since = timezone.now() - ABANDONED_AFTER
     for batch in Batch.objects.filter(state=State.IMPORTING, uploaded_at__lt=since):
         discard(batch)

@@ -1,5 +1,5 @@
 // When a session ends, what was typed waits in this tab until its owner has signed in again.
-import { warn } from "./feedback.js";
+import { sentences, warn } from "./feedback.js";
 
 const KEY = "drafts";
 const owner = document.querySelector(".me").textContent;
@@ -11,7 +11,7 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   // Let them finish the number: the rest of it would land in the sign-in form.
   if (event.target.id === "number") {
     event.preventDefault();
-    warn("Your session has ended. Finish the number and press Enter, to sign in again.", event.target);
+    warn(sentences.ended, event.target);
     return;
   }
   const typed = fields().filter((field) => field.value).map((field) => [nameOf(field), field.value]);

@@ -1,6 +1,7 @@
 // Failures go to a banner and leave the page as it is. Results go to screen readers.
 const banner = document.getElementById("alert");
 const announcer = document.getElementById("announcer");
+export const sentences = banner.dataset;
 
 // Polls and checks run by themselves: their failure must not pass for that of a save.
 const isAside = (element) => element.matches("[data-poll], [data-aside], #importing");
@@ -31,16 +32,13 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   detail.shouldSwap = false;
   const token = xhr.getResponseHeader("X-CSRFToken");
   if (token) document.getElementsByName("csrfmiddlewaretoken").forEach((input) => (input.value = token));
-  const fallback = xhr.status === 413
-    ? "That is more than the server takes at once. The limit is 256 MiB a file. Nothing was stored."
-    : `The server failed (${xhr.status}). What you typed is still here: try again.`;
-  warn(isSentence && xhr.status !== 413 ? xhr.responseText : fallback, elt);
+  if (xhr.status === 413) warn(sentences.tooLarge, elt);
+  else warn(isSentence ? xhr.responseText : sentences.failed.replace("{status}", xhr.status), elt);
 });
 
 for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, ({ target }) => {
-    const lost = isAside(target) ? "This page may be out of date." : "What you typed is still here: try again.";
-    warn(`The server cannot be reached. ${lost}`, target);
+    warn(isAside(target) ? sentences.outOfDate : sentences.unreachable, target);
   });
 }
 

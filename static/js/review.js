@@ -1,7 +1,7 @@
 // The keyboard on the review page. Digits, spaces, dots and hyphens only ever type.
 import { announce } from "./feedback.js";
 
-// A second Enter this soon after the first, or after the entry appeared, was not meant for it.
+// A second Enter this soon after the first, or after the cheque appeared, was not meant for it.
 const DOUBLE_PRESS = 400;
 const TIME_TO_SEE = 250;
 const WITH_ALT = { KeyI: "invalid", KeyU: "unresolved", KeyP: "paper" };
@@ -12,7 +12,7 @@ const byId = (id) => document.getElementById(id);
 const candidates = () => [...document.querySelectorAll("button.candidate")];
 let blindUntil = 0;
 let sentAt = -Infinity;
-let typedAhead = null; // While a save is under way: the digits that are meant for the next entry.
+let typedAhead = null; // While a save is under way: the digits that are meant for the next cheque.
 
 function markChosen() {
   for (const each of candidates()) each.setAttribute("aria-current", each.value === byId("number").value);
@@ -33,7 +33,7 @@ function step(by) {
   startAfresh();
   byId("number").select();
   byId("verdict").textContent = "";
-  announce([next.value, ...[...next.querySelectorAll("b, small")].map((part) => part.textContent)].join(", "));
+  announce([next.value, ...[...next.querySelectorAll("b, small")].map((part) => part.textContent.trim())].join(", "));
   markChosen();
   blindUntil = 0;
 }

@@ -28,7 +28,9 @@ if (form) {
     importing.textContent = "";
     xhr.upload.addEventListener("progress", ({ loaded, total }) => {
       bar.value = loaded / total;
-      caption.textContent = loaded < total ? `Sending… ${Math.floor(100 * bar.value)} %` : "Sent. Reading…";
+      const { uploading, reading } = caption.dataset;
+      const percent = `${Math.floor(100 * bar.value)} %`;
+      caption.textContent = loaded < total ? uploading.replace("{percent}", percent) : reading;
     });
     ticker = setInterval(() => htmx.trigger(importing, "tick"), 1000);
   });

@@ -7,7 +7,7 @@ from scans.workflow import approval, claims, delivery, rules
 from tests.cast import FILE, amend, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
-pytestmark = pytest.mark.parametrize("scheme", ["light", "dark"])
+pytestmark = [pytest.mark.parametrize("scheme", ["light", "dark"]), pytest.mark.any_database]
 
 
 def violations(page):
@@ -36,7 +36,7 @@ def test_the_empty_desk(visit, admin, scheme):
 
 
 def test_the_busy_desk(visit, admin, approver, reviewer, approved, scheme):
-    rules.set_rules(admin, four_eyes=True, sure_sheet=True)
+    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     rules.load_register(admin, name="accounts.txt", chunks=[b"345882865\n123456789\n"])
     delivery.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)

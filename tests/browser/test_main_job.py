@@ -7,10 +7,10 @@ from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD, wait_for
 
 
-def test_from_first_run_to_the_exact_report(real_desk, new_page):
-    scan = real_desk.folder / "monday.txt"
+def test_from_first_run_to_the_exact_report(empty_desk, new_page):
+    scan = empty_desk.folder / "monday.txt"
     scan.write_bytes(scanned(CLEAN, AMBIGUOUS, TORN, SMUDGED, "000000051"))
-    with real_desk.serving() as server:
+    with empty_desk.serving() as server:
         wait_for(lambda: "/first-run/" in server.log.read_text())
         page = new_page(server.url)
         page.goto(re.search(r"\S+/first-run/\S+", server.log.read_text())[0])
@@ -18,7 +18,7 @@ def test_from_first_run_to_the_exact_report(real_desk, new_page):
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_label("Type it again").fill(PASSWORD)
         page.get_by_role("button", name="Create the administrator").click()
-        real_desk.run("adduser", "second", "--role", "approver", input=f"{PASSWORD}\n")
+        empty_desk.run("adduser", "second", "--role", "approver", input=f"{PASSWORD}\n")
 
         page.get_by_label("Scanner files").set_input_files(scan)
         page.get_by_role("button", name="Upload").click()
@@ -47,4 +47,4 @@ def test_from_first_run_to_the_exact_report(real_desk, new_page):
             b"123456789\n490067719\n457508000\n?45882865 ILL\n000000051\n"
         )
         assert page.request.get("/static/desk.css").ok
-    assert "Reports verified: 1" in real_desk.run("verify").stdout
+    assert "Reports verified: 1" in empty_desk.run("verify").stdout

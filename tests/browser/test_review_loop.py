@@ -117,7 +117,7 @@ def test_two_people_in_conflict(visit, reviewer, colleague, batch):
     box(mine).fill("457508000")
     expect(theirs.locator("#entry-2")).to_contain_text("reviewer has it")
     theirs.get_by_role("button", name="Use 345882865").click()
-    expect(theirs.get_by_label("Number for entry 3")).to_be_focused()
+    expect(theirs.get_by_label("Number for cheque 3")).to_be_focused()
 
     mine.keyboard.press("Enter")
     expect(mine.locator(".note.error")).to_contain_text(

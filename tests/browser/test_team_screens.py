@@ -15,7 +15,7 @@ def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer,
     page = visit(reviewer, batch.get_absolute_url())
     page.get_by_text("Leave the rest as scanned").click()
     page.keyboard.type("Half a rea")
-    typing = page.get_by_label("Number for entry 3")
+    typing = page.get_by_label("Number for cheque 3")
     typing.press_sequentially("4900")
     decide(colleague, batch, 2, "345882865")
     decide(colleague, batch, 3, "490067115")
@@ -73,7 +73,7 @@ def test_an_approver_sends_an_entry_back(visit, approver, ready):
     page = visit(approver, f"/batches/{ready.pk}/approve/")
     page.locator("summary", has_text="Send back").first.click()
     page.keyboard.type("Find the paper\n")
-    expect(page.get_by_text("1 entry is still open")).to_be_visible()
+    expect(page.get_by_text("1 cheque is still open")).to_be_visible()
     assert entry(ready, 4).decision.note == "Find the paper"
 
 
@@ -97,11 +97,11 @@ def test_numbers_get_their_verdict_as_they_are_typed(visit, reviewer):
 
 def test_rows_that_a_colleague_decides_leave_the_open_tab(visit, reviewer, colleague, batch):
     page = visit(reviewer, f"{batch.get_absolute_url()}?show=open")
-    page.get_by_label("Number for entry 3").fill("4900")
+    page.get_by_label("Number for cheque 3").fill("4900")
     decide(colleague, batch, 2, "345882865")
     reopen(colleague, batch, 5)
     expect(page.locator("tbody td.num")).to_have_text(["3", "4", "5"], **A_POLL)
-    expect(page.get_by_label("Number for entry 3")).to_be_focused()
+    expect(page.get_by_label("Number for cheque 3")).to_be_focused()
 
 
 def test_a_row_records_the_paper_switch_that_is_on_its_own_page(visit, reviewer, batch):

@@ -62,7 +62,7 @@ def saved(draw, entries):
 
 @st.composite
 def chunked(draw, content):
-    cuts = sorted(draw(st.in_register(st.integers(0, len(content)), max_size=8)))
+    cuts = sorted(draw(st.lists(st.integers(0, len(content)), max_size=8)))
     return [content[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
 
@@ -74,7 +74,7 @@ def outcome(chunks):
     return render(scan.cells), scan.lines.tolist(), scan.forms.tolist(), scan.notices
 
 
-@given(st.in_register(scans().filter(is_plain), min_size=1, max_size=6), st.data())
+@given(st.lists(scans().filter(is_plain), min_size=1, max_size=6), st.data())
 def test_any_mix_of_habits_cut_anywhere_gives_the_clean_report(entries, data):
     chunks = data.draw(chunked(data.draw(saved(entries))))
     lines = render(read_scan(chunks).cells).decode().splitlines()
@@ -103,9 +103,9 @@ def spoiled(draw):
 
 
 @given(
-    st.in_register(numbers, max_size=3),
+    st.lists(numbers, max_size=3),
     spoiled(),
-    st.in_register(numbers, min_size=1, max_size=3),
+    st.lists(numbers, min_size=1, max_size=3),
     st.sampled_from([(" " * 27,), ("",), ("", ""), ()]),
 )
 def test_damage_to_one_entry_changes_no_other_line(before, entry, after, gap):
@@ -120,7 +120,7 @@ fragments = st.sampled_from(
 )
 
 
-@given(st.in_register(fragments | st.binary(max_size=4), max_size=30).map(b"".join), st.data())
+@given(st.lists(fragments | st.binary(max_size=4), max_size=30).map(b"".join), st.data())
 def test_any_bytes_give_a_report_or_a_refusal_however_they_are_cut(content, data):
     assert outcome(data.draw(chunked(content))) == outcome([content])
 

@@ -43,7 +43,7 @@ def scans(draw):
     return bytes(cells)
 
 
-@given(st.in_register(scans(), min_size=1, max_size=10), st.sampled_from(Rule))
+@given(st.lists(scans(), min_size=1, max_size=10), st.sampled_from(Rule))
 def test_both_rules_agree_with_brute_force(entries, rule):
     lines = repair.render(as_array(b"".join(entries)), rule).decode().splitlines()
     assert lines == [expected_line(cells, rule) for cells in entries]

@@ -2,11 +2,13 @@
 
 import pytest
 from django.contrib import admin as django_admin
+from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from scans.models import Action, Decision, Event, Role
+from scans.views.accounts import first_run_path
 from tests.cast import hire
 
 ALL = set(Role.values)
@@ -81,6 +83,8 @@ TABLE = {
     "admin/^(?P<app_label>scans)/$": (AUDIT, AUDIT),
     "admin/(?P<url>.*)$": (AUDIT, AUDIT),
 }
+# Whoever gets past the guard finds nothing: the first run is over, and the other is admin's 404.
+LEADS_NOWHERE = {"first-run/<token>/", "admin/(?P<url>.*)$"}
 MODELS = ("batch", "entry", "decision", "report", "event", "person")
 for model in MODELS:
     writers = ADMIN if model == "person" else NOBODY
@@ -110,9 +114,9 @@ def address(route, batch):
         "<int:pk>": batch.pk,
         "<int:position>": 3,
         "<int:version>": 1,
-        "<token>": "token",
-        "<path:content_type_id>": 0,
-        "<path:object_id>": owner.objects.first().pk if owner else 0,
+        "first-run/<token>/": first_run_path().lstrip("/"),
+        "<path:content_type_id>": ContentType.objects.get_for_model(batch).pk,
+        "<path:object_id>": owner.objects.first().pk if owner else batch.pk,
         "^(?P<app_label>scans)/$": "scans/",
         "(?P<url>.*)$": "nowhere/",
     }.items():
@@ -124,33 +128,44 @@ def test_every_route_is_in_the_table():
     assert set(routes(get_resolver().url_patterns)) == set(TABLE)
 
 
+def result_of(response):
+    target = response.get("HX-Redirect") or response.get("Location", "")
+    if response.status_code in (403, 405) or "/login/" in target or target == "/admin/":
+        return "turned away"
+    if response.status_code == 404:
+        return "not found"
+    # The view has run, though it may not have liked the empty form.
+    return "let in" if response.status_code in (200, 204, 302, 409, 422) else "failed"
+
+
+def expected(route, who, people):
+    if who not in (people or ()):
+        return "turned away"
+    return "not found" if route in LEADS_NOWHERE else "let in"
+
+
 @pytest.mark.parametrize("htmx", [False, True])
 @pytest.mark.parametrize("who", sorted(PUBLIC))
 def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx):
     person = None if who == "stranger" else hire("visitor", who)
+    headers = {"HX-Request": "true"} if htmx else None
     wrong = []
     for route, allowed in TABLE.items():
         for method, people in zip(("get", "post"), allowed, strict=True):
             with transaction.atomic():
                 path = address(route, approved)
-                client = (
-                    as_(person, htmx)
-                    if person
-                    else Client(headers={"HX-Request": "true"} if htmx else None)
-                )
-                response = getattr(client, method)(path)
+                client = as_(person, htmx) if person else Client(headers=headers)
+                form = {"batch": approved.pk} if route == "review/paper/" else {}
+                response = getattr(client, method)(path, form)
                 signed_out = person and "logout" in path and "_auth_user_id" not in client.session
                 transaction.set_rollback(True)
-            target = response.get("HX-Redirect") or response.get("Location", "")
-            turned_away = (
-                response.status_code in (403, 405) or "/login/" in target or target == "/admin/"
-            )
-            if (not turned_away or bool(signed_out)) != (who in (people or ())):
-                wrong.append((method, path, response.status_code, target))
+            result = "let in" if signed_out else result_of(response)
+            if result != expected(route, who, people):
+                wrong.append((method, path, response.status_code, result))
     assert wrong == []
 
 
-def test_a_refusal_at_any_door_is_an_event(as_, reviewer, auditor, ready):
+def test_a_refusal_anywhere_is_an_event(as_, reviewer, auditor, ready):
     as_(reviewer).post(f"/batches/{ready.pk}/approve/")
     as_(reviewer).get("/admin/", follow=True)
     as_(auditor).post(f"/admin/scans/decision/{Decision.objects.first().pk}/delete/")

@@ -9,10 +9,11 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from bankocr_site.logs import MaskingFormatter
 from scans.models import Action, Desk, Entry, Event, Person
+from scans.templatetags.pages import event_text
 from scans.views.accounts import first_run_path
 from scans.workflow import claims, staff
-from scans.workflow.guard import Forbidden, Refused
-from tests.cast import decide, upload
+from scans.workflow.errors import Forbidden, Refused
+from tests.cast import decide, hire, told, upload
 from tests.real_desk import PASSWORD
 
 NEW = "a brand new secret"
@@ -23,9 +24,9 @@ def sign_in(username, password=PASSWORD, path="/login/", **extra):
 
 
 def test_the_first_run_link_works_once(db, client):
-    form = {"username": "chief", "password": PASSWORD, "again": PASSWORD}
+    form = {"username": "chief", "password1": PASSWORD, "password2": PASSWORD}
     assert client.post("/first-run/guess/", form).status_code == 404
-    weak = form | {"password": "password123", "again": "password123"}
+    weak = form | {"password1": "password123", "password2": "password123"}
     assertContains(client.post(first_run_path(), weak), "too common")
     assert client.post(first_run_path(), form).url == "/"
     assert (Person.objects.get().role, Desk.current().four_eyes) == ("admin", False)
@@ -44,7 +45,9 @@ def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
     sign_in("reviewer", "guess")
     sign_in("my password by mistake")
     sign_in("reviewer")
-    assert [(e.action, e.actor, e.subject, e.detail) for e in Event.objects.order_by("pk")] == [
+    assert [
+        (e.action, e.actor, e.subject, event_text(e)) for e in Event.objects.order_by("pk")
+    ] == [
         (Action.SIGN_IN_FAILED, None, reviewer, ""),
         (Action.SIGN_IN_FAILED, None, None, "Unknown username."),
         (Action.SIGNED_IN, reviewer, None, ""),
@@ -99,8 +102,8 @@ def test_an_administrator_adds_staff_changes_roles_and_resets_passwords(as_, adm
     form = {"role": "approver", "is_active": "on", "new_password": PASSWORD}
     client.post(f"/admin/scans/person/{Person.objects.get(username='new').pk}/change/", form)
     assert sign_in("new") == 302
-    events = Event.objects.filter(actor=admin, subject__username="new").order_by("pk")
-    assert [event.detail for event in events] == [
+    events = Event.objects.filter(actor=admin, subject__username="new")
+    assert told(events) == [
         *("Role: reviewer.", "Role: reviewer → approver.", "Reset by an administrator.")
     ]
 
@@ -112,10 +115,21 @@ def test_the_last_administrator_stays(as_, admin):
     assert Person.objects.get().can["manage"]
 
 
+def test_nobody_changes_their_own_role_or_resets_their_own_password(admin):
+    hire("deputy", "admin")
+    for role, is_active in ("approver", True), ("admin", False):
+        with pytest.raises(Forbidden, match="your own role"):
+            staff.change_person(admin, person=admin, role=role, is_active=is_active)
+    with pytest.raises(Forbidden, match="your own password"):
+        staff.reset_password(admin, person=admin, password=NEW)
+    admin.refresh_from_db()
+    assert (admin.role, admin.is_active, admin.check_password(PASSWORD)) == ("admin", True, True)
+
+
 def test_people_change_their_own_password_which_ends_their_other_sessions(as_, auditor):
     here, elsewhere = as_(auditor), as_(auditor)
-    form = {"current": PASSWORD, "password": NEW, "again": NEW}
-    assertContains(here.post("/password/", form | {"current": "x"}), "not your current")
+    form = {"old_password": PASSWORD, "new_password1": NEW, "new_password2": NEW}
+    assertContains(here.post("/password/", form | {"old_password": "x"}), "not your current")
     here.post("/password/", form)
     assert (here.get("/").status_code, elsewhere.get("/").status_code) == (200, 302)
     assert sign_in("auditor", NEW) == 302

@@ -1,9 +1,13 @@
 import re
 
 import pytest
+from pytest_django.asserts import assertContains
 
-from scans.admin import PersonForm
+from scans.forms.accounts import PersonForm
 from scans.models import Action, Event, Person
+from scans.workflow import approval, delivery
+from scans.workflow.errors import Refused
+from tests.cast import told, upload
 from tests.real_desk import PASSWORD
 
 HUGE = "9" * 30
@@ -36,7 +40,7 @@ def test_a_filter_that_the_list_does_not_offer_is_refused(as_, auditor, path):
 def test_an_action_on_an_impossible_row_is_refused(as_, auditor, approved, model, chosen):
     form = {"action": "download", "_selected_action": [approved.pk, chosen], "index": 0}
     assert as_(auditor).post(f"/admin/scans/{model}/", form).status_code == 400
-    assert not approved.has_left()
+    assert not delivery.is_handed_over(approved)
 
 
 def test_a_refusal_after_the_staff_form_was_checked_is_on_record(as_, admin, monkeypatch):
@@ -45,5 +49,22 @@ def test_a_refusal_after_the_staff_form_was_checked_is_on_record(as_, admin, mon
     form = {"username": "ADMIN", "role": "reviewer", "new_password": PASSWORD}
     assert as_(admin).post("/admin/scans/person/add/", form).status_code == 409
     assert Person.objects.count() == 1
-    refusal = Event.objects.get(action=Action.REFUSED)
-    assert (refusal.actor, refusal.detail) == (admin, "Edit staff: The username ADMIN is taken.")
+    refusals = Event.objects.filter(action=Action.REFUSED, actor=admin)
+    assert told(refusals) == ["Edit staff: The username ADMIN is taken."]
+
+
+@pytest.mark.parametrize("words", ["支票.pdf", "Wrong day"])
+def test_events_are_found_by_their_data_and_their_comment(as_, auditor, approver, batch, words):
+    with pytest.raises(Refused):
+        upload(approver, b"%PDF", name="支票.pdf")
+    approval.void(approver, batch=batch, reason="Wrong day.")
+    assertContains(as_(auditor).get("/admin/scans/event/", {"q": words}), "1 event\n")
+
+
+def test_admin_has_the_desks_header(as_, auditor):
+    def header(path):
+        page = as_(auditor).get(path).text
+        found = re.search('<header class="bar">.*?</header>', page, re.DOTALL)[0]
+        return re.sub(r'(aria-current|value)="\w*"', "", found)
+
+    assert header("/admin/scans/batch/") == header("/")

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 
 from scans.models import Batch, Decision, Outcome, Report
 from scans.workflow import approval, audit, delivery, in_bulk, review
-from scans.workflow.guard import Refused
+from scans.workflow.errors import Refused
 from tests import cast
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, report, scanned
 
@@ -110,7 +110,12 @@ class Desk(RuleBasedStateMachine):
     def send_back(self, who, which, position):
         entry = cast.entry(self.batch(which), position)
         with suppress(Refused):
-            review.send_back(self.staff[who], entry=entry, seen=entry.seen, note="Look again.")
+            review.send_back(
+                self.staff[who],
+                entry=entry,
+                last_decision_id=entry.last_decision_id,
+                note="Look again.",
+            )
             self.lines[entry.batch_id][position - 1] = None
 
     @rule(**acts, then_amend=st.booleans())

@@ -7,9 +7,20 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.models import Action, Batch, Event, State
 from scans.workflow import approval, audit, delivery, in_bulk, review, rules
-from scans.workflow.guard import Forbidden, Refused
-from tests.cast import FILE, REPORT, amend, approve, decide, entry, reopen, upload, work_through
-from tests.drawing import CLEAN, SMUDGED, scanned
+from scans.workflow.errors import Forbidden, Refused
+from tests.cast import (
+    FILE,
+    REPORT,
+    amend,
+    approve,
+    decide,
+    entry,
+    reopen,
+    told,
+    upload,
+    work_through,
+)
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
 
 def names_in(response):
@@ -35,8 +46,19 @@ def test_risky_changes_come_first(as_, reviewer, approver, batch):
     response = as_(approver).get(f"/batches/{batch.pk}/approve/")
     assert re.findall(r'entries/(\d)/">', response.text) == ["5", "4", "3", "2"]
     totals = response.context["totals"]
-    assert (totals["risky"], totals["suggested"]) == (3, 1)
-    assert totals["expected_wrong"] == pytest.approx(1 - batch.entries.get(position=2).confidence)
+    assert (totals.risky, totals.on_suggestion) == (3, 1)
+    assert totals.chance_of_error == pytest.approx(1 - batch.entries.get(position=2).confidence)
+
+
+def test_the_chance_of_an_error_is_of_all_suggestions_together(as_, reviewer, approver):
+    batch = upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
+    taken = [decide(reviewer, batch, at, "490067719", on_paper=at == 3) for at in (1, 2, 3)]
+    chance = 1 - taken[0].probability * taken[1].probability
+    assert approval.totals_of(batch).chance_of_error == pytest.approx(chance)
+    page = as_(approver).get(f"/batches/{batch.pk}/approve/")
+    assertContains(page, f"{100 * chance:.0f}\u00a0%</b> chance that one of these is wrong")
+    assertContains(page, "taken on suggestion (", count=2)
+    assertNotContains(page, "checked on paper (")
 
 
 def test_open_entries_block_approval(approver, batch):
@@ -45,7 +67,7 @@ def test_open_entries_block_approval(approver, batch):
 
 
 @pytest.mark.parametrize("part", ["upload", "undone", "superseded", "in bulk"])
-def test_any_hand_in_a_batch_bars_even_an_administrator(admin, reviewer, part):
+def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, part):
     batch = upload(admin if part == "upload" else reviewer)
     if part == "in bulk":
         in_bulk.leave_the_rest(admin, batch=batch, reason="Cut-off.")
@@ -61,14 +83,14 @@ def test_any_hand_in_a_batch_bars_even_an_administrator(admin, reviewer, part):
 
 def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin):
     earlier = upload(admin, scanned(CLEAN))
-    rules.set_rules(admin, four_eyes=False, sure_sheet=False)
+    rules.set_rules(admin, four_eyes=False, bulk_accept=False)
     later = upload(admin, scanned(CLEAN, CLEAN))
     with pytest.raises(Forbidden):
         approve(admin, earlier)
     assertContains(as_(admin).get(earlier.get_absolute_url()), "nobody is left who may approve")
     assert "four-eyes rule off" in audit.verify(approve(admin, later)).remarks[0]
     assertContains(as_(admin).get(later.get_absolute_url()), "four-eyes rule off")
-    assert Event.objects.get(action=Action.RULES_CHANGED).detail == "Four eyes: off."
+    assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Four eyes: off."]
 
 
 @pytest.mark.parametrize("change", ["number", "count"])
@@ -157,11 +179,11 @@ def test_an_untouched_amendment_can_be_withdrawn(approver, reviewer, approved):
         approval.withdraw_amendment(approver, batch=approved)
 
 
-def test_unfetched_reports_download_together_once(as_, approver, reviewer, approved):
-    fetched, amending = (upload(reviewer, scanned(*[CLEAN] * count)) for count in (1, 2))
-    for batch in (fetched, amending):
+def test_unsent_reports_download_together_once(as_, approver, reviewer, approved):
+    sent, amending = (upload(reviewer, scanned(*[CLEAN] * count)) for count in (1, 2))
+    for batch in (sent, amending):
         approve(approver, batch)
-    delivery.download(reviewer, batch=fetched)
+    delivery.download(reviewer, batch=sent)
     approval.amend(approver, batch=amending, reason="A query.")
     client = as_(reviewer)
     assertContains(client.get(amending.get_absolute_url()), "Version 1 is being amended")
@@ -190,7 +212,12 @@ def test_an_auditors_look_keeps_the_queue_but_marks_what_follows(
 
 
 def test_an_entry_that_was_sent_back_returns_at_the_top(as_, approver, reviewer, ready):
-    review.send_back(approver, entry=entry(ready, 2), seen=entry(ready, 2).seen, note="Look.")
+    review.send_back(
+        approver,
+        entry=entry(ready, 2),
+        last_decision_id=entry(ready, 2).last_decision_id,
+        note="Look.",
+    )
     assertContains(as_(reviewer).get(ready.get_absolute_url()), "by approver: “Look.”")
     decide(reviewer, ready, 2, "345882865")
     page = as_(approver).get(f"/batches/{ready.pk}/approve/")

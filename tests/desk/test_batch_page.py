@@ -6,7 +6,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from scans.decoder import simulator
 from scans.models import Action, Basis, Event, State
 from scans.workflow import claims, in_bulk, review, rules
-from scans.workflow.guard import Refused
+from scans.workflow.errors import Refused
 from tests.cast import FILE, approve, decide, entry, upload
 from tests.drawing import CLEAN, SMUDGED, report, scanned
 
@@ -54,7 +54,7 @@ def test_a_row_is_corrected_in_place(as_, reviewer, batch):
 
 
 def test_the_draft_shows_on_screen_but_cannot_be_downloaded(as_, reviewer, ready):
-    lines = re.sub("<[^>]+>", "", as_(reviewer).get(f"/batches/{ready.pk}/draft/").text)
+    lines = re.sub(r"<[^>]+>|\n *", "", as_(reviewer).get(f"/batches/{ready.pk}/draft/").text)
     assert "123456789345882865490067719????????? ILL000000051" in lines
     assert as_(reviewer).get(f"/batches/{ready.pk}/report.txt").status_code == 409
 
@@ -90,17 +90,19 @@ def test_an_entry_has_a_page_with_raw_lines_verdicts_and_history(as_, reviewer, 
 
 @pytest.fixture
 def sure(reviewer, admin):
-    rules.set_rules(admin, four_eyes=True, sure_sheet=True)
+    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     return upload(reviewer, FILE + scanned(SMUDGED, SMUDGED, SMUDGED))
 
 
-def test_the_sheet_is_off_unless_it_is_turned_on(as_, reviewer, batch):
+def test_accepting_in_bulk_is_off_unless_it_is_turned_on(as_, reviewer, batch):
     assertContains(as_(reviewer).get(f"/batches/{batch.pk}/sheet/"), "must turn it on")
     with pytest.raises(Refused, match="turned off"):
         in_bulk.accept_suggestions(reviewer, batch=batch, positions=[2])
 
 
-def test_the_sheet_takes_only_ticked_sure_and_unclaimed_entries(as_, reviewer, colleague, sure):
+def test_accepting_in_bulk_takes_only_ticked_sure_and_unclaimed_entries(
+    as_, reviewer, colleague, sure
+):
     client, path = as_(reviewer), f"/batches/{sure.pk}/sheet/"
     assert re.findall(r'name="accept" value="(\d)"', client.get(path).text) == ["2", "6", "7", "8"]
     claims.claim_next(colleague)
@@ -110,7 +112,7 @@ def test_the_sheet_takes_only_ticked_sure_and_unclaimed_entries(as_, reviewer, c
     assert {(e.decision.person, e.decision.basis) for e in decided} == {
         (reviewer, Basis.SUGGESTION)
     }
-    assert review.undo(reviewer, event=Event.objects.get(action=Action.ACCEPTED_SHEET)) == 2
+    assert review.undo(reviewer, event=Event.objects.get(action=Action.ACCEPTED_IN_BULK)) == 2
     assert re.findall(r'name="accept" value="(\d)"', client.get(path).text) == ["6", "7", "8"]
 
 
@@ -126,7 +128,7 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/", 9),
+        ("/", 7),
         ("/batches/{}/", 7),
         ("/batches/{}/?show=decided&to=end", 7),
         ("/review/", 8),

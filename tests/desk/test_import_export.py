@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 
 from scans.models import Action, Batch, Event, Export
 from scans.workflow import approval, delivery, intake
-from scans.workflow.guard import Refused
+from scans.workflow.errors import Refused
 from tests.cast import FILE, REPORT, amend
 from tests.drawing import CLEAN, scanned
 

@@ -4,7 +4,7 @@ from pytest_django.asserts import assertContains
 
 from scans.decoder import simulator
 from scans.models import Desk
-from scans.templatetags.cheques import chance
+from scans.templatetags.cheques import chance, chance_of_error
 from scans.workflow import rules
 from tests.cast import entry, upload
 
@@ -56,6 +56,13 @@ def test_a_batch_keeps_the_suggestions_that_it_was_uploaded_with(as_, admin, rev
 )
 def test_a_chance_is_never_overstated(probability, shown):
     assert chance(probability) == f"{shown}\u00a0%"
+
+
+@pytest.mark.parametrize(
+    ("probability", "shown"), [(0, "<1"), (0.004, "<1"), (0.2517, "25"), (0.999, ">99")]
+)
+def test_the_chance_of_an_error_is_never_none_or_certain(probability, shown):
+    assert chance_of_error(probability) == f"{shown}\u00a0%"
 
 
 def test_scanner_health_names_the_stroke_that_stands_out(as_, reviewer):

@@ -6,8 +6,8 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.models import Basis, Decision, Entry, Outcome, State
 from scans.workflow import claims, review
-from scans.workflow.guard import Forbidden, Refused
-from tests.cast import approve, decide, entry, hire, reopen, upload
+from scans.workflow.errors import Forbidden, Refused
+from tests.cast import approve, decide, entry, hire, reopen, upload, words
 from tests.drawing import AMBIGUOUS, SMUDGED, scanned
 
 
@@ -183,7 +183,7 @@ def test_a_clean_entry_can_be_reopened_and_must_then_be_decided(reviewer, ready)
 
 
 def test_sending_back_shows_the_note_and_does_not_bar(as_, reviewer, approver, ready):
-    form = {"seen": entry(ready, 3).seen, "note": "Look at digit 9"}
+    form = {"seen": entry(ready, 3).last_decision_id, "note": "Look at digit 9"}
     as_(approver).post(f"/batches/{ready.pk}/entries/3/send-back/", form)
     assertContains(as_(reviewer).get("/review/"), "Sent back by approver: “Look at digit 9”")
     decide(reviewer, ready, 3, AMBIGUOUS, Outcome.INVALID)
@@ -199,6 +199,6 @@ def test_nothing_is_decided_in_an_approved_batch(reviewer, approved):
 def test_an_approver_is_warned_before_a_first_decision(as_, approver, batch):
     assertContains(as_(approver).get("/review/"), "Nobody would be left who may")
     hire("deputy", "approver")
-    assertContains(as_(approver).get("/review/"), "you cannot approve it.<")
+    assert "you cannot approve it. </p>" in words(as_(approver).get("/review/"))
     decide(approver, batch, 2, "345882865")
     assertNotContains(as_(approver).get("/review/"), "you cannot approve")

@@ -29,7 +29,7 @@ def test_search_finds_readings_and_all_decisions(as_, reviewer, approver, approv
 def test_a_hit_names_its_decider_and_approver_across_batches(as_, auditor, reviewer, approved):
     upload(reviewer, scanned(SMUDGED), name="tuesday.txt")
     response = as_(auditor).get("/search/?q=?45882865")
-    for part in ("tuesday.txt", "still open", "<td>reviewer</td>", "<td>approver "):
+    for part in ("tuesday.txt", "still open", "<td>reviewer</td>", "<td>approver\n"):
         assertContains(response, part)
 
 
@@ -38,9 +38,9 @@ def test_search_says_what_it_needs(as_, reviewer, query):
     assertContains(as_(reviewer).get("/search/", {"q": query}), "Give all nine places")
 
 
-@pytest.mark.parametrize("model", ["entry", "decision"])
-def test_admin_finds_an_account(as_, auditor, approved, model):
-    assertContains(as_(auditor).get(f"/admin/scans/{model}/?q=490067715"), f"1 {model}")
+@pytest.mark.parametrize(("model", "word"), [("entry", "cheque"), ("decision", "decision")])
+def test_admin_finds_an_account(as_, auditor, approved, model, word):
+    assertContains(as_(auditor).get(f"/admin/scans/{model}/?q=490067715"), f"1 {word}")
 
 
 def test_a_mixed_column_gets_a_verdict_each(as_, auditor):
@@ -59,7 +59,7 @@ def test_pasted_scanner_text_gets_each_rules_verdict(as_, reviewer):
     assert [list(entry["verdicts"].values()) for entry in response.context["entries"]][1:4] == [
         *(["345882865"] * 2, ["ambiguous"] * 2, ["failure"] * 2)
     ]
-    assertContains(response, "a torn entry")
+    assertContains(response, "a torn scan")
 
 
 def test_an_id_number_is_not_stored_logged_or_read_from_an_address(as_, reviewer, caplog):

@@ -9,8 +9,8 @@ from scans.decoder import simulator
 from scans.decoder.text import MAX_BYTES
 from scans.models import Action, Batch, Entry, Event, OriginalPart, State
 from scans.workflow import approval, intake, staging
-from scans.workflow.guard import Refused
-from tests.cast import FILE, entry, upload
+from scans.workflow.errors import Refused
+from tests.cast import FILE, entry, upload, words
 from tests.drawing import CLEAN, scanned, squeezed, text
 
 
@@ -107,12 +107,12 @@ def test_a_half_imported_batch_shows_nowhere(as_, admin, half_imported):
     client = as_(admin)
     for path in ("/", "/review/", f"/search/?q={CLEAN}", "/admin/scans/batch/"):
         assertNotContains(client.get(path), "monday.txt")
-    assertContains(client.get("/admin/scans/entry/"), "0 entries")
+    assertContains(client.get("/admin/scans/entry/"), "0 cheques")
     assert client.get(f"/batches/{half_imported.pk}/").status_code == 404
 
 
 def test_its_uploader_sees_how_far_it_is(as_, reviewer, half_imported):
-    assertContains(as_(reviewer).get("/importing/"), "2 of 5 entries")
+    assertContains(as_(reviewer).get("/importing/"), "2 of 5 cheques")
 
 
 def test_a_second_attempt_finishes_the_first(colleague, half_imported):
@@ -167,5 +167,5 @@ def test_a_large_original_is_kept_whole_and_its_lines_are_found(reviewer):
 
 
 def test_an_approver_is_told_before_uploading(as_, approver, reviewer):
-    assertContains(as_(approver).get("/"), "you cannot approve a batch that you upload. Nobody is")
+    assert "you cannot approve a batch that you upload. Nobody is" in words(as_(approver).get("/"))
     assertNotContains(as_(reviewer).get("/"), "you cannot approve")

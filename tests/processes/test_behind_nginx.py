@@ -44,7 +44,6 @@ def test_the_documented_https_setup_takes_a_large_upload_and_logs_no_number(sqli
     subprocess.run(f"{certify} {names}".split(), cwd=folder, check=True, capture_output=True)
     trust = HTTPSHandler(context=ssl.create_default_context(cafile=folder / "certificate.pem"))
     sqlite_desk.env["BANKOCR_URL"] = f"https://127.0.0.1:{outer}"
-    sqlite_desk.add_staff(reviewer="reviewer")
 
     nginx = subprocess.Popen([NGINX, "-e", "stderr", "-c", folder / "nginx.conf"])
     try:

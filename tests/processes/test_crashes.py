@@ -120,7 +120,6 @@ def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
 
 
 def test_what_a_killed_server_acknowledged_is_there(real_desk):
-    real_desk.add_staff(reviewer="reviewer")
     real_desk.take_in(scanned(SMUDGED) * 2000)
     acknowledged = []
 
@@ -146,7 +145,6 @@ def test_what_a_killed_server_acknowledged_is_there(real_desk):
 
 
 def test_a_full_disk_fails_an_import_cleanly_and_it_succeeds_once_there_is_room(sqlite_desk):
-    sqlite_desk.add_staff(reviewer="reviewer")
     content = simulator.simulate(60_000, simulator.GOOD)
 
     def fill_up():

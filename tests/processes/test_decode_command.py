@@ -18,9 +18,9 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def desk(sqlite_desk):
-    (sqlite_desk.folder / "a.txt").write_bytes(scanned(CLEAN, AMBIGUOUS))
-    return sqlite_desk
+def desk(no_desk):
+    (no_desk.folder / "a.txt").write_bytes(scanned(CLEAN, AMBIGUOUS))
+    return no_desk
 
 
 def test_files_and_standard_input_are_read_in_order(desk):

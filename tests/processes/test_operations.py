@@ -20,20 +20,19 @@ for batch in Batch.objects.filter(state="review"):
 """
 
 
-def furnish(desk):
-    desk.add_staff(reviewer="reviewer", approver="approver")
+def approve_a_batch(desk):
     desk.take_in(FILE)
     desk.shell(FINISH)
     return desk.run("verify").stdout
 
 
-def test_the_data_folder_is_private_and_the_key_is_kept(sqlite_desk):
-    sqlite_desk.run("adduser", "desk1", "--role", "reviewer", input=PASSWORD)
-    data = sqlite_desk.folder / "data"
+def test_the_data_folder_is_private_and_the_key_is_kept(no_desk):
+    no_desk.run("adduser", "desk1", "--role", "reviewer", input=PASSWORD)
+    data = no_desk.folder / "data"
     key = (data / "secret-key").read_text()
     modes = [stat.S_IMODE((data / n).stat().st_mode) for n in ("", "secret-key", "bankocr.sqlite3")]
     assert modes == [0o700, 0o600, 0o600]
-    with sqlite_desk.serving() as server:
+    with no_desk.serving() as server:
         assert Client(server.url, "desk1").get("/healthz").text == "ok\n"
     assert (data / "secret-key").read_text() == key
     assert "first-run" not in server.log.read_text()
@@ -52,14 +51,14 @@ def test_staff_commands_refuse_weak_input_and_are_audited(real_desk):
     assert actions == "staff_added staff_added password_set"
 
 
-def test_commands_that_start_together_migrate_once(real_desk):
-    processes = [real_desk.start("verify", stdout=subprocess.DEVNULL) for _ in range(3)]
+def test_commands_that_start_together_migrate_once(empty_desk):
+    processes = [empty_desk.start("verify", stdout=subprocess.DEVNULL) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
 
 
-def test_the_demo_has_work_in_every_state_and_leaves_nothing(sqlite_desk):
-    sqlite_desk.env["TMPDIR"] = str(sqlite_desk.folder)
-    with sqlite_desk.serving("demo") as server:
+def test_the_demo_has_work_in_every_state_and_leaves_nothing(no_desk):
+    no_desk.env["TMPDIR"] = str(no_desk.folder)
+    with no_desk.serving("demo") as server:
         wait_for(lambda: "admin" in server.log.read_text())
         accounts = dict(re.findall(r"^  ([a-z]+) +(\S+)$", server.log.read_text(), re.MULTILINE))
         assert list(accounts) == ["reviewer", "approver", "auditor", "admin"]
@@ -67,7 +66,7 @@ def test_the_demo_has_work_in_every_state_and_leaves_nothing(sqlite_desk):
         client.get("/login/")
         home = client.post("/login/", username="auditor", password=accounts["auditor"]).text
         assert {"review", "ready", "approved", "void"} <= set(re.findall(r"badge (\w+)", home))
-    assert list(sqlite_desk.folder.iterdir()) == [server.log]
+    assert list(no_desk.folder.iterdir()) == [server.log]
 
 
 @pytest.mark.parametrize(
@@ -84,9 +83,9 @@ def test_the_demo_has_work_in_every_state_and_leaves_nothing(sqlite_desk):
         ("BANKOCR_DATA_DIR", "/dev/null/desk"),
     ],
 )
-def test_a_wrong_setting_stops_serve_with_a_hint(sqlite_desk, name, value):
-    sqlite_desk.env[name] = value
-    printed = sqlite_desk.run("serve", "--port", "0", status=1, timeout=60).stderr
+def test_a_wrong_setting_stops_serve_with_a_hint(no_desk, name, value):
+    no_desk.env[name] = value
+    printed = no_desk.run("serve", "--port", "0", status=1, timeout=60).stderr
     assert name in printed
     assert "Hint:" in printed
 
@@ -102,15 +101,15 @@ def test_deploy_checks_are_clean_under_https_and_no_migration_is_missing(sqlite_
     sqlite_desk.run("manage", "makemigrations", "--check", "--dry-run")
 
 
-def test_verify_needs_no_database_for_a_pack(sqlite_desk):
+def test_verify_needs_no_database_for_a_pack(no_desk):
     pack = Path(__file__).parents[1] / "desk" / "format-1-evidence.zip"
-    assert re.search("verified, SHA-256 [0-9a-f]{64}", sqlite_desk.run("verify", pack).stdout)
-    assert "not a zip" in sqlite_desk.run("verify", __file__, status=1).stdout
-    assert not list(sqlite_desk.folder.iterdir())
+    assert re.search("verified, SHA-256 [0-9a-f]{64}", no_desk.run("verify", pack).stdout)
+    assert "not a zip" in no_desk.run("verify", __file__, status=1).stdout
+    assert not list(no_desk.folder.iterdir())
 
 
 def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
-    verified = furnish(sqlite_desk)
+    verified = approve_a_batch(sqlite_desk)
     (tmp_path / "big.txt").write_bytes(simulator.simulate(150_000, simulator.GOOD))
     live = tmp_path / "data" / "bankocr.sqlite3"
     with sqlite_desk.start("import", "big.txt", "--as", "reviewer", stdout=subprocess.DEVNULL):
@@ -133,7 +132,7 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
 
 
 def test_a_desk_moves_to_postgresql_as_documented(sqlite_desk, postgres):
-    verified = furnish(sqlite_desk)
+    verified = approve_a_batch(sqlite_desk)
     sqlite_desk.run("manage", "dumpdata", "scans", "--output", "desk.jsonl", "--format", "jsonl")
     sqlite_desk.env["DATABASE_URL"] = postgres.url
     sqlite_desk.run("manage", "loaddata", "desk.jsonl")
@@ -144,7 +143,8 @@ def test_a_desk_moves_to_postgresql_as_documented(sqlite_desk, postgres):
 
 def test_a_database_restart_gives_a_clear_page_and_then_recovery(tmp_path, postgres):
     desk = RealDesk(tmp_path, postgres.url)
-    furnish(desk)
+    desk.add_staff(reviewer="reviewer", approver="approver")
+    approve_a_batch(desk)
     with desk.serving() as server:
         client = Client(server.url, "reviewer")
         postgres.stop()

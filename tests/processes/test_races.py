@@ -8,7 +8,7 @@ NAMES = [f"desk{number}" for number in range(20)]
 
 
 def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
-    real_desk.add_staff(**dict.fromkeys([*NAMES, "reviewer"], "reviewer"))
+    real_desk.add_staff(**dict.fromkeys(NAMES, "reviewer"))
     for extra in range(4):
         real_desk.take_in(scanned(SMUDGED) * 500 + scanned(CLEAN) * extra)
 
@@ -34,7 +34,6 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
 
 
 def test_of_racing_uploads_one_is_listed_and_the_others_are_refused(real_desk):
-    real_desk.add_staff(reviewer="reviewer")
     content = simulator.simulate(25_000, simulator.GOOD)
     with real_desk.serving() as one, real_desk.serving() as two, ThreadPoolExecutor(4) as pool:
         clients = [Client(server.url, "reviewer") for server in (one, two, one, two)]

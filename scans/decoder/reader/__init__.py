@@ -29,5 +29,10 @@ def read_scan(chunks: Iterable[bytes]) -> Scan:
         return assemble(read_regular_entries(text))
     except Unreadable as refusal:
         if other := text.other_format():
-            raise Unreadable(f"This is not scanner text but {other}. {refusal}") from None
+            raise Unreadable(
+                f"This is not scanner text but {other}. {refusal}",
+                code="not_scanner_text",
+                format=other.name,
+                cause={"code": refusal.code, "values": refusal.values},
+            ) from None
         raise

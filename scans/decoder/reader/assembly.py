@@ -33,7 +33,7 @@ def assemble(first_pass: FirstPass) -> Scan:
     check_entry_count(len(first_pass.cells) + sum(group.is_entry for group in groups))
     slow = _read_groups(first_pass, [group for group in groups if group.is_entry])
     if not len(first_pass.cells) and not any(_is_complete(first_pass, entry) for entry in slow):
-        raise Unreadable(_why_empty(first_pass, slow))
+        raise _why_empty(first_pass, slow)
 
     at = np.searchsorted(first_pass.tops, [entry.group.first for entry in slow])
     firsts = np.insert(first_pass.tops, at, [entry.group.first for entry in slow])
@@ -128,16 +128,20 @@ def _skipped(first_pass: FirstPass, groups: list[Group], slow: list[_Entry]) -> 
     return [notice("skipped", lines[1:], total)] if total else []
 
 
-def _why_empty(first_pass: FirstPass, slow: list[_Entry]) -> str:
+def _why_empty(first_pass: FirstPass, slow: list[_Entry]) -> Unreadable:
     remarks = list(first_pass.remarks.values())
     if is_blank(first_pass.kinds).all():
-        return "The file is empty."
-    if 2 * sum(bool(_REPORT_LINE.fullmatch(text)) for text in remarks) > len(remarks):
-        return "This looks like a report or a list of numbers, not the scanner's drawings."
+        return Unreadable("The file is empty.", code="file_empty")
+    if sum(bool(_REPORT_LINE.fullmatch(text)) for text in remarks) > len(remarks) / 2:
+        message = "This looks like a report or a list of numbers, not the scanner's drawings."
+        return Unreadable(message, code="file_is_a_report")
     if slow:
-        return (
-            "No complete entry was found, only torn ones, "
-            f"the first at line {slow[0].group.first + 1}. "
-            "Is the file cut short, or is there a blank line after every row?"
+        line = slow[0].group.first + 1
+        return Unreadable(
+            f"No complete entry was found, only torn ones, the first at line {line}. "
+            "Is the file cut short, or is there a blank line after every row?",
+            code="only_torn_cheques",
+            line=line,
         )
-    return "No complete entry was found: an entry is three rows of | and _ marks."
+    message = "No complete entry was found: an entry is three rows of | and _ marks."
+    return Unreadable(message, code="no_cheque")

@@ -31,7 +31,15 @@ _FIRST_CELL = np.uint64(0b111)
 
 def check_entry_count(count: int) -> None:
     if count > MAX_ENTRIES:
-        raise Unreadable(f"The file holds more than the limit of {MAX_ENTRIES:,} entries.")
+        message = f"The file holds more than the limit of {MAX_ENTRIES:,} entries."
+        raise Unreadable(message, code="too_many_cheques", limit=MAX_ENTRIES)
+
+
+def _check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        limit = MAX_COLUMNS // MIB
+        message = f"Its tabs widen the file past the limit of {limit} MiB."
+        raise Unreadable(message, code="too_many_tabs", limit=limit)
 
 
 @dataclass(frozen=True)
@@ -57,8 +65,8 @@ def read_regular_entries(text: Text) -> FirstPass:
 
     for block in text:
         rows, first = Rows(block), len(kinds)
-        if (columns := columns + rows.columns) > MAX_COLUMNS:
-            raise Unreadable(f"Its tabs widen the file past the limit of {MAX_COLUMNS // MIB} MiB.")
+        columns += rows.columns
+        _check_columns(columns)
         kinds += rows.kinds.tobytes()
         drawn, bodies = is_drawn(rows.kinds), np.flatnonzero(rows.kinds == BODY)
         drawn_rows += int(np.count_nonzero(drawn))

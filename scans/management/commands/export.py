@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
 from scans.models import Action, Export
 from scans.workflow.export import export
-from scans.workflow.guard import printable
 
 
 class Command(DeskCommand):

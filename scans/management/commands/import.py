@@ -9,10 +9,12 @@ from django.core.management import CommandError
 
 from scans.decoder.text import chunks_of
 from scans.lib.progress import progress_bar
+from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
-from scans.models import Desk, Person, Right
-from scans.workflow import intake
-from scans.workflow.guard import Refused, printable, require
+from scans.models import Person, Right, Step
+from scans.workflow import four_eyes, intake
+from scans.workflow.errors import Refused
+from scans.workflow.permissions import require
 
 # A file in a folder counts as written once it has not changed for this many seconds.
 SETTLED = 30
@@ -37,8 +39,8 @@ class Command(DeskCommand):
 
     def run(self, **options: Any) -> None:
         actor = person_named(options["user"])
-        require(actor, Right.REVIEW, "Import")
-        if actor.may(Right.APPROVE) and Desk.current().four_eyes:
+        require(actor, Step.IMPORT, Right.REVIEW)
+        if four_eyes.cost_of_uploading(actor):
             self.stderr.write(f"Four eyes: importing bars {actor} from approving these batches.")
         failed = 0
         for path, in_folder in _files(options["paths"]):
@@ -52,7 +54,7 @@ class Command(DeskCommand):
                 self.stdout.write(f"{label}: passed over: {reason}.")
             except (Refused, OSError) as error:
                 failed += 1
-                self.stderr.write(f"{label}: refused: {getattr(error, 'strerror', error)}")
+                self.stderr.write(f"{label}: refused: {_cause(error)}")
         if failed:
             raise CommandError(f"{failed} file{'s were' if failed > 1 else ' was'} refused.")
 
@@ -76,8 +78,13 @@ class Command(DeskCommand):
         self.stdout.write(f"{label}: batch {batch.pk}, {counts}.")
         for notice in batch.all_notices:
             self.stderr.write(f"{label}: {notice.message}")
-        if not batch.possible_approvers().exists():
+        if not four_eyes.possible_approvers(batch).exists():
             self.stderr.write(f"{label}: nobody is left who may approve it. Add an approver.")
+
+
+def _cause(error: Refused | OSError) -> object:
+    # For a file that cannot be read, the reader's own words, as `decode` prints them.
+    return error.strerror if isinstance(error, OSError) else error.__cause__ or error
 
 
 def _files(paths: list[Path]) -> Iterator[tuple[Path, bool]]:

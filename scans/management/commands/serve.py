@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 import waitress
 from django.conf import settings
@@ -77,4 +78,4 @@ class Command(DeskCommand):
             self.stdout.write(
                 "\nNobody has an account yet. Set up the desk with this one-time link:"
             )
-            self.stdout.write(f"  {address}{first_run_path()}")
+            self.stdout.write(f"  {urljoin(address, first_run_path())}")

@@ -1,0 +1,1 @@
+"""Forms turn a request into typed values. The rules are the workflow's."""

@@ -1,0 +1,55 @@
+"""Uploading, finding and approving batches."""
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from scans.forms.fields import FilesField, Form, IdsField, id_field, note_field
+from scans.models import State
+
+SHOWN_STATES = [choice for choice in State.choices if choice[0] != State.IMPORTING]
+
+
+class DetailsForm(Form):
+    scanner = forms.CharField(label=_("Scanner name"), max_length=80, required=False)
+    counted = id_field(label=_("Cheques counted"), required=False)
+
+
+class UploadForm(DetailsForm):
+    files = FilesField(label=_("Scanner files"), required=False)  # type: ignore[assignment]
+    # Stripping would shift the first entry's top row.
+    text = forms.CharField(
+        label=_("Scanner text"),
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 8, "wrap": "off", "spellcheck": "false", "data-keep": ""}),
+    )
+    reason = note_field(label=_("Reason"))
+    copies = IdsField(required=False)
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        count = len(data.get("files", ())) + bool(data.get("text", "").strip())
+        if not count and not self.errors:
+            raise forms.ValidationError(_("Choose a file, or paste scanner text."))
+        if count > 1 and data.get("counted") is not None:
+            raise forms.ValidationError(
+                _(
+                    "A count belongs to one file. "
+                    "Leave it out here, and give it on each batch's page."
+                )
+            )
+
+
+class BatchFilterForm(Form):
+    state = forms.ChoiceField(choices=SHOWN_STATES, required=False)
+    name = forms.CharField(max_length=255, required=False)
+
+
+class ReasonForm(Form):
+    reason = note_field(label=_("Reason"))
+
+
+class ApprovalForm(Form):
+    revision = id_field()
+    acknowledged = forms.BooleanField(required=False)
+    count_explanation = note_field(label=_("Why the count differs"))

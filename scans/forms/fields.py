@@ -1,0 +1,61 @@
+"""The fields, and the base class, that the forms share."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
+
+from scans.decoder.report import UNREADABLE
+from scans.lib.digits import compact
+
+LARGEST_ID = 2**31 - 1
+
+
+class Form(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.label_suffix = ""
+
+
+def note_field(**options: Any) -> forms.CharField:
+    return forms.CharField(max_length=500, required=False, **options)
+
+
+def id_field(**options: Any) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=LARGEST_ID, **options)
+
+
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: list[str] | None) -> list[int]:
+        return [id_field().clean(each) for each in value or ()]
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.Field):
+    """Takes the files as they are: each gets its own verdict from the reader."""
+
+    widget = FilesInput
+
+    def to_python(self, value: list[UploadedFile] | None) -> list[UploadedFile]:
+        return value or []
+
+
+class PatternField(forms.CharField):
+    """An account number in which "?" stands for any digit."""
+
+    def to_python(self, value: str | None) -> str:
+        pattern = compact(value or "")
+        if pattern and not re.fullmatch(r"[0-9?]{9}", pattern):
+            raise forms.ValidationError(_("Give all nine places, with ? for any digit."))
+        if pattern == UNREADABLE:
+            raise forms.ValidationError(
+                _("That would match every cheque. Give at least one digit.")
+            )
+        return pattern

@@ -1,0 +1,60 @@
+"""The pictures of a scanner's health."""
+
+import math
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from django import template
+from django.utils.formats import date_format
+from django.utils.translation import gettext
+
+from scans.decoder.strokes import STROKES
+from scans.pictures import SEGMENTS
+
+register = template.Library()
+
+HIGH_RATE = 0.03
+RAISED_RATE = 0.01
+# Where each stroke's rate is written, in the order of `STROKES`.
+LABEL_PLACES = ((15, 1), (-3, 15), (15, 17.5), (33, 15), (-3, 31), (15, 45), (33, 31))
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}\u00a0%"
+
+
+@register.inclusion_tag("scanners/digit.html")
+def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
+    """Each stroke of one large digit, with its rate beside it."""
+    strokes: list[dict[str, Any]] = [
+        {"name": gettext(stroke.name), "d": f"M{x} {y}{run}", "x": at[0], "y": at[1], "rate": rate}
+        | {"level": "high" if rate >= HIGH_RATE else "raised" if rate >= RAISED_RATE else "low"}
+        for stroke, (x, y, run), at, rate in zip(
+            STROKES, SEGMENTS, LABEL_PLACES, rates, strict=True
+        )
+    ]
+    summary = ", ".join(f"{stroke['name']} {percent(stroke['rate'])}" for stroke in strokes)
+    return {"title": title, "strokes": strokes, "summary": summary}
+
+
+@register.inclusion_tag("scanners/days.html")
+def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
+    ceiling = max(0.1, math.ceil(10 * max(share for _, share in days)) / 10)
+    pitch = min(60, 420 // len(days))
+    bars = []
+    for at, (day, share) in enumerate(days):
+        height, middle = max(1, round(100 * share / ceiling)), 46 + pitch * at + pitch // 2
+        box = {"x": middle - pitch // 3, "y": 100 - height, "height": height}
+        bars.append({"day": day, "share": share, "middle": middle, **box})
+    return {
+        "bars": bars,
+        "latest": bars[-1],
+        "ceiling": ceiling,
+        "width": pitch // 3 * 2,
+        "label_every": math.ceil(50 / pitch),
+        "summary": ", ".join(
+            f"{date_format(day, 'MONTH_DAY_FORMAT')} {percent(share)}" for day, share in days
+        ),
+    }

@@ -1,0 +1,35 @@
+"""Tags and filters for addresses and stored records. Every template has them."""
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from scans.models import Event
+from scans.wording.events import describe_event, describe_handover
+from scans.wording.notices import describe_notice
+
+register = template.Library()
+
+register.filter("notice_text", describe_notice)
+register.filter("handover_text", describe_handover)
+
+
+@register.filter
+def event_text(event: Event) -> str:
+    return describe_event(event.action, event.data, event.comment, event.detail)
+
+
+@register.simple_tag
+def url_with_query(route: str, *args: object, **query: str | int) -> str:
+    """As `url`, but keyword arguments make the query string."""
+    return reverse(route, args=args, query=query)
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, route: str, label: str) -> SafeString:
+    match = context["request"].resolver_match
+    # Every page of admin lies under its one link.
+    is_current = route in (match.view_name, f"{match.namespace}:index")
+    current = "page" if is_current else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', reverse(route), current, label)

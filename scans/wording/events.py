@@ -1,0 +1,172 @@
+"""The audit trail's details, made from each event's data and its person's comment."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from scans.models import Action, Event, Step
+from scans.models.batches import load_notice
+from scans.wording.notices import describe_notice
+from scans.wording.refusals import describe_refusal, describe_role
+
+Data = dict[str, Any]
+Describer = Callable[[Data], Iterator[str]]
+
+_DESCRIBERS: dict[str, Describer] = {}
+
+
+def describe_event(action: str, data: Data, comment: str, detail: str) -> str:
+    """`detail` is the text that release 1 stored in place of data and a comment."""
+    sentences = _DESCRIBERS[action](data) if data else ()
+    return " ".join(filter(None, [detail, *sentences, comment]))
+
+
+def describe_handover(event: Event) -> str:
+    """Who got a report's bytes, and how."""
+    sentences: dict[str, str] = {
+        Action.DOWNLOADED: _("{person} downloaded the report"),
+        Action.EXPORTED: _("{person} exported the report"),
+        Action.TOOK_EVIDENCE: _("{person} downloaded the evidence"),
+    }
+    return sentences[event.action].format(person=event.actor)
+
+
+def _describes(action: Action) -> Callable[[Describer], Describer]:
+    return partial(_DESCRIBERS.setdefault, action)
+
+
+@_describes(Action.UPLOADED)
+def _uploaded(data: Data) -> Iterator[str]:
+    yield ngettext(
+        "{file}: {cheques:,} cheque, SHA-256 {sha256}.",
+        "{file}: {cheques:,} cheques, SHA-256 {sha256}.",
+        data["cheques"],
+    ).format_map(data)
+    if data["counted"] is not None:
+        yield _("Cheques counted: {counted:,}.").format_map(data)
+    if data["copy_of"]:
+        yield _("Forced, as a copy of batch {copy_of}:").format_map(data)
+
+
+@_describes(Action.DETAILS_CHANGED)
+def _details_changed(data: Data) -> Iterator[str]:
+    for name, sentence in (
+        ("scanner", _("Scanner: {old} → {new}.")),
+        ("counted", _("Cheques counted: {old} → {new}.")),
+    ):
+        if name in data:
+            old, new = (_("none") if value in (None, "") else value for value in data[name])
+            yield sentence.format(old=old, new=new)
+
+
+@_describes(Action.ACCEPTED_IN_BULK)
+@_describes(Action.LEFT_THE_REST)
+def _decided_in_bulk(data: Data) -> Iterator[str]:
+    yield ngettext("{cheques:,} cheque.", "{cheques:,} cheques.", data["cheques"]).format_map(data)
+
+
+@_describes(Action.UNDONE)
+def _undone(data: Data) -> Iterator[str]:
+    yield ngettext(
+        "Event {event}: {cheques:,} cheque.", "Event {event}: {cheques:,} cheques.", data["cheques"]
+    ).format_map(data)
+
+
+@_describes(Action.APPROVED)
+def _approved(data: Data) -> Iterator[str]:
+    yield _("Version {version}, SHA-256 {sha256}.").format_map(data)
+    if not data["four_eyes"]:
+        yield _("The four-eyes rule was off.")
+    for stored in data["acknowledged"]:
+        yield _("Acknowledged: {warning}").format(warning=describe_notice(load_notice(stored)))
+    if data["count_differs"]:
+        yield _("The count differs:")
+
+
+@_describes(Action.DOWNLOADED)
+def _downloaded(data: Data) -> Iterator[str]:
+    yield _("{file}, in a zip").format_map(data) if data["in_zip"] else data["file"]
+
+
+@_describes(Action.EXPORTED)
+@_describes(Action.BACKED_UP)
+def _written(data: Data) -> Iterator[str]:
+    yield data["path"]
+
+
+@_describes(Action.TOOK_TRAIL)
+def _took_trail(data: Data) -> Iterator[str]:
+    for name, sentence in (
+        ("person", _("Person: {person}.")),
+        ("action", _("Action: {action}.")),
+        ("batch", _("Batch: {batch}.")),
+        ("account", _("Account: {account}.")),
+        ("since", _("From {since}.")),
+        ("until", _("To {until}.")),
+    ):
+        if name in data:
+            yield sentence.format_map(data)
+
+
+@_describes(Action.REFUSED)
+def _refused(data: Data) -> Iterator[str]:
+    yield _("{step}: {refusal}").format(
+        step=Step(data["step"]).label.format_map(data),
+        refusal=describe_refusal(data["code"], data["values"]),
+    )
+
+
+@_describes(Action.SIGN_IN_FAILED)
+def _sign_in_failed(data: Data) -> Iterator[str]:
+    if not data["known_name"]:
+        yield _("Unknown username.")
+
+
+@_describes(Action.STAFF_ADDED)
+def _staff_added(data: Data) -> Iterator[str]:
+    yield _("Role: {role}.").format(role=describe_role(data["role"]))
+    if data["via"] == "first_run":
+        yield _("First run.")
+    elif data["via"] == "shell":
+        yield _("On the server's command line.")
+
+
+@_describes(Action.STAFF_CHANGED)
+def _staff_changed(data: Data) -> Iterator[str]:
+    if "role" in data:
+        old, new = map(describe_role, data["role"])
+        yield _("Role: {old} → {new}.").format(old=old, new=new)
+    if "is_active" in data:
+        yield _("Reactivated.") if data["is_active"][-1] else _("Deactivated.")
+
+
+@_describes(Action.PASSWORD_SET)
+def _password_set(data: Data) -> Iterator[str]:
+    if data["via"] == "admin":
+        yield _("Reset by an administrator.")
+    elif data["via"] == "shell":
+        yield _("On the server's command line.")
+
+
+@_describes(Action.RULES_CHANGED)
+def _rules_changed(data: Data) -> Iterator[str]:
+    if "four_eyes" in data:
+        yield _("Four eyes: on.") if data["four_eyes"][-1] else _("Four eyes: off.")
+    if "bulk_accept" in data:
+        yield _("Sure suggestions: on.") if data["bulk_accept"][-1] else _("Sure suggestions: off.")
+
+
+@_describes(Action.REGISTER_CHANGED)
+def _register_changed(data: Data) -> Iterator[str]:
+    if data["register"] is None:
+        yield _("New batches use no register.")
+        return
+    yield ngettext(
+        "Register {register} ({file}): {accounts:,} account.",
+        "Register {register} ({file}): {accounts:,} accounts.",
+        data["accounts"],
+    ).format_map(data)
+    yield _("It is declared complete.") if data["complete"] else _("It is not declared complete.")

@@ -1,0 +1,184 @@
+"""A sentence for each code that the workflow or the decoder refuses with."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext_lazy as _
+
+from scans.models import Role
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+# Codes are stored in the audit trail, so one that is no longer raised must stay here.
+SENTENCES: dict[str, "StrOrPromise"] = {
+    # Rights
+    "deactivated": _("{person} has been deactivated."),
+    "may_not_read": _("The {role} role may not read batches and download reports."),
+    "may_not_review": _("The {role} role may not upload or review."),
+    "may_not_inspect": _("The {role} role may not open the approval page."),
+    "may_not_approve": _(
+        "The {role} role may not approve, send back, void, amend or release claims."
+    ),
+    "may_not_audit": _("The {role} role may not read the audit trail."),
+    "may_not_manage": _("The {role} role may not manage staff and the desk's rules."),
+    "may_not": _("Your role may not do that."),
+    # Django's validators have worded it already.
+    "invalid": "{message}",
+    # Any file
+    "file_empty": _("The file is empty."),
+    "file_too_large": _("The file is larger than the limit of {limit} MiB."),
+    "line_too_long": _("A line is longer than the limit of {limit:,} characters."),
+    # Scanner files
+    "too_many_tabs": _("Its tabs widen the file past the limit of {limit} MiB."),
+    "too_many_cheques": _("The file holds more than the limit of {limit:,} cheques."),
+    "not_scanner_text": _("This is not scanner text but {format}. {cause}"),
+    "file_is_a_report": _(
+        "This looks like a report or a list of numbers, not the scanner's drawings."
+    ),
+    "only_torn_cheques": _(
+        "No complete cheque was found, only torn ones, the first at line {line}. "
+        "Is the file cut short, or is there a blank line after every line?"
+    ),
+    "no_cheque": _("No complete cheque was found: a cheque is three lines of | and _ marks."),
+    "duplicate": _("The same cheques were already uploaded as batch {batch}."),
+    "import_overtaken": _("Another import of this file got in the way. Send the file again."),
+    # Register files
+    "register_not_text": _("This is {format}. Save the register as CSV or text."),
+    "quote_not_closed": _("Line {line}: a quote is not closed."),
+    "rounded": _("A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."),
+    "rounded_at_line": _(
+        "Line {line}: A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."
+    ),
+    "no_account_column": _("No column holds account numbers: nine digits that pass the checksum."),
+    "wrong_account_column": _(
+        "Column {column} does not hold account numbers: nine digits that pass the checksum."
+    ),
+    "several_account_columns": _(
+        "It is unclear which column to use: columns {columns} all hold account numbers. "
+        "Export the right one alone, or give its number on the Settings page."
+    ),
+    "too_many_accounts": _("The file holds more than the limit of {limit:,} numbers."),
+    # Account numbers
+    "no_number": _("Type the number, or pick a suggestion."),
+    "not_a_digit": _("“{character}” is not a digit."),
+    "wrong_length": _("An account number has 9 digits; this has {length}."),
+    "fails_checksum": _("{number} fails the checksum."),
+    "passes_checksum": _("{number} passes the checksum, so it is not an invalid number."),
+    # ID numbers
+    "id_rounded": _("Invalid: a spreadsheet has cut this number; copy it again from a text cell."),
+    "id_x_not_last": _("Invalid: X can only be the last character."),
+    "id_not_a_digit": _("Invalid: “{character}” is not a digit."),
+    "id_old_card": _("Invalid: 15 digits is the old card, which has no check code."),
+    "id_short_before_x": _("Invalid: only 16 digits stand before the X; there should be 17."),
+    "id_wrong_length": _("Invalid: the length is {length}; it should be 17 or 18."),
+    "id_wrong_code": _("Invalid: the check code should be {right}, not {given}."),
+    "id_wrong_code_and_zeros": _(
+        "Invalid: the check code should be {right}, not {given}; "
+        "it ends in 000, so a spreadsheet may have cut it to 15 digits."
+    ),
+    # Reviewing
+    "no_reason_for_unresolved": _("Give a reason for leaving it unresolved."),
+    "no_reason_for_the_rest": _("Give a reason for leaving the rest as scanned."),
+    "no_reason_for_sending_back": _("Give a reason for sending it back."),
+    "decided_meanwhile": _(
+        "{person} has decided this cheque as {line} in the meantime. Yours was not saved."
+    ),
+    "reopened_meanwhile": _(
+        "{person} has reopened this cheque in the meantime. Yours was not saved."
+    ),
+    "already_open": _("This cheque is already open."),
+    "not_your_decision": _(
+        "Only the person who made a decision can undo it. Reopen the cheque instead."
+    ),
+    "nothing_to_undo": _("There is nothing to undo: that decision no longer stands."),
+    "nothing_open": _("Nothing is open, apart from what colleagues are working on."),
+    "bulk_accept_off": _("Accepting sure suggestions together is turned off on this desk."),
+    "not_claimed": _("Nobody holds this cheque any more."),
+    "batch_approved": _("This batch has been approved. An approver can open an amendment."),
+    "batch_void": _("This batch is void."),
+    # Approving
+    "details_fixed": _("The scanner and the count were fixed by the first approval."),
+    "already_approved": _("This batch is already approved."),
+    "already_void": _("This batch is already void."),
+    "four_eyes": _(
+        "Four eyes: you uploaded this batch or decided in it, so you cannot approve it."
+    ),
+    "batch_changed": _(
+        "The batch changed after you opened this page. Look at it again, then approve."
+    ),
+    "still_open": _("Some cheques are still open."),
+    "warnings_not_acknowledged": _("Acknowledge the warnings that a cheque may be missing."),
+    "count_not_explained": _(
+        "Explain why {counted:,} cheques were counted but the file holds {found:,}."
+    ),
+    "no_reason_for_voiding": _("Give a reason for voiding the batch."),
+    "already_sent": _(
+        "Its report has already been sent or downloaded, so it can be amended but not voided."
+    ),
+    "no_reason_for_amending": _("Give a reason for the amendment."),
+    "not_approved": _("Only an approved batch can be amended."),
+    "export_under_way": _(
+        "Its export is under way or was interrupted. Run the export again first."
+    ),
+    "amendment_in_use": _("Only an amendment in which no cheque was touched can be withdrawn."),
+    # Reports
+    "no_such_report": _("There is no such approved report. A draft cannot be downloaded."),
+    "void_has_no_report": _("This batch is void, so it has no report to download."),
+    "no_report_to_download": _(
+        "There is no approved report to download. A colleague may have been first."
+    ),
+    "no_changed_lines": _("The first version has no changed lines."),
+    "no_evidence": _("There is no such approved report, so there is no evidence pack."),
+    "export_folder_gone": _(
+        "{folder} is gone, with an unfinished export in it. Is its disk mounted?"
+    ),
+    "export_unfinished": _("An export to {folder} is unfinished. Export to that folder again."),
+    "export_name_taken": _("{path} already exists with other content. Move it away first."),
+    # Staff
+    "already_set_up": _("This desk has already been set up."),
+    "username_taken": _("The username {username} is taken."),
+    "last_administrator": _("The desk needs at least one active administrator."),
+    "own_account": _(
+        "You cannot change your own role, deactivate yourself or reset your own password. "
+        "Ask another administrator."
+    ),
+    # Backups, which only the command line makes
+    "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
+    "backup_is_live": "That is the live database. Name another file.",
+    "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
+    "backup_of_nothing": "The desk in {live} is empty, so {path} stays. Is BANKOCR_DATA_DIR set?",
+    "backup_failed": "The backup failed: {error}.",
+}
+
+FORMATS = {
+    "PDF": _("a PDF"),
+    "PICTURE": _("a picture"),
+    "ZIP": _("a zip, Word or Excel file"),
+    "OFFICE": _("a Word or Excel file"),
+    "COMPRESSED": _("a compressed file"),
+    "RICH_TEXT": _("a rich text file"),
+    "BINARY": _("binary data, or UTF-16 without a byte-order mark"),
+}
+
+
+def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
+    """
+    >>> describe_refusal("count_not_explained", {"counted": 1200, "found": 5})
+    'Explain why 1,200 cheques were counted but the file holds 5.'
+    """
+    worded = {name: word(values[name]) for name, word in _WORDED_VALUES.items() if name in values}
+    return SENTENCES[code].format_map({**values, **worded})
+
+
+def describe_role(role: str) -> str:
+    return Role(role).label.lower()
+
+
+# Values that need words of their own, by their name.
+_WORDED_VALUES: dict[str, Callable[[Any], object]] = {
+    "role": describe_role,
+    "format": FORMATS.__getitem__,
+    "cause": lambda cause: describe_refusal(**cause),
+    "columns": lambda columns: ", ".join(map(str, columns)),
+}

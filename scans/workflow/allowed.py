@@ -1,0 +1,79 @@
+"""What a person may do just now, so that a screen offers no step that would be refused."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from scans.models import Batch, Desk, Entry, Person, Right
+from scans.workflow import approval, four_eyes
+
+
+@dataclass(frozen=True)
+class OnBatch:
+    """For templates: `may.void`. Each answer is worked out only when it is asked for."""
+
+    person: Person
+    batch: Batch
+
+    @property
+    def decide(self) -> bool:
+        return self.batch.is_unapproved and self.person.may(Right.REVIEW)
+
+    @property
+    def review(self) -> bool:
+        return self.decide and self.batch.is_in_review
+
+    @cached_property
+    def accept_in_bulk(self) -> bool:
+        return self.decide and Desk.current().sure_sheet
+
+    @property
+    def change_details(self) -> bool:
+        return self.decide and approval.can_change_details(self.batch)
+
+    @property
+    def send_back(self) -> bool:
+        return self.batch.is_unapproved and self.person.may(Right.APPROVE)
+
+    @cached_property
+    def blocked_by_four_eyes(self) -> bool:
+        return self.send_back and four_eyes.blocks_approval_by(self.person, self.batch)
+
+    @property
+    def approve(self) -> bool:
+        return self.send_back and not self.batch.open_count and not self.blocked_by_four_eyes
+
+    @property
+    def amend(self) -> bool:
+        return self.batch.is_approved and self.person.may(Right.APPROVE)
+
+    @cached_property
+    def withdraw_amendment(self) -> bool:
+        return self.person.may(Right.APPROVE) and approval.can_withdraw_amendment(self.batch)
+
+    @cached_property
+    def void(self) -> bool:
+        return self.person.may(Right.APPROVE) and approval.can_void(self.batch)
+
+    @property
+    def change_anything(self) -> bool:
+        return self.decide or self.amend
+
+
+@dataclass(frozen=True)
+class OnEntry:
+    """The same for one cheque."""
+
+    on_batch: OnBatch
+    entry: Entry
+
+    @property
+    def review(self) -> bool:
+        return self.on_batch.decide and self.entry.is_open
+
+    @property
+    def reopen(self) -> bool:
+        return self.on_batch.decide and not self.entry.is_open
+
+    @property
+    def send_back(self) -> bool:
+        return self.on_batch.send_back and not self.entry.is_open

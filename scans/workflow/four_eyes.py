@@ -1,0 +1,68 @@
+"""The four-eyes rule: whoever uploaded a batch, or ever decided in it, cannot approve it."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from scans.models import Batch, Desk, Person, Right, State
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The person is about to lose the right to approve a batch."""
+
+    leaves_nobody: bool  # No other person could approve it either.
+
+
+def add_worker(batch: Batch, person: Person) -> None:
+    """Remember that the person has uploaded this batch or decided in it."""
+    batch.hands.add(person)
+
+
+def imports_of(person: Person) -> QuerySet[Batch]:
+    """The unfinished imports of files that this person has sent."""
+    return Batch.objects.filter(state=State.IMPORTING, hands=person)
+
+
+def applies_to(batch: Batch) -> bool:
+    """Whether the rule holds. Turning it off frees no batch that was uploaded under it."""
+    return batch.four_eyes or Desk.current().four_eyes
+
+
+def blocks_approval_by(person: Person, batch: Batch) -> bool:
+    """Whether the rule keeps this person from approving this batch."""
+    return applies_to(batch) and batch.hands.contains(person)
+
+
+def possible_approvers(batch: Batch) -> QuerySet[Person]:
+    """Everybody who may approve this batch."""
+    approvers = Person.objects.approvers()
+    return approvers.exclude(pk__in=batch.hands.all()) if applies_to(batch) else approvers
+
+
+def next_to_approve(person: Person) -> Batch | None:
+    """The oldest batch that awaits approval, and that this person may approve."""
+    if not person.may(Right.APPROVE):
+        return None
+    # `blocks_approval_by`, as a query.
+    blocked = Q(hands=person) if Desk.current().four_eyes else Q(hands=person, four_eyes=True)
+    return Batch.objects.filter(state=State.READY).exclude(blocked).order_by("pk").first()
+
+
+def cost_of_uploading(person: Person) -> Cost | None:
+    """What an upload would cost this person, if anything."""
+    if not person.may(Right.APPROVE) or not Desk.current().four_eyes:
+        return None
+    return _cost(person, Person.objects.approvers())
+
+
+def cost_of_deciding(person: Person, batch: Batch) -> Cost | None:
+    """What a first decision in this batch would cost this person, if anything."""
+    at_stake = batch.is_unapproved and person.may(Right.APPROVE) and applies_to(batch)
+    if not at_stake or blocks_approval_by(person, batch):
+        return None
+    return _cost(person, possible_approvers(batch))
+
+
+def _cost(person: Person, approvers: QuerySet[Person]) -> Cost:
+    return Cost(leaves_nobody=not approvers.exclude(pk=person.pk).exists())
