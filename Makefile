@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
-SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py
+SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/desk/test_any_history.py
 
 .PHONY: run demo check test format lint benchmarks
 

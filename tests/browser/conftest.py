@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.chromium import HOW_TO_GET, PROGRAM, chromium, sign_in
+from tests.browser.chromium import HOW_TO_GET, PROGRAM, chromium
 
 
 @pytest.fixture(scope="package")
@@ -33,12 +33,12 @@ def new_page(browser):
 
 
 @pytest.fixture
-def visit(live_server, new_page):
+def visit(live_server, new_page, as_):
     def signed_in(person, path, **options):
         page = new_page(live_server.url, **options)
-        page.goto(f"/login/?next={path}")
-        sign_in(page, person.username)
-        page.wait_for_load_state()
+        session = as_(person).session.session_key
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        page.goto(path)
         return page
 
     return signed_in

@@ -7,14 +7,25 @@ from scans.workflow import approval, claims, delivery, rules
 from tests.cast import FILE, amend, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
-pytestmark = [pytest.mark.parametrize("scheme", ["light", "dark"]), pytest.mark.any_database]
+pytestmark = pytest.mark.any_database
+
+# The dark scheme changes nothing but colours.
+OF_COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
+# Only the violations, because handing over all that passed takes as long as the checks.
+RUN = "options => axe.run({...options, resultTypes: ['violations']}).then(all => all.violations)"
 
 
 def violations(page):
-    return [
-        (page.url, violation["id"], [node["html"][:150] for node in violation["nodes"][:3]])
-        for violation in Axe().run(page).response["violations"]
-    ]
+    page.evaluate(Axe().axe_script)
+    found = []
+    for scheme, options in ("dark", OF_COLOURS), ("light", {}):
+        page.emulate_media(color_scheme=scheme)
+        page.evaluate("document.getAnimations().forEach(transition => transition.finish())")
+        found += [
+            (page.url, scheme, violation["id"], [node["html"][:150] for node in violation["nodes"]])
+            for violation in page.evaluate(RUN, options)
+        ]
+    return found
 
 
 def violations_on(page, paths):
@@ -25,17 +36,24 @@ def violations_on(page, paths):
     return found
 
 
-def test_the_screens_before_sign_in(live_server, new_page, scheme):
-    page = new_page(live_server.url, color_scheme=scheme)
+def test_a_fault_in_one_scheme_is_found(live_server, new_page):
+    page = new_page(live_server.url, bypass_csp=True)
+    page.goto("/login/")
+    page.add_style_tag(content="h1 { color: #222 }")
+    assert [found[1:3] for found in violations(page)] == [("dark", "color-contrast")]
+
+
+def test_the_screens_before_sign_in(live_server, new_page):
+    page = new_page(live_server.url)
     assert violations_on(page, [first_run_path(), "/login/?ended=1", "/nowhere/"]) == []
 
 
-def test_the_empty_desk(visit, admin, scheme):
+def test_the_empty_desk(visit, admin):
     paths = ["/", "/review/", "/check/", "/scanners/", "/search/", "/settings/", "/password/"]
-    assert violations_on(visit(admin, "/", color_scheme=scheme), paths) == []
+    assert violations_on(visit(admin, "/"), paths) == []
 
 
-def test_the_busy_desk(visit, admin, approver, reviewer, approved, scheme):
+def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     rules.load_register(admin, name="accounts.txt", chunks=[b"345882865\n123456789\n"])
     delivery.download(reviewer, batch=approved)
@@ -44,7 +62,7 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved, scheme):
     waiting = work_through(reviewer, upload(reviewer, b"9\n" + FILE + scanned(CLEAN), counted=9))
     approval.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     claims.claim_next(reviewer)
-    page = visit(admin, "/", color_scheme=scheme)
+    page = visit(admin, "/")
     paths = [
         *("/", "/scanners/", "/audit/", "/settings/", f"/search/?q={CLEAN}"),
         *(
@@ -73,7 +91,7 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved, scheme):
     assert found == []
 
 
-def test_admin(visit, admin, reviewer, approved, scheme):
+def test_admin(visit, admin, reviewer, approved):
     records = (
         approved,
         approved.reports.get(),
@@ -85,5 +103,5 @@ def test_admin(visit, admin, reviewer, approved, scheme):
         base = f"/admin/scans/{record._meta.model_name}/"
         paths += [base, f"{base}{record.pk}/change/"]
     # axe copies admin's imported stylesheet into the page, which the policy would block.
-    page = visit(admin, "/", color_scheme=scheme, bypass_csp=True)
+    page = visit(admin, "/", bypass_csp=True)
     assert violations_on(page, paths) == []

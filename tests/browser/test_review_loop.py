@@ -9,6 +9,8 @@ from tests.browser.chromium import sign_in
 from tests.cast import decide, entry, upload
 from tests.drawing import SMUDGED, scanned
 
+pytestmark = pytest.mark.any_database
+
 PAUSE = 450  # Longer than a double press.
 
 

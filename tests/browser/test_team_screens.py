@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from scans.models import Batch
 from tests.cast import FILE, decide, entry, reopen, upload
 from tests.drawing import CLEAN, scanned
+
+pytestmark = pytest.mark.any_database
 
 A_POLL = {"timeout": 10_000}
 

@@ -1,5 +1,7 @@
 """Who may do what, for every route."""
 
+import copy
+
 import pytest
 from django.contrib import admin as django_admin
 from django.contrib.contenttypes.models import ContentType
@@ -148,13 +150,15 @@ def expected(route, who, people):
 @pytest.mark.parametrize("who", sorted(PUBLIC))
 def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx):
     person = None if who == "stranger" else hire("visitor", who)
-    headers = {"HX-Request": "true"} if htmx else None
-    wrong = []
+    client = (
+        as_(person, htmx) if person else Client(headers={"HX-Request": "true"} if htmx else None)
+    )
+    cookies, wrong = copy.deepcopy(client.cookies), []
     for route, allowed in TABLE.items():
         for method, people in zip(("get", "post"), allowed, strict=True):
             with transaction.atomic():
                 path = address(route, approved)
-                client = as_(person, htmx) if person else Client(headers=headers)
+                client.cookies = copy.deepcopy(cookies)  # The last request may have signed out.
                 form = {"batch": approved.pk} if route == "review/paper/" else {}
                 response = getattr(client, method)(path, form)
                 signed_out = person and "logout" in path and "_auth_user_id" not in client.session

@@ -125,23 +125,23 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
         assertContains(client.get(f"/?{query}"), f'id="batch-{batch.pk}"')
 
 
-@pytest.mark.parametrize(
-    ("path", "queries"),
-    [
-        ("/", 7),
-        ("/batches/{}/", 7),
-        ("/batches/{}/?show=decided&to=end", 7),
-        ("/review/", 8),
-        (f"/search/?q={CLEAN}", 4),
-    ],
-)
+QUERIES = {
+    "/": 7,
+    "/batches/{}/": 7,
+    "/batches/{}/?show=decided&to=end": 7,
+    "/review/": 8,
+    f"/search/?q={CLEAN}": 4,
+}
+
+
 @pytest.mark.parametrize("copies", [1, 30])
-def test_query_counts_are_fixed(as_, reviewer, django_assert_num_queries, copies, path, queries):
+def test_query_counts_are_fixed(as_, reviewer, django_assert_num_queries, copies):
     for extra in range(copies):
         batch = upload(reviewer, FILE * (1 + extra))
         for position in range(2, 5 * (1 + extra), 25):
             decide(reviewer, batch, position, CLEAN)
     client = as_(reviewer)
-    client.get(path.format(batch.pk))
-    with django_assert_num_queries(queries):
-        assert client.get(path.format(batch.pk)).status_code == 200
+    for path, queries in QUERIES.items():
+        client.get(path.format(batch.pk))
+        with django_assert_num_queries(queries, info=path):
+            assert client.get(path.format(batch.pk)).status_code == 200

@@ -112,9 +112,12 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
     verified = approve_a_batch(sqlite_desk)
     (tmp_path / "big.txt").write_bytes(simulator.simulate(150_000, simulator.GOOD))
     live = tmp_path / "data" / "bankocr.sqlite3"
-    with sqlite_desk.start("import", "big.txt", "--as", "reviewer", stdout=subprocess.DEVNULL):
+    with sqlite_desk.start(
+        "import", "big.txt", "--as", "reviewer", stdout=subprocess.DEVNULL
+    ) as busy:
         wait_for(lambda: live.stat().st_size > 3_000_000)
         sqlite_desk.run("backup", "copy.sqlite3")
+        busy.kill()
     assert "live database" in sqlite_desk.run("backup", live, status=1).stderr
     assert "not an earlier backup" in sqlite_desk.run("backup", "big.txt", status=1).stderr
 

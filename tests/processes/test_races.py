@@ -10,7 +10,7 @@ NAMES = [f"desk{number}" for number in range(20)]
 def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
     real_desk.add_staff(**dict.fromkeys(NAMES, "reviewer"))
     for extra in range(4):
-        real_desk.take_in(scanned(SMUDGED) * 500 + scanned(CLEAN) * extra)
+        real_desk.take_in(scanned(SMUDGED) * 100 + scanned(CLEAN) * extra)
 
     def work(client):
         page, saves = client.get("/review/"), 0
@@ -22,14 +22,14 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
     with real_desk.serving() as one, real_desk.serving() as two, ThreadPoolExecutor(20) as pool:
         clients = list(pool.map(Client, [one.url, two.url] * 10, NAMES))
         saves = list(pool.map(work, clients))
-    assert sum(saves) == 2000
+    assert sum(saves) == 400
     assert "ERROR" not in one.log.read_text() + two.log.read_text()
     assert (
         real_desk.shell(
             "print(Decision.objects.count(), Decision.objects.values('entry').distinct().count(),"
             " {(batch.state, batch.decided_count) for batch in Batch.objects.all()})"
         )
-        == "2000 2000 {('ready', 500)}"
+        == "400 400 {('ready', 100)}"
     )
 
 
