@@ -3,6 +3,8 @@ BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
 SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/desk/test_any_history.py
+# The tests start the command over a hundred times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run demo check test format lint benchmarks
 

@@ -17,6 +17,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 
 BANKOCR = os.environ.get("TEST_BANKOCR") or str(Path(sys.executable).with_name("bankocr"))
 PASSWORD = "seven segments lit"
+TOKEN = "x" * 32  # Any CSRF token will do, if the cookie and the header agree.
 PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
 
 
@@ -62,6 +63,16 @@ class RealDesk:
             "    Person.objects.create(username=name, role=role, password=hashed)"
         )
 
+    def sessions_of(self, names):
+        """Sign people in without their passwords, each of which takes half a second to check."""
+        return self.shell(
+            "from django.test import Client\n"
+            f"for person in Person.objects.filter(username__in={names!r}):\n"
+            "    client = Client()\n"
+            "    client.force_login(person, 'django.contrib.auth.backends.ModelBackend')\n"
+            "    print(client.session.session_key)"
+        ).split()
+
     def take_in(self, content, name="scan.txt", user="reviewer", **options):
         (self.folder / name).write_bytes(content)
         return self.run("import", name, "--as", user, **options)
@@ -102,9 +113,11 @@ class Answer(NamedTuple):
 
 
 class Client:
-    def __init__(self, url, username=None, handlers=()):
+    def __init__(self, url, username=None, handlers=(), session=None):
         self.url, self.cookies = url, CookieJar()
         self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies), *handlers)
+        if session:
+            self.opener.addheaders.append(("Cookie", f"sessionid={session}; csrftoken={TOKEN}"))
         if username:
             self.get("/login/")
             assert "/login/" not in self.post("/login/", username=username, password=PASSWORD).url
@@ -132,7 +145,7 @@ class Client:
         )
 
     def _send(self, path, body, headers):
-        token = next((cookie.value for cookie in self.cookies if cookie.name == "csrftoken"), "")
+        token = next((cookie.value for cookie in self.cookies if cookie.name == "csrftoken"), TOKEN)
         headers |= {"X-CSRFToken": token, "Origin": self.url}
         try:
             response = self.opener.open(Request(self.url + path, body, headers), timeout=PATIENCE)

@@ -9,6 +9,7 @@ for name in [name for name in os.environ if name.startswith(("BANKOCR_", "DATABA
     del os.environ[name]
 os.environ["BANKOCR_DATA_DIR"] = _folder = tempfile.mkdtemp(prefix="bankocr-test-")
 os.environ["BANKOCR_TIME_ZONE"] = "Asia/Shanghai"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The other cores run other tests.
 if _url := os.environ.get("TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = _url
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)

@@ -12,6 +12,8 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
     for extra in range(4):
         real_desk.take_in(scanned(SMUDGED) * 100 + scanned(CLEAN) * extra)
 
+    sessions = real_desk.sessions_of(NAMES)
+
     def work(client):
         page, saves = client.get("/review/"), 0
         while page.field("entry"):
@@ -20,7 +22,10 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
         return saves
 
     with real_desk.serving() as one, real_desk.serving() as two, ThreadPoolExecutor(20) as pool:
-        clients = list(pool.map(Client, [one.url, two.url] * 10, NAMES))
+        clients = [
+            Client(server.url, session=key)
+            for server, key in zip([one, two] * 10, sessions, strict=True)
+        ]
         saves = list(pool.map(work, clients))
     assert sum(saves) == 400
     assert "ERROR" not in one.log.read_text() + two.log.read_text()
