@@ -46,7 +46,7 @@ def _against_bulk_create():
                     bulk.append(float(desk.shell(BULK_CREATE)))
     small, large, bulk = map(statistics.median, (small, large, bulk))
     table(
-        ["File to listed", "Time", "Ratio"],
+        ["From file to batch", "Time", "Ratio"],
         [
             ["Import of 10,000", f"{small:.2f} s", ""],
             ["Import of 100,000", f"{large:.2f} s", f"{large / small:.1f} times that of 10,000"],

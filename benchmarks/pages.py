@@ -14,11 +14,11 @@ FILTERS = ("all", "open", "err", "ill", "ambiguous", "decided")
 # Half of the newest batch's flagged entries are decided, so that no filter is empty.
 DECIDE_HALF = """
 from django.db import transaction
-from scans.workflow import decisions
+from scans.workflow import decisions, trail
 batch, person = Batch.objects.latest("pk"), Person.objects.get(username="reviewer")
 pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("pk", flat=True))
 with transaction.atomic():
-    event = Event.objects.create(actor=person, action=Action.LEFT_THE_REST, batch=batch)
+    event = trail.record(person, Action.LEFT_THE_REST, batch=batch)
     new = [decisions.NewDecision(pk, basis="scan") for pk in pks[: len(pks) // 2]]
     decisions.write(batch, event, Outcome.UNRESOLVED, new, "Late.")
 print(batch.pk)

@@ -15,6 +15,7 @@ SOURCE = [
     if path.parent.name != "wording"
 ]
 REFUSALS = {"Refused", "Forbidden", "BadInput", "Conflict"}
+DECODER_ERRORS = {"Unreadable", "_StrayQuote", "InvalidNumber", "InvalidId"}
 
 
 def blanks(sentence):
@@ -29,6 +30,7 @@ def raised_codes():
             code = call.args[0]
         else:
             code = call.args[1] if name == "require_reason" else values.pop("code", None)
+        assert code or name not in DECODER_ERRORS, f"{ast.unparse(call)} has no code."
         if isinstance(code, ast.Constant):
             yield code.value, set(values)
 

@@ -329,12 +329,12 @@ LABELS = [
         name="form",
         field=models.PositiveSmallIntegerField(
             choices=[
-                (0, "grid"),
-                (1, "squeezed"),
-                (2, "blank"),
-                (3, "torn"),
-                (4, "overlong"),
-                (5, "off_grid"),
+                (0, "The scan fits the grid"),
+                (1, "Blank columns were squeezed out"),
+                (2, "The scan is blank"),
+                (3, "The scan is torn"),
+                (4, "The scan is wider than nine digits"),
+                (5, "The scan fits no grid"),
             ],
             verbose_name="form",
         ),

@@ -43,6 +43,9 @@ class BatchQuerySet(models.QuerySet["Batch"]):
     def imported(self) -> Self:
         return self.exclude(state=State.IMPORTING)
 
+    def being_imported_by(self, person: Person) -> Self:
+        return self.filter(state=State.IMPORTING, hands=person)
+
     def unsent(self) -> Self:
         return self.filter(state=State.APPROVED, fetched_version__lt=F("version"))
 
@@ -74,7 +77,7 @@ class Batch(models.Model):
     register_weight = models.FloatField(_("weight of the register"), default=1)
 
     four_eyes = models.BooleanField(_("four eyes"), default=True)
-    # Whoever uploaded it or ever decided in it. Only `workflow.four_eyes` uses this.
+    # Whoever uploaded it or ever decided in it.
     hands = models.ManyToManyField(Person, related_name="+", verbose_name=_("worked on by"))
 
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.IMPORTING)

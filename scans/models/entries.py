@@ -34,7 +34,8 @@ FILTERS = {
     "decided": Q(is_open=False, decision__isnull=False),
 }
 
-_FORM_FLAGS = {
+_FORMS = {
+    Form.GRID: _("The scan fits the grid"),
     Form.SQUEEZED: _("Blank columns were squeezed out"),
     Form.BLANK: _("The scan is blank"),
     Form.TORN: _("The scan is torn"),
@@ -119,7 +120,7 @@ class Entry(models.Model):
     line = models.PositiveIntegerField(_("line in the file"))
     strokes = models.BinaryField(max_length=9)
     form = models.PositiveSmallIntegerField(
-        _("form"), choices=[(f.value, f.name.lower()) for f in Form]
+        _("form"), choices={form.value: label for form, label in _FORMS.items()}
     )
     reading = models.CharField(_("reading"), max_length=9)
     status = models.CharField(
@@ -229,7 +230,7 @@ class Entry(models.Model):
     def flag(self) -> str:
         """Why it needs a person, in words."""
         if not self.is_on_grid:
-            return str(_FORM_FLAGS[Form(self.form)])
+            return str(_FORMS[Form(self.form)])
         if unread := self.reading.count("?"):
             return ngettext(
                 "One digit is unreadable", "{count} digits are unreadable", unread

@@ -66,7 +66,7 @@ def poll(request: DeskRequest) -> HttpResponse:
 @background
 @allow(GET=Right.REVIEW)
 def poll_import(request: DeskRequest) -> HttpResponse:
-    mine = four_eyes.imports_of(request.user)
+    mine = Batch.objects.being_imported_by(request.user)
     return render(
         request, "home/importing.html", {"importing": mine.order_by("uploaded_at").last()}
     )

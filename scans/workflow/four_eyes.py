@@ -19,11 +19,6 @@ def add_worker(batch: Batch, person: Person) -> None:
     batch.hands.add(person)
 
 
-def imports_of(person: Person) -> QuerySet[Batch]:
-    """The unfinished imports of files that this person has sent."""
-    return Batch.objects.filter(state=State.IMPORTING, hands=person)
-
-
 def applies_to(batch: Batch) -> bool:
     """Whether the rule holds. Turning it off frees no batch that was uploaded under it."""
     return batch.four_eyes or Desk.current().four_eyes
