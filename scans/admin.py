@@ -21,6 +21,7 @@ from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, S
 from scans.models.patterns import matches
 from scans.templatetags.pages import event_text
 from scans.views.downloads import reports_zip
+from scans.wording.notices import describe_notice
 from scans.workflow import delivery, staff
 from scans.workflow.errors import Refused
 from scans.workflow.trail import record_refusal
@@ -94,12 +95,16 @@ class BatchAdmin(RecordAdmin):
     list_filter = ["state"]
     list_select_related = ["uploader"]
     search_fields = ["name", "scanner", "uploader__username", "=sha256"]
-    exclude = ["imported_count", "register"]
-    readonly_fields = ["report"]
+    exclude = ["imported_count", "register", "notices"]
+    readonly_fields = ["notices_in_words", "report"]
     actions = ["download"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
         return Batch.objects.imported().order_by("-pk")
+
+    @admin.display(description=_("notices"))
+    def notices_in_words(self, batch: Batch) -> str:
+        return "\n".join(map(describe_notice, batch.all_notices))
 
     @admin.display(description=_("report"))
     def report(self, batch: Batch) -> str:
@@ -156,9 +161,16 @@ class EventAdmin(RecordAdmin):
     list_display = ["at", "actor", "action", "batch", "subject", "details"]
     list_filter = ["action"]
     list_select_related = ["actor", "batch", "subject"]
-    # SQLite stores JSON with escapes, so a file's name is looked for by its key too.
-    search_fields = ["actor__username", "data", "data__file", "comment", "detail"]
-    exclude = ["detail"]
+    search_fields = [
+        *("actor__username", "subject__username", "batch__name", "comment", "detail"),
+        *("data__file", "data__path", "data__sha256"),
+    ]
+    # A detail's sentence is made when it is shown, so it cannot be searched.
+    search_help_text = _(
+        "Finds a person, a file name, a SHA-256, or words in somebody's reason. "
+        "For a kind of event, use the filter."
+    )
+    exclude = ["comment", "detail"]
     readonly_fields = ["details"]
 
     @admin.display(description=_("detail"))

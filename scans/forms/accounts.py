@@ -29,7 +29,16 @@ class SignInForm(Form, auth_forms.AuthenticationForm):
     }
 
 
-class FirstRunForm(CreationForm):
+class NewPasswordMixin:
+    def reword(self, password: forms.Field, confirmation: forms.Field) -> None:
+        password.help_text = _("At least 10 characters, and not a common one.")
+        confirmation.label, confirmation.help_text = _("Type it again"), ""
+
+    def validate_password_for_user(self, *args: Any, **options: Any) -> None:
+        """The workflow judges the password, so that the trail has a refusal."""
+
+
+class FirstRunForm(NewPasswordMixin, CreationForm):
     four_eyes = forms.BooleanField(
         label=_("Four eyes: a second person approves each batch"),
         help_text=_("Turn this off only if you work alone. Each report will say so."),
@@ -44,10 +53,10 @@ class FirstRunForm(CreationForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, label_suffix="", **options)
-        _reword(self.fields["password2"])
+        self.reword(self.fields["password1"], self.fields["password2"])
 
 
-class PasswordForm(Form, auth_forms.PasswordChangeForm):
+class PasswordForm(NewPasswordMixin, Form, auth_forms.PasswordChangeForm):
     error_messages = {
         **auth_forms.PasswordChangeForm.error_messages,
         "password_incorrect": _("That is not your current password."),
@@ -56,11 +65,7 @@ class PasswordForm(Form, auth_forms.PasswordChangeForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["old_password"].label = _("Current password")
-        _reword(self.fields["new_password2"])
-
-
-def _reword(confirmation: forms.Field) -> None:
-    confirmation.label, confirmation.help_text = _("Type it again"), ""
+        self.reword(self.fields["new_password1"], self.fields["new_password2"])
 
 
 class PersonForm(ModelForm):

@@ -403,7 +403,7 @@ LABELS = [
                 ("backed_up", "Made a backup"),
             ],
             max_length=20,
-            verbose_name="what",
+            verbose_name="action",
         ),
     ),
     migrations.AlterField(

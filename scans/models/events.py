@@ -103,7 +103,7 @@ class Event(WriteOnce):
     actor = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", verbose_name=_("who")
     )
-    action = models.CharField(_("what"), max_length=20, choices=Action)
+    action = models.CharField(_("action"), max_length=20, choices=Action)
     batch = models.ForeignKey(
         "Batch",
         models.PROTECT,

@@ -67,8 +67,12 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
 def change_password(request: DeskRequest) -> HttpResponse:
     form = PasswordForm(request.user, request.POST or None)
     if form.is_valid():
-        staff.change_own_password(request.user, password=form.cleaned_data["new_password1"])
-        update_session_auth_hash(request, request.user)
-        messages.success(request, _("Your password is changed."))
-        return redirect("home")
+        try:
+            staff.change_own_password(request.user, password=form.cleaned_data["new_password1"])
+        except Refused as refusal:
+            form.add_error("new_password1", str(refusal))
+        else:
+            update_session_auth_hash(request, request.user)
+            messages.success(request, _("Your password is changed."))
+            return redirect("home")
     return render(request, "accounts/password.html", {"form": form})

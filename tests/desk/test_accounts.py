@@ -135,6 +135,13 @@ def test_people_change_their_own_password_which_ends_their_other_sessions(as_, a
     assert sign_in("auditor", NEW) == 302
 
 
+def test_a_weak_new_password_is_refused_at_its_own_box_and_is_on_record(as_, auditor):
+    form = {"old_password": PASSWORD, "new_password1": "xq7", "new_password2": "xq7"}
+    assert list(as_(auditor).post("/password/", form).context["form"].errors) == ["new_password1"]
+    [refusal] = told(Event.objects.filter(action=Action.REFUSED))
+    assert refusal.startswith("Set a password: This password is too short.")
+
+
 @pytest.mark.parametrize("path", ["/", "/review/", "/admin/scans/entry/", "/nowhere/"])
 def test_pages_are_never_cached_and_have_a_strict_policy(as_, admin, path):
     response = as_(admin).get(path)

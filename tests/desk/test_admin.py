@@ -61,6 +61,15 @@ def test_events_are_found_by_their_data_and_their_comment(as_, auditor, approver
     assertContains(as_(auditor).get("/admin/scans/event/", {"q": words}), "1 event\n")
 
 
+def test_the_names_of_an_events_data_are_not_searched(as_, auditor, batch):
+    assertContains(as_(auditor).get("/admin/scans/event/", {"q": "counted"}), "0 events")
+
+
+def test_a_batchs_notices_are_in_words(as_, auditor, batch):
+    page = as_(auditor).get(f"/admin/scans/batch/{batch.pk}/change/")
+    assertContains(page, "Line 13: a torn scan")
+
+
 def test_admin_has_the_desks_header(as_, auditor):
     def header(path):
         page = as_(auditor).get(path).text
