@@ -14,7 +14,7 @@ class OnBatch:
     person: Person
     batch: Batch
 
-    @property
+    @cached_property
     def decide(self) -> bool:
         return self.batch.is_unapproved and self.person.may(Right.REVIEW)
 
