@@ -59,6 +59,10 @@ def notices(content):
     return {notice.kind: notice.message for notice in read(content).notices}
 
 
+def warnings(content):
+    return [notice.kind for notice in read(content).notices if notice.may_hide_a_cheque]
+
+
 CLEAN = "123456789"
 AMBIGUOUS = "490067715"  # 490067115, 490067719 or 490867715.
 SMUDGED = damaged("345882865", lower_right=1)  # ?45882865, with one candidate.

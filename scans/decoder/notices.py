@@ -14,6 +14,9 @@ WORDING = {
     "overlong": "an entry wider than nine digits, kept in its place as unreadable.",
     "off_grid": "an entry that fits no grid of nine digits, kept in its place as unreadable.",
     "gap": "an unusually long gap; a blank scan may have been lost there.",
+    "lost": "skipped {characters:,} characters that may have held cheques (one takes about 112).",
+    "fragments": "pieces of entries that may be more cheques, or fewer, than are listed.",
+    "cut": "the file starts or ends inside an entry; cheques may have been cut off.",
     "overlap": "the first {found:,} cheques repeat batch {batch}. If this file grew, void that.",
     "count": "the count line says {stated:,}, but the file holds {found:,}.",
     "no_account": "skipped, as it holds no account number.",
@@ -30,7 +33,7 @@ class Notice:
 
     @property
     def may_hide_a_cheque(self) -> bool:
-        return self.kind in ("gap", "count")
+        return self.kind in ("gap", "count", "lost", "fragments", "cut")
 
     @property
     def is_warning(self) -> bool:

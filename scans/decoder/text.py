@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 import webencodings
@@ -16,6 +16,8 @@ MAX_BYTES = 256 * MIB
 MAX_LINE = 10_000
 # Small enough for a block's working arrays to stay in the processor's cache.
 CHUNK = MIB // 2
+
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class OtherFormat(StrEnum):
@@ -65,6 +67,10 @@ def check_size(size: int) -> None:
         raise Unreadable(message, code="file_too_large", limit=limit)
 
 
+def _with_replacements(text: str) -> str:
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 class Text:
     """A file's text, in blocks of whole lines that each end in a line feed."""
 
@@ -74,14 +80,25 @@ class Text:
         self.ends_mid_line = False
 
     def __iter__(self) -> Iterator[str]:
-        decoded, _ = webencodings.iter_decode(self._measured(), "utf-8")
+        return (block.decode(errors="replace") for block in self.utf8_blocks())
+
+    def utf8_blocks(self) -> Iterator[bytes]:
+        """The same blocks in UTF-8. Bytes of another code page stay as they are."""
+        return (block.encode(errors="surrogateescape") for block in self._blocks())
+
+    def _blocks(self) -> Iterator[str]:
+        chunks, start = self._measured(), b""
+        while len(start) < 2 and (chunk := next(chunks, None)) is not None:
+            start += chunk
+        errors = "replace" if start.startswith(_UTF16_MARKS) else "surrogateescape"
+        decoded, _ = webencodings.iter_decode(chain([start], chunks), "utf-8", errors)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         rest = ""
         for piece in decoded:
             text = rest + newlines.decode(piece)
             end = text.rfind("\n") + 1
             rest = text[end:]
-            if len(rest) > MAX_LINE:
+            if len(rest) > MAX_LINE and len(_with_replacements(rest)) > MAX_LINE:
                 raise LineTooLong
             if end:
                 yield text[:end]
@@ -118,6 +135,6 @@ class Text:
         for signature, name in _SIGNATURES.items():
             if self.head.startswith(signature):
                 return name
-        if b"\0" in self.head and not self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if b"\0" in self.head and not self.head.startswith(_UTF16_MARKS):
             return OtherFormat.BINARY
         return None

@@ -18,6 +18,12 @@ SENTENCES = {
         "{lines}: a scan that fits no grid of nine digits, kept in its place as unreadable."
     ),
     "gap": _("{lines}: an unusually long gap; a blank scan may have been lost there."),
+    "lost": _(
+        "{lines}: skipped {characters:,} characters that may have held cheques "
+        "(one takes about 112)."
+    ),
+    "fragments": _("{lines}: pieces of scans that may be more cheques, or fewer, than are listed."),
+    "cut": _("{lines}: the file starts or ends inside a scan; cheques may have been cut off."),
     "overlap": _(
         "{lines}: the first {found:,} cheques repeat batch {batch}. If this file grew, void that."
     ),

@@ -13,6 +13,7 @@ from tests.drawing import (
     squeezed,
     stripped,
     text,
+    warnings,
 )
 
 ENTRIES = ("111111111", "457508000", "441414414", damaged("000000051", middle=8), "123456789")
@@ -136,7 +137,8 @@ def test_entries_know_their_first_line():
 def test_a_damaged_entry_keeps_its_place(entry, line, notice, gap):
     content = text("457508000", "457508000", entry, "123456789", gap=gap)
     assert report(content) == ["457508000", "457508000", line, "123456789"]
-    assert set(notices(content)) - {"skipped"} == ({notice} if notice else set())
+    kinds = set(notices(content)) - {"skipped", *warnings(content)}
+    assert kinds == ({notice} if notice else set())
 
 
 def test_a_file_cut_anywhere_in_its_last_entry_never_misreads_it():

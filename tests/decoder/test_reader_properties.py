@@ -132,4 +132,4 @@ def test_a_change_in_reading_needs_a_new_reader_version():
         content[at : at + dice.choice([0, 1, 1, 28])] = dice.choice([b"", b"|", b"_", b"x", b"\n"])
     scan = read_scan([bytes(content)])
     digest = hashlib.sha256(scan.cells.tobytes() + scan.lines.tobytes() + scan.forms.tobytes())
-    assert (READER_VERSION, digest.hexdigest()[:16]) == (1, "43f5bcde53974684")
+    assert (READER_VERSION, digest.hexdigest()[:16]) == (2, "53a81e6dde298e69")

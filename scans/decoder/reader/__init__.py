@@ -2,8 +2,12 @@
 
 `rows` gives each line of a block a kind, and `fast_path` reads the regular entries with array
 arithmetic. The few rows left over take the slow path: `reclassify` corrects their kinds, `grouping`
-groups them into entries and `grid` reads each. `gaps` looks for blank scans, and `assembly` puts it
-all in file order.
+groups them into entries and `grid` reads each. `page_breaks` finds the entries that a new page has
+parted, `gaps` looks for blank scans, and `assembly` puts it all in file order.
+
+Then come the warnings that the number of entries may be wrong. `losses` asks whether a skipped
+stretch could have held a cheque, by what `appearance` makes of the lines in `other_lines`.
+`fragments` asks whether a damaged entry is surely one cheque, and `counts` reads the count lines.
 
 The slow path's rules have drawn examples, in which "│" is the left margin and "·" is a space. After
 "→" stand the report line and, in brackets, the kind of notice. A test reads every example, as the
@@ -19,7 +23,7 @@ from scans.decoder.text import Text, Unreadable
 
 # Raise this whenever some file would be read differently. Evidence records it, so that a
 # better reader does not fail what an older one read honestly.
-READER_VERSION = 1
+READER_VERSION = 2
 
 
 def read_scan(chunks: Iterable[bytes]) -> Scan:

@@ -1,19 +1,24 @@
 """Put regular entries, slow-path entries and blank scans in file order, and word the notices."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.notices import LINES_NAMED, Notice, notice
-from scans.decoder.reader.counts import stated_counts
+from scans.decoder.reader.counts import belongs_to_a_page, find_count_lines
+from scans.decoder.reader.entries import Entries, SlowEntry
 from scans.decoder.reader.fast_path import FirstPass, check_entry_count
-from scans.decoder.reader.gaps import search_gaps
+from scans.decoder.reader.fragments import find_cuts, find_fragments
+from scans.decoder.reader.gaps import Gaps
 from scans.decoder.reader.grid import Reading, is_cut_short, read_entry
 from scans.decoder.reader.grouping import Group, group_rows
+from scans.decoder.reader.losses import find_losses
+from scans.decoder.reader.other_lines import show_bytes
+from scans.decoder.reader.page_breaks import take_parted_entries
 from scans.decoder.reader.reclassify import reclassify
-from scans.decoder.reader.rows import BODY, is_blank, is_remark
+from scans.decoder.reader.rows import BODY, Kinds, is_blank, is_remark
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import ALL_STROKES, LENGTH, Cells
 from scans.decoder.text import Unreadable
@@ -21,43 +26,53 @@ from scans.decoder.text import Unreadable
 _REPORT_LINE = re.compile(r"[0-9?]{9}( ERR| ILL)?")
 
 
-class _Entry(NamedTuple):
-    group: Group
-    reading: Reading
-
-
 def assemble(first_pass: FirstPass) -> Scan:
-    counts = stated_counts(first_pass)
-    leftovers = {line: text for line, text in first_pass.leftovers.items() if line not in counts}
-    groups = group_rows(first_pass.kinds, reclassify(first_pass.kinds, leftovers))
+    kinds, remarks = first_pass.kinds, first_pass.other_lines.first_and_last()
+    count_lines = find_count_lines(kinds, remarks)
+    first_pass, parted = take_parted_entries(first_pass)
+    leftovers = {at: text for at, text in first_pass.leftovers.items() if at not in count_lines}
+    rows = reclassify(kinds, leftovers)
+    groups = sorted(group_rows(kinds, rows) + list(parted), key=lambda group: group.first)
     check_entry_count(len(first_pass.cells) + sum(group.is_entry for group in groups))
     slow = _read_groups(first_pass, [group for group in groups if group.is_entry])
     if not len(first_pass.cells) and not any(_is_complete(first_pass, entry) for entry in slow):
-        raise _why_empty(first_pass, slow)
+        raise _why_empty(kinds, list(remarks.values()), slow)
+    entries = _with_blank_scans(kinds, _in_file_order(first_pass, slow))
 
+    skipped = is_remark(kinds)
+    skipped[[group.first for group in groups if not group.is_entry]] = True
+    notices = [
+        *_skipped(skipped, slow),
+        *_odd_forms(entries),
+        *_doubts(first_pass, entries, slow, skipped, parted),
+        *_wrong_count(entries, count_lines, remarks),
+    ]
+    titles = [show_bytes(text) for at, text in remarks.items() if skipped[at]]
+    return Scan(entries.cells, entries.firsts + 1, entries.forms, notices, titles)
+
+
+def _in_file_order(first_pass: FirstPass, slow: list[SlowEntry]) -> Entries:
     at = np.searchsorted(first_pass.tops, [entry.group.first for entry in slow])
-    firsts = np.insert(first_pass.tops, at, [entry.group.first for entry in slow])
-    lasts = np.insert(first_pass.tops + 2, at, [entry.group.last for entry in slow])
-    forms = np.insert(np.zeros(len(first_pass.cells), np.uint8), at, [e.reading.form for e in slow])
-    cells = _insert_cells(first_pass.cells, at, b"".join(entry.reading.cells for entry in slow))
+    on_grid = np.zeros(len(first_pass.cells), np.uint8)
+    return Entries(
+        firsts=np.insert(first_pass.tops, at, [entry.group.first for entry in slow]),
+        lasts=np.insert(first_pass.tops + 2, at, [entry.group.last for entry in slow]),
+        forms=np.insert(on_grid, at, [entry.reading.form for entry in slow]),
+        cells=_insert_cells(first_pass.cells, at, b"".join(entry.reading.cells for entry in slow)),
+    )
 
-    gaps = search_gaps(first_pass.kinds, firsts, lasts)
-    if gaps.blank_scans:
-        at = np.searchsorted(firsts, gaps.blank_scans)
-        firsts = np.insert(firsts, at, gaps.blank_scans)
-        forms = np.insert(forms, at, Form.BLANK)
-        cells = _insert_cells(cells, at, bytes(LENGTH * len(at)))
 
-    notices = _skipped(first_pass, groups, slow)
-    for form in Form:
-        if form != Form.GRID and (lines := (firsts[forms == form] + 1).tolist()):
-            notices.append(notice(form.name.lower(), lines))
-    if gaps.long_gaps:
-        notices.append(notice("gap", [line + 1 for line in gaps.long_gaps]))
-    if wrong := [(line, stated) for line, stated in counts.items() if stated != len(cells)]:
-        line, stated = wrong[0]
-        notices.append(notice("count", [line + 1], stated=stated, found=len(cells)))
-    return Scan(cells, firsts + 1, forms, notices, list(first_pass.remarks.values()))
+def _with_blank_scans(kinds: Kinds, entries: Entries) -> Entries:
+    blank_scans = np.array(Gaps(kinds, entries.firsts, entries.lasts).blank_scans(), np.int32)
+    if not len(blank_scans):
+        return entries
+    at = np.searchsorted(entries.firsts, blank_scans)
+    return Entries(
+        firsts=np.insert(entries.firsts, at, blank_scans),
+        lasts=np.insert(entries.lasts, at, blank_scans + 2),
+        forms=np.insert(entries.forms, at, Form.BLANK),
+        cells=_insert_cells(entries.cells, at, bytes(LENGTH * len(at))),
+    )
 
 
 def _insert_cells(cells: Cells, at: NDArray[np.intp], new: bytes) -> Cells:
@@ -66,7 +81,7 @@ def _insert_cells(cells: Cells, at: NDArray[np.intp], new: bytes) -> Cells:
     return merged.view(np.uint8).reshape(-1, LENGTH)
 
 
-def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[_Entry]:
+def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[SlowEntry]:
     """Read each entry alone, then again with its neighbours' indents where it left doubt.
 
     Alone, these eight digits could lack their first or their last. The entry above decides:
@@ -101,7 +116,7 @@ def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[_Entry]:
             and is_cut_short(group.rows, reading, first_pass.ends_mid_line)
         ):
             reading = Reading(Form.TORN)
-        entries.append(_Entry(group, reading))
+        entries.append(SlowEntry(group, reading))
     return entries
 
 
@@ -110,27 +125,65 @@ def _fills_its_grid(reading: Reading) -> bool:
     return reading.form == Form.GRID and all(cell & ALL_STROKES for cell in ends)
 
 
-def _is_complete(first_pass: FirstPass, entry: _Entry) -> bool:
+def _is_complete(first_pass: FirstPass, entry: SlowEntry) -> bool:
     last = entry.group.last
     return entry.reading.form != Form.TORN and bool(
         entry.reading.legible or first_pass.kinds[last - 1] == first_pass.kinds[last] == BODY
     )
 
 
-def _skipped(first_pass: FirstPass, groups: list[Group], slow: list[_Entry]) -> list[Notice]:
-    skipped = is_remark(first_pass.kinds)
-    skipped[[group.first for group in groups if not group.is_entry]] = True
+def _skipped(whole_lines: NDArray[np.bool_], slow: list[SlowEntry]) -> Iterator[Notice]:
+    skipped = whole_lines.copy()
     skipped[[group.first for group, reading in slow if reading.beside]] = True
-    total = int(np.count_nonzero(skipped))
-    lines = [0]
-    for _ in range(min(total, LINES_NAMED)):
-        lines.append(lines[-1] + int(skipped[lines[-1] :].argmax()) + 1)
-    return [notice("skipped", lines[1:], total)] if total else []
+    if total := int(np.count_nonzero(skipped)):
+        lines = [0]
+        for _ in range(min(total, LINES_NAMED)):
+            lines.append(lines[-1] + int(skipped[lines[-1] :].argmax()) + 1)
+        yield notice("skipped", lines[1:], total)
 
 
-def _why_empty(first_pass: FirstPass, slow: list[_Entry]) -> Unreadable:
-    remarks = list(first_pass.remarks.values())
-    if is_blank(first_pass.kinds).all():
+def _odd_forms(entries: Entries) -> Iterator[Notice]:
+    for form in Form:
+        if form != Form.GRID and (lines := (entries.firsts[entries.forms == form] + 1).tolist()):
+            yield notice(form.name.lower(), lines)
+
+
+def _doubts(
+    first_pass: FirstPass,
+    entries: Entries,
+    slow: list[SlowEntry],
+    skipped: NDArray[np.bool_],
+    parted: dict[Group, bool],
+) -> Iterator[Notice]:
+    """The warnings that damage may have changed the number of entries."""
+    unbroken = [entry for entry in slow if entry.group not in parted]
+    losses = find_losses(first_pass, entries, skipped, unbroken)
+    gaps = Gaps(losses.kinds, entries.firsts, entries.lasts)
+    cuts = find_cuts(first_pass, unbroken)
+    fragments = {group.first for group, certain in parted.items() if not certain}
+    fragments.update(find_fragments(first_pass, entries, unbroken, gaps.usual))
+    for kind, lines, details in (
+        ("gap", gaps.long_gaps(), {}),
+        ("lost", losses.lines, {"characters": losses.characters}),
+        ("fragments", sorted(fragments.difference(cuts)), {}),
+        ("cut", cuts, {}),
+    ):
+        if lines:
+            yield notice(kind, [line + 1 for line in lines], **details)
+
+
+def _wrong_count(
+    entries: Entries, count_lines: dict[int, int], remarks: dict[int, str]
+) -> Iterator[Notice]:
+    found = len(entries.firsts)
+    for line, stated in count_lines.items():
+        if stated != found and not belongs_to_a_page(line, remarks, entries.firsts):
+            yield notice("count", [line + 1], stated=stated, found=found)
+            return
+
+
+def _why_empty(kinds: Kinds, remarks: list[str], slow: list[SlowEntry]) -> Unreadable:
+    if is_blank(kinds).all():
         return Unreadable("The file is empty.", code="file_empty")
     if sum(bool(_REPORT_LINE.fullmatch(text)) for text in remarks) > len(remarks) / 2:
         message = "This looks like a report or a list of numbers, not the scanner's drawings."

@@ -1,34 +1,90 @@
-"""Count lines: remarks before the first entry or after the last that say how many there are."""
+"""Count lines: remarks before the first entry or after the last that say how many there are.
+
+The label must be a known one, since "Branch: 12" has the same form as "Total: 12".
+"""
 
 import re
 
-from scans.decoder.reader.fast_path import FirstPass
-from scans.decoder.reader.rows import BODY
+import numpy as np
+from numpy.typing import NDArray
+
+from scans.decoder.reader.rows import BODY, Kinds, is_remark
 
 _NUMBER = r"(\d{1,3}(?:,\d{3}){1,2}|\d{1,7})(?![-/:.,]?\d)"
-# Characters beyond ASCII have become "?" by now.
-_THING = r"(?:ch.ques?|s?checks?|entry|entries|items?|records?)"
-_TOTAL = r"(?:total|count|number of|anzahl|aantal|nombre de|cantidad de)"
+# The dot is an accented letter, in any code page.
+_THING = (
+    r"(?:ch.ques?|s?checks?|entry|entries|items?|records?|assegni"
+    r"|чек(?:ов|а|и|ів)?|шт\.?|επιταγ(?:ές|ών)|(?:ال)?شيكات|צ'קים|चेक|ฉบับ|ใบ|รายการ)"
+)
+_TOTAL = (
+    r"(?:total[et]?|count|number of|anzahl|gesamt|insgesamt|aantal|totaal|nombre de|cantidad de"
+    r"|antal|razem|celkem|toplam|jumlah|yhteensä|összesen|tổng(?: cộng| số)?"
+    r"|итого|всего|количество|всього|усього|разом|общо|укупно|σ[υύ]νολο|πλήθος"
+    r"|(?:ال)?(?:مجموع|[إا]جمالي|عدد)|تعداد|جمع|סה[\"״]כ|סך הכו?ל|कुल(?: संख्या)?|योग|মোট"
+    r"|รวม(?:ทั้งหมด|ทั้งสิ้น)?|จำนวน)"
+)
 _LABEL = rf"(?:(?:{_THING} )?{_TOTAL}\W*(?:{_THING}\W*)?|{_THING}(?<=s) *[:=] *)"
 # A whole clause, so that "Branch 12 cheques" and "Total: 500 EUR" state no count.
 _CLAUSE_START = r"(?:^|[(\[]|[^\w\s] |  )"
 _CLAUSE_END = r"(?! ?\w)"
+# Chinese, Japanese and Korean put no space between words, and a measure word after a number.
+_CJK_THING = r"(?:支票|票据|票據|小切手|수표)"
+_CJK_TOTAL = (
+    r"(?:[合总總共][计計]|[总總]?[张張笔筆件枚][数數]|[总總][数數]量?|[数數]量|[总總一]?共|計"
+    r"|합계|총계|총|건수|매수)"
+)
+_CJK_LABEL = rf"{_CJK_THING}?{_CJK_TOTAL}{_CJK_THING}?\W*"
+_CJK_MEASURE = rf"[张張笔筆份条條件枚장건매]{_CJK_THING}?"
 _COUNT = re.compile(
-    rf"^{_NUMBER}$"
-    rf"|{_CLAUSE_START}(?:{_LABEL}{_NUMBER}(?: {_THING})?|{_NUMBER} +{_THING}){_CLAUSE_END}",
+    rf"^{_NUMBER}(?: ?{_CJK_MEASURE})?$"
+    rf"|{_CLAUSE_START}(?:{_LABEL}{_NUMBER}(?: {_THING})?|{_NUMBER} +{_THING}){_CLAUSE_END}"
+    rf"|(?<!\w){_CJK_LABEL}{_NUMBER}(?: ?{_CJK_MEASURE})?{_CLAUSE_END}",
     re.IGNORECASE,
+)
+# Full-width forms and spaces become ASCII, and the marks of writing direction go.
+_NARROW = (
+    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+    | {0x3000: ord(" ")}
+    | dict.fromkeys((0x200E, 0x200F))
 )
 
 
-def stated_counts(first_pass: FirstPass) -> dict[int, int]:
+def find_count_lines(kinds: Kinds, remarks: dict[int, str]) -> dict[int, int]:
     """Each count, by its line."""
     counts = {
-        line: int("".join(match.groups("")).replace(",", ""))
-        for line, text in first_pass.remarks.items()
-        if (match := _COUNT.search(text))
+        line: count
+        for line, text in remarks.items()
+        if is_remark(kinds[line]) and (count := _count_in(text)) is not None
     }
     if not counts:
         return {}
-    kinds = first_pass.kinds.tobytes()
-    first, last = kinds.find(BODY), kinds.rfind(BODY)
+    letters = kinds.tobytes()
+    first, last = letters.find(BODY), letters.rfind(BODY)
     return {line: count for line, count in counts.items() if not first < line < last}
+
+
+def belongs_to_a_page(line: int, remarks: dict[int, str], firsts: NDArray[np.int32]) -> bool:
+    """Whether a count line is the number or the subtotal of a page, by the nearest like it."""
+    alike = [
+        other
+        for other, text in remarks.items()
+        if _without_numbers(text) == _without_numbers(remarks[line])
+        and firsts[0] < other < firsts[-1]
+    ]
+    if not alike:
+        return False
+    nearest = min(alike, key=lambda other: abs(other - line))
+    count, its_count = _count_in(remarks[line]), _count_in(remarks[nearest])
+    if count == abs(firsts.searchsorted(line) - firsts.searchsorted(nearest)):
+        return True
+    step = 1 if line > nearest else -1
+    return remarks[line].isdecimal() and its_count is not None and count == its_count + step
+
+
+def _count_in(text: str) -> int | None:
+    match = _COUNT.search(text.translate(_NARROW).strip())
+    return int("".join(match.groups("")).replace(",", "")) if match else None
+
+
+def _without_numbers(text: str) -> list[str]:
+    return re.sub(r"\d+", "0", text).split()

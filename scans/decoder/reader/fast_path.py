@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from scans.decoder.reader.other_lines import OtherLines
 from scans.decoder.reader.rows import (
     BODY,
     PIPED_REMARK,
@@ -21,7 +22,6 @@ from scans.decoder.text import MAX_BYTES, MIB, Text, Unreadable
 
 MAX_ENTRIES = 1_000_000
 MAX_COLUMNS = 2 * MAX_BYTES  # Tabs could make a file eight times its size.
-REMARKS_KEPT = 10
 DOUBTFUL_REMARKS = 200_000  # Beyond so many, a remark is not tried as a smudged row.
 STRAY_ROWS = 1000  # Allowed for when rows are counted: they may turn out to be rulers.
 
@@ -51,7 +51,7 @@ class FirstPass:
     tops: NDArray[np.int32]
     indents: NDArray[np.int16]
     leftovers: dict[int, str]  # Rows of the entries that remain to be read.
-    remarks: dict[int, str]  # The first and last few.
+    other_lines: OtherLines
     ends_mid_line: bool
 
 
@@ -59,11 +59,11 @@ def read_regular_entries(text: Text) -> FirstPass:
     kinds = bytearray()
     cells, tops, indents = bytearray(), bytearray(), bytearray()
     leftovers: dict[int, str] = {}
-    remarks: dict[int, str] = {}
+    other_lines = OtherLines()
     columns = drawn_rows = body_rows = started = 0
     room = DOUBTFUL_REMARKS
 
-    for block in text:
+    for block in text.utf8_blocks():
         rows, first = Rows(block), len(kinds)
         columns += rows.columns
         _check_columns(columns)
@@ -89,12 +89,7 @@ def read_regular_entries(text: Text) -> FirstPass:
         left[doubtful] = True
         left[middles - 1] = left[middles] = left[middles + 1] = False
         leftovers.update((first + line, rows.text(line)) for line in np.flatnonzero(left).tolist())
-
-        skipped = np.flatnonzero(remark)
-        for line in (*skipped[:REMARKS_KEPT].tolist(), *skipped[-REMARKS_KEPT:].tolist()):
-            remarks[first + line] = rows.text(line).strip()
-        for line in sorted(remarks)[REMARKS_KEPT:-REMARKS_KEPT]:
-            del remarks[line]
+        other_lines.add(rows, first)
 
     return FirstPass(
         kinds=np.frombuffer(kinds, np.uint8),
@@ -102,7 +97,7 @@ def read_regular_entries(text: Text) -> FirstPass:
         tops=np.frombuffer(tops, np.int32),
         indents=np.frombuffer(indents, np.int16),
         leftovers=leftovers,
-        remarks=dict(sorted(remarks.items())),
+        other_lines=other_lines,
         ends_mid_line=text.ends_mid_line,
     )
 

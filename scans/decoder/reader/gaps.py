@@ -1,18 +1,20 @@
 """What the blank lines between entries hide: blank scans, and places where one may be lost.
 
-A gap is given as its lines' kinds: "e" is an empty line and "W" a full row of spaces.
+A gap is given as its lines' kinds: "e" is an empty line and "W" a full row of spaces. Where
+long gaps are sought, "s" is a line with only specks.
 """
 
 import re
 from collections import Counter
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.reader.fast_path import check_entry_count
-from scans.decoder.reader.rows import Kinds
+from scans.decoder.reader.rows import REMARK, Kinds
 
 ROWS = 3  # Of one entry.
 BLANK_SCAN_WITH_ITS_GAPS = ROWS + 2
@@ -23,44 +25,69 @@ NEARLY_ALL = 0.75
 # and more than this many, because a small file can have two such gaps by chance.
 BY_CHANCE = 2
 
-
-class Gaps(NamedTuple):
-    blank_scans: list[int]
-    long_gaps: list[int]
+_BLANK_RUN = re.compile(b"[eWs]+")
 
 
 class _Shape(NamedTuple):
     size: int  # The longest run of blank lines.
-    has_blank_rows: bool  # Three full rows of spaces, as a blank scan has.
+    has_blank_rows: bool  # Three rows of spaces or specks, as a blank scan has.
 
 
-def search_gaps(kinds: Kinds, firsts: NDArray[np.int32], lasts: NDArray[np.int32]) -> Gaps:
-    """Take each entry's first and last line, and return lines likewise, from 0."""
-    starts = np.concatenate(([0], lasts + 1))
-    ends = np.concatenate((firsts, [len(kinds)]))
-    between = zip(starts[1:-1][:SAMPLE], ends[1:-1], strict=False)
-    sample = [kinds[start:end].tobytes() for start, end in between]
-    usual = _usual_gap(sample, default=min(1, int(ends[-1] - starts[-1])))
-    # Whether the file ever parts its entries with blank lines. Just three may be a blank scan.
-    separated = usual > 0 or any(_shape(gap).size not in (0, ROWS) for gap in sample)
+class Gaps:
+    """The gaps around these entries, given by their first and last lines. Lines count from 0."""
 
-    @cache
-    def search(gap: bytes, leading: bool, trailing: bool) -> Gaps:
-        scans = _blank_scans(gap, usual, separated=separated, leading=leading)
-        return Gaps(scans, _long_gap(gap, usual, scans, trailing=trailing))
+    def __init__(self, kinds: Kinds, firsts: NDArray[np.int32], lasts: NDArray[np.int32]) -> None:
+        self._kinds = kinds
+        self._entries = len(firsts)
+        self._starts = starts = np.concatenate(([0], lasts + 1))
+        self._ends = ends = np.concatenate((firsts, [len(kinds)]))
+        between = zip(starts[1:-1][:SAMPLE], ends[1:-1], strict=False)
+        self._sample = [kinds[start:end].tobytes() for start, end in between]
+        self.usual = _usual_gap(self._sample, default=min(1, int(ends[-1] - starts[-1])))
 
-    found = Gaps([], [])
-    for index in np.flatnonzero(ends - starts >= ROWS).tolist():
-        start = int(starts[index])
-        gap = search(kinds[start : ends[index]].tobytes(), index == 0, index == len(firsts))
-        found.blank_scans.extend(start + at for at in gap.blank_scans)
-        found.long_gaps.extend(start + at for at in gap.long_gaps)
-        check_entry_count(len(firsts) + len(found.blank_scans))
-    return found
+    def blank_scans(self) -> list[int]:
+        # Whether the file ever parts its entries with blank lines. Just three may be a blank scan.
+        sizes = {_shape(gap).size for gap in self._sample}
+        separated = self.usual > 0 or not sizes <= {0, ROWS}
+        search = cache(partial(_blank_scans, usual=self.usual, separated=separated))
+        found: list[int] = []
+        for index, start, gap in self._large_enough():
+            found += (start + at for at in search(gap, leading=index == 0))
+            check_entry_count(self._entries + len(found))
+        return found
+
+    def long_gaps(self) -> list[int]:
+        margin = _page_margin(self._sample)
+        search = cache(partial(_long_gap, usual=self.usual, margin=margin))
+        return [
+            start + at
+            for index, start, gap in self._large_enough()
+            for at in search(gap, trailing=index == self._entries)
+        ]
+
+    def _large_enough(self) -> Iterator[tuple[int, int, bytes]]:
+        for index in np.flatnonzero(self._ends - self._starts >= ROWS).tolist():
+            start = int(self._starts[index])
+            yield index, start, self._kinds[start : self._ends[index]].tobytes()
 
 
 def _shape(gap: bytes) -> _Shape:
-    return _Shape(max(map(len, re.findall(b"[eW]+", gap)), default=0), b"W" * ROWS in gap)
+    runs = _BLANK_RUN.findall(gap)
+    return _Shape(max(map(len, runs), default=0), any(map(_has_blank_rows, runs)))
+
+
+def _has_blank_rows(run: bytes) -> bool:
+    return b"W" * ROWS in run or (b"s" in run and len(run) >= ROWS)
+
+
+def _page_margin(gaps: list[bytes]) -> int:
+    """How many blank lines stand by every page header. One header alone shows no layout.
+
+    >>> _page_margin([b"e", b"eeeeeree", b"e", b"eeeeeree"]), _page_margin([b"e", b"eeeeeree"])
+    (5, 0)
+    """
+    sizes = [_shape(gap).size for gap in gaps if REMARK in gap]
+    return min(sizes) if len(sizes) > 1 else 0
 
 
 def _usual_gap(gaps: list[bytes], default: int) -> int:
@@ -113,23 +140,27 @@ def _blank_scans(gap: bytes, usual: int, *, separated: bool, leading: bool) -> l
     return found
 
 
-def _long_gap(gap: bytes, usual: int, scans: list[int], *, trailing: bool) -> list[int]:
+def _long_gap(gap: bytes, usual: int, margin: int, *, trailing: bool) -> list[int]:
     """Where the gap is longer than usual by an entry's rows, which stripping may have emptied.
 
-    For example:
+    Specks do not fill a gap:
 
         │
-        │                             → (gap)
+        │     |                       → (skipped) (gap)
         │
         │    _  _     _  _  _  _  _
         │  | _| _||_||_ |_   ||_||_|  → 123456789
         │  ||_  _|  | _||_|  ||_| _|
         │
     """
-    rest = bytearray(gap)
-    for at in scans:  # A blank scan parts a gap like any other entry.
-        rest[at : at + ROWS] = b"B" * ROWS
-    # Empty lines at the end of a file are everyday.
-    blank = b"W" if trailing else b"[eW]"
-    suspect = re.search(b"%s{%d}" % (blank, usual + ROWS), rest)
-    return [suspect.start()] if suspect else []
+    by_a_wide_margin = REMARK in gap and margin >= usual + ROWS
+    for run in _BLANK_RUN.finditer(gap):
+        expected = margin if by_a_wide_margin and b"s" not in run[0] else usual
+        # Empty lines at the end of a file are everyday.
+        everyday = trailing and not _has_blank_rows(run[0])
+        if len(run[0]) >= expected + ROWS and not everyday:
+            return [run.start()]
+    # A page break, with its empty lines, may have parted the rows of a blank scan.
+    if b"e" in gap and REMARK in gap and gap.count(b"W") >= 2 * max(1, usual) + ROWS:
+        return [gap.index(b"W")]
+    return []

@@ -114,6 +114,7 @@ def _lost_its_top_row(rows: ThreeRows, best: Reading) -> bool:
         │
         │  | _| _||_||_ |_   ||_||_|  → ????????? ILL (torn)
         │  ||_  _|  | _||_|  ||_| _|
+        │
     """
     return (
         not rows[0].strip() and sum(cell in _TOPLESS for cell in best.cells) > TOPS_LOST_BY_CHANCE
@@ -126,7 +127,7 @@ def is_cut_short(rows: ThreeRows, reading: Reading, ends_mid_line: bool) -> bool
     For example:
 
         │    _  _     _  _  _  _  _
-        │  | _| _||_||_ |_   ||_||_|  → ????????? ILL (torn)
+        │  | _| _||_||_ |_   ||_||_|  → ????????? ILL (torn) (cut)
         │  ||_  _|  | _|
     """
     if reading.form != Form.GRID:

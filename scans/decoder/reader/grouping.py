@@ -143,6 +143,7 @@ class _Grouper:
 
             │    _  _     _  _  _  _  _
             │  ||_  _|  | _||_|  ||_| _|  → ????????? ILL (torn)
+            │
         """
         if len(lines) < 2:
             return
@@ -159,6 +160,7 @@ class _Grouper:
             │    _  _     _  _  _  _  _
             │    _  _  _  _  _     _  _   → ????????? ILL (torn)
             │  ||_  _|  | _||_|  ||_| _|
+            │
         """
         first = lines[0]
         if lines[1:] == [first + 1, first + 2] and self.kinds[first] == TOP:
@@ -169,10 +171,10 @@ class _Grouper:
 
         For example:
 
-            │  | _| _||_||_ |_   ||_||_|  → ????????? ILL (torn)
+            │  | _| _||_||_ |_   ||_||_|  → ????????? ILL (torn) (fragments)
             │
             │
-            │    _                        → (skipped)
+            │    _                        → (skipped) (gap)
             │
         """
         if self._is_stray(line):

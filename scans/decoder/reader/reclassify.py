@@ -11,13 +11,14 @@ from scans.decoder.strokes import GLYPHS, TOP_STROKE
 
 # The borders of a table can pass for this many 1s, but for no other digit.
 ONES_IN_A_TABLE = 2
-NARROWEST_BOX = 8  # Columns between its sides.
+NARROWEST_BOX = 4  # Columns between its sides.
 SHORTEST_RULER = 10  # One mark, repeated.
 SHORTEST_DOTTED_RULER = 5  # Marks with a space after each.
 
 _REMARKS = (REMARK, PIPED_REMARK)
 _BOX_SIDES = re.compile(rf" *\|[^|_]{{{NARROWEST_BOX},}}\| *")
 # Characters beyond ASCII have become "?" by now.
+_BOXED_WORDS = re.compile(r" *\| (?=.*[A-Za-z0-9?])[^_]* \| *")
 _WORD = re.compile(r"([A-Za-z0-9?])(?!\1)[A-Za-z0-9?]|\?\?")
 _RULER = re.compile(rf"(\S)\1{{{SHORTEST_RULER - 1}}}|(\S ){{{SHORTEST_DOTTED_RULER}}}")
 
@@ -32,7 +33,7 @@ def reclassify(kinds: Kinds, texts: dict[int, str]) -> dict[int, str]:
 
 
 def _find_box_sides(kind: memoryview, texts: dict[int, str]) -> None:
-    """Two pipes far apart, under a remark, are part of that remark.
+    """Pipes around words are a remark, and so are two pipes far apart that touch one.
 
     For example:
 
@@ -42,10 +43,15 @@ def _find_box_sides(kind: memoryview, texts: dict[int, str]) -> None:
         │|  Batch 12  |
         │+------------+
     """
-    for line, text in texts.items():
-        under_a_remark = line > 0 and kind[line - 1] in _REMARKS
-        if kind[line] == FAINT and under_a_remark and _BOX_SIDES.fullmatch(text):
+    faint = [line for line in texts if kind[line] == FAINT]
+    for line in faint:
+        if _BOXED_WORDS.fullmatch(texts[line]):
             kind[line] = REMARK
+    for step in (1, -1):
+        for line in faint[::step]:
+            by_a_remark = 0 <= line - step < len(kind) and kind[line - step] in _REMARKS
+            if by_a_remark and _BOX_SIDES.fullmatch(texts[line]):
+                kind[line] = REMARK
 
 
 def _find_smudged_lower_rows(kind: memoryview, texts: dict[int, str]) -> None:

@@ -31,6 +31,13 @@ WINDOW = 56
 _PLAIN = dict.fromkeys("\u00a0\u2007\u202f", " ") | dict.fromkeys("\f\x1a\ufeff", "")
 
 
+def plain_spaces(text: str) -> str:
+    for character, plain in _PLAIN.items():
+        if character in text:  # Many times faster than a `replace` that finds nothing.
+            text = text.replace(character, plain)
+    return text
+
+
 def is_blank(kinds: Kinds) -> NDArray[np.bool_]:
     return np.asarray((kinds == EMPTY) | (kinds == WIDE_BLANK))
 
@@ -63,14 +70,15 @@ class Rows:
     pipes: Masks
     underscores: Masks
     plain: NDArray[np.bool_]  # Whether the masks tell all there is to know about the line.
+    sizes: NDArray[np.intp]  # Of each line as it was saved, in bytes.
 
-    def __init__(self, block: str) -> None:
-        for character, plain in _PLAIN.items():
-            if character in block:  # Many times faster than a `replace` that finds nothing.
-                block = block.replace(character, plain)
-        self._split(block.encode("ascii", "replace"))
+    def __init__(self, block: bytes) -> None:
+        self._split(plain_spaces(block.decode(errors="replace")).encode("ascii", "replace"))
         if self._lengths.max() > MAX_LINE:
             raise LineTooLong
+        self._block = block
+        same_size = len(block) == len(self._data)
+        self._offsets, self.sizes = (self._starts, self._lengths) if same_size else _lines(block)
         wide = self._lengths >= WIDTH
         if b"\t" in self._data:
             self._split(self._data.expandtabs())
@@ -85,15 +93,22 @@ class Rows:
         return len(self._data)
 
     def text(self, line: int) -> str:
+        """The line in ASCII, a character to a column, with "?" for any other character."""
         start = self._starts[line]
         return self._data[start : start + self._lengths[line]].decode()
+
+    def as_saved(self, line: int) -> bytes:
+        start = self._offsets[line]
+        return self._block[start : start + self.sizes[line]]
+
+    def all_as_saved(self, wanted: NDArray[np.bool_]) -> bytes:
+        """The wanted lines, each with its line feed."""
+        return np.frombuffer(self._block, np.uint8)[wanted.repeat(self.sizes + 1)].tobytes()
 
     def _split(self, data: bytes) -> None:
         self._data = data
         self._bytes = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(self._bytes == ord("\n"))
-        self._starts = np.concatenate(([0], ends[:-1] + 1))
-        self._lengths = ends - self._starts
+        self._starts, self._lengths = _lines(data)
 
     def _classify_all_but_empty(self, wide: NDArray[np.bool_]) -> None:
         """A flood of empty lines has twice the rows of any other file, and would be slow."""
@@ -139,6 +154,13 @@ class Rows:
             (WIDE_BLANK, (marks == 0) & wide),
         ):
             self.kinds += (np.uint8(kind) - self.kinds) * applies
+
+
+def _lines(data: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each line starts, and its length."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    starts = np.concatenate(([0], ends[:-1] + 1))
+    return starts, ends - starts
 
 
 def _bit_plane(matches: NDArray[np.bool_]) -> Masks:
