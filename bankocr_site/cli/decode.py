@@ -47,7 +47,7 @@ def main(name: str, arguments: list[str]) -> int:
             status = 1
             continue
         for notice in scan.notices:
-            _tell(path, notice.message)
+            _tell(path, f"warning: {notice.message}" if notice.is_warning else notice.message)
         if options.json:
             output = _json_lines(scan, register)
         elif options.repair:

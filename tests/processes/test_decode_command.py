@@ -29,6 +29,13 @@ def test_files_and_standard_input_are_read_in_order(desk):
     assert done.stderr.startswith("standard input: Line 1: skipped")
 
 
+def test_only_a_warning_is_called_one(desk):
+    done = desk.run("decode", input=f"title\n{scanned(CLEAN).decode()}" + "\0" * 4096)
+    skipped, lost = done.stderr.splitlines()
+    assert "warning:" not in skipped
+    assert lost.startswith("standard input: warning: Line 6: skipped 4,096 characters")
+
+
 def test_a_refused_file_prints_nothing_and_does_not_stop_the_others(desk):
     (desk.folder / "long.txt").write_bytes(FILE * 2000 + b"x" * 10_001)
     with (desk.folder / "huge.txt").open("wb") as huge:
