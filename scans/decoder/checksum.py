@@ -57,3 +57,11 @@ def are_valid(numbers: NDArray[np.uint32]) -> NDArray[np.bool_]:
         for value, weight in zip(PLACE_VALUES, WEIGHTS, strict=True)
     )
     return np.asarray(total % MODULUS == 0)
+
+
+def numbers_of(characters: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Each row of ASCII digits as a number. A row with a "?" gives nonsense."""
+    numbers = np.zeros(len(characters), np.int64)
+    for place, value in enumerate(PLACE_VALUES):
+        numbers += (characters[:, place] - ord("0")) * value
+    return numbers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from scans.decoder.checksum import MODULUS, PLACE_VALUES
+from scans.decoder.checksum import MODULUS, numbers_of
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.strokes import Cells, characters_of
 
@@ -30,10 +30,7 @@ def unlisted_clean(register: Numbers, cells: Cells) -> tuple[NDArray[np.bool_], 
     """Which entries read clean but are not listed, and how many read clean."""
     characters = characters_of(cells)
     clean = statuses_of(characters) == Status.OK
-    numbers = np.zeros(len(cells), np.int64)
-    for place, value in enumerate(PLACE_VALUES):
-        numbers += (characters[:, place] - ord("0")) * value
-    return clean & ~are_listed(register, numbers), int(clean.sum())
+    return clean & ~are_listed(register, numbers_of(characters)), int(clean.sum())
 
 
 def learn_prior(register: Numbers, cells: Cells) -> Prior:
