@@ -33,9 +33,21 @@ def _stop(name: str, fault: str, hint: str) -> NoReturn:
     raise ImproperlyConfigured(f"{name} {fault}\nHint: {hint}")
 
 
-def data_dir() -> Path:
+def _named_data_dir() -> Path:
     named = os.environ.get("BANKOCR_DATA_DIR")
-    folder = Path(named or platformdirs.user_data_dir("bankocr", False)).expanduser().absolute()
+    return Path(named or platformdirs.user_data_dir("bankocr", False)).expanduser().absolute()
+
+
+def require_database_file() -> None:
+    """Stop before the settings are loaded, which would make a mistyped data folder."""
+    config = database(_named_data_dir())
+    if config["ENGINE"].endswith(".sqlite3") and not os.path.exists(config["NAME"]):
+        hint = "check BANKOCR_DATA_DIR and DATABASE_URL."
+        _stop("There is no desk in", f"{config['NAME']}.", hint)
+
+
+def data_dir() -> Path:
+    folder = _named_data_dir()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not any(folder.iterdir()):

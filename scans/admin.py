@@ -47,7 +47,7 @@ def _download_link(report: Report | None) -> str:
     if report is None or report.batch.is_void:
         return ""
     address = reverse("report", args=[report.batch_id, report.version])
-    return format_html('<a href="{}">{}</a>', address, report.file_name)
+    return format_html('<a href="{}">{}</a>', address, _("Download"))
 
 
 class DeskAdmin(ModelAdmin):
@@ -82,10 +82,14 @@ class RecordAdmin(DeskAdmin):
 
     def send_reports(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
         try:
-            return reports_zip(delivery.download_together(_person(request), batches=batches))
+            download = delivery.download_together(_person(request), batches=batches)
         except Refused as refusal:
             self.message_user(request, str(refusal), messages.WARNING)
             return None
+        for batch, why in download.left_out:
+            message = _("{batch} was left out of the zip. {why}").format(batch=batch, why=why)
+            self.message_user(request, message, messages.WARNING)
+        return reports_zip(download)
 
 
 @admin.register(Batch)
@@ -152,6 +156,9 @@ class ReportAdmin(RecordAdmin):
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:
+        for old in reports.exclude(version=F("batch__version")):
+            message = _("{report} is superseded, so it was left out of the zip.").format(report=old)
+            self.message_user(request, message, messages.WARNING)
         current = reports.filter(version=F("batch__version"))
         return self.send_reports(request, Batch.objects.filter(pk__in=current.values("batch")))
 
@@ -163,7 +170,7 @@ class EventAdmin(RecordAdmin):
     list_select_related = ["actor", "batch", "subject"]
     search_fields = [
         *("actor__username", "subject__username", "batch__name", "comment", "detail"),
-        *("data__file", "data__path", "data__sha256"),
+        *("data__file", "data__path", "data__sha256", "data__repeats_explanation"),
     ]
     # A detail's sentence is made when it is shown, so it cannot be searched.
     search_help_text = _(

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from scans.views import (
     accounts,
+    alerts,
     approve,
     audit,
     batch,
@@ -12,9 +13,11 @@ from scans.views import (
     entry,
     health,
     home,
+    repeats,
     review,
     scanners,
     search,
+    sent,
     settings,
 )
 
@@ -36,10 +39,13 @@ batch_patterns: list[URLPattern | URLResolver] = [
     path("leave-the-rest/", batch.leave_the_rest, name="leave_the_rest"),
     path("undo/", batch.undo, name="undo_together"),
     path("sheet/", bulk_accept.work, name="bulk_accept"),
+    path("repeats/<int:repeat_id>/", repeats.work, name="repeat"),
     path("approve/", approve.approve, name="approve"),
     path("void/", approve.void, name="void"),
     path("amend/", approve.amend, name="amend"),
     path("withdraw/", approve.withdraw_amendment, name="withdraw"),
+    path("sendings/<int:sending_id>/doubt/", sent.doubt_receipt, name="doubt_receipt"),
+    path("sendings/<int:sending_id>/settle/", sent.settle_doubt, name="settle_doubt"),
     path("report.txt", downloads.send_report, name="report"),
     path("evidence.zip", downloads.send_evidence, name="evidence"),
     path("versions/<int:version>/report.txt", downloads.send_report, name="report"),
@@ -54,6 +60,9 @@ urlpatterns = [
     path("importing/", home.poll_import, name="importing"),
     path("sample.txt", downloads.send_sample, name="sample"),
     path("reports.zip", downloads.send_unsent, name="unsent"),
+    path("sent/", sent.show, name="sent"),
+    path("sent/<int:zip_id>.zip", downloads.send_zip_again, name="zip"),
+    path("alerts/", alerts.work, name="alerts"),
     path("batches/<int:pk>/", include(batch_patterns)),
     path("review/", review.work, name="review"),
     path("review/skip/", review.skip, name="skip"),

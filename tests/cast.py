@@ -1,8 +1,12 @@
 """Short ways to bring a desk into a state, through the real workflow."""
 
+from pathlib import Path
+
+from django.core.management import call_command
+
 from scans.models import Outcome, Person
 from scans.templatetags.pages import event_text
-from scans.workflow import approval, intake, review
+from scans.workflow import amendments, approval, intake, review
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
 
@@ -62,7 +66,7 @@ def approve(person, batch, **options):
 
 
 def amend(approver, reviewer, batch, number="490067115"):
-    approval.amend(approver, batch=batch, reason="The customer called.")
+    amendments.amend(approver, batch=batch, reason="The customer called.")
     decide(reviewer, batch, 3, number)
     return approve(approver, batch)
 
@@ -75,3 +79,17 @@ def told(events):
 def words(response):
     """The page, with each run of white space as one space."""
     return " ".join(response.text.split())
+
+
+def collect(folder):
+    call_command("export", str(folder), "--as", "reviewer")
+    return take_away(folder)
+
+
+def take_away(folder):
+    """As the bank's system does."""
+    found = {}
+    for path in filter(Path.is_file, folder.rglob("*")):
+        found[path.relative_to(folder).as_posix()] = path.read_bytes()
+        path.unlink()
+    return found

@@ -81,7 +81,9 @@ class RealDesk:
     def serving(self, command="serve", port=0):
         log = self.folder / f"{uuid.uuid4().hex}.log"
         with log.open("w") as output:
-            process = self.start(command, "--port", str(port), stdout=output, stderr=output)
+            process = self.start(
+                *command.split(), "--port", str(port), stdout=output, stderr=output
+            )
         try:
             wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
             assert process.poll() is None, log.read_text()

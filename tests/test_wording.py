@@ -14,12 +14,16 @@ SOURCE = [
     for path in (Path(__file__).parents[1] / "scans").rglob("*.py")
     if path.parent.name != "wording"
 ]
-REFUSALS = {"Refused", "Forbidden", "BadInput", "Conflict"}
+REFUSALS = {"Refused", "KnownFromElsewhere", "Forbidden", "BadInput", "Conflict"}
 DECODER_ERRORS = {"Unreadable", "_StrayQuote", "InvalidNumber", "InvalidId"}
 
 
 def blanks(sentence):
     return {name for _, name, _, _ in Formatter().parse(str(sentence)) if name}
+
+
+def is_init(call):
+    return getattr(call.func, "attr", "") == "__init__"
 
 
 def raised_codes():
@@ -28,8 +32,14 @@ def raised_codes():
         values = {keyword.arg: keyword.value for keyword in call.keywords}
         if name in REFUSALS:
             code = call.args[0]
+        elif name == "require_reason":
+            code = call.args[1]
         else:
-            code = call.args[1] if name == "require_reason" else values.pop("code", None)
+            code = (
+                values.pop("code", None)
+                if isinstance(call.func, ast.Name) or is_init(call)
+                else None
+            )
         assert code or name not in DECODER_ERRORS, f"{ast.unparse(call)} has no code."
         if isinstance(code, ast.Constant):
             yield code.value, set(values)

@@ -8,6 +8,11 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line
 
+from bankocr_site import environment
+from bankocr_site.cli import COMMANDS
+from scans.management import DEMO_PREFIX
+
+NEED_A_DESK = {"backup", "export", "import", "verify"}
 # Any other of Django's commands finds the database created and migrated.
 LEAVE_THE_DATABASE = {
     *("check", "diffsettings", "help", "makemigrations", "migrate", "showmigrations"),
@@ -16,9 +21,11 @@ LEAVE_THE_DATABASE = {
 
 
 def main(name: str, arguments: list[str]) -> int:
+    if name == "manage" and arguments and arguments[0] in COMMANDS:
+        name, *arguments = arguments
     if name != "demo":
         return _run(name, arguments)
-    with tempfile.TemporaryDirectory(prefix="bankocr-demo-") as folder:
+    with tempfile.TemporaryDirectory(prefix=DEMO_PREFIX) as folder:
         # Whatever the environment says, the demo must not touch a real desk.
         for setting in ("DATABASE_URL", "BANKOCR_URL", "BANKOCR_SECRET_KEY"):
             os.environ.pop(setting, None)
@@ -29,6 +36,8 @@ def main(name: str, arguments: list[str]) -> int:
 def _run(name: str, arguments: list[str]) -> int:
     os.environ["DJANGO_SETTINGS_MODULE"] = "bankocr_site.settings"
     try:
+        if name in NEED_A_DESK and not {"-h", "--help"} & set(arguments):
+            environment.require_database_file()
         django.setup()
         if name != "manage":
             execute_from_command_line(["bankocr", name, *arguments])

@@ -1,6 +1,6 @@
 """The files of an evidence pack. docs/controls.md says what each holds."""
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 ORIGINAL = "original.txt"
 STROKES = "strokes.txt"

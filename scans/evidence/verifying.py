@@ -14,7 +14,7 @@ import numpy as np
 
 from scans.decoder.checksum import is_valid
 from scans.decoder.reader import READER_VERSION, read_scan
-from scans.decoder.report import changes_between, render, statuses_of
+from scans.decoder.report import UNREADABLE, changes_between, render, statuses_of
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import LENGTH, as_array, characters_of
 from scans.decoder.text import MAX_BYTES, MIB, Unreadable, chunks_of
@@ -63,7 +63,7 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
         yield from unusable
         return
     manifest = json.loads(pack.read(MANIFEST))
-    if manifest["format"] != FORMAT:
+    if manifest["format"] not in range(1, FORMAT + 1):
         yield f"The pack has format {manifest['format']}. A later release may read it."
         return
 
@@ -92,6 +92,8 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
         yield f"Four eyes: the approver, {approval['approver']}, also worked on this batch."
     if approval["cheques_counted"] not in (None, len(cells)) and not approval["count_explanation"]:
         yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
+    if approval.get("repeats_kept") and not approval["repeats_explanation"]:
+        yield f"{APPROVAL} names repeated cheques that were neither set aside nor explained."
     if approval["void_reason"]:
         verdict.remarks.append(f"The batch was then made void: {approval['void_reason']!r}.")
     if not approval["four_eyes"]:
@@ -168,7 +170,8 @@ def _latest_decisions(pack: ZipFile, count: int) -> tuple[dict[int, dict[str, An
     for decision in map(json.loads, _lines(pack, DECISIONS)):
         if not 1 <= decision["position"] <= count:
             raise ValueError(f"position {decision['position']} in {DECISIONS}")
-        latest[decision["position"]] = {key: decision[key] for key in ("outcome", "number")}
+        if "cancelled" not in decision:
+            latest[decision["position"]] = {key: decision[key] for key in ("outcome", "number")}
         if decision["outcome"] != "reopened":
             deciders.add(decision["person"])
     return latest, deciders
@@ -178,10 +181,14 @@ def _unexplained(latest: dict[int, dict[str, Any]], flagged: set[int]) -> Iterat
     for position in sorted(flagged - latest.keys()):
         yield f"Entry {position} was flagged, but {DECISIONS} has no decision on it."
     for position, decision in latest.items():
-        number = decision["number"]
-        fitting = "unresolved" if not number else "corrected" if is_valid(number) else "invalid"
-        if decision["outcome"] != fitting:
+        if decision["outcome"] != _outcome_for(decision["number"]):
             yield f"Entry {position}: its last outcome in {DECISIONS} does not fit its number."
+
+
+def _outcome_for(number: str) -> str:
+    if number in ("", UNREADABLE):
+        return "set_aside" if number else "unresolved"
+    return "corrected" if is_valid(number) else "invalid"
 
 
 def _first_few(faults: list[str]) -> Iterator[str]:

@@ -53,3 +53,13 @@ class ApprovalForm(Form):
     revision = id_field()
     acknowledged = forms.BooleanField(required=False)
     count_explanation = note_field(label=_("Why the count differs"))
+    repeats_explanation = note_field(label=_("Why they are not repeats"))
+
+
+class ReceiptForm(Form):
+    was_received = forms.BooleanField(required=False)
+
+
+class AlertsForm(Form):
+    alerts = IdsField(required=False)
+    note = note_field(label=_("What was done"))

@@ -44,3 +44,8 @@ class ReviewChoiceForm(Form):
 class BulkAcceptForm(Form):
     accept = IdsField(required=False)
     last = id_field()
+
+
+class RangeForm(Form):
+    first = id_field(label=_("From"))
+    last = id_field(label=_("To"))

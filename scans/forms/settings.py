@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from scans.forms.fields import Form
+from scans.models import Route
 
 
 class RulesForm(Form):
@@ -13,6 +14,16 @@ class RulesForm(Form):
     )
     sure_sheet = forms.BooleanField(
         label=_("Let reviewers accept a page of sure suggestions together"), required=False
+    )
+    route = forms.ChoiceField(
+        label=_("How reports reach the bank"),
+        choices=Route,
+        required=False,
+        widget=forms.RadioSelect,
+        help_text=_(
+            "Until you choose, downloads count, and the first export chooses export. "
+            "Switching sends nothing twice."
+        ),
     )
 
 

@@ -27,10 +27,22 @@ def publish(path: Path) -> None:
     _sync_folder(path.parent)
 
 
+def holds(path: Path, content: bytes) -> bool:
+    """Whether the file can be read, and has this content."""
+    try:
+        return path.read_bytes() == content
+    except OSError:
+        return False
+
+
 def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    if os.name != "posix":  # Windows cannot open a folder.
+        return
+    if not os.access(folder, os.R_OK):  # Nor can anyone open a folder that is only for writing.
+        os.sync()
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -26,9 +26,11 @@ class DeskCommand(BaseCommand):
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
         *("--no-color", "--force-color", "--skip-checks"),
     }
+    # Any other command must not take a mistyped data folder for a desk with nothing in it.
+    may_start_a_desk = False
 
     def handle(self, *args: Any, **options: Any) -> None:
-        prepare_database()
+        prepare_database(must_exist=not self.may_start_a_desk)
         try:
             self.run(**options)
         except Refused as refusal:
@@ -45,9 +47,14 @@ class DeskCommand(BaseCommand):
         raise NotImplementedError
 
 
-def prepare_database() -> None:
+def prepare_database(must_exist: bool = False) -> None:
     """Create and migrate the database, if need be."""
     try:
+        if must_exist and not _holds_a_desk():
+            raise CommandError(
+                f"There is no desk in {connection.settings_dict['NAME']}.\n"
+                "Hint: check BANKOCR_DATA_DIR and DATABASE_URL."
+            )
         with _migration_lock():
             executor = MigrationExecutor(connection)
             loader = executor.loader
@@ -61,6 +68,13 @@ def prepare_database() -> None:
             f"The database cannot be opened: {str(error).strip()}\n"
             "Hint: check DATABASE_URL and BANKOCR_DATA_DIR, and that the database is running."
         ) from None
+
+
+def _holds_a_desk() -> bool:
+    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
+        return False  # Connecting would make the file.
+    has_tables = Person._meta.db_table in connection.introspection.table_names()
+    return has_tables and Person.objects.exists()
 
 
 @contextmanager

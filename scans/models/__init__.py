@@ -1,29 +1,41 @@
 """What is stored, and its query sets. State changes in `scans.workflow`, never here."""
 
+from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State
-from scans.models.decisions import Basis, Decision, Outcome
-from scans.models.desk import Desk, Register
+from scans.models.decisions import Basis, Cancellation, Decision, Outcome
+from scans.models.desk import Desk, Register, Route
 from scans.models.entries import Entry
 from scans.models.events import Action, Event, Step
+from scans.models.imports import ImportedFile
 from scans.models.people import Person, Right, Role
-from scans.models.reports import Export, Report
+from scans.models.repeats import LikeliestNumbers, Repeat
+from scans.models.reports import Report
+from scans.models.sendings import Receipt, Sending, Zip
 
 __all__ = [
     "Action",
+    "Alert",
     "Basis",
     "Batch",
+    "Cancellation",
     "Decision",
     "Desk",
     "Entry",
     "Event",
-    "Export",
+    "ImportedFile",
+    "LikeliestNumbers",
     "OriginalPart",
     "Outcome",
     "Person",
+    "Receipt",
     "Register",
+    "Repeat",
     "Report",
     "Right",
     "Role",
+    "Route",
+    "Sending",
     "State",
     "Step",
+    "Zip",
 ]

@@ -90,7 +90,7 @@ class Batch(models.Model):
         _("version"), default=0, help_text=_("Of its latest report.")
     )
     fetched_version = models.PositiveIntegerField(
-        _("version sent"), default=0, help_text=_("The last that was sent to the bank.")
+        _("version sent"), default=0, help_text=_("The last whose lines the bank holds.")
     )
 
     entry_count = models.PositiveIntegerField(_("cheques"))
@@ -115,6 +115,11 @@ class Batch(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("batch", args=[self.pk])
 
+    def save_revision(self) -> None:
+        """Save a change that an approver must have seen."""
+        self.revision += 1
+        self.save()
+
     @property
     def is_unapproved(self) -> bool:
         return self.state in UNAPPROVED
@@ -138,6 +143,10 @@ class Batch(models.Model):
     @property
     def is_being_amended(self) -> bool:
         return self.is_unapproved and self.version > 0
+
+    @property
+    def is_sent(self) -> bool:
+        return self.fetched_version == self.version > 0
 
     @property
     def was_amended(self) -> bool:

@@ -1,13 +1,13 @@
 from typing import ClassVar, Self
 
 from django.db import models
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.report import decided_line
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
-from scans.models.batches import UNAPPROVED
+from scans.models.batches import UNAPPROVED, State
 from scans.models.people import Person
 
 
@@ -15,7 +15,9 @@ class Outcome(models.TextChoices):
     CORRECTED = "corrected", _("Corrected or confirmed")
     INVALID = "invalid", _("Invalid on the cheque")
     UNRESOLVED = "unresolved", _("Left unresolved")
-    # It says nothing of the number: it only cancels the decision before it.
+    # It is no cheque, or a second scan of one. Its number is nine times "?".
+    SET_ASIDE = "set_aside", _("Set aside")
+    # It says nothing of the number: it only ends the decision before it.
     REOPENED = "reopened", _("Reopened")
 
 
@@ -34,6 +36,24 @@ class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
             entry__batch__state__in=UNAPPROVED,
             version__gt=F("entry__batch__version"),
         )
+
+    def uncancelled(self) -> Self:
+        return self.filter(cancellation=None)
+
+    def approved(self) -> Self:
+        """Those that gave a line of their batch's latest report."""
+        return self.filter(_gave_the_latest_line())
+
+    def in_force(self) -> Self:
+        """Those that stand in a draft or in a latest report, of a batch that is not void."""
+        in_force = Q(entry__decision=F("pk")) | _gave_the_latest_line()
+        return self.filter(in_force).exclude(entry__batch__state=State.VOID)
+
+
+def _gave_the_latest_line() -> Q:
+    in_a_report = Q(cancellation=None, version__lte=F("entry__batch__version"))
+    later = Decision.objects.filter(in_a_report, entry=OuterRef("entry"), pk__gt=OuterRef("pk"))
+    return Q(in_a_report, ~Exists(later))
 
 
 class Decision(WriteOnce):
@@ -58,6 +78,10 @@ class Decision(WriteOnce):
         Person, models.PROTECT, related_name="+", db_index=False, verbose_name=_("person")
     )
     at = models.DateTimeField(_("when"))
+    # For a repeat: the scan of the same cheque that goes to the bank.
+    twin = models.ForeignKey(
+        "Entry", models.PROTECT, null=True, related_name="+", db_index=False, verbose_name=_("twin")
+    )
 
     objects: ClassVar = DecisionQuerySet.as_manager()
 
@@ -68,6 +92,7 @@ class Decision(WriteOnce):
         indexes = [
             models.Index(fields=["number"], name="decision_by_number"),
             models.Index(fields=["person", "id"], name="decision_by_person"),
+            models.Index(fields=["twin"], condition=Q(twin__isnull=False), name="decision_by_twin"),
         ]
 
     def __str__(self) -> str:
@@ -82,6 +107,10 @@ class Decision(WriteOnce):
         return self.outcome == Outcome.REOPENED
 
     @property
+    def sets_aside(self) -> bool:
+        return self.outcome == Outcome.SET_ASIDE
+
+    @property
     def is_on_suggestion(self) -> bool:
         return self.basis == Basis.SUGGESTION
 
@@ -92,3 +121,15 @@ class Decision(WriteOnce):
                 gettext("Confirmed") if self.number == self.entry.reading else gettext("Corrected")
             )
         return self.event.get_action_display() if self.is_reopening else self.get_outcome_display()
+
+
+class Cancellation(WriteOnce):
+    """A decision that counts as never made, so that its cheque is as it was before."""
+
+    decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True)
+    event = models.ForeignKey("Event", models.PROTECT, related_name="cancellations")
+
+    objects: ClassVar = WriteOnceQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Cancellation of decision {self.decision_id}"

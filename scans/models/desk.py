@@ -42,6 +42,13 @@ def _unpack(pk: int, sha256: str) -> Numbers:
     return np.frombuffer(bytes(packed), "<u4")
 
 
+class Route(models.TextChoices):
+    """How reports reach the bank."""
+
+    DOWNLOAD = "download", _("By download: staff download each report and hand it on")
+    EXPORT = "export", _("By export: the bank collects what “bankocr export” writes")
+
+
 class Desk(models.Model):
     """The rules in force. There is one row."""
 
@@ -49,9 +56,15 @@ class Desk(models.Model):
     # Whether reviewers may accept sure suggestions in bulk.
     sure_sheet = models.BooleanField(default=False)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
+    # Until it is chosen, downloads count, and the first export chooses it.
+    route = models.CharField(max_length=10, choices=Route, blank=True)
 
     def __str__(self) -> str:
         return "The desk's rules"
+
+    @property
+    def sends_by_export(self) -> bool:
+        return self.route == Route.EXPORT
 
     @classmethod
     def current(cls) -> "Desk":

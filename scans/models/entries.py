@@ -48,12 +48,14 @@ class Risk(models.IntegerChoices):
     """In the order in which the approver sees them."""
 
     SENT_BACK = 0, _("Was sent back")
-    CHANGED_CLEAN = 1, _("Changed from a clean reading")
-    TYPED = 2, _("Typed")
-    INVALID = 3, _("Invalid on the cheque")
-    GUESSED = 4, _("Ambiguous, no paper")
-    UNRESOLVED = 5, _("Unresolved")
-    NONE = 6, ""
+    SET_ASIDE = 1, _("Set aside")
+    CHANGED_CLEAN = 2, _("Changed from a clean reading")
+    TYPED = 3, _("Typed")
+    INVALID = 4, _("Invalid on the cheque")
+    GUESSED = 5, _("Ambiguous, no paper")
+    UNRESOLVED = 6, _("Unresolved")
+    REPEAT = 7, _("Set aside as a repeat")
+    NONE = 8, ""
 
 
 def claim_cutoff() -> datetime:
@@ -88,13 +90,15 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         )
 
     def with_people(self) -> Self:
-        return self.select_related("decision__person", "claimed_by")
+        return self.select_related("decision__person", "decision__twin", "claimed_by")
 
     def with_risk(self) -> Self:
         """For decided entries: why an approver should look closely, if at all."""
         changed = ~Q(decision__number=F("reading"))
         returned = Decision.objects.filter(entry=OuterRef("pk"), event__action="sent_back")
         risk = Case(
+            When(decision__twin__isnull=False, then=Risk.REPEAT),
+            When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
             When(Q(doubted=True) & Exists(returned), then=Risk.SENT_BACK),
             When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
             When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
@@ -257,7 +261,7 @@ class Entry(models.Model):
 
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""
-        decisions = list(self.decisions.order_by("pk"))
+        decisions = list(self.decisions.uncancelled().order_by("pk"))
         lines = []
         for report in self.batch.reports.newest_first():
             then = [decision for decision in decisions if decision.version <= report.version]

@@ -17,6 +17,7 @@ class Action(models.TextChoices):
     DECIDED = "decided", _("Decided")
     ACCEPTED_IN_BULK = "accepted_sheet", _("Accepted sure suggestions")
     LEFT_THE_REST = "left_the_rest", _("Left the rest as scanned")
+    SET_ASIDE_REPEATS = "set_aside_repeats", _("Set aside repeats")
     UNDONE = "undone", _("Undone")
     REOPENED = "reopened", _("Reopened")
     SENT_BACK = "sent_back", _("Sent back")
@@ -27,9 +28,14 @@ class Action(models.TextChoices):
     AMENDMENT_WITHDRAWN = "amendment_withdrawn", _("Withdrew an amendment")
     DOWNLOADED = "downloaded", _("Downloaded the report")
     EXPORTED = "exported", _("Exported the report")
+    RECEIPT_DOUBTED = "receipt_doubted", _("Said that the bank did not receive it")
+    RECEIPT_AFFIRMED = "receipt_affirmed", _("Said that the bank has it after all")
+    NOT_RECEIVED = "not_received", _("Returned a report to the queue")
     TOOK_EVIDENCE = "took_evidence", _("Downloaded the evidence")
     TOOK_CHANGES = "took_changes", _("Downloaded the changed lines")
     TOOK_TRAIL = "took_trail", _("Downloaded the audit trail")
+    PASSED_OVER = "passed_over", _("Passed over a copy of a file")
+    DEALT_WITH = "dealt_with", _("Dealt with an alert")
     REFUSED = "refused", _("Was refused")
     SIGNED_IN = "signed_in", _("Signed in")
     SIGNED_OUT = "signed_out", _("Signed out")
@@ -55,6 +61,7 @@ class Step(models.TextChoices):
     DECIDE = "decide", _("Decide")
     ACCEPT_IN_BULK = "accept_in_bulk", _("Accept sure suggestions")
     LEAVE_THE_REST = "leave_the_rest", _("Leave the rest as scanned")
+    SET_ASIDE_REPEATS = "set_aside_repeats", _("Set aside repeats")
     UNDO = "undo", _("Undo")
     REOPEN = "reopen", _("Reopen")
     SEND_BACK = "send_back", _("Send back")
@@ -68,6 +75,9 @@ class Step(models.TextChoices):
     DOWNLOAD_EVIDENCE = "download_evidence", _("Download the evidence")
     DOWNLOAD_TRAIL = "download_trail", _("Download the audit trail")
     EXPORT = "export", _("Export")
+    DOUBT_RECEIPT = "doubt_receipt", _("Say that the bank did not receive a report")
+    SETTLE_DOUBT = "settle_doubt", _("Say whether the bank received a report")
+    DEAL_WITH_ALERT = "deal_with_alert", _("Deal with an alert")
     EDIT_STAFF = "edit_staff", _("Edit staff")
     SET_PASSWORD = "set_password", _("Set a password")
     SET_RULES = "set_rules", _("Change the rules")
@@ -76,9 +86,8 @@ class Step(models.TextChoices):
 
 
 class EventQuerySet(WriteOnceQuerySet["Event"]):
-    def handovers(self) -> Self:
-        """Every way in which somebody gets a report's bytes."""
-        return self.filter(action__in=[Action.DOWNLOADED, Action.EXPORTED, Action.TOOK_EVIDENCE])
+    def approvals(self) -> Self:
+        return self.filter(action=Action.APPROVED)
 
     def detail_changes(self) -> Self:
         return self.filter(action=Action.DETAILS_CHANGED).select_related("actor").order_by("pk")

@@ -1,4 +1,3 @@
-from functools import cached_property
 from pathlib import PurePosixPath
 from typing import ClassVar, Self
 
@@ -46,7 +45,7 @@ class Report(WriteOnce):
     four_eyes = models.BooleanField(_("four eyes"))
     count_explanation = models.TextField(_("why the count differs"), blank=True)
     amendment_reason = models.TextField(_("reason for the amendment"), blank=True)
-    # The version that had already been sent or downloaded when this one was approved.
+    # The version that the bank held when this one was approved. A sending has its own baseline.
     amends = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("amends")
     )
@@ -69,15 +68,14 @@ class Report(WriteOnce):
     def is_superseded(self) -> bool:
         return self.version < self.batch.version
 
-    @property
-    def has_changed_lines(self) -> bool:
-        return self.version > 1
-
     def download_url(self) -> str:
         return self._url("report")
 
     def evidence_url(self) -> str:
         return self._url("evidence")
+
+    def changes_url(self) -> str:
+        return reverse("changes", args=[self.batch_id, self.version])
 
     def _url(self, route: str) -> str:
         version = [self.version] if self.is_superseded else []
@@ -86,33 +84,8 @@ class Report(WriteOnce):
     @property
     def stem(self) -> str:
         label = slugify(PurePosixPath(self.batch.name).stem)[:40]
-        parts = ("batch", self.batch_id, label, f"v{self.version}", self.amends_id and "amendment")
+        parts = ("batch", self.batch_id, label, f"v{self.version}")
         return "-".join(str(part) for part in parts if part)
 
-    @property
-    def file_name(self) -> str:
-        return f"{self.stem}-superseded.txt" if self.is_superseded else f"{self.stem}.txt"
-
-    @property
-    def changes_file_name(self) -> str:
-        return f"{self.stem}-changes.csv"
-
-    @cached_property
-    def baseline(self) -> "Report | None":
-        """What the bank holds, or else the version before."""
-        return self.amends or Report.objects.of(self.batch, self.version - 1)
-
-    def changes(self) -> list[Change]:
-        before = self.baseline
-        return changes_between(bytes(before.content), bytes(self.content)) if before else []
-
-
-class Export(models.Model):
-    """A report's one trip to the bank's folder."""
-
-    report = models.OneToOneField(Report, models.PROTECT)
-    folder = models.TextField()
-    finished = models.BooleanField(default=False)
-
-    def __str__(self) -> str:
-        return f"Export of report {self.report_id}"
+    def changes_from(self, earlier: "Report") -> list[Change]:
+        return changes_between(bytes(earlier.content), bytes(self.content))

@@ -6,13 +6,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from scans.models import Event
-from scans.wording.events import describe_event, describe_handover
+from scans.wording.events import describe_event
 from scans.wording.notices import describe_notice
+from scans.wording.refusals import describe_alert
+from scans.wording.repeats import describe_repeat
 
 register = template.Library()
 
 register.filter("notice_text", describe_notice)
-register.filter("handover_text", describe_handover)
+register.filter("repeat_text", describe_repeat)
+register.filter("alert_text", describe_alert)
 
 
 @register.filter

@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 from scans.decoder.report import Change, changes_between
 from scans.forms.batches import ApprovalForm, ReasonForm
 from scans.models import Batch, Person, Report, Right
+from scans.views.batch_context import repeats_context, reports_context
 from scans.views.common import DeskRequest, allow, cleaned, get_batch
 from scans.views.errors import status_of
-from scans.workflow import allowed, approval, delivery, four_eyes
+from scans.workflow import allowed, amendments, approval, four_eyes
 from scans.workflow.errors import Refused
 
 PAGE = 250
@@ -41,14 +42,14 @@ def void(request: DeskRequest, pk: int) -> HttpResponse:
 
 @allow(POST=Right.APPROVE)
 def amend(request: DeskRequest, pk: int) -> HttpResponse:
-    approval.amend(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
+    amendments.amend(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
     messages.success(request, _("The amendment is open. Reopen the cheques that need to change."))
     return redirect("batch", pk)
 
 
 @allow(POST=Right.APPROVE)
 def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
-    approval.withdraw_amendment(request.user, batch=get_batch(pk))
+    amendments.withdraw(request.user, batch=get_batch(pk))
     return redirect("batch", pk)
 
 
@@ -63,16 +64,16 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         "four_eyes": four_eyes.applies_to(batch),
         "approvers": four_eyes.possible_approvers(batch),
         "recounts": batch.events.detail_changes(),
-        "reports": delivery.versions_of(batch),
+        **reports_context(request.user, batch),
+        **repeats_context(batch),
         **extra,
     }
     if report := Report.objects.of(batch):
         if batch.is_being_amended:
             draft = approval.draft_report(batch)
             context |= _differences(report, changes_between(bytes(report.content), draft))
-        else:
-            context |= _differences(report.baseline, report.changes())
-        if batch.is_approved:
+        elif files := context["files"]:
+            context |= _differences(files.compared_with(), files.changes())
             context |= _frozen(request.user, report)
     return render(request, "approve/page.html", context, status=status)
 

@@ -16,6 +16,7 @@ from scans.forms.review import EventChoiceForm
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Right
 from scans.models.entries import FILTERS
+from scans.views.batch_context import repeats_context, reports_context
 from scans.views.common import (
     DeskRequest,
     Tab,
@@ -26,7 +27,7 @@ from scans.views.common import (
     has_paper,
     reload_or,
 )
-from scans.workflow import allowed, approval, delivery, four_eyes, in_bulk, review
+from scans.workflow import allowed, approval, four_eyes, in_bulk, review
 
 PAGE = 20
 LONG_PAGE = 500
@@ -84,7 +85,8 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
         "left_the_rest": in_bulk.last_undoable(request.user, batch, Action.LEFT_THE_REST),
-        "reports": delivery.versions_of(batch),
+        **reports_context(request.user, batch),
+        **repeats_context(batch),
     }
 
 
@@ -144,5 +146,8 @@ def undo(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     event = get_object_or_404(batch.events, pk=cleaned(EventChoiceForm, request.POST)["event"])
     count = review.undo(request.user, event=event)
+    if event.action == Action.SET_ASIDE_REPEATS:
+        messages.success(request, _("Undone. Cheques restored: {count:,}.").format(count=count))
+        return redirect("repeat", pk, event.data["repeat"])
     messages.success(request, _("Undone. Cheques open again: {count:,}.").format(count=count))
     return redirect("bulk_accept" if event.action == Action.ACCEPTED_IN_BULK else "batch", pk)

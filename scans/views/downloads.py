@@ -1,19 +1,22 @@
 """Files that leave the desk. Their names are ours, never a user's text."""
 
 import io
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from scans.decoder import simulator
-from scans.models import Batch, Right
+from scans.lib.spreadsheet import csv_lines
+from scans.models import Right, Zip
 from scans.views.common import DeskRequest, allow, get_batch
 from scans.workflow import audit, delivery
 
 TEXT = "text/plain; charset=us-ascii"
 CSV = "text/csv; charset=utf-8"
+LEFT_OUT = "left-out.csv"
 
 
 def attachment_headers(name: str) -> dict[str, str]:
@@ -24,25 +27,35 @@ def attachment(name: str, content: bytes, content_type: str) -> HttpResponse:
     return HttpResponse(content, content_type, headers=attachment_headers(name))
 
 
-def reports_zip(files: dict[str, bytes]) -> HttpResponse:
+def reports_zip(download: delivery.Download) -> HttpResponse:
+    members = {path: data for files in download.reports for path, data in files.by_path().items()}
+    if download.left_out:
+        rows = [(batch.pk, batch.name, why) for batch, why in download.left_out]
+        members[LEFT_OUT] = b"".join(csv_lines(("batch", "file", "why"), rows))
+    made = timezone.localtime(download.zip.at if download.zip else None)
     archive = io.BytesIO()
-    with ZipFile(archive, "w", ZIP_DEFLATED) as reports:
-        for name, content in files.items():
-            reports.writestr(name, content)
-    name = f"reports-{timezone.localtime():%Y-%m-%d-%H%M%S}.zip"
-    return attachment(name, archive.getvalue(), "application/zip")
+    with ZipFile(archive, "w") as reports:
+        for path, data in members.items():
+            # With the time of the sending, so that the same zip again has the same bytes.
+            reports.writestr(ZipInfo(path, made.timetuple()[:6]), data, ZIP_DEFLATED)
+    labels = "-copy" * download.is_copy + "-incomplete" * bool(download.left_out)
+    name = f"reports-{made:%Y-%m-%d-%H%M%S}{labels}.zip"
+    response = attachment(name, archive.getvalue(), "application/zip")
+    if download.zip:
+        response["Content-Location"] = download.zip.get_absolute_url()
+    return response
 
 
 @allow(GET=Right.READ)
 def send_report(request: DeskRequest, pk: int, version: int | None = None) -> HttpResponse:
-    report = delivery.download(request.user, batch=get_batch(pk), version=version)
-    return attachment(report.file_name, bytes(report.content), TEXT)
+    files = delivery.download(request.user, batch=get_batch(pk), version=version)
+    return attachment(files.name, files.content, TEXT)
 
 
 @allow(GET=Right.READ)
 def send_changes(request: DeskRequest, pk: int, version: int) -> HttpResponse:
-    report = delivery.download_changes(request.user, batch=get_batch(pk), version=version)
-    return attachment(report.changes_file_name, delivery.changes_csv(report), CSV)
+    files = delivery.download_changes(request.user, batch=get_batch(pk), version=version)
+    return attachment(files.changes_name, files.changes_csv(), CSV)
 
 
 @allow(GET=Right.READ)
@@ -54,8 +67,12 @@ def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> 
 
 @allow(POST=Right.READ)
 def send_unsent(request: DeskRequest) -> HttpResponse:
-    batches = Batch.objects.unsent()
-    return reports_zip(delivery.download_together(request.user, batches=batches, only_unsent=True))
+    return reports_zip(delivery.download_unsent(request.user))
+
+
+@allow(GET=Right.READ)
+def send_zip_again(request: DeskRequest, zip_id: int) -> HttpResponse:
+    return reports_zip(delivery.download_again(request.user, zip=get_object_or_404(Zip, pk=zip_id)))
 
 
 @allow(GET=Right.READ)

@@ -13,8 +13,10 @@ from scans.models import Entry, Outcome, Right
 from scans.views.batch import Row
 from scans.views.common import DeskRequest, allow, cleaned, get_entry, has_paper, reload_or
 from scans.views.errors import status_of
-from scans.workflow import allowed, claims, review
+from scans.workflow import allowed, claims, repeats, review
 from scans.workflow.errors import BadInput, Refused
+
+HISTORY = ("person", "event", "twin", "cancellation__event__actor")
 
 
 @allow(GET=Right.READ)
@@ -27,7 +29,8 @@ def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
         "previous_url": _neighbour_url(entry, position - 1),
         "next_url": _neighbour_url(entry, position + 1),
         "verdicts": repair.verdicts(entry.cells),
-        "history": entry.decisions.select_related("person", "event").order_by("-pk"),
+        "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
+        "repeated_by": repeats.relying_on(entry.batch).filter(twin=entry).select_related("entry"),
         "approved": entry.approved_lines(),
     }
     return render(request, "entry/page.html", context)

@@ -16,13 +16,14 @@ from django_htmx.http import trigger_client_event
 from scans.decoder.text import chunks_of
 from scans.forms.batches import SHOWN_STATES, BatchFilterForm, UploadForm
 from scans.lib.paging import paginate
-from scans.models import Batch, Person, Right, State
+from scans.models import Alert, Batch, Person, Right, Sending, State
 from scans.models.batches import UNAPPROVED
 from scans.views.common import DeskRequest, Tab, allow, background, cleaned, errors_of
-from scans.workflow import claims, delivery, four_eyes, intake
+from scans.workflow import claims, delivery, four_eyes, intake, sendings
 from scans.workflow.errors import Refused
 
 PAGE = 25
+ALERTS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         ready=Count("pk", filter=Q(state=State.READY)),
         oldest=Min("pk"),
     )
-    unsent = Batch.objects.unsent().count()
+    unsent = sendings.queue().count()
     oldest = waiting.filter(pk=totals["oldest"]).first()
     return {
         "wanted": wanted,
@@ -144,5 +145,8 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "to_approve": four_eyes.next_to_approve(request.user),
         "unsent": unsent,
         "may_send": unsent > 0 and delivery.sends_by_downloading(request.user),
+        "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],
+        "alert_count": Alert.objects.open().count(),
+        "doubted": Sending.objects.doubted().for_display(),
         "claims": claims.current_claims(),
     }

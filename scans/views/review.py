@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
+from scans.decoder.report import UNREADABLE
 from scans.decoder.strokes import LENGTH
 from scans.forms.review import DecisionForm, EntryChoiceForm, EventChoiceForm, ReviewChoiceForm
 from scans.lib.digits import compact
@@ -20,7 +21,7 @@ from scans.views.common import (
     get_entry,
     has_paper,
 )
-from scans.workflow import claims, four_eyes, review
+from scans.workflow import claims, four_eyes, repeats, review
 from scans.workflow.errors import BadInput, Refused
 
 SKIPS_REMEMBERED = 200
@@ -105,7 +106,7 @@ def _save(request: DeskRequest) -> HttpResponse:
         "outcome": outcome,
         "repeats_outcome": outcome != Outcome.CORRECTED,
     }
-    if outcome == Outcome.UNRESOLVED and not data["note"]:
+    if outcome in (Outcome.UNRESOLVED, Outcome.SET_ASIDE) and not data["note"]:
         return _show(request, entry, 422, needs_reason=True, **kept)
     try:
         # Checked first, so that a typing slip is not recorded as a refusal.
@@ -124,7 +125,10 @@ def _save(request: DeskRequest) -> HttpResponse:
         )
     except Refused as refusal:
         entry = _posted_entry(request)
-        kept |= {"typed": number or typed, "last_decision_id": entry.last_decision_id}
+        kept |= {
+            "typed": typed if number in ("", UNREADABLE) else number,
+            "last_decision_id": entry.last_decision_id,
+        }
         return _show(request, entry, 409, refusal=refusal, **kept)
     news = _("Saved {position} as {line}.").format(
         position=entry.position, line=decision.report_line
@@ -168,6 +172,7 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
         "typed": entry.preselection,
         "last_decision_id": entry.last_decision_id,
         "latest": entry.single_reopening or entry.current_decision,
+        "repeat": repeats.holding(entry),
         "paper": has_paper(request),
         "earlier": decided.order_by("pk").last() if entry.decision_id else None,
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),

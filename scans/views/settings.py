@@ -1,6 +1,7 @@
 """The administrator's settings: the rules and the account register."""
 
 from django.contrib import messages
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -17,7 +18,7 @@ from scans.workflow import rules
 def show(request: DeskRequest) -> HttpResponse:
     desk = Desk.current()
     context = {
-        "rules": RulesForm(initial={"four_eyes": desk.four_eyes, "sure_sheet": desk.sure_sheet}),
+        "rules": RulesForm(initial=model_to_dict(desk)),
         "loading": RegisterForm(),
         "register": desk.current_register(),
     }
@@ -27,7 +28,7 @@ def show(request: DeskRequest) -> HttpResponse:
 @allow(POST=Right.MANAGE)
 def set_rules(request: DeskRequest) -> HttpResponse:
     data = cleaned(RulesForm, request.POST)
-    rules.set_rules(request.user, four_eyes=data["four_eyes"], bulk_accept=data["sure_sheet"])
+    rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
     messages.success(request, _("The rules are saved."))
     return redirect("settings")
 

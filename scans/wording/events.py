@@ -7,10 +7,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from scans.models import Action, Event, Step
+from scans.models import Action, Route, Step
 from scans.models.batches import load_notice
 from scans.wording.notices import describe_notice
-from scans.wording.refusals import describe_refusal, describe_role
+from scans.wording.refusals import describe_alert, describe_refusal, describe_role
+from scans.wording.repeats import describe_repeat
 
 Data = dict[str, Any]
 Describer = Callable[[Data], Iterator[str]]
@@ -22,16 +23,6 @@ def describe_event(action: str, data: Data, comment: str, detail: str) -> str:
     """`detail` is the text that release 1 stored in place of data and a comment."""
     sentences = _DESCRIBERS[action](data) if data else ()
     return " ".join(filter(None, [detail, *sentences, comment]))
-
-
-def describe_handover(event: Event) -> str:
-    """Who got a report's bytes, and how."""
-    sentences: dict[str, str] = {
-        Action.DOWNLOADED: _("{person} downloaded the report"),
-        Action.EXPORTED: _("{person} exported the report"),
-        Action.TOOK_EVIDENCE: _("{person} downloaded the evidence"),
-    }
-    return sentences[event.action].format(person=event.actor)
 
 
 def _describes(action: Action) -> Callable[[Describer], Describer]:
@@ -68,6 +59,12 @@ def _decided_in_bulk(data: Data) -> Iterator[str]:
     yield ngettext("{cheques:,} cheque.", "{cheques:,} cheques.", data["cheques"]).format_map(data)
 
 
+@_describes(Action.SET_ASIDE_REPEATS)
+def _set_aside_repeats(data: Data) -> Iterator[str]:
+    yield from _decided_in_bulk(data)
+    yield describe_repeat(data)
+
+
 @_describes(Action.UNDONE)
 def _undone(data: Data) -> Iterator[str]:
     yield ngettext(
@@ -82,15 +79,37 @@ def _approved(data: Data) -> Iterator[str]:
         yield _("The four-eyes rule was off.")
     for stored in data["acknowledged"]:
         yield _("Acknowledged: {warning}").format(warning=describe_notice(load_notice(stored)))
+    if data.get("repeats"):
+        yield from map(describe_repeat, data["repeats"])
+        yield _("They are not repeats, because: “{repeats_explanation}”").format_map(data)
     if data["count_differs"]:
         yield _("The count differs:")
 
 
 @_describes(Action.DOWNLOADED)
+@_describes(Action.TOOK_CHANGES)
 def _downloaded(data: Data) -> Iterator[str]:
-    yield _("{file}, in a zip").format_map(data) if data["in_zip"] else data["file"]
+    yield (_("{file}, in a zip.") if data["in_zip"] else _("{file}.")).format_map(data)
+    if data.get("sent"):
+        yield _("This sent it to the bank.")
 
 
+@_describes(Action.RECEIPT_DOUBTED)
+@_describes(Action.RECEIPT_AFFIRMED)
+@_describes(Action.NOT_RECEIVED)
+def _receipt(data: Data) -> Iterator[str]:
+    if data["route"] == Route.EXPORT:
+        yield _("The export of version {version}.").format_map(data)
+    else:
+        yield _("The download of version {version}.").format_map(data)
+
+
+@_describes(Action.DEALT_WITH)
+def _dealt_with(data: Data) -> Iterator[str]:
+    yield describe_alert(data)
+
+
+@_describes(Action.PASSED_OVER)
 @_describes(Action.EXPORTED)
 @_describes(Action.BACKED_UP)
 def _written(data: Data) -> Iterator[str]:
@@ -157,6 +176,9 @@ def _rules_changed(data: Data) -> Iterator[str]:
         yield _("Four eyes: on.") if data["four_eyes"][-1] else _("Four eyes: off.")
     if "bulk_accept" in data:
         yield _("Sure suggestions: on.") if data["bulk_accept"][-1] else _("Sure suggestions: off.")
+    if "route" in data:
+        by_export = data["route"][-1] == Route.EXPORT
+        yield _("Reports go by export.") if by_export else _("Reports go by download.")
 
 
 @_describes(Action.REGISTER_CHANGED)

@@ -43,6 +43,11 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "no_cheque": _("No complete cheque was found: a cheque is three lines of | and _ marks."),
     "duplicate": _("The same cheques were already uploaded as batch {batch}."),
     "import_overtaken": _("Another import of this file got in the way. Send the file again."),
+    "cannot_read": _("The file cannot be read: {error}."),
+    "same_file": _(
+        "It was passed over, because batch {batch} came from elsewhere with the same cheques. "
+        "If they really are other cheques, upload the file in the browser and give a reason."
+    ),
     # Register files
     "register_not_text": _("This is {format}. Save the register as CSV or text."),
     "quote_not_closed": _("Line {line}: a quote is not closed."),
@@ -79,6 +84,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     # Reviewing
     "no_reason_for_unresolved": _("Give a reason for leaving it unresolved."),
+    "no_reason_for_setting_aside": _("Give a reason for setting it aside."),
     "no_reason_for_the_rest": _("Give a reason for leaving the rest as scanned."),
     "no_reason_for_sending_back": _("Give a reason for sending it back."),
     "decided_meanwhile": _(
@@ -86,6 +92,12 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "reopened_meanwhile": _(
         "{person} has reopened this cheque in the meantime. Yours was not saved."
+    ),
+    "set_aside_meanwhile": _(
+        "{person} has set this cheque aside in the meantime. Yours was not saved."
+    ),
+    "put_back_meanwhile": _(
+        "This cheque has been put back as it was in the meantime. Yours was not saved."
     ),
     "already_open": _("This cheque is already open."),
     "not_your_decision": _(
@@ -97,6 +109,20 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "not_claimed": _("Nobody holds this cheque any more."),
     "batch_approved": _("This batch has been approved. An approver can open an amendment."),
     "batch_void": _("This batch is void."),
+    # Repeats
+    "nothing_to_set_aside": _(
+        "Nothing is left to set aside there. A cheque stays if its twin was itself set aside."
+    ),
+    "twin_is_void": _("Batch {batch} is void, so these are the only scans of their cheques."),
+    "is_a_twin": _(
+        "No. {twin} has to reach the bank, because no. {position} of batch {batch} was set aside "
+        "as its repeat. Restore that one first."
+    ),
+    "holds_twins": _(
+        "These cheques have to reach the bank, because their repeats in batch {batch} were set "
+        "aside. Restore those first."
+    ),
+    "repeats_not_explained": _("Have the repeats set aside, or say why they are not repeats."),
     # Approving
     "details_fixed": _("The scanner and the count were fixed by the first approval."),
     "already_approved": _("This batch is already approved."),
@@ -108,25 +134,25 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "The batch changed after you opened this page. Look at it again, then approve."
     ),
     "still_open": _("Some cheques are still open."),
-    "warnings_not_acknowledged": _("Acknowledge the warnings that a cheque may be missing."),
+    "warnings_not_acknowledged": _("Acknowledge the warnings about the file."),
     "count_not_explained": _(
         "Explain why {counted:,} cheques were counted but the file holds {found:,}."
     ),
     "no_reason_for_voiding": _("Give a reason for voiding the batch."),
-    "already_sent": _(
-        "Its report has already been sent or downloaded, so it can be amended but not voided."
-    ),
+    "already_sent": _("Its report has already been sent, so it can be amended but not voided."),
     "no_reason_for_amending": _("Give a reason for the amendment."),
     "not_approved": _("Only an approved batch can be amended."),
     "export_under_way": _(
         "Its export is under way or was interrupted. Run the export again first."
     ),
-    "amendment_in_use": _("Only an amendment in which no cheque was touched can be withdrawn."),
+    "amendment_in_use": _("Only an amendment that changes nothing can be withdrawn."),
+    "not_being_amended": _("This batch is not being amended."),
+    "nothing_changed": _("Nothing changed in this amendment. Change a cheque, or withdraw it."),
     # Reports
     "no_such_report": _("There is no such approved report. A draft cannot be downloaded."),
     "void_has_no_report": _("This batch is void, so it has no report to download."),
     "no_report_to_download": _(
-        "There is no approved report to download. A colleague may have been first."
+        "There is no approved report to download. If one was sent just now, it is under “Sent”."
     ),
     "no_changed_lines": _("The first version has no changed lines."),
     "no_evidence": _("There is no such approved report, so there is no evidence pack."),
@@ -135,6 +161,33 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "export_unfinished": _("An export to {folder} is unfinished. Export to that folder again."),
     "export_name_taken": _("{path} already exists with other content. Move it away first."),
+    "export_not_collected": _(
+        "{path} was not received, but is still in the folder. Move it away first."
+    ),
+    "route_is_download": _(
+        "This desk sends its reports by download. An administrator can change that in Settings."
+    ),
+    "left_out_draft": _("It is not approved."),
+    "left_out_amending": _("It is being amended."),
+    "left_out_not_received": _("The bank did not receive it, so it was returned to the queue."),
+    # Sendings
+    "no_reason_for_not_received": _("Say how you know that the bank did not receive it."),
+    "not_the_latest_sending": _("That is no longer the latest sending. Look at the batch again."),
+    "already_doubted": _("{person} has already said that the bank did not receive it."),
+    "not_doubted": _("Nobody says any more that the bank did not receive it."),
+    "own_doubt": _("Four eyes: a second approver must confirm that the bank did not receive it."),
+    # Alerts
+    "no_note_on_alert": _("Say what was done about it."),
+    "no_alert_chosen": _("Tick an alert. If you did, a colleague has just dealt with it."),
+    "sent_as_wrong_changes": _(
+        "Version {version} of batch {batch} was sent as changes to version {baseline}, which the "
+        "bank does not seem to have held. Ask the bank what it has posted. If that is not version "
+        "{version}, record on the batch's page that the bank did not receive it."
+    ),
+    "downloaded_beside_export": _(
+        "{person} downloaded version {version} of batch {batch}, but this desk exports, so the "
+        "report counts as not yet sent. Check that the bank has not posted that download."
+    ),
     # Staff
     "already_set_up": _("This desk has already been set up."),
     "username_taken": _("The username {username} is taken."),
@@ -147,7 +200,6 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
     "backup_is_live": "That is the live database. Name another file.",
     "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
-    "backup_of_nothing": "The desk in {live} is empty, so {path} stays. Is BANKOCR_DATA_DIR set?",
     "backup_failed": "The backup failed: {error}.",
 }
 
@@ -169,6 +221,13 @@ def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
     """
     worded = {name: word(values[name]) for name, word in _WORDED_VALUES.items() if name in values}
     return SENTENCES[code].format_map({**values, **worded})
+
+
+def describe_alert(facts: Mapping[str, Any]) -> str:
+    sentence = describe_refusal(facts["code"], facts["values"])
+    return (
+        _("{path}: {why}").format(path=facts["path"], why=sentence) if facts["path"] else sentence
+    )
 
 
 def describe_role(role: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scans.models import Batch, Desk, Entry, Person, Right
-from scans.workflow import approval, four_eyes
+from scans.workflow import amendments, approval, four_eyes, sendings
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,14 @@ class OnBatch:
     def blocked_by_four_eyes(self) -> bool:
         return self.send_back and four_eyes.blocks_approval_by(self.person, self.batch)
 
+    @cached_property
+    def changes_nothing(self) -> bool:
+        return amendments.changes_nothing(self.batch)
+
     @property
     def approve(self) -> bool:
-        return self.send_back and not self.batch.open_count and not self.blocked_by_four_eyes
+        is_ready = self.send_back and not self.batch.open_count
+        return is_ready and not self.blocked_by_four_eyes and not self.changes_nothing
 
     @property
     def amend(self) -> bool:
@@ -48,11 +53,16 @@ class OnBatch:
 
     @cached_property
     def withdraw_amendment(self) -> bool:
-        return self.person.may(Right.APPROVE) and approval.can_withdraw_amendment(self.batch)
+        return self.person.may(Right.APPROVE) and self.changes_nothing
 
     @cached_property
     def void(self) -> bool:
         return self.person.may(Right.APPROVE) and approval.can_void(self.batch)
+
+    @property
+    def doubt_receipt(self) -> bool:
+        held = sendings.latest(self.batch) if self.person.may(Right.APPROVE) else None
+        return held is not None and not held.is_doubted
 
     @property
     def change_anything(self) -> bool:

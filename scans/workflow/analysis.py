@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cached_property
 
 import numpy as np
 
 from scans.decoder import repair
+from scans.decoder.checksum import numbers_of
 from scans.decoder.ranking import rank
-from scans.decoder.rates import learn_rates
-from scans.decoder.register import learn_prior, unlisted_clean
+from scans.decoder.rates import Floats, learn_rates
+from scans.decoder.register import Numbers, learn_prior, unlisted_clean
+from scans.decoder.repeats import UNKNOWN, Bundle
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import characters_of
@@ -38,6 +41,20 @@ class ScanAnalysis:
         self.ambiguous = np.zeros(len(scan), bool)
         self.ambiguous[self.flagged] = repair.are_ambiguous(scan.cells[self.flagged])
 
+    @cached_property
+    def _likeliest(self) -> tuple[Numbers, Floats]:
+        """Each cheque's likeliest number, and its chance if it is a suggestion."""
+        numbers = np.where(self.flagged, UNKNOWN, numbers_of(self.characters)).astype(np.uint32)
+        chances = np.full(len(numbers), np.nan)
+        rankings = rank(self.scan.cells[self.flagged], self.rates, self.prior, best=1)
+        for index, ranking in zip(np.flatnonzero(self.flagged).tolist(), rankings, strict=True):
+            if ranking:
+                numbers[index], chances[index] = int(ranking[0].number), ranking[0].probability
+        return numbers, chances
+
+    def bundle(self) -> Bundle:
+        return Bundle(self._likeliest[0], lambda: self.scan.cells)
+
     def batch_fields(self) -> dict[str, object]:
         """The values of the batch's fields that follow from its scan."""
         return {
@@ -59,10 +76,9 @@ class ScanAnalysis:
         cells, flagged = self.scan.cells[part], self.flagged[part]
         suggestions: list[str] = [""] * len(cells)
         confidences: list[float | None] = [None] * len(cells)
-        rankings = rank(cells[flagged], self.rates, self.prior, best=1)
-        for index, ranking in zip(np.flatnonzero(flagged).tolist(), rankings, strict=True):
-            if ranking:
-                suggestions[index], confidences[index], _ = ranking[0]
+        numbers, chances = (each[part] for each in self._likeliest)
+        for index in np.flatnonzero(~np.isnan(chances)).tolist():
+            suggestions[index], confidences[index] = f"{numbers[index]:09}", float(chances[index])
         columns = (
             [batch_id] * len(cells),
             range(start + 1, stop + 1),

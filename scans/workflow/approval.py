@@ -1,19 +1,19 @@
-"""A batch as a whole: its count of cheques, approval, amendment and voiding."""
+"""A batch as a whole: its count of cheques, approval and voiding."""
 
 import hashlib
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.db.models.functions import Ln
 
 from scans.decoder.report import render
-from scans.models import Action, Basis, Batch, Decision, Export, Person, Report, Right, State, Step
+from scans.models import Action, Basis, Batch, Desk, Person, Report, Right, State, Step
 from scans.models.batches import dump_notice
 from scans.models.entries import Risk
-from scans.workflow import delivery, four_eyes, trail
+from scans.workflow import amendments, four_eyes, repeats, sendings, trail
 from scans.workflow.errors import Forbidden, Refused, require_reason
 from scans.workflow.locks import lock, lock_unapproved
 from scans.workflow.permissions import attempt
@@ -63,35 +63,37 @@ def change_details(actor: Person, *, batch: Batch, scanner: str, counted: int | 
         changes = trail.changes(scanner=(batch.scanner, scanner), counted=(batch.counted, counted))
         if changes:
             batch.scanner, batch.counted = scanner, counted
-            _save(actor, batch, Action.DETAILS_CHANGED, data=changes)
+            batch.save_revision()
+            trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)
 
 
-def approve(
-    actor: Person,
-    *,
-    batch: Batch,
-    revision: int,
-    acknowledged: bool = False,
-    count_explanation: str = "",
-) -> Report:
-    """Freeze the batch's next report.
+@dataclass(frozen=True)
+class Answers:
+    """What the approver says to a batch's warnings."""
+
+    acknowledged: bool = False
+    count_explanation: str = ""
+    repeats_explanation: str = ""
+
+
+def approve(actor: Person, *, batch: Batch, revision: int, **answers: Any) -> Report:
+    """Freeze the batch's next report. `answers` holds the fields of `Answers`.
 
     `revision` is the batch's from when the approver's page was drawn. Any change since is refused.
     """
+    given = Answers(**answers)
     with attempt(actor, Step.APPROVE, Right.APPROVE, batch=batch):
         batch = Batch.objects.get(pk=batch.pk)
-        _check_approval(actor, batch, revision, acknowledged, count_explanation)
+        _check_approval(actor, batch, revision, given)
         # Built before the lock is taken. The second check proves that nothing moved meanwhile.
         content = draft_report(batch)
         with transaction.atomic():
             batch = lock(batch)
-            _check_approval(actor, batch, revision, acknowledged, count_explanation)
-            return _freeze(actor, batch, content, count_explanation)
+            _check_approval(actor, batch, revision, given)
+            return _freeze(actor, batch, content, given)
 
 
-def _check_approval(
-    actor: Person, batch: Batch, revision: int, acknowledged: bool, count_explanation: str
-) -> None:
+def _check_approval(actor: Person, batch: Batch, revision: int, answers: Answers) -> None:
     if not batch.is_unapproved:
         raise Refused("already_approved") if batch.is_approved else Refused("already_void")
     if four_eyes.blocks_approval_by(actor, batch):
@@ -100,13 +102,18 @@ def _check_approval(
         raise Refused("batch_changed")
     if batch.open_count:
         raise Refused("still_open")
-    if batch.warnings_to_acknowledge and not acknowledged:
+    if amendments.changes_nothing(batch):
+        raise Refused("nothing_changed")
+    if batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
-    if batch.count_differs and not count_explanation.strip():
+    if batch.count_differs and not answers.count_explanation.strip():
         raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
+    if not answers.repeats_explanation.strip() and repeats.unsettled(batch):
+        raise Refused("repeats_not_explained")
 
 
-def _freeze(actor: Person, batch: Batch, content: bytes, count_explanation: str) -> Report:
+def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Report:
+    held = sendings.latest(batch)
     report: Report = Report.objects.create(
         batch=batch,
         version=batch.version + 1,
@@ -114,77 +121,42 @@ def _freeze(actor: Person, batch: Batch, content: bytes, count_explanation: str)
         sha256=hashlib.sha256(content).hexdigest(),
         approver=actor,
         four_eyes=four_eyes.applies_to(batch),
-        count_explanation=count_explanation.strip() if batch.count_differs else "",
+        count_explanation=answers.count_explanation.strip() if batch.count_differs else "",
         amendment_reason=batch.reason,
-        amends=delivery.report_at_the_bank(batch),
+        amends=held.report if held else None,
     )
     batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
+    kept = [repeat.facts() for repeat in repeats.unsettled(batch)]
     data = {
         "version": report.version,
         "sha256": report.sha256,
         "four_eyes": report.four_eyes,
         "acknowledged": [dump_notice(warning) for warning in batch.warnings_to_acknowledge],
+        "repeats": kept,
+        "repeats_explanation": answers.repeats_explanation.strip() if kept else "",
         "count_differs": batch.count_differs,
     }
-    _save(actor, batch, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
+    batch.save_revision()
+    sendings.update_queue(batch)
+    trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
     return report
 
 
 def can_void(batch: Batch) -> bool:
-    """Whether the batch can be made void: not once somebody has its report."""
-    return not batch.is_void and not delivery.is_handed_over(batch)
+    """Whether the batch is one to void: not once its report has been sent."""
+    return not batch.is_void and not sendings.was_ever_sent(batch)
 
 
 def void(actor: Person, *, batch: Batch, reason: str) -> None:
     """Make the batch void. It stays on record, and gives no report."""
     with attempt(actor, Step.VOID, Right.APPROVE, batch=batch), transaction.atomic():
+        Desk.locked()
         batch = lock(batch)
         if not can_void(batch):
             raise Refused("already_void") if batch.is_void else Refused("already_sent")
+        if relying := repeats.relying_on(batch).exclude(entry__batch=batch).first():
+            raise Refused("holds_twins", batch=relying.entry.batch_id)
         batch.state, batch.reason = State.VOID, require_reason(reason, "no_reason_for_voiding")
         batch.entries.filter(claimed_by__isnull=False).release()
-        _save(actor, batch, Action.VOIDED, comment=batch.reason)
-
-
-def amend(actor: Person, *, batch: Batch, reason: str) -> None:
-    """Open an approved batch again, for a new version of its report."""
-    with attempt(actor, Step.AMEND, Right.APPROVE, batch=batch), transaction.atomic():
-        batch = lock(batch)
-        if not batch.is_approved:
-            raise Refused("not_approved")
-        if Export.objects.filter(report__batch=batch, finished=False).exists():
-            raise Refused("export_under_way")
-        batch.state, batch.reason = State.READY, require_reason(reason, "no_reason_for_amending")
-        report = Report.objects.without_content().of(batch)
-        _save(actor, batch, Action.AMENDMENT_OPENED, report=report, comment=batch.reason)
-
-
-def can_withdraw_amendment(batch: Batch) -> bool:
-    """Whether the batch is being amended, and no cheque has been touched since."""
-    since = Decision.objects.filter(event__batch=batch, version__gt=batch.version)
-    return batch.is_being_amended and not since.exists()
-
-
-def withdraw_amendment(actor: Person, *, batch: Batch) -> None:
-    """Close an amendment that touched nothing, so that the approved version stands again."""
-    with attempt(actor, Step.WITHDRAW_AMENDMENT, Right.APPROVE, batch=batch), transaction.atomic():
-        batch = lock(batch)
-        if not can_withdraw_amendment(batch):
-            raise Refused("amendment_in_use")
-        batch.state, batch.reason = State.APPROVED, ""
-        report = Report.objects.without_content().of(batch)
-        _save(actor, batch, Action.AMENDMENT_WITHDRAWN, report=report)
-
-
-def _save(
-    actor: Person,
-    batch: Batch,
-    action: Action,
-    *,
-    report: Report | None = None,
-    data: Mapping[str, object] | None = None,
-    comment: str = "",
-) -> None:
-    batch.revision += 1
-    batch.save()
-    trail.record(actor, action, batch=batch, report=report, data=data, comment=comment)
+        batch.save_revision()
+        trail.record(actor, Action.VOIDED, batch=batch, comment=batch.reason)

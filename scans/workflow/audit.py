@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import IO
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -14,12 +13,12 @@ from django.utils import timezone
 from scans.decoder.strokes import reading_of
 from scans.evidence import EntryAsRead, Verdict, verify_pack, write_pack
 from scans.lib.spreadsheet import csv_lines
-from scans.models import Action, Batch, Decision, Event, Person, Report, Right, Step
+from scans.models import Action, Batch, Decision, Event, Person, Report, Right, Sending, Step
 from scans.wording.events import describe_event
 from scans.workflow import trail
 from scans.workflow.errors import Refused
-from scans.workflow.locks import lock
 from scans.workflow.permissions import attempt, require
+from scans.workflow.report_files import ReportFiles
 
 # The trail's CSV: each heading, and where its value is. The detail is worded between the two.
 EVENT_COLUMNS = {
@@ -44,8 +43,8 @@ DECISION_COLUMNS: dict[str, str | Coalesce] = {
 
 def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
     """Return that version of the report, or else the latest, and record who took its evidence."""
-    with attempt(actor, Step.DOWNLOAD_EVIDENCE, Right.READ, batch=batch), transaction.atomic():
-        report: Report | None = Report.objects.of(lock(batch), version)
+    with attempt(actor, Step.DOWNLOAD_EVIDENCE, Right.READ, batch=batch):
+        report: Report | None = Report.objects.of(batch, version)
         if report is None:
             raise Refused("no_evidence")
         trail.record(actor, Action.TOOK_EVIDENCE, report=report)
@@ -89,15 +88,22 @@ def _decisions(report: Report) -> Iterator[dict[str, object]]:
     decisions = Decision.objects.filter(event__batch=report.batch, version__lte=report.version)
     rows = decisions.order_by("pk").values_list(
         *("entry__position", "outcome", "number", "basis", "probability", "note"),
-        *("person__username", "event__action", "at"),
+        *("person__username", "event__action", "at", "twin__batch", "twin__position"),
+        *("cancellation__event__actor__username", "cancellation__event__at"),
     )
     keys = ("position", "outcome", "number", "basis", "probability", "note", "person", "action")
-    for *values, at in rows.iterator(10_000):
-        yield dict(zip(keys, values, strict=True), at=_timestamp(at))
+    for *values, at, twin_batch, twin, cancelled_by, cancelled_at in rows.iterator(10_000):
+        decision = dict(zip(keys, values, strict=True), at=_timestamp(at))
+        if twin:
+            decision["twin"] = {"batch": twin_batch, "position": twin}
+        if cancelled_at:
+            decision["cancelled"] = {"person": cancelled_by, "at": _timestamp(cancelled_at)}
+        yield decision
 
 
 def _approval(report: Report) -> dict[str, object]:
     batch = report.batch
+    approved = report.events.approvals().values_list("data", flat=True).first() or {}
     return {
         "batch": batch.pk,
         "file_name": batch.name,
@@ -118,6 +124,9 @@ def _approval(report: Report) -> dict[str, object]:
         "notices_acknowledged": [notice.message for notice in batch.warnings_to_acknowledge],
         "duplicate_of": batch.duplicate_of_id,
         "duplicate_reason": batch.duplicate_reason,
+        "repeats_found": [repeat.facts() for repeat in batch.repeats.order_by("pk")],
+        "repeats_kept": approved.get("repeats", []),
+        "repeats_explanation": approved.get("repeats_explanation", ""),
         "fault_rates": batch.rates,
         "register": batch.register_id,
         "version": report.version,
@@ -127,6 +136,21 @@ def _approval(report: Report) -> dict[str, object]:
         "approver": report.approver.username,
         "approved_at": _timestamp(report.approved_at),
         "four_eyes": report.four_eyes,
+        "sendings": [_sending(each) for each in report.sendings.for_display().order_by("pk")],
+    }
+
+
+def _sending(sending: Sending) -> dict[str, object]:
+    return {
+        "route": sending.route,
+        "person": sending.person.username,
+        "at": _timestamp(sending.at),
+        "file": ReportFiles.of(sending).path,
+        "changes_version": sending.baseline.version if sending.baseline else None,
+        "receipt": sending.receipt,
+        "doubt": sending.doubt,
+        "doubted_by": sending.doubted_by and sending.doubted_by.username,
+        "confirmed_by": sending.confirmed_by and sending.confirmed_by.username,
     }
 
 

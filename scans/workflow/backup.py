@@ -9,7 +9,7 @@ from django.db import connection
 from filelock import FileLock
 
 from scans.lib import files
-from scans.models import Action, Person
+from scans.models import Action
 from scans.workflow import trail
 from scans.workflow.errors import Refused
 
@@ -25,8 +25,6 @@ def back_up(target: Path) -> None:
         with target.open("rb") as existing:
             if existing.read(6) not in (b"SQLite", b""):
                 raise Refused("backup_name_taken", path=str(target))
-        if target.stat().st_size and not Person.objects.exists():
-            raise Refused("backup_of_nothing", live=str(live), path=str(target))
     with FileLock(settings.DATA_DIR / "backup.lock"):
         _copy(target)
     trail.record(None, Action.BACKED_UP, data={"path": str(target)})

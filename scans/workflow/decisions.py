@@ -1,13 +1,15 @@
 """The one place where decisions are written, with the counters that follow from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.lib.bulk_insert import insert_rows
-from scans.models import Batch, Decision, Entry, Event, Outcome, State
+from scans.models import Batch, Cancellation, Decision, Entry, Event, Outcome, State
+from scans.models.entries import FILTERS, EntryQuerySet
 from scans.workflow import four_eyes
 
 
@@ -18,6 +20,7 @@ class NewDecision(NamedTuple):
     number: str = ""
     basis: str = ""
     probability: float | None = None
+    twin_id: int | None = None
 
 
 def write(
@@ -31,22 +34,42 @@ def write(
 
     written = Decision.objects.filter(event=event)
     entries = Entry.objects.filter(pk__in=written.values("entry"))
-    before = list(entries.values_list("is_open", "decision"))
-    were_open = sum(is_open for is_open, _ in before)
-    were_decided = sum(not is_open and decision is not None for is_open, decision in before)
     reopened = outcome == Outcome.REOPENED
-    entries.update(
-        decision=Subquery(written.filter(entry=OuterRef("pk")).values("pk")),
-        is_open=reopened,
-        doubted=True if reopened and event.entry_id else F("doubted"),
-        claimed_by=None,
-        claimed_at=None,
-    )
-
-    batch.open_count += len(new) * reopened - were_open
-    batch.decided_count += len(new) * (not reopened) - were_decided
-    batch.state = State.REVIEW if batch.open_count else State.READY
-    batch.revision += 1
-    batch.save(update_fields=["open_count", "decided_count", "state", "revision"])
+    with _counting(batch, entries):
+        entries.update(
+            decision=Subquery(written.filter(entry=OuterRef("pk")).values("pk")),
+            is_open=reopened,
+            doubted=True if reopened and event.entry_id else F("doubted"),
+            claimed_by=None,
+            claimed_at=None,
+        )
     if not reopened and event.actor:
         four_eyes.add_worker(batch, event.actor)
+
+
+def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
+    """Put cheques back as they were before these decisions. The batch's lock is held."""
+    rows = [(pk, event.pk) for pk in cancelled.values_list("pk", flat=True)]
+    insert_rows(Cancellation, ("decision_id", "event_id"), rows)
+
+    entries = Entry.objects.filter(pk__in=event.cancellations.values("decision__entry"))
+    earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
+    reopening = Decision.objects.filter(pk=OuterRef("decision"), outcome=Outcome.REOPENED)
+    with _counting(batch, entries):
+        entries.update(
+            decision=Subquery(earlier.values("pk")[:1]), claimed_by=None, claimed_at=None
+        )
+        entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
+
+
+@contextmanager
+def _counting(batch: Batch, entries: EntryQuerySet) -> Iterator[None]:
+    """Move the batch's counters by what the block does to these cheques."""
+    counters = {f"{name}_count": Count("pk", filter=FILTERS[name]) for name in ("open", "decided")}
+    before = entries.aggregate(**counters)
+    yield
+    for name, after in entries.aggregate(**counters).items():
+        setattr(batch, name, getattr(batch, name) + after - before[name])
+    batch.state = State.REVIEW if batch.open_count else State.READY
+    batch.revision += 1
+    batch.save(update_fields=[*counters, "state", "revision"])

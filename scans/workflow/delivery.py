@@ -1,56 +1,115 @@
-"""How approved reports are downloaded, and who has had which."""
+"""Downloads of approved reports. One either sends its report to the bank, or is labelled a copy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
-from django.db.models import Prefetch
 
-from scans.lib.spreadsheet import csv_lines
-from scans.models import Action, Batch, Person, Report, Right, Step
-from scans.workflow import trail
+from scans.models import Action, Batch, Desk, Person, Report, Right, Route, Step, Zip
+from scans.workflow import sendings, trail
 from scans.workflow.errors import Refused
 from scans.workflow.locks import lock
 from scans.workflow.permissions import attempt
+from scans.workflow.report_files import ReportFiles
 
-AMENDED_FOLDER = "amended"
+
+@dataclass
+class Download:
+    """Several reports in one zip."""
+
+    reports: list[ReportFiles] = field(default_factory=list)
+    left_out: list[tuple[Batch, Refused]] = field(default_factory=list)
+    zip: Zip | None = None  # If it sent any of them.
+    is_copy: bool = False
 
 
-def download(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
+def sends_by_downloading(person: Person) -> bool:
+    """Whether this person's downloads are for the bank. An auditor only looks."""
+    return person.may(Right.REVIEW) and not Desk.current().sends_by_export
+
+
+def files_for(person: Person, report: Report) -> ReportFiles:
+    """What the person would get by downloading the report now.
+
+    Only the one who sends a report can have it unlabelled, so that two people do not both post it.
+    """
+    held = sendings.latest(report.batch)
+    if not sends_by_downloading(person) or report.is_superseded or (held and held.is_doubted):
+        is_copy = True
+    elif held and report.batch.is_sent:
+        is_copy = held.is_export or held.person != person or held.report != report
+    else:
+        is_copy = False
+    return ReportFiles(report, sendings.baseline_of(report), is_copy)
+
+
+def download(actor: Person, *, batch: Batch, version: int | None = None) -> ReportFiles:
     """Return that version of the report, or else the latest, and record that the person has it."""
     with attempt(actor, Step.DOWNLOAD, Right.READ, batch=batch), transaction.atomic():
-        report = approved_report(lock(batch), version)
-        _record_download(actor, report, in_zip=False)
-        return report
-
-
-def download_together(
-    actor: Person, *, batches: Iterable[Batch], only_unsent: bool = False
-) -> dict[str, bytes]:
-    """Return the batches' files for the bank, by name, and record that the person has them.
-
-    Batches that are not approved, or are being amended, are passed over.
-    """
-    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
-        files: dict[str, bytes] = {}
-        for batch in map(lock, sorted(batches, key=lambda batch: batch.pk)):
-            sent = batch.fetched_version == batch.version
-            if batch.is_approved and not (only_unsent and sent):
-                report = approved_report(batch)
-                _record_download(actor, report, in_zip=True)
-                files |= files_for_the_bank(report)
-        if not files:
-            raise Refused("no_report_to_download")
+        files = files_for(actor, approved_report(lock(batch), version))
+        _hand_over(actor, files, Action.DOWNLOADED, files.name)
         return files
 
 
-def download_changes(actor: Person, *, batch: Batch, version: int) -> Report:
+def download_changes(actor: Person, *, batch: Batch, version: int) -> ReportFiles:
     """Return an amended report, and record that the person has its changed lines."""
-    with attempt(actor, Step.DOWNLOAD_CHANGES, Right.READ, batch=batch):
-        report = approved_report(batch, version)
-        if not report.has_changed_lines:
+    with attempt(actor, Step.DOWNLOAD_CHANGES, Right.READ, batch=batch), transaction.atomic():
+        files = files_for(actor, approved_report(lock(batch), version))
+        if files.compared_with() is None:
             raise Refused("no_changed_lines")
-        trail.record(actor, Action.TOOK_CHANGES, report=report)
-        return report
+        if files.baseline is None:  # The bank has nothing to change. It needs the whole report.
+            files = replace(files, is_copy=True)
+        _hand_over(actor, files, Action.TOOK_CHANGES, files.changes_name)
+        return files
+
+
+def download_unsent(actor: Person) -> Download:
+    """Return every report that waits to be sent, and record that the person has them."""
+    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
+        batches = [batch for batch in map(lock, sendings.queue()) if not batch.is_sent]
+        return _download_together(actor, batches)
+
+
+def download_together(actor: Person, *, batches: Iterable[Batch]) -> Download:
+    """Return these batches' reports, and record that the person has them.
+
+    One that was sent before comes as a copy. One that is not approved is left out, with the reason.
+    """
+    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
+        return _download_together(actor, map(lock, sorted(batches, key=lambda batch: batch.pk)))
+
+
+def _download_together(actor: Person, locked: Iterable[Batch]) -> Download:
+    download = Download()
+    for batch in locked:
+        if not batch.is_approved:
+            download.left_out.append((batch, _why_not_approved(batch)))
+            continue
+        files = files_for(actor, approved_report(batch))
+        if batch.is_sent:
+            files = replace(files, is_copy=True)
+        if not files.is_copy and download.zip is None:
+            download.zip = Zip.objects.create(person=actor)
+        _hand_over(actor, files, Action.DOWNLOADED, files.name, download)
+        download.reports.append(files)
+    if not download.reports:
+        raise Refused("no_report_to_download")
+    download.is_copy = download.zip is None
+    return download
+
+
+def download_again(actor: Person, *, zip: Zip) -> Download:
+    """Return the files that a zip sent. It sends nothing anew."""
+    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
+        download = Download(zip=zip, is_copy=actor != zip.person or not sends_by_downloading(actor))
+        for sending in zip.sendings.select_related("report__batch").order_by("pk"):
+            if sending.was_not_received:  # It goes again by itself, and must not go twice.
+                download.left_out.append((sending.report.batch, Refused("left_out_not_received")))
+                continue
+            download.reports.append(files := ReportFiles.of(sending))
+            data = {"file": files.name, "in_zip": True, "sent": False}
+            trail.record(actor, Action.DOWNLOADED, report=files.report, data=data)
+        return download
 
 
 def approved_report(batch: Batch, version: int | None = None) -> Report:
@@ -63,60 +122,17 @@ def approved_report(batch: Batch, version: int | None = None) -> Report:
     return report
 
 
-def _record_download(actor: Person, report: Report, *, in_zip: bool) -> None:
-    record_handover(actor, report, Action.DOWNLOADED, {"file": report.file_name, "in_zip": in_zip})
+def _why_not_approved(batch: Batch) -> Refused:
+    if batch.is_void:
+        return Refused("batch_void")
+    return Refused("left_out_amending") if batch.is_being_amended else Refused("left_out_draft")
 
 
-def record_handover(
-    actor: Person, report: Report, action: Action, data: Mapping[str, object]
+def _hand_over(
+    actor: Person, files: ReportFiles, action: Action, name: str, together: Download | None = None
 ) -> None:
-    """Record a download or an export, and mark the report as sent. The caller holds the lock."""
-    trail.record(actor, action, report=report, data=data)
-    for_the_bank = action == Action.EXPORTED or sends_by_downloading(actor)
-    if for_the_bank and not report.is_superseded:
-        Batch.objects.filter(pk=report.batch_id).update(fetched_version=report.version)
-
-
-def sends_by_downloading(person: Person) -> bool:
-    """Whether this person's download counts as sending the report. An auditor only looks."""
-    return person.may(Right.REVIEW)
-
-
-def is_handed_over(batch: Batch) -> bool:
-    """Whether any version of the batch's report was downloaded, exported or put in a pack."""
-    return batch.version > 0 and batch.events.handovers().exists()
-
-
-def report_at_the_bank(batch: Batch) -> Report | None:
-    """The version that the bank most probably holds, if any was handed over."""
-    out = batch.reports.without_content().filter(events__in=batch.events.handovers())
-    out = out.order_by("version")
-    exported = out.filter(export__isnull=False).last()
-    report: Report | None = (
-        exported or out.filter(version=batch.fetched_version).last() or out.last()
-    )
-    return report
-
-
-def versions_of(batch: Batch) -> list[Report]:
-    """Every version of the batch's report, newest first, each with its `handovers`."""
-    if not batch.version:
-        return []
-    handovers = batch.events.handovers().select_related("actor").order_by("pk")
-    reports = batch.reports.newest_first()
-    return list(reports.prefetch_related(Prefetch("events", handovers, "handovers")))
-
-
-def files_for_the_bank(report: Report) -> dict[str, bytes]:
-    """The report's files, by name. An amendment's stand apart, so that none is posted twice."""
-    if report.amends_id is None:
-        return {f"{report.stem}.txt": bytes(report.content)}
-    return {
-        f"{AMENDED_FOLDER}/{report.changes_file_name}": changes_csv(report),
-        f"{AMENDED_FOLDER}/{report.stem}.txt": bytes(report.content),
-    }
-
-
-def changes_csv(report: Report) -> bytes:
-    """The lines in which the report differs from the one that it replaces."""
-    return b"".join(csv_lines(("line", "before", "after"), report.changes()))
+    sends = not files.is_copy and not files.report.batch.is_sent
+    if sends:
+        sendings.record(actor, files, Route.DOWNLOAD, zip=together.zip if together else None)
+    data = {"file": name, "in_zip": together is not None, "sent": sends}
+    trail.record(actor, action, report=files.report, data=data)

@@ -10,64 +10,104 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from scans.lib import files
 from scans.lib.text import printable
-from scans.models import Action, Batch, Export, Person, Right, State, Step
-from scans.workflow.delivery import approved_report, files_for_the_bank, record_handover
+from scans.models import Action, Batch, Desk, Person, Receipt, Right, Route, Sending, State, Step
+from scans.workflow import alerts, rules, sendings, trail
+from scans.workflow.delivery import approved_report
 from scans.workflow.errors import Refused
 from scans.workflow.locks import lock
 from scans.workflow.permissions import attempt
+from scans.workflow.report_files import ReportFiles
+
+Written = Callable[[Sending, Path], None]
 
 
-def export(actor: Person, *, folder: Path, written: Callable[[Export, Path], None]) -> None:
-    """Write the approved reports that were never exported, and call `written` for each file."""
-    with attempt(actor, Step.EXPORT, Right.READ):
-        _export(actor, folder.resolve(), written)
+def export(actor: Person, *, folder: Path, written: Written) -> list[Refused]:
+    """Write the reports that are to be sent, and call `written` for each file.
+
+    Return why any could not be written. Such a one stays in the queue, and stops no other.
+    """
+    with attempt(actor, Step.EXPORT, Right.READ, once_a_day=True):
+        return _export(actor, folder.resolve(), written)
 
 
-def _export(actor: Person, folder: Path, written: Callable[[Export, Path], None]) -> None:
-    unfinished = Export.objects.filter(finished=False, folder=printable(str(folder)))
-    if not folder.exists() and unfinished.exists():
+def _export(actor: Person, folder: Path, written: Written) -> list[Refused]:
+    if Desk.current().route == Route.DOWNLOAD:
+        raise Refused("route_is_download")
+    unfinished = Sending.objects.filter(finished=False)
+    here = Q(folder=printable(str(folder)))
+    if not folder.exists() and unfinished.filter(here).exists():
         raise Refused("export_folder_gone", folder=str(folder))
     folder.mkdir(exist_ok=True)  # Not its parents: a mistyped path must not use up the export.
-    for interrupted in unfinished:
+    for interrupted in unfinished.filter(here):
         _deliver(interrupted, folder, written)
 
-    exported = Export.objects.filter(
-        report__batch=OuterRef("pk"), report__version=OuterRef("version")
-    )
-    for batch in Batch.objects.filter(~Exists(exported), state=State.APPROVED).order_by("pk"):
-        if staged := _stage(actor, batch, folder):
-            _deliver(staged, folder, written)
+    refusals = []
+    for batch in _due():
+        try:
+            if staged := _stage(actor, batch, folder):
+                _deliver(staged, folder, written)
+        except Refused as refusal:
+            refusals.append(refusal)
+            if alerts.add(_about(batch), refusal, batch=batch):
+                trail.record_refusal(actor, Step.EXPORT, refusal, batch=batch)
+    rules.settle_on_export(actor)
 
-    elsewhere = Export.objects.filter(finished=False).exclude(folder=printable(str(folder)))
-    if stranded := elsewhere.first():
+    if stranded := unfinished.exclude(here).first():
         raise Refused("export_unfinished", folder=stranded.folder)
+    return refusals
+
+
+def _due() -> QuerySet[Batch]:
+    if route := Desk.current().route:
+        return sendings.queue() if route == Route.EXPORT else Batch.objects.none()
+    # With no route chosen, nobody knows whether a download reached the bank, so it goes too.
+    downloaded = Sending.objects.filter(
+        report__batch=OuterRef("pk"), report__version=OuterRef("version"), receipt=Receipt.ASSUMED
+    )
+    not_exported = Exists(downloaded) & ~Exists(downloaded.filter(route=Route.EXPORT))
+    return sendings.queue() | Batch.objects.filter(not_exported, state=State.APPROVED)
 
 
 @transaction.atomic
-def _stage(actor: Person, batch: Batch, folder: Path) -> Export | None:
+def _stage(actor: Person, batch: Batch, folder: Path) -> Sending | None:
     batch = lock(batch)
-    if not batch.is_approved:
+    if not _due().filter(pk=batch.pk).exists():
         return None
     report = approved_report(batch)
-    if Export.objects.filter(report=report).exists():
-        return None
-    for name, content in files_for_the_bank(report).items():
-        path = folder / name
-        if path.exists() and path.read_bytes() != content:
-            raise Refused("export_name_taken", path=str(path))
+    report_files = ReportFiles(report, sendings.baseline_of(report))
+    contents = {folder / name: content for name, content in report_files.by_path().items()}
+    _check_names(batch, folder, contents)
+    for path, content in contents.items():
         path.parent.mkdir(exist_ok=True)
         files.stage(path, content)
-    record_handover(actor, report, Action.EXPORTED, {"path": str(path)})
-    return Export.objects.create(report=report, folder=printable(str(folder)))
+    trail.record(actor, Action.EXPORTED, report=report, data={"path": str(path)})
+    alerts.drop(_about(batch))
+    return sendings.record(actor, report_files, Route.EXPORT, folder=printable(str(folder)))
 
 
-def _deliver(staged: Export, folder: Path, written: Callable[[Export, Path], None]) -> None:
-    for name in files_for_the_bank(staged.report):
+def _check_names(batch: Batch, folder: Path, contents: dict[Path, bytes]) -> None:
+    for path, content in contents.items():
+        if path.parent.is_file():
+            raise Refused("export_name_taken", path=str(path.parent))
+        if path.exists() and not files.holds(path, content):
+            raise Refused("export_name_taken", path=str(path))
+    lost = Sending.objects.filter(report__batch=batch, receipt=Receipt.NOT_RECEIVED)
+    for path in (folder / ReportFiles.of(sending).path for sending in lost):
+        if path.exists() and path not in contents:  # The bank could still collect both.
+            raise Refused("export_not_collected", path=str(path))
+
+
+def _deliver(staged: Sending, folder: Path, written: Written) -> None:
+    for name in ReportFiles.of(staged).by_path():
         with suppress(FileNotFoundError):  # An earlier or a racing run has delivered it.
             files.publish(folder / name)
             written(staged, folder / name)
-    Export.objects.filter(pk=staged.pk).update(finished=True)
+    Sending.objects.filter(pk=staged.pk).update(finished=True)
+
+
+def _about(batch: Batch) -> tuple[object, ...]:
+    return ("export", batch.pk, batch.version)

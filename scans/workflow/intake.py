@@ -4,21 +4,29 @@ import hashlib
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from io import BufferedReader
 
 from django.db import transaction
 from django.utils import timezone
 
-from scans.decoder.notices import notice
 from scans.decoder.reader import READER_VERSION, read_scan
-from scans.decoder.scan import Scan
+from scans.decoder.repeats import Bundle
 from scans.decoder.strokes import Cells
-from scans.decoder.text import MAX_BYTES, Unreadable, check_size
+from scans.decoder.text import Unreadable, check_size
 from scans.lib.progress import Progress, no_progress
 from scans.lib.text import printable
-from scans.models import Action, Batch, Desk, Person, Right, State, Step
-from scans.models.batches import dump_notice
-from scans.workflow import four_eyes, staging, trail
+from scans.models import (
+    Action,
+    Batch,
+    Desk,
+    ImportedFile,
+    LikeliestNumbers,
+    Person,
+    Repeat,
+    Right,
+    State,
+    Step,
+)
+from scans.workflow import four_eyes, repeats, staging, trail
 from scans.workflow.analysis import ScanAnalysis
 from scans.workflow.errors import Refused
 from scans.workflow.permissions import attempt
@@ -41,6 +49,7 @@ class AlreadyKnown(Exception):
     def __init__(self, batch: Batch) -> None:
         state = "void" if batch.state == State.VOID else "already imported"
         super().__init__(f"{state}, as batch {batch.pk}")
+        self.batch = batch
 
 
 @dataclass(frozen=True)
@@ -73,16 +82,6 @@ class _Original:
         self.parts.append(zlib.compress(pending, 1))
 
 
-def pass_over_if_known(file: BufferedReader, size: int) -> None:
-    """Raise `AlreadyKnown` if a batch has these very bytes. It spares cron reading them again."""
-    if size > MAX_BYTES:
-        return
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    file.seek(0)
-    if known := Batch.objects.imported().filter(sha256=sha256).order_by("pk").last():
-        raise AlreadyKnown(known)
-
-
 def upload(
     actor: Person,
     *,
@@ -92,14 +91,15 @@ def upload(
     scanner: str = "",
     counted: int | None = None,
     override: Override | None = None,
-    unattended: bool = False,
+    path: str = "",
     progress: Progress = no_progress,
 ) -> Batch:
     """Read a scanner file and store it as a batch. The same cheques again need an `override`.
 
-    An `unattended` import meets the same files on every run. It raises `AlreadyKnown` for one that
-    it has imported, and records the refusal of a bad one once a day.
+    A `path` marks an unattended import, which meets the same files on every run. It raises
+    `AlreadyKnown` for one that is imported, and records the refusal of a bad one once a day.
     """
+    unattended = bool(path)
     with attempt(actor, Step.UPLOAD, Right.REVIEW, data={"file": name}, once_a_day=unattended):
         original = _Original()
         try:
@@ -121,12 +121,11 @@ def upload(
             register_id=desk.register_id,
             **analysis.batch_fields(),
         )
-        draft.notices += _overlaps(draft.name, scan)
         override = override or Override()
         batch = _begin(draft, override, unattended)
         staging.fill(batch, original.parts, analysis, progress)
         try:
-            batch = _finish(batch, draft, override, unattended)
+            batch = _compare_and_finish(batch, draft, analysis.bundle(), override, path)
         except (Duplicate, AlreadyKnown):
             staging.discard(batch)
             raise
@@ -136,17 +135,6 @@ def upload(
 
 def _fingerprint(cells: Cells) -> str:
     return hashlib.sha256(cells.data).hexdigest()
-
-
-def _overlaps(name: str, scan: Scan) -> list[dict[str, object]]:
-    """A notice, if this is a file that grew after it was first taken in."""
-    namesakes = Batch.objects.imported().filter(name=name).exclude(state=State.VOID)
-    earlier = namesakes.order_by("pk").last()
-    if not earlier or (count := earlier.entry_count) >= len(scan):
-        return []
-    if earlier.fingerprint != _fingerprint(scan.cells[:count]):
-        return []
-    return [dump_notice(notice("overlap", [int(scan.lines[0])], found=count, batch=earlier.pk))]
 
 
 @transaction.atomic
@@ -169,15 +157,32 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
     return batch
 
 
-@transaction.atomic
-def _finish(batch: Batch, draft: Batch, override: Override, unattended: bool) -> Batch:
+def _compare_and_finish(
+    batch: Batch, draft: Batch, bundle: Bundle, override: Override, path: str
+) -> Batch:
+    """The search for repeats holds no lock, so it is done again if a batch arrives meanwhile."""
+    recent = repeats.recent_batches().values_list("pk", flat=True)
+    while True:
+        compared = set(recent.all())
+        found = repeats.find(batch, draft.name, bundle)
+        with transaction.atomic():
+            desk = Desk.locked()
+            if compared.issuperset(recent.all()):
+                batch = _finish(desk, batch, draft, override, unattended=bool(path))
+                packed = bundle.numbers.astype("<u4").tobytes()
+                LikeliestNumbers.objects.create(batch=batch, packed=packed)
+                Repeat.objects.bulk_create(found)
+                if path:
+                    ImportedFile.objects.create(batch=batch, path=path)
+                return batch
+
+
+def _finish(desk: Desk, batch: Batch, draft: Batch, override: Override, unattended: bool) -> Batch:
     """Whoever gets here first puts the batch on the desk, under their name."""
-    desk = Desk.locked()
     first = _check_for_copies(draft, override, unattended)
     finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
         state=State.REVIEW if batch.open_count else State.READY,
         name=draft.name,
-        notices=draft.notices,
         uploader=draft.uploader,
         uploaded_at=timezone.now(),
         scanner=draft.scanner,
@@ -205,7 +210,7 @@ def _finish(batch: Batch, draft: Batch, override: Override, unattended: bool) ->
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
     """Return the first batch with these cheques, if the person has chosen to repeat it."""
     copies = list(Batch.objects.imported().filter(fingerprint=draft.fingerprint).order_by("pk"))
-    for copy in copies:
+    for copy in reversed(copies):
         # Under another title it may be another day's cheques, so that case is refused aloud.
         if unattended and copy.remarks == draft.remarks:
             raise AlreadyKnown(copy)

@@ -3,8 +3,9 @@
 from django.db import transaction
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
-from scans.models import Action, Basis, Decision, Entry, Event, Outcome, Person, Right, Step
-from scans.workflow import decisions, trail
+from scans.decoder.report import UNREADABLE
+from scans.models import Action, Basis, Decision, Desk, Entry, Event, Outcome, Person, Right, Step
+from scans.workflow import decisions, repeats, trail
 from scans.workflow.decisions import NewDecision
 from scans.workflow.errors import BadInput, Forbidden, Refused, require_reason
 from scans.workflow.locks import lock_unapproved
@@ -25,6 +26,8 @@ def number_for(entry: Entry, outcome: Outcome, typed: str) -> str:
     """
     if outcome == Outcome.UNRESOLVED:
         return ""
+    if outcome == Outcome.SET_ASIDE:
+        return UNREADABLE
     if outcome == Outcome.INVALID and entry.status == "ERR" and typed in ("", entry.preselection):
         return entry.reading
     if not typed.strip():
@@ -58,20 +61,31 @@ def decide(
         number = number_for(entry, outcome, number)
         if outcome == Outcome.UNRESOLVED:
             note = require_reason(note, "no_reason_for_unresolved")
+        elif outcome == Outcome.SET_ASIDE:
+            note = require_reason(note, "no_reason_for_setting_aside")
         probability = next((c.probability for c in entry.candidates if c.number == number), None)
         basis = Basis.PAPER if on_paper else Basis.SCAN if probability is None else Basis.SUGGESTION
 
         with transaction.atomic():
+            if outcome == Outcome.SET_ASIDE:
+                Desk.locked()
             batch = lock_unapproved(entry.batch)
             if newer := _newer_decision(entry, last_decision_id):
                 ours = (actor.pk, outcome, number, note)
                 if (newer.person_id, newer.outcome, newer.number, newer.note) == ours:
                     return newer  # The same request, sent again.
                 raise _conflict(newer)
+            twin = _twin_for_setting_aside(entry) if outcome == Outcome.SET_ASIDE else None
             event = trail.record(actor, Action.DECIDED, entry=entry)
-            new = NewDecision(entry.pk, number, basis, probability)
+            new = NewDecision(entry.pk, number, basis, probability, twin)
             decisions.write(batch, event, outcome, [new], note)
     return entry.decisions.get(event=event)
+
+
+def _twin_for_setting_aside(entry: Entry) -> int | None:
+    repeats.check_no_twin_among(entry.batch, [entry.pk])
+    repeat = repeats.holding(entry)
+    return repeats.surviving_twins(repeat, [entry.position]).get(entry.position) if repeat else None
 
 
 def last_undoable(person: Person) -> Decision | None:
@@ -84,7 +98,8 @@ def last_undoable(person: Person) -> Decision | None:
 def undo(actor: Person, *, event: Event) -> int:
     """Reopen the cheques that the event decided, and return how many.
 
-    Those on which a later decision has replaced it are left alone.
+    Those on which a later decision has replaced it are left alone. Repeats are put back as they
+    were, since most of them never needed a decision.
     """
     with attempt(actor, Step.UNDO, Right.REVIEW, batch=event.batch), transaction.atomic():
         if event.actor != actor or event.batch is None:
@@ -95,7 +110,10 @@ def undo(actor: Person, *, event: Event) -> int:
             raise Refused("nothing_to_undo")
         data = {"event": event.pk, "cheques": len(new)}
         undoing = trail.record(actor, Action.UNDONE, batch=batch, entry=event.entry, data=data)
-        decisions.write(batch, undoing, Outcome.REOPENED, new)
+        if event.action == Action.SET_ASIDE_REPEATS:
+            decisions.cancel(batch, undoing, event.decisions.undoable())
+        else:
+            decisions.write(batch, undoing, Outcome.REOPENED, new)
         return len(new)
 
 
@@ -126,11 +144,17 @@ def _open_again(
 
 
 def _newer_decision(entry: Entry, last_decision_id: int) -> Decision | None:
-    latest = entry.decisions.order_by("pk").last()
-    return latest if latest and latest.pk != last_decision_id else None
+    now = Entry.objects.select_related("decision").get(pk=entry.pk)
+    if now.last_decision_id == last_decision_id:
+        return None
+    if now.decision is None or now.decision.pk < last_decision_id:
+        raise Conflict("put_back_meanwhile")
+    return now.decision
 
 
 def _conflict(newer: Decision) -> Conflict:
     if newer.is_reopening:
         return Conflict("reopened_meanwhile", person=newer.person.username)
+    if newer.sets_aside:
+        return Conflict("set_aside_meanwhile", person=newer.person.username)
     return Conflict("decided_meanwhile", person=newer.person.username, line=newer.report_line)

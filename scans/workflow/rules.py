@@ -9,23 +9,38 @@ from scans.decoder.notices import Notice
 from scans.decoder.register_file import read_register
 from scans.decoder.text import Unreadable, check_size
 from scans.lib.text import printable
-from scans.models import Action, Desk, Person, Register, Right, Step
+from scans.models import Action, Desk, Person, Register, Right, Route, Sending, Step
 from scans.workflow import trail
 from scans.workflow.errors import Refused
 from scans.workflow.permissions import attempt
 
 
-def set_rules(actor: Person, *, four_eyes: bool, bulk_accept: bool) -> None:
-    """Turn four eyes, and the accepting of sure suggestions in bulk, on or off."""
+def set_rules(actor: Person, *, four_eyes: bool, bulk_accept: bool, route: str = "") -> None:
+    """Turn four eyes and the accepting of sure suggestions on or off, and choose any new route."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
         desk = Desk.locked()
+        route = route or desk.route
+        if route == Route.DOWNLOAD and (export := Sending.objects.filter(finished=False).first()):
+            raise Refused("export_unfinished", folder=export.folder)
         changes = trail.changes(
-            four_eyes=(desk.four_eyes, four_eyes), bulk_accept=(desk.sure_sheet, bulk_accept)
+            four_eyes=(desk.four_eyes, four_eyes),
+            bulk_accept=(desk.sure_sheet, bulk_accept),
+            route=(desk.route, route),
         )
         if changes:
-            desk.four_eyes, desk.sure_sheet = four_eyes, bulk_accept
+            desk.four_eyes, desk.sure_sheet, desk.route = four_eyes, bulk_accept, route
             desk.save()
             trail.record(actor, Action.RULES_CHANGED, data=changes)
+
+
+@transaction.atomic
+def settle_on_export(actor: Person) -> None:
+    """An export has run. That chooses the route, if nobody has."""
+    desk = Desk.locked()
+    if not desk.route:
+        desk.route = Route.EXPORT
+        desk.save()
+        trail.record(actor, Action.RULES_CHANGED, data={"route": ["", desk.route]})
 
 
 def load_register(

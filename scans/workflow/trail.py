@@ -31,7 +31,7 @@ def record(
         entry=entry,
         report=report,
         subject=subject,
-        data=_storable(data or {}),
+        data=storable(data or {}),
         comment=comment,
     )
     return event
@@ -52,7 +52,7 @@ def record_refusal(
     data = {"step": step, **(data or {}), "code": refusal.code, "values": refusal.values}
     if once_a_day:
         today = Event.objects.filter(at__gt=timezone.now() - timedelta(days=1))
-        if today.filter(actor=actor, action=Action.REFUSED, data=_storable(data)).exists():
+        if today.filter(actor=actor, action=Action.REFUSED, data=storable(data)).exists():
             return
     record(actor, Action.REFUSED, batch=batch, entry=entry, subject=subject, data=data)
 
@@ -66,9 +66,10 @@ def changes(**pairs: tuple[object, object]) -> dict[str, list[object]]:
     return {name: [old, new] for name, (old, new) in pairs.items() if old != new}
 
 
-def _storable(value: Any) -> Any:
+def storable(value: Any) -> Any:
+    """The same data, with no character in it that a database would refuse."""
     if isinstance(value, Mapping):
-        return {key: _storable(each) for key, each in value.items()}
+        return {key: storable(each) for key, each in value.items()}
     if isinstance(value, list):
-        return [_storable(each) for each in value]
+        return [storable(each) for each in value]
     return printable(value) if isinstance(value, str) else value

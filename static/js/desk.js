@@ -22,3 +22,7 @@ document.addEventListener("click", (event) => {
   details.open = true;
   field.focus();
 });
+
+document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }) => {
+  for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
+});

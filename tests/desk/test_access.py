@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import pytest
 from django.contrib import admin as django_admin
 from django.contrib.contenttypes.models import ContentType
@@ -9,8 +10,9 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from scans.models import Action, Decision, Event, Role
+from scans.models import Action, Decision, Event, Repeat, Role, Sending
 from scans.views.accounts import first_run_path
+from scans.workflow import delivery
 from tests.cast import hire
 
 ALL = set(Role.values)
@@ -32,6 +34,9 @@ TABLE = {
     "importing/": (REVIEW, None),
     "sample.txt": (ALL, None),
     "reports.zip": (None, ALL),
+    "sent/": (ALL, None),
+    "sent/<int:zip_id>.zip": (ALL, None),
+    "alerts/": (ALL, REVIEW),
     BATCH: (ALL, None),
     f"{BATCH}live/": (ALL, None),
     f"{BATCH}draft/": (ALL, None),
@@ -40,6 +45,9 @@ TABLE = {
     f"{BATCH}leave-the-rest/": (None, REVIEW),
     f"{BATCH}undo/": (None, REVIEW),
     f"{BATCH}sheet/": (REVIEW, REVIEW),
+    f"{BATCH}repeats/<int:repeat_id>/": (ALL, REVIEW),
+    f"{BATCH}sendings/<int:sending_id>/doubt/": (None, APPROVE),
+    f"{BATCH}sendings/<int:sending_id>/settle/": (None, APPROVE),
     f"{BATCH}approve/": (APPROVE | AUDIT, APPROVE),
     f"{BATCH}void/": (None, APPROVE),
     f"{BATCH}amend/": (None, APPROVE),
@@ -116,6 +124,9 @@ def address(route, batch):
         "<int:pk>": batch.pk,
         "<int:position>": 3,
         "<int:version>": 1,
+        "<int:repeat_id>": batch.repeats.get().pk,
+        "<int:sending_id>": Sending.objects.get().pk,
+        "<int:zip_id>": Sending.objects.get().zip_id,
         "first-run/<token>/": first_run_path().lstrip("/"),
         "<path:content_type_id>": ContentType.objects.get_for_model(batch).pk,
         "<path:object_id>": owner.objects.first().pk if owner else batch.pk,
@@ -149,6 +160,8 @@ def expected(route, who, people):
 @pytest.mark.parametrize("htmx", [False, True])
 @pytest.mark.parametrize("who", sorted(PUBLIC))
 def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx):
+    delivery.download_unsent(approved.uploader)
+    Repeat.of(approved.pk, approved.pk, np.array([[1, 0]])).save()
     person = None if who == "stranger" else hire("visitor", who)
     client = (
         as_(person, htmx) if person else Client(headers={"HX-Request": "true"} if htmx else None)

@@ -5,7 +5,7 @@ from pytest_django.asserts import assertContains
 
 from scans.forms.accounts import PersonForm
 from scans.models import Action, Event, Person
-from scans.workflow import approval, delivery
+from scans.workflow import approval
 from scans.workflow.errors import Refused
 from tests.cast import told, upload
 from tests.real_desk import PASSWORD
@@ -40,7 +40,7 @@ def test_a_filter_that_the_list_does_not_offer_is_refused(as_, auditor, path):
 def test_an_action_on_an_impossible_row_is_refused(as_, auditor, approved, model, chosen):
     form = {"action": "download", "_selected_action": [approved.pk, chosen], "index": 0}
     assert as_(auditor).post(f"/admin/scans/{model}/", form).status_code == 400
-    assert not delivery.is_handed_over(approved)
+    assert not Event.objects.filter(action=Action.DOWNLOADED).exists()
 
 
 def test_a_refusal_after_the_staff_form_was_checked_is_on_record(as_, admin, monkeypatch):

@@ -1,7 +1,9 @@
 """Random people do random things, and the desk's promises hold throughout."""
 
+import tempfile
 from collections import Counter, defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.db import transaction
 from hypothesis import settings
@@ -14,10 +16,12 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from scans.models import Batch, Decision, Outcome, Report
-from scans.workflow import approval, audit, delivery, in_bulk, review
+from scans.models import Batch, Decision, Outcome, Report, Route, Sending
+from scans.workflow import amendments, approval, audit, delivery, in_bulk, review, rules, sendings
 from scans.workflow.errors import Refused
+from scans.workflow.export import export
 from tests import cast
+from tests.bank import Bank
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, report, scanned
 
 STAFF = {"r1": "reviewer", "a1": "approver", "a2": "approver", "ad": "admin", "au": "auditor"}
@@ -32,14 +36,20 @@ RULINGS = {
     (Outcome.CORRECTED, "000000051"): "000000051",
     (Outcome.INVALID, "111111111"): "111111111 ERR",
     (Outcome.UNRESOLVED, ""): None,
+    (Outcome.SET_ASIDE, ""): "????????? ILL",
 }
 acts = {"who": st.sampled_from(sorted(STAFF)), "which": st.integers(0, 3)}
 positions = st.integers(1, 2)
+routes = st.sampled_from(Route.values)
+arrivals = st.sampled_from([True, True, False])
 reached = Counter()
 
 
 class Desk(RuleBasedStateMachine):
-    """Keeps its own account of what each report must say, and of who must not approve it."""
+    """Keeps its own account of what each report must say, and of who must not approve it.
+
+    It also plays the clerk who hands files to the bank, and a way there that loses some.
+    """
 
     def __init__(self):
         super().__init__()
@@ -48,12 +58,52 @@ class Desk(RuleBasedStateMachine):
         self.staff = {name: cast.hire(name, role) for name, role in STAFF.items()}
         self.scanned, self.lines, self.frozen = {}, {}, {}
         self.hands, self.left = defaultdict(set), set()
+        self.approved, self.bank, self.folder = {}, Bank(), tempfile.TemporaryDirectory()
+        self.handed_on = set()
 
     def teardown(self):
-        faults = [audit.verify(stored).faults for stored in Report.objects.all()]
-        transaction.set_rollback(True)
-        self.transaction.__exit__(None, None, None)
-        assert not any(faults)
+        try:
+            self.finish_the_day()
+            assert self.bank.lines == self.approved
+            assert self.bank.times_posted == Counter(self.approved.keys())
+            assert not any(audit.verify(stored).faults for stored in Report.objects.all())
+        finally:
+            transaction.set_rollback(True)
+            self.transaction.__exit__(None, None, None)
+            self.folder.cleanup()
+
+    def finish_the_day(self):
+        closer = cast.hire("closer", "approver")
+        self.staff["closer"] = closer
+        for which in range(len(self.lines)):
+            self.leave_the_rest("r1", which)
+            self.withdraw("closer", which)
+            self.approve("closer", which, then_amend=False)
+        self.send_all("r1", arrives=True)
+
+    def hand_on(self, files, arrives):
+        """The clerk hands on no file twice, and a loss is reported at once."""
+        new = {path: data for path, data in files.items() if Path(path).name not in self.handed_on}
+        if arrives:
+            self.bank.receive(new)
+            self.handed_on |= {Path(path).name for path in new}
+
+    def report_losses(self, before):
+        for sending in Sending.objects.exclude(pk__in=before):
+            sendings.doubt_receipt(self.staff["a1"], sending=sending, reason="The bank rang.")
+            sendings.settle_doubt(self.staff["a2"], sending=sending, was_received=False)
+            reached["lost"] += 1
+
+    @contextmanager
+    def sending(self, arrives):
+        before = list(Sending.objects.values_list("pk", flat=True))
+        with suppress(Refused):
+            yield
+        for sending in Sending.objects.exclude(pk__in=before):
+            self.left.add(sending.report.batch_id)
+            reached[f"{sending.route} of {'changes' if sending.baseline else 'a report'}"] += 1
+        if not arrives:
+            self.report_losses(before)
 
     def batch(self, which):
         return Batch.objects.get(pk=list(self.lines)[which % len(self.lines)])
@@ -64,17 +114,19 @@ class Desk(RuleBasedStateMachine):
         self.lines[batch.pk][position - 1] = line or unresolved
         self.hands[batch.pk].add(who)
 
-    @initialize(which=acts["which"], head_start=st.booleans())
-    def begin(self, which, head_start):
+    @initialize(which=acts["which"], head_start=st.booleans(), route=routes)
+    def begin(self, which, head_start, route):
+        self.choose_route(route)
         self.upload("r1", which)
         if head_start:  # Chance alone seldom gets as far as an amendment.
             self.leave_the_rest("r1", 0)
-            self.approve("a1", 0, then_amend=True)
+            self.approve("a1", 0, then_amend=False)
+            self.send_all("r1", arrives=True)
 
     @rule(**acts)
     def upload(self, who, which):
         with suppress(Refused):
-            pk = cast.upload(self.staff[who], FILES[which]).pk
+            pk = cast.upload(self.staff[who], FILES[which], name=f"{which}.txt").pk
             self.scanned[pk] = report(FILES[which])
             self.lines[pk] = [None if " " in line else line for line in self.scanned[pk]]
             self.hands[pk].add(who)
@@ -122,11 +174,12 @@ class Desk(RuleBasedStateMachine):
     def approve(self, who, which, then_amend):
         with suppress(Refused):
             approved = cast.approve(self.staff[who], batch := self.batch(which))
-            assert STAFF[who] in ("approver", "admin")
+            assert self.staff[who].role in ("approver", "admin")
             assert who not in self.hands[batch.pk]
             self.frozen[approved.pk] = "".join(
                 f"{line}\n" for line in self.lines[batch.pk]
             ).encode()
+            self.approved[batch.pk] = list(self.lines[batch.pk])
             reached[f"version {approved.version}"] += 1
             if then_amend:
                 self.amend(who, which)
@@ -134,18 +187,66 @@ class Desk(RuleBasedStateMachine):
     @rule(**acts)
     def amend(self, who, which):
         with suppress(Refused):
-            approval.amend(self.staff[who], batch=self.batch(which), reason="A query.")
+            amendments.amend(self.staff[who], batch=self.batch(which), reason="A query.")
 
     @rule(**acts)
-    def download(self, who, which):
+    def withdraw(self, who, which):
         with suppress(Refused):
-            self.left.add(delivery.download(self.staff[who], batch=self.batch(which)).batch_id)
+            amendments.withdraw(self.staff[who], batch=(batch := self.batch(which)))
+            assert all(
+                now in (None, then)
+                for now, then in zip(self.lines[batch.pk], self.approved[batch.pk], strict=True)
+            )
+            self.lines[batch.pk] = list(self.approved[batch.pk])
+            reached["withdrawn"] += 1
+
+    @rule(which=acts["which"], position=positions, ruling=st.sampled_from(list(RULINGS)))
+    def correct_a_report(self, which, position, ruling):
+        """In one step, as chance alone seldom makes a chain of amendments."""
+        self.amend("a1", which)
+        self.decide("r1", which, position, ruling)
+        self.approve("a1", which, then_amend=False)
+
+    @rule(route=routes)
+    def choose_route(self, route):
+        rules.set_rules(self.staff["ad"], four_eyes=True, bulk_accept=False, route=route)
+
+    @rule(**acts, version=st.sampled_from([None, 1, 2]), arrives=arrivals)
+    def download(self, who, which, version, arrives):
+        """As the page advises: after an amendment, the changed lines."""
+        person, batch = self.staff[who], self.batch(which)
+        sent_before = batch.is_sent
+        with self.sending(arrives):
+            files = delivery.download(person, batch=batch, version=version)
+            got = {files.name: files.content}
+            if files.baseline:
+                files = delivery.download_changes(person, batch=batch, version=files.report.version)
+                got[files.changes_name] = files.changes_csv()
+            self.hand_on(got, arrives or sent_before)
+
+    @rule(**acts)
+    def take_evidence(self, who, which):
+        with suppress(Refused):
+            audit.download_evidence(self.staff[who], batch=self.batch(which))
+
+    @rule(who=acts["who"], arrives=arrivals)
+    def send_all(self, who, arrives):
+        folder = Path(self.folder.name)
+        with self.sending(arrives):
+            export(self.staff[who], folder=folder, written=lambda *_: None)
+            found = cast.take_away(folder)
+            self.bank.receive(found if arrives else {})
+        with self.sending(arrives):
+            for files in delivery.download_unsent(self.staff[who]).reports:
+                self.bank.receive(files.by_path() if arrives else {})
+                self.handed_on |= {files.name, files.changes_name} if arrives else set()
 
     @rule(**acts)
     def void(self, who, which):
         with suppress(Refused):
             approval.void(self.staff[who], batch=(batch := self.batch(which)), reason="Wrong.")
             assert batch.pk not in self.left
+            self.approved.pop(batch.pk, None)
             reached["void"] += 1
 
     @invariant()
@@ -159,6 +260,7 @@ class Desk(RuleBasedStateMachine):
             assert batch.decided_count == batch.entries.decided().count()
 
 
-def test_no_report_changes_no_line_is_unexplained_and_nobody_approves_their_own_work(db):
-    run_state_machine_as_test(Desk, settings=settings(max_examples=60, stateful_step_count=40))
-    assert {"undo", "void", "version 1", "version 2"} <= set(reached)
+def test_each_cheque_is_posted_once_as_approved_and_nobody_approves_their_own_work(db):
+    run_state_machine_as_test(Desk, settings=settings(max_examples=50, stateful_step_count=40))
+    sent = {f"{route} of {what}" for route in Route.values for what in ("a report", "changes")}
+    assert {"undo", "void", "withdrawn", "lost", "version 3", *sent} <= set(reached)

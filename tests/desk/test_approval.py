@@ -1,15 +1,12 @@
-import io
 import re
-from zipfile import ZipFile
 
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.models import Action, Batch, Event, State
-from scans.workflow import approval, audit, delivery, in_bulk, review, rules
+from scans.models import Action, Event, State
+from scans.workflow import amendments, approval, audit, in_bulk, review, rules
 from scans.workflow.errors import Forbidden, Refused
 from tests.cast import (
-    FILE,
     REPORT,
     amend,
     approve,
@@ -20,11 +17,7 @@ from tests.cast import (
     upload,
     work_through,
 )
-from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
-
-
-def names_in(response):
-    return ZipFile(io.BytesIO(response.content)).namelist()
+from tests.drawing import AMBIGUOUS, CLEAN, scanned
 
 
 def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewer, ready):
@@ -84,7 +77,7 @@ def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, part)
 def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin):
     earlier = upload(admin, scanned(CLEAN))
     rules.set_rules(admin, four_eyes=False, bulk_accept=False)
-    later = upload(admin, scanned(CLEAN, CLEAN))
+    later = upload(admin, scanned(CLEAN, CLEAN), name="later.txt")
     with pytest.raises(Forbidden):
         approve(admin, earlier)
     assertContains(as_(admin).get(earlier.get_absolute_url()), "nobody is left who may approve")
@@ -139,76 +132,63 @@ def test_a_void_batch_stays_listed_but_gives_no_report(as_, approver, approved):
     assertContains(client.get(f"/batches/{approved.pk}/report.txt"), "void", status_code=409)
 
 
-@pytest.mark.parametrize("file", ["report.txt", "evidence.zip"])
-def test_a_report_that_has_left_cannot_be_voided(as_, approver, approved, file):
-    as_(approver).get(f"/batches/{approved.pk}/{file}")
-    with pytest.raises(Refused, match="amended but not voided"):
-        approval.void(approver, batch=approved, reason="Too late.")
-
-
-def test_an_amendment_leaves_version_1_and_is_plainly_marked(as_, approver, reviewer, approved):
-    client, base = as_(approver), f"/batches/{approved.pk}"
-    delivery.download(reviewer, batch=approved)
-    amend(approver, reviewer, approved)
-    assert client.get(f"{base}/versions/1/report.txt").content == REPORT
-    latest = client.get(f"{base}/report.txt")
-    assert latest.content == REPORT.replace(b"490067719", b"490067115")
-    assert "-v2-amendment.txt" in latest["Content-Disposition"]
-    changes = client.get(f"{base}/versions/2/changes.csv").content.decode("utf-8-sig")
-    assert changes.splitlines()[1:] == ['"3","490067719","490067115"']
-    page = client.get(f"{base}/approve/")
-    assertContains(page, "Lines that differ from version 1: 1")
-    assertContains(page, "reviewer downloaded the report")
-
-
 def test_an_amendment_needs_a_reason_and_fresh_four_eyes(approver, approved):
     with pytest.raises(Refused, match="reason"):
-        approval.amend(approver, batch=approved, reason="")
+        amendments.amend(approver, batch=approved, reason="")
     with pytest.raises(Forbidden):
         amend(approver, approver, approved)
 
 
-def test_an_untouched_amendment_can_be_withdrawn(approver, reviewer, approved):
-    approval.amend(approver, batch=approved, reason="Wrong batch.")
-    approval.withdraw_amendment(approver, batch=approved)
+@pytest.mark.parametrize("work", ["none", "reopened", "decided alike", "clean one confirmed"])
+def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
+    as_, approver, reviewer, approved, work
+):
+    before = list(approved.entries.values_list("decision", "is_open").order_by("position"))
+    amendments.amend(approver, batch=approved, reason="Wrong batch.")
+    if work == "reopened":
+        reopen(reviewer, approved, 1)
+        reopen(reviewer, approved, 3)
+    elif work == "decided alike":
+        decide(reviewer, approved, 3, "490067115")
+        decide(reviewer, approved, 3, "490067719")
+        decide(reviewer, approved, 4, note="Still torn.")
+    elif work == "clean one confirmed":
+        decide(reviewer, approved, 1, CLEAN)
+    with pytest.raises(Refused, match="still open" if work == "reopened" else "Nothing changed"):
+        approve(approver, approved)
+    assertContains(as_(approver).get(f"/batches/{approved.pk}/approve/"), "Withdraw the amendment")
+
+    amendments.withdraw(approver, batch=approved)
     approved.refresh_from_db()
     assert (approved.state, approved.version) == (State.APPROVED, 1)
-    approval.amend(approver, batch=approved, reason="Right batch.")
-    reopen(reviewer, approved, 1)
-    with pytest.raises(Refused):
-        approval.withdraw_amendment(approver, batch=approved)
+    assert (approved.open_count, approved.decided_count) == (0, 3)
+    assert list(approved.entries.values_list("decision", "is_open").order_by("position")) == before
+
+    amendments.amend(approver, batch=approved, reason="Right batch.")
+    decide(reviewer, approved, 5, "457508000")
+    report = approve(approver, approved)
+    assert bytes(report.content) == REPORT.replace(b"000000051", b"457508000")
+    assert audit.verify(report).faults == []
+    assert [line for _, line in entry(approved, 3).approved_lines()] == ["490067719"] * 2
 
 
-def test_unsent_reports_download_together_once(as_, approver, reviewer, approved):
-    sent, amending = (upload(reviewer, scanned(*[CLEAN] * count)) for count in (1, 2))
-    for batch in (sent, amending):
-        approve(approver, batch)
-    delivery.download(reviewer, batch=sent)
-    approval.amend(approver, batch=amending, reason="A query.")
-    client = as_(reviewer)
-    assertContains(client.get(amending.get_absolute_url()), "Version 1 is being amended")
-    assert names_in(client.post("/reports.zip")) == [f"batch-{approved.pk}-monday-v1.txt"]
-    assert client.post("/reports.zip").status_code == 409
-    assertNotContains(client.get("/"), "/reports.zip")
+def test_an_amendment_that_changes_a_line_is_not_withdrawn(approver, reviewer, approved):
+    amendments.amend(approver, batch=approved, reason="A query.")
+    decide(reviewer, approved, 3, "490067115")
+    with pytest.raises(Refused, match="changes nothing"):
+        amendments.withdraw(approver, batch=approved)
 
 
-@pytest.mark.parametrize("model", ["batch", "report"])
-def test_admin_downloads_the_selected_approved_reports(as_, auditor, reviewer, approved, model):
-    open_batch = upload(reviewer, FILE + scanned(SMUDGED))
-    chosen = [approved.pk, open_batch.pk] if model == "batch" else [approved.reports.get().pk]
-    form = {"action": "download", "_selected_action": chosen}
-    response = as_(auditor).post(f"/admin/scans/{model}/", form)
-    assert names_in(response) == [f"batch-{approved.pk}-monday-v1.txt"]
-    assert approved.events.filter(action=Action.DOWNLOADED, actor=auditor).exists()
-
-
-@pytest.mark.parametrize("file", ["report.txt", "evidence.zip"])
-def test_an_auditors_look_keeps_the_queue_but_marks_what_follows(
-    as_, auditor, approver, reviewer, approved, file
+def test_a_page_from_before_a_withdrawal_cannot_decide_in_the_next_amendment(
+    approver, reviewer, approved
 ):
-    as_(auditor).get(f"/batches/{approved.pk}/{file}")
-    assert list(Batch.objects.unsent()) == [approved]
-    assert amend(approver, reviewer, approved).file_name.endswith("-v2-amendment.txt")
+    amendments.amend(approver, batch=approved, reason="A query.")
+    reopen(reviewer, approved, 1)
+    seen = entry(approved, 1).last_decision_id
+    amendments.withdraw(approver, batch=approved)
+    amendments.amend(approver, batch=approved, reason="Another query.")
+    with pytest.raises(review.Conflict, match="put back"):
+        decide(reviewer, approved, 1, "457508000", last_decision_id=seen)
 
 
 def test_an_entry_that_was_sent_back_returns_at_the_top(as_, approver, reviewer, ready):

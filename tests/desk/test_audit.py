@@ -63,7 +63,7 @@ def test_no_cell_is_a_formula(as_, auditor, reviewer, formula):
 
 def test_a_hostile_file_name_does_not_reach_a_header(as_, reviewer, approver):
     batch = upload(reviewer, scanned(CLEAN), name='..\\"; x=\r\n支票.txt')
-    assert approve(approver, batch).file_name == f"batch-{batch.pk}-x-v1.txt"
+    assert approve(approver, batch).stem == f"batch-{batch.pk}-x-v1"
 
 
 @pytest.mark.parametrize("model", [Event, Decision, Report])

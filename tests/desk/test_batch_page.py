@@ -126,10 +126,10 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 
 QUERIES = {
-    "/": 7,
-    "/batches/{}/": 7,
-    "/batches/{}/?show=decided&to=end": 7,
-    "/review/": 8,
+    "/": 9,
+    "/batches/{}/": 8,
+    "/batches/{}/?show=decided&to=end": 8,
+    "/review/": 9,
     f"/search/?q={CLEAN}": 4,
 }
 
@@ -137,7 +137,7 @@ QUERIES = {
 @pytest.mark.parametrize("copies", [1, 30])
 def test_query_counts_are_fixed(as_, reviewer, django_assert_num_queries, copies):
     for extra in range(copies):
-        batch = upload(reviewer, FILE * (1 + extra))
+        batch = upload(reviewer, scanned(SMUDGED) * 5 * (1 + extra), name=f"{extra}.txt")
         for position in range(2, 5 * (1 + extra), 25):
             decide(reviewer, batch, position, CLEAN)
     client = as_(reviewer)

@@ -88,7 +88,7 @@ def test_a_pack_of_format_1_always_verifies():
 
 
 def test_an_unknown_format_and_a_file_that_is_no_pack_are_named(members):
-    assert "format 2" in verify(members | {"manifest.json": b'{"format": 2}'}).faults[0]
+    assert "format 3" in verify(members | {"manifest.json": b'{"format": 3}'}).faults[0]
     assert "not a zip" in evidence.verify_pack(io.BytesIO(FILE)).faults[0]
 
 

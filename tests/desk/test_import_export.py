@@ -4,10 +4,10 @@ import time
 import pytest
 from django.core.management import CommandError, call_command
 
-from scans.models import Action, Batch, Event, Export
-from scans.workflow import approval, delivery, intake
+from scans.models import Action, Alert, Batch, Event, Sending
+from scans.workflow import alerts, amendments, approval, delivery, intake, unattended
 from scans.workflow.errors import Refused
-from tests.cast import FILE, REPORT, amend
+from tests.cast import FILE, REPORT, amend, approve, collect, told, upload, words
 from tests.drawing import CLEAN, scanned
 
 
@@ -21,16 +21,6 @@ def take_in(path, user="reviewer"):
     call_command("import", str(path), "--as", user)
 
 
-def collect(folder):
-    """Export, then take the files away as the bank's system does."""
-    call_command("export", str(folder), "--as", "reviewer")
-    found = {}
-    for path in filter(os.path.isfile, folder.rglob("*")):
-        found[path.relative_to(folder).as_posix()] = path.read_bytes()
-        path.unlink()
-    return found
-
-
 def test_a_folder_is_imported_once_and_unfinished_files_wait(tmp_path, reviewer, approver, capsys):
     put(tmp_path, "a.txt", FILE)
     put(tmp_path, "b.txt", FILE.replace(b"\n", b"\r\n"))
@@ -41,14 +31,18 @@ def test_a_folder_is_imported_once_and_unfinished_files_wait(tmp_path, reviewer,
     take_in(tmp_path)
     assert Batch.objects.get().name == "a.txt"
     assert not Event.objects.filter(action=Action.REFUSED).exists()
-    printed = capsys.readouterr().out
-    for part in ("already imported", "passed over: void", "fresh.txt: passed over: it is still"):
+    printed = "".join(capsys.readouterr())
+    for part in (
+        "b.txt: warning: It was passed over",
+        "passed over: void",
+        "fresh.txt: passed over: it is still",
+    ):
         assert part in printed
 
 
 def test_a_file_that_grows_while_it_is_read_waits(tmp_path, reviewer, monkeypatch):
     path = put(tmp_path, "a.txt", FILE)
-    monkeypatch.setattr(intake, "pass_over_if_known", lambda *_: path.write_bytes(FILE * 2))
+    monkeypatch.setattr(unattended, "pass_over_if_known", lambda *_: path.write_bytes(FILE * 2))
     take_in(tmp_path)
     assert not Batch.objects.exists()
 
@@ -87,9 +81,9 @@ def test_a_report_is_exported_once_and_has_then_left(tmp_path, approver, approve
 
 
 def test_a_superseded_version_is_never_written(tmp_path, approver, reviewer, approved):
-    approval.amend(approver, batch=approved, reason="A query.")
+    amendments.amend(approver, batch=approved, reason="A query.")
     assert collect(tmp_path) == {}
-    approval.withdraw_amendment(approver, batch=approved)
+    amendments.withdraw(approver, batch=approved)
     amend(approver, reviewer, approved)
     assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
 
@@ -105,20 +99,42 @@ def test_an_amendment_to_a_report_that_left_stands_apart(
     assert b'"3","490067719","490067115"' in files[f"{stem}-changes.csv"]
 
 
-def test_export_overwrites_no_other_file(tmp_path, approved):
+def test_a_name_that_clashes_stops_only_its_own_report(tmp_path, as_, reviewer, approver, approved):
     other = put(tmp_path, f"batch-{approved.pk}-monday-v1.txt", b"another desk's")
-    with pytest.raises(CommandError, match="already exists"):
-        collect(tmp_path)
+    later = approve(approver, upload(reviewer, scanned(CLEAN), name="later.txt"))
+    for _ in range(3):
+        with pytest.raises(CommandError, match="already exists"):
+            collect(tmp_path)
     assert other.read_bytes() == b"another desk's"
+    assert (tmp_path / f"{later.stem}.txt").exists()
+    assert Event.objects.filter(action=Action.REFUSED).count() == 1
+    assert "already exists" in words(as_(reviewer).get("/"))
+    other.unlink()
+    assert collect(tmp_path)[other.name] == REPORT
+    assert not Alert.objects.exists()
+
+
+def test_export_needs_no_right_to_list_its_folder(tmp_path, approved, monkeypatch):
+    # Root can open any folder, so the refusal is played.
+    def open_no_folder(path, *arguments, real=os.open):
+        if os.path.isdir(path):
+            raise PermissionError(path)
+        return real(path, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, mode: mode != os.R_OK)
+        patch.setattr(os, "open", open_no_folder)
+        patch.setattr(os, "sync", lambda: None)
+        call_command("export", str(tmp_path), "--as", "reviewer")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [REPORT]
 
 
 def test_changed_lines_are_against_what_was_exported(tmp_path, approver, reviewer, approved):
     collect(tmp_path)
     amend(approver, reviewer, approved)
     delivery.download(reviewer, batch=approved)
-    assert amend(approver, reviewer, approved, "490867715").changes() == [
-        (3, "490067719", "490867715")
-    ]
+    report = amend(approver, reviewer, approved, "490867715")
+    assert delivery.files_for(reviewer, report).changes() == [(3, "490067719", "490867715")]
 
 
 def test_a_mistyped_folder_does_not_use_up_the_export(tmp_path, approved):
@@ -128,7 +144,13 @@ def test_a_mistyped_folder_does_not_use_up_the_export(tmp_path, approved):
 
 
 def test_an_interrupted_export_needs_its_folder(tmp_path, approved):
-    Export.objects.create(report=approved.reports.get(), folder=str(tmp_path / "gone"))
+    Sending.objects.create(
+        report=approved.reports.get(),
+        person=approved.uploader,
+        route="export",
+        folder=str(tmp_path / "gone"),
+        finished=False,
+    )
     with pytest.raises(CommandError, match="is gone"):
         collect(tmp_path / "gone")
     with pytest.raises(CommandError, match="is unfinished"):
@@ -138,7 +160,7 @@ def test_an_interrupted_export_needs_its_folder(tmp_path, approved):
 def test_a_file_that_grew_after_its_import_gets_a_warning(tmp_path, reviewer, capsys):
     take_in(put(tmp_path, "a.txt", b"Title\0\n" + FILE))
     take_in(put(tmp_path, "a.txt", FILE + scanned(CLEAN)))
-    assert "the first 5 cheques repeat batch" in capsys.readouterr().err
+    assert "warning: Cheques 1 to 5 repeat 1 to 5 of batch" in capsys.readouterr().err
 
 
 def test_cron_does_not_flood_the_trail_with_one_bad_file(tmp_path, reviewer):
@@ -146,3 +168,60 @@ def test_cron_does_not_flood_the_trail_with_one_bad_file(tmp_path, reviewer):
         with pytest.raises(CommandError):
             take_in(put(tmp_path, "a.pdf", b"%PDF"))
     assert Event.objects.filter(action=Action.REFUSED).count() == 1
+
+
+@pytest.mark.parametrize("content", [FILE, FILE.replace(b"\n", b"\r\n")])
+def test_the_same_file_under_a_new_path_is_a_warning_once(tmp_path, as_, reviewer, capsys, content):
+    for branch, scan in ("north", FILE), ("south", content):
+        (tmp_path / branch).mkdir()
+        put(tmp_path / branch, "scan.txt", scan)
+    for _ in range(2):
+        take_in(tmp_path / "north")
+        take_in(tmp_path / "south" / ".." / "south")
+    assert capsys.readouterr().err.count("warning: It was passed over") == 1
+    place = str(tmp_path / "south" / "scan.txt")
+    assert told(Event.objects.filter(action=Action.PASSED_OVER)) == [place]
+    assert place in words(as_(reviewer).get("/"))
+
+
+def test_a_refused_file_is_listed_until_somebody_deals_with_it(tmp_path, as_, reviewer):
+    def run():
+        with pytest.raises(CommandError):
+            take_in(tmp_path)
+
+    put(tmp_path, "a.pdf", b"%PDF")
+    run()
+    run()
+    client = as_(reviewer)
+    assert "a.pdf: This is not scanner text but a PDF" in words(client.get("/alerts/"))
+    form = {"alerts": Alert.objects.get().pk}
+    assert client.post("/alerts/", form).status_code == 409
+    client.post("/alerts/", form | {"note": "Rang the branch."})
+    run()
+    assert "a.pdf" not in words(client.get("/"))
+    assert told(Event.objects.filter(action=Action.DEALT_WITH))[0].endswith("Rang the branch.")
+    with pytest.raises(Refused, match="colleague has just"):
+        alerts.deal_with(reviewer, alerts=[form["alerts"]], note="Me too.")
+
+    put(tmp_path, "a.pdf", b"%PDF, the next day", age=60)
+    run()
+    assert Alert.objects.open().count() == 1
+
+
+def test_a_file_that_cannot_be_opened_is_listed(tmp_path, reviewer, capsys):
+    with pytest.raises(CommandError):
+        take_in(tmp_path / "unmounted")
+    assert "refused: No such file or directory" in capsys.readouterr().err
+    assert Alert.objects.get().code == "cannot_read"
+
+
+def test_a_refused_copy_that_is_then_forced_raises_no_second_alert(tmp_path, reviewer):
+    take_in(put(tmp_path, "a.txt", "周一\n".encode() + FILE))
+    content = "周二\n".encode() + FILE
+    with pytest.raises(CommandError):
+        take_in(put(tmp_path, "b.txt", content))
+    upload(
+        reviewer, content, override=intake.Override("Standing orders.", [Batch.objects.get().pk])
+    )
+    take_in(tmp_path)
+    assert Alert.objects.count() == 1

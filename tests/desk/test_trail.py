@@ -7,7 +7,7 @@ import pytest
 from scans.decoder.notices import notice
 from scans.models import Action, Batch, Event
 from scans.wording import refusals
-from scans.workflow import approval, delivery, in_bulk, intake, review, rules, staff
+from scans.workflow import amendments, approval, delivery, in_bulk, intake, review, rules, staff
 from scans.workflow.errors import Refused
 from tests.cast import FILE, approve, decide, entry, told, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
@@ -23,7 +23,7 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
     in_bulk.leave_the_rest(reviewer, batch=copy, reason="Cut-off {0}.")
     report = approve(approver, copy, acknowledged=True, count_explanation="A slip.")
     delivery.download_together(reviewer, batches=[copy])
-    approval.amend(approver, batch=copy, reason="A query.")
+    amendments.amend(approver, batch=copy, reason="A query.")
     assert told(copy.events) == [
         f"copy.txt: 5 cheques, SHA-256 {copy.sha256}. Cheques counted: 5. "
         f"Forced, as a copy of batch {batch.pk}: Standing orders.",
@@ -33,7 +33,7 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
         "3 cheques. Cut-off {0}.",
         f"Version 1, SHA-256 {report.sha256}. Acknowledged: Line 1: the count line says 6, "
         "but the file holds 5. The count differs: A slip.",
-        f"batch-{copy.pk}-copy-v1.txt, in a zip",
+        f"batch-{copy.pk}-copy-v1.txt, in a zip. This sent it to the bank.",
         "A query.",
     ]
     assert (left.data, left.comment) == ({"cheques": 3}, "Too early.")

@@ -136,11 +136,11 @@ def lose_a_race(person):
 
 
 @pytest.mark.parametrize(
-    ("unattended", "answer"), [(False, intake.Duplicate), (True, intake.AlreadyKnown)]
+    ("path", "answer"), [("", intake.Duplicate), ("/scans/a.txt", intake.AlreadyKnown)]
 )
-def test_every_loser_of_a_race_is_told_of_the_winner(reviewer, colleague, unattended, answer):
+def test_every_loser_of_a_race_is_told_of_the_winner(reviewer, colleague, path, answer):
     with pytest.raises(answer) as told:
-        upload(reviewer, unattended=unattended, progress=lambda done, total: lose_a_race(colleague))
+        upload(reviewer, path=path, progress=lambda done, total: lose_a_race(colleague))
     assert f"as batch {Batch.objects.get().pk}" in str(told.value)
     assert Entry.objects.count() == 5
 

@@ -109,10 +109,12 @@ def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
         return taken
 
     for step in itertools.count():
-        report = cast.approve(approver, cast.upload(reviewer, scanned(CLEAN) * (step + 1)))
+        report = cast.approve(
+            approver, cast.upload(reviewer, scanned(CLEAN) * (step + 1), f"{step}.txt")
+        )
         died, taken = dies(run, step), collect()
         run()
-        assert taken + collect() == [(report.file_name, bytes(report.content))]
+        assert taken + collect() == [(f"{report.stem}.txt", bytes(report.content))]
         assert not list(tmp_path.iterdir())
         if not died:
             break

@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -52,13 +53,35 @@ def test_staff_commands_refuse_weak_input_and_are_audited(real_desk):
 
 
 def test_commands_that_start_together_migrate_once(empty_desk):
-    processes = [empty_desk.start("verify", stdout=subprocess.DEVNULL) for _ in range(3)]
+    processes = [empty_desk.start("manage", "clearsessions") for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["verify", "backup copy", "manage backup copy", "export out --as x", "import x --as x"],
+)
+def test_a_mistyped_data_folder_is_no_desk(no_desk, command):
+    assert "There is no desk in" in no_desk.run(*command.split(), status=1).stderr
+    assert not list(no_desk.folder.iterdir())
+
+
+def test_a_database_without_staff_is_no_desk(empty_desk):
+    assert "There is no desk in" in empty_desk.run("verify", status=1).stderr
+    empty_desk.run("manage", "migrate")
+    assert "There is no desk in" in empty_desk.run("verify", status=1).stderr
+
+
+def test_the_demo_refuses_a_real_data_folder(no_desk):
+    manage = [sys.executable, Path(__file__).parents[2] / "manage.py", "demo"]
+    done = subprocess.run(manage, env=no_desk.env, capture_output=True, text=True, timeout=60)
+    assert "Run `bankocr demo`" in done.stderr
+    assert not list(no_desk.folder.rglob("*.sqlite3"))
 
 
 def test_the_demo_has_work_in_every_state_and_leaves_nothing(no_desk):
     no_desk.env["TMPDIR"] = str(no_desk.folder)
-    with no_desk.serving("demo") as server:
+    with no_desk.serving("manage demo") as server:
         wait_for(lambda: "admin" in server.log.read_text())
         accounts = dict(re.findall(r"^  ([a-z]+) +(\S+)$", server.log.read_text(), re.MULTILINE))
         assert list(accounts) == ["reviewer", "approver", "auditor", "admin"]
@@ -120,9 +143,6 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
         busy.kill()
     assert "live database" in sqlite_desk.run("backup", live, status=1).stderr
     assert "not an earlier backup" in sqlite_desk.run("backup", "big.txt", status=1).stderr
-
-    elsewhere = RealDesk(tmp_path / "elsewhere")
-    assert "is empty" in elsewhere.run("backup", tmp_path / "copy.sqlite3", status=1).stderr
 
     restored = RealDesk(tmp_path / "restored")
     (restored.folder / "data").mkdir()

@@ -17,6 +17,7 @@ from tests.real_desk import PASSWORD, Client
 
 V1 = Path(__file__).with_name("v1")
 REPORTS = json.loads((V1 / "reports.json").read_text())
+ADDED_TO_PACKS = {"repeats_found", "repeats_kept", "repeats_explanation", "sendings"}
 VOID, BEING_AMENDED, IN_REVIEW = 5, 6, 7
 
 
@@ -26,7 +27,9 @@ def rows_of(trail):
 
 def facts_in(pack):
     """PostgreSQL reorders the keys of stored JSON, and so changes one hash in the manifest."""
-    return pack | {"approval.json": json.loads(pack["approval.json"]), "manifest.json": None}
+    approval = json.loads(pack["approval.json"])
+    as_then = {key: value for key, value in approval.items() if key not in ADDED_TO_PACKS}
+    return pack | {"approval.json": as_then, "manifest.json": None}
 
 
 @pytest.fixture
@@ -80,6 +83,7 @@ def test_open_work_can_be_finished_and_nothing_is_exported_twice(old_desk):
         while page.field("entry"):
             page = reviewer.decide(page)
 
+        assert "counts as not yet sent" in reviewer.get("/alerts/").text
         for pk in BEING_AMENDED, IN_REVIEW:
             path = f"/batches/{pk}/approve/"
             revision = approver.get(path).field("revision")
@@ -94,3 +98,10 @@ def test_open_work_can_be_finished_and_nothing_is_exported_twice(old_desk):
     assert "Reports verified: 10." in old_desk.run("verify").stdout
     written = old_desk.run("export", "reports", "--as", "reviewer").stdout
     assert sorted(map(int, re.findall(r"batch-(\d+)-\S+\.txt", written))) == [3, 4, 6, 7, 11]
+
+
+def test_a_file_that_release_1_imported_is_known_once_by_its_name(old_desk):
+    [original] = (each["evidence"]["original.txt"] for each in REPORTS if each["batch"] == 1)
+    assert old_desk.take_in(original.encode(), "exported.txt").stderr == ""
+    (old_desk.folder / "south").mkdir()
+    assert "warning: " in old_desk.take_in(original.encode(), "south/exported.txt").stderr

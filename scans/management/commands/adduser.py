@@ -11,6 +11,7 @@ class Command(DeskCommand):
         "Add a member of staff. The password is asked for, or is one line of standard input. "
         "Example: bankocr adduser desk1 --role reviewer"
     )
+    may_start_a_desk = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")

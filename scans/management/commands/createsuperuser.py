@@ -11,6 +11,7 @@ class Command(DeskCommand):
     """Stands in for Django's own command, which would bypass the audit trail."""
 
     help = "Add an administrator, as `bankocr adduser NAME --role admin` does."
+    may_start_a_desk = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--username", default=os.environ.get("DJANGO_SUPERUSER_USERNAME"))

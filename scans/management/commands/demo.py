@@ -1,16 +1,24 @@
-from django.core.management import CommandError
+from pathlib import Path
+from typing import Any
 
+from django.core.management import CommandError
+from django.db import connection
+
+from scans.management import DEMO_PREFIX
 from scans.management.commands import serve
 from scans.management.demo_desk import fill_with_samples
-from scans.models import Person
 
 
 class Command(serve.Command):
     help = "Run a throw-away desk with sample batches. Example: bankocr demo --port 8080"
 
+    def handle(self, *args: Any, **options: Any) -> None:
+        database = Path(connection.settings_dict["NAME"])
+        if not database.parent.name.startswith(DEMO_PREFIX) or database.exists():
+            raise CommandError("Run `bankocr demo`, which makes a throw-away desk of its own.")
+        super().handle(*args, **options)
+
     def prepare(self, address: str) -> None:
-        if Person.objects.exists():
-            raise CommandError("This desk is in use. `bankocr demo` makes one of its own.")
         passwords = fill_with_samples()
         self.stdout.write(f"The demo desk is at {address}/ (Ctrl-C stops and deletes it)\n\n")
         self.stdout.write("  Username  Password")

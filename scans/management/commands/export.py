@@ -2,9 +2,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.core.management import CommandError
+from django.db.models import Q
+
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
-from scans.models import Action, Export
+from scans.models import Action, Receipt, Route, Sending
 from scans.workflow.export import export
 
 
@@ -19,19 +22,24 @@ class Command(DeskCommand):
         parser.add_argument("--as", dest="user", required=True, help="who takes the reports")
 
     def run(self, **options: Any) -> None:
-        export(person_named(options["user"]), folder=options["folder"], written=self.announce)
+        actor = person_named(options["user"])
+        if refusals := export(actor, folder=options["folder"], written=self.announce):
+            raise CommandError("\n".join(map(str, refusals)))
 
-    def announce(self, done: Export, path: Path) -> None:
+    def announce(self, sending: Sending, path: Path) -> None:
         self.stdout.write(printable(str(path)))
-        report = done.report
         if path.suffix != ".txt":
             return
-        if download := report.events.filter(action=Action.DOWNLOADED).first():
+        # A labelled copy needs no warning. Release 1 labelled none.
+        downloads = sending.report.events.filter(action=Action.DOWNLOADED)
+        unlabelled = downloads.filter(Q(data__sent=True) | ~Q(data__has_key="sent"))
+        taken_back = sending.report.sendings.filter(receipt=Receipt.NOT_RECEIVED)
+        if (download := unlabelled.first()) and not taken_back.exists():
             self.stderr.write(
                 f"{path.name}: {download.actor} downloaded it too. Post it only once."
             )
-        if report.amends and not Export.objects.filter(report=report.amends).exists():
+        if sending.baseline and not sending.baseline.sendings.filter(route=Route.EXPORT).exists():
             self.stderr.write(
-                f"{path.name}: version {report.amends.version} left by hand, not by export. "
+                f"{path.name}: version {sending.baseline.version} left by hand, not by export. "
                 "Check that the bank has posted it."
             )

@@ -1,29 +1,20 @@
-import os
-import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.management import CommandError
 
-from scans.decoder.text import chunks_of
 from scans.lib.progress import progress_bar
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
 from scans.models import Person, Right, Step
-from scans.workflow import four_eyes, intake
+from scans.wording.repeats import describe_repeat
+from scans.workflow import four_eyes, intake, repeats, unattended
 from scans.workflow.errors import Refused
 from scans.workflow.permissions import require
 
-# A file in a folder counts as written once it has not changed for this many seconds.
-SETTLED = 30
 UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".filepart", ".crdownload")
-
-
-class StillBeingWritten(Exception):
-    def __str__(self) -> str:
-        return "it is still being written, or has only just been"
 
 
 class Command(DeskCommand):
@@ -50,8 +41,10 @@ class Command(DeskCommand):
                 continue
             try:
                 self.take(actor, path, label, in_folder, options["scanner"])
-            except (intake.AlreadyKnown, StillBeingWritten) as reason:
+            except (intake.AlreadyKnown, unattended.StillBeingWritten) as reason:
                 self.stdout.write(f"{label}: passed over: {reason}.")
+            except unattended.KnownFromElsewhere as warning:
+                self.stderr.write(f"{label}: warning: {warning}")
             except (Refused, OSError) as error:
                 failed += 1
                 self.stderr.write(f"{label}: refused: {_cause(error)}")
@@ -59,32 +52,24 @@ class Command(DeskCommand):
             raise CommandError(f"{failed} file{'s were' if failed > 1 else ' was'} refused.")
 
     def take(self, actor: Person, path: Path, label: str, in_folder: bool, scanner: str) -> None:
-        with path.open("rb") as file, progress_bar("Importing", " entries") as progress:
-            before = os.fstat(file.fileno())
-            if in_folder and abs(time.time() - before.st_mtime) < SETTLED:
-                raise StillBeingWritten
-            if path.is_file():
-                intake.pass_over_if_known(file, before.st_size)
-            batch = intake.upload(
-                actor,
-                name=path.name,
-                chunks=_unchanged(file, before) if path.is_file() else chunks_of(file),
-                size=before.st_size,
-                scanner=scanner,
-                unattended=True,
-                progress=progress,
+        with progress_bar("Importing", " entries") as progress:
+            batch = unattended.import_file(
+                actor, path=path, scanner=scanner, in_folder=in_folder, progress=progress
             )
         counts = f"{batch.entry_count:,} entries, {batch.flagged_count:,} flagged"
         self.stdout.write(f"{label}: batch {batch.pk}, {counts}.")
         for notice in batch.all_notices:
-            self.stderr.write(f"{label}: {notice.message}")
+            self.stderr.write(f"{label}: {'warning: ' * notice.is_warning}{notice.message}")
+        for repeat in repeats.unsettled(batch):
+            self.stderr.write(f"{label}: warning: {describe_repeat(repeat.facts())}")
         if not four_eyes.possible_approvers(batch).exists():
             self.stderr.write(f"{label}: nobody is left who may approve it. Add an approver.")
 
 
 def _cause(error: Refused | OSError) -> object:
     # For a file that cannot be read, the reader's own words, as `decode` prints them.
-    return error.strerror if isinstance(error, OSError) else error.__cause__ or error
+    cause = error.__cause__ or error
+    return cause.strerror if isinstance(cause, OSError) else cause
 
 
 def _files(paths: list[Path]) -> Iterator[tuple[Path, bool]]:
@@ -98,10 +83,3 @@ def _files(paths: list[Path]) -> Iterator[tuple[Path, bool]]:
             )
             if (child.is_file() or child.is_dir()) and not hidden:
                 yield child, True
-
-
-def _unchanged(file: IO[bytes], before: os.stat_result) -> Iterator[bytes]:
-    yield from chunks_of(file)
-    after = os.fstat(file.fileno())
-    if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
-        raise StillBeingWritten

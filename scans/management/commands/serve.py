@@ -28,6 +28,7 @@ def port_number(text: str) -> int:
 
 class Command(DeskCommand):
     help = "Run the desk. Example: bankocr serve --port 8080"
+    may_start_a_desk = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")

@@ -1,0 +1,92 @@
+from functools import cached_property
+
+import numpy as np
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from scans.decoder.register import Numbers
+from scans.decoder.repeats import Pairs
+from scans.models.batches import Batch
+from scans.models.decisions import Outcome
+
+
+def positions_set_aside(batch: Batch) -> set[int]:
+    aside = batch.entries.decided().filter(decision__outcome=Outcome.SET_ASIDE)
+    return set(aside.values_list("position", flat=True))
+
+
+class LikeliestNumbers(models.Model):
+    """Each cheque's likeliest number at upload, packed so that a month of them loads at once."""
+
+    batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="likeliest")
+    packed = models.BinaryField()  # Little-endian 32-bit numbers, in the cheques' order.
+
+    def __str__(self) -> str:
+        return f"Likeliest numbers of batch {self.batch_id}"
+
+    @property
+    def numbers(self) -> Numbers:
+        return np.frombuffer(self.packed, "<u4")
+
+
+class Repeat(models.Model):
+    """A run of cheques that seem to have been scanned before. Each earlier scan is a *twin*."""
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="repeats")
+    twin_batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+    first = models.PositiveIntegerField()
+    last = models.PositiveIntegerField()
+    twin_first = models.PositiveIntegerField()
+    twin_last = models.PositiveIntegerField()
+    # Little-endian 32-bit positions: a cheque's, and then its twin's.
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return _("Repeat {id}").format(id=self.pk)
+
+    def get_absolute_url(self) -> str:
+        return reverse("repeat", args=[self.batch_id, self.pk])
+
+    @classmethod
+    def of(cls, batch_id: int, twin_batch_id: int, pairs: Pairs) -> "Repeat":
+        """`pairs` holds indexes, from 0."""
+        positions = pairs + 1
+        (first, twin_first), (last, twin_last) = (
+            positions.min(0).tolist(),
+            positions.max(0).tolist(),
+        )
+        return cls(
+            batch_id=batch_id,
+            twin_batch_id=twin_batch_id,
+            first=first,
+            last=last,
+            twin_first=twin_first,
+            twin_last=twin_last,
+            packed=positions.astype("<i4").tobytes(),
+        )
+
+    @cached_property
+    def twins(self) -> dict[int, int]:
+        """Each repeated cheque's position, with its twin's."""
+        return dict(np.frombuffer(self.packed, "<i4").reshape(-1, 2).tolist())
+
+    @cached_property
+    def remaining(self) -> set[int]:
+        """The positions of those that have not been set aside."""
+        return self.twins.keys() - positions_set_aside(self.batch)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the bank can no longer get any of these cheques twice."""
+        return self.batch.is_void or self.twin_batch.is_void or not self.remaining
+
+    def facts(self) -> dict[str, int | None]:
+        """For the trail, the evidence, and `wording.repeats`."""
+        return {
+            "first": self.first,
+            "last": self.last,
+            "twin_batch": None if self.twin_batch_id == self.batch_id else self.twin_batch_id,
+            "twin_first": self.twin_first,
+            "twin_last": self.twin_last,
+        }

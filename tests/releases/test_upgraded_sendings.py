@@ -1,0 +1,108 @@
+"""The upgrade works out what the bank holds from the downloads and exports that are on record."""
+
+import pytest
+from django.db import connection
+from django.db.migrations import RunPython
+from django.db.migrations.executor import MigrationExecutor
+
+from scans.models import Alert, Batch, Desk, Sending, Zip
+from scans.workflow import sendings
+
+BEFORE = [("scans", "0002_events_as_data")]
+
+
+class OldDesk:
+    """Stores what release 1 stored for each step."""
+
+    def __init__(self, apps):
+        self.model = lambda name: apps.get_model("scans", name).objects
+        self.clerk = self.model("Person").create(username="clerk", role="reviewer")
+        self.auditor = self.model("Person").create(username="auditor", role="auditor")
+        self.batches = {}
+
+    def event(self, action, name, actor=None, detail="", version=None):
+        batch = self.batches[name]
+        report = batch.reports.get(version=version or batch.version)
+        fields = {"actor": actor or self.clerk, "batch": batch, "report": report}
+        self.model("Event").create(action=action, detail=detail, **fields)
+        return report
+
+    def approve(self, name, amends=None):
+        if name not in self.batches:
+            self.batches[name] = self.model("Batch").create(
+                name=name, uploader=self.clerk, reader_version=1, entry_count=0, state="approved"
+            )
+        batch = self.batches[name]
+        batch.version += 1
+        batch.save()
+        batch.reports.create(
+            version=batch.version,
+            sha256=str(batch.version),
+            approver=self.clerk,
+            four_eyes=True,
+            amends=batch.reports.filter(version=amends).first(),
+        )
+        self.event("approved", name)
+
+    def export(self, name):
+        self.model("Export").create(report=self.event("exported", name), folder="/", finished=True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_each_sending_counts_under_the_route_of_its_time(monkeypatch):
+    executor = MigrationExecutor(connection)
+    for migration in executor.loader.graph.nodes.values():  # The database is empty.
+        for step in migration.operations:
+            monkeypatch.setattr(step, "reverse_code", RunPython.noop, raising=False)
+    old = OldDesk(executor.migrate(BEFORE).apps)
+    try:
+        for name in "zipped", "zipped too":
+            old.approve(name)
+            old.event("downloaded", name, detail="a.txt, in a zip")
+
+        old.approve("only looked at")
+        old.event("downloaded", "only looked at", old.auditor)
+        old.event("took_evidence", "only looked at")
+        old.approve("only looked at", amends=1)
+        old.event("downloaded", "only looked at", version=1)
+
+        old.approve("changed back")
+        old.event("downloaded", "changed back")
+        for _ in range(2):
+            old.approve("changed back", amends=1)
+            old.event("took_changes", "changed back")
+
+        old.approve("before a change of role")
+        old.event("downloaded", "before a change of role")
+        old.approve("exported apart")
+        old.event("took_evidence", "exported apart", old.auditor)
+        old.approve("exported apart", amends=1)
+        old.export("exported apart")
+        old.approve("downloaded too late")
+        old.event("downloaded", "downloaded too late")
+
+        old.model("Event").create(
+            action="staff_changed", subject=old.clerk, detail="Role: reviewer → auditor."
+        )
+        old.model("Person").filter(pk=old.clerk.pk).update(role="auditor")
+    finally:
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes())
+
+    assert dict(Batch.objects.values_list("name", "fetched_version")) == {
+        "zipped": 1,
+        "zipped too": 1,
+        "only looked at": 0,
+        "changed back": 2,
+        "before a change of role": 1,
+        "exported apart": 2,
+        "downloaded too late": 0,
+    }
+    baselines = [sendings.baseline_of(batch.reports.last()) for batch in sendings.queue()]
+    assert [report and report.version for report in baselines] == [None, 2, None]
+    assert Sending.objects.filter(zip=Zip.objects.get()).count() == 2
+    assert list(Alert.objects.order_by("pk").values_list("batch__name", "code")) == [
+        ("exported apart", "sent_as_wrong_changes"),
+        ("downloaded too late", "downloaded_beside_export"),
+    ]
+    assert Desk.current().sends_by_export
