@@ -49,6 +49,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "bankocr_site.middleware.IdleTimeoutMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "bankocr_site.presses.SecondPressMiddleware",
     "bankocr_site.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -65,6 +66,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.l10n",
                 "scans.templatetags.cheques",
+                "scans.templatetags.forms",
                 "scans.templatetags.pages",
             ],
             "context_processors": [

@@ -20,6 +20,7 @@ from scans.lib.digits import compact
 from scans.models import Batch, Decision, Entry, Event, Person, Report, Right, Step
 from scans.models.patterns import matches
 from scans.templatetags.pages import event_text
+from scans.views.common import tell_of_merge
 from scans.views.downloads import reports_zip
 from scans.wording.notices import describe_notice
 from scans.workflow import delivery, staff
@@ -210,7 +211,7 @@ class PersonAdmin(DeskAdmin):
         if obj is None:
             return ["username", "role", "new_password"]
         password = ["new_password"] if staff.may_change(_person(request), obj) else []
-        return ["username", "role", "is_active", *password]
+        return ["username", "role", "is_active", *password, "shown"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Person | None = None) -> list[str]:
         if obj is None:
@@ -227,6 +228,13 @@ class PersonAdmin(DeskAdmin):
                 actor, username=obj.username, role=obj.role, password=password
             ).pk
             return
-        staff.change_person(actor, person=obj, role=obj.role, is_active=obj.is_active)
+        merged = staff.change_person(
+            actor,
+            person=obj,
+            role=obj.role,
+            is_active=obj.is_active,
+            shown=form.cleaned_data["shown"],
+        )
+        tell_of_merge(request, merged.kept)
         if password:
             staff.reset_password(actor, person=obj, password=password)

@@ -12,10 +12,12 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from scans.lib.digits import compact, is_scientific
+from scans.lib.digits import compact, is_scientific, unquoted
 from scans.lib.errors import CodedError
 
 WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
+# With the Roman numeral and the times sign, which an input method offers for it.
+LIKE_X = "XxⅩⅹ×"
 
 
 class InvalidId(CodedError):
@@ -63,10 +65,10 @@ class WrongCode(InvalidId):
 
 def check(text: str) -> IdNumber:
     """Accept 17 digits, or 18 characters that end in the right check code."""
-    if is_scientific(text):
+    if is_scientific(text := unquoted(text)):
         reason = "a spreadsheet has cut this number; copy it again from a text cell"
         raise InvalidId(reason, code="id_rounded")
-    characters = compact(text).replace("x", "X")
+    characters = re.sub(f"[{LIKE_X}]", "X", compact(text))
     if stray := re.search("[^0-9]", characters.removesuffix("X")):
         if stray[0] == "X":
             raise InvalidId("X can only be the last character", code="id_x_not_last")

@@ -6,7 +6,7 @@ import numpy as np
 
 from scans.decoder import simulator
 from scans.decoder.ranking import rank
-from scans.decoder.rates import Rates
+from scans.decoder.rates import learn_rates
 from scans.decoder.repeats import UNKNOWN, Bundle
 
 ACCOUNTS = 50_000
@@ -25,7 +25,8 @@ def customers(count, random):
 
 
 def bundle_of(cells):
-    likeliest = [int(best[0].number) if best else UNKNOWN for best in rank(cells, Rates(), best=1)]
+    rankings = rank(cells, learn_rates(cells), best=1)
+    likeliest = [int(best[0].number) if best else UNKNOWN for best in rankings]
     return Bundle(np.array(likeliest, np.uint32), lambda: cells)
 
 

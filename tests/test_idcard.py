@@ -45,3 +45,8 @@ def test_an_impossible_birth_date_is_only_a_warning():
     assert "birth date" in idcard.check("53010219200230011").warning
     assert "birth date" in idcard.check("53010229200228011").warning
     assert idcard.check("53010219200229011").warning == ""
+
+
+@pytest.mark.parametrize("form", ["'{}X", '"{}x"', '="{}X"', "{}Ⅹ", "{}×"])
+def test_a_spreadsheets_quotes_and_look_alikes_of_x_are_accepted(form):
+    assert idcard.check(form.format("53010219200508011")).complete

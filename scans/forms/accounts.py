@@ -10,10 +10,11 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth import password_validation
 from django.utils.translation import gettext_lazy as _
 
-from scans.forms.fields import Form
+from scans.forms.fields import Form, ShownField
 from scans.models import Person
 from scans.workflow import staff
 from scans.workflow.errors import Refused
+from scans.workflow.old_pages import OutOfDate
 
 if TYPE_CHECKING:
     CreationForm = auth_forms.BaseUserCreationForm[Person]
@@ -78,6 +79,8 @@ class PersonForm(ModelForm):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 
+    shown = ShownField()
+
     class Meta:
         model = Person
         fields = ["username", "role", "is_active"]
@@ -87,8 +90,21 @@ class PersonForm(ModelForm):
         super().__init__(*args, **options)
         if self.instance.pk:
             self.fields["new_password"].help_text = _("Leave it empty to keep their password.")
+            shown = {"role": self.instance.role, "is_active": self.instance.is_active}
+            self.initial["shown"] = ShownField.sign(shown)
         else:
             self.fields["new_password"].required = True
+
+    def clean(self) -> None:
+        """The workflow checks this too, but could not keep what was typed."""
+        super().clean()
+        data = {name: self.cleaned_data.get(name) for name in ("role", "is_active", "shown")}
+        if self.instance.pk and data["role"]:
+            try:
+                staff.merge_person(self.instance, **data)  # type: ignore[arg-type]
+            except OutOfDate as refusal:
+                self.data = {**self.data.dict(), "shown": ShownField.sign(refusal.shown)}  # type: ignore[attr-defined]
+                raise forms.ValidationError(str(refusal)) from None
 
     def clean_username(self) -> str:
         username: str = self.cleaned_data["username"]

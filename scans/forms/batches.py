@@ -3,7 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.forms.fields import FilesField, Form, IdsField, id_field, note_field
+from scans.forms.fields import FilesField, Form, IdsField, ShownForm, id_field, note_field
 from scans.models import State
 
 SHOWN_STATES = [choice for choice in State.choices if choice[0] != State.IMPORTING]
@@ -14,6 +14,10 @@ class DetailsForm(Form):
     counted = id_field(label=_("Cheques counted"), required=False)
 
 
+class ChangeDetailsForm(DetailsForm, ShownForm):
+    pass
+
+
 class UploadForm(DetailsForm):
     files = FilesField(label=_("Scanner files"), required=False)  # type: ignore[assignment]
     # Stripping would shift the first entry's top row.
@@ -21,16 +25,22 @@ class UploadForm(DetailsForm):
         label=_("Scanner text"),
         required=False,
         strip=False,
-        widget=forms.Textarea({"rows": 8, "wrap": "off", "spellcheck": "false", "data-keep": ""}),
+        widget=forms.Textarea({"rows": 8, "wrap": "off", "spellcheck": "false"}),
     )
     reason = note_field(label=_("Reason"))
     copies = IdsField(required=False)
+    # It is one of several that the page sends one by one, so it must not lead to its batch.
+    in_list = forms.BooleanField(required=False)
 
     def clean(self) -> None:
         data = self.cleaned_data
         count = len(data.get("files", ())) + bool(data.get("text", "").strip())
         if not count and not self.errors:
             raise forms.ValidationError(_("Choose a file, or paste scanner text."))
+        if count > 1 and data.get("reason"):
+            raise forms.ValidationError(
+                _("A reason belongs to one file. Send that file by itself.")
+            )
         if count > 1 and data.get("counted") is not None:
             raise forms.ValidationError(
                 _(
@@ -45,8 +55,17 @@ class BatchFilterForm(Form):
     name = forms.CharField(max_length=255, required=False)
 
 
+class RowsForm(Form):
+    row = IdsField(required=False)
+    typed_in = id_field(required=False)  # The row that keeps its box, whatever became of it.
+
+
 class ReasonForm(Form):
     reason = note_field(label=_("Reason"))
+
+
+class StepForm(ReasonForm, ShownForm):
+    pass
 
 
 class ApprovalForm(Form):

@@ -1,9 +1,11 @@
 """The fields, and the base class, that the forms share."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
@@ -25,6 +27,30 @@ def note_field(**options: Any) -> forms.CharField:
 
 def id_field(**options: Any) -> forms.IntegerField:
     return forms.IntegerField(min_value=0, max_value=LARGEST_ID, **options)
+
+
+class ShownField(forms.Field):
+    """What a form's page showed. It is signed, because a refusal puts it in the audit trail."""
+
+    widget = forms.HiddenInput
+    salt = "shown"
+
+    def __init__(self) -> None:
+        super().__init__(required=False)
+
+    @classmethod
+    def sign(cls, values: Mapping[str, object]) -> str:
+        return signing.Signer(salt=cls.salt).sign_object(values)
+
+    def to_python(self, value: str | None) -> Any:
+        try:
+            return signing.Signer(salt=self.salt).unsign_object(value) if value else None
+        except signing.BadSignature:
+            raise forms.ValidationError(_("This page is out of date. Reload it.")) from None
+
+
+class ShownForm(Form):
+    shown = ShownField()
 
 
 class IdsField(forms.Field):

@@ -1,7 +1,6 @@
 """Searching, checking numbers, and filtering the audit trail."""
 
 from django import forms
-from django.core.validators import MaxLengthValidator
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
@@ -18,8 +17,6 @@ class CheckForm(Form):
         label=_("Numbers or scanner text"),
         strip=False,
         required=False,
-        # Not `max_length`, with which the browser would cut a long paste without a word.
-        validators=[MaxLengthValidator(100_000)],
         widget=forms.Textarea(
             {
                 "id": "text",

@@ -1,9 +1,10 @@
 """Deciding cheques."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from scans.forms.fields import Form, IdsField, id_field, note_field
 from scans.models import Outcome
@@ -18,14 +19,51 @@ class ReopenForm(Form):
         return "seen" if field_name == "last_decision_id" else field_name
 
 
+class Choice(NamedTuple):
+    """An outcome, with any stock reason."""
+
+    outcome: Outcome
+    label: object
+    reason: str = ""  # Stored in English, whatever the person's language.
+
+
+CHOICES = {
+    "corrected": Choice(Outcome.CORRECTED, _("Save")),
+    "invalid": Choice(Outcome.INVALID, _("Save as invalid")),
+    "unresolved": Choice(Outcome.UNRESOLVED, _("Save as unresolved")),
+    "set_aside": Choice(Outcome.SET_ASIDE, _("Save as set aside")),
+    "not_in_bundle": Choice(
+        Outcome.UNRESOLVED,
+        _("Save as unresolved"),
+        gettext_noop("The cheque is not in the bundle."),
+    ),
+    "illegible": Choice(
+        Outcome.UNRESOLVED,
+        _("Save as unresolved"),
+        gettext_noop("The number is illegible on the cheque too."),
+    ),
+    "no_cheque": Choice(
+        Outcome.SET_ASIDE, _("Save as set aside"), gettext_noop("It is no cheque.")
+    ),
+    "scanned_twice": Choice(
+        Outcome.SET_ASIDE, _("Save as set aside"), gettext_noop("It was scanned twice.")
+    ),
+}
+
+
 class DecisionForm(ReopenForm):
     # Checked by the workflow, so that a wrong number stays in its box.
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     pick = forms.CharField(max_length=9, required=False)
-    outcome = forms.ChoiceField(
-        choices=[choice for choice in Outcome.choices if choice[0] != Outcome.REOPENED],
-        required=False,
-    )
+    outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
+    # The colleague's decision that the person has seen, and has chosen to replace.
+    overrule = id_field(required=False)
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if data.get("pick"):
+            data |= {"number": data["pick"], "outcome": ""}
+        data["outcome"] = data.get("outcome") or "corrected"
 
 
 class EntryChoiceForm(Form):
@@ -43,6 +81,7 @@ class ReviewChoiceForm(Form):
 
 class BulkAcceptForm(Form):
     accept = IdsField(required=False)
+    offered = IdsField(required=False)
     last = id_field()
 
 

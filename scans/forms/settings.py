@@ -3,11 +3,11 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.forms.fields import Form
+from scans.forms.fields import ShownForm
 from scans.models import Route
 
 
-class RulesForm(Form):
+class RulesForm(ShownForm):
     four_eyes = forms.BooleanField(
         label=_("Four eyes: whoever uploads a batch or decides in it cannot approve it"),
         required=False,
@@ -27,7 +27,7 @@ class RulesForm(Form):
     )
 
 
-class RegisterForm(Form):
+class RegisterForm(ShownForm):
     file = forms.FileField(label=_("Register file"), allow_empty_file=True)
     column = forms.IntegerField(label=_("Column, if asked for"), min_value=1, required=False)
     complete = forms.BooleanField(

@@ -21,6 +21,16 @@ def compact(text: str) -> str:
     return _SEPARATORS.sub("", narrow(text))
 
 
+def unquoted(text: str) -> str:
+    """Take off what keeps a spreadsheet from making a number of the text.
+
+    >>> unquoted("'007"), unquoted('"007"'), unquoted('="007"')
+    ('007', '007', '007')
+    """
+    quoted = re.fullmatch(r"""=?["“](.*)["”]|['‘’](.*)""", narrow(text).strip())
+    return quoted[quoted.lastindex or 0] if quoted else text
+
+
 def is_scientific(text: str) -> bool:
     """Whether a spreadsheet has rounded this number.
 

@@ -35,13 +35,22 @@ def paginate(rows: QuerySet[Row], order: str, query: QueryDict, size: int) -> Pa
     rows = rows.order_by(order)
     start, end = _key(query, "from"), _key(query, "to")
 
+    def nearest(found: QuerySet[Row]) -> int | None:
+        return found.values_list(key, flat=True).first()
+
     if end is None and "to" not in query:
         found = list((rows if start is None else rows.filter(**{onward: start}))[: size + 1])
+        if not found and start is not None:  # Its rows are gone. The last page is the nearest.
+            return paginate(rows, order, QueryDict("to=end"), size)
         following = getattr(found.pop(), key) if len(found) > size else None
-        return Page(found, None if start is None else start - step, following)
+        earlier = rows.none() if start is None else rows.filter(**{backward: start - step})
+        return Page(found, nearest(earlier.reverse()), following)
     found = list((rows if end is None else rows.filter(**{backward: end})).reverse()[: size + 1])
+    if not found and end is not None:
+        return paginate(rows, order, QueryDict(), size)
     before = getattr(found.pop(), key) if len(found) > size else None
-    return Page(found[::-1], before, None if end is None else end + step)
+    later = rows.none() if end is None else rows.filter(**{onward: end + step})
+    return Page(found[::-1], before, nearest(later))
 
 
 def _key(query: QueryDict, name: str) -> int | None:

@@ -8,6 +8,7 @@ from scans.models.entries import Entry
 from scans.models.events import Action, Event, Step
 from scans.models.imports import ImportedFile
 from scans.models.people import Person, Right, Role
+from scans.models.presses import Press
 from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
 from scans.models.sendings import Receipt, Sending, Zip
@@ -27,6 +28,7 @@ __all__ = [
     "OriginalPart",
     "Outcome",
     "Person",
+    "Press",
     "Receipt",
     "Register",
     "Repeat",

@@ -100,6 +100,9 @@ class Batch(models.Model):
     ill_count = models.PositiveIntegerField("ILL", default=0)
     ambiguous_count = models.PositiveIntegerField(_("ambiguous"), default=0)
     open_count = models.PositiveIntegerField(_("open"), default=0)
+    open_err_count = models.PositiveIntegerField(_("ERR and open"), default=0)
+    open_ill_count = models.PositiveIntegerField(_("ILL and open"), default=0)
+    open_ambiguous_count = models.PositiveIntegerField(_("ambiguous and open"), default=0)
     decided_count = models.PositiveIntegerField(_("decided"), default=0)
 
     objects: ClassVar = BatchQuerySet.as_manager()

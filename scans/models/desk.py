@@ -77,3 +77,8 @@ class Desk(models.Model):
 
     def current_register(self) -> Register | None:
         return Register.without_numbers(self.register_id) if self.register_id else None
+
+    @property
+    def register_label(self) -> str:
+        register = self.current_register()
+        return f"{register.pk} ({register.name})" if register else ""

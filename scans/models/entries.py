@@ -34,6 +34,16 @@ FILTERS = {
     "decided": Q(is_open=False, decision__isnull=False),
 }
 
+# A batch's fields that count its cheques as they are decided.
+COUNTERS = {
+    "open_count": FILTERS["open"],
+    "decided_count": FILTERS["decided"],
+    **{
+        f"open_{name}_count": FILTERS["open"] & FILTERS[name]
+        for name in ("err", "ill", "ambiguous")
+    },
+}
+
 _FORMS = {
     Form.GRID: _("The scan fits the grid"),
     Form.SQUEEZED: _("Blank columns were squeezed out"),
@@ -181,8 +191,11 @@ class Entry(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.batch_id, self.position])
 
-    def url_in_batch(self) -> str:
-        start = {"from": self.position}
+    def review_url(self) -> str:
+        return reverse("review", query={"batch": self.batch_id, "cheque": self.position})
+
+    def url_in_batch(self, **query: str | int) -> str:
+        start = {"from": self.position, **query}
         return reverse(
             "batch", args=[self.batch_id], query=start, fragment=f"entry-{self.position}"
         )
@@ -211,10 +224,44 @@ class Entry(models.Model):
         self.decision.entry = self  # Django would fetch it again, once for each row of a page.
         return self.decision
 
+    @cached_property
+    def _second_thoughts(self) -> list[Decision]:
+        """Oldest first. Only a cheque that was singly reopened has any worth showing."""
+        if not self.doubted:
+            return []
+        made = self.decisions.uncancelled().select_related("event", "person")
+        return list(made.order_by("pk"))
+
     @property
     def single_reopening(self) -> Decision | None:
-        """The step that singled it out for a second look, while it is still open."""
-        return self.decision if self.is_open and self.doubted else None
+        """The step that singled it out for a second look, while it is still open.
+
+        Undo goes back to before a decision, and so to any note that asked for that decision.
+        """
+        if not self.is_open:
+            return None
+        steps = [each for each in self._second_thoughts if each.version > self.batch.version]
+        reopenings = [step for step in steps if step.is_reopening]
+        asked = [step for step in reopenings if step.event.action != "undone"]
+        return next(reversed(asked or reopenings), None)
+
+    @property
+    def sending_back(self) -> Decision | None:
+        """The last time that an approver sent it back."""
+        steps = (
+            each for each in reversed(self._second_thoughts) if each.event.action == "sent_back"
+        )
+        return next(steps, None)
+
+    def decision_before(self, step: Decision | None) -> Decision | None:
+        """The last one that gave it a line, before this step."""
+        made = [each for each in self._second_thoughts if not each.is_reopening]
+        return next((each for each in reversed(made) if step and each.pk < step.pk), None)
+
+    @property
+    def line_sent_back(self) -> str:
+        earlier = self.decision_before(self.sending_back)
+        return earlier.report_line if earlier else self.scanned_line
 
     @property
     def holder(self) -> Person | None:

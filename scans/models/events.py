@@ -21,6 +21,7 @@ class Action(models.TextChoices):
     UNDONE = "undone", _("Undone")
     REOPENED = "reopened", _("Reopened")
     SENT_BACK = "sent_back", _("Sent back")
+    DOUBTED = "doubted", _("Doubted")
     RELEASED = "released", _("Released a claim")
     APPROVED = "approved", _("Approved")
     VOIDED = "voided", _("Voided")

@@ -9,7 +9,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from scans.decoder.report import Change, changes_between
-from scans.forms.batches import ApprovalForm, ReasonForm
+from scans.forms.batches import ApprovalForm, StepForm
+from scans.forms.fields import ShownForm
 from scans.models import Batch, Person, Report, Right
 from scans.views.batch_context import repeats_context, reports_context
 from scans.views.common import DeskRequest, allow, cleaned, get_batch
@@ -36,20 +37,21 @@ def approve(request: DeskRequest, pk: int) -> HttpResponse:
 
 @allow(POST=Right.APPROVE)
 def void(request: DeskRequest, pk: int) -> HttpResponse:
-    approval.void(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
+    approval.void(request.user, batch=get_batch(pk), **cleaned(StepForm, request.POST))
     return redirect("batch", pk)
 
 
 @allow(POST=Right.APPROVE)
 def amend(request: DeskRequest, pk: int) -> HttpResponse:
-    amendments.amend(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
+    amendments.amend(request.user, batch=get_batch(pk), **cleaned(StepForm, request.POST))
     messages.success(request, _("The amendment is open. Reopen the cheques that need to change."))
     return redirect("batch", pk)
 
 
 @allow(POST=Right.APPROVE)
 def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
-    amendments.withdraw(request.user, batch=get_batch(pk))
+    amendments.withdraw(request.user, batch=get_batch(pk), **cleaned(ShownForm, request.POST))
+    messages.success(request, _("The amendment is withdrawn."))
     return redirect("batch", pk)
 
 

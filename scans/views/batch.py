@@ -1,9 +1,11 @@
 """One batch: its counts, its cheques, its draft report and its pull list."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -11,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from scans.decoder.ranking import plausible, rank
 from scans.decoder.strokes import as_array, doubtful_places
-from scans.forms.batches import DetailsForm, ReasonForm
+from scans.forms.batches import ChangeDetailsForm, RowsForm, StepForm
 from scans.forms.review import EventChoiceForm
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Right
@@ -26,11 +28,22 @@ from scans.views.common import (
     get_batch,
     has_paper,
     reload_or,
+    tell_of_merge,
 )
 from scans.workflow import allowed, approval, four_eyes, in_bulk, review
 
 PAGE = 20
 LONG_PAGE = 500
+LONGEST_PULL_LIST = 10_000
+
+
+@dataclass(frozen=True)
+class Slip:
+    """What was typed into a row and not saved."""
+
+    typed: str = ""
+    error: str = ""
+    last_decision_id: int = 0
 
 
 @dataclass(frozen=True)
@@ -39,12 +52,29 @@ class Row:
 
     entry: Entry
     may: allowed.OnBatch
-    error: Exception | None = None
+    slip: Slip | None = None
+    was_just_opened: bool = False
+
+    @property
+    def has_focus(self) -> bool:
+        return self.was_just_opened or self.slip is not None
 
     @property
     def has_number_box(self) -> bool:
         # After a conflict it is decided, but what was typed must stay.
-        return self.error is not None or allowed.OnEntry(self.may, self.entry).review
+        return self.slip is not None or allowed.OnEntry(self.may, self.entry).review
+
+    @property
+    def last_decision_id(self) -> int:
+        """A decision that stands is replaced only by the button that overrules it."""
+        is_conflict = self.slip and self.entry.current_decision
+        return (
+            self.slip.last_decision_id if self.slip and is_conflict else self.entry.last_decision_id
+        )
+
+    @property
+    def return_url(self) -> str:
+        return self.entry.url_in_batch(typed_in=self.entry.position)
 
     @property
     def has_reopen_button(self) -> bool:
@@ -56,7 +86,9 @@ class Row:
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int) -> HttpResponse:
     context = _context(request, get_batch(pk))
-    context["poll_url"] = reverse("batch_live", args=[pk], query=request.GET)
+    # Polls ask for these very rows, so that none moves under the pointer.
+    pinned = {"row": [row.entry.position for row in context["rows"]]}
+    context["poll_url"] = reverse("batch_live", args=[pk], query=dict(request.GET.lists()) | pinned)
     return render(request, "batch/page.html", context)
 
 
@@ -67,40 +99,61 @@ def poll(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
+    wanted = cleaned(RowsForm, request.GET)
+    shown = _choose_tab(request, batch)
     entries = batch.entries.with_people()
-    if (shown := request.GET.get("show", "")) in FILTERS:
-        entries = entries.filter(FILTERS[shown])
-    else:
-        shown = "all"
+    page = paginate(entries.filter(FILTERS.get(shown, Q())), "position", request.GET, PAGE)
+    listed, positions = page.rows, [entry.position for entry in page.rows]
+    if (pinned := wanted["row"][:PAGE]) and pinned != positions:
+        listed = list(entries.filter(position__in=pinned).order_by("position"))
+
     may = allowed.OnBatch(request.user, batch)
-    page = paginate(entries, "position", request.GET, PAGE)
+    slips = (
+        {wanted["typed_in"]: Slip(**request.session.pop("slip", {}))} if wanted["typed_in"] else {}
+    )
     return {
         "batch": batch,
         "may": may,
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
-        "rows": [Row(entry, may) for entry in page.rows],
+        "rows": [Row(entry, may, slips.get(entry.position)) for entry in listed],
+        "has_other_rows": bool(pinned and set(positions) - set(pinned)),
         "paper": has_paper(request),
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
-        "left_the_rest": in_bulk.last_undoable(request.user, batch, Action.LEFT_THE_REST),
+        "undoable": in_bulk.last_undoable(request.user, batch),
+        "reopenings": partial(in_bulk.reopenings, batch),
         **reports_context(request.user, batch),
         **repeats_context(batch),
     }
 
 
+def _choose_tab(request: DeskRequest, batch: Batch) -> str:
+    """A batch opens on its open cheques. The page's links then name the tab, and nothing else."""
+    shown = request.GET.get("show", "")
+    if shown not in FILTERS:
+        shown = "open" if batch.is_in_review and not request.GET else "all"
+    query = request.GET.copy()
+    query["show"] = shown
+    for name in RowsForm.base_fields:
+        query.pop(name, None)
+    request.GET = query  # type: ignore[assignment]
+    return shown
+
+
 def _tabs(batch: Batch, shown: str) -> list[Tab]:
+    def tab(name: str, label: str, total: int, left: int | None = None) -> Tab:
+        url = reverse("batch", args=[batch.pk], query={"show": name})
+        return Tab(label, url, name == shown, total, left if total else None)
+
     return [
-        Tab(label, reverse("batch", args=[batch.pk], query={"show": name}), name == shown, count)
-        for name, label, count in (
-            ("all", _("All"), batch.entry_count),
-            ("open", _("Open"), batch.open_count),
-            ("err", "ERR", batch.err_count),
-            ("ill", "ILL", batch.ill_count),
-            ("ambiguous", _("Ambiguous"), batch.ambiguous_count),
-            ("decided", _("Decided"), batch.decided_count),
-        )
+        tab("all", _("All"), batch.entry_count),
+        tab("open", _("Open"), batch.open_count),
+        tab("err", "ERR", batch.err_count, batch.open_err_count),
+        tab("ill", "ILL", batch.ill_count, batch.open_ill_count),
+        tab("ambiguous", _("Ambiguous"), batch.ambiguous_count, batch.open_ambiguous_count),
+        tab("decided", _("Decided"), batch.decided_count),
     ]
 
 
@@ -115,7 +168,7 @@ def show_draft(request: DeskRequest, pk: int) -> HttpResponse:
 def show_pull_list(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     entries = batch.entries.filter(is_open=True).with_people()
-    page = paginate(entries, "position", request.GET, LONG_PAGE)
+    page = paginate(entries, "position", request.GET, LONGEST_PULL_LIST)
     cells = as_array(b"".join(entry.cells for entry in page.rows))
     rankings = rank(cells, batch.fault_rates, batch.prior)
     rows = [
@@ -128,15 +181,17 @@ def show_pull_list(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(POST=Right.REVIEW)
 def change_details(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    approval.change_details(request.user, batch=batch, **cleaned(DetailsForm, request.POST))
+    data = cleaned(ChangeDetailsForm, request.POST)
+    merged = approval.change_details(request.user, batch=batch, **data)
     messages.success(request, _("The details are saved."))
+    tell_of_merge(request, merged.kept)
     return reload_or(request, redirect(batch))
 
 
 @allow(POST=Right.REVIEW)
 def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    count = in_bulk.leave_the_rest(request.user, batch=batch, **cleaned(ReasonForm, request.POST))
+    count = in_bulk.leave_the_rest(request.user, batch=batch, **cleaned(StepForm, request.POST))
     messages.success(request, _("Cheques left as scanned: {count:,}.").format(count=count))
     return redirect(batch)
 

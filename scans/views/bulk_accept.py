@@ -26,7 +26,7 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
         "batch": batch,
         "may": may,
         "entries": paginate(sure, "position", request.GET, PAGE).rows if may.accept_in_bulk else [],
-        "accepted": in_bulk.last_undoable(request.user, batch, Action.ACCEPTED_IN_BULK),
+        "accepted": in_bulk.last_undoable(request.user, batch).get(Action.ACCEPTED_IN_BULK),
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
     return render(request, "bulk_accept/page.html", context)
@@ -34,8 +34,14 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
 
 def _accept(request: DeskRequest, batch: Batch) -> HttpResponse:
     data = cleaned(BulkAcceptForm, request.POST)
-    count = in_bulk.accept_suggestions(request.user, batch=batch, positions=data["accept"])
+    unticked = set(data["offered"]) - set(data["accept"])
+    count = in_bulk.accept_suggestions(
+        request.user, batch=batch, positions=data["accept"], unticked=unticked
+    )
     messages.success(request, _("Suggestions accepted: {count}.").format(count=count))
+    if unticked:
+        message = _("Unticked, and so left for review one by one: {count}.")
+        messages.info(request, message.format(count=len(unticked)))
     if missed := len(set(data["accept"])) - count:
         warning = _("Left alone, as someone had got to them first: {count}.")
         messages.warning(request, warning.format(count=missed))

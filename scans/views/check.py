@@ -1,7 +1,7 @@
 """Checks at the counter. What is typed here is posted, answered and forgotten."""
 
-import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from django.http import HttpResponse
@@ -16,16 +16,15 @@ from scans.decoder.report import line_of
 from scans.decoder.strokes import reading_of
 from scans.decoder.text import Unreadable
 from scans.forms.lookups import CheckForm
-from scans.lib.digits import compact, is_scientific
+from scans.lib.digits import is_scientific
 from scans.models import Right
-from scans.views.common import DeskRequest, allow, errors_of
+from scans.pasted_numbers import looks_like_an_id, numbers_in
+from scans.views.common import DeskRequest, allow, errors_of, repeatable
 from scans.workflow.errors import BadInput
 
 MOST = 1000
-# Nearer to an ID number's length than to an account number's.
-ID_LENGTH_FROM = 13
-# A space parts two account numbers, but not the groups of one number.
-_BETWEEN_NUMBERS = re.compile(r"[\r\n\t;]|(?<=\d{9})[ ,]+(?=\d{9})")
+# More than that many scans can take.
+CHARACTERS_READ = 200 * MOST
 
 
 @dataclass(frozen=True)
@@ -39,29 +38,33 @@ class Answer:
     working: str = ""
 
 
+@repeatable  # And so no answer, which may hold an ID number, is stored.
 @sensitive_post_parameters()
 @allow(GET=Right.READ, POST=Right.READ)
 def check(request: DeskRequest) -> HttpResponse:
     form = CheckForm(request.POST)
-    if not form.is_valid():
-        context: dict[str, Any] = {"error": errors_of(form)}
-    elif "|" in (text := form.cleaned_data["text"]):
-        context = _decode(text)
-    else:
-        numbers = [cell.strip() for cell in _BETWEEN_NUMBERS.split(text) if cell.strip()]
-        context = {"answers": [_answer(number) for number in numbers[:MOST]], "count": len(numbers)}
+    context = _check(form.cleaned_data["text"]) if form.is_valid() else {"error": errors_of(form)}
     template = "check/answers.html" if request.htmx else "check/page.html"
-    context |= {"form": form, "most": MOST, "is_cut": context.get("count", 0) > MOST}
-    return render(request, template, context)
+    return render(request, template, context | {"form": form})
 
 
-def _decode(text: str) -> dict[str, Any]:
-    try:
-        scan = read_scan([text.encode()])
-    except Unreadable as error:
-        return {"error": BadInput.because_of(error)}
-    entries = [_read(bytes(cells)) for cells in scan.cells[:MOST]]
-    return {"entries": entries, "notices": scan.notices, "count": len(scan)}
+def _check(text: str) -> dict[str, Any]:
+    head = text if len(text) <= CHARACTERS_READ else text[:CHARACTERS_READ].rpartition("\n")[0]
+    head = head or text[:CHARACTERS_READ]
+    if "|" in head:
+        try:
+            scan = read_scan([head.encode()])
+        except Unreadable as error:
+            if not any(map(str.isdecimal, head)):  # Else the mark is a stray one among numbers.
+                return {"error": BadInput.because_of(error)}
+        else:
+            entries = [_read(bytes(cells)) for cells in scan.cells[:MOST]]
+            is_cut = len(scan) > MOST or head != text
+            notices = [] if head != text else scan.notices
+            return {"entries": entries, "notices": notices, "cut_to": is_cut and len(entries)}
+    numbers = list(islice(numbers_in(head), MOST + 1))
+    answers = [_answer(number) for number in numbers[:MOST]]
+    return {"answers": answers, "cut_to": (len(numbers) > MOST or head != text) and len(answers)}
 
 
 def _read(cells: bytes) -> dict[str, object]:
@@ -75,8 +78,10 @@ def _read(cells: bytes) -> dict[str, object]:
 
 
 def _answer(typed: str) -> Answer:
-    if is_scientific(typed) or len(compact(typed)) >= ID_LENGTH_FROM:
+    if looks_like_an_id(typed):
         return _id_answer(typed)
+    if is_scientific(typed):
+        return Answer(typed, _("Account"), False, str(BadInput("account_rounded")))
     try:
         number = checksum.parse_number(typed)
     except checksum.InvalidNumber as fault:

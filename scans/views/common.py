@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, NamedTuple
 
 from django import forms
+from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.http import (
     HttpRequest,
@@ -15,10 +16,12 @@ from django.http import (
 )
 from django.shortcuts import get_object_or_404
 from django.utils.datastructures import MultiValueDict
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
 from scans.models import Batch, Entry, Person, Right, Step
+from scans.wording.changes import describe_changes
 from scans.workflow.errors import BadInput
 from scans.workflow.permissions import require
 
@@ -35,6 +38,7 @@ class Tab(NamedTuple):
     url: str
     is_current: bool
     total: int | None = None
+    left: int | None = None
 
 
 def allow(**rights: Right) -> Callable[[View], View]:
@@ -66,6 +70,12 @@ def background(view: View) -> View:
     return view
 
 
+def repeatable(view: View) -> View:
+    """Mark a view whose second press is harmless by itself. It is spared keeping its answers."""
+    view.is_repeatable = True  # type: ignore[attr-defined]
+    return view
+
+
 def cleaned(
     form_class: type[forms.Form],
     data: QueryDict,
@@ -89,6 +99,12 @@ def errors_of(form: forms.BaseForm) -> str:
 def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
     """A reload keeps the page's filter and the person's place on it."""
     return HttpResponseClientRefresh() if request.htmx else otherwise
+
+
+def tell_of_merge(request: HttpRequest, kept: dict[str, list[Any]]) -> None:
+    if kept:
+        message = _("A colleague changed this after your page was drawn, and that stays: {changes}")
+        messages.info(request, message.format(changes=describe_changes(kept)))
 
 
 def get_batch(pk: int) -> Batch:

@@ -1,5 +1,8 @@
 """One cheque: its own page, and what can be done to it in place."""
 
+from dataclasses import asdict
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -8,13 +11,23 @@ from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
 
 from scans.decoder import repair
+from scans.forms.fields import ShownForm
 from scans.forms.review import DecisionForm, ReopenForm
 from scans.models import Entry, Outcome, Right
-from scans.views.batch import Row
-from scans.views.common import DeskRequest, allow, cleaned, get_entry, has_paper, reload_or
+from scans.views.batch import Row, Slip
+from scans.views.common import (
+    DeskRequest,
+    allow,
+    cleaned,
+    get_batch,
+    get_entry,
+    has_paper,
+    reload_or,
+    repeatable,
+)
 from scans.views.errors import status_of
 from scans.workflow import allowed, claims, repeats, review
-from scans.workflow.errors import BadInput, Refused
+from scans.workflow.errors import BadInput
 
 HISTORY = ("person", "event", "twin", "cancellation__event__actor")
 
@@ -47,35 +60,36 @@ def show_raw(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     return render(request, "entry/raw.html", {"entry": entry}) if request.htmx else redirect(entry)
 
 
+@repeatable
 @allow(POST=Right.REVIEW)
 def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry, data = get_entry(pk, position), cleaned(DecisionForm, request.POST)
-    typed = data["pick"] or data["number"]
+    tab = request.POST.get("show", "all")
     try:
         review.decide(
             request.user,
             entry=entry,
-            last_decision_id=data["last_decision_id"],
+            last_decision_id=data["overrule"] or data["last_decision_id"],
             outcome=Outcome.CORRECTED,
             # Checked first, so that a typing slip is not recorded as a refusal.
-            number=review.number_for(entry, Outcome.CORRECTED, typed),
+            number=review.number_for(entry, Outcome.CORRECTED, data["number"]),
             # htmx sends the switch as it stands here; another tab may have set it otherwise.
             on_paper="paper" in request.POST if request.htmx else has_paper(request),
         )
     except (BadInput, review.Conflict) as error:
+        slip = Slip(data["number"], str(error), data["last_decision_id"])
         if request.htmx:
-            return _row(request, entry, error, typed=typed, focus=True)
-        message = _("{error} You typed: {typed}").format(error=error, typed=typed)
-        raise BadInput("invalid", message=message) from None
-    return _row(request, entry, saved=True) if request.htmx else redirect(entry.url_in_batch())
+            return _row(request, entry, status_of(error), slip=slip)
+        request.session["slip"] = asdict(slip)
+        tab = tab if isinstance(error, BadInput) else "all"  # It may have left that tab.
+        return redirect(entry.url_in_batch(show=tab, typed_in=position))
+    return _row(request, entry) if request.htmx else redirect(entry.url_in_batch(show=tab))
 
 
-def _row(
-    request: DeskRequest, entry: Entry, error: Refused | None = None, **context: object
-) -> HttpResponse:
-    entry = entry.batch.entries.with_people().get(pk=entry.pk)
-    context["row"] = Row(entry, allowed.OnBatch(request.user, entry.batch), error)
-    response = render(request, "batch/row.html", context, status=status_of(error) if error else 200)
+def _row(request: DeskRequest, entry: Entry, status: int = 200, **state: Any) -> HttpResponse:
+    entry = get_batch(entry.batch_id).entries.with_people().get(pk=entry.pk)
+    row = Row(entry, allowed.OnBatch(request.user, entry.batch), **state)
+    response = render(request, "batch/row.html", {"row": row, "saved": not state}, status=status)
     return trigger_client_event(response, "changed")
 
 
@@ -84,7 +98,7 @@ def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     review.reopen(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
     if request.htmx.target == f"entry-{position}":
-        return _row(request, entry, focus=True)
+        return _row(request, entry, was_just_opened=True)
     messages.success(request, _("The cheque is open again."))
     return redirect(entry)
 
@@ -101,7 +115,7 @@ def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def release(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    claims.release_claim(request.user, entry=entry)
+    claims.release_claim(request.user, entry=entry, **cleaned(ShownForm, request.POST))
     message = _("Cheque {position} is free for anyone to review.")
     messages.success(request, message.format(position=position))
     return reload_or(request, redirect(entry.url_in_batch()))

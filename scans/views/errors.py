@@ -9,9 +9,11 @@ from django.middleware.csrf import get_token
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from scans.forms.fields import ShownField
 from scans.models import Person, Step
 from scans.views.common import request_line
 from scans.workflow.errors import BadInput, Forbidden, Refused
+from scans.workflow.old_pages import OutOfDate
 from scans.workflow.trail import record_refusal
 
 
@@ -29,7 +31,10 @@ def status_of(refusal: Refused) -> int:
 
 def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
     title = _("Not allowed") if isinstance(refusal, Forbidden) else _("Not done")
-    return _answer(request, status_of(refusal), title, str(refusal))
+    response = _answer(request, status_of(refusal), title, str(refusal))
+    if isinstance(refusal, OutOfDate):
+        response["X-Shown"] = ShownField.sign(refusal.shown)
+    return response
 
 
 def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -1,10 +1,12 @@
 """The list of batches, the team's overview, and the upload."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Max, Min, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,11 +15,13 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
 
+from scans.decoder.notices import Notice
 from scans.decoder.text import chunks_of
 from scans.forms.batches import SHOWN_STATES, BatchFilterForm, UploadForm
 from scans.lib.paging import paginate
-from scans.models import Alert, Batch, Person, Right, Sending, State
+from scans.models import Alert, Batch, Person, Repeat, Right, Sending, State
 from scans.models.batches import UNAPPROVED
+from scans.views.batch_context import repeats_context
 from scans.views.common import DeskRequest, Tab, allow, background, cleaned, errors_of
 from scans.workflow import claims, delivery, four_eyes, intake, sendings
 from scans.workflow.errors import Refused
@@ -32,6 +36,20 @@ class Result:
     batch: Batch | None = None
     refusal: Refused | None = None
 
+    @property
+    def duplicate(self) -> intake.Duplicate | None:
+        return self.refusal if isinstance(self.refusal, intake.Duplicate) else None
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return (
+            [notice for notice in self.batch.all_notices if notice.is_warning] if self.batch else []
+        )
+
+    @property
+    def repeats(self) -> list[Repeat]:
+        return repeats_context(self.batch)["repeats"] if self.batch else []
+
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
 def show(request: DeskRequest) -> HttpResponse:
@@ -40,16 +58,16 @@ def show(request: DeskRequest) -> HttpResponse:
 
     form = UploadForm(request.POST, request.FILES)
     results = list(_upload(request.user, form.cleaned_data)) if form.is_valid() else []
-    if len(results) == 1 and results[0].batch:
+    if len(results) == 1 and results[0].batch and not form.cleaned_data["in_list"]:
         return redirect(results[0].batch)
     refused = [result for result in results if result.refusal]
     outcome = {
         "results": results,
         "is_several": len(results) > 1,
-        "refused": refused,
+        "refused": len(refused),
+        "duplicates": [result.duplicate for result in results if result.duplicate],
         "taken": len(results) - len(refused),
         "error": errors_of(form),
-        "duplicates": [r.refusal for r in refused if isinstance(r.refusal, intake.Duplicate)],
     }
     status = 200 if outcome["taken"] else 422
     if request.htmx:
@@ -124,8 +142,11 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
     if wanted["state"]:
         batches = batches.filter(state=wanted["state"])
     if name := wanted["name"]:
+        # Not `icontains`, for which SQLite knows only the capitals of ASCII.
+        part = re.escape(name)
+        fields = ("name", "scanner", "uploader__username")
         batches = batches.filter(
-            Q(name__icontains=name) | Q(scanner__icontains=name) | Q(uploader__username=name)
+            Q(*((f"{each}__iregex", part) for each in fields), _connector=Q.OR)
         )
     waiting = Batch.objects.filter(state__in=UNAPPROVED)
     totals = waiting.aggregate(
@@ -145,6 +166,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "to_approve": four_eyes.next_to_approve(request.user),
         "unsent": unsent,
         "may_send": unsent > 0 and delivery.sends_by_downloading(request.user),
+        "last_sending": partial(Sending.objects.aggregate, id=Max("pk")),
         "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],
         "alert_count": Alert.objects.open().count(),
         "doubted": Sending.objects.doubted().for_display(),

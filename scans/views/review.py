@@ -8,11 +8,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
-from scans.decoder.report import UNREADABLE
 from scans.decoder.strokes import LENGTH
-from scans.forms.review import DecisionForm, EntryChoiceForm, EventChoiceForm, ReviewChoiceForm
+from scans.forms.review import (
+    CHOICES,
+    DecisionForm,
+    EntryChoiceForm,
+    EventChoiceForm,
+    ReviewChoiceForm,
+)
 from scans.lib.digits import compact
-from scans.models import Batch, Entry, Event, Outcome, Right, State
+from scans.models import Action, Batch, Entry, Event, Right, State
 from scans.views.common import (
     DeskRequest,
     allow,
@@ -20,6 +25,7 @@ from scans.views.common import (
     get_batch,
     get_entry,
     has_paper,
+    repeatable,
 )
 from scans.workflow import claims, four_eyes, repeats, review
 from scans.workflow.errors import BadInput, Refused
@@ -27,6 +33,7 @@ from scans.workflow.errors import BadInput, Refused
 SKIPS_REMEMBERED = 200
 
 
+@repeatable
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def work(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
@@ -36,16 +43,20 @@ def work(request: DeskRequest) -> HttpResponse:
         return _show(request, claims.claim_next(request.user, skipped=_skipped(request)))
 
     if choice["cheque"]:
-        entry = claims.claim(request.user, entry=get_entry(choice["batch"], choice["cheque"]))
+        chosen = get_entry(choice["batch"], choice["cheque"])
+        # Never another in its place: the person may be about to press Enter on this one's number.
+        if not (entry := claims.claim(request.user, entry=chosen)):
+            return _show(request, chosen, typed="")
     else:
         entry = claims.claim_next(request.user, batch=get_batch(choice["batch"]))
     if entry and entry.batch_id == choice["batch"]:
         _unskip(request, entry)
     else:
-        messages.warning(request, _("What you chose is done, or a colleague has it."))
+        messages.warning(request, _("That batch is done, or colleagues have all that is open."))
     return redirect("review")
 
 
+@repeatable
 @allow(POST=Right.REVIEW)
 def skip(request: DeskRequest) -> HttpResponse:
     entry = _posted_entry(request)
@@ -56,15 +67,21 @@ def skip(request: DeskRequest) -> HttpResponse:
 
 @allow(POST=Right.REVIEW)
 def undo(request: DeskRequest) -> HttpResponse:
-    event = get_object_or_404(Event, pk=cleaned(EventChoiceForm, request.POST)["event"])
+    named = get_object_or_404(Event, pk=cleaned(EventChoiceForm, request.POST)["event"])
+    event = review.what_to_undo(request.user, named)
     if event.entry is None:
         raise Http404
     review.undo(request.user, event=event)
     _unskip(request, event.entry)
-    entry = claims.claim(request.user, entry=event.entry) or claims.claim_next(request.user)
-    return _show(request, entry, news=_("Undone.")) if request.htmx else redirect("review")
+    if not request.htmx:
+        return redirect("review")
+    passed_over = named.entry if event != named else None
+    return _show(
+        request, claims.claim_next(request.user), news=_("Undone."), passed_over=passed_over
+    )
 
 
+@repeatable
 @allow(POST=Right.REVIEW)
 def check_typed(request: DeskRequest) -> HttpResponse:
     """The verdict under the box, while a number is being typed."""
@@ -85,6 +102,7 @@ def check_typed(request: DeskRequest) -> HttpResponse:
     return render(request, "review/verdict.html", context)
 
 
+@repeatable
 @allow(POST=Right.REVIEW)
 def switch_paper(request: DeskRequest) -> HttpResponse:
     _remember_paper(request)
@@ -96,39 +114,37 @@ def switch_paper(request: DeskRequest) -> HttpResponse:
 def _save(request: DeskRequest) -> HttpResponse:
     entry, data = _posted_entry(request), cleaned(DecisionForm, request.POST)
     _remember_paper(request)
-    outcome = Outcome(data["outcome"] or Outcome.CORRECTED)
-    typed = data["pick"] or data["number"]
+    outcome, _label, stock_reason = CHOICES[data["outcome"]]
+    note = " ".join(filter(None, [stock_reason, data["note"]]))
     kept = {
-        "typed": typed,
+        "typed": data["number"],
         "note": data["note"],
-        # After a slip the form keeps this: the person has not been shown anything newer.
+        "outcome": data["outcome"],
+        # Enter must go on meeting the conflict. Only the button that overrules gets past it.
         "last_decision_id": data["last_decision_id"],
-        "outcome": outcome,
-        "repeats_outcome": outcome != Outcome.CORRECTED,
     }
-    if outcome in (Outcome.UNRESOLVED, Outcome.SET_ASIDE) and not data["note"]:
+    if outcome in review.NEED_A_REASON and not note:
         return _show(request, entry, 422, needs_reason=True, **kept)
     try:
         # Checked first, so that a typing slip is not recorded as a refusal.
-        number = review.number_for(entry, outcome, typed)
+        number = review.number_for(entry, outcome, data["number"])
+        review.check_reason(outcome, note)
     except BadInput as error:
         return _show(request, entry, 422, error=error, **kept)
     try:
         decision = review.decide(
             request.user,
             entry=entry,
-            last_decision_id=data["last_decision_id"],
+            last_decision_id=data["overrule"] or data["last_decision_id"],
             outcome=outcome,
             number=number,
-            note=data["note"],
+            note=note,
             on_paper=has_paper(request),
         )
     except Refused as refusal:
         entry = _posted_entry(request)
-        kept |= {
-            "typed": typed if number in ("", UNREADABLE) else number,
-            "last_decision_id": entry.last_decision_id,
-        }
+        if not entry.current_decision:
+            kept["last_decision_id"] = entry.last_decision_id
         return _show(request, entry, 409, refusal=refusal, **kept)
     news = _("Saved {position} as {line}.").format(
         position=entry.position, line=decision.report_line
@@ -140,7 +156,10 @@ def _move_on(request: DeskRequest, previous: Entry, **extra: Any) -> HttpRespons
     entry = claims.claim_next(request.user, batch=previous.batch, skipped=_skipped(request))
     if not request.htmx:
         return redirect("review")
-    return _show(request, entry, new_bundle=entry and entry.batch_id != previous.batch_id, **extra)
+    if entry and entry.batch_id != previous.batch_id:
+        left = claims.skipped_in(previous.batch, _skipped(request))
+        extra |= {"previous_batch": previous.batch, "left_behind": left}
+    return _show(request, entry, **extra)
 
 
 def _show(
@@ -148,6 +167,7 @@ def _show(
 ) -> HttpResponse:
     context = _entry_context(request, entry) if entry else _empty_context(request)
     context |= extra
+    context["save_label"] = CHOICES[context.get("outcome", "corrected")].label
     if "last" not in context:
         context["last"] = review.last_undoable(request.user)
     if last := context["last"]:
@@ -163,18 +183,25 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
     neighbours = {
         each.position - entry.position: each for each in around.select_related("decision")
     }
-    decided = entry.decisions.exclude(outcome=Outcome.REOPENED)
+    earlier = entry.decision_before(entry.decision) if entry.is_open else None
+    was_undone = earlier and entry.decision and entry.decision.event.action == Action.UNDONE
     return {
         "entry": entry,
         "batch": batch,
         "before": neighbours.get(-1),
         "after": neighbours.get(1),
         "typed": entry.preselection,
-        "last_decision_id": entry.last_decision_id,
+        "note": earlier.note if earlier and was_undone else "",
+        "outcome": "corrected",
+        "choices": CHOICES,
+        # A decision that stands is replaced only by the button that overrules it.
+        "last_decision_id": 0 if entry.current_decision else entry.last_decision_id,
+        "to_overrule": entry.current_decision if batch.is_unapproved else None,
+        "colleague": entry.holder if entry.holder != request.user else None,
         "latest": entry.single_reopening or entry.current_decision,
         "repeat": repeats.holding(entry),
         "paper": has_paper(request),
-        "earlier": decided.order_by("pk").last() if entry.decision_id else None,
+        "earlier": earlier,
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
 

@@ -7,9 +7,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from scans.decoder.text import chunks_of
+from scans.forms.fields import ShownForm
 from scans.forms.settings import RegisterForm, RulesForm
 from scans.models import Desk, Right
-from scans.views.common import DeskRequest, allow, cleaned
+from scans.views.common import DeskRequest, allow, cleaned, tell_of_merge
 from scans.wording.notices import describe_notice
 from scans.workflow import rules
 
@@ -18,6 +19,7 @@ from scans.workflow import rules
 def show(request: DeskRequest) -> HttpResponse:
     desk = Desk.current()
     context = {
+        "desk": desk,
         "rules": RulesForm(initial=model_to_dict(desk)),
         "loading": RegisterForm(),
         "register": desk.current_register(),
@@ -28,8 +30,9 @@ def show(request: DeskRequest) -> HttpResponse:
 @allow(POST=Right.MANAGE)
 def set_rules(request: DeskRequest) -> HttpResponse:
     data = cleaned(RulesForm, request.POST)
-    rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
+    merged = rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
     messages.success(request, _("The rules are saved."))
+    tell_of_merge(request, merged.kept)
     return redirect("settings")
 
 
@@ -49,6 +52,6 @@ def load_register(request: DeskRequest) -> HttpResponse:
 
 @allow(POST=Right.MANAGE)
 def drop_register(request: DeskRequest) -> HttpResponse:
-    rules.drop_register(request.user)
+    rules.drop_register(request.user, **cleaned(ShownForm, request.POST))
     messages.success(request, _("New batches will use no register."))
     return redirect("settings")

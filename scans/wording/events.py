@@ -9,8 +9,9 @@ from django.utils.translation import ngettext
 
 from scans.models import Action, Route, Step
 from scans.models.batches import load_notice
+from scans.wording.changes import describe_changes, describe_role
 from scans.wording.notices import describe_notice
-from scans.wording.refusals import describe_alert, describe_refusal, describe_role
+from scans.wording.refusals import describe_alert, describe_refusal
 from scans.wording.repeats import describe_repeat
 
 Data = dict[str, Any]
@@ -43,14 +44,10 @@ def _uploaded(data: Data) -> Iterator[str]:
 
 
 @_describes(Action.DETAILS_CHANGED)
-def _details_changed(data: Data) -> Iterator[str]:
-    for name, sentence in (
-        ("scanner", _("Scanner: {old} → {new}.")),
-        ("counted", _("Cheques counted: {old} → {new}.")),
-    ):
-        if name in data:
-            old, new = (_("none") if value in (None, "") else value for value in data[name])
-            yield sentence.format(old=old, new=new)
+@_describes(Action.STAFF_CHANGED)
+@_describes(Action.RULES_CHANGED)
+def _changed(data: Data) -> Iterator[str]:
+    yield describe_changes(data)
 
 
 @_describes(Action.ACCEPTED_IN_BULK)
@@ -153,32 +150,12 @@ def _staff_added(data: Data) -> Iterator[str]:
         yield _("On the server's command line.")
 
 
-@_describes(Action.STAFF_CHANGED)
-def _staff_changed(data: Data) -> Iterator[str]:
-    if "role" in data:
-        old, new = map(describe_role, data["role"])
-        yield _("Role: {old} → {new}.").format(old=old, new=new)
-    if "is_active" in data:
-        yield _("Reactivated.") if data["is_active"][-1] else _("Deactivated.")
-
-
 @_describes(Action.PASSWORD_SET)
 def _password_set(data: Data) -> Iterator[str]:
     if data["via"] == "admin":
         yield _("Reset by an administrator.")
     elif data["via"] == "shell":
         yield _("On the server's command line.")
-
-
-@_describes(Action.RULES_CHANGED)
-def _rules_changed(data: Data) -> Iterator[str]:
-    if "four_eyes" in data:
-        yield _("Four eyes: on.") if data["four_eyes"][-1] else _("Four eyes: off.")
-    if "bulk_accept" in data:
-        yield _("Sure suggestions: on.") if data["bulk_accept"][-1] else _("Sure suggestions: off.")
-    if "route" in data:
-        by_export = data["route"][-1] == Route.EXPORT
-        yield _("Reports go by export.") if by_export else _("Reports go by download.")
 
 
 @_describes(Action.REGISTER_CHANGED)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext_lazy as _
 
-from scans.models import Role
+from scans.wording.changes import describe_changes, describe_role
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -25,6 +25,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "may_not": _("Your role may not do that."),
     # Django's validators have worded it already.
     "invalid": "{message}",
+    "changed_meanwhile": _(
+        "Nothing was saved, because this changed after your page was drawn: {changes} "
+        "If you still mean it, send the form again."
+    ),
     # Any file
     "file_empty": _("The file is empty."),
     "file_too_large": _("The file is larger than the limit of {limit} MiB."),
@@ -68,6 +72,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "no_number": _("Type the number, or pick a suggestion."),
     "not_a_digit": _("“{character}” is not a digit."),
     "wrong_length": _("An account number has 9 digits; this has {length}."),
+    "account_rounded": _("A spreadsheet has rounded this number. Copy it again from a text cell."),
     "fails_checksum": _("{number} fails the checksum."),
     "passes_checksum": _("{number} passes the checksum, so it is not an invalid number."),
     # ID numbers
@@ -90,6 +95,11 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "decided_meanwhile": _(
         "{person} has decided this cheque as {line} in the meantime. Yours was not saved."
     ),
+    "decided_on_paper_meanwhile": _(
+        "{person} had the paper, and has decided this cheque as {line} in the meantime. "
+        "Yours was not saved."
+    ),
+    "number_as_reason": _("That note is an account number. Give a reason in words."),
     "reopened_meanwhile": _(
         "{person} has reopened this cheque in the meantime. Yours was not saved."
     ),
@@ -230,13 +240,10 @@ def describe_alert(facts: Mapping[str, Any]) -> str:
     )
 
 
-def describe_role(role: str) -> str:
-    return Role(role).label.lower()
-
-
 # Values that need words of their own, by their name.
 _WORDED_VALUES: dict[str, Callable[[Any], object]] = {
     "role": describe_role,
+    "changes": describe_changes,
     "format": FORMATS.__getitem__,
     "cause": lambda cause: describe_refusal(**cause),
     "columns": lambda columns: ", ".join(map(str, columns)),

@@ -18,15 +18,17 @@ from scans.models.decisions import DecisionQuerySet
 from scans.workflow import decisions, trail
 from scans.workflow.errors import Refused, require_reason
 from scans.workflow.locks import lock
+from scans.workflow.old_pages import Shown, require_unchanged
 from scans.workflow.permissions import attempt
 
 
-def amend(actor: Person, *, batch: Batch, reason: str) -> None:
+def amend(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> None:
     """Open an approved batch again, for a new version of its report."""
     with attempt(actor, Step.AMEND, Right.APPROVE, batch=batch), transaction.atomic():
         batch = lock(batch)
         if not batch.is_approved:
             raise Refused("not_approved")
+        require_unchanged(shown, version=batch.version)
         if Sending.objects.filter(report__batch=batch, finished=False).exists():
             raise Refused("export_under_way")
         batch.state, batch.reason = State.READY, require_reason(reason, "no_reason_for_amending")
@@ -49,12 +51,13 @@ def changes_nothing(batch: Batch) -> bool:
     )
 
 
-def withdraw(actor: Person, *, batch: Batch) -> None:
+def withdraw(actor: Person, *, batch: Batch, shown: Shown = None) -> None:
     """Close an amendment that changes nothing, so that the approved version stands again."""
     with attempt(actor, Step.WITHDRAW_AMENDMENT, Right.APPROVE, batch=batch), transaction.atomic():
         batch = lock(batch)
         if not batch.is_being_amended:
             raise Refused("not_being_amended")
+        require_unchanged(shown, revision=batch.revision)
         if not changes_nothing(batch):
             raise Refused("amendment_in_use")
         report = Report.objects.without_content().of(batch)

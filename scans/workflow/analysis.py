@@ -57,6 +57,11 @@ class ScanAnalysis:
 
     def batch_fields(self) -> dict[str, object]:
         """The values of the batch's fields that follow from its scan."""
+        counts = {
+            "err_count": int((self.statuses == Status.ERR).sum()),
+            "ill_count": int((self.statuses == Status.ILL).sum()),
+            "ambiguous_count": int(self.ambiguous.sum()),
+        }
         return {
             "notices": [dump_notice(notice) for notice in self.scan.notices],
             "remarks": [printable(remark) for remark in self.scan.remarks],
@@ -65,9 +70,8 @@ class ScanAnalysis:
             "entry_count": len(self.scan),
             "flagged_count": int(self.flagged.sum()),
             "open_count": int(self.flagged.sum()),
-            "err_count": int((self.statuses == Status.ERR).sum()),
-            "ill_count": int((self.statuses == Status.ILL).sum()),
-            "ambiguous_count": int(self.ambiguous.sum()),
+            **counts,
+            **{f"open_{name}": count for name, count in counts.items()},
         }
 
     def entry_rows(self, batch_id: int, start: int, stop: int) -> Sequence[Sequence[object]]:

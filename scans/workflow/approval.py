@@ -16,6 +16,7 @@ from scans.models.entries import Risk
 from scans.workflow import amendments, four_eyes, repeats, sendings, trail
 from scans.workflow.errors import Forbidden, Refused, require_reason
 from scans.workflow.locks import lock, lock_unapproved
+from scans.workflow.old_pages import Merged, Shown, merge, require_unchanged
 from scans.workflow.permissions import attempt
 
 
@@ -54,17 +55,20 @@ def can_change_details(batch: Batch) -> bool:
     return batch.is_unapproved and not batch.version
 
 
-def change_details(actor: Person, *, batch: Batch, scanner: str, counted: int | None) -> None:
+def change_details(
+    actor: Person, *, batch: Batch, scanner: str, counted: int | None, shown: Shown = None
+) -> Merged:
     """Set the batch's scanner, and the number of cheques that were counted in its bundle."""
     with attempt(actor, Step.CHANGE_DETAILS, Right.REVIEW, batch=batch), transaction.atomic():
         batch = lock_unapproved(batch)
         if not can_change_details(batch):
             raise Refused("details_fixed")
-        changes = trail.changes(scanner=(batch.scanner, scanner), counted=(batch.counted, counted))
-        if changes:
-            batch.scanner, batch.counted = scanner, counted
+        merged = merge(shown, scanner=(batch.scanner, scanner), counted=(batch.counted, counted))
+        if merged.changes:
+            batch.scanner, batch.counted = merged.values["scanner"], merged.values["counted"]
             batch.save_revision()
-            trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)
+            trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=merged.changes)
+        return merged
 
 
 @dataclass(frozen=True)
@@ -147,13 +151,14 @@ def can_void(batch: Batch) -> bool:
     return not batch.is_void and not sendings.was_ever_sent(batch)
 
 
-def void(actor: Person, *, batch: Batch, reason: str) -> None:
+def void(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> None:
     """Make the batch void. It stays on record, and gives no report."""
     with attempt(actor, Step.VOID, Right.APPROVE, batch=batch), transaction.atomic():
         Desk.locked()
         batch = lock(batch)
         if not can_void(batch):
             raise Refused("already_void") if batch.is_void else Refused("already_sent")
+        require_unchanged(shown, version=batch.version)
         if relying := repeats.relying_on(batch).exclude(entry__batch=batch).first():
             raise Refused("holds_twins", batch=relying.entry.batch_id)
         batch.state, batch.reason = State.VOID, require_reason(reason, "no_reason_for_voiding")

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F, Max
 from django.utils import timezone
 
 from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
 from scans.workflow import trail
 from scans.workflow.errors import Refused
+from scans.workflow.old_pages import Shown, require_unchanged
 from scans.workflow.permissions import attempt, require
 
 RENEW_AFTER = timedelta(seconds=30)
@@ -19,16 +21,21 @@ def claim_next(
 ) -> Entry | None:
     """Return the cheque that the person holds, or claim the next. Skipped ones come last."""
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
-    held = Entry.objects.filter(claimed_by=actor).order_by("claimed_at").last()
+    # Undo adds to what a person holds. The cheque that they took last comes first.
+    mine = Entry.objects.filter(claimed_by=actor).select_related("batch").order_by("-claimed_at")
+    held = list(mine)
+    for entry in held:
+        wanted = entry.pk not in skipped and (batch is None or batch.pk == entry.batch_id)
+        if wanted and entry.batch.is_unapproved and take(actor, entry.pk):
+            if passed := [each.pk for each in held if each.pk in skipped]:
+                mine.filter(pk__in=passed).release()
+            return _load(entry.pk)
     if held:
-        wanted = held.pk not in skipped and (batch is None or batch.pk == held.batch_id)
-        if wanted and held.batch.is_unapproved and _take(actor, held.pk):
-            return _load(held.pk)
         release_own_claim(actor)
 
-    own = batch.pk if batch else held.batch_id if held else _last_batch(actor)
+    own = batch.pk if batch else held[0].batch_id if held else _last_batch(actor)
     for pk in _queue(actor, own, skipped):
-        if _take(actor, pk):
+        if take(actor, pk):
             return _load(pk)
     return None
 
@@ -36,7 +43,7 @@ def claim_next(
 def claim(actor: Person, *, entry: Entry) -> Entry | None:
     """Claim this very cheque, if it is open and free."""
     require(actor, Step.CLAIM, Right.REVIEW, entry=entry)
-    if not entry.batch.is_unapproved or not _take(actor, entry.pk):
+    if not entry.batch.is_unapproved or not take(actor, entry.pk):
         return None
     Entry.objects.filter(claimed_by=actor).exclude(pk=entry.pk).release()
     return _load(entry.pk)
@@ -44,9 +51,11 @@ def claim(actor: Person, *, entry: Entry) -> Entry | None:
 
 def renew(actor: Person) -> None:
     """Keep the person's claim from lapsing, as they are still at work."""
-    due = Entry.objects.filter(claimed_by=actor, claimed_at__lt=timezone.now() - RENEW_AFTER)
-    if due.exists():  # Reading first spares most keystrokes the write lock.
-        due.update(claimed_at=timezone.now())
+    mine = Entry.objects.filter(claimed_by=actor)
+    latest = mine.aggregate(at=Max("claimed_at"))["at"]
+    # Reading first spares most keystrokes the write lock.
+    if latest and (age := timezone.now() - latest) > RENEW_AFTER:
+        mine.update(claimed_at=F("claimed_at") + age)  # They keep their order.
 
 
 def release_own_claim(actor: Person) -> None:
@@ -54,10 +63,11 @@ def release_own_claim(actor: Person) -> None:
     Entry.objects.filter(claimed_by=actor).release()
 
 
-def release_claim(actor: Person, *, entry: Entry) -> None:
+def release_claim(actor: Person, *, entry: Entry, shown: Shown = None) -> None:
     """Free a cheque that a colleague holds."""
     with attempt(actor, Step.RELEASE_CLAIM, Right.APPROVE, entry=entry), transaction.atomic():
-        holder = entry.holder
+        if holder := entry.holder:
+            require_unchanged(shown, holder=holder.username)
         if not holder or not Entry.objects.filter(pk=entry.pk, claimed_by=holder).release():
             raise Refused("not_claimed")
         trail.record(actor, Action.RELEASED, entry=entry, subject=holder)
@@ -70,10 +80,16 @@ def current_claims() -> list[Entry]:
     return sorted(held, key=lambda entry: str(entry.claimed_by))
 
 
-def _take(actor: Person, pk: int) -> bool:
-    """One conditional update, so that only one of two racing people gets the entry."""
+def take(actor: Person, pk: int) -> bool:
+    """Claim the cheque if it is free. It is one update, so one of two racing people gets it."""
     free = Entry.objects.free_for(actor).filter(pk=pk)
     return bool(free.update(claimed_by=actor, claimed_at=timezone.now()))
+
+
+def skipped_in(batch: Batch, skipped: Sequence[int]) -> list[int]:
+    """The positions of the batch's cheques that were skipped, and are still open."""
+    left = batch.entries.filter(pk__in=skipped, is_open=True).order_by("position")
+    return list(left.values_list("position", flat=True))
 
 
 def _load(pk: int) -> Entry:

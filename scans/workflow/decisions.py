@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.lib.bulk_insert import insert_rows
 from scans.models import Batch, Cancellation, Decision, Entry, Event, Outcome, State
-from scans.models.entries import FILTERS, EntryQuerySet
+from scans.models.entries import COUNTERS, EntryQuerySet
 from scans.workflow import four_eyes
 
 
@@ -65,7 +65,7 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
 @contextmanager
 def _counting(batch: Batch, entries: EntryQuerySet) -> Iterator[None]:
     """Move the batch's counters by what the block does to these cheques."""
-    counters = {f"{name}_count": Count("pk", filter=FILTERS[name]) for name in ("open", "decided")}
+    counters = {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
     before = entries.aggregate(**counters)
     yield
     for name, after in entries.aggregate(**counters).items():

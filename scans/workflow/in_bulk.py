@@ -3,23 +3,26 @@
 from collections.abc import Collection
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
-from scans.models import Action, Basis, Batch, Desk, Event, Outcome, Person, Right, Step
+from scans.models import Action, Basis, Batch, Decision, Desk, Event, Outcome, Person, Right, Step
 from scans.workflow import decisions, trail
 from scans.workflow.decisions import NewDecision
 from scans.workflow.errors import Refused, require_reason
 from scans.workflow.locks import lock_unapproved
+from scans.workflow.old_pages import Shown, require_unchanged
 from scans.workflow.permissions import attempt
 
-# How many of a person's bulk steps are looked through for one that can still be undone.
-UNDO_REACH = 5
+BULK_STEPS = (Action.ACCEPTED_IN_BULK, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
+SECOND_LOOKS = (Action.REOPENED, Action.SENT_BACK)
 
 
-def leave_the_rest(actor: Person, *, batch: Batch, reason: str) -> int:
+def leave_the_rest(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> int:
     """Leave unresolved every open cheque that no colleague holds, and return how many."""
     with attempt(actor, Step.LEAVE_THE_REST, Right.REVIEW, batch=batch), transaction.atomic():
         reason = require_reason(reason, "no_reason_for_the_rest")
         batch = lock_unapproved(batch)
+        require_unchanged(shown, reopenings=reopenings(batch))
         free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")
         new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
         if not new:
@@ -30,8 +33,15 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str) -> int:
         return len(new)
 
 
-def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int]) -> int:
-    """Accept the sure suggestions at these positions, and return how many.
+def reopenings(batch: Batch) -> int:
+    """How often somebody has asked for a second look at a cheque of the batch."""
+    return batch.events.filter(action__in=SECOND_LOOKS).count()
+
+
+def accept_suggestions(
+    actor: Person, *, batch: Batch, positions: Collection[int], unticked: Collection[int] = ()
+) -> int:
+    """Accept the sure suggestions at these positions, and return how many. Doubt the unticked.
 
     Cheques that somebody has claimed or decided in the meantime are left alone.
     """
@@ -48,13 +58,14 @@ def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int
             data = {"cheques": len(new)}
             event = trail.record(actor, Action.ACCEPTED_IN_BULK, batch=batch, data=data)
             decisions.write(batch, event, Outcome.CORRECTED, new)
+        for entry in batch.entries.sure().filter(is_open=True, position__in=unticked):
+            event = trail.record(actor, Action.DOUBTED, entry=entry)
+            decisions.write(batch, event, Outcome.REOPENED, [NewDecision(entry.pk)])
         return len(new)
 
 
-def last_undoable(person: Person, batch: Batch, action: Action) -> Event | None:
-    """The person's latest bulk step of this kind in the batch that can still be undone."""
-    event: Event
-    for event in batch.events.filter(action=action, actor=person).order_by("-pk")[:UNDO_REACH]:
-        if event.decisions.undoable().exists():
-            return event
-    return None
+def last_undoable(person: Person, batch: Batch) -> dict[str, Event]:
+    """By action: the person's latest bulk step in the batch that can still be undone."""
+    stands = Decision.objects.undoable().filter(event=OuterRef("pk"))
+    steps = batch.events.filter(Exists(stands), action__in=BULK_STEPS, actor=person)
+    return {step.action: step for step in steps.order_by("pk")}

@@ -1,11 +1,14 @@
 """Decisions on single cheques, and second thoughts about them."""
 
+import re
+
 from django.db import transaction
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.report import UNREADABLE
+from scans.lib.digits import compact
 from scans.models import Action, Basis, Decision, Desk, Entry, Event, Outcome, Person, Right, Step
-from scans.workflow import decisions, repeats, trail
+from scans.workflow import claims, decisions, repeats, trail
 from scans.workflow.decisions import NewDecision
 from scans.workflow.errors import BadInput, Forbidden, Refused, require_reason
 from scans.workflow.locks import lock_unapproved
@@ -13,6 +16,7 @@ from scans.workflow.permissions import attempt
 
 # How far back the undo key looks for a decision that still stands.
 UNDO_REACH = 50
+NEED_A_REASON = (Outcome.UNRESOLVED, Outcome.SET_ASIDE)
 
 
 class Conflict(Refused):
@@ -41,6 +45,12 @@ def number_for(entry: Entry, outcome: Outcome, typed: str) -> str:
     if outcome == Outcome.INVALID and is_valid(number):
         raise BadInput("passes_checksum", number=number)
     return number
+
+
+def check_reason(outcome: Outcome, note: str) -> None:
+    """Refuse a number that was keyed into the box for the reason."""
+    if outcome in NEED_A_REASON and re.fullmatch("[0-9]{7,}", compact(note)):
+        raise BadInput("number_as_reason")
 
 
 def decide(
@@ -95,6 +105,13 @@ def last_undoable(person: Person) -> Decision | None:
     return singly.undoable().select_related("entry").order_by("-pk").first()
 
 
+def what_to_undo(person: Person, event: Event) -> Event:
+    """The event, or the person's decision before it if a colleague has since had its cheque."""
+    overtaken = event.entry and event.entry.decision and event.entry.decision.person != person
+    earlier = last_undoable(person) if overtaken and event.actor == person else None
+    return earlier.event if earlier else event
+
+
 def undo(actor: Person, *, event: Event) -> int:
     """Reopen the cheques that the event decided, and return how many.
 
@@ -114,6 +131,8 @@ def undo(actor: Person, *, event: Event) -> int:
             decisions.cancel(batch, undoing, event.decisions.undoable())
         else:
             decisions.write(batch, undoing, Outcome.REOPENED, new)
+        if event.entry_id:
+            claims.take(actor, event.entry_id)
         return len(new)
 
 
@@ -157,4 +176,7 @@ def _conflict(newer: Decision) -> Conflict:
         return Conflict("reopened_meanwhile", person=newer.person.username)
     if newer.sets_aside:
         return Conflict("set_aside_meanwhile", person=newer.person.username)
-    return Conflict("decided_meanwhile", person=newer.person.username, line=newer.report_line)
+    person, line = newer.person.username, newer.report_line
+    if newer.basis == Basis.PAPER:
+        return Conflict("decided_on_paper_meanwhile", person=person, line=line)
+    return Conflict("decided_meanwhile", person=person, line=line)

@@ -14,6 +14,7 @@ from django.utils import timezone
 from scans.models import Action, Desk, Person, Right, Role, Step
 from scans.workflow import claims, trail
 from scans.workflow.errors import Forbidden, Refused
+from scans.workflow.old_pages import Merged, Shown, merge
 from scans.workflow.permissions import attempt
 
 
@@ -56,25 +57,33 @@ def may_change(actor: Person, person: Person) -> bool:
     return actor.may(Right.MANAGE) and actor != person
 
 
-def change_person(actor: Person, *, person: Person, role: str, is_active: bool) -> None:
+def merge_person(person: Person, *, role: str, is_active: bool, shown: Shown) -> Merged:
+    """What a staff form would change, if it leaves alone what a colleague changed meanwhile."""
+    now = Person.objects.get(pk=person.pk)
+    return merge(shown, role=(now.role, role), is_active=(now.is_active, is_active))
+
+
+def change_person(
+    actor: Person, *, person: Person, role: str, is_active: bool, shown: Shown = None
+) -> Merged:
     """Set a person's role, or make them a leaver, whose sessions and claim then end."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), transaction.atomic():
         Desk.locked()
+        merged = merge_person(person, role=role, is_active=is_active, shown=shown)
+        if not merged.changes:
+            return merged
+        Person.objects.filter(pk=person.pk).update(**merged.values)
         person = Person.objects.get(pk=person.pk)
-        changes = trail.changes(role=(person.role, role), is_active=(person.is_active, is_active))
-        if not changes:
-            return
-        person.role, person.is_active = role, is_active
-        person.save(update_fields=["role", "is_active"])
         if not Person.objects.filter(role=Role.ADMIN, is_active=True).exists():
             raise Refused("last_administrator")
         if not may_change(actor, person):
             raise Forbidden("own_account")
         if not person.may(Right.REVIEW):
             claims.release_own_claim(person)
-        if not is_active:
+        if not person.is_active:
             _end_sessions(person)
-        trail.record(actor, Action.STAFF_CHANGED, subject=person, data=changes)
+        trail.record(actor, Action.STAFF_CHANGED, subject=person, data=merged.changes)
+        return merged
 
 
 def reset_password(actor: Person, *, person: Person, password: str) -> None:

@@ -1,16 +1,15 @@
 // Every form works without these modules. They add the keyboard, live updates and feedback.
+import "./forms.js";
 import "./feedback.js";
-import "./drafts.js";
+import "./answers.js";
 import "./live.js";
 import "./review.js";
 import "./upload.js";
 
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
 
-// The second click of a double click would only be refused, and hide the first one's result.
-document.querySelector("[data-once]")?.addEventListener("submit", (event) => {
-  if (event.target.dataset.once === "sent") event.preventDefault();
-  event.target.dataset.once = "sent";
+document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }) => {
+  for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
 });
 
 // Whoever opens a step wants to type in it.
@@ -21,8 +20,4 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   details.open = true;
   field.focus();
-});
-
-document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }) => {
-  for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
 });

@@ -1,4 +1,8 @@
 // Failures go to a banner and leave the page as it is. Results go to screen readers.
+import { hasEnded, saveDraft } from "./drafts.js";
+
+const SLOW = 2500;
+const STILL_TYPING = 5000;
 const banner = document.getElementById("alert");
 const announcer = document.getElementById("announcer");
 export const sentences = banner.dataset;
@@ -32,6 +36,12 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   detail.shouldSwap = false;
   const token = xhr.getResponseHeader("X-CSRFToken");
   if (token) document.getElementsByName("csrfmiddlewaretoken").forEach((input) => (input.value = token));
+  // The person is now told what changed, so sending the form again is their decision.
+  const form = elt.closest("form");
+  if (xhr.getResponseHeader("X-Shown") && form?.elements.shown) {
+    form.elements.shown.value = xhr.getResponseHeader("X-Shown");
+    saveDraft(form);
+  }
   if (xhr.status === 413) warn(sentences.tooLarge, elt);
   else warn(isSentence ? xhr.responseText : sentences.failed.replace("{status}", xhr.status), elt);
 });
@@ -45,6 +55,26 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
 // A server that hangs must show as plainly as a dead one. Whole files may take minutes.
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (!detail.elt.matches("[enctype]")) detail.timeout = 45_000;
+});
+
+document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
+  if (isAside(target) || target.matches("[enctype]")) return;
+  const timer = setTimeout(() => warn(sentences.slow, target), SLOW);
+  xhr.addEventListener("loadend", () => clearTimeout(timer));
+});
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.matches("[enctype], [data-downloads]")) return;
+  const timer = setTimeout(() => warn(sentences.slow, event.target), SLOW);
+  addEventListener("pagehide", () => clearTimeout(timer));
+});
+
+// Let them finish what they are typing: the rest of it would land in the sign-in form.
+let typedAt = -Infinity;
+document.addEventListener("input", ({ target }) => target.id !== "paper" && (typedAt = performance.now()));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (!hasEnded(event.detail.xhr) || !isAside(event.target) || performance.now() - typedAt > STILL_TYPING) return;
+  event.preventDefault();
+  warn(sentences.ended, event.target);
 });
 
 document.addEventListener("htmx:afterSettle", announceMarked);

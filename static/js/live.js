@@ -8,16 +8,21 @@ function isInUse(part) {
   return typedIn || part.matches(":has(:focus-visible), details[open], :has(details[open])");
 }
 
-const wordsOf = (part) => part.textContent.replace(/\s+/g, " ");
+// Tokens and keys differ each time that a form is drawn.
+function contentOf(part) {
+  const facts = part.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken], [name=press], [name=show])");
+  return [part.textContent.replace(/\s+/g, " "), ...[...facts].map((input) => input.value)].join(" ");
+}
 
 function dropVanished(shown, fresh) {
-  for (const part of shown.querySelectorAll("[data-live]:not([data-saved])")) {
+  for (const part of shown.querySelectorAll("[data-live]")) {
     if (!fresh.querySelector(`#${part.id}`) && !isInUse(part)) part.remove();
   }
 }
 
 function update(shown, fresh) {
-  if (isInUse(shown)) {
+  // A table's rows are updated one by one, so that a click that has begun on one still counts.
+  if (isInUse(shown) || shown.matches(":has(tr[data-live]:hover)")) {
     dropVanished(shown, fresh);
     refresh(fresh);
   } else {
@@ -36,7 +41,7 @@ function refresh(parent) {
       htmx.process(fresh);
     } else if (!shown) {
       refresh(fresh);
-    } else if (wordsOf(shown) !== wordsOf(fresh)) {
+    } else if (contentOf(shown) !== contentOf(fresh)) {
       update(shown, fresh);
     }
     if (isLive) previous = document.getElementById(fresh.id);

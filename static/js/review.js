@@ -1,27 +1,40 @@
-// The keyboard on the review page. Digits, spaces, dots and hyphens only ever type.
+// The keyboard on the review page. Whatever the person last chose is what Enter saves.
+import { saveDraft } from "./drafts.js";
 import { announce } from "./feedback.js";
-
-// A second Enter this soon after the first, or after the cheque appeared, was not meant for it.
-const DOUBLE_PRESS = 400;
-const TIME_TO_SEE = 250;
-const WITH_ALT = { KeyI: "invalid", KeyU: "unresolved", KeyP: "paper" };
-const COMMANDS = { "/": "skip", "*": "undo" };
-const STEPS = { "+": 1, ArrowDown: 1, ArrowUp: -1 };
+import { digitOf, type } from "./keys.js";
+import { onMenuKey, toggleMenu } from "./menu.js";
+import { forgetLastPress } from "./presses.js";
 
 const byId = (id) => document.getElementById(id);
+const press = (id) => () => byId(id)?.click();
 const candidates = () => [...document.querySelectorAll("button.candidate")];
-let blindUntil = 0;
-let sentAt = -Infinity;
-let typedAhead = null; // While a save is under way: the digits that are meant for the next cheque.
 
-function markChosen() {
+const WITH_ALT = { KeyI: press("invalid"), KeyU: press("unresolved"), KeyP: press("paper"), KeyN: () => byId("note")?.focus() };
+const COMMANDS = { "/": press("skip"), "*": press("undo"), "+": () => step(1), "-": toggleMenu };
+const ARROWS = { ArrowDown: () => step(1), ArrowUp: () => step(-1) };
+// What a Chinese input method types for those keys.
+const TYPED_AS = { "、": "/", "／": "/", "＊": "*", "×": "*", "＋": "+", "－": "-" };
+
+let typedAhead = null; // While a save is under way: the digits that are meant for the next cheque.
+let beforeComposing = "";
+
+function showChoice() {
+  const outcome = byId("outcome").value;
+  byId("save").firstElementChild.textContent = byId("save").dataset[outcome];
+  byId("reason-wanted").hidden = !document.querySelector(`[data-needs-reason][value=${outcome}]`);
   for (const each of candidates()) each.setAttribute("aria-current", each.value === byId("number").value);
+}
+
+function choose(outcome) {
+  byId("outcome").value = outcome;
+  showChoice();
+  saveDraft(byId("decision"));
 }
 
 // A new number replaces the last attempt: its error, and the outcome that Enter would repeat.
 function startAfresh() {
   byId("number").removeAttribute("aria-invalid");
-  byId("again")?.remove();
+  choose("corrected");
 }
 
 function step(by) {
@@ -30,79 +43,106 @@ function step(by) {
   const at = all.findIndex((each) => each.value === byId("number").value);
   const next = all.at(at < 0 && by < 0 ? -1 : (at + by) % all.length);
   byId("number").value = next.value;
-  startAfresh();
   byId("number").select();
+  htmx.trigger(byId("number"), "htmx:abort");
   byId("verdict").textContent = "";
+  startAfresh();
+  forgetLastPress();
   announce([next.value, ...[...next.querySelectorAll("b, small")].map((part) => part.textContent.trim())].join(", "));
-  markChosen();
-  blindUntil = 0;
 }
 
-// "/" and "*" lie next to the digits, so in the middle of a number they are slips, not commands.
-function isHalfTyped(box) {
-  return box && box.value && box.selectionEnd - box.selectionStart < box.value.length;
+// These keys lie next to the digits, so while a keyed number stands in the box they are slips.
+// The menu opens on a whole one, to call it invalid.
+function isMeant(key, box) {
+  if (!box) return key === "*";
+  const isKeyed = box.selectionEnd - box.selectionStart < box.value.length;
+  return !isKeyed || (key === "-" && box.value.replace(/\D/g, "").length >= 9);
 }
 
 function onKey(event) {
-  const { key, target } = event;
-  const box = byId("number");
+  const { target, code } = event;
+  const [box, digit, key] = [byId("number"), digitOf(event), TYPED_AS[event.key] ?? event.key];
   const act = (action) => {
     event.preventDefault();
     if (!event.repeat) action();
   };
   if (event.ctrlKey || event.metaKey || event.isComposing) return;
-  if (typedAhead !== null && target === box && /^\d$/.test(key)) {
-    act(() => (typedAhead += key));
+  if (onMenuKey(event)) {
+    event.preventDefault();
   } else if (event.altKey) {
-    if (event.code === "KeyN") act(() => byId("note")?.focus());
-    else if (event.code in WITH_ALT) act(() => byId(WITH_ALT[event.code])?.click());
-  } else if (key === "Enter" && target.closest("#desk")) {
-    if (event.repeat || performance.now() < blindUntil) event.preventDefault();
-  } else if (key === "Escape") {
-    box?.focus();
-    box?.select();
+    if (code in WITH_ALT) act(WITH_ALT[code]);
+  } else if (key === "Escape" && box) {
+    choose("corrected");
+    box.select();
+    box.focus();
   } else if (target === box || !target.matches("input:not([type=checkbox])")) {
     // Wherever the focus has wandered, these keys belong to the box.
-    if (key in STEPS && (target === box || key === "+")) act(() => (box?.focus(), step(STEPS[key])));
-    else if (key in COMMANDS && !isHalfTyped(box)) act(() => byId(COMMANDS[key])?.click());
-    else if (/^\d$/.test(key) && target !== box) box?.focus();
+    const command = digit ? null : COMMANDS[key] ?? (target === box ? ARROWS[key] : null);
+    if (digit || command) box?.focus();
+    if (digit && typedAhead !== null) act(() => (typedAhead += digit));
+    else if (digit && event.key !== "Process" && box) act(() => type(digit));
+    else if (command) act(() => isMeant(key, box) && typedAhead === null && command());
+  }
+}
+
+// An input method's key cannot be held back, so what it typed is taken out again.
+function onNumberInput(event) {
+  const box = event.target;
+  if (event.isComposing) return;
+  const key = TYPED_AS[box.value] ?? box.value;
+  if (!(key in COMMANDS)) return startAfresh();
+  box.value = beforeComposing;
+  box.select();
+  COMMANDS[key]();
+}
+
+// Before it is sent, so that Enter repeats this very choice if the sending fails.
+function onSubmit(event) {
+  const { submitter, target } = event;
+  if (target.id !== "decision" || !submitter) return;
+  if (submitter.name === "pick") byId("number").value = submitter.value;
+  choose({ pick: "corrected", outcome: submitter.value }[submitter.name] ?? byId("outcome").value);
+  if (!byId("reason-wanted").hidden && !byId("note").value.trim()) {
+    event.preventDefault();
+    event.stopPropagation();
+    byId("note").focus();
+    announce(byId("reason-wanted").textContent);
+  } else if (submitter.id !== "save") {
+    // Later, because htmx forgets which button was pressed once that loses the focus.
+    setTimeout(() => (byId("number")?.focus(), byId("number")?.select()));
   }
 }
 
 function begin() {
   const field = document.querySelector("#desk [autofocus]");
   field?.focus();
-  // Selected, so that typing replaces it: the numpad has no backspace.
+  // Selected, so that typing replaces it: the number pad has no backspace.
   field?.select?.();
-  markChosen();
+  if (!byId("number")) return;
+  showChoice();
+  // Digits that were begun before an interruption can be finished.
+  if (field.id === "number" && /^\d{1,8}$/.test(field.value) && field.value !== field.defaultValue) {
+    field.setSelectionRange(field.value.length, field.value.length);
+  }
 }
 
 if (byId("desk")) {
   const desk = byId("desk");
-  document.addEventListener("keydown", onKey);
-  desk.addEventListener("input", ({ target }) => {
-    if (target.id === "number") startAfresh();
-    blindUntil = 0;
-    markChosen();
-  });
-  desk.addEventListener("click", (event) => {
-    if (event.detail > 1 && event.target.closest("button")) {
-      event.preventDefault();
-      event.stopPropagation();
-      begin();
-    } else if (event.detail && event.target.id === "paper") {
-      byId("number").focus();
-    }
-  }, true);
+  document.addEventListener("keydown", onKey, true);
+  desk.addEventListener("submit", onSubmit, true);
+  desk.addEventListener("beforeinput", ({ target }) => target.id === "number" && (beforeComposing = target.value.replace(/\D/g, "")));
+  for (const name of ["input", "compositionend"]) {
+    desk.addEventListener(name, (event) => event.target.id === "number" && onNumberInput(event));
+  }
+  desk.addEventListener("click", (event) => event.detail && event.target.id === "paper" && byId("number").focus());
   desk.addEventListener("htmx:beforeRequest", ({ detail }) => {
     if (detail.target !== desk) return;
-    sentAt = performance.now();
     typedAhead = "";
     detail.xhr.addEventListener("loadend", () => (typedAhead = null));
   });
   desk.addEventListener("htmx:afterSettle", ({ target, detail }) => {
     if (target !== desk) return;
-    blindUntil = Math.max(sentAt + DOUBLE_PRESS, performance.now() + TIME_TO_SEE);
+    history.replaceState(null, "", location.pathname); // The address may name the cheque that has gone.
     begin();
     if (typedAhead && detail.xhr.status === 200 && byId("number")) {
       byId("number").value = typedAhead;

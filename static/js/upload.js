@@ -1,13 +1,140 @@
-// Dropping files anywhere on the page, and the progress of an upload.
-const form = document.getElementById("upload");
+// The list of files to upload. Each is a form of its own, and they are sent one after the other.
+import { keep, recall } from "./drafts.js";
 
-if (form) {
-  const chooser = form.elements.files;
-  const bar = form.querySelector("#sending progress");
-  const caption = form.querySelector("#sending small");
-  const importing = document.getElementById("importing");
-  let ticker;
+const byId = (id) => document.getElementById(id);
+const [form, list, template] = ["upload", "upload-list", "upload-item"].map(byId);
+const DETAILS = ["scanner", "counted"];
 
+const items = () => [...list.children];
+const fileOf = (item) => item.elements.files.files[0];
+const subjectOf = (item) => `upload of ${item.querySelector(".name").textContent}`;
+// A refused file stays behind, unless it is given a reason to be taken.
+const isDue = (item) => !item.querySelector("[data-taken], [data-refused]") || item.elements.reason?.value.trim();
+
+function refuse(place, sentence) {
+  const note = Object.assign(document.createElement("p"), { className: "note error", role: "alert", textContent: sentence });
+  note.dataset.refused = "";
+  place.replaceChildren(note);
+}
+
+// The form's own two fields are for the first file to come, and step aside while any is waiting.
+const pair = form?.querySelector(".pair");
+const own = (name) => pair.querySelector(`[name=${name}]`);
+function showOwnFields() {
+  if (items().some((item) => item.querySelector(".pair"))) pair.remove();
+  else if (!pair.isConnected) byId("results").before(pair);
+}
+
+function add(name, file) {
+  const item = template.content.firstElementChild.cloneNode(true);
+  item.querySelector(".name").textContent = item.ariaLabel = name;
+  item.elements.press.value += ` ${Math.random()}`;
+  if (file) {
+    const chosen = new DataTransfer();
+    chosen.items.add(file);
+    item.elements.files.files = chosen.files;
+  }
+  const draft = recall(subjectOf(item)) ?? {};
+  item.elements.scanner.value = draft.scanner ?? own("scanner").value;
+  item.elements.counted.value = draft.counted ?? own("counted").value;
+  own("counted").value = "";
+  list.append(item);
+  htmx.process(item);
+  byId("results").replaceChildren();
+  showOwnFields();
+  return item;
+}
+
+function remove(item) {
+  item.remove();
+  showOwnFields();
+}
+
+function addFile(file, isFolder) {
+  for (const item of items().filter((item) => fileOf(item)?.name === file.name && !item.matches(".htmx-request"))) {
+    const { size, lastModified } = fileOf(item);
+    const isSame = size === file.size && lastModified === file.lastModified;
+    if (isSame || item.querySelector("[data-refused]")) item.remove();
+  }
+  const item = add(file.name, file);
+  if (isFolder) refuse(item.querySelector(".result"), template.dataset.folder);
+}
+
+// Pasted text is in the list only while it can be seen.
+function listPastedText() {
+  const box = form.elements.text;
+  const text = box.closest("details").open && box.value.trim() ? box.value : "";
+  let item = items().find((item) => !fileOf(item) && !item.querySelector("[data-taken]"));
+  if (!text) return item && remove(item);
+  item ??= add(template.dataset.pasted);
+  if (item.elements.text.value !== text) item.querySelector(".result").replaceChildren();
+  item.elements.text.value = text;
+}
+
+async function canBeRead(item) {
+  try {
+    await fileOf(item)?.slice(0, 1).arrayBuffer();
+    return true;
+  } catch {
+    refuse(item.querySelector(".result"), template.dataset.changed);
+    return false;
+  }
+}
+
+// Resolves to the request, once it has ended in any way.
+function send(item) {
+  const [bar, caption] = item.querySelector(".while-busy").children;
+  item.elements.in_list.value = items().length > 1 ? "on" : "";
+  return new Promise((resolve) => {
+    item.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
+      const ticker = setInterval(() => htmx.trigger(byId("importing"), "tick"), 1000);
+      xhr.upload.addEventListener("progress", ({ loaded, total }) => {
+        bar.value = loaded / total;
+        const { uploading, reading } = template.dataset;
+        caption.textContent = loaded < total ? uploading.replace("{percent}", `${Math.floor(100 * bar.value)} %`) : reading;
+      });
+      xhr.addEventListener("loadend", () => {
+        clearInterval(ticker);
+        byId("importing").replaceChildren();
+        resolve(xhr);
+      });
+    }, { once: true });
+    htmx.trigger(item, "send");
+  });
+}
+
+function finish(item) {
+  keep(subjectOf(item));
+  item.querySelector(".pair").remove();
+  if (!fileOf(item)) form.elements.text.value = "";
+  showOwnFields();
+}
+
+let isSending = false;
+async function sendAll() {
+  const due = items().filter(isDue);
+  if (isSending || !due.every((item) => item.reportValidity())) return;
+  if (!items().length) refuse(byId("results"), template.dataset.nothing);
+  isSending = true;
+  for (const item of due) {
+    if (!item.isConnected || !(await canBeRead(item))) continue;
+    const xhr = await send(item);
+    const leadsTo = xhr.getResponseHeader("HX-Redirect");
+    if (item.querySelector("[data-taken]")) finish(item);
+    if (leadsTo?.includes("ended=")) keep(form.getAttribute("action"), { ...recall(subjectOf(item)), text: form.elements.text.value });
+    else if (leadsTo) [subjectOf(item), form.getAttribute("action")].forEach((subject) => keep(subject));
+    if (leadsTo) return;
+    if (!xhr.status) break;
+  }
+  isSending = false;
+}
+
+function keepDetails({ target: { form: item } }) {
+  if (!item.elements.scanner) return;
+  keep(subjectOf(item), Object.fromEntries(DETAILS.map((name) => [name, item.elements[name].value])));
+}
+
+function listenForDrops() {
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   document.addEventListener("dragover", (event) => {
     if (!hasFiles(event)) return;
@@ -19,30 +146,39 @@ if (form) {
     if (!hasFiles(event)) return;
     event.preventDefault();
     form.classList.remove("dragging");
-    chooser.files = event.dataTransfer.files;
-    form.querySelector("button.primary").focus();
+    for (const dropped of [...event.dataTransfer.items].filter(({ kind }) => kind === "file")) {
+      addFile(dropped.getAsFile(), dropped.webkitGetAsEntry()?.isDirectory);
+    }
+    byId("send").focus();
   });
+}
 
-  form.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
-    if (target !== form) return;
-    importing.textContent = "";
-    xhr.upload.addEventListener("progress", ({ loaded, total }) => {
-      bar.value = loaded / total;
-      const { uploading, reading } = caption.dataset;
-      const percent = `${Math.floor(100 * bar.value)} %`;
-      caption.textContent = loaded < total ? uploading.replace("{percent}", percent) : reading;
-    });
-    ticker = setInterval(() => htmx.trigger(importing, "tick"), 1000);
+if (form) {
+  const chooser = form.elements.files;
+  chooser.addEventListener("change", () => {
+    [...chooser.files].forEach((file) => addFile(file));
+    chooser.value = "";
   });
-  form.addEventListener("htmx:afterRequest", ({ target, detail }) => {
-    if (target !== form) return;
-    clearInterval(ticker);
-    // Only the refused files stay chosen, so that sending again cannot repeat the others.
-    const taken = [...form.querySelectorAll("[data-taken]")].map((note) => Number(note.dataset.taken));
-    if (!taken.length || detail.xhr.status !== 200) return;
-    const refused = new DataTransfer();
-    [...chooser.files].forEach((file, at) => taken.includes(at) || refused.items.add(file));
-    if (taken.includes(chooser.files.length)) form.elements.text.value = "";
-    chooser.files = refused.files;
+  form.elements.text.addEventListener("input", listPastedText);
+  form.querySelector("details").addEventListener("toggle", listPastedText);
+  listenForDrops();
+
+  byId("uploads").addEventListener("submit", (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    listPastedText();
+    sendAll();
+  }, true);
+  list.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("input") && !event.isComposing) sendAll();
+  });
+  list.addEventListener("input", keepDetails);
+  list.addEventListener("htmx:configRequest", ({ target }) => keepDetails({ target: target.elements.press }));
+  list.addEventListener("click", ({ target }) => {
+    if (!target.matches(".remove") || target.form.matches(".htmx-request")) return;
+    if (!fileOf(target.form)) form.elements.text.value = "";
+    keep(subjectOf(target.form));
+    remove(target.form);
+    byId("send").focus();
   });
 }

@@ -1,9 +1,11 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from scans.decoder import simulator
 from scans.models import Decision, Entry, Event
 from scans.views.accounts import first_run_path
-from scans.workflow import approval, claims, delivery, rules
+from scans.workflow import alerts, approval, claims, delivery, rules
+from scans.workflow.errors import Refused
 from tests.cast import FILE, amend, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
@@ -58,13 +60,16 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     rules.load_register(admin, name="accounts.txt", chunks=[b"345882865\n123456789\n"])
     delivery.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
-    fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30)
+    fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt")
     waiting = work_through(reviewer, upload(reviewer, b"9\n" + FILE + scanned(CLEAN), counted=9))
     approval.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
+    twice = upload(reviewer, simulator.simulate(10) * 2)
+    alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
     claims.claim_next(reviewer)
     page = visit(admin, "/")
     paths = [
-        *("/", "/scanners/", "/audit/", "/settings/", f"/search/?q={CLEAN}"),
+        *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
+        *("/scanners/", "/audit/", "/settings/", f"/search/?q={CLEAN}"),
         *(
             f"/batches/{fresh.pk}/{end}"
             for end in ("", "draft/", "pull-list/", "sheet/", "entries/2/")
@@ -79,6 +84,7 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     found = violations_on(page, paths)
     page.keyboard.type("123\n")
     page.locator("[aria-invalid]").wait_for()
+    page.keyboard.type("-2")
     found += violations(page)
     page.goto("/check/")
     for text, result in (

@@ -4,10 +4,10 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from scans.models import Basis, Decision
-from scans.workflow import review
+from scans.workflow import claims, review
 from tests.browser.chromium import sign_in
 from tests.cast import decide, entry, upload
-from tests.drawing import SMUDGED, scanned
+from tests.drawing import AMBIGUOUS, SMUDGED, scanned
 
 pytestmark = pytest.mark.any_database
 
@@ -26,9 +26,8 @@ def box(page):
 def numpad(page, *keys):
     for key in keys:
         if key.isdigit():
-            # Playwright's keyboard has Num Lock off, which Shift reverses.
-            for digit in key:
-                page.keyboard.press(f"Shift+Numpad{digit}")
+            for digit in key:  # Playwright's keyboard has Num Lock off.
+                page.keyboard.press(f"Numpad{digit}")
         else:
             page.keyboard.press(f"Numpad{key}")
 
@@ -80,11 +79,75 @@ def test_the_other_outcomes_the_note_and_the_paper_have_keys(visit, reviewer, ba
     ]
 
 
-def test_a_slip_of_the_finger_in_a_number_is_no_command(visit, reviewer, batch):
+@pytest.mark.parametrize("slip", ["Add", "Divide", "Multiply", "Subtract"])
+@pytest.mark.parametrize("after", [0, 4, 9])
+def test_a_brushed_key_never_stores_another_number(visit, reviewer, slip, after):
+    batch, number = upload(reviewer, scanned(SMUDGED)), "677853343"
     page = visit(reviewer, "/review/")
-    numpad(page, "34", "Divide", "Multiply")
-    expect(box(page)).to_have_value("34/*")
+    for at in range(10):
+        if at == after:
+            numpad(page, slip)
+            page.wait_for_timeout(200 * (at == 0))
+        numpad(page, *number[at : at + 1])
+    numpad(page, "Enter")
+    if (slip, after) == ("Subtract", 9):  # The first Enter closed the menu.
+        numpad(page, "Enter")
+    expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
+    assert entry(batch, 1).report_line == number
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome", "line", "note"),
+    [
+        (["111111111", "Subtract", "1"], "invalid", "111111111 ERR", ""),
+        (["Subtract", "2"], "unresolved", "?45882865 ILL", "The cheque is not in the bundle."),
+        (["Subtract", "4"], "set_aside", "????????? ILL", "It is no cheque."),
+    ],
+)
+def test_every_outcome_is_on_the_number_pad(visit, reviewer, batch, keys, outcome, line, note):
+    page = visit(reviewer, "/review/")
+    numpad(page, "Subtract", "6", "Enter", *keys, "Enter")
+    shows(page, 3)
+    made = Decision.objects.get()
+    assert (made.outcome, made.report_line, made.note, made.basis) == (outcome, line, note, "paper")
+
+
+def test_a_chinese_input_method_can_skip(visit, reviewer, batch):
+    page = visit(reviewer, "/review/")
+    page.keyboard.insert_text("、")
+    shows(page, 3)
+
+
+def test_a_number_keyed_after_escape_is_a_correction(visit, reviewer, batch):
+    page = visit(reviewer, "/review/")
+    page.keyboard.press("Alt+u")
+    expect(page.get_by_role("button", name="Save as unresolved")).to_be_visible()
+    page.keyboard.press("Escape")
+    numpad(page, "457508000", "Enter")
+    shows(page, 3)
+    assert (entry(batch, 2).report_line, entry(batch, 2).decision.note) == ("457508000", "")
+
+
+def test_enter_repeats_an_outcome_that_did_not_reach_the_server(visit, reviewer, batch):
+    page = visit(reviewer, entry(batch, 3).review_url())
+    page.route("**/review/", lambda route: route.abort(), times=1)
+    page.keyboard.press("Alt+i")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.keyboard.press("Enter")
     shows(page, 2)
+    assert entry(batch, 3).decision.outcome == "invalid"
+
+
+@pytest.mark.parametrize("wait", [0, 150])
+def test_alt_i_twice_marks_one_cheque(visit, reviewer, wait):
+    upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
+    page = visit(reviewer, "/review/")
+    page.keyboard.press("Alt+i")
+    page.wait_for_timeout(wait)
+    page.keyboard.press("Alt+i")
+    page.wait_for_timeout(PAUSE)
+    shows(page, 2)
+    assert Decision.objects.count() == 1
 
 
 @pytest.mark.parametrize("how", ["at once", "as the next appears", "held down", "double click"])
@@ -128,9 +191,57 @@ def test_two_people_in_conflict(visit, reviewer, colleague, batch):
     expect(box(mine)).to_have_value("457508000")
     assert entry(batch, 2).report_line == "345882865"
     mine.wait_for_timeout(PAUSE)
-    mine.keyboard.press("Enter")
+    with mine.expect_response("**/review/"):
+        numpad(mine, "000000051", "Enter")
+    expect(box(mine)).to_have_value("000000051")
+    assert entry(batch, 2).report_line == "345882865"
+    mine.wait_for_timeout(PAUSE)
+    numpad(mine, "Subtract", "9", "Enter")
     shows(mine, 3)
+    assert entry(batch, 2).report_line == "000000051"
+
+
+def test_after_a_session_ends_the_same_cheque_returns_with_all_that_was_chosen(
+    visit, reviewer, colleague, batch
+):
+    page = visit(reviewer, "/review/")
+    with page.expect_response("**/paper/"):
+        page.keyboard.press("Alt+p")
+    Session.objects.update(expire_date=timezone.now())
+    claims.release_own_claim(reviewer)
+    claims.claim_next(colleague)
+    page.keyboard.press("Alt+u")
+    page.keyboard.type("Wet\n")
+    sign_in(page, "reviewer")
+    shows(page, 2)
+    expect(page.locator(".note.warning")).to_contain_text("colleague has this cheque now")
+    page.keyboard.press("Enter")
+    shows(page, 3)
+    made = Decision.objects.get()
+    assert (made.entry.position, made.outcome, made.note, made.basis) == (
+        *(2, "unresolved", "Wet", "paper"),
+    )
+
+
+def test_digits_survive_back(visit, reviewer, batch):
+    page = visit(reviewer, "/review/")
+    numpad(page, "4575")
+    page.get_by_role("link", name="no. 1").click()
+    page.go_back()
+    shows(page, 2)
+    numpad(page, "08000", "Enter")
+    shows(page, 3)
     assert entry(batch, 2).report_line == "457508000"
+
+
+def test_a_hung_save_says_so(visit, reviewer, batch):
+    page, held = visit(reviewer, "/review/"), []
+    page.route("**/review/", lambda route: held.append(route), times=1)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("slow to answer")
+    held[0].continue_()
+    shows(page, 3)
+    expect(page.get_by_role("alert")).to_be_hidden()
 
 
 def test_an_expired_session_is_plain_and_keeps_what_was_typed(visit, reviewer, batch):
@@ -195,15 +306,14 @@ def test_the_loop_works_without_javascript(visit, reviewer, batch):
 
 
 @pytest.mark.parametrize("scripts", [True, False])
-def test_enter_repeats_the_outcome_that_was_chosen(visit, reviewer, colleague, batch, scripts):
+def test_overruling_saves_the_outcome_that_was_chosen(visit, reviewer, colleague, batch, scripts):
     page = visit(reviewer, "/review/", java_script_enabled=scripts)
     page.get_by_role("button", name="Leave unresolved").click()
-    page.get_by_label("give a reason").fill("Lost.")
-    decide(colleague, batch, 2, "345882865")
+    page.get_by_label("Give a reason").fill("Lost.")
+    decide(colleague, batch, 2, "345882865", on_paper=True)
     page.get_by_label("Note").press("Enter")
-    expect(page.locator(".note.error")).to_contain_text("after all (left unresolved)")
-    page.wait_for_timeout(PAUSE)
-    box(page).press("Enter")
+    expect(page.locator(".note.error")).to_contain_text("colleague had the paper")
+    page.get_by_role("button", name="Overrule colleague").click()
     shows(page, 3)
     assert entry(batch, 2).report_line == "?45882865 ILL"
 

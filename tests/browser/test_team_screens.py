@@ -1,9 +1,11 @@
+import os
+
 import pytest
 from playwright.sync_api import expect
 
-from scans.models import Batch
+from scans.models import Action, Batch, Event
 from tests.cast import FILE, decide, entry, reopen, upload
-from tests.drawing import CLEAN, scanned
+from tests.drawing import CLEAN, SMUDGED, scanned
 
 pytestmark = pytest.mark.any_database
 
@@ -30,6 +32,11 @@ def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer,
     expect(page.locator("#entry-3")).to_contain_text("colleague has decided")
     expect(typing).to_have_value("490067719")
     expect(typing).to_be_focused()
+    with page.expect_response("**/correct/"):
+        page.keyboard.press("Enter")
+    assert entry(batch, 3).report_line == "490067115"
+    page.get_by_role("button", name="Overrule colleague").click()
+    expect(page.locator("#entry-3")).to_contain_text("by reviewer")
 
 
 def test_the_list_updates_itself(visit, reviewer, colleague):
@@ -40,36 +47,80 @@ def test_the_list_updates_itself(visit, reviewer, colleague):
     expect(page.get_by_label("Scanner name")).to_have_value("Post ro")
 
 
-def test_many_files_each_get_a_verdict_and_a_copy_can_be_forced(visit, reviewer, batch):
-    page = visit(reviewer, "/")
-    files = [file("new.txt", scanned(CLEAN)), file("copy.txt", FILE), file("blank.txt", b"")]
-    page.get_by_label("Scanner files").set_input_files(files)
-    page.get_by_role("button", name="Upload").click()
-    expect(page.locator("#results .error")).to_have_count(2)
-    expect(page.locator("#batches")).to_contain_text("new.txt")
-    page.get_by_label("Reason to take it again").fill("Standing orders")
-    page.get_by_role("button", name="Upload").click()
-    expect(page.locator("#results .success")).to_contain_text("copy.txt")
-    expect(page.locator("#results")).not_to_contain_text("new.txt")
-    assert sorted(each.name for each in Batch.objects.all()) == [
-        "copy.txt",
-        "monday.txt",
-        "new.txt",
-    ]
-
-
-def test_a_dropped_file_waits_for_the_button(visit, reviewer):
-    page = visit(reviewer, "/")
+def drop(page, name, content):
     dropped = page.evaluate_handle(
-        "text => { const data = new DataTransfer(); data.items.add(new File([text], 'drop.txt'));"
-        " return data; }",
-        FILE.decode(),
+        "([name, text]) => { const data = new DataTransfer();"
+        " data.items.add(new File([text], name)); return data; }",
+        [name, content.decode()],
     )
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})
+
+
+def names():
+    return sorted(Batch.objects.values_list("name", flat=True))
+
+
+def test_each_file_in_the_list_has_its_own_details_result_and_reason(visit, reviewer, batch):
+    page = visit(reviewer, "/")
+    page.get_by_label("Scanner name").fill("Post room")
+    files = [file("new.txt", scanned(CLEAN)), file("copy.txt", FILE), file("blank.txt", b"")]
+    page.get_by_label("Scanner files").set_input_files(files)
+    drop(page, "copy too.txt", FILE)
+    drop(page, "unwanted.txt", scanned(CLEAN, CLEAN))
+
+    def item(name):
+        return page.get_by_role("form", name=name, exact=True)
+
+    item("unwanted.txt").get_by_role("button", name="Remove").click()
+    item("new.txt").get_by_label("Cheques counted").fill("2")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#upload-list .error")).to_have_count(3)
+    expect(item("new.txt")).to_contain_text("2 cheques were counted, but the file holds 1")
+
+    item("copy.txt").get_by_label("Reason to take it again").fill("Standing orders")
+    page.keyboard.press("Enter")
+    expect(item("copy.txt").locator(".success")).to_be_visible()
+    assert names() == ["copy.txt", "monday.txt", "new.txt"]
+    assert Batch.objects.filter(scanner="Post room").count() == 2
+    assert Event.objects.filter(action=Action.REFUSED).count() == 3  # None was sent again.
+
+
+def test_a_dropped_file_waits_for_the_button_and_hidden_text_stays_behind(visit, reviewer):
+    page = visit(reviewer, "/")
+    page.get_by_text("Paste text instead").click()
+    page.keyboard.insert_text(scanned(CLEAN).decode())
+    page.get_by_text("Paste text instead").click()
+    expect(page.locator(".upload-item")).to_have_count(0)
+    drop(page, "drop.txt", FILE)
     expect(page.get_by_role("button", name="Upload")).to_be_focused()
     assert not Batch.objects.exists()
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="drop.txt")).to_be_visible()
+    assert names() == ["drop.txt"]
+
+
+def test_a_file_that_changed_after_it_was_chosen_is_named(visit, reviewer, tmp_path):
+    page, path = visit(reviewer, "/"), tmp_path / "scan.txt"
+    path.write_bytes(FILE)
+    os.utime(path, (0, 1e9))
+    page.get_by_label("Scanner files").set_input_files(path)
+    path.write_bytes(FILE * 2)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator(".upload-item")).to_contain_text("changed or moved after you chose it")
+    page.get_by_label("Scanner files").set_input_files(path)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("heading", name="scan.txt")).to_be_visible()
+
+
+def test_sending_back_after_a_refused_approval_approves_nothing(visit, approver, reviewer, ready):
+    page = visit(approver, f"/batches/{ready.pk}/approve/")
+    decide(reviewer, ready, 3, "490067115")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_text("changed after you opened")).to_be_visible()
+    page.locator("summary", has_text="Send back").first.click()
+    page.keyboard.type("Find the paper\n")
+    expect(page.get_by_text("1 cheque is still open")).to_be_visible()
+    assert Event.objects.filter(action=Action.REFUSED).count() == 1
 
 
 def test_an_approver_sends_an_entry_back(visit, approver, ready):
@@ -98,13 +149,26 @@ def test_numbers_get_their_verdict_as_they_are_typed(visit, reviewer):
     assert page.url.endswith("/check/")
 
 
-def test_rows_that_a_colleague_decides_leave_the_open_tab(visit, reviewer, colleague, batch):
-    page = visit(reviewer, f"{batch.get_absolute_url()}?show=open")
-    page.get_by_label("Number for cheque 3").fill("4900")
-    decide(colleague, batch, 2, "345882865")
-    reopen(colleague, batch, 5)
-    expect(page.locator("tbody td.num")).to_have_text(["3", "4", "5"], **A_POLL)
-    expect(page.get_by_label("Number for cheque 3")).to_be_focused()
+def test_no_row_moves_when_a_colleague_saves(visit, reviewer, colleague):
+    batch = upload(reviewer, scanned(SMUDGED, SMUDGED, CLEAN, SMUDGED))
+    page = visit(reviewer, batch.get_absolute_url())
+    button = page.locator("#entry-4").get_by_role("button", name="Use")
+    before = button.bounding_box()
+    decide(colleague, batch, 1, "345882865", note="A long note. " * 20)
+    reopen(colleague, batch, 3)
+    expect(page.locator("#entry-1")).to_contain_text("by colleague", **A_POLL)
+    assert button.bounding_box() == before
+    page.get_by_role("link", name="Bring this list up to date").click()
+    expect(page.locator("tbody td.num")).to_have_text(["2", "3", "4"])
+
+
+def test_an_old_verdict_never_stands_beside_a_new_number(visit, reviewer):
+    page = visit(reviewer, "/check/")
+    page.keyboard.type("345882865")
+    expect(page.locator("#answers")).to_contain_text("Valid")
+    page.route("**/check/", lambda route: route.abort())
+    page.keyboard.type("1")
+    expect(page.locator("#answers")).not_to_contain_text("Valid")
 
 
 def test_a_row_records_the_paper_switch_that_is_on_its_own_page(visit, reviewer, batch):

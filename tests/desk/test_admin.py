@@ -73,7 +73,7 @@ def test_a_batchs_notices_are_in_words(as_, auditor, batch):
 def test_admin_has_the_desks_header(as_, auditor):
     def header(path):
         page = as_(auditor).get(path).text
-        found = re.search('<header class="bar">.*?</header>', page, re.DOTALL)[0]
-        return re.sub(r'(aria-current|value)="\w*"', "", found)
+        found = re.search('<header class="bar".*?</header>', page, re.DOTALL)[0]
+        return re.sub(r'(aria-current|value)="[\w-]*"', "", found)
 
     assert header("/admin/scans/batch/") == header("/")

@@ -1,3 +1,4 @@
+import html
 import re
 
 import pytest
@@ -7,7 +8,7 @@ from scans.decoder import simulator
 from scans.models import Action, Basis, Event, State
 from scans.workflow import claims, in_bulk, review, rules
 from scans.workflow.errors import Refused
-from tests.cast import FILE, approve, decide, entry, upload
+from tests.cast import FILE, approve, decide, entry, upload, words
 from tests.drawing import CLEAN, SMUDGED, report, scanned
 
 
@@ -31,12 +32,12 @@ def test_the_entries_are_filtered(as_, reviewer, batch, shown, expected):
     assert positions(as_(reviewer).get(f"/batches/{batch.pk}/?show={shown}")) == expected
 
 
-@pytest.mark.parametrize(("start", "link"), [("", "next"), ("?to=end", "prev")])
+@pytest.mark.parametrize(("start", "link"), [("?show=all", "next"), ("?to=end", "prev")])
 def test_paging_shows_every_entry_once(as_, reviewer, start, link):
     batch, client, seen = upload(reviewer, simulator.simulate(60)), as_(reviewer), []
     query = [start]
     while query:
-        response = client.get(f"/batches/{batch.pk}/{query[0]}")
+        response = client.get(f"/batches/{batch.pk}/{html.unescape(query[0])}")
         seen += positions(response)
         query = re.findall(f'href="([^"]*)" rel="{link}"', response.text)
     assert sorted(seen) == list(range(1, 61))
@@ -127,8 +128,8 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 QUERIES = {
     "/": 9,
-    "/batches/{}/": 8,
-    "/batches/{}/?show=decided&to=end": 8,
+    "/batches/{}/": 9,
+    "/batches/{}/?show=decided&to=end": 9,
     "/review/": 9,
     f"/search/?q={CLEAN}": 4,
 }
@@ -145,3 +146,57 @@ def test_query_counts_are_fixed(as_, reviewer, django_assert_num_queries, copies
         client.get(path.format(batch.pk))
         with django_assert_num_queries(queries, info=path):
             assert client.get(path.format(batch.pk)).status_code == 200
+
+
+def test_a_batch_opens_on_its_open_cheques_and_its_tabs_count_down(as_, reviewer, batch):
+    client = as_(reviewer)
+    decide(reviewer, batch, 3, "490067719")
+    page = client.get(batch.get_absolute_url())
+    assert positions(page) == [2, 4]
+    assert re.findall(r"(\w+) <small> (\d left of \d)", words(page)) == [
+        *(("ERR", "0 left of 1"), ("ILL", "2 left of 2"), ("Ambiguous", "0 left of 1"))
+    ]
+    assert positions(client.get(entry(batch, 1).url_in_batch())) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("query", ["from=2", "from=5", "to=4", "to=1"])
+def test_no_link_leads_to_an_empty_page(as_, reviewer, batch, query):
+    page = as_(reviewer).get(f"/batches/{batch.pk}/?show=open&{query}")
+    assert positions(page) == [2, 3, 4]
+    assert not re.findall('rel="(prev|next)"', page.text)
+
+
+def test_a_long_pull_list_is_printed_whole(as_, reviewer):
+    batch = upload(reviewer, scanned(SMUDGED) * 631)
+    assertContains(as_(reviewer).get(f"/batches/{batch.pk}/pull-list/"), "write-in", count=631)
+
+
+def test_without_scripts_a_typo_returns_to_its_row(as_, reviewer, batch):
+    form = {"seen": 0, "number": "49006771", "show": "open"}
+    page = as_(reviewer).post(f"/batches/{batch.pk}/entries/3/correct/", form, follow=True)
+    assert page.redirect_chain[0][0].endswith("#entry-3")
+    assertContains(page, 'name="number" value="49006771"')
+    assertContains(page, "this has 8")
+
+
+def test_an_untick_makes_the_cheque_doubted_for_everyone(as_, reviewer, colleague, sure):
+    form = {"offered": [2, 6, 7, 8], "accept": [2, 7, 8], "last": 8}
+    as_(reviewer).post(f"/batches/{sure.pk}/sheet/", form)
+    assertContains(as_(colleague).get(f"/batches/{sure.pk}/sheet/"), "No more sure suggestions")
+    assertContains(as_(colleague).get(sure.get_absolute_url()), "Doubted by reviewer")
+    assert (entry(sure, 6).is_open, entry(sure, 6).preselection) == (True, "")
+
+
+def test_a_bulk_step_can_be_undone_after_the_last_cheque_has_closed(as_, reviewer, sure):
+    in_bulk.accept_suggestions(reviewer, batch=sure, positions=[2, 6, 7, 8])
+    in_bulk.leave_the_rest(reviewer, batch=sure, reason="Cut-off.")
+    page = as_(reviewer).get(sure.get_absolute_url())
+    assertContains(page, "Undo the last page of suggestions")
+    assertContains(page, "Undo leaving the rest")
+
+
+@pytest.mark.parametrize("part", ["VIEW", "zürich", "(süd)"])
+def test_the_filter_ignores_case_and_matches_parts(as_, reviewer, part):
+    upload(reviewer, name="ZÜRICH.txt", scanner="Filiale (SÜD)")
+    assertContains(as_(reviewer).get("/", {"name": part}), 'id="batch-')
+    assertNotContains(as_(reviewer).get("/", {"name": "z.rich"}), 'id="batch-')

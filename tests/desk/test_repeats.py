@@ -199,7 +199,9 @@ def test_a_batch_that_arrives_during_the_search_is_compared_too(reviewer, monkey
 
 def test_a_phantom_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
     form = {"entry": entry(batch, 2).pk, "seen": 0, "outcome": "set_aside"}
-    assertContains(as_(reviewer).post("/review/", form), "give a reason", status_code=422)
+    assertContains(
+        as_(reviewer).post("/review/", form), "data-announce>\n      Give a reason", status_code=422
+    )
     as_(reviewer).post("/review/", form | {"note": "A paying-in slip."})
     phantom = batch.entries.decided().with_risk().get()
     assert (phantom.report_line, phantom.risk, phantom.decision.twin) == (

@@ -84,6 +84,9 @@ def test_skipped_entries_come_back_last(as_, reviewer, batch):
         (3, {"outcome": "invalid"}, "490067715 ERR"),
         (2, {"outcome": "invalid", "number": "111111111"}, "111111111 ERR"),
         (2, {"outcome": "unresolved", "note": "Lost.", "number": "345882865"}, "?45882865 ILL"),
+        (2, {"outcome": "not_in_bundle"}, "?45882865 ILL"),
+        (2, {"outcome": "no_cheque", "number": "345882865"}, "????????? ILL"),
+        (3, {"outcome": "unresolved", "pick": "490067719"}, "490067719"),
         (1, {"outcome": "unresolved", "note": "Doubted."}, "????????? ILL"),
     ],
 )
@@ -100,7 +103,8 @@ def test_each_outcome_gives_its_report_line(as_, reviewer, batch, position, fiel
         ({"number": "34588286²"}, "is not a digit"),
         ({"number": ""}, "Type the number"),
         ({"number": "345882865", "outcome": "invalid"}, "passes the checksum"),
-        ({"number": "3458", "outcome": "unresolved"}, "give a reason"),
+        ({"number": "3458", "outcome": "unresolved"}, "data-announce>\n      Give a reason"),
+        ({"number": "", "outcome": "unresolved", "note": "345 882 865"}, "reason in words"),
     ],
 )
 def test_a_slip_is_named_and_stays_in_the_box(as_, reviewer, batch, fields, message):
@@ -202,3 +206,49 @@ def test_an_approver_is_warned_before_a_first_decision(as_, approver, batch):
     assert "you cannot approve it. </p>" in words(as_(approver).get("/review/"))
     decide(approver, batch, 2, "345882865")
     assertNotContains(as_(approver).get("/review/"), "you cannot approve")
+
+
+def undo_the_last(client, person):
+    return client.post("/review/undo/", {"event": review.last_undoable(person).event_id})
+
+
+def test_undo_keeps_each_cheque_mine_and_gives_back_my_note(as_, reviewer, colleague, ready):
+    client = as_(reviewer, htmx=True)
+    assertContains(undo_the_last(client, reviewer), 'name="note" value="Torn."')
+    undo_the_last(client, reviewer)
+    assert claims.claim_next(colleague) is None
+    seen = entry(ready, 3).last_decision_id
+    assertContains(save(client, ready, 3, number="490067719", seen=seen), "Cheque 4<")
+
+
+def test_undo_passes_over_what_a_colleague_has_reopened(as_, reviewer, colleague, ready):
+    named = review.last_undoable(reviewer).event_id
+    reopen(colleague, ready, 4)
+    page = as_(reviewer, htmx=True).post("/review/undo/", {"event": named})
+    assertContains(page, "Cheque 3<")
+    assertContains(page, "colleague has had no. 4 since")
+
+
+def test_undo_brings_back_the_approvers_note_which_they_see_too(as_, reviewer, approver, ready):
+    form = {"seen": entry(ready, 3).last_decision_id, "note": "Look at digit 9"}
+    as_(approver).post(f"/batches/{ready.pk}/entries/3/send-back/", form)
+    decide(reviewer, ready, 3, "490867715")
+    assertContains(undo_the_last(as_(reviewer, htmx=True), reviewer), "“Look at digit 9”")
+    decide(reviewer, ready, 3, "490067115")
+    page = words(as_(approver).get(f"/batches/{ready.pk}/approve/"))
+    assert '“Look at digit 9” It was <span class="line">49006771<mark>9</mark>' in page
+
+
+def test_leaving_a_bundle_names_what_was_skipped_in_it(as_, reviewer):
+    first, _ = upload(reviewer, scanned(SMUDGED), "a.txt"), upload(reviewer, name="b.txt")
+    page = as_(reviewer, htmx=True).post("/review/skip/", {"entry": entry(first, 1).pk})
+    assertContains(page, "What you skipped is still open: no. 1 of")
+
+
+def test_a_chosen_cheque_is_shown_though_a_colleague_has_it(as_, reviewer, colleague, batch):
+    claims.claim_next(colleague)
+    page = as_(reviewer).get(entry(batch, 2).review_url())
+    for part in ("Cheque 2<", "colleague has this cheque now", 'name="number" value=""'):
+        assertContains(page, part)
+    decide(colleague, batch, 2, "345882865", on_paper=True)
+    assertContains(as_(reviewer).get(entry(batch, 2).review_url()), 'name="seen" value="0"')

@@ -29,7 +29,7 @@ def test_search_finds_readings_and_all_decisions(as_, reviewer, approver, approv
 def test_a_hit_names_its_decider_and_approver_across_batches(as_, auditor, reviewer, approved):
     upload(reviewer, scanned(SMUDGED), name="tuesday.txt")
     response = as_(auditor).get("/search/?q=?45882865")
-    for part in ("tuesday.txt", "still open", "<td>reviewer</td>", "<td>approver\n"):
+    for part in ("tuesday.txt", "still open", ">reviewer</td>", ">approver\n"):
         assertContains(response, part)
 
 
@@ -77,3 +77,35 @@ def test_two_account_numbers_on_a_line_are_not_one_id_number(as_, reviewer):
         ("Account", True),
         ("Account", False),
     ]
+
+
+ID = "53010219200508011"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts"),
+    [
+        ("457508000，345882865", "Account✓ Account✓"),
+        ("457 508 000, 345 882 865", "Account✓ Account✓"),
+        ("457 508 000 345 882 865", "Account✓ Account✓"),
+        ("457,508,000,345,882,865", "Account✓ Account✓"),
+        ("457508000, 34588286", "Account✓ Account✗"),
+        (f"{ID}X 457508000", "ID✓ Account✓"),
+        (f"457508000，530102 19200508 011x，{ID}", "Account✓ ID✓ ID✓"),
+        ("530 102 192 005 080 11X", "ID✓"),
+        (" ".join(ID), "ID✓"),
+        ("457508000\n34588|2865\n345882865", "Account✓ Account✗ Account✗ Account✓"),
+        ("4.58E+08\n5,30102E+17", "Account✗ ID✗"),
+        (f'\'000000051\t"457508000",="{ID}Ⅹ" \'{ID}×', "Account✓ Account✓ ID✓ ID✓"),
+    ],
+)
+def test_numbers_are_told_apart_as_people_paste_them(as_, reviewer, text, verdicts):
+    answers = as_(reviewer).post("/check/", {"text": text}).context["answers"]
+    assert " ".join(answer.kind + "✗✓"[answer.good] for answer in answers) == verdicts
+
+
+@pytest.mark.parametrize("item", ["457508000\n", "457508000 ", scanned(SMUDGED).decode()])
+def test_a_paste_that_is_too_long_shows_its_start(as_, reviewer, item):
+    page = as_(reviewer, htmx=True).post("/check/", {"text": item * 30_000})
+    assertContains(page, "These are the first 1,000.")
+    assertContains(page, "<tr>", count=1001)

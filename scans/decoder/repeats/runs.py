@@ -25,6 +25,7 @@ FEWEST_DIGITS_COMPARED = 5
 
 # Evidence is in bits: n bits would come about by chance once in 2**n tries.
 MISREAD_COST = 2
+JUST_BEFORE = 3  # Cheques. A misread may stand between two of one customer.
 GAP_COST = 1.5
 COST_OF_DOUBLING_A_GAP = 3
 ENDING_IS_LIKELIER = 3  # Than a gap just before the end.
@@ -65,11 +66,13 @@ class Comparison:
         stretches = self._walk(here - 1, there - 1, -1) + self._walk(here, there, 1)
         pairs = sorted(pair for stretch in stretches for pair in stretch.pairs)
         accounts = {self.ours[i] for i, j in pairs if self.ours[i] == self.theirs[j]}
-        if len(pairs) < FEWEST_PAIRS or len(accounts - {UNKNOWN}) < FEWEST_ACCOUNTS:
+        if len(accounts - {UNKNOWN}) < FEWEST_ACCOUNTS:
             return False
         if self._best_evidence(pairs) < math.log2(len(self.ours) * len(self.theirs)) + MARGIN:
             return False
         pairs = sorted([*pairs, *self._among_the_skipped(pairs)])
+        if len(pairs) < FEWEST_PAIRS:
+            return False
         for i, _ in pairs:
             self.is_paired[i] = True
         self.runs.append(np.array(pairs, np.int32))
@@ -131,7 +134,9 @@ class Comparison:
         """A pair counts for little if its account is a frequent one, or has just come before."""
         sides = ((self.ours, i), (self.theirs, j))
         bits = min(
-            0 if at and numbers[at] == numbers[at - 1] else self._rarity(numbers[at])
+            0
+            if numbers[at] in numbers[max(0, at - JUST_BEFORE) : at]
+            else self._rarity(numbers[at])
             for numbers, at in sides
         )
         return bits if self.ours[i] == self.theirs[j] else bits - MISREAD_COST
@@ -162,12 +167,15 @@ class Comparison:
         free = set(range(pairs[0][1], pairs[-1][1])) - {j for _, j in pairs}
         for (last_i, last_j), (next_i, _) in pairwise(pairs):
             near = range(last_j - LONGEST_GAP, last_j + LONGEST_GAP)
-            for i, j in product(range(last_i + 1, next_i), near):
-                is_known = j in free and UNKNOWN not in (self.ours[i], self.theirs[j])
-                if is_known and self._can_pair(i, j) and self._likeness(i, j) != Likeness.OTHER:
+            for i in range(last_i + 1, next_i):
+                twins = (j for j in near if j in free and self._could_be_one(i, j))
+                if (j := next(twins, None)) is not None:
                     free.remove(j)
-                    self.is_paired[i] = True
                     yield i, j
+
+    def _could_be_one(self, i: int, j: int) -> bool:
+        is_known = UNKNOWN not in (self.ours[i], self.theirs[j])
+        return is_known and self._can_pair(i, j) and self._likeness(i, j) != Likeness.OTHER
 
 
 def _gap_cost(skipped_here: int, skipped_there: int) -> float:

@@ -1,0 +1,28 @@
+"""The hidden fields that make a form safe to press twice, and to send from an old page."""
+
+import secrets
+
+from django import template
+from django.template.defaulttags import CsrfTokenNode
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from scans.forms.fields import ShownField
+
+PRESS_FIELD = "press"
+_HIDDEN = '<input type="hidden" name="{}" value="{}">'
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: template.Context) -> SafeString:
+    """Stands in for Django's tag, so that no form, admin's included, can lack its random key."""
+    token = SafeString(CsrfTokenNode().render(context))
+    return token + format_html(_HIDDEN, PRESS_FIELD, secrets.token_urlsafe(12))
+
+
+@register.simple_tag
+def shown(**values: object) -> SafeString:
+    """What the form relies on, as the page shows it. `workflow.old_pages` compares it."""
+    return format_html(_HIDDEN, "shown", ShownField.sign(values))

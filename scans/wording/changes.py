@@ -1,0 +1,51 @@
+"""A sentence for each value that can change. A change is its old value and its new one."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from scans.models import Role, Route
+
+
+def describe_changes(changes: Mapping[str, Any]) -> str:
+    """
+    >>> describe_changes({"counted": [None, 6], "four_eyes": [True, False]})
+    'Cheques counted: none → 6. Four eyes: off.'
+    """
+    sentences = _sentences()
+    return " ".join(sentences[name](*changes[name]) for name in sentences if name in changes)
+
+
+def describe_role(role: str) -> str:
+    return Role(role).label.lower()
+
+
+def _sentences() -> dict[str, Callable[[Any, Any], str]]:
+    return {
+        "scanner": _from_to(_("Scanner: {old} → {new}.")),
+        "counted": _from_to(_("Cheques counted: {old} → {new}.")),
+        "role": _from_to(_("Role: {old} → {new}."), describe_role),
+        "is_active": _on_or_off(_("Reactivated."), _("Deactivated.")),
+        "four_eyes": _on_or_off(_("Four eyes: on."), _("Four eyes: off.")),
+        "bulk_accept": _on_or_off(_("Sure suggestions: on."), _("Sure suggestions: off.")),
+        "route": lambda old, new: (
+            _("Reports go by export.") if new == Route.EXPORT else _("Reports go by download.")
+        ),
+        "register": _from_to(_("Register: {old} → {new}.")),
+        "version": _from_to(_("Version {new} was approved.")),
+        "revision": _from_to(_("Somebody has worked on the batch.")),
+        "reopenings": _from_to(_("A cheque was reopened or sent back.")),
+        "holder": _from_to(_("{new} has the cheque now.")),
+    }
+
+
+def _from_to(sentence: str, word: Callable[[Any], object] = str) -> Callable[[Any, Any], str]:
+    def worded(value: Any) -> object:
+        return _("none") if value in (None, "") else word(value)
+
+    return lambda old, new: sentence.format(old=worded(old), new=worded(new))
+
+
+def _on_or_off(on: str, off: str) -> Callable[[Any, Any], str]:
+    return lambda old, new: on if new else off

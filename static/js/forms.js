@@ -1,0 +1,4 @@
+// What every form gets, in admin too.
+import "./keys.js";
+import "./presses.js";
+import "./drafts.js";

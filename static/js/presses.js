@@ -1,0 +1,56 @@
+// The server answers a form's second press as it did the first. But once the answer is on screen, a
+// second press would land on something new, which nobody has looked at. Those are dropped here.
+import { hasEnded } from "./drafts.js";
+
+// A press this soon after the last one, or after its answer appeared, was not meant for the answer.
+const DOUBLE_PRESS = 400;
+const TIME_TO_SEE = 250;
+const DOUBLE_CLICK = 1500;
+const KEY = "last press";
+
+let last = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
+let byPointer = false;
+
+function remember(press) {
+  last = press;
+  sessionStorage.setItem(KEY, JSON.stringify(press));
+}
+
+export const forgetLastPress = () => remember({});
+
+function drop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+// This page is the last press's answer only if that press began its loading.
+const isAnswer = (last.answeredAt ?? last.at) > performance.timeOrigin - TIME_TO_SEE;
+remember(isAnswer ? { ...last, shownAt: Date.now() } : {});
+
+document.addEventListener("input", forgetLastPress, true);
+const isSecondClick = ({ detail }) => detail > 1 && Date.now() - last.at < DOUBLE_CLICK;
+// It would take the focus from the next cheque's box.
+document.addEventListener("mousedown", (event) => isSecondClick(event) && event.preventDefault(), true);
+document.addEventListener("click", (event) => {
+  byPointer = event.detail > 0;
+  if (isSecondClick(event)) drop(event);
+  else if (event.target.closest("button[hx-post]")) remember({ at: Date.now() });
+}, true);
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  const press = { action: form.getAttribute("action"), button: submitter?.value, at: Date.now() };
+  const isSame = press.action === last.action && (!byPointer || press.button === last.button);
+  const isTooSoon = press.at < Math.max(last.at + DOUBLE_PRESS, (last.shownAt ?? Infinity) + TIME_TO_SEE);
+  if (last.worked && isSame && isTooSoon && !form.matches("[data-decides-nothing]")) drop(event);
+  else if (!form.matches(".htmx-request")) remember(press);
+}, true);
+
+document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
+  if (target.getAttribute("action") !== last.action || last.answeredAt) return;
+  const leaves = xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh");
+  remember({ ...last, worked: xhr.status < 400 && !hasEnded(xhr), answeredAt: Date.now(), shownAt: leaves ? null : Date.now() });
+});
+
+// Reloading a page that answered a form must not send the form again.
+history.replaceState(history.state, "", location.href);

@@ -1,0 +1,62 @@
+"""Pages read well from 1024 pixels, with long names too. Two of them do on a phone."""
+
+import pytest
+
+from scans.workflow import alerts, claims, delivery, rules
+from scans.workflow.errors import Refused
+from tests.cast import FILE, approve, decide, hire, upload, work_through
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
+
+pytestmark = pytest.mark.any_database
+
+LONG = "Northern_Region_Market_Street_Branch_afternoon_run_2026-12-25_153000_part_2.txt"
+# What sticks out of the page or of its card, and text that is squeezed into a narrow column.
+FAULTS = """() => {
+  const wide = [document.documentElement, ...document.querySelectorAll("main .card")].filter(
+    (box) => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1);
+  const squeezed = [...document.querySelectorAll("main td, main h1, main .note")].filter(
+    (box) => box.checkVisibility() && box.clientWidth < 90 && box.innerText.trim().length > 25);
+  return [...wide, ...squeezed].map((box) => `${location.pathname}: ${box.innerText.slice(0, 40)}`);
+}"""
+
+
+@pytest.fixture
+def batches(admin, approver):
+    clerk = hire("alexandra.featherstonehaugh-whitmore", "reviewer")
+    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
+    sent, waiting, fresh = (
+        upload(clerk, FILE + scanned(*extra), f"{len(extra)}{LONG}", scanner=LONG[:40])
+        for extra in ([], [CLEAN], [SMUDGED, AMBIGUOUS])
+    )
+    approve(approver, work_through(clerk, sent))
+    delivery.download_unsent(clerk)
+    decide(clerk, work_through(clerk, waiting), 1, "457508000", note="A note. " * 30)
+    claims.claim_next(clerk)
+    alerts.add((LONG,), Refused("file_empty"), path=f"/scans/{LONG}")
+    return sent, waiting, fresh
+
+
+def faults_on(page, paths):
+    return [fault for path in paths for fault in page.goto(path) and page.evaluate(FAULTS)]
+
+
+def test_every_page_fits_1024_pixels(visit, admin, batches):
+    page = visit(admin, "/", viewport={"width": 1024, "height": 700})
+    paths = ["/", "/review/", "/sent/", "/alerts/", "/scanners/", "/audit/", "/settings/"]
+    ends = ("", "approve/", "entries/3/", "pull-list/", "sheet/")
+    paths += [f"/batches/{batch.pk}/{end}" for batch in batches for end in ends]
+    assert faults_on(page, [*paths, f"/search/?q={CLEAN}"]) == []
+
+
+def test_approval_and_the_number_check_fit_a_phone(visit, admin, batches):
+    page = visit(admin, "/", viewport={"width": 360, "height": 700})
+    found = faults_on(page, [f"/batches/{batch.pk}/approve/" for batch in batches])
+    page.goto("/check/")
+    for text, result in (
+        ("53010219200230011X\n" + "4" * 40, ".answers"),
+        (FILE.decode(), ".entries"),
+    ):
+        page.get_by_label("Numbers or scanner text").fill(text)
+        page.locator(result).wait_for()
+        found += page.evaluate(FAULTS)
+    assert found == []
