@@ -15,7 +15,7 @@ SOURCE = [
     if path.parent.name != "wording"
 ]
 REFUSALS = {"Refused", "KnownFromElsewhere", "Forbidden", "BadInput", "Conflict"}
-DECODER_ERRORS = {"Unreadable", "_StrayQuote", "InvalidNumber", "InvalidId"}
+DECODER_ERRORS = {"Unreadable", "StrayQuote", "InvalidNumber", "InvalidId"}
 
 
 def blanks(sentence):

@@ -6,17 +6,21 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from hashlib import sha256
+from pathlib import Path
 from typing import IO, TypeVar
+
+import numpy as np
 
 from bankocr_site.cli import command_parser
 from scans.decoder import repair, report
 from scans.decoder.ranking import rank
-from scans.decoder.rates import learn_rates
 from scans.decoder.reader import read_scan
-from scans.decoder.register import Numbers, learn_prior
+from scans.decoder.register import Numbers
 from scans.decoder.register_file import RegisterFile, read_register
 from scans.decoder.scan import Scan
 from scans.decoder.strokes import characters_of
+from scans.decoder.suggestions import NO_HISTORY, Lessons, clean_readings
 from scans.decoder.text import Unreadable, check_size, chunks_of
 from scans.lib.progress import Progress, progress_bar
 
@@ -26,6 +30,7 @@ EXAMPLES = """examples:
   bankocr decode monday.txt > report.txt
   bankocr decode --repair stroke monday.txt tuesday.txt
   bankocr decode --json --register accounts.csv < monday.txt
+  bankocr decode --json --history last-month/ monday.txt
 
 Notices go to standard error. Exit 0: read, ERR and ILL lines included; 1: a file was refused.
 """
@@ -41,6 +46,10 @@ def main(name: str, arguments: list[str]) -> int:
             _tell(options.register, message)
         register = loaded.numbers
 
+    history = None if options.history is None else _read_history(options.history)
+    if options.history and history is None:
+        return 1
+
     status = 0
     for path in options.files or ["-"]:
         if (scan := _read(path, read_scan)) is None:
@@ -49,7 +58,7 @@ def main(name: str, arguments: list[str]) -> int:
         for notice in scan.notices:
             _tell(path, f"warning: {notice.message}" if notice.is_warning else notice.message)
         if options.json:
-            output = _json_lines(scan, register)
+            output = _json_lines(scan, register, history)
         elif options.repair:
             rule = repair.Rule(options.repair)
             output = (repair.render(block, rule) for block in report.blocks_of(scan.cells))
@@ -74,9 +83,16 @@ def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
     )
     style.add_argument("--json", action="store_true", help="JSON Lines, with ranked candidates")
     parser.add_argument("--register", metavar="FILE", help="account numbers that rank higher")
+    parser.add_argument(
+        "--history",
+        action="append",
+        metavar="PATH",
+        help="an earlier scanner file, or a folder of them, whose accounts rank higher",
+    )
     options = parser.parse_intermixed_args(arguments)
-    if options.register and not options.json:
-        parser.error("--register needs --json")
+    for flag in ("register", "history"):
+        if getattr(options, flag) and not options.json:
+            parser.error(f"--{flag} needs --json")
     return options
 
 
@@ -107,18 +123,40 @@ def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
         yield chunk
 
 
-def _json_lines(scan: Scan, register: Numbers | None) -> Iterator[bytes]:
+def _read_history(paths: list[str]) -> dict[bytes, Numbers] | None:
+    """Each file's clean readings, by its strokes, so that no file counts twice.
+
+    A folder may hold other files, which are named and passed over.
+    """
+    history = {}
+    for path in paths:
+        is_folder = os.path.isdir(path)
+        inside = (each for each in sorted(Path(path).rglob("[!.~]*")) if each.is_file())
+        for file in map(str, inside) if is_folder else [path]:
+            if scan := _read(file, read_scan):
+                history[sha256(scan.cells.data).digest()] = clean_readings(scan.cells)[1]
+            elif not is_folder:
+                return None
+    return history
+
+
+def _json_lines(
+    scan: Scan, register: Numbers | None, history: dict[bytes, Numbers] | None
+) -> Iterator[bytes]:
     characters = characters_of(scan.cells)
     statuses = report.statuses_of(characters)
-    prior = None if register is None else learn_prior(register, scan.cells)
-    rankings = rank(scan.cells[statuses != report.Status.OK], learn_rates(scan.cells), prior)
+    own = sha256(scan.cells.data).digest()
+    earlier = [numbers for strokes, numbers in (history or {}).items() if strokes != own]
+    lessons = Lessons(scan.cells, np.concatenate([NO_HISTORY, *earlier]), register)
+    ranked = ~lessons.is_clean if history is None else ~lessons.is_clean | lessons.doubtful()
+    rankings = rank(scan.cells[ranked], lessons.rates, lessons.prior)
     names = [status.name for status in report.Status]
     entries = zip(scan.lines.data, characters.view("S9").ravel(), statuses.data, strict=True)
     with progress_bar("Ranking", " entries") as progress:
         for position, (line, reading, status) in enumerate(entries, 1):
             candidates = [
                 {"number": candidate.number, "probability": candidate.probability}
-                for candidate in (next(rankings) if status else ())
+                for candidate in (next(rankings) if ranked[position - 1] else ())
             ]
             entry = {
                 "position": position,

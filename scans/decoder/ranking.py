@@ -4,24 +4,30 @@ The checksum has 11 remainders, so one pass over the nine places finds the best 
 and the total likelihood exactly.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scans.decoder.checksum import MODULUS, PLACE_VALUES
-from scans.decoder.rates import AFTER, BEFORE, Floats, Rates, completions
+from scans.decoder.bursts import are_beyond_the_model
+from scans.decoder.checksum import MODULUS, PLACE_VALUES, numbers_of
+from scans.decoder.history import NOBODY
+from scans.decoder.known_numbers import Found, best_of_each, search_known
+from scans.decoder.rates import BEFORE, Floats, Rates, completions
 from scans.decoder.register import Prior, are_listed
-from scans.decoder.strokes import LENGTH, Cells, as_array, has_strokes
+from scans.decoder.report import Status, statuses_of
+from scans.decoder.strokes import LENGTH, Cells, as_array, characters_of, has_strokes
 
 Integers = NDArray[np.int64]
 
 SURE = 0.99
 SUREST = 1 - 1e-12  # Rounding must not make a number certain.
 BLOCK = 512
-# The search of the register drops beginnings that cannot reach this share of the total,
-NEGLIGIBLE = 1e-7
+# Of a scan that the model does not describe. It is below any threshold that a desk can set.
+NEVER_SURE = 0.89
+# The search of known numbers drops beginnings that cannot reach this share of the total,
+NEGLIGIBLE = 1e-5
 # and follows at most this many for an entry, which only a scan of almost nothing exceeds.
 BEAM = 2000
 
@@ -32,46 +38,45 @@ class Candidate(NamedTuple):
     listed: bool
 
 
-class _Found(NamedTuple):
-    """Numbers for a block of entries, as parallel arrays."""
-
-    entries: Integers
-    numbers: Integers
-    scores: Floats
-
-
 def rank(
     cells: Cells, rates: Rates, prior: Prior | None = None, best: int = 5
 ) -> Iterator[list[Candidate]]:
     """Yield each entry's likeliest numbers, in order. A blank or torn scan has none."""
-    for start in range(0, len(cells), BLOCK):
-        block = cells[start : start + BLOCK]
-        found, _ = _rank_block(rates.likelihoods(block), prior, best)
-        rankings: list[list[Candidate]] = [[] for _ in block]
-        keep = has_strokes(block)[found.entries]
-        for entry, candidate in zip(
-            found.entries[keep].tolist(),
-            _candidates(found.numbers[keep], found.scores[keep], prior),
-            strict=True,
-        ):
-            rankings[entry].append(candidate)
-        yield from rankings
+    return rank_including(cells, (), rates, prior, best)
 
 
 def rank_with(
     cells: bytes, also: list[str], rates: Rates, prior: Prior | None = None, best: int = 5
 ) -> list[Candidate]:
     """Rank one entry, and include the valid numbers in `also` however unlikely they are."""
-    if not has_strokes(as_array(cells))[0]:
-        return []
-    likelihoods = rates.likelihoods(as_array(cells))
-    found, totals = _rank_block(likelihoods, prior, best)
-    numbers = np.array(list(dict.fromkeys([*found.numbers.tolist(), *map(int, also)])))
-    digits = numbers[:, None] // PLACE_VALUES % 10
-    scores = likelihoods[0, np.arange(LENGTH), digits].prod(axis=1) / totals[0]
-    if prior:
-        scores *= np.where(are_listed(prior.numbers, numbers), prior.weight, 1)
-    return sorted(_candidates(numbers, scores, prior), key=lambda each: -each.probability)
+    return next(rank_including(as_array(cells), [also], rates, prior, best))
+
+
+def rank_including(
+    cells: Cells, also: Sequence[list[str]], rates: Rates, prior: Prior | None, best: int = 5
+) -> Iterator[list[Candidate]]:
+    """As `rank`, with each entry's numbers in `also`, however unlikely they are."""
+    for start in range(0, len(cells), BLOCK):
+        block = _Block(cells[start : start + BLOCK], rates, prior)
+        wanted = [(at, int(n)) for at, some in enumerate(also[start : start + BLOCK]) for n in some]
+        found = block.best(best, *np.array(wanted, np.int64).reshape(-1, 2).T)
+        rankings: list[list[Candidate]] = [[] for _ in block.cells]
+        keep = has_strokes(block.cells)[found.entries]
+        candidates = _candidates(found.numbers[keep], found.scores[keep], prior)
+        for entry, candidate in zip(found.entries[keep].tolist(), candidates, strict=True):
+            rankings[entry].append(candidate)
+        yield from rankings
+
+
+def chances_of_another_number(cells: Cells, rates: Rates, prior: Prior | None) -> Floats:
+    """For scans that read clean: the chance that the cheque bears another number."""
+    chances = np.zeros(len(cells))
+    for start in range(0, len(cells), 8 * BLOCK):
+        block = _Block(cells[start : start + 8 * BLOCK], rates, prior)
+        own = block.scores(np.arange(len(block.cells)), block.readings)
+        totals = block.search(100 * NEGLIGIBLE * own)[1]
+        chances[start : start + 8 * BLOCK] = 1 - own / totals
+    return chances
 
 
 def plausible(ranked: Iterable[Candidate]) -> list[str]:
@@ -85,25 +90,63 @@ def _candidates(numbers: Integers, chances: Floats, prior: Prior | None) -> Iter
     return map(Candidate, texts, np.minimum(chances, SUREST).tolist(), listed.tolist())
 
 
-def _rank_block(likelihoods: Floats, prior: Prior | None, best: int) -> tuple[_Found, Floats]:
-    endings = completions(likelihoods)
-    totals = endings[0][:, 0].copy()
-    found = _likeliest(likelihoods, best)
-    if prior:
-        listed, listed_totals = _search_register(likelihoods, endings, prior)
-        totals += (prior.weight - 1) * listed_totals
-        unlisted = ~are_listed(prior.numbers, found.numbers)
-        found = _Found(
-            np.concatenate((found.entries[unlisted], listed.entries)),
-            np.concatenate((found.numbers[unlisted], listed.numbers)),
-            np.concatenate((found.scores[unlisted], listed.scores * prior.weight)),
+class _Block:
+    """Some entries, ranked together."""
+
+    def __init__(self, cells: Cells, rates: Rates, prior: Prior | None) -> None:
+        self.cells, self.rates, self.prior = cells, rates, prior
+        self.likelihoods = rates.likelihoods(cells)
+        self.endings = completions(self.likelihoods)
+        characters = characters_of(cells)
+        self.readings = numbers_of(characters)
+        # History holds a batch's own clean readings, and none is evidence for itself.
+        self.without = np.where(statuses_of(characters) == Status.OK, self.readings, NOBODY)
+        if prior and prior.history:
+            self.without[prior.history.times_seen(self.without.clip(0)) == 0] = NOBODY
+
+    def scores(self, entries: Integers, numbers: Integers) -> Floats:
+        digits = numbers[:, None] // PLACE_VALUES % 10
+        scores = self.likelihoods[entries[:, None], np.arange(LENGTH), digits].prod(axis=1)
+        return scores * self.prior.weights(numbers, self.without[entries]) if self.prior else scores
+
+    def search(self, floor: Floats) -> tuple[Found, Floats]:
+        """The known numbers that are worth a look, and each entry's total score."""
+        totals = self.endings[0][:, 0]
+        if not self.prior:
+            return Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)), totals
+        found, added = search_known(
+            self.likelihoods, self.endings, self.prior, self.without, floor, BEAM
         )
-    order = _best_of_each(found.entries, found.scores, best)
-    entries = found.entries[order]
-    return _Found(entries, found.numbers[order], found.scores[order] / totals[entries]), totals
+        return found, totals + added
+
+    def best(self, count: int, also_entries: Integers, also_numbers: Integers) -> Found:
+        """The likeliest numbers and those asked for, by entry and then by falling probability."""
+        plain = _likeliest(self.likelihoods, count)
+        firsts = best_of_each(plain.entries, plain.scores, 1)
+        at_least = self.endings[0][:, 0] + self.scores(plain.entries[firsts], plain.numbers[firsts])
+        known, totals = self.search(NEGLIGIBLE * at_least / 2)
+
+        found = self._scored((plain.entries, known.entries), (plain.numbers, known.numbers))
+        order = best_of_each(found.entries, found.scores, count)
+        found = self._scored(
+            (found.entries[order], also_entries), (found.numbers[order], also_numbers)
+        )
+        highest = np.zeros(len(totals))
+        np.maximum.at(highest, found.entries, found.scores)
+        beyond = are_beyond_the_model(self.cells, self.rates.lost[0])
+        totals = np.maximum(totals, highest / np.where(beyond, NEVER_SURE, 1))
+        order = np.lexsort((-found.scores, found.entries))
+        entries = found.entries[order]
+        return Found(entries, found.numbers[order], found.scores[order] / totals[entries])
+
+    def _scored(self, entries: Sequence[Integers], numbers: Sequence[Integers]) -> Found:
+        """Each pair of an entry and a number once."""
+        pairs = np.sort(np.concatenate(entries) * 10**9 + np.concatenate(numbers))
+        distinct = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 10**9)
+        return Found(*distinct, self.scores(*distinct))
 
 
-def _likeliest(likelihoods: Floats, best: int) -> _Found:
+def _likeliest(likelihoods: Floats, best: int) -> Found:
     """At each place, keep the best few beginnings for each remainder."""
     count = len(likelihoods)
     scores = np.zeros((count, MODULUS, best))
@@ -126,40 +169,4 @@ def _likeliest(likelihoods: Floats, best: int) -> _Found:
         digits, slots = np.divmod(steps[place][entries, remainders, slots], best)
         numbers += digits * PLACE_VALUES[place]
         remainders = BEFORE[place][remainders, digits]
-    return _Found(entries, numbers, scores[:, 0].ravel())
-
-
-def _search_register(likelihoods: Floats, endings: Floats, prior: Prior) -> tuple[_Found, Floats]:
-    """Follow the beginnings that listed numbers have. Also sum their likelihood by entry."""
-    count = len(likelihoods)
-    floor = endings[0][:, 0] * NEGLIGIBLE / prior.weight
-    entries, scores = np.arange(count), np.ones(count)
-    numbers, remainders = np.zeros_like(entries), np.zeros_like(entries)
-    totals = np.zeros(count)
-    for place, value in enumerate(PLACE_VALUES):
-        longer = scores[:, None] * likelihoods[entries, place]
-        after = AFTER[place][remainders]
-        reach = longer * endings[place + 1][entries[:, None], after]
-        parents, digits = np.nonzero(reach > floor[entries, None])
-        entries, numbers = entries[parents], numbers[parents] + digits * value
-        scores, remainders, reach = (each[parents, digits] for each in (longer, after, reach))
-
-        edges = prior.numbers.searchsorted(np.array([numbers, numbers + value], np.uint32))
-        listed = edges[1] - edges[0]
-        keep = np.flatnonzero(listed)
-        if np.bincount(entries[keep], minlength=1).max() > BEAM:
-            keep = keep[_best_of_each(entries[keep], reach[keep], BEAM)]
-            # Those left behind still count, by their share of listed endings.
-            listed[keep] = 0
-            share = np.minimum(listed * MODULUS / value, listed > 0)
-            totals += np.bincount(entries, reach * share, count)
-        entries, numbers = entries[keep], numbers[keep]
-        scores, remainders = scores[keep], remainders[keep]
-    return _Found(entries, numbers, scores), totals + np.bincount(entries, scores, count)
-
-
-def _best_of_each(entries: Integers, scores: Floats, best: int) -> Integers:
-    """Indexes of each entry's highest scores, by entry and then by falling score."""
-    order = np.lexsort((-scores, entries))
-    ordered = entries[order]
-    return np.asarray(order[np.arange(len(order)) - ordered.searchsorted(ordered) < best])
+    return Found(entries, numbers, scores[:, 0].ravel())

@@ -1,28 +1,45 @@
 """The scanner as a noisy channel, and how to learn its fault rates from one unlabelled batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scans.decoder.bursts import (
+    BURST_TABLES,
+    GOES_ON,
+    KINDS,
+    SEEN,
+    TRUE,
+    chances_of_bursts,
+    stroke_table,
+)
 from scans.decoder.checksum import MODULUS, WEIGHTS
-from scans.decoder.strokes import ALL_STROKES, GLYPHS, LENGTH, STROKES, Cells, has_strokes
+from scans.decoder.strokes import ALL_STROKES, LENGTH, STROKES, Cells, has_strokes
 
 Floats = NDArray[np.float64]
 
 SAMPLE = 2000
-ROUNDS = 5
+ROUNDS = 8
 # The defaults weigh as much as this many sightings of a stroke or, for wiping, of a digit.
 DEFAULTS_WEIGHT = 400
 # One stroke's rate is pulled this hard toward the rate of all seven.
 POOLING_WEIGHT = 250
+# The chance that a burst of one kind begins at a place, and the number of places that it weighs.
+USUAL_BURSTS = 1e-5
+BURSTS_WEIGHT = 300
+# Learning starts from more, as it is slow to leave a rate near 0.
+FIRST_BURSTS = 2e-3
+# A batch shows few bursts, and its light ones pass for single faults. So each kind is reckoned with
+# at this many times its own rate, and at this share of all kinds' together.
+CAUTION = 4
+OTHER_KINDS = 0.3
+MOST_BURSTS = 0.1
 # While learning, a cheque may really bear an invalid number, so that a few teach nothing false.
 INVALID_ODDS = 1e-5
 
-_BITS = np.array([stroke.bit for stroke in STROKES])
-_SEEN = (np.arange(ALL_STROKES + 1)[:, None] & _BITS) != 0  # By cell and stroke.
-_TRUE = _SEEN[list(GLYPHS)]  # By digit and stroke.
 # By place, remainder and digit: the remainder after, and before, adding that digit.
 _STEPS = np.array(WEIGHTS)[:, None, None] * np.arange(10)
 AFTER = (np.arange(MODULUS)[:, None] + _STEPS) % MODULUS
@@ -36,18 +53,36 @@ class Rates:
     lost: tuple[float, ...] = (0.008,) * len(STROKES)
     gained: tuple[float, ...] = (0.002,) * len(STROKES)
     wiped: float = 1e-4
+    bursts: tuple[float, ...] = (0,) * len(KINDS)  # That one of each kind begins at a place.
 
     def likelihoods(self, cells: Cells) -> Floats:
         """By entry, place and digit: the chance that this digit is scanned as it was."""
-        return np.asarray(_table(self)[cells & ALL_STROKES])
+        return np.asarray(_by_cause(cells, self).sum(axis=2))
+
+
+class Counts(NamedTuple):
+    """What a scanner is reckoned to have done to some cheques."""
+
+    lost: Floats  # By stroke: how often it was lost, and how often a digit had it.
+    gained: Floats  # By stroke: how often it was gained, and how often a digit lacked it.
+    wiped: Floats  # How many digits were wiped, and how many there were.
+    bursts: Floats  # By kind: how many places lay under one.
 
 
 @lru_cache(maxsize=64)
 def _table(rates: Rates) -> Floats:
-    present = np.where(_TRUE, 1 - np.array(rates.lost), rates.gained)
-    table = np.where(_SEEN[:, None], present, 1 - present).prod(axis=2) * (1 - rates.wiped)
+    table = stroke_table(np.array(rates.lost), np.array(rates.gained)) * (1 - rates.wiped)
     table[0] += rates.wiped
-    return np.asarray(table)
+    return table
+
+
+def _by_cause(cells: Cells, rates: Rates) -> Floats:
+    """The likelihoods by entry, place, cause and digit. The first cause is the usual scanning."""
+    usual, strokes = _table(rates), cells & ALL_STROKES
+    if not any(rates.bursts):
+        return np.asarray(usual[strokes][:, :, None])
+    tables = np.concatenate((usual[:, None], BURST_TABLES), axis=1)
+    return np.asarray(tables[strokes] * chances_of_bursts(cells, usual, rates.bursts)[..., None])
 
 
 def completions(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
@@ -62,38 +97,55 @@ def completions(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
 
 def learn_rates(cells: Cells) -> Rates:
     """Expectation-maximisation, on an evenly spread sample of a large batch."""
-    sample = cells[:: -(-len(cells) // SAMPLE)]
-    sample = sample[has_strokes(sample)]
-    rates = defaults = Rates()
+    sample = sample_of(cells)
+    defaults, rates = Rates(), Rates(bursts=(FIRST_BURSTS,) * len(KINDS))
     for _ in range(ROUNDS):
-        counts = _expected_digits(sample, rates)
-        wiped = counts[0] * rates.wiped / _table(rates)[0]
-        counts[0] -= wiped
-        seen, unseen = counts.T @ _SEEN, counts.T @ ~_SEEN  # By digit and stroke.
+        counts = count_faults(sample, rates)
+        starts = counts.bursts * (1 - GOES_ON)
         rates = Rates(
-            lost=_shrink(unseen * _TRUE, seen * _TRUE, defaults.lost[0]),
-            gained=_shrink(seen * ~_TRUE, unseen * ~_TRUE, defaults.gained[0]),
-            wiped=float(_pull(wiped.sum(), sample.size, defaults.wiped, DEFAULTS_WEIGHT)),
+            lost=_shrink(*counts.lost, defaults.lost[0]),
+            gained=_shrink(*counts.gained, defaults.gained[0]),
+            wiped=float(_pull(*counts.wiped, defaults.wiped, DEFAULTS_WEIGHT)),
+            bursts=tuple(_pull(starts, sample.size, USUAL_BURSTS, BURSTS_WEIGHT).tolist()),
         )
-    return rates
+    others = OTHER_KINDS * sum(rates.bursts)
+    cautious = (min(MOST_BURSTS, CAUTION * own + others) for own in rates.bursts)
+    return replace(rates, bursts=tuple(cautious))
 
 
-def _expected_digits(cells: Cells, rates: Rates) -> Floats:
-    """By cell and digit: how often that cell is expected to stand for that digit."""
-    likelihoods = rates.likelihoods(cells)
+def sample_of(cells: Cells) -> Cells:
+    sample = cells[:: -(-len(cells) // SAMPLE)]
+    return sample[has_strokes(sample)]
+
+
+def count_faults(cells: Cells, rates: Rates) -> Counts:
+    """The faults that are to be expected in these scans, if the scanner has these rates."""
+    by_cause = _by_cause(cells, rates)
+    likelihoods = by_cause.sum(axis=2)
     endings = completions(likelihoods, INVALID_ODDS)
     beginnings = np.zeros((len(cells), MODULUS))
     beginnings[:, 0] = 1 / endings[0][:, 0]
-    counts = np.zeros((ALL_STROKES + 1, 10))
+    digits = np.zeros((ALL_STROKES + 1, 10))  # How often each cell stands for each digit.
+    bursts = np.zeros(by_cause.shape[2] - 1)
     for place in range(LENGTH):
         around = np.einsum("nr,nrd->nd", beginnings, endings[place + 1][:, AFTER[place]])
-        np.add.at(counts, cells[:, place] & ALL_STROKES, around * likelihoods[:, place])
+        expected = around[:, None] * by_cause[:, place]
+        np.add.at(digits, cells[:, place] & ALL_STROKES, expected[:, 0])
+        bursts += expected[:, 1:].sum(axis=(0, 2))
         beginnings = np.einsum("nrd,nd->nr", beginnings[:, BEFORE[place]], likelihoods[:, place])
-    return counts
+
+    wiped = digits[0] * rates.wiped / _table(rates)[0]
+    digits[0] -= wiped
+    seen, unseen = digits.T @ SEEN, digits.T @ ~SEEN  # By digit and stroke.
+    return Counts(
+        lost=np.stack((unseen * TRUE, (seen + unseen) * TRUE)).sum(axis=1),
+        gained=np.stack((seen * ~TRUE, (seen + unseen) * ~TRUE)).sum(axis=1),
+        wiped=np.array([wiped.sum(), cells.size]),
+        bursts=bursts,
+    )
 
 
-def _shrink(faults: Floats, successes: Floats, default: float) -> tuple[float, ...]:
-    faults, chances = faults.sum(axis=0), (faults + successes).sum(axis=0)
+def _shrink(faults: Floats, chances: Floats, default: float) -> tuple[float, ...]:
     pooled = _pull(faults.sum(), chances.sum(), default, DEFAULTS_WEIGHT)
     return tuple(_pull(faults, chances, pooled, POOLING_WEIGHT).tolist())
 

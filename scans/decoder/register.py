@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.checksum import MODULUS, numbers_of
+from scans.decoder.history import NOBODY, Floats, History, Integers
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.strokes import Cells, characters_of
 
@@ -16,11 +17,19 @@ VALID_NUMBERS = 10**9 // MODULUS
 
 @dataclass(frozen=True)
 class Prior:
-    numbers: Numbers  # Sorted.
+    numbers: Numbers  # The register's, sorted. It may have none.
     weight: float  # How many times likelier a listed number is than an unlisted one.
+    history: History | None = None
+
+    def weights(self, numbers: Integers, without: Integers | int = NOBODY) -> Floats:
+        """How many times likelier each number is than one of which nothing is known."""
+        weights = np.where(are_listed(self.numbers, numbers), float(self.weight), 1)
+        return weights + self.history.weights(numbers, without) if self.history else weights
 
 
 def are_listed(register: Numbers, numbers: NDArray[np.integer]) -> NDArray[np.bool_]:
+    if not len(register):
+        return np.zeros(len(numbers), bool)
     # Any other type would make NumPy convert the whole register for each search.
     numbers = numbers.astype(np.uint32)
     return np.asarray(register.take(register.searchsorted(numbers), mode="clip") == numbers)

@@ -1,34 +1,43 @@
-"""Read the bank's account numbers from a text or CSV export, as it comes.
+"""Read the bank's account numbers from a text, CSV or .xlsx export.
 
-The checksum finds the column: nearly all account numbers pass it, and one in eleven of others.
+One column holds the accounts, among any others, and most rows must have an account there.
 """
 
-import csv
 import re
 from array import array
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from decimal import Decimal
-from itertools import chain, islice, tee
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scans.decoder.checksum import are_valid, is_valid
+from scans.decoder.bank_export.cells import number_in
+from scans.decoder.bank_export.columns import ROUNDED, SAMPLE, Column, find_column
+from scans.decoder.bank_export.tables import (
+    ANY_SPACE,
+    SEPARATORS,
+    Table,
+    text_tables,
+    workbook_tables,
+)
+from scans.decoder.checksum import are_valid
 from scans.decoder.notices import LINES_NAMED, Notice, notice
+from scans.decoder.reader.counts import is_total_label
 from scans.decoder.register import Numbers
-from scans.decoder.text import Text, Unreadable
-from scans.lib.digits import compact, is_scientific, narrow
+from scans.decoder.text import Text, Unreadable, check_size
+from scans.lib.digits import is_scientific
+
+__all__ = ["MAX_NUMBERS", "SAMPLE", "SEPARATORS", "RegisterFile", "read_register"]
 
 MAX_NUMBERS = 5_000_000
-SAMPLE = 2000
-# One column, then CSV, then columns set off by runs of spaces, then by any space.
-SEPARATORS = ("\n", *",;\t|:~^#!/，；、", r"\s{2,}", r"\s+")
+# So many rows at either end may be titles, headers and footers.
+MARGIN = 10
+ROWS_SHOWN = 5
 
-_ACCOUNTS = "account numbers: nine digits that pass the checksum."
-_ROUNDED = "A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."
+_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
 @dataclass(frozen=True)
@@ -36,153 +45,124 @@ class RegisterFile:
     numbers: Numbers  # Sorted, each once.
     notices: list[str]  # The messages of `skipped`.
     skipped: list[Notice] = field(default_factory=list)
+    column: int = 1  # From 1. Below 0, from the right.
+    first_cells: list[str] = field(default_factory=list)  # Of that column, with any heading.
+    skipped_rows: list[tuple[int, str]] = field(default_factory=list)  # The first and last few.
 
 
-class _StrayQuote(Unreadable):
-    pass
-
-
-class _Column(NamedTuple):
-    separator: str
-    at: int  # Below 0, from the right: names with spaces shift the columns after them.
-    numbers: list[int]
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    cell: str
+    number: int | None
 
 
 def read_register(chunks: Iterable[bytes], column: int | None = None) -> RegisterFile:
     """`column`, from 1, settles a file where several columns hold account numbers."""
-    text = Text(chunks)
+    chunks = iter(chunks)
+    head = next(chunks, b"")
+    if head.startswith(b"PK\3\4"):
+        return _read(workbook_tables(_joined(chain([head], chunks))), column)
+    text = Text(chain([head], chunks))
     try:
-        lines = text.lines()
-        sample = list(islice(lines, SAMPLE))
-        return _read_column(chain(sample, lines), _find_column(sample, column))
+        return _read(text_tables(list(text)), column)
     except Unreadable:
         if other := text.other_format():
-            message = f"This is {other}. Save the register as CSV or text."
+            message = f"This is {other}. Save the register as CSV, text or .xlsx."
             raise Unreadable(message, code="register_not_text", format=other.name) from None
         raise
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells, with its line number."""
-    if separator == "\n":
-        return enumerate(([line] for line in lines), 1)
-    if len(separator) > 1:
-        return enumerate((re.split(separator, line.strip()) for line in lines), 1)
-    return _csv_rows(lines, separator)
+def _joined(chunks: Iterable[bytes]) -> bytes:
+    content = bytearray()
+    for chunk in chunks:
+        content += chunk
+        check_size(len(content))
+    return bytes(content)
 
 
-def _csv_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines, raw = tee(lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    done = 0
-    try:
-        for row in reader:
-            if (spanned := reader.line_num - done) == 1:
-                next(raw)
-            else:  # Only well-formed quotes may span lines: a stray one swallows accounts.
-                list(csv.reader(islice(raw, spanned), reader.dialect, strict=True))
-            done += spanned
-            yield done, row
-    except csv.Error:
-        message = f"Line {done + 1}: a quote is not closed."
-        raise _StrayQuote(message, code="quote_not_closed", line=done + 1) from None
+def _read(tables: list[Table], wanted: int | None) -> RegisterFile:
+    # A file may have a blank line or a ruler after each row.
+    _check_count(max((table.size for table in tables), default=0) // 2 - MARGIN)
+    column = find_column(tables, wanted)
+    lines, found, texts = array("I"), array("i"), {}
+    first: list[_Row] = []
+    last: deque[_Row] = deque(maxlen=MARGIN)
+    for row in _rows(column):
+        lines.append(row.line)
+        found.append(-1 if row.number is None else row.number)
+        (first if len(first) < MARGIN else last).append(row)
+        if row.number is None and len(texts) < MARGIN:
+            texts[row.line] = row.cells
 
+    ends, line_of, numbers = [*first, *last], np.asarray(lines), np.asarray(found)
+    count = int((numbers >= 0).sum())
+    numbers[np.isin(line_of, list(_titles_and_totals(ends, column, count)))] = -1
+    _check_count(int((numbers >= 0).sum()))
+    valid = (numbers >= 0) & are_valid(numbers.clip(0).astype(np.uint32))
+    _check_that_most_rows_hold_one(valid)
 
-def _number(cell: str) -> int | None:
-    """Undo what spreadsheets do: ="…", a leading ', a trailing .0, and thousands separators."""
-    if not (cell.isascii() and cell.isdigit()):
-        if is_scientific(cell):  # Usable only if it still has all its digits.
-            value = Decimal(narrow(cell).replace(",", "."))
-            whole = value.adjusted() < 9 and len(value.as_tuple().digits) > value.adjusted()
-            return int(value) if whole and value == int(value) else None
-        cell = re.sub(r"[.,]00?$", "", narrow(cell).strip().strip("='\"\x1a"))
-        if re.search(r"[.,]\d\d?$", cell) and not re.fullmatch(r"(\D?\d){9}", cell):
-            return None  # An amount.
-        cell = re.sub("['’]", "", compact(cell))
-        if not (cell.isascii() and cell.isdigit()):
-            return None
-    # A lone 0 is a valid number, but far likelier a balance or a flag.
-    return int(cell) if len(cell.lstrip("0")) <= 9 and len(cell) < 20 and cell != "0" else None
-
-
-def _find_column(sample: list[str], wanted: int | None) -> _Column:
-    if not any(line.strip() for line in sample):
-        raise Unreadable("The file is empty.", code="file_empty")
-    by_separator = [_account_columns(sample, separator) for separator in SEPARATORS]
-    columns = max(by_separator, key=lambda found: max((len(c.numbers) for c in found), default=0))
-    if wanted:
-        columns = [column for column in columns if column.at == wanted - 1]
-    if not columns:
-        if any(map(is_scientific, re.split(r'[\s;|"]|,(?=\d\.)|(?<=\d\d),', " ".join(sample)))):
-            raise Unreadable(_ROUNDED, code="rounded")
-        if wanted:
-            message = f"Column {wanted} does not hold {_ACCOUNTS}"
-            raise Unreadable(message, code="wrong_account_column", column=wanted)
-        raise Unreadable(f"No column holds {_ACCOUNTS}", code="no_account_column")
-
-    fullest = max(columns, key=lambda column: len(column.numbers))
-    rivals = [
-        column
-        for column in columns
-        if not set(column.numbers) <= set(fullest.numbers)
-        and 10 * len(column.numbers) >= len(fullest.numbers)
-        and (column.at < 0) == (fullest.at < 0)
-    ]
-    if rivals:
-        numbers = [abs(c.at + (c.at >= 0)) for c in sorted([fullest, *rivals])[:3]]
-        names = " and ".join(map(str, numbers))
-        raise Unreadable(
-            f"It is unclear which column to use: columns {names} all hold account numbers. "
-            "Export the right one alone, or give its number on the Settings page.",
-            code="several_account_columns",
-            columns=numbers,
-        )
-    return fullest
-
-
-def _account_columns(sample: list[str], separator: str) -> list[_Column]:
-    numbers: dict[int, list[int]] = defaultdict(list)
-    with suppress(_StrayQuote):  # The sample may end inside a cell.
-        for _, row in _rows(sample, separator):
-            for at, cell in enumerate(row):
-                if (number := _number(cell)) is not None:
-                    numbers[at].append(number)
-                    if separator == r"\s+":
-                        numbers[at - len(row)].append(number)
-    columns = []
-    for at, found in numbers.items():
-        valid = [number for number in found if is_valid(f"{number:09}")]
-        # One value all the way down is a branch code or a date that passes by chance.
-        constant = len(set(valid)) == 1 and len(valid) > 2
-        if len(valid) > 0.6 * len(found) and not constant:
-            columns.append(_Column(separator, at, valid))
-    return columns
-
-
-def _read_column(lines: Iterable[str], column: _Column) -> RegisterFile:
-    found, found_at, skipped = array("I"), array("I"), array("I")
-    for line, row in _rows(lines, column.separator):
-        cell = row[column.at] if -len(row) <= column.at < len(row) else ""
-        if (number := _number(cell)) is not None:
-            found.append(number)
-            found_at.append(line)
-        elif is_scientific(cell):
-            raise Unreadable(f"Line {line}: {_ROUNDED}", code="rounded_at_line", line=line)
-        elif any(cell.strip() for cell in row):
-            skipped.append(line)
-        if len(found) > MAX_NUMBERS or len(skipped) > MAX_NUMBERS:
-            message = f"The file holds more than the limit of {MAX_NUMBERS:,} numbers."
-            raise Unreadable(message, code="too_many_accounts", limit=MAX_NUMBERS)
-
-    numbers = np.asarray(found, np.uint32)
-    valid = are_valid(numbers)
-    failing = np.asarray(found_at)[~valid]
     notices = [
-        notice(kind, lines[:LINES_NAMED].tolist(), len(lines))
-        for kind, lines in (("no_account", np.asarray(skipped)), ("invalid_account", failing))
-        if len(lines)
+        notice(kind, line_of[which][:LINES_NAMED].tolist(), int(which.sum()))
+        for kind, which in (
+            ("no_account", numbers < 0),
+            ("invalid_account", ~valid & (numbers >= 0)),
+        )
+        if which.any()
     ]
-    # Many times faster than `np.unique`, which hashes.
-    ordered = np.sort(numbers[valid])
-    distinct = ordered[np.diff(ordered, prepend=-1) != 0]
-    return RegisterFile(distinct, [each.message for each in notices], notices)
+    texts |= {row.line: row.cells for row in ends if not valid[line_of.searchsorted(row.line)]}
+    ordered = np.sort(numbers[valid]).astype(np.uint32)  # Many times faster than `np.unique`.
+    return RegisterFile(
+        numbers=ordered[np.diff(ordered, prepend=-1) != 0],
+        notices=[each.message for each in notices],
+        skipped=notices,
+        column=column.at + (column.at >= 0),
+        first_cells=[row.cell for row in first if row.cell][:ROWS_SHOWN],
+        skipped_rows=[(line, " · ".join(filter(None, texts[line]))) for line in sorted(texts)],
+    )
+
+
+def _rows(column: Column) -> Iterator[_Row]:
+    """All but the blank ones and the rulers."""
+    for line, cells in column.table.rows():
+        cell = cells[column.at] if -len(cells) <= column.at < len(cells) else ""
+        number = number_in(cell)
+        if number is None and is_scientific(cell):
+            raise Unreadable(f"Line {line}: {ROUNDED}", code="rounded_at_line", line=line)
+        if number is not None or any(map(str.isalnum, "".join(cells))):
+            yield _Row(line, cells, cell, number)
+
+
+def _titles_and_totals(ends: list[_Row], column: Column, count: int) -> Iterator[int]:
+    """The lines of the first and last rows whose number is a date, a count or a sum.
+
+    A short number is otherwise an account that has lost its leading zeros.
+    """
+    keeps_zeros = any(row.cell.strip("='\" ").startswith("0") for row in ends if row.number)
+
+    def is_no_account(row: _Row) -> bool:
+        others = " ".join(cell for cell in row.cells if cell is not row.cell)
+        if row.number is None or is_total_label(others):
+            return True
+        if sum(map(str.isdecimal, row.cell)) >= 9:
+            return False
+        is_narrow = len(row.cells) < column.width and column.table.separator != ANY_SPACE
+        is_count = count - 2 <= row.number <= count + MARGIN
+        return keeps_zeros or is_narrow or is_count or bool(_DATE.fullmatch(str(row.number)))
+
+    for rows in (ends, ends[::-1]):
+        yield from (row.line for row in takewhile(is_no_account, rows[:MARGIN]))
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_NUMBERS:
+        message = f"The file holds more than the limit of {MAX_NUMBERS:,} numbers."
+        raise Unreadable(message, code="too_many_accounts", limit=MAX_NUMBERS)
+
+
+def _check_that_most_rows_hold_one(valid: NDArray[np.bool_]) -> None:
+    accounts, rows = int(valid.sum()), len(valid)
+    margins = min(MARGIN, int(valid.argmax())) + min(MARGIN, int(valid[::-1].argmax()))
+    if 2 * accounts <= rows - margins:
+        message = f"Only {accounts:,} of its {rows:,} rows hold an account number in one column."
+        raise Unreadable(message, code="too_few_accounts", accounts=accounts, rows=rows)

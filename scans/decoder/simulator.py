@@ -57,3 +57,23 @@ def write(cells: Cells) -> bytes:
 def simulate(count: int, scanner: Rates = TYPICAL, seed: int = 0) -> bytes:
     random = np.random.default_rng(seed)
     return write(scan(random_accounts(count, random), scanner, random))
+
+
+def accounts_in_runs(count: int, runs: int, random: np.random.Generator) -> Numbers:
+    """Valid numbers that follow each other, in so many runs of one length."""
+    length = count // runs
+    starts = np.sort(random.choice(10**9 // (12 * length) - 1, runs, replace=False)) * 12 * length
+    spans = (np.arange(start, start + 12 * length, dtype=np.uint32) for start in starts)
+    return np.concatenate([span[are_valid(span)][:length] for span in spans])
+
+
+class Customers:
+    """A bank's accounts, some of which write far more cheques than others."""
+
+    def __init__(self, accounts: Numbers, random: np.random.Generator) -> None:
+        self.accounts, self.random = random.permutation(accounts), random
+        use = np.cumsum(np.arange(1, len(accounts) + 1) ** -0.8)
+        self._shares = use / use[-1]
+
+    def cheques(self, count: int) -> Numbers:
+        return self.accounts[self._shares.searchsorted(self.random.random(count))]

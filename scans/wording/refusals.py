@@ -53,7 +53,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "If they really are other cheques, upload the file in the browser and give a reason."
     ),
     # Register files
-    "register_not_text": _("This is {format}. Save the register as CSV or text."),
+    "register_not_text": _("This is {format}. Save the register as CSV, text or .xlsx."),
     "quote_not_closed": _("Line {line}: a quote is not closed."),
     "rounded": _("A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."),
     "rounded_at_line": _(
@@ -65,8 +65,20 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "several_account_columns": _(
         "It is unclear which column to use: columns {columns} all hold account numbers. "
-        "Export the right one alone, or give its number on the Settings page."
+        "Export the right one alone, or give its number."
     ),
+    "not_a_workbook": _(
+        "This is not an .xlsx workbook, or it is damaged. Save it again as .xlsx or CSV."
+    ),
+    "several_sheets": _("The sheets “{first}” and “{second}” both hold accounts. Keep only one."),
+    "too_few_accounts": _(
+        "Only {accounts:,} of its {rows:,} rows hold an account number in one column."
+    ),
+    "register_shrinks": _(
+        "The register would shrink from {before:,} accounts to {after:,}. "
+        "If that is right, add --allow-shrinking."
+    ),
+    "no_register_to_confirm": _("That file no longer waits to be confirmed. Choose it again."),
     "too_many_accounts": _("The file holds more than the limit of {limit:,} numbers."),
     # Account numbers
     "no_number": _("Type the number, or pick a suggestion."),

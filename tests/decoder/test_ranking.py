@@ -61,7 +61,7 @@ def register():
     [
         cells_of(AMBIGUOUS),
         damaged("345882865", top=1, middle=4, bottom=7),
-        cells_of("49006771") + b"\0",
+        b"\0" + cells_of("90067715"),
     ],
 )
 def test_the_ranking_agrees_with_brute_force(cells, weight, register):

@@ -1,6 +1,11 @@
+import io
+from datetime import date
+
+import numpy as np
+import openpyxl
 import pytest
 
-from scans.decoder import register_file
+from scans.decoder import register_file, simulator
 from scans.decoder.register_file import read_register
 from scans.decoder.text import Unreadable
 
@@ -41,6 +46,12 @@ def load(content, **options):
         export("{n},{a}"),
         export('"{name}" BV;{a}', head='"Main" branch\n'),
         export("{i}~{a}~{name}"),
+        export("{a}", head="2026-12-25\n"),
+        export("{n}", head="20261225\nAccount\n"),
+        export("{i},{n}", foot="\nTotal,302"),
+        export("{i},{n}", foot="\n合计：,490067719"),
+        export("{a}", foot="\n302"),
+        export("+---+\n| {a} |"),
         export("{i}，{a}"),
         ("Société;N°\n" + export("Société {i};{a}")).encode("cp1252"),
     ],
@@ -69,7 +80,11 @@ def test_two_columns_of_accounts_need_a_choice():
         ("account\n1.23457E+08\n3.45883E+08\n", "rounded"),
         (export("{a},x", foot="\n1.23457E+08,x"), "Line 5: A spreadsheet"),
         (export("{a},x", foot='\n490067719,"open\n490067115,x\n'), "quote"),
-        (b"PK\3\4\0\0", "Excel"),
+        (b"PK\3\4\0\0", "not an .xlsx workbook"),
+        (b"\xd0\xcf\x11\xe0", "Excel"),
+        ("2026-12-25\n" + "1.23457E+08\n3.45883E+08\n" * 20, "rounded"),
+        ("20261225\n" + "1.23457E+08\n3.45883E+08\n" * 20, "rounded"),
+        (export("{a}\nremark\nremark"), "Only 4 of its 12 rows"),
     ],
 )
 def test_a_refusal_names_the_cause(content, cause):
@@ -82,3 +97,37 @@ def test_the_limit_is_named(monkeypatch):
     assert len(load(export("{a}", head="Account\n")).numbers) == 4
     with pytest.raises(Unreadable, match="limit of 4"):
         load(export("{a}", foot="\n490067719"))
+
+
+MANY = np.unique(simulator.random_accounts(3000, np.random.default_rng(0))).tolist()
+
+
+@pytest.mark.parametrize("head", ["", "Account,Note\n"])
+@pytest.mark.parametrize("noted", [1, 900])
+def test_notes_that_come_late_lose_no_row(head, noted):
+    rows = [f"{n}" for n in MANY[:-noted]] + [f"{n},closed soon" for n in MANY[-noted:]]
+    assert load(head + "\n".join(rows)).numbers.tolist() == MANY
+
+
+def test_a_bare_count_of_the_rows_is_no_account():
+    assert load("\n".join(map(str, [*MANY[-302:], 302]))).numbers.tolist() == MANY[-302:]
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_workbook_is_read_from_its_one_sheet_of_accounts():
+    rows = [[date(2026, 12, 25)], [], ["Name", "Account"], ["Ash", 51], ["Birch", "123456789"]]
+    loaded = load(workbook(About=[["Rows", 302]], Accounts=[*rows, ["Total", 302]]))
+    assert (loaded.numbers.tolist(), loaded.column) == ([51, 123456789], 2)
+    assert loaded.first_cells[:3] == ["Account", "51", "123456789"]
+    assert loaded.skipped_rows[1:] == [(3, "Name · Account"), (6, "Total · 302")]
+    with pytest.raises(Unreadable, match="'North' and 'South' both"):
+        load(workbook(North=rows, South=rows))

@@ -12,7 +12,7 @@ from scans.decoder.reader.entries import Entries, SlowEntry
 from scans.decoder.reader.fast_path import FirstPass, check_entry_count
 from scans.decoder.reader.fragments import find_cuts, find_fragments
 from scans.decoder.reader.gaps import Gaps
-from scans.decoder.reader.grid import Reading, is_cut_short, read_entry
+from scans.decoder.reader.grid import Reading, has_lost_its_top_row, is_cut_short, read_entry
 from scans.decoder.reader.grouping import Group, group_rows
 from scans.decoder.reader.losses import find_losses
 from scans.decoder.reader.other_lines import show_bytes
@@ -22,6 +22,10 @@ from scans.decoder.reader.rows import BODY, Kinds, is_blank, is_remark
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import ALL_STROKES, LENGTH, Cells
 from scans.decoder.text import Unreadable
+
+# With so many blank top rows, it is the scanner's top stroke that has failed, and not the file.
+FEWEST_TOPLESS = 3
+TOPLESS_SHARE = 0.25
 
 _REPORT_LINE = re.compile(r"[0-9?]{9}( ERR| ILL)?")
 
@@ -94,7 +98,9 @@ def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[SlowEntry]:
         │       _| _||_||_ |_   ||_||_|  → ?23456789 ILL
         │      |_  _|  | _||_|  ||_| _|
     """
-    alone = [read_entry(group.rows) if group.rows else Reading(Form.TORN) for group in groups]
+    topless = sum(bool(group.rows and has_lost_its_top_row(group.rows)) for group in groups)
+    draws_tops = topless < max(FEWEST_TOPLESS, TOPLESS_SHARE * (len(groups) + len(first_pass.tops)))
+    alone = [read_entry(g.rows, (), draws_tops) if g.rows else Reading(Form.TORN) for g in groups]
     certain = [
         (group.first, reading.indent)
         for group, reading in zip(groups, alone, strict=True)
@@ -108,7 +114,8 @@ def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[SlowEntry]:
     for group, reading in zip(groups, alone, strict=True):
         if group.rows and not _fills_its_grid(reading):
             after = int(tops.searchsorted(np.int32(group.first)))
-            reading = read_entry(group.rows, indents[max(0, after - 1) : after + 1].tolist())
+            neighbours = indents[max(0, after - 1) : after + 1].tolist()
+            reading = read_entry(group.rows, neighbours, draws_tops)
         on_last_line = group.last == len(first_pass.kinds) - 1
         if (
             group.rows

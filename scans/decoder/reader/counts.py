@@ -41,6 +41,12 @@ _COUNT = re.compile(
     rf"|(?<!\w){_CJK_LABEL}{_NUMBER}(?: ?{_CJK_MEASURE})?{_CLAUSE_END}",
     re.IGNORECASE,
 )
+_ROWS = r"(?:accounts?|rows?|records?|lines?|konten|[账帳賬]?[户戶号號][数數]?|行数|记录数?)"
+_TOTAL_LABEL = re.compile(
+    rf"\W*(?:grand )?(?:(?:{_ROWS} ?)?(?:{_TOTAL}|{_CJK_TOTAL}|summ?e?)"
+    rf"(?: number)?(?: of)? ?{_ROWS}?|{_ROWS})[\W\d]*",
+    re.IGNORECASE,
+)
 # Full-width forms and spaces become ASCII, and the marks of writing direction go.
 _NARROW = (
     {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -88,3 +94,12 @@ def _count_in(text: str) -> int | None:
 
 def _without_numbers(text: str) -> list[str]:
     return re.sub(r"\d+", "0", text).split()
+
+
+def is_total_label(text: str) -> bool:
+    """Whether these words stand before a count or a sum. A firm's name may begin with them.
+
+    >>> is_total_label("Total accounts:"), is_total_label("合计"), is_total_label("Total Oil Ltd")
+    (True, True, False)
+    """
+    return bool(_TOTAL_LABEL.fullmatch(text.translate(_NARROW).strip()))

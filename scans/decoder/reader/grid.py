@@ -37,7 +37,9 @@ class Reading(NamedTuple):
         return sum(cell in GLYPHS for cell in self.cells)
 
 
-def read_entry(rows: ThreeRows, neighbours: Collection[int] = ()) -> Reading:
+def read_entry(
+    rows: ThreeRows, neighbours: Collection[int] = (), draws_tops: bool = True
+) -> Reading:
     """Read three rows. `neighbours` are the indents of the entries around them.
 
     Strokes that no grid of 27 columns holds are not read at all:
@@ -53,7 +55,7 @@ def read_entry(rows: ThreeRows, neighbours: Collection[int] = ()) -> Reading:
     # Only where no grid fits, because a damaged digit can pass for a narrow one.
     if all(grid.misplaced for grid in grids) and (shifted := _read_shifted(rows, best)):
         return shifted
-    return Reading(Form.TORN) if _lost_its_top_row(rows, best) else best
+    return Reading(Form.TORN) if draws_tops and _lost_its_top_row(rows, best) else best
 
 
 def _best_grid(grids: list[Reading], neighbours: Collection[int]) -> Reading:
@@ -119,6 +121,10 @@ def _lost_its_top_row(rows: ThreeRows, best: Reading) -> bool:
     return (
         not rows[0].strip() and sum(cell in _TOPLESS for cell in best.cells) > TOPS_LOST_BY_CHANCE
     )
+
+
+def has_lost_its_top_row(rows: ThreeRows) -> bool:
+    return not rows[0].strip() and read_entry(rows).form == Form.TORN
 
 
 def is_cut_short(rows: ThreeRows, reading: Reading, ends_mid_line: bool) -> bool:

@@ -1,0 +1,31 @@
+"""What a cell of a register says."""
+
+import re
+from decimal import Decimal
+
+from scans.lib.digits import compact, is_scientific, narrow
+
+# Nine digits in any groups, or fewer with thousands separators. A date is neither.
+_GROUPED = re.compile(r"(\W*\d){9}\W*|\W*\d{1,3}(\W\d{3})*\W*|\W*\d+\W*")
+
+
+def number_in(cell: str) -> int | None:
+    """Undo what spreadsheets do: ="…", a leading ', a trailing .0, and thousands separators.
+
+    >>> [number_in(cell) for cell in ('="000000051"', "12,345,678.00", "12.50", "2026-12-25")]
+    [51, 12345678, None, None]
+    """
+    if not (cell.isascii() and cell.isdigit()):
+        if is_scientific(cell):  # Usable only if it still has all its digits.
+            value = Decimal(narrow(cell).replace(",", "."))
+            whole = value.adjusted() < 9 and len(value.as_tuple().digits) > value.adjusted()
+            return int(value) if whole and value == int(value) else None
+        cell = narrow(cell).strip().strip("='\"\x1a")
+        cell = re.sub(r"[.,]00?$", "", cell)
+        if len(cell) > 40 or not _GROUPED.fullmatch(cell):
+            return None
+        cell = re.sub("['’]", "", compact(cell))
+        if not (cell.isascii() and cell.isdigit()):
+            return None
+    # A lone 0 is a valid number, but far likelier a balance or a flag.
+    return int(cell) if len(cell.lstrip("0")) <= 9 and len(cell) < 20 and cell != "0" else None
