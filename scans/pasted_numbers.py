@@ -13,7 +13,9 @@ from scans.lib.digits import compact, is_scientific, narrow, unquoted
 # Nearer to an ID number's length than to an account number's.
 ID_LENGTH_FROM = 13
 
-_BETWEEN_CELLS = re.compile(r"[\r\n\t;|、]")
+_BETWEEN_CELLS = re.compile(rf"[\r\n\t;|、]|(?<=\d{{17}}[{idcard.LIKE_X}])(?=\d)")
+# A program that took the number for a decimal has put this after it.
+_POINT_ZERO = re.compile(r"(?<=\d{9})\.0\b")
 _ENDING = rf"[\d{idcard.LIKE_X}]"
 _WHOLE_NUMBER = re.compile(
     rf"""(?<![^\s,])(?:
@@ -28,7 +30,7 @@ _WHOLE_NUMBER = re.compile(
 
 def numbers_in(text: str) -> Iterator[str]:
     """Each number, and whatever else stands between them."""
-    for cell in _BETWEEN_CELLS.split(narrow(text)):
+    for cell in _BETWEEN_CELLS.split(_POINT_ZERO.sub("", narrow(text))):
         at = 0
         for found in () if _is_one_id(cell) else _WHOLE_NUMBER.finditer(cell):
             yield from _rest(cell[at : found.start()])

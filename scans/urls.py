@@ -25,6 +25,7 @@ entry_patterns = [
     path("", entry.show, name="entry"),
     path("raw/", entry.show_raw, name="raw"),
     path("correct/", entry.correct, name="correct"),
+    path("doubt/", bulk_accept.doubt, name="doubt"),
     path("reopen/", entry.reopen, name="reopen"),
     path("send-back/", entry.send_back, name="send_back"),
     path("release/", entry.release, name="release"),

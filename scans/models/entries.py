@@ -196,9 +196,9 @@ class Entry(models.Model):
 
     def url_in_batch(self, **query: str | int) -> str:
         start = {"from": self.position, **query}
-        return reverse(
-            "batch", args=[self.batch_id], query=start, fragment=f"entry-{self.position}"
-        )
+        # A browser gives no box the focus if the address has a fragment.
+        fragment = None if "typed_in" in query else f"entry-{self.position}"
+        return reverse("batch", args=[self.batch_id], query=start, fragment=fragment)
 
     @property
     def cells(self) -> bytes:

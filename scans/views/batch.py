@@ -53,11 +53,7 @@ class Row:
     entry: Entry
     may: allowed.OnBatch
     slip: Slip | None = None
-    was_just_opened: bool = False
-
-    @property
-    def has_focus(self) -> bool:
-        return self.was_just_opened or self.slip is not None
+    has_focus: bool = False
 
     @property
     def has_number_box(self) -> bool:
@@ -117,7 +113,9 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
-        "rows": [Row(entry, may, slips.get(entry.position)) for entry in listed],
+        "rows": [
+            Row(entry, may, slips.get(entry.position), entry.position in slips) for entry in listed
+        ],
         "has_other_rows": bool(pinned and set(positions) - set(pinned)),
         "paper": has_paper(request),
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),

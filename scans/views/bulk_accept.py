@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from scans.forms.review import BulkAcceptForm
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Right
-from scans.views.common import DeskRequest, allow, cleaned, get_batch
+from scans.views.common import DeskRequest, allow, cleaned, get_batch, repeatable
 from scans.workflow import allowed, four_eyes, in_bulk
 
 PAGE = 20
@@ -32,17 +32,24 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
     return render(request, "bulk_accept/page.html", context)
 
 
+@repeatable
+@allow(POST=Right.REVIEW)
+def doubt(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    in_bulk.doubt(request.user, batch=get_batch(pk), positions=[position])
+    return HttpResponse(status=204)
+
+
 def _accept(request: DeskRequest, batch: Batch) -> HttpResponse:
     data = cleaned(BulkAcceptForm, request.POST)
-    unticked = set(data["offered"]) - set(data["accept"])
-    count = in_bulk.accept_suggestions(
-        request.user, batch=batch, positions=data["accept"], unticked=unticked
-    )
+    count = in_bulk.accept_suggestions(request.user, batch=batch, positions=data["accept"])
+    # With scripts, each was sent as it was unticked.
+    if unticked := set(data["offered"]) - set(data["accept"]):
+        in_bulk.doubt(request.user, batch=batch, positions=unticked)
     messages.success(request, _("Suggestions accepted: {count}.").format(count=count))
-    if unticked:
+    if still_open := batch.entries.filter(is_open=True, position__in=unticked).count():
         message = _("Unticked, and so left for review one by one: {count}.")
-        messages.info(request, message.format(count=len(unticked)))
-    if missed := len(set(data["accept"])) - count:
+        messages.info(request, message.format(count=still_open))
+    if missed := len(set(data["accept"])) + len(unticked) - count - still_open:
         warning = _("Left alone, as someone had got to them first: {count}.")
         messages.warning(request, warning.format(count=missed))
     return redirect(reverse("bulk_accept", args=[batch.pk], query={"from": data["last"] + 1}))

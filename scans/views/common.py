@@ -103,7 +103,7 @@ def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
 
 def tell_of_merge(request: HttpRequest, kept: dict[str, list[Any]]) -> None:
     if kept:
-        message = _("A colleague changed this after your page was drawn, and that stays: {changes}")
+        message = _("A colleague changed this since you opened the page, and that stays. {changes}")
         messages.info(request, message.format(changes=describe_changes(kept)))
 
 

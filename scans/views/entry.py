@@ -98,7 +98,7 @@ def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     review.reopen(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
     if request.htmx.target == f"entry-{position}":
-        return _row(request, entry, was_just_opened=True)
+        return _row(request, entry, has_focus=True)
     messages.success(request, _("The cheque is open again."))
     return redirect(entry)
 

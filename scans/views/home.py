@@ -141,9 +141,9 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
     )
     if wanted["state"]:
         batches = batches.filter(state=wanted["state"])
-    if name := wanted["name"]:
+    for word in wanted["name"].split():
         # Not `icontains`, for which SQLite knows only the capitals of ASCII.
-        part = re.escape(name)
+        part = re.escape(word)
         fields = ("name", "scanner", "uploader__username")
         batches = batches.filter(
             Q(*((f"{each}__iregex", part) for each in fields), _connector=Q.OR)

@@ -191,7 +191,7 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
         "before": neighbours.get(-1),
         "after": neighbours.get(1),
         "typed": entry.preselection,
-        "note": earlier.note if earlier and was_undone else "",
+        "note": _own_words(earlier.note) if earlier and was_undone else "",
         "outcome": "corrected",
         "choices": CHOICES,
         # A decision that stands is replaced only by the button that overrules it.
@@ -204,6 +204,13 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
         "earlier": earlier,
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
+
+
+def _own_words(note: str) -> str:
+    """Without the stock reason, which belongs to an outcome."""
+    for choice in CHOICES.values():
+        note = note.removeprefix(choice.reason)
+    return note.strip()
 
 
 def _empty_context(request: DeskRequest) -> dict[str, Any]:

@@ -26,8 +26,8 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     # Django's validators have worded it already.
     "invalid": "{message}",
     "changed_meanwhile": _(
-        "Nothing was saved, because this changed after your page was drawn: {changes} "
-        "If you still mean it, send the form again."
+        "Nothing was saved, because a colleague has made a change since you opened this page. "
+        "{changes} If you still want to go ahead, press the button again."
     ),
     # Any file
     "file_empty": _("The file is empty."),

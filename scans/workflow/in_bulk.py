@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from scans.models import Action, Basis, Batch, Decision, Desk, Event, Outcome, Person, Right, Step
 from scans.workflow import decisions, trail
@@ -38,10 +38,8 @@ def reopenings(batch: Batch) -> int:
     return batch.events.filter(action__in=SECOND_LOOKS).count()
 
 
-def accept_suggestions(
-    actor: Person, *, batch: Batch, positions: Collection[int], unticked: Collection[int] = ()
-) -> int:
-    """Accept the sure suggestions at these positions, and return how many. Doubt the unticked.
+def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int]) -> int:
+    """Accept the sure suggestions at these positions, and return how many.
 
     Cheques that somebody has claimed or decided in the meantime are left alone.
     """
@@ -49,7 +47,11 @@ def accept_suggestions(
         if not Desk.current().sure_sheet:
             raise Refused("bulk_accept_off")
         batch = lock_unapproved(batch)
-        ticked = batch.entries.free_for(actor).sure().filter(position__in=positions)
+        chosen = batch.entries.free_for(actor).filter(position__in=positions)
+        # The person has ticked again what they had unticked.
+        own_doubts = Q(decision__event__action=Action.DOUBTED, decision__person=actor)
+        chosen.filter(own_doubts).update(doubted=False)
+        ticked = chosen.sure()
         new = [
             NewDecision(entry.pk, entry.suggestion, Basis.SUGGESTION, entry.confidence)
             for entry in ticked.select_for_update(no_key=True).order_by("position")
@@ -58,10 +60,16 @@ def accept_suggestions(
             data = {"cheques": len(new)}
             event = trail.record(actor, Action.ACCEPTED_IN_BULK, batch=batch, data=data)
             decisions.write(batch, event, Outcome.CORRECTED, new)
-        for entry in batch.entries.sure().filter(is_open=True, position__in=unticked):
+        return len(new)
+
+
+def doubt(actor: Person, *, batch: Batch, positions: Collection[int]) -> None:
+    """Mark sure suggestions that the person has unticked, so that nobody takes them unchecked."""
+    with attempt(actor, Step.ACCEPT_IN_BULK, Right.REVIEW, batch=batch), transaction.atomic():
+        batch = lock_unapproved(batch)
+        for entry in batch.entries.sure().filter(is_open=True, position__in=positions):
             event = trail.record(actor, Action.DOUBTED, entry=entry)
             decisions.write(batch, event, Outcome.REOPENED, [NewDecision(entry.pk)])
-        return len(new)
 
 
 def last_undoable(person: Person, batch: Batch) -> dict[str, Event]:

@@ -1,6 +1,7 @@
 // Failures go to a banner and leave the page as it is. Results go to screen readers.
 import { hasEnded, saveDraft } from "./drafts.js";
 
+const TIME_TO_READ = 1500;
 const SLOW = 2500;
 const STILL_TYPING = 5000;
 const banner = document.getElementById("alert");
@@ -36,11 +37,13 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   detail.shouldSwap = false;
   const token = xhr.getResponseHeader("X-CSRFToken");
   if (token) document.getElementsByName("csrfmiddlewaretoken").forEach((input) => (input.value = token));
-  // The person is now told what changed, so sending the form again is their decision.
-  const form = elt.closest("form");
-  if (xhr.getResponseHeader("X-Shown") && form?.elements.shown) {
-    form.elements.shown.value = xhr.getResponseHeader("X-Shown");
-    saveDraft(form);
+  // Once the person has had time to read what changed, sending the form again is their decision.
+  const [form, shown] = [elt.closest("form"), xhr.getResponseHeader("X-Shown")];
+  if (shown && form?.elements.shown) {
+    setTimeout(() => {
+      form.elements.shown.value = shown;
+      saveDraft(form);
+    }, TIME_TO_READ);
   }
   if (xhr.status === 413) warn(sentences.tooLarge, elt);
   else warn(isSentence ? xhr.responseText : sentences.failed.replace("{status}", xhr.status), elt);

@@ -55,10 +55,15 @@ document.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => 
   refresh(holder.content);
 });
 
-// After a correction in place, go on to the next open row.
+// A quick typist is at the next row before the answer comes, and stays there if they have begun.
+const nextBox = (row) => document.querySelector(`#${row.id} ~ tr .number`);
+document.addEventListener("htmx:beforeSend", ({ target }) => {
+  if (target.matches("tr form:has(.number)")) nextBox(target.closest("tr"))?.focus();
+});
 document.addEventListener("htmx:afterSettle", ({ target }) => {
-  if (target.matches("tr")) target.querySelector("[aria-invalid]")?.select();
-  if (!target.matches("tr[data-saved]")) return;
-  const next = document.querySelector(`#${target.id} ~ tr .number`) ?? target.querySelector("a");
-  next.focus();
+  const elsewhere = document.activeElement.matches(".number") && document.activeElement.value;
+  if (!target.matches("tr") || elsewhere) return;
+  const own = target.querySelector(".number");
+  (own ?? nextBox(target) ?? target.querySelector("a")).focus();
+  own?.select();
 });

@@ -1,22 +1,45 @@
 // The keyboard on the review page. Whatever the person last chose is what Enter saves.
 import { saveDraft } from "./drafts.js";
-import { announce } from "./feedback.js";
+import { announce, sentences, warn } from "./feedback.js";
 import { digitOf, type } from "./keys.js";
 import { onMenuKey, toggleMenu } from "./menu.js";
 import { forgetLastPress } from "./presses.js";
+
+const BRUSH = 300;
+const PAUSE = 600;
 
 const byId = (id) => document.getElementById(id);
 const press = (id) => () => byId(id)?.click();
 const candidates = () => [...document.querySelectorAll("button.candidate")];
 
 const WITH_ALT = { KeyI: press("invalid"), KeyU: press("unresolved"), KeyP: press("paper"), KeyN: () => byId("note")?.focus() };
-const COMMANDS = { "/": press("skip"), "*": press("undo"), "+": () => step(1), "-": toggleMenu };
+const COMMANDS = { "/": () => unlessADigitFollows(press("skip")), "*": () => unlessADigitFollows(press("undo")), "+": () => step(1), "-": toggleMenu };
 const ARROWS = { ArrowDown: () => step(1), ArrowUp: () => step(-1) };
 // What a Chinese input method types for those keys.
 const TYPED_AS = { "、": "/", "／": "/", "＊": "*", "×": "*", "＋": "+", "－": "-" };
 
 let typedAhead = null; // While a save is under way: the digits that are meant for the next cheque.
 let beforeComposing = "";
+let waiting = null; // A command that a digit would still cancel.
+let mayBeReplaced = ""; // What the box holds, if the person did not key it or has given it up.
+let lostUntil = 0; // Until the typing pauses, its keys belong to no cheque that is on screen.
+
+// A key that was brushed on the way to a number must not move that number to another cheque.
+function unlessADigitFollows(command) {
+  waiting?.run();
+  const run = () => (cancelWaiting(), command());
+  waiting = { run, timer: setTimeout(run, BRUSH) };
+}
+
+function cancelWaiting() {
+  clearTimeout(waiting?.timer);
+  waiting = null;
+}
+
+function loseTheRest() {
+  lostUntil = performance.now() + PAUSE;
+  warn(sentences.ahead, byId("desk"));
+}
 
 function showChoice() {
   const outcome = byId("outcome").value;
@@ -42,7 +65,7 @@ function step(by) {
   if (!all.length) return;
   const at = all.findIndex((each) => each.value === byId("number").value);
   const next = all.at(at < 0 && by < 0 ? -1 : (at + by) % all.length);
-  byId("number").value = next.value;
+  byId("number").value = mayBeReplaced = next.value;
   byId("number").select();
   htmx.trigger(byId("number"), "htmx:abort");
   byId("verdict").textContent = "";
@@ -56,6 +79,8 @@ function step(by) {
 function isMeant(key, box) {
   if (!box) return key === "*";
   const isKeyed = box.selectionEnd - box.selectionStart < box.value.length;
+  const replacesIt = key !== "-" && key !== "/" && key !== "*";
+  if (replacesIt) return ["", mayBeReplaced].includes(box.value) || box.matches("[aria-invalid]");
   return !isKeyed || (key === "-" && box.value.replace(/\D/g, "").length >= 9);
 }
 
@@ -67,12 +92,18 @@ function onKey(event) {
     if (!event.repeat) action();
   };
   if (event.ctrlKey || event.metaKey || event.isComposing) return;
-  if (onMenuKey(event)) {
+  if (digit) cancelWaiting();
+  if ((digit || key === "Enter") && performance.now() < lostUntil) {
+    act(loseTheRest);
+  } else if (key === "Enter" && (typedAhead || waiting)) {
+    act(() => typedAhead && loseTheRest());
+  } else if (onMenuKey(event)) {
     event.preventDefault();
   } else if (event.altKey) {
     if (code in WITH_ALT) act(WITH_ALT[code]);
   } else if (key === "Escape" && box) {
     choose("corrected");
+    mayBeReplaced = box.value;
     box.select();
     box.focus();
   } else if (target === box || !target.matches("input:not([type=checkbox])")) {
@@ -120,6 +151,7 @@ function begin() {
   field?.select?.();
   if (!byId("number")) return;
   showChoice();
+  mayBeReplaced = byId("number").dataset.suggested;
   // Digits that were begun before an interruption can be finished.
   if (field.id === "number" && /^\d{1,8}$/.test(field.value) && field.value !== field.defaultValue) {
     field.setSelectionRange(field.value.length, field.value.length);
@@ -134,7 +166,10 @@ if (byId("desk")) {
   for (const name of ["input", "compositionend"]) {
     desk.addEventListener(name, (event) => event.target.id === "number" && onNumberInput(event));
   }
-  desk.addEventListener("click", (event) => event.detail && event.target.id === "paper" && byId("number").focus());
+  desk.addEventListener("click", (event) => {
+    if (event.detail && event.target.id === "paper") byId("number").focus();
+    if (event.target.closest("[data-focus=number]")) mayBeReplaced = byId("number").value;
+  });
   desk.addEventListener("htmx:beforeRequest", ({ detail }) => {
     if (detail.target !== desk) return;
     typedAhead = "";
@@ -144,7 +179,10 @@ if (byId("desk")) {
     if (target !== desk) return;
     history.replaceState(null, "", location.pathname); // The address may name the cheque that has gone.
     begin();
-    if (typedAhead && detail.xhr.status === 200 && byId("number")) {
+    const hasMovedOn = detail.xhr.status === 200 && detail.requestConfig.elt.id === "decision";
+    if (typedAhead && !hasMovedOn) {
+      loseTheRest();
+    } else if (typedAhead && byId("number")) {
       byId("number").value = typedAhead;
       byId("number").dispatchEvent(new Event("input", { bubbles: true }));
     }

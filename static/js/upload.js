@@ -1,5 +1,5 @@
 // The list of files to upload. Each is a form of its own, and they are sent one after the other.
-import { keep, recall } from "./drafts.js";
+import { hasEnded, keep, recall } from "./drafts.js";
 
 const byId = (id) => document.getElementById(id);
 const [form, list, template] = ["upload", "upload-list", "upload-item"].map(byId);
@@ -106,8 +106,15 @@ function send(item) {
 function finish(item) {
   keep(subjectOf(item));
   item.querySelector(".pair").remove();
+  item.querySelector(".remove").textContent = template.dataset.hide;
   if (!fileOf(item)) form.elements.text.value = "";
   showOwnFields();
+}
+
+// A file cannot be kept while the person signs in again, but its name and details can.
+function keepForReturn(item) {
+  keep(form.getAttribute("action"), { ...recall(subjectOf(item)), text: form.elements.text.value });
+  keep("files not sent", items().filter(isDue).map(fileOf).filter(Boolean).map((file) => file.name));
 }
 
 let isSending = false;
@@ -121,7 +128,7 @@ async function sendAll() {
     const xhr = await send(item);
     const leadsTo = xhr.getResponseHeader("HX-Redirect");
     if (item.querySelector("[data-taken]")) finish(item);
-    if (leadsTo?.includes("ended=")) keep(form.getAttribute("action"), { ...recall(subjectOf(item)), text: form.elements.text.value });
+    if (hasEnded(xhr)) keepForReturn(item);
     else if (leadsTo) [subjectOf(item), form.getAttribute("action")].forEach((subject) => keep(subject));
     if (leadsTo) return;
     if (!xhr.status) break;
@@ -154,6 +161,10 @@ function listenForDrops() {
 }
 
 if (form) {
+  const notSent = recall("files not sent") ?? [];
+  if (notSent.length) refuse(byId("results"), template.dataset.notSent.replace("{files}", () => notSent.join(", ")));
+  keep("files not sent");
+
   const chooser = form.elements.files;
   chooser.addEventListener("change", () => {
     [...chooser.files].forEach((file) => addFile(file));

@@ -221,7 +221,7 @@ FORMS = [
         {"Note": "Line 4"},
         meanwhile=decide_first,
     ),
-    Form("bulk_accept/form.html", World.sheet, "Accept the ticked ones", {"3": False}),
+    Form("bulk_accept/form.html", World.sheet, "Accept the ticked ones", {"3": True}),
     Form("repeats/steps.html", World.repeat, "Set aside the repeats", {"To no.": "19"}),
     Form(
         "approve/form.html",

@@ -146,6 +146,11 @@ def test_a_value_that_two_people_changed_is_stored_only_on_a_second_try(visit, f
     save = page.get_by_role("button", name=re.compile("^Save( the details)?$")).last
     save.click()
     expect(page.get_by_text(told)).to_be_visible()
+    if form == "details":  # Admin's refusal is a new page, with the button in another place.
+        with page.expect_response("**/details/") as too_soon:
+            save.click()
+        assert too_soon.value.status == 409
+        page.wait_for_timeout(1600)
     save.click()
     expect(page.get_by_text(told)).to_be_hidden()
     record.refresh_from_db()

@@ -11,7 +11,7 @@ from tests.drawing import AMBIGUOUS, SMUDGED, scanned
 
 pytestmark = pytest.mark.any_database
 
-PAUSE = 450  # Longer than a double press.
+PAUSE = 750  # Longer than a double press.
 
 
 def shows(page, position):
@@ -82,18 +82,19 @@ def test_the_other_outcomes_the_note_and_the_paper_have_keys(visit, reviewer, ba
 @pytest.mark.parametrize("slip", ["Add", "Divide", "Multiply", "Subtract"])
 @pytest.mark.parametrize("after", [0, 4, 9])
 def test_a_brushed_key_never_stores_another_number(visit, reviewer, slip, after):
-    batch, number = upload(reviewer, scanned(SMUDGED)), "677853343"
+    batch, number = upload(reviewer, scanned(SMUDGED, SMUDGED, SMUDGED)), "677853343"
+    decide(reviewer, batch, 1, "345882865")
     page = visit(reviewer, "/review/")
     for at in range(10):
         if at == after:
             numpad(page, slip)
-            page.wait_for_timeout(200 * (at == 0))
+            page.wait_for_timeout(100)
         numpad(page, *number[at : at + 1])
     numpad(page, "Enter")
     if (slip, after) == ("Subtract", 9):  # The first Enter closed the menu.
         numpad(page, "Enter")
-    expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
-    assert entry(batch, 1).report_line == number
+    shows(page, 3)
+    assert [entry(batch, at).report_line for at in (1, 2)] == ["345882865", number]
 
 
 @pytest.mark.parametrize(
@@ -251,11 +252,12 @@ def test_an_expired_session_is_plain_and_keeps_what_was_typed(visit, reviewer, b
     Session.objects.update(expire_date=timezone.now())
     page.keyboard.type("49006")
     expect(page.get_by_role("alert")).to_contain_text("Your session has ended")
-    page.keyboard.type("7719\n")
+    page.keyboard.type("7115\n")
     expect(page.get_by_role("alert")).to_contain_text("All that you saved is safe")
     sign_in(page, "reviewer")
     shows(page, 3)
-    expect(box(page)).to_have_value("490067719")
+    numpad(page, "Add")
+    expect(box(page)).to_have_value("490067115")
     assert Decision.objects.count() == 1
 
 
@@ -328,3 +330,16 @@ def test_digits_typed_during_a_slow_save_reach_the_next_entry(visit, reviewer, b
     shows(page, 3)
     page.keyboard.type("067719")
     expect(box(page)).to_have_value("490067719")
+
+
+def test_a_typist_who_runs_ahead_of_a_refusal_is_stopped_and_told(visit, reviewer, batch):
+    page, held = visit(reviewer, "/review/"), []
+    page.route("**/review/", lambda route: held.append(route), times=1)
+    with page.expect_request("**/review/"):
+        numpad(page, "457508001", "Enter")
+    numpad(page, "490")
+    held[0].continue_()
+    expect(page.get_by_role("alert")).to_contain_text("typing ahead")
+    numpad(page, "067719", "Enter")
+    expect(box(page)).to_have_value("457508001")
+    expect(page.locator("#verdict")).to_contain_text("fails the checksum")

@@ -4,8 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from scans.models import Action, Batch, Event
+from scans.workflow import rules
 from tests.cast import FILE, decide, entry, reopen, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
+from tests.real_desk import wait_for
 
 pytestmark = pytest.mark.any_database
 
@@ -179,3 +181,49 @@ def test_a_row_records_the_paper_switch_that_is_on_its_own_page(visit, reviewer,
         tab.get_by_label("I have the paper").check()
     page.get_by_role("button", name="Use 345882865").click()
     expect(page.locator("#entry-2")).to_contain_text("taken on suggestion")
+
+
+def test_rows_take_numbers_faster_than_the_server_answers(visit, reviewer, batch):
+    page, held = visit(reviewer, batch.get_absolute_url()), []
+    page.route("**/correct/", lambda route: held.append(route))
+    page.get_by_label("Number for cheque 2").focus()
+    page.keyboard.type("345882865\n490067719\n45750")
+    wait_for(lambda: page.wait_for_timeout(10) or len(held) == 2)
+    for route in held:
+        route.continue_()
+    expect(page.locator("tr[data-saved]")).to_have_count(2)
+    page.keyboard.type("8000")
+    expect(page.get_by_label("Number for cheque 4")).to_have_value("457508000")
+
+
+@pytest.fixture
+def sheet(admin, reviewer):
+    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
+    return upload(reviewer, scanned(SMUDGED) * 45)
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_the_sheet_takes_one_page_for_two_clicks_and_none_for_enter(
+    visit, reviewer, sheet, scripts
+):
+    page = visit(reviewer, f"/batches/{sheet.pk}/sheet/", java_script_enabled=scripts)
+    page.get_by_role("checkbox").first.press("Enter")
+    button = page.get_by_role("button", name="Accept")
+    box = button.bounding_box()
+    assert not sheet.entries.decided().exists()
+    for _ in range(2):
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+        page.locator(".note.success").wait_for()
+    page.wait_for_timeout(300)
+    assert sheet.entries.decided().count() == 20
+
+
+def test_an_untick_counts_at_once_and_its_owner_can_take_it_back(visit, reviewer, sheet):
+    page = visit(reviewer, f"/batches/{sheet.pk}/sheet/")
+    for box in page.get_by_role("checkbox").all()[:2]:
+        with page.expect_response("**/doubt/"):
+            box.uncheck()
+    assert sheet.entries.filter(doubted=True).count() == 2
+    box.check()
+    page.get_by_role("button", name="Accept").click()
+    expect(page.locator(".note.success")).to_have_text("Suggestions accepted: 19.")

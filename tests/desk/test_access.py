@@ -60,6 +60,7 @@ TABLE = {
     ENTRY: (ALL, None),
     f"{ENTRY}raw/": (ALL, None),
     f"{ENTRY}correct/": (None, REVIEW),
+    f"{ENTRY}doubt/": (None, REVIEW),
     f"{ENTRY}reopen/": (None, REVIEW),
     f"{ENTRY}send-back/": (None, APPROVE),
     f"{ENTRY}release/": (None, APPROVE),

@@ -174,7 +174,7 @@ def test_a_long_pull_list_is_printed_whole(as_, reviewer):
 def test_without_scripts_a_typo_returns_to_its_row(as_, reviewer, batch):
     form = {"seen": 0, "number": "49006771", "show": "open"}
     page = as_(reviewer).post(f"/batches/{batch.pk}/entries/3/correct/", form, follow=True)
-    assert page.redirect_chain[0][0].endswith("#entry-3")
+    assert positions(page) == [3, 4]
     assertContains(page, 'name="number" value="49006771"')
     assertContains(page, "this has 8")
 
@@ -195,7 +195,7 @@ def test_a_bulk_step_can_be_undone_after_the_last_cheque_has_closed(as_, reviewe
     assertContains(page, "Undo leaving the rest")
 
 
-@pytest.mark.parametrize("part", ["VIEW", "zürich", "(süd)"])
+@pytest.mark.parametrize("part", ["VIEW", "zürich", "(süd) zür"])
 def test_the_filter_ignores_case_and_matches_parts(as_, reviewer, part):
     upload(reviewer, name="ZÜRICH.txt", scanner="Filiale (SÜD)")
     assertContains(as_(reviewer).get("/", {"name": part}), 'id="batch-')

@@ -236,7 +236,8 @@ def test_undo_brings_back_the_approvers_note_which_they_see_too(as_, reviewer, a
     assertContains(undo_the_last(as_(reviewer, htmx=True), reviewer), "“Look at digit 9”")
     decide(reviewer, ready, 3, "490067115")
     page = words(as_(approver).get(f"/batches/{ready.pk}/approve/"))
-    assert '“Look at digit 9” It was <span class="line">49006771<mark>9</mark>' in page
+    assert "Sent back by approver: “Look at digit 9”" in page
+    assert 'Before that it was <span class="line">49006771<mark>9</mark>' in page
 
 
 def test_leaving_a_bundle_names_what_was_skipped_in_it(as_, reviewer):
