@@ -27,10 +27,32 @@ start = time.perf_counter()
 Entry.objects.bulk_create(rows)
 print(time.perf_counter() - start)
 """
+# A bank's three months, and then one more batch at a time.
+BESIDE_HISTORY = """
+import time
+import numpy as np
+from scans.decoder import simulator
+from scans.workflow import intake
+random = np.random.default_rng(0)
+customers = simulator.Customers(simulator.accounts_in_runs(50_000, 100, random), random)
+reviewer = Person.objects.get(username="reviewer")
+for batch, size in enumerate([1000] * 650 + [300] * 5):
+    content = simulator.write(simulator.scan(customers.cheques(size), simulator.TYPICAL, random))
+    start = time.perf_counter()
+    stored = intake.upload(reviewer, name=f"{batch}.txt", chunks=[content])
+    print(time.perf_counter() - start)
+    in_bulk.leave_the_rest(reviewer, batch=stored, reason="So that history has decisions to sift.")
+"""
 
 
 def run():
     _against_bulk_create()
+    with new_desk() as desk:
+        slowest = max(map(float, desk.shell(BESIDE_HISTORY).split()[-5:]))
+    table(
+        ["Beside 650,000 recent cheques", "Slowest of five"],
+        [["Import of 300", f"{slowest:.2f} s"]],
+    )
     rows = _a_million_in_the_browser() + _a_million_by_command()
     table(["1,000,000 entries", "Time", "Peak memory"], rows)
 

@@ -14,8 +14,9 @@ from scans.decoder.rates import learn_rates
 from scans.decoder.register import learn_prior
 from scans.decoder.report import statuses_of
 from scans.decoder.strokes import characters_of
+from tests.accidents import ACCIDENTS, befall
 
-BATCHES = 60
+BATCHES = 100
 BATCH = 500
 
 
@@ -31,7 +32,10 @@ def run():
         ("typical, 20,000 random accounts", simulator.TYPICAL, scattered),
         ("typical, 20,000 consecutive accounts", simulator.TYPICAL, block[are_valid(block)]),
         ("typical, 1 % of digits wiped", simulator.even_wear(0.005, 0.001, 0.01), None),
-        ("typical, 1 % of digits blotted", "blots", None),
+        *(
+            (f"typical, one scan in 20 {name}", accident, None)
+            for name, accident in ACCIDENTS.items()
+        ),
     ]
     table(
         [
@@ -55,10 +59,8 @@ def _batch(scanner, register, random):
         accounts = simulator.random_accounts(BATCH, random)
     else:
         accounts = random.choice(register, BATCH)
-    if scanner == "blots":  # A fault that the model does not have: any strokes at all.
-        cells = simulator.scan(accounts, simulator.TYPICAL, random)
-        blotted = random.random(cells.shape) < 0.01
-        cells[blotted] = random.integers(128, size=blotted.sum())
+    if callable(scanner):
+        cells = befall(simulator.scan(accounts, simulator.TYPICAL, random), scanner, random)
     else:
         cells = simulator.scan(accounts, scanner, random)
     flagged = statuses_of(characters_of(cells)) != 0

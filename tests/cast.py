@@ -6,7 +6,7 @@ from django.core.management import call_command
 
 from scans.models import Outcome, Person
 from scans.templatetags.pages import event_text
-from scans.workflow import amendments, approval, intake, review
+from scans.workflow import amendments, approval, intake, register, review
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
 
@@ -93,3 +93,8 @@ def take_away(folder):
         found[path.relative_to(folder).as_posix()] = path.read_bytes()
         path.unlink()
     return found
+
+
+def load_register(admin, content, name="accounts.txt", **options):
+    draft = register.read(admin, name=name, chunks=[content], **options)
+    return register.use(admin, draft=draft, may_shrink=True)

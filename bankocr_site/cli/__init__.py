@@ -13,6 +13,7 @@ COMMANDS = {
     "adduser": ("django_commands", "add a member of staff"),
     "import": ("django_commands", "import scanner files or a folder of them"),
     "export": ("django_commands", "write the approved reports to a folder"),
+    "register": ("django_commands", "load the bank's account numbers"),
     "backup": ("django_commands", "copy a live SQLite desk to a file"),
     "verify": ("verify", "rebuild reports from their evidence"),
     "decode": ("decode", "print the report for scanner files"),

@@ -29,7 +29,7 @@ def learn_customers(own: Numbers, earlier: Numbers, register: Numbers | None) ->
     history, listed = History.of(sightings), sightings[:0] if register is None else register
     per_unit = _chances_per_unit(history, len(listed))
     # By Laplace's rule no source, and so no number, is ever ruled out.
-    one_of_each = (per_unit > 0) * min(1, SAMPLE / len(sightings))
+    one_of_each = np.where(per_unit > 0, min(1, SAMPLE / len(sightings)), 0.0)
     shares = _fit(_units(history, listed, sightings) * per_unit, one_of_each)
     shares = _fit(_units(history, listed, np.sort(own)) * per_unit, HISTORY_WEIGHT * shares)
 
@@ -75,4 +75,4 @@ def _fit(chances: Floats, beforehand: Floats) -> Floats:
     for _ in range(ROUNDS):
         explained = beforehand + shares * ((1 / (chances @ shares)) @ chances)
         shares = explained / explained.sum()
-    return shares
+    return np.asarray(shares)

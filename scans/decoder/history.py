@@ -59,7 +59,8 @@ class History:
 
     def own_weights(self, accounts: Integers, sightings: Integers) -> Floats:
         """What having been seen adds, summed over some accounts."""
-        return accounts * self.first_time + (sightings - accounts) * self.each_further_time
+        further = sightings - accounts
+        return np.asarray(accounts * self.first_time + further * self.each_further_time)
 
     def weights(self, numbers: Integers, without: Integers | int = NOBODY) -> Floats:
         """All that history adds to the weight of each of these numbers."""

@@ -48,9 +48,8 @@ def search_known(
         # Those left behind still count, by the average weight of their endings.
         ahead[keep] = 0
         totals += np.bincount(entries, reach * np.minimum(ahead * MODULUS / size, at_most), count)
-        entries, numbers, scores, remainders, shared, most = (
-            each[keep] for each in (entries, numbers, scores, remainders, shared, most)
-        )
+        entries, numbers, remainders = entries[keep], numbers[keep], remainders[keep]
+        scores, shared, most = scores[keep], shared[keep], most[keep]
     return Found(entries, numbers, scores), totals
 
 

@@ -4,7 +4,7 @@ The checksum has 11 remainders, so one pass over the nine places finds the best 
 and the total likelihood exactly.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,9 +79,14 @@ def chances_of_another_number(cells: Cells, rates: Rates, prior: Prior | None) -
     return chances
 
 
-def plausible(ranked: Iterable[Candidate]) -> list[str]:
+def worth_offering(ranked: Iterable[Candidate], by_rule: Collection[str]) -> list[Candidate]:
+    """Less likely numbers than one in a thousand are offered only if a repair rule gives them."""
+    return [each for each in ranked if each.probability >= 0.001 or each.number in by_rule]
+
+
+def plausible(ranked: Iterable[tuple[str, float, *tuple[object, ...]]]) -> list[str]:
     """The numbers that are likely enough to cast doubt on a digit."""
-    return [candidate.number for candidate in ranked if candidate.probability >= 1 - SURE]
+    return [number for number, probability, *_ in ranked if probability >= 1 - SURE]
 
 
 def _candidates(numbers: Integers, chances: Floats, prior: Prior | None) -> Iterator[Candidate]:
@@ -107,7 +112,8 @@ class _Block:
     def scores(self, entries: Integers, numbers: Integers) -> Floats:
         digits = numbers[:, None] // PLACE_VALUES % 10
         scores = self.likelihoods[entries[:, None], np.arange(LENGTH), digits].prod(axis=1)
-        return scores * self.prior.weights(numbers, self.without[entries]) if self.prior else scores
+        weights = self.prior.weights(numbers, self.without[entries]) if self.prior else 1
+        return np.asarray(scores * weights)
 
     def search(self, floor: Floats) -> tuple[Found, Floats]:
         """The known numbers that are worth a look, and each entry's total score."""
@@ -142,8 +148,8 @@ class _Block:
     def _scored(self, entries: Sequence[Integers], numbers: Sequence[Integers]) -> Found:
         """Each pair of an entry and a number once."""
         pairs = np.sort(np.concatenate(entries) * 10**9 + np.concatenate(numbers))
-        distinct = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 10**9)
-        return Found(*distinct, self.scores(*distinct))
+        entry, number = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 10**9)
+        return Found(entry, number, self.scores(entry, number))
 
 
 def _likeliest(likelihoods: Floats, best: int) -> Found:

@@ -103,9 +103,9 @@ def learn_rates(cells: Cells) -> Rates:
         counts = count_faults(sample, rates)
         starts = counts.bursts * (1 - GOES_ON)
         rates = Rates(
-            lost=_shrink(*counts.lost, defaults.lost[0]),
-            gained=_shrink(*counts.gained, defaults.gained[0]),
-            wiped=float(_pull(*counts.wiped, defaults.wiped, DEFAULTS_WEIGHT)),
+            lost=_shrink(counts.lost, defaults.lost[0]),
+            gained=_shrink(counts.gained, defaults.gained[0]),
+            wiped=float(_pull(counts.wiped[0], counts.wiped[1], defaults.wiped, DEFAULTS_WEIGHT)),
             bursts=tuple(_pull(starts, sample.size, USUAL_BURSTS, BURSTS_WEIGHT).tolist()),
         )
     others = OTHER_KINDS * sum(rates.bursts)
@@ -145,7 +145,8 @@ def count_faults(cells: Cells, rates: Rates) -> Counts:
     )
 
 
-def _shrink(faults: Floats, chances: Floats, default: float) -> tuple[float, ...]:
+def _shrink(counts: Floats, default: float) -> tuple[float, ...]:
+    faults, chances = counts
     pooled = _pull(faults.sum(), chances.sum(), default, DEFAULTS_WEIGHT)
     return tuple(_pull(faults, chances, pooled, POOLING_WEIGHT).tolist())
 

@@ -85,7 +85,8 @@ def _read(tables: list[Table], wanted: int | None) -> RegisterFile:
     # A file may have a blank line or a ruler after each row.
     _check_count(max((table.size for table in tables), default=0) // 2 - MARGIN)
     column = find_column(tables, wanted)
-    lines, found, texts = array("I"), array("i"), {}
+    lines, found = array("I"), array("i")
+    texts: dict[int, list[str]] = {}
     first: list[_Row] = []
     last: deque[_Row] = deque(maxlen=MARGIN)
     for row in _rows(column):

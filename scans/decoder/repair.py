@@ -59,8 +59,13 @@ def _numbers(reading: str, works: list[bool], needed: bytes) -> list[str]:
 
 def candidates(cells: bytes, *rules: Rule) -> list[str]:
     """In ascending order. A valid reading has none."""
-    works, needed = _repairs(as_array(cells), *rules)
-    return _numbers(reading_of(cells), works[0].tolist(), needed.tobytes())
+    return candidates_of_each(as_array(cells), *rules)[0]
+
+
+def candidates_of_each(cells: Cells, *rules: Rule) -> list[list[str]]:
+    works, needed = _repairs(cells, *rules)
+    readings = (reading_of(entry.tobytes()) for entry in cells)
+    return list(map(_numbers, readings, works.tolist(), map(bytes, needed)))
 
 
 def are_ambiguous(cells: Cells) -> NDArray[np.bool_]:

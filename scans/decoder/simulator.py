@@ -76,4 +76,4 @@ class Customers:
         self._shares = use / use[-1]
 
     def cheques(self, count: int) -> Numbers:
-        return self.accounts[self._shares.searchsorted(self.random.random(count))]
+        return np.asarray(self.accounts[self._shares.searchsorted(self.random.random(count))])

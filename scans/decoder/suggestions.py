@@ -53,6 +53,13 @@ class Lessons:
             doubtful[self.is_clean] = self.doubts >= WORTH_A_LOOK
         return doubtful
 
+    def times_seen(self, numbers: list[str], reading: str) -> list[int]:
+        """How often each number was seen, apart from the cheque with this reading."""
+        if not (self.prior and self.prior.history):
+            return [0] * len(numbers)
+        times = self.prior.history.times_seen(np.array(numbers, np.int64)).tolist()
+        return [seen - (number == reading) for number, seen in zip(numbers, times, strict=True)]
+
     def _confuses_digits(self) -> bool:
         """With no number favoured, it takes two misread digits, which few scanners make likely."""
         scans = np.frombuffer(GLYPHS, np.uint8)[:, None].repeat(LENGTH, axis=1)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_noop
 
 from scans.forms.fields import Form, IdsField, id_field, note_field
 from scans.models import Outcome
+from scans.workflow.claims import Kind
 
 
 class ReopenForm(Form):
@@ -77,6 +78,7 @@ class EventChoiceForm(Form):
 class ReviewChoiceForm(Form):
     batch = id_field(label=_("Batch"), required=False)
     cheque = id_field(label=_("Cheque"), required=False)
+    kind = forms.ChoiceField(choices=[(kind, kind) for kind in Kind], required=False)
 
 
 class BulkAcceptForm(Form):

@@ -53,10 +53,12 @@ class _Clerk:
     def __init__(self, person: Person) -> None:
         self.person = person
         self.random = np.random.default_rng(7)
+        accounts = simulator.accounts_in_runs(6000, 12, self.random)
+        self.customers = simulator.Customers(accounts, self.random)
         self.paper: dict[int, Numbers] = {}
 
     def upload(self, name: str, scanner: str, count: int, *, torn: bool = False) -> Batch:
-        accounts = simulator.random_accounts(count, self.random)
+        accounts = self.customers.cheques(count)
         cells = simulator.scan(accounts, SCANNERS[scanner], self.random)
         lines = simulator.write(cells).splitlines(keepends=True)
         if torn:
@@ -77,7 +79,7 @@ class _Clerk:
                 outcome=Outcome.UNRESOLVED if lost else Outcome.CORRECTED,
                 number=f"{self.paper[batch.pk][entry.position - 1]:09}",
                 note="The cheque is water-damaged." if lost else "",
-                on_paper=lost or entry.ambiguous or (entry.confidence or 0) < 0.99,
+                on_paper=lost or entry.needs_paper,
             )
         batch.refresh_from_db()
         return batch

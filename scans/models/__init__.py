@@ -3,7 +3,7 @@
 from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State
 from scans.models.decisions import Basis, Cancellation, Decision, Outcome
-from scans.models.desk import Desk, Register, Route
+from scans.models.desk import Desk, Register, RegisterDraft, Route
 from scans.models.entries import Entry
 from scans.models.events import Action, Event, Step
 from scans.models.imports import ImportedFile
@@ -31,6 +31,7 @@ __all__ = [
     "Press",
     "Receipt",
     "Register",
+    "RegisterDraft",
     "Repeat",
     "Report",
     "Right",

@@ -10,8 +10,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from scans.decoder.checksum import is_valid
+from scans.decoder.health import Faults
 from scans.decoder.notices import Notice, notice
-from scans.decoder.rates import Rates
+from scans.decoder.ranking import SURE
+from scans.decoder.rates import SAMPLE, Rates
 from scans.decoder.register import Prior, are_listed
 from scans.decoder.strokes import Cells, as_array
 from scans.models.desk import Register
@@ -73,6 +76,8 @@ class Batch(models.Model):
     reader_version = models.PositiveSmallIntegerField(_("reader version"))
     notices = models.JSONField(_("notices"), default=list)
     rates = models.JSONField(_("fault rates"), default=dict)
+    faults = models.JSONField(_("faults"), null=True)  # For scanner health. Release 1 kept none.
+    threshold = models.FloatField(_("threshold"), default=SURE)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     register_weight = models.FloatField(_("weight of the register"), default=1)
 
@@ -100,6 +105,7 @@ class Batch(models.Model):
     ill_count = models.PositiveIntegerField("ILL", default=0)
     ambiguous_count = models.PositiveIntegerField(_("ambiguous"), default=0)
     open_count = models.PositiveIntegerField(_("open"), default=0)
+    paper_count = models.PositiveIntegerField(_("need the paper"), default=0)
     open_err_count = models.PositiveIntegerField(_("ERR and open"), default=0)
     open_ill_count = models.PositiveIntegerField(_("ILL and open"), default=0)
     open_ambiguous_count = models.PositiveIntegerField(_("ambiguous and open"), default=0)
@@ -173,7 +179,20 @@ class Batch(models.Model):
 
     @property
     def fault_rates(self) -> Rates:
-        return Rates(tuple(self.rates["lost"]), tuple(self.rates["gained"]), self.rates["wiped"])
+        lost, gained, bursts = (
+            tuple(self.rates.get(key, ())) for key in ("lost", "gained", "bursts")
+        )
+        return Rates(lost, gained, self.rates["wiped"], bursts)
+
+    @property
+    def counted_faults(self) -> Faults:
+        if self.faults is None:
+            return Faults.implied_by(self.fault_rates, min(self.entry_count, SAMPLE))
+        return Faults.load(self.faults)
+
+    @property
+    def sure_count(self) -> int:
+        return self.open_count - self.paper_count
 
     @cached_property
     def prior(self) -> Prior | None:
@@ -186,6 +205,14 @@ class Batch(models.Model):
         if self.prior is None:
             return None
         return bool(are_listed(self.prior.numbers, np.array([int(number)]))[0])
+
+    def rules_out(self, number: str) -> bool:
+        """Whether the batch has a complete register, and that lacks this valid number."""
+        return self._has_complete_register and is_valid(number) and not self.in_register(number)
+
+    @cached_property
+    def _has_complete_register(self) -> bool:
+        return self.register_id is not None and Register.without_numbers(self.register_id).complete
 
     def cells(self) -> Cells:
         strokes = self.entries.order_by("position").values_list("strokes", flat=True)

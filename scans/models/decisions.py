@@ -73,6 +73,7 @@ class Decision(WriteOnce):
     probability = models.FloatField(
         _("chance"), null=True, help_text=_("Of the number, if it was suggested.")
     )
+    unlisted = models.BooleanField(_("missing from a complete register"), null=True)
     note = models.TextField(_("note"), blank=True)
     person = models.ForeignKey(
         Person, models.PROTECT, related_name="+", db_index=False, verbose_name=_("person")

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from scans.decoder.ranking import SURE
 from scans.decoder.register import Numbers
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 
@@ -42,6 +43,23 @@ def _unpack(pk: int, sha256: str) -> Numbers:
     return np.frombuffer(bytes(packed), "<u4")
 
 
+class RegisterDraft(models.Model):
+    """A register that has been read, and waits for the person who chose it to confirm it."""
+
+    person = models.OneToOneField("Person", models.PROTECT, related_name="+")
+    name = models.CharField(max_length=255)
+    complete = models.BooleanField()
+    preview = models.JSONField()  # The column, and what was skipped.
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Draft register {self.name}"
+
+    @property
+    def numbers(self) -> Numbers:
+        return np.frombuffer(self.packed, "<u4")
+
+
 class Route(models.TextChoices):
     """How reports reach the bank."""
 
@@ -55,6 +73,8 @@ class Desk(models.Model):
     four_eyes = models.BooleanField(default=True)
     # Whether reviewers may accept sure suggestions in bulk.
     sure_sheet = models.BooleanField(default=False)
+    # For new batches: the chance from which a suggestion is sure.
+    threshold = models.FloatField(default=SURE)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     # Until it is chosen, downloads count, and the first export chooses it.
     route = models.CharField(max_length=10, choices=Route, blank=True)

@@ -1,16 +1,16 @@
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 from django.db import models
-from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, When
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder import repair
-from scans.decoder.ranking import SURE, Candidate, rank_with
+from scans.decoder.ranking import rank_with, worth_offering
 from scans.decoder.report import line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
@@ -21,9 +21,6 @@ from scans.models.people import Person
 from scans.models.reports import Report
 
 CLAIM_LASTS = timedelta(minutes=10)
-# Less likely numbers are offered only if a repair rule gives them.
-WORTH_OFFERING = 0.001
-WORTH_PRESELECTING = 0.9
 
 # Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
 FILTERS = {
@@ -34,10 +31,14 @@ FILTERS = {
     "decided": Q(is_open=False, decision__isnull=False),
 }
 
+NEEDS_PAPER = (
+    Q(confidence=None) | Q(confidence__lt=F("batch__threshold")) | Q(doubted=True) | Q(status="OK")
+)
 # A batch's fields that count its cheques as they are decided.
 COUNTERS = {
     "open_count": FILTERS["open"],
     "decided_count": FILTERS["decided"],
+    "paper_count": FILTERS["open"] & NEEDS_PAPER,
     **{
         f"open_{name}_count": FILTERS["open"] & FILTERS[name]
         for name in ("err", "ill", "ambiguous")
@@ -54,6 +55,13 @@ _FORMS = {
 }
 
 
+class Suggestion(NamedTuple):
+    number: str
+    probability: float
+    listed: bool  # In the register.
+    times_seen: int = 0
+
+
 class Risk(models.IntegerChoices):
     """In the order in which the approver sees them."""
 
@@ -62,10 +70,15 @@ class Risk(models.IntegerChoices):
     CHANGED_CLEAN = 2, _("Changed from a clean reading")
     TYPED = 3, _("Typed")
     INVALID = 4, _("Invalid on the cheque")
-    GUESSED = 5, _("Ambiguous, no paper")
-    UNRESOLVED = 6, _("Unresolved")
-    REPEAT = 7, _("Set aside as a repeat")
-    NONE = 8, ""
+    UNSURE = 5, _("Needed the paper")
+    UNLISTED = 6, _("Not in the register")
+    UNRESOLVED = 7, _("Unresolved")
+    REPEAT = 8, _("Set aside as a repeat")
+    NONE = 9, ""
+
+
+def counters() -> dict[str, Count]:
+    return {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
 
 
 def claim_cutoff() -> datetime:
@@ -95,9 +108,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(unclaimed | Q(claimed_by=person), is_open=True)
 
     def sure(self) -> Self:
-        return self.filter(confidence__gte=SURE, ambiguous=False, doubted=False).exclude(
-            status="OK"
-        )
+        return self.exclude(NEEDS_PAPER)
+
+    def needing_paper(self) -> Self:
+        return self.filter(NEEDS_PAPER)
 
     def with_people(self) -> Self:
         return self.select_related("decision__person", "decision__twin", "claimed_by")
@@ -106,6 +120,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         """For decided entries: why an approver should look closely, if at all."""
         changed = ~Q(decision__number=F("reading"))
         returned = Decision.objects.filter(entry=OuterRef("pk"), event__action="sent_back")
+        unsure = NEEDS_PAPER | Q(decision__probability__lt=F("batch__threshold"))
         risk = Case(
             When(decision__twin__isnull=False, then=Risk.REPEAT),
             When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
@@ -114,11 +129,18 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
             When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
             When(changed & Q(decision__probability=None), then=Risk.TYPED),
-            When(Q(ambiguous=True) & ~Q(decision__basis=Basis.PAPER), then=Risk.GUESSED),
+            When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
+            When(decision__unlisted=True, then=Risk.UNLISTED),
             default=Risk.NONE,
             output_field=models.IntegerField(),
         )
         return self.annotate(risk=risk)
+
+    def least_likely_first(self) -> Self:
+        """The risky ones by their kind. Within a kind, what was checked on paper comes last."""
+        on_paper = Case(When(decision__basis=Basis.PAPER, then=1), default=0)
+        chance = F("decision__probability").asc(nulls_first=True)
+        return self.with_risk().order_by("risk", on_paper, chance, "position")
 
     def release(self) -> int:
         return self.update(claimed_by=None, claimed_at=None)
@@ -144,6 +166,8 @@ class Entry(models.Model):
     ambiguous = models.BooleanField(_("ambiguous"))
     suggestion = models.CharField(_("suggestion"), max_length=9, blank=True)
     confidence = models.FloatField(_("chance"), null=True)
+    # History changes, so a ranking that used it is kept. Any other is worked out again.
+    ranking = models.JSONField(_("ranking"), null=True)
 
     is_open = models.BooleanField(_("open"))
     # Somebody singled it out for a second look, so no suggestion is taken at a keystroke.
@@ -288,23 +312,40 @@ class Entry(models.Model):
             ).format(count=unread)
         if self.status == "ERR":
             return gettext("The checksum fails")
-        return gettext("Not in the account register") if self.flagged else ""
+        if not self.flagged:
+            return ""
+        if self.batch.rules_out(self.reading):
+            return gettext("Not in the account register")
+        rival = next((each for each in self.candidates if each.number != self.reading), None)
+        if rival is None:
+            return gettext("It reads clean, but this scanner may have changed it")
+        if not rival.times_seen:
+            return gettext("It reads clean, but may be a misread {number}").format(
+                number=rival.number
+            )
+        return ngettext(
+            "It reads clean, but may be a misread {number}, which was seen once",
+            "It reads clean, but may be a misread {number}, which was seen {times:,} times",
+            rival.times_seen,
+        ).format(number=rival.number, times=rival.times_seen)
 
     @cached_property
-    def rule_candidates(self) -> list[str]:
-        return repair.candidates(self.cells, *repair.Rule)
-
-    @cached_property
-    def candidates(self) -> list[Candidate]:
-        by_rule = self.rule_candidates
+    def candidates(self) -> list[Suggestion]:
+        if self.ranking is not None:
+            return [Suggestion(*stored) for stored in self.ranking]
+        by_rule = repair.candidates(self.cells, *repair.Rule)
         ranked = rank_with(self.cells, by_rule, self.batch.fault_rates, self.batch.prior)
-        return [c for c in ranked if c.probability >= WORTH_OFFERING or c.number in by_rule]
+        return [Suggestion(*each) for each in worth_offering(ranked, by_rule)]
+
+    @property
+    def needs_paper(self) -> bool:
+        """`NEEDS_PAPER`, for one cheque."""
+        return self.doubted or self.reads_clean or (self.confidence or 0) < self.batch.threshold
 
     @property
     def preselection(self) -> str:
-        """The number that one keystroke accepts. Any doubt, or a second look, leaves it empty."""
-        plain = not self.ambiguous and not self.doubted and not self.reads_clean
-        return self.suggestion if plain and (self.confidence or 0) >= WORTH_PRESELECTING else ""
+        """The number that one keystroke accepts."""
+        return "" if self.needs_paper else self.suggestion
 
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""

@@ -4,6 +4,7 @@ import numpy as np
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from scans.decoder.register import Numbers
 from scans.decoder.repeats import Pairs
@@ -17,10 +18,11 @@ def positions_set_aside(batch: Batch) -> set[int]:
 
 
 class LikeliestNumbers(models.Model):
-    """Each cheque's likeliest number at upload, packed so that a month of them loads at once."""
+    """Each cheque's likeliest number at upload, packed so that months of them load at once."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="likeliest")
     packed = models.BinaryField()  # Little-endian 32-bit numbers, in the cheques' order.
+    clean = models.BinaryField(default=b"")  # A bit for each cheque: whether it read clean.
 
     def __str__(self) -> str:
         return f"Likeliest numbers of batch {self.batch_id}"
@@ -28,6 +30,11 @@ class LikeliestNumbers(models.Model):
     @property
     def numbers(self) -> Numbers:
         return np.frombuffer(self.packed, "<u4")
+
+    @property
+    def read_clean(self) -> NDArray[np.bool_]:
+        bits = np.unpackbits(np.frombuffer(self.clean, np.uint8), count=len(self.numbers))
+        return bits.astype(bool)
 
 
 class Repeat(models.Model):

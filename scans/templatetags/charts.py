@@ -14,6 +14,7 @@ from scans.pictures import SEGMENTS
 
 register = template.Library()
 
+DAYS_SHOWN = 30
 HIGH_RATE = 0.03
 RAISED_RATE = 0.01
 # Where each stroke's rate is written, in the order of `STROKES`.
@@ -41,7 +42,7 @@ def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
 
 @register.inclusion_tag("scanners/days.html")
 def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
-    ceiling = max(0.1, math.ceil(10 * max(share for _, share in days)) / 10)
+    days, ceiling = days[-DAYS_SHOWN:], 1  # One scale for all scanners.
     pitch = min(60, 420 // len(days))
     bars = []
     for at, (day, share) in enumerate(days):

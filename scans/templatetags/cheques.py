@@ -36,6 +36,11 @@ def chance_of_error(probability: float) -> str:
 
 
 @register.filter
+def threshold(probability: float) -> str:
+    return f"{100 * probability:g}\u00a0%"
+
+
+@register.filter
 def risk_label(risk: int) -> str:
     return str(Risk(risk).label)
 

@@ -57,7 +57,7 @@ def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
 
 def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
     # The batch, and so its revision, was read first: a change after that fails the approval.
-    decided = batch.entries.decided().with_risk().with_people().order_by("risk", "position")
+    decided = batch.entries.decided().least_likely_first().with_people()
     context = {
         "batch": batch,
         "may": allowed.OnBatch(request.user, batch),

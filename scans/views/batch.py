@@ -17,7 +17,7 @@ from scans.forms.batches import ChangeDetailsForm, RowsForm, StepForm
 from scans.forms.review import EventChoiceForm
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Right
-from scans.models.entries import FILTERS
+from scans.models.entries import COUNTERS, FILTERS
 from scans.views.batch_context import repeats_context, reports_context
 from scans.views.common import (
     DeskRequest,
@@ -35,6 +35,7 @@ from scans.workflow import allowed, approval, four_eyes, in_bulk, review
 PAGE = 20
 LONG_PAGE = 500
 LONGEST_PULL_LIST = 10_000
+TABS = FILTERS | {"paper": COUNTERS["paper_count"]}
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     wanted = cleaned(RowsForm, request.GET)
     shown = _choose_tab(request, batch)
     entries = batch.entries.with_people()
-    page = paginate(entries.filter(FILTERS.get(shown, Q())), "position", request.GET, PAGE)
+    page = paginate(entries.filter(TABS.get(shown, Q())), "position", request.GET, PAGE)
     listed, positions = page.rows, [entry.position for entry in page.rows]
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
         listed = list(entries.filter(position__in=pinned).order_by("position"))
@@ -130,7 +131,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
 def _choose_tab(request: DeskRequest, batch: Batch) -> str:
     """A batch opens on its open cheques. The page's links then name the tab, and nothing else."""
     shown = request.GET.get("show", "")
-    if shown not in FILTERS:
+    if shown not in TABS:
         shown = "open" if batch.is_in_review and not request.GET else "all"
     query = request.GET.copy()
     query["show"] = shown
@@ -148,6 +149,7 @@ def _tabs(batch: Batch, shown: str) -> list[Tab]:
     return [
         tab("all", _("All"), batch.entry_count),
         tab("open", _("Open"), batch.open_count),
+        *([tab("paper", _("Need the paper"), batch.paper_count)] if shown == "paper" else []),
         tab("err", "ERR", batch.err_count, batch.open_err_count),
         tab("ill", "ILL", batch.ill_count, batch.open_ill_count),
         tab("ambiguous", _("Ambiguous"), batch.ambiguous_count, batch.open_ambiguous_count),
@@ -165,12 +167,12 @@ def show_draft(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(GET=Right.READ)
 def show_pull_list(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    entries = batch.entries.filter(is_open=True).with_people()
+    entries = batch.entries.filter(TABS["paper"]).with_people()
     page = paginate(entries, "position", request.GET, LONGEST_PULL_LIST)
     cells = as_array(b"".join(entry.cells for entry in page.rows))
     rankings = rank(cells, batch.fault_rates, batch.prior)
     rows = [
-        (entry, doubtful_places(entry.reading, plausible(ranked)))
+        (entry, doubtful_places(entry.reading, plausible(entry.ranking or ranked)))
         for entry, ranked in zip(page.rows, rankings, strict=True)
     ]
     return render(request, "pull_list/page.html", {"batch": batch, "page": page, "rows": rows})

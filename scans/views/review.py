@@ -3,8 +3,10 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Sum
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
@@ -20,6 +22,7 @@ from scans.lib.digits import compact
 from scans.models import Action, Batch, Entry, Event, Right, State
 from scans.views.common import (
     DeskRequest,
+    Tab,
     allow,
     cleaned,
     get_batch,
@@ -28,6 +31,7 @@ from scans.views.common import (
     repeatable,
 )
 from scans.workflow import claims, four_eyes, repeats, review
+from scans.workflow.claims import Kind
 from scans.workflow.errors import BadInput, Refused
 
 SKIPS_REMEMBERED = 200
@@ -39,8 +43,11 @@ def work(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
         return _save(request)
     choice = cleaned(ReviewChoiceForm, request.GET)
+    if choice["kind"]:
+        request.session["kind"] = choice["kind"]
+        claims.release_own_claim(request.user)
     if choice["batch"] is None:
-        return _show(request, claims.claim_next(request.user, skipped=_skipped(request)))
+        return redirect("review") if choice["kind"] else _show(request, _next(request))
 
     if choice["cheque"]:
         chosen = get_entry(choice["batch"], choice["cheque"])
@@ -48,11 +55,13 @@ def work(request: DeskRequest) -> HttpResponse:
         if not (entry := claims.claim(request.user, entry=chosen)):
             return _show(request, chosen, typed="")
     else:
-        entry = claims.claim_next(request.user, batch=get_batch(choice["batch"]))
+        entry = claims.claim_next(
+            request.user, batch=get_batch(choice["batch"]), kind=_kind(request)
+        )
     if entry and entry.batch_id == choice["batch"]:
         _unskip(request, entry)
-    else:
-        messages.warning(request, _("That batch is done, or colleagues have all that is open."))
+    elif not choice["kind"]:
+        messages.warning(request, _("That batch has no cheque for you just now."))
     return redirect("review")
 
 
@@ -76,9 +85,7 @@ def undo(request: DeskRequest) -> HttpResponse:
     if not request.htmx:
         return redirect("review")
     passed_over = named.entry if event != named else None
-    return _show(
-        request, claims.claim_next(request.user), news=_("Undone."), passed_over=passed_over
-    )
+    return _show(request, _next(request), news=_("Undone."), passed_over=passed_over)
 
 
 @repeatable
@@ -153,7 +160,7 @@ def _save(request: DeskRequest) -> HttpResponse:
 
 
 def _move_on(request: DeskRequest, previous: Entry, **extra: Any) -> HttpResponse:
-    entry = claims.claim_next(request.user, batch=previous.batch, skipped=_skipped(request))
+    entry = _next(request, previous.batch)
     if not request.htmx:
         return redirect("review")
     if entry and entry.batch_id != previous.batch_id:
@@ -166,7 +173,7 @@ def _show(
     request: DeskRequest, entry: Entry | None, status: int = 200, **extra: Any
 ) -> HttpResponse:
     context = _entry_context(request, entry) if entry else _empty_context(request)
-    context |= extra
+    context |= extra | {"tabs": _tabs(request, entry)}
     context["save_label"] = CHOICES[context.get("outcome", "corrected")].label
     if "last" not in context:
         context["last"] = review.last_undoable(request.user)
@@ -175,6 +182,20 @@ def _show(
     return render(
         request, "review/desk.html" if request.htmx else "review/page.html", context, status=status
     )
+
+
+def _tabs(request: DeskRequest, entry: Entry | None) -> list[Tab]:
+    here = {"batch": entry.batch_id} if entry else {}
+    labels = {Kind.ALL: _("All"), Kind.SURE: _("Sure"), Kind.PAPER: _("Need the paper")}
+    counts = (
+        (entry.batch.open_count, entry.batch.sure_count, entry.batch.paper_count)
+        if entry
+        else (None,) * 3
+    )
+    return [
+        Tab(label, reverse("review", query={"kind": kind, **here}), kind == _kind(request), count)
+        for (kind, label), count in zip(labels.items(), counts, strict=True)
+    ]
 
 
 def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
@@ -216,6 +237,8 @@ def _own_words(note: str) -> str:
 def _empty_context(request: DeskRequest) -> dict[str, Any]:
     return {
         "claims": claims.current_claims(),
+        "is_narrowed": _kind(request) != Kind.ALL,
+        "left": Batch.objects.filter(state=State.REVIEW).aggregate(open=Sum("open_count"))["open"],
         "ready": Batch.objects.filter(state=State.READY).count(),
         "to_approve": four_eyes.next_to_approve(request.user),
     }
@@ -229,6 +252,16 @@ def _posted_entry(request: DeskRequest) -> Entry:
 def _remember_paper(request: DeskRequest) -> None:
     if has_paper(request) != ("paper" in request.POST):
         request.session["paper"] = "paper" in request.POST
+
+
+def _next(request: DeskRequest, batch: Batch | None = None) -> Entry | None:
+    return claims.claim_next(
+        request.user, batch=batch, skipped=_skipped(request), kind=_kind(request)
+    )
+
+
+def _kind(request: DeskRequest) -> Kind:
+    return Kind(request.session.get("kind", Kind.ALL))
 
 
 def _skipped(request: DeskRequest) -> list[int]:

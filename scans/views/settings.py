@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from scans.decoder.text import chunks_of
 from scans.forms.fields import ShownForm
-from scans.forms.settings import RegisterForm, RulesForm
-from scans.models import Desk, Right
+from scans.forms.settings import ConfirmRegisterForm, RegisterForm, RulesForm
+from scans.models import Desk, RegisterDraft, Right
+from scans.models.batches import load_notice
 from scans.views.common import DeskRequest, allow, cleaned, tell_of_merge
-from scans.wording.notices import describe_notice
-from scans.workflow import rules
+from scans.workflow import register, rules
 
 
 @allow(GET=Right.MANAGE)
@@ -20,7 +20,9 @@ def show(request: DeskRequest) -> HttpResponse:
     desk = Desk.current()
     context = {
         "desk": desk,
-        "rules": RulesForm(initial=model_to_dict(desk)),
+        "rules": RulesForm(
+            initial=model_to_dict(desk) | {"threshold": f"{100 * desk.threshold:g}"}
+        ),
         "loading": RegisterForm(),
         "register": desk.current_register(),
     }
@@ -36,22 +38,40 @@ def set_rules(request: DeskRequest) -> HttpResponse:
     return redirect("settings")
 
 
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def preview_register(request: DeskRequest) -> HttpResponse:
+    if request.method == "POST":
+        data = cleaned(RegisterForm, request.POST, request.FILES)
+        file = data.pop("file")
+        source = {"name": file.name, "chunks": chunks_of(file), "size": file.size}
+        register.keep_for_confirming(register.read(request.user, **source, **data))
+        return redirect("load_register")
+    if not (draft := RegisterDraft.objects.filter(person=request.user).first()):
+        return redirect("settings")
+    context = {
+        "desk": Desk.current(),  # First, so that a change while the page is drawn is noticed.
+        "draft": draft,
+        "change": register.change_to(draft),
+        "column": abs(draft.preview["column"]),
+        "is_from_the_right": draft.preview["column"] < 0,
+        "notices": [load_notice(stored) for stored in draft.preview["skipped"]],
+    }
+    return render(request, "settings/preview.html", context)
+
+
 @allow(POST=Right.MANAGE)
-def load_register(request: DeskRequest) -> HttpResponse:
-    data = cleaned(RegisterForm, request.POST, request.FILES)
-    file = data.pop("file")
-    register, notices = rules.load_register(
-        request.user, name=file.name, chunks=chunks_of(file), size=file.size, **data
-    )
+def confirm_register(request: DeskRequest) -> HttpResponse:
+    if "discard" in request.POST:
+        register.discard_draft(request.user)
+        return redirect("settings")
+    loaded = register.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
     message = _("Accounts loaded: {count:,}. New batches will use them.")
-    messages.success(request, message.format(count=register.size))
-    for notice in notices:
-        messages.warning(request, describe_notice(notice))
+    messages.success(request, message.format(count=loaded.size))
     return redirect("settings")
 
 
 @allow(POST=Right.MANAGE)
 def drop_register(request: DeskRequest) -> HttpResponse:
-    rules.drop_register(request.user, **cleaned(ShownForm, request.POST))
+    register.drop(request.user, **cleaned(ShownForm, request.POST))
     messages.success(request, _("New batches will use no register."))
     return redirect("settings")

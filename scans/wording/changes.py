@@ -32,6 +32,7 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "route": lambda old, new: (
             _("Reports go by export.") if new == Route.EXPORT else _("Reports go by download.")
         ),
+        "threshold": _from_to(_("Threshold: {old} → {new}."), lambda share: f"{100 * share:g} %"),
         "register": _from_to(_("Register: {old} → {new}.")),
         "version": _from_to(_("Version {new} was approved.")),
         "revision": _from_to(_("Somebody has worked on the batch.")),

@@ -128,6 +128,7 @@ def _approval(report: Report) -> dict[str, object]:
         "repeats_kept": approved.get("repeats", []),
         "repeats_explanation": approved.get("repeats_explanation", ""),
         "fault_rates": batch.rates,
+        "threshold": batch.threshold,
         "register": batch.register_id,
         "version": report.version,
         "amendment_reason": report.amendment_reason,

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from enum import StrEnum, auto
 
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
+from scans.models.entries import NEEDS_PAPER
 from scans.workflow import trail
 from scans.workflow.errors import Refused
 from scans.workflow.old_pages import Shown, require_unchanged
@@ -16,8 +18,24 @@ from scans.workflow.permissions import attempt, require
 RENEW_AFTER = timedelta(seconds=30)
 
 
+class Kind(StrEnum):
+    """Which cheques a reviewer asks for. They may sit far from the paper, or beside it."""
+
+    ALL = auto()
+    SURE = auto()
+    PAPER = auto()
+
+
+_CHEQUES = {Kind.ALL: Q(), Kind.SURE: ~NEEDS_PAPER, Kind.PAPER: NEEDS_PAPER}
+_BATCHES = {
+    Kind.ALL: Q(),
+    Kind.SURE: Q(open_count__gt=F("paper_count")),
+    Kind.PAPER: Q(paper_count__gt=0),
+}
+
+
 def claim_next(
-    actor: Person, *, batch: Batch | None = None, skipped: Sequence[int] = ()
+    actor: Person, *, batch: Batch | None = None, skipped: Sequence[int] = (), kind: Kind = Kind.ALL
 ) -> Entry | None:
     """Return the cheque that the person holds, or claim the next. Skipped ones come last."""
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
@@ -34,7 +52,7 @@ def claim_next(
         release_own_claim(actor)
 
     own = batch.pk if batch else held[0].batch_id if held else _last_batch(actor)
-    for pk in _queue(actor, own, skipped):
+    for pk in _queue(actor, own, skipped, kind):
         if take(actor, pk):
             return _load(pk)
     return None
@@ -102,19 +120,20 @@ def _last_batch(actor: Person) -> int:
     return decisions.values_list("entry__batch", flat=True).first() or 0
 
 
-def _queue(actor: Person, own: int, skipped: Sequence[int]) -> Iterator[int]:
+def _queue(actor: Person, own: int, skipped: Sequence[int], kind: Kind) -> Iterator[int]:
     """Entries to try for. Each is looked up afresh, after the one before went to a colleague."""
-    free = Entry.objects.free_for(actor).order_by("position").values_list("pk", flat=True)
-    for batch in _batches(own):
+    wanted = Entry.objects.free_for(actor).filter(_CHEQUES[kind])
+    free = wanted.order_by("position").values_list("pk", flat=True)
+    for batch in _batches(own, kind):
         while pk := free.filter(batch=batch).exclude(pk__in=skipped).first():
             yield pk
     still_free = set(free.filter(pk__in=skipped, batch__state=State.REVIEW))
     yield from (pk for pk in skipped if pk in still_free)
 
 
-def _batches(own: int) -> Iterator[int]:
+def _batches(own: int, kind: Kind) -> Iterator[int]:
     """My own bundle, then the oldest that nobody is working on, then a colleague's."""
-    waiting = Batch.objects.filter(state=State.REVIEW).values_list("pk", flat=True)
+    waiting = Batch.objects.filter(_BATCHES[kind], state=State.REVIEW).values_list("pk", flat=True)
     yield from waiting.filter(pk=own)
     busy = set(Entry.objects.claimed().values_list("batch", flat=True))
     yield from sorted(waiting.exclude(pk=own), key=lambda pk: (pk in busy, pk))

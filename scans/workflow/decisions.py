@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.lib.bulk_insert import insert_rows
 from scans.models import Batch, Cancellation, Decision, Entry, Event, Outcome, State
-from scans.models.entries import COUNTERS, EntryQuerySet
+from scans.models.entries import COUNTERS, EntryQuerySet, counters
 from scans.workflow import four_eyes
 
 
@@ -30,7 +30,8 @@ def write(
     at = connection.ops.adapt_datetimefield_value(event.at)
     shared = (event.pk, batch.version + 1, outcome.value, note, event.actor_id, at)
     columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")
-    insert_rows(Decision, columns, [(*each, *shared) for each in new])
+    rows = [(*each, *shared, batch.rules_out(each.number)) for each in new]
+    insert_rows(Decision, (*columns, "unlisted"), rows)
 
     written = Decision.objects.filter(event=event)
     entries = Entry.objects.filter(pk__in=written.values("entry"))
@@ -62,14 +63,20 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
         entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
 
 
+def trust_again(batch: Batch, entries: EntryQuerySet) -> None:
+    """Take back the doubt about these cheques. The batch's lock is held."""
+    if pks := list(entries.values_list("pk", flat=True)):
+        with _counting(batch, trusted := Entry.objects.filter(pk__in=pks)):
+            trusted.update(doubted=False)
+
+
 @contextmanager
 def _counting(batch: Batch, entries: EntryQuerySet) -> Iterator[None]:
     """Move the batch's counters by what the block does to these cheques."""
-    counters = {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
-    before = entries.aggregate(**counters)
+    before = entries.aggregate(**counters())
     yield
-    for name, after in entries.aggregate(**counters).items():
+    for name, after in entries.aggregate(**counters()).items():
         setattr(batch, name, getattr(batch, name) + after - before[name])
     batch.state = State.REVIEW if batch.open_count else State.READY
     batch.revision += 1
-    batch.save(update_fields=[*counters, "state", "revision"])
+    batch.save(update_fields=[*COUNTERS, "state", "revision"])

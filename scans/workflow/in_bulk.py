@@ -50,11 +50,11 @@ def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int
         chosen = batch.entries.free_for(actor).filter(position__in=positions)
         # The person has ticked again what they had unticked.
         own_doubts = Q(decision__event__action=Action.DOUBTED, decision__person=actor)
-        chosen.filter(own_doubts).update(doubted=False)
+        decisions.trust_again(batch, chosen.filter(own_doubts))
         ticked = chosen.sure()
         new = [
             NewDecision(entry.pk, entry.suggestion, Basis.SUGGESTION, entry.confidence)
-            for entry in ticked.select_for_update(no_key=True).order_by("position")
+            for entry in ticked.select_for_update(no_key=True, of=["self"]).order_by("position")
         ]
         if new:
             data = {"cheques": len(new)}

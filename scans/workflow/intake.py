@@ -9,7 +9,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from scans.decoder.reader import READER_VERSION, read_scan
-from scans.decoder.repeats import Bundle
 from scans.decoder.strokes import Cells
 from scans.decoder.text import Unreadable, check_size
 from scans.lib.progress import Progress, no_progress
@@ -19,14 +18,14 @@ from scans.models import (
     Batch,
     Desk,
     ImportedFile,
-    LikeliestNumbers,
     Person,
     Repeat,
     Right,
     State,
     Step,
 )
-from scans.workflow import four_eyes, repeats, staging, trail
+from scans.models.entries import FILTERS, counters
+from scans.workflow import four_eyes, history, repeats, staging, trail
 from scans.workflow.analysis import ScanAnalysis
 from scans.workflow.errors import Refused
 from scans.workflow.permissions import attempt
@@ -109,7 +108,7 @@ def upload(
             raise Refused.because_of(error) from error
 
         desk = Desk.current()
-        analysis = ScanAnalysis(scan, desk.current_register())
+        analysis = ScanAnalysis(scan, desk.current_register(), history.sightings())
         draft = Batch(
             name=printable(name)[:255],
             sha256=original.digest.hexdigest(),
@@ -119,13 +118,14 @@ def upload(
             counted=counted,
             reader_version=READER_VERSION,
             register_id=desk.register_id,
+            threshold=desk.threshold,
             **analysis.batch_fields(),
         )
         override = override or Override()
         batch = _begin(draft, override, unattended)
         staging.fill(batch, original.parts, analysis, progress)
         try:
-            batch = _compare_and_finish(batch, draft, analysis.bundle(), override, path)
+            batch = _compare_and_finish(batch, draft, analysis, override, path)
         except (Duplicate, AlreadyKnown):
             staging.discard(batch)
             raise
@@ -158,30 +158,48 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
 
 
 def _compare_and_finish(
-    batch: Batch, draft: Batch, bundle: Bundle, override: Override, path: str
+    batch: Batch, draft: Batch, analysis: ScanAnalysis, override: Override, path: str
 ) -> Batch:
     """The search for repeats holds no lock, so it is done again if a batch arrives meanwhile."""
     recent = repeats.recent_batches().values_list("pk", flat=True)
+    counts = _count_flagged(batch)
     while True:
         compared = set(recent.all())
-        found = repeats.find(batch, draft.name, bundle)
+        found = repeats.find(batch, draft.name, analysis.bundle)
         with transaction.atomic():
             desk = Desk.locked()
             if compared.issuperset(recent.all()):
-                batch = _finish(desk, batch, draft, override, unattended=bool(path))
-                packed = bundle.numbers.astype("<u4").tobytes()
-                LikeliestNumbers.objects.create(batch=batch, packed=packed)
+                batch = _finish(desk, batch, draft, counts, override, unattended=bool(path))
+                analysis.likeliest_numbers(batch).save(force_insert=True)
                 Repeat.objects.bulk_create(found)
                 if path:
                     ImportedFile.objects.create(batch=batch, path=path)
                 return batch
 
 
-def _finish(desk: Desk, batch: Batch, draft: Batch, override: Override, unattended: bool) -> Batch:
+def _count_flagged(batch: Batch) -> dict[str, int]:
+    """From the stored cheques, as two attempts with different history may have shared the work."""
+    flagged = batch.entries.filter(FILTERS["open"])
+    counts: dict[str, int] = flagged.aggregate(**counters())
+    at_first = {
+        f"{name}_count": counts[f"open_{name}_count"] for name in ("err", "ill", "ambiguous")
+    }
+    return counts | at_first | {"flagged_count": counts["open_count"]}
+
+
+def _finish(
+    desk: Desk,
+    batch: Batch,
+    draft: Batch,
+    counts: dict[str, int],
+    override: Override,
+    unattended: bool,
+) -> Batch:
     """Whoever gets here first puts the batch on the desk, under their name."""
     first = _check_for_copies(draft, override, unattended)
     finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
-        state=State.REVIEW if batch.open_count else State.READY,
+        state=State.REVIEW if counts["open_count"] else State.READY,
+        **counts,
         name=draft.name,
         uploader=draft.uploader,
         uploaded_at=timezone.now(),

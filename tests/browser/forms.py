@@ -15,12 +15,14 @@ from scans.workflow import (
     claims,
     delivery,
     in_bulk,
+    register,
     rules,
     sendings,
     staff,
 )
 from scans.workflow.errors import Refused
 from tests import cast
+from tests.cast import load_register
 from tests.drawing import SMUDGED, scanned
 from tests.real_desk import PASSWORD
 
@@ -102,8 +104,14 @@ class World:
         return "/alerts/"
 
     def register(self):
-        rules.load_register(self.other, name="accounts.txt", chunks=[b"123456789"])
+        load_register(
+            self.other, b"123456789", "accounts.txt", complete=Desk.current().register is None
+        )
         return "/settings/"
+
+    def draft(self):
+        register.keep_for_confirming(register.read(self.admin, name="a", chunks=[b"457508000"]))
+        return "/settings/register/"
 
     def send_back(self):
         cast.decide(self.clerk, self.batch, 2, "345882865")
@@ -253,13 +261,7 @@ FORMS = [
         stands=lambda w: Desk.current().four_eyes,
     ),
     Form("settings/register.html", World.register, "Stop using it", meanwhile=World.register),
-    Form(
-        "settings/register.html",
-        lambda w: "/settings/",
-        "Load the register",
-        {"Register file": b"457508000", "It is complete": True},
-        meanwhile=World.register,
-    ),
+    Form("settings/preview.html", World.draft, "Confirm and use it", meanwhile=World.register),
     Form(
         "accounts/password.html",
         lambda w: "/password/",

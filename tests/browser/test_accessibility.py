@@ -6,7 +6,7 @@ from scans.models import Decision, Entry, Event
 from scans.views.accounts import first_run_path
 from scans.workflow import alerts, approval, claims, delivery, rules
 from scans.workflow.errors import Refused
-from tests.cast import FILE, amend, upload, work_through
+from tests.cast import FILE, amend, load_register, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
 pytestmark = pytest.mark.any_database
@@ -57,7 +57,7 @@ def test_the_empty_desk(visit, admin):
 
 def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     rules.set_rules(admin, four_eyes=True, bulk_accept=True)
-    rules.load_register(admin, name="accounts.txt", chunks=[b"345882865\n123456789\n"])
+    load_register(admin, b"345882865\n123456789\n", "accounts.txt")
     delivery.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
     fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt")

@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 )
 
 from scans.models import Batch, Decision, Outcome, Report, Route, Sending
+from scans.models.entries import counters
 from scans.workflow import amendments, approval, audit, delivery, in_bulk, review, rules, sendings
 from scans.workflow.errors import Refused
 from scans.workflow.export import export
@@ -114,14 +115,14 @@ class Desk(RuleBasedStateMachine):
         self.lines[batch.pk][position - 1] = line or unresolved
         self.hands[batch.pk].add(who)
 
-    @initialize(which=acts["which"], head_start=st.booleans(), route=routes)
-    def begin(self, which, head_start, route):
+    @initialize(which=acts["which"], head_start=st.booleans(), route=routes, arrives=arrivals)
+    def begin(self, which, head_start, route, arrives):
         self.choose_route(route)
         self.upload("r1", which)
         if head_start:  # Chance alone seldom gets as far as an amendment.
             self.leave_the_rest("r1", 0)
             self.approve("a1", 0, then_amend=False)
-            self.send_all("r1", arrives=True)
+            self.send_all("r1", arrives)
 
     @rule(**acts)
     def upload(self, who, which):
@@ -257,7 +258,7 @@ class Desk(RuleBasedStateMachine):
     def counters_are_true(self):
         for batch in Batch.objects.all():
             assert batch.open_count == self.lines[batch.pk].count(None)
-            assert batch.decided_count == batch.entries.decided().count()
+            assert batch.entries.aggregate(**counters()).items() <= vars(batch).items()
 
 
 def test_each_cheque_is_posted_once_as_approved_and_nobody_approves_their_own_work(db):

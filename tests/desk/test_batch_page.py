@@ -9,7 +9,7 @@ from scans.models import Action, Basis, Event, State
 from scans.workflow import claims, in_bulk, review, rules
 from scans.workflow.errors import Refused
 from tests.cast import FILE, approve, decide, entry, upload, words
-from tests.drawing import CLEAN, SMUDGED, report, scanned
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, report, scanned
 
 
 def positions(response):
@@ -78,9 +78,7 @@ def test_leaving_the_rest_spares_claims_and_is_undone_in_one_step(as_, reviewer,
 
 def test_the_pull_list_marks_the_doubtful_digits_in_bundle_order(as_, reviewer, batch):
     page = as_(reviewer).get(f"/batches/{batch.pk}/pull-list/").text
-    assert page.index("<mark>?</mark>45882865") < page.index(
-        "<mark>0</mark>67<mark>7</mark>1<mark>5"
-    )
+    assert page.index("<mark>0</mark>67<mark>7</mark>1<mark>5") < page.index("<mark>?</mark>" * 9)
 
 
 def test_an_entry_has_a_page_with_raw_lines_verdicts_and_history(as_, reviewer, approved):
@@ -167,7 +165,7 @@ def test_no_link_leads_to_an_empty_page(as_, reviewer, batch, query):
 
 
 def test_a_long_pull_list_is_printed_whole(as_, reviewer):
-    batch = upload(reviewer, scanned(SMUDGED) * 631)
+    batch = upload(reviewer, scanned(AMBIGUOUS) * 631)
     assertContains(as_(reviewer).get(f"/batches/{batch.pk}/pull-list/"), "write-in", count=631)
 
 

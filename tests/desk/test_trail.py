@@ -7,9 +7,19 @@ import pytest
 from scans.decoder.notices import notice
 from scans.models import Action, Batch, Event
 from scans.wording import refusals
-from scans.workflow import amendments, approval, delivery, in_bulk, intake, review, rules, staff
+from scans.workflow import (
+    amendments,
+    approval,
+    delivery,
+    in_bulk,
+    intake,
+    register,
+    review,
+    rules,
+    staff,
+)
 from scans.workflow.errors import Refused
-from tests.cast import FILE, approve, decide, entry, told, upload
+from tests.cast import FILE, approve, decide, entry, load_register, told, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
 
 
@@ -42,14 +52,14 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
 
 def test_the_desks_settings_are_told(as_, admin, reviewer):
     rules.set_rules(admin, four_eyes=False, bulk_accept=True)
-    register, _ = rules.load_register(admin, name="a.csv", chunks=[b"123456789"], complete=True)
-    rules.drop_register(admin)
+    loaded = load_register(admin, b"123456789", "a.csv", complete=True)
+    register.drop(admin)
     in_bulk.accept_suggestions(reviewer, batch=upload(reviewer, scanned(SMUDGED)), positions=[1])
     staff.change_person(admin, person=reviewer, role="admin", is_active=False)
     as_(admin).get("/audit.csv", {"person": "reviewer", "since": "2026-01-31"})
     assert told(Event.objects.exclude(action__in=[Action.UPLOADED, Action.SIGNED_IN])) == [
         "Four eyes: off. Sure suggestions: on.",
-        f"Register {register.pk} (a.csv): 1 account. It is declared complete.",
+        f"Register {loaded.pk} (a.csv): 1 account. It is declared complete.",
         "New batches use no register.",
         "1 cheque.",
         "Role: reviewer → administrator. Deactivated.",

@@ -17,7 +17,7 @@ from tests.real_desk import PASSWORD, Client
 
 V1 = Path(__file__).with_name("v1")
 REPORTS = json.loads((V1 / "reports.json").read_text())
-ADDED_TO_PACKS = {"repeats_found", "repeats_kept", "repeats_explanation", "sendings"}
+ADDED_TO_PACKS = {"repeats_found", "repeats_kept", "repeats_explanation", "sendings", "threshold"}
 VOID, BEING_AMENDED, IN_REVIEW = 5, 6, 7
 
 
