@@ -15,6 +15,8 @@ from scans.views import errors
 from scans.views.common import DeskRequest
 from scans.workflow.errors import Refused
 
+DOWNLOADS = (".txt", ".csv", ".zip")
+
 
 class NeverCacheMiddleware(MiddlewareMixin):
     """Nearly every page shows account numbers, so none may be kept."""
@@ -31,8 +33,10 @@ class RedirectMiddleware(MiddlewareMixin):
         if response.status_code != 302:
             return response
         target, login = urlsplit(response["Location"]), reverse(settings.LOGIN_URL)
-        if target.path == login and target.query and (request.htmx or request.method == "POST"):
-            # After signing in, come back to the page: not to its fragment or its form's address.
+        is_download = request.path.endswith(DOWNLOADS) and "Referer" in request.headers
+        is_no_page = request.htmx or request.method == "POST" or is_download
+        if target.path == login and target.query and is_no_page:
+            # After signing in, come back to the page: not to its fragment, its form or its file.
             page = urlsplit(request.htmx.current_url or request.headers.get("Referer", ""))
             back = urlunsplit(("", "", page.path or "/", page.query, ""))
             response["Location"] = reverse(settings.LOGIN_URL, query={"next": back, "ended": 1})

@@ -88,6 +88,10 @@ class Repeat(models.Model):
         """Whether the bank can no longer get any of these cheques twice."""
         return self.batch.is_void or self.twin_batch.is_void or not self.remaining
 
+    @property
+    def is_partly_set_aside(self) -> bool:
+        return len(self.remaining) < len(self.twins)
+
     def facts(self) -> dict[str, int | None]:
         """For the trail, the evidence, and `wording.repeats`."""
         return {

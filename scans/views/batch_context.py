@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Prefetch
 
-from scans.models import Batch, Desk, Event, Person, Sending
+from scans.models import Alert, Batch, Desk, Event, Person, Sending
 from scans.workflow import delivery, repeats, sendings
 
 REPEATS_NAMED = 3
@@ -24,6 +24,7 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "reports": reports,
         "files": delivery.files_for(person, reports[0]) if batch.is_approved else None,
         "held": held,
+        "alerts": Alert.objects.open().filter(batch=batch, path=""),
         "may_confirm_doubt": held and sendings.can_confirm_doubt(person, held),
         "sends_by_export": Desk.current().sends_by_export,
     }

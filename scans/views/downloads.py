@@ -48,13 +48,17 @@ def reports_zip(download: delivery.Download) -> HttpResponse:
 
 @allow(GET=Right.READ)
 def send_report(request: DeskRequest, pk: int, version: int | None = None) -> HttpResponse:
-    files = delivery.download(request.user, batch=get_batch(pk), version=version)
+    files = delivery.download(
+        request.user, batch=get_batch(pk), version=version, as_copy="copy" in request.GET
+    )
     return attachment(files.name, files.content, TEXT)
 
 
 @allow(GET=Right.READ)
 def send_changes(request: DeskRequest, pk: int, version: int) -> HttpResponse:
-    files = delivery.download_changes(request.user, batch=get_batch(pk), version=version)
+    files = delivery.download_changes(
+        request.user, batch=get_batch(pk), version=version, as_copy="copy" in request.GET
+    )
     return attachment(files.changes_name, files.changes_csv(), CSV)
 
 

@@ -43,6 +43,7 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
         "may_set_aside": may.decide and not repeat.is_settled,
         "page": page,
         "rows": _side_by_side(repeat, page.rows),
+        "unresolved": repeats.unresolved_twins(repeat),
         "others": [other for other in repeats.unsettled(batch) if other != repeat],
         "undoable": next((step for step in own_steps if step.decisions.undoable().exists()), None),
         "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),

@@ -156,7 +156,7 @@ def _save(request: DeskRequest) -> HttpResponse:
     news = _("Saved {position} as {line}.").format(
         position=entry.position, line=decision.report_line
     )
-    return _move_on(request, entry, news=news, last=decision)
+    return _move_on(request, entry, news=news, last=decision, just_set_aside=decision.sets_aside)
 
 
 def _move_on(request: DeskRequest, previous: Entry, **extra: Any) -> HttpResponse:

@@ -133,7 +133,8 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "batch_void": _("This batch is void."),
     # Repeats
     "nothing_to_set_aside": _(
-        "Nothing is left to set aside there. A cheque stays if its twin was itself set aside."
+        "Nothing is left to set aside. A colleague may have been first, and a cheque stays if its "
+        "twin was itself set aside."
     ),
     "twin_is_void": _("Batch {batch} is void, so these are the only scans of their cheques."),
     "is_a_twin": _(
@@ -183,6 +184,11 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "export_unfinished": _("An export to {folder} is unfinished. Export to that folder again."),
     "export_name_taken": _("{path} already exists with other content. Move it away first."),
+    "export_failed": _("A report cannot be written to {folder}: {error}."),
+    "exported_after_download": _(
+        "{person} downloaded batch {batch} before this desk's first export, which has written it "
+        "too. Check that the bank posts each of its cheques once."
+    ),
     "export_not_collected": _(
         "{path} was not received, but is still in the folder. Move it away first."
     ),
@@ -191,7 +197,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "left_out_draft": _("It is not approved."),
     "left_out_amending": _("It is being amended."),
-    "left_out_not_received": _("The bank did not receive it, so it was returned to the queue."),
+    "left_out_not_received": _("The bank is said not to have received it, so it goes by itself."),
     # Sendings
     "no_reason_for_not_received": _("Say how you know that the bank did not receive it."),
     "not_the_latest_sending": _("That is no longer the latest sending. Look at the batch again."),

@@ -28,13 +28,16 @@ def sends_by_downloading(person: Person) -> bool:
     return person.may(Right.REVIEW) and not Desk.current().sends_by_export
 
 
-def files_for(person: Person, report: Report) -> ReportFiles:
+def files_for(person: Person, report: Report, as_copy: bool = False) -> ReportFiles:
     """What the person would get by downloading the report now.
 
     Only the one who sends a report can have it unlabelled, so that two people do not both post it.
     """
     held = sendings.latest(report.batch)
-    if not sends_by_downloading(person) or report.is_superseded or (held and held.is_doubted):
+    is_held_back = (
+        report.is_superseded or not report.batch.is_approved or (held and held.is_doubted)
+    )
+    if as_copy or is_held_back or not sends_by_downloading(person):
         is_copy = True
     elif held and report.batch.is_sent:
         is_copy = held.is_export or held.person != person or held.report != report
@@ -43,18 +46,22 @@ def files_for(person: Person, report: Report) -> ReportFiles:
     return ReportFiles(report, sendings.baseline_of(report), is_copy)
 
 
-def download(actor: Person, *, batch: Batch, version: int | None = None) -> ReportFiles:
+def download(
+    actor: Person, *, batch: Batch, version: int | None = None, as_copy: bool = False
+) -> ReportFiles:
     """Return that version of the report, or else the latest, and record that the person has it."""
     with attempt(actor, Step.DOWNLOAD, Right.READ, batch=batch), transaction.atomic():
-        files = files_for(actor, approved_report(lock(batch), version))
+        files = files_for(actor, approved_report(lock(batch), version), as_copy)
         _hand_over(actor, files, Action.DOWNLOADED, files.name)
         return files
 
 
-def download_changes(actor: Person, *, batch: Batch, version: int) -> ReportFiles:
+def download_changes(
+    actor: Person, *, batch: Batch, version: int, as_copy: bool = False
+) -> ReportFiles:
     """Return an amended report, and record that the person has its changed lines."""
     with attempt(actor, Step.DOWNLOAD_CHANGES, Right.READ, batch=batch), transaction.atomic():
-        files = files_for(actor, approved_report(lock(batch), version))
+        files = files_for(actor, approved_report(lock(batch), version), as_copy)
         if files.compared_with() is None:
             raise Refused("no_changed_lines")
         if files.baseline is None:  # The bank has nothing to change. It needs the whole report.
@@ -103,7 +110,7 @@ def download_again(actor: Person, *, zip: Zip) -> Download:
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
         download = Download(zip=zip, is_copy=actor != zip.person or not sends_by_downloading(actor))
         for sending in zip.sendings.select_related("report__batch").order_by("pk"):
-            if sending.was_not_received:  # It goes again by itself, and must not go twice.
+            if sending.doubted_by_id:  # It may go again by itself, and must not go twice.
                 download.left_out.append((sending.report.batch, Refused("left_out_not_received")))
                 continue
             download.reports.append(files := ReportFiles.of(sending))

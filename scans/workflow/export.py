@@ -50,7 +50,8 @@ def _export(actor: Person, folder: Path, written: Written) -> list[Refused]:
         try:
             if staged := _stage(actor, batch, folder):
                 _deliver(staged, folder, written)
-        except Refused as refusal:
+        except (Refused, OSError) as error:
+            refusal = error if isinstance(error, Refused) else _cannot_write(error, folder)
             refusals.append(refusal)
             if alerts.add(_about(batch), refusal, batch=batch):
                 trail.record_refusal(actor, Step.EXPORT, refusal, batch=batch)
@@ -59,6 +60,11 @@ def _export(actor: Person, folder: Path, written: Written) -> list[Refused]:
     if stranded := unfinished.exclude(here).first():
         raise Refused("export_unfinished", folder=stranded.folder)
     return refusals
+
+
+def _cannot_write(error: OSError, folder: Path) -> Refused:
+    place = Path(error.filename).parent if error.filename else folder
+    return Refused("export_failed", folder=str(place), error=error.strerror)
 
 
 def _due() -> QuerySet[Batch]:
@@ -86,6 +92,9 @@ def _stage(actor: Person, batch: Batch, folder: Path) -> Sending | None:
         files.stage(path, content)
     trail.record(actor, Action.EXPORTED, report=report, data={"path": str(path)})
     alerts.drop(_about(batch))
+    if not Desk.current().route and (held := sendings.latest(batch)) and not held.is_export:
+        doubt = Refused("exported_after_download", batch=batch.pk, person=held.person.username)
+        alerts.add(("first export", batch.pk), doubt, batch=batch)
     return sendings.record(actor, report_files, Route.EXPORT, folder=printable(str(folder)))
 
 
@@ -96,7 +105,7 @@ def _check_names(batch: Batch, folder: Path, contents: dict[Path, bytes]) -> Non
         if path.exists() and not files.holds(path, content):
             raise Refused("export_name_taken", path=str(path))
     lost = Sending.objects.filter(report__batch=batch, receipt=Receipt.NOT_RECEIVED)
-    for path in (folder / ReportFiles.of(sending).path for sending in lost):
+    for path in (folder / ReportFiles.of(sending).path for sending in lost.filter(baseline=None)):
         if path.exists() and path not in contents:  # The bank could still collect both.
             raise Refused("export_not_collected", path=str(path))
 

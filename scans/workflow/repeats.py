@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from scans.decoder.repeats import Bundle, Pairs, find_repeats
@@ -101,7 +101,11 @@ def set_aside(actor: Person, *, repeat: Repeat, first: int, last: int) -> int:
         repeat = batch.repeats.get(pk=repeat.pk)
         if repeat.twin_batch.is_void:
             raise Refused("twin_is_void", batch=repeat.twin_batch_id)
-        twins = surviving_twins(repeat, {at for at in repeat.remaining if first <= at <= last})
+        chosen, twins = {at for at in repeat.remaining if first <= at <= last}, {}
+        # Of three scans the third names the first, so that the second can be set aside too.
+        for run in sorted(unsettled(batch), key=lambda run: -run.twin_batch_id):
+            if shared := chosen & run.twins.keys():
+                twins |= surviving_twins(run, shared)
         if not twins:
             raise Refused("nothing_to_set_aside")
         entries = batch.entries.filter(position__range=(min(twins), max(twins)))
@@ -125,6 +129,21 @@ def surviving_twins(repeat: Repeat, positions: Iterable[int]) -> dict[int, int]:
     aside = Decision.objects.in_force().filter(entry__in=twins, outcome=Outcome.SET_ASIDE)
     surviving |= dict(aside.order_by("pk").values_list("entry__position", "twin"))
     return {at: twin for at in positions if (twin := surviving[repeat.twins[at]])}
+
+
+def unresolved_twins(repeat: Repeat) -> list[int]:
+    """The positions of the twins for which the bank gets no number either."""
+    twins = repeat.twin_batch.entries.decided().filter(decision__outcome=Outcome.UNRESOLVED)
+    return sorted(set(twins.values_list("position", flat=True)) & set(repeat.twins.values()))
+
+
+def twin_beside(entry: Entry) -> int | None:
+    """The id of a neighbour that seems to be the same cheque, as when one was fed in twice."""
+    numbers = {entry.reading, entry.suggestion} - {"", UNREADABLE}
+    beside = entry.batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
+    alike = beside.filter(Q(reading__in=numbers) | Q(suggestion__in=numbers))
+    aside = Decision.objects.in_force().filter(entry__in=beside, outcome=Outcome.SET_ASIDE)
+    return alike.exclude(pk__in=aside.values("entry")).values_list("pk", flat=True).first()
 
 
 def relying_on(batch: Batch) -> QuerySet[Decision]:

@@ -94,8 +94,9 @@ def decide(
 
 def _twin_for_setting_aside(entry: Entry) -> int | None:
     repeats.check_no_twin_among(entry.batch, [entry.pk])
-    repeat = repeats.holding(entry)
-    return repeats.surviving_twins(repeat, [entry.position]).get(entry.position) if repeat else None
+    if repeat := repeats.holding(entry):
+        return repeats.surviving_twins(repeat, [entry.position]).get(entry.position)
+    return repeats.twin_beside(entry)
 
 
 def last_undoable(person: Person) -> Decision | None:

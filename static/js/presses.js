@@ -8,6 +8,7 @@ const TIME_TO_SEE = 250;
 // Only a button that is marked as quick is pressed at that pace on purpose.
 const UNHURRIED = 1.7;
 const DOUBLE_CLICK = 1500;
+const SENDS_WITHOUT_A_FORM = "button[hx-post], a[href*='.txt'], a[href*='.csv'], a[href*='.zip']";
 const KEY = "last press";
 
 let last = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
@@ -36,7 +37,7 @@ document.addEventListener("mousedown", (event) => isSecondClick(event) && event.
 document.addEventListener("click", (event) => {
   byPointer = event.detail > 0;
   if (isSecondClick(event)) drop(event);
-  else if (event.target.closest("button[hx-post]")) remember({ at: Date.now() });
+  else if (event.target.closest(SENDS_WITHOUT_A_FORM)) remember({ at: Date.now() });
 }, true);
 
 document.addEventListener("submit", (event) => {

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from scans.models import Batch, Decision, Outcome, Report, Route, Sending
+from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
 from scans.models.entries import counters
 from scans.workflow import amendments, approval, audit, delivery, in_bulk, review, rules, sendings
 from scans.workflow.errors import Refused
@@ -76,6 +76,7 @@ class Desk(RuleBasedStateMachine):
     def finish_the_day(self):
         closer = cast.hire("closer", "approver")
         self.staff["closer"] = closer
+        Entry.objects.release()
         for which in range(len(self.lines)):
             self.leave_the_rest("r1", which)
             self.withdraw("closer", which)

@@ -215,3 +215,21 @@ def test_a_phantom_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
 
 def test_one_repeat_that_is_set_aside_by_itself_names_its_twin(reviewer, first, second):
     assert decide(reviewer, second, 2, outcome=Outcome.SET_ASIDE).twin == entry(first, 30)
+
+
+def test_a_third_scan_that_is_set_aside_first_does_not_block_the_second(reviewer, first, second):
+    third = scan(reviewer, ACCOUNTS[28:50])
+    repeats.set_aside(reviewer, repeat=third.repeats.get(twin_batch=second), first=1, last=22)
+    assert set_aside(reviewer, second) == 12
+
+
+def test_the_comparison_names_twins_that_have_no_number(as_, reviewer, first, second):
+    decide(reviewer, first, 30)
+    assertContains(as_(reviewer).get(second.repeats.get().get_absolute_url()), "for them: no. 30.")
+
+
+def test_a_cheque_that_was_fed_in_twice_names_its_neighbour(reviewer):
+    batch = scan(reviewer, ACCOUNTS[[0, 1, 1, 2]])
+    assert decide(reviewer, batch, 3, outcome=Outcome.SET_ASIDE).twin == entry(batch, 2)
+    with pytest.raises(Refused, match="has to reach the bank"):
+        decide(reviewer, batch, 2, outcome=Outcome.SET_ASIDE)

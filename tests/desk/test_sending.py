@@ -5,9 +5,10 @@ from zipfile import ZipFile
 
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.models import Action, Desk, Event, Outcome, Route, Sending
+from scans.models import Action, Alert, Desk, Event, Outcome, Route, Sending
 from scans.workflow import amendments, approval, delivery, rules, sendings
 from scans.workflow.errors import Forbidden, Refused
 from tests.cast import REPORT, amend, approve, collect, decide, hire, told, upload, words
@@ -88,6 +89,35 @@ def test_on_the_export_route_a_download_is_a_copy(as_, tmp_path, admin, reviewer
     assert capsys.readouterr().err == ""
 
 
+def test_a_link_to_a_copy_never_sends(as_, reviewer, approved):
+    assert name_of(as_(reviewer).get(f"/batches/{approved.pk}/report.txt?copy")).endswith(
+        "-copy.txt"
+    )
+    assert not Sending.objects.exists()
+
+
+def test_a_version_that_is_being_amended_is_only_a_copy(reviewer, approver, approved):
+    amendments.amend(approver, batch=approved, reason="Line 3 is wrong.")
+    assert delivery.download(reviewer, batch=approved).is_copy
+
+
+def test_signing_in_again_leads_to_the_page_and_not_to_its_download(client, approved):
+    page = approved.get_absolute_url()
+    response = client.get(f"{page}report.txt", headers={"Referer": f"http://testserver{page}"})
+    assert response.url == reverse("login", query={"next": page, "ended": 1})
+
+
+def test_a_report_that_cannot_be_written_stops_no_other(tmp_path, approver, reviewer, approved):
+    collect(tmp_path)
+    amend(approver, reviewer, approved)
+    later = another(reviewer, approver, 1)
+    (tmp_path / "amended").symlink_to("nowhere")
+    with pytest.raises(CommandError, match="cannot be written"):
+        collect(tmp_path)
+    assert (list(sendings.queue()), Alert.objects.get().batch) == ([approved], approved)
+    assert (tmp_path / f"batch-{later.pk}-1-v1.txt").exists()
+
+
 def test_on_the_download_route_export_is_refused(tmp_path, admin, approved):
     choose(admin, Route.DOWNLOAD)
     for _ in range(2):
@@ -99,6 +129,7 @@ def test_on_the_download_route_export_is_refused(tmp_path, admin, approved):
 def test_the_first_export_writes_what_was_downloaded_and_chooses_the_route(tmp_path, sent, capsys):
     assert list(collect(tmp_path).values()) == [REPORT]
     assert "reviewer downloaded it too" in capsys.readouterr().err
+    assert Alert.objects.get().code == "exported_after_download"
     assert Desk.current().route == Route.EXPORT
     assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Reports go by export."]
     assert collect(tmp_path) == {}

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
-from scans.models import Action, Receipt, Route, Sending
+from scans.models import Action, Receipt, Role, Route, Sending
 from scans.workflow.export import export
 
 
@@ -31,7 +31,9 @@ class Command(DeskCommand):
         if path.suffix != ".txt":
             return
         # A labelled copy needs no warning. Release 1 labelled none.
-        downloads = sending.report.events.filter(action=Action.DOWNLOADED)
+        downloads = sending.report.events.filter(action=Action.DOWNLOADED).exclude(
+            actor__role=Role.AUDITOR
+        )
         unlabelled = downloads.filter(Q(data__sent=True) | ~Q(data__has_key="sent"))
         taken_back = sending.report.sendings.filter(receipt=Receipt.NOT_RECEIVED)
         if (download := unlabelled.first()) and not taken_back.exists():
