@@ -65,4 +65,5 @@ class Lessons:
         scans = np.frombuffer(GLYPHS, np.uint8)[:, None].repeat(LENGTH, axis=1)
         table = self.rates.likelihoods(scans)[:, 0]
         odds = (table.sum(axis=1) / table.diagonal() - 1).max()
-        return bool((LENGTH * odds) ** 2 / 2 >= WORTH_A_LOOK)
+        pairs = (LENGTH * odds) ** 2 / 2
+        return bool(pairs / 4 >= WORTH_A_LOOK)  # About one pair in ten passes the checksum.
