@@ -101,7 +101,8 @@ def set_aside(actor: Person, *, repeat: Repeat, first: int, last: int) -> int:
         repeat = batch.repeats.get(pk=repeat.pk)
         if repeat.twin_batch.is_void:
             raise Refused("twin_is_void", batch=repeat.twin_batch_id)
-        chosen, twins = {at for at in repeat.remaining if first <= at <= last}, {}
+        chosen = {at for at in repeat.remaining if first <= at <= last}
+        twins: dict[int, int] = {}
         # Of three scans the third names the first, so that the second can be set aside too.
         for run in sorted(unsettled(batch), key=lambda run: -run.twin_batch_id):
             if shared := chosen & run.twins.keys():
