@@ -19,7 +19,7 @@ WORDING = {
     "cut": "the file starts or ends inside an entry; cheques may have been cut off.",
     "overlap": "the first {found:,} cheques repeat batch {batch}. If this file grew, void that.",
     "count": "the count line says {stated:,}, but the file holds {found:,}.",
-    "no_account": "skipped, as it holds no account number.",
+    "no_account": "skipped, for want of an account number.",
     "invalid_account": "skipped, as the number fails the checksum.",
 }
 

@@ -139,20 +139,26 @@ def _titles_and_totals(ends: list[_Row], column: Column, count: int) -> Iterator
 
     A short number is otherwise an account that has lost its leading zeros.
     """
-    keeps_zeros = any(row.cell.strip("='\" ").startswith("0") for row in ends if row.number)
+    labelled = {row.line for row in ends if is_total_label(" ".join(_others(row)))}
+    short = {row.line for row in ends if row.number and sum(map(str.isdecimal, row.cell)) < 9}
+    # What many rows have in common marks no title.
+    labelled = labelled if 2 * len(labelled) <= len(ends) else set()
+    has_zeros = any(row.cell.strip("='\" ").startswith("0") for row in ends if row.number)
 
     def is_no_account(row: _Row) -> bool:
-        others = " ".join(cell for cell in row.cells if cell is not row.cell)
-        if row.number is None or is_total_label(others):
+        if row.number is None or row.line in labelled:
             return True
-        if sum(map(str.isdecimal, row.cell)) >= 9:
-            return False
         is_narrow = len(row.cells) < column.width and column.table.separator != ANY_SPACE
         is_count = count - 2 <= row.number <= count + MARGIN
-        return keeps_zeros or is_narrow or is_count or bool(_DATE.fullmatch(str(row.number)))
+        is_odd = is_narrow or is_count or (has_zeros and len(short) <= 2)
+        return row.line in short and (is_odd or bool(_DATE.fullmatch(str(row.number))))
 
     for rows in (ends, ends[::-1]):
         yield from (row.line for row in takewhile(is_no_account, rows[:MARGIN]))
+
+
+def _others(row: _Row) -> list[str]:
+    return [cell for cell in row.cells if cell is not row.cell]
 
 
 def _check_count(count: int) -> None:

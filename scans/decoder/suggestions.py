@@ -15,7 +15,7 @@ from scans.decoder.strokes import GLYPHS, LENGTH, Cells, characters_of
 
 NO_HISTORY = np.empty(0, np.uint32)
 # A clean reading is flagged from this chance that the cheque bears another number.
-WORTH_A_LOOK = 0.01
+WORTH_A_LOOK = 0.02
 
 
 def clean_readings(cells: Cells) -> tuple[NDArray[np.bool_], Numbers]:

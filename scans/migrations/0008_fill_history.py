@@ -8,6 +8,10 @@ import numpy as np
 from django.db import migrations
 from django.db.models import Q
 
+from scans.decoder.health import Faults
+from scans.decoder.rates import Rates
+from scans.decoder.strokes import as_array
+
 NEVER_SURE = 0.89
 MIDDLE_ROW, BOTTOM_ROW = 0b0001110, 0b1110000
 
@@ -55,10 +59,25 @@ def judge_unapproved_batches(apps: Any, schema_editor: Any) -> None:
                     decisions.filter(pk=pk).update(unlisted=True)
 
 
+def count_recent_faults(apps: Any, schema_editor: Any) -> None:
+    """For the batches that scanner health shows. Their stored rates lean to the defaults."""
+    batches = (
+        apps.get_model("scans", "Batch")
+        .objects.exclude(state__in=("importing", "void"))
+        .filter(entry_count__gt=0)
+    )
+    for name in set(batches.values_list("scanner", flat=True)):
+        for batch in batches.filter(scanner=name).order_by("-pk")[:60]:
+            sample = batch.entries.filter(position__lte=2000).values_list("strokes", flat=True)
+            batch.faults = Faults.count(as_array(b"".join(sample)), Rates()).dump()
+            batch.save(update_fields=["faults"])
+
+
 class Migration(migrations.Migration):
     dependencies = [("scans", "0007_history_and_threshold")]
 
     operations = [
         migrations.RunPython(mark_clean_readings),
         migrations.RunPython(judge_unapproved_batches),
+        migrations.RunPython(count_recent_faults),
     ]

@@ -112,6 +112,10 @@ class Decision(WriteOnce):
         return self.outcome == Outcome.SET_ASIDE
 
     @property
+    def changes_to_unlisted(self) -> bool:
+        return bool(self.unlisted) and self.number != self.entry.reading
+
+    @property
     def is_on_suggestion(self) -> bool:
         return self.basis == Basis.SUGGESTION
 

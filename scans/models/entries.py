@@ -320,12 +320,12 @@ class Entry(models.Model):
         if rival is None:
             return gettext("It reads clean, but this scanner may have changed it")
         if not rival.times_seen:
-            return gettext("It reads clean, but may be a misread {number}").format(
+            return gettext("It reads clean, but the cheque may bear {number}").format(
                 number=rival.number
             )
         return ngettext(
-            "It reads clean, but may be a misread {number}, which was seen once",
-            "It reads clean, but may be a misread {number}, which was seen {times:,} times",
+            "It reads clean, but the cheque may bear {number}, which was seen once",
+            "It reads clean, but the cheque may bear {number}, which was seen {times:,} times",
             rival.times_seen,
         ).format(number=rival.number, times=rival.times_seen)
 

@@ -60,8 +60,12 @@ def work(request: DeskRequest) -> HttpResponse:
         )
     if entry and entry.batch_id == choice["batch"]:
         _unskip(request, entry)
-    elif not choice["kind"]:
-        messages.warning(request, _("That batch has no cheque for you just now."))
+    elif _kind(request) != Kind.ALL:
+        messages.warning(
+            request, _("That batch has no free cheque of the kind that you asked for.")
+        )
+    else:
+        messages.warning(request, _("That batch has no free cheque just now."))
     return redirect("review")
 
 

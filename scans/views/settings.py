@@ -13,6 +13,7 @@ from scans.models import Desk, RegisterDraft, Right
 from scans.models.batches import load_notice
 from scans.views.common import DeskRequest, allow, cleaned, tell_of_merge
 from scans.workflow import register, rules
+from scans.workflow.old_pages import OutOfDate
 
 
 @allow(GET=Right.MANAGE)
@@ -64,7 +65,11 @@ def confirm_register(request: DeskRequest) -> HttpResponse:
     if "discard" in request.POST:
         register.discard_draft(request.user)
         return redirect("settings")
-    loaded = register.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
+    try:
+        loaded = register.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
+    except OutOfDate as refusal:  # The preview's figures are of the register before.
+        messages.error(request, str(refusal))
+        return redirect("load_register")
     message = _("Accounts loaded: {count:,}. New batches will use them.")
     messages.success(request, message.format(count=loaded.size))
     return redirect("settings")

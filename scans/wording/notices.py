@@ -28,7 +28,7 @@ SENTENCES = {
         "{lines}: the first {found:,} cheques repeat batch {batch}. If this file grew, void that."
     ),
     "count": _("{lines}: the count line says {stated:,}, but the file holds {found:,}."),
-    "no_account": _("{lines}: skipped, as it holds no account number."),
+    "no_account": _("{lines}: skipped, for want of an account number."),
     "invalid_account": _("{lines}: skipped, as the number fails the checksum."),
 }
 

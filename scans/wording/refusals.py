@@ -65,10 +65,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "several_account_columns": _(
         "It is unclear which column to use: columns {columns} all hold account numbers. "
-        "Export the right one alone, or give its number."
+        "Export the right one alone, or give its number as the column."
     ),
     "not_a_workbook": _(
-        "This is not an .xlsx workbook, or it is damaged. Save it again as .xlsx or CSV."
+        "This is another kind of workbook, or a damaged one. Save it as .xlsx or CSV."
     ),
     "several_sheets": _("The sheets “{first}” and “{second}” both hold accounts. Keep only one."),
     "too_few_accounts": _(

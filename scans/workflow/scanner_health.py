@@ -15,6 +15,7 @@ from scans.models import Batch, State
 BATCHES = 60
 # "Recent" is the last batches up to this many cheques, or from its last day if that has a third.
 RECENT_CHEQUES = 300
+FEWEST_CHEQUES = 50
 MANY_FLAGGED = 0.33
 
 
@@ -53,6 +54,10 @@ class Health:
         return found
 
     @property
+    def is_hard_to_judge(self) -> bool:
+        return not self.findings and self.recent.cheques < FEWEST_CHEQUES
+
+    @property
     def days(self) -> list[tuple[date, float]]:
         """The share of cheques that it misread, oldest first."""
         batches = [*self.recent.batches, *(self.usual.batches if self.usual else ())]
@@ -66,7 +71,10 @@ def of_every_scanner() -> list[Health]:
     latest = (
         (name, list(batches.filter(scanner=name).order_by("-pk")[:BATCHES])) for name in names
     )
-    return sorted((_health(*each) for each in latest), key=lambda health: -health.recent.misread)
+    return sorted(
+        (_health(*each) for each in latest),
+        key=lambda each: (each.is_hard_to_judge, -each.recent.misread),
+    )
 
 
 def _health(name: str, newest_first: list[Batch]) -> Health:

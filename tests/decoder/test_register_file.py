@@ -51,6 +51,8 @@ def load(content, **options):
         export("{i},{n}", foot="\nTotal,302"),
         export("{i},{n}", foot="\n合计：,490067719"),
         export("{a}", foot="\n302"),
+        export("{a},Account {i}"),
+        export("Account: {n}"),
         export("+---+\n| {a} |"),
         export("{i}，{a}"),
         ("Société;N°\n" + export("Société {i};{a}")).encode("cp1252"),
@@ -80,7 +82,7 @@ def test_two_columns_of_accounts_need_a_choice():
         ("account\n1.23457E+08\n3.45883E+08\n", "rounded"),
         (export("{a},x", foot="\n1.23457E+08,x"), "Line 5: A spreadsheet"),
         (export("{a},x", foot='\n490067719,"open\n490067115,x\n'), "quote"),
-        (b"PK\3\4\0\0", "not an .xlsx workbook"),
+        (b"PK\3\4\0\0", "another kind of workbook"),
         (b"\xd0\xcf\x11\xe0", "Excel"),
         ("2026-12-25\n" + "1.23457E+08\n3.45883E+08\n" * 20, "rounded"),
         ("20261225\n" + "1.23457E+08\n3.45883E+08\n" * 20, "rounded"),
@@ -131,3 +133,8 @@ def test_a_workbook_is_read_from_its_one_sheet_of_accounts():
     assert loaded.skipped_rows[1:] == [(3, "Name · Account"), (6, "Total · 302")]
     with pytest.raises(Unreadable, match="'North' and 'South' both"):
         load(workbook(North=rows, South=rows))
+
+
+def test_a_few_accounts_that_lost_their_zeros_among_others_that_kept_them_all_load():
+    rows = [*map(str, MANY[:5]), *(f"{number:09}" for number in MANY[5:])]
+    assert load("\n".join(rows)).numbers.tolist() == MANY

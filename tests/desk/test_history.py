@@ -55,7 +55,7 @@ def test_a_ranking_stays_as_it_was(reviewer, approver, later):
 
 
 def test_a_clean_reading_is_flagged_and_the_approver_is_told_why(as_, reviewer, approver, later):
-    why = f"It reads clean, but may be a misread {KNOWN}, which was seen 13 times"
+    why = f"It reads clean, but the cheque may bear {KNOWN}, which was seen 13 times"
     assert (entry(later, 2).flag, entry(later, 2).needs_paper) == (why, True)
     decide(reviewer, later, 2, "490067719")
     assertContains(as_(approver).get(f"/batches/{later.pk}/approve/"), why)

@@ -1,5 +1,6 @@
 """Find the accounts' column. Nearly all of them pass the checksum, and one in eleven others."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -63,7 +64,8 @@ def _sample(table: Table) -> Iterator[list[str]]:
 
 
 def _is_rounded(cell: str) -> bool:
-    return is_scientific(cell) and number_in(cell) is None
+    """A card's or another long number is no rounded account."""
+    return is_scientific(cell) and number_in(cell) is None and int(re.split("[eE]", cell)[1]) < 9
 
 
 def _account_columns(table: Table, sample: list[list[str]]) -> list[Column]:
@@ -99,7 +101,7 @@ def _check_for_rivals(fullest: Column, columns: list[Column]) -> None:
         names = " and ".join(map(str, numbers))
         raise Unreadable(
             f"It is unclear which column to use: columns {names} all hold account numbers. "
-            "Export the right one alone, or give its number.",
+            "Export the right one alone, or give its number in Settings or to `bankocr register`.",
             code="several_account_columns",
             columns=numbers,
         )

@@ -83,7 +83,7 @@ def workbook_tables(content: bytes) -> list[Table]:
     except Unreadable:
         raise
     except Exception:  # openpyxl has no error of its own for a file that it cannot read.
-        message = "This is not an .xlsx workbook, or it is damaged. Save it again as .xlsx or CSV."
+        message = "This is another kind of workbook, or a damaged one. Save it as .xlsx or CSV."
         raise Unreadable(message, code="not_a_workbook") from None
 
 

@@ -1,6 +1,8 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
+
+from django.utils import timezone
 
 from scans.decoder.text import chunks_of
 from scans.lib.text import printable
@@ -8,6 +10,12 @@ from scans.management.base import DeskCommand, person_named
 from scans.models.batches import load_notice
 from scans.workflow import alerts, register
 from scans.workflow.errors import Refused
+
+
+def column_number(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError("columns are counted from 1")
+    return int(text)
 
 
 class Command(DeskCommand):
@@ -20,7 +28,9 @@ class Command(DeskCommand):
         parser.add_argument("file", type=Path, metavar="FILE")
         parser.add_argument("--as", dest="user", required=True, help="an administrator")
         parser.add_argument("--complete", action="store_true", help="it lists every account")
-        parser.add_argument("--column", type=int, metavar="N", help="the accounts' column, from 1")
+        parser.add_argument(
+            "--column", type=column_number, metavar="N", help="the accounts' column, from 1"
+        )
         parser.add_argument(
             "--allow-shrinking", action="store_true", help="it may be over a tenth smaller"
         )
@@ -41,9 +51,16 @@ class Command(DeskCommand):
                 self.stderr.write(f"{printable(str(path))}: {load_notice(skipped).message}")
             change = register.change_to(draft)
             register.use(actor, draft=draft, may_shrink=options["allow_shrinking"])
+        except OSError as error:
+            self.refuse(path, Refused("cannot_read", error=error.strerror))
         except Refused as refusal:
-            # Nobody watches a nightly load.
-            alerts.add((str(path), path.stat().st_mtime_ns), refusal, path=str(path.absolute()))
-            raise
+            self.refuse(path, refusal)
         counts = f"{change.added:,} added, {change.removed:,} removed"
-        self.stdout.write(f"Accounts loaded: {change.after:,} ({counts}).")
+        declared = "declared complete" if draft.complete else "not declared complete"
+        self.stdout.write(f"Accounts loaded: {change.after:,} ({counts}). It is {declared}.")
+
+    def refuse(self, path: Path, refusal: Refused) -> NoReturn:
+        """Nobody watches a nightly load, so the desk lists each day's failure."""
+        place = str(path.absolute())
+        alerts.add((place, refusal.code, timezone.localdate()), refusal, path=place)
+        raise refusal
