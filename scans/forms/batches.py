@@ -3,14 +3,28 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from scans.forms.days import ScopeForm
 from scans.forms.fields import FilesField, Form, IdsField, ShownForm, id_field, note_field
 from scans.models import State
+from scans.models.scanners import LONGEST_NAME
 
 SHOWN_STATES = [choice for choice in State.choices if choice[0] != State.IMPORTING]
+# Links from Today lead to these. They have a tab only while they are shown.
+STAGES = {
+    "live": _("Not void"),
+    "unfinished": _("Unfinished"),
+    "unsent": _("Not yet sent"),
+    "sent": _("Sent"),
+}
 
 
 class DetailsForm(Form):
-    scanner = forms.CharField(label=_("Scanner name"), max_length=80, required=False)
+    scanner = forms.CharField(
+        label=_("Scanner name"),
+        max_length=LONGEST_NAME,
+        required=False,
+        widget=forms.TextInput({"list": "scanner-names", "autocomplete": "off"}),
+    )
     counted = id_field(label=_("Cheques counted"), required=False)
 
 
@@ -50,8 +64,8 @@ class UploadForm(DetailsForm):
             )
 
 
-class BatchFilterForm(Form):
-    state = forms.ChoiceField(choices=SHOWN_STATES, required=False)
+class BatchFilterForm(ScopeForm):
+    state = forms.ChoiceField(choices=SHOWN_STATES + list(STAGES.items()), required=False)
     name = forms.CharField(max_length=255, required=False)
 
 

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.report import UNREADABLE
-from scans.lib.digits import compact
+from scans.lib.digits import compact, unquoted
 
 LARGEST_ID = 2**31 - 1
 
@@ -23,6 +23,11 @@ class Form(forms.Form):
 
 def note_field(**options: Any) -> forms.CharField:
     return forms.CharField(max_length=500, required=False, **options)
+
+
+def date_field(**options: Any) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(required=False, widget=widget, **options)
 
 
 def id_field(**options: Any) -> forms.IntegerField:
@@ -74,10 +79,13 @@ class FilesField(forms.Field):
 
 
 class PatternField(forms.CharField):
-    """An account number in which "?" stands for any digit."""
+    """An account number in which "?" stands for any digit. A report line will do."""
+
+    # For the browser. It keeps a mistaken ID number out of the address.
+    html_pattern = r"([ .\-]*[^ .\-]){9}\s*([Ee][Rr][Rr]|[Ii][Ll][Ll])?\s*"
 
     def to_python(self, value: str | None) -> str:
-        pattern = compact(value or "")
+        pattern = re.sub("(?i)(ERR|ILL)$", "", compact(unquoted(value or "")))
         if pattern and not re.fullmatch(r"[0-9?]{9}", pattern):
             raise forms.ValidationError(_("Give all nine places, with ? for any digit."))
         if pattern == UNREADABLE:

@@ -4,12 +4,13 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from scans.forms.days import DatesForm, ScopeForm
 from scans.forms.fields import Form, PatternField, id_field
 from scans.models import Action, Event, Person
 
 
-class SearchForm(Form):
-    q = PatternField(required=False)
+class SearchForm(ScopeForm):
+    q = PatternField(required=False, widget=forms.HiddenInput)
 
 
 class CheckForm(Form):
@@ -30,7 +31,7 @@ class CheckForm(Form):
     )
 
 
-class TrailForm(Form):
+class TrailForm(DatesForm):
     person = forms.ModelChoiceField(
         Person.objects.all(),
         label=_("Person"),
@@ -42,16 +43,14 @@ class TrailForm(Form):
         label=_("Action"), choices=[("", _("Any")), *Action.choices], required=False
     )
     batch = id_field(label=_("Batch"), required=False)
-    # The pattern keeps a mistaken ID number out of the address.
     account = PatternField(
         label=_("Account"),
         required=False,
-        widget=forms.TextInput({"pattern": r"([ .\-]*[^ .\-]){9} *"}),
+        widget=forms.TextInput({"pattern": PatternField.html_pattern}),
     )
-    since = forms.DateField(
-        label=_("From"), required=False, widget=forms.DateInput({"type": "date"})
-    )
-    until = forms.DateField(label=_("To"), required=False, widget=forms.DateInput({"type": "date"}))
+    event = id_field(required=False, widget=forms.HiddenInput)
+
+    field_order = ["person", "action", "batch", "account"]
 
     def events(self) -> QuerySet[Event]:
         if not self.is_valid():
@@ -61,10 +60,11 @@ class TrailForm(Form):
             events = events.involving(wanted["person"])
         if wanted["account"]:
             events = events.for_account(wanted["account"])
+        if wanted["since"] or wanted["until"]:
+            events = events.between(wanted["since"], wanted["until"])
         tests = {
             "action": wanted["action"] or None,
             "batch": wanted["batch"],
-            "at__date__gte": wanted["since"],
-            "at__date__lte": wanted["until"],
+            "pk": wanted["event"],
         }
         return events.filter(**{test: value for test, value in tests.items() if value is not None})

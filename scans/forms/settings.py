@@ -1,12 +1,16 @@
-"""The desk's rules and its account register."""
+"""The desk's rules, its working day, its scanners and its account register."""
 
 from decimal import Decimal
+from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
+from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 
 from scans.forms.fields import Form, ShownForm, id_field
-from scans.models import Route
+from scans.models import Route, Scanner
+from scans.models.scanners import LONGEST_NAME
 
 
 class RulesForm(ShownForm):
@@ -16,6 +20,9 @@ class RulesForm(ShownForm):
     )
     sure_sheet = forms.BooleanField(
         label=_("Let reviewers accept a page of sure suggestions together"), required=False
+    )
+    count_required = forms.BooleanField(
+        label=_("A batch needs the count of its bundle before it is approved"), required=False
     )
     threshold = forms.DecimalField(
         label=_("A suggestion is sure from this chance, in per cent"),
@@ -39,6 +46,59 @@ class RulesForm(ShownForm):
     def clean_threshold(self) -> float | None:
         percent = self.cleaned_data["threshold"]
         return None if percent is None else float(percent / 100)
+
+
+class WorkingDayForm(ShownForm):
+    cut_off = forms.TimeField(
+        label=_("Cut-off"),
+        help_text=_(
+            "A batch that arrives later belongs to the next working day. "
+            "With no cut-off, it belongs to the day of its upload. Earlier batches keep their day."
+        ),
+        required=False,
+        widget=forms.TimeInput({"type": "time"}, "%H:%M"),
+    )
+    working_days = forms.MultipleChoiceField(
+        label=_("Working days"),
+        choices=[(index + 1, name) for index, name in WEEKDAYS.items()],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    expected = forms.ModelMultipleChoiceField(
+        Scanner.objects.in_use(),
+        label=_("A file is expected on each working day from"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
+    )
+
+
+class NewScannerForm(Form):
+    name = forms.CharField(label=_("New scanner"), max_length=LONGEST_NAME)
+
+
+class ScannerForm(ShownForm):
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=LONGEST_NAME,
+        help_text=_("The old name goes on working. Approved evidence keeps the name that it had."),
+    )
+    is_retired = forms.BooleanField(
+        label=_("Retired: it is no longer offered, and no file is expected from it"), required=False
+    )
+
+
+class MergeForm(ShownForm):
+    into = forms.ModelChoiceField(
+        Scanner.objects.all(),
+        label=_("It is the same scanner as"),
+        error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
+    )
+
+    def __init__(self, *args: Any, among: QuerySet[Scanner] | None = None) -> None:
+        super().__init__(*args)
+        if among is not None:
+            self.fields["into"].queryset = among  # type: ignore[attr-defined]
 
 
 class ConfirmRegisterForm(ShownForm):

@@ -13,4 +13,6 @@ def gettext_noop(message: str) -> str:
 
 def printable(text: str) -> str:
     """File names can hold control characters and undecodable bytes, which no database wants."""
+    if text.isprintable():
+        return text
     return "".join("\ufffd" if category(c) in ("Cc", "Cf", "Cs") else c for c in text)

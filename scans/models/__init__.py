@@ -2,7 +2,7 @@
 
 from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State
-from scans.models.decisions import Basis, Cancellation, Decision, Outcome
+from scans.models.decisions import Basis, Cancellation, Decision, GivingUp, Outcome
 from scans.models.desk import Desk, Register, RegisterDraft, Route
 from scans.models.entries import Entry
 from scans.models.events import Action, Event, Step
@@ -11,6 +11,7 @@ from scans.models.people import Person, Right, Role
 from scans.models.presses import Press
 from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
+from scans.models.scanners import Scanner, ScannerName
 from scans.models.sendings import Receipt, Sending, Zip
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Desk",
     "Entry",
     "Event",
+    "GivingUp",
     "ImportedFile",
     "LikeliestNumbers",
     "OriginalPart",
@@ -37,6 +39,8 @@ __all__ = [
     "Right",
     "Role",
     "Route",
+    "Scanner",
+    "ScannerName",
     "Sending",
     "State",
     "Step",

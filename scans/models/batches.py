@@ -1,11 +1,12 @@
 import zlib
 from collections.abc import Iterator
+from datetime import date
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from django.db import models
-from django.db.models import F
+from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -19,6 +20,7 @@ from scans.decoder.register import Prior, are_listed
 from scans.decoder.strokes import Cells, as_array
 from scans.models.desk import Register
 from scans.models.people import Person
+from scans.models.scanners import LONGEST_NAME, Scanner
 
 
 class State(models.TextChoices):
@@ -30,6 +32,9 @@ class State(models.TextChoices):
 
 
 UNAPPROVED = (State.REVIEW, State.READY)
+# Few batches pass these, however old the desk, so each has a partial index.
+_BANK_IS_BEHIND = Q(fetched_version__lt=F("version"))
+_HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
 
 
 def dump_notice(notice: Notice) -> dict[str, Any]:
@@ -50,7 +55,28 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(state=State.IMPORTING, hands=person)
 
     def unsent(self) -> Self:
-        return self.filter(state=State.APPROVED, fetched_version__lt=F("version"))
+        behind = Batch.objects.filter(_BANK_IS_BEHIND).values("pk")
+        return self.filter(pk__in=behind).exclude(state__in=(*UNAPPROVED, State.VOID))
+
+    def sent(self) -> Self:
+        return self.filter(state=State.APPROVED, fetched_version=F("version"))
+
+    def not_void(self) -> Self:
+        return self.exclude(state__in=(State.IMPORTING, State.VOID))
+
+    def unfinished(self) -> Self:
+        """Not yet approved, or not yet sent."""
+        unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
+        return self.filter(pk__in=unapproved.union(Batch.objects.unsent().values("pk")))
+
+    def with_unresolved(self) -> Self:
+        """With unresolved cheques that nobody has given up on."""
+        return self.not_void().filter(_HAS_UNRESOLVED)
+
+    def of_days(self, first: date | None, last: date | None) -> Self:
+        if first is None and last is None:
+            return self
+        return self.filter(day__range=(first or date.min, last or date.max))
 
 
 class Batch(models.Model):
@@ -65,7 +91,15 @@ class Batch(models.Model):
         Person, models.PROTECT, related_name="+", verbose_name=_("uploader")
     )
     uploaded_at = models.DateTimeField(_("uploaded"), default=timezone.now)
-    scanner = models.CharField(_("scanner"), max_length=80, blank=True)
+    # Fixed at the upload, so that a new cut-off changes no day that was signed off.
+    day = models.DateField(_("working day"), default=timezone.localdate, db_index=True)
+    scanner = models.ForeignKey(
+        Scanner, models.PROTECT, null=True, related_name="batches", verbose_name=_("scanner")
+    )
+    # For the evidence, which a later renaming must not change.
+    approved_scanner_name = models.CharField(
+        _("scanner's name when approved"), max_length=LONGEST_NAME, blank=True
+    )
     counted = models.PositiveIntegerField(_("cheques counted"), null=True, blank=True)
     duplicate_of = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("copy of")
@@ -110,13 +144,22 @@ class Batch(models.Model):
     open_ill_count = models.PositiveIntegerField(_("ILL and open"), default=0)
     open_ambiguous_count = models.PositiveIntegerField(_("ambiguous and open"), default=0)
     decided_count = models.PositiveIntegerField(_("decided"), default=0)
+    valid_count = models.PositiveIntegerField(_("valid"), default=0)
+    invalid_count = models.PositiveIntegerField(_("invalid"), default=0)
+    unresolved_count = models.PositiveIntegerField(_("unresolved"), default=0)
+    given_up_count = models.PositiveIntegerField(_("unresolved and given up"), default=0)
+    set_aside_count = models.PositiveIntegerField(_("set aside"), default=0)
 
     objects: ClassVar = BatchQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("batch")
         verbose_name_plural = _("batches")
-        indexes = [models.Index(fields=["state", "id"], name="batch_by_state")]
+        indexes = [
+            models.Index(fields=["state", "id"], name="batch_by_state"),
+            models.Index(fields=["id"], condition=_BANK_IS_BEHIND, name="batch_unsent"),
+            models.Index(fields=["id"], condition=_HAS_UNRESOLVED, name="batch_unresolved"),
+        ]
 
     def __str__(self) -> str:
         return _("Batch {id} ({name})").format(id=self.pk, name=self.name)
@@ -160,6 +203,23 @@ class Batch(models.Model):
     @property
     def was_amended(self) -> bool:
         return self.version > 1
+
+    @property
+    def scanner_name(self) -> str:
+        return self.scanner.name if self.scanner else ""
+
+    @property
+    def is_for_a_later_day(self) -> bool:
+        return self.day > timezone.localdate(self.uploaded_at)
+
+    @property
+    def resolved_count(self) -> int:
+        """Decided, and not merely left unresolved."""
+        return self.decided_count - self.unresolved_count
+
+    @property
+    def reopenable_count(self) -> int:
+        return self.unresolved_count - self.given_up_count
 
     @property
     def workload(self) -> int:

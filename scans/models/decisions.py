@@ -93,6 +93,8 @@ class Decision(WriteOnce):
         indexes = [
             models.Index(fields=["number"], name="decision_by_number"),
             models.Index(fields=["person", "id"], name="decision_by_person"),
+            models.Index(fields=["outcome", "id"], name="decision_by_outcome"),
+            models.Index(fields=["id"], condition=Q(note__gt=""), name="decision_with_note"),
             models.Index(fields=["twin"], condition=Q(twin__isnull=False), name="decision_by_twin"),
         ]
 
@@ -110,6 +112,10 @@ class Decision(WriteOnce):
     @property
     def sets_aside(self) -> bool:
         return self.outcome == Outcome.SET_ASIDE
+
+    @property
+    def leaves_unresolved(self) -> bool:
+        return self.outcome == Outcome.UNRESOLVED
 
     @property
     def changes_to_unlisted(self) -> bool:
@@ -138,3 +144,18 @@ class Cancellation(WriteOnce):
 
     def __str__(self) -> str:
         return f"Cancellation of decision {self.decision_id}"
+
+
+class GivingUp(models.Model):
+    """An approver's word that an unresolved cheque will never be found.
+
+    It goes with the decision, so a cheque that is left unresolved anew is on the list again.
+    """
+
+    decision = models.OneToOneField(
+        Decision, models.PROTECT, primary_key=True, related_name="giving_up"
+    )
+    event = models.ForeignKey("Event", models.PROTECT, related_name="+", db_index=False)
+
+    def __str__(self) -> str:
+        return f"Giving up on decision {self.decision_id}"

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.ranking import SURE
 from scans.decoder.register import Numbers
+from scans.lib.working_days import MONDAY_TO_FRIDAY, Calendar
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 
 
@@ -78,6 +79,9 @@ class Desk(models.Model):
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     # Until it is chosen, downloads count, and the first export chooses it.
     route = models.CharField(max_length=10, choices=Route, blank=True)
+    count_required = models.BooleanField(default=False)
+    cut_off = models.TimeField(null=True)
+    working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
 
     def __str__(self) -> str:
         return "The desk's rules"
@@ -85,6 +89,10 @@ class Desk(models.Model):
     @property
     def sends_by_export(self) -> bool:
         return self.route == Route.EXPORT
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.cut_off, self.working_days)
 
     @classmethod
     def current(cls) -> "Desk":

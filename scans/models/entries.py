@@ -34,11 +34,24 @@ FILTERS = {
 NEEDS_PAPER = (
     Q(confidence=None) | Q(confidence__lt=F("batch__threshold")) | Q(doubted=True) | Q(status="OK")
 )
+
+
+def _decided_as(outcome: Outcome) -> Q:
+    return FILTERS["decided"] & Q(decision__outcome=outcome)
+
+
+UNRESOLVED = _decided_as(Outcome.UNRESOLVED)
+GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
 # A batch's fields that count its cheques as they are decided.
 COUNTERS = {
     "open_count": FILTERS["open"],
     "decided_count": FILTERS["decided"],
     "paper_count": FILTERS["open"] & NEEDS_PAPER,
+    "valid_count": Q(is_open=False, decision=None) | _decided_as(Outcome.CORRECTED),
+    "invalid_count": _decided_as(Outcome.INVALID),
+    "unresolved_count": UNRESOLVED,
+    "given_up_count": GIVEN_UP,
+    "set_aside_count": _decided_as(Outcome.SET_ASIDE),
     **{
         f"open_{name}_count": FILTERS["open"] & FILTERS[name]
         for name in ("err", "ill", "ambiguous")
@@ -90,6 +103,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def imported(self) -> Self:
         return self.exclude(batch__state=State.IMPORTING)
 
+    def among(self, batches: models.QuerySet[Batch]) -> Self:
+        """For a search by number. With `batch__in`, SQLite would read each batch's cheques."""
+        return self.filter(Exists(batches.filter(pk=OuterRef("batch"))))
+
     def with_number(self, pattern: str) -> Self:
         """Read as this number, or ever decided to be it."""
         read = Entry.objects.filter(matches("reading", pattern)).values("pk")
@@ -98,6 +115,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
     def decided(self) -> Self:
         return self.filter(FILTERS["decided"])
+
+    def unresolved(self) -> Self:
+        """Left without a number, and not given up on."""
+        return self.filter(UNRESOLVED, decision__giving_up=None)
 
     def claimed(self) -> Self:
         return self.filter(claimed_by__isnull=False, claimed_at__gt=claim_cutoff())
@@ -115,6 +136,11 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
     def with_people(self) -> Self:
         return self.select_related("decision__person", "decision__twin", "claimed_by")
+
+    def for_lists(self) -> Self:
+        """For a list of cheques from several batches."""
+        bulky = (f"batch__{field}" for field in ("notices", "remarks", "rates", "faults"))
+        return self.with_people().select_related("batch__scanner").defer(*bulky)
 
     def with_risk(self) -> Self:
         """For decided entries: why an approver should look closely, if at all."""

@@ -1,14 +1,19 @@
+import re
+from datetime import date, datetime, time
 from typing import ClassVar, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, Max, Min, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
-from scans.models.decisions import Decision
+from scans.models.decisions import Cancellation, Decision
 from scans.models.entries import Entry
 from scans.models.people import Person
+
+# The very first and last dates cannot be turned into UTC.
+_EARLIEST, _LATEST = date(1900, 1, 1), date(9000, 1, 1)
 
 
 class Action(models.TextChoices):
@@ -20,6 +25,9 @@ class Action(models.TextChoices):
     SET_ASIDE_REPEATS = "set_aside_repeats", _("Set aside repeats")
     UNDONE = "undone", _("Undone")
     REOPENED = "reopened", _("Reopened")
+    REOPENED_UNRESOLVED = "reopened_unresolved", _("Reopened the unresolved cheques")
+    GAVE_UP = "gave_up", _("Gave up on an unresolved cheque")
+    PUT_BACK = "put_back", _("Put a cheque back on the unresolved list")
     SENT_BACK = "sent_back", _("Sent back")
     DOUBTED = "doubted", _("Doubted")
     RELEASED = "released", _("Released a claim")
@@ -35,6 +43,7 @@ class Action(models.TextChoices):
     TOOK_EVIDENCE = "took_evidence", _("Downloaded the evidence")
     TOOK_CHANGES = "took_changes", _("Downloaded the changed lines")
     TOOK_TRAIL = "took_trail", _("Downloaded the audit trail")
+    TOOK_BATCH_LIST = "took_batch_list", _("Downloaded the list of batches")
     PASSED_OVER = "passed_over", _("Passed over a copy of a file")
     DEALT_WITH = "dealt_with", _("Dealt with an alert")
     REFUSED = "refused", _("Was refused")
@@ -45,6 +54,9 @@ class Action(models.TextChoices):
     STAFF_CHANGED = "staff_changed", _("Changed staff")
     PASSWORD_SET = "password_set", _("Set a password")
     RULES_CHANGED = "rules_changed", _("Changed the rules")
+    SCANNER_ADDED = "scanner_added", _("Added a scanner")
+    SCANNER_CHANGED = "scanner_changed", _("Changed a scanner")
+    SCANNERS_MERGED = "scanners_merged", _("Merged two scanners")
     REGISTER_CHANGED = "register_changed", _("Changed the register")
     BACKED_UP = "backed_up", _("Made a backup")
 
@@ -65,6 +77,9 @@ class Step(models.TextChoices):
     SET_ASIDE_REPEATS = "set_aside_repeats", _("Set aside repeats")
     UNDO = "undo", _("Undo")
     REOPEN = "reopen", _("Reopen")
+    REOPEN_UNRESOLVED = "reopen_unresolved", _("Reopen the unresolved cheques")
+    GIVE_UP = "give_up", _("Give up on an unresolved cheque")
+    PUT_BACK = "put_back", _("Put a cheque back on the unresolved list")
     SEND_BACK = "send_back", _("Send back")
     APPROVE = "approve", _("Approve")
     VOID = "void", _("Make the batch void")
@@ -75,6 +90,7 @@ class Step(models.TextChoices):
     DOWNLOAD_CHANGES = "download_changes", _("Download the changed lines")
     DOWNLOAD_EVIDENCE = "download_evidence", _("Download the evidence")
     DOWNLOAD_TRAIL = "download_trail", _("Download the audit trail")
+    DOWNLOAD_BATCH_LIST = "download_batch_list", _("Download the list of batches")
     EXPORT = "export", _("Export")
     DOUBT_RECEIPT = "doubt_receipt", _("Say that the bank did not receive a report")
     SETTLE_DOUBT = "settle_doubt", _("Say whether the bank received a report")
@@ -82,8 +98,12 @@ class Step(models.TextChoices):
     EDIT_STAFF = "edit_staff", _("Edit staff")
     SET_PASSWORD = "set_password", _("Set a password")
     SET_RULES = "set_rules", _("Change the rules")
+    EDIT_SCANNERS = "edit_scanners", _("Edit scanners")
     LOAD_REGISTER = "load_register", _("Load the register {file}")
     DROP_REGISTER = "drop_register", _("Stop using the register")
+
+
+HAS_WORDS = Q(comment__gt="") | Q(detail__gt="")
 
 
 class EventQuerySet(WriteOnceQuerySet["Event"]):
@@ -100,9 +120,26 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
         """Events of the entries that ever bore this number, and of their batches as a whole."""
         entries = Entry.objects.imported().with_number(account)
         decided = Decision.objects.filter(entry__in=entries).values("event")
-        in_bulk = Decision.objects.filter(event=models.OuterRef("pk"))
-        batch_wide = Q(~models.Exists(in_bulk), batch__in=entries.values("batch"), entry=None)
-        return self.filter(Q(entry__in=entries) | Q(pk__in=decided) | batch_wide)
+        cancelled = Cancellation.objects.filter(decision__entry__in=entries).values("event")
+        own = Event.objects.filter(entry__in=entries).values("pk")
+        of_batches = Event.objects.filter(batch__in=entries.values("batch")).exclude(
+            Q(entry__isnull=False)
+            | Q(action=Action.UNDONE)
+            | Exists(Decision.objects.filter(event=OuterRef("pk")))
+        )
+        # A union, because with "or" a database reads every event.
+        return self.filter(pk__in=own.union(decided, cancelled, of_batches.values("pk")))
+
+    def between(self, first: date | None, last: date | None) -> Self:
+        """From the start of one local day to the end of another."""
+        zone = timezone.get_current_timezone()
+        start = datetime.combine(max(first or _EARLIEST, _EARLIEST), time.min, zone)
+        end = datetime.combine(min(last or _LATEST, _LATEST), time.max, zone)
+        # Pages go by id. Without these ends, a database would walk there from the newest event.
+        ends = Event.objects.filter(at__range=(start, end)).aggregate(
+            low=Min("pk", default=0), high=Max("pk", default=0)
+        )
+        return self.filter(pk__range=(ends["low"], ends["high"]), at__range=(start, end))
 
 
 class Event(WriteOnce):
@@ -143,7 +180,12 @@ class Event(WriteOnce):
     class Meta:
         verbose_name = _("event")
         verbose_name_plural = _("events")
-        indexes = [models.Index(fields=["batch", "action"], name="event_by_batch")]
+        indexes = [
+            models.Index(fields=["batch", "action"], name="event_by_batch"),
+            models.Index(fields=["action", "id"], name="event_by_action"),
+            # For admin's search, as few events hold anybody's words.
+            models.Index(fields=["id"], condition=HAS_WORDS, name="event_with_words"),
+        ]
 
     def __str__(self) -> str:
         return _("Event {id}").format(id=self.pk)
@@ -151,3 +193,11 @@ class Event(WriteOnce):
     @property
     def is_failure(self) -> bool:
         return self.action in (Action.REFUSED, Action.SIGN_IN_FAILED)
+
+    @property
+    def undone_id(self) -> int | None:
+        """For an undo: the event that it undid. Release 1 named it in words."""
+        if self.action != Action.UNDONE:
+            return None
+        named = re.match(r"Event (\d+)", self.detail)
+        return int(named[1]) if named else self.data.get("event")

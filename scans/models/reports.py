@@ -37,7 +37,7 @@ class Report(WriteOnce):
         Batch, models.PROTECT, related_name="reports", db_index=False, verbose_name=_("batch")
     )
     version = models.PositiveIntegerField(_("version"))
-    sha256 = models.CharField("SHA-256", max_length=64)
+    sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
     approver = models.ForeignKey(
         Person, models.PROTECT, related_name="+", verbose_name=_("approver")
     )

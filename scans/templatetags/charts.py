@@ -1,7 +1,7 @@
-"""The pictures of a scanner's health."""
+"""The plots of a scanner's health, and of the cheques by day."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 
 from scans.decoder.strokes import STROKES
 from scans.pictures import SEGMENTS
+from scans.workflow.days import Figures
 
 register = template.Library()
 
@@ -59,3 +60,26 @@ def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
             f"{date_format(day, 'MONTH_DAY_FORMAT')} {percent(share)}" for day, share in days
         ),
     }
+
+
+@register.inclusion_tag("today/plot.html")
+def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
+    """Days without a batch leave a gap."""
+    first, span = min(days), (max(days) - min(days)).days + 1
+    highest = max(1, *(figures.received for figures in days.values()))
+    step = 2 * 10 ** max(0, len(str(highest)) - 2)
+    ceiling, pitch = math.ceil(highest / step) * step, min(80, 900 / span)
+    width, bars, last_label = max(0.5, 0.7 * pitch), [], -math.inf
+    for day, figures in days.items():
+        middle = 70 + pitch * ((day - first).days + 0.5)
+        height, sent = (160 * count / ceiling for count in (figures.received, figures.sent))
+        if is_labelled := middle - last_label >= 56:
+            last_label = middle
+        sizes = {"x": middle - width / 2, "middle": middle, "top": 160 - height, "height": height}
+        sizes |= {"sent_top": 160 - sent, "sent_height": sent}
+        bars.append(
+            {name: round(size, 1) for name, size in sizes.items()}
+            | {"label": date_format(day, "MONTH_DAY_FORMAT"), "is_labelled": is_labelled}
+            | {"received": figures.received}
+        )
+    return {"bars": bars, "width": round(width, 1), "ceiling": ceiling, "half": ceiling // 2}

@@ -51,12 +51,13 @@ def verdict(result: str) -> str:
     return {"ambiguous": _("ambiguous"), "failure": _("no valid number")}.get(result, result)
 
 
-@register.simple_tag
-def progress(batch: Batch) -> SafeString:
-    done, total = (batch.decided_count, batch.workload) if batch.workload else (1, 1)
-    return format_html(
-        '<progress value="{}" max="{}" aria-label="{}"></progress>', done, total, _("Decided")
-    )
+@register.inclusion_tag("parts/progress.html")
+def progress(batch: Batch) -> dict[str, object]:
+    resolved, total = (batch.resolved_count, batch.workload) if batch.workload else (1, 1)
+    # A single unresolved cheque must still be seen.
+    unresolved = max(4, round(100 * batch.unresolved_count / total)) * bool(batch.unresolved_count)
+    done = min(100 * resolved // total, 100 - unresolved)
+    return {"batch": batch, "done": done, "unresolved": unresolved}
 
 
 @register.simple_tag

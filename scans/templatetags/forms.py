@@ -1,4 +1,4 @@
-"""The hidden fields that make a form safe to press twice, and to send from an old page."""
+"""Parts of forms. The hidden ones make a form safe to press twice, and to send from an old page."""
 
 import secrets
 
@@ -7,7 +7,8 @@ from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from scans.forms.fields import ShownField
+from scans.forms.fields import PatternField, ShownField
+from scans.models import Scanner
 
 PRESS_FIELD = "press"
 _HIDDEN = '<input type="hidden" name="{}" value="{}">'
@@ -26,3 +27,14 @@ def csrf_token(context: template.Context) -> SafeString:
 def shown(**values: object) -> SafeString:
     """What the form relies on, as the page shows it. `workflow.old_pages` compares it."""
     return format_html(_HIDDEN, "shown", ShownField.sign(values))
+
+
+@register.simple_tag
+def account_pattern() -> str:
+    return PatternField.html_pattern
+
+
+@register.inclusion_tag("parts/scanner_names.html")
+def scanner_names() -> dict[str, object]:
+    """The list that a box for a scanner's name offers."""
+    return {"scanners": Scanner.objects.in_use()}

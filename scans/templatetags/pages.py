@@ -1,8 +1,11 @@
 """Tags and filters for addresses and stored records. Every template has them."""
 
+import re
+
 from django import template
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from scans.models import Event
@@ -10,6 +13,8 @@ from scans.wording.events import describe_event
 from scans.wording.notices import describe_notice
 from scans.wording.refusals import describe_alert
 from scans.wording.repeats import describe_repeat
+
+Query = dict[str, str]
 
 register = template.Library()
 
@@ -23,10 +28,25 @@ def event_text(event: Event) -> str:
     return describe_event(event.action, event.data, event.comment, event.detail)
 
 
+@register.filter
+def fold_hashes(text: str) -> SafeString:
+    folded = r'<details class="folded"><summary>SHA-256</summary><code>\1</code></details>'
+    return SafeString(re.sub(r"SHA-256 ([0-9a-f]{64})[.。]?", folded, escape(text)))
+
+
 @register.simple_tag
-def url_with_query(route: str, *args: object, **query: str | int) -> str:
-    """As `url`, but keyword arguments make the query string."""
-    return reverse(route, args=args, query=query)
+def url_with_query(route: str, *args: object, scope: Query | None = None, **query: str) -> str:
+    """As `url`, but keyword arguments make the query string. They add to any `scope`."""
+    return reverse(route, args=args, query={**(scope or {}), **query})
+
+
+@register.simple_tag
+def figure(count: int, route: str, scope: Query, **query: str) -> SafeString:
+    """A count that leads to its list."""
+    if not count:
+        return SafeString('<span class="quiet">0</span>')
+    url = url_with_query(route, scope=scope, **query)
+    return format_html('<a href="{}">{}</a>', url, intcomma(count))
 
 
 @register.simple_tag(takes_context=True)

@@ -1,5 +1,8 @@
 """The audit trail."""
 
+from collections import defaultdict
+
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -7,13 +10,13 @@ from django.utils import timezone
 
 from scans.forms.lookups import TrailForm
 from scans.lib.paging import paginate
-from scans.models import Decision, Right
-from scans.views.common import DeskRequest, allow, errors_of
+from scans.models import Decision, Entry, Event, Report, Right
+from scans.views.common import DeskRequest, allow, valid
 from scans.views.downloads import CSV, attachment_headers
 from scans.workflow import audit
-from scans.workflow.errors import BadInput
 
 PAGE = 50
+MOST_DECISIONS = 2000
 
 
 @allow(GET=Right.AUDIT)
@@ -21,9 +24,10 @@ def show(request: DeskRequest) -> HttpResponse:
     form = TrailForm(request.GET)
     events = form.events().select_related("actor", "subject", "batch", "entry")
     page = paginate(events, "-pk", request.GET, PAGE)
-    singles = Decision.objects.filter(event__in=[event for event in page.rows if event.entry_id])
-    decisions = {decision.event_id: decision for decision in singles.select_related("entry")}
-    rows = [(event, decisions.get(event.pk)) for event in page.rows]
+    account = form.cleaned_data.get("account")
+    prefetch_related_objects(page.rows, Prefetch("report", Report.objects.without_content()))
+    decisions = _decisions_to_show(page.rows, account)
+    rows = [(event, decisions[event.pk]) for event in page.rows]
     filters = {name: request.GET[name] for name in form.fields if name in request.GET}
     context = {
         "form": form,
@@ -35,11 +39,23 @@ def show(request: DeskRequest) -> HttpResponse:
     return render(request, "audit/page.html", context)
 
 
+def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, list[Decision]]:
+    """By event. Of a step on many cheques, only those of the account that was asked for."""
+    if account:
+        found = Decision.objects.filter(
+            event__in=events, entry__in=Entry.objects.with_number(account)
+        )
+    else:
+        found = Decision.objects.filter(event__in=[event for event in events if event.entry_id])
+    decisions = defaultdict(list)
+    for decision in found.select_related("entry").order_by("pk")[:MOST_DECISIONS]:
+        decisions[decision.event_id].append(decision)
+    return decisions
+
+
 @allow(GET=Right.AUDIT)
 def send_csv(request: DeskRequest) -> StreamingHttpResponse:
-    form = TrailForm(request.GET)
-    if not form.is_valid():
-        raise BadInput("invalid", message=errors_of(form))
+    form = valid(TrailForm(request.GET))
     filters = {name: str(value) for name, value in form.cleaned_data.items() if value}
     lines = audit.download_trail(request.user, events=form.events(), filters=filters)
     name = f"audit-trail-{timezone.localdate()}.csv"

@@ -16,8 +16,8 @@ from scans.decoder.strokes import as_array, doubtful_places
 from scans.forms.batches import ChangeDetailsForm, RowsForm, StepForm
 from scans.forms.review import EventChoiceForm
 from scans.lib.paging import paginate
-from scans.models import Action, Batch, Entry, Right
-from scans.models.entries import COUNTERS, FILTERS
+from scans.models import Action, Batch, Entry, Outcome, Right
+from scans.models.entries import COUNTERS, FILTERS, UNRESOLVED
 from scans.views.batch_context import repeats_context, reports_context
 from scans.views.common import (
     DeskRequest,
@@ -35,7 +35,11 @@ from scans.workflow import allowed, approval, four_eyes, in_bulk, review
 PAGE = 20
 LONG_PAGE = 500
 LONGEST_PULL_LIST = 10_000
-TABS = FILTERS | {"paper": COUNTERS["paper_count"]}
+TABS = FILTERS | {
+    "paper": COUNTERS["paper_count"],
+    "unresolved": UNRESOLVED,
+    "decided": FILTERS["decided"] & ~Q(decision__outcome=Outcome.UNRESOLVED),
+}
 
 
 @dataclass(frozen=True)
@@ -146,6 +150,7 @@ def _tabs(batch: Batch, shown: str) -> list[Tab]:
         url = reverse("batch", args=[batch.pk], query={"show": name})
         return Tab(label, url, name == shown, total, left if total else None)
 
+    has_unresolved = batch.unresolved_count or shown == "unresolved"
     return [
         tab("all", _("All"), batch.entry_count),
         tab("open", _("Open"), batch.open_count),
@@ -153,7 +158,8 @@ def _tabs(batch: Batch, shown: str) -> list[Tab]:
         tab("err", "ERR", batch.err_count, batch.open_err_count),
         tab("ill", "ILL", batch.ill_count, batch.open_ill_count),
         tab("ambiguous", _("Ambiguous"), batch.ambiguous_count, batch.open_ambiguous_count),
-        tab("decided", _("Decided"), batch.decided_count),
+        tab("decided", _("Decided"), batch.resolved_count),
+        *([tab("unresolved", _("Unresolved"), batch.unresolved_count)] if has_unresolved else []),
     ]
 
 

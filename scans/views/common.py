@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django import forms
 from django.contrib import messages
@@ -26,6 +26,7 @@ from scans.workflow.errors import BadInput
 from scans.workflow.permissions import require
 
 View = Callable[..., HttpResponseBase]
+AnyForm = TypeVar("AnyForm", bound=forms.Form)
 
 
 class DeskRequest(HttpRequest):
@@ -82,10 +83,13 @@ def cleaned(
     files: "MultiValueDict[str, UploadedFile] | None" = None,
 ) -> dict[str, Any]:
     """The values of a small form, whose errors need no place of their own."""
-    form = form_class(data, files)
+    return valid(form_class(data, files)).cleaned_data
+
+
+def valid(form: AnyForm) -> AnyForm:
     if not form.is_valid():
         raise BadInput("invalid", message=errors_of(form))
-    return form.cleaned_data
+    return form
 
 
 def errors_of(form: forms.BaseForm) -> str:
@@ -108,7 +112,7 @@ def tell_of_merge(request: HttpRequest, kept: dict[str, list[Any]]) -> None:
 
 
 def get_batch(pk: int) -> Batch:
-    return get_object_or_404(Batch.objects.imported().select_related("uploader"), pk=pk)
+    return get_object_or_404(Batch.objects.imported().select_related("uploader", "scanner"), pk=pk)
 
 
 def get_entry(pk: int, position: int) -> Entry:

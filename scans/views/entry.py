@@ -29,7 +29,7 @@ from scans.views.errors import status_of
 from scans.workflow import allowed, claims, repeats, review
 from scans.workflow.errors import BadInput
 
-HISTORY = ("person", "event", "twin", "cancellation__event__actor")
+HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
 
 
 @allow(GET=Right.READ)

@@ -17,13 +17,15 @@ from django_htmx.http import trigger_client_event
 
 from scans.decoder.notices import Notice
 from scans.decoder.text import chunks_of
-from scans.forms.batches import SHOWN_STATES, BatchFilterForm, UploadForm
+from scans.forms.batches import SHOWN_STATES, STAGES, BatchFilterForm, UploadForm
 from scans.lib.paging import paginate
-from scans.models import Alert, Batch, Person, Repeat, Right, Sending, State
-from scans.models.batches import UNAPPROVED
+from scans.lib.working_days import ONE_DAY
+from scans.models import Alert, Batch, Desk, Person, Repeat, Right, Scanner, Sending, State
+from scans.models.batches import UNAPPROVED, BatchQuerySet
 from scans.views.batch_context import repeats_context
-from scans.views.common import DeskRequest, Tab, allow, background, cleaned, errors_of
-from scans.workflow import claims, delivery, four_eyes, intake, sendings
+from scans.views.common import DeskRequest, Tab, allow, background, errors_of, valid
+from scans.workflow import claims, delivery, four_eyes, intake, sendings, unresolved
+from scans.workflow.days import present_day
 from scans.workflow.errors import Refused
 
 PAGE = 25
@@ -119,35 +121,47 @@ def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
     context = _overview(request)
     return context | {
         "form": form,
-        "tabs": _tabs(context["wanted"]),
+        "tabs": _tabs(context["filters"]),
         "poll_url": reverse("home_live", query=request.GET),
         "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
     }
 
 
-def _tabs(wanted: dict[str, str]) -> list[Tab]:
+def _tabs(filters: BatchFilterForm) -> list[Tab]:
+    shown, name = filters.cleaned_data["state"], filters.cleaned_data["name"]
+
     def url(state: str) -> str:
-        query = wanted | {"state": state}
-        return reverse("home", query={name: value for name, value in query.items() if value})
+        query = filters.query | {"state": state, "name": name}
+        return reverse("home", query={key: value for key, value in query.items() if value})
 
-    states = [("", _("All")), *SHOWN_STATES]
-    return [Tab(label, url(state), state == wanted["state"]) for state, label in states]
+    states = [("", _("All")), *SHOWN_STATES, *([(shown, STAGES[shown])] if shown in STAGES else [])]
+    return [Tab(label, url(state), state == shown) for state, label in states]
 
 
-def _overview(request: DeskRequest) -> dict[str, Any]:
-    wanted = cleaned(BatchFilterForm, request.GET)
-    batches = (
-        Batch.objects.imported().select_related("uploader").defer("notices", "rates", "remarks")
-    )
-    if wanted["state"]:
-        batches = batches.filter(state=wanted["state"])
+def _listed(filters: BatchFilterForm) -> BatchQuerySet:
+    wanted, batches = filters.cleaned_data, filters.batches()
+    stages = {
+        "": batches,
+        "live": batches.not_void(),
+        "unfinished": batches.unfinished(),
+        "unsent": batches.unsent(),
+        "sent": batches.sent(),
+    }
+    batches = stages.get(wanted["state"], batches.filter(state=wanted["state"]))
     for word in wanted["name"].split():
         # Not `icontains`, for which SQLite knows only the capitals of ASCII.
         part = re.escape(word)
-        fields = ("name", "scanner", "uploader__username")
         batches = batches.filter(
-            Q(*((f"{each}__iregex", part) for each in fields), _connector=Q.OR)
+            Q(name__iregex=part)
+            | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
+            | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
+    return batches.select_related("uploader", "scanner").defer("notices", "rates", "remarks")
+
+
+def _overview(request: DeskRequest) -> dict[str, Any]:
+    filters = valid(BatchFilterForm(request.GET))
+    yesterday = present_day(Desk.current().calendar) - ONE_DAY
     waiting = Batch.objects.filter(state__in=UNAPPROVED)
     totals = waiting.aggregate(
         open=Sum("open_count", default=0),
@@ -158,8 +172,12 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
     unsent = sendings.queue().count()
     oldest = waiting.filter(pk=totals["oldest"]).first()
     return {
-        "wanted": wanted,
-        "page": paginate(batches, "-pk", request.GET, PAGE),
+        "filters": filters,
+        "wanted": filters.cleaned_data,
+        "earlier_count": Batch.objects.unfinished().of_days(None, yesterday).count(),
+        "earlier_scope": {"until": str(yesterday)},
+        "unresolved_count": unresolved.count(),
+        "page": paginate(_listed(filters), "-pk", request.GET, PAGE),
         "totals": totals,
         "oldest": oldest,
         "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",

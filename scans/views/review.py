@@ -49,6 +49,7 @@ def work(request: DeskRequest) -> HttpResponse:
     if choice["batch"] is None:
         return redirect("review") if choice["kind"] else _show(request, _next(request))
 
+    request.session["chosen_batch"] = choice["batch"]
     if choice["cheque"]:
         chosen = get_entry(choice["batch"], choice["cheque"])
         # Never another in its place: the person may be about to press Enter on this one's number.
@@ -260,7 +261,11 @@ def _remember_paper(request: DeskRequest) -> None:
 
 def _next(request: DeskRequest, batch: Batch | None = None) -> Entry | None:
     return claims.claim_next(
-        request.user, batch=batch, skipped=_skipped(request), kind=_kind(request)
+        request.user,
+        batch=batch,
+        chosen=batch is not None and batch.pk == request.session.get("chosen_batch"),
+        skipped=_skipped(request),
+        kind=_kind(request),
     )
 
 

@@ -1,4 +1,4 @@
-"""The administrator's settings: the rules and the account register."""
+"""The administrator's settings: the rules, the working day and the account register."""
 
 from django.contrib import messages
 from django.forms import model_to_dict
@@ -8,8 +8,14 @@ from django.utils.translation import gettext as _
 
 from scans.decoder.text import chunks_of
 from scans.forms.fields import ShownForm
-from scans.forms.settings import ConfirmRegisterForm, RegisterForm, RulesForm
-from scans.models import Desk, RegisterDraft, Right
+from scans.forms.settings import (
+    ConfirmRegisterForm,
+    NewScannerForm,
+    RegisterForm,
+    RulesForm,
+    WorkingDayForm,
+)
+from scans.models import Desk, RegisterDraft, Right, Scanner
 from scans.models.batches import load_notice
 from scans.views.common import DeskRequest, allow, cleaned, tell_of_merge
 from scans.workflow import register, rules
@@ -24,10 +30,30 @@ def show(request: DeskRequest) -> HttpResponse:
         "rules": RulesForm(
             initial=model_to_dict(desk) | {"threshold": f"{100 * desk.threshold:g}"}
         ),
+        "working_day_now": rules.working_day_now(),
+        "working_day": _working_day_form(desk),
+        "scanners": Scanner.objects.all(),
+        "new_scanner": NewScannerForm(),
         "loading": RegisterForm(),
         "register": desk.current_register(),
     }
     return render(request, "settings/page.html", context)
+
+
+def _working_day_form(desk: Desk) -> WorkingDayForm:
+    initial = {"cut_off": desk.cut_off, "working_days": list(desk.working_days)}
+    form = WorkingDayForm(initial=initial | {"expected": Scanner.objects.expected()})
+    if not Scanner.objects.in_use().exists():
+        del form.fields["expected"]
+    return form
+
+
+@allow(POST=Right.MANAGE)
+def set_working_day(request: DeskRequest) -> HttpResponse:
+    merged = rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
+    messages.success(request, _("The working day is saved."))
+    tell_of_merge(request, merged.kept)
+    return redirect("settings")
 
 
 @allow(POST=Right.MANAGE)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from django.utils.dates import WEEKDAYS_ABBR
 from django.utils.translation import gettext as _
 
 from scans.models import Role, Route
@@ -33,6 +34,16 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
             _("Reports go by export.") if new == Route.EXPORT else _("Reports go by download.")
         ),
         "threshold": _from_to(_("Threshold: {old} → {new}."), lambda share: f"{100 * share:g} %"),
+        "count_required": _on_or_off(_("A count is required."), _("A count is optional.")),
+        "cut_off": _from_to(_("Cut-off: {old} → {new}.")),
+        "working_days": _from_to(_("Working days: {old} → {new}."), _weekdays),
+        "expected": _from_to(_("Files are expected from: {old} → {new}."), ", ".join),
+        "name": _from_to(_("Name: {old} → {new}.")),
+        "retired": _on_or_off(_("Retired."), _("In use again.")),
+        "approved": _on_or_off(
+            _("The batch is approved, so this would open an amendment."),
+            _("An amendment was opened."),
+        ),
         "register": _from_to(_("Register: {old} → {new}.")),
         "version": _from_to(_("Version {new} was approved.")),
         "revision": _from_to(_("Somebody has worked on the batch.")),
@@ -41,9 +52,13 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
     }
 
 
+def _weekdays(numbers: str) -> str:
+    return ", ".join(str(WEEKDAYS_ABBR[int(number) - 1]) for number in numbers)
+
+
 def _from_to(sentence: str, word: Callable[[Any], object] = str) -> Callable[[Any, Any], str]:
     def worded(value: Any) -> object:
-        return _("none") if value in (None, "") else word(value)
+        return _("none") if value in (None, "", []) else word(value)
 
     return lambda old, new: sentence.format(old=worded(old), new=worded(new))
 

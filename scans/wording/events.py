@@ -52,6 +52,7 @@ def _changed(data: Data) -> Iterator[str]:
 
 @_describes(Action.ACCEPTED_IN_BULK)
 @_describes(Action.LEFT_THE_REST)
+@_describes(Action.REOPENED_UNRESOLVED)
 def _decided_in_bulk(data: Data) -> Iterator[str]:
     yield ngettext("{cheques:,} cheque.", "{cheques:,} cheques.", data["cheques"]).format_map(data)
 
@@ -114,11 +115,13 @@ def _written(data: Data) -> Iterator[str]:
 
 
 @_describes(Action.TOOK_TRAIL)
+@_describes(Action.TOOK_BATCH_LIST)
 def _took_trail(data: Data) -> Iterator[str]:
     for name, sentence in (
         ("person", _("Person: {person}.")),
         ("action", _("Action: {action}.")),
         ("batch", _("Batch: {batch}.")),
+        ("event", _("Event: {event}.")),
         ("account", _("Account: {account}.")),
         ("since", _("From {since}.")),
         ("until", _("To {until}.")),
@@ -156,6 +159,22 @@ def _password_set(data: Data) -> Iterator[str]:
         yield _("Reset by an administrator.")
     elif data["via"] == "shell":
         yield _("On the server's command line.")
+
+
+@_describes(Action.SCANNER_ADDED)
+@_describes(Action.SCANNER_CHANGED)
+def _scanner_changed(data: Data) -> Iterator[str]:
+    yield _("Scanner: {scanner}.").format_map(data)
+    yield describe_changes(data.get("changes", {}))
+
+
+@_describes(Action.SCANNERS_MERGED)
+def _scanners_merged(data: Data) -> Iterator[str]:
+    yield ngettext(
+        "{scanner}, with {batches:,} batch, is now part of {into}.",
+        "{scanner}, with {batches:,} batches, is now part of {into}.",
+        data["batches"],
+    ).format_map(data)
 
 
 @_describes(Action.REGISTER_CHANGED)

@@ -131,6 +131,20 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "not_claimed": _("Nobody holds this cheque any more."),
     "batch_approved": _("This batch has been approved. An approver can open an amendment."),
     "batch_void": _("This batch is void."),
+    # Unresolved cheques
+    "nothing_unresolved": _("This batch has no unresolved cheque to reopen any more."),
+    "no_reason_for_giving_up": _("Give a reason for giving up on this cheque."),
+    "no_longer_listed": _("A colleague has just dealt with this cheque. Reload the list."),
+    "not_given_up": _("This cheque is no longer one that was given up on. Reload the list."),
+    # Scanners and days
+    "no_scanner_name": _("Give the scanner a name."),
+    "scanner_name_taken": _(
+        "The name “{name}” already belongs to the scanner {scanner}. "
+        "If the two are the same scanner, merge them."
+    ),
+    "scanner_merged": _("A colleague has just merged this scanner into another one."),
+    "merge_with_itself": _("Choose another scanner to merge this one into."),
+    "no_working_day": _("Tick at least one working day."),
     # Repeats
     "nothing_to_set_aside": _(
         "Nothing is left to set aside. A colleague may have been first, and a cheque stays if its "
@@ -158,6 +172,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "still_open": _("Some cheques are still open."),
     "warnings_not_acknowledged": _("Acknowledge the warnings about the file."),
+    "count_missing": _("This desk needs the count of the bundle before a batch is approved."),
     "count_not_explained": _(
         "Explain why {counted:,} cheques were counted but the file holds {found:,}."
     ),

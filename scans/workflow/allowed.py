@@ -45,7 +45,17 @@ class OnBatch:
     @property
     def approve(self) -> bool:
         is_ready = self.send_back and not self.batch.open_count
-        return is_ready and not self.blocked_by_four_eyes and not self.changes_nothing
+        return is_ready and not (
+            self.blocked_by_four_eyes or self.changes_nothing or self.lacks_count
+        )
+
+    @cached_property
+    def lacks_count(self) -> bool:
+        return approval.lacks_count(self.batch)
+
+    @property
+    def reopen_unresolved(self) -> bool:
+        return self.batch.reopenable_count > 0 and self.change_anything
 
     @property
     def amend(self) -> bool:

@@ -29,12 +29,17 @@ def amend(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> N
         if not batch.is_approved:
             raise Refused("not_approved")
         require_unchanged(shown, version=batch.version)
-        if Sending.objects.filter(report__batch=batch, finished=False).exists():
-            raise Refused("export_under_way")
-        batch.state, batch.reason = State.READY, require_reason(reason, "no_reason_for_amending")
-        batch.save_revision()
-        report = Report.objects.without_content().of(batch)
-        trail.record(actor, Action.AMENDMENT_OPENED, report=report, comment=batch.reason)
+        open_amendment(actor, batch, reason)
+
+
+def open_amendment(actor: Person, batch: Batch, reason: str) -> None:
+    """The batch is approved and its lock is held, and the person's right has been checked."""
+    if Sending.objects.filter(report__batch=batch, finished=False).exists():
+        raise Refused("export_under_way")
+    batch.state, batch.reason = State.READY, require_reason(reason, "no_reason_for_amending")
+    batch.save_revision()
+    report = Report.objects.without_content().of(batch)
+    trail.record(actor, Action.AMENDMENT_OPENED, report=report, comment=batch.reason)
 
 
 def changes_nothing(batch: Batch) -> bool:

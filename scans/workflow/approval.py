@@ -13,7 +13,7 @@ from scans.decoder.report import render
 from scans.models import Action, Basis, Batch, Desk, Person, Report, Right, State, Step
 from scans.models.batches import dump_notice
 from scans.models.entries import Risk
-from scans.workflow import amendments, four_eyes, repeats, sendings, trail
+from scans.workflow import amendments, four_eyes, repeats, scanners, sendings, trail
 from scans.workflow.errors import Forbidden, Refused, require_reason
 from scans.workflow.locks import lock, lock_unapproved
 from scans.workflow.old_pages import Merged, Shown, merge, require_unchanged
@@ -55,17 +55,25 @@ def can_change_details(batch: Batch) -> bool:
     return batch.is_unapproved and not batch.version
 
 
+def lacks_count(batch: Batch) -> bool:
+    """Whether the desk wants a count of the bundle, and this batch has yet to get one."""
+    return can_change_details(batch) and batch.counted is None and Desk.current().count_required
+
+
 def change_details(
     actor: Person, *, batch: Batch, scanner: str, counted: int | None, shown: Shown = None
 ) -> Merged:
     """Set the batch's scanner, and the number of cheques that were counted in its bundle."""
     with attempt(actor, Step.CHANGE_DETAILS, Right.REVIEW, batch=batch), transaction.atomic():
+        Desk.locked()
         batch = lock_unapproved(batch)
         if not can_change_details(batch):
             raise Refused("details_fixed")
-        merged = merge(shown, scanner=(batch.scanner, scanner), counted=(batch.counted, counted))
+        names = (batch.scanner_name, scanners.present_name(scanner))
+        merged = merge(shown, scanner=names, counted=(batch.counted, counted))
         if merged.changes:
-            batch.scanner, batch.counted = merged.values["scanner"], merged.values["counted"]
+            batch.scanner = scanners.find_or_add(merged.values["scanner"])
+            batch.counted = merged.values["counted"]
             batch.save_revision()
             trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=merged.changes)
         return merged
@@ -110,6 +118,8 @@ def _check_approval(actor: Person, batch: Batch, revision: int, answers: Answers
         raise Refused("nothing_changed")
     if batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
+    if lacks_count(batch):
+        raise Refused("count_missing")
     if batch.count_differs and not answers.count_explanation.strip():
         raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
     if not answers.repeats_explanation.strip() and repeats.unsettled(batch):
@@ -129,6 +139,8 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Re
         amendment_reason=batch.reason,
         amends=held.report if held else None,
     )
+    if not batch.version:
+        batch.approved_scanner_name = batch.scanner_name
     batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
     kept = [repeat.facts() for repeat in repeats.unsettled(batch)]
     data = {

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import IO
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from scans.decoder.strokes import reading_of
 from scans.evidence import EntryAsRead, Verdict, verify_pack, write_pack
 from scans.lib.spreadsheet import csv_lines
-from scans.models import Action, Batch, Decision, Event, Person, Report, Right, Sending, Step
+from scans.models import Action, Batch, Decision, Entry, Event, Person, Report, Right, Sending, Step
 from scans.wording.events import describe_event
 from scans.workflow import trail
 from scans.workflow.errors import Refused
@@ -110,7 +110,7 @@ def _approval(report: Report) -> dict[str, object]:
         "original_sha256": batch.sha256,
         "uploader": batch.uploader.username,
         "uploaded_at": _timestamp(batch.uploaded_at),
-        "scanner": batch.scanner,
+        "scanner": batch.approved_scanner_name,
         "entries": batch.entry_count,
         "cheques_counted": batch.counted,
         "count_explanation": report.count_explanation,
@@ -161,11 +161,17 @@ def download_trail(
     """Return the events as CSV, and record that the person took them with these filters."""
     require(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT)
     trail.record(actor, Action.TOOK_TRAIL, data=filters)
-    return csv_lines([*EVENT_COLUMNS, "detail", *DECISION_COLUMNS], _trail_rows(events))
+    return csv_lines(
+        [*EVENT_COLUMNS, "detail", *DECISION_COLUMNS],
+        _trail_rows(events, filters.get("account", "")),
+    )
 
 
-def _trail_rows(events: QuerySet[Event]) -> Iterator[tuple[object, ...]]:
-    """An event that holds several decisions has a row for each."""
+def _trail_rows(events: QuerySet[Event], account: str) -> Iterator[tuple[object, ...]]:
+    """An event that holds several decisions has a row for each, or for each of the account's."""
+    if account:
+        entries = Entry.objects.with_number(account)
+        events = events.filter(Q(decisions=None) | Q(decisions__entry__in=entries))
     columns = (*EVENT_COLUMNS.values(), *DECISION_COLUMNS.values())
     rows = events.order_by("pk", "decisions__pk").values_list(
         "action", "data", "comment", "detail", *columns

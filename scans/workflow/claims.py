@@ -35,9 +35,17 @@ _BATCHES = {
 
 
 def claim_next(
-    actor: Person, *, batch: Batch | None = None, skipped: Sequence[int] = (), kind: Kind = Kind.ALL
+    actor: Person,
+    *,
+    batch: Batch | None = None,
+    chosen: bool = True,
+    skipped: Sequence[int] = (),
+    kind: Kind = Kind.ALL,
 ) -> Entry | None:
-    """Return the cheque that the person holds, or claim the next. Skipped ones come last."""
+    """Return the cheque that the person holds, or claim the next. Skipped ones come last.
+
+    A `batch` that they have not `chosen`, but were only served, gives way to an earlier day's.
+    """
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     # Undo adds to what a person holds. The cheque that they took last comes first.
     mine = Entry.objects.filter(claimed_by=actor).select_related("batch").order_by("-claimed_at")
@@ -52,7 +60,7 @@ def claim_next(
         release_own_claim(actor)
 
     own = batch.pk if batch else held[0].batch_id if held else _last_batch(actor)
-    for pk in _queue(actor, own, skipped, kind):
+    for pk in _queue(actor, _batches(own, kind, chosen=chosen and bool(batch)), skipped, kind):
         if take(actor, pk):
             return _load(pk)
     return None
@@ -120,20 +128,24 @@ def _last_batch(actor: Person) -> int:
     return decisions.values_list("entry__batch", flat=True).first() or 0
 
 
-def _queue(actor: Person, own: int, skipped: Sequence[int], kind: Kind) -> Iterator[int]:
+def _queue(
+    actor: Person, batches: Iterator[int], skipped: Sequence[int], kind: Kind
+) -> Iterator[int]:
     """Entries to try for. Each is looked up afresh, after the one before went to a colleague."""
     wanted = Entry.objects.free_for(actor).filter(_CHEQUES[kind])
     free = wanted.order_by("position").values_list("pk", flat=True)
-    for batch in _batches(own, kind):
+    for batch in batches:
         while pk := free.filter(batch=batch).exclude(pk__in=skipped).first():
             yield pk
     still_free = set(free.filter(pk__in=skipped, batch__state=State.REVIEW))
     yield from (pk for pk in skipped if pk in still_free)
 
 
-def _batches(own: int, kind: Kind) -> Iterator[int]:
-    """My own bundle, then the oldest that nobody is working on, then a colleague's."""
-    waiting = Batch.objects.filter(_BATCHES[kind], state=State.REVIEW).values_list("pk", flat=True)
-    yield from waiting.filter(pk=own)
+def _batches(own: int, kind: Kind, *, chosen: bool) -> Iterator[int]:
+    """The earliest day first. In a day: my own bundle, the oldest that is free, a colleague's."""
+    waiting = Batch.objects.filter(_BATCHES[kind], state=State.REVIEW).values_list("pk", "day")
+    days = dict(waiting)
+    if own in days and (chosen or days[own] == min(days.values())):
+        yield own
     busy = set(Entry.objects.claimed().values_list("batch", flat=True))
-    yield from sorted(waiting.exclude(pk=own), key=lambda pk: (pk in busy, pk))
+    yield from sorted(days, key=lambda pk: (days[pk], pk != own, pk in busy, pk))

@@ -41,7 +41,7 @@ def next_to_approve(person: Person) -> Batch | None:
         return None
     # `blocks_approval_by`, as a query.
     blocked = Q(hands=person) if Desk.current().four_eyes else Q(hands=person, four_eyes=True)
-    return Batch.objects.filter(state=State.READY).exclude(blocked).order_by("pk").first()
+    return Batch.objects.filter(state=State.READY).exclude(blocked).order_by("day", "pk").first()
 
 
 def cost_of_uploading(person: Person) -> Cost | None:

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from scans.decoder.register import Numbers
-from scans.models import Basis, Batch, Entry, LikeliestNumbers, Outcome, State
+from scans.models import Basis, Batch, Entry, LikeliestNumbers, Outcome
 from scans.models.entries import FILTERS
 
 LOOK_BACK = timedelta(days=90)
@@ -18,8 +18,7 @@ def sightings() -> Numbers:
 
     A suggestion teaches nothing, or a wrong one would confirm itself.
     """
-    batches = Batch.objects.imported().exclude(state=State.VOID)
-    batches = batches.filter(uploaded_at__gte=timezone.now() - LOOK_BACK)
+    batches = Batch.objects.not_void().filter(uploaded_at__gte=timezone.now() - LOOK_BACK)
     stored = {each.pk: each for each in LikeliestNumbers.objects.filter(batch__in=batches)}
     counts = {pk: each.read_clean for pk, each in stored.items()}
 

@@ -14,7 +14,7 @@ from scans.workflow.old_pages import Shown, require_unchanged
 from scans.workflow.permissions import attempt
 
 BULK_STEPS = (Action.ACCEPTED_IN_BULK, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
-SECOND_LOOKS = (Action.REOPENED, Action.SENT_BACK)
+SECOND_LOOKS = (Action.REOPENED, Action.REOPENED_UNRESOLVED, Action.SENT_BACK)
 
 
 def leave_the_rest(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> int:

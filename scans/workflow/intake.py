@@ -25,7 +25,7 @@ from scans.models import (
     Step,
 )
 from scans.models.entries import FILTERS, counters
-from scans.workflow import four_eyes, history, repeats, staging, trail
+from scans.workflow import four_eyes, history, repeats, scanners, staging, trail
 from scans.workflow.analysis import ScanAnalysis
 from scans.workflow.errors import Refused
 from scans.workflow.permissions import attempt
@@ -45,10 +45,10 @@ class Duplicate(Refused):
 class AlreadyKnown(Exception):
     """An unattended import met a file again. That is routine, so it is no refusal."""
 
-    def __init__(self, batch: Batch) -> None:
-        state = "void" if batch.state == State.VOID else "already imported"
-        super().__init__(f"{state}, as batch {batch.pk}")
-        self.batch = batch
+    def __init__(self, batch_id: int, state: str, fingerprint: str) -> None:
+        what = "void" if state == State.VOID else "already imported"
+        super().__init__(f"{what}, as batch {batch_id}")
+        self.batch_id, self.fingerprint = batch_id, fingerprint
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,6 @@ def upload(
             sha256=original.digest.hexdigest(),
             fingerprint=_fingerprint(scan.cells),
             uploader=actor,
-            scanner=printable(scanner)[:80],
             counted=counted,
             reader_version=READER_VERSION,
             register_id=desk.register_id,
@@ -125,7 +124,7 @@ def upload(
         batch = _begin(draft, override, unattended)
         staging.fill(batch, original.parts, analysis, progress)
         try:
-            batch = _compare_and_finish(batch, draft, analysis, override, path)
+            batch = _compare_and_finish(batch, draft, analysis, override, path, scanner)
         except (Duplicate, AlreadyKnown):
             staging.discard(batch)
             raise
@@ -158,7 +157,7 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
 
 
 def _compare_and_finish(
-    batch: Batch, draft: Batch, analysis: ScanAnalysis, override: Override, path: str
+    batch: Batch, draft: Batch, analysis: ScanAnalysis, override: Override, path: str, scanner: str
 ) -> Batch:
     """The search for repeats holds no lock, so it is done again if a batch arrives meanwhile."""
     recent = repeats.recent_batches().values_list("pk", flat=True)
@@ -169,6 +168,7 @@ def _compare_and_finish(
         with transaction.atomic():
             desk = Desk.locked()
             if compared.issuperset(recent.all()):
+                draft.scanner = scanners.find_or_add(scanner)
                 batch = _finish(desk, batch, draft, counts, override, unattended=bool(path))
                 analysis.likeliest_numbers(batch).save(force_insert=True)
                 Repeat.objects.bulk_create(found)
@@ -184,7 +184,8 @@ def _count_flagged(batch: Batch) -> dict[str, int]:
     at_first = {
         f"{name}_count": counts[f"open_{name}_count"] for name in ("err", "ill", "ambiguous")
     }
-    return counts | at_first | {"flagged_count": counts["open_count"]}
+    clean = batch.entry_count - counts["open_count"]
+    return counts | at_first | {"flagged_count": counts["open_count"], "valid_count": clean}
 
 
 def _finish(
@@ -197,12 +198,14 @@ def _finish(
 ) -> Batch:
     """Whoever gets here first puts the batch on the desk, under their name."""
     first = _check_for_copies(draft, override, unattended)
+    now = timezone.localtime()
     finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
         state=State.REVIEW if counts["open_count"] else State.READY,
         **counts,
         name=draft.name,
         uploader=draft.uploader,
-        uploaded_at=timezone.now(),
+        uploaded_at=now,
+        day=desk.calendar.day_of(now),
         scanner=draft.scanner,
         counted=draft.counted,
         four_eyes=desk.four_eyes,
@@ -231,7 +234,7 @@ def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Bat
     for copy in reversed(copies):
         # Under another title it may be another day's cheques, so that case is refused aloud.
         if unattended and copy.remarks == draft.remarks:
-            raise AlreadyKnown(copy)
+            raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
     live = [copy for copy in copies if copy.state != State.VOID]
     if not live:
         return None

@@ -1,10 +1,14 @@
 """The rules that an administrator sets for the whole desk."""
 
+from collections.abc import Iterable
+from datetime import time
+from typing import Any
+
 from django.db import transaction
 
-from scans.models import Action, Desk, Person, Right, Route, Sending, Step
+from scans.models import Action, Desk, Person, Right, Route, Scanner, Sending, Step
 from scans.workflow import trail
-from scans.workflow.errors import Refused
+from scans.workflow.errors import BadInput, Refused
 from scans.workflow.old_pages import Merged, Shown, merge
 from scans.workflow.permissions import attempt
 
@@ -16,6 +20,7 @@ def set_rules(
     bulk_accept: bool,
     route: str = "",
     threshold: float | None = None,
+    count_required: bool = False,
     shown: Shown = None,
 ) -> Merged:
     """Set the desk's rules. Without a route or a threshold, the present one stays."""
@@ -27,15 +32,58 @@ def set_rules(
             bulk_accept=(desk.sure_sheet, bulk_accept),
             route=(desk.route, route or desk.route),
             threshold=(desk.threshold, threshold or desk.threshold),
+            count_required=(desk.count_required, count_required),
         )
         if merged.changes:
-            desk.four_eyes, desk.sure_sheet, desk.route, desk.threshold = merged.values.values()
+            for name, value in merged.values.items():
+                setattr(desk, "sure_sheet" if name == "bulk_accept" else name, value)
             unfinished = Sending.objects.filter(finished=False).first()
             if unfinished and desk.route == Route.DOWNLOAD:
                 raise Refused("export_unfinished", folder=unfinished.folder)
             desk.save()
             trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
         return merged
+
+
+def working_day_now() -> dict[str, Any]:
+    """The working day's settings, as the trail and old pages compare them."""
+    desk = Desk.current()
+    return _working_day(desk.cut_off, desk.working_days, Scanner.objects.expected())
+
+
+def set_working_day(
+    actor: Person,
+    *,
+    cut_off: time | None,
+    working_days: Iterable[str],
+    expected: Iterable[Scanner] = (),
+    shown: Shown = None,
+) -> Merged:
+    """Set the cut-off, the working days by their ISO numbers, and who must send a file on each."""
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
+        desk = Desk.locked()
+        now, wanted = working_day_now(), _working_day(cut_off, working_days, expected)
+        if not wanted["working_days"]:
+            raise BadInput("no_working_day")
+        merged = merge(shown, **{name: (now[name], wanted[name]) for name in now})
+        if merged.changes:
+            text, desk.working_days, names = merged.values.values()
+            desk.cut_off = time.fromisoformat(text) if text else None
+            desk.save()
+            Scanner.objects.in_use().update(is_expected=False)
+            Scanner.objects.filter(name__in=names).update(is_expected=True)
+            trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
+        return merged
+
+
+def _working_day(
+    cut_off: time | None, working_days: Iterable[str], expected: Iterable[Scanner]
+) -> dict[str, Any]:
+    return {
+        "cut_off": "" if cut_off is None else f"{cut_off:%H:%M}",
+        "working_days": "".join(sorted(set(working_days))),
+        "expected": sorted(scanner.name for scanner in expected),
+    }
 
 
 @transaction.atomic

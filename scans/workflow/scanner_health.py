@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from scans.decoder.health import FEWEST_FAULTS, Faults, findings
-from scans.models import Batch, State
+from scans.models import Batch, Scanner
 
 BATCHES = 60
 # "Recent" is the last batches up to this many cheques, or from its last day if that has a third.
@@ -65,14 +65,15 @@ class Health:
 
 
 def of_every_scanner() -> list[Health]:
-    """The worst first."""
-    batches = Batch.objects.imported().exclude(state=State.VOID).defer("notices", "remarks")
-    names = batches.order_by("scanner").values_list("scanner", flat=True).distinct()
+    """The worst first. Retired scanners are left out."""
+    fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults")
+    batches = Batch.objects.not_void().only(*fields).order_by("-pk")
     latest = (
-        (name, list(batches.filter(scanner=name).order_by("-pk")[:BATCHES])) for name in names
+        (scanner, list(batches.filter(scanner=scanner)[:BATCHES]))
+        for scanner in (*Scanner.objects.in_use(), None)
     )
     return sorted(
-        (_health(*each) for each in latest),
+        (_health(scanner.name if scanner else "", some) for scanner, some in latest if some),
         key=lambda each: (each.is_hard_to_judge, -each.recent.misread),
     )
 

@@ -2,8 +2,11 @@
 
 import hashlib
 import os
+import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import cache
 from io import BufferedReader
 from pathlib import Path
 
@@ -19,6 +22,7 @@ from scans.workflow.errors import Refused
 
 # A file in a folder counts as written once it has not changed for this many seconds.
 SETTLED = 30
+_KNOWN = ("sha256", "pk", "state", "fingerprint")
 
 
 class StillBeingWritten(Exception):
@@ -30,12 +34,47 @@ class KnownFromElsewhere(Refused):
     """The cheques of a known batch have turned up under a new path. This is raised only once."""
 
 
+class KnownFiles:
+    """What one run needs to pass over its old files, so that none of them costs a query.
+
+    Each file is still hashed: a size and a date can stay the same while the bytes change.
+    """
+
+    def __init__(self) -> None:
+        rows = Batch.objects.imported().order_by("pk").values_list(*_KNOWN)
+        self._batches = {sha256: rest for sha256, *rest in rows}
+        self._places = set(ImportedFile.objects.values_list("path", "batch__fingerprint"))
+        self._real_folder = cache(os.path.realpath)
+
+    def place_of(self, path: Path) -> str:
+        # A link keeps its own name, as it may lead to another file tomorrow.
+        folder, name = os.path.split(path)
+        return printable(os.path.join(self._real_folder(folder), name))
+
+    def pass_over_if_known(self, file: BufferedReader, size: int) -> None:
+        """Raise `AlreadyKnown` if a batch had these very bytes when the run began."""
+        if size > MAX_BYTES:
+            return
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(0)
+        if known := self._batches.get(sha256):
+            raise intake.AlreadyKnown(*known)
+
+    def was_met(self, place: str, known: intake.AlreadyKnown) -> bool:
+        return (place, known.fingerprint) in self._places
+
+
 def import_file(
-    actor: Person, *, path: Path, scanner: str, in_folder: bool, progress: Progress
+    actor: Person,
+    *,
+    path: Path,
+    scanner: str,
+    in_folder: bool,
+    known_files: KnownFiles,
+    progress: Callable[[], AbstractContextManager[Progress]],
 ) -> Batch:
     """Make a batch of the file. `intake.AlreadyKnown` and `StillBeingWritten` need nobody."""
-    # A link keeps its own name, as it may lead to another file tomorrow.
-    place = printable(str(path.absolute().parent.resolve() / path.name))
+    place = known_files.place_of(path)
     try:
         file = path.open("rb")
     except OSError as error:
@@ -47,20 +86,23 @@ def import_file(
         if in_folder and abs(time.time() - before.st_mtime) < SETTLED:
             raise StillBeingWritten
         try:
-            if path.is_file():
-                pass_over_if_known(file, before.st_size)
-            return intake.upload(
-                actor,
-                name=path.name,
-                chunks=_unchanged(file, before) if path.is_file() else chunks_of(file),
-                size=before.st_size,
-                scanner=scanner,
-                path=place,
-                progress=progress,
-            )
+            if is_plain := stat.S_ISREG(before.st_mode):
+                known_files.pass_over_if_known(file, before.st_size)
+            with progress() as show_progress:
+                return intake.upload(
+                    actor,
+                    name=path.name,
+                    chunks=_unchanged(file, before) if is_plain else chunks_of(file),
+                    size=before.st_size,
+                    scanner=scanner,
+                    path=place,
+                    progress=show_progress,
+                )
         except intake.AlreadyKnown as known:
-            if _note_place(actor, known.batch, place, path.name):
-                raise KnownFromElsewhere("same_file", batch=known.batch.pk) from None
+            if not known_files.was_met(place, known) and _note_place(
+                actor, known, place, path.name
+            ):
+                raise KnownFromElsewhere("same_file", batch=known.batch_id) from None
             raise
         except Refused as refusal:
             first = refusal.first if isinstance(refusal, intake.Duplicate) else None
@@ -69,18 +111,9 @@ def import_file(
             raise
 
 
-def pass_over_if_known(file: BufferedReader, size: int) -> None:
-    """Raise `AlreadyKnown` if a batch has these very bytes. It spares cron reading them again."""
-    if size > MAX_BYTES:
-        return
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    file.seek(0)
-    if known := Batch.objects.imported().filter(sha256=sha256).order_by("pk").last():
-        raise intake.AlreadyKnown(known)
-
-
-def _note_place(actor: Person, batch: Batch, place: str, name: str) -> bool:
+def _note_place(actor: Person, known: intake.AlreadyKnown, place: str, name: str) -> bool:
     """Remember where the batch's cheques were met, and return whether that is news."""
+    batch = Batch.objects.get(pk=known.batch_id)
     met_here = ImportedFile.objects.filter(path=place, batch__fingerprint=batch.fingerprint)
     if met_here.exists():
         return False

@@ -1,5 +1,7 @@
+import os
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,20 +29,26 @@ class Command(DeskCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         parser.add_argument("--as", dest="user", required=True, help="the uploader")
         parser.add_argument("--scanner", default="", metavar="NAME", help="the scanner's name")
+        parser.add_argument(
+            "--subfolders",
+            action="store_true",
+            help="also import each folder within a folder, as from the scanner of that name",
+        )
 
     def run(self, **options: Any) -> None:
         actor = person_named(options["user"])
         require(actor, Step.IMPORT, Right.REVIEW)
         if four_eyes.cost_of_uploading(actor):
             self.stderr.write(f"Four eyes: importing bars {actor} from approving these batches.")
-        failed = 0
-        for path, in_folder in _files(options["paths"]):
+        failed, self.known_files = 0, unattended.KnownFiles()
+        for path, in_folder, subfolder in _files(options["paths"], options["subfolders"]):
             label = printable(str(path))
-            if path.is_dir():
+            # A subfolder that cannot be listed goes on, and is refused like an unreadable file.
+            if path.is_dir() and (subfolder or not options["subfolders"]):
                 self.stdout.write(f"{label}: passed over: it is a folder within the folder.")
                 continue
             try:
-                self.take(actor, path, label, in_folder, options["scanner"])
+                self.take(actor, path, label, in_folder, subfolder or options["scanner"])
             except (intake.AlreadyKnown, unattended.StillBeingWritten) as reason:
                 self.stdout.write(f"{label}: passed over: {reason}.")
             except unattended.KnownFromElsewhere as warning:
@@ -52,10 +60,14 @@ class Command(DeskCommand):
             raise CommandError(f"{failed} file{'s were' if failed > 1 else ' was'} refused.")
 
     def take(self, actor: Person, path: Path, label: str, in_folder: bool, scanner: str) -> None:
-        with progress_bar("Importing", " entries") as progress:
-            batch = unattended.import_file(
-                actor, path=path, scanner=scanner, in_folder=in_folder, progress=progress
-            )
+        batch = unattended.import_file(
+            actor,
+            path=path,
+            scanner=scanner,
+            in_folder=in_folder,
+            known_files=self.known_files,
+            progress=partial(progress_bar, "Importing", " entries"),
+        )
         counts = f"{batch.entry_count:,} entries, {batch.flagged_count:,} flagged"
         self.stdout.write(f"{label}: batch {batch.pk}, {counts}.")
         for notice in batch.all_notices:
@@ -72,14 +84,23 @@ def _cause(error: Refused | OSError) -> object:
     return cause.strerror if isinstance(cause, OSError) else cause
 
 
-def _files(paths: list[Path]) -> Iterator[tuple[Path, bool]]:
+def _files(paths: list[Path], subfolders: bool) -> Iterator[tuple[Path, bool, str]]:
+    """Each path, whether it was found in a folder, and the name of its subfolder."""
     for path in paths:
         if not path.is_dir():
-            yield path, False
+            yield path, False, ""
             continue
-        for child in sorted(path.iterdir()):
-            hidden = (
-                child.name.startswith((".", "~")) or child.suffix.lower() in UNFINISHED_SUFFIXES
-            )
-            if (child.is_file() or child.is_dir()) and not hidden:
-                yield child, True
+        for child in _visible(path):
+            if subfolders and child.is_dir() and os.access(child, os.R_OK | os.X_OK):
+                yield from ((each, True, child.name) for each in _visible(child))
+            else:
+                yield child, True, ""
+
+
+def _visible(folder: Path) -> Iterator[Path]:
+    for child in sorted(os.scandir(folder), key=lambda child: child.name):
+        hidden = child.name.startswith((".", "~")) or child.name.lower().endswith(
+            UNFINISHED_SUFFIXES
+        )
+        if (child.is_file() or child.is_dir()) and not hidden:
+            yield folder / child.name

@@ -1,0 +1,15 @@
+"""Django's admin: the records, read-only, and the staff."""
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.utils.translation import gettext_lazy as _
+
+from scans.admin import records, staff
+
+__all__ = ["records", "staff"]
+
+admin.site.site_title = "bankocr"
+admin.site.index_title = _("Records and staff")
+admin.site.enable_nav_sidebar = False
+admin.site.disable_action("delete_selected")
+admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.

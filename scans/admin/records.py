@@ -1,0 +1,184 @@
+"""The records, read-only."""
+
+import re
+
+from django.contrib import admin, messages
+from django.db.models import F, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from scans.admin.base import LongRecordAdmin, RecordAdmin
+from scans.lib.digits import compact
+from scans.models import (
+    Action,
+    Batch,
+    Decision,
+    Entry,
+    Event,
+    Person,
+    Repeat,
+    Report,
+    Scanner,
+)
+from scans.models.events import HAS_WORDS
+from scans.models.patterns import matches
+from scans.templatetags.pages import event_text
+from scans.wording.notices import describe_notice
+
+# Events that may name a file which is no batch's.
+NAME_A_FILE = (
+    *(Action.REFUSED, Action.PASSED_OVER, Action.DEALT_WITH),
+    *(Action.BACKED_UP, Action.REGISTER_CHANGED),
+)
+
+
+def _pattern(phrase: str) -> str:
+    return pattern if re.fullmatch("[0-9?]{9}", pattern := compact(phrase)) else ""
+
+
+def _people(phrase: str) -> list[int]:
+    return list(Person.objects.filter(username__icontains=phrase).values_list("pk", flat=True))
+
+
+def _batches(phrase: str) -> QuerySet[Batch]:
+    """By their file's name, or by the name of one of their reports."""
+    report_name = re.match(r"batch-(\d{1,9})-", phrase)
+    if report_name:
+        return Batch.objects.filter(Q(pk=report_name[1]) | Q(name=phrase))
+    return Batch.objects.filter(name__icontains=phrase)
+
+
+def _download_link(report: Report | None) -> str:
+    if report is None or report.batch.is_void:
+        return ""
+    address = reverse("report", args=[report.batch_id, report.version])
+    return format_html('<a href="{}">{}</a>', address, _("Download"))
+
+
+@admin.register(Batch)
+class BatchAdmin(RecordAdmin):
+    list_display = ["id", "name", "state", "uploader", "uploaded_at", "entry_count", "report"]
+    list_display_links = ["id", "name"]
+    list_filter = ["state"]
+    list_select_related = ["uploader"]
+    exclude = ["imported_count", "register", "notices"]
+    readonly_fields = ["notices_in_words", "report"]
+    actions = ["download"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
+        return Batch.objects.imported().order_by("-pk")
+
+    def tests(self, phrase: str) -> list[Q]:
+        scanners = Scanner.objects.filter(names__name__icontains=phrase)
+        return [
+            Q(name__icontains=phrase),
+            Q(scanner__in=scanners),
+            Q(uploader__in=_people(phrase)),
+            Q(sha256=phrase.lower()),
+        ]
+
+    @admin.display(description=_("notices"))
+    def notices_in_words(self, batch: Batch) -> str:
+        return "\n".join(map(describe_notice, batch.all_notices))
+
+    @admin.display(description=_("report"))
+    def report(self, batch: Batch) -> str:
+        return _download_link(Report.objects.without_content().of(batch))
+
+    @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
+    def download(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
+        return self.send_reports(request, batches)
+
+
+@admin.register(Entry)
+class EntryAdmin(LongRecordAdmin):
+    list_display = ["__str__", "reading", "status", "ambiguous", "is_open"]
+    list_filter = ["status", "is_open"]
+
+    def tests(self, phrase: str) -> list[Q]:
+        if pattern := _pattern(phrase):
+            return [matches("reading", pattern)]
+        return [Q(batch__in=_batches(phrase))]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
+        return Entry.objects.imported().order_by("-pk")
+
+
+@admin.register(Decision)
+class DecisionAdmin(LongRecordAdmin):
+    list_display = ["__str__", "entry", "outcome", "number", "basis", "person", "at"]
+    list_filter = ["outcome", "basis"]
+    list_select_related = ["entry", "person"]
+
+    def tests(self, phrase: str) -> list[Q]:
+        if pattern := _pattern(phrase):
+            return [matches("number", pattern), matches("entry__reading", pattern)]
+        return [
+            Q(person__in=_people(phrase)),
+            Q(note__gt="", note__icontains=phrase),
+            Q(event__in=Event.objects.filter(batch__in=_batches(phrase))),
+        ]
+
+
+@admin.register(Report)
+class ReportAdmin(RecordAdmin):
+    list_display = ["__str__", "approver", "approved_at", "four_eyes", "file"]
+    list_select_related = ["batch", "approver"]
+    readonly_fields = ["file"]
+    actions = ["download"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
+        return super().get_queryset(request).defer("content")
+
+    def tests(self, phrase: str) -> list[Q]:
+        return [
+            Q(batch__in=_batches(phrase)),
+            Q(approver__in=_people(phrase)),
+            Q(sha256=phrase.lower()),
+        ]
+
+    @admin.display(description=_("file"))
+    def file(self, report: Report) -> str:
+        return _download_link(report)
+
+    @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
+    def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:
+        for old in reports.exclude(version=F("batch__version")):
+            message = _("{report} is superseded, so it was left out of the zip.").format(report=old)
+            self.message_user(request, message, messages.WARNING)
+        current = reports.filter(version=F("batch__version"))
+        return self.send_reports(request, Batch.objects.filter(pk__in=current.values("batch")))
+
+
+@admin.register(Event)
+class EventAdmin(LongRecordAdmin):
+    list_display = ["at", "actor", "action", "batch", "subject", "details"]
+    list_filter = ["action"]
+    list_select_related = ["actor", "batch", "subject"]
+    # A detail's sentence is made when it is shown, so it cannot be searched.
+    search_help_text = _(
+        "Finds a person, a file name, a SHA-256, or words in somebody's reason. "
+        "For a kind of event, use the filter."
+    )
+    exclude = ["comment", "detail"]
+    readonly_fields = ["details"]
+
+    def tests(self, phrase: str) -> list[Q]:
+        sha256, repeated = phrase.lower(), Repeat.objects.values("batch")
+        named = Q(data__file__icontains=phrase) | Q(data__path__icontains=phrase)
+        return [
+            Q(actor__in=_people(phrase)),
+            Q(subject__in=_people(phrase)),
+            Q(batch__in=_batches(phrase)),
+            Q(batch__in=Batch.objects.filter(sha256=sha256), action=Action.UPLOADED),
+            Q(report__in=Report.objects.filter(sha256=sha256)),
+            HAS_WORDS & (Q(comment__icontains=phrase) | Q(detail__icontains=phrase)),
+            Q(named, action__in=NAME_A_FILE),
+            Q(batch__in=repeated, data__repeats_explanation__icontains=phrase),
+        ]
+
+    @admin.display(description=_("detail"))
+    def details(self, event: Event) -> str:
+        return event_text(event)

@@ -1,0 +1,40 @@
+"""Which working day a moment belongs to. Moments are in local time."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+import numpy as np
+
+MONDAY_TO_FRIDAY = "12345"
+ONE_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """
+    >>> Calendar(time(16)).day_of(datetime(2027, 1, 8, 16, 1))  # A Friday.
+    datetime.date(2027, 1, 11)
+    >>> Calendar().day_of(datetime(2027, 1, 9, 23, 59))
+    datetime.date(2027, 1, 9)
+    """
+
+    cut_off: time | None = None
+    weekdays: str = MONDAY_TO_FRIDAY  # Their ISO numbers. There is at least one.
+
+    def is_working_day(self, day: date) -> bool:
+        return str(day.isoweekday()) in self.weekdays
+
+    def day_of(self, arrival: datetime) -> date:
+        is_late = self.cut_off is not None and arrival.time() > self.cut_off
+        return self.first_from(arrival.date() + is_late * ONE_DAY)
+
+    def first_from(self, day: date) -> date:
+        """The first day, from this one on, to which anything can belong."""
+        while self.cut_off is not None and not self.is_working_day(day):
+            day += ONE_DAY
+        return day
+
+    def count(self, first: date, last: date) -> int:
+        """How many working days there are, with both ends."""
+        mask = [str(number) in self.weekdays for number in range(1, 8)]
+        return max(0, int(np.busday_count(first, np.datetime64(last) + 1, mask)))

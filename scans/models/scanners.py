@@ -1,0 +1,68 @@
+import unicodedata
+from typing import ClassVar, Self
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from scans.lib.text import printable
+
+LONGEST_NAME = 80
+
+
+def tidy_name(name: str) -> str:
+    return printable(" ".join(name.split()))[:LONGEST_NAME].strip()
+
+
+def key_of(name: str) -> str:
+    """What is the same in every way of typing a name."""
+    return unicodedata.normalize("NFKC", tidy_name(name)).casefold()
+
+
+class ScannerQuerySet(models.QuerySet["Scanner"]):
+    def in_use(self) -> Self:
+        return self.filter(is_retired=False)
+
+    def expected(self) -> Self:
+        return self.in_use().filter(is_expected=True)
+
+    def named(self, name: str) -> "Scanner | None":
+        """The scanner that has this name, or once had it."""
+        return self.filter(names__key=key_of(name)).first()
+
+
+class Scanner(models.Model):
+    name = models.CharField(_("name"), max_length=LONGEST_NAME)
+    is_expected = models.BooleanField(_("a file is expected on working days"), default=False)
+    is_retired = models.BooleanField(_("retired"), default=False)
+    # No file is missed from before this day.
+    added_on = models.DateField(_("added"), default=timezone.localdate)
+
+    objects: ClassVar = ScannerQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("scanner")
+        verbose_name_plural = _("scanners")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def settings_url(self) -> str:
+        return reverse("scanner_settings", args=[self.pk])
+
+    @property
+    def aliases(self) -> list[str]:
+        return sorted(each.name for each in self.names.all() if each.key != key_of(self.name))
+
+
+class ScannerName(models.Model):
+    """A scanner's name, or one that it had. Scripts and habits go on using old names."""
+
+    key = models.TextField(unique=True)
+    name = models.CharField(max_length=LONGEST_NAME)
+    scanner = models.ForeignKey(Scanner, models.PROTECT, related_name="names")
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,121 @@
+"""Cheques across batches: those behind a figure of Today, and the unresolved ones."""
+
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.db.models import Q, Sum
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from scans.forms.days import ScopeForm
+from scans.forms.fields import ShownForm
+from scans.forms.review import ReopenForm
+from scans.lib.paging import paginate
+from scans.models import Batch, Entry, Right
+from scans.models.batches import BatchQuerySet
+from scans.models.entries import COUNTERS, EntryQuerySet
+from scans.views.common import (
+    DeskRequest,
+    Tab,
+    allow,
+    cleaned,
+    get_batch,
+    get_entry,
+    reload_or,
+    valid,
+)
+from scans.workflow import allowed, unresolved
+
+PAGE = 100
+
+
+class Kind(NamedTuple):
+    title: object
+    counter: str  # The batch's field that counts them.
+
+
+KINDS = {
+    "all": Kind(_("All cheques"), "entry_count"),
+    "valid": Kind(_("Valid cheques"), "valid_count"),
+    "invalid": Kind(_("Invalid on the cheque"), "invalid_count"),
+    "unresolved": Kind(_("Unresolved cheques"), "unresolved_count"),
+    "set_aside": Kind(_("Set aside"), "set_aside_count"),
+    "open": Kind(_("Open cheques"), "open_count"),
+    "paper": Kind(_("Need the paper"), "paper_count"),
+}
+
+
+@allow(GET=Right.READ)
+def show(request: DeskRequest) -> HttpResponse:
+    if not (kind := KINDS.get(request.GET.get("show", "all"))):
+        raise Http404
+    scope = valid(ScopeForm(request.GET))
+    batches = scope.batches().not_void()
+    total = batches.aggregate(total=Sum(kind.counter, default=0))["total"]
+    context = {"title": kind.title, "total": total, "scope": scope}
+    return render(
+        request, "cheques/page.html", context | _listing(request, _counted(batches, kind.counter))
+    )
+
+
+@allow(GET=Right.READ)
+def show_unresolved(request: DeskRequest) -> HttpResponse:
+    batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
+    if is_given_up:
+        entries = _counted(batches, "given_up_count")
+    else:
+        entries = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved()
+    given_up = batches.filter(given_up_count__gt=0).aggregate(n=Sum("given_up_count", default=0))
+    url = reverse("unresolved")
+    tabs = [
+        Tab(_("To be found"), url, not is_given_up, unresolved.count()),
+        Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up["n"]),
+    ]
+    context = {"tabs": tabs, "is_given_up": is_given_up} | _listing(request, entries)
+    return render(request, "cheques/unresolved.html", context)
+
+
+def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
+    having = batches.filter(Q((f"{counter}__gt", 0)))
+    entries: EntryQuerySet = Entry.objects.filter(COUNTERS.get(counter, Q()), batch__in=having)
+    return entries
+
+
+def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
+    """Oldest first, under their batches."""
+    entries = entries.for_lists().select_related("decision__giving_up__event__actor")
+    page = paginate(entries, "pk", request.GET, PAGE)
+    groups = [
+        (batch, allowed.OnBatch(request.user, batch), list(some))
+        for batch, some in groupby(page.rows, attrgetter("batch"))
+    ]
+    return {"page": page, "groups": groups}
+
+
+@allow(POST=Right.REVIEW)
+def reopen_unresolved(request: DeskRequest, pk: int) -> HttpResponse:
+    batch = get_batch(pk)
+    count = unresolved.reopen(request.user, batch=batch, **cleaned(ShownForm, request.POST))
+    messages.success(request, _("Cheques open again: {count:,}.").format(count=count))
+    return redirect(batch)
+
+
+@allow(POST=Right.APPROVE)
+def give_up(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    unresolved.give_up(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
+    message = _("{cheque} is now under “Given up”. It still counts as unresolved.")
+    messages.success(request, message.format(cheque=entry))
+    return reload_or(request, redirect("unresolved"))
+
+
+@allow(POST=Right.APPROVE)
+def put_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    unresolved.put_back(request.user, entry=entry)
+    messages.success(request, _("{cheque} is back on the list.").format(cheque=entry))
+    return reload_or(request, redirect("unresolved"))

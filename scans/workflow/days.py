@@ -1,0 +1,176 @@
+"""The figures of a working day, or of a range of them. Void batches count nowhere."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.utils import timezone
+
+from scans.lib.working_days import Calendar
+from scans.models import Action, Basis, Batch, Decision, Event, Outcome, Scanner, State
+from scans.models.batches import BatchQuerySet
+
+PACE_OVER = timedelta(minutes=30)
+FEWEST_FOR_A_PACE = 10
+
+_IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
+_BANK_HOLDS_IT = Q(fetched_version__gt=0)
+_SUMS = {
+    "batch_count": Count("pk"),
+    "awaiting_approval": Count("pk", filter=Q(state=State.READY)),
+    "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~_IS_SENT),
+    "sent_batches": Count("pk", filter=_IS_SENT),
+    "received": Sum("entry_count", default=0),
+    "sent": Sum("entry_count", filter=_BANK_HOLDS_IT, default=0),
+    "sent_and_amended": Sum("entry_count", filter=_BANK_HOLDS_IT & ~_IS_SENT, default=0),
+    **{
+        name: Sum(f"{name}_count", default=0)
+        for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper")
+    },
+}
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Of some batches. The first four count batches, and the others cheques."""
+
+    batch_count: int = 0
+    awaiting_approval: int = 0
+    unsent_batches: int = 0
+    sent_batches: int = 0
+    received: int = 0
+    sent: int = 0
+    sent_and_amended: int = 0  # In batches whose changes the bank has yet to get.
+    valid: int = 0
+    invalid: int = 0
+    unresolved: int = 0
+    set_aside: int = 0
+    open: int = 0
+    paper: int = 0
+
+    def __add__(self, other: "Figures") -> "Figures":
+        return Figures(**{name: getattr(self, name) + getattr(other, name) for name in _SUMS})
+
+    @property
+    def balances(self) -> bool:
+        parts = (self.valid, self.invalid, self.unresolved, self.set_aside, self.open)
+        return self.received == sum(parts)
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.sent_batches < self.batch_count
+
+
+@dataclass(frozen=True)
+class ScannerRow:
+    scanner: Scanner | None  # None for the batches that name no scanner.
+    figures: Figures
+    days_missing: int
+
+    @property
+    def urgency(self) -> tuple[object, ...]:
+        name = self.scanner.name.casefold() if self.scanner else ""
+        figures = self.figures
+        done = (not figures.is_unfinished, not figures.unresolved, not figures.batch_count)
+        return not self.days_missing, *done, not name, name
+
+
+@dataclass(frozen=True)
+class Days:
+    first: date
+    last: date
+    calendar: Calendar
+
+    @property
+    def batches(self) -> BatchQuerySet:
+        batches: BatchQuerySet = Batch.objects.not_void().of_days(self.first, self.last)
+        return batches
+
+    @cached_property
+    def _cells(self) -> dict[tuple[int | None, date], Figures]:
+        """By scanner and day. One query, so that all the figures are of the same moment."""
+        rows = self.batches.values("scanner", "day").annotate(**_SUMS).order_by("day")
+        return {(row.pop("scanner"), row.pop("day")): Figures(**row) for row in rows}
+
+    @cached_property
+    def total(self) -> Figures:
+        return sum(self._cells.values(), Figures())
+
+    @cached_property
+    def by_day(self) -> dict[date, Figures]:
+        days: dict[date, Figures] = {}
+        for (_, day), figures in self._cells.items():
+            days[day] = days.get(day, Figures()) + figures
+        return days
+
+    @cached_property
+    def by_scanner(self) -> list[ScannerRow]:
+        """The missing first, then the unfinished."""
+        sums: dict[int | None, Figures] = {}
+        days_sent: Counter[int | None] = Counter()
+        for (pk, day), figures in self._cells.items():
+            sums[pk] = sums.get(pk, Figures()) + figures
+            days_sent[pk] += self.calendar.is_working_day(day) and day <= self._last_due
+        rows = [
+            ScannerRow(each, sums.get(each.pk, Figures()), self._missing(each, days_sent[each.pk]))
+            for each in Scanner.objects.all()
+            if each.pk in sums or (not each.is_retired and each.added_on <= self.last)
+        ]
+        if None in sums:
+            rows.append(ScannerRow(None, sums[None], 0))
+        return sorted(rows, key=lambda row: row.urgency)
+
+    @cached_property
+    def _last_due(self) -> date:
+        return min(self.last, present_day(self.calendar))
+
+    def _missing(self, scanner: Scanner, days_sent: int) -> int:
+        if not scanner.is_expected or scanner.is_retired:
+            return 0
+        due = self.calendar.count(max(self.first, scanner.added_on), self._last_due)
+        return max(0, due - days_sent)
+
+    def by_reviewer(self) -> list[dict[str, Any]]:
+        """Each person's decisions on these days' cheques, and how many of them were sent back."""
+        made = Decision.objects.exclude(outcome=Outcome.REOPENED)
+        events = Event.objects.filter(batch__in=self.batches)
+        before = made.filter(entry=OuterRef("entry"), event__lt=OuterRef("pk")).order_by("-pk")
+        sent_back = events.filter(action=Action.SENT_BACK).annotate(
+            decider=Subquery(before.values("person")[:1])
+        )
+        times = Counter(sent_back.values_list("decider", flat=True))
+        rows = (
+            made.filter(event__in=events)
+            .values("person", "person__username")
+            .annotate(
+                decisions=Count("pk"),
+                on_paper=Count("pk", filter=Q(basis=Basis.PAPER)),
+                unresolved=Count("pk", filter=Q(outcome=Outcome.UNRESOLVED)),
+            )
+            .order_by("person__username")
+        )
+        return [{**row, "sent_back": times[row["person"]]} for row in rows]
+
+
+def present_day(calendar: Calendar) -> date:
+    """Today, or the next working day if nothing can belong to today."""
+    return calendar.first_from(timezone.localdate())
+
+
+def cut_off_of(day: date, calendar: Calendar) -> datetime | None:
+    if calendar.cut_off is None:
+        return None
+    return timezone.make_aware(datetime.combine(day, calendar.cut_off))
+
+
+def time_to_decide(cheques: int) -> timedelta | None:
+    """How long so many would take at the team's recent pace, if it has one."""
+    now = timezone.now()
+    recent = Event.objects.filter(at__range=(now - PACE_OVER, now)).values_list("action", "at")
+    times = [at for action, at in recent if action == Action.DECIDED]
+    if len(times) < FEWEST_FOR_A_PACE:
+        return None
+    return (now - min(times)) * cheques / len(times)
