@@ -18,9 +18,9 @@ from scans.workflow import decisions, trail
 batch, person = Batch.objects.latest("pk"), Person.objects.get(username="reviewer")
 pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("pk", flat=True))
 with transaction.atomic():
-    event = trail.record(person, Action.LEFT_THE_REST, batch=batch)
-    new = [decisions.NewDecision(pk, basis="scan") for pk in pks[: len(pks) // 2]]
-    decisions.write(batch, event, Outcome.UNRESOLVED, new, "Late.")
+    event = trail.record(person, Action.ACCEPTED_IN_BULK, batch=batch)
+    new = [decisions.NewDecision(pk, "123456789", "typed") for pk in pks[: len(pks) // 2]]
+    decisions.write(batch, event, Outcome.CORRECTED, new)
 print(batch.pk)
 """
 

@@ -36,18 +36,11 @@ def person_of(request: HttpRequest) -> Person:
 
 
 class DeskAdmin(ModelAdmin):
+    search_fields = ["pk"]  # Django shows its search box only if there is one. `tests` searches.
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # Only the filters on the page. Others could spell out a password's hash, or fail in SQL.
         return lookup.removesuffix("__exact") in self.list_filter
-
-
-class RecordAdmin(DeskAdmin):
-    """Read-only, as `Person.has_perm` grants nothing but viewing."""
-
-    ordering = ["-pk"]
-    show_full_result_count = False
-    show_facets = admin.ShowFacets.NEVER
-    search_fields = ["pk"]  # Django shows its search box only if there is one. `tests` searches.
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
@@ -65,6 +58,14 @@ class RecordAdmin(DeskAdmin):
     def tests(self, phrase: str) -> list[Q]:
         """The ways in which a row can match."""
         raise NotImplementedError
+
+
+class RecordAdmin(DeskAdmin):
+    """Read-only, as `Person.has_perm` grants nothing but viewing."""
+
+    ordering = ["-pk"]
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
         try:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.http import HttpRequest, HttpResponse
 
 from scans.admin.base import DeskAdmin, person_of
@@ -20,7 +20,9 @@ class PersonAdmin(DeskAdmin):
     form = PersonForm
     list_display = ["username", "role", "is_active", "last_login"]
     list_filter = ["role", "is_active"]
-    search_fields = ["username"]
+
+    def tests(self, phrase: str) -> list[Q]:
+        return [Q(username__icontains=phrase)]
 
     def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         try:

@@ -1,79 +1,143 @@
-"""A few days' work on a simulated desk, done through the real workflow."""
+"""A simulated desk in the middle of a working day, made through the real workflow."""
 
 import secrets
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
+from django.db.models import F
+from django.utils import timezone
 
 from scans.decoder import simulator
 from scans.decoder.register import Numbers
-from scans.models import Batch, Outcome, Person, Role
-from scans.workflow import approval, delivery, intake, review, rules, staff
+from scans.lib.progress import progress_bar
+from scans.lib.working_days import MONDAY_TO_FRIDAY, ONE_DAY, Calendar
+from scans.models import Batch, Decision, Event, Outcome, Person, Report, Role, Scanner, Sending
+from scans.workflow import approval, delivery, in_bulk, intake, review, rules, scanners, staff
 
-SCANNERS = {
-    "Front counter": simulator.GOOD,
-    "Post room": simulator.TYPICAL,
-    "Night safe": simulator.WEAK_MIDDLE,
+# How each branch's scanner behaves, and how many cheques it sends on a usual day.
+BRANCHES = {
+    "Harbour": (simulator.GOOD, 120),
+    "High Street": (simulator.TYPICAL, 160),
+    "Market Square": (simulator.GOOD, 90),
+    "Station Road": (simulator.WEAK_MIDDLE, 60),
 }
+DAYS_BEHIND = 18
+TIME_LEFT = timedelta(minutes=90)
+_TIMES = {Batch: "uploaded_at", Decision: "at", Event: "at", Report: "approved_at", Sending: "at"}
 
 
 def fill_with_samples() -> dict[str, str]:
     """Return each account's password. An account is named after its role."""
+    now = timezone.localtime()
+    calendar = _calendar_at(now)
+    before = (now.date() - back * ONE_DAY for back in range(DAYS_BEHIND, 0, -1))
+    first, *others, yesterday = filter(calendar.is_working_day, before)
     passwords = {role: secrets.token_urlsafe(12) for role in Role.values}
-    people = {
-        role: staff.add_person_from_shell(username=role, role=role, password=password)
-        for role, password in passwords.items()
-    }
-    rules.set_rules(people[Role.ADMIN], four_eyes=True, bulk_accept=True)
-    approver = people[Role.APPROVER]
-    clerk = _Clerk(people[Role.REVIEWER])
+    with _as_if(_at(first, 8)):
+        team = _Team(passwords, calendar)
+    Scanner.objects.update(added_on=first)
 
-    wrong = clerk.upload("test-run.txt", "Post room", 20)
-    approval.void(approver, batch=wrong, reason="A test run of the scanner, not real cheques.")
-    for name, scanner, sent in (
-        ("counter-0412.txt", "Front counter", True),
-        ("post-0413.txt", "Post room", False),
-    ):
-        batch = clerk.work(clerk.upload(name, scanner, 240))
-        approval.approve(approver, batch=batch, revision=batch.revision)
-        if sent:
-            delivery.download(approver, batch=batch)
-    clerk.work(clerk.upload("counter-0414.txt", "Front counter", 180))
-    clerk.work(clerk.upload("post-0415.txt", "Post room", 500), leave=70)
-    clerk.upload("night-safe-0416.txt", "Night safe", 320, torn=True)
-    for age, batch in enumerate(Batch.objects.order_by("-pk")):
-        batch.uploaded_at -= timedelta(hours=14 * age + 1)  # As if over several days.
-        batch.save()
+    with progress_bar("Simulating", " days") as show:
+        for done, day in enumerate((first, *others, yesterday)):
+            show(done, len(others) + 2)
+            for hour, branch in enumerate(BRANCHES, 10):
+                with _as_if(_at(day, hour)):
+                    is_last = (day, branch) == (yesterday, "Harbour")
+                    batch = team.work(team.upload(branch, day), lose_one=is_last)
+                    team.approve(batch, send=not is_last)
+    _work_today(team, now)
     return passwords
 
 
-class _Clerk:
-    """A reviewer who has the paper, and so knows the true numbers."""
+def _work_today(team: "_Team", now: datetime) -> None:
+    """Each stage has a batch, and one branch has yet to send."""
+    today = now.date()
+    with _as_if(now - timedelta(hours=3), today):
+        wrong = team.upload("Harbour", today, name="test-run.txt", count=20)
+        approval.void(team.approver, batch=wrong, reason="A test of the scanner, not real cheques.")
+        team.approve(team.work(team.upload("Harbour", today)), send=True)
+    with _as_if(now - timedelta(hours=2), today):
+        team.work(team.upload("Harbour", today, name="harbour-noon.txt"), lose_one=True)
+    with _as_if(now - timedelta(minutes=25), today):
+        team.work(team.upload("High Street", today, count=500), leave=70, in_one_step=False)
+    with _as_if(now - timedelta(minutes=10), today):
+        team.upload("Station Road", today, count=320, torn=True)
 
-    def __init__(self, person: Person) -> None:
-        self.person = person
+
+def _calendar_at(now: datetime) -> Calendar:
+    """Whenever the demo is started, that is a working day with some time left."""
+    later = now + TIME_LEFT
+    cut_off = time(later.hour, later.minute // 5 * 5) if later.day == now.day else time(23, 59)
+    return Calendar(cut_off, MONDAY_TO_FRIDAY + str(now.isoweekday()))
+
+
+def _at(day: date, hour: int) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time(hour)))
+
+
+@contextmanager
+def _as_if(moment: datetime, day: date | None = None) -> Iterator[None]:
+    """Date back all that is done inside. Only a throw-away desk may have its records changed."""
+    start = timezone.now()
+    yield
+    Batch.objects.filter(uploaded_at__gte=start).update(day=day or moment.date())
+    for model, field in _TIMES.items():
+        new = model._base_manager.filter(**{f"{field}__gte": start})  # type: ignore[attr-defined]
+        new.update(**{field: F(field) - (start - moment)})
+
+
+class _Team:
+    """Staff who have the paper, and so know the true numbers."""
+
+    def __init__(self, passwords: dict[str, str], calendar: Calendar) -> None:
+        people: dict[str, Person] = {
+            role: staff.add_person_from_shell(username=role, role=role, password=password)
+            for role, password in passwords.items()
+        }
+        self.reviewer, self.approver = people[Role.REVIEWER], people[Role.APPROVER]
+        admin = people[Role.ADMIN]
+        rules.set_rules(admin, four_eyes=True, bulk_accept=True)
+        for branch in BRANCHES:
+            scanners.add(admin, name=branch)
+        rules.set_working_day(
+            admin,
+            cut_off=calendar.cut_off,
+            working_days=calendar.weekdays,
+            expected=Scanner.objects.all(),
+        )
         self.random = np.random.default_rng(7)
         accounts = simulator.accounts_in_runs(6000, 12, self.random)
         self.customers = simulator.Customers(accounts, self.random)
         self.paper: dict[int, Numbers] = {}
 
-    def upload(self, name: str, scanner: str, count: int, *, torn: bool = False) -> Batch:
+    def upload(
+        self, branch: str, day: date, *, name: str = "", count: int = 0, torn: bool = False
+    ) -> Batch:
+        scanner, usual = BRANCHES[branch]
+        count = count or round(usual * self.random.uniform(0.6, 1.4))
         accounts = self.customers.cheques(count)
-        cells = simulator.scan(accounts, SCANNERS[scanner], self.random)
-        lines = simulator.write(cells).splitlines(keepends=True)
+        lines = simulator.write(simulator.scan(accounts, scanner, self.random)).splitlines(True)
         if torn:
             del lines[4 * 8 + 1]
-            lines.insert(0, f"{scanner}, {count} cheques\n".encode())
-        batch = intake.upload(self.person, name=name, chunks=lines, scanner=scanner, counted=count)
+            lines.insert(0, f"{branch}, {count} cheques\n".encode())
+        name = name or f"{branch.split()[0].lower()}-{day:%m%d}.txt"
+        batch = intake.upload(self.reviewer, name=name, chunks=lines, scanner=branch, counted=count)
         self.paper[batch.pk] = accounts
         return batch
 
-    def work(self, batch: Batch, leave: int = 0) -> Batch:
-        entries = batch.entries.filter(is_open=True).order_by("position")
-        for done, entry in enumerate(entries[: batch.open_count - leave]):
-            lost = done == 5
+    def work(
+        self, batch: Batch, *, leave: int = 0, lose_one: bool = False, in_one_step: bool = True
+    ) -> Batch:
+        entries = batch.entries.filter(is_open=True).select_related("batch").order_by("position")
+        if in_one_step:
+            positions = [entry.position for entry in entries.all()]
+            in_bulk.accept_suggestions(self.reviewer, batch=batch, positions=positions[lose_one:])
+        for done, entry in enumerate(entries[: max(0, entries.count() - leave)]):
+            lost = lose_one and not done
             review.decide(
-                self.person,
+                self.reviewer,
                 entry=entry,
                 last_decision_id=entry.last_decision_id,
                 outcome=Outcome.UNRESOLVED if lost else Outcome.CORRECTED,
@@ -83,3 +147,8 @@ class _Clerk:
             )
         batch.refresh_from_db()
         return batch
+
+    def approve(self, batch: Batch, *, send: bool) -> None:
+        approval.approve(self.approver, batch=batch, revision=batch.revision)
+        if send:
+            delivery.download(self.approver, batch=batch)

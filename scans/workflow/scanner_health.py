@@ -66,7 +66,7 @@ class Health:
 
 def of_every_scanner() -> list[Health]:
     """The worst first. Retired scanners are left out."""
-    fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults")
+    fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults", "rates")
     batches = Batch.objects.not_void().only(*fields).order_by("-pk")
     latest = (
         (scanner, list(batches.filter(scanner=scanner)[:BATCHES]))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import time
+from scans.lib.working_days import Calendar
 from functools import cached_property
 
 import numpy as np
 
 from scans.decoder import simulator
-from scans.models import Desk, Sending
+from scans.models import Desk, Scanner, Sending
 from scans.workflow import (
     alerts,
     amendments,
@@ -17,6 +19,8 @@ from scans.workflow import (
     in_bulk,
     register,
     rules,
+    scanners,
+    unresolved,
     sendings,
     staff,
 )
@@ -112,6 +116,20 @@ class World:
     def draft(self):
         register.keep_for_confirming(register.read(self.admin, name="a", chunks=[b"457508000"]))
         return "/settings/register/"
+
+    def unresolved(self):
+        return self.ready() and "/unresolved/"
+
+    def given_up(self):
+        self.ready()
+        entry = cast.entry(self.batch, 4)
+        seen = entry.last_decision_id
+        unresolved.give_up(self.other, entry=entry, last_decision_id=seen, note="Lost.")
+        return "/unresolved/?show=given_up"
+
+    def scanner(self):
+        scanners.add(self.other, name="Desk 3")
+        return Scanner.objects.get().settings_url()
 
     def send_back(self):
         cast.decide(self.clerk, self.batch, 2, "345882865")
@@ -260,6 +278,46 @@ FORMS = [
         meanwhile=lambda w: rules.set_rules(w.other, four_eyes=True, bulk_accept=False),
         stands=lambda w: Desk.current().four_eyes,
     ),
+    Form(
+        "settings/working_day.html",
+        lambda w: "/settings/",
+        "Save the working day",
+        {"Saturday": True},
+        meanwhile=lambda w: rules.set_working_day(w.other, cut_off=time(16), working_days="12345"),
+        stands=lambda w: Desk.current().calendar == Calendar(time(16), "123456"),
+    ),
+    Form(
+        "settings/scanners.html",
+        lambda w: "/settings/",
+        "Add the scanner",
+        {"New scanner": "Desk 4"},
+        meanwhile=lambda w: scanners.add(w.other, name="DESK 4"),
+    ),
+    Form(
+        "settings/scanner.html",
+        World.scanner,
+        "Save the scanner",
+        {"Name": "Desk 4"},
+        meanwhile=lambda w: scanners.change(
+            w.other, scanner=Scanner.objects.get(), name="Desk 3", is_retired=True
+        ),
+        stands=lambda w: Scanner.objects.filter(name="Desk 4", is_retired=True).exists(),
+    ),
+    Form(
+        "parts/reopen_unresolved.html",
+        World.unresolved,
+        "Reopen the 1 unresolved",
+        meanwhile=World.approve,
+    ),
+    Form(
+        "cheques/give_up.html",
+        World.unresolved,
+        "Take it off the list",
+        {"Reason for cheque 4": "Line 4"},
+        "Give up",
+        lambda w: cast.decide(w.clerk, w.batch, 4, "457508000"),
+    ),
+    Form("cheques/give_up.html", World.given_up, "Put it back"),
     Form("settings/register.html", World.register, "Stop using it", meanwhile=World.register),
     Form("settings/preview.html", World.draft, "Confirm and use it", meanwhile=World.register),
     Form(

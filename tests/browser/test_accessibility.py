@@ -1,3 +1,5 @@
+from datetime import time
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
@@ -52,7 +54,7 @@ def test_the_screens_before_sign_in(live_server, new_page):
 
 def test_the_empty_desk(visit, admin):
     paths = ["/", "/review/", "/check/", "/scanners/", "/search/", "/settings/", "/password/"]
-    assert violations_on(visit(admin, "/"), paths) == []
+    assert violations_on(visit(admin, "/"), [*paths, "/today/", "/unresolved/"]) == []
 
 
 def test_the_busy_desk(visit, admin, approver, reviewer, approved):
@@ -60,7 +62,8 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     load_register(admin, b"345882865\n123456789\n", "accounts.txt")
     delivery.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
-    fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt")
+    fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt", scanner="Harbour")
+    rules.set_working_day(admin, cut_off=time(23, 59), working_days="1234567")
     waiting = work_through(reviewer, upload(reviewer, b"9\n" + FILE + scanned(CLEAN), counted=9))
     approval.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     twice = upload(reviewer, simulator.simulate(10) * 2)
@@ -69,7 +72,8 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     page = visit(admin, "/")
     paths = [
         *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
-        *("/scanners/", "/audit/", "/settings/", f"/search/?q={CLEAN}"),
+        *("/scanners/", "/audit/", "/settings/", "/search/?q=345882865"),
+        *("/today/", "/today/?from=2020-01-01", "/unresolved/", fresh.scanner.settings_url()),
         *(
             f"/batches/{fresh.pk}/{end}"
             for end in ("", "draft/", "pull-list/", "sheet/", "entries/2/")

@@ -43,6 +43,7 @@ def faults_on(page, paths):
 def test_every_page_fits_1024_pixels(visit, admin, batches):
     page = visit(admin, "/", viewport={"width": 1024, "height": 700})
     paths = ["/", "/review/", "/sent/", "/alerts/", "/scanners/", "/audit/", "/settings/"]
+    paths += ["/today/", "/today/?from=2020-01-01", "/unresolved/", "/cheques/"]
     ends = ("", "approve/", "entries/3/", "pull-list/", "sheet/")
     paths += [f"/batches/{batch.pk}/{end}" for batch in batches for end in ends]
     assert faults_on(page, [*paths, f"/search/?q={CLEAN}"]) == []

@@ -12,7 +12,7 @@ from django.urls import URLResolver, get_resolver
 
 from scans.models import Action, Decision, Event, Repeat, Role, Sending
 from scans.views.accounts import first_run_path
-from scans.workflow import delivery
+from scans.workflow import delivery, scanners
 from tests.cast import hire
 
 ALL = set(Role.values)
@@ -36,6 +36,11 @@ TABLE = {
     "reports.zip": (None, ALL),
     "sent/": (ALL, None),
     "sent/<int:zip_id>.zip": (ALL, None),
+    "today/": (ALL, None),
+    "today/live/": (ALL, None),
+    "today.csv": (ALL, None),
+    "cheques/": (ALL, None),
+    "unresolved/": (ALL, None),
     "alerts/": (ALL, REVIEW),
     BATCH: (ALL, None),
     f"{BATCH}live/": (ALL, None),
@@ -43,6 +48,7 @@ TABLE = {
     f"{BATCH}pull-list/": (ALL, None),
     f"{BATCH}details/": (None, REVIEW),
     f"{BATCH}leave-the-rest/": (None, REVIEW),
+    f"{BATCH}reopen-unresolved/": (None, REVIEW),
     f"{BATCH}undo/": (None, REVIEW),
     f"{BATCH}sheet/": (REVIEW, REVIEW),
     f"{BATCH}repeats/<int:repeat_id>/": (ALL, REVIEW),
@@ -63,6 +69,8 @@ TABLE = {
     f"{ENTRY}doubt/": (None, REVIEW),
     f"{ENTRY}reopen/": (None, REVIEW),
     f"{ENTRY}send-back/": (None, APPROVE),
+    f"{ENTRY}give-up/": (None, APPROVE),
+    f"{ENTRY}put-back/": (None, APPROVE),
     f"{ENTRY}release/": (None, APPROVE),
     "review/": (REVIEW, REVIEW),
     "review/skip/": (None, REVIEW),
@@ -76,6 +84,10 @@ TABLE = {
     "audit.csv": (AUDIT, None),
     "settings/": (ADMIN, None),
     "settings/rules/": (None, ADMIN),
+    "settings/working-day/": (None, ADMIN),
+    "settings/scanners/": (None, ADMIN),
+    "settings/scanners/<int:scanner_id>/": (ADMIN, ADMIN),
+    "settings/scanners/<int:scanner_id>/merge/": (None, ADMIN),
     "settings/register/": (ADMIN, ADMIN),
     "settings/register/confirm/": (None, ADMIN),
     "settings/register/drop/": (None, ADMIN),
@@ -126,6 +138,7 @@ def address(route, batch):
         "<int:pk>": batch.pk,
         "<int:position>": 3,
         "<int:version>": 1,
+        "<int:scanner_id>": scanners.find_or_add("Harbour").pk,
         "<int:repeat_id>": batch.repeats.get().pk,
         "<int:sending_id>": Sending.objects.get().pk,
         "<int:zip_id>": Sending.objects.get().zip_id,

@@ -8,6 +8,7 @@ from scans.models import Action, Event, Person
 from scans.workflow import approval
 from scans.workflow.errors import Refused
 from tests.cast import told, upload
+from tests.drawing import CLEAN, scanned
 from tests.real_desk import PASSWORD
 
 HUGE = "9" * 30
@@ -77,3 +78,17 @@ def test_admin_has_the_desks_header(as_, auditor):
         return re.sub(r'(aria-current|value)="[\w-]*"', "", found)
 
     assert header("/admin/scans/batch/") == header("/")
+
+
+@pytest.mark.parametrize("model", ["batch", "entry", "decision", "report", "event", "person"])
+@pytest.mark.parametrize("phrase", ["a " * 1500, "x" * 60_000], ids=["words", "letters"])
+def test_a_very_long_search_is_refused_in_words(as_, admin, approved, model, phrase):
+    page = as_(admin).get(f"/admin/scans/{model}/", {"q": phrase})
+    assert "A search is limited to 255 characters." in page.text
+
+
+def test_a_long_list_is_counted_only_a_few_pages_ahead(as_, auditor, reviewer):
+    upload(reviewer, scanned(CLEAN) * 650)
+    assert "Found: 500 or more" in as_(auditor).get("/admin/scans/entry/").text
+    last = as_(auditor).get("/admin/scans/entry/", {"q": CLEAN, "p": 7})
+    assert (len(last.context["cl"].result_list), "Found: 650\n" in last.text) == (50, True)

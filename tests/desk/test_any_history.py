@@ -18,7 +18,10 @@ from hypothesis.stateful import (
 
 from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
 from scans.models.entries import counters
-from scans.workflow import amendments, approval, audit, delivery, in_bulk, review, rules, sendings
+from scans.workflow import amendments, approval, audit, delivery, in_bulk, review, rules, sendings, unresolved
+from scans.workflow.days import Days
+from scans.lib.working_days import Calendar
+from datetime import date
 from scans.workflow.errors import Refused
 from scans.workflow.export import export
 from tests import cast
@@ -60,7 +63,8 @@ class Desk(RuleBasedStateMachine):
         self.scanned, self.lines, self.frozen = {}, {}, {}
         self.hands, self.left = defaultdict(set), set()
         self.approved, self.bank, self.folder = {}, Bank(), tempfile.TemporaryDirectory()
-        self.handed_on = set()
+        self.handed_on, self.outcomes, self.void_batches = set(), {}, set()
+        self.approved_outcomes = {}
 
     def teardown(self):
         try:
@@ -110,7 +114,8 @@ class Desk(RuleBasedStateMachine):
     def batch(self, which):
         return Batch.objects.get(pk=list(self.lines)[which % len(self.lines)])
 
-    def set_line(self, who, batch, position, line):
+    def set_line(self, who, batch, position, line, outcome=Outcome.UNRESOLVED):
+        self.outcomes[batch.pk][position - 1] = outcome
         as_scanned = self.scanned[batch.pk][position - 1]
         unresolved = as_scanned if " " in as_scanned else "????????? ILL"
         self.lines[batch.pk][position - 1] = line or unresolved
@@ -131,13 +136,14 @@ class Desk(RuleBasedStateMachine):
             pk = cast.upload(self.staff[who], FILES[which], name=f"{which}.txt").pk
             self.scanned[pk] = report(FILES[which])
             self.lines[pk] = [None if " " in line else line for line in self.scanned[pk]]
+            self.outcomes[pk] = [Outcome.CORRECTED] * 2
             self.hands[pk].add(who)
 
     @rule(**acts, position=positions, ruling=st.sampled_from(list(RULINGS)))
     def decide(self, who, which, position, ruling):
         with suppress(Refused):
             cast.decide(self.staff[who], batch := self.batch(which), position, ruling[1], ruling[0])
-            self.set_line(who, batch, position, RULINGS[ruling])
+            self.set_line(who, batch, position, RULINGS[ruling], ruling[0])
 
     @rule(**acts)
     def leave_the_rest(self, who, which):
@@ -182,6 +188,7 @@ class Desk(RuleBasedStateMachine):
                 f"{line}\n" for line in self.lines[batch.pk]
             ).encode()
             self.approved[batch.pk] = list(self.lines[batch.pk])
+            self.approved_outcomes[batch.pk] = list(self.outcomes[batch.pk])
             reached[f"version {approved.version}"] += 1
             if then_amend:
                 self.amend(who, which)
@@ -200,7 +207,28 @@ class Desk(RuleBasedStateMachine):
                 for now, then in zip(self.lines[batch.pk], self.approved[batch.pk], strict=True)
             )
             self.lines[batch.pk] = list(self.approved[batch.pk])
+            self.outcomes[batch.pk] = list(self.approved_outcomes[batch.pk])
             reached["withdrawn"] += 1
+
+    @rule(**acts)
+    def reopen_unresolved(self, who, which):
+        listed = [entry.position for entry in (batch := self.batch(which)).entries.unresolved()]
+        with suppress(Refused):
+            unresolved.reopen(self.staff[who], batch=batch)
+            for position in listed:
+                self.lines[batch.pk][position - 1] = None
+            reached["reopened together"] += 1
+
+    @rule(which=acts["which"], position=positions, back=st.booleans())
+    def give_up(self, which, position, back):
+        entry, approver = cast.entry(self.batch(which), position), self.staff["a1"]
+        with suppress(Refused):
+            seen = entry.last_decision_id
+            unresolved.give_up(approver, entry=entry, last_decision_id=seen, note="Lost.")
+            reached["given up"] += 1
+        if back:
+            with suppress(Refused):
+                unresolved.put_back(approver, entry=entry)
 
     @rule(which=acts["which"], position=positions, ruling=st.sampled_from(list(RULINGS)))
     def correct_a_report(self, which, position, ruling):
@@ -249,6 +277,7 @@ class Desk(RuleBasedStateMachine):
             approval.void(self.staff[who], batch=(batch := self.batch(which)), reason="Wrong.")
             assert batch.pk not in self.left
             self.approved.pop(batch.pk, None)
+            self.void_batches.add(batch.pk)
             reached["void"] += 1
 
     @invariant()
@@ -261,8 +290,24 @@ class Desk(RuleBasedStateMachine):
             assert batch.open_count == self.lines[batch.pk].count(None)
             assert batch.entries.aggregate(**counters()).items() <= vars(batch).items()
 
+    @invariant()
+    def the_day_balances(self):
+        kinds = Counter(
+            "open" if line is None else str(outcome).replace("corrected", "valid")
+            for pk in self.lines.keys() - self.void_batches
+            for line, outcome in zip(self.lines[pk], self.outcomes[pk], strict=True)
+        )
+        total = Days(date.min, date.max, Calendar()).total
+        assert total.balances
+        assert kinds.items() <= vars(total).items()
+        assert (total.received, total.sent) == (kinds.total(), len(self.bank_holds()) * 2)
+
+    def bank_holds(self):
+        return set(Sending.objects.standing().values_list("report__batch", flat=True))
+
 
 def test_each_cheque_is_posted_once_as_approved_and_nobody_approves_their_own_work(db):
     run_state_machine_as_test(Desk, settings=settings(max_examples=50, stateful_step_count=40))
     sent = {f"{route} of {what}" for route in Route.values for what in ("a report", "changes")}
     assert {"undo", "void", "withdrawn", "lost", "version 3", *sent} <= set(reached)
+    assert {"reopened together", "given up"} <= set(reached)

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -7,7 +8,7 @@ from pytest_django.asserts import assertContains
 
 from scans.lib.write_once import WriteOnceError
 from scans.models import Action, Decision, Event, Report
-from scans.workflow import delivery, in_bulk
+from scans.workflow import delivery, in_bulk, review
 from tests.cast import approve, decide, upload
 from tests.drawing import CLEAN, scanned
 
@@ -72,3 +73,27 @@ def test_records_cannot_be_changed_or_deleted(approved, model):
     for attempt in (record.save, record.delete, model.objects.all().delete, model.objects.update):
         with pytest.raises(WriteOnceError):
             attempt()
+
+
+def test_a_bulk_step_filtered_by_account_shows_that_cheque_alone(as_, auditor, reviewer, batch):
+    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Late.")
+    query = {"account": "490067715", "action": "left_the_rest"}
+    [(_, decisions)] = as_(auditor).get("/audit/", query).context["rows"]
+    assert [decision.entry.position for decision in decisions] == [3]
+    rows = as_(auditor).get("/audit.csv", query).getvalue().decode().splitlines()[1:]
+    assert ["490067715" in row for row in rows] == [True]
+
+
+def test_an_undo_links_to_what_it_undid(as_, auditor, reviewer, batch):
+    event = decide(reviewer, batch, 2, "345882865").event
+    review.undo(reviewer, event=event)
+    assert f'href="/audit/?event={event.pk}"' in as_(auditor).get("/audit/").text
+    assert as_(auditor).get("/audit/", {"event": event.pk}).context["page"].rows == [event]
+
+
+def test_a_download_names_its_version_and_hashes_are_folded(as_, auditor, approver, approved):
+    delivery.download(approver, batch=approved)
+    assert ", version 1" in as_(auditor).get("/audit/?action=downloaded").text
+    page = as_(auditor).get("/audit/?action=uploaded").text
+    assert approved.sha256 in page
+    assert approved.sha256 not in re.sub("<details.*?</details>", "", page, flags=re.DOTALL)
