@@ -57,7 +57,7 @@ class Rates:
 
     def likelihoods(self, cells: Cells) -> Floats:
         """By entry, place and digit: the chance that this digit is scanned as it was."""
-        return np.asarray(_by_cause(cells, self).sum(axis=2))
+        return np.asarray(np.einsum("npc,npcd->npd", *_causes(cells, self)))
 
 
 class Counts(NamedTuple):
@@ -76,23 +76,27 @@ def _table(rates: Rates) -> Floats:
     return table
 
 
-def _by_cause(cells: Cells, rates: Rates) -> Floats:
-    """The likelihoods by entry, place, cause and digit. The first cause is the usual scanning."""
+def _causes(cells: Cells, rates: Rates) -> tuple[Floats, Floats]:
+    """By entry, place and cause: its chance, and each digit's likelihood if it is the cause.
+
+    The first cause is the usual scanning.
+    """
     usual, strokes = _table(rates), cells & ALL_STROKES
     if not any(rates.bursts):
-        return np.asarray(usual[strokes][:, :, None])
+        return np.ones((*cells.shape, 1)), usual[strokes][:, :, None]
     tables = np.concatenate((usual[:, None], BURST_TABLES), axis=1)
-    return np.asarray(tables[strokes] * chances_of_bursts(cells, usual, rates.bursts)[..., None])
+    return chances_of_bursts(cells, usual, rates.bursts), tables[strokes]
 
 
 def completions(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
     """By place, entry and remainder so far: the summed likelihood of all valid endings."""
-    sums = np.empty((LENGTH + 1, len(likelihoods), MODULUS))
-    sums[LENGTH] = [1] + [invalid_odds] * (MODULUS - 1)
+    # It is nearly three times as fast with the entries on the last axis.
+    by_place = np.ascontiguousarray(likelihoods.transpose(1, 2, 0))
+    sums = np.empty((LENGTH + 1, MODULUS, len(likelihoods)))
+    sums[LENGTH, 0], sums[LENGTH, 1:] = 1, invalid_odds
     for place in reversed(range(LENGTH)):
-        following = sums[place + 1][:, AFTER[place]]
-        sums[place] = np.einsum("nrd,nd->nr", following, likelihoods[:, place])
-    return sums
+        sums[place] = np.einsum("rdn,dn->rn", sums[place + 1][AFTER[place]], by_place[place])
+    return sums.transpose(0, 2, 1)
 
 
 def learn_rates(cells: Cells) -> Rates:
@@ -120,8 +124,9 @@ def sample_of(cells: Cells) -> Cells:
 
 def count_faults(cells: Cells, rates: Rates) -> Counts:
     """The faults that are to be expected in these scans, if the scanner has these rates."""
-    by_cause = _by_cause(cells, rates)
-    likelihoods = by_cause.sum(axis=2)
+    chances, if_so = _causes(cells, rates)
+    by_cause = chances[..., None] * if_so
+    likelihoods = np.einsum("npcd->npd", by_cause)
     endings = completions(likelihoods, INVALID_ODDS)
     beginnings = np.zeros((len(cells), MODULUS))
     beginnings[:, 0] = 1 / endings[0][:, 0]
