@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.real_desk import PASSWORD
+from tests.real_desk import PASSWORD, wait_for
 
 HOW_TO_GET = "Chromium is missing. On Debian: apt-get install chromium"
 PROGRAM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
@@ -24,3 +24,10 @@ def sign_in(page, username, password=PASSWORD):
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("button", name="Sign out").wait_for()
+
+
+def intercept(page, pattern, handler, **options):
+    """As `page.route`, past which a request can slip if it follows at once."""
+    page.route(pattern, handler, **options)
+    page.route("**/probe", lambda route: route.fulfill(status=204))
+    wait_for(lambda: page.evaluate("fetch('/probe').then((answer) => answer.status)") == 204)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from scans.models import Basis, Decision
 from scans.workflow import claims, review
-from tests.browser.chromium import sign_in
+from tests.browser.chromium import intercept, sign_in
 from tests.cast import decide, entry, upload
 from tests.drawing import AMBIGUOUS, SMUDGED, scanned
 
@@ -131,7 +131,7 @@ def test_a_number_keyed_after_escape_is_a_correction(visit, reviewer, batch):
 
 def test_enter_repeats_an_outcome_that_did_not_reach_the_server(visit, reviewer, batch):
     page = visit(reviewer, entry(batch, 3).review_url())
-    page.route("**/review/", lambda route: route.abort(), times=1)
+    intercept(page, "**/review/", lambda route: route.abort(), times=1)
     page.keyboard.press("Alt+i")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.keyboard.press("Enter")
@@ -237,7 +237,7 @@ def test_digits_survive_back(visit, reviewer, batch):
 
 def test_a_hung_save_says_so(visit, reviewer, batch):
     page, held = visit(reviewer, "/review/"), []
-    page.route("**/review/", lambda route: held.append(route), times=1)
+    intercept(page, "**/review/", lambda route: held.append(route), times=1)
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("slow to answer")
     held[0].continue_()
@@ -269,7 +269,7 @@ def break_the_token(page, monkeypatch):
 
 
 def break_the_network(page, monkeypatch):
-    page.route("**/review/", lambda route: route.abort(), times=1)
+    intercept(page, "**/review/", lambda route: route.abort(), times=1)
 
 
 def break_the_server(page, monkeypatch):
@@ -322,7 +322,7 @@ def test_overruling_saves_the_outcome_that_was_chosen(visit, reviewer, colleague
 
 def test_digits_typed_during_a_slow_save_reach_the_next_entry(visit, reviewer, batch):
     page, held = visit(reviewer, "/review/"), []
-    page.route("**/review/", lambda route: held.append(route), times=1)
+    intercept(page, "**/review/", lambda route: held.append(route), times=1)
     with page.expect_request("**/review/"):
         page.keyboard.press("Enter")
     page.keyboard.type("490")
@@ -334,7 +334,7 @@ def test_digits_typed_during_a_slow_save_reach_the_next_entry(visit, reviewer, b
 
 def test_a_typist_who_runs_ahead_of_a_refusal_is_stopped_and_told(visit, reviewer, batch):
     page, held = visit(reviewer, "/review/"), []
-    page.route("**/review/", lambda route: held.append(route), times=1)
+    intercept(page, "**/review/", lambda route: held.append(route), times=1)
     with page.expect_request("**/review/"):
         numpad(page, "457508001", "Enter")
     numpad(page, "490")

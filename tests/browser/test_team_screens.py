@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from scans.models import Action, Batch, Event
 from scans.workflow import rules
+from tests.browser.chromium import intercept
 from tests.cast import FILE, decide, entry, reopen, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.real_desk import wait_for
@@ -168,7 +169,7 @@ def test_an_old_verdict_never_stands_beside_a_new_number(visit, reviewer):
     page = visit(reviewer, "/check/")
     page.keyboard.type("345882865")
     expect(page.locator("#answers")).to_contain_text("Valid")
-    page.route("**/check/", lambda route: route.abort())
+    intercept(page, "**/check/", lambda route: route.abort())
     page.keyboard.type("1")
     expect(page.locator("#answers")).not_to_contain_text("Valid")
 
@@ -185,7 +186,7 @@ def test_a_row_records_the_paper_switch_that_is_on_its_own_page(visit, reviewer,
 
 def test_rows_take_numbers_faster_than_the_server_answers(visit, reviewer, batch):
     page, held = visit(reviewer, batch.get_absolute_url()), []
-    page.route("**/correct/", lambda route: held.append(route))
+    intercept(page, "**/correct/", lambda route: held.append(route))
     page.get_by_label("Number for cheque 2").focus()
     page.keyboard.type("345882865\n490067719\n45750")
     wait_for(lambda: page.wait_for_timeout(10) or len(held) == 2)
