@@ -138,3 +138,9 @@ def test_a_workbook_is_read_from_its_one_sheet_of_accounts():
 def test_a_few_accounts_that_lost_their_zeros_among_others_that_kept_them_all_load():
     rows = [*map(str, MANY[:5]), *(f"{number:09}" for number in MANY[5:])]
     assert load("\n".join(rows)).numbers.tolist() == MANY
+
+
+def test_rounded_numbers_in_full_width_are_refused_like_any_others():
+    full_width = "".join(chr(ord(character) + 0xFEE0) for character in "4.58E+08")
+    with pytest.raises(Unreadable, match="rounded"):
+        load(f"{full_width}\n" * 20)

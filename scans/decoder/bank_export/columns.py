@@ -1,6 +1,5 @@
 """Find the accounts' column. Nearly all of them pass the checksum, and one in eleven others."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,7 @@ from scans.decoder.bank_export.cells import number_in
 from scans.decoder.bank_export.tables import ANY_SPACE, StrayQuote, Table
 from scans.decoder.checksum import is_valid
 from scans.decoder.text import Unreadable
-from scans.lib.digits import is_scientific
+from scans.lib.digits import is_scientific, narrow
 
 # The column is chosen on about this many rows, spread evenly over the file.
 SAMPLE = 2000
@@ -65,7 +64,9 @@ def _sample(table: Table) -> Iterator[list[str]]:
 
 def _is_rounded(cell: str) -> bool:
     """A card's or another long number is no rounded account."""
-    return is_scientific(cell) and number_in(cell) is None and int(re.split("[eE]", cell)[1]) < 9
+    if not is_scientific(cell) or number_in(cell) is not None:
+        return False
+    return int(narrow(cell).upper().partition("E")[2]) < 9
 
 
 def _account_columns(table: Table, sample: list[list[str]]) -> list[Column]:
