@@ -127,7 +127,9 @@ def compare(small, large, account):
                     assert client.get(path).status == 200, path
                     taken.append(1000 * (time.perf_counter() - start))
     medians = {name: list(map(statistics.median, both)) for name, both in times.items()}
-    rows = [[name, f"{a:.0f} ms", f"{b:.0f} ms", f"{b / a:.1f}"] for name, (a, b) in medians.items()]
+    rows = [
+        [name, f"{a:.0f} ms", f"{b:.0f} ms", f"{b / a:.1f}"] for name, (a, b) in medians.items()
+    ]
     table(["Page", "200 batches", "20,000 batches", "Ratio"], rows)
 
 

@@ -23,7 +23,7 @@ class DatesForm(Form):
 
 class DaysForm(DatesForm):
     def add_prefix(self, field_name: str) -> Any:
-        return {"since": "from", "until": "to"}[field_name]
+        return {"since": "from", "until": "to"}.get(field_name, field_name)
 
     def days(self, present: date) -> tuple[date, date]:
         """A first day alone runs up to the present one. A last day alone is that day."""

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import time
-from scans.lib.working_days import Calendar
 from functools import cached_property
 
 import numpy as np
 
 from scans.decoder import simulator
+from scans.lib.working_days import Calendar
 from scans.models import Desk, Scanner, Sending
 from scans.workflow import (
     alerts,
@@ -20,9 +20,9 @@ from scans.workflow import (
     register,
     rules,
     scanners,
-    unresolved,
     sendings,
     staff,
+    unresolved,
 )
 from scans.workflow.errors import Refused
 from tests import cast

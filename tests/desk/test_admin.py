@@ -59,11 +59,11 @@ def test_events_are_found_by_their_data_and_their_comment(as_, auditor, approver
     with pytest.raises(Refused):
         upload(approver, b"%PDF", name="支票.pdf")
     approval.void(approver, batch=batch, reason="Wrong day.")
-    assertContains(as_(auditor).get("/admin/scans/event/", {"q": words}), "1 event\n")
+    assertContains(as_(auditor).get("/admin/scans/event/", {"q": words}), "Found: 1\n")
 
 
 def test_the_names_of_an_events_data_are_not_searched(as_, auditor, batch):
-    assertContains(as_(auditor).get("/admin/scans/event/", {"q": "counted"}), "0 events")
+    assertContains(as_(auditor).get("/admin/scans/event/", {"q": "counted"}), "Found: 0\n")
 
 
 def test_a_batchs_notices_are_in_words(as_, auditor, batch):

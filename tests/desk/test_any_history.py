@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
+from datetime import date
 from pathlib import Path
 
 from django.db import transaction
@@ -16,12 +17,21 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from scans.lib.working_days import Calendar
 from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
 from scans.models.entries import counters
-from scans.workflow import amendments, approval, audit, delivery, in_bulk, review, rules, sendings, unresolved
+from scans.workflow import (
+    amendments,
+    approval,
+    audit,
+    delivery,
+    in_bulk,
+    review,
+    rules,
+    sendings,
+    unresolved,
+)
 from scans.workflow.days import Days
-from scans.lib.working_days import Calendar
-from datetime import date
 from scans.workflow.errors import Refused
 from scans.workflow.export import export
 from tests import cast
@@ -212,7 +222,8 @@ class Desk(RuleBasedStateMachine):
 
     @rule(**acts)
     def reopen_unresolved(self, who, which):
-        listed = [entry.position for entry in (batch := self.batch(which)).entries.unresolved()]
+        batch = self.batch(which)
+        listed = [entry.position for entry in batch.entries.unresolved()]
         with suppress(Refused):
             unresolved.reopen(self.staff[who], batch=batch)
             for position in listed:

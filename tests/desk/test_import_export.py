@@ -42,7 +42,9 @@ def test_a_folder_is_imported_once_and_unfinished_files_wait(tmp_path, reviewer,
 
 def test_a_file_that_grows_while_it_is_read_waits(tmp_path, reviewer, monkeypatch):
     path = put(tmp_path, "a.txt", FILE)
-    monkeypatch.setattr(unattended, "pass_over_if_known", lambda *_: path.write_bytes(FILE * 2))
+    monkeypatch.setattr(
+        unattended.KnownFiles, "pass_over_if_known", lambda *_: path.write_bytes(FILE * 2)
+    )
     take_in(tmp_path)
     assert not Batch.objects.exists()
 

@@ -8,7 +8,7 @@ import pytest
 from scans.decoder import simulator
 from scans.decoder.misreadings import misreadings_of
 from scans.decoder.strokes import reading_of
-from scans.models import Batch
+from scans.models import Batch, Outcome
 from scans.workflow import approval, delivery
 from tests import cast
 from tests.cast import words
@@ -34,7 +34,7 @@ def test_the_true_number_finds_99_in_100_misread_cheques(scanner):
 def test_the_likeliest_come_first_with_what_was_posted(as_, reviewer, approver):
     content = scanned("885390388", damaged(TRUE, top=7), "123456789")
     batch = cast.upload(reviewer, content, scanner="Harbour")
-    cast.decide(reviewer, batch, 1, "885390388", "invalid")
+    cast.decide(reviewer, batch, 1, "885390388", Outcome.INVALID)
     cast.decide(reviewer, batch, 2)
     cast.approve(approver, batch)
     delivery.download(approver, batch=batch)
@@ -53,7 +53,7 @@ def test_dates_and_the_scanner_narrow_it_and_90_days_is_the_default(as_, reviewe
     assert [entry.batch for entry in near(client, until=then)] == [old]
 
 
-@pytest.mark.parametrize("line", ["????????? ILL", "123456789", " 1234 56789\n"])
+@pytest.mark.parametrize("line", ["?45882865 ILL", "123456789", " 1234 56789\n"])
 def test_a_pasted_report_line_is_accepted(as_, reviewer, batch, line):
     assert as_(reviewer).get("/search/", {"q": line}).context["exact"]
 

@@ -3,7 +3,7 @@ from django.contrib.sessions.models import Session
 from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.models import Event
-from tests.cast import FILE, amend, upload
+from tests.cast import FILE, amend, upload, words
 from tests.drawing import SMUDGED, scanned
 
 
@@ -22,15 +22,15 @@ from tests.drawing import SMUDGED, scanned
 )
 def test_search_finds_readings_and_all_decisions(as_, reviewer, approver, approved, query, found):
     amend(approver, reviewer, approved)
-    rows = as_(reviewer).get("/search/", {"q": query}).context["rows"]
-    assert [entry.position for entry, _ in rows] == found
+    rows = as_(reviewer).get("/search/", {"q": query}).context["exact"]
+    assert [match.entry.position for match in rows] == found
 
 
 def test_a_hit_names_its_decider_and_approver_across_batches(as_, auditor, reviewer, approved):
     upload(reviewer, scanned(SMUDGED), name="tuesday.txt")
-    response = as_(auditor).get("/search/?q=?45882865")
-    for part in ("tuesday.txt", "still open", ">reviewer</td>", ">approver\n"):
-        assertContains(response, part)
+    page = words(as_(auditor).get("/search/?q=?45882865"))
+    for part in ("tuesday.txt", "still open", "> reviewer<small", "> approver <small"):
+        assert part in page
 
 
 @pytest.mark.parametrize("query", ["12345", "1234%6789", "_________"])
@@ -38,9 +38,9 @@ def test_search_says_what_it_needs(as_, reviewer, query):
     assertContains(as_(reviewer).get("/search/", {"q": query}), "Give all nine places")
 
 
-@pytest.mark.parametrize(("model", "word"), [("entry", "cheque"), ("decision", "decision")])
-def test_admin_finds_an_account(as_, auditor, approved, model, word):
-    assertContains(as_(auditor).get(f"/admin/scans/{model}/?q=490067715"), f"1 {word}")
+@pytest.mark.parametrize("model", ["entry", "decision"])
+def test_admin_finds_an_account(as_, auditor, approved, model):
+    assertContains(as_(auditor).get(f"/admin/scans/{model}/?q=490067715"), "Found: 1\n")
 
 
 def test_a_mixed_column_gets_a_verdict_each(as_, auditor):

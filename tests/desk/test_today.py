@@ -132,7 +132,9 @@ def test_unfinished_work_of_earlier_days_stays_in_sight(as_, reviewer, approver,
     assert "monday.txt" not in client.get("/today/").text
 
 
-def test_the_report_counts_decisions_and_who_was_sent_back(as_, auditor, approver, colleague, ready):
+def test_the_report_counts_decisions_and_who_was_sent_back(
+    as_, auditor, approver, colleague, ready
+):
     entry = cast.entry(ready, 2)
     review.send_back(approver, entry=entry, last_decision_id=entry.last_decision_id, note="No.")
     cast.decide(colleague, ready, 2, "345882865")

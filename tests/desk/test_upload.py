@@ -23,7 +23,7 @@ def test_one_file_lands_on_its_batch_page(as_, reviewer):
     response = as_(reviewer).post("/", form)
     batch = Batch.objects.get()
     assert response.url == f"/batches/{batch.pk}/"
-    assert (batch.state, batch.scanner, batch.counted) == (State.REVIEW, "Post room", 5)
+    assert (batch.state, batch.scanner_name, batch.counted) == (State.REVIEW, "Post room", 5)
     counts = (batch.entry_count, batch.open_count, batch.err_count, batch.ill_count)
     assert (*counts, batch.ambiguous_count) == (5, 3, 1, 2, 1)
     assert b"".join(batch.original()) == FILE
@@ -107,7 +107,7 @@ def test_a_half_imported_batch_shows_nowhere(as_, admin, half_imported):
     client = as_(admin)
     for path in ("/", "/review/", f"/search/?q={CLEAN}", "/admin/scans/batch/"):
         assertNotContains(client.get(path), "monday.txt")
-    assertContains(client.get("/admin/scans/entry/"), "0 cheques")
+    assertContains(client.get("/admin/scans/entry/"), "Found: 0\n")
     assert client.get(f"/batches/{half_imported.pk}/").status_code == 404
 
 

@@ -52,7 +52,11 @@ def test_every_report_pack_and_event_is_as_it_was(old_desk):
         auditor = Client(server.url, "auditor")
         assert rows_of(auditor.get("/audit.csv").text)[: len(events)] == events
         pages = html.unescape(auditor.get("/audit/").text + auditor.get("/audit/?to=end").text)
-        assert [event for event in events if event["detail"] not in pages] == []
+        for event in events:
+            if event["action"] == "undone":
+                assert f"?event={re.match(r'Event (.+?)[.:,]', event['detail'])[1]}" in pages
+            else:
+                assert all(part in pages for part in re.split(r"SHA-256 (\w+)\.?", event["detail"]))
 
         for report in REPORTS:
             path = f"/batches/{report['batch']}/versions/{report['version']}"
@@ -105,3 +109,17 @@ def test_a_file_that_release_1_imported_is_known_once_by_its_name(old_desk):
     assert old_desk.take_in(original.encode(), "exported.txt").stderr == ""
     (old_desk.folder / "south").mkdir()
     assert "warning: " in old_desk.take_in(original.encode(), "south/exported.txt").stderr
+
+
+def test_names_become_scanners_and_the_days_balance(old_desk):
+    with old_desk.serving() as server:
+        auditor = Client(server.url, "auditor")
+        rows = rows_of(auditor.get("/today.csv?from=2026-12-25&to=2026-12-25").text)
+    assert [int(row["batch"]) for row in rows] == [pk for pk in range(1, 12) if pk != VOID]
+    assert [row["scanner"] for row in rows if row["scanner"]] == ["Post room"] * 2 + ["Counter"] * 2
+    for row in rows:
+        parts = (row[name] for name in ("valid", "invalid", "unresolved", "set_aside", "open"))
+        assert sum(map(int, parts)) == int(row["received"])
+    lines = {str(report["batch"]): report["content"].splitlines() for report in REPORTS}
+    valid = {row["batch"]: int(row["valid"]) for row in rows if row["state"] == "approved"}
+    assert valid == {pk: sum(map(str.isdigit, lines[pk])) for pk in valid} != {}
