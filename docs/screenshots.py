@@ -25,16 +25,18 @@ def main():
                 return page
 
             page = visit("reviewer")
-            page.goto("/batches/5/?show=open")
-            ambiguous = page.get_by_role("row").filter(has_text="Ambiguous").first
-            page.goto(f"/review/?batch=5&cheque={ambiguous.get_by_role('link').inner_text()}")
+            page.screenshot(path=IMAGES / "batches.png")
+            page.goto("/review/")
+            page.get_by_text("Need the paper").click()
+            page.wait_for_load_state("networkidle")
             page.keyboard.press("+")
             page.screenshot(path=IMAGES / "review.png")
-            for name, path in ("batches", "/"), ("batch", "/batches/5/?from=236"):
-                page.goto(path)
-                page.screenshot(path=IMAGES / f"{name}.png")
+            page.get_by_role("link", name=".txt").click()
+            page.wait_for_load_state("networkidle")
+            page.screenshot(path=IMAGES / "batch.png")
             page = visit("approver")
-            page.goto("/batches/4/approve/")
+            page.locator("a[href$='/approve/']").first.click()
+            page.wait_for_load_state("networkidle")
             page.screenshot(path=IMAGES / "approve.png")
 
 
