@@ -30,7 +30,7 @@ for each in range(20):
     for entry in batch.entries.filter(is_open=True):
         number = f"{true[entry.position - 1]:09}"
         review.decide(
-            reviewer, entry=entry, last_decision_id=0, outcome="corrected", number=number,
+            reviewer, entry=entry, last_decision_id=0, outcome=Outcome.CORRECTED, number=number,
             on_paper=True, note="Faint print." if entry.position % 50 == 0 else "",
         )
     batch.refresh_from_db()

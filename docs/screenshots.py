@@ -38,6 +38,8 @@ def main():
             page.locator("a[href$='/approve/']").first.click()
             page.wait_for_load_state("networkidle")
             page.screenshot(path=IMAGES / "approve.png")
+            page.goto("/today/")
+            page.screenshot(path=IMAGES / "today.png", full_page=True)
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ def _as_if(moment: datetime, day: date | None = None) -> Iterator[None]:
     yield
     Batch.objects.filter(uploaded_at__gte=start).update(day=day or moment.date())
     for model, field in _TIMES.items():
-        new = model._base_manager.filter(**{f"{field}__gte": start})  # type: ignore[attr-defined]
+        new = model._base_manager.filter(**{f"{field}__gte": start})
         new.update(**{field: F(field) - (start - moment)})
 
 

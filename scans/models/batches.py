@@ -32,6 +32,7 @@ class State(models.TextChoices):
 
 
 UNAPPROVED = (State.REVIEW, State.READY)
+BANK_HOLDS_IT = Q(fetched_version__gt=0)  # In some version.
 # Few batches pass these, however old the desk, so each has a partial index.
 _BANK_IS_BEHIND = Q(fetched_version__lt=F("version"))
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))

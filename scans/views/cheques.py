@@ -16,7 +16,7 @@ from scans.forms.fields import ShownForm
 from scans.forms.review import ReopenForm
 from scans.lib.paging import paginate
 from scans.models import Batch, Entry, Right
-from scans.models.batches import BatchQuerySet
+from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 from scans.models.entries import COUNTERS, EntryQuerySet
 from scans.views.common import (
     DeskRequest,
@@ -36,6 +36,7 @@ PAGE = 100
 class Kind(NamedTuple):
     title: object
     counter: str  # The batch's field that counts them.
+    of_batches: Q = Q()
 
 
 KINDS = {
@@ -46,6 +47,7 @@ KINDS = {
     "set_aside": Kind(_("Set aside"), "set_aside_count"),
     "open": Kind(_("Open cheques"), "open_count"),
     "paper": Kind(_("Need the paper"), "paper_count"),
+    "sent": Kind(_("Sent cheques"), "entry_count", BANK_HOLDS_IT),
 }
 
 
@@ -54,7 +56,7 @@ def show(request: DeskRequest) -> HttpResponse:
     if not (kind := KINDS.get(request.GET.get("show", "all"))):
         raise Http404
     scope = valid(ScopeForm(request.GET))
-    batches = scope.batches().not_void()
+    batches = scope.batches().not_void().filter(kind.of_batches)
     total = batches.aggregate(total=Sum(kind.counter, default=0))["total"]
     context = {"title": kind.title, "total": total, "scope": scope}
     return render(

@@ -11,21 +11,20 @@ from django.utils import timezone
 
 from scans.lib.working_days import Calendar
 from scans.models import Action, Basis, Batch, Decision, Event, Outcome, Scanner, State
-from scans.models.batches import BatchQuerySet
+from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 
 PACE_OVER = timedelta(minutes=30)
 FEWEST_FOR_A_PACE = 10
 
 _IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
-_BANK_HOLDS_IT = Q(fetched_version__gt=0)
 _SUMS = {
     "batch_count": Count("pk"),
     "awaiting_approval": Count("pk", filter=Q(state=State.READY)),
     "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~_IS_SENT),
     "sent_batches": Count("pk", filter=_IS_SENT),
     "received": Sum("entry_count", default=0),
-    "sent": Sum("entry_count", filter=_BANK_HOLDS_IT, default=0),
-    "sent_and_amended": Sum("entry_count", filter=_BANK_HOLDS_IT & ~_IS_SENT, default=0),
+    "sent": Sum("entry_count", filter=BANK_HOLDS_IT, default=0),
+    "sent_and_amended": Sum("entry_count", filter=BANK_HOLDS_IT & ~_IS_SENT, default=0),
     **{
         name: Sum(f"{name}_count", default=0)
         for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper")

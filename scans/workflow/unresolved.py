@@ -8,7 +8,7 @@ from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right,
 from scans.models.entries import GIVEN_UP
 from scans.workflow import amendments, decisions, trail
 from scans.workflow.decisions import NewDecision
-from scans.workflow.errors import Forbidden, Refused, require_reason
+from scans.workflow.errors import Refused, require_reason
 from scans.workflow.locks import lock
 from scans.workflow.old_pages import Shown, require_unchanged
 from scans.workflow.permissions import attempt
@@ -35,7 +35,7 @@ def reopen(actor: Person, *, batch: Batch, shown: Shown = None) -> int:
         require_unchanged(shown, version=batch.version, approved=batch.is_approved)
         if batch.is_approved:
             if not actor.may(Right.APPROVE):
-                raise Forbidden("batch_approved")
+                raise Refused("batch_approved")
             amendments.open_amendment(actor, batch, AMENDMENT_REASON)
         listed = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)
         new = [NewDecision(pk) for pk in listed]

@@ -157,12 +157,13 @@ class Desk(RuleBasedStateMachine):
 
     @rule(**acts)
     def leave_the_rest(self, who, which):
+        batch = self.batch(which)
+        with_others = batch.entries.claimed().exclude(claimed_by=self.staff[who])
+        held = {entry.position for entry in with_others}
         with suppress(Refused):
-            in_bulk.leave_the_rest(
-                self.staff[who], batch=(batch := self.batch(which)), reason="Late."
-            )
+            in_bulk.leave_the_rest(self.staff[who], batch=batch, reason="Late.")
             for position, line in enumerate(self.lines[batch.pk], 1):
-                if line is None:
+                if line is None and position not in held:
                     self.set_line(who, batch, position, None)
 
     @rule(**acts)

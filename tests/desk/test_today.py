@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 
 from scans.lib.working_days import Calendar
-from scans.models import Batch, Scanner
+from scans.models import Batch, Outcome, Scanner
 from scans.workflow import approval, claims, delivery, review, rules, scanners
 from scans.workflow.days import Days
 from scans.workflow.errors import Refused
@@ -98,8 +98,8 @@ def test_no_file_is_missed_on_a_weekend_before_a_scanner_came_or_in_the_future(r
 def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approver, approved):
     delivery.download(approver, batch=approved)
     other = another(reviewer, 1, scanner="<b>Harbour</b>")
-    cast.decide(reviewer, other, 2, "111111111", "invalid")
-    cast.decide(reviewer, other, 4, outcome="set_aside")
+    cast.decide(reviewer, other, 2, "111111111", Outcome.INVALID)
+    cast.decide(reviewer, other, 4, outcome=Outcome.SET_ASIDE)
     client = as_(approver)
     page = client.get("/today/")
     assert balance(page) == (
