@@ -123,7 +123,8 @@ class _Team:
             del lines[4 * 8 + 1]
             lines.insert(0, f"{branch}, {count} cheques\n".encode())
         name = name or f"{branch.split()[0].lower()}-{day:%m%d}.txt"
-        batch = intake.upload(self.reviewer, name=name, chunks=lines, scanner=branch, counted=count)
+        file = [b"".join(lines)]
+        batch = intake.upload(self.reviewer, name=name, chunks=file, scanner=branch, counted=count)
         self.paper[batch.pk] = accounts
         return batch
 
