@@ -6,10 +6,12 @@ from typing import Any
 
 from django.core import checks
 
+from bankocr_site.environment import OIDC_NAMES
+
 KNOWN = [
     f"BANKOCR_{name}"
     for name in ("DATA_DIR", "IDLE_MINUTES", "PROXY", "SECRET_KEY", "TIME_ZONE", "URL")
-]
+] + OIDC_NAMES
 
 
 def check_names(**options: Any) -> list[checks.CheckMessage]:

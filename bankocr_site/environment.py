@@ -14,10 +14,15 @@ import dj_database_url
 import platformdirs
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
-from filelock import FileLock
 
 from scans.lib import files
+from scans.lib.oidc import Provider
 
+OIDC_NAMES = [
+    f"BANKOCR_OIDC_{name}"
+    for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES", "GROUPS_CLAIM")
+]
+ROLES = ("reviewer", "approver", "auditor", "admin")  # No model can be imported yet.
 SQLITE_OPTIONS = {
     # Take the write lock at once: a transaction that upgrades to it fails instead of waiting.
     "transaction_mode": "IMMEDIATE",
@@ -64,10 +69,11 @@ def secret_key(folder: Path) -> str:
         return key
     path = folder / "secret-key"
     try:
-        with FileLock(folder / "secret-key.lock"):
+        with files.locked(folder / "secret-key.lock"):
             if not path.exists():
                 files.stage(path, secrets.token_urlsafe(48).encode(), mode=0o600)
                 files.publish(path)
+                files.give_to_folders_owner(path)
         return path.read_text().strip()
     except OSError as error:
         _stop("BANKOCR_DATA_DIR", f"cannot be used: {error}.", "name a folder of your own.")
@@ -111,6 +117,37 @@ def proxy(default: str | None) -> str | None:
         return str(ipaddress.ip_address(address))
     except ValueError:
         _stop("BANKOCR_PROXY", "is not an IP address.", "give the proxy's, such as 127.0.0.1.")
+
+
+def sign_on_provider() -> Provider | None:
+    values = {name: os.environ.get(name, "").strip() for name in OIDC_NAMES}
+    if not any(values.values()):
+        return None
+    issuer, client_id, secret, roles, groups_claim = values.values()
+    if missing := [name for name in OIDC_NAMES[:4] if not values[name]]:
+        hint = f"set {' and '.join(missing)}, or unset the other BANKOCR_OIDC settings."
+        _stop("Single sign-on", "is only half set.", hint)
+    return Provider(_issuer(issuer), client_id, secret, _roles(roles), groups_claim or "groups")
+
+
+def _issuer(text: str) -> str:
+    with suppress(ValueError):
+        url = urlsplit(text)
+        is_local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
+        if (url.scheme == "https" or is_local) and url.hostname and "/.well-known" not in url.path:
+            return text.rstrip("/")
+    hint = "write the provider's issuer, such as https://login.bank.example, without /.well-known."
+    _stop("BANKOCR_OIDC_ISSUER", "is not an issuer's HTTPS address.", hint)
+
+
+def _roles(text: str) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for pair in text.rstrip(",").split(","):
+        group, _, role = (part.strip() for part in pair.rpartition("="))
+        if not group or role not in ROLES or roles.setdefault(group, role) != role:
+            hint = f"write GROUP=ROLE,GROUP=ROLE. Each group has one of {', '.join(ROLES)}."
+            _stop("BANKOCR_OIDC_ROLES", f"cannot be read at “{pair.strip()}”.", hint)
+    return roles
 
 
 def time_zone() -> str:

@@ -1,14 +1,18 @@
 """A second press of a button does nothing, and gets the first one's answer.
 
 `{% csrf_token %}` gives each form a random key. The same key and values are the same press.
+An answer may hold an account number or a misplaced password, so only that press can decrypt it.
 """
 
 import hashlib
+import json
+from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from datetime import timedelta
 from time import sleep
 from typing import Any
 
+from cryptography.fernet import Fernet
 from django.conf import settings
 from django.contrib import messages
 from django.db import IntegrityError, transaction
@@ -33,14 +37,16 @@ class SecondPressMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if request.method != "POST" or PRESS_FIELD not in request.POST or _is_repeatable(request):
             return self.get_response(request)
-        press = Press.objects.filter(pk=(digest := _digest(request)))
-        if not _is_first(digest) and (answer := _wait_for_answer(digest)):
-            return _answer_again(request, answer)
+        secret = _secret(request)
+        digest, cipher = hashlib.sha256(secret).hexdigest(), Fernet(urlsafe_b64encode(secret))
+        press = Press.objects.filter(pk=digest)
+        if not _is_first(digest) and (kept := _wait_for_answer(digest)):
+            return _answer_again(request, json.loads(cipher.decrypt(kept)))
 
         earlier_messages = len(_waiting_messages(request))
         response = self.get_response(request)
         if answer := _answer_to_keep(request, response, earlier_messages):
-            press.update(answer=answer)
+            press.update(answer=cipher.encrypt(json.dumps(answer).encode()))
         elif response.status_code != 503:
             press.delete()
         return response
@@ -53,10 +59,10 @@ def _is_repeatable(request: HttpRequest) -> bool:
         return True
 
 
-def _digest(request: HttpRequest) -> str:
+def _secret(request: HttpRequest) -> bytes:
     files = [(file.name, _hash_of(file)) for _, chosen in request.FILES.lists() for file in chosen]
     sent = (request.path, "HX-Request" in request.headers, sorted(request.POST.lists()), files)
-    return salted_hmac("press", ascii(sent), algorithm="sha256").hexdigest()
+    return salted_hmac("press", ascii(sent), algorithm="sha256").digest()
 
 
 def _hash_of(file: Any) -> str:
@@ -75,13 +81,12 @@ def _is_first(digest: str) -> bool:
     return True
 
 
-def _wait_for_answer(digest: str) -> dict[str, Any] | None:
+def _wait_for_answer(digest: str) -> bytes:
     while press := Press.objects.filter(pk=digest).first():
         if press.answer or (timezone.now() - press.at).total_seconds() > LONGEST_WAIT:
-            answer: dict[str, Any] | None = press.answer
-            return answer
+            return bytes(press.answer)
         sleep(0.05)
-    return None
+    return b""
 
 
 def _answer_to_keep(

@@ -1,12 +1,12 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from scans.views import accounts, errors
+from scans.views import accounts, errors, sign_in
 
 urlpatterns = [
     # The desk's own pages stand in for admin's, so that both have the same guards.
-    path("admin/login/", accounts.sign_in_to_admin),
-    path("admin/password_change/", accounts.change_password),
+    path("admin/login/", sign_in.sign_in_to_admin),
+    path("admin/password_change/", accounts.show),
     path("admin/", admin.site.urls),
     path("", include("scans.urls")),
 ]

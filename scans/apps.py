@@ -8,9 +8,8 @@ class ScansConfig(AppConfig):
     verbose_name = _("Repair desk")
 
     def ready(self) -> None:
-        from scans.workflow import staff
+        from scans.workflow import sign_in
 
-        # Django's own sign-in view does the work, so its signals are the place to audit it.
-        signals.user_logged_in.connect(staff.record_sign_in)
-        signals.user_logged_out.connect(staff.record_sign_out)
-        signals.user_login_failed.connect(staff.record_failed_sign_in)
+        # Django does this work, so its signals are the place to audit it.
+        signals.user_logged_out.connect(sign_in.record_sign_out)
+        signals.user_login_failed.connect(sign_in.record_wrong_password)

@@ -15,7 +15,7 @@ SOURCE = [
     if path.parent.name != "wording"
 ]
 REFUSALS = {"Refused", "KnownFromElsewhere", "Forbidden", "BadInput", "Conflict"}
-DECODER_ERRORS = {"Unreadable", "StrayQuote", "InvalidNumber", "InvalidId"}
+DECODER_ERRORS = {"Unreadable", "StrayQuote", "InvalidNumber", "InvalidId", "ProviderError"}
 
 
 def blanks(sentence):

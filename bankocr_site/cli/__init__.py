@@ -24,6 +24,10 @@ COMMANDS = {
 
 def main() -> int:
     name, *arguments = sys.argv[1:] or [""]
+    if name.startswith("--env-file=") or (name == "--env-file" and arguments):
+        path = name.partition("=")[2] if "=" in name else arguments.pop(0)
+        import_module(f"{__name__}.env_file").load(path)
+        name, *arguments = arguments or [""]
     if name not in COMMANDS:
         parser = _parser()
         parser.parse_args()  # Prints the help, the version or the error, and exits.
@@ -66,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Each command has its own --help.",
     )
     parser.add_argument("--version", action="version", version=f"bankocr {version('bankocr')}")
+    parser.add_argument("--env-file", metavar="FILE", help="read the settings from this file")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (_, summary) in COMMANDS.items():
         commands.add_parser(name, help=summary)

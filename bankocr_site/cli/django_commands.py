@@ -27,7 +27,12 @@ def main(name: str, arguments: list[str]) -> int:
         return _run(name, arguments)
     with tempfile.TemporaryDirectory(prefix=DEMO_PREFIX) as folder:
         # Whatever the environment says, the demo must not touch a real desk.
-        for setting in ("DATABASE_URL", "BANKOCR_URL", "BANKOCR_SECRET_KEY"):
+        for setting in (
+            "DATABASE_URL",
+            "BANKOCR_URL",
+            "BANKOCR_SECRET_KEY",
+            *environment.OIDC_NAMES,
+        ):
             os.environ.pop(setting, None)
         os.environ["BANKOCR_DATA_DIR"] = folder
         return _run(name, arguments)

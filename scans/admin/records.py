@@ -39,7 +39,8 @@ def _pattern(phrase: str) -> str:
 
 
 def _people(phrase: str) -> list[int]:
-    return list(Person.objects.filter(username__icontains=phrase).values_list("pk", flat=True))
+    named = Q(username__icontains=phrase) | Q(full_name__icontains=phrase)
+    return list(Person.objects.filter(named).values_list("pk", flat=True))
 
 
 def _batches(phrase: str) -> QuerySet[Batch]:

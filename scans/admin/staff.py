@@ -5,12 +5,13 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Model, Q
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
 
 from scans.admin.base import DeskAdmin, person_of
-from scans.forms.accounts import PersonForm
-from scans.models import Person, Right, Step
+from scans.forms.staff import PersonForm
+from scans.models import Desk, Method, Person, Right, Step
 from scans.views.common import tell_of_merge
-from scans.workflow import staff
+from scans.workflow import second_factor, sign_on, staff
 from scans.workflow.errors import Refused
 from scans.workflow.trail import record_refusal
 
@@ -18,11 +19,20 @@ from scans.workflow.trail import record_refusal
 @admin.register(Person)
 class PersonAdmin(DeskAdmin):
     form = PersonForm
-    list_display = ["username", "role", "is_active", "last_login"]
+    list_display = ["username", "full_name", "role", "is_active", "signs_in_with", "last_login"]
     list_filter = ["role", "is_active"]
 
     def tests(self, phrase: str) -> list[Q]:
-        return [Q(username__icontains=phrase)]
+        return [Q(username__icontains=phrase), Q(full_name__icontains=phrase)]
+
+    @admin.display(description=_("signs in with"))
+    def signs_in_with(self, person: Person) -> str:
+        methods = []
+        if sign_on.identity_of(person):
+            methods.append(Method.SIGN_ON)
+        if person.has_usable_password() and not Desk.current().passwords_off:
+            methods.append(Method.APP if second_factor.id_for(person) else Method.PASSWORD)
+        return " · ".join(str(method.label) for method in methods)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         try:
@@ -39,33 +49,37 @@ class PersonAdmin(DeskAdmin):
         return person_of(request).may(Right.MANAGE)
 
     def get_fields(self, request: HttpRequest, obj: Person | None = None) -> list[Any]:
+        password = [] if Desk.current().passwords_off else ["new_password", "new_password_again"]
         if obj is None:
-            return ["username", "role", "new_password"]
-        password = ["new_password"] if staff.may_change(person_of(request), obj) else []
-        return ["username", "role", "is_active", *password, "shown"]
+            return ["username", "full_name", "role", *password]
+        fields = ["username", "full_name", "role", "is_active", "signs_in_with"]
+        if staff.may_change(person_of(request), obj):
+            fields += password
+            fields += ["reset_second_factor"] if second_factor.id_for(obj) else []
+            fields += ["unlink"] if sign_on.identity_of(obj) else []
+        return [*fields, "shown"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Person | None = None) -> list[str]:
         if obj is None:
             return []
-        # A name is never changed, because the trail is read by it.
+        # A username is never changed, because the trail is read by it.
         if staff.may_change(person_of(request), obj):
-            return ["username"]
-        return ["username", "role", "is_active"]
+            return ["username", "signs_in_with"]
+        return ["username", "signs_in_with", "role", "is_active"]
 
     def save_model(self, request: HttpRequest, obj: Person, form: PersonForm, change: bool) -> None:
-        actor, password = person_of(request), form.cleaned_data["new_password"]
+        actor, data = person_of(request), form.cleaned_data
+        password, shown = data["new_password"] or None, data["shown"]
         if not change:
             obj.pk = staff.add_person(
-                actor, username=obj.username, role=obj.role, password=password
+                actor, username=obj.username, password=password, **form.wanted
             ).pk
             return
-        merged = staff.change_person(
-            actor,
-            person=obj,
-            role=obj.role,
-            is_active=obj.is_active,
-            shown=form.cleaned_data["shown"],
-        )
+        merged = staff.change_person(actor, person=obj, shown=shown, **form.wanted)
         tell_of_merge(request, merged.kept)
         if password:
             staff.reset_password(actor, person=obj, password=password)
+        if data["reset_second_factor"]:
+            second_factor.reset(actor, person=obj, shown=shown)
+        if data["unlink"]:
+            sign_on.unlink(actor, person=obj, shown=shown)

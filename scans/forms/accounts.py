@@ -7,20 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib.auth import forms as auth_forms
-from django.contrib.auth import password_validation
 from django.utils.translation import gettext_lazy as _
 
-from scans.forms.fields import Form, ShownField
-from scans.models import Person
-from scans.workflow import staff
+from scans.forms.fields import Form
+from scans.models import Desk, Method, Person
+from scans.workflow import sign_in
 from scans.workflow.errors import Refused
-from scans.workflow.old_pages import OutOfDate
 
 if TYPE_CHECKING:
     CreationForm = auth_forms.BaseUserCreationForm[Person]
-    ModelForm = forms.ModelForm[Person]
+    SetPasswordForm = auth_forms.SetPasswordForm[Person]
 else:
-    CreationForm, ModelForm = auth_forms.BaseUserCreationForm, forms.ModelForm
+    CreationForm, SetPasswordForm = auth_forms.BaseUserCreationForm, auth_forms.SetPasswordForm
+
+PASSWORD_RULES = _(
+    "Use at least 10 characters. "
+    "It must not be a common password, all digits, or like the username."
+)
+AGAIN = _("Type it again")
+
+
+def password_field(label: Any, autocomplete: str, **options: Any) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(label=label, strip=False, widget=widget, **options)
 
 
 class SignInForm(Form, auth_forms.AuthenticationForm):
@@ -29,11 +38,45 @@ class SignInForm(Form, auth_forms.AuthenticationForm):
         "invalid_login": _("The username or the password is wrong."),
     }
 
+    def clean(self) -> dict[str, Any]:
+        if Desk.current().passwords_off:
+            refusal, address = Refused("passwords_off"), sign_in.address_of(self.request)
+            person = Person.objects.named(self.cleaned_data.get("username", ""))
+            sign_in.record_failure(person, Method.PASSWORD, address, refusal)
+            raise forms.ValidationError(str(refusal))
+        return super().clean()
+
+
+class CodeForm(Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=30,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autofocus": True}),
+    )
+
+
+class OwnPasswordForm(Form):
+    """For a step that a passer-by must not be able to take at an unlocked screen."""
+
+    password = password_field(_("Current password"), "current-password")
+
+    def __init__(self, *args: Any, person: Person) -> None:
+        super().__init__(*args)
+        self.person = person
+
+    def clean_password(self) -> None:
+        if not self.person.check_password(self.cleaned_data["password"]):
+            raise forms.ValidationError(_("That is not your current password."))
+
+
+class OwnFactorForm(CodeForm, OwnPasswordForm):
+    field_order = ["code", "password"]
+
 
 class NewPasswordMixin:
     def reword(self, password: forms.Field, confirmation: forms.Field) -> None:
-        password.help_text = _("At least 10 characters, and not a common one.")
-        confirmation.label, confirmation.help_text = _("Type it again"), ""
+        password.help_text = PASSWORD_RULES
+        confirmation.label, confirmation.help_text = AGAIN, ""
 
     def validate_password_for_user(self, *args: Any, **options: Any) -> None:
         """The workflow judges the password, so that the trail has a refusal."""
@@ -57,7 +100,13 @@ class FirstRunForm(NewPasswordMixin, CreationForm):
         self.reword(self.fields["password1"], self.fields["password2"])
 
 
-class PasswordForm(NewPasswordMixin, Form, auth_forms.PasswordChangeForm):
+class NewPasswordForm(NewPasswordMixin, Form, SetPasswordForm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.reword(self.fields["new_password1"], self.fields["new_password2"])
+
+
+class PasswordForm(NewPasswordForm, auth_forms.PasswordChangeForm):
     error_messages = {
         **auth_forms.PasswordChangeForm.error_messages,
         "password_incorrect": _("That is not your current password."),
@@ -66,56 +115,3 @@ class PasswordForm(NewPasswordMixin, Form, auth_forms.PasswordChangeForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["old_password"].label = _("Current password")
-        self.reword(self.fields["new_password1"], self.fields["new_password2"])
-
-
-class PersonForm(ModelForm):
-    """For admin."""
-
-    new_password = forms.CharField(
-        label=_("New password"),
-        strip=False,
-        required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
-
-    shown = ShownField()
-
-    class Meta:
-        model = Person
-        fields = ["username", "role", "is_active"]
-        field_classes = {"username": auth_forms.UsernameField}
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        if self.instance.pk:
-            self.fields["new_password"].help_text = _("Leave it empty to keep their password.")
-            shown = {"role": self.instance.role, "is_active": self.instance.is_active}
-            self.initial["shown"] = ShownField.sign(shown)
-        else:
-            self.fields["new_password"].required = True
-
-    def clean(self) -> None:
-        """The workflow checks this too, but could not keep what was typed."""
-        super().clean()
-        data = {name: self.cleaned_data.get(name) for name in ("role", "is_active", "shown")}
-        if self.instance.pk and data["role"]:
-            try:
-                staff.merge_person(self.instance, **data)  # type: ignore[arg-type]
-            except OutOfDate as refusal:
-                self.data = {**self.data.dict(), "shown": ShownField.sign(refusal.shown)}  # type: ignore[attr-defined]
-                raise forms.ValidationError(str(refusal)) from None
-
-    def clean_username(self) -> str:
-        username: str = self.cleaned_data["username"]
-        try:
-            staff.check_username_is_free(username)
-        except Refused as refusal:
-            raise forms.ValidationError(str(refusal)) from None
-        return username
-
-    def clean_new_password(self) -> str:
-        if password := self.cleaned_data["new_password"]:
-            person = Person(username=self.cleaned_data.get("username", self.instance.username))
-            password_validation.validate_password(password, person)
-        return str(password)

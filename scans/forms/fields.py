@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.report import UNREADABLE
 from scans.lib.digits import compact, unquoted
+from scans.models import Person
 
 LARGEST_ID = 2**31 - 1
 
@@ -63,6 +64,11 @@ class IdsField(forms.Field):
 
     def to_python(self, value: list[str] | None) -> list[int]:
         return [id_field().clean(each) for each in value or ()]
+
+
+class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, person: Person) -> str:
+        return person.both_names
 
 
 class FilesInput(forms.FileInput):

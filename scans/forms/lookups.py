@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scans.forms.days import DatesForm, ScopeForm
-from scans.forms.fields import Form, PatternField, id_field
+from scans.forms.fields import Form, PatternField, PersonField, id_field
 from scans.models import Action, Event, Person
 
 
@@ -32,7 +32,7 @@ class CheckForm(Form):
 
 
 class TrailForm(DatesForm):
-    person = forms.ModelChoiceField(
+    person = PersonField(
         Person.objects.all(),
         label=_("Person"),
         required=False,

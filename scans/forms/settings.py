@@ -48,6 +48,19 @@ class RulesForm(ShownForm):
         return None if percent is None else float(percent / 100)
 
 
+class SignInRulesForm(ShownForm):
+    second_factor_required = forms.BooleanField(
+        label=_("Everybody who signs in with a password needs a second factor"),
+        help_text=_("Whoever has none sets up an authenticator app at their next sign-in."),
+        required=False,
+    )
+    passwords_off = forms.BooleanField(
+        label=_("Turn passwords off, so that everybody uses the bank's sign-on"),
+        help_text=_("If it fails, “bankocr manage allowpasswords” on the server turns them on."),
+        required=False,
+    )
+
+
 class WorkingDayForm(ShownForm):
     cut_off = forms.TimeField(
         label=_("Cut-off"),

@@ -1,7 +1,11 @@
 """Files that are whole or absent after a power cut."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock
 
 
 def staging_path(path: Path) -> Path:
@@ -25,6 +29,21 @@ def stage(path: Path, content: bytes, mode: int = 0o666) -> None:
 def publish(path: Path) -> None:
     staging_path(path).replace(path)
     _sync_folder(path.parent)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Make other processes that lock this file wait."""
+    with FileLock(path):
+        give_to_folders_owner(path)
+        yield
+
+
+def give_to_folders_owner(path: Path) -> None:
+    """One command that is run as root must leave nothing that the service cannot open."""
+    if os.name == "posix" and os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
 def holds(path: Path, content: bytes) -> bool:

@@ -2,9 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from scans.lib.digits import narrow
+
+_FORMULA = re.compile(r'[\s"]*[=+\-@]')
 
 
 def csv_lines(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -21,6 +24,12 @@ def _line(row: Sequence[object]) -> str:
 
 
 def _defused(value: object) -> str:
+    """A spreadsheet that splits at semicolons or tabs finds more cells than we wrote.
+
+    >>> print(_defused("=1+1"), _defused("see;=1+1;ok"))
+    '=1+1 see;'=1+1;ok
+    """
     text = "" if value is None else str(value)
-    risky = text.startswith(("\t", "\r")) or narrow(text).lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if risky else text
+    parts = re.split("(?<=[;\t\r\n])", text)
+    defused = "".join(f"'{part}" if _FORMULA.match(narrow(part)) else part for part in parts)
+    return f"'{defused}" if text.startswith(("\t", "\r")) else defused

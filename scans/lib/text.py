@@ -1,7 +1,7 @@
 """Text on its way to a database, or to a translator."""
 
 from collections.abc import Callable
-from unicodedata import category
+from unicodedata import category, normalize
 
 Translate = Callable[[str], str]
 
@@ -16,3 +16,12 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join("\ufffd" if category(c) in ("Cc", "Cf", "Cs") else c for c in text)
+
+
+def folded(name: str) -> str:
+    """What is the same in every way of typing a name.
+
+    >>> folded("Ｄesk.Ünë") == folded("desk.üNË")
+    True
+    """
+    return normalize("NFKC", name).casefold()

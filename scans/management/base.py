@@ -3,7 +3,7 @@
 import getpass
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,16 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
-from scans.lib.text import printable
+from scans.lib import files
 from scans.models import Person
 from scans.workflow.errors import Refused
 
 MIGRATION_LOCK = 0x62616E6B  # Any number that every server agrees on.
+
+
+class DatabaseDown(CommandError):
+    """The database's server cannot be reached, which may pass."""
 
 
 class DeskCommand(BaseCommand):
@@ -55,19 +58,40 @@ def prepare_database(must_exist: bool = False) -> None:
                 f"There is no desk in {connection.settings_dict['NAME']}.\n"
                 "Hint: check BANKOCR_DATA_DIR and DATABASE_URL."
             )
-        with _migration_lock():
-            executor = MigrationExecutor(connection)
-            loader = executor.loader
-            ours = {key for key in loader.applied_migrations if key[0] == "scans"}
-            if ours - loader.disk_migrations.keys():
-                raise CommandError("This database is from a later release. Upgrade bankocr.")
-            if executor.migration_plan(loader.graph.leaf_nodes()):
+        if connection.vendor == "sqlite":
+            _create_file()
+        if _is_behind():
+            with _migration_lock():
                 call_command("migrate", verbosity=0)
     except (DatabaseError, OSError) as error:
-        raise CommandError(
+        kind = DatabaseDown if _is_server_down(error) else CommandError
+        raise kind(
             f"The database cannot be opened: {str(error).strip()}\n"
             "Hint: check DATABASE_URL and BANKOCR_DATA_DIR, and that the database is running."
         ) from None
+
+
+def _is_server_down(error: Exception) -> bool:
+    is_connected = connection.connection is not None and connection.is_usable()
+    return connection.vendor != "sqlite" and isinstance(error, DatabaseError) and not is_connected
+
+
+def _create_file() -> None:
+    # Under the lock, as two processes cannot both switch a new file to write-ahead logging.
+    with _migration_lock():
+        if not (path := Path(connection.settings_dict["NAME"])).exists():
+            path.touch(mode=0o600)
+            files.give_to_folders_owner(path)
+        connection.ensure_connection()
+
+
+def _is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    ours = {key for key in loader.applied_migrations if key[0] == "scans"}
+    if ours - loader.disk_migrations.keys():
+        raise CommandError("This database is from a later release. Upgrade bankocr.")
+    return bool(executor.migration_plan(loader.graph.leaf_nodes()))
 
 
 def _holds_a_desk() -> bool:
@@ -81,21 +105,18 @@ def _holds_a_desk() -> bool:
 def _migration_lock() -> Iterator[None]:
     """Two processes that start together must not both migrate."""
     if connection.vendor == "sqlite":
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
-            if not (path := Path(connection.settings_dict["NAME"])).exists():
-                path.touch(mode=0o600)
+        with files.locked(settings.DATA_DIR / "migrate.lock"):
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    # A transaction's lock, on a connection of its own: a pooler could leak a session's lock.
+    with closing(connection.copy()) as holder:
+        holder.set_autocommit(False)
+        holder.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+        yield
 
 
 def person_named(username: str) -> Person:
-    if person := Person.objects.filter(username=printable(username)).first():
+    if person := Person.objects.named(username):
         return person
     raise CommandError(f"Nobody is called {username}. Add them with `bankocr adduser`.")
 

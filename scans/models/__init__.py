@@ -5,13 +5,15 @@ from scans.models.batches import Batch, OriginalPart, State
 from scans.models.decisions import Basis, Cancellation, Decision, GivingUp, Outcome
 from scans.models.desk import Desk, Register, RegisterDraft, Route
 from scans.models.entries import Entry
-from scans.models.events import Action, Event, Step
+from scans.models.events import Action, Event, Method, Step
+from scans.models.identities import Identity
 from scans.models.imports import ImportedFile
 from scans.models.people import Person, Right, Role
 from scans.models.presses import Press
 from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
 from scans.models.scanners import Scanner, ScannerName
+from scans.models.second_factors import SecondFactor
 from scans.models.sendings import Receipt, Sending, Zip
 
 __all__ = [
@@ -25,8 +27,10 @@ __all__ = [
     "Entry",
     "Event",
     "GivingUp",
+    "Identity",
     "ImportedFile",
     "LikeliestNumbers",
+    "Method",
     "OriginalPart",
     "Outcome",
     "Person",
@@ -41,6 +45,7 @@ __all__ = [
     "Route",
     "Scanner",
     "ScannerName",
+    "SecondFactor",
     "Sending",
     "State",
     "Step",

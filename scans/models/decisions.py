@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from scans.decoder.report import decided_line
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.batches import UNAPPROVED, State
+from scans.models.patterns import pattern_index
 from scans.models.people import Person
 
 
@@ -91,7 +92,7 @@ class Decision(WriteOnce):
         verbose_name_plural = _("decisions")
         constraints = [models.UniqueConstraint(fields=["event", "entry"], name="once_per_event")]
         indexes = [
-            models.Index(fields=["number"], name="decision_by_number"),
+            pattern_index("number", "decision_by_number"),
             models.Index(fields=["person", "id"], name="decision_by_person"),
             models.Index(fields=["outcome", "id"], name="decision_by_outcome"),
             models.Index(fields=["id"], condition=Q(note__gt=""), name="decision_with_note"),

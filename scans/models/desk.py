@@ -82,6 +82,8 @@ class Desk(models.Model):
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
     working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
+    second_factor_required = models.BooleanField(default=False)
+    passwords_off = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return "The desk's rules"

@@ -16,7 +16,7 @@ from scans.decoder.scan import Form
 from scans.decoder.text import Text
 from scans.models.batches import Batch, State
 from scans.models.decisions import Basis, Decision, Outcome
-from scans.models.patterns import matches
+from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
 from scans.models.reports import Report
 
@@ -223,7 +223,7 @@ class Entry(models.Model):
         verbose_name_plural = _("cheques")
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_per_place")]
         indexes = [
-            models.Index(fields=["reading"], name="entry_by_reading"),
+            pattern_index("reading", "entry_by_reading"),
             models.Index(
                 fields=["claimed_by"], condition=Q(claimed_by__isnull=False), name="entry_claimed"
             ),

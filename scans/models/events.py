@@ -53,6 +53,11 @@ class Action(models.TextChoices):
     STAFF_ADDED = "staff_added", _("Added staff")
     STAFF_CHANGED = "staff_changed", _("Changed staff")
     PASSWORD_SET = "password_set", _("Set a password")
+    FACTOR_SET_UP = "factor_set_up", _("Set up a second factor")
+    FACTOR_REMOVED = "factor_removed", _("Removed a second factor")
+    SIGN_ON_LINKED = "sign_on_linked", _("Linked a sign-on")
+    SIGN_ON_UNLINKED = "sign_on_unlinked", _("Unlinked a sign-on")
+    SIGN_ON_DISMISSED = "sign_on_dismissed", _("Dismissed an unknown sign-on")
     RULES_CHANGED = "rules_changed", _("Changed the rules")
     SCANNER_ADDED = "scanner_added", _("Added a scanner")
     SCANNER_CHANGED = "scanner_changed", _("Changed a scanner")
@@ -97,10 +102,23 @@ class Step(models.TextChoices):
     DEAL_WITH_ALERT = "deal_with_alert", _("Deal with an alert")
     EDIT_STAFF = "edit_staff", _("Edit staff")
     SET_PASSWORD = "set_password", _("Set a password")
+    SET_UP_FACTOR = "set_up_factor", _("Set up a second factor")
+    REMOVE_FACTOR = "remove_factor", _("Remove a second factor")
+    LINK_SIGN_ON = "link_sign_on", _("Link a sign-on")
     SET_RULES = "set_rules", _("Change the rules")
     EDIT_SCANNERS = "edit_scanners", _("Edit scanners")
     LOAD_REGISTER = "load_register", _("Load the register {file}")
     DROP_REGISTER = "drop_register", _("Stop using the register")
+
+
+class Method(models.TextChoices):
+    """How somebody signed in, or tried to."""
+
+    PASSWORD = "password", _("Password")
+    APP = "app", _("Password and authenticator app")
+    RECOVERY_CODE = "recovery_code", _("Password and recovery code")
+    SIGN_ON = "sign_on", _("The bank's sign-on")
+    FIRST_RUN = "first_run", _("First-run link")
 
 
 HAS_WORDS = Q(comment__gt="") | Q(detail__gt="")

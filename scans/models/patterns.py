@@ -9,22 +9,25 @@ from django.db.models.sql.compiler import SQLCompiler
 
 
 def matches(field: str, pattern: str) -> Q:
-    if "?" not in pattern:
-        return Q((field, pattern))
-    test = Q((f"{field}__like", pattern.replace("?", "_")))
-    if known := pattern[: pattern.index("?")]:
-        # The index serves a range, though not LIKE. Letters sort after digits and "?".
-        test &= Q((f"{field}__range", (known, f"{known}a")))
-    return test
+    return Q((f"{field}__fits" if "?" in pattern else field, pattern))
+
+
+def pattern_index(field: str, name: str) -> models.Index:
+    """It serves the digits before a pattern's first "?", however the database sorts text."""
+    return models.Index(fields=[field], name=name, opclasses=["varchar_pattern_ops"])
 
 
 @models.CharField.register_lookup
-class Like(models.Lookup):  # type: ignore[type-arg]
+class Fits(models.Lookup):  # type: ignore[type-arg]
     """Unlike `regex`, SQLite runs this without calling Python for each row."""
 
-    lookup_name = "like"
+    lookup_name = "fits"
 
     def as_sql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
-        column, column_params = self.process_lhs(compiler, connection)
-        pattern, pattern_params = self.process_rhs(compiler, connection)
-        return f"{column} LIKE {pattern}", (*column_params, *pattern_params)
+        column, params = self.process_lhs(compiler, connection)
+        return f"{column} LIKE %s", (*params, self.rhs.replace("?", "_"))
+
+    def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
+        # There LIKE ignores case, and so cannot use the index.
+        column, params = self.process_lhs(compiler, connection)
+        return f"{column} GLOB %s", (*params, self.rhs)

@@ -6,6 +6,10 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from scans.lib.text import folded
+
+LONGEST_NAME = 150
+
 
 class Role(models.TextChoices):
     REVIEWER = "reviewer", _("Reviewer")
@@ -32,6 +36,21 @@ RIGHTS: dict[str, set[Right]] = {
 
 
 class PersonManager(BaseUserManager["Person"]):
+    def spelt_like(self, username: str) -> list["Person"]:
+        """Whoever has this name in any mix of capitals. SQLite could only compare A to Z."""
+        return [each for each in self.all() if folded(each.username) == folded(username)]
+
+    def named(self, username: str) -> "Person | None":
+        """Release 1 let in some names that differ only in case. Those need their own spelling."""
+        alike = self.spelt_like(username)
+        exact = [each for each in alike if each.username == username]
+        return next(iter(alike if len(alike) == 1 else exact), None)
+
+    def get_by_natural_key(self, username: str | None) -> "Person":
+        if person := self.named(username or ""):
+            return person
+        raise self.model.DoesNotExist
+
     def approvers(self) -> models.QuerySet["Person"]:
         roles = [role for role, rights in RIGHTS.items() if Right.APPROVE in rights]
         return self.filter(is_active=True, role__in=roles)
@@ -39,14 +58,17 @@ class PersonManager(BaseUserManager["Person"]):
 
 class Person(AbstractBaseUser):
     username = models.CharField(
-        _("username"), max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
+        _("username"), max_length=LONGEST_NAME, unique=True, validators=[UnicodeUsernameValidator()]
     )
+    full_name = models.CharField(_("full name"), max_length=LONGEST_NAME, blank=True, default="")
     role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.REVIEWER)
     is_active = models.BooleanField(
         _("active"),
         default=True,
         help_text=_("Untick for a leaver: their sessions end and their name stays on their work."),
     )
+    # An administrator chose it, and so knows it.
+    must_change_password = models.BooleanField(default=False)
 
     objects: ClassVar[PersonManager] = PersonManager()
 
@@ -64,6 +86,10 @@ class Person(AbstractBaseUser):
     def can(self) -> dict[str, bool]:
         """For templates: `user.can.approve`."""
         return {right.value: self.may(right) for right in Right}
+
+    @property
+    def both_names(self) -> str:
+        return f"{self.username} ({self.full_name})" if self.full_name else self.username
 
     @property
     def is_named_after_role(self) -> bool:

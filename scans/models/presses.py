@@ -8,7 +8,8 @@ class Press(models.Model):
     # A keyed hash of the address and of all that was sent, which includes the form's random key.
     digest = models.CharField(max_length=64, primary_key=True)
     at = models.DateTimeField(default=timezone.now)
-    answer = models.JSONField(null=True)  # None while the first press is being worked on.
+    # Encrypted. Empty while the first press is being worked on.
+    answer = models.BinaryField(default=b"")
 
     def __str__(self) -> str:
         return f"Press at {self.at}"

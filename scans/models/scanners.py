@@ -1,4 +1,3 @@
-import unicodedata
 from typing import ClassVar, Self
 
 from django.db import models
@@ -6,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from scans.lib.text import printable
+from scans.lib.text import folded, printable
 
 LONGEST_NAME = 80
 
@@ -17,7 +16,7 @@ def tidy_name(name: str) -> str:
 
 def key_of(name: str) -> str:
     """What is the same in every way of typing a name."""
-    return unicodedata.normalize("NFKC", tidy_name(name)).casefold()
+    return folded(tidy_name(name))
 
 
 class ScannerQuerySet(models.QuerySet["Scanner"]):

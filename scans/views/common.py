@@ -1,6 +1,7 @@
 """What every screen shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,7 +23,7 @@ from django_htmx.middleware import HtmxDetails
 
 from scans.models import Batch, Entry, Person, Right, Step
 from scans.wording.changes import describe_changes
-from scans.workflow.errors import BadInput
+from scans.workflow.errors import BadInput, Refused
 from scans.workflow.permissions import require
 
 View = Callable[..., HttpResponseBase]
@@ -90,6 +91,15 @@ def valid(form: AnyForm) -> AnyForm:
     if not form.is_valid():
         raise BadInput("invalid", message=errors_of(form))
     return form
+
+
+@contextmanager
+def showing_refusal(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Make the workflow's refusal an error of the form, so that the page keeps what was typed."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(field, str(refusal))
 
 
 def errors_of(form: forms.BaseForm) -> str:

@@ -38,6 +38,12 @@ def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
 
 
 def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if reason.startswith("Origin checking failed"):
+        message = _(
+            "Nothing was saved: the desk does not know this address as its own. "
+            "If it is the right one, the bank's IT must set BANKOCR_URL to it."
+        )
+        return _answer(request, 403, _("Not done"), message)
     if not request.headers.get("HX-Request"):
         message = _(
             "Nothing was saved: this page was out of date. Go back, reload it and try again."

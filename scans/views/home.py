@@ -20,7 +20,18 @@ from scans.decoder.text import chunks_of
 from scans.forms.batches import SHOWN_STATES, STAGES, BatchFilterForm, UploadForm
 from scans.lib.paging import paginate
 from scans.lib.working_days import ONE_DAY
-from scans.models import Alert, Batch, Desk, Person, Repeat, Right, Scanner, Sending, State
+from scans.models import (
+    Alert,
+    Batch,
+    Desk,
+    Identity,
+    Person,
+    Repeat,
+    Right,
+    Scanner,
+    Sending,
+    State,
+)
 from scans.models.batches import UNAPPROVED, BatchQuerySet
 from scans.views.batch_context import repeats_context
 from scans.views.common import DeskRequest, Tab, allow, background, errors_of, valid
@@ -188,5 +199,6 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],
         "alert_count": Alert.objects.open().count(),
         "doubted": Sending.objects.doubted().for_display(),
+        "people_waiting": Identity.objects.waiting().count,
         "claims": claims.current_claims(),
     }

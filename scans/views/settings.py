@@ -1,5 +1,6 @@
 """The administrator's settings: the rules, the working day and the account register."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
@@ -13,9 +14,10 @@ from scans.forms.settings import (
     NewScannerForm,
     RegisterForm,
     RulesForm,
+    SignInRulesForm,
     WorkingDayForm,
 )
-from scans.models import Desk, RegisterDraft, Right, Scanner
+from scans.models import Desk, Identity, Person, RegisterDraft, Right, Scanner
 from scans.models.batches import load_notice
 from scans.views.common import DeskRequest, allow, cleaned, tell_of_merge
 from scans.workflow import register, rules
@@ -30,6 +32,9 @@ def show(request: DeskRequest) -> HttpResponse:
         "rules": RulesForm(
             initial=model_to_dict(desk) | {"threshold": f"{100 * desk.threshold:g}"}
         ),
+        "sign_in_rules": _sign_in_rules_form(desk),
+        "waiting": Identity.objects.waiting().order_by("seen_at"),
+        "unlinked": _unlinked(),
         "working_day_now": rules.working_day_now(),
         "working_day": _working_day_form(desk),
         "scanners": Scanner.objects.all(),
@@ -38,6 +43,29 @@ def show(request: DeskRequest) -> HttpResponse:
         "register": desk.current_register(),
     }
     return render(request, "settings/page.html", context)
+
+
+def _sign_in_rules_form(desk: Desk) -> SignInRulesForm:
+    form = SignInRulesForm(initial=model_to_dict(desk))
+    if not (settings.OIDC or desk.passwords_off):
+        del form.fields["passwords_off"]
+    return form
+
+
+def _unlinked() -> list[str]:
+    """Who could not sign in without a password."""
+    if not settings.OIDC:
+        return []
+    staff = Person.objects.filter(is_active=True)
+    return [each.username for each in staff.exclude(identities__issuer=settings.OIDC.issuer)]
+
+
+@allow(POST=Right.MANAGE)
+def set_sign_in_rules(request: DeskRequest) -> HttpResponse:
+    merged = rules.set_sign_in_rules(request.user, **cleaned(SignInRulesForm, request.POST))
+    messages.success(request, _("The rules for signing in are saved."))
+    tell_of_merge(request, merged.kept)
+    return redirect("settings")
 
 
 def _working_day_form(desk: Desk) -> WorkingDayForm:

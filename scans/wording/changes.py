@@ -27,6 +27,14 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "scanner": _from_to(_("Scanner: {old} → {new}.")),
         "counted": _from_to(_("Cheques counted: {old} → {new}.")),
         "role": _from_to(_("Role: {old} → {new}."), describe_role),
+        "full_name": _from_to(_("Full name: {old} → {new}.")),
+        "second_factor": _from_to(_("They have set up a new second factor.")),
+        "identity": _from_to(_("They have been linked to another sign-on.")),
+        "subject": _from_to(_("Another sign-on was chosen, in another tab.")),
+        "second_factor_required": _on_or_off(
+            _("A second factor is required."), _("A second factor is optional.")
+        ),
+        "passwords_off": _on_or_off(_("Passwords: off."), _("Passwords: on.")),
         "is_active": _on_or_off(_("Reactivated."), _("Deactivated.")),
         "four_eyes": _on_or_off(_("Four eyes: on."), _("Four eyes: off.")),
         "bulk_accept": _on_or_off(_("Sure suggestions: on."), _("Sure suggestions: off.")),

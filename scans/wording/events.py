@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from scans.models import Action, Route, Step
+from scans.models import Action, Method, Route, Step
 from scans.models.batches import load_notice
 from scans.wording.changes import describe_changes, describe_role
 from scans.wording.notices import describe_notice
@@ -48,6 +48,7 @@ def _uploaded(data: Data) -> Iterator[str]:
 @_describes(Action.RULES_CHANGED)
 def _changed(data: Data) -> Iterator[str]:
     yield describe_changes(data)
+    yield _where(data)
 
 
 @_describes(Action.ACCEPTED_IN_BULK)
@@ -138,27 +139,51 @@ def _refused(data: Data) -> Iterator[str]:
     )
 
 
+@_describes(Action.SIGNED_IN)
 @_describes(Action.SIGN_IN_FAILED)
-def _sign_in_failed(data: Data) -> Iterator[str]:
-    if not data["known_name"]:
+def _sign_in(data: Data) -> Iterator[str]:
+    if "method" in data:
+        method = Method(data["method"]).label
+        yield _("{method}, from {address}.").format(method=method, address=data["address"])
+    if not data.get("known_name", True):
         yield _("Unknown username.")
+    if "subject" in data:
+        yield from _identity(data)
+    if "code" in data:
+        yield describe_refusal(data["code"], data["values"])
+
+
+@_describes(Action.SIGN_ON_LINKED)
+@_describes(Action.SIGN_ON_UNLINKED)
+@_describes(Action.SIGN_ON_DISMISSED)
+def _identity(data: Data) -> Iterator[str]:
+    yield _("{name}: subject {subject} at {issuer}.").format_map(data)
 
 
 @_describes(Action.STAFF_ADDED)
 def _staff_added(data: Data) -> Iterator[str]:
     yield _("Role: {role}.").format(role=describe_role(data["role"]))
-    if data["via"] == "first_run":
-        yield _("First run.")
-    elif data["via"] == "shell":
-        yield _("On the server's command line.")
+    yield _where(data)
 
 
 @_describes(Action.PASSWORD_SET)
-def _password_set(data: Data) -> Iterator[str]:
-    if data["via"] == "admin":
-        yield _("Reset by an administrator.")
-    elif data["via"] == "shell":
-        yield _("On the server's command line.")
+@_describes(Action.FACTOR_REMOVED)
+def _reset(data: Data) -> Iterator[str]:
+    yield _("Reset by an administrator.") if data["via"] == "admin" else _where(data)
+
+
+@_describes(Action.FACTOR_SET_UP)
+def _factor_set_up(data: Data) -> Iterator[str]:
+    if data["replaced"]:
+        yield _("It replaces the earlier one.")
+
+
+def _where(data: Data) -> str:
+    return {
+        "first_run": _("First run."),
+        "shell": _("On the server's command line."),
+        "sign_on": _("As the bank's sign-on says."),
+    }.get(data.get("via", ""), "")
 
 
 @_describes(Action.SCANNER_ADDED)

@@ -239,6 +239,42 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "You cannot change your own role, deactivate yourself or reset your own password. "
         "Ask another administrator."
     ),
+    # Signing in
+    "passwords_off": _("Passwords are turned off on this desk."),
+    "same_password": _("Choose a password that your administrator does not know."),
+    "wrong_code": _("That code is wrong, or has been used."),
+    "code_too_soon": _("There was a wrong code just now. Wait {seconds:,} s, and try again."),
+    "wrong_first_code": _(
+        "That code is wrong. Scan the picture on this page, and check the phone's clock."
+    ),
+    "factor_exists": _("You have just set up a second factor elsewhere. Sign in again."),
+    "factor_required": _("This desk requires a second factor, so it can only be replaced."),
+    "sign_on_out_of_date": _(
+        "This sign-in is out of date, or was started in another browser. Start it again."
+    ),
+    "provider_down": _("The bank's sign-on is not answering. Try again in a few minutes."),
+    "provider_refused": _("The bank's sign-on did not let you in ({reason})."),
+    "provider_answer_wrong": _(
+        "The desk could not trust the answer of the bank's sign-on. Try again. "
+        "If it happens again, tell the bank's IT: the server's log has the cause."
+    ),
+    "no_group": _("None of your groups at the bank gives access to this desk. Ask the bank's IT."),
+    "not_linked": _(
+        "The desk does not know you by this sign-on yet. "
+        "An administrator has to confirm who you are, under Settings."
+    ),
+    "sign_on_taken": _("That sign-on is linked to another account. Ask an administrator."),
+    "already_linked": _("The account {person} is already linked to a sign-on."),
+    "link_would_demote": _(
+        "Your groups at the bank give the role of {role}, which would leave the desk without an "
+        "administrator. Ask the bank's IT to change your groups first."
+    ),
+    "link_your_own": _("Link your own account on your account page."),
+    "no_longer_waiting": _("This person is no longer waiting. A colleague may have been quicker."),
+    "link_before_passwords_off": _(
+        "First link your own account to a sign-on that is in the administrators' group. "
+        "Otherwise you would lock yourself out."
+    ),
     # Backups, which only the command line makes
     "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
     "backup_is_live": "That is the live database. Name another file.",

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
-from filelock import FileLock
 
 from scans.lib import files
 from scans.models import Action
@@ -25,7 +24,7 @@ def back_up(target: Path) -> None:
         with target.open("rb") as existing:
             if existing.read(6) not in (b"SQLite", b""):
                 raise Refused("backup_name_taken", path=str(target))
-    with FileLock(settings.DATA_DIR / "backup.lock"):
+    with files.locked(settings.DATA_DIR / "backup.lock"):
         _copy(target)
     trail.record(None, Action.BACKED_UP, data={"path": str(target)})
 

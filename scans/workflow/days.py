@@ -143,7 +143,7 @@ class Days:
         times = Counter(sent_back.values_list("decider", flat=True))
         rows = (
             made.filter(event__in=events)
-            .values("person", "person__username")
+            .values("person", "person__username", "person__full_name")
             .annotate(
                 decisions=Count("pk"),
                 on_paper=Count("pk", filter=Q(basis=Basis.PAPER)),

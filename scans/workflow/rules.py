@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from scans.models import Action, Desk, Person, Right, Route, Scanner, Sending, Step
+from scans.models import Action, Desk, Identity, Person, Right, Role, Route, Scanner, Sending, Step
 from scans.workflow import trail
 from scans.workflow.errors import BadInput, Refused
 from scans.workflow.old_pages import Merged, Shown, merge
@@ -43,6 +43,34 @@ def set_rules(
             desk.save()
             trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
         return merged
+
+
+def set_sign_in_rules(
+    actor: Person, *, second_factor_required: bool, passwords_off: bool, shown: Shown = None
+) -> Merged:
+    """They apply from each person's next sign-in, and so interrupt nobody's work."""
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
+        desk = Desk.locked()
+        merged = merge(
+            shown,
+            second_factor_required=(desk.second_factor_required, second_factor_required),
+            passwords_off=(desk.passwords_off, passwords_off),
+        )
+        way_back_in = Identity.objects.of_provider().filter(person=actor, role=Role.ADMIN)
+        if merged.changes.get("passwords_off") == [False, True] and not way_back_in.exists():
+            raise Refused("link_before_passwords_off")
+        if merged.changes:
+            Desk.objects.update(**merged.values)
+            trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
+        return merged
+
+
+@transaction.atomic
+def allow_passwords_from_shell() -> None:
+    """The way back in, when the provider is gone."""
+    if Desk.objects.filter(passwords_off=True).update(passwords_off=False):
+        data = {"passwords_off": [True, False], "via": "shell"}
+        trail.record(None, Action.RULES_CHANGED, data=data)
 
 
 def working_day_now() -> dict[str, Any]:

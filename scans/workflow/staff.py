@@ -1,4 +1,4 @@
-"""Staff, their roles and passwords, and the record of who signs in."""
+"""Staff, their roles and their passwords."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from scans.lib.text import printable
 from scans.models import Action, Desk, Person, Right, Role, Step
 from scans.workflow import claims, trail
 from scans.workflow.errors import Forbidden, Refused
@@ -32,23 +33,29 @@ def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
     return admin
 
 
-def add_person(actor: Person, *, username: str, role: str, password: str) -> Person:
-    """Add a member of staff."""
+def add_person(
+    actor: Person, *, username: str, role: str, password: str | None, full_name: str = ""
+) -> Person:
+    """Add a member of staff. They must change their password, if they get one."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
-        return _add(actor, _new_person(username, role, password), via="admin")
+        person = _new_person(username, role, password, full_name)
+        person.must_change_password = password is not None
+        return _add(actor, person, via="admin")
 
 
-def add_person_from_shell(*, username: str, role: str, password: str) -> Person:
+def add_person_from_shell(
+    *, username: str, role: str, password: str, full_name: str = ""
+) -> Person:
     """Add a member of staff in nobody's name.
 
     Whoever can run commands on the server can write to its database, so needs no role.
     """
-    return _add(None, _new_person(username, role, password), via="shell")
+    return _add(None, _new_person(username, role, password, full_name), via="shell")
 
 
 def check_username_is_free(username: str) -> None:
     """Refuse a name that somebody has, in any mix of capitals."""
-    if Person.objects.filter(username__iexact=username).exists():
+    if Person.objects.spelt_like(username):
         raise Refused("username_taken", username=username)
 
 
@@ -57,37 +64,35 @@ def may_change(actor: Person, person: Person) -> bool:
     return actor.may(Right.MANAGE) and actor != person
 
 
-def merge_person(person: Person, *, role: str, is_active: bool, shown: Shown) -> Merged:
+def merge_person(person: Person, *, shown: Shown, **wanted: Any) -> Merged:
     """What a staff form would change, if it leaves alone what a colleague changed meanwhile."""
     now = Person.objects.get(pk=person.pk)
-    return merge(shown, role=(now.role, role), is_active=(now.is_active, is_active))
+    return merge(shown, **{name: (getattr(now, name), value) for name, value in wanted.items()})
 
 
-def change_person(
-    actor: Person, *, person: Person, role: str, is_active: bool, shown: Shown = None
-) -> Merged:
-    """Set a person's role, or make them a leaver, whose sessions and claim then end."""
+def change_person(actor: Person, *, person: Person, shown: Shown = None, **wanted: Any) -> Merged:
+    """Set any of `full_name`, `role` and `is_active`. A leaver's sessions and claim end."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), transaction.atomic():
         Desk.locked()
-        merged = merge_person(person, role=role, is_active=is_active, shown=shown)
+        merged = merge_person(person, shown=shown, **wanted)
         if not merged.changes:
             return merged
         Person.objects.filter(pk=person.pk).update(**merged.values)
         person = Person.objects.get(pk=person.pk)
         if not Person.objects.filter(role=Role.ADMIN, is_active=True).exists():
             raise Refused("last_administrator")
-        if not may_change(actor, person):
+        if merged.changes.keys() != {"full_name"} and not may_change(actor, person):
             raise Forbidden("own_account")
         if not person.may(Right.REVIEW):
             claims.release_own_claim(person)
         if not person.is_active:
-            _end_sessions(person)
+            end_sessions(person)
         trail.record(actor, Action.STAFF_CHANGED, subject=person, data=merged.changes)
         return merged
 
 
 def reset_password(actor: Person, *, person: Person, password: str) -> None:
-    """Set a colleague's password, and lift any lock on their name."""
+    """Give a colleague a password for their next sign-in, and lift any lock on their name."""
     with attempt(actor, Step.SET_PASSWORD, Right.MANAGE, subject=person):
         if not may_change(actor, person):
             raise Forbidden("own_account")
@@ -102,25 +107,9 @@ def reset_password_from_shell(*, person: Person, password: str) -> None:
 def change_own_password(actor: Person, *, password: str) -> None:
     """Set the person's own password. The caller has checked their present one."""
     with attempt(actor, Step.SET_PASSWORD, Right.READ):
+        if actor.must_change_password and actor.check_password(password):
+            raise Refused("same_password")
         _set_password(actor, actor, password, via="self")
-
-
-def record_sign_in(user: Person, **signal: Any) -> None:
-    """Record that the person has signed in."""
-    trail.record(user, Action.SIGNED_IN)
-
-
-def record_sign_out(user: Person | None, **signal: Any) -> None:
-    """Record that the person has signed out, and free the cheque that they held."""
-    if user:
-        claims.release_own_claim(user)
-        trail.record(user, Action.SIGNED_OUT)
-
-
-def record_failed_sign_in(credentials: dict[str, str], **signal: Any) -> None:
-    """Record a failed sign-in. An unknown name is left out: it may be a misplaced password."""
-    person = Person.objects.filter(username=credentials.get("username")).first()
-    trail.record(None, Action.SIGN_IN_FAILED, subject=person, data={"known_name": bool(person)})
 
 
 @contextmanager
@@ -131,9 +120,12 @@ def _validating() -> Iterator[None]:
         raise Refused("invalid", message=" ".join(error.messages)) from None
 
 
-def _new_person(username: str, role: str, password: str) -> Person:
-    person = Person(username=username, role=role)
-    _give_password(person, password)
+def _new_person(username: str, role: str, password: str | None, full_name: str = "") -> Person:
+    person = Person(username=username, role=role, full_name=printable(full_name))
+    if password is None:
+        person.set_unusable_password()
+    else:
+        _give_password(person, password)
     with _validating():
         person.full_clean(validate_unique=False)
     return person
@@ -156,13 +148,14 @@ def _give_password(person: Person, password: str) -> None:
 
 def _set_password(actor: Person | None, person: Person, password: str, *, via: str) -> None:
     _give_password(person, password)
+    person.must_change_password = via == "admin"
     with transaction.atomic():
-        person.save(update_fields=["password"])
+        person.save(update_fields=["password", "must_change_password"])
         lift_lockout(username=person.username)
         trail.record(actor, Action.PASSWORD_SET, subject=person, data={"via": via})
 
 
-def _end_sessions(person: Person) -> None:
+def end_sessions(person: Person) -> None:
     """Django ignores a leaver's sessions, but would honour them again if the leaver returned."""
     for session in Session.objects.filter(expire_date__gt=timezone.now()):
         if session.get_decoded().get(SESSION_KEY) == str(person.pk):

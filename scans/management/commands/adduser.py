@@ -16,9 +16,13 @@ class Command(DeskCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--role", required=True, choices=Role.values)
+        parser.add_argument("--full-name", default="", metavar="NAME")
 
     def run(self, **options: Any) -> None:
         person = staff.add_person_from_shell(
-            username=options["name"], role=options["role"], password=ask_password()
+            username=options["name"],
+            full_name=options["full_name"],
+            role=options["role"],
+            password=ask_password(),
         )
         self.stdout.write(f"Added {person} as {person.role}.")

@@ -1,23 +1,30 @@
 import signal
 import socket
+import sqlite3
 import sys
+import time
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-import waitress
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connection
 
-from scans.management.base import DeskCommand
+from scans.management import server
+from scans.management.base import DatabaseDown, DeskCommand
 from scans.models import Person
 from scans.views.accounts import first_run_path
 
-THREADS = 8
+RETRY_AFTER = 2
 EVERY_ADDRESS = ("0.0.0.0", "::")
+WAL_FAULT = "has a rare fault: before real use, read “SQLite's version” in docs/operations.md"
+WAL_FIXED = [((3, 44, 6), (3, 45)), ((3, 50, 7), (3, 51)), ((3, 51, 3), (4,))]
+
+
+def wal_reset_is_fixed(version: tuple[int, int, int]) -> bool:
+    return any(first <= version < after for first, after in WAL_FIXED)
 
 
 def port_number(text: str) -> int:
@@ -34,27 +41,25 @@ class Command(DeskCommand):
         parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         parser.add_argument("--port", default=8000, type=port_number, help="default: %(default)s")
 
-    def run(self, **options: Any) -> None:
+    def handle(self, *args: Any, **options: Any) -> None:
         # Stop as on Ctrl-C, so that requests end and clean-ups run.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        told = ""
+        while True:
+            try:
+                return super().handle(*args, **options)
+            except DatabaseDown as error:
+                if told != (told := str(error)):
+                    self.stderr.write(f"{error}\nTrying again every {RETRY_AFTER} seconds.")
+                connection.close()
+                time.sleep(RETRY_AFTER)
+
+    def run(self, **options: Any) -> None:
         listener, address = self.listen(options["host"], options["port"])
         self.prepare(address)
         connection.close()
         self.stdout.flush()
-        proxy: dict[str, Any] = {
-            "trusted_proxy": settings.TRUSTED_PROXY,
-            "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
-        }
-        waitress.serve(
-            get_internal_wsgi_application(),
-            sockets=[listener],
-            threads=THREADS,
-            # Each open browser keeps a few connections alive.
-            connection_limit=500,
-            asyncore_use_poll=True,
-            _quiet=True,
-            **(proxy if settings.TRUSTED_PROXY else {}),
-        )
+        server.serve(listener)
 
     def listen(self, host: str, port: int) -> tuple[socket.socket, str]:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -75,6 +80,9 @@ class Command(DeskCommand):
         self.stdout.write(f"bankocr is serving {address}/ (stop it with Ctrl-C)")
         self.stdout.write(f"  Data folder: {settings.DATA_DIR}")
         self.stdout.write(f"  Command:     {Path(sys.argv[0]).absolute()}")
+        if connection.vendor == "sqlite":
+            fault = "" if wal_reset_is_fixed(sqlite3.sqlite_version_info) else f" ({WAL_FAULT})"
+            self.stdout.write(f"  SQLite:      {sqlite3.sqlite_version}{fault}")
         if not Person.objects.exists():
             self.stdout.write(
                 "\nNobody has an account yet. Set up the desk with this one-time link:"

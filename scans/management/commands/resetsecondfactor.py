@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from scans.management.base import DeskCommand, person_named
+from scans.workflow import second_factor
+
+
+class Command(DeskCommand):
+    help = "Remove a person's second factor, for when no other administrator can."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("username")
+
+    def run(self, **options: Any) -> None:
+        person = person_named(options["username"])
+        if second_factor.reset_from_shell(person=person):
+            self.stdout.write(f"Removed the second factor of {person}.")
+        else:
+            self.stdout.write(f"{person} has no second factor.")

@@ -1,0 +1,51 @@
+"""People as the bank's sign-on provider knows them."""
+
+from typing import ClassVar, Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from scans.models.people import LONGEST_NAME, Person, Role
+
+
+class IdentityQuerySet(models.QuerySet["Identity"]):
+    def of_provider(self) -> Self:
+        """Those of the provider that is set now. Another's subjects mean nothing to it."""
+        return self.filter(issuer=settings.OIDC.issuer) if settings.OIDC else self.none()
+
+    def waiting(self) -> Self:
+        return self.of_provider().filter(person=None)
+
+
+class Identity(models.Model):
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+    # None until it is linked, and so without any rights.
+    person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="identities")
+    # What the provider last said. The names are only shown, and never matched.
+    username = models.CharField(max_length=LONGEST_NAME, blank=True)
+    full_name = models.CharField(max_length=LONGEST_NAME, blank=True)
+    role = models.CharField(max_length=10, choices=Role)
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar = IdentityQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_per_subject"),
+            models.UniqueConstraint(fields=["issuer", "person"], name="one_subject_per_account"),
+        ]
+
+    def __str__(self) -> str:
+        if self.full_name and self.username:
+            return f"{self.full_name} ({self.username})"
+        return self.full_name or self.username or self.subject
+
+    def get_absolute_url(self) -> str:
+        return reverse("waiting", args=[self.pk])
+
+    def facts(self) -> dict[str, str]:
+        """For the trail."""
+        return {"issuer": self.issuer, "subject": self.subject, "name": str(self)}

@@ -1,0 +1,56 @@
+"""A person's authenticator app, and the recovery codes that stand in for it."""
+
+import hashlib
+from base64 import b32encode
+from urllib.parse import quote, urlencode
+
+from django.db import models
+from django_otp.models import Device, ThrottlingMixin
+from django_otp.oath import TOTP
+
+from scans.models.people import Person
+
+ISSUER = "bankocr"
+
+
+class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
+    """In place of django-otp's own two devices, so that both kinds of code share one throttle,
+    and `dumpdata scans` leaves nobody's second factor behind."""
+
+    user = models.OneToOneField(Person, models.PROTECT, related_name="second_factor")
+    name = confirmed = None
+    key = models.CharField(max_length=40)  # In hexadecimal.
+    # The half-minute of the last code that was accepted, so that no code works twice.
+    last_step = models.BigIntegerField(default=-1)
+    recovery_hashes = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Second factor of {self.user}"
+
+    @property
+    def key_to_type(self) -> str:
+        return b32encode(bytes.fromhex(self.key)).decode()
+
+    @property
+    def url_for_app(self) -> str:
+        label = quote(f"{ISSUER}:{self.user.username}")
+        return f"otpauth://totp/{label}?{urlencode({'secret': self.key_to_type, 'issuer': ISSUER})}"
+
+    def get_throttle_factor(self) -> int:
+        return 1  # The wait after a wrong code is one second, and doubles each time.
+
+    def hash_of(self, recovery_code: str) -> str:
+        return hashlib.sha256(f"{self.key}{recovery_code}".encode()).hexdigest()
+
+    def use_app_code(self, code: str) -> bool:
+        totp = TOTP(bytes.fromhex(self.key))
+        if not (code.isdecimal() and totp.verify(int(code), tolerance=1, min_t=self.last_step + 1)):
+            return False
+        self.last_step = totp.t()
+        return True
+
+    def use_recovery_code(self, code: str) -> bool:
+        if self.hash_of(code) not in self.recovery_hashes:
+            return False
+        self.recovery_hashes.remove(self.hash_of(code))
+        return True

@@ -1,0 +1,167 @@
+"""Signing in with a password. Until the last step is done, nobody is signed in at all."""
+
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, logout
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView, LogoutView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from scans.forms.accounts import CodeForm, NewPasswordForm, SignInForm
+from scans.models import Desk, Method, Person, Right, SecondFactor, Step
+from scans.views import second_factor as second_factor_views
+from scans.views.common import showing_refusal
+from scans.workflow import second_factor, sign_in, staff
+from scans.workflow.permissions import require
+from scans.workflow.sign_in import NextStep
+
+PROGRESS = "signing_in"
+LONGEST_PAUSE = 15 * 60  # Seconds. It is long enough to install an app.
+SIGNED_OUT = "signed_out"  # A cookie.
+
+StepView = Callable[[HttpRequest, Person], HttpResponse]
+
+
+class SignInView(LoginView):
+    template_name = "accounts/sign_in.html"
+    authentication_form = SignInForm
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context) | {
+            "is_set_up": Person.objects.exists(),
+            "has_sign_on": settings.OIDC is not None,
+            "passwords_off": Desk.current().passwords_off,
+        }
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        if sign_in.next_step(form.get_user(), Method.PASSWORD):
+            logout(self.request)  # Whoever used this browser last. It also renews the session.
+        return _go_on(self.request, form.get_user(), Method.PASSWORD)
+
+
+class SignOutView(LogoutView):
+    def post(self, request: Any, *args: Any, **options: Any) -> HttpResponse:
+        response = super().post(request, *args, **options)
+        if settings.OIDC:
+            # Or the provider would sign in the next person at this computer as this one.
+            secure = settings.SESSION_COOKIE_SECURE
+            response.set_cookie(SIGNED_OUT, "1", secure=secure, httponly=True, samesite="Lax")
+        return response
+
+
+@login_not_required
+def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
+    # Admin sends people here whom it will not let in, though they are signed in.
+    if isinstance(request.user, Person):
+        require(request.user, Step.OPEN_ADMIN, Right.AUDIT)
+    return SignInView.as_view()(request)  # type: ignore[return-value]
+
+
+def let_in(request: HttpRequest, person: Person, method: Method) -> None:
+    request.session.pop(PROGRESS, None)
+    login(request, person, backend="django.contrib.auth.backends.ModelBackend")
+    sign_in.record_success(person, method, sign_in.address_of(request))
+
+
+def page_wanted(request: HttpRequest) -> str:
+    wanted = request.POST.get("next") or request.GET.get("next", "")
+    is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host(), request.is_secure())
+    return wanted if is_ours else reverse("home")
+
+
+def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse:
+    if step := sign_in.next_step(person, method):
+        request.session[PROGRESS] = {
+            "person": person.pk,
+            "password": person.get_session_auth_hash(),
+            "method": method,
+            "at": time.time(),
+        }
+        return redirect(reverse(f"sign_in_{step}", query={"next": page_wanted(request)}))
+    let_in(request, person, method)
+    return redirect(page_wanted(request))
+
+
+def _method_so_far(request: HttpRequest) -> Method:
+    return Method(request.session[PROGRESS]["method"])
+
+
+def _person_signing_in(request: HttpRequest) -> Person | None:
+    """Whoever has just given a password that would still be accepted."""
+    progress = request.session.get(PROGRESS)
+    if not progress or time.time() - progress["at"] > LONGEST_PAUSE:
+        return None
+    person = Person.objects.get(pk=progress["person"])
+    still_stands = person.is_active and person.get_session_auth_hash() == progress["password"]
+    return person if still_stands and not Desk.current().passwords_off else None
+
+
+def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
+    """Show a step only to somebody whose next step it is."""
+
+    def decorate(view: StepView) -> Callable[..., HttpResponse]:
+        @login_not_required
+        @require_http_methods(["GET", "POST"])
+        @sensitive_post_parameters()
+        @wraps(view)
+        def guarded(request: HttpRequest) -> HttpResponse:
+            if request.user.is_authenticated:
+                return redirect(page_wanted(request))
+            if not (person := _person_signing_in(request)):
+                return redirect(reverse("login", query={"next": page_wanted(request), "ended": 1}))
+            if sign_in.next_step(person, _method_so_far(request)) != step:
+                return _go_on(request, person, _method_so_far(request))
+            return view(request, person)
+
+        return guarded
+
+    return decorate
+
+
+@_step(NextStep.CODE)
+def ask_for_code(request: HttpRequest, person: Person) -> HttpResponse:
+    form = CodeForm(request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form, "code"):
+            address = sign_in.address_of(request)
+            method = second_factor.check(person, address=address, **form.cleaned_data)
+            if method == Method.RECOVERY_CODE:
+                _tell_of_codes_left(request, person)
+            return _go_on(request, person, method)
+    return render(request, "accounts/code.html", {"form": form, "person": person})
+
+
+def _tell_of_codes_left(request: HttpRequest, person: Person) -> None:
+    left = len(SecondFactor.objects.get(user=person).recovery_hashes)
+    message = _(
+        "You used a recovery code, and have {left} left. "
+        "For a new phone or new codes, choose your name at the top of the page."
+    )
+    messages.warning(request, message.format(left=left))
+
+
+@_step(NextStep.NEW_PASSWORD)
+def ask_for_new_password(request: HttpRequest, person: Person) -> HttpResponse:
+    form = NewPasswordForm(person, request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form, "new_password1"):
+            staff.change_own_password(person, password=form.cleaned_data["new_password1"])
+            return _go_on(request, person, _method_so_far(request))
+    return render(request, "accounts/new_password.html", {"form": form, "person": person})
+
+
+@_step(NextStep.SET_UP_FACTOR)
+def ask_for_factor(request: HttpRequest, person: Person) -> HttpResponse:
+    page = second_factor_views.set_up_for(request, person, CodeForm(request.POST or None))
+    return page or _go_on(request, person, Method.APP)
