@@ -72,13 +72,13 @@ with connection.constraint_checks_disabled(), transaction.atomic():
 print(*(f"{model.objects.count():,}" for model in (Batch, Entry, Event)))
 """
 KNOW_FILES = """
-import hashlib, pathlib
+import hashlib, pathlib, zlib
 from django.db import transaction
 with transaction.atomic():
     for batch, path in zip(Batch.objects.all(), pathlib.Path("old").resolve().iterdir()):
         sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
         Batch.objects.filter(pk=batch.pk).update(sha256=sha256)
-        batch.files.create(path=str(path))
+        batch.files.create(path=str(path), crc32=zlib.crc32(path.read_bytes()))
 """
 
 

@@ -64,6 +64,7 @@ class RecordAdmin(DeskAdmin):
     """Read-only, as `Person.has_perm` grants nothing but viewing."""
 
     ordering = ["-pk"]
+    list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 

@@ -50,10 +50,10 @@ def _batches(phrase: str) -> QuerySet[Batch]:
     return Batch.objects.filter(name__icontains=phrase)
 
 
-def _download_link(report: Report | None) -> str:
-    if report is None or report.batch.is_void:
+def _download_link(batch: Batch, version: int) -> str:
+    if not version or batch.is_void:
         return ""
-    address = reverse("report", args=[report.batch_id, report.version])
+    address = reverse("report", args=[batch.pk, version])
     return format_html('<a href="{}">{}</a>', address, _("Download"))
 
 
@@ -73,7 +73,7 @@ class BatchAdmin(RecordAdmin):
     def tests(self, phrase: str) -> list[Q]:
         scanners = Scanner.objects.filter(names__name__icontains=phrase)
         return [
-            Q(name__icontains=phrase),
+            Q(pk__in=_batches(phrase)),
             Q(scanner__in=scanners),
             Q(uploader__in=_people(phrase)),
             Q(sha256=phrase.lower()),
@@ -85,7 +85,7 @@ class BatchAdmin(RecordAdmin):
 
     @admin.display(description=_("report"))
     def report(self, batch: Batch) -> str:
-        return _download_link(Report.objects.without_content().of(batch))
+        return _download_link(batch, batch.version)
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
@@ -141,7 +141,7 @@ class ReportAdmin(RecordAdmin):
 
     @admin.display(description=_("file"))
     def file(self, report: Report) -> str:
-        return _download_link(report)
+        return _download_link(report.batch, report.version)
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:

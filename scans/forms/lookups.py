@@ -1,16 +1,23 @@
 """Searching, checking numbers, and filtering the audit trail."""
 
+from typing import Any
+
 from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scans.forms.days import DatesForm, ScopeForm
 from scans.forms.fields import Form, PatternField, id_field
-from scans.models import Action, Event, Person
+from scans.models import Action, Event, Person, Scanner
 
 
 class SearchForm(ScopeForm):
     q = PatternField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if not Scanner.objects.exists():
+            self.fields["scanner"].widget = forms.HiddenInput()
 
 
 class CheckForm(Form):

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-import numpy as np
-
 MONDAY_TO_FRIDAY = "12345"
 ONE_DAY = timedelta(days=1)
 
@@ -34,7 +32,7 @@ class Calendar:
             day += ONE_DAY
         return day
 
-    def count(self, first: date, last: date) -> int:
-        """How many working days there are, with both ends."""
-        mask = [str(number) in self.weekdays for number in range(1, 8)]
-        return max(0, int(np.busday_count(first, np.datetime64(last) + 1, mask)))
+    def between(self, first: date, last: date) -> list[date]:
+        """The working days, with both ends."""
+        days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
+        return list(filter(self.is_working_day, days))

@@ -37,7 +37,7 @@ def fill_with_samples() -> dict[str, str]:
     passwords = {role: secrets.token_urlsafe(12) for role in Role.values}
     with _as_if(_at(first, 8)):
         team = _Team(passwords, calendar)
-    Scanner.objects.update(added_on=first)
+    Scanner.objects.update(expected_since=first)
 
     with progress_bar("Simulating", " days") as show:
         for done, day in enumerate((first, *others, yesterday)):

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -43,14 +44,16 @@ class Migration(migrations.Migration):
                 ),
                 ("is_retired", models.BooleanField(default=False, verbose_name="retired")),
                 (
-                    "added_on",
-                    models.DateField(default=django.utils.timezone.localdate, verbose_name="added"),
+                    "expected_since",
+                    models.DateField(
+                        default=django.utils.timezone.localdate, verbose_name="expected since"
+                    ),
                 ),
             ],
             options={
                 "verbose_name": "scanner",
                 "verbose_name_plural": "scanners",
-                "ordering": ["name"],
+                "ordering": [django.db.models.functions.text.Lower("name")],
             },
         ),
         migrations.CreateModel(
@@ -65,6 +68,11 @@ class Migration(migrations.Migration):
                 ("key", models.TextField(unique=True)),
                 ("name", models.CharField(max_length=80)),
             ],
+        ),
+        migrations.AddField(
+            model_name="importedfile",
+            name="crc32",
+            field=models.BigIntegerField(null=True),
         ),
         migrations.AddField(
             model_name="batch",
@@ -176,6 +184,10 @@ class Migration(migrations.Migration):
             model_name="report",
             name="sha256",
             field=models.CharField(db_index=True, max_length=64, verbose_name="SHA-256"),
+        ),
+        migrations.AddIndex(
+            model_name="batch",
+            index=models.Index(fields=["name"], name="batch_by_name"),
         ),
         migrations.AddIndex(
             model_name="decision",

@@ -25,7 +25,7 @@ def make_scanners(apps: Any, schema_editor: Any) -> None:
             scanners[key] = apps.get_model("scans", "Scanner").objects.create(name=name)
             scanners[key].names.create(key=key, name=name)
         scanner = scanners[key]
-        scanner.added_on = min(scanner.added_on, timezone.localdate(first))
+        scanner.expected_since = min(scanner.expected_since, timezone.localdate(first))
         scanner.save()
         batches.filter(approved_scanner_name=spelling).update(scanner=scanner)
     batches.filter(version=0).update(approved_scanner_name="")

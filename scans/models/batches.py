@@ -158,6 +158,8 @@ class Batch(models.Model):
         verbose_name_plural = _("batches")
         indexes = [
             models.Index(fields=["state", "id"], name="batch_by_state"),
+            # Admin's search reads every name. This spares it the rest of each row.
+            models.Index(fields=["name"], name="batch_by_name"),
             models.Index(fields=["id"], condition=_BANK_IS_BEHIND, name="batch_unsent"),
             models.Index(fields=["id"], condition=_HAS_UNRESOLVED, name="batch_unresolved"),
         ]

@@ -29,8 +29,9 @@ class Basis(models.TextChoices):
 
 class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
     def undoable(self) -> Self:
-        """Still standing, and not yet part of a report."""
+        """Still standing, not yet part of a report, and not built on by giving up."""
         return self.filter(
+            giving_up=None,
             entry__decision=F("pk"),
             entry__is_open=False,
             entry__batch__state__in=UNAPPROVED,

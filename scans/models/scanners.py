@@ -2,6 +2,7 @@ import unicodedata
 from typing import ClassVar, Self
 
 from django.db import models
+from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -12,7 +13,8 @@ LONGEST_NAME = 80
 
 
 def tidy_name(name: str) -> str:
-    return printable(" ".join(name.split()))[:LONGEST_NAME].strip()
+    visible = "".join(each for each in name if unicodedata.category(each) != "Cf")
+    return printable(" ".join(visible.split()))[:LONGEST_NAME].strip()
 
 
 def key_of(name: str) -> str:
@@ -37,12 +39,12 @@ class Scanner(models.Model):
     is_expected = models.BooleanField(_("a file is expected on working days"), default=False)
     is_retired = models.BooleanField(_("retired"), default=False)
     # No file is missed from before this day.
-    added_on = models.DateField(_("added"), default=timezone.localdate)
+    expected_since = models.DateField(_("expected since"), default=timezone.localdate)
 
     objects: ClassVar = ScannerQuerySet.as_manager()
 
     class Meta:
-        ordering = ["name"]
+        ordering = [Lower("name")]
         verbose_name = _("scanner")
         verbose_name_plural = _("scanners")
 

@@ -30,8 +30,11 @@ def event_text(event: Event) -> str:
 
 @register.filter
 def fold_hashes(text: str) -> SafeString:
-    folded = r'<details class="folded"><summary>SHA-256</summary><code>\1</code></details>'
-    return SafeString(re.sub(r"SHA-256 ([0-9a-f]{64})[.。]?", folded, escape(text)))
+    """Move a hash to the end of the text, and fold it away."""
+    if not (found := re.search(r"[,，] ?SHA-256 ([0-9a-f]{64})", text)):
+        return escape(text)
+    folded = '{} <details class="folded"><summary>SHA-256</summary><code>{}</code></details>'
+    return format_html(folded, text.replace(found[0], "", 1), found[1])
 
 
 @register.simple_tag

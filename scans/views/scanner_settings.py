@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from scans.forms.settings import MergeForm, NewScannerForm, ScannerForm
@@ -28,7 +28,7 @@ def edit(request: DeskRequest, scanner_id: int) -> HttpResponse:
         messages.success(request, _("The scanner is saved."))
         tell_of_merge(request, merged.kept)
         return redirect("settings")
-    scanner = get_object_or_404(Scanner, pk=scanner_id)
+    scanner = _still_there(scanner_id)
     others = Scanner.objects.exclude(pk=scanner_id)
     context = {
         "scanner": scanner,

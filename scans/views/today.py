@@ -80,13 +80,15 @@ def _present(days: Days) -> dict[str, Any]:
     """What matters only while the day is being worked."""
     now, yesterday = timezone.localtime(), days.first - ONE_DAY
     earlier = Batch.objects.unfinished().of_days(None, yesterday).select_related("scanner")
+    later = Batch.objects.not_void().filter(day__gt=days.last).values_list("scanner", flat=True)
     context = {
         "earlier": earlier.order_by("day", "pk")[:EARLIER_NAMED],
         "earlier_count": earlier.count(),
         "earlier_scope": {"until": str(yesterday)},
         "unresolved_count": unresolved.count(),
         "next_day": days.calendar.day_of(now),
-        "later_count": Batch.objects.not_void().filter(day__gt=days.last).count(),
+        "later_count": len(later),
+        "late_scanners": set(later),
         "later_scope": {"since": str(days.last + ONE_DAY)},
     }
     if cut_off := cut_off_of(days.first, days.calendar):

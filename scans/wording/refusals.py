@@ -135,13 +135,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "nothing_unresolved": _("This batch has no unresolved cheque to reopen any more."),
     "no_reason_for_giving_up": _("Give a reason for giving up on this cheque."),
     "no_longer_listed": _("A colleague has just dealt with this cheque. Reload the list."),
-    "not_given_up": _("This cheque is no longer one that was given up on. Reload the list."),
+    "not_given_up": _("A colleague has put this cheque back, or reopened it. Reload the list."),
     # Scanners and days
     "no_scanner_name": _("Give the scanner a name."),
-    "scanner_name_taken": _(
-        "The name “{name}” already belongs to the scanner {scanner}. "
-        "If the two are the same scanner, merge them."
-    ),
+    "scanner_name_taken": _("The name “{name}” already belongs to the scanner {scanner}."),
     "scanner_merged": _("A colleague has just merged this scanner into another one."),
     "merge_with_itself": _("Choose another scanner to merge this one into."),
     "no_working_day": _("Tick at least one working day."),

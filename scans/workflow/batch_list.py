@@ -46,13 +46,17 @@ def _rows(days: Days) -> Iterator[tuple[object, ...]]:
 
 
 def _report_cells(batch: Batch, report: Report | None, sent: list[Sending]) -> tuple[str, ...]:
-    """The report that the bank holds or is to get, and the names of any that it got before."""
+    """The report that the bank holds or is to get, and any that it got before."""
     if report is None:
         return "", "", "", ""
     if sent and batch.is_sent:
-        last = sent.pop()
-        files, at = ReportFiles.of(last), timezone.localtime(last.at).isoformat(timespec="seconds")
+        latest = _proof(sent.pop())
     else:
         report.batch = batch
-        files, at = ReportFiles(report, sent[-1].report if sent else None), ""
-    return files.name, files.report.sha256, at, " ".join(ReportFiles.of(each).name for each in sent)
+        latest = ReportFiles(report, sent[-1].report if sent else None).name, report.sha256, ""
+    return *latest, " | ".join(" ".join(_proof(each)) for each in sent)
+
+
+def _proof(sending: Sending) -> tuple[str, str, str]:
+    at = timezone.localtime(sending.at).isoformat(timespec="seconds")
+    return ReportFiles.of(sending).name, sending.report.sha256, at

@@ -1,12 +1,14 @@
 """The figures of a working day, or of a range of them. Void batches count nowhere."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from scans.lib.working_days import Calendar
@@ -67,14 +69,15 @@ class Figures:
 class ScannerRow:
     scanner: Scanner | None  # None for the batches that name no scanner.
     figures: Figures
-    days_missing: int
+    days_missing: list[date]
 
     @property
     def urgency(self) -> tuple[object, ...]:
         name = self.scanner.name.casefold() if self.scanner else ""
+        in_order = re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)  # 2 before 10.
         figures = self.figures
         done = (not figures.is_unfinished, not figures.unresolved, not figures.batch_count)
-        return not self.days_missing, *done, not name, name
+        return not self.days_missing, *done, not name, in_order
 
 
 @dataclass(frozen=True)
@@ -109,40 +112,40 @@ class Days:
     def by_scanner(self) -> list[ScannerRow]:
         """The missing first, then the unfinished."""
         sums: dict[int | None, Figures] = {}
-        days_sent: Counter[int | None] = Counter()
-        for (pk, day), figures in self._cells.items():
+        for (pk, _), figures in self._cells.items():
             sums[pk] = sums.get(pk, Figures()) + figures
-            days_sent[pk] += self.calendar.is_working_day(day) and day <= self._last_due
         rows = [
-            ScannerRow(each, sums.get(each.pk, Figures()), self._missing(each, days_sent[each.pk]))
+            ScannerRow(each, sums.get(each.pk, Figures()), self._missing(each))
             for each in Scanner.objects.all()
-            if each.pk in sums or (not each.is_retired and each.added_on <= self.last)
+            if each.pk in sums or (not each.is_retired and each.expected_since <= self.last)
         ]
         if None in sums:
-            rows.append(ScannerRow(None, sums[None], 0))
+            rows.append(ScannerRow(None, sums[None], []))
         return sorted(rows, key=lambda row: row.urgency)
 
-    @cached_property
-    def _last_due(self) -> date:
-        return min(self.last, present_day(self.calendar))
-
-    def _missing(self, scanner: Scanner, days_sent: int) -> int:
+    def _missing(self, scanner: Scanner) -> list[date]:
         if not scanner.is_expected or scanner.is_retired:
-            return 0
-        due = self.calendar.count(max(self.first, scanner.added_on), self._last_due)
-        return max(0, due - days_sent)
+            return []
+        first = max(self.first, scanner.expected_since)
+        due = self.calendar.between(first, min(self.last, present_day(self.calendar)))
+        return [day for day in due if (scanner.pk, day) not in self._cells]
 
     def by_reviewer(self) -> list[dict[str, Any]]:
-        """Each person's decisions on these days' cheques, and how many of them were sent back."""
+        """Each person's decisions on these days' cheques, less those that they undid."""
         made = Decision.objects.exclude(outcome=Outcome.REOPENED)
         events = Event.objects.filter(batch__in=self.batches)
         before = made.filter(entry=OuterRef("entry"), event__lt=OuterRef("pk")).order_by("-pk")
         sent_back = events.filter(action=Action.SENT_BACK).annotate(
             decider=Subquery(before.values("person")[:1])
         )
+        later = Decision.objects.filter(entry=OuterRef("entry"), pk__gt=OuterRef("pk"))
+        next_action = later.order_by("pk").values("event__action")[:1]
         times = Counter(sent_back.values_list("decider", flat=True))
         rows = (
             made.filter(event__in=events)
+            .uncancelled()
+            .alias(next_action=Coalesce(Subquery(next_action), Value("")))
+            .exclude(next_action=Action.UNDONE)
             .values("person", "person__username")
             .annotate(
                 decisions=Count("pk"),

@@ -8,8 +8,8 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.lib.bulk_insert import insert_rows
-from scans.models import Batch, Cancellation, Decision, Entry, Event, Outcome, State
-from scans.models.entries import COUNTERS, EntryQuerySet, counters
+from scans.models import Batch, Cancellation, Decision, Entry, Event, GivingUp, Outcome, State
+from scans.models.entries import COUNTERS, GIVEN_UP, EntryQuerySet, counters
 from scans.workflow import four_eyes
 
 
@@ -57,10 +57,14 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
     earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
     reopening = Decision.objects.filter(pk=OuterRef("decision"), outcome=Outcome.REOPENED)
     with _counting(batch, entries):
+        given_up = dict(entries.filter(GIVEN_UP).values_list("pk", "decision__giving_up__event"))
         entries.update(
             decision=Subquery(earlier.values("pk")[:1]), claimed_by=None, claimed_at=None
         )
         entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
+        # A cheque that was looked for once more, in vain, stays given up.
+        for entry in entries.unresolved().filter(pk__in=given_up):
+            GivingUp.objects.create(decision_id=entry.decision_id, event_id=given_up[entry.pk])
 
 
 def trust_again(batch: Batch, entries: EntryQuerySet) -> None:

@@ -5,6 +5,7 @@ from datetime import time
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from scans.models import Action, Desk, Person, Right, Route, Scanner, Sending, Step
 from scans.workflow import trail
@@ -70,8 +71,9 @@ def set_working_day(
             text, desk.working_days, names = merged.values.values()
             desk.cut_off = time.fromisoformat(text) if text else None
             desk.save()
-            Scanner.objects.in_use().update(is_expected=False)
-            Scanner.objects.filter(name__in=names).update(is_expected=True)
+            Scanner.objects.in_use().exclude(name__in=names).update(is_expected=False)
+            new = Scanner.objects.filter(name__in=names, is_expected=False)
+            new.update(is_expected=True, expected_since=timezone.localdate())
             trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
         return merged
 

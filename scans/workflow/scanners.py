@@ -1,6 +1,7 @@
 """Scanners: a new name makes one, and an administrator renames, retires and merges them."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from scans.models import Action, Desk, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
@@ -50,6 +51,8 @@ def change(
         if merged.changes:
             data = {"scanner": scanner.name, "changes": merged.changes}
             scanner.name = _free_name(merged.values["name"], scanner)
+            if scanner.is_retired and not merged.values["retired"]:
+                scanner.expected_since = timezone.localdate()
             scanner.is_retired = merged.values["retired"]
             scanner.save()
             scanner.names.update_or_create(
@@ -71,7 +74,7 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, shown: Shown =
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
         into.is_expected |= scanner.is_expected and not scanner.is_retired
         into.is_retired &= scanner.is_retired
-        into.added_on = min(into.added_on, scanner.added_on)
+        into.expected_since = min(into.expected_since, scanner.expected_since)
         into.save()
         data = {"scanner": scanner.name, "into": into.name, "batches": moved}
         scanner.delete()

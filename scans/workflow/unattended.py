@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache
@@ -37,13 +38,19 @@ class KnownFromElsewhere(Refused):
 class KnownFiles:
     """What one run needs to pass over its old files, so that none of them costs a query.
 
-    Each file is still hashed: a size and a date can stay the same while the bytes change.
+    Each file is still read: a size and a date can stay the same while the bytes change.
     """
 
     def __init__(self) -> None:
         rows = Batch.objects.imported().order_by("pk").values_list(*_KNOWN)
         self._batches = {sha256: rest for sha256, *rest in rows}
-        self._places = set(ImportedFile.objects.values_list("path", "batch__fingerprint"))
+        self._places, self._sha256s = set(), {}
+        met = ImportedFile.objects.values_list(
+            "path", "crc32", "batch__sha256", "batch__fingerprint"
+        )
+        for place, crc32, sha256, fingerprint in met:
+            self._places.add((place, fingerprint))
+            self._sha256s[place, crc32] = sha256
         self._real_folder = cache(os.path.realpath)
 
     def place_of(self, path: Path) -> str:
@@ -51,17 +58,26 @@ class KnownFiles:
         folder, name = os.path.split(path)
         return printable(os.path.join(self._real_folder(folder), name))
 
-    def pass_over_if_known(self, file: BufferedReader, size: int) -> None:
+    def pass_over_if_known(self, file: BufferedReader, place: str, crc32: int) -> None:
         """Raise `AlreadyKnown` if a batch had these very bytes when the run began."""
-        if size > MAX_BYTES:
-            return
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        file.seek(0)
+        if not (sha256 := self._sha256s.get((place, crc32))):
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            file.seek(0)
+            if sha256 in self._batches:
+                ImportedFile.objects.filter(path=place, batch__sha256=sha256).update(crc32=crc32)
         if known := self._batches.get(sha256):
             raise intake.AlreadyKnown(*known)
 
     def was_met(self, place: str, known: intake.AlreadyKnown) -> bool:
         return (place, known.fingerprint) in self._places
+
+
+def _crc32_of(file: BufferedReader) -> int:
+    crc32 = 0
+    for chunk in chunks_of(file):
+        crc32 = zlib.crc32(chunk, crc32)
+    file.seek(0)
+    return crc32
 
 
 def import_file(
@@ -86,10 +102,11 @@ def import_file(
         if in_folder and abs(time.time() - before.st_mtime) < SETTLED:
             raise StillBeingWritten
         try:
-            if is_plain := stat.S_ISREG(before.st_mode):
-                known_files.pass_over_if_known(file, before.st_size)
+            crc32, is_plain = None, stat.S_ISREG(before.st_mode)
+            if is_plain and before.st_size <= MAX_BYTES:
+                known_files.pass_over_if_known(file, place, crc32 := _crc32_of(file))
             with progress() as show_progress:
-                return intake.upload(
+                batch = intake.upload(
                     actor,
                     name=path.name,
                     chunks=_unchanged(file, before) if is_plain else chunks_of(file),
@@ -98,6 +115,8 @@ def import_file(
                     path=place,
                     progress=show_progress,
                 )
+            batch.files.filter(path=place).update(crc32=crc32)
+            return batch
         except intake.AlreadyKnown as known:
             if not known_files.was_met(place, known) and _note_place(
                 actor, known, place, path.name

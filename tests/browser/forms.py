@@ -306,7 +306,7 @@ FORMS = [
     Form(
         "parts/reopen_unresolved.html",
         World.unresolved,
-        "Reopen the 1 unresolved",
+        "Reopen 1 unresolved cheque",
         meanwhile=World.approve,
     ),
     Form(

@@ -89,6 +89,6 @@ def test_a_very_long_search_is_refused_in_words(as_, admin, approved, model, phr
 
 def test_a_long_list_is_counted_only_a_few_pages_ahead(as_, auditor, reviewer):
     upload(reviewer, scanned(CLEAN) * 650)
-    assert "Found: 500 or more" in as_(auditor).get("/admin/scans/entry/").text
-    last = as_(auditor).get("/admin/scans/entry/", {"q": CLEAN, "p": 7})
+    assert "Found: 250 or more" in as_(auditor).get("/admin/scans/entry/").text
+    last = as_(auditor).get("/admin/scans/entry/", {"q": CLEAN, "p": 13})
     assert (len(last.context["cl"].result_list), "Found: 650\n" in last.text) == (50, True)

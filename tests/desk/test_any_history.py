@@ -170,7 +170,7 @@ class Desk(RuleBasedStateMachine):
     def undo(self, who, which):
         if decision := Decision.objects.filter(person=self.staff[who]).order_by("pk").last():
             entries = decision.event.batch.entries.filter(decision__event=decision.event)
-            undone = [entry.position for entry in entries]
+            undone = [entry.position for entry in entries.filter(decision__giving_up=None)]
             with suppress(Refused):
                 review.undo(self.staff[who], event=decision.event)
                 reached["undo"] += 1

@@ -36,7 +36,7 @@ def cut_off(admin, clock):
     clock(FRIDAY, 15, 30)
     for name in "Harbour", "Market":
         scanners.add(admin, name=name)
-    Scanner.objects.update(added_on=date(2027, 1, 4))
+    Scanner.objects.update(expected_since=date(2027, 1, 4))
     everyone = Scanner.objects.all()
     rules.set_working_day(admin, cut_off=time(16), working_days="12345", expected=everyone)
 
@@ -84,7 +84,7 @@ def test_the_missing_come_first_and_then_the_unfinished(reviewer, approver, cut_
     another(reviewer, 1, scanner="harbour")
     approval.void(approver, batch=another(reviewer, 2, scanner="Market"), reason="A test.")
     rows = Days(FRIDAY, FRIDAY, Calendar(time(16))).by_scanner
-    assert [(row.scanner.name, row.days_missing, row.figures.open) for row in rows] == [
+    assert [(row.scanner.name, len(row.days_missing), row.figures.open) for row in rows] == [
         *(("Market", 1, 0), ("Harbour", 0, 3), ("Abbey", 0, 0))
     ]
 
@@ -92,7 +92,21 @@ def test_the_missing_come_first_and_then_the_unfinished(reviewer, approver, cut_
 def test_no_file_is_missed_on_a_weekend_before_a_scanner_came_or_in_the_future(reviewer, cut_off):
     another(reviewer, 1, scanner="Harbour")
     rows = Days(date(2026, 12, 1), date(2027, 1, 31), Calendar()).by_scanner
-    assert {row.scanner.name: row.days_missing for row in rows} == {"Harbour": 4, "Market": 5}
+    assert {row.scanner.name: len(row.days_missing) for row in rows} == {"Harbour": 4, "Market": 5}
+
+
+def test_a_scanner_is_missed_only_from_the_day_on_which_it_was_ticked(admin, cut_off):
+    rules.set_working_day(admin, cut_off=None, working_days="12345")
+    rules.set_working_day(admin, cut_off=None, working_days="12345", expected=Scanner.objects.all())
+    rows = Days(date(2027, 1, 1), FRIDAY, Calendar()).by_scanner
+    assert [row.days_missing for row in rows] == [[FRIDAY]] * 2
+
+
+def test_a_decision_that_was_undone_counts_for_nobody(reviewer, batch):
+    cast.decide(reviewer, batch, 2, "345882865")
+    review.undo(reviewer, event=cast.decide(reviewer, batch, 4).event)
+    [row] = Days(batch.day, batch.day, Calendar()).by_reviewer()
+    assert (row["decisions"], row["unresolved"]) == (1, 0)
 
 
 def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approver, approved):
@@ -103,7 +117,7 @@ def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approve
     client = as_(approver)
     page = client.get("/today/")
     assert balance(page) == (
-        "11 received = 7 valid + 1 invalid + 1 unresolved + 1 set aside + 1 open 5 of them sent"
+        "11 received = 7 valid + 1 invalid + 1 unresolved + 1 set aside + 1 open 5 sent to the bank"
     )
     assert "<b>Harbour</b>" not in page.text
     figures = re.findall(r'href="(/(?:cheques/)?\?[^"]+)"[^>]*>(\d+)</a>', page.text)
@@ -176,7 +190,8 @@ def test_the_list_proves_what_the_bank_got(as_, auditor, reviewer, approver, app
     assert (row["report"], row["sha256"]) == (first.name, hashlib.sha256(cast.REPORT).hexdigest())
     assert datetime.fromisoformat(row["sent_at"]) <= timezone.now()
     cast.amend(approver, reviewer, approved)
-    assert (rows()[0]["sent_at"], rows()[0]["sent_before"]) == ("", first.name)
+    proof = " ".join(row[name] for name in ("report", "sha256", "sent_at"))
+    assert (rows()[0]["sent_at"], rows()[0]["sent_before"]) == ("", proof)
 
 
 def test_the_count_can_be_mandatory(admin, approver, reviewer, ready):

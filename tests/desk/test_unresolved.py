@@ -3,7 +3,7 @@
 import pytest
 
 from scans.models import State
-from scans.workflow import amendments, approval, in_bulk, unresolved
+from scans.workflow import amendments, approval, in_bulk, review, unresolved
 from scans.workflow.errors import Refused
 from tests import cast
 from tests.cast import FILE, words
@@ -72,6 +72,20 @@ def test_giving_up_needs_a_reason_changes_no_report_and_can_be_reversed(as_, app
     assert as_(approver).get(f"/batches/{approved.pk}/report.txt").getvalue() == cast.REPORT
     unresolved.put_back(approver, entry=cast.entry(approved, 4))
     assert unresolved.count() == 1
+
+
+def test_giving_up_outlasts_the_amendment_in_which_it_was_looked_for(reviewer, approver, approved):
+    unresolved.reopen(approver, batch=approved)
+    cast.decide(reviewer, approved, 4)
+    give_up(approver, approved, 4)
+    amendments.withdraw(approver, batch=approved)
+    approved.refresh_from_db()
+    assert (unresolved.count(), approved.given_up_count) == (0, 1)
+
+
+def test_a_reviewers_undo_leaves_alone_what_was_given_up(reviewer, approver, left):
+    give_up(approver, left, 4)
+    assert review.undo(reviewer, event=cast.entry(left, 4).decision.event) == 3
 
 
 def test_one_that_was_given_up_is_not_reopened_with_the_others(reviewer, approver, left):

@@ -45,7 +45,9 @@ class Command(DeskCommand):
             label = printable(str(path))
             # A subfolder that cannot be listed goes on, and is refused like an unreadable file.
             if path.is_dir() and (subfolder or not options["subfolders"]):
-                self.stdout.write(f"{label}: passed over: it is a folder within the folder.")
+                # With --subfolders, somebody may well count on its files being imported.
+                output = self.stderr if subfolder else self.stdout
+                output.write(f"{label}: passed over: it is a folder within the folder.")
                 continue
             try:
                 self.take(actor, path, label, in_folder, subfolder or options["scanner"])
