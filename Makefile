@@ -3,6 +3,8 @@ BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
 SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/desk/test_any_history.py
+# The tests of single sign-on need Node.js, and are skipped without it.
+PROVIDER = $(if $(shell command -v npm),tests/provider/node_modules)
 # The tests start the command over a hundred times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -18,7 +20,7 @@ check: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/pytest -q $(ON_ALL_CORES) $(addprefix --ignore=,$(SLOW_TESTS)) $(ARGS)
 
-test: .venv/.dev
+test: .venv/.dev $(PROVIDER)
 	$(BIN)/pytest $(ON_ALL_CORES) $(ARGS)
 	$(BIN)/python -m tests.postgres $(ON_ALL_CORES) $(ARGS)
 
@@ -37,6 +39,10 @@ lint: .venv/.dev
 
 benchmarks: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+tests/provider/node_modules: tests/provider/package-lock.json
+	npm ci --silent --prefix tests/provider
+	touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bankocr needs Python 3.11 or later. Name one: make PYTHON=python3.11")'

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -42,6 +43,21 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing answers on them."""
+        server = (self.folder / "data" / "postmaster.pid").read_text().split()[0]
+
+        def send(signal):
+            subprocess.run(["kill", signal, server], check=True)
+            subprocess.run(["pkill", signal, "--parent", server], check=True)
+
+        send("-STOP")
+        try:
+            yield
+        finally:
+            send("-CONT")
 
     @property
     def url(self):

@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -91,6 +92,11 @@ class RealDesk:
         finally:
             process.terminate()
             process.wait()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def wait_for(condition, seconds=60):

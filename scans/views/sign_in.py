@@ -77,7 +77,7 @@ def let_in(request: HttpRequest, person: Person, method: Method) -> None:
 def page_wanted(request: HttpRequest) -> str:
     wanted = request.POST.get("next") or request.GET.get("next", "")
     is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host(), request.is_secure())
-    return wanted if is_ours else reverse("home")
+    return wanted if is_ours and "/" in wanted else reverse("home")
 
 
 def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse:

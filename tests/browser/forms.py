@@ -26,6 +26,7 @@ from scans.workflow import (
 )
 from scans.workflow.errors import Refused
 from tests import cast
+from tests.authenticator import Phone
 from tests.cast import load_register
 from tests.drawing import SMUDGED, scanned
 from tests.real_desk import PASSWORD
@@ -306,7 +307,7 @@ FORMS = [
     Form(
         "parts/reopen_unresolved.html",
         World.unresolved,
-        "Reopen the 1 unresolved",
+        "Reopen 1 unresolved cheque",
         meanwhile=World.approve,
     ),
     Form(
@@ -321,6 +322,18 @@ FORMS = [
     Form("settings/register.html", World.register, "Stop using it", meanwhile=World.register),
     Form("settings/preview.html", World.draft, "Confirm and use it", meanwhile=World.register),
     Form(
+        "settings/sign_in.html",
+        lambda w: "/settings/",
+        "Save the sign-in rules",
+        {"needs a second factor": True},
+    ),
+    Form(
+        "accounts/remove_factor.html",
+        lambda w: Phone(w.admin) and "/second-factor/remove/",
+        "Remove it",
+        {"Current password": PASSWORD},
+    ),
+    Form(
         "accounts/password.html",
         lambda w: "/password/",
         "Change it",
@@ -330,13 +343,13 @@ FORMS = [
         "admin",
         lambda w: "/admin/scans/person/add/",
         "Save",
-        {"Username": "desk4", "New password": NEW_PASSWORD},
+        {"Username": "desk4", "New password": NEW_PASSWORD, "Type it again": NEW_PASSWORD},
     ),
     Form(
         "admin",
         lambda w: f"/admin/scans/person/{w.clerk.pk}/change/",
         "Save",
-        {"New password": NEW_PASSWORD},
+        {"New password": NEW_PASSWORD, "Type it again": NEW_PASSWORD},
         meanwhile=lambda w: staff.change_person(
             w.other, person=w.clerk, role="auditor", is_active=False
         ),
@@ -346,5 +359,7 @@ FORMS = [
 # Their own tests cover these: they store nothing, come before a session, or stand for another.
 ELSEWHERE = {
     *("accounts/first_run.html", "accounts/sign_in.html", "layout/header.html"),
+    *("accounts/code.html", "accounts/new_password.html", "accounts/second_factor.html"),
+    *("accounts/confirm_link.html", "settings/waiting.html"),
     *("batch/page.html", "check/page.html", "home/upload.html"),
 }

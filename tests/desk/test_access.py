@@ -25,6 +25,7 @@ NOBODY = set()
 
 BATCH = "batches/<int:pk>/"
 ENTRY = f"{BATCH}entries/<int:position>/"
+WAITING = "settings/waiting/<int:identity_id>/"
 VERSION = f"{BATCH}versions/<int:version>/"
 
 # Route: who may GET it, and who may POST to it. None: it does not take that method.
@@ -91,7 +92,22 @@ TABLE = {
     "settings/register/": (ADMIN, ADMIN),
     "settings/register/confirm/": (None, ADMIN),
     "settings/register/drop/": (None, ADMIN),
+    "settings/sign-in/": (None, ADMIN),
+    WAITING: (ADMIN, None),
+    f"{WAITING}link/": (None, ADMIN),
+    f"{WAITING}add/": (None, ADMIN),
+    f"{WAITING}dismiss/": (None, ADMIN),
     "login/": (PUBLIC, PUBLIC),
+    # These lead whoever is signed in to the desk. Others need a password first.
+    "login/code/": (ALL, ALL),
+    "login/password/": (ALL, ALL),
+    "login/second-factor/": (ALL, ALL),
+    "sign-on/": (PUBLIC, None),
+    "sign-on/callback/": (PUBLIC, None),
+    "sign-on/link/": (ALL, None),
+    "sign-on/confirm/": (ALL, ALL),
+    "second-factor/": (ALL, ALL),
+    "second-factor/remove/": (ALL, ALL),
     "logout/": (None, ALL),
     "password/": (ALL, ALL),
     "first-run/<token>/": (PUBLIC, PUBLIC),
@@ -107,8 +123,11 @@ TABLE = {
     "admin/^(?P<app_label>scans)/$": (AUDIT, AUDIT),
     "admin/(?P<url>.*)$": (AUDIT, AUDIT),
 }
-# Whoever gets past the guard finds nothing: the first run is over, and the other is admin's 404.
-LEADS_NOWHERE = {"first-run/<token>/", "admin/(?P<url>.*)$"}
+# Whoever gets past the guard finds nothing: admin's 404, a first run that is over, or no provider.
+LEADS_NOWHERE = {
+    *("admin/(?P<url>.*)$", "first-run/<token>/"),
+    *("sign-on/", "sign-on/callback/", "sign-on/link/"),
+}
 MODELS = ("batch", "entry", "decision", "report", "event", "person")
 for model in MODELS:
     writers = ADMIN if model == "person" else NOBODY
@@ -137,6 +156,7 @@ def address(route, batch):
     for marker, value in {
         "<int:pk>": batch.pk,
         "<int:position>": 3,
+        "<int:identity_id>": 1,
         "<int:version>": 1,
         "<int:scanner_id>": scanners.find_or_add("Harbour").pk,
         "<int:repeat_id>": batch.repeats.get().pk,

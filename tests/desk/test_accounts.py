@@ -2,6 +2,7 @@ import logging
 from datetime import timedelta
 
 import pytest
+from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
@@ -48,10 +49,81 @@ def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
     assert [
         (e.action, e.actor, e.subject, event_text(e)) for e in Event.objects.order_by("pk")
     ] == [
-        (Action.SIGN_IN_FAILED, None, reviewer, ""),
-        (Action.SIGN_IN_FAILED, None, None, "Unknown username."),
-        (Action.SIGNED_IN, reviewer, None, ""),
+        (Action.SIGN_IN_FAILED, None, reviewer, "Password, from 127.0.0.1."),
+        (Action.SIGN_IN_FAILED, None, None, "Password, from 127.0.0.1. Unknown username."),
+        (Action.SIGNED_IN, reviewer, None, "Password, from 127.0.0.1."),
     ]
+
+
+def test_no_table_keeps_a_misplaced_password_or_a_searched_number(reviewer):
+    search = "/search/?q=345882865"
+    for username, password in ("mistaken-secret", "x"), ("reviewer", "x"), ("reviewer", PASSWORD):
+        form = {"username": username, "password": password, "next": search, "press": "a key"}
+        Client().post(f"/login/?next={search}", form)
+    stored = str([list(model._base_manager.values()) for model in apps.get_models()])
+    assert "unknown " in stored
+    assert "mistaken-secret" not in stored
+    assert "345882865" not in stored
+
+
+@pytest.mark.parametrize("name", ["Desk.One", "Öztürk"])
+def test_a_name_signs_in_whatever_its_case_and_has_one_lock(admin, name):
+    person = hire(name, "reviewer")
+    assert sign_in(name.lower()) == sign_in(name.upper()) == 302
+    for spelling in name, name.lower(), name.upper(), name.swapcase(), name.title():
+        sign_in(spelling, "guess")
+    assert sign_in(name) == 429
+    staff.reset_password(admin, person=person, password=NEW)
+    assert sign_in(name.upper(), NEW) == 302
+    with pytest.raises(Refused, match="is taken"):
+        staff.check_username_is_free(name.swapcase())
+
+
+def test_old_names_that_differ_only_in_case_keep_their_own_accounts(db):
+    people = [hire(name, "reviewer") for name in ("Émile", "émile")]
+    assert [sign_in(name) for name in ("Émile", "émile", "ÉMILE")] == [302, 302, 200]
+    signed_in = Event.objects.filter(action=Action.SIGNED_IN).order_by("pk")
+    assert [event.actor for event in signed_in] == people
+
+
+def test_only_a_password_that_was_set_on_screen_must_be_changed(admin, client):
+    def change_to(password):
+        form = {"new_password1": password, "new_password2": password}
+        return client.post("/login/password/?next=/today/", form)
+
+    staff.add_person_from_shell(username="shell", role="reviewer", password=PASSWORD)
+    staff.add_person(admin, username="screen", role="reviewer", password=PASSWORD)
+    assert client.post("/login/", {"username": "shell", "password": PASSWORD}).url == "/"
+    client.post("/login/", {"username": "screen", "password": PASSWORD})
+    assert client.get("/").url.startswith("/login/")
+    assertContains(change_to(PASSWORD), "your administrator does not know")
+    assertContains(change_to("1234567890123"), "entirely numeric")
+    assert change_to(NEW).url == "/today/"
+    assert Client().post("/login/", {"username": "screen", "password": NEW}).url == "/"
+
+
+def test_the_staff_form_states_the_rules_asks_twice_and_takes_a_full_name(as_, admin):
+    client, path = as_(admin), "/admin/scans/person/add/"
+    assertContains(client.get(path), "at least 10 characters")
+    form = {"username": "new", "full_name": "李伟", "role": "reviewer", "new_password": NEW}
+    assertContains(client.post(path, form | {"new_password_again": ""}), "passwords differ")
+    client.post(path, form | {"new_password_again": NEW})
+    client.post(f"/admin/scans/person/{admin.pk}/change/", {"full_name": "The chief"})
+    assert [person.both_names for person in Person.objects.all()] == [
+        *("admin (The chief)", "new (李伟)")
+    ]
+    assertContains(client.get("/audit/"), "The chief")
+
+
+@pytest.mark.parametrize("wanted", ["https://elsewhere.example/", "//elsewhere.example", "home"])
+def test_signing_in_never_leads_off_the_desk(reviewer, client, wanted):
+    form = {"username": "reviewer", "password": PASSWORD, "next": wanted}
+    assert client.post("/login/", form).url == "/"
+
+
+def test_behind_https_without_the_desks_address_sign_in_names_the_setting(db):
+    client = Client(enforce_csrf_checks=True, headers={"Origin": "https://testserver"})
+    assertContains(client.post("/login/"), "BANKOCR_URL", status_code=403)
 
 
 def test_polling_does_not_keep_a_session_alive_but_working_does(as_, reviewer, batch):

@@ -97,3 +97,12 @@ def test_a_download_names_its_version_and_hashes_are_folded(as_, auditor, approv
     page = as_(auditor).get("/audit/?action=uploaded").text
     assert approved.sha256 in page
     assert approved.sha256 not in re.sub("<details.*?</details>", "", page, flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("note", ["see;=1+1;ok", 'a; "=1+1"', "a\t@SUM(1)", "a\n-1+1", "a;＝1"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_note_stays_text_wherever_a_spreadsheet_splits(as_, auditor, batch, note, separator):
+    decide(batch.uploader, batch, 4, note=note)
+    text = as_(auditor).get("/audit.csv").getvalue().decode("utf-8-sig")
+    cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
+    assert [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=＝+-@"))] == []

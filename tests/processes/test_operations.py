@@ -4,11 +4,15 @@ import sqlite3
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from scans.decoder import simulator
+from scans.management.commands.serve import wal_reset_is_fixed
+from scans.management.server import THREADS
 from tests.cast import FILE
 from tests.real_desk import PASSWORD, Client, RealDesk, wait_for
 
@@ -154,14 +158,91 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
     assert "DIFFERS" in restored.run("verify", status=1).stdout
 
 
-def test_a_desk_moves_to_postgresql_as_documented(sqlite_desk, postgres):
+def test_a_desk_moves_to_postgresql_with_its_second_factors(sqlite_desk, postgres):
     verified = approve_a_batch(sqlite_desk)
+    sqlite_desk.shell("SecondFactor.objects.create(user=Person.objects.first(), key='ab')")
     sqlite_desk.run("manage", "dumpdata", "scans", "--output", "desk.jsonl", "--format", "jsonl")
     sqlite_desk.env["DATABASE_URL"] = postgres.url
     sqlite_desk.run("manage", "loaddata", "desk.jsonl")
     assert sqlite_desk.run("verify").stdout == verified
+    assert sqlite_desk.shell("print(SecondFactor.objects.get().key)") == "ab"
     assert "batch 2" in sqlite_desk.take_in(FILE * 2).stdout
     assert "pg_dump" in sqlite_desk.run("backup", "copy", status=1).stderr
+
+
+def test_a_half_set_provider_stops_serve_and_names_what_is_missing(no_desk):
+    no_desk.env |= {"BANKOCR_OIDC_ISSUER": "https://x.example", "BANKOCR_OIDC_CLIENT_ID": "desk"}
+    printed = no_desk.run("serve", "--port", "0", status=1, timeout=60).stderr
+    assert "set BANKOCR_OIDC_CLIENT_SECRET and BANKOCR_OIDC_ROLES" in printed
+
+
+@pytest.mark.parametrize(
+    ("text", "folder"),
+    [
+        ("BANKOCR_DATA_DIR=a&b$HOME;c", "a&b$HOME;c"),
+        ("\ufeff# Ours\r\nexport BANKOCR_DATA_DIR = 'a b'\r\n\r\n", "a b"),
+    ],
+)
+def test_the_file_of_settings_is_read_as_it_is_written(no_desk, text, folder):
+    (no_desk.folder / "env").write_bytes(text.encode())
+    printed = no_desk.run("--env-file", "env", "verify", status=1).stderr
+    assert f"There is no desk in {no_desk.folder / folder}/" in printed
+
+
+def test_a_file_of_settings_that_is_missing_or_wrong_stops_the_command(sqlite_desk):
+    assert "cannot be read" in sqlite_desk.run("--env-file=env", "verify", status=1).stderr
+    for line in "DATABASE_URL postgres:///desk", "DATABASE_URL", "DATABASE_URL='postgres:///desk":
+        (sqlite_desk.folder / "env").write_text(f"A=1\n\n{line}\n")
+        assert "line 3" in sqlite_desk.run("--env-file", "env", "verify", status=1).stderr
+
+
+def test_serve_says_whether_its_sqlite_has_the_wal_fault():
+    fixed = [(3, 44, 6), (3, 50, 7), (3, 51, 3), (3, 53, 0)]
+    faulty = [(3, 40, 1), (3, 44, 5), (3, 45, 1), (3, 50, 6), (3, 51, 2)]
+    assert list(filter(wal_reset_is_fixed, fixed + faulty)) == fixed
+
+
+def test_serve_waits_for_a_database_that_is_down(tmp_path, postgres):
+    desk = RealDesk(tmp_path, postgres.url)
+    postgres.stop()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with desk.start("serve", "--port", "0", **pipes) as server:
+        try:
+            was_waiting = any("Trying again" in line for line in server.stdout)
+            postgres.start()
+            assert (was_waiting, "is serving" in server.stdout.readline()) == (True, True)
+        finally:
+            server.terminate()
+
+
+def test_health_says_no_when_the_database_freezes_and_holds_every_thread(tmp_path, postgres):
+    desk = RealDesk(tmp_path, postgres.url)
+    desk.add_staff(reviewer="reviewer")
+    with desk.serving() as server, ThreadPoolExecutor(2 * THREADS + 1) as browsers:
+        client = Client(server.url, "reviewer")
+        list(browsers.map(client.get, ["/"] * 3 * THREADS))  # Each thread now has a connection.
+        with postgres.frozen():
+            pages = [browsers.submit(client.get, "/") for _ in range(2 * THREADS)]
+            for _ in range(2):
+                assert browsers.submit(client.get, "/healthz").result(30).status == 503
+            assert not all(page.done() for page in pages)
+        assert client.get("/healthz").status == 200
+
+
+def test_a_search_with_a_gap_works_where_digits_sort_after_letters(tmp_path, postgres):
+    with psycopg.connect(postgres.url, autocommit=True) as connection:
+        czech = "LOCALE_PROVIDER icu ICU_LOCALE 'cs-u-kr-latn-digit' TEMPLATE template0"
+        connection.execute(f"CREATE DATABASE czech {czech}")
+    desk = RealDesk(tmp_path, postgres.url.removesuffix("postgres") + "czech")
+    desk.add_staff(reviewer="reviewer")
+    desk.take_in(FILE)
+    printed = desk.shell(
+        "from django.db import connection\n"
+        "connection.cursor().execute('SET enable_seqscan = off')\n"
+        "found = Entry.objects.with_number('1234567??')\n"
+        "print(found.count(), Entry.objects.filter(reading__gt='a').count(), found.explain())"
+    )
+    assert re.match("1 3 .*entry_by_reading.*~>=~", printed, re.DOTALL)
 
 
 def test_a_database_restart_gives_a_clear_page_and_then_recovery(tmp_path, postgres):

@@ -1,0 +1,47 @@
+"""A new colleague's first sign-in, on a desk that requires a second factor."""
+
+import pytest
+from playwright.sync_api import expect
+
+from scans.models import Action, Event
+from scans.workflow import rules, staff
+from tests.authenticator import code_for
+from tests.browser.test_accessibility import violations_on
+from tests.real_desk import PASSWORD
+
+pytestmark = pytest.mark.any_database
+
+OWN = "known to me alone"
+
+
+def give_password(page, password):
+    page.get_by_label("Username").fill("Desk.One")
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").dblclick()
+
+
+def test_they_choose_a_password_set_up_their_phone_and_later_lose_it(new_page, live_server, admin):
+    rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
+    staff.add_person(admin, username="desk.one", role="reviewer", password=PASSWORD)
+    page = new_page(live_server.url)
+    page.goto("/check/")
+    give_password(page, PASSWORD)
+    page.get_by_label("New password").fill(OWN)
+    page.get_by_label("Type it again").fill(OWN)
+    page.get_by_role("button", name="Change it").dblclick()
+
+    key = page.locator("#key").inner_text()
+    assert violations_on(page, [page.url]) == []
+    expect(page.locator("#key")).to_have_text(key)  # The reload has kept it.
+    expect(page.get_by_role("img", name="QR code").locator("svg")).to_be_visible()
+    recovery_code = page.locator("#recovery-codes li").first.inner_text()
+    page.get_by_label("Code", exact=True).fill(code_for(key))
+    page.get_by_role("button", name="Finish").dblclick()
+    expect(page).to_have_url(f"{live_server.url}/check/")
+
+    page.get_by_role("button", name="Sign out").click()
+    give_password(page, OWN)
+    page.get_by_label("Code").fill(recovery_code)
+    page.get_by_role("button", name="Sign in").dblclick()
+    expect(page.locator("p.note").get_by_text("have 7 left")).to_be_visible()
+    assert not Event.objects.filter(action__in=(Action.REFUSED, Action.SIGN_IN_FAILED)).exists()

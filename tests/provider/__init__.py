@@ -1,0 +1,44 @@
+"""A real sign-on provider, in a process of its own."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from tests.real_desk import free_port
+
+HERE = Path(__file__).parent
+IS_INSTALLED = (HERE / "node_modules").exists()
+HOW_TO_GET = "The sign-on provider is missing. With Node.js: npm ci --prefix tests/provider"
+
+
+class RealProvider:
+    def __init__(self, folder, desk_url):
+        self.port, self.file = free_port(), folder / "provider.json"
+        self.issuer = f"http://127.0.0.1:{self.port}"
+        self.callback, self.people = f"{desk_url}/sign-on/callback/", {}
+        self.forge(None)
+
+    @property
+    def environment(self):
+        return {
+            "BANKOCR_OIDC_ISSUER": self.issuer,
+            "BANKOCR_OIDC_CLIENT_ID": "desk",
+            "BANKOCR_OIDC_CLIENT_SECRET": "the desk's secret",
+            "BANKOCR_OIDC_ROLES": "clerks=reviewer, seniors=approver, it=admin",
+        }
+
+    def knows(self, subject, *groups, **claims):
+        self.people[subject] = {"groups": groups, **claims}
+        self.forge(None)
+
+    def forge(self, claims):
+        self.file.write_text(json.dumps({"people": self.people, "forged": claims}))
+
+    def start(self):
+        command = ["node", HERE / "server.js", str(self.port), self.callback, self.file]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        assert "ready\n" in self.process.stdout
+
+    def stop(self):
+        self.process.kill()
+        self.process.communicate()

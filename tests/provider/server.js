@@ -1,0 +1,53 @@
+// A certified OpenID Connect provider for the tests: node server.js PORT REDIRECT_URI STATE_FILE
+// The file holds the people, and any claims to forge. Each start makes a new signing key.
+import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
+import { readFileSync } from "node:fs";
+import Provider from "oidc-provider";
+
+const [port, redirectUri, stateFile] = process.argv.slice(2);
+const state = () => JSON.parse(readFileSync(stateFile));
+const newKey = () => generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey;
+const key = newKey();
+
+const provider = new Provider(`http://127.0.0.1:${port}`, {
+  clients: [{ client_id: "desk", client_secret: "the desk's secret", redirect_uris: [redirectUri] }],
+  jwks: { keys: [{ ...key.export({ format: "jwk" }), kid: randomUUID() }] },
+  cookies: { keys: [randomUUID()] },
+  pkce: { required: () => true },
+  claims: { profile: ["name", "preferred_username"], groups: ["groups"] },
+  // Its own pages would fetch a font from another host.
+  features: { devInteractions: { enabled: false } },
+  renderError: (context, error) => (context.body = error),
+  findAccount: (context, sub) => ({ accountId: sub, claims: () => ({ sub, ...state().people[sub] }) }),
+  async loadExistingGrant({ oidc }) {
+    const grant = new provider.Grant({ accountId: oidc.session.accountId, clientId: "desk" });
+    grant.addOIDCScope("openid profile groups");
+    await grant.save();
+    return grant;
+  },
+});
+
+provider.use(async (context, next) => {
+  if (!context.path.startsWith("/interaction/")) return next();
+  const { who, refuse } = context.query;
+  if (!who && !refuse) {
+    context.body = `<!doctype html><title>Provider</title><form>
+      <label>Who <input name="who"></label><button>Go</button><button name="refuse" value="1">Refuse</button>`;
+    return;
+  }
+  const result = refuse ? { error: "access_denied" } : { login: { accountId: who } };
+  context.redirect(await provider.interactionResult(context.req, context.res, result));
+});
+
+provider.use(async (context, next) => {
+  await next();
+  const { forged } = state();
+  if (!forged || !context.body?.id_token) return;
+  const [header, claims] = context.body.id_token.split(".");
+  const changed = { ...JSON.parse(Buffer.from(claims, "base64url")), ...forged };
+  const signed = `${header}.${Buffer.from(JSON.stringify(changed)).toString("base64url")}`;
+  const signature = sign("sha256", Buffer.from(signed), forged.byAnotherKey ? newKey() : key);
+  context.body.id_token = `${signed}.${signature.toString("base64url")}`;
+});
+
+provider.listen(port, "127.0.0.1", () => console.log("ready"));
