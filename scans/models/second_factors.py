@@ -1,5 +1,7 @@
 """A person's authenticator app, and the recovery codes that stand in for it."""
 
+from __future__ import annotations
+
 import hashlib
 from base64 import b32encode
 from urllib.parse import quote, urlencode
@@ -17,11 +19,13 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
     """In place of django-otp's own two devices, so that both kinds of code share one throttle,
     and `dumpdata scans` leaves nobody's second factor behind."""
 
-    user = models.OneToOneField(Person, models.PROTECT, related_name="second_factor")
+    user: models.OneToOneField[Person, Person] = models.OneToOneField(
+        Person, models.PROTECT, related_name="second_factor"
+    )
     name = confirmed = None
-    key = models.CharField(max_length=40)  # In hexadecimal.
+    key: models.CharField[str, str] = models.CharField(max_length=40)  # In hexadecimal.
     # The half-minute of the last code that was accepted, so that no code works twice.
-    last_step = models.BigIntegerField(default=-1)
+    last_step: models.BigIntegerField[int, int] = models.BigIntegerField(default=-1)
     recovery_hashes = models.JSONField(default=list)
 
     def __str__(self) -> str:

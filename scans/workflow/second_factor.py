@@ -39,7 +39,8 @@ class Secrets(NamedTuple):
 
 
 def id_for(person: Person) -> int | None:
-    return SecondFactor.objects.filter(user=person).values_list("pk", flat=True).first()
+    factor = SecondFactor.objects.filter(user=person).first()
+    return int(factor.pk) if factor else None
 
 
 def set_up(actor: Person, *, new: Secrets, code: str, may_replace: bool) -> None:

@@ -13,7 +13,7 @@ from scans.workflow import rules, second_factor, staff
 from scans.workflow.errors import Refused
 from tests.authenticator import Phone, code_for
 from tests.cast import told
-from tests.desk.test_access import PUBLIC, TABLE, routes
+from tests.desk.test_access import TABLE, result_of, routes
 from tests.real_desk import PASSWORD
 
 CODE, SET_UP = "/login/code/", "/login/second-factor/"
@@ -42,12 +42,12 @@ def sign_ins():
     return told(Event.objects.filter(action__in=(Action.SIGNED_IN, Action.SIGN_IN_FAILED)))
 
 
-def test_no_page_is_reachable_between_the_two_steps(as_, phone, reviewer):
-    client = as_(reviewer)  # Somebody else was signed in at this browser.
+def test_no_page_is_reachable_between_the_two_steps(as_, phone, auditor):
+    client = as_(auditor)  # Somebody else was signed in at this browser.
     client.post("/admin/login/", {"username": "admin", "password": PASSWORD})
     for route in routes(get_resolver().url_patterns):
-        if TABLE[route][0] != PUBLIC and "<" not in route and route != "admin/login/":
-            assert "/login/" in client.get(f"/{route}").url or route == "admin/logout/", route
+        if "stranger" not in (TABLE[route][0] or ()) and "<" not in route:
+            assert result_of(client.get(f"/{route}")) == "turned away", route
     for other_step in "/login/password/", SET_UP:
         assert client.get(other_step).url.startswith(CODE)
     assert (is_in(client), sign_ins()) == (False, [])

@@ -229,10 +229,15 @@ def test_health_says_no_when_the_database_freezes_and_holds_every_thread(tmp_pat
         assert client.get("/healthz").status == 200
 
 
-def test_a_search_with_a_gap_works_where_digits_sort_after_letters(tmp_path, postgres):
+def test_a_gap_is_found_where_digits_sort_after_letters(tmp_path, postgres, monkeypatch):
+    czech = "cs_CZ.UTF-8"
+    subprocess.run(["localedef", "-i", "cs_CZ", "-f", "UTF-8", postgres.folder / czech], check=True)
+    postgres.stop()
+    with monkeypatch.context() as patch:
+        patch.setenv("LOCPATH", f"{postgres.folder}:/usr/lib/locale")
+        postgres.start()
     with psycopg.connect(postgres.url, autocommit=True) as connection:
-        czech = "LOCALE_PROVIDER icu ICU_LOCALE 'cs-u-kr-latn-digit' TEMPLATE template0"
-        connection.execute(f"CREATE DATABASE czech {czech}")
+        connection.execute(f"CREATE DATABASE czech LOCALE '{czech}' TEMPLATE template0")
     desk = RealDesk(tmp_path, postgres.url.removesuffix("postgres") + "czech")
     desk.add_staff(reviewer="reviewer")
     desk.take_in(FILE)
@@ -240,9 +245,9 @@ def test_a_search_with_a_gap_works_where_digits_sort_after_letters(tmp_path, pos
         "from django.db import connection\n"
         "connection.cursor().execute('SET enable_seqscan = off')\n"
         "found = Entry.objects.with_number('1234567??')\n"
-        "print(found.count(), Entry.objects.filter(reading__gt='a').count(), found.explain())"
+        "print(found.count(), found.filter(reading__gt='z').count(), found.explain())"
     )
-    assert re.match("1 3 .*entry_by_reading.*~>=~", printed, re.DOTALL)
+    assert re.match("1 1 .*entry_by_reading.*~>=~", printed, re.DOTALL)
 
 
 def test_a_database_restart_gives_a_clear_page_and_then_recovery(tmp_path, postgres):
