@@ -123,7 +123,7 @@ class DecisionAdmin(LongRecordAdmin):
 
 
 @admin.register(Report)
-class ReportAdmin(RecordAdmin):
+class ReportAdmin(LongRecordAdmin):
     list_display = ["__str__", "approver", "approved_at", "four_eyes", "file"]
     list_select_related = ["batch", "approver"]
     readonly_fields = ["file"]

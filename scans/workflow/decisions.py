@@ -63,8 +63,9 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
         )
         entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
         # A cheque that was looked for once more, in vain, stays given up.
-        for entry in entries.unresolved().filter(pk__in=given_up):
-            GivingUp.objects.create(decision_id=entry.decision_id, event_id=given_up[entry.pk])
+        still_lost = entries.unresolved().filter(pk__in=given_up)
+        for pk, decision in still_lost.values_list("pk", "decision"):
+            GivingUp.objects.create(decision_id=decision, event_id=given_up[pk])
 
 
 def trust_again(batch: Batch, entries: EntryQuerySet) -> None:

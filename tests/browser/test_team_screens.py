@@ -84,7 +84,7 @@ def test_each_file_in_the_list_has_its_own_details_result_and_reason(visit, revi
     page.keyboard.press("Enter")
     expect(item("copy.txt").locator(".success")).to_be_visible()
     assert names() == ["copy.txt", "monday.txt", "new.txt"]
-    assert Batch.objects.filter(scanner="Post room").count() == 2
+    assert Batch.objects.filter(scanner__name="Post room").count() == 2
     assert Event.objects.filter(action=Action.REFUSED).count() == 3  # None was sent again.
 
 

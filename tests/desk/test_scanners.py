@@ -83,7 +83,7 @@ def test_subfolders_name_the_scanners(reviewer, tmp_path, capsys):
         call_command("import", tmp_path, "--as", "reviewer", "--subfolders", "--scanner", "Post")
     found = Batch.objects.values_list("entry_count", "scanner__name")
     assert sorted(found) == [(1, "Post"), (2, "Harbour"), (3, "Quay")]
-    assert "old: passed over" in capsys.readouterr().out
+    assert "old: passed over" in capsys.readouterr().err
 
 
 def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(

@@ -56,7 +56,8 @@ def test_every_report_pack_and_event_is_as_it_was(old_desk):
             if event["action"] == "undone":
                 assert f"?event={re.match(r'Event (.+?)[.:,]', event['detail'])[1]}" in pages
             else:
-                assert all(part in pages for part in re.split(r"SHA-256 (\w+)\.?", event["detail"]))
+                parts = re.split(r", SHA-256 (\w+)", event["detail"])
+                assert all(part in pages for part in parts)
 
         for report in REPORTS:
             path = f"/batches/{report['batch']}/versions/{report['version']}"

@@ -2,8 +2,9 @@ import os
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.management import CommandError
 
@@ -41,10 +42,10 @@ class Command(DeskCommand):
         if four_eyes.cost_of_uploading(actor):
             self.stderr.write(f"Four eyes: importing bars {actor} from approving these batches.")
         failed, self.known_files = 0, unattended.KnownFiles()
-        for path, in_folder, subfolder in _files(options["paths"], options["subfolders"]):
+        found = _files(options["paths"], options["subfolders"])
+        for path, in_folder, subfolder, is_folder in found:
             label = printable(str(path))
-            # A subfolder that cannot be listed goes on, and is refused like an unreadable file.
-            if path.is_dir() and (subfolder or not options["subfolders"]):
+            if is_folder:
                 # With --subfolders, somebody may well count on its files being imported.
                 output = self.stderr if subfolder else self.stdout
                 output.write(f"{label}: passed over: it is a folder within the folder.")
@@ -86,23 +87,27 @@ def _cause(error: Refused | OSError) -> object:
     return cause.strerror if isinstance(cause, OSError) else cause
 
 
-def _files(paths: list[Path], subfolders: bool) -> Iterator[tuple[Path, bool, str]]:
-    """Each path, whether it was found in a folder, and the name of its subfolder."""
+class Found(NamedTuple):
+    path: Path
+    in_folder: bool = False
+    subfolder: str = ""
+    is_folder: bool = False
+
+
+def _files(paths: list[Path], subfolders: bool) -> Iterator[Found]:
     for path in paths:
-        if not path.is_dir():
-            yield path, False, ""
-            continue
-        for child in _visible(path):
-            if subfolders and child.is_dir() and os.access(child, os.R_OK | os.X_OK):
-                yield from ((each, True, child.name) for each in _visible(child))
+        for found in _listed(path) if path.is_dir() else [Found(path)]:
+            if not (subfolders and found.is_folder):
+                yield found
+            elif os.access(found.path, os.R_OK | os.X_OK):
+                yield from _listed(found.path, subfolder=found.path.name)
             else:
-                yield child, True, ""
+                yield found._replace(is_folder=False)  # To be refused like an unreadable file.
 
 
-def _visible(folder: Path) -> Iterator[Path]:
-    for child in sorted(os.scandir(folder), key=lambda child: child.name):
-        hidden = child.name.startswith((".", "~")) or child.name.lower().endswith(
-            UNFINISHED_SUFFIXES
-        )
-        if (child.is_file() or child.is_dir()) and not hidden:
-            yield folder / child.name
+def _listed(folder: Path, subfolder: str = "") -> Iterator[Found]:
+    for child in sorted(os.scandir(folder), key=attrgetter("name")):
+        name = child.name.lower()
+        is_hidden = name.startswith((".", "~")) or name.endswith(UNFINISHED_SUFFIXES)
+        if (child.is_file() or child.is_dir()) and not is_hidden:
+            yield Found(folder / child.name, True, subfolder, child.is_dir())
