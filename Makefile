@@ -8,7 +8,7 @@ PROVIDER = $(if $(shell command -v npm),tests/provider/node_modules)
 # The tests start the command over a hundred times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo check test format lint benchmarks
+.PHONY: run demo check test format translations lint benchmarks
 
 run: .venv/.run
 	$(BIN)/bankocr serve $(ARGS)
@@ -28,6 +28,10 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix-only --select I
 	$(BIN)/ruff format
 	$(BIN)/djhtml --tabwidth 2 templates
+
+# It needs gettext. The compiled catalogues are committed, so that no user does.
+translations: .venv/.dev
+	$(BIN)/python -m tests.catalogues
 
 lint: .venv/.dev
 	$(BIN)/ruff check

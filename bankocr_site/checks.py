@@ -10,7 +10,7 @@ from bankocr_site.environment import OIDC_NAMES
 
 KNOWN = [
     f"BANKOCR_{name}"
-    for name in ("DATA_DIR", "IDLE_MINUTES", "PROXY", "SECRET_KEY", "TIME_ZONE", "URL")
+    for name in ("DATA_DIR", "IDLE_MINUTES", "LANGUAGE", "PROXY", "SECRET_KEY", "TIME_ZONE", "URL")
 ] + OIDC_NAMES
 
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import secrets
 from contextlib import suppress
 from importlib.util import find_spec
@@ -148,6 +149,15 @@ def _roles(text: str) -> dict[str, str]:
             hint = f"write GROUP=ROLE,GROUP=ROLE. Each group has one of {', '.join(ROLES)}."
             _stop("BANKOCR_OIDC_ROLES", f"cannot be read at “{pair.strip()}”.", hint)
     return roles
+
+
+def language(offered: list[str]) -> str:
+    """Such as "zh", "zh-CN" or "zh_Hans". Each language is offered in one variant."""
+    wanted = os.environ.get("BANKOCR_LANGUAGE") or offered[0]
+    for code in offered:
+        if code.split("-")[0] == re.split("[-_]", wanted.strip().lower())[0]:
+            return code
+    _stop("BANKOCR_LANGUAGE", "is not a language of the desk.", f"set {' or '.join(offered)}.")
 
 
 def time_zone() -> str:

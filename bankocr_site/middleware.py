@@ -7,11 +7,12 @@ from django.conf import settings
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils import translation
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from scans.views import errors
+from scans.views import errors, language
 from scans.views.common import DeskRequest
 from scans.workflow.errors import Refused
 
@@ -24,6 +25,26 @@ class NeverCacheMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         add_never_cache_headers(response)
         return response
+
+
+class LanguageMiddleware:
+    """Unlike Django's own, it ends with the view, so that streamed files are always in English."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        with translation.override(language.of_browser(request)):
+            response = self.get_response(request)
+        if hasattr(request, "has_own_language") and language.JUST_CHOSEN in request.COOKIES:
+            response.delete_cookie(language.JUST_CHOSEN)
+        return response
+
+    def process_view(self, request: Any, view: Callable[..., Any], *route: Any) -> None:
+        # Only here, because a public view, such as the health check, must need no database.
+        if getattr(view, "login_required", True) and request.user.is_authenticated:
+            request.has_own_language = True
+            translation.activate(language.of_person(request, request.user))
 
 
 class RedirectMiddleware(MiddlewareMixin):

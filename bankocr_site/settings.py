@@ -16,8 +16,11 @@ SECRET_KEY = environment.secret_key(DATA_DIR)
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = environment.time_zone()
-USE_I18N = False
+# Commands and files are always in this language. Only pages follow the person.
 LANGUAGE_CODE = "en-gb"
+LANGUAGES = [("en-gb", "English"), ("zh-hans", "中文")]
+DEFAULT_PAGE_LANGUAGE = environment.language([code for code, _ in LANGUAGES])
+LOCALE_PATHS = [PACKAGE.parent / "scans" / "locale"]
 FORMAT_MODULE_PATH = "bankocr_site.formats"
 
 INSTALLED_APPS = [
@@ -39,6 +42,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "bankocr_site.middleware.NeverCacheMiddleware",
+    "bankocr_site.middleware.LanguageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django_htmx.middleware.HtmxMiddleware",

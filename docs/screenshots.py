@@ -4,10 +4,11 @@ import re
 import tempfile
 from pathlib import Path
 
-from tests.browser.chromium import chromium, sign_in
+from tests.browser.chromium import chromium
 from tests.real_desk import RealDesk, wait_for
 
 IMAGES = Path(__file__).with_name("images")
+SCREEN = {"width": 1280, "height": 660}
 
 
 def main():
@@ -15,31 +16,35 @@ def main():
         wait_for(lambda: "admin" in server.log.read_text())
         passwords = dict(re.findall(r"^  (\w+) +(\S+)$", server.log.read_text(), re.MULTILINE))
         with chromium() as browser:
+            for locale, images in ("en-GB", IMAGES), ("zh-CN", IMAGES / "zh"):
+                options = {"base_url": server.url, "viewport": SCREEN, "locale": locale}
+                pages = {role: browser.new_page(**options) for role in ("reviewer", "approver")}
+                for role, page in pages.items():
+                    page.goto("/")
+                    page.fill("[name=username]", role)
+                    page.fill("[name=password]", passwords[role])
+                    page.keyboard.press("Enter")
+                    page.wait_for_url("/")
+                take(images, **pages)
 
-            def visit(role):
-                page = browser.new_page(
-                    base_url=server.url, viewport={"width": 1280, "height": 660}
-                )
-                page.goto("/")
-                sign_in(page, role, passwords[role])
-                return page
 
-            page = visit("reviewer")
-            page.screenshot(path=IMAGES / "batches.png")
-            page.goto("/review/")
-            page.get_by_text("Need the paper").click()
-            page.wait_for_load_state("networkidle")
-            page.keyboard.press("+")
-            page.screenshot(path=IMAGES / "review.png")
-            page.get_by_role("link", name=".txt").click()
-            page.wait_for_load_state("networkidle")
-            page.screenshot(path=IMAGES / "batch.png")
-            page = visit("approver")
-            page.locator("a[href$='/approve/']").first.click()
-            page.wait_for_load_state("networkidle")
-            page.screenshot(path=IMAGES / "approve.png")
-            page.goto("/today/")
-            page.screenshot(path=IMAGES / "today.png", full_page=True)
+def take(images, reviewer, approver):
+    def shoot(page, name, **options):
+        page.wait_for_load_state("networkidle")
+        page.screenshot(path=images / f"{name}.png", **options)
+
+    shoot(reviewer, "batches")
+    reviewer.goto("/review/?kind=paper")
+    reviewer.wait_for_load_state("networkidle")
+    reviewer.keyboard.press("+")
+    shoot(reviewer, "review")
+    reviewer.get_by_role("link", name=".txt").click()
+    shoot(reviewer, "batch")
+    reviewer.locator("[data-signs-out] button").click()  # It frees the cheque for the next round.
+    approver.locator("a[href$='/approve/']").first.click()
+    shoot(approver, "approve")
+    approver.goto("/today/")
+    shoot(approver, "today", full_page=True)
 
 
 if __name__ == "__main__":

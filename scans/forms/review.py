@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import gettext_noop
 
 from scans.forms.fields import Form, IdsField, id_field, note_field
 from scans.models import Outcome
+from scans.wording import reasons
 from scans.workflow.claims import Kind
 
 
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 
     outcome: Outcome
     label: object
-    reason: str = ""  # Stored in English, whatever the person's language.
+    reason: str = ""
 
 
 CHOICES = {
@@ -33,22 +33,10 @@ CHOICES = {
     "invalid": Choice(Outcome.INVALID, _("Save as invalid")),
     "unresolved": Choice(Outcome.UNRESOLVED, _("Save as unresolved")),
     "set_aside": Choice(Outcome.SET_ASIDE, _("Save as set aside")),
-    "not_in_bundle": Choice(
-        Outcome.UNRESOLVED,
-        _("Save as unresolved"),
-        gettext_noop("The cheque is not in the bundle."),
-    ),
-    "illegible": Choice(
-        Outcome.UNRESOLVED,
-        _("Save as unresolved"),
-        gettext_noop("The number is illegible on the cheque too."),
-    ),
-    "no_cheque": Choice(
-        Outcome.SET_ASIDE, _("Save as set aside"), gettext_noop("It is no cheque.")
-    ),
-    "scanned_twice": Choice(
-        Outcome.SET_ASIDE, _("Save as set aside"), gettext_noop("It was scanned twice.")
-    ),
+    "not_in_bundle": Choice(Outcome.UNRESOLVED, _("Save as unresolved"), reasons.NOT_IN_BUNDLE),
+    "illegible": Choice(Outcome.UNRESOLVED, _("Save as unresolved"), reasons.ILLEGIBLE),
+    "no_cheque": Choice(Outcome.SET_ASIDE, _("Save as set aside"), reasons.NO_CHEQUE),
+    "scanned_twice": Choice(Outcome.SET_ASIDE, _("Save as set aside"), reasons.SCANNED_TWICE),
 }
 
 

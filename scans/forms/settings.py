@@ -7,6 +7,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from scans.forms.fields import Form, ShownForm, id_field
 from scans.models import Route, Scanner
@@ -92,7 +93,7 @@ class NewScannerForm(Form):
 
 class ScannerForm(ShownForm):
     name = forms.CharField(
-        label=_("Name"),
+        label=pgettext_lazy("of a scanner", "Name"),
         max_length=LONGEST_NAME,
         help_text=_("The old name goes on working. Approved evidence keeps the name that it had."),
     )

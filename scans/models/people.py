@@ -67,6 +67,8 @@ class Person(AbstractBaseUser):
         default=True,
         help_text=_("Untick for a leaver: their sessions end and their name stays on their work."),
     )
+    # Empty until they choose one.
+    language = models.CharField(max_length=15, blank=True, default="")
     # An administrator chose it, and so knows it.
     must_change_password = models.BooleanField(default=False)
 

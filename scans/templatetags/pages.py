@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from scans.models import Event
 from scans.wording.events import describe_event
 from scans.wording.notices import describe_notice
+from scans.wording.reasons import describe_reason
 from scans.wording.refusals import describe_alert
 from scans.wording.repeats import describe_repeat
 
@@ -19,6 +20,7 @@ Query = dict[str, str]
 register = template.Library()
 
 register.filter("notice_text", describe_notice)
+register.filter("reason_text", describe_reason)
 register.filter("repeat_text", describe_repeat)
 register.filter("alert_text", describe_alert)
 

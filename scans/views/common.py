@@ -16,7 +16,9 @@ from django.http import (
     QueryDict,
 )
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from django.utils.datastructures import MultiValueDict
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
@@ -108,6 +110,12 @@ def errors_of(form: forms.BaseForm) -> str:
         for name, messages in form.errors.items()
         for message in messages
     )
+
+
+def page_wanted(request: HttpRequest) -> str:
+    wanted = request.POST.get("next") or request.GET.get("next", "")
+    is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host(), request.is_secure())
+    return wanted if is_ours and "/" in wanted else reverse("home")
 
 
 def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:

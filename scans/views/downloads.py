@@ -3,9 +3,10 @@
 import io
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from django.conf import settings
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.http import content_disposition_header
 
 from scans.decoder import simulator
@@ -30,7 +31,8 @@ def attachment(name: str, content: bytes, content_type: str) -> HttpResponse:
 def reports_zip(download: delivery.Download) -> HttpResponse:
     members = {path: data for files in download.reports for path, data in files.by_path().items()}
     if download.left_out:
-        rows = [(batch.pk, batch.name, why) for batch, why in download.left_out]
+        with translation.override(settings.LANGUAGE_CODE):
+            rows = [(batch.pk, batch.name, str(why)) for batch, why in download.left_out]
         members[LEFT_OUT] = b"".join(csv_lines(("batch", "file", "why"), rows))
     made = timezone.localtime(download.zip.at if download.zip else None)
     archive = io.BytesIO()

@@ -13,7 +13,6 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
@@ -21,7 +20,7 @@ from django.views.decorators.http import require_http_methods
 from scans.forms.accounts import CodeForm, NewPasswordForm, SignInForm
 from scans.models import Desk, Method, Person, Right, SecondFactor, Step
 from scans.views import second_factor as second_factor_views
-from scans.views.common import showing_refusal
+from scans.views.common import page_wanted, showing_refusal
 from scans.workflow import second_factor, sign_in, staff
 from scans.workflow.permissions import require
 from scans.workflow.sign_in import NextStep
@@ -72,12 +71,6 @@ def let_in(request: HttpRequest, person: Person, method: Method) -> None:
     request.session.pop(PROGRESS, None)
     login(request, person, backend="django.contrib.auth.backends.ModelBackend")
     sign_in.record_success(person, method, sign_in.address_of(request))
-
-
-def page_wanted(request: HttpRequest) -> str:
-    wanted = request.POST.get("next") or request.GET.get("next", "")
-    is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host(), request.is_secure())
-    return wanted if is_ours and "/" in wanted else reverse("home")
 
 
 def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse:

@@ -14,8 +14,8 @@ from scans.forms.accounts import OwnPasswordForm
 from scans.forms.fields import ShownForm
 from scans.lib.oidc import Provider, ProviderError
 from scans.models import Desk, Method, Person, Right
-from scans.views.common import DeskRequest, allow, cleaned, showing_refusal
-from scans.views.sign_in import SIGNED_OUT, let_in, page_wanted
+from scans.views.common import DeskRequest, allow, cleaned, page_wanted, showing_refusal
+from scans.views.sign_in import SIGNED_OUT, let_in
 from scans.workflow import sign_in, sign_on
 from scans.workflow.errors import Refused
 from scans.workflow.sign_on import Visitor

@@ -11,6 +11,7 @@ from scans.models import Action, Method, Route, Step
 from scans.models.batches import load_notice
 from scans.wording.changes import describe_changes, describe_role
 from scans.wording.notices import describe_notice
+from scans.wording.reasons import describe_reason
 from scans.wording.refusals import describe_alert, describe_refusal
 from scans.wording.repeats import describe_repeat
 
@@ -23,7 +24,7 @@ _DESCRIBERS: dict[str, Describer] = {}
 def describe_event(action: str, data: Data, comment: str, detail: str) -> str:
     """`detail` is the text that release 1 stored in place of data and a comment."""
     sentences = _DESCRIBERS[action](data) if data else ()
-    return " ".join(filter(None, [detail, *sentences, comment]))
+    return " ".join(filter(None, [detail, *sentences, describe_reason(comment)]))
 
 
 def _describes(action: Action) -> Callable[[Describer], Describer]:

@@ -1,9 +1,14 @@
 """What the screens say for each kind of notice. The command line has the decoder's own words."""
 
-from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
+import re
+from string import Formatter
+from typing import Any
 
-from scans.decoder.notices import Notice
+from django.conf import settings
+from django.utils.translation import get_language, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from scans.decoder.notices import WORDING, Notice
 
 SENTENCES = {
     "skipped": _("{lines}: skipped text that is not part of a cheque."),
@@ -34,10 +39,26 @@ SENTENCES = {
 
 
 def describe_notice(notice: Notice) -> str:
-    if not notice.values:  # Release 1 stored only the words.
+    if not (values := notice.values or _values_in(notice)):
         return notice.message
-    lines = _name_lines(notice.values["lines"], notice.values["total"])
-    return SENTENCES[notice.kind].format_map({**notice.values, "lines": lines})
+    lines = _name_lines(values["lines"], values["total"])
+    return SENTENCES[notice.kind].format_map({**values, "lines": lines})
+
+
+def _values_in(notice: Notice) -> dict[str, Any]:
+    """Release 1 stored only the English words. An English reader gets them as they are."""
+    found = re.fullmatch(r"Lines? ([\d, ]+)(?: and ([\d,]+) more)?: (.*)", notice.message)
+    if not found or notice.kind not in WORDING or get_language() == settings.LANGUAGE_CODE:
+        return {}
+    lines, more = _numbers(found[1]), sum(_numbers(found[2] or ""))
+    names = [part[1] for part in Formatter().parse(WORDING[notice.kind]) if part[1]]
+    if len(names) != len(numbers := _numbers(found[3])):
+        return {}
+    return {"lines": lines, "total": len(lines) + more, **dict(zip(names, numbers, strict=True))}
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(each.replace(",", "")) for each in re.findall(r"\d+(?:,\d{3})*", text)]
 
 
 def _name_lines(lines: list[int], total: int) -> str:

@@ -238,6 +238,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     # Signing in
     "passwords_off": _("Passwords are turned off on this desk."),
+    "weak_password": "{faults}",
     "same_password": _("Choose a password that your administrator does not know."),
     "wrong_code": _("That code is wrong, or has been used."),
     "code_too_soon": _("There was a wrong code just now. Wait {seconds:,} s, and try again."),
@@ -290,6 +291,15 @@ FORMATS = {
 }
 
 
+# By the codes of Django's validators, whose own words would be stored in the person's language.
+PASSWORD_FAULTS = {
+    "password_too_similar": _("The password is too similar to the username."),
+    "password_too_short": _("This password is too short. It must contain at least 10 characters."),
+    "password_too_common": _("This password is too common."),
+    "password_entirely_numeric": _("This password is entirely numeric."),
+}
+
+
 def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
     """
     >>> describe_refusal("count_not_explained", {"counted": 1200, "found": 5})
@@ -310,6 +320,7 @@ def describe_alert(facts: Mapping[str, Any]) -> str:
 _WORDED_VALUES: dict[str, Callable[[Any], object]] = {
     "role": describe_role,
     "changes": describe_changes,
+    "faults": lambda faults: " ".join(str(PASSWORD_FAULTS[fault]) for fault in faults),
     "format": FORMATS.__getitem__,
     "cause": lambda cause: describe_refusal(**cause),
     "columns": lambda columns: ", ".join(map(str, columns)),

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import IO
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from scans.decoder.strokes import reading_of
 from scans.evidence import EntryAsRead, Verdict, verify_pack, write_pack
@@ -55,13 +56,15 @@ def evidence_pack(report: Report) -> IO[bytes]:
     """Write the report's evidence pack to a temporary file, which the caller closes."""
     batch, file = report.batch, tempfile.TemporaryFile()  # noqa: SIM115
     entries = batch.entries.order_by("position").values_list(*EntryAsRead._fields)
+    with translation.override(settings.LANGUAGE_CODE):
+        approval = _approval(report)
     write_pack(
         file,
         reader_version=batch.reader_version,
         original=batch.original(),
         entries=map(EntryAsRead._make, entries.iterator(10_000)),
         decisions=_decisions(report),
-        approval=_approval(report),
+        approval=approval,
         report=bytes(report.content),
     )
     file.seek(0)

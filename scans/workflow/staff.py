@@ -1,7 +1,5 @@
 """Staff, their roles and their passwords."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from axes.utils import reset as lift_lockout
@@ -112,12 +110,10 @@ def change_own_password(actor: Person, *, password: str) -> None:
         _set_password(actor, actor, password, via="self")
 
 
-@contextmanager
-def _validating() -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        raise Refused("invalid", message=" ".join(error.messages)) from None
+def choose_language(person: Person, *, language: str) -> None:
+    """It changes only what the person reads, so it is no event."""
+    person.language = language
+    person.save(update_fields=["language"])
 
 
 def _new_person(username: str, role: str, password: str | None, full_name: str = "") -> Person:
@@ -126,8 +122,10 @@ def _new_person(username: str, role: str, password: str | None, full_name: str =
         person.set_unusable_password()
     else:
         _give_password(person, password)
-    with _validating():
+    try:
         person.full_clean(validate_unique=False)
+    except ValidationError as error:  # Only from a command: a form has checked the same.
+        raise Refused("invalid", message=" ".join(error.messages)) from None
     return person
 
 
@@ -141,8 +139,10 @@ def _add(actor: Person | None, person: Person, *, via: str) -> Person:
 
 
 def _give_password(person: Person, password: str) -> None:
-    with _validating():
+    try:
         password_validation.validate_password(password, person)
+    except ValidationError as error:
+        raise Refused("weak_password", faults=[each.code for each in error.error_list]) from None
     person.set_password(password)
 
 

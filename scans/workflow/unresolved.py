@@ -2,18 +2,16 @@
 
 from django.db import transaction
 from django.db.models import F, Sum
-from django.utils.translation import gettext_noop
 
 from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right, Step
 from scans.models.entries import GIVEN_UP
+from scans.wording import reasons
 from scans.workflow import amendments, decisions, trail
 from scans.workflow.decisions import NewDecision
 from scans.workflow.errors import Refused, require_reason
 from scans.workflow.locks import lock
 from scans.workflow.old_pages import Shown, require_unchanged
 from scans.workflow.permissions import attempt
-
-AMENDMENT_REASON = gettext_noop("To find the numbers of its unresolved cheques.")
 
 
 def count() -> int:
@@ -36,7 +34,7 @@ def reopen(actor: Person, *, batch: Batch, shown: Shown = None) -> int:
         if batch.is_approved:
             if not actor.may(Right.APPROVE):
                 raise Refused("batch_approved")
-            amendments.open_amendment(actor, batch, AMENDMENT_REASON)
+            amendments.open_amendment(actor, batch, reasons.TO_FIND_NUMBERS)
         listed = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)
         new = [NewDecision(pk) for pk in listed]
         data = {"cheques": len(new)}

@@ -360,6 +360,6 @@ FORMS = [
 ELSEWHERE = {
     *("accounts/first_run.html", "accounts/sign_in.html", "layout/header.html"),
     *("accounts/code.html", "accounts/new_password.html", "accounts/second_factor.html"),
-    *("accounts/confirm_link.html", "settings/waiting.html"),
+    *("accounts/confirm_link.html", "settings/waiting.html", "layout/languages.html"),
     *("batch/page.html", "check/page.html", "home/upload.html"),
 }

@@ -1,15 +1,10 @@
-from datetime import time
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from scans.decoder import simulator
 from scans.models import Decision, Entry, Event
 from scans.views.accounts import first_run_path
-from scans.workflow import alerts, approval, claims, delivery, rules
-from scans.workflow.errors import Refused
-from tests.cast import FILE, amend, load_register, upload, work_through
-from tests.drawing import CLEAN, SMUDGED, scanned
+from tests.browser.busy_desk import make_busy
+from tests.cast import FILE
 
 pytestmark = pytest.mark.any_database
 
@@ -58,33 +53,8 @@ def test_the_empty_desk(visit, admin):
 
 
 def test_the_busy_desk(visit, admin, approver, reviewer, approved):
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
-    load_register(admin, b"345882865\n123456789\n", "accounts.txt")
-    delivery.download(reviewer, batch=approved)
-    amend(approver, reviewer, approved)
-    fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt", scanner="Harbour")
-    rules.set_working_day(admin, cut_off=time(23, 59), working_days="1234567")
-    waiting = work_through(reviewer, upload(reviewer, b"9\n" + FILE + scanned(CLEAN), counted=9))
-    approval.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
-    twice = upload(reviewer, simulator.simulate(10) * 2)
-    alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
-    claims.claim_next(reviewer)
+    paths = make_busy(admin, approver, reviewer, approved)
     page = visit(admin, "/")
-    paths = [
-        *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
-        *("/scanners/", "/audit/", "/settings/", "/search/?q=345882865"),
-        *("/today/", "/today/?from=2020-01-01", "/unresolved/", fresh.scanner.settings_url()),
-        *(
-            f"/batches/{fresh.pk}/{end}"
-            for end in ("", "draft/", "pull-list/", "sheet/", "entries/2/")
-        ),
-        *(
-            f"/batches/{each.pk}/{end}"
-            for each in (waiting, approved)
-            for end in ("", "approve/", "entries/3/")
-        ),
-        "/review/",
-    ]
     found = violations_on(page, paths)
     page.keyboard.type("123\n")
     page.locator("[aria-invalid]").wait_for()

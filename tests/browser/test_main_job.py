@@ -48,3 +48,35 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
         )
         assert page.request.get("/static/desk.css").ok
     assert "Reports verified: 1" in empty_desk.run("verify").stdout
+
+
+def test_a_one_person_desk_in_chinese(empty_desk, new_page):
+    scan = empty_desk.folder / "星期一.txt"
+    scan.write_bytes(scanned(CLEAN, AMBIGUOUS, TORN))
+    empty_desk.env["BANKOCR_LANGUAGE"] = "zh-hans"
+    with empty_desk.serving() as server:
+        wait_for(lambda: "/first-run/" in server.log.read_text())
+        page = new_page(server.url, locale="de-DE")
+        page.goto(re.search(r"\S+/first-run/\S+", server.log.read_text())[0])
+        page.get_by_label("用户名").fill("李伟")
+        page.get_by_label("密码").fill(PASSWORD)
+        page.get_by_label("再次输入").fill(PASSWORD)
+        page.get_by_label("双人控制").uncheck()
+        page.get_by_role("button", name="创建管理员").click()
+
+        page.get_by_label("扫描文件").set_input_files(scan)
+        page.get_by_role("button", name="上传").click()
+        page.get_by_role("link", name="复核此批次").click()
+        page.get_by_role("button", name="490067719").click()
+        expect(page.get_by_role("heading", name="第 3 张支票")).to_be_visible()
+        page.get_by_label("备注").fill("票捆中没有。")
+        page.get_by_role("button", name="留作未解决").click()
+        page.get_by_role("link", name="检查并审批").click()
+        page.get_by_role("button", name="审批通过").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="下载报告").click()
+        assert download.value.suggested_filename == "batch-1-v1.txt"
+        assert download.value.path().read_bytes() == b"123456789\n490067719\n????????? ILL\n"
+    assert empty_desk.run("verify").stdout.isascii()
+    refused = empty_desk.run("adduser", "李伟", "--role", "auditor", input=PASSWORD, status=1)
+    assert "is taken" in refused.stderr

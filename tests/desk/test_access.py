@@ -109,6 +109,7 @@ TABLE = {
     "second-factor/": (ALL, ALL),
     "second-factor/remove/": (ALL, ALL),
     "logout/": (None, ALL),
+    "language/": (None, PUBLIC),
     "password/": (ALL, ALL),
     "first-run/<token>/": (PUBLIC, PUBLIC),
     "healthz": (PUBLIC, None),
@@ -208,6 +209,7 @@ def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx)
                 path = address(route, approved)
                 client.cookies = copy.deepcopy(cookies)  # The last request may have signed out.
                 form = {"batch": approved.pk} if route == "review/paper/" else {}
+                form |= {"language": "en-gb"} if route == "language/" else {}
                 response = getattr(client, method)(path, form)
                 signed_out = person and "logout" in path and "_auth_user_id" not in client.session
                 transaction.set_rollback(True)

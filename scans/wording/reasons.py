@@ -1,0 +1,17 @@
+"""Stock reasons. They are stored in English, as part of the evidence, and translated when shown."""
+
+from django.utils.translation import gettext, gettext_noop
+
+NOT_IN_BUNDLE = gettext_noop("The cheque is not in the bundle.")
+ILLEGIBLE = gettext_noop("The number is illegible on the cheque too.")
+NO_CHEQUE = gettext_noop("It is no cheque.")
+SCANNED_TWICE = gettext_noop("It was scanned twice.")
+TO_FIND_NUMBERS = gettext_noop("To find the numbers of its unresolved cheques.")
+
+
+def describe_reason(reason: str) -> str:
+    """A person's own words, which may follow a stock reason, stay as they are."""
+    for stock in NOT_IN_BUNDLE, ILLEGIBLE, NO_CHEQUE, SCANNED_TWICE, TO_FIND_NUMBERS:
+        if reason.startswith(stock):
+            return gettext(stock) + reason.removeprefix(stock)
+    return reason

@@ -1,0 +1,48 @@
+"""No screen has an English word. `test_main_job.py` does the main job in Chinese."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from scans.models import Person
+from tests.browser.busy_desk import make_busy
+from tests.test_translations import english_in
+
+pytestmark = pytest.mark.any_database
+
+ALL_THAT_IS_SHOWN = """() => {
+  document.querySelectorAll("script, style, code, [lang=en-gb]").forEach((each) => each.remove());
+  const labelled = ["title", "placeholder", "aria-label", "alt"].flatMap((name) =>
+    [...document.querySelectorAll(`[${name}]`)].map((each) => each.getAttribute(name)));
+  return [document.documentElement.textContent, ...labelled].join(" ");
+}"""
+# What the cast are called and have typed, and the names of files, settings and other programs.
+NOT_TRANSLATED = re.compile(
+    r"\b(admin|approver|reviewer|Harbour|Torn|Wrong|The customer called|Asia/Shanghai|mod)\b"
+    r"|\S*\.(txt|xlsx)|[0-9a-f]{64}|bankocr export|ID"
+)
+
+
+def test_no_screen_has_an_english_word(visit, admin, approver, reviewer, approved):
+    paths = make_busy(admin, approver, reviewer, approved)
+    paths += ["/password/", "/second-factor/", "/check/", "/search/", "/cheques/", "/nowhere/"]
+    paths += ["/admin/", "/admin/scans/person/add/", f"/admin/scans/person/{reviewer.pk}/change/"]
+    for model in "batch", "entry", "decision", "report", "event", "person":
+        paths.append(f"/admin/scans/{model}/")
+    page, found = visit(admin, "/", locale="zh-CN"), {}
+    for path in paths:
+        page.goto(path)
+        found[path] = english_in(NOT_TRANSLATED.sub(" ", page.evaluate(ALL_THAT_IS_SHOWN)))
+    assert {path: words for path, words in found.items() if words} == {}
+
+
+def test_switching_keeps_the_page_and_the_scripts_speak_chinese(visit, reviewer, batch):
+    page = visit(reviewer, "/review/")
+    page.get_by_role("button", name="中文").click()
+    expect(page.get_by_role("heading", name="第 2 张支票")).to_be_visible()
+    assert Person.objects.get().language == "zh-hans"
+    page.context.set_offline(True)
+    page.get_by_label("账号", exact=True).and_(page.locator("input")).fill("457508000")
+    page.keyboard.press("Enter")
+    expect(page.locator("#alert")).to_contain_text("无法连接服务器")
