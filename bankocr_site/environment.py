@@ -125,7 +125,7 @@ def sign_on_provider() -> Provider | None:
         return None
     issuer, client_id, secret, roles, groups_claim = values.values()
     if missing := [name for name in OIDC_NAMES[:4] if not values[name]]:
-        hint = f"set {' and '.join(missing)}, or unset the other BANKOCR_OIDC settings."
+        hint = f"set {', '.join(missing)}, or unset the other BANKOCR_OIDC settings."
         _stop("Single sign-on", "is only half set.", hint)
     return Provider(_issuer(issuer), client_id, secret, _roles(roles), groups_claim or "groups")
 

@@ -35,7 +35,9 @@ class RedirectMiddleware(MiddlewareMixin):
         target, login = urlsplit(response["Location"]), reverse(settings.LOGIN_URL)
         is_download = request.path.endswith(DOWNLOADS) and "Referer" in request.headers
         is_no_page = request.htmx or request.method == "POST" or is_download
-        if target.path == login and target.query and is_no_page:
+        view = request.resolver_match and request.resolver_match.func
+        was_turned_away = target.path == login and getattr(view, "login_required", True)
+        if was_turned_away and target.query and is_no_page:
             # After signing in, come back to the page: not to its fragment, its form or its file.
             page = urlsplit(request.htmx.current_url or request.headers.get("Referer", ""))
             back = urlunsplit(("", "", page.path or "/", page.query, ""))

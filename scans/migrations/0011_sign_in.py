@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.CharField(
+                        blank=True,
                         choices=[
                             ("reviewer", "Reviewer"),
                             ("approver", "Approver"),

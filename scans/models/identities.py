@@ -27,7 +27,7 @@ class Identity(models.Model):
     # What the provider last said. The names are only shown, and never matched.
     username = models.CharField(max_length=LONGEST_NAME, blank=True)
     full_name = models.CharField(max_length=LONGEST_NAME, blank=True)
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=Role, blank=True)
     seen_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar = IdentityQuerySet.as_manager()
@@ -39,7 +39,7 @@ class Identity(models.Model):
         ]
 
     def __str__(self) -> str:
-        if self.full_name and self.username:
+        if self.full_name and self.username not in ("", self.full_name):
             return f"{self.full_name} ({self.username})"
         return self.full_name or self.username or self.subject
 

@@ -34,6 +34,7 @@ def show(request: DeskRequest) -> HttpResponse:
         ),
         "sign_in_rules": _sign_in_rules_form(desk),
         "waiting": Identity.objects.waiting().order_by("seen_at"),
+        "without_group": Identity.objects.of_provider().filter(role="", person__is_active=True),
         "unlinked": _unlinked(),
         "working_day_now": rules.working_day_now(),
         "working_day": _working_day_form(desk),

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, logout
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -28,7 +28,6 @@ from scans.workflow.sign_in import NextStep
 
 PROGRESS = "signing_in"
 LONGEST_PAUSE = 15 * 60  # Seconds. It is long enough to install an app.
-SIGNED_OUT = "signed_out"  # A cookie.
 
 StepView = Callable[[HttpRequest, Person], HttpResponse]
 
@@ -36,6 +35,11 @@ StepView = Callable[[HttpRequest, Person], HttpResponse]
 class SignInView(LoginView):
     template_name = "accounts/sign_in.html"
     authentication_form = SignInForm
+
+    def get(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        if "afresh" in request.GET:
+            request.session.pop(PROGRESS, None)
+        return super().get(request, *args, **options)
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**context) | {
@@ -48,16 +52,6 @@ class SignInView(LoginView):
         if sign_in.next_step(form.get_user(), Method.PASSWORD):
             logout(self.request)  # Whoever used this browser last. It also renews the session.
         return _go_on(self.request, form.get_user(), Method.PASSWORD)
-
-
-class SignOutView(LogoutView):
-    def post(self, request: Any, *args: Any, **options: Any) -> HttpResponse:
-        response = super().post(request, *args, **options)
-        if settings.OIDC:
-            # Or the provider would sign in the next person at this computer as this one.
-            secure = settings.SESSION_COOKIE_SECURE
-            response.set_cookie(SIGNED_OUT, "1", secure=secure, httponly=True, samesite="Lax")
-        return response
 
 
 @login_not_required
@@ -88,7 +82,8 @@ def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse
             "method": method,
             "at": time.time(),
         }
-        return redirect(reverse(f"sign_in_{step}", query={"next": page_wanted(request)}))
+        query = {"next": page_wanted(request), "as": str(person.pk)}
+        return redirect(reverse(f"sign_in_{step}", query=query))
     let_in(request, person, method)
     return redirect(page_wanted(request))
 
@@ -102,6 +97,8 @@ def _person_signing_in(request: HttpRequest) -> Person | None:
     progress = request.session.get(PROGRESS)
     if not progress or time.time() - progress["at"] > LONGEST_PAUSE:
         return None
+    if request.GET.get("as") not in (None, str(progress["person"])):
+        return None  # This page is of somebody who began earlier, in another tab.
     person = Person.objects.get(pk=progress["person"])
     still_stands = person.is_active and person.get_session_auth_hash() == progress["password"]
     return person if still_stands and not Desk.current().passwords_off else None
@@ -119,8 +116,10 @@ def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
             if request.user.is_authenticated:
                 return redirect(page_wanted(request))
             if not (person := _person_signing_in(request)):
-                return redirect(reverse("login", query={"next": page_wanted(request), "ended": 1}))
-            if sign_in.next_step(person, _method_so_far(request)) != step:
+                return redirect(reverse("login", query={"next": page_wanted(request), "over": 1}))
+            due = sign_in.next_step(person, _method_so_far(request))
+            # Somebody who has scanned the code may finish, though it is no longer required.
+            if step != (due or NextStep.SET_UP_FACTOR):
                 return _go_on(request, person, _method_so_far(request))
             return view(request, person)
 

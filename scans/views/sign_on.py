@@ -15,11 +15,14 @@ from scans.forms.fields import ShownForm
 from scans.lib.oidc import Provider, ProviderError
 from scans.models import Desk, Method, Person, Right
 from scans.views.common import DeskRequest, allow, cleaned, showing_refusal
-from scans.views.sign_in import SIGNED_OUT, let_in, page_wanted
+from scans.views.sign_in import let_in, page_wanted
 from scans.workflow import sign_in, sign_on
 from scans.workflow.errors import Refused
 from scans.workflow.sign_on import Visitor
 
+# A cookie. The provider may take a browser's first sign-on on trust, but must check each later one:
+# the next person at that computer would otherwise be signed on as the last.
+USED = "sign_on_used"
 TO_LINK = "sign_on_to_link"
 _STATUSES = {"sign_on_out_of_date": 400, "provider_down": 502, "provider_answer_wrong": 502}
 
@@ -34,8 +37,7 @@ def _provider() -> Provider:
 @login_not_required
 @require_GET  # The content security policy would block a form's redirect to the provider.
 def start(request: HttpRequest) -> HttpResponse:
-    ask_again = "again" in request.GET or SIGNED_OUT in request.COOKIES
-    return _send_to_provider(request, {"next": page_wanted(request)}, ask_again)
+    return _send_to_provider(request, {"next": page_wanted(request)}, USED in request.COOKIES)
 
 
 @allow(GET=Right.READ)
@@ -52,7 +54,9 @@ def _send_to_provider(
         url = _provider().start(request, back_to=back_to, ask_again=ask_again, purpose=purpose)
     except ProviderError as error:
         return _problem(request, Refused.because_of(error), purpose)
-    return redirect(url)
+    response = redirect(url)
+    response.set_cookie(USED, "1", secure=settings.SESSION_COOKIE_SECURE, samesite="Lax")
+    return response
 
 
 @login_not_required
@@ -73,16 +77,17 @@ def come_back(request: HttpRequest) -> HttpResponse:
         sign_in.record_failure(None, Method.SIGN_ON, address, Refused.because_of(error))
         return _problem(request, Refused.because_of(error), purpose)
     except Refused as refusal:
-        return _problem(request, refusal, purpose)
-    response = redirect(purpose["next"])
-    response.delete_cookie(SIGNED_OUT)
-    return response
+        return _problem(request, refusal, purpose, name=str(visitor.identity()))
+    return redirect(purpose["next"])
 
 
-def _problem(request: HttpRequest, refusal: Refused, purpose: dict[str, object]) -> HttpResponse:
+def _problem(
+    request: HttpRequest, refusal: Refused, purpose: dict[str, object], name: str = ""
+) -> HttpResponse:
     """Nobody is signed out by it."""
     context = {
         "refusal": refusal,
+        "name": name,
         "is_linking": "link" in purpose,
         "next": purpose.get("next", reverse("home")),
         "passwords_off": Desk.current().passwords_off,

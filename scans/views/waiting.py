@@ -25,7 +25,7 @@ def show(request: DeskRequest, identity_id: int) -> HttpResponse:
     context = {
         "identity": identity,
         "link_form": LinkForm(actor=request.user),
-        "new_form": NewPersonForm(initial={"username": identity.username}),
+        "new_form": NewPersonForm(initial={"username": ".".join(identity.username.split())}),
     }
     return render(request, "settings/waiting.html", context)
 

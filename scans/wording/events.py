@@ -149,8 +149,14 @@ def _sign_in(data: Data) -> Iterator[str]:
         yield _("Unknown username.")
     if "subject" in data:
         yield from _identity(data)
+    if data.get("locked"):
+        yield _("The name was locked, after too many wrong passwords.")
     if "code" in data:
-        yield describe_refusal(data["code"], data["values"])
+        about_them = {
+            "no_group": _("None of their groups gives a role."),
+            "not_linked": _("They are linked to no account."),
+        }
+        yield about_them.get(data["code"]) or describe_refusal(data["code"], data["values"])
 
 
 @_describes(Action.SIGN_ON_LINKED)
@@ -163,6 +169,8 @@ def _identity(data: Data) -> Iterator[str]:
 @_describes(Action.STAFF_ADDED)
 def _staff_added(data: Data) -> Iterator[str]:
     yield _("Role: {role}.").format(role=describe_role(data["role"]))
+    if data.get("full_name"):
+        yield _("Full name: {full_name}.").format_map(data)
     yield _where(data)
 
 

@@ -249,7 +249,9 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "sign_on_out_of_date": _(
         "This sign-in is out of date, or was started in another browser. Start it again."
     ),
-    "provider_down": _("The bank's sign-on is not answering. Try again in a few minutes."),
+    "provider_down": _(
+        "The bank's sign-on is not answering. Try again in a few minutes, or tell the bank's IT."
+    ),
     "provider_refused": _("The bank's sign-on did not let you in ({reason})."),
     "provider_answer_wrong": _(
         "The desk could not trust the answer of the bank's sign-on. Try again. "
@@ -267,7 +269,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "administrator. Ask the bank's IT to change your groups first."
     ),
     "link_your_own": _("Link your own account on your account page."),
-    "no_longer_waiting": _("This person is no longer waiting. A colleague may have been quicker."),
+    "no_longer_waiting": _("This person is no longer waiting: the request has been dealt with."),
     "link_before_passwords_off": _(
         "First link your own account to a sign-on that is in the administrators' group. "
         "Otherwise you would lock yourself out."

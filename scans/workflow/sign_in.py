@@ -59,7 +59,12 @@ def record_wrong_password(
 ) -> None:
     """An unknown name is left out: it may be a misplaced password."""
     person = Person.objects.named(credentials.get("username", ""))
+    data: dict[str, object]
     data = {"method": Method.PASSWORD, "address": address_of(request), "known_name": bool(person)}
+    if getattr(request, "axes_locked_out", False):
+        data["locked"] = True
+    elif person and not person.is_active:
+        data |= {"code": "deactivated", "values": {"person": person.username}}
     trail.record(None, Action.SIGN_IN_FAILED, subject=person, data=data)
 
 

@@ -53,9 +53,9 @@ def admit(visitor: Visitor, *, address: str) -> Person:
         Desk.locked()
         identity = visitor.identity()
         person = identity.person
-        if visitor.role:
+        if visitor.role or person:
             identity.save()
-        elif identity.pk and not person:
+        elif identity.pk:
             identity.delete()
         if not visitor.role:
             refusal = Forbidden("no_group")

@@ -136,7 +136,8 @@ def _add(actor: Person | None, person: Person, *, via: str) -> Person:
     Desk.locked()
     check_username_is_free(person.username)
     person.save()
-    trail.record(actor, Action.STAFF_ADDED, subject=person, data={"role": person.role, "via": via})
+    data = {"role": person.role, "full_name": person.full_name, "via": via}
+    trail.record(actor, Action.STAFF_ADDED, subject=person, data=data)
     return person
 
 

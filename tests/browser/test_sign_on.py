@@ -4,6 +4,7 @@ import re
 import time
 
 import pytest
+from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from bankocr_site import environment
@@ -95,9 +96,17 @@ def test_a_matching_name_gets_nothing_until_an_administrator_decides(
     desk.get_by_label("Their account").select_option("reviewer")
     desk.get_by_role("button", name="Link it").click()
     expect(desk.get_by_text("is linked to the account reviewer").first).to_be_visible()
-    page.get_by_role("link", name="Use the bank's sign-on").click()
+    sign_on(page)
     expect(page.locator(".me")).to_contain_text("reviewer")
     assert Person.objects.count() == 2
+
+
+def test_after_an_idle_session_the_provider_asks_who_is_there(provider, linked, page):
+    sign_on(page)
+    page.get_by_role("button", name="Sign out").wait_for()
+    Session.objects.all().delete()
+    page.goto("/sign-on/")
+    expect(page.get_by_label("Who")).to_be_visible()
 
 
 def test_no_group_means_no_entry(provider, linked, page):
@@ -151,7 +160,7 @@ def test_a_rotated_key_is_taken_up_at_once(provider, linked, page):
     assert Event.objects.filter(action=Action.SIGNED_IN).count() == 3
 
 
-def test_a_provider_that_refuses_or_is_down_ends_nobodys_work(provider, linked, page, new_page):
+def test_a_provider_that_refuses_or_is_down_ends_nobodys_work(provider, linked, page):
     sign_on(page, button="Refuse")
     expect_turned_away(page, "did not let you in (access_denied)")
     sign_on(page)

@@ -73,6 +73,7 @@ def test_a_name_signs_in_whatever_its_case_and_has_one_lock(admin, name):
     for spelling in name, name.lower(), name.upper(), name.swapcase(), name.title():
         sign_in(spelling, "guess")
     assert sign_in(name) == 429
+    assert "was locked" in told(Event.objects.all())[-1]
     staff.reset_password(admin, person=person, password=NEW)
     assert sign_in(name.upper(), NEW) == 302
     with pytest.raises(Refused, match="is taken"):

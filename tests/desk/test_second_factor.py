@@ -1,3 +1,5 @@
+import html
+import re
 import time
 from datetime import timedelta
 
@@ -8,7 +10,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.models import Action, Event, SecondFactor
+from scans.models import Action, Event, Person, SecondFactor
 from scans.workflow import rules, second_factor, staff
 from scans.workflow.errors import Refused
 from tests.authenticator import Phone, code_for
@@ -46,7 +48,7 @@ def test_no_page_is_reachable_between_the_two_steps(as_, phone, auditor):
     client = as_(auditor)  # Somebody else was signed in at this browser.
     client.post("/admin/login/", {"username": "admin", "password": PASSWORD})
     for route in routes(get_resolver().url_patterns):
-        if "stranger" not in (TABLE[route][0] or ()) and "<" not in route:
+        if "stranger" not in (TABLE[route][0] or ()) and not re.search("<|^login/", route):
             assert result_of(client.get(f"/{route}")) == "turned away", route
     for other_step in "/login/password/", SET_UP:
         assert client.get(other_step).url.startswith(CODE)
@@ -84,7 +86,28 @@ def test_the_first_step_stops_counting(admin, reviewer, monkeypatch, meanwhile):
     else:
         later = time.time() + 16 * 60
         monkeypatch.setattr(time, "time", lambda: later)
-    assert "ended=1" in client.post(CODE, {"code": phone.recovery_codes[0]}).url
+    assert "over=1" in client.post(CODE, {"code": phone.recovery_codes[0]}).url
+
+
+def test_an_old_tab_sets_nobody_elses_password(admin, reviewer, colleague, client):
+    tabs = []
+    for person in reviewer, colleague:
+        staff.reset_password(admin, person=person, password=PASSWORD)
+        tabs.append(client.post("/login/", {"username": person.username, "password": PASSWORD}).url)
+    new = dict.fromkeys(("new_password1", "new_password2"), PASSWORD[::-1])
+    assert "over=1" in client.post(tabs[0], new).url
+    # Nor does the Back button, after "Start again".
+    client.get(html.unescape(re.search('href="([^"]*)">Start again', client.get(tabs[1]).text)[1]))
+    assert "over=1" in client.post(tabs[1], new).url
+    assert Person.objects.filter(must_change_password=True).count() == 2
+
+
+def test_a_set_up_is_saved_though_it_is_no_longer_required(admin):
+    rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
+    key = (client := after_password()).get(SET_UP).context["key"]
+    rules.set_sign_in_rules(admin, second_factor_required=False, passwords_off=False)
+    client.post(SET_UP, {"code": code_for(key)})
+    assert (is_in(client), SecondFactor.objects.count()) == (True, 1)
 
 
 def test_a_password_reset_does_not_get_round_the_second_factor(admin, reviewer):

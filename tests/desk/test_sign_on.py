@@ -91,6 +91,15 @@ def test_groups_give_the_role_at_each_sign_in(reviewer, batch):
             admit(visitor(groups=groups))
 
 
+def test_administrators_hear_of_a_colleague_who_has_lost_their_groups(as_, admin, reviewer):
+    sign_on.link_own(reviewer, visitor=visitor())
+    with pytest.raises(Refused):
+        admit(visitor(groups=[]))
+    assertContains(as_(admin).get("/settings/"), "had none of")
+    admit(visitor())
+    assertNotContains(as_(admin).get("/settings/"), "had none of")
+
+
 def test_somebody_without_a_group_is_not_even_listed(admin):
     waiting(visitor())
     with pytest.raises(Refused, match="None of your groups"):

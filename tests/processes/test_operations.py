@@ -173,7 +173,7 @@ def test_a_desk_moves_to_postgresql_with_its_second_factors(sqlite_desk, postgre
 def test_a_half_set_provider_stops_serve_and_names_what_is_missing(no_desk):
     no_desk.env |= {"BANKOCR_OIDC_ISSUER": "https://x.example", "BANKOCR_OIDC_CLIENT_ID": "desk"}
     printed = no_desk.run("serve", "--port", "0", status=1, timeout=60).stderr
-    assert "set BANKOCR_OIDC_CLIENT_SECRET and BANKOCR_OIDC_ROLES" in printed
+    assert "set BANKOCR_OIDC_CLIENT_SECRET, BANKOCR_OIDC_ROLES" in printed
 
 
 @pytest.mark.parametrize(

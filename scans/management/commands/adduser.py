@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from scans.management.base import DeskCommand, ask_password
-from scans.models import Role
+from scans.models import Desk, Role
 from scans.workflow import staff
 
 
@@ -26,3 +26,5 @@ class Command(DeskCommand):
             password=ask_password(),
         )
         self.stdout.write(f"Added {person} as {person.role}.")
+        if Desk.current().passwords_off:
+            self.stderr.write("Passwords are off. `bankocr manage allowpasswords` turns them on.")
