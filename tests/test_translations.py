@@ -69,6 +69,7 @@ def test_a_translation_has_the_blanks_and_tags_of_its_source(language):
 
 def unmarked_in_template(source):
     source = re.sub(r"{% blocktranslate.*?{% endblocktranslate %}|{#.*?#}", "", source, flags=re.S)
+    source = re.sub(r"{% block (width|coltype) %}[\w ]*", "", source)  # They hold CSS classes.
     code = " ".join(re.findall("{%.*?%}|{{.*?}}", source))
     literals = re.sub(r"""(translate |_\()("[^"]*"|'[^']*')""", "", code)
     source = re.sub("{%.*?%}|{{.*?}}", "", source)

@@ -3,6 +3,7 @@
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from scans.admin import records, staff
 
@@ -13,3 +14,8 @@ admin.site.index_title = _("Records and staff")
 admin.site.enable_nav_sidebar = False
 admin.site.disable_action("delete_selected")
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.
+
+# Django's own Chinese lacks these headings of its index page.
+gettext_noop("Model name")
+gettext_noop("Add link")
+gettext_noop("Change or view list link")

@@ -42,7 +42,7 @@ class ShownField(forms.Field):
     salt = "shown"
 
     def __init__(self) -> None:
-        super().__init__(required=False)
+        super().__init__(label="", required=False)
 
     @classmethod
     def sign(cls, values: Mapping[str, object]) -> str:

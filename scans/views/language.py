@@ -32,7 +32,7 @@ def of_browser(request: HttpRequest) -> str:
 
 
 def of_person(request: HttpRequest, person: Person) -> str:
-    if JUST_CHOSEN in request.COOKIES:
+    if request.COOKIES.get(JUST_CHOSEN):
         staff.choose_language(person, language=of_browser(request))
     return person.language if person.language in dict(settings.LANGUAGES) else of_browser(request)
 
