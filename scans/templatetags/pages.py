@@ -3,6 +3,7 @@
 import re
 
 from django import template
+from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.urls import reverse
 from django.utils.html import escape, format_html
@@ -61,3 +62,9 @@ def nav_link(context: template.Context, route: str, label: str) -> SafeString:
     is_current = route in (match.view_name, f"{match.namespace}:index")
     current = "page" if is_current else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', reverse(route), current, label)
+
+
+@register.simple_tag
+def own_language_names() -> list[tuple[str, str]]:
+    """Django's own tag translates them, and whoever needs to switch could not read that."""
+    return list(settings.LANGUAGES)

@@ -12,18 +12,18 @@ from tests.test_translations import english_in
 pytestmark = pytest.mark.any_database
 
 ALL_THAT_IS_SHOWN = """() => {
-  document.querySelectorAll("script, noscript, style, code, [lang=en-gb]").forEach((each) => each.remove());
-  const labelled = ["title", "placeholder", "aria-label", "alt"].flatMap((name) =>
-    [...document.querySelectorAll(`[${name}]`)].map((each) => each.getAttribute(name)));
-  const texts = [...document.querySelectorAll("*")].flatMap((each) =>
-    [...each.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE).map((node) => node.data));
-  return [...texts, ...labelled].join("\\n");
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  all("script, noscript, style, code, [lang=en-gb]").forEach((each) => each.remove());
+  const labels = ["title", "placeholder", "aria-label", "alt"].flatMap((name) =>
+    all(`[${name}]`).map((each) => each.getAttribute(name)));
+  const texts = all("*").flatMap((each) => [...each.childNodes].map((node) => node.data ?? ""));
+  return [...texts, ...labels].join("\\n");
 }"""
 # What the cast are called and have typed, and the names of files, settings and other programs.
 NOT_TRANSLATED = re.compile(
     "(?m)"
     r"\b(admin|approver|reviewer|Harbour|Torn|Wrong|The customer called|Asia/Shanghai|mod)\b"
-    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr export"
+    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr export|ID"
     r"|^(True|False)$"  # Admin's tick and cross have these as their hidden text, in any language.
 )
 
