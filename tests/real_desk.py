@@ -86,7 +86,8 @@ class RealDesk:
                 *command.split(), "--port", str(port), stdout=output, stderr=output
             )
         try:
-            wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
+            # The demo first simulates some weeks.
+            wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None, 300)
             assert process.poll() is None, log.read_text()
             yield Server(re.search(r"https?://[^/]+", log.read_text())[0], process, log)
         finally:
