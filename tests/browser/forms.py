@@ -26,7 +26,6 @@ from scans.workflow import (
 )
 from scans.workflow.errors import Refused
 from tests import cast
-from tests.authenticator import Phone
 from tests.cast import load_register
 from tests.drawing import SMUDGED, scanned
 from tests.real_desk import PASSWORD
@@ -328,12 +327,6 @@ FORMS = [
         {"needs a second factor": True},
     ),
     Form(
-        "accounts/remove_factor.html",
-        lambda w: Phone(w.admin) and "/second-factor/remove/",
-        "Remove it",
-        {"Current password": PASSWORD},
-    ),
-    Form(
         "accounts/password.html",
         lambda w: "/password/",
         "Change it",
@@ -360,6 +353,6 @@ FORMS = [
 ELSEWHERE = {
     *("accounts/first_run.html", "accounts/sign_in.html", "layout/header.html"),
     *("accounts/code.html", "accounts/new_password.html", "accounts/second_factor.html"),
-    *("accounts/confirm_link.html", "settings/waiting.html"),
+    *("accounts/remove_factor.html", "accounts/confirm_link.html", "settings/waiting.html"),
     *("batch/page.html", "check/page.html", "home/upload.html"),
 }
