@@ -3,6 +3,7 @@
 import inspect
 import json
 import pkgutil
+from enum import EnumType
 from pathlib import Path
 
 from scans.decoder.notices import Notice, notice
@@ -11,6 +12,8 @@ OFFERED = json.loads((Path(__file__).with_name("v1") / "offered-names.json").rea
 
 
 def takes(thing, parameters):
+    if isinstance(thing, EnumType):  # Its signature is Python's own, and differs between versions.
+        return True
     now = list(inspect.signature(thing).parameters.values())
     added = now[len(parameters) :]
     return [each.name for each in now[: len(parameters)]] == parameters and all(
