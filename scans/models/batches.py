@@ -33,6 +33,7 @@ class State(models.TextChoices):
 
 UNAPPROVED = (State.REVIEW, State.READY)
 BANK_HOLDS_IT = Q(fetched_version__gt=0)  # In some version.
+IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
 # Few batches pass these, however old the desk, so each has a partial index.
 _BANK_IS_BEHIND = Q(fetched_version__lt=F("version"))
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
@@ -60,7 +61,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(pk__in=behind).exclude(state__in=(*UNAPPROVED, State.VOID))
 
     def sent(self) -> Self:
-        return self.filter(state=State.APPROVED, fetched_version=F("version"))
+        return self.filter(IS_SENT)
 
     def not_void(self) -> Self:
         return self.exclude(state__in=(State.IMPORTING, State.VOID))

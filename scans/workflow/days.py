@@ -7,26 +7,25 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Q, Subquery, Sum, Value
+from django.db.models import Count, OuterRef, Q, Subquery, Sum, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from scans.lib.working_days import Calendar
 from scans.models import Action, Basis, Batch, Decision, Event, Outcome, Scanner, State
-from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
+from scans.models.batches import BANK_HOLDS_IT, IS_SENT, BatchQuerySet
 
 PACE_OVER = timedelta(minutes=30)
 FEWEST_FOR_A_PACE = 10
 
-_IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
 _SUMS = {
     "batch_count": Count("pk"),
     "awaiting_approval": Count("pk", filter=Q(state=State.READY)),
-    "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~_IS_SENT),
-    "sent_batches": Count("pk", filter=_IS_SENT),
+    "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~IS_SENT),
+    "sent_batches": Count("pk", filter=IS_SENT),
     "received": Sum("entry_count", default=0),
     "sent": Sum("entry_count", filter=BANK_HOLDS_IT, default=0),
-    "sent_and_amended": Sum("entry_count", filter=BANK_HOLDS_IT & ~_IS_SENT, default=0),
+    "sent_and_amended": Sum("entry_count", filter=BANK_HOLDS_IT & ~IS_SENT, default=0),
     **{
         name: Sum(f"{name}_count", default=0)
         for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper")
