@@ -24,7 +24,7 @@ A_YEAR = 365 * 24 * 3600
 def of_browser(request: HttpRequest) -> str:
     """The last choice at this browser, or the browser's own languages, or else the desk's."""
     accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    chosen = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME)
+    chosen = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")
     for code in (chosen, *(code for code, weight in accepted if weight)):
         with suppress(LookupError):
             return get_supported_language_variant(code)

@@ -107,6 +107,8 @@ def test_a_file_that_changed_after_it_was_chosen_is_named(visit, reviewer, tmp_p
     path.write_bytes(FILE)
     os.utime(path, (0, 1e9))
     page.get_by_label("Scanner files").set_input_files(path)
+    # The browser notes a file's date a moment after the choice, and reading it waits for that.
+    page.locator(".upload-item").evaluate("item => item.elements.files.files[0].slice(0, 1).text()")
     path.write_bytes(FILE * 2)
     page.get_by_role("button", name="Upload").click()
     expect(page.locator(".upload-item")).to_contain_text("changed or moved after you chose it")
