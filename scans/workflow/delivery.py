@@ -113,7 +113,8 @@ def download_again(actor: Person, *, zip: Zip) -> Download:
             if sending.doubted_by_id:  # It may go again by itself, and must not go twice.
                 download.left_out.append((sending.report.batch, Refused("left_out_not_received")))
                 continue
-            download.reports.append(files := ReportFiles.of(sending))
+            files = replace(ReportFiles.of(sending), is_copy=download.is_copy)
+            download.reports.append(files)
             data = {"file": files.name, "in_zip": True, "sent": False}
             trail.record(actor, Action.DOWNLOADED, report=files.report, data=data)
         return download

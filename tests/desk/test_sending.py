@@ -200,7 +200,11 @@ def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, revie
     assertContains(client.get("/sent/"), f'href="{first["Content-Location"]}"', count=2)
     again = client.get(first["Content-Location"])
     assert (again.content, name_of(again)) == (first.content, name_of(first))
-    assert name_of(as_(approver).get(first["Content-Location"])).endswith("-copy.zip")
+    copy = as_(approver).get(first["Content-Location"])
+    assert name_of(copy).endswith("-copy.zip")
+    assert list(members(copy)) == [
+        *(f"copies/batch-{new.pk}-1-v1-copy.txt", f"copies/batch-{other.pk}-3-v1-copy.txt")
+    ]
     assert Sending.objects.count() == 3
 
 
