@@ -53,6 +53,7 @@ batch_patterns: list[URLPattern | URLResolver] = [
     path("sheet/", bulk_accept.work, name="bulk_accept"),
     path("repeats/<int:repeat_id>/", repeats.work, name="repeat"),
     path("approve/", approve.approve, name="approve"),
+    path("approve/live/", approve.poll, name="approve_live"),
     path("void/", approve.void, name="void"),
     path("amend/", approve.amend, name="amend"),
     path("withdraw/", approve.withdraw_amendment, name="withdraw"),

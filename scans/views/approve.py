@@ -6,14 +6,16 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect
 
 from scans.decoder.report import Change, changes_between
 from scans.forms.batches import ApprovalForm, StepForm
 from scans.forms.fields import ShownForm
 from scans.models import Batch, Person, Report, Right
 from scans.views.batch_context import repeats_context, reports_context
-from scans.views.common import DeskRequest, allow, cleaned, get_batch
+from scans.views.common import DeskRequest, allow, background, cleaned, get_batch
 from scans.views.errors import status_of
 from scans.workflow import allowed, amendments, approval, four_eyes
 from scans.workflow.errors import Refused
@@ -33,6 +35,17 @@ def approve(request: DeskRequest, pk: int) -> HttpResponse:
     except Refused as refusal:
         return _show(request, get_batch(pk), status_of(refusal), refusal=refusal, typed=data)
     return redirect("approve", pk)
+
+
+@background
+@allow(GET=Right.INSPECT)
+def poll(request: DeskRequest, pk: int) -> HttpResponse:
+    """A download loads no page, so this is how the page learns that its report was sent."""
+    batch = get_batch(pk)
+    if not batch.is_approved or request.GET.get("version") != str(batch.version):
+        return HttpResponseClientRedirect(reverse("approve", args=[pk]))
+    context = {"batch": batch, **reports_context(request.user, batch)}
+    return render(request, "approve/live.html", context)
 
 
 @allow(POST=Right.APPROVE)

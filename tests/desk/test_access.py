@@ -56,6 +56,7 @@ TABLE = {
     f"{BATCH}sendings/<int:sending_id>/doubt/": (None, APPROVE),
     f"{BATCH}sendings/<int:sending_id>/settle/": (None, APPROVE),
     f"{BATCH}approve/": (APPROVE | AUDIT, APPROVE),
+    f"{BATCH}approve/live/": (APPROVE | AUDIT, None),
     f"{BATCH}void/": (None, APPROVE),
     f"{BATCH}amend/": (None, APPROVE),
     f"{BATCH}withdraw/": (None, APPROVE),

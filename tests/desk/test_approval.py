@@ -202,3 +202,17 @@ def test_an_entry_that_was_sent_back_returns_at_the_top(as_, approver, reviewer,
     decide(reviewer, ready, 2, "345882865")
     page = as_(approver).get(f"/batches/{ready.pk}/approve/")
     assert [row.position for row in page.context["changes"]] == [2, 4, 3]
+
+
+def test_the_page_of_a_report_reloads_once_that_report_is_out_of_date(
+    as_, approver, reviewer, approved
+):
+    page = f"/batches/{approved.pk}/approve/"
+    client, poll = as_(approver, htmx=True), f"{page}live/?version=1"
+    assertContains(client.get(page), poll)
+    assertContains(client.get(poll), "Not yet sent.")
+    amendments.amend(approver, batch=approved, reason="The customer called.")
+    assert client.get(poll)["HX-Redirect"] == page
+    decide(reviewer, approved, 3, "490067115")
+    approve(approver, approved)
+    assert client.get(poll)["HX-Redirect"] == page
