@@ -85,7 +85,7 @@ class NewPasswordMixin:
 class FirstRunForm(NewPasswordMixin, CreationForm):
     four_eyes = forms.BooleanField(
         label=_("Four eyes: a second person approves each batch"),
-        help_text=_("Turn this off only if you work alone. Each report will say so."),
+        help_text=_("Turn this off only if you work alone. Each approval is marked so."),
         initial=True,
         required=False,
     )

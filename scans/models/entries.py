@@ -135,7 +135,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(NEEDS_PAPER)
 
     def with_people(self) -> Self:
-        return self.select_related("decision__person", "decision__twin", "claimed_by")
+        of_decision = (
+            f"decision__{each}" for each in ("person", "twin", "giving_up__event__actor")
+        )
+        return self.select_related(*of_decision, "claimed_by")
 
     def for_lists(self) -> Self:
         """For a list of cheques from several batches."""

@@ -4,6 +4,7 @@ from typing import ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from scans.lib.text import folded
@@ -88,6 +89,11 @@ class Person(AbstractBaseUser):
     def can(self) -> dict[str, bool]:
         """For templates: `user.can.approve`."""
         return {right.value: self.may(right) for right in Right}
+
+    @cached_property
+    def works_alone(self) -> bool:
+        """Nobody else has ever had an account, so the pages can leave out the team."""
+        return not Person.objects.exclude(pk=self.pk).exists()
 
     @property
     def both_names(self) -> str:

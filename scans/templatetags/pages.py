@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
-from scans.models import Event
+from scans.models import Event, Scanner
 from scans.wording.events import describe_event
 from scans.wording.notices import describe_notice
 from scans.wording.reasons import describe_reason
@@ -62,6 +62,11 @@ def nav_link(context: template.Context, route: str, label: str) -> SafeString:
     is_current = route in (match.view_name, f"{match.namespace}:index")
     current = "page" if is_current else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', reverse(route), current, label)
+
+
+@register.simple_tag
+def any_scanner_is_named() -> bool:
+    return Scanner.objects.exists()
 
 
 @register.simple_tag

@@ -89,7 +89,7 @@ def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
 
 def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
     """Oldest first, under their batches."""
-    entries = entries.for_lists().select_related("decision__giving_up__event__actor")
+    entries = entries.for_lists()
     page = paginate(entries, "pk", request.GET, PAGE)
     groups = [
         (batch, allowed.OnBatch(request.user, batch), list(some))

@@ -125,11 +125,11 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 
 QUERIES = {
-    "/": 13,
-    "/batches/{}/": 11,
-    "/batches/{}/?show=decided&to=end": 11,
-    "/review/": 9,
-    f"/search/?q={CLEAN}": 7,
+    "/": 15,
+    "/batches/{}/": 12,
+    "/batches/{}/?show=decided&to=end": 12,
+    "/review/": 10,
+    f"/search/?q={CLEAN}": 8,
 }
 
 

@@ -200,3 +200,21 @@ def test_the_count_can_be_mandatory(admin, approver, reviewer, ready):
         cast.approve(approver, ready)
     approval.change_details(reviewer, batch=ready, scanner="", counted=5)
     assert cast.approve(approver, ready).version == 1
+
+
+def test_a_one_person_desk_leaves_out_what_only_a_team_uses(as_, admin):
+    cast.work_through(admin, cast.upload(admin))
+    of_a_team = [
+        "Who is working on what",
+        "Sent back to them",
+        'href="/admin/"',
+        'href="/scanners/"',
+    ]
+
+    def shown():
+        pages = as_(admin).get("/").text + as_(admin).get("/today/").text
+        return [part for part in of_a_team if part in pages]
+
+    assert shown() == []
+    cast.upload(cast.hire("second", "reviewer"), scanned(CLEAN), scanner="North")
+    assert shown() == of_a_team

@@ -68,7 +68,8 @@ def test_giving_up_needs_a_reason_changes_no_report_and_can_be_reversed(as_, app
     give_up(approver, approved, 4)
     approved.refresh_from_db()
     assert (unresolved.count(), approved.unresolved_count, approved.is_approved) == (0, 1, True)
-    assert "It was shredded." in as_(approver).get("/unresolved/?show=given_up").text
+    for path in "/unresolved/?show=given_up", approved.get_absolute_url():
+        assert "It was shredded." in as_(approver).get(path).text
     assert as_(approver).get(f"/batches/{approved.pk}/report.txt").getvalue() == cast.REPORT
     unresolved.put_back(approver, entry=cast.entry(approved, 4))
     assert unresolved.count() == 1
