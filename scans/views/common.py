@@ -113,9 +113,12 @@ def errors_of(form: forms.BaseForm) -> str:
 
 
 def page_wanted(request: HttpRequest) -> str:
-    wanted = request.POST.get("next") or request.GET.get("next", "")
-    is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host(), request.is_secure())
-    return wanted if is_ours and "/" in wanted else reverse("home")
+    return ours_or_home(request, request.POST.get("next") or request.GET.get("next", ""))
+
+
+def ours_or_home(request: HttpRequest, url: str) -> str:
+    is_ours = url_has_allowed_host_and_scheme(url, request.get_host(), request.is_secure())
+    return url if is_ours and "/" in url else reverse("home")
 
 
 def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:

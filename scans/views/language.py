@@ -12,7 +12,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.http import require_POST
 
 from scans.models import Person
-from scans.views.common import page_wanted, repeatable
+from scans.views.common import ours_or_home, repeatable
 from scans.workflow import staff
 
 # A cookie. A choice on the sign-in page becomes that of the person who then signs in.
@@ -43,7 +43,9 @@ def of_person(request: HttpRequest, person: Person) -> str:
 def choose(request: HttpRequest) -> HttpResponse:
     if (language := request.POST.get("language", "")) not in dict(settings.LANGUAGES):
         raise BadRequest
-    response, secure = redirect(page_wanted(request)), settings.SESSION_COOKIE_SECURE
+    # Not a hidden field: Review changes its address without drawing the header again.
+    response = redirect(ours_or_home(request, request.headers.get("Referer", "")))
+    secure = settings.SESSION_COOKIE_SECURE
     if isinstance(request.user, Person):
         staff.choose_language(request.user, language=language)
     else:

@@ -16,7 +16,8 @@ ALL_THAT_IS_SHOWN = """() => {
   all("script, noscript, style, code, [lang=en-gb]").forEach((each) => each.remove());
   const labels = ["title", "placeholder", "aria-label", "alt"].flatMap((name) =>
     all(`[${name}]`).map((each) => each.getAttribute(name)));
-  const texts = all("*").flatMap((each) => [...each.childNodes].map((node) => node.data ?? ""));
+  const texts = all("*").flatMap((each) => [...each.childNodes])
+    .filter((node) => node instanceof Text).map((node) => node.data);
   return [...texts, ...labels].join("\\n");
 }"""
 # What the cast are called and have typed, and the names of files, settings and other programs.

@@ -65,7 +65,9 @@ def test_a_choice_on_the_sign_in_page_follows_that_person_and_not_the_next(as_, 
 
 
 def test_switching_returns_to_the_page_and_takes_only_a_language_of_the_desk(client):
-    assert client.post("/language/", {"language": "zh-hans", "next": "/a/?b"}).url == "/a/?b"
+    for page, back in ("http://testserver/a/?b",) * 2, ("http://elsewhere.example/a/", "/"):
+        response = client.post("/language/", {"language": "zh-hans"}, headers={"Referer": page})
+        assert response.url == back
     assert client.post("/language/", {"language": "fr"}).status_code == 400
 
 
