@@ -131,9 +131,6 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def sure(self) -> Self:
         return self.exclude(NEEDS_PAPER)
 
-    def needing_paper(self) -> Self:
-        return self.filter(NEEDS_PAPER)
-
     def with_people(self) -> Self:
         of_decision = (
             f"decision__{each}" for each in ("person", "twin", "giving_up__event__actor")
