@@ -88,7 +88,7 @@ class PatternField(forms.CharField):
     """An account number in which "?" stands for any digit. A report line will do."""
 
     # For the browser. It keeps a mistaken ID number out of the address.
-    html_pattern = r"([ .\-]*[^ .\-]){9}\s*([Ee][Rr][Rr]|[Ii][Ll][Ll])?\s*"
+    html_pattern = "[^0-9?０-９？]*([0-9?０-９？][^0-9?０-９？]*){9}"
 
     def to_python(self, value: str | None) -> str:
         pattern = re.sub("(?i)(ERR|ILL)$", "", compact(unquoted(value or "")))

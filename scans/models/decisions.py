@@ -124,6 +124,10 @@ class Decision(WriteOnce):
         return bool(self.unlisted) and self.number != self.entry.reading
 
     @property
+    def is_unlike_scan(self) -> bool:
+        return self.entry.is_unlike(self.number)
+
+    @property
     def is_on_suggestion(self) -> bool:
         return self.basis == Basis.SUGGESTION
 

@@ -21,6 +21,8 @@ from scans.models.people import Person
 from scans.models.reports import Report
 
 CLAIM_LASTS = timedelta(minutes=10)
+# A scanner seldom reads more digits than this as other digits.
+MOST_MISREAD = 3
 
 # Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
 FILTERS = {
@@ -372,6 +374,11 @@ class Entry(models.Model):
     def preselection(self) -> str:
         """The number that one keystroke accepts."""
         return "" if self.needs_paper else self.suggestion
+
+    def is_unlike(self, number: str) -> bool:
+        """A number from the wrong paper passes the checksum too, so only the scan can tell."""
+        pairs = zip(self.reading, number, strict=False)
+        return sum(read not in ("?", digit) for read, digit in pairs) > MOST_MISREAD
 
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""

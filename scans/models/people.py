@@ -96,8 +96,13 @@ class Person(AbstractBaseUser):
         return not Person.objects.exclude(pk=self.pk).exists()
 
     @property
+    def other_name(self) -> str:
+        """The full name, unless it is the username, as a Chinese name often is."""
+        return "" if self.full_name == self.username else self.full_name
+
+    @property
     def both_names(self) -> str:
-        return f"{self.username} ({self.full_name})" if self.full_name else self.username
+        return f"{self.username} ({self.other_name})" if self.other_name else self.username
 
     @property
     def is_named_after_role(self) -> bool:

@@ -109,8 +109,10 @@ def check_typed(request: DeskRequest) -> HttpResponse:
             context["error"] = BadInput.because_of(fault)
     else:
         context["passes" if is_valid(number) else "fails"] = number
-        in_register = _posted_entry(request).batch.in_register(number)
+        entry = _posted_entry(request)
+        in_register = entry.batch.in_register(number)
         context |= {"in_register": in_register, "not_in_register": in_register is False}
+        context["is_unlike_scan"] = entry.is_unlike(number)
     return render(request, "review/verdict.html", context)
 
 
@@ -211,13 +213,14 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
     }
     earlier = entry.decision_before(entry.decision) if entry.is_open else None
     was_undone = earlier and entry.decision and entry.decision.event.action == Action.UNDONE
+    own = earlier if earlier and was_undone and earlier.person_id == request.user.pk else None
     return {
         "entry": entry,
         "batch": batch,
         "before": neighbours.get(-1),
         "after": neighbours.get(1),
         "typed": entry.preselection,
-        "note": _own_words(earlier.note) if earlier and was_undone else "",
+        "note": _own_words(own.note) if own else "",
         "outcome": "corrected",
         "choices": CHOICES,
         # A decision that stands is replaced only by the button that overrules it.

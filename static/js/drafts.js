@@ -51,6 +51,8 @@ export const hasEnded = (xhr) => xhr.getResponseHeader("HX-Redirect")?.includes(
 
 document.addEventListener("input", ({ target }) => target.matches(KEPT) && saveDraft(target.form));
 document.addEventListener("submit", ({ target }) => {
+  // The same page comes back in the other language.
+  if (target.matches(".languages")) sessionStorage.setItem("interrupted", "");
   if (!target.matches("[data-signs-out]")) return saveDraft(target);
   addEventListener("pagehide", () => sessionStorage.clear());
 });

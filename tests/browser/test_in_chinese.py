@@ -51,3 +51,28 @@ def test_switching_keeps_the_page_and_the_scripts_speak_chinese(visit, reviewer,
     page.get_by_label("账号", exact=True).and_(page.locator("input")).fill("457508000")
     page.keyboard.press("Enter")
     expect(page.locator("#alert")).to_contain_text("无法连接服务器")
+
+
+def test_switching_keeps_what_was_typed(visit, admin):
+    page = visit(admin, "/settings/")
+    page.locator("[name=cut_off]").fill("16:05")
+    page.get_by_role("button", name="中文").click()
+    expect(page.get_by_role("heading", name="设置", exact=True)).to_be_visible()
+    expect(page.locator("[name=cut_off]")).to_have_value("16:05")
+
+
+@pytest.mark.parametrize(
+    "typed", ["１２３－４５６－７８９", "123，456。789", "１２３４５６７８？　ＩＬＬ"]
+)
+def test_the_search_box_takes_chinese_punctuation(visit, reviewer, batch, typed):
+    page = visit(reviewer, "/", locale="zh-CN")
+    page.get_by_role("searchbox", name="查找账号").fill(typed)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("main")).to_contain_text("123456789")
+    expect(page.get_by_role("main")).to_contain_text("monday.txt")
+
+
+def test_the_search_box_keeps_an_id_number_out_of_the_address(visit, reviewer):
+    page = visit(reviewer, "/", locale="zh-CN")
+    page.get_by_role("searchbox", name="查找账号").fill("53010219200508011x")
+    expect(page.locator("[type=search]:invalid")).to_be_visible()

@@ -132,3 +132,10 @@ def test_a_notice_of_release_1_is_translated_if_its_kind_is_known(kind, english,
     assert describe_notice(Notice(kind, english)) == english
     with translation.override("zh-hans"):
         assert describe_notice(Notice(kind, english)).startswith(chinese)
+
+
+def test_a_refused_username_is_not_told_to_be_english(as_, admin):
+    form = {"username": "王 主管", "role": "reviewer", "new_password": PASSWORD}
+    page = in_chinese(as_(admin)).post("/admin/scans/person/add/", form)
+    assertContains(page, "不能有空格")
+    assertContains(page, "错误： 添加员工")

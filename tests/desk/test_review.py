@@ -123,6 +123,16 @@ def test_a_number_is_checked_as_it_is_typed(as_, reviewer, batch, typed, verdict
     assertContains(as_(reviewer).post("/review/typed/", form), verdict)
 
 
+@pytest.mark.parametrize(("number", "warnings"), [("345882865", 0), ("123456789", 1)])
+def test_another_cheques_number_is_pointed_out_to_reviewer_and_approver(
+    as_, reviewer, approver, batch, number, warnings
+):
+    form = {"number": number, "entry": entry(batch, 2).pk}
+    assertContains(as_(reviewer).post("/review/typed/", form), "unlike the scan", warnings)
+    decide(reviewer, batch, 2, number)
+    assertContains(as_(approver).get(f"/batches/{batch.pk}/approve/"), "unlike the scan", warnings)
+
+
 def test_only_a_plain_case_is_preselected(batch):
     assert [entry(batch, at).preselection for at in (2, 3, 4)] == ["345882865", "", ""]
 
@@ -219,6 +229,14 @@ def test_undo_keeps_each_cheque_mine_and_gives_back_my_note(as_, reviewer, colle
     assert claims.claim_next(colleague) is None
     seen = entry(ready, 3).last_decision_id
     assertContains(save(client, ready, 3, number="490067719", seen=seen), "Cheque 4<")
+
+
+def test_an_undone_note_is_not_handed_to_a_colleague(as_, reviewer, colleague, ready):
+    undo_the_last(as_(reviewer, htmx=True), reviewer)
+    claims.release_own_claim(reviewer)
+    page = as_(colleague).get("/review/")
+    assertContains(page, "Cheque 4<")
+    assertContains(page, 'name="note" value=""')
 
 
 def test_undo_passes_over_what_a_colleague_has_reopened(as_, reviewer, colleague, ready):
