@@ -60,6 +60,11 @@ function addFile(file, isFolder) {
   if (isFolder) refuse(item.querySelector(".result"), template.dataset.folder);
 }
 
+function listChosenFiles() {
+  [...form.elements.files.files].forEach((file) => addFile(file));
+  form.elements.files.value = "";
+}
+
 // Pasted text is in the list only while it can be seen.
 function listPastedText() {
   const box = form.elements.text;
@@ -165,11 +170,9 @@ if (form) {
   if (notSent.length) refuse(byId("results"), template.dataset.notSent.replace("{files}", () => notSent.join(", ")));
   keep("files not sent");
 
-  const chooser = form.elements.files;
-  chooser.addEventListener("change", () => {
-    [...chooser.files].forEach((file) => addFile(file));
-    chooser.value = "";
-  });
+  // On a slow line, a file can be chosen before this script arrives.
+  listChosenFiles();
+  form.elements.files.addEventListener("change", listChosenFiles);
   form.elements.text.addEventListener("input", listPastedText);
   form.querySelector("details").addEventListener("toggle", listPastedText);
   listenForDrops();

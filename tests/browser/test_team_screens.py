@@ -102,6 +102,19 @@ def test_a_dropped_file_waits_for_the_button_and_hidden_text_stays_behind(visit,
     assert names() == ["drop.txt"]
 
 
+def test_a_file_chosen_before_the_scripts_arrive_is_listed(visit, reviewer, tmp_path):
+    page, path, held = visit(reviewer, "/check/"), tmp_path / "scan.txt", []
+    path.write_bytes(FILE)
+    intercept(page, "**/js/desk*.js", lambda route: held.append(route), times=1)
+    with page.expect_request("**/js/desk*.js"):
+        page.goto("/", wait_until="commit")
+    page.get_by_label("Scanner files").set_input_files(path)
+    held[0].continue_()
+    expect(page.locator(".upload-item")).to_contain_text("scan.txt")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("heading", name="scan.txt")).to_be_visible()
+
+
 def test_a_file_that_changed_after_it_was_chosen_is_named(visit, reviewer, tmp_path):
     page, path = visit(reviewer, "/"), tmp_path / "scan.txt"
     path.write_bytes(FILE)
