@@ -12,6 +12,9 @@ from scans.models import Batch, Cancellation, Decision, Entry, Event, GivingUp, 
 from scans.models.entries import COUNTERS, GIVEN_UP, EntryQuerySet, counters
 from scans.workflow import four_eyes
 
+# Built once, because building it anew took a quarter of every save.
+_COUNTS_BY_BATCH = Entry.objects.values("batch").annotate(**counters())
+
 
 class NewDecision(NamedTuple):
     """What differs between the decisions of one event."""
@@ -78,10 +81,12 @@ def trust_again(batch: Batch, entries: EntryQuerySet) -> None:
 @contextmanager
 def _counting(batch: Batch, entries: EntryQuerySet) -> Iterator[None]:
     """Move the batch's counters by what the block does to these cheques."""
-    before = entries.aggregate(**counters())
+    counts = _COUNTS_BY_BATCH.filter(pk__in=entries)
+    earlier = list(counts.all())
     yield
-    for name, after in entries.aggregate(**counters()).items():
-        setattr(batch, name, getattr(batch, name) + after - before[name])
+    for before, after in zip(earlier, counts.all(), strict=True):
+        for name in COUNTERS:
+            setattr(batch, name, getattr(batch, name) + after[name] - before[name])
     batch.state = State.REVIEW if batch.open_count else State.READY
     batch.revision += 1
     batch.save(update_fields=[*COUNTERS, "state", "revision"])
