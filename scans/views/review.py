@@ -226,7 +226,7 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
         # A decision that stands is replaced only by the button that overrules it.
         "last_decision_id": 0 if entry.current_decision else entry.last_decision_id,
         "to_overrule": entry.current_decision if batch.is_unapproved else None,
-        "colleague": entry.holder if entry.holder != request.user else None,
+        "colleague": entry.holder if entry.claimed_by_id != request.user.pk else None,
         "latest": entry.single_reopening or entry.current_decision,
         "repeat": repeats.holding(entry),
         "paper": has_paper(request),

@@ -48,7 +48,7 @@ def claim_next(
     """
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     # Undo adds to what a person holds. The cheque that they took last comes first.
-    mine = Entry.objects.filter(claimed_by=actor).select_related("batch").order_by("-claimed_at")
+    mine = Entry.objects.filter(claimed_by=actor).only("batch").order_by("-claimed_at")
     held = list(mine)
     for entry in held:
         wanted = entry.pk not in skipped and (batch is None or batch.pk == entry.batch_id)

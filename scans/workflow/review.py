@@ -164,7 +164,7 @@ def _open_again(
 
 
 def _newer_decision(entry: Entry, last_decision_id: int) -> Decision | None:
-    now = Entry.objects.select_related("decision").get(pk=entry.pk)
+    now = Entry.objects.only("decision").get(pk=entry.pk)
     if now.last_decision_id == last_decision_id:
         return None
     if now.decision is None or now.decision.pk < last_decision_id:
