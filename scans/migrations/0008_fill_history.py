@@ -8,12 +8,14 @@ import numpy as np
 from django.db import migrations
 from django.db.models import Q
 
-from scans.decoder.health import Faults
-from scans.decoder.rates import Rates
-from scans.decoder.strokes import as_array
-
 NEVER_SURE = 0.89
 MIDDLE_ROW, BOTTOM_ROW = 0b0001110, 0b1110000
+# By cell and stroke, and by digit and stroke: whether it has that stroke.
+SEEN = (np.arange(128)[:, None] & 1 << np.arange(7)) != 0
+TRUE = SEEN[[123, 72, 61, 109, 78, 103, 119, 73, 127, 111]]
+# By place, remainder and digit: the checksum's remainder after, and before, adding that digit.
+STEPS = np.arange(9, 0, -1)[:, None, None] * np.arange(10)
+AFTER, BEFORE = (np.arange(11)[:, None] + STEPS) % 11, (np.arange(11)[:, None] - STEPS) % 11
 
 
 def mark_clean_readings(apps: Any, schema_editor: Any) -> None:
@@ -69,8 +71,48 @@ def count_recent_faults(apps: Any, schema_editor: Any) -> None:
     for name in set(batches.values_list("scanner", flat=True)):
         for batch in batches.filter(scanner=name).order_by("-pk")[:60]:
             sample = batch.entries.filter(position__lte=2000).values_list("strokes", flat=True)
-            batch.faults = Faults.count(as_array(b"".join(sample)), Rates()).dump()
+            batch.faults = faults_in(np.frombuffer(b"".join(sample), np.uint8).reshape(-1, 9) & 127)
             batch.save(update_fields=["faults"])
+
+
+def faults_in(cells: Any) -> list[Any]:
+    """As release 2 counted them. It is a copy, so that later changes cannot reach this step."""
+    cells = cells[cells.any(axis=1)]
+    rates: list[Any] = [np.full(7, 0.008), np.full(7, 0.002), 1e-4]
+    for _ in range(4):
+        counts = expected_faults(cells, *rates)
+        rates = [
+            (faults + 9 * share * rate) / np.maximum(chances + 9 * share, 1)
+            for (faults, chances), share, rate in zip(counts, (0.7, 0.3, 1), rates, strict=True)
+        ]
+    return [part.round(2).tolist() for part in counts]
+
+
+def expected_faults(cells: Any, lost: Any, gained: Any, wiping: float) -> list[Any]:
+    """For strokes lost, strokes gained and digits wiped: how many, and out of how many."""
+    present = np.where(TRUE, 1 - lost, gained)
+    table = np.where(SEEN[:, None], present, 1 - present).prod(axis=2) * (1 - wiping)
+    table[0] += wiping
+    likelihoods = table[cells]
+    endings = np.empty((10, len(cells), 11))
+    endings[9] = [1, *[1e-5] * 10]
+    for place in reversed(range(9)):
+        later = endings[place + 1][:, AFTER[place]]
+        endings[place] = np.einsum("nrd,nd->nr", later, likelihoods[:, place])
+    beginnings, digits = np.zeros((len(cells), 11)), np.zeros((128, 10))
+    beginnings[:, 0] = 1 / endings[0][:, 0]
+    for place in range(9):
+        around = np.einsum("nr,nrd->nd", beginnings, endings[place + 1][:, AFTER[place]])
+        np.add.at(digits, cells[:, place], around * likelihoods[:, place])
+        beginnings = np.einsum("nrd,nd->nr", beginnings[:, BEFORE[place]], likelihoods[:, place])
+    wiped = digits[0] * wiping / table[0]
+    digits[0] -= wiped
+    seen, unseen = digits.T @ SEEN, digits.T @ ~SEEN
+    return [
+        np.stack((unseen * TRUE, (seen + unseen) * TRUE)).sum(axis=1),
+        np.stack((seen * ~TRUE, (seen + unseen) * ~TRUE)).sum(axis=1),
+        np.array([wiped.sum(), cells.size]),
+    ]
 
 
 class Migration(migrations.Migration):

@@ -1,13 +1,22 @@
 """Make scanners of the names in use, and give each batch its day and its count of each outcome."""
 
 from typing import Any
+from unicodedata import category, normalize
 
 from django.db import migrations
 from django.db.models import Count, F, Min
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from scans.models.scanners import key_of, tidy_name
+
+def tidy_name(name: str) -> str:
+    """As release 2 did it. It is a copy, so that later changes cannot reach this step."""
+    visible = " ".join("".join(c for c in name if category(c) != "Cf").split())
+    return "".join("\ufffd" if category(c) in ("Cc", "Cs") else c for c in visible)[:80].strip()
+
+
+def key_of(name: str) -> str:
+    return normalize("NFKC", tidy_name(name)).casefold()
 
 
 def make_scanners(apps: Any, schema_editor: Any) -> None:
