@@ -1,7 +1,6 @@
 import hashlib
 import io
 import json
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -80,11 +79,6 @@ def test_a_later_reader_does_not_fail_an_honest_pack(members, monkeypatch):
     verdict = verify(members)
     assert verdict.faults == []
     assert "earlier reader" in verdict.remarks[0]
-
-
-def test_a_pack_of_format_1_always_verifies():
-    with Path(__file__).with_name("format-1-evidence.zip").open("rb") as pack:
-        assert evidence.verify_pack(pack) == evidence.Verdict(hashlib.sha256(REPORT).hexdigest())
 
 
 def test_an_unknown_format_and_a_file_that_is_no_pack_are_named(members):

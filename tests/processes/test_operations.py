@@ -129,7 +129,7 @@ def test_deploy_checks_are_clean_under_https_and_no_migration_is_missing(sqlite_
 
 
 def test_verify_needs_no_database_for_a_pack(no_desk):
-    pack = Path(__file__).parents[1] / "desk" / "format-1-evidence.zip"
+    pack = Path(__file__).parents[1] / "releases" / "v1" / "evidence.zip"
     assert re.search("verified, SHA-256 [0-9a-f]{64}", no_desk.run("verify", pack).stdout)
     assert "not a zip" in no_desk.run("verify", __file__, status=1).stdout
     assert not list(no_desk.folder.iterdir())

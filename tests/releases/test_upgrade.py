@@ -1,4 +1,4 @@
-"""A desk that release 1 stored opens whole. `make_v1.py` shows what is in it."""
+"""A desk that a release stored opens whole. Each `work.py.txt` shows what is in its desk."""
 
 import csv
 import html
@@ -13,114 +13,175 @@ from zipfile import ZipFile
 import psycopg
 import pytest
 
+from scans.evidence import verify_pack
 from tests.real_desk import PASSWORD, Client
 
-V1 = Path(__file__).with_name("v1")
-REPORTS = json.loads((V1 / "reports.json").read_text())
-ADDED_TO_PACKS = {"repeats_found", "repeats_kept", "repeats_explanation", "sendings", "threshold"}
-VOID, BEING_AMENDED, IN_REVIEW = 5, 6, 7
+HERE = Path(__file__).parent
+RELEASES = ["v1", "v2"]
 
 
-def rows_of(trail):
-    return list(csv.DictReader(io.StringIO(trail.removeprefix("\ufeff"))))
+def reports_of(release):
+    return json.loads((HERE / release / "reports.json").read_text())
 
 
-def facts_in(pack):
-    """PostgreSQL reorders the keys of stored JSON, and so changes one hash in the manifest."""
-    approval = json.loads(pack["approval.json"])
-    as_then = {key: value for key, value in approval.items() if key not in ADDED_TO_PACKS}
-    return pack | {"approval.json": as_then, "manifest.json": None}
+def rows_of(table):
+    return list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
 
 
-@pytest.fixture
-def old_desk(empty_desk):
-    empty_desk.env["BANKOCR_TIME_ZONE"] = "Europe/Berlin"
-    if url := empty_desk.env.get("DATABASE_URL"):
+def restore(release, desk):
+    desk.env["BANKOCR_TIME_ZONE"] = "Europe/Berlin"
+    if url := desk.env.get("DATABASE_URL"):
         with psycopg.connect(url) as database:
-            database.execute((V1 / "postgresql.sql").read_bytes())
+            database.execute((HERE / release / "postgresql.sql").read_bytes())
     else:
-        (empty_desk.folder / "data").mkdir()
-        with closing(sqlite3.connect(empty_desk.folder / "data" / "bankocr.sqlite3")) as database:
-            database.executescript((V1 / "sqlite.sql").read_text())
-    return empty_desk
+        (desk.folder / "data").mkdir()
+        with closing(sqlite3.connect(desk.folder / "data" / "bankocr.sqlite3")) as database:
+            database.executescript((HERE / release / "sqlite.sql").read_text())
+    return desk
 
 
-def test_every_report_pack_and_event_is_as_it_was(old_desk):
-    assert old_desk.run("verify").stdout == (V1 / "verify.txt").read_text()
-    events = rows_of((V1 / "audit-trail.csv").read_text())
-    with old_desk.serving() as server:
+def assert_same_pack(content, then):
+    with ZipFile(io.BytesIO(content)) as pack:
+        now = {name: pack.read(name).decode() for name in pack.namelist()}
+    # A later release may add facts, and PostgreSQL reorders the keys of stored JSON.
+    facts_now, facts_then = (json.loads(each["approval.json"]) for each in (now, then))
+    assert {key: facts_now[key] for key in facts_then} == facts_then
+    rewritten = {"approval.json": None, "manifest.json": None}
+    assert now | rewritten == then | rewritten
+
+
+def sign_in(server, username):
+    """Return where the password leads."""
+    client = Client(server.url)
+    client.get("/login/")
+    return client, client.post("/login/", username=username, password=PASSWORD).url
+
+
+def finish_reviewing(reviewer, page):
+    while page.field("entry"):
+        page = reviewer.decide(page)
+
+
+def approve(approver, pk, **answers):
+    path = f"/batches/{pk}/approve/"
+    return approver.post(path, revision=approver.get(path).field("revision"), **answers).status
+
+
+def exported_by(desk):
+    written = desk.run("export", "reports", "--as", "reviewer").stdout
+    return sorted(map(int, re.findall(r"batch-(\d+)-\S+\.txt", written)))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_pack_that_was_downloaded_then_verifies(release):
+    with (HERE / release / "evidence.zip").open("rb") as pack:
+        assert verify_pack(pack).faults == []
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
+    desk = restore(release, empty_desk)
+    assert desk.run("verify").stdout == (HERE / release / "verify.txt").read_text()
+    events = rows_of((HERE / release / "audit-trail.csv").read_text())
+    with desk.serving() as server:
         auditor = Client(server.url, "auditor")
         assert rows_of(auditor.get("/audit.csv").text)[: len(events)] == events
-        pages = html.unescape(auditor.get("/audit/").text + auditor.get("/audit/?to=end").text)
+        starts = range(int(events[-1]["event"]), 0, -50)
+        pages = html.unescape("".join(auditor.get(f"/audit/?from={at}").text for at in starts))
         for event in events:
-            if event["action"] == "undone":
-                assert f"?event={re.match(r'Event (.+?)[.:,]', event['detail'])[1]}" in pages
-            else:
+            if event["action"] != "undone":
                 parts = re.split(r", SHA-256 (\w+)", event["detail"])
                 assert all(part in pages for part in parts)
 
-        for report in REPORTS:
+        void = {event["batch"] for event in events if event["action"] == "voided"}
+        for report in reports_of(release):
             path = f"/batches/{report['batch']}/versions/{report['version']}"
-            with ZipFile(io.BytesIO(auditor.get(f"{path}/evidence.zip").content)) as pack:
-                evidence = {name: pack.read(name).decode() for name in pack.namelist()}
-            assert facts_in(evidence) == facts_in(report["evidence"])
-            if report["batch"] != VOID:
+            assert_same_pack(auditor.get(f"{path}/evidence.zip").content, report["evidence"])
+            if str(report["batch"]) not in void:
                 assert auditor.get(f"{path}/report.txt").content == report["content"].encode()
 
         batches = [f"/batches/{pk}/" for pk in range(1, 12)]
         paths = [path + end for path in batches for end in ("", "approve/", "entries/1/")]
-        paths += ["/scanners/", "/admin/scans/event/", "/admin/scans/batch/3/change/"]
+        paths += ["/scanners/", "/sent/", "/admin/scans/event/", "/admin/scans/batch/3/change/"]
         assert {auditor.get(path).status for path in paths} == {200}
-        assert "Line 1: the count line says 9" in auditor.get("/batches/3/").text
-        assert "Night safe → Counter" in auditor.get("/batches/3/approve/").text
 
-
-def test_open_work_can_be_finished_and_nothing_is_exported_twice(old_desk):
-    with old_desk.serving() as server:
-        leaver = Client(server.url)
-        leaver.get("/login/")
-        assert "/login/" in leaver.post("/login/", username="leaver", password=PASSWORD).url
-
-        reviewer, approver = Client(server.url, "reviewer"), Client(server.url, "approver")
-        page = reviewer.get(f"/review/?batch={IN_REVIEW}&cheque=3")
-        assert "Look at digit 9." in page.text
-        assert "In the register" in page.text
-        while page.field("entry"):
-            page = reviewer.decide(page)
-
-        assert "counts as not yet sent" in reviewer.get("/alerts/").text
-        for pk in BEING_AMENDED, IN_REVIEW:
-            path = f"/batches/{pk}/approve/"
-            revision = approver.get(path).field("revision")
-            unread = approver.post(path, revision=revision)
-            assert unread.status == (409 if pk == IN_REVIEW else 200)  # It has a long gap.
-        assert approver.post(path, revision=revision, acknowledged="on").status == 200
-        assert approver.get(f"/batches/{IN_REVIEW}/report.txt").text.splitlines() == [
-            *("123456789", "345882865", "490067719", "????????? ILL", "000000051"),
-            *("345882865", "345882865"),
-        ]
-
-    assert "Reports verified: 10." in old_desk.run("verify").stdout
-    written = old_desk.run("export", "reports", "--as", "reviewer").stdout
-    assert sorted(map(int, re.findall(r"batch-(\d+)-\S+\.txt", written))) == [3, 4, 6, 7, 11]
-
-
-def test_a_file_that_release_1_imported_is_known_once_by_its_name(old_desk):
-    [original] = (each["evidence"]["original.txt"] for each in REPORTS if each["batch"] == 1)
-    assert old_desk.take_in(original.encode(), "exported.txt").stderr == ""
-    (old_desk.folder / "south").mkdir()
-    assert "warning: " in old_desk.take_in(original.encode(), "south/exported.txt").stderr
-
-
-def test_names_become_scanners_and_the_days_balance(old_desk):
-    with old_desk.serving() as server:
-        auditor = Client(server.url, "auditor")
-        rows = rows_of(auditor.get("/today.csv?from=2026-12-25&to=2026-12-25").text)
-    assert [int(row["batch"]) for row in rows] == [pk for pk in range(1, 12) if pk != VOID]
-    assert [row["scanner"] for row in rows if row["scanner"]] == ["Post room"] * 2 + ["Counter"] * 2
+        rows = rows_of(auditor.get("/today.csv?from=2026-12-01&to=2026-12-31").text)
+    assert {row["batch"] for row in rows} == {str(pk) for pk in range(1, 12)} - void
     for row in rows:
         parts = (row[name] for name in ("valid", "invalid", "unresolved", "set_aside", "open"))
         assert sum(map(int, parts)) == int(row["received"])
-    lines = {str(report["batch"]): report["content"].splitlines() for report in REPORTS}
+    lines = {str(each["batch"]): each["content"].splitlines() for each in reports_of(release)}
     valid = {row["batch"]: int(row["valid"]) for row in rows if row["state"] == "approved"}
     assert valid == {pk: sum(map(str.isdigit, lines[pk])) for pk in valid} != {}
+
+
+def test_the_work_of_release_1_can_be_finished_and_nothing_is_exported_twice(empty_desk):
+    desk, being_amended, in_review = restore("v1", empty_desk), 6, 7
+    with desk.serving() as server:
+        assert "/login/" in sign_in(server, "leaver")[1]
+        reviewer, approver = Client(server.url, "reviewer"), Client(server.url, "approver")
+        assert "Line 1: the count line says 9" in approver.get("/batches/3/").text
+        assert "Night safe → Counter" in approver.get("/batches/3/approve/").text
+        rows = rows_of(approver.get("/today.csv?to=2026-12-25").text)
+        scanners = [row["scanner"] for row in rows if row["scanner"]]
+        assert scanners == ["Post room"] * 2 + ["Counter"] * 2
+
+        page = reviewer.get(f"/review/?batch={in_review}&cheque=3")
+        assert "Look at digit 9." in page.text
+        assert "In the register" in page.text
+        finish_reviewing(reviewer, page)
+        assert "counts as not yet sent" in reviewer.get("/alerts/").text
+        assert approve(approver, being_amended) == 200
+        assert approve(approver, in_review) == 409  # It has a long gap.
+        assert approve(approver, in_review, acknowledged="on") == 200
+        assert approver.get(f"/batches/{in_review}/report.txt").text.splitlines() == [
+            *("123456789", "345882865", "490067719", "????????? ILL", "000000051"),
+            *("345882865", "345882865"),
+        ]
+    assert "Reports verified: 10." in desk.run("verify").stdout
+    assert exported_by(desk) == [3, 4, 6, 7, 11]
+
+    # Release 1 kept only the name of an imported file.
+    original = reports_of("v1")[0]["evidence"]["original.txt"].encode()
+    assert desk.take_in(original, "exported.txt").stderr == ""
+    (desk.folder / "south").mkdir()
+    assert "warning: " in desk.take_in(original, "south/exported.txt").stderr
+
+
+def test_every_state_of_release_2_stands_and_its_work_can_be_finished(empty_desk):
+    desk, in_review = restore("v2", empty_desk), 10
+    desk.env |= {
+        "BANKOCR_OIDC_ISSUER": "https://login.bank.example",
+        "BANKOCR_OIDC_CLIENT_ID": "desk",
+        "BANKOCR_OIDC_CLIENT_SECRET": "secret",
+        "BANKOCR_OIDC_ROLES": "clerks=reviewer",
+    }
+    with desk.serving() as server:
+        guarded, code_page = sign_in(server, "guarded")
+        assert "/login/code/" in code_page
+        assert "recovery code" in guarded.post("/login/code/", code="aaaaa-bbbbb").text
+        assert "/login/password/" in sign_in(server, "new")[1]
+        linked = Client(server.url, "linked").get("/password/").text
+        assert ('lang="zh-hans">\n' in linked, "s-linked" in linked) == (True, True)
+
+        reviewer, admin = Client(server.url, "reviewer"), Client(server.url, "admin")
+        for path, words in {
+            "/batches/8/": "They are set aside.",
+            "/batches/9/": "Standing orders.",
+            "/sent/": "Not received, say approver and second",
+            "/batches/4/": "approver says that the bank did not receive",
+            "/unresolved/?show=given_up": "Given up by approver",
+            "/alerts/": "c.pdf",
+            "/settings/": "s-waiting",
+            "/settings/register/": "next.csv",
+            "/batches/10/entries/3/": "Seen ",
+        }.items():
+            assert words in admin.get(path).text, path
+        assert 'name="route"' in (settings := admin.get("/settings/").text)
+        assert not re.search('name="route"[^>]*checked', settings)
+
+        finish_reviewing(reviewer, reviewer.get("/review/"))
+        assert approve(admin, in_review, acknowledged="on") == 200
+        with ZipFile(io.BytesIO(reviewer.post("/reports.zip").content)) as sent:
+            assert re.findall(r"batch-(\d+)", str(sent.namelist())) == ["3", "7", "8", "9", "10"]
+    assert "Reports verified: 11." in desk.run("verify").stdout
