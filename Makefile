@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
-SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/desk/test_any_history.py
+SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/common/test_any_history.py
 # The tests of single sign-on need Node.js, and are skipped without it.
 PROVIDER = $(if $(shell command -v npm),tests/provider/node_modules)
 # The tests start the command over a hundred times, and each start would compile it again.

@@ -12,9 +12,10 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from scans.views import errors, language
-from scans.views.common import DeskRequest
-from scans.workflow.errors import Refused
+from scans.common import error_pages
+from scans.common.errors import Refused
+from scans.common.views import DeskRequest
+from scans.staff.views import language
 
 DOWNLOADS = (".txt", ".csv", ".zip")
 
@@ -86,4 +87,4 @@ class RefusalMiddleware(MiddlewareMixin):
             raise BadRequest
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return errors.refused(request, error) if isinstance(error, Refused) else None
+        return error_pages.refused(request, error) if isinstance(error, Refused) else None

@@ -108,14 +108,14 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 # By name and address together: an office shares one address.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_USERNAME_CALLABLE = "scans.workflow.sign_in.name_to_lock"
+AXES_USERNAME_CALLABLE = "scans.staff.sign_in.name_to_lock"
 # The name may be a misplaced password, and the next page may be a search for an account.
 AXES_SENSITIVE_PARAMETERS = ["username", "next"]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+AXES_LOCKOUT_TEMPLATE = "staff/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True  # The audit trail has it.
 AXES_ENABLE_ADMIN = False
 
@@ -133,7 +133,7 @@ SECURE_SSL_HOST = _url.netloc if _url else None
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
-CSRF_FAILURE_VIEW = "scans.views.errors.stale_token"
+CSRF_FAILURE_VIEW = "scans.common.error_pages.stale_token"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},

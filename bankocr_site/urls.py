@@ -1,17 +1,29 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from scans.views import accounts, errors, sign_in
+from bankocr_site import health
+from scans.common import error_pages
+from scans.staff.views import accounts, sign_in
 
 urlpatterns = [
+    path("", include("scans.overview.urls")),
+    path("", include("scans.intake.urls")),
+    path("", include("scans.repeats.urls")),
+    path("", include("scans.review.urls")),
+    path("", include("scans.approval.urls")),
+    path("", include("scans.sending.urls")),
+    path("", include("scans.audit.urls")),
+    path("", include("scans.register.urls")),
+    path("", include("scans.setup.urls")),
+    path("", include("scans.staff.urls")),
+    path("healthz", health.check, name="health"),
     # The desk's own pages stand in for admin's, so that both have the same guards.
     path("admin/login/", sign_in.sign_in_to_admin),
     path("admin/password_change/", accounts.show),
     path("admin/", admin.site.urls),
-    path("", include("scans.urls")),
 ]
 
-handler400 = errors.bad_request
-handler403 = errors.permission_denied
-handler404 = errors.not_found
-handler500 = errors.server_error
+handler400 = error_pages.bad_request
+handler403 = error_pages.permission_denied
+handler404 = error_pages.not_found
+handler500 = error_pages.server_error

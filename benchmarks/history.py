@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.measure import table
-from scans.decoder import simulator
 from scans.decoder.checksum import numbers_of
-from scans.decoder.ranking import SURE, rank
 from scans.decoder.strokes import characters_of
-from scans.decoder.suggestions import NO_HISTORY, Lessons
+from scans.ranking import simulator
+from scans.ranking.candidates import SURE, rank
+from scans.ranking.lessons import NO_HISTORY, Lessons
 
 SCANNERS = [*[simulator.TYPICAL] * 9, simulator.WORN, simulator.WEAK_MIDDLE, simulator.DIRTY]
 BATCHES_A_DAY, BATCH = 24, 300

@@ -11,10 +11,10 @@ ROUNDS = 3
 IMPORT = """
 import time
 from scans.decoder.text import chunks_of
-from scans.workflow import intake
+from scans.intake import uploads
 reviewer = Person.objects.get(username="reviewer")
 start = time.perf_counter()
-intake.upload(reviewer, name="scan.txt", chunks=chunks_of(open("scan.txt", "rb")))
+uploads.upload(reviewer, name="scan.txt", chunks=chunks_of(open("scan.txt", "rb")))
 print(time.perf_counter() - start)
 """
 # The same rows, already built, into the same table once it is empty again.
@@ -31,15 +31,15 @@ print(time.perf_counter() - start)
 BESIDE_HISTORY = """
 import time
 import numpy as np
-from scans.decoder import simulator
-from scans.workflow import intake
+from scans.ranking import simulator
+from scans.intake import uploads
 random = np.random.default_rng(0)
 customers = simulator.Customers(simulator.accounts_in_runs(50_000, 100, random), random)
 reviewer = Person.objects.get(username="reviewer")
 for batch, size in enumerate([1000] * 650 + [300] * 5):
     content = simulator.write(simulator.scan(customers.cheques(size), simulator.TYPICAL, random))
     start = time.perf_counter()
-    stored = intake.upload(reviewer, name=f"{batch}.txt", chunks=[content])
+    stored = uploads.upload(reviewer, name=f"{batch}.txt", chunks=[content])
     print(time.perf_counter() - start)
     in_bulk.leave_the_rest(reviewer, batch=stored, reason="So that history has decisions to sift.")
 """

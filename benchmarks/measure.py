@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from scans.decoder import simulator
+from scans.ranking import simulator
 from tests.real_desk import RealDesk
 
 # A child's peak memory starts at its parent's size, so a small process stands in between.

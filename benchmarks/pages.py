@@ -14,7 +14,7 @@ FILTERS = ("all", "open", "err", "ill", "ambiguous", "decided")
 # Half of the newest batch's flagged entries are decided, so that no filter is empty.
 DECIDE_HALF = """
 from django.db import transaction
-from scans.workflow import decisions, trail
+from scans.common import decisions, trail
 batch, person = Batch.objects.latest("pk"), Person.objects.get(username="reviewer")
 pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("pk", flat=True))
 with transaction.atomic():

@@ -7,13 +7,14 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.measure import table
-from scans.decoder import repair, simulator
+from scans.decoder import repair
 from scans.decoder.checksum import are_valid
-from scans.decoder.ranking import SURE, rank, rank_with
-from scans.decoder.rates import learn_rates
-from scans.decoder.register import learn_prior
 from scans.decoder.report import statuses_of
 from scans.decoder.strokes import characters_of
+from scans.ranking import simulator
+from scans.ranking.candidates import SURE, rank, rank_with
+from scans.ranking.prior import learn_prior
+from scans.ranking.rates import learn_rates
 from tests.accidents import ACCIDENTS, befall
 
 BATCHES = 100

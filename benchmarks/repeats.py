@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.measure import table
-from scans.decoder import simulator
-from scans.decoder.repeats import find_repeats
+from scans.ranking import simulator
+from scans.repeats.search import find_repeats
 from tests.bundles import customers, scanned_bundle
 
 TRIALS = 300

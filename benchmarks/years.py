@@ -13,29 +13,31 @@ ROUNDS = 15
 SMALL, LARGE = 10, 1000  # In days of 20 batches.
 OLD_FILES = 5000
 
-# One day through the real workflow: 20 batches of 300, with about 18 events each.
+# One day through the real steps: 20 batches of 300, with about 18 events each.
 ONE_DAY = """
 import numpy as np
-from scans.decoder import simulator
-from scans.workflow import delivery, intake, rules
+from scans.ranking import simulator
+from scans.intake import uploads
+from scans.sending import downloads
+from scans.setup import rules
 random = np.random.default_rng(0)
 reviewer, approver, admin = Person.objects.order_by("pk")
 rules.set_rules(admin, four_eyes=True, bulk_accept=True)
 for each in range(20):
     true = simulator.random_accounts(300, random)
     content = simulator.write(simulator.scan(true, simulator.TYPICAL, random))
-    batch = intake.upload(reviewer, name=f"{each}.txt", chunks=[content], scanner=f"B{each % 12}")
+    batch = uploads.upload(reviewer, name=f"{each}.txt", chunks=[content], scanner=f"B{each % 12}")
     sure = list(batch.entries.sure().values_list("position", flat=True))
     in_bulk.accept_suggestions(reviewer, batch=batch, positions=sure)
     for entry in batch.entries.filter(is_open=True):
         number = f"{true[entry.position - 1]:09}"
-        review.decide(
+        deciding.decide(
             reviewer, entry=entry, last_decision_id=0, outcome=Outcome.CORRECTED, number=number,
             on_paper=True, note="Faint print." if entry.position % 50 == 0 else "",
         )
     batch.refresh_from_db()
-    approval.approve(approver, batch=batch, revision=batch.revision)
-    delivery.download(approver, batch=batch)
+    approving.approve(approver, batch=batch, revision=batch.revision)
+    downloads.download(approver, batch=batch)
 print(number)
 """
 # The other days are copies of it. An account comes back every tenth day.

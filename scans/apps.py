@@ -8,7 +8,7 @@ class ScansConfig(AppConfig):
     verbose_name = _("Repair desk")
 
     def ready(self) -> None:
-        from scans.workflow import sign_in
+        from scans.staff import sign_in
 
         # Django does this work, so its signals are the place to audit it.
         signals.user_logged_out.connect(sign_in.record_sign_out)

@@ -4,7 +4,7 @@ import base64
 import hmac
 import time
 
-from scans.workflow import second_factor
+from scans.staff import second_factor
 
 
 def code_for(key_to_type, steps_ahead=0):

@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from scans.decoder import simulator
-from scans.decoder.ranking import rank
-from scans.decoder.rates import learn_rates
-from scans.decoder.repeats import UNKNOWN, Bundle
+from scans.ranking import simulator
+from scans.ranking.candidates import rank
+from scans.ranking.rates import learn_rates
+from scans.repeats.search import UNKNOWN, Bundle
 
 ACCOUNTS = 50_000
 

@@ -1,12 +1,15 @@
-"""Short ways to bring a desk into a state, through the real workflow."""
+"""Short ways to bring a desk into a state, through the real steps."""
 
 from pathlib import Path
 
 from django.core.management import call_command
 
+from scans.approval import amendments, approving
+from scans.intake import uploads
 from scans.models import Outcome, Person
+from scans.register import loading
+from scans.review import deciding
 from scans.templatetags.pages import event_text
-from scans.workflow import amendments, approval, intake, register, review
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
 
@@ -23,7 +26,7 @@ def hire(username, role):
 
 
 def upload(person, content=FILE, name="monday.txt", **options):
-    return intake.upload(person, name=name, chunks=[content], **options)
+    return uploads.upload(person, name=name, chunks=[content], **options)
 
 
 def entry(batch, position):
@@ -37,13 +40,13 @@ def decide(person, batch, position, number="", outcome=None, **options):
         "last_decision_id": subject.last_decision_id,
         "note": "" if number else "Torn.",
     } | options
-    decision = review.decide(person, entry=subject, outcome=outcome, number=number, **options)
+    decision = deciding.decide(person, entry=subject, outcome=outcome, number=number, **options)
     batch.refresh_from_db()
     return decision
 
 
 def reopen(person, batch, position):
-    review.reopen(
+    deciding.reopen(
         person,
         entry=entry(batch, position),
         last_decision_id=entry(batch, position).last_decision_id,
@@ -60,7 +63,7 @@ def work_through(person, batch):
 
 def approve(person, batch, **options):
     batch.refresh_from_db()
-    report = approval.approve(person, batch=batch, revision=batch.revision, **options)
+    report = approving.approve(person, batch=batch, revision=batch.revision, **options)
     batch.refresh_from_db()
     return report
 
@@ -96,5 +99,5 @@ def take_away(folder):
 
 
 def load_register(admin, content, name="accounts.txt", **options):
-    draft = register.read(admin, name=name, chunks=[content], **options)
-    return register.use(admin, draft=draft, may_shrink=True)
+    draft = loading.read(admin, name=name, chunks=[content], **options)
+    return loading.use(admin, draft=draft, may_shrink=True)

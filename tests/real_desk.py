@@ -19,6 +19,11 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 BANKOCR = os.environ.get("TEST_BANKOCR") or str(Path(sys.executable).with_name("bankocr"))
 PASSWORD = "seven segments lit"
 TOKEN = "x" * 32  # Any CSRF token will do, if the cookie and the header agree.
+PRELUDE = """
+from scans.approval import approving
+from scans.models import *
+from scans.review import deciding, in_bulk
+"""
 PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
 
 
@@ -51,10 +56,7 @@ class RealDesk:
         return subprocess.Popen([BANKOCR, *arguments], env=self.env, cwd=self.folder, **options)
 
     def shell(self, code):
-        prelude = (
-            "from scans.models import *\nfrom scans.workflow import approval, in_bulk, review\n"
-        )
-        return self.run("manage", "shell", "-v", "0", "-c", prelude + code).stdout.strip()
+        return self.run("manage", "shell", "-v", "0", "-c", PRELUDE + code).stdout.strip()
 
     def add_staff(self, **roles):
         self.shell(

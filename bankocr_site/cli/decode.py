@@ -14,15 +14,15 @@ import numpy as np
 
 from bankocr_site.cli import command_parser
 from scans.decoder import repair, report
-from scans.decoder.ranking import rank
 from scans.decoder.reader import read_scan
-from scans.decoder.register import Numbers
-from scans.decoder.register_file import RegisterFile, read_register
 from scans.decoder.scan import Scan
 from scans.decoder.strokes import characters_of
-from scans.decoder.suggestions import NO_HISTORY, Lessons, clean_readings
 from scans.decoder.text import Unreadable, check_size, chunks_of
 from scans.lib.progress import Progress, progress_bar
+from scans.ranking.candidates import rank
+from scans.ranking.lessons import NO_HISTORY, Lessons, clean_readings
+from scans.ranking.prior import Numbers
+from scans.register.reading import RegisterFile, read_register
 
 Content = TypeVar("Content", Scan, RegisterFile)
 
@@ -42,8 +42,8 @@ def main(name: str, arguments: list[str]) -> int:
     if options.register is not None:
         if (loaded := _read(options.register, read_register)) is None:
             return 1
-        for message in loaded.notices:
-            _tell(options.register, message)
+        for notice in loaded.skipped:
+            _tell(options.register, notice.message)
         register = loaded.numbers
 
     history = None if options.history is None else _read_history(options.history)

@@ -1,7 +1,7 @@
 """`bankocr verify`. With a pack it needs neither Django nor a database."""
 
 from bankocr_site.cli import command_parser
-from scans.evidence import verify_pack
+from scans.evidence.verifying import verify_pack
 
 EXAMPLES = """examples:
   bankocr verify batch-7-monday-v1-evidence.zip

@@ -11,15 +11,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from scans.forms.fields import IdsField
+from scans.common.errors import Refused
+from scans.common.forms import IdsField
 from scans.lib.long_lists import LimitedPaginator, newest_matching
-from scans.models import (
-    Batch,
-    Person,
-)
-from scans.views.downloads import reports_zip
-from scans.workflow import delivery
-from scans.workflow.errors import Refused
+from scans.models import Batch, Person
+from scans.sending import downloads
+from scans.sending.views import reports_zip
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
@@ -77,7 +74,7 @@ class RecordAdmin(DeskAdmin):
 
     def send_reports(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
         try:
-            download = delivery.download_together(person_of(request), batches=batches)
+            download = downloads.download_together(person_of(request), batches=batches)
         except Refused as refusal:
             self.message_user(request, str(refusal), messages.WARNING)
             return None

@@ -10,22 +10,12 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from scans.admin.base import LongRecordAdmin, RecordAdmin
+from scans.common.wording.notices import describe_notice
 from scans.lib.digits import compact
-from scans.models import (
-    Action,
-    Batch,
-    Decision,
-    Entry,
-    Event,
-    Person,
-    Repeat,
-    Report,
-    Scanner,
-)
+from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, Report, Scanner
 from scans.models.events import HAS_WORDS
 from scans.models.patterns import matches
 from scans.templatetags.pages import event_text
-from scans.wording.notices import describe_notice
 
 # Events that may name a file which is no batch's.
 NAME_A_FILE = (

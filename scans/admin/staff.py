@@ -8,12 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from scans.admin.base import DeskAdmin, person_of
-from scans.forms.staff import PersonForm
+from scans.common.errors import Refused
+from scans.common.trail import record_refusal
+from scans.common.views import tell_of_merge
 from scans.models import Desk, Method, Person, Right, Step
-from scans.views.common import tell_of_merge
-from scans.workflow import second_factor, sign_on, staff
-from scans.workflow.errors import Refused
-from scans.workflow.trail import record_refusal
+from scans.staff import people, second_factor, sign_on
+from scans.staff.forms.people import PersonForm
 
 
 @admin.register(Person)
@@ -53,7 +53,7 @@ class PersonAdmin(DeskAdmin):
         if obj is None:
             return ["username", "full_name", "role", *password]
         fields = ["username", "full_name", "role", "is_active", "signs_in_with"]
-        if staff.may_change(person_of(request), obj):
+        if people.may_change(person_of(request), obj):
             fields += password
             fields += ["reset_second_factor"] if second_factor.id_for(obj) else []
             fields += ["unlink"] if sign_on.identity_of(obj) else []
@@ -63,7 +63,7 @@ class PersonAdmin(DeskAdmin):
         if obj is None:
             return []
         # A username is never changed, because the trail is read by it.
-        if staff.may_change(person_of(request), obj):
+        if people.may_change(person_of(request), obj):
             return ["username", "signs_in_with"]
         return ["username", "signs_in_with", "role", "is_active"]
 
@@ -71,14 +71,14 @@ class PersonAdmin(DeskAdmin):
         actor, data = person_of(request), form.cleaned_data
         password, shown = data["new_password"] or None, data["shown"]
         if not change:
-            obj.pk = staff.add_person(
+            obj.pk = people.add_person(
                 actor, username=obj.username, password=password, **form.wanted
             ).pk
             return
-        merged = staff.change_person(actor, person=obj, shown=shown, **form.wanted)
+        merged = people.change_person(actor, person=obj, shown=shown, **form.wanted)
         tell_of_merge(request, merged.kept)
         if password:
-            staff.reset_password(actor, person=obj, password=password)
+            people.reset_password(actor, person=obj, password=password)
         if data["reset_second_factor"]:
             second_factor.reset(actor, person=obj, shown=shown)
         if data["unlink"]:

@@ -1,1 +1,1 @@
-"""From a scanner's drawings to account numbers. Nothing here knows about Django."""
+"""From a scanner's text to digits and report lines. It needs no Django."""

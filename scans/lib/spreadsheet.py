@@ -4,6 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from django.utils import timezone
 
 from scans.lib.digits import narrow
 
@@ -33,3 +36,7 @@ def _defused(value: object) -> str:
     parts = re.split("(?<=[;\t\r\n])", text)
     defused = "".join(f"'{part}" if _FORMULA.match(narrow(part)) else part for part in parts)
     return f"'{defused}" if text.startswith(("\t", "\r")) else defused
+
+
+def timestamp(moment: datetime) -> str:
+    return timezone.localtime(moment).isoformat(timespec="seconds")

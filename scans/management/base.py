@@ -13,9 +13,9 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Person
-from scans.workflow.errors import Refused
 
 MIGRATION_LOCK = 0x62616E6B  # Any number that every server agrees on.
 

@@ -1,4 +1,4 @@
-"""A simulated desk in the middle of a working day, made through the real workflow."""
+"""A simulated desk in the middle of a working day, made through the real steps."""
 
 import secrets
 from collections.abc import Iterator
@@ -9,12 +9,17 @@ import numpy as np
 from django.db.models import F
 from django.utils import timezone
 
-from scans.decoder import simulator
-from scans.decoder.register import Numbers
+from scans.approval import approving, voiding
+from scans.intake import uploads
 from scans.lib.progress import progress_bar
 from scans.lib.working_days import MONDAY_TO_FRIDAY, ONE_DAY, Calendar
 from scans.models import Batch, Decision, Event, Outcome, Person, Report, Role, Scanner, Sending
-from scans.workflow import approval, delivery, in_bulk, intake, review, rules, scanners, staff
+from scans.ranking import simulator
+from scans.ranking.prior import Numbers
+from scans.review import deciding, in_bulk
+from scans.sending import downloads
+from scans.setup import rules, scanners
+from scans.staff import people
 
 # How each branch's scanner behaves, and how many cheques it sends on a usual day.
 BRANCHES = {
@@ -56,7 +61,7 @@ def _work_today(team: "_Team", now: datetime) -> None:
     today = now.date()
     with _as_if(now - timedelta(hours=3), today):
         wrong = team.upload("Harbour", today, name="test-run.txt", count=20)
-        approval.void(team.approver, batch=wrong, reason="A test of the scanner, not real cheques.")
+        voiding.void(team.approver, batch=wrong, reason="A test of the scanner, not real cheques.")
         team.approve(team.work(team.upload("Harbour", today)), send=True)
     with _as_if(now - timedelta(hours=2), today):
         team.work(team.upload("Harbour", today, name="harbour-noon.txt"), lose_one=True)
@@ -93,7 +98,7 @@ class _Team:
 
     def __init__(self, passwords: dict[str, str], calendar: Calendar) -> None:
         people: dict[str, Person] = {
-            role: staff.add_person_from_shell(username=role, role=role, password=password)
+            role: people.add_person_from_shell(username=role, role=role, password=password)
             for role, password in passwords.items()
         }
         self.reviewer, self.approver = people[Role.REVIEWER], people[Role.APPROVER]
@@ -124,7 +129,7 @@ class _Team:
             lines.insert(0, f"{branch}, {count} cheques\n".encode())
         name = name or f"{branch.split()[0].lower()}-{day:%m%d}.txt"
         file = [b"".join(lines)]
-        batch = intake.upload(self.reviewer, name=name, chunks=file, scanner=branch, counted=count)
+        batch = uploads.upload(self.reviewer, name=name, chunks=file, scanner=branch, counted=count)
         self.paper[batch.pk] = accounts
         return batch
 
@@ -137,7 +142,7 @@ class _Team:
             in_bulk.accept_suggestions(self.reviewer, batch=batch, positions=positions[lose_one:])
         for done, entry in enumerate(entries[: max(0, entries.count() - leave)]):
             lost = lose_one and not done
-            review.decide(
+            deciding.decide(
                 self.reviewer,
                 entry=entry,
                 last_decision_id=entry.last_decision_id,
@@ -150,6 +155,6 @@ class _Team:
         return batch
 
     def approve(self, batch: Batch, *, send: bool) -> None:
-        approval.approve(self.approver, batch=batch, revision=batch.revision)
+        approving.approve(self.approver, batch=batch, revision=batch.revision)
         if send:
-            delivery.download(self.approver, batch=batch)
+            downloads.download(self.approver, batch=batch)

@@ -1,4 +1,4 @@
-"""What is stored, and its query sets. State changes in `scans.workflow`, never here."""
+"""What is stored, and its query sets. State changes in the rules of a subject, never here."""
 
 from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State

@@ -17,7 +17,7 @@ class Alert(models.Model):
     # A hash of what it is about, so that each later run finds it and adds no other.
     key = models.CharField(max_length=64, unique=True)
     path = models.TextField(blank=True)
-    # As for a refusal: `scans.wording.refusals` has the sentence.
+    # As for a refusal: `common.wording.refusals` has the sentence.
     code = models.CharField(max_length=40)
     values = models.JSONField(default=dict)
     batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -30,5 +30,5 @@ class Alert(models.Model):
         return f"Alert {self.pk}"
 
     def facts(self) -> dict[str, object]:
-        """For the trail, and for `wording.refusals.describe_alert`."""
+        """For the trail, and for `common.wording.refusals.describe_alert`."""
         return {"path": self.path, "code": self.code, "values": self.values}

@@ -12,15 +12,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.checksum import is_valid
-from scans.decoder.health import Faults
 from scans.decoder.notices import Notice, notice
-from scans.decoder.ranking import SURE
-from scans.decoder.rates import SAMPLE, Rates
-from scans.decoder.register import Prior, are_listed
 from scans.decoder.strokes import Cells, as_array
 from scans.models.desk import Register
 from scans.models.people import Person
 from scans.models.scanners import LONGEST_NAME, Scanner
+from scans.ranking.candidates import SURE
+from scans.ranking.faults import Faults
+from scans.ranking.prior import Prior, are_listed
+from scans.ranking.rates import SAMPLE, Rates
 
 
 class State(models.TextChoices):

@@ -5,10 +5,10 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from scans.decoder.ranking import SURE
-from scans.decoder.register import Numbers
 from scans.lib.working_days import MONDAY_TO_FRIDAY, Calendar
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
+from scans.ranking.candidates import SURE
+from scans.ranking.prior import Numbers
 
 
 class Register(WriteOnce):

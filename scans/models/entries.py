@@ -10,7 +10,6 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder import repair
-from scans.decoder.ranking import rank_with, worth_offering
 from scans.decoder.report import line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
@@ -19,6 +18,7 @@ from scans.models.decisions import Basis, Decision, Outcome
 from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
 from scans.models.reports import Report
+from scans.ranking.candidates import rank_with, worth_offering
 
 CLAIM_LASTS = timedelta(minutes=10)
 # A scanner seldom reads more digits than this as other digits.

@@ -161,7 +161,7 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
 
 
 class Event(WriteOnce):
-    """Who did what to which thing, when and why. Only `workflow.trail.record` writes one."""
+    """Who did what to which thing, when and why. Only `common.trail.record` writes one."""
 
     at = models.DateTimeField(_("when"), default=timezone.now, db_index=True)
     # None for a stranger, or for a command that was run on the server in nobody's name.
@@ -186,7 +186,7 @@ class Event(WriteOnce):
     subject = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", verbose_name=_("about")
     )
-    # The facts, from which `scans.wording.events` makes the words. A change is [old, new].
+    # The facts, from which `common.wording.events` makes the words. A change is [old, new].
     data = models.JSONField(_("data"), default=dict)
     # The person's own words. A note on one cheque is stored with its decision.
     comment = models.TextField(_("comment"), blank=True)

@@ -6,10 +6,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from scans.decoder.register import Numbers
-from scans.decoder.repeats import Pairs
 from scans.models.batches import Batch
 from scans.models.decisions import Outcome
+from scans.ranking.prior import Numbers
+from scans.repeats.search import Pairs
 
 
 def positions_set_aside(batch: Batch) -> set[int]:
@@ -93,7 +93,7 @@ class Repeat(models.Model):
         return len(self.remaining) < len(self.twins)
 
     def facts(self) -> dict[str, int | None]:
-        """For the trail, the evidence, and `wording.repeats`."""
+        """For the trail, the evidence, and `describe_repeat`."""
         return {
             "first": self.first,
             "last": self.last,

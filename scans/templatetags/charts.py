@@ -9,9 +9,9 @@ from django import template
 from django.utils.formats import date_format
 from django.utils.translation import gettext
 
+from scans.common.pictures import SEGMENTS
 from scans.decoder.strokes import STROKES
-from scans.pictures import SEGMENTS
-from scans.workflow.days import Figures
+from scans.overview.days import Figures
 
 register = template.Library()
 
@@ -27,7 +27,13 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}\u00a0%"
 
 
-@register.inclusion_tag("scanners/digit.html")
+@register.inclusion_tag("overview/scanners/figure.html")
+def beside_usual(now: float, usual: float | str) -> dict[str, str]:
+    """A scanner with no earlier batches has no usual share."""
+    return {"now": percent(now), "share": "" if isinstance(usual, str) else percent(usual)}
+
+
+@register.inclusion_tag("overview/scanners/digit.html")
 def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
     """Each stroke of one large digit, with its rate beside it."""
     strokes: list[dict[str, Any]] = [
@@ -41,7 +47,7 @@ def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
     return {"title": title, "strokes": strokes, "summary": summary}
 
 
-@register.inclusion_tag("scanners/days.html")
+@register.inclusion_tag("overview/scanners/days.html")
 def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
     days, ceiling = days[-DAYS_SHOWN:], 1  # One scale for all scanners.
     pitch = min(60, 420 // len(days))
@@ -62,7 +68,7 @@ def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
     }
 
 
-@register.inclusion_tag("today/plot.html")
+@register.inclusion_tag("overview/today/plot.html")
 def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
     """Days without a batch leave a gap."""
     first, span = min(days), (max(days) - min(days)).days + 1

@@ -9,11 +9,11 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from scans import pictures
-from scans.decoder.ranking import plausible
+from scans.common import pictures
 from scans.decoder.strokes import doubtful_places, explain, reading_of
 from scans.models import Batch, Entry
 from scans.models.entries import Risk
+from scans.ranking.candidates import plausible
 
 register = template.Library()
 
@@ -51,7 +51,7 @@ def verdict(result: str) -> str:
     return {"ambiguous": _("ambiguous"), "failure": _("no valid number")}.get(result, result)
 
 
-@register.inclusion_tag("parts/progress.html")
+@register.inclusion_tag("common/progress.html")
 def progress(batch: Batch) -> dict[str, object]:
     resolved, total = (batch.resolved_count, batch.workload) if batch.workload else (1, 1)
     # A single unresolved cheque must still be seen.

@@ -4,10 +4,11 @@ import secrets
 
 from django import template
 from django.template.defaulttags import CsrfTokenNode
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from scans.forms.fields import PatternField, ShownField
+from scans.common.forms import PatternField, ShownField
 from scans.models import Scanner
 
 PRESS_FIELD = "press"
@@ -34,7 +35,16 @@ def account_pattern() -> str:
     return PatternField.html_pattern
 
 
-@register.inclusion_tag("parts/scanner_names.html")
+@register.inclusion_tag("setup/scanner_names.html")
 def scanner_names() -> dict[str, object]:
     """The list that a box for a scanner's name offers."""
     return {"scanners": Scanner.objects.in_use()}
+
+
+@register.simple_tag
+def posts_to(route: str, *args: object) -> SafeString:
+    """The attributes of a form that, with scripts, keeps its page and shows a refusal above it."""
+    url = reverse(route, args=args)
+    return format_html(
+        'method="post" action="{0}" hx-post="{0}" hx-swap="none" hx-sync="this:drop"', url
+    )

@@ -9,12 +9,11 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
+from scans.common.wording.events import describe_event, describe_repeat
+from scans.common.wording.notices import describe_notice
+from scans.common.wording.reasons import describe_reason
+from scans.common.wording.refusals import describe_alert
 from scans.models import Event, Scanner
-from scans.wording.events import describe_event
-from scans.wording.notices import describe_notice
-from scans.wording.reasons import describe_reason
-from scans.wording.refusals import describe_alert
-from scans.wording.repeats import describe_repeat
 
 Query = dict[str, str]
 

@@ -1,8 +1,12 @@
 from datetime import time
 
-from scans.decoder import simulator
-from scans.workflow import alerts, approval, claims, delivery, rules
-from scans.workflow.errors import Refused
+from scans.approval import voiding
+from scans.common.errors import Refused
+from scans.intake import alerts
+from scans.ranking import simulator
+from scans.review import claims
+from scans.sending import downloads
+from scans.setup import rules
 from tests.cast import FILE, amend, load_register, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
@@ -11,12 +15,12 @@ def make_busy(admin, approver, reviewer, approved):
     """Give the desk work in every state, and return its screens. The last is Review."""
     rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     load_register(admin, b"345882865\n123456789\n", "accounts.txt")
-    delivery.download(reviewer, batch=approved)
+    downloads.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
     fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt", scanner="Harbour")
     rules.set_working_day(admin, cut_off=time(23, 59), working_days="1234567")
     waiting = work_through(reviewer, upload(reviewer, b"9\n" + FILE + scanned(CLEAN), counted=9))
-    approval.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
+    voiding.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     twice = upload(reviewer, simulator.simulate(10) * 2)
     alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
     claims.claim_next(reviewer)

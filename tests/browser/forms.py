@@ -7,24 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from scans.decoder import simulator
+from scans.approval import amendments, details
+from scans.common.errors import Refused
+from scans.intake import alerts
 from scans.lib.working_days import Calendar
 from scans.models import Desk, Scanner, Sending
-from scans.workflow import (
-    alerts,
-    amendments,
-    approval,
-    claims,
-    delivery,
-    in_bulk,
-    register,
-    rules,
-    scanners,
-    sendings,
-    staff,
-    unresolved,
-)
-from scans.workflow.errors import Refused
+from scans.ranking import simulator
+from scans.register import loading
+from scans.review import claims, in_bulk, unresolved
+from scans.sending import downloads, sendings
+from scans.setup import rules, scanners
+from scans.staff import people
 from tests import cast
 from tests.cast import load_register
 from tests.drawing import SMUDGED, scanned
@@ -69,7 +62,7 @@ class World:
 
     def sent(self):
         self.approved()
-        delivery.download(self.clerk, batch=self.batch)
+        downloads.download(self.clerk, batch=self.batch)
         return self.page()
 
     def doubted(self):
@@ -114,7 +107,7 @@ class World:
         return "/settings/"
 
     def draft(self):
-        register.keep_for_confirming(register.read(self.admin, name="a", chunks=[b"457508000"]))
+        loading.keep_for_confirming(loading.read(self.admin, name="a", chunks=[b"457508000"]))
         return "/settings/register/"
 
     def unresolved(self):
@@ -191,7 +184,7 @@ FORMS = [
         "Save the details",
         {"Scanner name": "Desk 4"},
         "Scanner and count",
-        lambda w: approval.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
+        lambda w: details.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
         lambda w: w.batch.counted == 7,
     ),
     Form(
@@ -217,7 +210,7 @@ FORMS = [
         "Record that it was not received",
         REASON,
         "The bank did not receive it",
-        lambda w: (w.amend_and_approve(), delivery.download_unsent(w.clerk)),
+        lambda w: (w.amend_and_approve(), downloads.download_unsent(w.clerk)),
     ),
     Form("parts/doubt.html", World.doubted, "Confirm that it was not received"),
     Form(
@@ -343,7 +336,7 @@ FORMS = [
         lambda w: f"/admin/scans/person/{w.clerk.pk}/change/",
         "Save",
         {"New password": NEW_PASSWORD, "Type it again": NEW_PASSWORD},
-        meanwhile=lambda w: staff.change_person(
+        meanwhile=lambda w: people.change_person(
             w.other, person=w.clerk, role="auditor", is_active=False
         ),
         stands=lambda w: (w.clerk.role, w.clerk.is_active) == ("auditor", False),

@@ -8,8 +8,9 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from scans.approval import details
 from scans.models import Action, Event, Sending
-from scans.workflow import approval, staff
+from scans.staff import people
 from tests.browser.chromium import sign_in
 from tests.browser.forms import ELSEWHERE, FORMS, World
 from tests.real_desk import wait_for
@@ -136,12 +137,12 @@ def test_a_value_that_two_people_changed_is_stored_only_on_a_second_try(visit, f
         page = visit(world.admin, world.page())
         page.get_by_text("Scanner and count").click()
         page.get_by_label("Cheques counted").fill("5")
-        approval.change_details(world.clerk, batch=world.batch, scanner="", counted=7)
+        details.change_details(world.clerk, batch=world.batch, scanner="", counted=7)
         record, told, field, wanted = world.batch, "counted: 6 → 7", "counted", 5
     else:
         page = visit(world.admin, f"/admin/scans/person/{world.clerk.pk}/change/")
         page.get_by_label("Role").select_option("approver")
-        staff.change_person(world.other, person=world.clerk, role="auditor", is_active=True)
+        people.change_person(world.other, person=world.clerk, role="auditor", is_active=True)
         record, told, field, wanted = world.clerk, "reviewer → auditor", "role", "approver"
     save = page.get_by_role("button", name=re.compile("^Save( the details)?$")).last
     save.click()

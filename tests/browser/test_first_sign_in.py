@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from scans.models import Action, Event
-from scans.workflow import rules, staff
+from scans.setup import rules
+from scans.staff import people
 from tests.authenticator import code_for
 from tests.browser.test_accessibility import violations_on
 from tests.real_desk import PASSWORD
@@ -22,7 +23,7 @@ def give_password(page, password):
 
 def test_they_choose_a_password_set_up_their_phone_and_later_lose_it(new_page, live_server, admin):
     rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
-    staff.add_person(admin, username="desk.one", role="reviewer", password=PASSWORD)
+    people.add_person(admin, username="desk.one", role="reviewer", password=PASSWORD)
     page = new_page(live_server.url)
     page.goto("/check/")
     give_password(page, PASSWORD)

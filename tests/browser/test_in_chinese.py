@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from scans.models import Person
 from tests.browser.busy_desk import make_busy
-from tests.test_translations import english_in
+from tests.common.test_translations import english_in
 
 pytestmark = pytest.mark.any_database
 

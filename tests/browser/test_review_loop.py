@@ -4,7 +4,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from scans.models import Basis, Decision
-from scans.workflow import claims, review
+from scans.review import claims, deciding
 from tests.browser.chromium import intercept, sign_in
 from tests.cast import decide, entry, upload
 from tests.drawing import AMBIGUOUS, SMUDGED, scanned
@@ -273,7 +273,7 @@ def break_the_network(page, monkeypatch):
 
 
 def break_the_server(page, monkeypatch):
-    monkeypatch.setattr(review, "decide", None)
+    monkeypatch.setattr(deciding, "decide", None)
 
 
 @pytest.mark.parametrize(

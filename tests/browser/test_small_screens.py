@@ -2,8 +2,11 @@
 
 import pytest
 
-from scans.workflow import alerts, claims, delivery, rules
-from scans.workflow.errors import Refused
+from scans.common.errors import Refused
+from scans.intake import alerts
+from scans.review import claims
+from scans.sending import downloads
+from scans.setup import rules
 from tests.cast import FILE, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
@@ -29,7 +32,7 @@ def batches(admin, approver):
         for extra in ([], [CLEAN], [SMUDGED, AMBIGUOUS])
     )
     approve(approver, work_through(clerk, sent))
-    delivery.download_unsent(clerk)
+    downloads.download_unsent(clerk)
     decide(clerk, work_through(clerk, waiting), 1, "457508000", note="A note. " * 30)
     claims.claim_next(clerk)
     alerts.add((LONG,), Refused("file_empty"), path=f"/scans/{LONG}")

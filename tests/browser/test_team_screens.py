@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scans.models import Action, Batch, Event
-from scans.workflow import rules
+from scans.setup import rules
 from tests.browser.chromium import intercept
 from tests.cast import FILE, decide, entry, reopen, upload
 from tests.drawing import CLEAN, SMUDGED, scanned

@@ -4,11 +4,11 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scans.decoder import simulator
 from scans.decoder.reader import READER_VERSION, read_scan
 from scans.decoder.report import line_of, render
 from scans.decoder.strokes import cells_of, reading_of
 from scans.decoder.text import Unreadable
+from scans.ranking import simulator
 from tests.drawing import overwritten, report, rows, squeezed, text
 
 # Numbers of 1, 4 and 7 have the fewest strokes to go by.

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from scans.decoder import simulator
 from scans.decoder.reader import other_lines, read_scan
 from scans.decoder.text import Unreadable
+from scans.ranking import simulator
 from tests.decoder.spoiling import ENTRY_DAMAGE, FILE_DAMAGE, WIDE, clean_file, paginate
 from tests.drawing import CLEAN, notices, read, report, rows, squeezed, stripped, text, warnings
 

@@ -7,7 +7,7 @@ from urllib.request import HTTPSHandler
 
 import pytest
 
-from scans.decoder import simulator
+from scans.ranking import simulator
 from tests.manual import recipes
 from tests.real_desk import Client, free_port, wait_for
 

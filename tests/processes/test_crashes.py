@@ -12,10 +12,11 @@ from http.client import HTTPException
 import pytest
 from django.db import connection
 
-from scans.decoder import simulator
+from scans.audit import packs
+from scans.intake import staging
 from scans.models import Action, Batch, Decision, Event, Report, State
-from scans.workflow import audit, staging
-from scans.workflow.export import export
+from scans.ranking import simulator
+from scans.sending.export import export
 from tests import cast
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.real_desk import Client, wait_for
@@ -92,7 +93,7 @@ def test_a_killed_approval_is_whole_or_absent(approver, ready):
         if not died:
             break
     assert step > 3
-    assert audit.verify(Report.objects.get()).faults == []
+    assert packs.verify(Report.objects.get()).faults == []
 
 
 @in_real_transactions

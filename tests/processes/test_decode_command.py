@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from scans.decoder import simulator
 from scans.decoder.text import MAX_BYTES
+from scans.ranking import simulator
 from tests.cast import FILE
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
 from tests.real_desk import BANKOCR, wait_for

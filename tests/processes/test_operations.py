@@ -10,9 +10,9 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from scans.decoder import simulator
 from scans.management.commands.serve import wal_reset_is_fixed
 from scans.management.server import THREADS
+from scans.ranking import simulator
 from tests.cast import FILE
 from tests.real_desk import PASSWORD, Client, RealDesk, wait_for
 
@@ -21,7 +21,7 @@ reviewer, approver = (Person.objects.get(username=name) for name in ("reviewer",
 for batch in Batch.objects.filter(state="review"):
     in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     batch.refresh_from_db()
-    approval.approve(approver, batch=batch, revision=batch.revision)
+    approving.approve(approver, batch=batch, revision=batch.revision)
 """
 
 

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from scans.decoder import simulator
+from scans.ranking import simulator
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.real_desk import Client
 

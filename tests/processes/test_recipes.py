@@ -11,7 +11,7 @@ from tests.cast import FILE
 from tests.manual import recipes
 from tests.processes import private_machine
 from tests.processes.test_operations import FINISH
-from tests.real_desk import PASSWORD, Client, free_port
+from tests.real_desk import PASSWORD, PRELUDE, Client, free_port
 
 pytestmark = pytest.mark.skipif(not private_machine.IS_POSSIBLE, reason=private_machine.WHY_NOT)
 
@@ -31,8 +31,7 @@ def machine(tmp_path):
 
 
 def python(machine, code):
-    prelude = "from scans.models import *\nfrom scans.workflow import approval, in_bulk\n"
-    return machine.run(f"bankocr manage shell -v 0 -c {shlex.quote(prelude + code)}").strip()
+    return machine.run(f"bankocr manage shell -v 0 -c {shlex.quote(PRELUDE + code)}").strip()
 
 
 def run_cron(machine, status=0):

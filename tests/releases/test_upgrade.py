@@ -13,7 +13,7 @@ from zipfile import ZipFile
 import psycopg
 import pytest
 
-from scans.evidence import verify_pack
+from scans.evidence.verifying import verify_pack
 from tests.real_desk import PASSWORD, Client
 
 HERE = Path(__file__).parent

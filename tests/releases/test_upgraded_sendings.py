@@ -6,7 +6,7 @@ from django.db.migrations import RunPython
 from django.db.migrations.executor import MigrationExecutor
 
 from scans.models import Alert, Batch, Desk, Sending, Zip
-from scans.workflow import sendings
+from scans.sending import sendings
 
 BEFORE = [("scans", "0002_events_as_data")]
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from scans.management.base import DeskCommand, ask_password
 from scans.models import Desk, Role
-from scans.workflow import staff
+from scans.staff import people
 
 
 class Command(DeskCommand):
@@ -19,7 +19,7 @@ class Command(DeskCommand):
         parser.add_argument("--full-name", default="", metavar="NAME")
 
     def run(self, **options: Any) -> None:
-        person = staff.add_person_from_shell(
+        person = people.add_person_from_shell(
             username=options["name"],
             full_name=options["full_name"],
             role=options["role"],

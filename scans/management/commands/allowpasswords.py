@@ -1,7 +1,7 @@
 from typing import Any
 
 from scans.management.base import DeskCommand
-from scans.workflow import rules
+from scans.setup import rules
 
 
 class Command(DeskCommand):

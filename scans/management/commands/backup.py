@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from scans.audit.backup import back_up
 from scans.lib.text import printable
 from scans.management.base import DeskCommand
-from scans.workflow.backup import back_up
 
 
 class Command(DeskCommand):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from scans.management.base import DeskCommand, ask_password, person_named
-from scans.workflow import staff
+from scans.staff import people
 
 
 class Command(DeskCommand):
@@ -15,5 +15,5 @@ class Command(DeskCommand):
 
     def run(self, **options: Any) -> None:
         person = person_named(options["username"])
-        staff.reset_password_from_shell(person=person, password=ask_password())
+        people.reset_password_from_shell(person=person, password=ask_password())
         self.stdout.write(f"Set the password of {person}.")

@@ -4,7 +4,7 @@ from typing import Any
 
 from scans.management.base import DeskCommand, ask_password
 from scans.models import Role
-from scans.workflow import staff
+from scans.staff import people
 
 
 class Command(DeskCommand):
@@ -23,7 +23,7 @@ class Command(DeskCommand):
             name, password = options["username"], os.environ.get("DJANGO_SUPERUSER_PASSWORD", "")
         else:
             name, password = options["username"] or input("Username: "), ask_password()
-        person = staff.add_person_from_shell(
+        person = people.add_person_from_shell(
             username=name or "", role=Role.ADMIN, password=password
         )
         self.stdout.write(f"Added {person} as {person.role}.")

@@ -8,7 +8,7 @@ from django.db.models import Q
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
 from scans.models import Action, Receipt, Role, Route, Sending
-from scans.workflow.export import export
+from scans.sending.export import export
 
 
 class Command(DeskCommand):

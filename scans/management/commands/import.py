@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 
 from django.core.management import CommandError
 
+from scans.approval import four_eyes
+from scans.common.errors import Refused
+from scans.common.permissions import require
+from scans.common.wording.events import describe_repeat
+from scans.intake import unattended, uploads
 from scans.lib.progress import progress_bar
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
 from scans.models import Person, Right, Step
-from scans.wording.repeats import describe_repeat
-from scans.workflow import four_eyes, intake, repeats, unattended
-from scans.workflow.errors import Refused
-from scans.workflow.permissions import require
+from scans.repeats import twins
 
 UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".filepart", ".crdownload")
 
@@ -52,7 +54,7 @@ class Command(DeskCommand):
                 continue
             try:
                 self.take(actor, path, label, in_folder, subfolder or options["scanner"])
-            except (intake.AlreadyKnown, unattended.StillBeingWritten) as reason:
+            except (uploads.AlreadyKnown, unattended.StillBeingWritten) as reason:
                 self.stdout.write(f"{label}: passed over: {reason}.")
             except unattended.KnownFromElsewhere as warning:
                 self.stderr.write(f"{label}: warning: {warning}")
@@ -75,7 +77,7 @@ class Command(DeskCommand):
         self.stdout.write(f"{label}: batch {batch.pk}, {counts}.")
         for notice in batch.all_notices:
             self.stderr.write(f"{label}: {'warning: ' * notice.is_warning}{notice.message}")
-        for repeat in repeats.unsettled(batch):
+        for repeat in twins.unsettled(batch):
             self.stderr.write(f"{label}: warning: {describe_repeat(repeat.facts())}")
         if not four_eyes.possible_approvers(batch).exists():
             self.stderr.write(f"{label}: nobody is left who may approve it. Add an approver.")

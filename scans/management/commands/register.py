@@ -4,12 +4,13 @@ from typing import Any, NoReturn
 
 from django.utils import timezone
 
+from scans.common.errors import Refused
 from scans.decoder.text import chunks_of
+from scans.intake import alerts
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
 from scans.models.batches import load_notice
-from scans.workflow import alerts, register
-from scans.workflow.errors import Refused
+from scans.register import loading
 
 
 def column_number(text: str) -> int:
@@ -39,7 +40,7 @@ class Command(DeskCommand):
         actor, path = person_named(options["user"]), options["file"]
         try:
             with path.open("rb") as file:
-                draft = register.read(
+                draft = loading.read(
                     actor,
                     name=path.name,
                     chunks=chunks_of(file),
@@ -49,8 +50,8 @@ class Command(DeskCommand):
                 )
             for skipped in draft.preview["skipped"]:
                 self.stderr.write(f"{printable(str(path))}: {load_notice(skipped).message}")
-            change = register.change_to(draft)
-            register.use(actor, draft=draft, may_shrink=options["allow_shrinking"])
+            change = loading.change_to(draft)
+            loading.use(actor, draft=draft, may_shrink=options["allow_shrinking"])
         except OSError as error:
             self.refuse(path, Refused("cannot_read", error=error.strerror))
         except Refused as refusal:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from scans.management.base import DeskCommand, person_named
-from scans.workflow import second_factor
+from scans.staff import second_factor
 
 
 class Command(DeskCommand):

@@ -15,7 +15,7 @@ from django.db import connection
 from scans.management import server
 from scans.management.base import DatabaseDown, DeskCommand
 from scans.models import Person
-from scans.views.accounts import first_run_path
+from scans.staff.views.accounts import first_run_path
 
 RETRY_AFTER = 2
 EVERY_ADDRESS = ("0.0.0.0", "::")

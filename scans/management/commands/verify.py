@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import CommandError
 from django.db.models import Count, F
 
+from scans.audit import packs
 from scans.management.base import DeskCommand
 from scans.models import Batch, Report
-from scans.workflow import audit
 
 
 class Command(DeskCommand):
@@ -16,7 +16,7 @@ class Command(DeskCommand):
         differing = 0
         for pk in reports:  # One at a time, because a report can be large.
             report = Report.objects.get(pk=pk)
-            verdict = audit.verify(report)
+            verdict = packs.verify(report)
             differing += bool(verdict.faults)
             self.stdout.write(verdict.describe(str(report)))
         counted = Batch.objects.annotate(stored=Count("reports"))

@@ -1,0 +1,1 @@
+"""Four eyes, and approving, amending and voiding a batch."""

@@ -1,0 +1,132 @@
+"""Approving a batch, which freezes its report."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, Sum
+from django.db.models.functions import Ln
+
+from scans.approval import amendments, four_eyes
+from scans.approval.details import lacks_count
+from scans.common import trail
+from scans.common.errors import Forbidden, Refused
+from scans.common.locks import lock
+from scans.common.permissions import attempt
+from scans.decoder.report import render
+from scans.models import Action, Basis, Batch, Person, Report, Right, State, Step
+from scans.models.batches import dump_notice
+from scans.models.entries import Risk
+from scans.repeats import twins
+from scans.sending import sendings
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Of a batch's decisions."""
+
+    risky: int
+    on_paper: int
+    on_suggestion: int
+    chance_of_error: float  # That at least one of those taken on suggestion is wrong.
+
+
+def totals_of(batch: Batch) -> Totals:
+    """Sum up the decisions that the approver is asked to answer for."""
+    on_suggestion = Q(decision__basis=Basis.SUGGESTION)
+    decided = batch.entries.decided().with_risk()
+    sums = decided.aggregate(
+        risky=Count("pk", filter=~Q(risk=Risk.NONE)),
+        on_paper=Count("pk", filter=Q(decision__basis=Basis.PAPER)),
+        on_suggestion=Count("pk", filter=on_suggestion),
+        # SQL has no product, so the probabilities are multiplied by adding their logarithms.
+        log_all_right=Sum(Ln("decision__probability"), filter=on_suggestion, default=0),
+    )
+    return Totals(chance_of_error=1 - math.exp(sums.pop("log_all_right")), **sums)
+
+
+def draft_report(batch: Batch) -> bytes:
+    """Build the report that approval would freeze now."""
+    decided = batch.entries.decided().values_list("position", "decision__number")
+    return render(batch.cells(), decided.iterator(10_000))
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the approver says to a batch's warnings."""
+
+    acknowledged: bool = False
+    count_explanation: str = ""
+    repeats_explanation: str = ""
+
+
+def approve(actor: Person, *, batch: Batch, revision: int, **answers: Any) -> Report:
+    """Freeze the batch's next report. `answers` holds the fields of `Answers`.
+
+    `revision` is the batch's from when the approver's page was drawn. Any change since is refused.
+    """
+    given = Answers(**answers)
+    with attempt(actor, Step.APPROVE, Right.APPROVE, batch=batch):
+        batch = Batch.objects.get(pk=batch.pk)
+        _check_approval(actor, batch, revision, given)
+        # Built before the lock is taken. The second check proves that nothing moved meanwhile.
+        content = draft_report(batch)
+        with transaction.atomic():
+            batch = lock(batch)
+            _check_approval(actor, batch, revision, given)
+            return _freeze(actor, batch, content, given)
+
+
+def _check_approval(actor: Person, batch: Batch, revision: int, answers: Answers) -> None:
+    if not batch.is_unapproved:
+        raise Refused("already_approved") if batch.is_approved else Refused("already_void")
+    if four_eyes.blocks_approval_by(actor, batch):
+        raise Forbidden("four_eyes")
+    if batch.revision != revision:
+        raise Refused("batch_changed")
+    if batch.open_count:
+        raise Refused("still_open")
+    if amendments.changes_nothing(batch):
+        raise Refused("nothing_changed")
+    if batch.warnings_to_acknowledge and not answers.acknowledged:
+        raise Refused("warnings_not_acknowledged")
+    if lacks_count(batch):
+        raise Refused("count_missing")
+    if batch.count_differs and not answers.count_explanation.strip():
+        raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
+    if not answers.repeats_explanation.strip() and twins.unsettled(batch):
+        raise Refused("repeats_not_explained")
+
+
+def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Report:
+    held = sendings.latest(batch)
+    report: Report = Report.objects.create(
+        batch=batch,
+        version=batch.version + 1,
+        content=content,
+        sha256=hashlib.sha256(content).hexdigest(),
+        approver=actor,
+        four_eyes=four_eyes.applies_to(batch),
+        count_explanation=answers.count_explanation.strip() if batch.count_differs else "",
+        amendment_reason=batch.reason,
+        amends=held.report if held else None,
+    )
+    if not batch.version:
+        batch.approved_scanner_name = batch.scanner_name
+    batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
+    kept = [repeat.facts() for repeat in twins.unsettled(batch)]
+    data = {
+        "version": report.version,
+        "sha256": report.sha256,
+        "four_eyes": report.four_eyes,
+        "acknowledged": [dump_notice(warning) for warning in batch.warnings_to_acknowledge],
+        "repeats": kept,
+        "repeats_explanation": answers.repeats_explanation.strip() if kept else "",
+        "count_differs": batch.count_differs,
+    }
+    batch.save_revision()
+    sendings.update_queue(batch)
+    trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
+    return report

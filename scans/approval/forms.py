@@ -1,0 +1,18 @@
+"""Approving a batch, and changing its details."""
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.forms import Form, ShownForm, id_field, note_field
+from scans.intake.forms import DetailsForm
+
+
+class ChangeDetailsForm(DetailsForm, ShownForm):
+    pass
+
+
+class ApprovalForm(Form):
+    revision = id_field()
+    acknowledged = forms.BooleanField(required=False)
+    count_explanation = note_field(label=_("Why the count differs"))
+    repeats_explanation = note_field(label=_("Why they are not repeats"))

@@ -1,0 +1,132 @@
+"""The approver's page, before and after approval, and their other powers over a batch."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect
+
+from scans.approval import amendments, approving, details, four_eyes, voiding
+from scans.approval.forms import ApprovalForm, ChangeDetailsForm
+from scans.common.error_pages import status_of
+from scans.common.errors import Refused
+from scans.common.forms import ShownForm, StepForm
+from scans.common.views import (
+    DeskRequest,
+    allow,
+    background,
+    cleaned,
+    get_batch,
+    reload_or,
+    tell_of_merge,
+)
+from scans.decoder.report import Change, changes_between
+from scans.models import Batch, Person, Report, Right
+from scans.repeats.views import repeats_context
+from scans.review import allowed
+from scans.sending.views import reports_context
+
+PAGE = 250
+LINES_SHOWN = 500
+LINES_UNFOLDED = 60
+
+
+@allow(GET=Right.INSPECT, POST=Right.APPROVE)
+def approve(request: DeskRequest, pk: int) -> HttpResponse:
+    if request.method == "GET":
+        return _show(request, get_batch(pk))
+    data = cleaned(ApprovalForm, request.POST)
+    try:
+        approving.approve(request.user, batch=get_batch(pk), **data)
+    except Refused as refusal:
+        return _show(request, get_batch(pk), status_of(refusal), refusal=refusal, typed=data)
+    return redirect("approve", pk)
+
+
+@background
+@allow(GET=Right.INSPECT)
+def poll(request: DeskRequest, pk: int) -> HttpResponse:
+    """A download loads no page, so this is how the page learns that its report was sent."""
+    batch = get_batch(pk)
+    if not batch.is_approved or request.GET.get("version") != str(batch.version):
+        return HttpResponseClientRedirect(reverse("approve", args=[pk]))
+    context = {"batch": batch, **reports_context(request.user, batch)}
+    return render(request, "approval/live.html", context)
+
+
+@allow(POST=Right.APPROVE)
+def void(request: DeskRequest, pk: int) -> HttpResponse:
+    voiding.void(request.user, batch=get_batch(pk), **cleaned(StepForm, request.POST))
+    return redirect("batch", pk)
+
+
+@allow(POST=Right.APPROVE)
+def amend(request: DeskRequest, pk: int) -> HttpResponse:
+    amendments.amend(request.user, batch=get_batch(pk), **cleaned(StepForm, request.POST))
+    messages.success(request, _("The amendment is open. Reopen the cheques that need to change."))
+    return redirect("batch", pk)
+
+
+@allow(POST=Right.APPROVE)
+def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
+    amendments.withdraw(request.user, batch=get_batch(pk), **cleaned(ShownForm, request.POST))
+    messages.success(request, _("The amendment is withdrawn."))
+    return redirect("batch", pk)
+
+
+def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
+    # The batch, and so its revision, was read first: a change after that fails the approval.
+    decided = batch.entries.decided().least_likely_first().with_people()
+    context = {
+        "batch": batch,
+        "may": allowed.OnBatch(request.user, batch),
+        "changes": Paginator(decided, PAGE).get_page(request.GET.get("page")),
+        "totals": approving.totals_of(batch),
+        "four_eyes": four_eyes.applies_to(batch),
+        "approvers": four_eyes.possible_approvers(batch),
+        "recounts": batch.events.detail_changes(),
+        **reports_context(request.user, batch),
+        **repeats_context(batch),
+        **extra,
+    }
+    if report := Report.objects.of(batch):
+        if batch.is_being_amended:
+            draft = approving.draft_report(batch)
+            context |= _differences(report, changes_between(bytes(report.content), draft))
+        elif files := context["files"]:
+            context |= _differences(files.compared_with(), files.changes())
+            context |= _frozen(request.user, report)
+    return render(request, "approval/page.html", context, status=status)
+
+
+def _differences(baseline: Report | None, changed: list[Change]) -> dict[str, Any]:
+    return {
+        "baseline": baseline,
+        "changed": changed[:LINES_SHOWN],
+        "changed_count": len(changed),
+        "changed_is_cut": len(changed) > LINES_SHOWN,
+    }
+
+
+def _frozen(person: Person, report: Report) -> dict[str, Any]:
+    return {
+        "report": report,
+        "lines": bytes(report.content).decode().split("\n", LINES_SHOWN)[:-1],
+        "lines_are_cut": report.batch.entry_count > LINES_SHOWN,
+        "lines_are_few": report.batch.entry_count <= LINES_UNFOLDED,
+        "next_batch": four_eyes.next_to_approve(person),
+    }
+
+
+@allow(POST=Right.REVIEW)
+def change_details(request: DeskRequest, pk: int) -> HttpResponse:
+    batch = get_batch(pk)
+    data = cleaned(ChangeDetailsForm, request.POST)
+    merged = details.change_details(request.user, batch=batch, **data)
+    messages.success(request, _("The details are saved."))
+    tell_of_merge(request, merged.kept)
+    return reload_or(request, redirect(batch))

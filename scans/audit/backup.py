@@ -1,0 +1,43 @@
+"""A consistent copy of a live SQLite desk."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+
+from scans.common import trail
+from scans.common.errors import Refused
+from scans.lib import files
+from scans.models import Action
+
+
+def back_up(target: Path) -> None:
+    """Copy the database to this file, which must be new or an earlier backup."""
+    if connection.vendor != "sqlite":
+        raise Refused("backup_of_postgresql")
+    live = Path(connection.settings_dict["NAME"]).resolve()
+    if str(target.resolve()) in (f"{live}{suffix}" for suffix in ("", "-wal", "-shm")):
+        raise Refused("backup_is_live")
+    if target.exists():
+        with target.open("rb") as existing:
+            if existing.read(6) not in (b"SQLite", b""):
+                raise Refused("backup_name_taken", path=str(target))
+    with files.locked(settings.DATA_DIR / "backup.lock"):
+        _copy(target)
+    trail.record(None, Action.BACKED_UP, data={"path": str(target)})
+
+
+def _copy(target: Path) -> None:
+    files.stage(target, b"", mode=0o600)
+    connection.ensure_connection()
+    try:
+        with closing(sqlite3.connect(files.staging_path(target))) as copy:
+            # In one step this reads a single snapshot, while the desk goes on writing.
+            connection.connection.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+    except sqlite3.Error as error:
+        files.staging_path(target).unlink()
+        raise Refused("backup_failed", error=str(error)) from None
+    files.publish(target)

@@ -1,0 +1,47 @@
+"""Filtering the audit trail."""
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.forms import DatesForm, PatternField, PersonField, id_field
+from scans.models import Action, Event, Person
+
+
+class TrailForm(DatesForm):
+    person = PersonField(
+        Person.objects.all(),
+        label=_("Person"),
+        required=False,
+        to_field_name="username",
+        empty_label=_("Anyone"),
+    )
+    action = forms.ChoiceField(
+        label=_("Action"), choices=[("", _("Any")), *Action.choices], required=False
+    )
+    batch = id_field(label=_("Batch"), required=False)
+    account = PatternField(
+        label=_("Account"),
+        required=False,
+        widget=forms.TextInput({"pattern": PatternField.html_pattern}),
+    )
+    event = id_field(required=False, widget=forms.HiddenInput)
+
+    field_order = ["person", "action", "batch", "account"]
+
+    def events(self) -> QuerySet[Event]:
+        if not self.is_valid():
+            return Event.objects.none()
+        wanted, events = self.cleaned_data, Event.objects.all()
+        if wanted["person"]:
+            events = events.involving(wanted["person"])
+        if wanted["account"]:
+            events = events.for_account(wanted["account"])
+        if wanted["since"] or wanted["until"]:
+            events = events.between(wanted["since"], wanted["until"])
+        tests = {
+            "action": wanted["action"] or None,
+            "batch": wanted["batch"],
+            "pk": wanted["event"],
+        }
+        return events.filter(**{test: value for test, value in tests.items() if value is not None})

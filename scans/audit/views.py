@@ -1,0 +1,68 @@
+"""The audit trail, and evidence packs."""
+
+from collections import defaultdict
+
+from django.db.models import Prefetch, prefetch_related_objects
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from scans.audit import packs, trail_csv
+from scans.audit.forms import TrailForm
+from scans.common.views import CSV, DeskRequest, allow, attachment_headers, get_batch, valid
+from scans.lib.paging import paginate
+from scans.models import Decision, Entry, Event, Report, Right
+
+PAGE = 50
+MOST_DECISIONS = 2000
+
+
+@allow(GET=Right.AUDIT)
+def show(request: DeskRequest) -> HttpResponse:
+    form = TrailForm(request.GET)
+    events = form.events().select_related("actor", "subject", "batch", "entry")
+    page = paginate(events, "-pk", request.GET, PAGE)
+    account = form.cleaned_data.get("account")
+    prefetch_related_objects(page.rows, Prefetch("report", Report.objects.without_content()))
+    decisions = _decisions_to_show(page.rows, account)
+    rows = [(event, decisions[event.pk]) for event in page.rows]
+    filters = {name: request.GET[name] for name in form.fields if name in request.GET}
+    context = {
+        "form": form,
+        "page": page,
+        "rows": rows,
+        "csv_url": reverse("audit_csv", query=filters),
+        "zone": timezone.get_current_timezone_name(),
+    }
+    return render(request, "audit/trail.html", context)
+
+
+def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, list[Decision]]:
+    """By event. Of a step on many cheques, only those of the account that was asked for."""
+    if account:
+        found = Decision.objects.filter(
+            event__in=events, entry__in=Entry.objects.with_number(account)
+        )
+    else:
+        found = Decision.objects.filter(event__in=[event for event in events if event.entry_id])
+    decisions = defaultdict(list)
+    for decision in found.select_related("entry").order_by("pk")[:MOST_DECISIONS]:
+        decisions[decision.event_id].append(decision)
+    return decisions
+
+
+@allow(GET=Right.AUDIT)
+def send_csv(request: DeskRequest) -> StreamingHttpResponse:
+    form = valid(TrailForm(request.GET))
+    filters = {name: str(value) for name, value in form.cleaned_data.items() if value}
+    lines = trail_csv.download_trail(request.user, events=form.events(), filters=filters)
+    name = f"audit-trail-{timezone.localdate()}.csv"
+    return StreamingHttpResponse(lines, CSV, headers=attachment_headers(name))
+
+
+@allow(GET=Right.READ)
+def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> FileResponse:
+    report = packs.download_evidence(request.user, batch=get_batch(pk), version=version)
+    name = f"{report.stem}-evidence.zip"
+    return FileResponse(packs.evidence_pack(report), as_attachment=True, filename=name)

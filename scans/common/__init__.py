@@ -1,0 +1,1 @@
+"""What every step shares: errors, permissions, locks, the trail and its words."""

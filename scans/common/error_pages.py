@@ -1,0 +1,96 @@
+"""Failures. A page gets a page; an htmx request gets a sentence, for the banner."""
+
+import sys
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFilesSent
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from scans.common.errors import BadInput, Forbidden, Refused
+from scans.common.forms import ShownField
+from scans.common.revisions import OutOfDate
+from scans.common.trail import record_refusal
+from scans.common.views import request_line
+from scans.models import Person, Step
+
+
+def _answer(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+    if request.headers.get("HX-Request"):
+        return HttpResponse(message, "text/plain; charset=utf-8", status)
+    # Without the request: the page must render when the database does not answer.
+    page = render_to_string("common/error.html", {"title": title, "message": message})
+    return HttpResponse(page, status=status)
+
+
+def status_of(refusal: Refused) -> int:
+    return 403 if isinstance(refusal, Forbidden) else 422 if isinstance(refusal, BadInput) else 409
+
+
+def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
+    title = _("Not allowed") if isinstance(refusal, Forbidden) else _("Not done")
+    response = _answer(request, status_of(refusal), title, str(refusal))
+    if isinstance(refusal, OutOfDate):
+        response["X-Shown"] = ShownField.sign(refusal.shown)
+    return response
+
+
+def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if reason.startswith("Origin checking failed"):
+        message = _(
+            "Nothing was saved: the desk does not know this address as its own. "
+            "If it is the right one, the bank's IT must set BANKOCR_URL to it."
+        )
+        return _answer(request, 403, _("Not done"), message)
+    if not request.headers.get("HX-Request"):
+        message = _(
+            "Nothing was saved: this page was out of date. Go back, reload it and try again."
+        )
+        return _answer(request, 403, _("Not done"), message)
+    message = _(
+        "Nothing was saved: this page was out of date. "
+        "You are now signed in as {person}. Try once more."
+    )
+    response = _answer(request, 403, _("Not done"), message.format(person=request.user))
+    # The page takes up the new token, so that trying again works and keeps what was typed.
+    response["X-CSRFToken"] = get_token(request)
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    causes: dict[type[Exception], str] = {
+        DisallowedHost: _("The desk does not answer to this name. Set BANKOCR_URL to its address."),
+        RequestDataTooBig: _(
+            "Pasted text is limited to 16 MiB. Save it as a file, and upload that."
+        ),
+        TooManyFilesSent: _("One upload is limited to 500 files. Nothing was stored."),
+    }
+    message = causes.get(type(exception), _("The desk could not understand the request."))
+    return _answer(request, 400, _("Not done"), message)
+
+
+def permission_denied(request: HttpRequest, exception: Exception) -> HttpResponse:
+    refusal = Forbidden("may_not")
+    if isinstance(request.user, Person):
+        record_refusal(request.user, Step.REQUEST, refusal, data=request_line(request))
+    return refused(request, refusal)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _answer(request, 404, _("Not found"), _("There is nothing at this address."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        message = _(
+            "The database is not answering, or its disk is full. "
+            "All that was saved before is safe. Try again shortly."
+        )
+        return _answer(request, 503, _("The database is unavailable"), message)
+    message = _(
+        "The server failed, and this step may not have been saved. "
+        "All that was saved before is safe. Try again."
+    )
+    return _answer(request, 500, _("Something went wrong"), message)

@@ -1,0 +1,105 @@
+"""The fields and forms that several subjects share."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.core import signing
+from django.utils.translation import gettext_lazy as _
+
+from scans.decoder.report import UNREADABLE
+from scans.lib.digits import compact, unquoted
+from scans.models import Person
+
+LARGEST_ID = 2**31 - 1
+
+
+class Form(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.label_suffix = ""
+
+
+def note_field(**options: Any) -> forms.CharField:
+    return forms.CharField(max_length=500, required=False, **options)
+
+
+def date_field(**options: Any) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(required=False, widget=widget, **options)
+
+
+def id_field(**options: Any) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=LARGEST_ID, **options)
+
+
+class ShownField(forms.Field):
+    """What a form's page showed. It is signed, because a refusal puts it in the audit trail."""
+
+    widget = forms.HiddenInput
+    salt = "shown"
+
+    def __init__(self) -> None:
+        super().__init__(label="", required=False)
+
+    @classmethod
+    def sign(cls, values: Mapping[str, object]) -> str:
+        return signing.Signer(salt=cls.salt).sign_object(values)
+
+    def to_python(self, value: str | None) -> Any:
+        try:
+            return signing.Signer(salt=self.salt).unsign_object(value) if value else None
+        except signing.BadSignature:
+            raise forms.ValidationError(_("This page is out of date. Reload it.")) from None
+
+
+class ShownForm(Form):
+    shown = ShownField()
+
+
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: list[str] | None) -> list[int]:
+        return [id_field().clean(each) for each in value or ()]
+
+
+class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, person: Person) -> str:
+        return person.both_names
+
+
+class PatternField(forms.CharField):
+    """An account number in which "?" stands for any digit. A report line will do."""
+
+    # For the browser. It keeps a mistaken ID number out of the address.
+    html_pattern = "[^0-9?０-９？]*([0-9?０-９？][^0-9?０-９？]*){9}"
+
+    def to_python(self, value: str | None) -> str:
+        pattern = re.sub("(?i)(ERR|ILL)$", "", compact(unquoted(value or "")))
+        if pattern and not re.fullmatch(r"[0-9?]{9}", pattern):
+            raise forms.ValidationError(_("Give all nine places, with ? for any digit."))
+        if pattern == UNREADABLE:
+            raise forms.ValidationError(
+                _("That would match every cheque. Give at least one digit.")
+            )
+        return pattern
+
+
+class DatesForm(Form):
+    since = date_field(label=_("From"))
+    until = date_field(label=_("To"))
+
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since > until:
+            raise forms.ValidationError(_("The first day is after the last. Swap the two dates."))
+
+
+class ReasonForm(Form):
+    reason = note_field(label=_("Reason"))
+
+
+class StepForm(ReasonForm, ShownForm):
+    pass

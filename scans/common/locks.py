@@ -1,0 +1,17 @@
+"""Row locks on a batch. SQLite ignores them: each transaction there holds the only write lock."""
+
+from scans.common.errors import Refused
+from scans.models import Batch
+
+
+def lock(batch: Batch) -> Batch:
+    """Return a fresh copy of the batch, which nobody else can change until the transaction ends."""
+    return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+
+
+def lock_unapproved(batch: Batch) -> Batch:
+    """Lock the batch, and refuse if it is approved or void."""
+    batch = lock(batch)
+    if not batch.is_unapproved:
+        raise Refused("batch_approved") if batch.is_approved else Refused("batch_void")
+    return batch

@@ -1,0 +1,239 @@
+"""The audit trail's details, made from each event's data and its person's comment."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from scans.common.wording.changes import describe_changes, describe_role
+from scans.common.wording.notices import describe_notice
+from scans.common.wording.reasons import describe_reason
+from scans.common.wording.refusals import describe_alert, describe_refusal
+from scans.models import Action, Method, Route, Step
+from scans.models.batches import load_notice
+
+Data = dict[str, Any]
+Describer = Callable[[Data], Iterator[str]]
+
+_DESCRIBERS: dict[str, Describer] = {}
+
+
+def describe_event(action: str, data: Data, comment: str, detail: str) -> str:
+    """`detail` is the text that release 1 stored in place of data and a comment."""
+    sentences = _DESCRIBERS[action](data) if data else ()
+    return " ".join(filter(None, [detail, *sentences, describe_reason(comment)]))
+
+
+def _describes(action: Action) -> Callable[[Describer], Describer]:
+    return partial(_DESCRIBERS.setdefault, action)
+
+
+@_describes(Action.UPLOADED)
+def _uploaded(data: Data) -> Iterator[str]:
+    yield ngettext(
+        "{file}: {cheques:,} cheque, SHA-256 {sha256}.",
+        "{file}: {cheques:,} cheques, SHA-256 {sha256}.",
+        data["cheques"],
+    ).format_map(data)
+    if data["counted"] is not None:
+        yield _("Cheques counted: {counted:,}.").format_map(data)
+    if data["copy_of"]:
+        yield _("Forced, as a copy of batch {copy_of}:").format_map(data)
+
+
+@_describes(Action.DETAILS_CHANGED)
+@_describes(Action.STAFF_CHANGED)
+@_describes(Action.RULES_CHANGED)
+def _changed(data: Data) -> Iterator[str]:
+    yield describe_changes(data)
+    yield _where(data)
+
+
+@_describes(Action.ACCEPTED_IN_BULK)
+@_describes(Action.LEFT_THE_REST)
+@_describes(Action.REOPENED_UNRESOLVED)
+def _decided_in_bulk(data: Data) -> Iterator[str]:
+    yield ngettext("{cheques:,} cheque.", "{cheques:,} cheques.", data["cheques"]).format_map(data)
+
+
+@_describes(Action.SET_ASIDE_REPEATS)
+def _set_aside_repeats(data: Data) -> Iterator[str]:
+    yield from _decided_in_bulk(data)
+    yield describe_repeat(data)
+
+
+@_describes(Action.UNDONE)
+def _undone(data: Data) -> Iterator[str]:
+    yield ngettext(
+        "Event {event}: {cheques:,} cheque.", "Event {event}: {cheques:,} cheques.", data["cheques"]
+    ).format_map(data)
+
+
+@_describes(Action.APPROVED)
+def _approved(data: Data) -> Iterator[str]:
+    yield _("Version {version}, SHA-256 {sha256}.").format_map(data)
+    if not data["four_eyes"]:
+        yield _("The four-eyes rule was off.")
+    for stored in data["acknowledged"]:
+        yield _("Acknowledged: {warning}").format(warning=describe_notice(load_notice(stored)))
+    if data.get("repeats"):
+        yield from map(describe_repeat, data["repeats"])
+        yield _("They are not repeats, because: “{repeats_explanation}”").format_map(data)
+    if data["count_differs"]:
+        yield _("The count differs:")
+
+
+@_describes(Action.DOWNLOADED)
+@_describes(Action.TOOK_CHANGES)
+def _downloaded(data: Data) -> Iterator[str]:
+    yield (_("{file}, in a zip.") if data["in_zip"] else _("{file}.")).format_map(data)
+    if data.get("sent"):
+        yield _("This sent it to the bank.")
+
+
+@_describes(Action.RECEIPT_DOUBTED)
+@_describes(Action.RECEIPT_AFFIRMED)
+@_describes(Action.NOT_RECEIVED)
+def _receipt(data: Data) -> Iterator[str]:
+    if data["route"] == Route.EXPORT:
+        yield _("The export of version {version}.").format_map(data)
+    else:
+        yield _("The download of version {version}.").format_map(data)
+
+
+@_describes(Action.DEALT_WITH)
+def _dealt_with(data: Data) -> Iterator[str]:
+    yield describe_alert(data)
+
+
+@_describes(Action.PASSED_OVER)
+@_describes(Action.EXPORTED)
+@_describes(Action.BACKED_UP)
+def _written(data: Data) -> Iterator[str]:
+    yield data["path"]
+
+
+@_describes(Action.TOOK_TRAIL)
+@_describes(Action.TOOK_BATCH_LIST)
+def _took_trail(data: Data) -> Iterator[str]:
+    for name, sentence in (
+        ("person", _("Person: {person}.")),
+        ("action", _("Action: {action}.")),
+        ("batch", _("Batch: {batch}.")),
+        ("event", _("Event: {event}.")),
+        ("account", _("Account: {account}.")),
+        ("since", _("From {since}.")),
+        ("until", _("To {until}.")),
+    ):
+        if name in data:
+            yield sentence.format_map(data)
+
+
+@_describes(Action.REFUSED)
+def _refused(data: Data) -> Iterator[str]:
+    yield _("{step}: {refusal}").format(
+        step=Step(data["step"]).label.format_map(data),
+        refusal=describe_refusal(data["code"], data["values"]),
+    )
+
+
+@_describes(Action.SIGNED_IN)
+@_describes(Action.SIGN_IN_FAILED)
+def _sign_in(data: Data) -> Iterator[str]:
+    if "method" in data:
+        method = Method(data["method"]).label
+        yield _("{method}, from {address}.").format(method=method, address=data["address"])
+    if not data.get("known_name", True):
+        yield _("Unknown username.")
+    if "subject" in data:
+        yield from _identity(data)
+    if data.get("locked"):
+        yield _("The name was locked, after too many wrong passwords.")
+    if "code" in data:
+        about_them = {
+            "no_group": _("None of their groups gives a role."),
+            "not_linked": _("They are linked to no account."),
+        }
+        yield about_them.get(data["code"]) or describe_refusal(data["code"], data["values"])
+
+
+@_describes(Action.SIGN_ON_LINKED)
+@_describes(Action.SIGN_ON_UNLINKED)
+@_describes(Action.SIGN_ON_DISMISSED)
+def _identity(data: Data) -> Iterator[str]:
+    yield _("{name}: subject {subject} at {issuer}.").format_map(data)
+
+
+@_describes(Action.STAFF_ADDED)
+def _staff_added(data: Data) -> Iterator[str]:
+    yield _("Role: {role}.").format(role=describe_role(data["role"]))
+    if data.get("full_name"):
+        yield _("Full name: {full_name}.").format_map(data)
+    yield _where(data)
+
+
+@_describes(Action.PASSWORD_SET)
+@_describes(Action.FACTOR_REMOVED)
+def _reset(data: Data) -> Iterator[str]:
+    yield _("Reset by an administrator.") if data["via"] == "admin" else _where(data)
+
+
+@_describes(Action.FACTOR_SET_UP)
+def _factor_set_up(data: Data) -> Iterator[str]:
+    if data["replaced"]:
+        yield _("It replaces the earlier one.")
+
+
+def _where(data: Data) -> str:
+    return {
+        "first_run": _("First run."),
+        "shell": _("On the server's command line."),
+        "sign_on": _("As the bank's sign-on says."),
+    }.get(data.get("via", ""), "")
+
+
+@_describes(Action.SCANNER_ADDED)
+@_describes(Action.SCANNER_CHANGED)
+def _scanner_changed(data: Data) -> Iterator[str]:
+    yield _("Scanner: {scanner}.").format_map(data)
+    yield describe_changes(data.get("changes", {}))
+
+
+@_describes(Action.SCANNERS_MERGED)
+def _scanners_merged(data: Data) -> Iterator[str]:
+    yield ngettext(
+        "{scanner}, with {batches:,} batch, is now part of {into}.",
+        "{scanner}, with {batches:,} batches, is now part of {into}.",
+        data["batches"],
+    ).format_map(data)
+
+
+@_describes(Action.REGISTER_CHANGED)
+def _register_changed(data: Data) -> Iterator[str]:
+    if data["register"] is None:
+        yield _("New batches use no register.")
+        return
+    yield ngettext(
+        "Register {register} ({file}): {accounts:,} account.",
+        "Register {register} ({file}): {accounts:,} accounts.",
+        data["accounts"],
+    ).format_map(data)
+    yield _("It is declared complete.") if data["complete"] else _("It is not declared complete.")
+
+
+def describe_repeat(facts: Mapping[str, object]) -> str:
+    """
+    >>> describe_repeat(dict(first=1, last=40, twin_batch=3, twin_first=261, twin_last=300))
+    'Cheques 1 to 40 repeat 261 to 300 of batch 3.'
+    """
+    if facts["twin_batch"] is None:
+        sentence = _("Cheques {first} to {last} repeat {twin_first} to {twin_last} of this batch.")
+    elif facts["first"] == facts["last"]:
+        sentence = _("Cheque {first} repeats {twin_first} of batch {twin_batch}.")
+    else:
+        sentence = _(
+            "Cheques {first} to {last} repeat {twin_first} to {twin_last} of batch {twin_batch}."
+        )
+    return sentence.format_map(facts)

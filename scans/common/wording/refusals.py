@@ -1,0 +1,329 @@
+"""A sentence for each code that the workflow or the decoder refuses with."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.wording.changes import describe_changes, describe_role
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+# Codes are stored in the audit trail, so one that is no longer raised must stay here.
+SENTENCES: dict[str, "StrOrPromise"] = {
+    # Rights
+    "deactivated": _("{person} has been deactivated."),
+    "may_not_read": _("The {role} role may not read batches and download reports."),
+    "may_not_review": _("The {role} role may not upload or review."),
+    "may_not_inspect": _("The {role} role may not open the approval page."),
+    "may_not_approve": _(
+        "The {role} role may not approve, send back, void, amend or release claims."
+    ),
+    "may_not_audit": _("The {role} role may not read the audit trail."),
+    "may_not_manage": _("The {role} role may not manage staff and the desk's rules."),
+    "may_not": _("Your role may not do that."),
+    # Django's validators have worded it already.
+    "invalid": "{message}",
+    "changed_meanwhile": _(
+        "Nothing was saved, because a colleague has made a change since you opened this page. "
+        "{changes} If you still want to go ahead, press the button again."
+    ),
+    # Any file
+    "file_empty": _("The file is empty."),
+    "file_too_large": _("The file is larger than the limit of {limit} MiB."),
+    "line_too_long": _("A line is longer than the limit of {limit:,} characters."),
+    # Scanner files
+    "too_many_tabs": _("Its tabs widen the file past the limit of {limit} MiB."),
+    "too_many_cheques": _("The file holds more than the limit of {limit:,} cheques."),
+    "not_scanner_text": _("This is not scanner text but {format}. {cause}"),
+    "file_is_a_report": _(
+        "This looks like a report or a list of numbers, not the scanner's drawings."
+    ),
+    "only_torn_cheques": _(
+        "No complete cheque was found, only torn ones, the first at line {line}. "
+        "Is the file cut short, or is there a blank line after every line?"
+    ),
+    "no_cheque": _("No complete cheque was found: a cheque is three lines of | and _ marks."),
+    "duplicate": _("The same cheques were already uploaded as batch {batch}."),
+    "import_overtaken": _("Another import of this file got in the way. Send the file again."),
+    "cannot_read": _("The file cannot be read: {error}."),
+    "same_file": _(
+        "It was passed over, because batch {batch} came from elsewhere with the same cheques. "
+        "If they really are other cheques, upload the file in the browser and give a reason."
+    ),
+    # Register files
+    "register_not_text": _("This is {format}. Save the register as CSV, text or .xlsx."),
+    "quote_not_closed": _("Line {line}: a quote is not closed."),
+    "rounded": _("A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."),
+    "rounded_at_line": _(
+        "Line {line}: A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."
+    ),
+    "no_account_column": _("No column holds account numbers: nine digits that pass the checksum."),
+    "wrong_account_column": _(
+        "Column {column} does not hold account numbers: nine digits that pass the checksum."
+    ),
+    "several_account_columns": _(
+        "It is unclear which column to use: columns {columns} all hold account numbers. "
+        "Export the right one alone, or give its number as the column."
+    ),
+    "not_a_workbook": _(
+        "This is another kind of workbook, or a damaged one. Save it as .xlsx or CSV."
+    ),
+    "several_sheets": _("The sheets “{first}” and “{second}” both hold accounts. Keep only one."),
+    "too_few_accounts": _(
+        "Only {accounts:,} of its {rows:,} rows hold an account number in one column."
+    ),
+    "register_shrinks": _(
+        "The register would shrink from {before:,} accounts to {after:,}. "
+        "If that is right, add --allow-shrinking."
+    ),
+    "no_register_to_confirm": _("That file no longer waits to be confirmed. Choose it again."),
+    "too_many_accounts": _("The file holds more than the limit of {limit:,} numbers."),
+    # Account numbers
+    "no_number": _("Type the number, or pick a suggestion."),
+    "not_a_digit": _("“{character}” is not a digit."),
+    "wrong_length": _("An account number has 9 digits; this has {length}."),
+    "account_rounded": _("A spreadsheet has rounded this number. Copy it again from a text cell."),
+    "fails_checksum": _("{number} fails the checksum."),
+    "passes_checksum": _("{number} passes the checksum, so it is not an invalid number."),
+    # ID numbers
+    "id_rounded": _("Invalid: a spreadsheet has cut this number; copy it again from a text cell."),
+    "id_x_not_last": _("Invalid: X can only be the last character."),
+    "id_not_a_digit": _("Invalid: “{character}” is not a digit."),
+    "id_old_card": _("Invalid: 15 digits is the old card, which has no check code."),
+    "id_short_before_x": _("Invalid: only 16 digits stand before the X; there should be 17."),
+    "id_wrong_length": _("Invalid: the length is {length}; it should be 17 or 18."),
+    "id_wrong_code": _("Invalid: the check code should be {right}, not {given}."),
+    "id_wrong_code_and_zeros": _(
+        "Invalid: the check code should be {right}, not {given}; "
+        "it ends in 000, so a spreadsheet may have cut it to 15 digits."
+    ),
+    # Reviewing
+    "no_reason_for_unresolved": _("Give a reason for leaving it unresolved."),
+    "no_reason_for_setting_aside": _("Give a reason for setting it aside."),
+    "no_reason_for_the_rest": _("Give a reason for leaving the rest as scanned."),
+    "no_reason_for_sending_back": _("Give a reason for sending it back."),
+    "decided_meanwhile": _(
+        "{person} has decided this cheque as {line} in the meantime. Yours was not saved."
+    ),
+    "decided_on_paper_meanwhile": _(
+        "{person} had the paper, and has decided this cheque as {line} in the meantime. "
+        "Yours was not saved."
+    ),
+    "number_as_reason": _("That note is an account number. Give a reason in words."),
+    "reopened_meanwhile": _(
+        "{person} has reopened this cheque in the meantime. Yours was not saved."
+    ),
+    "set_aside_meanwhile": _(
+        "{person} has set this cheque aside in the meantime. Yours was not saved."
+    ),
+    "put_back_meanwhile": _(
+        "This cheque has been put back as it was in the meantime. Yours was not saved."
+    ),
+    "already_open": _("This cheque is already open."),
+    "not_your_decision": _(
+        "Only the person who made a decision can undo it. Reopen the cheque instead."
+    ),
+    "nothing_to_undo": _("There is nothing to undo: that decision no longer stands."),
+    "nothing_open": _("Nothing is open, apart from what colleagues are working on."),
+    "bulk_accept_off": _("Accepting sure suggestions together is turned off on this desk."),
+    "not_claimed": _("Nobody holds this cheque any more."),
+    "batch_approved": _("This batch has been approved. An approver can open an amendment."),
+    "batch_void": _("This batch is void."),
+    # Unresolved cheques
+    "nothing_unresolved": _("This batch has no unresolved cheque to reopen any more."),
+    "no_reason_for_giving_up": _("Give a reason for giving up on this cheque."),
+    "no_longer_listed": _("A colleague has just dealt with this cheque. Reload the list."),
+    "not_given_up": _("A colleague has put this cheque back, or reopened it. Reload the list."),
+    # Scanners and days
+    "no_scanner_name": _("Give the scanner a name."),
+    "scanner_name_taken": _("The name “{name}” already belongs to the scanner {scanner}."),
+    "scanner_merged": _("A colleague has just merged this scanner into another one."),
+    "merge_with_itself": _("Choose another scanner to merge this one into."),
+    "no_working_day": _("Tick at least one working day."),
+    # Repeats
+    "nothing_to_set_aside": _(
+        "Nothing is left to set aside. A colleague may have been first, and a cheque stays if its "
+        "twin was itself set aside."
+    ),
+    "twin_is_void": _("Batch {batch} is void, so these are the only scans of their cheques."),
+    "is_a_twin": _(
+        "No. {twin} has to reach the bank, because no. {position} of batch {batch} was set aside "
+        "as its repeat. Restore that one first."
+    ),
+    "holds_twins": _(
+        "These cheques have to reach the bank, because their repeats in batch {batch} were set "
+        "aside. Restore those first."
+    ),
+    "repeats_not_explained": _("Have the repeats set aside, or say why they are not repeats."),
+    # Approving
+    "details_fixed": _("The scanner and the count were fixed by the first approval."),
+    "already_approved": _("This batch is already approved."),
+    "already_void": _("This batch is already void."),
+    "four_eyes": _(
+        "Four eyes: you uploaded this batch or decided in it, so you cannot approve it."
+    ),
+    "batch_changed": _(
+        "The batch changed after you opened this page. Look at it again, then approve."
+    ),
+    "still_open": _("Some cheques are still open."),
+    "warnings_not_acknowledged": _("Acknowledge the warnings about the file."),
+    "count_missing": _("This desk needs the count of the bundle before a batch is approved."),
+    "count_not_explained": _(
+        "Explain why {counted:,} cheques were counted but the file holds {found:,}."
+    ),
+    "no_reason_for_voiding": _("Give a reason for voiding the batch."),
+    "already_sent": _("Its report has already been sent, so it can be amended but not voided."),
+    "no_reason_for_amending": _("Give a reason for the amendment."),
+    "not_approved": _("Only an approved batch can be amended."),
+    "export_under_way": _(
+        "Its export is under way or was interrupted. Run the export again first."
+    ),
+    "amendment_in_use": _("Only an amendment that changes nothing can be withdrawn."),
+    "not_being_amended": _("This batch is not being amended."),
+    "nothing_changed": _("Nothing changed in this amendment. Change a cheque, or withdraw it."),
+    # Reports
+    "no_such_report": _("There is no such approved report. A draft cannot be downloaded."),
+    "void_has_no_report": _("This batch is void, so it has no report to download."),
+    "no_report_to_download": _(
+        "There is no approved report to download. If one was sent just now, it is under “Sent”."
+    ),
+    "no_changed_lines": _("The first version has no changed lines."),
+    "no_evidence": _("There is no such approved report, so there is no evidence pack."),
+    "export_folder_gone": _(
+        "{folder} is gone, with an unfinished export in it. Is its disk mounted?"
+    ),
+    "export_unfinished": _("An export to {folder} is unfinished. Export to that folder again."),
+    "export_name_taken": _("{path} already exists with other content. Move it away first."),
+    "export_failed": _("A report cannot be written to {folder}: {error}."),
+    "exported_after_download": _(
+        "{person} downloaded batch {batch} before this desk's first export, which has written it "
+        "too. Check that the bank posts each of its cheques once."
+    ),
+    "export_not_collected": _(
+        "{path} was not received, but is still in the folder. Move it away first."
+    ),
+    "route_is_download": _(
+        "This desk sends its reports by download. An administrator can change that in Settings."
+    ),
+    "left_out_draft": _("It is not approved."),
+    "left_out_amending": _("It is being amended."),
+    "left_out_not_received": _("The bank is said not to have received it, so it goes by itself."),
+    # Sendings
+    "no_reason_for_not_received": _("Say how you know that the bank did not receive it."),
+    "not_the_latest_sending": _("That is no longer the latest sending. Look at the batch again."),
+    "already_doubted": _("{person} has already said that the bank did not receive it."),
+    "not_doubted": _("Nobody says any more that the bank did not receive it."),
+    "own_doubt": _("Four eyes: a second approver must confirm that the bank did not receive it."),
+    # Alerts
+    "no_note_on_alert": _("Say what was done about it."),
+    "no_alert_chosen": _("Tick an alert. If you did, a colleague has just dealt with it."),
+    "sent_as_wrong_changes": _(
+        "Version {version} of batch {batch} was sent as changes to version {baseline}, which the "
+        "bank does not seem to have held. Ask the bank what it has posted. If that is not version "
+        "{version}, record on the batch's page that the bank did not receive it."
+    ),
+    "downloaded_beside_export": _(
+        "{person} downloaded version {version} of batch {batch}, but this desk exports, so the "
+        "report counts as not yet sent. Check that the bank has not posted that download."
+    ),
+    # Staff
+    "already_set_up": _("This desk has already been set up."),
+    "username_taken": _("The username {username} is taken."),
+    "last_administrator": _("The desk needs at least one active administrator."),
+    "own_account": _(
+        "You cannot change your own role, deactivate yourself or reset your own password. "
+        "Ask another administrator."
+    ),
+    # Signing in
+    "passwords_off": _("Passwords are turned off on this desk."),
+    "weak_password": "{faults}",
+    "same_password": _("Choose a password that your administrator does not know."),
+    "wrong_code": _("That code is wrong, or has been used."),
+    "code_too_soon": _("There was a wrong code just now. Wait {seconds:,} s, and try again."),
+    "wrong_first_code": _(
+        "That code is wrong. Scan the picture on this page, and check the phone's clock."
+    ),
+    "factor_exists": _("You have just set up a second factor elsewhere. Sign in again."),
+    "factor_required": _("This desk requires a second factor, so it can only be replaced."),
+    "sign_on_out_of_date": _(
+        "This sign-in is out of date, or was started in another browser. Start it again."
+    ),
+    "provider_down": _(
+        "The bank's sign-on is not answering. Try again in a few minutes, or tell the bank's IT."
+    ),
+    "provider_refused": _("The bank's sign-on did not let you in ({reason})."),
+    "provider_answer_wrong": _(
+        "The desk could not trust the answer of the bank's sign-on. Try again. "
+        "If it happens again, tell the bank's IT: the server's log has the cause."
+    ),
+    "no_group": _("None of your groups at the bank gives access to this desk. Ask the bank's IT."),
+    "not_linked": _(
+        "The desk does not know you by this sign-on yet. "
+        "An administrator has to confirm who you are, under Settings."
+    ),
+    "sign_on_taken": _("That sign-on is linked to another account. Ask an administrator."),
+    "already_linked": _("The account {person} is already linked to a sign-on."),
+    "link_would_demote": _(
+        "Your groups at the bank give the role of {role}, which would leave the desk without an "
+        "administrator. Ask the bank's IT to change your groups first."
+    ),
+    "link_your_own": _("Link your own account on your account page."),
+    "no_longer_waiting": _("This person is no longer waiting: the request has been dealt with."),
+    "link_before_passwords_off": _(
+        "First link your own account to a sign-on that is in the administrators' group. "
+        "Otherwise you would lock yourself out."
+    ),
+    # Backups, which only the command line makes
+    "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
+    "backup_is_live": "That is the live database. Name another file.",
+    "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
+    "backup_failed": "The backup failed: {error}.",
+}
+
+FORMATS = {
+    "PDF": _("a PDF"),
+    "PICTURE": _("a picture"),
+    "ZIP": _("a zip, Word or Excel file"),
+    "OFFICE": _("a Word or Excel file"),
+    "COMPRESSED": _("a compressed file"),
+    "RICH_TEXT": _("a rich text file"),
+    "BINARY": _("binary data, or UTF-16 without a byte-order mark"),
+}
+
+
+# By the codes of Django's validators, whose own words would be stored in the person's language.
+PASSWORD_FAULTS = {
+    "password_too_similar": _("The password is too similar to the username."),
+    "password_too_short": _("This password is too short. It must contain at least 10 characters."),
+    "password_too_common": _("This password is too common."),
+    "password_entirely_numeric": _("This password is entirely numeric."),
+}
+
+
+def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
+    """
+    >>> describe_refusal("count_not_explained", {"counted": 1200, "found": 5})
+    'Explain why 1,200 cheques were counted but the file holds 5.'
+    """
+    worded = {name: word(values[name]) for name, word in _WORDED_VALUES.items() if name in values}
+    return SENTENCES[code].format_map({**values, **worded})
+
+
+def describe_alert(facts: Mapping[str, Any]) -> str:
+    sentence = describe_refusal(facts["code"], facts["values"])
+    return (
+        _("{path}: {why}").format(path=facts["path"], why=sentence) if facts["path"] else sentence
+    )
+
+
+# Values that need words of their own, by their name.
+_WORDED_VALUES: dict[str, Callable[[Any], object]] = {
+    "role": describe_role,
+    "changes": describe_changes,
+    "faults": lambda faults: " ".join(str(PASSWORD_FAULTS[fault]) for fault in faults),
+    "format": FORMATS.__getitem__,
+    "cause": lambda cause: describe_refusal(**cause),
+    "columns": lambda columns: ", ".join(map(str, columns)),
+}

@@ -1,1 +1,0 @@
-"""Forms turn a request into typed values. The rules are the workflow's."""

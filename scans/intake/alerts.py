@@ -1,0 +1,47 @@
+"""What unattended commands could not do is listed on the desk, until somebody deals with it."""
+
+import hashlib
+from collections.abc import Collection
+
+from django.db import transaction
+
+from scans.common import trail
+from scans.common.errors import Refused, require_reason
+from scans.common.permissions import attempt
+from scans.lib.text import printable
+from scans.models import Action, Alert, Batch, Person, Right, Step
+
+
+def add(
+    about: tuple[object, ...], refusal: Refused, *, path: str = "", batch: Batch | None = None
+) -> bool:
+    """List the refusal, unless one about the same thing ever was. Return whether it is new."""
+    facts = {"code": refusal.code, "values": trail.storable(refusal.values)}
+    defaults = {"path": printable(path), "batch": batch, **facts}
+    is_new: bool = Alert.objects.get_or_create(key=_key(about), defaults=defaults)[1]
+    return is_new
+
+
+def drop(about: tuple[object, ...]) -> None:
+    """Forget the alert about this, as its cause is gone."""
+    Alert.objects.filter(key=_key(about)).delete()
+
+
+def deal_with(actor: Person, *, alerts: Collection[int], note: str) -> int:
+    """Take these alerts off the list, with a note on what was done. Return how many were on it."""
+    with attempt(actor, Step.DEAL_WITH_ALERT, Right.REVIEW), transaction.atomic():
+        note = require_reason(note, "no_note_on_alert")
+        listed = list(Alert.objects.open().filter(pk__in=alerts).select_for_update().order_by("pk"))
+        if not listed:
+            raise Refused("no_alert_chosen")
+        for alert in listed:
+            alert.is_open = False
+            alert.save(update_fields=["is_open"])
+            trail.record(
+                actor, Action.DEALT_WITH, batch=alert.batch, data=alert.facts(), comment=note
+            )
+        return len(listed)
+
+
+def _key(about: tuple[object, ...]) -> str:
+    return hashlib.sha256(ascii(about).encode()).hexdigest()

@@ -1,0 +1,116 @@
+"""What intake works out about a scan before it stores anything."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from scans.decoder import repair
+from scans.decoder.checksum import numbers_of
+from scans.decoder.report import Status, statuses_of
+from scans.decoder.scan import Form, Scan
+from scans.decoder.strokes import characters_of
+from scans.lib.text import printable
+from scans.models import Batch, LikeliestNumbers, Register
+from scans.models.batches import dump_notice
+from scans.ranking.candidates import Candidate, rank, rank_including, worth_offering
+from scans.ranking.faults import Faults
+from scans.ranking.lessons import Lessons
+from scans.ranking.prior import Numbers, learn_prior, unlisted_clean
+from scans.repeats.search import UNKNOWN, Bundle
+
+ENTRY_COLUMNS = (
+    *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
+    *("flagged", "is_open", "ambiguous", "suggestion", "confidence", "ranking"),
+)
+_STATUS_NAMES = np.array([status.name for status in Status], object)
+
+
+class Ranked(NamedTuple):
+    """The last three of `ENTRY_COLUMNS`."""
+
+    suggestion: str = ""
+    confidence: float | None = None
+    ranking: str | None = None
+
+
+class ScanAnalysis:
+    """Which entries are flagged, and how their numbers are ranked."""
+
+    def __init__(self, scan: Scan, register: Register | None, history: Numbers) -> None:
+        self.scan, self.register = scan, register
+        self.characters = characters_of(scan.cells)
+        self.statuses = statuses_of(self.characters)
+        self.lessons = Lessons(scan.cells, history, register.numbers if register else None)
+        self.flagged = ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.doubtful()
+        if register and register.complete:
+            self.flagged |= unlisted_clean(register.numbers, scan.cells)[0]
+        self.ambiguous = np.zeros(len(scan), bool)
+        self.ambiguous[self.flagged] = repair.are_ambiguous(scan.cells[self.flagged])
+
+    @cached_property
+    def _ranked(self) -> dict[int, Ranked]:
+        """By index, for the flagged entries that have a suggestion."""
+        cells, rates, prior = self.scan.cells[self.flagged], self.lessons.rates, self.lessons.prior
+        indexes = np.flatnonzero(self.flagged).tolist()
+        if prior is None or prior.history is None:
+            firsts = zip(indexes, rank(cells, rates, prior, best=1), strict=True)
+            return {at: Ranked(*found[0][:2]) for at, found in firsts if found}
+        by_rule = repair.candidates_of_each(cells, *repair.Rule)
+        rankings = zip(indexes, by_rule, rank_including(cells, by_rule, rates, prior), strict=True)
+        return {
+            at: Ranked(*found[0][:2], self._to_keep(at, worth_offering(found, rule)))
+            for at, rule, found in rankings
+            if found
+        }
+
+    def _to_keep(self, index: int, offered: list[Candidate]) -> str:
+        reading = self.characters[index].tobytes().decode()
+        times = self.lessons.times_seen([each.number for each in offered], reading)
+        return json.dumps([[*each, seen] for each, seen in zip(offered, times, strict=True)])
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        numbers = np.where(self.lessons.is_clean, numbers_of(self.characters), UNKNOWN)
+        for index, ranked in self._ranked.items():
+            if not self.lessons.is_clean[index]:
+                numbers[index] = int(ranked.suggestion)
+        return Bundle(numbers.astype("<u4"), lambda: self.scan.cells)
+
+    def likeliest_numbers(self, batch: Batch) -> LikeliestNumbers:
+        clean = np.packbits(self.lessons.is_clean).tobytes()
+        return LikeliestNumbers(batch=batch, packed=self.bundle.numbers.tobytes(), clean=clean)
+
+    def batch_fields(self) -> dict[str, object]:
+        """The values of the batch's fields that follow from its scan alone."""
+        cells, register = self.scan.cells, self.register
+        return {
+            "notices": [dump_notice(notice) for notice in self.scan.notices],
+            "remarks": [printable(remark) for remark in self.scan.remarks],
+            "rates": asdict(self.lessons.rates),
+            "faults": Faults.count(cells, self.lessons.rates).dump(),
+            "register_weight": learn_prior(register.numbers, cells).weight if register else 1,
+            "entry_count": len(self.scan),
+        }
+
+    def entry_rows(self, batch_id: int, start: int, stop: int) -> Sequence[Sequence[object]]:
+        """The values of `ENTRY_COLUMNS` for the entries from `start` up to `stop`."""
+        part, unranked = slice(start, stop), Ranked()
+        cells, flagged = self.scan.cells[part], self.flagged[part]
+        columns = (
+            [batch_id] * len(cells),
+            range(start + 1, stop + 1),
+            self.scan.lines[part].tolist(),
+            cells.view("V9").ravel().tolist(),
+            self.scan.forms[part].tolist(),
+            self.characters[part].view("S9").ravel().astype(str).tolist(),
+            _STATUS_NAMES[self.statuses[part]].tolist(),
+            flagged.tolist(),
+            flagged.tolist(),
+            self.ambiguous[part].tolist(),
+            *zip(*(self._ranked.get(at, unranked) for at in range(start, stop)), strict=True),
+        )
+        return list(zip(*columns, strict=True))

@@ -1,0 +1,68 @@
+"""Uploading, and dealing with alerts."""
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.forms import Form, IdsField, id_field, note_field
+from scans.models.scanners import LONGEST_NAME
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.Field):
+    """Takes the files as they are: each gets its own verdict from the reader."""
+
+    widget = FilesInput
+
+    def to_python(self, value: list[UploadedFile] | None) -> list[UploadedFile]:
+        return value or []
+
+
+class DetailsForm(Form):
+    scanner = forms.CharField(
+        label=_("Scanner name"),
+        max_length=LONGEST_NAME,
+        required=False,
+        widget=forms.TextInput({"list": "scanner-names", "autocomplete": "off"}),
+    )
+    counted = id_field(label=_("Cheques counted"), required=False)
+
+
+class UploadForm(DetailsForm):
+    files = FilesField(label=_("Scanner files"), required=False)  # type: ignore[assignment]
+    # Stripping would shift the first entry's top row.
+    text = forms.CharField(
+        label=_("Scanner text"),
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 8, "wrap": "off", "spellcheck": "false"}),
+    )
+    reason = note_field(label=_("Reason"))
+    copies = IdsField(required=False)
+    # It is one of several that the page sends one by one, so it must not lead to its batch.
+    in_list = forms.BooleanField(required=False)
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        count = len(data.get("files", ())) + bool(data.get("text", "").strip())
+        if not count and not self.errors:
+            raise forms.ValidationError(_("Choose a file, or paste scanner text."))
+        if count > 1 and data.get("reason"):
+            raise forms.ValidationError(
+                _("A reason belongs to one file. Send that file by itself.")
+            )
+        if count > 1 and data.get("counted") is not None:
+            raise forms.ValidationError(
+                _(
+                    "A count belongs to one file. "
+                    "Leave it out here, and give it on each batch's page."
+                )
+            )
+
+
+class AlertsForm(Form):
+    alerts = IdsField(required=False)
+    note = note_field(label=_("What was done"))

@@ -1,0 +1,238 @@
+"""From a scanner file to a batch, and never the same file twice by accident."""
+
+import hashlib
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from scans.approval import four_eyes
+from scans.common import trail
+from scans.common.errors import Refused
+from scans.common.permissions import attempt
+from scans.decoder.reader import READER_VERSION, read_scan
+from scans.decoder.strokes import Cells
+from scans.decoder.text import Unreadable, check_size
+from scans.intake import history, staging
+from scans.intake.analysis import ScanAnalysis
+from scans.lib.progress import Progress, no_progress
+from scans.lib.text import printable
+from scans.models import Action, Batch, Desk, ImportedFile, Person, Repeat, Right, State, Step
+from scans.models.entries import FILTERS, counters
+from scans.repeats import finding
+from scans.setup import scanners
+
+PART = 512 * 1024
+
+
+class Duplicate(Refused):
+    """The same cheques are in a batch that is not void."""
+
+    def __init__(self, first: Batch, latest: Batch) -> None:
+        super().__init__("duplicate", batch=first.pk)
+        self.first = first
+        self.latest = latest
+
+
+class AlreadyKnown(Exception):
+    """An unattended import met a file again. That is routine, so it is no refusal."""
+
+    def __init__(self, batch_id: int, state: str, fingerprint: str) -> None:
+        what = "void" if state == State.VOID else "already imported"
+        super().__init__(f"{what}, as batch {batch_id}")
+        self.batch_id, self.fingerprint = batch_id, fingerprint
+
+
+@dataclass(frozen=True)
+class Override:
+    """Permission to upload a file again. It names the copies that the person was told about."""
+
+    reason: str = ""
+    copies: Collection[int] = ()
+
+
+class _Original:
+    """Hashes and compresses the bytes on their way to the reader."""
+
+    def __init__(self) -> None:
+        self.digest = hashlib.sha256()
+        self.parts: list[bytes] = []
+
+    def keep(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        pending = b""
+        for chunk in chunks:
+            self.digest.update(chunk)
+            yield chunk
+            # Parts have one size, so that two attempts can share the work of storing them.
+            pending += chunk
+            whole = len(pending) - len(pending) % PART
+            self.parts += [
+                zlib.compress(pending[at : at + PART], 1) for at in range(0, whole, PART)
+            ]
+            pending = pending[whole:]
+        self.parts.append(zlib.compress(pending, 1))
+
+
+def upload(
+    actor: Person,
+    *,
+    name: str,
+    chunks: Iterable[bytes],
+    size: int = 0,
+    scanner: str = "",
+    counted: int | None = None,
+    override: Override | None = None,
+    path: str = "",
+    progress: Progress = no_progress,
+) -> Batch:
+    """Read a scanner file and store it as a batch. The same cheques again need an `override`.
+
+    A `path` marks an unattended import, which meets the same files on every run. It raises
+    `AlreadyKnown` for one that is imported, and records the refusal of a bad one once a day.
+    """
+    unattended = bool(path)
+    with attempt(actor, Step.UPLOAD, Right.REVIEW, data={"file": name}, once_a_day=unattended):
+        original = _Original()
+        try:
+            check_size(size)
+            scan = read_scan(original.keep(chunks))
+        except Unreadable as error:
+            raise Refused.because_of(error) from error
+
+        desk = Desk.current()
+        analysis = ScanAnalysis(scan, desk.current_register(), history.sightings())
+        draft = Batch(
+            name=printable(name)[:255],
+            sha256=original.digest.hexdigest(),
+            fingerprint=_fingerprint(scan.cells),
+            uploader=actor,
+            counted=counted,
+            reader_version=READER_VERSION,
+            register_id=desk.register_id,
+            threshold=desk.threshold,
+            **analysis.batch_fields(),
+        )
+        override = override or Override()
+        batch = _begin(draft, override, unattended)
+        staging.fill(batch, original.parts, analysis, progress)
+        try:
+            batch = _compare_and_finish(batch, draft, analysis, override, path, scanner)
+        except (Duplicate, AlreadyKnown):
+            staging.discard(batch)
+            raise
+    staging.discard_abandoned()
+    return batch
+
+
+def _fingerprint(cells: Cells) -> str:
+    return hashlib.sha256(cells.data).hexdigest()
+
+
+@transaction.atomic
+def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
+    """Join an unfinished import of the same bytes, dead or alive, or else start one."""
+    Desk.locked()
+    _check_for_copies(draft, override, unattended)
+    unfinished = Batch.objects.filter(
+        state=State.IMPORTING,
+        sha256=draft.sha256,
+        register=draft.register_id,
+        reader_version=draft.reader_version,
+    )
+    if batch := unfinished.first():
+        unfinished.update(uploaded_at=timezone.now())
+    else:
+        draft.save()
+        batch = draft
+    four_eyes.add_worker(batch, draft.uploader)
+    return batch
+
+
+def _compare_and_finish(
+    batch: Batch, draft: Batch, analysis: ScanAnalysis, override: Override, path: str, scanner: str
+) -> Batch:
+    """The search for repeats holds no lock, so it is done again if a batch arrives meanwhile."""
+    recent = finding.recent_batches().values_list("pk", flat=True)
+    counts = _count_flagged(batch)
+    while True:
+        compared = set(recent.all())
+        found = finding.find(batch, draft.name, analysis.bundle)
+        with transaction.atomic():
+            desk = Desk.locked()
+            if compared.issuperset(recent.all()):
+                draft.scanner = scanners.find_or_add(scanner)
+                batch = _finish(desk, batch, draft, counts, override, unattended=bool(path))
+                analysis.likeliest_numbers(batch).save(force_insert=True)
+                Repeat.objects.bulk_create(found)
+                if path:
+                    ImportedFile.objects.create(batch=batch, path=path)
+                return batch
+
+
+def _count_flagged(batch: Batch) -> dict[str, int]:
+    """From the stored cheques, as two attempts with different history may have shared the work."""
+    flagged = batch.entries.filter(FILTERS["open"])
+    counts: dict[str, int] = flagged.aggregate(**counters())
+    at_first = {
+        f"{name}_count": counts[f"open_{name}_count"] for name in ("err", "ill", "ambiguous")
+    }
+    clean = batch.entry_count - counts["open_count"]
+    return counts | at_first | {"flagged_count": counts["open_count"], "valid_count": clean}
+
+
+def _finish(
+    desk: Desk,
+    batch: Batch,
+    draft: Batch,
+    counts: dict[str, int],
+    override: Override,
+    unattended: bool,
+) -> Batch:
+    """Whoever gets here first puts the batch on the desk, under their name."""
+    first = _check_for_copies(draft, override, unattended)
+    now = timezone.localtime()
+    finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
+        state=State.REVIEW if counts["open_count"] else State.READY,
+        **counts,
+        name=draft.name,
+        uploader=draft.uploader,
+        uploaded_at=now,
+        day=desk.calendar.day_of(now),
+        scanner=draft.scanner,
+        counted=draft.counted,
+        four_eyes=desk.four_eyes,
+        duplicate_of=first,
+        duplicate_reason=override.reason if first else "",
+    )
+    if not finished:
+        raise Refused("import_overtaken")
+    batch = Batch.objects.get(pk=batch.pk)
+    data = {
+        "file": batch.name,
+        "cheques": batch.entry_count,
+        "sha256": batch.sha256,
+        "counted": batch.counted,
+        "copy_of": batch.duplicate_of_id,
+    }
+    trail.record(
+        batch.uploader, Action.UPLOADED, batch=batch, data=data, comment=batch.duplicate_reason
+    )
+    return batch
+
+
+def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
+    """Return the first batch with these cheques, if the person has chosen to repeat it."""
+    copies = list(Batch.objects.imported().filter(fingerprint=draft.fingerprint).order_by("pk"))
+    for copy in reversed(copies):
+        # Under another title it may be another day's cheques, so that case is refused aloud.
+        if unattended and copy.remarks == draft.remarks:
+            raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
+    live = [copy for copy in copies if copy.state != State.VOID]
+    if not live:
+        return None
+    # Naming the latest copy means that a resent form cannot force the file twice.
+    if override.reason.strip() and live[-1].pk in override.copies:
+        return live[0]
+    raise Duplicate(live[0], live[-1])

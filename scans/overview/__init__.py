@@ -1,0 +1,1 @@
+"""Looking at the work: Batches, Today, search, scanner health and the number check."""

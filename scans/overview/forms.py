@@ -1,0 +1,107 @@
+"""Choosing days, batches and numbers to look at."""
+
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.forms import DatesForm, Form, IdsField, PatternField, id_field
+from scans.models import Batch, Scanner, State
+from scans.models.batches import BatchQuerySet
+
+
+class DaysForm(DatesForm):
+    def add_prefix(self, field_name: str) -> Any:
+        return {"since": "from", "until": "to"}.get(field_name, field_name)
+
+    def days(self, present: date) -> tuple[date, date]:
+        """A first day alone runs up to the present one. A last day alone is that day."""
+        since, until = self.cleaned_data["since"], self.cleaned_data["until"]
+        return since or until or present, until or max(since or present, present)
+
+
+class ScannerField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """A scanner by a name that it has or had, so that a bookmark outlives a renaming."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            Scanner.objects.all(),
+            label=_("Scanner"),
+            required=False,
+            to_field_name="name",
+            empty_label=_("Any"),
+        )
+
+    def to_python(self, value: str | None) -> Scanner | None:
+        scanner: Scanner | None = Scanner.objects.named(value) if value else None
+        if value and scanner is None:
+            raise forms.ValidationError(_("There is no scanner of that name."))
+        return scanner
+
+
+class ScopeForm(DatesForm):
+    """The batches that a list is about."""
+
+    scanner = ScannerField()
+    unnamed = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+    def batches(self) -> BatchQuerySet:
+        wanted = self.cleaned_data
+        batches: BatchQuerySet = Batch.objects.imported().of_days(wanted["since"], wanted["until"])
+        if wanted["scanner"] or wanted["unnamed"]:
+            return batches.filter(scanner=wanted["scanner"])
+        return batches
+
+    @property
+    def query(self) -> dict[str, str]:
+        """For a link that keeps the scope."""
+        names = ScopeForm.base_fields
+        return {name: self.data[name] for name in names if self.cleaned_data.get(name)}
+
+
+SHOWN_STATES = [choice for choice in State.choices if choice[0] != State.IMPORTING]
+# Links from Today lead to these. They have a tab only while they are shown.
+STAGES = {
+    "live": _("Not void"),
+    "unfinished": _("Unfinished"),
+    "unsent": _("Not yet sent"),
+    "sent": _("Sent"),
+}
+
+
+class BatchFilterForm(ScopeForm):
+    state = forms.ChoiceField(choices=SHOWN_STATES + list(STAGES.items()), required=False)
+    name = forms.CharField(max_length=255, required=False)
+
+
+class RowsForm(Form):
+    row = IdsField(required=False)
+    typed_in = id_field(required=False)  # The row that keeps its box, whatever became of it.
+
+
+class SearchForm(ScopeForm):
+    q = PatternField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if not Scanner.objects.exists():
+            self.fields["scanner"].widget = forms.HiddenInput()
+
+
+class CheckForm(Form):
+    text = forms.CharField(
+        label=_("Numbers or scanner text"),
+        strip=False,
+        required=False,
+        widget=forms.Textarea(
+            {
+                "id": "text",
+                "rows": 14,
+                "wrap": "off",
+                "spellcheck": "false",
+                "autocomplete": "off",
+                "autofocus": True,
+            }
+        ),
+    )

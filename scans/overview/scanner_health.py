@@ -1,0 +1,93 @@
+"""How each scanner has been doing lately, beside how it usually does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import groupby
+
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from scans.models import Batch, Scanner
+from scans.ranking.faults import FEWEST_FAULTS, Faults, findings
+
+BATCHES = 60
+# "Recent" is the last batches up to this many cheques, or from its last day if that has a third.
+RECENT_CHEQUES = 300
+FEWEST_CHEQUES = 50
+MANY_FLAGGED = 0.33
+
+
+@dataclass(frozen=True)
+class Period:
+    batches: Sequence[Batch]
+
+    @cached_property
+    def cheques(self) -> int:
+        return sum(batch.entry_count for batch in self.batches)
+
+    @cached_property
+    def misread(self) -> float:
+        return sum(batch.err_count + batch.ill_count for batch in self.batches) / self.cheques
+
+    @cached_property
+    def faults(self) -> Faults:
+        first, *others = (batch.counted_faults for batch in self.batches)
+        return sum(others, first)
+
+
+@dataclass(frozen=True)
+class Health:
+    name: str
+    recent: Period
+    usual: Period | None
+
+    @cached_property
+    def findings(self) -> list[str]:
+        found = findings(self.recent.faults.rates(FEWEST_FAULTS), gettext)
+        is_bad = self.recent.misread >= MANY_FLAGGED
+        if not found and is_bad and self.recent.misread * self.recent.cheques >= 3 * FEWEST_FAULTS:
+            found.append(gettext("It misreads many cheques, in no one way."))
+        if self.usual and self.recent.faults.are_worse_than(self.usual.faults):
+            found.insert(0, gettext("It is worse than usual."))
+        return found
+
+    @property
+    def is_hard_to_judge(self) -> bool:
+        return not self.findings and self.recent.cheques < FEWEST_CHEQUES
+
+    @property
+    def days(self) -> list[tuple[date, float]]:
+        """The share of cheques that it misread, oldest first."""
+        batches = [*self.recent.batches, *(self.usual.batches if self.usual else ())]
+        return [(day, Period(list(some)).misread) for day, some in groupby(batches, _day)][::-1]
+
+
+def of_every_scanner() -> list[Health]:
+    """The worst first. Retired scanners are left out."""
+    fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults", "rates")
+    batches = Batch.objects.not_void().only(*fields).order_by("-pk")
+    latest = (
+        (scanner, list(batches.filter(scanner=scanner)[:BATCHES]))
+        for scanner in (*Scanner.objects.in_use(), None)
+    )
+    return sorted(
+        (_health(scanner.name if scanner else "", some) for scanner, some in latest if some),
+        key=lambda each: (each.is_hard_to_judge, -each.recent.misread),
+    )
+
+
+def _health(name: str, newest_first: list[Batch]) -> Health:
+    cheques = count = 0
+    for batch in newest_first:
+        is_another_day = _day(batch) != _day(newest_first[0])
+        if cheques >= (RECENT_CHEQUES // 3 if is_another_day else RECENT_CHEQUES):
+            break
+        cheques, count = cheques + batch.entry_count, count + 1
+    earlier = newest_first[count:]
+    return Health(name, Period(newest_first[:count]), Period(earlier) if earlier else None)
+
+
+def _day(batch: Batch) -> date:
+    return timezone.localdate(batch.uploaded_at)

@@ -1,0 +1,88 @@
+"""Cheques across batches: those behind a figure of Today, and the unresolved ones."""
+
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from django.db.models import Q, Sum
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.views import DeskRequest, Tab, allow, valid
+from scans.lib.paging import paginate
+from scans.models import Batch, Entry, Right
+from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
+from scans.models.entries import COUNTERS, EntryQuerySet
+from scans.overview.forms import ScopeForm
+from scans.review import allowed, unresolved
+
+PAGE = 100
+
+
+class Kind(NamedTuple):
+    title: object
+    counter: str  # The batch's field that counts them.
+    of_batches: Q = Q()
+
+
+KINDS = {
+    "all": Kind(_("All cheques"), "entry_count"),
+    "valid": Kind(_("Valid cheques"), "valid_count"),
+    "invalid": Kind(_("Invalid on the cheque"), "invalid_count"),
+    "unresolved": Kind(_("Unresolved cheques"), "unresolved_count"),
+    "set_aside": Kind(_("Set aside"), "set_aside_count"),
+    "open": Kind(_("Open cheques"), "open_count"),
+    "paper": Kind(_("Need the paper"), "paper_count"),
+    "sent": Kind(_("Sent cheques"), "entry_count", BANK_HOLDS_IT),
+}
+
+
+@allow(GET=Right.READ)
+def show(request: DeskRequest) -> HttpResponse:
+    if not (kind := KINDS.get(request.GET.get("show", "all"))):
+        raise Http404
+    scope = valid(ScopeForm(request.GET))
+    batches = scope.batches().not_void().filter(kind.of_batches)
+    total = batches.aggregate(total=Sum(kind.counter, default=0))["total"]
+    context = {"title": kind.title, "total": total, "scope": scope}
+    return render(
+        request,
+        "overview/cheques.html",
+        context | _listing(request, _counted(batches, kind.counter)),
+    )
+
+
+@allow(GET=Right.READ)
+def show_unresolved(request: DeskRequest) -> HttpResponse:
+    batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
+    if is_given_up:
+        entries = _counted(batches, "given_up_count")
+    else:
+        entries = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved()
+    given_up = batches.filter(given_up_count__gt=0).aggregate(n=Sum("given_up_count", default=0))
+    url = reverse("unresolved")
+    tabs = [
+        Tab(_("To be found"), url, not is_given_up, unresolved.count()),
+        Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up["n"]),
+    ]
+    context = {"tabs": tabs, "is_given_up": is_given_up} | _listing(request, entries)
+    return render(request, "overview/unresolved.html", context)
+
+
+def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
+    having = batches.filter(Q((f"{counter}__gt", 0)))
+    entries: EntryQuerySet = Entry.objects.filter(COUNTERS.get(counter, Q()), batch__in=having)
+    return entries
+
+
+def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
+    """Oldest first, under their batches."""
+    entries = entries.for_lists()
+    page = paginate(entries, "pk", request.GET, PAGE)
+    groups = [
+        (batch, allowed.OnBatch(request.user, batch), list(some))
+        for batch, some in groupby(page.rows, attrgetter("batch"))
+    ]
+    return {"page": page, "groups": groups}

@@ -1,0 +1,1 @@
+"""How likely each number is, given its scan. It needs no Django."""

@@ -1,0 +1,1 @@
+"""The bank's list of accounts, and reading its files."""

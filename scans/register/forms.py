@@ -1,0 +1,20 @@
+"""Choosing and confirming a register's file."""
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.forms import Form, ShownForm, id_field
+
+
+class ConfirmRegisterForm(ShownForm):
+    draft_id = id_field()
+
+
+class RegisterForm(Form):
+    file = forms.FileField(
+        label=_("Register file"), help_text=_("Text, CSV or .xlsx."), allow_empty_file=True
+    )
+    column = forms.IntegerField(label=_("Column, if asked for"), min_value=1, required=False)
+    complete = forms.BooleanField(
+        label=_("It is complete: flag every clean reading that is not in it"), required=False
+    )

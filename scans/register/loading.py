@@ -1,0 +1,135 @@
+"""Loading the bank's account numbers: read the file, see what would change, and then use it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from scans.common import trail
+from scans.common.errors import Refused
+from scans.common.permissions import attempt
+from scans.common.revisions import Shown, require_unchanged
+from scans.decoder.text import Unreadable, check_size
+from scans.lib.text import printable
+from scans.models import Action, Desk, Person, Register, RegisterDraft, Right, Step
+from scans.models.batches import dump_notice
+from scans.ranking.prior import are_listed
+from scans.register.reading import read_register
+
+# An export that was cut short loses more than this share. One night's closures do not.
+SUDDEN_SHRINKING = 0.1
+
+
+@dataclass(frozen=True)
+class Change:
+    """From the present register to a draft."""
+
+    before: int
+    after: int
+    added: int
+
+    @property
+    def removed(self) -> int:
+        return self.before + self.added - self.after
+
+    @property
+    def shrinks_suddenly(self) -> bool:
+        return self.after < (1 - SUDDEN_SHRINKING) * self.before
+
+
+def read(
+    actor: Person,
+    *,
+    name: str,
+    chunks: Iterable[bytes],
+    size: int = 0,
+    complete: bool = False,
+    column: int | None = None,
+) -> RegisterDraft:
+    """Read the file. Nothing is stored yet."""
+    with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data={"file": name}):
+        try:
+            check_size(size)
+            loaded = read_register(chunks, column)
+        except Unreadable as error:
+            raise Refused.because_of(error) from error
+    preview = {
+        "column": loaded.column,
+        "first_cells": [cell[:100] for cell in loaded.first_cells],
+        "skipped": [dump_notice(notice) for notice in loaded.skipped],
+        "skipped_rows": [[line, text[:200]] for line, text in loaded.skipped_rows],
+    }
+    return RegisterDraft(
+        person=actor,
+        name=printable(name)[:255],
+        complete=complete,
+        preview=trail.storable(preview),
+        packed=loaded.numbers.astype("<u4").tobytes(),
+    )
+
+
+@transaction.atomic
+def keep_for_confirming(draft: RegisterDraft) -> None:
+    """Store the draft, in place of any that its person had."""
+    Desk.locked()
+    discard_draft(draft.person)
+    draft.save()
+
+
+def discard_draft(person: Person) -> None:
+    """Forget the file that the person had chosen."""
+    RegisterDraft.objects.filter(person=person).delete()
+
+
+def change_to(draft: RegisterDraft) -> Change:
+    """What using the draft would change."""
+    present = Desk.current().current_register()
+    kept = int(are_listed(present.numbers, draft.numbers).sum()) if present else 0
+    return Change(present.size if present else 0, len(draft.numbers), len(draft.numbers) - kept)
+
+
+def confirm(actor: Person, *, draft_id: int, shown: Shown = None) -> Register:
+    """Use the draft whose preview the person has seen."""
+    draft = RegisterDraft.objects.filter(pk=draft_id, person=actor).first()
+    if draft is None:
+        raise Refused("no_register_to_confirm")
+    return use(actor, draft=draft, may_shrink=True, shown=shown)
+
+
+def use(actor: Person, *, draft: RegisterDraft, may_shrink: bool, shown: Shown = None) -> Register:
+    """Make the draft the register for new batches. The same one again is not stored twice."""
+    sha256, about = hashlib.sha256(draft.packed).hexdigest(), {"file": draft.name}
+    with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), transaction.atomic():
+        desk = Desk.locked()
+        require_unchanged(shown, register=desk.register_label)
+        register = desk.current_register()
+        change = Change(register.size if register else 0, len(draft.numbers), 0)
+        if change.shrinks_suddenly and not may_shrink:
+            raise Refused("register_shrinks", before=change.before, after=change.after)
+        if not register or (register.sha256, register.complete) != (sha256, draft.complete):
+            register = Register.objects.create(
+                name=draft.name,
+                size=change.after,
+                sha256=sha256,
+                complete=draft.complete,
+                loaded_by=actor,
+                packed=draft.packed,
+            )
+        RegisterDraft.objects.filter(pk=draft.pk).delete()
+        _set(actor, desk, register, **about, accounts=register.size, complete=register.complete)
+        return register
+
+
+def drop(actor: Person, *, shown: Shown = None) -> None:
+    """Let new batches go without a register. Earlier ones keep theirs."""
+    with attempt(actor, Step.DROP_REGISTER, Right.MANAGE), transaction.atomic():
+        desk = Desk.locked()
+        require_unchanged(shown, register=desk.register_label)
+        _set(actor, desk, None)
+
+
+def _set(actor: Person, desk: Desk, register: Register | None, **data: object) -> None:
+    desk.register = register
+    desk.save()
+    trail.record(actor, Action.REGISTER_CHANGED, data={"register": desk.register_id, **data})

@@ -1,0 +1,9 @@
+from django.urls import path
+
+from scans.register import views
+
+urlpatterns = [
+    path("settings/register/", views.preview, name="load_register"),
+    path("settings/register/confirm/", views.confirm, name="confirm_register"),
+    path("settings/register/drop/", views.drop, name="drop_register"),
+]

@@ -1,0 +1,58 @@
+"""Loading the account register."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from scans.common.forms import ShownForm
+from scans.common.revisions import OutOfDate
+from scans.common.views import DeskRequest, allow, cleaned
+from scans.decoder.text import chunks_of
+from scans.models import Desk, RegisterDraft, Right
+from scans.models.batches import load_notice
+from scans.register import loading
+from scans.register.forms import ConfirmRegisterForm, RegisterForm
+
+
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def preview(request: DeskRequest) -> HttpResponse:
+    if request.method == "POST":
+        data = cleaned(RegisterForm, request.POST, request.FILES)
+        file = data.pop("file")
+        source = {"name": file.name, "chunks": chunks_of(file), "size": file.size}
+        loading.keep_for_confirming(loading.read(request.user, **source, **data))
+        return redirect("load_register")
+    if not (draft := RegisterDraft.objects.filter(person=request.user).first()):
+        return redirect("settings")
+    context = {
+        "desk": Desk.current(),  # First, so that a change while the page is drawn is noticed.
+        "draft": draft,
+        "change": loading.change_to(draft),
+        "column": abs(draft.preview["column"]),
+        "is_from_the_right": draft.preview["column"] < 0,
+        "notices": [load_notice(stored) for stored in draft.preview["skipped"]],
+    }
+    return render(request, "register/preview.html", context)
+
+
+@allow(POST=Right.MANAGE)
+def confirm(request: DeskRequest) -> HttpResponse:
+    if "discard" in request.POST:
+        loading.discard_draft(request.user)
+        return redirect("settings")
+    try:
+        loaded = loading.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
+    except OutOfDate as refusal:  # The preview's figures are of the register before.
+        messages.error(request, str(refusal))
+        return redirect("load_register")
+    message = _("Accounts loaded: {count:,}. New batches will use them.")
+    messages.success(request, message.format(count=loaded.size))
+    return redirect("settings")
+
+
+@allow(POST=Right.MANAGE)
+def drop(request: DeskRequest) -> HttpResponse:
+    loading.drop(request.user, **cleaned(ShownForm, request.POST))
+    messages.success(request, _("New batches will use no register."))
+    return redirect("settings")

@@ -1,0 +1,1 @@
+"""Cheques that were scanned twice."""

@@ -1,0 +1,10 @@
+"""Choosing the repeats to set aside."""
+
+from django.utils.translation import gettext_lazy as _
+
+from scans.common.forms import Form, id_field
+
+
+class RangeForm(Form):
+    first = id_field(label=_("From"))
+    last = id_field(label=_("To"))

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from scans.repeats import views
+
+urlpatterns = [path("batches/<int:pk>/repeats/<int:repeat_id>/", views.work, name="repeat")]

@@ -1,0 +1,1 @@
+"""Deciding the flagged cheques: claims, decisions, sure cheques and unresolved ones."""

@@ -1,0 +1,74 @@
+"""One cheque: its own page, and what can be done to it in place."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from scans.common.forms import ShownForm
+from scans.common.views import DeskRequest, allow, cleaned, get_entry, reload_or
+from scans.decoder import repair
+from scans.models import Entry, Right
+from scans.repeats import twins
+from scans.review import allowed, claims, deciding
+from scans.review.forms import ReopenForm
+from scans.review.views.rows import render_row
+
+HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
+
+
+@allow(GET=Right.READ)
+def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    context = {
+        "entry": entry,
+        "batch": entry.batch,
+        "may": allowed.OnEntry(allowed.OnBatch(request.user, entry.batch), entry),
+        "previous_url": _neighbour_url(entry, position - 1),
+        "next_url": _neighbour_url(entry, position + 1),
+        "verdicts": repair.verdicts(entry.cells),
+        "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
+        "repeated_by": twins.relying_on(entry.batch).filter(twin=entry).select_related("entry"),
+        "approved": entry.approved_lines(),
+    }
+    return render(request, "review/cheque.html", context)
+
+
+def _neighbour_url(entry: Entry, position: int) -> str | None:
+    exists = 1 <= position <= entry.batch.entry_count
+    return reverse("entry", args=[entry.batch_id, position]) if exists else None
+
+
+@allow(GET=Right.READ)
+def show_raw(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    return render(request, "review/raw.html", {"entry": entry}) if request.htmx else redirect(entry)
+
+
+@allow(POST=Right.REVIEW)
+def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    deciding.reopen(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
+    if request.htmx.target == f"entry-{position}":
+        return render_row(request, entry, has_focus=True)
+    messages.success(request, _("The cheque is open again."))
+    return redirect(entry)
+
+
+@allow(POST=Right.APPROVE)
+def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    deciding.send_back(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
+    message = _("Cheque {position} is back with the reviewers.")
+    messages.success(request, message.format(position=position))
+    return reload_or(request, redirect("approve", pk))
+
+
+@allow(POST=Right.APPROVE)
+def release(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    claims.release_claim(request.user, entry=entry, **cleaned(ShownForm, request.POST))
+    message = _("Cheque {position} is free for anyone to review.")
+    messages.success(request, message.format(position=position))
+    return reload_or(request, redirect(entry.url_in_batch()))

@@ -1,0 +1,1 @@
+"""The desk's rules, its working day and its scanners."""

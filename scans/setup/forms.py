@@ -1,0 +1,115 @@
+"""The desk's rules, its working day and its scanners."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.dates import WEEKDAYS
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from scans.common.forms import Form, ShownForm
+from scans.models import Route, Scanner
+from scans.models.scanners import LONGEST_NAME
+
+
+class RulesForm(ShownForm):
+    four_eyes = forms.BooleanField(
+        label=_("Four eyes: whoever uploads a batch or decides in it cannot approve it"),
+        required=False,
+    )
+    sure_sheet = forms.BooleanField(
+        label=_("Let reviewers accept a page of sure suggestions together"), required=False
+    )
+    count_required = forms.BooleanField(
+        label=_("A batch needs the count of its bundle before it is approved"), required=False
+    )
+    threshold = forms.DecimalField(
+        label=_("A suggestion is sure from this chance, in per cent"),
+        help_text=_("Below it, a cheque needs the paper. Each batch keeps the value that it had."),
+        min_value=90,
+        max_value=Decimal("99.9"),
+        decimal_places=1,
+        required=False,
+    )
+    route = forms.ChoiceField(
+        label=_("How reports reach the bank"),
+        choices=Route,
+        required=False,
+        widget=forms.RadioSelect,
+        help_text=_(
+            "Until you choose, downloads count, and the first export chooses export. "
+            "Switching sends nothing twice."
+        ),
+    )
+
+    def clean_threshold(self) -> float | None:
+        percent = self.cleaned_data["threshold"]
+        return None if percent is None else float(percent / 100)
+
+
+class SignInRulesForm(ShownForm):
+    second_factor_required = forms.BooleanField(
+        label=_("Everybody who signs in with a password needs a second factor"),
+        help_text=_("Whoever has none sets up an authenticator app at their next sign-in."),
+        required=False,
+    )
+    passwords_off = forms.BooleanField(
+        label=_("Turn passwords off, so that everybody uses the bank's sign-on"),
+        help_text=_("If it fails, “bankocr manage allowpasswords” on the server turns them on."),
+        required=False,
+    )
+
+
+class WorkingDayForm(ShownForm):
+    cut_off = forms.TimeField(
+        label=_("Cut-off"),
+        help_text=_(
+            "A batch that arrives later belongs to the next working day. "
+            "With no cut-off, it belongs to the day of its upload. Earlier batches keep their day."
+        ),
+        required=False,
+        widget=forms.TimeInput({"type": "time"}, "%H:%M"),
+    )
+    working_days = forms.MultipleChoiceField(
+        label=_("Working days"),
+        choices=[(index + 1, name) for index, name in WEEKDAYS.items()],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    expected = forms.ModelMultipleChoiceField(
+        Scanner.objects.in_use(),
+        label=_("A file is expected on each working day from"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
+    )
+
+
+class NewScannerForm(Form):
+    name = forms.CharField(label=_("New scanner"), max_length=LONGEST_NAME)
+
+
+class ScannerForm(ShownForm):
+    name = forms.CharField(
+        label=pgettext_lazy("of a scanner", "Name"),
+        max_length=LONGEST_NAME,
+        help_text=_("The old name goes on working. Approved evidence keeps the name that it had."),
+    )
+    is_retired = forms.BooleanField(
+        label=_("Retired: it is no longer offered, and no file is expected from it"), required=False
+    )
+
+
+class MergeForm(ShownForm):
+    into = forms.ModelChoiceField(
+        Scanner.objects.all(),
+        label=_("It is the same scanner as"),
+        error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
+    )
+
+    def __init__(self, *args: Any, among: QuerySet[Scanner] | None = None) -> None:
+        super().__init__(*args)
+        if among is not None:
+            self.fields["into"].queryset = among  # type: ignore[attr-defined]

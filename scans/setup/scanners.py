@@ -1,0 +1,96 @@
+"""Scanners: a new name makes one, and an administrator renames, retires and merges them."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from scans.common import trail
+from scans.common.errors import BadInput, Refused
+from scans.common.permissions import attempt
+from scans.common.revisions import Merged, Shown, merge, require_unchanged
+from scans.models import Action, Desk, Person, Right, Scanner, ScannerName, Step
+from scans.models.scanners import key_of, tidy_name
+
+
+def find_or_add(name: str) -> Scanner | None:
+    """The scanner that a person means by this name, if they gave one. The desk's lock is held."""
+    if not (name := tidy_name(name)):
+        return None
+    scanner: Scanner | None = Scanner.objects.named(name)
+    if scanner is None:
+        scanner = Scanner.objects.create(name=name)
+        scanner.names.create(key=key_of(name), name=name)
+    return scanner
+
+
+def present_name(name: str) -> str:
+    """What the scanner that has or had this name is called now."""
+    scanner = Scanner.objects.named(name)
+    return scanner.name if scanner else tidy_name(name)
+
+
+def add(actor: Person, *, name: str) -> None:
+    """Add a scanner that has sent nothing yet, and from which a file is expected."""
+    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
+        Desk.locked()
+        name = _free_name(name)
+        scanner = Scanner.objects.create(name=name, is_expected=True)
+        scanner.names.create(key=key_of(name), name=name)
+        trail.record(actor, Action.SCANNER_ADDED, data={"scanner": name})
+
+
+def change(
+    actor: Person, *, scanner: Scanner, name: str, is_retired: bool, shown: Shown = None
+) -> Merged:
+    """Rename or retire a scanner. Its old name goes on meaning it."""
+    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
+        Desk.locked()
+        scanner = _reload(scanner)
+        merged = merge(
+            shown, name=(scanner.name, tidy_name(name)), retired=(scanner.is_retired, is_retired)
+        )
+        if merged.changes:
+            data = {"scanner": scanner.name, "changes": merged.changes}
+            scanner.name = _free_name(merged.values["name"], scanner)
+            if scanner.is_retired and not merged.values["retired"]:
+                scanner.expected_since = timezone.localdate()
+            scanner.is_retired = merged.values["retired"]
+            scanner.save()
+            scanner.names.update_or_create(
+                key=key_of(scanner.name), defaults={"name": scanner.name}
+            )
+            trail.record(actor, Action.SCANNER_CHANGED, data=data)
+        return merged
+
+
+def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, shown: Shown = None) -> None:
+    """Give another scanner this one's batches and names."""
+    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
+        Desk.locked()
+        scanner, into = _reload(scanner), _reload(into)
+        require_unchanged(shown, name=scanner.name)
+        if scanner == into:
+            raise BadInput("merge_with_itself")
+        moved = scanner.batches.update(scanner=into)
+        ScannerName.objects.filter(scanner=scanner).update(scanner=into)
+        into.is_expected |= scanner.is_expected and not scanner.is_retired
+        into.is_retired &= scanner.is_retired
+        into.expected_since = min(into.expected_since, scanner.expected_since)
+        into.save()
+        data = {"scanner": scanner.name, "into": into.name, "batches": moved}
+        scanner.delete()
+        trail.record(actor, Action.SCANNERS_MERGED, data=data)
+
+
+def _reload(scanner: Scanner) -> Scanner:
+    now: Scanner | None = Scanner.objects.filter(pk=scanner.pk).first()
+    if now is None:
+        raise Refused("scanner_merged")
+    return now
+
+
+def _free_name(name: str, owner: Scanner | None = None) -> str:
+    if not (name := tidy_name(name)):
+        raise BadInput("no_scanner_name")
+    if (other := Scanner.objects.named(name)) and other != owner:
+        raise Refused("scanner_name_taken", name=name, scanner=other.name)
+    return name

@@ -1,0 +1,135 @@
+"""The administrator's settings: the rules, the working day and the scanners."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from scans.common.errors import Refused
+from scans.common.views import DeskRequest, allow, cleaned, tell_of_merge
+from scans.models import Desk, Identity, Person, Right, Scanner
+from scans.register.forms import RegisterForm
+from scans.setup import rules, scanners
+from scans.setup.forms import (
+    MergeForm,
+    NewScannerForm,
+    RulesForm,
+    ScannerForm,
+    SignInRulesForm,
+    WorkingDayForm,
+)
+
+
+@allow(GET=Right.MANAGE)
+def show(request: DeskRequest) -> HttpResponse:
+    desk = Desk.current()
+    context = {
+        "desk": desk,
+        "rules": RulesForm(
+            initial=model_to_dict(desk) | {"threshold": f"{100 * desk.threshold:g}"}
+        ),
+        "sign_in_rules": _sign_in_rules_form(desk),
+        "waiting": Identity.objects.waiting().order_by("seen_at"),
+        "without_group": Identity.objects.of_provider().filter(role="", person__is_active=True),
+        "unlinked": _unlinked(),
+        "working_day_now": rules.working_day_now(),
+        "working_day": _working_day_form(desk),
+        "scanners": Scanner.objects.all(),
+        "new_scanner": NewScannerForm(),
+        "loading": RegisterForm(),
+        "register": desk.current_register(),
+    }
+    return render(request, "setup/settings.html", context)
+
+
+def _sign_in_rules_form(desk: Desk) -> SignInRulesForm:
+    form = SignInRulesForm(initial=model_to_dict(desk))
+    if not (settings.OIDC or desk.passwords_off):
+        del form.fields["passwords_off"]
+    return form
+
+
+def _unlinked() -> list[str]:
+    """Who could not sign in without a password."""
+    if not settings.OIDC:
+        return []
+    staff = Person.objects.filter(is_active=True)
+    return [each.username for each in staff.exclude(identities__issuer=settings.OIDC.issuer)]
+
+
+@allow(POST=Right.MANAGE)
+def set_sign_in_rules(request: DeskRequest) -> HttpResponse:
+    merged = rules.set_sign_in_rules(request.user, **cleaned(SignInRulesForm, request.POST))
+    messages.success(request, _("The rules for signing in are saved."))
+    tell_of_merge(request, merged.kept)
+    return redirect("settings")
+
+
+def _working_day_form(desk: Desk) -> WorkingDayForm:
+    initial = {"cut_off": desk.cut_off, "working_days": list(desk.working_days)}
+    form = WorkingDayForm(initial=initial | {"expected": Scanner.objects.expected()})
+    if not Scanner.objects.in_use().exists():
+        del form.fields["expected"]
+    return form
+
+
+@allow(POST=Right.MANAGE)
+def set_working_day(request: DeskRequest) -> HttpResponse:
+    merged = rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
+    messages.success(request, _("The working day is saved."))
+    tell_of_merge(request, merged.kept)
+    return redirect("settings")
+
+
+@allow(POST=Right.MANAGE)
+def set_rules(request: DeskRequest) -> HttpResponse:
+    data = cleaned(RulesForm, request.POST)
+    merged = rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
+    messages.success(request, _("The rules are saved."))
+    tell_of_merge(request, merged.kept)
+    return redirect("settings")
+
+
+@allow(POST=Right.MANAGE)
+def add_scanner(request: DeskRequest) -> HttpResponse:
+    scanners.add(request.user, **cleaned(NewScannerForm, request.POST))
+    messages.success(request, _("The scanner is added, and a file is expected from it."))
+    return redirect("settings")
+
+
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def edit_scanner(request: DeskRequest, scanner_id: int) -> HttpResponse:
+    if request.method == "POST":
+        data = cleaned(ScannerForm, request.POST)
+        merged = scanners.change(request.user, scanner=_still_there(scanner_id), **data)
+        messages.success(request, _("The scanner is saved."))
+        tell_of_merge(request, merged.kept)
+        return redirect("settings")
+    scanner = _still_there(scanner_id)
+    others = Scanner.objects.exclude(pk=scanner_id)
+    context = {
+        "scanner": scanner,
+        "batch_count": scanner.batches.count(),
+        "form": ScannerForm(initial=model_to_dict(scanner)),
+        "merging": MergeForm(among=others),
+        "has_others": others.exists(),
+    }
+    return render(request, "setup/scanner.html", context)
+
+
+@allow(POST=Right.MANAGE)
+def merge_scanner(request: DeskRequest, scanner_id: int) -> HttpResponse:
+    scanner, data = _still_there(scanner_id), cleaned(MergeForm, request.POST)
+    scanners.merge_into(request.user, scanner=scanner, **data)
+    message = _("{scanner} is now part of {into}.")
+    messages.success(request, message.format(scanner=scanner, into=data["into"]))
+    return redirect("settings")
+
+
+def _still_there(pk: int) -> Scanner:
+    scanner: Scanner | None = Scanner.objects.filter(pk=pk).first()
+    if scanner is None:
+        raise Refused("scanner_merged")
+    return scanner

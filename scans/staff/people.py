@@ -1,0 +1,164 @@
+"""Staff, their roles and their passwords."""
+
+from typing import Any
+
+from axes.utils import reset as lift_lockout
+from django.contrib.auth import SESSION_KEY, password_validation
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from scans.common import trail
+from scans.common.errors import Forbidden, Refused
+from scans.common.permissions import attempt
+from scans.common.revisions import Merged, Shown, merge
+from scans.lib.text import printable
+from scans.models import Action, Desk, Person, Right, Role, Step
+from scans.review import claims
+
+
+def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
+    """Add the first administrator, and set the four-eyes rule. It works only once."""
+    admin = _new_person(username, Role.ADMIN, password)
+    with transaction.atomic():
+        desk = Desk.locked()
+        if Person.objects.exists():
+            raise Refused("already_set_up")
+        _add(admin, admin, via="first_run")
+        desk.four_eyes = four_eyes
+        desk.save()
+        trail.record(admin, Action.RULES_CHANGED, data={"four_eyes": [None, four_eyes]})
+    return admin
+
+
+def add_person(
+    actor: Person, *, username: str, role: str, password: str | None, full_name: str = ""
+) -> Person:
+    """Add a member of staff. They must change their password, if they get one."""
+    with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
+        person = _new_person(username, role, password, full_name)
+        person.must_change_password = password is not None
+        return _add(actor, person, via="admin")
+
+
+def add_person_from_shell(
+    *, username: str, role: str, password: str, full_name: str = ""
+) -> Person:
+    """Add a member of staff in nobody's name.
+
+    Whoever can run commands on the server can write to its database, so needs no role.
+    """
+    return _add(None, _new_person(username, role, password, full_name), via="shell")
+
+
+def check_username_is_free(username: str) -> None:
+    """Refuse a name that somebody has, in any mix of capitals."""
+    if Person.objects.spelt_like(username):
+        raise Refused("username_taken", username=username)
+
+
+def may_change(actor: Person, person: Person) -> bool:
+    """Whether the actor may set this person's role, activity and password. Never their own."""
+    return actor.may(Right.MANAGE) and actor != person
+
+
+def merge_person(person: Person, *, shown: Shown, **wanted: Any) -> Merged:
+    """What a staff form would change, if it leaves alone what a colleague changed meanwhile."""
+    now = Person.objects.get(pk=person.pk)
+    return merge(shown, **{name: (getattr(now, name), value) for name, value in wanted.items()})
+
+
+def change_person(actor: Person, *, person: Person, shown: Shown = None, **wanted: Any) -> Merged:
+    """Set any of `full_name`, `role` and `is_active`. A leaver's sessions and claim end."""
+    with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), transaction.atomic():
+        Desk.locked()
+        merged = merge_person(person, shown=shown, **wanted)
+        if not merged.changes:
+            return merged
+        Person.objects.filter(pk=person.pk).update(**merged.values)
+        person = Person.objects.get(pk=person.pk)
+        if not Person.objects.filter(role=Role.ADMIN, is_active=True).exists():
+            raise Refused("last_administrator")
+        if merged.changes.keys() != {"full_name"} and not may_change(actor, person):
+            raise Forbidden("own_account")
+        if not person.may(Right.REVIEW):
+            claims.release_own_claim(person)
+        if not person.is_active:
+            end_sessions(person)
+        trail.record(actor, Action.STAFF_CHANGED, subject=person, data=merged.changes)
+        return merged
+
+
+def reset_password(actor: Person, *, person: Person, password: str) -> None:
+    """Give a colleague a password for their next sign-in, and lift any lock on their name."""
+    with attempt(actor, Step.SET_PASSWORD, Right.MANAGE, subject=person):
+        if not may_change(actor, person):
+            raise Forbidden("own_account")
+        _set_password(actor, person, password, via="admin")
+
+
+def reset_password_from_shell(*, person: Person, password: str) -> None:
+    """Set a person's password in nobody's name, and lift any lock on their name."""
+    _set_password(None, person, password, via="shell")
+
+
+def change_own_password(actor: Person, *, password: str) -> None:
+    """Set the person's own password. The caller has checked their present one."""
+    with attempt(actor, Step.SET_PASSWORD, Right.READ):
+        if actor.must_change_password and actor.check_password(password):
+            raise Refused("same_password")
+        _set_password(actor, actor, password, via="self")
+
+
+def choose_language(person: Person, *, language: str) -> None:
+    """It changes only what the person reads, so it is no event."""
+    person.language = language
+    person.save(update_fields=["language"])
+
+
+def _new_person(username: str, role: str, password: str | None, full_name: str = "") -> Person:
+    person = Person(username=username, role=role, full_name=printable(full_name))
+    if password is None:
+        person.set_unusable_password()
+    else:
+        _give_password(person, password)
+    try:
+        person.full_clean(validate_unique=False)
+    except ValidationError as error:  # Only from a command: a form has checked the same.
+        raise Refused("invalid", message=" ".join(error.messages)) from None
+    return person
+
+
+@transaction.atomic
+def _add(actor: Person | None, person: Person, *, via: str) -> Person:
+    Desk.locked()
+    check_username_is_free(person.username)
+    person.save()
+    data = {"role": person.role, "full_name": person.full_name, "via": via}
+    trail.record(actor, Action.STAFF_ADDED, subject=person, data=data)
+    return person
+
+
+def _give_password(person: Person, password: str) -> None:
+    try:
+        password_validation.validate_password(password, person)
+    except ValidationError as error:
+        raise Refused("weak_password", faults=[each.code for each in error.error_list]) from None
+    person.set_password(password)
+
+
+def _set_password(actor: Person | None, person: Person, password: str, *, via: str) -> None:
+    _give_password(person, password)
+    person.must_change_password = via == "admin"
+    with transaction.atomic():
+        person.save(update_fields=["password", "must_change_password"])
+        lift_lockout(username=person.username)
+        trail.record(actor, Action.PASSWORD_SET, subject=person, data={"via": via})
+
+
+def end_sessions(person: Person) -> None:
+    """Django ignores a leaver's sessions, but would honour them again if the leaver returned."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(person.pk):
+            session.delete()

@@ -1,0 +1,76 @@
+"""What a password must be followed by, and the record of who signs in."""
+
+from enum import StrEnum, auto
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+
+from scans.common import trail
+from scans.common.errors import Refused
+from scans.lib.text import folded
+from scans.models import Action, Desk, Method, Person, SecondFactor
+from scans.review import claims
+
+
+class NextStep(StrEnum):
+    CODE = auto()
+    NEW_PASSWORD = auto()
+    SET_UP_FACTOR = auto()
+
+
+def next_step(person: Person, method: Method) -> NextStep | None:
+    """For somebody who gave their password, and has got as far as this method."""
+    has_factor = SecondFactor.objects.filter(user=person).exists()
+    if has_factor and method == Method.PASSWORD:
+        return NextStep.CODE
+    if person.must_change_password:
+        return NextStep.NEW_PASSWORD
+    if not has_factor and Desk.current().second_factor_required:
+        return NextStep.SET_UP_FACTOR
+    return None
+
+
+def name_to_lock(request: HttpRequest, credentials: dict[str, str] | None) -> str:
+    """What django-axes stores: one name for all spellings, and never an unknown one in clear."""
+    typed = (credentials or request.POST).get("username") or ""
+    if person := Person.objects.named(typed):
+        return person.username
+    return f"unknown {salted_hmac('lock', ascii(folded(typed)), algorithm='sha256').hexdigest()}"
+
+
+def address_of(request: HttpRequest | None) -> str:
+    return str(request.META.get("REMOTE_ADDR", "")) if request else ""
+
+
+def record_success(person: Person, method: Method, address: str) -> None:
+    trail.record(person, Action.SIGNED_IN, data={"method": method, "address": address})
+
+
+def record_failure(
+    person: Person | None, method: Method, address: str, refusal: Refused, **facts: str
+) -> None:
+    why = {"code": refusal.code, "values": refusal.values}
+    data = {"method": method, "address": address, **why, **facts}
+    trail.record(None, Action.SIGN_IN_FAILED, subject=person, data=data)
+
+
+def record_wrong_password(
+    credentials: dict[str, str], request: HttpRequest | None = None, **signal: Any
+) -> None:
+    """An unknown name is left out: it may be a misplaced password."""
+    person = Person.objects.named(credentials.get("username", ""))
+    data: dict[str, object]
+    data = {"method": Method.PASSWORD, "address": address_of(request), "known_name": bool(person)}
+    if getattr(request, "axes_locked_out", False):
+        data["locked"] = True
+    elif person and not person.is_active:
+        data |= {"code": "deactivated", "values": {"person": person.username}}
+    trail.record(None, Action.SIGN_IN_FAILED, subject=person, data=data)
+
+
+def record_sign_out(user: Person | None, **signal: Any) -> None:
+    """Record that the person has signed out, and free the cheque that they held."""
+    if user:
+        claims.release_own_claim(user)
+        trail.record(user, Action.SIGNED_OUT)

@@ -1,0 +1,66 @@
+"""The first run, and a person's own account."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+
+from scans.common.views import DeskRequest, allow, showing_refusal
+from scans.models import Desk, Method, Person, Right, SecondFactor
+from scans.staff import people, sign_on
+from scans.staff.forms.passwords import FirstRunForm, PasswordForm
+from scans.staff.views.sign_in import let_in
+
+
+def _token() -> str:
+    return salted_hmac("first-run", "", algorithm="sha256").hexdigest()[:32]
+
+
+def first_run_path() -> str:
+    """It works until somebody has an account, and only those who know the secret key have it."""
+    return reverse("first_run", args=[_token()])
+
+
+@login_not_required
+@sensitive_post_parameters()
+def set_up(request: HttpRequest, token: str) -> HttpResponse:
+    if Person.objects.exists() or not constant_time_compare(token, _token()):
+        raise Http404
+    form = FirstRunForm(request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form):
+            data = form.cleaned_data
+            admin = people.set_up_desk(
+                username=data["username"], password=data["password1"], four_eyes=data["four_eyes"]
+            )
+            let_in(request, admin, Method.FIRST_RUN)
+            return redirect("home")
+    return render(request, "staff/first_run.html", {"form": form})
+
+
+@sensitive_post_parameters()
+@allow(GET=Right.READ, POST=Right.READ)
+def show(request: DeskRequest) -> HttpResponse:
+    person, desk = request.user, Desk.current()
+    form = PasswordForm(person, request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form, "new_password1"):
+            people.change_own_password(person, password=form.cleaned_data["new_password1"])
+            update_session_auth_hash(request, person)
+            messages.success(request, _("Your password is changed."))
+            return redirect("home")
+    context = {
+        "form": form,
+        "desk": desk,
+        "uses_password": person.has_usable_password() and not desk.passwords_off,
+        "factor": SecondFactor.objects.filter(user=person).first(),
+        "has_sign_on": settings.OIDC is not None,
+        "identity": sign_on.identity_of(person),
+    }
+    return render(request, "staff/account.html", context)

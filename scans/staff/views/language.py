@@ -1,0 +1,55 @@
+"""Which language a page is in."""
+
+from contextlib import suppress
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import get_supported_language_variant
+from django.utils.translation.trans_real import parse_accept_lang_header
+from django.views.decorators.http import require_POST
+
+from scans.common.views import ours_or_home, repeatable
+from scans.models import Person
+from scans.staff import people
+
+# A cookie. A choice on the sign-in page becomes that of the person who then signs in.
+JUST_CHOSEN = "language_just_chosen"
+CHOICE_WAITS = 15 * 60
+A_YEAR = 365 * 24 * 3600
+
+
+def of_browser(request: HttpRequest) -> str:
+    """The last choice at this browser, or the browser's own languages, or else the desk's."""
+    accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    chosen = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")
+    for code in (chosen, *(code for code, weight in accepted if weight)):
+        with suppress(LookupError):
+            return get_supported_language_variant(code)
+    return str(settings.DEFAULT_PAGE_LANGUAGE)
+
+
+def of_person(request: HttpRequest, person: Person) -> str:
+    if request.COOKIES.get(JUST_CHOSEN):
+        people.choose_language(person, language=of_browser(request))
+    return person.language if person.language in dict(settings.LANGUAGES) else of_browser(request)
+
+
+@repeatable
+@login_not_required
+@require_POST
+def choose(request: HttpRequest) -> HttpResponse:
+    if (language := request.POST.get("language", "")) not in dict(settings.LANGUAGES):
+        raise BadRequest
+    # Not a hidden field: Review changes its address without drawing the header again.
+    response = redirect(ours_or_home(request, request.headers.get("Referer", "")))
+    secure = settings.SESSION_COOKIE_SECURE
+    if isinstance(request.user, Person):
+        people.choose_language(request.user, language=language)
+    else:
+        response.set_cookie(JUST_CHOSEN, "1", CHOICE_WAITS, secure=secure, samesite="Lax")
+    name = settings.LANGUAGE_COOKIE_NAME
+    response.set_cookie(name, language, A_YEAR, secure=secure, samesite="Lax")
+    return response

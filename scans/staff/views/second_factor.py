@@ -1,0 +1,64 @@
+"""A person's own second factor."""
+
+import textwrap
+
+import segno
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+
+from scans.common.views import DeskRequest, allow, showing_refusal
+from scans.models import Person, Right
+from scans.staff import second_factor
+from scans.staff.forms.passwords import CodeForm, OwnFactorForm, OwnPasswordForm
+from scans.staff.second_factor import Secrets
+
+
+@sensitive_post_parameters()
+@allow(GET=Right.READ, POST=Right.READ)
+def set_up(request: DeskRequest) -> HttpResponse:
+    form = OwnFactorForm(request.POST or None, person=request.user)
+    return set_up_for(request, request.user, form) or redirect("password")
+
+
+def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResponse | None:
+    """Return the page to show, or None once the second factor is set up."""
+    # Kept, so that a reload shows what the phone has scanned. The key is this person's alone.
+    kept_as = f"second_factor {person.get_session_auth_hash()}"
+    new = Secrets(*request.session.setdefault(kept_as, Secrets.new()))
+    is_signed_in = request.user.is_authenticated
+    if form.is_valid():
+        with showing_refusal(form, "code"):
+            code = form.cleaned_data["code"]
+            second_factor.set_up(person, new=new, code=code, may_replace=is_signed_in)
+            del request.session[kept_as]
+            messages.success(request, _("Your second factor is set up."))
+            return None
+    factor = new.factor_for(person)
+    # Inline, as the content security policy allows no picture in a data: address.
+    picture = segno.make(factor.url_for_app).svg_inline(omitsize=True, light="#fff")
+    context = {
+        "layout": "common/signed_in.html" if is_signed_in else "common/public.html",
+        "form": form,
+        "person": person,
+        "picture": mark_safe(picture),
+        "key": " ".join(textwrap.wrap(factor.key_to_type, 4)),
+        "recovery_codes": new.recovery_codes,
+        "replaces": second_factor.id_for(person),
+    }
+    return render(request, "staff/second_factor.html", context)
+
+
+@sensitive_post_parameters()
+@allow(GET=Right.READ, POST=Right.READ)
+def remove(request: DeskRequest) -> HttpResponse:
+    form = OwnPasswordForm(request.POST or None, person=request.user)
+    if form.is_valid():
+        with showing_refusal(form):
+            second_factor.remove_own(request.user)
+            messages.success(request, _("You now sign in with your password alone."))
+            return redirect("password")
+    return render(request, "staff/remove_factor.html", {"form": form})

@@ -1,0 +1,159 @@
+"""Signing in with a password. Until the last step is done, nobody is signed in at all."""
+
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, logout
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from scans.common.permissions import require
+from scans.common.views import page_wanted, showing_refusal
+from scans.models import Desk, Method, Person, Right, SecondFactor, Step
+from scans.staff import people, second_factor, sign_in
+from scans.staff.forms.passwords import CodeForm, NewPasswordForm, SignInForm
+from scans.staff.sign_in import NextStep
+from scans.staff.views import second_factor as second_factor_views
+
+PROGRESS = "signing_in"
+LONGEST_PAUSE = 15 * 60  # Seconds. It is long enough to install an app.
+
+StepView = Callable[[HttpRequest, Person], HttpResponse]
+
+
+class SignInView(LoginView):
+    template_name = "staff/sign_in.html"
+    authentication_form = SignInForm
+
+    def get(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        if "afresh" in request.GET:
+            request.session.pop(PROGRESS, None)
+        return super().get(request, *args, **options)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context) | {
+            "is_set_up": Person.objects.exists(),
+            "has_sign_on": settings.OIDC is not None,
+            "passwords_off": Desk.current().passwords_off,
+        }
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        if sign_in.next_step(form.get_user(), Method.PASSWORD):
+            logout(self.request)  # Whoever used this browser last. It also renews the session.
+        return _go_on(self.request, form.get_user(), Method.PASSWORD)
+
+
+@login_not_required
+def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
+    # Admin sends people here whom it will not let in, though they are signed in.
+    if isinstance(request.user, Person):
+        require(request.user, Step.OPEN_ADMIN, Right.AUDIT)
+    return SignInView.as_view()(request)  # type: ignore[return-value]
+
+
+def let_in(request: HttpRequest, person: Person, method: Method) -> None:
+    request.session.pop(PROGRESS, None)
+    login(request, person, backend="django.contrib.auth.backends.ModelBackend")
+    sign_in.record_success(person, method, sign_in.address_of(request))
+
+
+def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse:
+    if step := sign_in.next_step(person, method):
+        request.session[PROGRESS] = {
+            "person": person.pk,
+            "password": person.get_session_auth_hash(),
+            "method": method,
+            "at": time.time(),
+        }
+        query = {"next": page_wanted(request), "as": str(person.pk)}
+        return redirect(reverse(f"sign_in_{step}", query=query))
+    let_in(request, person, method)
+    return redirect(page_wanted(request))
+
+
+def _method_so_far(request: HttpRequest) -> Method:
+    return Method(request.session[PROGRESS]["method"])
+
+
+def _person_signing_in(request: HttpRequest) -> Person | None:
+    """Whoever has just given a password that would still be accepted."""
+    progress = request.session.get(PROGRESS)
+    if not progress or time.time() - progress["at"] > LONGEST_PAUSE:
+        return None
+    if request.GET.get("as") not in (None, str(progress["person"])):
+        return None  # This page is of somebody who began earlier, in another tab.
+    person = Person.objects.get(pk=progress["person"])
+    still_stands = person.is_active and person.get_session_auth_hash() == progress["password"]
+    return person if still_stands and not Desk.current().passwords_off else None
+
+
+def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
+    """Show a step only to somebody whose next step it is."""
+
+    def decorate(view: StepView) -> Callable[..., HttpResponse]:
+        @login_not_required
+        @require_http_methods(["GET", "POST"])
+        @sensitive_post_parameters()
+        @wraps(view)
+        def guarded(request: HttpRequest) -> HttpResponse:
+            if request.user.is_authenticated:
+                return redirect(page_wanted(request))
+            if not (person := _person_signing_in(request)):
+                return redirect(reverse("login", query={"next": page_wanted(request), "over": 1}))
+            due = sign_in.next_step(person, _method_so_far(request))
+            # Somebody who has scanned the code may finish, though it is no longer required.
+            if step != (due or NextStep.SET_UP_FACTOR):
+                return _go_on(request, person, _method_so_far(request))
+            return view(request, person)
+
+        return guarded
+
+    return decorate
+
+
+@_step(NextStep.CODE)
+def ask_for_code(request: HttpRequest, person: Person) -> HttpResponse:
+    form = CodeForm(request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form, "code"):
+            address = sign_in.address_of(request)
+            method = second_factor.check(person, address=address, **form.cleaned_data)
+            if method == Method.RECOVERY_CODE:
+                _tell_of_codes_left(request, person)
+            return _go_on(request, person, method)
+    return render(request, "staff/code.html", {"form": form, "person": person})
+
+
+def _tell_of_codes_left(request: HttpRequest, person: Person) -> None:
+    left = len(SecondFactor.objects.get(user=person).recovery_hashes)
+    message = _(
+        "You used a recovery code, and have {left} left. "
+        "For a new phone or new codes, choose your name at the top of the page."
+    )
+    messages.warning(request, message.format(left=left))
+
+
+@_step(NextStep.NEW_PASSWORD)
+def ask_for_new_password(request: HttpRequest, person: Person) -> HttpResponse:
+    form = NewPasswordForm(person, request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form, "new_password1"):
+            people.change_own_password(person, password=form.cleaned_data["new_password1"])
+            return _go_on(request, person, _method_so_far(request))
+    return render(request, "staff/new_password.html", {"form": form, "person": person})
+
+
+@_step(NextStep.SET_UP_FACTOR)
+def ask_for_factor(request: HttpRequest, person: Person) -> HttpResponse:
+    page = second_factor_views.set_up_for(request, person, CodeForm(request.POST or None))
+    return page or _go_on(request, person, Method.APP)

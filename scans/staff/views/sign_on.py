@@ -1,0 +1,114 @@
+"""The way to the bank's sign-on provider and back."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_GET
+
+from scans.common.errors import Refused
+from scans.common.forms import ShownForm
+from scans.common.views import DeskRequest, allow, cleaned, page_wanted, showing_refusal
+from scans.lib.oidc import Provider, ProviderError
+from scans.models import Desk, Method, Person, Right
+from scans.staff import sign_in, sign_on
+from scans.staff.forms.passwords import OwnPasswordForm
+from scans.staff.sign_on import Visitor
+from scans.staff.views.sign_in import let_in
+
+# A cookie. The provider may take a browser's first sign-on on trust, but must check each later one:
+# the next person at that computer would otherwise be signed on as the last.
+USED = "sign_on_used"
+TO_LINK = "sign_on_to_link"
+_STATUSES = {"sign_on_out_of_date": 400, "provider_down": 502, "provider_answer_wrong": 502}
+
+
+def _provider() -> Provider:
+    provider: Provider | None = settings.OIDC
+    if provider is None:
+        raise Http404
+    return provider
+
+
+@login_not_required
+@require_GET  # The content security policy would block a form's redirect to the provider.
+def start(request: HttpRequest) -> HttpResponse:
+    return _send_to_provider(request, {"next": page_wanted(request)}, USED in request.COOKIES)
+
+
+@allow(GET=Right.READ)
+def start_linking(request: DeskRequest) -> HttpResponse:
+    # The browser may still be signed in there as a colleague.
+    return _send_to_provider(request, {"link": request.user.pk}, ask_again=True)
+
+
+def _send_to_provider(
+    request: HttpRequest, purpose: dict[str, object], ask_again: bool
+) -> HttpResponse:
+    back_to = request.build_absolute_uri(reverse("sign_on_callback"))
+    try:
+        url = _provider().start(request, back_to=back_to, ask_again=ask_again, purpose=purpose)
+    except ProviderError as error:
+        return _problem(request, Refused.because_of(error), purpose)
+    response = redirect(url)
+    response.set_cookie(USED, "1", secure=settings.SESSION_COOKIE_SECURE, samesite="Lax")
+    return response
+
+
+@login_not_required
+@require_GET
+def come_back(request: HttpRequest) -> HttpResponse:
+    provider, address = _provider(), sign_in.address_of(request)
+    purpose = provider.purpose_of(request)
+    if not purpose or purpose.get("link", request.user.pk) != request.user.pk:
+        return _problem(request, Refused("sign_on_out_of_date"), {})
+    try:
+        visitor = Visitor.of(provider, provider.finish(request))
+        if "link" in purpose and isinstance(request.user, Person):
+            sign_on.check_own_link(request.user, visitor=visitor)
+            request.session[TO_LINK] = visitor
+            return redirect("confirm_link")
+        let_in(request, sign_on.admit(visitor, address=address), Method.SIGN_ON)
+    except ProviderError as error:
+        sign_in.record_failure(None, Method.SIGN_ON, address, Refused.because_of(error))
+        return _problem(request, Refused.because_of(error), purpose)
+    except Refused as refusal:
+        return _problem(request, refusal, purpose, name=str(visitor.identity()))
+    return redirect(purpose["next"])
+
+
+def _problem(
+    request: HttpRequest, refusal: Refused, purpose: dict[str, object], name: str = ""
+) -> HttpResponse:
+    """Nobody is signed out by it."""
+    context = {
+        "refusal": refusal,
+        "name": name,
+        "is_linking": "link" in purpose,
+        "next": purpose.get("next", reverse("home")),
+        "passwords_off": Desk.current().passwords_off,
+    }
+    status = _STATUSES.get(refusal.code, 403)
+    return render(request, "staff/sign_on_problem.html", context, status=status)
+
+
+@sensitive_post_parameters()
+@allow(GET=Right.READ, POST=Right.READ)
+def confirm_link(request: DeskRequest) -> HttpResponse:
+    if TO_LINK not in request.session:
+        return redirect("password")
+    visitor = Visitor(*request.session[TO_LINK])
+    form = OwnPasswordForm(request.POST or None, person=request.user)
+    if form.is_valid():
+        with showing_refusal(form):
+            shown = cleaned(ShownForm, request.POST)["shown"]
+            sign_on.link_own(request.user, visitor=visitor, shown=shown)
+            del request.session[TO_LINK]
+            messages.success(request, _("Your account is linked to the bank's sign-on."))
+            return redirect("password")
+    context = {"form": form, "identity": visitor.identity()}
+    return render(request, "staff/confirm_link.html", context)

@@ -1,1 +1,0 @@
-"""Thin functions, one module for each screen."""

@@ -1,0 +1,221 @@
+import re
+
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.approval import amendments, approving, details
+from scans.audit import packs
+from scans.common.errors import Forbidden, Refused
+from scans.models import Action, Event, State
+from scans.review import deciding, in_bulk
+from scans.setup import rules
+from tests.cast import (
+    REPORT,
+    amend,
+    approve,
+    decide,
+    entry,
+    reopen,
+    told,
+    upload,
+    work_through,
+)
+from tests.drawing import AMBIGUOUS, CLEAN, scanned
+
+
+def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewer, ready):
+    waiting = upload(reviewer, scanned(CLEAN))
+    client = as_(approver)
+    page = client.post(f"/batches/{ready.pk}/approve/", {"revision": ready.revision}, follow=True)
+    assertContains(page, f'href="/batches/{waiting.pk}/approve/"')
+    for _ in range(2):
+        response = client.get(f"/batches/{ready.pk}/report.txt")
+        assert response.content == REPORT
+        assert f'filename="batch-{ready.pk}-monday-v1.txt"' in response["Content-Disposition"]
+
+
+def test_risky_changes_come_first(as_, reviewer, approver, batch):
+    decide(reviewer, batch, 2, "345882865")
+    decide(reviewer, batch, 3)
+    decide(reviewer, batch, 4, "457508000")
+    decide(reviewer, batch, 5, "457508000")
+    response = as_(approver).get(f"/batches/{batch.pk}/approve/")
+    assert re.findall(r'entries/(\d)/">', response.text) == ["5", "4", "3", "2"]
+    totals = response.context["totals"]
+    assert (totals.risky, totals.on_suggestion) == (3, 1)
+    assert totals.chance_of_error == pytest.approx(1 - batch.entries.get(position=2).confidence)
+
+
+def test_the_chance_of_an_error_is_of_all_suggestions_together(as_, reviewer, approver):
+    batch = upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
+    taken = [decide(reviewer, batch, at, "490067719", on_paper=at == 3) for at in (1, 2, 3)]
+    chance = 1 - taken[0].probability * taken[1].probability
+    assert approving.totals_of(batch).chance_of_error == pytest.approx(chance)
+    page = as_(approver).get(f"/batches/{batch.pk}/approve/")
+    assertContains(page, f"{100 * chance:.0f}\u00a0%</b> chance that one of these is wrong")
+    assertContains(page, "taken on suggestion (", count=2)
+    assertNotContains(page, "checked on paper (")
+
+
+def test_open_entries_block_approval(approver, batch):
+    with pytest.raises(Refused, match="still open"):
+        approve(approver, batch)
+
+
+@pytest.mark.parametrize("part", ["upload", "undone", "superseded", "in bulk"])
+def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, part):
+    batch = upload(admin if part == "upload" else reviewer)
+    if part == "in bulk":
+        in_bulk.leave_the_rest(admin, batch=batch, reason="Cut-off.")
+    elif part != "upload":
+        decision = decide(admin, batch, 2, "345882865")
+        if part == "undone":
+            deciding.undo(admin, event=decision.event)
+    work_through(reviewer, batch)
+    with pytest.raises(Forbidden, match="Four eyes"):
+        approve(admin, batch)
+    assert batch.events.filter(action=Action.REFUSED, actor=admin).count() == 1
+
+
+def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin):
+    earlier = upload(admin, scanned(CLEAN))
+    rules.set_rules(admin, four_eyes=False, bulk_accept=False)
+    later = upload(admin, scanned(CLEAN, CLEAN), name="later.txt")
+    with pytest.raises(Forbidden):
+        approve(admin, earlier)
+    assertContains(as_(admin).get(earlier.get_absolute_url()), "nobody is left who may approve")
+    assert "four-eyes rule off" in packs.verify(approve(admin, later)).remarks[0]
+    assertContains(as_(admin).get(later.get_absolute_url()), "four-eyes rule off")
+    assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Four eyes: off."]
+
+
+@pytest.mark.parametrize("change", ["number", "count"])
+def test_approval_binds_to_what_was_on_screen(as_, approver, reviewer, ready, change):
+    seen = ready.revision
+    if change == "number":
+        decide(reviewer, ready, 3, "490067115")
+    else:
+        details.change_details(reviewer, batch=ready, scanner="", counted=5)
+    response = as_(approver).post(f"/batches/{ready.pk}/approve/", {"revision": seen})
+    assertContains(response, "changed after you opened", status_code=409)
+
+
+def test_a_change_while_the_report_is_built_fails_approval(approver, reviewer, ready, monkeypatch):
+    def build_then_change(batch):
+        decide(reviewer, ready, 3, "490067115")
+        return REPORT
+
+    monkeypatch.setattr(approving, "draft_report", build_then_change)
+    with pytest.raises(Refused, match="changed after"):
+        approve(approver, ready)
+
+
+def test_a_count_that_differs_must_be_explained(as_, approver, reviewer, ready):
+    as_(reviewer).post(f"/batches/{ready.pk}/details/", {"counted": 6})
+    with pytest.raises(Refused, match="6 cheques were counted but the file holds 5"):
+        approve(approver, ready)
+    assert approve(approver, ready, count_explanation="A slip.").count_explanation == "A slip."
+    assert as_(reviewer).post(f"/batches/{ready.pk}/details/", {"counted": 5}).status_code == 409
+
+
+def test_a_notice_that_could_hide_a_cheque_must_be_acknowledged(as_, approver, reviewer):
+    batch = upload(reviewer, b"2\n" + scanned(CLEAN))
+    for path in ("", "approve/"):
+        assertContains(as_(approver).get(f"/batches/{batch.pk}/{path}"), "Line 1: the count line")
+    with pytest.raises(Refused, match="Acknowledge"):
+        approve(approver, batch)
+    assert approve(approver, batch, acknowledged=True).version == 1
+
+
+def test_a_void_batch_stays_listed_but_gives_no_report(as_, approver, approved):
+    client = as_(approver)
+    assert client.post(f"/batches/{approved.pk}/void/").status_code == 409
+    client.post(f"/batches/{approved.pk}/void/", {"reason": "Wrong day."})
+    assertContains(client.get("/"), "monday.txt")
+    assertContains(client.get(f"/batches/{approved.pk}/report.txt"), "void", status_code=409)
+
+
+def test_an_amendment_needs_a_reason_and_fresh_four_eyes(approver, approved):
+    with pytest.raises(Refused, match="reason"):
+        amendments.amend(approver, batch=approved, reason="")
+    with pytest.raises(Forbidden):
+        amend(approver, approver, approved)
+
+
+@pytest.mark.parametrize("work", ["none", "reopened", "decided alike", "clean one confirmed"])
+def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
+    as_, approver, reviewer, approved, work
+):
+    before = list(approved.entries.values_list("decision", "is_open").order_by("position"))
+    amendments.amend(approver, batch=approved, reason="Wrong batch.")
+    if work == "reopened":
+        reopen(reviewer, approved, 1)
+        reopen(reviewer, approved, 3)
+    elif work == "decided alike":
+        decide(reviewer, approved, 3, "490067115")
+        decide(reviewer, approved, 3, "490067719")
+        decide(reviewer, approved, 4, note="Still torn.")
+    elif work == "clean one confirmed":
+        decide(reviewer, approved, 1, CLEAN)
+    with pytest.raises(Refused, match="still open" if work == "reopened" else "Nothing changed"):
+        approve(approver, approved)
+    assertContains(as_(approver).get(f"/batches/{approved.pk}/approve/"), "Withdraw the amendment")
+
+    amendments.withdraw(approver, batch=approved)
+    approved.refresh_from_db()
+    assert (approved.state, approved.version) == (State.APPROVED, 1)
+    assert (approved.open_count, approved.decided_count) == (0, 3)
+    assert list(approved.entries.values_list("decision", "is_open").order_by("position")) == before
+
+    amendments.amend(approver, batch=approved, reason="Right batch.")
+    decide(reviewer, approved, 5, "457508000")
+    report = approve(approver, approved)
+    assert bytes(report.content) == REPORT.replace(b"000000051", b"457508000")
+    assert packs.verify(report).faults == []
+    assert [line for _, line in entry(approved, 3).approved_lines()] == ["490067719"] * 2
+
+
+def test_an_amendment_that_changes_a_line_is_not_withdrawn(approver, reviewer, approved):
+    amendments.amend(approver, batch=approved, reason="A query.")
+    decide(reviewer, approved, 3, "490067115")
+    with pytest.raises(Refused, match="changes nothing"):
+        amendments.withdraw(approver, batch=approved)
+
+
+def test_a_page_from_before_a_withdrawal_cannot_decide_in_the_next_amendment(
+    approver, reviewer, approved
+):
+    amendments.amend(approver, batch=approved, reason="A query.")
+    reopen(reviewer, approved, 1)
+    seen = entry(approved, 1).last_decision_id
+    amendments.withdraw(approver, batch=approved)
+    amendments.amend(approver, batch=approved, reason="Another query.")
+    with pytest.raises(deciding.Conflict, match="put back"):
+        decide(reviewer, approved, 1, "457508000", last_decision_id=seen)
+
+
+def test_an_entry_that_was_sent_back_returns_at_the_top(as_, approver, reviewer, ready):
+    deciding.send_back(
+        approver,
+        entry=entry(ready, 2),
+        last_decision_id=entry(ready, 2).last_decision_id,
+        note="Look.",
+    )
+    assertContains(as_(reviewer).get(ready.get_absolute_url()), "by approver: “Look.”")
+    decide(reviewer, ready, 2, "345882865")
+    page = as_(approver).get(f"/batches/{ready.pk}/approve/")
+    assert [row.position for row in page.context["changes"]] == [2, 4, 3]
+
+
+def test_the_page_of_a_report_reloads_once_that_report_is_out_of_date(
+    as_, approver, reviewer, approved
+):
+    page = f"/batches/{approved.pk}/approve/"
+    client, poll = as_(approver, htmx=True), f"{page}live/?version=1"
+    assertContains(client.get(page), poll)
+    assertContains(client.get(poll), "Not yet sent.")
+    amendments.amend(approver, batch=approved, reason="The customer called.")
+    assert client.get(poll)["HX-Redirect"] == page
+    decide(reviewer, approved, 3, "490067115")
+    approve(approver, approved)
+    assert client.get(poll)["HX-Redirect"] == page

@@ -1,0 +1,231 @@
+"""Who may do what, for every route."""
+
+import copy
+
+import numpy as np
+import pytest
+from django.contrib import admin as django_admin
+from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from scans.models import Action, Decision, Event, Repeat, Role, Sending
+from scans.sending import downloads
+from scans.setup import scanners
+from scans.staff.views.accounts import first_run_path
+from tests.cast import hire
+
+ALL = set(Role.values)
+PUBLIC = ALL | {"stranger"}
+REVIEW = {"reviewer", "approver", "admin"}
+APPROVE = {"approver", "admin"}
+AUDIT = {"auditor", "admin"}
+ADMIN = {"admin"}
+NOBODY = set()
+
+BATCH = "batches/<int:pk>/"
+ENTRY = f"{BATCH}entries/<int:position>/"
+WAITING = "settings/waiting/<int:identity_id>/"
+VERSION = f"{BATCH}versions/<int:version>/"
+
+# Route: who may GET it, and who may POST to it. None: it does not take that method.
+TABLE = {
+    "": (ALL, REVIEW),
+    "live/": (ALL, None),
+    "importing/": (REVIEW, None),
+    "sample.txt": (ALL, None),
+    "reports.zip": (None, ALL),
+    "sent/": (ALL, None),
+    "sent/<int:zip_id>.zip": (ALL, None),
+    "today/": (ALL, None),
+    "today/live/": (ALL, None),
+    "today.csv": (ALL, None),
+    "cheques/": (ALL, None),
+    "unresolved/": (ALL, None),
+    "alerts/": (ALL, REVIEW),
+    BATCH: (ALL, None),
+    f"{BATCH}live/": (ALL, None),
+    f"{BATCH}draft/": (ALL, None),
+    f"{BATCH}pull-list/": (ALL, None),
+    f"{BATCH}details/": (None, REVIEW),
+    f"{BATCH}leave-the-rest/": (None, REVIEW),
+    f"{BATCH}reopen-unresolved/": (None, REVIEW),
+    f"{BATCH}undo/": (None, REVIEW),
+    f"{BATCH}sheet/": (REVIEW, REVIEW),
+    f"{BATCH}repeats/<int:repeat_id>/": (ALL, REVIEW),
+    f"{BATCH}sendings/<int:sending_id>/doubt/": (None, APPROVE),
+    f"{BATCH}sendings/<int:sending_id>/settle/": (None, APPROVE),
+    f"{BATCH}approve/": (APPROVE | AUDIT, APPROVE),
+    f"{BATCH}approve/live/": (APPROVE | AUDIT, None),
+    f"{BATCH}void/": (None, APPROVE),
+    f"{BATCH}amend/": (None, APPROVE),
+    f"{BATCH}withdraw/": (None, APPROVE),
+    f"{BATCH}report.txt": (ALL, None),
+    f"{BATCH}evidence.zip": (ALL, None),
+    f"{VERSION}report.txt": (ALL, None),
+    f"{VERSION}evidence.zip": (ALL, None),
+    f"{VERSION}changes.csv": (ALL, None),
+    ENTRY: (ALL, None),
+    f"{ENTRY}raw/": (ALL, None),
+    f"{ENTRY}correct/": (None, REVIEW),
+    f"{ENTRY}doubt/": (None, REVIEW),
+    f"{ENTRY}reopen/": (None, REVIEW),
+    f"{ENTRY}send-back/": (None, APPROVE),
+    f"{ENTRY}give-up/": (None, APPROVE),
+    f"{ENTRY}put-back/": (None, APPROVE),
+    f"{ENTRY}release/": (None, APPROVE),
+    "review/": (REVIEW, REVIEW),
+    "review/skip/": (None, REVIEW),
+    "review/undo/": (None, REVIEW),
+    "review/typed/": (None, REVIEW),
+    "review/paper/": (None, REVIEW),
+    "search/": (ALL, None),
+    "check/": (ALL, ALL),
+    "scanners/": (ALL, None),
+    "audit/": (AUDIT, None),
+    "audit.csv": (AUDIT, None),
+    "settings/": (ADMIN, None),
+    "settings/rules/": (None, ADMIN),
+    "settings/working-day/": (None, ADMIN),
+    "settings/scanners/": (None, ADMIN),
+    "settings/scanners/<int:scanner_id>/": (ADMIN, ADMIN),
+    "settings/scanners/<int:scanner_id>/merge/": (None, ADMIN),
+    "settings/register/": (ADMIN, ADMIN),
+    "settings/register/confirm/": (None, ADMIN),
+    "settings/register/drop/": (None, ADMIN),
+    "settings/sign-in/": (None, ADMIN),
+    WAITING: (ADMIN, None),
+    f"{WAITING}link/": (None, ADMIN),
+    f"{WAITING}add/": (None, ADMIN),
+    f"{WAITING}dismiss/": (None, ADMIN),
+    "login/": (PUBLIC, PUBLIC),
+    # These lead whoever is signed in to the desk. Others need a password first.
+    "login/code/": (ALL, ALL),
+    "login/password/": (ALL, ALL),
+    "login/second-factor/": (ALL, ALL),
+    "sign-on/": (PUBLIC, None),
+    "sign-on/callback/": (PUBLIC, None),
+    "sign-on/link/": (ALL, None),
+    "sign-on/confirm/": (ALL, ALL),
+    "second-factor/": (ALL, ALL),
+    "second-factor/remove/": (ALL, ALL),
+    "logout/": (None, ALL),
+    "language/": (None, PUBLIC),
+    "password/": (ALL, ALL),
+    "first-run/<token>/": (PUBLIC, PUBLIC),
+    "healthz": (PUBLIC, None),
+    "admin/": (AUDIT, AUDIT),
+    "admin/login/": (AUDIT | {"stranger"},) * 2,
+    "admin/logout/": (None, AUDIT),
+    "admin/password_change/": (ALL, ALL),
+    "admin/password_change/done/": (AUDIT, None),
+    "admin/autocomplete/": (NOBODY, None),
+    "admin/jsi18n/": (AUDIT, None),
+    "admin/r/<path:content_type_id>/<path:object_id>/": (AUDIT, AUDIT),
+    "admin/^(?P<app_label>scans)/$": (AUDIT, AUDIT),
+    "admin/(?P<url>.*)$": (AUDIT, AUDIT),
+}
+# Whoever gets past the guard finds nothing: admin's 404, a first run that is over, or no provider.
+LEADS_NOWHERE = {
+    *("admin/(?P<url>.*)$", "first-run/<token>/"),
+    *("sign-on/", "sign-on/callback/", "sign-on/link/"),
+}
+MODELS = ("batch", "entry", "decision", "report", "event", "person")
+for model in MODELS:
+    writers = ADMIN if model == "person" else NOBODY
+    TABLE |= {
+        f"admin/scans/{model}/": (AUDIT, AUDIT),
+        f"admin/scans/{model}/add/": (writers, writers),
+        f"admin/scans/{model}/<path:object_id>/": (AUDIT, AUDIT),
+        f"admin/scans/{model}/<path:object_id>/history/": (AUDIT, AUDIT),
+        f"admin/scans/{model}/<path:object_id>/change/": (AUDIT, writers),
+        f"admin/scans/{model}/<path:object_id>/delete/": (NOBODY, NOBODY),
+    }
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+def address(route, batch):
+    owner = next(
+        (m for m in django_admin.site._registry if f"/{m._meta.model_name}/" in route), None
+    )
+    for marker, value in {
+        "<int:pk>": batch.pk,
+        "<int:position>": 3,
+        "<int:identity_id>": 1,
+        "<int:version>": 1,
+        "<int:scanner_id>": scanners.find_or_add("Harbour").pk,
+        "<int:repeat_id>": batch.repeats.get().pk,
+        "<int:sending_id>": Sending.objects.get().pk,
+        "<int:zip_id>": Sending.objects.get().zip_id,
+        "first-run/<token>/": first_run_path().lstrip("/"),
+        "<path:content_type_id>": ContentType.objects.get_for_model(batch).pk,
+        "<path:object_id>": owner.objects.first().pk if owner else batch.pk,
+        "^(?P<app_label>scans)/$": "scans/",
+        "(?P<url>.*)$": "nowhere/",
+    }.items():
+        route = route.replace(marker, str(value))
+    return f"/{route}"
+
+
+def test_every_route_is_in_the_table():
+    assert set(routes(get_resolver().url_patterns)) == set(TABLE)
+
+
+def result_of(response):
+    target = response.get("HX-Redirect") or response.get("Location", "")
+    if response.status_code in (403, 405) or "/login/" in target or target == "/admin/":
+        return "turned away"
+    if response.status_code == 404:
+        return "not found"
+    # The view has run, though it may not have liked the empty form.
+    return "let in" if response.status_code in (200, 204, 302, 409, 422) else "failed"
+
+
+def expected(route, who, people):
+    if who not in (people or ()):
+        return "turned away"
+    return "not found" if route in LEADS_NOWHERE else "let in"
+
+
+@pytest.mark.parametrize("htmx", [False, True])
+@pytest.mark.parametrize("who", sorted(PUBLIC))
+def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx):
+    downloads.download_unsent(approved.uploader)
+    Repeat.of(approved.pk, approved.pk, np.array([[1, 0]])).save()
+    person = None if who == "stranger" else hire("visitor", who)
+    client = (
+        as_(person, htmx) if person else Client(headers={"HX-Request": "true"} if htmx else None)
+    )
+    cookies, wrong = copy.deepcopy(client.cookies), []
+    for route, allowed in TABLE.items():
+        for method, people in zip(("get", "post"), allowed, strict=True):
+            with transaction.atomic():
+                path = address(route, approved)
+                client.cookies = copy.deepcopy(cookies)  # The last request may have signed out.
+                form = {"batch": approved.pk} if route == "review/paper/" else {}
+                form |= {"language": "en-gb"} if route == "language/" else {}
+                response = getattr(client, method)(path, form)
+                signed_out = person and "logout" in path and "_auth_user_id" not in client.session
+                transaction.set_rollback(True)
+            result = "let in" if signed_out else result_of(response)
+            if result != expected(route, who, people):
+                wrong.append((method, path, response.status_code, result))
+    assert wrong == []
+
+
+def test_a_refusal_anywhere_is_an_event(as_, reviewer, auditor, ready):
+    as_(reviewer).post(f"/batches/{ready.pk}/approve/")
+    as_(reviewer).get("/admin/", follow=True)
+    as_(auditor).post(f"/admin/scans/decision/{Decision.objects.first().pk}/delete/")
+    refusals = Event.objects.filter(action=Action.REFUSED).order_by("pk")
+    assert [(event.actor, event.batch) for event in refusals] == [
+        *((reviewer, ready), (reviewer, None), (auditor, None))
+    ]

@@ -1,0 +1,321 @@
+"""Random people do random things, and the desk's promises hold throughout."""
+
+import tempfile
+from collections import Counter, defaultdict
+from contextlib import contextmanager, suppress
+from datetime import date
+from pathlib import Path
+
+from django.db import transaction
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+
+from scans.approval import amendments, voiding
+from scans.audit import packs
+from scans.common.errors import Refused
+from scans.lib.working_days import Calendar
+from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
+from scans.models.entries import counters
+from scans.overview.days import Days
+from scans.review import deciding, in_bulk, unresolved
+from scans.sending import downloads, sendings
+from scans.sending.export import export
+from scans.setup import rules
+from tests import cast
+from tests.bank import Bank
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, report, scanned
+
+STAFF = {"r1": "reviewer", "a1": "approver", "a2": "approver", "ad": "admin", "au": "auditor"}
+FILES = [
+    scanned(CLEAN, AMBIGUOUS),
+    scanned(SMUDGED, CLEAN),
+    scanned(CLEAN, CLEAN),
+    scanned(CLEAN, TORN),
+]
+RULINGS = {
+    (Outcome.CORRECTED, "490067719"): "490067719",
+    (Outcome.CORRECTED, "000000051"): "000000051",
+    (Outcome.INVALID, "111111111"): "111111111 ERR",
+    (Outcome.UNRESOLVED, ""): None,
+    (Outcome.SET_ASIDE, ""): "????????? ILL",
+}
+acts = {"who": st.sampled_from(sorted(STAFF)), "which": st.integers(0, 3)}
+positions = st.integers(1, 2)
+routes = st.sampled_from(Route.values)
+arrivals = st.sampled_from([True, True, False])
+reached = Counter()
+
+
+class Desk(RuleBasedStateMachine):
+    """Keeps its own account of what each report must say, and of who must not approve it.
+
+    It also plays the clerk who hands files to the bank, and a way there that loses some.
+    """
+
+    def __init__(self):
+        super().__init__()
+        self.transaction = transaction.atomic()
+        self.transaction.__enter__()
+        self.staff = {name: cast.hire(name, role) for name, role in STAFF.items()}
+        self.scanned, self.lines, self.frozen = {}, {}, {}
+        self.hands, self.left = defaultdict(set), set()
+        self.approved, self.bank, self.folder = {}, Bank(), tempfile.TemporaryDirectory()
+        self.handed_on, self.outcomes, self.void_batches = set(), {}, set()
+        self.approved_outcomes = {}
+
+    def teardown(self):
+        try:
+            self.finish_the_day()
+            assert self.bank.lines == self.approved
+            assert self.bank.times_posted == Counter(self.approved.keys())
+            assert not any(packs.verify(stored).faults for stored in Report.objects.all())
+        finally:
+            transaction.set_rollback(True)
+            self.transaction.__exit__(None, None, None)
+            self.folder.cleanup()
+
+    def finish_the_day(self):
+        closer = cast.hire("closer", "approver")
+        self.staff["closer"] = closer
+        Entry.objects.release()
+        for which in range(len(self.lines)):
+            self.leave_the_rest("r1", which)
+            self.withdraw("closer", which)
+            self.approve("closer", which, then_amend=False)
+        self.send_all("r1", arrives=True)
+
+    def hand_on(self, files, arrives):
+        """The clerk hands on no file twice, and a loss is reported at once."""
+        new = {path: data for path, data in files.items() if Path(path).name not in self.handed_on}
+        if arrives:
+            self.bank.receive(new)
+            self.handed_on |= {Path(path).name for path in new}
+
+    def report_losses(self, before):
+        for sending in Sending.objects.exclude(pk__in=before):
+            sendings.doubt_receipt(self.staff["a1"], sending=sending, reason="The bank rang.")
+            sendings.settle_doubt(self.staff["a2"], sending=sending, was_received=False)
+            reached["lost"] += 1
+
+    @contextmanager
+    def sending(self, arrives):
+        before = list(Sending.objects.values_list("pk", flat=True))
+        with suppress(Refused):
+            yield
+        for sending in Sending.objects.exclude(pk__in=before):
+            self.left.add(sending.report.batch_id)
+            reached[f"{sending.route} of {'changes' if sending.baseline else 'a report'}"] += 1
+        if not arrives:
+            self.report_losses(before)
+
+    def batch(self, which):
+        return Batch.objects.get(pk=list(self.lines)[which % len(self.lines)])
+
+    def set_line(self, who, batch, position, line, outcome=Outcome.UNRESOLVED):
+        self.outcomes[batch.pk][position - 1] = outcome
+        as_scanned = self.scanned[batch.pk][position - 1]
+        unresolved = as_scanned if " " in as_scanned else "????????? ILL"
+        self.lines[batch.pk][position - 1] = line or unresolved
+        self.hands[batch.pk].add(who)
+
+    @initialize(which=acts["which"], head_start=st.booleans(), route=routes, arrives=arrivals)
+    def begin(self, which, head_start, route, arrives):
+        self.choose_route(route)
+        self.upload("r1", which)
+        if head_start:  # Chance alone seldom gets as far as an amendment.
+            self.leave_the_rest("r1", 0)
+            self.approve("a1", 0, then_amend=False)
+            self.send_all("r1", arrives)
+
+    @rule(**acts)
+    def upload(self, who, which):
+        with suppress(Refused):
+            pk = cast.upload(self.staff[who], FILES[which], name=f"{which}.txt").pk
+            self.scanned[pk] = report(FILES[which])
+            self.lines[pk] = [None if " " in line else line for line in self.scanned[pk]]
+            self.outcomes[pk] = [Outcome.CORRECTED] * 2
+            self.hands[pk].add(who)
+
+    @rule(**acts, position=positions, ruling=st.sampled_from(list(RULINGS)))
+    def decide(self, who, which, position, ruling):
+        with suppress(Refused):
+            cast.decide(self.staff[who], batch := self.batch(which), position, ruling[1], ruling[0])
+            self.set_line(who, batch, position, RULINGS[ruling], ruling[0])
+
+    @rule(**acts)
+    def leave_the_rest(self, who, which):
+        batch = self.batch(which)
+        with_others = batch.entries.claimed().exclude(claimed_by=self.staff[who])
+        held = {entry.position for entry in with_others}
+        with suppress(Refused):
+            in_bulk.leave_the_rest(self.staff[who], batch=batch, reason="Late.")
+            for position, line in enumerate(self.lines[batch.pk], 1):
+                if line is None and position not in held:
+                    self.set_line(who, batch, position, None)
+
+    @rule(**acts)
+    def undo(self, who, which):
+        if decision := Decision.objects.filter(person=self.staff[who]).order_by("pk").last():
+            entries = decision.event.batch.entries.filter(decision__event=decision.event)
+            undone = [entry.position for entry in entries.filter(decision__giving_up=None)]
+            with suppress(Refused):
+                deciding.undo(self.staff[who], event=decision.event)
+                reached["undo"] += 1
+                for position in undone:
+                    self.lines[decision.event.batch_id][position - 1] = None
+
+    @rule(**acts, position=positions)
+    def send_back(self, who, which, position):
+        entry = cast.entry(self.batch(which), position)
+        with suppress(Refused):
+            deciding.send_back(
+                self.staff[who],
+                entry=entry,
+                last_decision_id=entry.last_decision_id,
+                note="Look again.",
+            )
+            self.lines[entry.batch_id][position - 1] = None
+
+    @rule(**acts, then_amend=st.booleans())
+    def approve(self, who, which, then_amend):
+        with suppress(Refused):
+            approved = cast.approve(self.staff[who], batch := self.batch(which))
+            assert self.staff[who].role in ("approver", "admin")
+            assert who not in self.hands[batch.pk]
+            self.frozen[approved.pk] = "".join(
+                f"{line}\n" for line in self.lines[batch.pk]
+            ).encode()
+            self.approved[batch.pk] = list(self.lines[batch.pk])
+            self.approved_outcomes[batch.pk] = list(self.outcomes[batch.pk])
+            reached[f"version {approved.version}"] += 1
+            if then_amend:
+                self.amend(who, which)
+
+    @rule(**acts)
+    def amend(self, who, which):
+        with suppress(Refused):
+            amendments.amend(self.staff[who], batch=self.batch(which), reason="A query.")
+
+    @rule(**acts)
+    def withdraw(self, who, which):
+        with suppress(Refused):
+            amendments.withdraw(self.staff[who], batch=(batch := self.batch(which)))
+            assert all(
+                now in (None, then)
+                for now, then in zip(self.lines[batch.pk], self.approved[batch.pk], strict=True)
+            )
+            self.lines[batch.pk] = list(self.approved[batch.pk])
+            self.outcomes[batch.pk] = list(self.approved_outcomes[batch.pk])
+            reached["withdrawn"] += 1
+
+    @rule(**acts)
+    def reopen_unresolved(self, who, which):
+        batch = self.batch(which)
+        listed = [entry.position for entry in batch.entries.unresolved()]
+        with suppress(Refused):
+            unresolved.reopen(self.staff[who], batch=batch)
+            for position in listed:
+                self.lines[batch.pk][position - 1] = None
+            reached["reopened together"] += 1
+
+    @rule(which=acts["which"], position=positions, back=st.booleans())
+    def give_up(self, which, position, back):
+        entry, approver = cast.entry(self.batch(which), position), self.staff["a1"]
+        with suppress(Refused):
+            seen = entry.last_decision_id
+            unresolved.give_up(approver, entry=entry, last_decision_id=seen, note="Lost.")
+            reached["given up"] += 1
+        if back:
+            with suppress(Refused):
+                unresolved.put_back(approver, entry=entry)
+
+    @rule(which=acts["which"], position=positions, ruling=st.sampled_from(list(RULINGS)))
+    def correct_a_report(self, which, position, ruling):
+        """In one step, as chance alone seldom makes a chain of amendments."""
+        self.amend("a1", which)
+        self.decide("r1", which, position, ruling)
+        self.approve("a1", which, then_amend=False)
+
+    @rule(route=routes)
+    def choose_route(self, route):
+        rules.set_rules(self.staff["ad"], four_eyes=True, bulk_accept=False, route=route)
+
+    @rule(**acts, version=st.sampled_from([None, 1, 2]), arrives=arrivals)
+    def download(self, who, which, version, arrives):
+        """As the page advises: after an amendment, the changed lines."""
+        person, batch = self.staff[who], self.batch(which)
+        sent_before = batch.is_sent
+        with self.sending(arrives):
+            files = downloads.download(person, batch=batch, version=version)
+            got = {files.name: files.content}
+            if files.baseline:
+                files = downloads.download_changes(
+                    person, batch=batch, version=files.report.version
+                )
+                got[files.changes_name] = files.changes_csv()
+            self.hand_on(got, arrives or sent_before)
+
+    @rule(**acts)
+    def take_evidence(self, who, which):
+        with suppress(Refused):
+            packs.download_evidence(self.staff[who], batch=self.batch(which))
+
+    @rule(who=acts["who"], arrives=arrivals)
+    def send_all(self, who, arrives):
+        folder = Path(self.folder.name)
+        with self.sending(arrives):
+            export(self.staff[who], folder=folder, written=lambda *_: None)
+            found = cast.take_away(folder)
+            self.bank.receive(found if arrives else {})
+        with self.sending(arrives):
+            for files in downloads.download_unsent(self.staff[who]).reports:
+                self.bank.receive(files.by_path() if arrives else {})
+                self.handed_on |= {files.name, files.changes_name} if arrives else set()
+
+    @rule(**acts)
+    def void(self, who, which):
+        with suppress(Refused):
+            voiding.void(self.staff[who], batch=(batch := self.batch(which)), reason="Wrong.")
+            assert batch.pk not in self.left
+            self.approved.pop(batch.pk, None)
+            self.void_batches.add(batch.pk)
+            reached["void"] += 1
+
+    @invariant()
+    def reports_say_what_was_decided_and_never_change(self):
+        assert {each.pk: bytes(each.content) for each in Report.objects.all()} == self.frozen
+
+    @invariant()
+    def counters_are_true(self):
+        for batch in Batch.objects.all():
+            assert batch.open_count == self.lines[batch.pk].count(None)
+            assert batch.entries.aggregate(**counters()).items() <= vars(batch).items()
+
+    @invariant()
+    def the_day_balances(self):
+        kinds = Counter(
+            "open" if line is None else str(outcome).replace("corrected", "valid")
+            for pk in self.lines.keys() - self.void_batches
+            for line, outcome in zip(self.lines[pk], self.outcomes[pk], strict=True)
+        )
+        total = Days(date.min, date.max, Calendar()).total
+        assert total.balances
+        assert kinds.items() <= vars(total).items()
+        assert (total.received, total.sent) == (kinds.total(), len(self.bank_holds()) * 2)
+
+    def bank_holds(self):
+        return set(Sending.objects.standing().values_list("report__batch", flat=True))
+
+
+def test_each_cheque_is_posted_once_as_approved_and_nobody_approves_their_own_work(db):
+    run_state_machine_as_test(Desk, settings=settings(max_examples=50, stateful_step_count=40))
+    sent = {f"{route} of {what}" for route in Route.values for what in ("a report", "changes")}
+    assert {"undo", "void", "withdrawn", "lost", "version 3", *sent} <= set(reached)
+    assert {"reopened together", "given up"} <= set(reached)

@@ -1,0 +1,93 @@
+"""Events are stored as facts, and worded when they are shown."""
+
+from contextlib import suppress
+
+import pytest
+
+from scans.approval import amendments, details
+from scans.common.errors import Refused
+from scans.common.wording import refusals
+from scans.decoder.notices import notice
+from scans.intake import uploads
+from scans.models import Action, Batch, Event
+from scans.register import loading
+from scans.review import deciding, in_bulk
+from scans.sending import downloads
+from scans.setup import rules
+from scans.staff import people
+from tests.cast import FILE, approve, decide, entry, load_register, told, upload
+from tests.drawing import CLEAN, SMUDGED, scanned
+
+
+def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batch):
+    override = uploads.Override("Standing orders.", [batch.pk])
+    copy = upload(reviewer, b"6\n" + FILE, name="copy.txt", counted=5, override=override)
+    details.change_details(reviewer, batch=copy, scanner="{counted}", counted=6)
+    in_bulk.leave_the_rest(reviewer, batch=copy, reason="Too early.")
+    left = copy.events.latest("pk")
+    deciding.undo(reviewer, event=left)
+    in_bulk.leave_the_rest(reviewer, batch=copy, reason="Cut-off {0}.")
+    report = approve(approver, copy, acknowledged=True, count_explanation="A slip.")
+    downloads.download_together(reviewer, batches=[copy])
+    amendments.amend(approver, batch=copy, reason="A query.")
+    assert told(copy.events) == [
+        f"copy.txt: 5 cheques, SHA-256 {copy.sha256}. Cheques counted: 5. "
+        f"Forced, as a copy of batch {batch.pk}: Standing orders.",
+        "Scanner: none → {counted}. Cheques counted: 5 → 6.",
+        "3 cheques. Too early.",
+        f"Event {left.pk}: 3 cheques.",
+        "3 cheques. Cut-off {0}.",
+        f"Version 1, SHA-256 {report.sha256}. Acknowledged: Line 1: the count line says 6, "
+        "but the file holds 5. The count differs: A slip.",
+        f"batch-{copy.pk}-copy-v1.txt, in a zip. This sent it to the bank.",
+        "A query.",
+    ]
+    assert (left.data, left.comment) == ({"cheques": 3}, "Too early.")
+    assert not Event.objects.exclude(detail="").exists()
+
+
+def test_the_desks_settings_are_told(as_, admin, reviewer):
+    rules.set_rules(admin, four_eyes=False, bulk_accept=True)
+    loaded = load_register(admin, b"123456789", "a.csv", complete=True)
+    loading.drop(admin)
+    in_bulk.accept_suggestions(reviewer, batch=upload(reviewer, scanned(SMUDGED)), positions=[1])
+    people.change_person(admin, person=reviewer, role="admin", is_active=False)
+    as_(admin).get("/audit.csv", {"person": "reviewer", "since": "2026-01-31"})
+    assert told(Event.objects.exclude(action__in=[Action.UPLOADED, Action.SIGNED_IN])) == [
+        "Four eyes: off. Sure suggestions: on.",
+        f"Register {loaded.pk} (a.csv): 1 account. It is declared complete.",
+        "New batches use no register.",
+        "1 cheque.",
+        "Role: reviewer → administrator. Deactivated.",
+        "Person: reviewer. From 2026-01-31.",
+    ]
+
+
+def test_a_refusal_keeps_its_code_and_values_and_what_it_was_about(reviewer, colleague, batch):
+    decide(colleague, batch, 3, "490067115")
+    with suppress(Refused):
+        decide(reviewer, batch, 3, "490067719", last_decision_id=0)
+    event = Event.objects.get(action=Action.REFUSED)
+    assert (event.actor, event.batch, event.entry) == (reviewer, batch, entry(batch, 3))
+    assert event.data == {
+        "step": "decide",
+        "code": "decided_meanwhile",
+        "values": {"person": "colleague", "line": "490067115"},
+    }
+
+
+def test_a_stored_refusal_follows_a_change_of_words(reviewer, monkeypatch):
+    with suppress(Refused):
+        upload(reviewer, b"%PDF", name="a\0.pdf")
+    monkeypatch.setitem(refusals.SENTENCES, "no_cheque", "Nothing in it.")
+    assert told(Event.objects) == [
+        "Upload a\ufffd.pdf: This is not scanner text but a PDF. Nothing in it."
+    ]
+
+
+@pytest.mark.parametrize(("titles", "lines"), [(1, [1]), (7, [1, 2, 3, 4, 5])])
+def test_a_notice_keeps_its_kind_and_values(reviewer, titles, lines):
+    upload(reviewer, b"Title\n" * titles + scanned(CLEAN))
+    batch = Batch.objects.get()
+    assert batch.notices == [{"kind": "skipped", "values": {"lines": lines, "total": titles}}]
+    assert batch.all_notices == [notice("skipped", range(1, titles + 1))]

@@ -1,0 +1,134 @@
+"""What the desk learns of the bank's accounts, and which cheques then need the paper."""
+
+import json
+import re
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from pytest_django.asserts import assertContains
+
+from scans.approval import approving, voiding
+from scans.intake import history
+from scans.models import Batch, Desk, Outcome
+from scans.models.entries import Risk
+from scans.ranking import simulator
+from scans.setup import rules
+from tests.cast import decide, entry, load_register, reopen, upload, words
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
+
+KNOWN = "490067115"  # One of the numbers that AMBIGUOUS may be.
+OTHERS = simulator.simulate(60, simulator.even_wear(0, 0))
+
+
+def test_only_clean_readings_and_the_paper_teach(reviewer, approver):
+    batch = upload(reviewer, scanned(CLEAN, SMUDGED, AMBIGUOUS, TORN, *["000000051"] * 4))
+    decide(reviewer, batch, 2, "345882865")
+    decide(reviewer, batch, 3, "490067719", on_paper=True)
+    decide(reviewer, batch, 4, "111111111", Outcome.INVALID, on_paper=True)
+    decide(reviewer, batch, 5, "457508000", on_paper=True)
+    decide(reviewer, batch, 6, outcome=Outcome.SET_ASIDE)
+    reopen(reviewer, batch, 7)
+    assert sorted(history.sightings()) == [51, 123456789, 457508000, 490067719]
+
+    Batch.objects.update(uploaded_at=F("uploaded_at") - timedelta(days=91))
+    voiding.void(approver, batch=upload(reviewer, scanned(KNOWN), "void.txt"), reason="Wrong.")
+    assert not len(history.sightings())
+
+
+@pytest.fixture
+def later(reviewer):
+    """Its first cheque is ambiguous, and its second is a misread that passes the checksum."""
+    upload(reviewer, scanned(KNOWN) * 13 + OTHERS, "earlier.txt")
+    return upload(reviewer, scanned(AMBIGUOUS, "490067719", TORN, SMUDGED, CLEAN))
+
+
+def test_a_known_customer_is_in_the_box_and_the_page_says_why(as_, reviewer, later):
+    page = as_(reviewer).get(entry(later, 1).review_url(), follow=True)
+    assertContains(page, f'name="number" value="{KNOWN}"')
+    assert "Seen 13 times" in words(page)
+
+
+def test_a_ranking_stays_as_it_was(reviewer, approver, later):
+    before = entry(later, 1).candidates
+    voiding.void(approver, batch=Batch.objects.get(name="earlier.txt"), reason="Wrong.")
+    upload(reviewer, scanned("490867715") * 50, "other.txt")
+    assert entry(later, 1).candidates == before
+
+
+def test_a_clean_reading_is_flagged_and_the_approver_is_told_why(as_, reviewer, approver, later):
+    why = f"It reads clean, but the cheque may bear {KNOWN}, which was seen 13 times"
+    assert (entry(later, 2).flag, entry(later, 2).needs_paper) == (why, True)
+    decide(reviewer, later, 2, "490067719")
+    assertContains(as_(approver).get(f"/batches/{later.pk}/approve/"), why)
+    assert approving.totals_of(later).risky == 1
+
+
+def test_decode_ranks_as_the_desk_does(no_desk, later):
+    (no_desk.folder / "old").mkdir()
+    for batch in Batch.objects.all():
+        (no_desk.folder / "old" / batch.name).write_bytes(b"".join(batch.original()))
+    (no_desk.folder / "old" / "notes.pdf").write_bytes(b"%PDF")
+    done = no_desk.run("decode", "--json", "--history", "old", "old/monday.txt")
+    firsts = [json.loads(line)["candidates"][:1] for line in done.stdout.splitlines()]
+    assert firsts == [
+        [{"number": each.suggestion, "probability": pytest.approx(each.confidence)}]
+        if each.suggestion
+        else []
+        for each in later.entries.order_by("position")
+    ]
+    assert "notes.pdf" in done.stderr
+    no_desk.run("decode", "--json", "--history", "nowhere", "old/monday.txt", status=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "served"), [("sure", [1, 4]), ("paper", [2, 3]), ("all", [1, 2, 3, 4])]
+)
+def test_review_serves_either_kind_alone(as_, reviewer, later, kind, served):
+    client, found = as_(reviewer), []
+    client.get("/review/", {"kind": kind})
+    while shown := client.get("/review/").context.get("entry"):
+        found.append(shown.position)
+        decide(reviewer, later, shown.position)
+    assert found == served
+
+
+def test_the_pull_list_holds_only_what_needs_the_paper(as_, reviewer, later):
+    reopen(reviewer, later, 5)
+    page = as_(reviewer).get(f"/batches/{later.pk}/pull-list/")
+    assert [row.position for row, _ in page.context["rows"]] == [2, 3, 5]
+    assert later.paper_count == 3
+
+
+def test_each_batch_keeps_its_threshold(as_, admin, reviewer):
+    def set_threshold(percent):
+        return as_(admin).post("/settings/rules/", {"four_eyes": "on", "threshold": percent})
+
+    usual = upload(reviewer, scanned(SMUDGED))
+    assert set_threshold("89").status_code == 422
+    set_threshold("99.9")
+    strict = upload(reviewer, scanned(SMUDGED, CLEAN), "strict.txt")
+    assert [entry(each, 1).preselection for each in (usual, strict)] == ["345882865", ""]
+    rules.set_rules(admin, four_eyes=True, bulk_accept=False)
+    assert Desk.current().threshold == 0.999
+
+
+def test_the_approver_sees_the_least_likely_first_with_its_scan(as_, reviewer, approver):
+    batch = upload(reviewer, scanned(SMUDGED, AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
+    likeliest, *_, least = entry(batch, 2).candidates
+    for position, number in enumerate(("345882865", likeliest.number, least.number), 1):
+        decide(reviewer, batch, position, number)
+    decide(reviewer, batch, 4, least.number, on_paper=True)
+    page = as_(approver).get(f"/batches/{batch.pk}/approve/")
+    assert [(each.position, each.risk) for each in page.context["changes"]] == [
+        *((3, Risk.UNSURE), (2, Risk.UNSURE), (1, Risk.NONE), (4, Risk.NONE))
+    ]
+    assert len(re.findall('<svg class="scan"', page.text)) == 2
+
+
+def test_a_number_that_a_complete_register_lacks_is_risky_even_on_paper(admin, reviewer):
+    load_register(admin, KNOWN.encode(), complete=True)
+    batch = upload(reviewer, scanned(SMUDGED, AMBIGUOUS))
+    decide(reviewer, batch, 1, "345882865", on_paper=True)
+    decide(reviewer, batch, 2, KNOWN, on_paper=True)
+    assert [each.risk for each in batch.entries.least_likely_first()] == [Risk.UNLISTED, Risk.NONE]

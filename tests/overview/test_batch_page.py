@@ -1,0 +1,138 @@
+import html
+import re
+
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.models import State
+from scans.ranking import simulator
+from tests.cast import decide, entry, upload, words
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
+
+
+def positions(response):
+    return [int(at) for at in re.findall(r'id="entry-(\d+)"', response.text)]
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("all", [1, 2, 3, 4, 5]),
+        ("open", [3, 4]),
+        ("err", [3]),
+        ("ill", [2, 4]),
+        ("ambiguous", [3]),
+        ("decided", [2]),
+    ],
+)
+def test_the_entries_are_filtered(as_, reviewer, batch, shown, expected):
+    decide(reviewer, batch, 2, "345882865")
+    assert positions(as_(reviewer).get(f"/batches/{batch.pk}/?show={shown}")) == expected
+
+
+@pytest.mark.parametrize(("start", "link"), [("?show=all", "next"), ("?to=end", "prev")])
+def test_paging_shows_every_entry_once(as_, reviewer, start, link):
+    batch, client, seen = upload(reviewer, simulator.simulate(60)), as_(reviewer), []
+    query = [start]
+    while query:
+        response = client.get(f"/batches/{batch.pk}/{html.unescape(query[0])}")
+        seen += positions(response)
+        query = re.findall(f'href="([^"]*)" rel="{link}"', response.text)
+    assert sorted(seen) == list(range(1, 61))
+
+
+def test_a_row_is_corrected_in_place(as_, reviewer, batch):
+    client, path = as_(reviewer, htmx=True), f"/batches/{batch.pk}/entries/3/correct/"
+    slip = client.post(path, {"seen": 0, "number": "49006771"})
+    assertContains(slip, 'value="49006771"', status_code=422)
+    assertContains(client.post(path, {"seen": 0, "number": "490067719"}), "Corrected")
+    assertContains(
+        client.post(path, {"seen": 0, "number": "490067115"}), "meantime", status_code=409
+    )
+    assert entry(batch, 3).report_line == "490067719"
+
+
+def test_the_draft_shows_on_screen_but_cannot_be_downloaded(as_, reviewer, ready):
+    lines = re.sub(r"<[^>]+>|\n *", "", as_(reviewer).get(f"/batches/{ready.pk}/draft/").text)
+    assert "123456789345882865490067719????????? ILL000000051" in lines
+    assert as_(reviewer).get(f"/batches/{ready.pk}/report.txt").status_code == 409
+
+
+def test_the_pull_list_marks_the_doubtful_digits_in_bundle_order(as_, reviewer, batch):
+    page = as_(reviewer).get(f"/batches/{batch.pk}/pull-list/").text
+    assert page.index("<mark>0</mark>67<mark>7</mark>1<mark>5") < page.index("<mark>?</mark>" * 9)
+
+
+def test_an_entry_has_a_page_with_raw_lines_verdicts_and_history(as_, reviewer, approved):
+    response = as_(reviewer).get(f"/batches/{approved.pk}/entries/3/")
+    for part in ("|_||_|| || ||_ ", "ambiguous", "checked on paper", "approved by approver"):
+        assertContains(response, part)
+
+
+def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
+    for count in range(1, 27):
+        upload(reviewer, scanned(*[CLEAN] * count), name=f"clean-{count}.txt")
+    client = as_(reviewer)
+    assertNotContains(client.get("/"), f'id="batch-{batch.pk}"')
+    for query in ("to=end", f"state={State.REVIEW}", "name=MONDAY"):
+        assertContains(client.get(f"/?{query}"), f'id="batch-{batch.pk}"')
+
+
+QUERIES = {
+    "/": 15,
+    "/batches/{}/": 12,
+    "/batches/{}/?show=decided&to=end": 12,
+    "/review/": 10,
+    f"/search/?q={CLEAN}": 8,
+}
+
+
+@pytest.mark.parametrize("copies", [1, 30])
+def test_query_counts_are_fixed(as_, reviewer, django_assert_num_queries, copies):
+    for extra in range(copies):
+        batch = upload(reviewer, scanned(SMUDGED) * 5 * (1 + extra), name=f"{extra}.txt")
+        for position in range(2, 5 * (1 + extra), 25):
+            decide(reviewer, batch, position, CLEAN)
+    client = as_(reviewer)
+    for path, queries in QUERIES.items():
+        client.get(path.format(batch.pk))
+        with django_assert_num_queries(queries, info=path):
+            assert client.get(path.format(batch.pk)).status_code == 200
+
+
+def test_a_batch_opens_on_its_open_cheques_and_its_tabs_count_down(as_, reviewer, batch):
+    client = as_(reviewer)
+    decide(reviewer, batch, 3, "490067719")
+    page = client.get(batch.get_absolute_url())
+    assert positions(page) == [2, 4]
+    assert re.findall(r"(\w+) <small> (\d left of \d)", words(page)) == [
+        *(("ERR", "0 left of 1"), ("ILL", "2 left of 2"), ("Ambiguous", "0 left of 1"))
+    ]
+    assert positions(client.get(entry(batch, 1).url_in_batch())) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("query", ["from=2", "from=5", "to=4", "to=1"])
+def test_no_link_leads_to_an_empty_page(as_, reviewer, batch, query):
+    page = as_(reviewer).get(f"/batches/{batch.pk}/?show=open&{query}")
+    assert positions(page) == [2, 3, 4]
+    assert not re.findall('rel="(prev|next)"', page.text)
+
+
+def test_a_long_pull_list_is_printed_whole(as_, reviewer):
+    batch = upload(reviewer, scanned(AMBIGUOUS) * 631)
+    assertContains(as_(reviewer).get(f"/batches/{batch.pk}/pull-list/"), "write-in", count=631)
+
+
+def test_without_scripts_a_typo_returns_to_its_row(as_, reviewer, batch):
+    form = {"seen": 0, "number": "49006771", "show": "open"}
+    page = as_(reviewer).post(f"/batches/{batch.pk}/entries/3/correct/", form, follow=True)
+    assert positions(page) == [3, 4]
+    assertContains(page, 'name="number" value="49006771"')
+    assertContains(page, "this has 8")
+
+
+@pytest.mark.parametrize("part", ["VIEW", "zürich", "(süd) zür"])
+def test_the_filter_ignores_case_and_matches_parts(as_, reviewer, part):
+    upload(reviewer, name="ZÜRICH.txt", scanner="Filiale (SÜD)")
+    assertContains(as_(reviewer).get("/", {"name": part}), 'id="batch-')
+    assertNotContains(as_(reviewer).get("/", {"name": "z.rich"}), 'id="batch-')

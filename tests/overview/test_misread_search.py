@@ -1,0 +1,66 @@
+"""Finding a cheque by its true number."""
+
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from scans.approval import voiding
+from scans.decoder.strokes import reading_of
+from scans.models import Batch, Outcome
+from scans.ranking import simulator
+from scans.ranking.misreadings import misreadings_of
+from scans.sending import downloads
+from tests import cast
+from tests.cast import words
+from tests.drawing import damaged, scanned
+
+TRUE = "805390308"
+
+
+def near(client, **query):
+    return [match.entry for match in client.get("/search/", {"q": TRUE} | query).context["near"]]
+
+
+@pytest.mark.parametrize("scanner", [simulator.TYPICAL, simulator.WORN])
+def test_the_true_number_finds_99_in_100_misread_cheques(scanner):
+    random = np.random.default_rng(1)
+    true = simulator.random_accounts(2000, random)
+    readings = (reading_of(each.tobytes()) for each in simulator.scan(true, scanner, random))
+    pairs = zip((f"{number:09}" for number in true), readings, strict=True)
+    misread = [(number, reading) for number, reading in pairs if number != reading][:300]
+    assert sum(reading in misreadings_of(number) for number, reading in misread) >= 297
+
+
+def test_the_likeliest_come_first_with_what_was_posted(as_, reviewer, approver):
+    content = scanned("885390388", damaged(TRUE, top=7), "123456789")
+    batch = cast.upload(reviewer, content, scanner="Harbour")
+    cast.decide(reviewer, batch, 1, "885390388", Outcome.INVALID)
+    cast.decide(reviewer, batch, 2)
+    cast.approve(approver, batch)
+    downloads.download(approver, batch=batch)
+    page = as_(reviewer).get("/search/", {"q": TRUE})
+    assert [match.posted for match in page.context["near"]] == ["805390?08 ILL", "885390388 ERR"]
+    assert "Harbour" in page.text
+
+
+def test_dates_and_the_scanner_narrow_it_and_90_days_is_the_default(as_, reviewer):
+    old = cast.upload(reviewer, scanned(damaged(TRUE, top=7)), scanner="Harbour")
+    new = cast.upload(reviewer, scanned(damaged(TRUE, top=1)), scanner="Quay")
+    Batch.objects.filter(pk=old.pk).update(day=(then := old.day - timedelta(days=91)))
+    client = as_(reviewer)
+    assert [entry.batch for entry in near(client)] == [new]
+    assert [entry.batch for entry in near(client, since=then, scanner="harbour")] == [old]
+    assert [entry.batch for entry in near(client, until=then)] == [old]
+
+
+@pytest.mark.parametrize("line", ["?45882865 ILL", "123456789", " 1234 56789\n"])
+def test_a_pasted_report_line_is_accepted(as_, reviewer, batch, line):
+    assert as_(reviewer).get("/search/", {"q": line}).context["exact"]
+
+
+def test_a_void_or_superseded_match_says_so(as_, reviewer, approver, approved):
+    cast.amend(approver, reviewer, approved)
+    assert "only up to version 1" in words(as_(reviewer).get("/search/?q=490067719"))
+    voiding.void(approver, batch=cast.upload(reviewer, scanned("457508000")), reason="A test.")
+    assert "never posted" in as_(reviewer).get("/search/?q=457508000").text

@@ -1,0 +1,132 @@
+from functools import reduce
+
+import numpy as np
+import pytest
+
+from scans.decoder.checksum import PLACE_VALUES, are_valid
+from scans.decoder.reader.grid import NOTHING_READ
+from scans.decoder.strokes import FOREIGN, GLYPHS, STROKES, as_array, cells_of
+from scans.ranking import candidates, simulator
+from scans.ranking.candidates import rank, rank_with
+from scans.ranking.prior import Prior, learn_prior
+from scans.ranking.rates import Rates, learn_rates
+from tests.drawing import AMBIGUOUS, SMUDGED, damaged
+
+RATES = Rates(
+    lost=(0.011, 0.023, 0.061, 0.007, 0.031, 0.017, 0.013),
+    gained=(0.003, 0.0011, 0.019, 0.0047, 0.0021, 0.009, 0.0033),
+    wiped=0.001,
+)
+
+
+def chance(seen, digit):
+    result = 1 - RATES.wiped
+    for stroke, lost, gained in zip(STROKES, RATES.lost, RATES.gained, strict=True):
+        present = 1 - lost if GLYPHS[digit] & stroke.bit else gained
+        result *= present if seen & stroke.bit else 1 - present
+    return result + RATES.wiped * (seen == 0)
+
+
+def brute_force(cells, prior):
+    """Score every valid number, a million beginnings at a time. The last digit is forced."""
+    chances = [np.array([chance(seen, digit) for digit in range(10)] + [0]) for seen in cells]
+    tails = reduce(np.multiply.outer, [each[:10] for each in chances[2:8]]).ravel()
+    sums = reduce(np.add.outer, [np.arange(10) * weight for weight in range(7, 1, -1)]).ravel()
+    lasts = [-(sums + remainder) % 11 for remainder in range(11)]
+    endings = [tails * chances[8][last] for last in lasts]
+    total, best = 0, []
+    for head in range(100):
+        remainder = (9 * (head // 10) + 8 * (head % 10)) % 11
+        scores = endings[remainder] * (chances[0][head // 10] * chances[1][head % 10])
+        if prior:
+            scores[prior.numbers[prior.numbers // 10**7 == head] // 10 % 10**6] *= prior.weight
+        total += scores.sum()
+        good = np.flatnonzero(scores > (best[-1][0] if best else 0))
+        for at in good[np.argsort(scores[good])[-5:]]:
+            best.append((scores[at], f"{head:02}{at:06}{lasts[remainder][at]}"))
+        best = sorted(best, reverse=True)[:5]
+    return [(number, score / total) for score, number in best]
+
+
+@pytest.fixture(scope="module")
+def register():
+    block = np.arange(490_060_000, 490_070_000, dtype=np.uint32)
+    scattered = simulator.random_accounts(50_000, np.random.default_rng(1))
+    return np.unique(np.concatenate((block[are_valid(block)][::3], scattered)))
+
+
+@pytest.mark.parametrize("weight", [None, 3000])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        cells_of(AMBIGUOUS),
+        damaged("345882865", top=1, middle=4, bottom=7),
+        b"\0" + cells_of("90067715"),
+    ],
+)
+def test_the_ranking_agrees_with_brute_force(cells, weight, register):
+    prior = weight and Prior(register, weight)
+    expected = brute_force(cells, prior)
+    [found] = rank(as_array(cells), RATES, prior)
+    assert [c.probability for c in found] == pytest.approx([p for _, p in expected], rel=1e-3)
+    assert found[0].number == expected[0][0]
+
+
+def test_a_block_ranks_as_its_entries_do_alone(register):
+    random = np.random.default_rng(2)
+    cells = simulator.scan(random.choice(register, 30), simulator.WORN, random)
+    prior = Prior(register, 1e5)
+    for seen, [best] in zip(cells, rank(cells, RATES, prior, best=1), strict=True):
+        alone = rank_with(bytes(seen), [], RATES, prior)[0]
+        assert best == (alone.number, pytest.approx(alone.probability), alone.listed)
+
+
+def test_a_narrow_search_of_the_register_stays_honest(register, monkeypatch):
+    cells, prior = as_array(cells_of("4") + bytes(8)), Prior(register, 1e6)
+    monkeypatch.setattr(candidates, "BEAM", 10**6)
+    [[exact, *_]] = rank(cells, RATES, prior)
+    monkeypatch.setattr(candidates, "BEAM", 200)
+    [[narrow, *_]] = rank(cells, RATES, prior)
+    assert narrow.probability < 1.5 * exact.probability
+
+
+def test_blank_and_torn_scans_get_no_suggestion():
+    assert list(rank(as_array(bytes(9) + NOTHING_READ), RATES)) == [[], []]
+    assert rank_with(NOTHING_READ, [], RATES) == []
+
+
+def test_a_cell_with_a_foreign_mark_counts_for_its_strokes():
+    marked = bytes([SMUDGED[0] | FOREIGN]) + SMUDGED[1:]
+    assert rank_with(marked, [], RATES) == rank_with(SMUDGED, [], RATES)
+
+
+def test_an_unlikely_number_is_included_on_request():
+    numbers = [c.number for c in rank_with(SMUDGED, ["000000051"], RATES)]
+    assert (numbers[0], numbers[5:]) == ("345882865", ["000000051"])
+
+
+def test_the_rates_are_learnt_without_labels():
+    random = np.random.default_rng(3)
+    cells = simulator.scan(simulator.random_accounts(9000, random), simulator.WEAK_MIDDLE, random)
+    rates = learn_rates(cells)
+    assert rates.lost == pytest.approx(simulator.WEAK_MIDDLE.lost, rel=0.1, abs=0.002)
+
+
+@pytest.mark.parametrize("cells", [SMUDGED * 3, NOTHING_READ, cells_of("222222222") * 3])
+def test_a_tiny_file_keeps_mild_rates(cells):
+    rates = learn_rates(as_array(cells))
+    assert all(0.0005 < rate < 0.03 for rate in rates.lost + rates.gained)
+
+
+def test_the_register_weighs_by_its_size_and_the_share_it_lists(register):
+    glyphs = np.frombuffer(GLYPHS, np.uint8)
+    listed = glyphs[register[:98, None] // PLACE_VALUES % 10]
+    assert learn_prior(register, listed).weight == pytest.approx(
+        99 * (10**9 / 11 - len(register)) / len(register), rel=1e-6
+    )
+    assert learn_prior(register, as_array(cells_of("123456789") * 5000)).weight == 1
+
+
+def test_an_unlisted_number_is_never_ruled_out(register):
+    [[first, *_]] = rank(as_array(SMUDGED), RATES, Prior(register[:10], 1e6))
+    assert (first.number, first.listed) == ("345882865", False)

@@ -1,0 +1,54 @@
+from functools import reduce
+from operator import add
+
+import numpy as np
+import pytest
+
+from scans.decoder.reader import read_scan
+from scans.decoder.scan import Form
+from scans.ranking import simulator
+from scans.ranking.faults import FEWEST_FAULTS, Faults, findings
+from scans.ranking.rates import Rates, learn_rates
+
+
+def losing(*rates):
+    return Rates((*rates, *[0.005] * (7 - len(rates))), (0.001,) * 7, 0)
+
+
+def pooled(scanner, batches, size, seed=0):
+    random = np.random.default_rng(seed)
+    scans = (
+        simulator.scan(simulator.random_accounts(size, random), scanner, random)
+        for _ in range(batches)
+    )
+    return reduce(add, (Faults.count(cells, learn_rates(cells)) for cells in scans))
+
+
+@pytest.mark.parametrize("strokes", [1, 4, 7])
+def test_small_batches_add_up_to_the_true_rate(strokes):
+    rates = pooled(losing(*[0.104] * strokes), 20, 25).rates()
+    assert np.mean(rates.lost[:strokes]) == pytest.approx(0.104, abs=0.012)
+
+
+@pytest.mark.parametrize(
+    ("scanner", "count"),
+    [(simulator.TYPICAL, 0), (simulator.WORN, 1), (simulator.DIRTY, 1), (losing(*[0.1] * 4), 4)],
+)
+def test_what_stands_out(scanner, count):
+    assert len(findings(pooled(scanner, 2, 500).rates(FEWEST_FAULTS))) == count
+
+
+def test_only_a_real_change_is_worse_than_usual():
+    usual = pooled(simulator.TYPICAL, 10, 300)
+    assert not any(pooled(simulator.TYPICAL, 1, 300, s).are_worse_than(usual) for s in range(1, 9))
+    assert pooled(losing(0.04), 1, 300).are_worse_than(usual)
+
+
+@pytest.mark.parametrize("count", [5, 300])
+@pytest.mark.parametrize("strip", [False, True])
+def test_a_scanner_with_a_dead_top_stroke_is_read(count, strip):
+    content = simulator.simulate(count, losing(1))
+    scan = read_scan([b"\n".join(map(bytes.rstrip, content.split(b"\n"))) if strip else content])
+    assert scan.forms.tolist() == [Form.GRID] * count
+    assert scan.notices == []
+    assert Faults.count(scan.cells, learn_rates(scan.cells)).rates().lost[0] > 0.85

@@ -1,0 +1,236 @@
+"""A bundle that is scanned twice reaches the bank once."""
+
+import json
+from datetime import timedelta
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.approval import amendments, voiding
+from scans.audit import packs
+from scans.common.errors import Forbidden, Refused
+from scans.models import Action, Batch, Outcome
+from scans.models.entries import Risk
+from scans.ranking import simulator
+from scans.repeats import finding, twins
+from scans.review import deciding, in_bulk
+from tests.cast import approve, decide, entry, reopen, told, upload, words
+
+ACCOUNTS = simulator.random_accounts(100, np.random.default_rng(1))
+ASIDE = "????????? ILL"
+
+
+def scan(person, accounts, scanner=simulator.TYPICAL):
+    """Each call is another scan, with misreads of its own."""
+    count = Batch.objects.count()
+    cells = simulator.scan(accounts, scanner, np.random.default_rng(count))
+    return upload(person, simulator.write(cells), name=f"scan-{count}.txt")
+
+
+def set_aside(person, batch, first=1, last=1000):
+    count = twins.set_aside(person, repeat=twins.unsettled(batch)[0], first=first, last=last)
+    batch.refresh_from_db()
+    return count
+
+
+def finish(reviewer, approver, batch, **answers):
+    batch.refresh_from_db()
+    if batch.open_count:
+        in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+    return approve(approver, batch, **answers)
+
+
+def lines_of(report):
+    return bytes(report.content).decode().splitlines()
+
+
+@pytest.fixture
+def first(reviewer):
+    return scan(reviewer, ACCOUNTS[:40])
+
+
+@pytest.fixture
+def second(reviewer, first):
+    """Its cheques 1 to 12 are the first batch's 29 to 40."""
+    return scan(reviewer, ACCOUNTS[28:50])
+
+
+def test_the_warning_names_both_runs_wherever_the_batch_is_worked_on(as_, approver, first, second):
+    client, warning = as_(approver), f"Cheques 1 to 12 repeat 29 to 40 of batch {first.pk}."
+    reopen(approver, second, flawless := second.entries.filter(flagged=False).first().position)
+    comparison = second.repeats.get().get_absolute_url()
+    for path in (f"/batches/{second.pk}/", f"/batches/{second.pk}/approve/", comparison):
+        assertContains(client.get(path), warning)
+    assertContains(
+        client.get(f"/review/?batch={second.pk}&cheque={flawless}", follow=True), warning
+    )
+    assertContains(client.get(comparison), f"/batches/{first.pk}/entries/", count=12)
+    assertNotContains(client.get(first.get_absolute_url()), "repeat")
+
+
+def test_repeats_are_set_aside_in_one_step(as_, reviewer, colleague, approver, first, second):
+    as_(colleague).post(second.repeats.get().get_absolute_url(), {"first": 1, "last": 12})
+    assert entry(second, 1).decision.twin == entry(first, 29)
+    assert "No. 1 of batch" in words(as_(reviewer).get(entry(first, 29).get_absolute_url()))
+    assert second.entries.decided().with_risk().filter(risk=Risk.REPEAT).count() == 12
+    assert told(second.events.filter(action=Action.SET_ASIDE_REPEATS))[0].startswith("12 cheques.")
+
+    report = finish(reviewer, approver, second)
+    assert [line == ASIDE for line in lines_of(report)] == [True] * 12 + [False] * 10
+    assert packs.verify(report).faults == []
+    with ZipFile(packs.evidence_pack(report)) as pack:
+        decision = json.loads(pack.read("decisions.jsonl").splitlines()[0])
+    assert (decision["outcome"], decision["twin"]["batch"]) == ("set_aside", first.pk)
+
+
+def test_setting_aside_is_a_decision_under_four_eyes(reviewer, approver, second):
+    set_aside(approver, second)
+    with pytest.raises(Forbidden):
+        finish(reviewer, approver, second)
+
+
+def test_undo_puts_each_cheque_back_as_it_was(as_, reviewer, approver, second):
+    def state():
+        second.refresh_from_db()
+        cheques = second.entries.order_by("position").values_list("is_open", "decision")
+        return list(cheques), second.open_count, second.decided_count
+
+    decide(reviewer, second, 1, "457508000")
+    before = state()
+    set_aside(reviewer, second)
+    step = second.events.get(action=Action.SET_ASIDE_REPEATS)
+    page = as_(reviewer).post(f"/batches/{second.pk}/undo/", {"event": step.pk}, follow=True)
+    assertContains(page, "Cheques restored: 12")
+    assert state() == before
+    report = finish(reviewer, approver, second, repeats_explanation="Standing orders.")
+    assert (lines_of(report)[0], packs.verify(report).faults) == ("457508000", [])
+
+
+def test_what_is_not_set_aside_needs_the_approvers_reason(as_, reviewer, approver, second):
+    assert set_aside(reviewer, second, last=11) == 11
+    with pytest.raises(Refused, match="why they are not repeats"):
+        finish(reviewer, approver, second)
+    report = finish(reviewer, approver, second, repeats_explanation="He pays twice.")
+    assert "not repeats, because: “He pays twice.”" in told(report.events)[0]
+    assertContains(as_(reviewer).get(second.get_absolute_url()), "He pays twice.")
+    with ZipFile(packs.evidence_pack(report)) as pack:
+        assert json.loads(pack.read("approval.json"))["repeats_kept"][0]["twin_last"] == 40
+
+
+def test_a_twin_must_reach_the_bank_until_its_repeat_is_restored(reviewer, approver, first, second):
+    set_aside(reviewer, second)
+    with pytest.raises(Refused, match=f"repeats in batch {second.pk}"):
+        voiding.void(approver, batch=first, reason="Wrong.")
+    with pytest.raises(Refused, match=f"no. 1 of batch {second.pk}"):
+        decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
+    reopen(reviewer, second, 1)
+    decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
+    with pytest.raises(Refused, match="twin was itself set aside"):
+        set_aside(reviewer, second)
+    voiding.void(approver, batch=second, reason="Wrong.")
+    voiding.void(approver, batch=first, reason="Wrong.")
+
+
+def test_a_restoring_amendment_frees_the_twin_only_once_it_is_approved(
+    reviewer, approver, first, second
+):
+    set_aside(reviewer, second)
+    finish(reviewer, approver, second)
+    amendments.amend(approver, batch=second, reason="No. 1 is another cheque.")
+    decide(reviewer, second, 1, f"{ACCOUNTS[28]:09}")
+    with pytest.raises(Refused, match="has to reach the bank"):
+        decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
+    approve(approver, second, repeats_explanation="It is another cheque.")
+    decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
+
+
+def test_voiding_the_earlier_batch_ends_the_warning(reviewer, approver, first, second):
+    repeat = second.repeats.get()
+    voiding.void(approver, batch=first, reason="A bad scan.")
+    with pytest.raises(Refused, match="only scans"):
+        twins.set_aside(reviewer, repeat=repeat, first=1, last=12)
+    assert ASIDE not in lines_of(finish(reviewer, approver, second))
+
+
+def test_void_and_old_batches_are_not_compared(reviewer, approver, first):
+    voiding.void(approver, batch=first, reason="A bad scan.")
+    again = scan(reviewer, ACCOUNTS[:40])
+    Batch.objects.filter(pk=again.pk).update(uploaded_at=again.uploaded_at - timedelta(days=31))
+    assert not again.repeats.exists()
+    assert not scan(reviewer, ACCOUNTS[:40]).repeats.exists()
+
+
+def test_a_third_scan_names_the_scan_that_survives(reviewer, first, second):
+    set_aside(reviewer, second)
+    third = scan(reviewer, ACCOUNTS[28:50])
+    twins.set_aside(reviewer, repeat=third.repeats.get(twin_batch=second), first=1, last=22)
+    assert [entry(third, at).decision.twin for at in (1, 13)] == [
+        entry(first, 29),
+        entry(second, 13),
+    ]
+    assert twins.unsettled(third) == []
+
+
+def test_a_file_that_holds_its_bundle_three_times_keeps_the_first(as_, reviewer, approver):
+    batch = scan(reviewer, np.tile(ACCOUNTS[:10], 3))
+    page = as_(reviewer).get(batch.get_absolute_url())
+    assertContains(page, "Cheques 11 to 30 repeat 1 to 10 of this batch.")
+    set_aside(reviewer, batch)
+    assert [entry(batch, at).decision.twin.position for at in (11, 21, 30)] == [1, 1, 10]
+    voiding.void(approver, batch=batch, reason="Scan it again.")
+
+
+def test_a_cheque_within_the_run_that_has_no_twin_stays(reviewer, first):
+    batch = scan(reviewer, np.insert(ACCOUNTS[:20], 10, ACCOUNTS[99]))
+    assert set_aside(reviewer, batch) == 20
+    assert entry(batch, 11).decision is None
+
+
+def test_a_batch_that_arrives_during_the_search_is_compared_too(reviewer, monkeypatch):
+    def find_then_be_overtaken(*arguments):
+        found = find(*arguments)
+        monkeypatch.undo()
+        scan(reviewer, ACCOUNTS[:20])
+        return found
+
+    find = finding.find
+    monkeypatch.setattr(finding, "find", find_then_be_overtaken)
+    assert scan(reviewer, ACCOUNTS[:20]).repeats.count() == 1
+
+
+def test_a_phantom_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
+    form = {"entry": entry(batch, 2).pk, "seen": 0, "outcome": "set_aside"}
+    assert "data-announce> Give a reason" in words(as_(reviewer).post("/review/", form))
+    as_(reviewer).post("/review/", form | {"note": "A paying-in slip."})
+    phantom = batch.entries.decided().with_risk().get()
+    assert (phantom.report_line, phantom.risk, phantom.decision.twin) == (
+        ASIDE,
+        Risk.SET_ASIDE,
+        None,
+    )
+    with pytest.raises(deciding.Conflict, match="set this cheque aside"):
+        decide(approver, batch, 2, "345882865", last_decision_id=0)
+
+
+def test_one_repeat_that_is_set_aside_by_itself_names_its_twin(reviewer, first, second):
+    assert decide(reviewer, second, 2, outcome=Outcome.SET_ASIDE).twin == entry(first, 30)
+
+
+def test_a_third_scan_that_is_set_aside_first_does_not_block_the_second(reviewer, first, second):
+    third = scan(reviewer, ACCOUNTS[28:50])
+    twins.set_aside(reviewer, repeat=third.repeats.get(twin_batch=second), first=1, last=22)
+    assert set_aside(reviewer, second) == 12
+
+
+def test_the_comparison_names_twins_that_have_no_number(as_, reviewer, first, second):
+    decide(reviewer, first, 30)
+    assertContains(as_(reviewer).get(second.repeats.get().get_absolute_url()), "for them: no. 30.")
+
+
+def test_a_cheque_that_was_fed_in_twice_names_its_neighbour(reviewer):
+    batch = scan(reviewer, ACCOUNTS[[0, 1, 1, 2]])
+    assert decide(reviewer, batch, 3, outcome=Outcome.SET_ASIDE).twin == entry(batch, 2)
+    with pytest.raises(Refused, match="has to reach the bank"):
+        decide(reviewer, batch, 2, outcome=Outcome.SET_ASIDE)

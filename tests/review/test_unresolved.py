@@ -1,0 +1,104 @@
+"""Unresolved cheques are not done."""
+
+import pytest
+
+from scans.approval import amendments, voiding
+from scans.common.errors import Refused
+from scans.models import State
+from scans.review import deciding, in_bulk, unresolved
+from tests import cast
+from tests.cast import FILE, words
+from tests.drawing import SMUDGED, scanned
+
+
+@pytest.fixture
+def left(reviewer):
+    batch = cast.upload(reviewer, FILE + scanned(SMUDGED), "late.txt")
+    in_bulk.leave_the_rest(reviewer, batch=batch, reason="The cut-off is near.")
+    batch.refresh_from_db()
+    return batch
+
+
+def give_up(person, batch, position, note="It was shredded."):
+    entry = cast.entry(batch, position)
+    unresolved.give_up(person, entry=entry, last_decision_id=entry.last_decision_id, note=note)
+
+
+def test_they_are_listed_oldest_first_and_counted(as_, auditor, approver, ready, left):
+    client = as_(auditor)
+    rows = client.get("/unresolved/").context["page"].rows
+    assert [(row.batch, row.position) for row in rows] == [
+        *((ready, 4), (left, 2), (left, 3), (left, 4), (left, 6))
+    ]
+    assert "5 unresolved cheques still have no number" in words(client.get("/"))
+    assert "0 decided, 4 unresolved, 0 open" in client.get(left.get_absolute_url()).text
+    voiding.void(approver, batch=left, reason="Wrong.")
+    assert unresolved.count() == 1
+
+
+def test_one_step_reopens_them_with_their_suggestions(reviewer):
+    batch = cast.upload(reviewer, FILE + scanned(SMUDGED))
+    sure = list(batch.entries.sure().values_list("position", "suggestion"))
+    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Late.")
+    assert unresolved.reopen(reviewer, batch=batch) == 4
+    assert list(batch.entries.sure().values_list("position", "suggestion")) == sure != []
+    with pytest.raises(Refused):
+        unresolved.reopen(reviewer, batch=batch)
+
+
+def test_an_approver_s_step_opens_the_amendment(reviewer, approver, left):
+    cast.approve(approver, left)
+    with pytest.raises(Refused):
+        unresolved.reopen(reviewer, batch=left)
+    unresolved.reopen(approver, batch=left)
+    left.refresh_from_db()
+    assert (left.state, left.open_count) == (State.REVIEW, 4)
+    amendments.withdraw(approver, batch=left)
+    assert unresolved.count() == 4
+
+
+def test_reopening_leaves_the_approver_free_to_approve(reviewer, approver, approved):
+    unresolved.reopen(approver, batch=approved)
+    cast.decide(reviewer, approved, 4, "457508000", on_paper=True)
+    assert cast.approve(approver, approved).version == 2
+
+
+def test_giving_up_needs_a_reason_changes_no_report_and_can_be_reversed(as_, approver, approved):
+    with pytest.raises(Refused):
+        give_up(approver, approved, 4, " ")
+    give_up(approver, approved, 4)
+    approved.refresh_from_db()
+    assert (unresolved.count(), approved.unresolved_count, approved.is_approved) == (0, 1, True)
+    for path in "/unresolved/?show=given_up", approved.get_absolute_url():
+        assert "It was shredded." in as_(approver).get(path).text
+    assert as_(approver).get(f"/batches/{approved.pk}/report.txt").getvalue() == cast.REPORT
+    unresolved.put_back(approver, entry=cast.entry(approved, 4))
+    assert unresolved.count() == 1
+
+
+def test_giving_up_outlasts_the_amendment_in_which_it_was_looked_for(reviewer, approver, approved):
+    unresolved.reopen(approver, batch=approved)
+    cast.decide(reviewer, approved, 4)
+    give_up(approver, approved, 4)
+    amendments.withdraw(approver, batch=approved)
+    approved.refresh_from_db()
+    assert (unresolved.count(), approved.given_up_count) == (0, 1)
+
+
+def test_a_reviewers_undo_leaves_alone_what_was_given_up(reviewer, approver, left):
+    give_up(approver, left, 4)
+    assert deciding.undo(reviewer, event=cast.entry(left, 4).decision.event) == 3
+
+
+def test_one_that_was_given_up_is_not_reopened_with_the_others(reviewer, approver, left):
+    give_up(approver, left, 4)
+    assert unresolved.reopen(reviewer, batch=left) == 3
+    cast.reopen(reviewer, left, 4)
+    cast.decide(reviewer, left, 4)
+    assert [entry.position for entry in left.entries.unresolved()] == [4]
+
+
+def test_the_sure_ones_are_offered_before_leaving_the_rest(as_, reviewer):
+    batch = cast.upload(reviewer, FILE + scanned(SMUDGED))
+    page = words(as_(reviewer).get(batch.get_absolute_url()))
+    assert "2 open cheques have a sure suggestion" in page

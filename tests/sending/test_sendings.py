@@ -1,0 +1,297 @@
+"""What counts as sending a report, and what follows from it."""
+
+import io
+from zipfile import ZipFile
+
+import pytest
+from django.core.management import CommandError
+from django.urls import reverse
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.approval import amendments, voiding
+from scans.common.errors import Forbidden, Refused
+from scans.models import Action, Alert, Desk, Event, Outcome, Route, Sending
+from scans.sending import downloads, sendings
+from scans.setup import rules
+from tests.cast import REPORT, amend, approve, collect, decide, hire, told, upload, words
+from tests.drawing import AMBIGUOUS, CLEAN, scanned
+
+
+def members(response):
+    with ZipFile(io.BytesIO(response.content)) as reports:
+        return {name: reports.read(name) for name in reports.namelist()}
+
+
+def name_of(response):
+    return response["Content-Disposition"].split('"')[1]
+
+
+def changed_lines(response):
+    return response.content.decode("utf-8-sig").splitlines()[1:]
+
+
+def choose(admin, route, four_eyes=True):
+    rules.set_rules(admin, four_eyes=four_eyes, bulk_accept=False, route=route)
+
+
+def another(reviewer, approver, count):
+    batch = upload(reviewer, scanned(*[CLEAN] * count), name=f"{count}.txt")
+    approve(approver, batch)
+    return batch
+
+
+@pytest.fixture
+def sent(reviewer, approved):
+    downloads.download(reviewer, batch=approved)
+    approved.refresh_from_db()
+    return approved
+
+
+def test_a_download_sends_the_report_and_ends_voiding(as_, reviewer, approver, approved):
+    assertContains(as_(reviewer).get(approved.get_absolute_url()), "counts as sending it")
+    as_(reviewer).get(f"/batches/{approved.pk}/report.txt")
+    assert not sendings.queue()
+    with pytest.raises(Refused, match="amended but not voided"):
+        voiding.void(approver, batch=approved, reason="Too late.")
+
+
+def test_only_the_sender_gets_the_report_unlabelled(as_, reviewer, colleague, sent):
+    path, stem = f"/batches/{sent.pk}/report.txt", f"batch-{sent.pk}-monday-v1"
+    assert name_of(as_(reviewer).get(path)) == f"{stem}.txt"
+    assert name_of(as_(colleague).get(path)) == f"{stem}-copy.txt"
+    assert "Sent by reviewer" in words(as_(colleague).get(sent.get_absolute_url()))
+    assert Sending.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("who", "page"),
+    [
+        *(("auditor", page) for page in ("report.txt", "evidence.zip", "approve/")),
+        *(("approver", page) for page in ("evidence.zip", "approve/", "draft/")),
+    ],
+)
+def test_a_look_sends_nothing(request, as_, tmp_path, approver, reviewer, approved, who, page):
+    assert (
+        as_(request.getfixturevalue(who)).get(f"/batches/{approved.pk}/{page}").status_code == 200
+    )
+    assert voiding.can_void(approved)
+    amend(approver, reviewer, approved)
+    assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
+
+
+def test_on_the_export_route_a_download_is_a_copy(as_, tmp_path, admin, reviewer, approved, capsys):
+    as_(admin).post("/settings/rules/", {"four_eyes": "on", "route": "export"})
+    client, stem = as_(reviewer), f"batch-{approved.pk}-monday-v1"
+    assertContains(client.get(approved.get_absolute_url()), "Download a copy")
+    assertNotContains(client.get("/"), "/reports.zip")
+    assert name_of(client.get(f"/batches/{approved.pk}/report.txt")) == f"{stem}-copy.txt"
+    assert list(members(client.post("/reports.zip"))) == [f"copies/{stem}-copy.txt"]
+    assert voiding.can_void(approved)
+    assert collect(tmp_path) == {f"{stem}.txt": REPORT}
+    assert capsys.readouterr().err == ""
+
+
+def test_a_link_to_a_copy_never_sends(as_, reviewer, approved):
+    assert name_of(as_(reviewer).get(f"/batches/{approved.pk}/report.txt?copy")).endswith(
+        "-copy.txt"
+    )
+    assert not Sending.objects.exists()
+
+
+def test_a_version_that_is_being_amended_is_only_a_copy(reviewer, approver, approved):
+    amendments.amend(approver, batch=approved, reason="Line 3 is wrong.")
+    assert downloads.download(reviewer, batch=approved).is_copy
+
+
+def test_signing_in_again_leads_to_the_page_and_not_to_its_download(client, approved):
+    page = approved.get_absolute_url()
+    response = client.get(f"{page}report.txt", headers={"Referer": f"http://testserver{page}"})
+    assert response.url == reverse("login", query={"next": page, "ended": 1})
+
+
+def test_a_report_that_cannot_be_written_stops_no_other(tmp_path, approver, reviewer, approved):
+    collect(tmp_path)
+    amend(approver, reviewer, approved)
+    later = another(reviewer, approver, 1)
+    (tmp_path / "amended").symlink_to("nowhere")
+    with pytest.raises(CommandError, match="cannot be written"):
+        collect(tmp_path)
+    assert (list(sendings.queue()), Alert.objects.get().batch) == ([approved], approved)
+    assert (tmp_path / f"batch-{later.pk}-1-v1.txt").exists()
+
+
+def test_on_the_download_route_export_is_refused(tmp_path, admin, approved):
+    choose(admin, Route.DOWNLOAD)
+    for _ in range(2):
+        with pytest.raises(CommandError, match="sends its reports by download"):
+            collect(tmp_path)
+    assert Event.objects.filter(action=Action.REFUSED).count() == 1
+
+
+def test_the_first_export_writes_what_was_downloaded_and_chooses_the_route(tmp_path, sent, capsys):
+    assert list(collect(tmp_path).values()) == [REPORT]
+    assert "reviewer downloaded it too" in capsys.readouterr().err
+    assert Alert.objects.get().code == "exported_after_download"
+    assert Desk.current().route == Route.EXPORT
+    assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Reports go by export."]
+    assert collect(tmp_path) == {}
+
+
+def test_switching_the_route_sends_nothing_twice(tmp_path, admin, approver, reviewer, sent):
+    choose(admin, Route.EXPORT)
+    exported = another(reviewer, approver, 1)
+    assert list(collect(tmp_path)) == [f"batch-{exported.pk}-1-v1.txt"]
+    choose(admin, Route.DOWNLOAD)
+    assert not sendings.queue()
+    assert downloads.download(reviewer, batch=exported).is_copy
+
+
+def test_after_an_amendment_the_changed_lines_are_the_main_thing(as_, approver, reviewer, sent):
+    client, base = as_(approver), f"/batches/{sent.pk}"
+    amend(approver, reviewer, sent)
+    for page in (f"{base}/", f"{base}/approve/"):
+        shown = words(client.get(page))
+        assert f'class="button primary" href="{base}/versions/2/changes.csv"' in shown
+        assert "must get only the changed lines" in shown
+    assert changed_lines(client.get(f"{base}/versions/2/changes.csv")) == [
+        '"3","490067719","490067115"'
+    ]
+    assert name_of(client.get(f"{base}/report.txt")).endswith("-v2-amendment.txt")
+    first = client.get(f"{base}/versions/1/report.txt")
+    assert (first.content, name_of(first)[-18:]) == (REPORT, "-v1-superseded.txt")
+
+
+def test_changed_lines_that_were_sent_are_reverted(as_, approver, reviewer, sent):
+    amend(approver, reviewer, sent)
+    as_(reviewer).get(f"/batches/{sent.pk}/versions/2/changes.csv")
+    amend(approver, reviewer, sent, "490067719")
+    reverting = as_(reviewer).get(f"/batches/{sent.pk}/versions/3/changes.csv")
+    assert changed_lines(reverting) == ['"3","490067115","490067719"']
+
+
+def test_a_version_with_the_lines_that_the_bank_holds_is_not_queued(approver, reviewer, sent):
+    amend(approver, reviewer, sent)
+    amend(approver, reviewer, sent, "490067719")
+    assert not sendings.queue()
+
+
+def test_an_amendment_of_an_outcome_alone_is_approved_but_not_queued(approver, reviewer, batch):
+    for position in 2, 3, 4:
+        decide(reviewer, batch, position)
+    approve(approver, batch)
+    downloads.download(reviewer, batch=batch)
+    amendments.amend(approver, batch=batch, reason="The paper turned up.")
+    decide(reviewer, batch, 3, AMBIGUOUS, Outcome.INVALID)
+    assert approve(approver, batch).version == 2
+    assert not sendings.queue()
+
+
+def test_changed_lines_are_only_a_copy_while_the_bank_holds_nothing(approver, reviewer, approved):
+    amend(approver, reviewer, approved)
+    assert downloads.download_changes(reviewer, batch=approved, version=2).is_copy
+    assert list(sendings.queue()) == [approved]
+
+
+def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, reviewer, sent):
+    new, amending, other = (another(reviewer, approver, count) for count in (1, 2, 3))
+    amendments.amend(approver, batch=amending, reason="A query.")
+    client = as_(reviewer)
+    first = client.post("/reports.zip")
+    assert list(members(first)) == [f"batch-{new.pk}-1-v1.txt", f"batch-{other.pk}-3-v1.txt"]
+    assert client.post("/reports.zip").status_code == 409
+    assertContains(client.get("/sent/"), f'href="{first["Content-Location"]}"', count=2)
+    again = client.get(first["Content-Location"])
+    assert (again.content, name_of(again)) == (first.content, name_of(first))
+    copy = as_(approver).get(first["Content-Location"])
+    assert name_of(copy).endswith("-copy.zip")
+    assert list(members(copy)) == [
+        *(f"copies/batch-{new.pk}-1-v1-copy.txt", f"copies/batch-{other.pk}-3-v1-copy.txt")
+    ]
+    assert Sending.objects.count() == 3
+
+
+@pytest.mark.parametrize("model", ["batch", "report"])
+def test_admins_download_names_what_it_left_out(as_, admin, approver, reviewer, sent, model):
+    new, amending = (another(reviewer, approver, count) for count in (1, 2))
+    amendments.amend(approver, batch=amending, reason="A query.")
+    chosen = [
+        each.pk if model == "batch" else each.reports.get().pk for each in (sent, new, amending)
+    ]
+    client, path = as_(admin), f"/admin/scans/{model}/"
+    response = client.post(path, {"action": "download", "_selected_action": chosen})
+    files = members(response)
+    assert list(files) == [
+        *(f"copies/batch-{sent.pk}-monday-v1-copy.txt", f"batch-{new.pk}-1-v1.txt", "left-out.csv")
+    ]
+    assert f'"{amending.pk}","2.txt","It is being amended."' in files["left-out.csv"].decode()
+    assert name_of(response).endswith("-incomplete.zip")
+    assertContains(client.get(path), "(2.txt) was left out of the zip. It is being amended.")
+
+
+def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, reviewer, sent):
+    sending = Sending.objects.get()
+    base = f"/batches/{sent.pk}/sendings/{sending.pk}"
+    assert as_(approver).post(f"{base}/doubt/").status_code == 409
+    as_(approver).post(f"{base}/doubt/", {"reason": "The bank rang."})
+    assert not sendings.queue()
+    assert downloads.download(reviewer, batch=sent).is_copy
+    with pytest.raises(Forbidden, match="second approver"):
+        sendings.settle_doubt(approver, sending=sending, was_received=False)
+    assert "did not receive the report of" in words(as_(admin).get("/"))
+
+    as_(admin).post(f"{base}/settle/")
+    assert list(sendings.queue()) == [sent]
+    assert not voiding.can_void(sent)
+    assert "say approver and admin: “The bank rang.”" in words(as_(admin).get("/sent/"))
+    assert not downloads.download(approver, batch=sent).is_copy
+    # An old page must not take back the new sending.
+    assert as_(approver).post(f"{base}/doubt/", {"reason": "Again."}).status_code == 409
+    assert not sendings.queue()
+
+
+def test_a_doubt_can_be_dropped_and_holds_back_an_amendment(approver, reviewer, sent):
+    sending = sendings.doubt_receipt(approver, sending=Sending.objects.get(), reason="Not there.")
+    amend(approver, reviewer, sent)
+    assert not sendings.queue()
+    sendings.settle_doubt(approver, sending=sending, was_received=True)
+    assert downloads.download_unsent(reviewer).reports[0].baseline.version == 1
+
+
+def test_without_four_eyes_one_approver_is_enough(as_, admin):
+    choose(admin, "", four_eyes=False)
+    batch = another(admin, admin, 1)
+    zipped = as_(admin).post("/reports.zip")
+    sendings.doubt_receipt(admin, sending=Sending.objects.get(), reason="Lost.")
+    assert list(sendings.queue()) == [batch]
+    assert list(members(as_(admin).get(zipped["Content-Location"]))) == ["left-out.csv"]
+
+
+def not_received(batch):
+    first, second = (hire(f"{name}{Sending.objects.count()}", "approver") for name in "ab")
+    sending = sendings.doubt_receipt(first, sending=sendings.latest(batch), reason="Lost.")
+    sendings.settle_doubt(second, sending=sending, was_received=False)
+
+
+def test_after_a_loss_the_bank_holds_what_it_held_before(tmp_path, approver, reviewer, approved):
+    collect(tmp_path)
+    amend(approver, reviewer, approved)
+    not_received(approved)
+    assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
+
+    amend(approver, reviewer, approved, "490867715")
+    collect(tmp_path)
+    not_received(approved)
+    amend(approver, reviewer, approved, "490067719")
+    changes = next(data for name, data in collect(tmp_path).items() if name.endswith(".csv"))
+    assert changes.decode().splitlines()[1:] == ['"3","490067115","490067719"']
+
+
+def test_a_lost_report_that_is_still_in_the_folder_holds_back_the_next(
+    tmp_path, approver, reviewer, approved
+):
+    [(name, content)] = collect(tmp_path).items()
+    (tmp_path / name).write_bytes(content)
+    not_received(approved)
+    amend(approver, reviewer, approved)
+    with pytest.raises(CommandError, match="still in the folder"):
+        collect(tmp_path)

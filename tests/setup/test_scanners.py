@@ -1,0 +1,101 @@
+"""Scanners as records."""
+
+import json
+import os
+import zipfile
+
+import pytest
+from django.core.management import call_command
+
+from scans.approval import amendments
+from scans.audit import packs
+from scans.common.errors import Refused
+from scans.models import Batch, Scanner
+from scans.setup import scanners
+from tests import cast
+from tests.drawing import CLEAN, scanned
+
+
+def from_(name, person):
+    return cast.upload(person, scanned(CLEAN) * (Batch.objects.count() + 1), scanner=name)
+
+
+def test_every_way_of_typing_a_name_is_one_scanner(reviewer):
+    batches = [from_(name, reviewer) for name in ("Östra 1", " östra  1", "ÖSTRA \uff11")]
+    assert {batch.scanner_name for batch in batches} == {"Östra 1"}
+
+
+def test_a_refused_file_adds_no_scanner(reviewer, batch):
+    with pytest.raises(Refused):
+        cast.upload(reviewer, scanner="Typo")
+    assert not Scanner.objects.exists()
+
+
+def test_old_names_go_on_working_and_evidence_keeps_its_own(admin, approver, reviewer):
+    old, other = from_("Desk 1", reviewer), from_("Quay", reviewer)
+    cast.approve(approver, old)
+    scanners.change(admin, scanner=old.scanner, name="Harbour", is_retired=False)
+    scanners.merge_into(admin, scanner=old.scanner, into=other.scanner)
+    amendments.amend(approver, batch=old, reason="A query.")
+    cast.decide(reviewer, old, 1, "000000051", on_paper=True)
+    cast.approve(approver, old)
+
+    assert [from_(name, reviewer).scanner_name for name in ("desk 1", "HARBOUR")] == ["Quay"] * 2
+    assert Scanner.objects.get().aliases == ["Desk 1", "Harbour"]
+    for report in old.reports.all():
+        with packs.evidence_pack(report) as file, zipfile.ZipFile(file) as pack:
+            assert json.loads(pack.read("approval.json"))["scanner"] == "Desk 1"
+
+
+def test_a_name_cannot_be_taken_from_another_scanner(admin, reviewer):
+    harbour, quay = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
+    with pytest.raises(Refused, match="Harbour"):
+        scanners.change(admin, scanner=quay, name="harbour", is_retired=False)
+    with pytest.raises(Refused):
+        scanners.merge_into(admin, scanner=harbour, into=harbour)
+
+
+def test_two_people_who_merge_each_way_lose_no_batch(as_, admin, reviewer):
+    one, two = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
+    answers = [
+        as_(admin).post(f"{scanner.settings_url()}merge/", {"into": into.pk}).status_code
+        for scanner, into in ((one, two), (two, one))
+    ]
+    assert answers == [302, 422]
+    assert two.batches.count() == 2
+
+
+def test_a_retired_scanner_is_not_offered(as_, admin, reviewer):
+    harbour, _ = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
+    scanners.change(admin, scanner=harbour, name="Harbour", is_retired=True)
+    page = as_(reviewer).get("/").text
+    assert ('<option value="Harbour"' in page, '<option value="Quay"' in page) == (False, True)
+
+
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    os.utime(path, (0, 0))
+
+
+def test_subfolders_name_the_scanners(reviewer, tmp_path, capsys):
+    for count, name in enumerate(("a.txt", "Harbour/a.txt", "Quay/a.txt", "Quay/old/a.txt"), 1):
+        put(tmp_path / name, scanned(CLEAN) * count)
+    for _ in range(2):
+        call_command("import", tmp_path, "--as", "reviewer", "--subfolders", "--scanner", "Post")
+    found = Batch.objects.values_list("entry_count", "scanner__name")
+    assert sorted(found) == [(1, "Post"), (2, "Harbour"), (3, "Quay")]
+    assert "old: passed over" in capsys.readouterr().err
+
+
+def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(
+    reviewer, tmp_path, django_assert_max_num_queries
+):
+    for count in range(1, 13):
+        put(tmp_path / f"{count}.txt", scanned(CLEAN) * count)
+    call_command("import", tmp_path, "--as", "reviewer")
+    with django_assert_max_num_queries(10):
+        call_command("import", tmp_path, "--as", "reviewer")
+    put(tmp_path / "1.txt", scanned("000000051"))  # The same size and date.
+    call_command("import", tmp_path, "--as", "reviewer")
+    assert Batch.objects.count() == 13

@@ -1,0 +1,243 @@
+import logging
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.test import Client
+from django.utils import timezone
+from pytest_django.asserts import assertContains, assertNotContains
+
+from bankocr_site.logs import MaskingFormatter
+from scans.common.errors import Forbidden, Refused
+from scans.models import Action, Desk, Entry, Event, Person
+from scans.review import claims
+from scans.staff import people
+from scans.staff.views.accounts import first_run_path
+from scans.templatetags.pages import event_text
+from tests.cast import decide, hire, told, upload
+from tests.real_desk import PASSWORD
+
+NEW = "a brand new secret"
+
+
+def sign_in(username, password=PASSWORD, path="/login/", **extra):
+    return Client().post(path, {"username": username, "password": password}, **extra).status_code
+
+
+def test_the_first_run_link_works_once(db, client):
+    form = {"username": "chief", "password1": PASSWORD, "password2": PASSWORD}
+    assert client.post("/first-run/guess/", form).status_code == 404
+    weak = form | {"password1": "password123", "password2": "password123"}
+    assertContains(client.post(first_run_path(), weak), "too common")
+    assert client.post(first_run_path(), form).url == "/"
+    assert (Person.objects.get().role, Desk.current().four_eyes) == ("admin", False)
+    assert Client().get(first_run_path()).status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/login/", "/admin/login/"])
+def test_guessing_locks_one_name_at_one_address_and_not_the_office(admin, reviewer, path):
+    for _ in range(5):
+        sign_in("admin", "guess", path)
+    assert sign_in("admin", path=path) == sign_in("admin") == 429
+    assert sign_in("reviewer") == sign_in("admin", REMOTE_ADDR="127.0.0.2") == 302
+
+
+def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
+    sign_in("reviewer", "guess")
+    sign_in("my password by mistake")
+    sign_in("reviewer")
+    assert [
+        (e.action, e.actor, e.subject, event_text(e)) for e in Event.objects.order_by("pk")
+    ] == [
+        (Action.SIGN_IN_FAILED, None, reviewer, "Password, from 127.0.0.1."),
+        (Action.SIGN_IN_FAILED, None, None, "Password, from 127.0.0.1. Unknown username."),
+        (Action.SIGNED_IN, reviewer, None, "Password, from 127.0.0.1."),
+    ]
+
+
+def test_no_table_keeps_a_misplaced_password_or_a_searched_number(reviewer):
+    search = "/search/?q=345882865"
+    for username, password in ("mistaken-secret", "x"), ("reviewer", "x"), ("reviewer", PASSWORD):
+        form = {"username": username, "password": password, "next": search, "press": "a key"}
+        Client().post(f"/login/?next={search}", form)
+    stored = str([list(model._base_manager.values()) for model in apps.get_models()])
+    assert "unknown " in stored
+    assert "mistaken-secret" not in stored
+    assert "345882865" not in stored
+
+
+@pytest.mark.parametrize("name", ["Desk.One", "Öztürk"])
+def test_a_name_signs_in_whatever_its_case_and_has_one_lock(admin, name):
+    person = hire(name, "reviewer")
+    assert sign_in(name.lower()) == sign_in(name.upper()) == 302
+    for spelling in name, name.lower(), name.upper(), name.swapcase(), name.title():
+        sign_in(spelling, "guess")
+    assert sign_in(name) == 429
+    assert "was locked" in told(Event.objects.all())[-1]
+    people.reset_password(admin, person=person, password=NEW)
+    assert sign_in(name.upper(), NEW) == 302
+    with pytest.raises(Refused, match="is taken"):
+        people.check_username_is_free(name.swapcase())
+
+
+def test_old_names_that_differ_only_in_case_keep_their_own_accounts(db):
+    people = [hire(name, "reviewer") for name in ("Émile", "émile")]
+    assert [sign_in(name) for name in ("Émile", "émile", "ÉMILE")] == [302, 302, 200]
+    signed_in = Event.objects.filter(action=Action.SIGNED_IN).order_by("pk")
+    assert [event.actor for event in signed_in] == people
+
+
+def test_only_a_password_that_was_set_on_screen_must_be_changed(admin, client):
+    def change_to(password):
+        form = {"new_password1": password, "new_password2": password}
+        return client.post("/login/password/?next=/today/", form)
+
+    people.add_person_from_shell(username="shell", role="reviewer", password=PASSWORD)
+    people.add_person(admin, username="screen", role="reviewer", password=PASSWORD)
+    assert client.post("/login/", {"username": "shell", "password": PASSWORD}).url == "/"
+    client.post("/login/", {"username": "screen", "password": PASSWORD})
+    assert client.get("/").url.startswith("/login/")
+    assertContains(change_to(PASSWORD), "your administrator does not know")
+    assertContains(change_to("1234567890123"), "entirely numeric")
+    assert change_to(NEW).url == "/today/"
+    assert Client().post("/login/", {"username": "screen", "password": NEW}).url == "/"
+
+
+def test_the_staff_form_states_the_rules_asks_twice_and_takes_a_full_name(as_, admin):
+    client, path = as_(admin), "/admin/scans/person/add/"
+    assertContains(client.get(path), "at least 10 characters")
+    form = {"username": "new", "full_name": "李伟", "role": "reviewer", "new_password": NEW}
+    assertContains(client.post(path, form | {"new_password_again": ""}), "passwords differ")
+    client.post(path, form | {"new_password_again": NEW})
+    client.post(f"/admin/scans/person/{admin.pk}/change/", {"full_name": "The chief"})
+    assert [person.both_names for person in Person.objects.all()] == [
+        *("admin (The chief)", "new (李伟)")
+    ]
+    assertContains(client.get("/audit/"), "The chief")
+
+
+@pytest.mark.parametrize("wanted", ["https://elsewhere.example/", "//elsewhere.example", "home"])
+def test_signing_in_never_leads_off_the_desk(reviewer, client, wanted):
+    form = {"username": "reviewer", "password": PASSWORD, "next": wanted}
+    assert client.post("/login/", form).url == "/"
+
+
+def test_behind_https_without_the_desks_address_sign_in_names_the_setting(db):
+    client = Client(enforce_csrf_checks=True, headers={"Origin": "https://testserver"})
+    assertContains(client.post("/login/"), "BANKOCR_URL", status_code=403)
+
+
+def test_polling_does_not_keep_a_session_alive_but_working_does(as_, reviewer, batch):
+    client = as_(reviewer)  # No act is on record yet, so the first is due to be saved.
+    soon = timezone.now() + timedelta(minutes=1)
+    Session.objects.update(expire_date=soon)
+    for path in ("/live/", f"/batches/{batch.pk}/live/", "/importing/"):
+        assert client.get(path).status_code == 200
+    assert Session.objects.get().expire_date == soon
+    client.get("/")
+    assert Session.objects.get().expire_date > soon + timedelta(minutes=28)
+
+
+def test_an_ended_session_sends_htmx_to_sign_in_and_back_to_the_page(db):
+    client = Client(enforce_csrf_checks=True)
+    headers = {"HX-Request": "true", "HX-Current-URL": "http://testserver/review/"}
+    response = client.post("/review/skip/", headers=headers)
+    assert response["HX-Redirect"] == "/login/?next=%2Freview%2F&ended=1"
+
+
+def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(db, client):
+    response = client.post("/logout/", headers={"Referer": "http://testserver/batches/1/?show=err"})
+    assert response.url == "/login/?next=%2Fbatches%2F1%2F%3Fshow%3Derr&ended=1"
+
+
+def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, reviewer, batch):
+    decide(reviewer, batch, 2, "345882865")
+    claims.claim_next(reviewer)
+    theirs, mine = as_(reviewer), as_(admin)
+    mine.post(f"/admin/scans/person/{reviewer.pk}/change/", {"role": "reviewer"})
+    assert not Entry.objects.claimed().exists()
+    assert sign_in("reviewer") == 200
+    assertContains(mine.get(f"/batches/{batch.pk}/entries/2/"), "reviewer,")
+    reviewer.refresh_from_db()
+    with pytest.raises(Forbidden):
+        upload(reviewer)
+    people.change_person(admin, person=reviewer, role="reviewer", is_active=True)
+    assert theirs.get("/").status_code == 302
+
+
+def test_an_administrator_adds_staff_changes_roles_and_resets_passwords(as_, admin):
+    client = as_(admin)
+    client.post(
+        "/admin/scans/person/add/", {"username": "new", "role": "reviewer", "new_password": NEW}
+    )
+    for _ in range(5):
+        sign_in("new", "guess")
+    form = {"role": "approver", "is_active": "on", "new_password": PASSWORD}
+    client.post(f"/admin/scans/person/{Person.objects.get(username='new').pk}/change/", form)
+    assert sign_in("new") == 302
+    events = Event.objects.filter(actor=admin, subject__username="new")
+    assert told(events) == [
+        *("Role: reviewer.", "Role: reviewer → approver.", "Reset by an administrator.")
+    ]
+
+
+def test_the_last_administrator_stays(as_, admin):
+    with pytest.raises(Refused, match="at least one"):
+        people.change_person(admin, person=admin, role="auditor", is_active=True)
+    as_(admin).post(f"/admin/scans/person/{admin.pk}/change/", {"role": "auditor"})
+    assert Person.objects.get().can["manage"]
+
+
+def test_nobody_changes_their_own_role_or_resets_their_own_password(admin):
+    hire("deputy", "admin")
+    for role, is_active in ("approver", True), ("admin", False):
+        with pytest.raises(Forbidden, match="your own role"):
+            people.change_person(admin, person=admin, role=role, is_active=is_active)
+    with pytest.raises(Forbidden, match="your own password"):
+        people.reset_password(admin, person=admin, password=NEW)
+    admin.refresh_from_db()
+    assert (admin.role, admin.is_active, admin.check_password(PASSWORD)) == ("admin", True, True)
+
+
+def test_people_change_their_own_password_which_ends_their_other_sessions(as_, auditor):
+    here, elsewhere = as_(auditor), as_(auditor)
+    form = {"old_password": PASSWORD, "new_password1": NEW, "new_password2": NEW}
+    assertContains(here.post("/password/", form | {"old_password": "x"}), "not your current")
+    here.post("/password/", form)
+    assert (here.get("/").status_code, elsewhere.get("/").status_code) == (200, 302)
+    assert sign_in("auditor", NEW) == 302
+
+
+def test_a_weak_new_password_is_refused_at_its_own_box_and_is_on_record(as_, auditor):
+    form = {"old_password": PASSWORD, "new_password1": "xq7", "new_password2": "xq7"}
+    assert list(as_(auditor).post("/password/", form).context["form"].errors) == ["new_password1"]
+    [refusal] = told(Event.objects.filter(action=Action.REFUSED))
+    assert refusal.startswith("Set a password: This password is too short.")
+
+
+@pytest.mark.parametrize("path", ["/", "/review/", "/admin/scans/entry/", "/nowhere/"])
+def test_pages_are_never_cached_and_have_a_strict_policy(as_, admin, path):
+    response = as_(admin).get(path)
+    assert "no-store" in response["Cache-Control"]
+    assert "default-src 'none'" in response["Content-Security-Policy"]
+    assert "unsafe" not in response["Content-Security-Policy"]
+
+
+def test_users_text_stays_text(as_, reviewer, admin):
+    markup = '<img src=x onerror="alert(1)">'
+    batch = upload(reviewer, name=f"../{markup}\r\n\0.txt", scanner=markup)
+    decide(reviewer, batch, 4, note=markup)
+    base = batch.get_absolute_url()
+    for path in ("/", base, f"{base}approve/", f"{base}entries/4/", "/audit/", "/scanners/"):
+        assertNotContains(as_(admin).get(path), "<img src=x")
+        assertContains(as_(admin).get(path), "&lt;img src=x")
+
+
+def test_numbers_are_masked_in_the_log():
+    message = "Failed on 345882865, 49006771?, 345 882 865 and 53010219200508011X in batch 12"
+    line = MaskingFormatter("%(asctime)s %(message)s").format(
+        logging.makeLogRecord({"msg": message})
+    )
+    assert line.endswith("Failed on [number], [number], [number] and [number] in batch 12")
+    assert line[:4].isdigit()

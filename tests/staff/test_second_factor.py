@@ -1,0 +1,192 @@
+import html
+import re
+import time
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from django.urls import get_resolver
+from django.utils import timezone
+from pytest_django.asserts import assertContains, assertNotContains
+
+from scans.common.errors import Refused
+from scans.models import Action, Event, Person, SecondFactor
+from scans.setup import rules
+from scans.staff import people, second_factor
+from tests.authenticator import Phone, code_for
+from tests.cast import told
+from tests.common.test_access import TABLE, result_of, routes
+from tests.real_desk import PASSWORD
+
+CODE, SET_UP = "/login/code/", "/login/second-factor/"
+
+
+@pytest.fixture
+def phone(admin):
+    return Phone(admin)
+
+
+def after_password(username="admin"):
+    client = Client()
+    client.post("/login/", {"username": username, "password": PASSWORD})
+    return client
+
+
+def is_in(client):
+    return client.get("/").status_code == 200
+
+
+def let_time_pass():
+    SecondFactor.objects.update(throttling_failure_timestamp=timezone.now() - timedelta(hours=1))
+
+
+def sign_ins():
+    return told(Event.objects.filter(action__in=(Action.SIGNED_IN, Action.SIGN_IN_FAILED)))
+
+
+def test_no_page_is_reachable_between_the_two_steps(as_, phone, auditor):
+    client = as_(auditor)  # Somebody else was signed in at this browser.
+    client.post("/admin/login/", {"username": "admin", "password": PASSWORD})
+    for route in routes(get_resolver().url_patterns):
+        if "stranger" not in (TABLE[route][0] or ()) and not re.search("<|^login/", route):
+            assert result_of(client.get(f"/{route}")) == "turned away", route
+    for other_step in "/login/password/", SET_UP:
+        assert client.get(other_step).url.startswith(CODE)
+    assert (is_in(client), sign_ins()) == (False, [])
+    assert client.post(f"{CODE}?next=/admin/", {"code": phone.code}).url == "/admin/"
+    assert sign_ins() == ["Password and authenticator app, from 127.0.0.1."]
+
+
+def test_each_code_works_once_however_it_is_typed(phone):
+    wide = phone.code.translate({digit: digit + 0xFEE0 for digit in range(48, 58)})
+    for code in f"{wide[:3]} {wide[3:]}", phone.recovery_codes[0].upper():
+        for works in True, False:
+            let_time_pass()
+            (client := after_password()).post(CODE, {"code": code})
+            assert is_in(client) == works
+    assert phone.recovery_codes[1][:5] not in str(SecondFactor.objects.values().get())
+
+
+def test_wrong_codes_are_throttled_across_sign_ins_and_are_on_record(phone):
+    for _ in range(6):
+        let_time_pass()
+        assertContains(after_password().post(CODE, {"code": "guess"}), "code is wrong")
+    for code in phone.code, phone.recovery_codes[0]:
+        assertContains(after_password().post(CODE, {"code": code}), "Wait ")
+    assert len(sign_ins()) == 6
+
+
+@pytest.mark.parametrize("meanwhile", ["deactivated", "new password", "a long pause"])
+def test_the_first_step_stops_counting(admin, reviewer, monkeypatch, meanwhile):
+    phone, client = Phone(reviewer), after_password("reviewer")
+    if meanwhile == "deactivated":
+        people.change_person(admin, person=reviewer, is_active=False)
+    elif meanwhile == "new password":
+        people.reset_password(admin, person=reviewer, password=PASSWORD[::-1])
+    else:
+        later = time.time() + 16 * 60
+        monkeypatch.setattr(time, "time", lambda: later)
+    assert "over=1" in client.post(CODE, {"code": phone.recovery_codes[0]}).url
+
+
+def test_an_old_tab_sets_nobody_elses_password(admin, reviewer, colleague, client):
+    tabs = []
+    for person in reviewer, colleague:
+        people.reset_password(admin, person=person, password=PASSWORD)
+        tabs.append(client.post("/login/", {"username": person.username, "password": PASSWORD}).url)
+    new = dict.fromkeys(("new_password1", "new_password2"), PASSWORD[::-1])
+    assert "over=1" in client.post(tabs[0], new).url
+    # Nor does the Back button, after "Start again".
+    client.get(html.unescape(re.search('href="([^"]*)">Start again', client.get(tabs[1]).text)[1]))
+    assert "over=1" in client.post(tabs[1], new).url
+    assert Person.objects.filter(must_change_password=True).count() == 2
+
+
+def test_a_set_up_is_saved_though_it_is_no_longer_required(admin):
+    rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
+    key = (client := after_password()).get(SET_UP).context["key"]
+    rules.set_sign_in_rules(admin, second_factor_required=False, passwords_off=False)
+    client.post(SET_UP, {"code": code_for(key)})
+    assert (is_in(client), SecondFactor.objects.count()) == (True, 1)
+
+
+def test_a_password_reset_does_not_get_round_the_second_factor(admin, reviewer):
+    phone = Phone(reviewer)
+    people.reset_password(admin, person=reviewer, password=PASSWORD)
+    client = after_password("reviewer")
+    assert client.get("/login/password/").url.startswith(CODE)
+    assert client.post(CODE, {"code": phone.code}).url.startswith("/login/password/")
+
+
+def test_requiring_it_is_on_record_and_takes_effect_at_the_next_sign_in(as_, admin, reviewer):
+    working = as_(reviewer)
+    as_(admin).post("/settings/sign-in/", {"second_factor_required": "on"})
+    assert told(Event.objects.all()) == ["A second factor is required."]
+    client = after_password("reviewer")
+    assert (is_in(working), is_in(client)) == (True, False)
+    key = client.get(SET_UP).context["key"]
+    assertContains(client.post(SET_UP, {"code": code_for(key, 5)}), "code is wrong")
+    client.post(SET_UP, {"code": code_for(key)})
+    assert is_in(client)
+    assertContains(client.post("/second-factor/remove/", {"password": PASSWORD}), "requires")
+
+
+def test_the_next_person_at_a_browser_gets_another_key(admin, reviewer):
+    rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
+    first = (client := after_password()).get(SET_UP).context["key"]
+    client.post("/login/", {"username": "reviewer", "password": PASSWORD})
+    assert client.get(SET_UP).context["key"] != first
+
+
+def test_a_password_alone_never_replaces_a_second_factor(admin):
+    rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
+    key = (client := after_password()).get(SET_UP).context["key"]
+    phone = Phone(admin)
+    assert client.post(SET_UP, {"code": code_for(key)}).url.startswith(CODE)
+    assert SecondFactor.objects.get().key_to_type == phone.key
+
+
+def test_replacing_or_removing_ones_own_needs_the_password(as_, admin, phone):
+    client = as_(admin)
+    code = code_for(key := client.get("/second-factor/").context["key"])
+    for path in "/second-factor/", "/second-factor/remove/":
+        assertContains(client.post(path, {"code": code, "password": "x"}), "not your current")
+    client.post("/second-factor/", {"code": code, "password": PASSWORD})
+    assert SecondFactor.objects.get().key_to_type == key.replace(" ", "")
+    client.post("/second-factor/remove/", {"password": PASSWORD})
+    assert is_in(after_password())
+
+
+def test_an_administrator_resets_a_colleagues_but_not_a_newer_one(as_, admin, reviewer, phone):
+    Phone(reviewer)
+    client, path = as_(admin), f"/admin/scans/person/{reviewer.pk}/change/"
+
+    def form():
+        shown = client.get(path).context["adminform"].form.initial["shown"]
+        return {"role": "reviewer", "is_active": "on", "reset_second_factor": "on", "shown": shown}
+
+    old_page, theirs = form(), as_(reviewer)
+    Phone(reviewer)
+    assertContains(client.post(path, old_page), "a new second factor", status_code=409)
+    client.post(path, form())
+    assert (second_factor.id_for(reviewer), is_in(theirs)) == (None, False)
+    resets = Event.objects.filter(action=Action.FACTOR_REMOVED, actor=admin, subject=reviewer)
+    assert told(resets) == ["Reset by an administrator."]
+    with pytest.raises(Refused, match="another administrator"):
+        second_factor.reset(admin, person=admin)
+
+
+def test_the_shell_resets_the_only_administrators(phone):
+    call_command("resetsecondfactor", "Admin")
+    assert told(Event.objects.filter(action=Action.FACTOR_REMOVED)) == [
+        "On the server's command line."
+    ]
+    assert is_in(after_password())
+
+
+def test_no_auditor_sees_a_secret(as_, auditor, admin, phone):
+    key = SecondFactor.objects.get().key
+    for path in "/admin/", f"/admin/scans/person/{admin.pk}/change/", "/audit/":
+        for secret in key, phone.key:
+            assertNotContains(as_(auditor).get(path), secret)
