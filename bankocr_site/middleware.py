@@ -79,7 +79,7 @@ class IdleTimeoutMiddleware(MiddlewareMixin):
 
 
 class RefusalMiddleware(MiddlewareMixin):
-    """Show the workflow's refusals, where a view has no better place for them."""
+    """Show a step's refusal, where a view has no better place for it."""
 
     def process_request(self, request: HttpRequest) -> None:
         # Our forms refuse NUL, but admin's filters would hand it to PostgreSQL, which fails.

@@ -53,7 +53,6 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "bankocr_site.middleware.IdleTimeoutMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "bankocr_site.presses.SecondPressMiddleware",
     "bankocr_site.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -72,6 +71,7 @@ TEMPLATES = [
                 "scans.templatetags.cheques",
                 "scans.templatetags.forms",
                 "scans.templatetags.pages",
+                "scans.templatetags.steps",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -18,7 +18,7 @@ urlpatterns = [
     path("", include("scans.staff.urls")),
     path("healthz", health.check, name="health"),
     # The desk's own pages stand in for admin's, so that both have the same guards.
-    path("admin/login/", sign_in.sign_in_to_admin),
+    path("admin/login/", sign_in.sign_in_to_admin, name="sign_in_to_admin"),
     path("admin/password_change/", accounts.show),
     path("admin/", admin.site.urls),
 ]

@@ -36,7 +36,7 @@ for each in range(20):
             on_paper=True, note="Faint print." if entry.position % 50 == 0 else "",
         )
     batch.refresh_from_db()
-    approving.approve(approver, batch=batch, revision=batch.revision)
+    approving.approve(approver, batch=batch)
     downloads.download(approver, batch=batch)
 print(number)
 """

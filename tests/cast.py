@@ -63,7 +63,7 @@ def work_through(person, batch):
 
 def approve(person, batch, **options):
     batch.refresh_from_db()
-    report = approving.approve(person, batch=batch, revision=batch.revision, **options)
+    report = approving.approve(person, batch=batch, **options)
     batch.refresh_from_db()
     return report
 

@@ -152,7 +152,11 @@ class Client:
         if not ruling["number"]:
             ruling = {"outcome": "unresolved", "note": "No suggestion."}
         return self.post(
-            "/review/", htmx=True, entry=page.field("entry"), seen=page.field("seen"), **ruling
+            "/review/",
+            htmx=True,
+            entry=page.field("entry"),
+            last_decision_id=page.field("last_decision_id"),
+            **ruling,
         )
 
     def _send(self, path, body, headers):

@@ -1,13 +1,13 @@
-"""Django's admin: the records, read-only, and the staff."""
+"""Django's admin: the record, read-only, with its downloads."""
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from scans.admin import records, staff
+from scans.admin import records
 
-__all__ = ["records", "staff"]
+__all__ = ["records"]
 
 admin.site.site_title = "bankocr"
 admin.site.index_title = _("Records and staff")

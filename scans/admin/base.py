@@ -27,12 +27,13 @@ LONGEST_SEARCH = 255
 PAGES_AHEAD = 4
 
 
-def person_of(request: HttpRequest) -> Person:
-    assert isinstance(request.user, Person)
-    return request.user
+class RecordAdmin(ModelAdmin):
+    """Read-only, as `Person.has_perm` grants nothing but viewing."""
 
-
-class DeskAdmin(ModelAdmin):
+    ordering = ["-pk"]
+    list_per_page = 50
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
     search_fields = ["pk"]  # Django shows its search box only if there is one. `tests` searches.
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
@@ -56,15 +57,6 @@ class DeskAdmin(ModelAdmin):
         """The ways in which a row can match."""
         raise NotImplementedError
 
-
-class RecordAdmin(DeskAdmin):
-    """Read-only, as `Person.has_perm` grants nothing but viewing."""
-
-    ordering = ["-pk"]
-    list_per_page = 50
-    show_full_result_count = False
-    show_facets = admin.ShowFacets.NEVER
-
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
         try:
             IdsField(required=False).clean(request.POST.getlist(ACTION_CHECKBOX_NAME))
@@ -73,8 +65,9 @@ class RecordAdmin(DeskAdmin):
         return super().response_action(request, queryset)
 
     def send_reports(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
+        assert isinstance(request.user, Person)
         try:
-            download = downloads.download_together(person_of(request), batches=batches)
+            download = downloads.download_together(request.user, batches=batches)
         except Refused as refusal:
             self.message_user(request, str(refusal), messages.WARNING)
             return None

@@ -7,14 +7,15 @@ from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from scans.admin.base import LongRecordAdmin, RecordAdmin
-from scans.common.wording.notices import describe_notice
 from scans.lib.digits import compact
 from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, Report, Scanner
 from scans.models.events import HAS_WORDS
 from scans.models.patterns import matches
+from scans.staff import sign_in
 from scans.templatetags.pages import event_text
 
 # Events that may name a file which is no batch's.
@@ -72,7 +73,7 @@ class BatchAdmin(RecordAdmin):
 
     @admin.display(description=_("notices"))
     def notices_in_words(self, batch: Batch) -> str:
-        return "\n".join(map(describe_notice, batch.all_notices))
+        return "\n".join(notice.describe(gettext) for notice in batch.all_notices)
 
     @admin.display(description=_("report"))
     def report(self, batch: Batch) -> str:
@@ -173,3 +174,18 @@ class EventAdmin(LongRecordAdmin):
     @admin.display(description=_("detail"))
     def details(self, event: Event) -> str:
         return event_text(event)
+
+
+@admin.register(Person)
+class PersonAdmin(RecordAdmin):
+    fields = ("username", "full_name", "role", "is_active", "signs_in_with", "last_login")
+    list_display = fields
+    list_filter = ["role", "is_active"]
+    ordering = ["username"]
+
+    def tests(self, phrase: str) -> list[Q]:
+        return [Q(pk__in=_people(phrase))]
+
+    @admin.display(description=_("signs in with"))
+    def signs_in_with(self, person: Person) -> str:
+        return sign_in.methods_of(person)

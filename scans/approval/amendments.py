@@ -5,8 +5,8 @@ from django.db import transaction
 from scans.common import decisions, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
-from scans.common.permissions import attempt
-from scans.common.revisions import Shown, require_unchanged
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, check_revision
 from scans.models import (
     Action,
     Batch,
@@ -15,27 +15,35 @@ from scans.models import (
     Person,
     Report,
     Right,
-    Sending,
     State,
     Step,
 )
 from scans.models.decisions import DecisionQuerySet
 
 
-def amend(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> None:
+def check_amend(person: Person, batch: Batch) -> None:
+    check_right(person, Right.APPROVE)
+    if not batch.is_approved:
+        raise Refused("not_approved")
+    if batch.is_being_exported:
+        raise Refused("export_under_way")
+
+
+def amend(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
     """Open an approved batch again, for a new version of its report."""
-    with attempt(actor, Step.AMEND, Right.APPROVE, batch=batch), transaction.atomic():
+    with attempt(actor, Step.AMEND, batch=batch), transaction.atomic():
         batch = lock(batch)
-        if not batch.is_approved:
-            raise Refused("not_approved")
-        require_unchanged(shown, version=batch.version)
+        if batch.is_being_amended and trail.just_did(
+            actor, Action.AMENDMENT_OPENED, batch=batch, comment=reason.strip()
+        ):
+            return
+        check_amend(actor, batch)
+        check_revision(revision, version=batch.version)
         open_amendment(actor, batch, reason)
 
 
 def open_amendment(actor: Person, batch: Batch, reason: str) -> None:
-    """The batch is approved and its lock is held, and the person's right has been checked."""
-    if Sending.objects.filter(report__batch=batch, finished=False).exists():
-        raise Refused("export_under_way")
+    """The batch's lock is held, and `check_amend` has passed."""
     batch.state, batch.reason = State.READY, require_reason(reason, "no_reason_for_amending")
     batch.save_revision()
     report = Report.objects.without_content().of(batch)
@@ -56,16 +64,23 @@ def changes_nothing(batch: Batch) -> bool:
     )
 
 
-def withdraw(actor: Person, *, batch: Batch, shown: Shown = None) -> None:
+def check_withdraw(person: Person, batch: Batch) -> None:
+    check_right(person, Right.APPROVE)
+    if not batch.is_being_amended:
+        raise Refused("not_being_amended")
+    if not changes_nothing(batch):
+        raise Refused("amendment_in_use")
+
+
+def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
     """Close an amendment that changes nothing, so that the approved version stands again."""
-    with attempt(actor, Step.WITHDRAW_AMENDMENT, Right.APPROVE, batch=batch), transaction.atomic():
+    with attempt(actor, Step.WITHDRAW_AMENDMENT, batch=batch), transaction.atomic():
         batch = lock(batch)
-        if not batch.is_being_amended:
-            raise Refused("not_being_amended")
-        require_unchanged(shown, revision=batch.revision)
-        if not changes_nothing(batch):
-            raise Refused("amendment_in_use")
         report = Report.objects.without_content().of(batch)
+        if batch.is_approved and trail.just_did(actor, Action.AMENDMENT_WITHDRAWN, report=report):
+            return
+        check_withdraw(actor, batch)
+        check_revision(revision, revision=batch.revision)
         event = trail.record(actor, Action.AMENDMENT_WITHDRAWN, report=report)
         decisions.cancel(batch, event, _made_since(batch))
         batch.state, batch.reason = State.APPROVED, ""

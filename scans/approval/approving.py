@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.db.models.functions import Ln
 
-from scans.approval import amendments, four_eyes
-from scans.approval.details import lacks_count
+from scans.approval import amendments, details, four_eyes
 from scans.common import trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.locks import lock
-from scans.common.permissions import attempt
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, check_revision
 from scans.decoder.report import render
 from scans.models import Action, Basis, Batch, Person, Report, Right, State, Step
 from scans.models.batches import dump_notice
@@ -62,38 +62,41 @@ class Answers:
     repeats_explanation: str = ""
 
 
-def approve(actor: Person, *, batch: Batch, revision: int, **answers: Any) -> Report:
-    """Freeze the batch's next report. `answers` holds the fields of `Answers`.
-
-    `revision` is the batch's from when the approver's page was drawn. Any change since is refused.
-    """
-    given = Answers(**answers)
-    with attempt(actor, Step.APPROVE, Right.APPROVE, batch=batch):
-        batch = Batch.objects.get(pk=batch.pk)
-        _check_approval(actor, batch, revision, given)
-        # Built before the lock is taken. The second check proves that nothing moved meanwhile.
-        content = draft_report(batch)
-        with transaction.atomic():
-            batch = lock(batch)
-            _check_approval(actor, batch, revision, given)
-            return _freeze(actor, batch, content, given)
-
-
-def _check_approval(actor: Person, batch: Batch, revision: int, answers: Answers) -> None:
+def check_approve(person: Person, batch: Batch) -> None:
+    check_right(person, Right.APPROVE)
     if not batch.is_unapproved:
         raise Refused("already_approved") if batch.is_approved else Refused("already_void")
-    if four_eyes.blocks_approval_by(actor, batch):
+    if four_eyes.blocks_approval_by(person, batch):
         raise Forbidden("four_eyes")
-    if batch.revision != revision:
-        raise Refused("batch_changed")
     if batch.open_count:
         raise Refused("still_open")
     if amendments.changes_nothing(batch):
         raise Refused("nothing_changed")
+    if details.lacks_count(batch):
+        raise Refused("count_missing")
+
+
+def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers: Any) -> Report:
+    """Freeze the batch's next report. `answers` holds the fields of `Answers`."""
+    with attempt(actor, Step.APPROVE, batch=batch):
+        # Built before the lock is taken. The revision proves that nothing moved meanwhile.
+        built_from = Batch.objects.get(pk=batch.pk)
+        content = draft_report(built_from)
+        with transaction.atomic():
+            batch = lock(batch)
+            done = batch.is_approved and trail.just_did(actor, Action.APPROVED, batch=batch)
+            if done and done.report and not done.report.is_superseded:
+                return done.report
+            check_approve(actor, batch)
+            check_revision(revision, revision=batch.revision)
+            check_revision({"revision": built_from.revision}, revision=batch.revision)
+            _check_answers(batch, given := Answers(**answers))
+            return _freeze(actor, batch, content, given)
+
+
+def _check_answers(batch: Batch, answers: Answers) -> None:
     if batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
-    if lacks_count(batch):
-        raise Refused("count_missing")
     if batch.count_differs and not answers.count_explanation.strip():
         raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
     if not answers.repeats_explanation.strip() and twins.unsettled(batch):
@@ -108,7 +111,7 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Re
         content=content,
         sha256=hashlib.sha256(content).hexdigest(),
         approver=actor,
-        four_eyes=four_eyes.applies_to(batch),
+        four_eyes=batch.is_under_four_eyes,
         count_explanation=answers.count_explanation.strip() if batch.count_differs else "",
         amendment_reason=batch.reason,
         amends=held.report if held else None,

@@ -3,38 +3,38 @@
 from django.db import transaction
 
 from scans.common import trail
+from scans.common.decisions import check_decide
 from scans.common.errors import Refused
-from scans.common.locks import lock_unapproved
+from scans.common.locks import lock
 from scans.common.permissions import attempt
-from scans.common.revisions import Merged, Shown, merge
-from scans.models import Action, Batch, Desk, Person, Right, Step
+from scans.common.revisions import Revision, check_revision
+from scans.models import Action, Batch, Desk, Person, Step
 from scans.setup import scanners
 
 
-def can_change_details(batch: Batch) -> bool:
-    """Whether the scanner and the count can still change. The first approval fixes them."""
-    return batch.is_unapproved and not batch.version
+def check_change_details(person: Person, batch: Batch) -> None:
+    check_decide(person, batch)
+    if batch.version:
+        raise Refused("details_fixed")
 
 
 def lacks_count(batch: Batch) -> bool:
     """Whether the desk wants a count of the bundle, and this batch has yet to get one."""
-    return can_change_details(batch) and batch.counted is None and Desk.current().count_required
+    is_open = batch.is_unapproved and not batch.version
+    return is_open and batch.counted is None and Desk.current().count_required
 
 
 def change_details(
-    actor: Person, *, batch: Batch, scanner: str, counted: int | None, shown: Shown = None
-) -> Merged:
+    actor: Person, *, batch: Batch, scanner: str, counted: int | None, revision: Revision = None
+) -> None:
     """Set the batch's scanner, and the number of cheques that were counted in its bundle."""
-    with attempt(actor, Step.CHANGE_DETAILS, Right.REVIEW, batch=batch), transaction.atomic():
+    with attempt(actor, Step.CHANGE_DETAILS, batch=batch), transaction.atomic():
         Desk.locked()
-        batch = lock_unapproved(batch)
-        if not can_change_details(batch):
-            raise Refused("details_fixed")
-        names = (batch.scanner_name, scanners.present_name(scanner))
-        merged = merge(shown, scanner=names, counted=(batch.counted, counted))
-        if merged.changes:
-            batch.scanner = scanners.find_or_add(merged.values["scanner"])
-            batch.counted = merged.values["counted"]
+        check_change_details(actor, batch := lock(batch))
+        now = {"scanner": batch.scanner_name, "counted": batch.counted}
+        wanted = {"scanner": scanners.present_name(scanner), "counted": counted}
+        if changes := trail.changes(now, wanted):
+            check_revision(revision, **now)
+            batch.scanner, batch.counted = scanners.find_or_add(scanner), counted
             batch.save_revision()
-            trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=merged.changes)
-        return merged
+            trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)

@@ -3,16 +3,15 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, ShownForm, id_field, note_field
+from scans.common.forms import RevisionForm, note_field
 from scans.intake.forms import DetailsForm
 
 
-class ChangeDetailsForm(DetailsForm, ShownForm):
+class ChangeDetailsForm(DetailsForm, RevisionForm):
     pass
 
 
-class ApprovalForm(Form):
-    revision = id_field()
+class ApprovalForm(RevisionForm):
     acknowledged = forms.BooleanField(required=False)
     count_explanation = note_field(label=_("Why the count differs"))
     repeats_explanation = note_field(label=_("Why they are not repeats"))

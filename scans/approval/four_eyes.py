@@ -14,25 +14,14 @@ class Cost:
     leaves_nobody: bool  # No other person could approve it either.
 
 
-def add_worker(batch: Batch, person: Person) -> None:
-    """Remember that the person has uploaded this batch or decided in it."""
-    batch.hands.add(person)
-
-
-def applies_to(batch: Batch) -> bool:
-    """Whether the rule holds. Turning it off frees no batch that was uploaded under it."""
-    return batch.four_eyes or Desk.current().four_eyes
-
-
 def blocks_approval_by(person: Person, batch: Batch) -> bool:
-    """Whether the rule keeps this person from approving this batch."""
-    return applies_to(batch) and batch.hands.contains(person)
+    return batch.is_under_four_eyes and batch.hands.contains(person)
 
 
 def possible_approvers(batch: Batch) -> QuerySet[Person]:
     """Everybody who may approve this batch."""
     approvers = Person.objects.approvers()
-    return approvers.exclude(pk__in=batch.hands.all()) if applies_to(batch) else approvers
+    return approvers.exclude(pk__in=batch.hands.all()) if batch.is_under_four_eyes else approvers
 
 
 def next_to_approve(person: Person) -> Batch | None:
@@ -53,7 +42,7 @@ def cost_of_uploading(person: Person) -> Cost | None:
 
 def cost_of_deciding(person: Person, batch: Batch) -> Cost | None:
     """What a first decision in this batch would cost this person, if anything."""
-    at_stake = batch.is_unapproved and person.may(Right.APPROVE) and applies_to(batch)
+    at_stake = batch.is_unapproved and person.may(Right.APPROVE) and batch.is_under_four_eyes
     if not at_stake or blocks_approval_by(person, batch):
         return None
     return _cost(person, possible_approvers(batch))

@@ -14,7 +14,8 @@ from scans.approval import amendments, approving, details, four_eyes, voiding
 from scans.approval.forms import ApprovalForm, ChangeDetailsForm
 from scans.common.error_pages import status_of
 from scans.common.errors import Refused
-from scans.common.forms import ShownForm, StepForm
+from scans.common.forms import RevisionForm, StepForm
+from scans.common.permissions import why_not
 from scans.common.views import (
     DeskRequest,
     allow,
@@ -22,12 +23,10 @@ from scans.common.views import (
     cleaned,
     get_batch,
     reload_or,
-    tell_of_merge,
 )
 from scans.decoder.report import Change, changes_between
 from scans.models import Batch, Person, Report, Right
 from scans.repeats.views import repeats_context
-from scans.review import allowed
 from scans.sending.views import reports_context
 
 PAGE = 250
@@ -73,7 +72,7 @@ def amend(request: DeskRequest, pk: int) -> HttpResponse:
 
 @allow(POST=Right.APPROVE)
 def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
-    amendments.withdraw(request.user, batch=get_batch(pk), **cleaned(ShownForm, request.POST))
+    amendments.withdraw(request.user, batch=get_batch(pk), **cleaned(RevisionForm, request.POST))
     messages.success(request, _("The amendment is withdrawn."))
     return redirect("batch", pk)
 
@@ -83,10 +82,9 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
     decided = batch.entries.decided().least_likely_first().with_people()
     context = {
         "batch": batch,
-        "may": allowed.OnBatch(request.user, batch),
+        "why_not": why_not(approving.check_approve, request.user, batch),
         "changes": Paginator(decided, PAGE).get_page(request.GET.get("page")),
         "totals": approving.totals_of(batch),
-        "four_eyes": four_eyes.applies_to(batch),
         "approvers": four_eyes.possible_approvers(batch),
         "recounts": batch.events.detail_changes(),
         **reports_context(request.user, batch),
@@ -126,7 +124,6 @@ def _frozen(person: Person, report: Report) -> dict[str, Any]:
 def change_details(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     data = cleaned(ChangeDetailsForm, request.POST)
-    merged = details.change_details(request.user, batch=batch, **data)
+    details.change_details(request.user, batch=batch, **data)
     messages.success(request, _("The details are saved."))
-    tell_of_merge(request, merged.kept)
     return reload_or(request, redirect(batch))

@@ -7,9 +7,21 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
-from scans.approval import four_eyes
+from scans.common.locks import check_unapproved
+from scans.common.permissions import check_right
 from scans.lib.bulk_insert import insert_rows
-from scans.models import Batch, Cancellation, Decision, Entry, Event, GivingUp, Outcome, State
+from scans.models import (
+    Batch,
+    Cancellation,
+    Decision,
+    Entry,
+    Event,
+    GivingUp,
+    Outcome,
+    Person,
+    Right,
+    State,
+)
 from scans.models.entries import COUNTERS, GIVEN_UP, EntryQuerySet, counters
 
 # Built once, because building it anew took a quarter of every save.
@@ -24,6 +36,11 @@ class NewDecision(NamedTuple):
     basis: str = ""
     probability: float | None = None
     twin_id: int | None = None
+
+
+def check_decide(person: Person, batch: Batch) -> None:
+    check_right(person, Right.REVIEW)
+    check_unapproved(batch)
 
 
 def write(
@@ -48,7 +65,7 @@ def write(
             claimed_at=None,
         )
     if not reopened and event.actor:
-        four_eyes.add_worker(batch, event.actor)
+        batch.hands.add(event.actor)
 
 
 def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:

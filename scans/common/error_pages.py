@@ -2,18 +2,19 @@
 
 import sys
 
+from django.contrib import messages
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from scans.common.errors import BadInput, Forbidden, Refused
-from scans.common.forms import ShownField
 from scans.common.revisions import OutOfDate
 from scans.common.trail import record_refusal
-from scans.common.views import request_line
+from scans.common.views import page_before, page_wanted, request_line
 from scans.models import Person, Step
 
 
@@ -30,11 +31,13 @@ def status_of(refusal: Refused) -> int:
 
 
 def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
-    title = _("Not allowed") if isinstance(refusal, Forbidden) else _("Not done")
-    response = _answer(request, status_of(refusal), title, str(refusal))
     if isinstance(refusal, OutOfDate):
-        response["X-Shown"] = ShownField.sign(refusal.shown)
-    return response
+        messages.error(request, str(refusal))
+        if request.headers.get("HX-Request"):
+            return HttpResponse(status=409, headers={"HX-Refresh": "true"})
+        return redirect(page_before(request))
+    title = _("Not allowed") if isinstance(refusal, Forbidden) else _("Not done")
+    return _answer(request, status_of(refusal), title, str(refusal))
 
 
 def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -44,6 +47,8 @@ def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
             "If it is the right one, the bank's IT must set BANKOCR_URL to it."
         )
         return _answer(request, 403, _("Not done"), message)
+    if _has_just_signed_in(request):
+        return redirect(page_wanted(request))
     if not request.headers.get("HX-Request"):
         message = _(
             "Nothing was saved: this page was out of date. Go back, reload it and try again."
@@ -57,6 +62,15 @@ def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
     # The page takes up the new token, so that trying again works and keeps what was typed.
     response["X-CSRFToken"] = get_token(request)
     return response
+
+
+def _has_just_signed_in(request: HttpRequest) -> bool:
+    """Signing in renews the token, so a second press of its button bears the old one."""
+    route = request.resolver_match.view_name if request.resolver_match else ""
+    if not (route.startswith(("login", "sign_in", "first_run")) and request.user.is_authenticated):
+        return False
+    typed = request.POST.get("username")
+    return typed is None or Person.objects.named(typed) == request.user
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

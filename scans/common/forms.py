@@ -8,6 +8,7 @@ from django import forms
 from django.core import signing
 from django.utils.translation import gettext_lazy as _
 
+from scans.common.errors import BadInput
 from scans.decoder.report import UNREADABLE
 from scans.lib.digits import compact, unquoted
 from scans.models import Person
@@ -34,28 +35,24 @@ def id_field(**options: Any) -> forms.IntegerField:
     return forms.IntegerField(min_value=0, max_value=LARGEST_ID, **options)
 
 
-class ShownField(forms.Field):
+class RevisionField(forms.Field):
     """What a form's page showed. It is signed, because a refusal puts it in the audit trail."""
 
     widget = forms.HiddenInput
-    salt = "shown"
 
-    def __init__(self) -> None:
-        super().__init__(label="", required=False)
+    @staticmethod
+    def sign(values: Mapping[str, object]) -> str:
+        return signing.Signer(salt="revision").sign_object(values)
 
-    @classmethod
-    def sign(cls, values: Mapping[str, object]) -> str:
-        return signing.Signer(salt=cls.salt).sign_object(values)
-
-    def to_python(self, value: str | None) -> Any:
+    def clean(self, value: str | None) -> Any:
         try:
-            return signing.Signer(salt=self.salt).unsign_object(value) if value else None
+            return signing.Signer(salt="revision").unsign_object(value or "")
         except signing.BadSignature:
-            raise forms.ValidationError(_("This page is out of date. Reload it.")) from None
+            raise BadInput("no_revision") from None
 
 
-class ShownForm(Form):
-    shown = ShownField()
+class RevisionForm(Form):
+    revision = RevisionField()
 
 
 class IdsField(forms.Field):
@@ -101,5 +98,5 @@ class ReasonForm(Form):
     reason = note_field(label=_("Reason"))
 
 
-class StepForm(ReasonForm, ShownForm):
+class StepForm(ReasonForm, RevisionForm):
     pass

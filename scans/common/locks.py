@@ -9,9 +9,6 @@ def lock(batch: Batch) -> Batch:
     return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
 
 
-def lock_unapproved(batch: Batch) -> Batch:
-    """Lock the batch, and refuse if it is approved or void."""
-    batch = lock(batch)
+def check_unapproved(batch: Batch) -> None:
     if not batch.is_unapproved:
         raise Refused("batch_approved") if batch.is_approved else Refused("batch_void")
-    return batch

@@ -1,6 +1,10 @@
-"""Checking a person's right, and keeping a record of what they were refused."""
+"""Who may take a step, and keeping a record of what they were refused.
 
-from collections.abc import Iterator
+A step that depends on a state has one `check_…` function, which raises the reason why it may not be
+taken. The step calls it under its lock, and its button asks it through `why_not`.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,28 +12,32 @@ from scans.common.errors import Forbidden, Refused
 from scans.common.trail import record_refusal
 from scans.models import Person, Right, Step
 
-_REFUSALS = {
-    Right.READ: "may_not_read",
-    Right.REVIEW: "may_not_review",
-    Right.INSPECT: "may_not_inspect",
-    Right.APPROVE: "may_not_approve",
-    Right.AUDIT: "may_not_audit",
-    Right.MANAGE: "may_not_manage",
-}
+
+def check_right(person: Person, right: Right) -> None:
+    if not person.is_active:
+        raise Forbidden("deactivated", person=person.username)
+    if not person.may(right):
+        raise Forbidden(f"may_not_{right}", role=person.role)
+
+
+def why_not(check: Callable[..., None], person: Person, *things: object) -> Refused | None:
+    try:
+        check(person, *things)
+    except Refused as refusal:
+        return refusal
+    return None
 
 
 @contextmanager
-def attempt(actor: Person, step: Step, right: Right, **about: Any) -> Iterator[None]:
-    """Check the person's right, and record any refusal from the block.
+def attempt(actor: Person, step: Step, right: Right | None = None, **about: Any) -> Iterator[None]:
+    """Record any refusal from the block. A step with no check of its own names its right here.
 
     Open the transaction inside this block, or its rollback would take the record along. `about`
     goes to `record_refusal`.
     """
     try:
-        if not actor.is_active:
-            raise Forbidden("deactivated", person=actor.username)
-        if not actor.may(right):
-            raise Forbidden(_REFUSALS[right], role=actor.role)
+        if right:
+            check_right(actor, right)
         yield
     except Refused as refusal:
         record_refusal(actor, step, refusal, **about)

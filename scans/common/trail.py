@@ -57,13 +57,21 @@ def record_refusal(
     record(actor, Action.REFUSED, batch=batch, entry=entry, subject=subject, data=data)
 
 
-def changes(**pairs: tuple[object, object]) -> dict[str, list[object]]:
-    """Keep the pairs of old and new values that differ, as an event's data.
+def just_did(actor: Person, action: Action, **facts: object) -> Event | None:
+    """The person's last step, if it was this one. It tells a second press from a late one."""
+    steps = Event.objects.filter(actor=actor).exclude(action=Action.REFUSED)
+    last = steps.order_by("-pk").values_list("pk", flat=True).first()
+    event: Event | None = steps.filter(pk=last or 0, action=action, **facts).first()
+    return event
 
-    >>> changes(scanner=("Counter", "Counter"), counted=(None, 5))
+
+def changes(old: Mapping[str, object], new: Mapping[str, object]) -> dict[str, list[object]]:
+    """The new values that differ, each after its old one, as an event's data.
+
+    >>> changes({"scanner": "Quay", "counted": None}, {"scanner": "Quay", "counted": 5})
     {'counted': [None, 5]}
     """
-    return {name: [old, new] for name, (old, new) in pairs.items() if old != new}
+    return {name: [old.get(name), value] for name, value in new.items() if old.get(name) != value}
 
 
 def storable(value: Any) -> Any:

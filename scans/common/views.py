@@ -6,7 +6,6 @@ from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
 from django import forms
-from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.http import (
     HttpRequest,
@@ -19,13 +18,11 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.datastructures import MultiValueDict
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
-from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import require
-from scans.common.wording.changes import describe_changes
 from scans.models import Batch, Entry, Person, Right, Step
 
 View = Callable[..., HttpResponseBase]
@@ -74,12 +71,6 @@ def background(view: View) -> View:
     return view
 
 
-def repeatable(view: View) -> View:
-    """Mark a view whose second press is harmless by itself. It is spared keeping its answers."""
-    view.is_repeatable = True  # type: ignore[attr-defined]
-    return view
-
-
 def cleaned(
     form_class: type[forms.Form],
     data: QueryDict,
@@ -97,7 +88,7 @@ def valid(form: AnyForm) -> AnyForm:
 
 @contextmanager
 def showing_refusal(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
-    """Make the workflow's refusal an error of the form, so that the page keeps what was typed."""
+    """Make a refusal an error of the form, so that the page keeps what was typed."""
     try:
         yield
     except Refused as refusal:
@@ -116,6 +107,10 @@ def page_wanted(request: HttpRequest) -> str:
     return ours_or_home(request, request.POST.get("next") or request.GET.get("next", ""))
 
 
+def page_before(request: HttpRequest) -> str:
+    return ours_or_home(request, request.headers.get("Referer", ""))
+
+
 def ours_or_home(request: HttpRequest, url: str) -> str:
     is_ours = url_has_allowed_host_and_scheme(url, request.get_host(), request.is_secure())
     return url if is_ours and "/" in url else reverse("home")
@@ -124,12 +119,6 @@ def ours_or_home(request: HttpRequest, url: str) -> str:
 def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
     """A reload keeps the page's filter and the person's place on it."""
     return HttpResponseClientRefresh() if request.htmx else otherwise
-
-
-def tell_of_merge(request: HttpRequest, kept: dict[str, list[Any]]) -> None:
-    if kept:
-        message = _("A colleague changed this since you opened the page, and that stays. {changes}")
-        messages.info(request, message.format(changes=describe_changes(kept)))
 
 
 def get_batch(pk: int) -> Batch:

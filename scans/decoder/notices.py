@@ -1,35 +1,66 @@
 """What the reader has to say about a file: one notice for each kind of oddity."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
+
+from scans.lib.text import Translate, gettext_noop
 
 LINES_NAMED = 5
 
-WORDING = {
-    "skipped": "skipped text that is not part of an entry.",
-    "squeezed": "blank columns are squeezed out of the entry; only one reading fits.",
-    "blank": "a blank scan, kept in its place as unreadable.",
-    "torn": "a torn entry (a row is missing, wiped or cut short), kept in its place as unreadable.",
-    "overlong": "an entry wider than nine digits, kept in its place as unreadable.",
-    "off_grid": "an entry that fits no grid of nine digits, kept in its place as unreadable.",
-    "gap": "an unusually long gap; a blank scan may have been lost there.",
-    "lost": "skipped {characters:,} characters that may have held cheques (one takes about 112).",
-    "fragments": "pieces of entries that may be more cheques, or fewer, than are listed.",
-    "cut": "the file starts or ends inside an entry; cheques may have been cut off.",
-    "overlap": "the first {found:,} cheques repeat batch {batch}. If this file grew, void that.",
-    "count": "the count line says {stated:,}, but the file holds {found:,}.",
-    "no_account": "skipped, for want of an account number.",
-    "invalid_account": "skipped, as the number fails the checksum.",
+SENTENCES = {
+    "skipped": gettext_noop("{lines}: skipped text that is not part of a cheque."),
+    "squeezed": gettext_noop(
+        "{lines}: blank columns are squeezed out of the scan; only one reading fits."
+    ),
+    "blank": gettext_noop("{lines}: a blank scan, kept in its place as unreadable."),
+    "torn": gettext_noop(
+        "{lines}: a torn scan (a line is missing, wiped or cut short), "
+        "kept in its place as unreadable."
+    ),
+    "overlong": gettext_noop(
+        "{lines}: a scan wider than nine digits, kept in its place as unreadable."
+    ),
+    "off_grid": gettext_noop(
+        "{lines}: a scan that fits no grid of nine digits, kept in its place as unreadable."
+    ),
+    "gap": gettext_noop("{lines}: an unusually long gap; a blank scan may have been lost there."),
+    "lost": gettext_noop(
+        "{lines}: skipped {characters:,} characters that may have held cheques "
+        "(one takes about 112)."
+    ),
+    "fragments": gettext_noop(
+        "{lines}: pieces of scans that may be more cheques, or fewer, than are listed."
+    ),
+    "cut": gettext_noop(
+        "{lines}: the file starts or ends inside a scan; cheques may have been cut off."
+    ),
+    "count": gettext_noop("{lines}: the count line says {stated:,}, but the file holds {found:,}."),
+    "no_account": gettext_noop("{lines}: skipped, for want of an account number."),
+    "invalid_account": gettext_noop("{lines}: skipped, as the number fails the checksum."),
 }
 
 
 @dataclass(frozen=True)
 class Notice:
     kind: str
-    message: str  # For the command line and for evidence.
-    # The other arguments of `notice`, from which the words can be made again.
-    values: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    values: dict[str, Any]
+    stored_words: str = ""  # Release 1 stored these in place of the values.
+
+    def describe(self, gettext: Translate) -> str:
+        if self.stored_words:
+            return self.stored_words
+        lines, total = self.values["lines"], self.values["total"]
+        named = gettext("Line {numbers}") if total == 1 else gettext("Lines {numbers}")
+        if total > len(lines):
+            named = gettext("Lines {numbers} and {more:,} more")
+        named = named.format(numbers=", ".join(map(str, lines)), more=total - len(lines))
+        return gettext(SENTENCES[self.kind]).format_map(self.values | {"lines": named})
+
+    @property
+    def message(self) -> str:
+        """In English, for the command line and for evidence."""
+        return self.describe(str)
 
     @property
     def may_hide_a_cheque(self) -> bool:
@@ -37,21 +68,14 @@ class Notice:
 
     @property
     def is_warning(self) -> bool:
-        return self.may_hide_a_cheque or self.kind == "overlap"
-
-
-def name_lines(lines: Sequence[int], total: int = 0) -> str:
-    """Sum up lines, counted from 1. Give `total` where they are only the first few.
-
-    >>> name_lines(range(4, 40, 5))
-    'Lines 4, 9, 14, 19, 24 and 3 more'
-    """
-    total = max(total, len(lines))
-    named = ("Line " if total == 1 else "Lines ") + ", ".join(map(str, lines[:LINES_NAMED]))
-    return f"{named} and {total - LINES_NAMED:,} more" if total > LINES_NAMED else named
+        return self.may_hide_a_cheque or self.kind == "overlap"  # Only release 1 made those.
 
 
 def notice(kind: str, lines: Sequence[int], total: int = 0, **details: int) -> Notice:
-    message = f"{name_lines(lines, total)}: {WORDING[kind].format(**details)}"
+    """Lines count from 1. Give `total` where they are only the first few.
+
+    >>> notice("blank", range(4, 40, 5)).message
+    'Lines 4, 9, 14, 19, 24 and 3 more: a blank scan, kept in its place as unreadable.'
+    """
     where = {"lines": [int(line) for line in lines[:LINES_NAMED]], "total": max(total, len(lines))}
-    return Notice(kind, message, where | details)
+    return Notice(kind, where | details)

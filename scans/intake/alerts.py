@@ -33,6 +33,8 @@ def deal_with(actor: Person, *, alerts: Collection[int], note: str) -> int:
         note = require_reason(note, "no_note_on_alert")
         listed = list(Alert.objects.open().filter(pk__in=alerts).select_for_update().order_by("pk"))
         if not listed:
+            if alerts and trail.just_did(actor, Action.DEALT_WITH, comment=note):
+                return len(alerts)
             raise Refused("no_alert_chosen")
         for alert in listed:
             alert.is_open = False

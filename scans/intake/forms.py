@@ -38,10 +38,13 @@ class UploadForm(DetailsForm):
         label=_("Scanner text"),
         required=False,
         strip=False,
-        widget=forms.Textarea({"rows": 8, "wrap": "off", "spellcheck": "false"}),
+        widget=forms.Textarea(
+            {"rows": 8, "wrap": "off", "spellcheck": "false", "data-draft": True}
+        ),
     )
     reason = note_field(label=_("Reason"))
     copies = IdsField(required=False)
+    newest_batch = id_field(required=False)
     # It is one of several that the page sends one by one, so it must not lead to its batch.
     in_list = forms.BooleanField(required=False)
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from scans.approval import four_eyes
 from scans.common import trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
@@ -84,10 +83,14 @@ def upload(
     scanner: str = "",
     counted: int | None = None,
     override: Override | None = None,
+    newest_batch: int | None = None,
     path: str = "",
     progress: Progress = no_progress,
 ) -> Batch:
     """Read a scanner file and store it as a batch. The same cheques again need an `override`.
+
+    `newest_batch` is the desk's from when the person's page was drawn. If they have since made a
+    batch of this very request, this is a second press, and gets that batch.
 
     A `path` marks an unattended import, which meets the same files on every run. It raises
     `AlreadyKnown` for one that is imported, and records the refusal of a bad one once a day.
@@ -115,15 +118,34 @@ def upload(
             **analysis.batch_fields(),
         )
         override = override or Override()
-        batch = _begin(draft, override, unattended)
-        staging.fill(batch, original.parts, analysis, progress)
         try:
-            batch = _compare_and_finish(batch, draft, analysis, override, path, scanner)
-        except (Duplicate, AlreadyKnown):
-            staging.discard(batch)
-            raise
+            batch = _store(draft, original, analysis, override, path, scanner, progress)
+        except Duplicate as duplicate:
+            batch = duplicate.latest
+            made = (batch.uploader, batch.name, batch.sha256, batch.counted, batch.scanner_name)
+            asked = (actor, draft.name, draft.sha256, counted, scanners.present_name(scanner))
+            if newest_batch is None or batch.pk <= newest_batch or made != asked:
+                raise
     staging.discard_abandoned()
     return batch
+
+
+def _store(
+    draft: Batch,
+    original: _Original,
+    analysis: ScanAnalysis,
+    override: Override,
+    path: str,
+    scanner: str,
+    progress: Progress,
+) -> Batch:
+    batch = _begin(draft, override, unattended=bool(path))
+    staging.fill(batch, original.parts, analysis, progress)
+    try:
+        return _compare_and_finish(batch, draft, analysis, override, path, scanner)
+    except (Duplicate, AlreadyKnown):
+        staging.discard(batch)
+        raise
 
 
 def _fingerprint(cells: Cells) -> str:
@@ -146,7 +168,7 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
     else:
         draft.save()
         batch = draft
-    four_eyes.add_worker(batch, draft.uploader)
+    batch.hands.add(draft.uploader)
     return batch
 
 

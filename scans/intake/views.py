@@ -86,6 +86,7 @@ def upload_each(actor: Person, data: dict[str, Any]) -> Iterator[Result]:
                 scanner=data["scanner"],
                 counted=data["counted"],
                 override=uploads.Override(data["reason"], data["copies"]),
+                newest_batch=data["newest_batch"],
             )
         except Refused as refusal:
             yield Result(name, refusal=refusal)

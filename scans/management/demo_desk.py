@@ -155,6 +155,6 @@ class _Team:
         return batch
 
     def approve(self, batch: Batch, *, send: bool) -> None:
-        approving.approve(self.approver, batch=batch, revision=batch.revision)
+        approving.approve(self.approver, batch=batch)
         if send:
             downloads.download(self.approver, batch=batch)

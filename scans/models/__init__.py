@@ -9,7 +9,6 @@ from scans.models.events import Action, Event, Method, Step
 from scans.models.identities import Identity
 from scans.models.imports import ImportedFile
 from scans.models.people import Person, Right, Role
-from scans.models.presses import Press
 from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
 from scans.models.scanners import Scanner, ScannerName
@@ -34,7 +33,6 @@ __all__ = [
     "OriginalPart",
     "Outcome",
     "Person",
-    "Press",
     "Receipt",
     "Register",
     "RegisterDraft",

@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.checksum import is_valid
-from scans.decoder.notices import Notice, notice
+from scans.decoder.notices import Notice
 from scans.decoder.strokes import Cells, as_array
-from scans.models.desk import Register
+from scans.models.desk import Desk, Register
 from scans.models.people import Person
 from scans.models.scanners import LONGEST_NAME, Scanner
 from scans.ranking.candidates import SURE
@@ -44,9 +44,7 @@ def dump_notice(notice: Notice) -> dict[str, Any]:
 
 
 def load_notice(stored: dict[str, Any]) -> Notice:
-    if "values" in stored:
-        return notice(stored["kind"], **stored["values"])
-    return Notice(stored["kind"], stored["message"])  # Release 1 stored only the words.
+    return Notice(stored["kind"], stored.get("values", {}), stored.get("message", ""))
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):
@@ -202,7 +200,17 @@ class Batch(models.Model):
 
     @property
     def is_sent(self) -> bool:
-        return self.fetched_version == self.version > 0
+        """`IS_SENT`, for one batch. One that is being amended has more to send."""
+        return self.is_approved and self.fetched_version == self.version
+
+    @property
+    def is_under_four_eyes(self) -> bool:
+        """Turning the rule off frees no batch that was uploaded under it."""
+        return self.four_eyes or Desk.current().four_eyes
+
+    @cached_property
+    def is_being_exported(self) -> bool:
+        return self.reports.filter(sendings__finished=False).exists()
 
     @property
     def was_amended(self) -> bool:

@@ -276,6 +276,10 @@ class Entry(models.Model):
         self.decision.entry = self  # Django would fetch it again, once for each row of a page.
         return self.decision
 
+    @property
+    def is_given_up(self) -> bool:
+        return hasattr(self.current_decision, "giving_up")
+
     @cached_property
     def _second_thoughts(self) -> list[Decision]:
         """Oldest first. Only a cheque that was singly reopened has any worth showing."""

@@ -1,4 +1,3 @@
-import re
 from datetime import date, datetime, time
 from typing import ClassVar, Self
 
@@ -214,8 +213,5 @@ class Event(WriteOnce):
 
     @property
     def undone_id(self) -> int | None:
-        """For an undo: the event that it undid. Release 1 named it in words."""
-        if self.action != Action.UNDONE:
-            return None
-        named = re.match(r"Event (\d+)", self.detail)
-        return int(named[1]) if named else self.data.get("event")
+        """For an undo: the event that it undid."""
+        return self.data.get("event") if self.action == Action.UNDONE else None

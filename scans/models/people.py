@@ -108,7 +108,7 @@ class Person(AbstractBaseUser):
     def is_named_after_role(self) -> bool:
         return self.username == self.role
 
-    # Django's admin asks these three. Each model's admin then names the right that it needs.
+    # Django's admin asks these three. They let an auditor view everything, and nobody change it.
 
     @property
     def is_staff(self) -> bool:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scans.models.batches import Batch
 from scans.models.decisions import Outcome
 from scans.ranking.prior import Numbers
-from scans.repeats.search import Pairs
 
 
 def positions_set_aside(batch: Batch) -> set[int]:
@@ -56,7 +55,7 @@ class Repeat(models.Model):
         return reverse("repeat", args=[self.batch_id, self.pk])
 
     @classmethod
-    def of(cls, batch_id: int, twin_batch_id: int, pairs: Pairs) -> "Repeat":
+    def of(cls, batch_id: int, twin_batch_id: int, pairs: NDArray[np.int32]) -> "Repeat":
         """`pairs` holds indexes, from 0."""
         positions = pairs + 1
         (first, twin_first), (last, twin_last) = (

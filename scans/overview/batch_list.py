@@ -49,7 +49,7 @@ def _report_cells(batch: Batch, report: Report | None, sent: list[Sending]) -> t
     """The report that the bank holds or is to get, and any that it got before."""
     if report is None:
         return "", "", "", ""
-    if sent and batch.is_sent:
+    if sent and batch.fetched_version == report.version:
         latest = _proof(sent.pop())
     else:
         report.batch = batch

@@ -3,10 +3,10 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, ShownForm, id_field
+from scans.common.forms import Form, RevisionForm, id_field
 
 
-class ConfirmRegisterForm(ShownForm):
+class ConfirmRegisterForm(RevisionForm):
     draft_id = id_field()
 
 

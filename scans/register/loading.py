@@ -9,7 +9,7 @@ from django.db import transaction
 from scans.common import trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
-from scans.common.revisions import Shown, require_unchanged
+from scans.common.revisions import Revision, check_revision
 from scans.decoder.text import Unreadable, check_size
 from scans.lib.text import printable
 from scans.models import Action, Desk, Person, Register, RegisterDraft, Right, Step
@@ -89,20 +89,31 @@ def change_to(draft: RegisterDraft) -> Change:
     return Change(present.size if present else 0, len(draft.numbers), len(draft.numbers) - kept)
 
 
-def confirm(actor: Person, *, draft_id: int, shown: Shown = None) -> Register:
+def confirm(actor: Person, *, draft_id: int, revision: Revision = None) -> Register:
     """Use the draft whose preview the person has seen."""
     draft = RegisterDraft.objects.filter(pk=draft_id, person=actor).first()
-    if draft is None:
-        raise Refused("no_register_to_confirm")
-    return use(actor, draft=draft, may_shrink=True, shown=shown)
+    if draft:
+        return use(actor, draft=draft, may_shrink=True, revision=revision)
+    if used := _just_used(actor, draft_id):
+        return used
+    raise Refused("no_register_to_confirm")
 
 
-def use(actor: Person, *, draft: RegisterDraft, may_shrink: bool, shown: Shown = None) -> Register:
+def _just_used(actor: Person, draft_id: int) -> Register | None:
+    done = trail.just_did(actor, Action.REGISTER_CHANGED, data__draft=draft_id)
+    return Register.without_numbers(done.data["register"]) if done else None
+
+
+def use(
+    actor: Person, *, draft: RegisterDraft, may_shrink: bool, revision: Revision = None
+) -> Register:
     """Make the draft the register for new batches. The same one again is not stored twice."""
     sha256, about = hashlib.sha256(draft.packed).hexdigest(), {"file": draft.name}
     with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), transaction.atomic():
         desk = Desk.locked()
-        require_unchanged(shown, register=desk.register_label)
+        if draft.pk and (used := _just_used(actor, draft.pk)):
+            return used
+        check_revision(revision, register=desk.register_label)
         register = desk.current_register()
         change = Change(register.size if register else 0, len(draft.numbers), 0)
         if change.shrinks_suddenly and not may_shrink:
@@ -117,16 +128,18 @@ def use(actor: Person, *, draft: RegisterDraft, may_shrink: bool, shown: Shown =
                 packed=draft.packed,
             )
         RegisterDraft.objects.filter(pk=draft.pk).delete()
-        _set(actor, desk, register, **about, accounts=register.size, complete=register.complete)
+        facts = {"draft": draft.pk, "accounts": register.size, "complete": register.complete}
+        _set(actor, desk, register, **about, **facts)
         return register
 
 
-def drop(actor: Person, *, shown: Shown = None) -> None:
+def drop(actor: Person, *, revision: Revision = None) -> None:
     """Let new batches go without a register. Earlier ones keep theirs."""
     with attempt(actor, Step.DROP_REGISTER, Right.MANAGE), transaction.atomic():
         desk = Desk.locked()
-        require_unchanged(shown, register=desk.register_label)
-        _set(actor, desk, None)
+        if desk.register_id:
+            check_revision(revision, register=desk.register_label)
+            _set(actor, desk, None)
 
 
 def _set(actor: Person, desk: Desk, register: Register | None, **data: object) -> None:

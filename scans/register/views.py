@@ -5,8 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from scans.common.forms import ShownForm
-from scans.common.revisions import OutOfDate
+from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned
 from scans.decoder.text import chunks_of
 from scans.models import Desk, RegisterDraft, Right
@@ -41,11 +40,7 @@ def confirm(request: DeskRequest) -> HttpResponse:
     if "discard" in request.POST:
         loading.discard_draft(request.user)
         return redirect("settings")
-    try:
-        loaded = loading.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
-    except OutOfDate as refusal:  # The preview's figures are of the register before.
-        messages.error(request, str(refusal))
-        return redirect("load_register")
+    loaded = loading.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
     message = _("Accounts loaded: {count:,}. New batches will use them.")
     messages.success(request, message.format(count=loaded.size))
     return redirect("settings")
@@ -53,6 +48,6 @@ def confirm(request: DeskRequest) -> HttpResponse:
 
 @allow(POST=Right.MANAGE)
 def drop(request: DeskRequest) -> HttpResponse:
-    loading.drop(request.user, **cleaned(ShownForm, request.POST))
+    loading.drop(request.user, **cleaned(RevisionForm, request.POST))
     messages.success(request, _("New batches will use no register."))
     return redirect("settings")

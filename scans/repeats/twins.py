@@ -1,4 +1,4 @@
-"""Cheques that were scanned twice: finding them at upload, and setting them aside.
+"""Setting aside the cheques that were scanned twice.
 
 A repeat that is set aside names its twin, which then has to reach the bank. Setting aside and
 voiding both lock the desk first, so that two batches cannot each give way to the other.
@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused
-from scans.common.locks import lock_unapproved
+from scans.common.locks import lock
 from scans.common.permissions import attempt
 from scans.decoder.report import UNREADABLE
 from scans.models import (
@@ -25,7 +25,6 @@ from scans.models import (
     Outcome,
     Person,
     Repeat,
-    Right,
     State,
     Step,
 )
@@ -53,21 +52,30 @@ def holding(entry: Entry) -> Repeat | None:
     return next((repeat for repeat in runs if entry.position in repeat.twins), None)
 
 
+def check_set_aside(person: Person, repeat: Repeat) -> None:
+    decisions.check_decide(person, repeat.batch)
+    if repeat.twin_batch.is_void:
+        raise Refused("twin_is_void", batch=repeat.twin_batch_id)
+    if not repeat.remaining:
+        raise Refused("nothing_to_set_aside")
+
+
 def set_aside(actor: Person, *, repeat: Repeat, first: int, last: int) -> int:
     """Set aside the run's repeats from `first` to `last`, and return how many."""
-    batch = repeat.batch
-    with attempt(actor, Step.SET_ASIDE_REPEATS, Right.REVIEW, batch=batch), transaction.atomic():
+    with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), transaction.atomic():
         Desk.locked()
-        batch = lock_unapproved(batch)
+        batch = lock(repeat.batch)
         repeat = batch.repeats.get(pk=repeat.pk)
-        if repeat.twin_batch.is_void:
-            raise Refused("twin_is_void", batch=repeat.twin_batch_id)
         chosen = {at for at in repeat.remaining if first <= at <= last}
         twins: dict[int, int] = {}
         # Of three scans the third names the first, so that the second can be set aside too.
         for run in sorted(unsettled(batch), key=lambda run: -run.twin_batch_id):
             if shared := chosen & run.twins.keys():
                 twins |= surviving_twins(run, shared)
+        done = trail.just_did(actor, Action.SET_ASIDE_REPEATS, data__repeat=repeat.pk)
+        if done and not twins:
+            return done.decisions.count()
+        check_set_aside(actor, repeat)
         if not twins:
             raise Refused("nothing_to_set_aside")
         entries = batch.entries.filter(position__range=(min(twins), max(twins)))

@@ -7,13 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from scans.approval import four_eyes
 from scans.common.views import DeskRequest, allow, cleaned, get_batch
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Repeat, Right
 from scans.repeats import twins
 from scans.repeats.forms import RangeForm
-from scans.review import allowed
 
 PAGE = 100
 
@@ -35,20 +33,16 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
 
     entries = batch.entries.filter(position__range=(repeat.first, repeat.last)).with_people()
     page = paginate(entries, "position", request.GET, PAGE)
-    may = allowed.OnBatch(request.user, batch)
     steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__repeat=repeat.pk)
     own_steps = steps.filter(actor=request.user).order_by("-pk")
     context = {
         "batch": batch,
         "repeat": repeat,
-        "may": may,
-        "may_set_aside": may.decide and not repeat.is_settled,
         "page": page,
         "rows": _side_by_side(repeat, page.rows),
         "unresolved": twins.unresolved_twins(repeat),
         "others": [other for other in twins.unsettled(batch) if other != repeat],
         "undoable": next((step for step in own_steps if step.decisions.undoable().exists()), None),
-        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
     return render(request, "repeats/page.html", context)
 

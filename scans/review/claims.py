@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from scans.common import trail
 from scans.common.errors import Refused
-from scans.common.permissions import attempt, require
-from scans.common.revisions import Shown, require_unchanged
+from scans.common.permissions import attempt, check_right, require
+from scans.common.revisions import Revision, check_revision
 from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
 from scans.models.entries import NEEDS_PAPER
 
@@ -89,14 +89,23 @@ def release_own_claim(actor: Person) -> None:
     Entry.objects.filter(claimed_by=actor).release()
 
 
-def release_claim(actor: Person, *, entry: Entry, shown: Shown = None) -> None:
+def check_release(person: Person, entry: Entry) -> None:
+    check_right(person, Right.APPROVE)
+    if not entry.holder:
+        raise Refused("not_claimed")
+
+
+def release_claim(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
     """Free a cheque that a colleague holds."""
-    with attempt(actor, Step.RELEASE_CLAIM, Right.APPROVE, entry=entry), transaction.atomic():
-        if holder := entry.holder:
-            require_unchanged(shown, holder=holder.username)
-        if not holder or not Entry.objects.filter(pk=entry.pk, claimed_by=holder).release():
-            raise Refused("not_claimed")
-        trail.record(actor, Action.RELEASED, entry=entry, subject=holder)
+    with attempt(actor, Step.RELEASE_CLAIM, entry=entry), transaction.atomic():
+        this = Entry.objects.filter(pk=entry.pk)
+        entry = this.select_for_update(no_key=True).get()
+        if not entry.holder and trail.just_did(actor, Action.RELEASED, entry=entry):
+            return
+        check_release(actor, entry)
+        check_revision(revision, holder=str(entry.holder))
+        this.release()
+        trail.record(actor, Action.RELEASED, entry=entry, subject=entry.holder)
 
 
 def current_claims() -> list[Entry]:

@@ -7,12 +7,23 @@ from django.db import transaction
 from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import BadInput, Forbidden, Refused, require_reason
-from scans.common.locks import lock_unapproved
-from scans.common.permissions import attempt
+from scans.common.locks import lock
+from scans.common.permissions import attempt, check_right
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.report import UNREADABLE
 from scans.lib.digits import compact
-from scans.models import Action, Basis, Decision, Desk, Entry, Event, Outcome, Person, Right, Step
+from scans.models import (
+    Action,
+    Basis,
+    Decision,
+    Desk,
+    Entry,
+    Event,
+    Outcome,
+    Person,
+    Right,
+    Step,
+)
 from scans.repeats import twins
 from scans.review import claims
 
@@ -69,7 +80,7 @@ def decide(
 
     `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict.
     """
-    with attempt(actor, Step.DECIDE, Right.REVIEW, entry=entry):
+    with attempt(actor, Step.DECIDE, entry=entry):
         number = number_for(entry, outcome, number)
         if outcome == Outcome.UNRESOLVED:
             note = require_reason(note, "no_reason_for_unresolved")
@@ -81,7 +92,7 @@ def decide(
         with transaction.atomic():
             if outcome == Outcome.SET_ASIDE:
                 Desk.locked()
-            batch = lock_unapproved(entry.batch)
+            decisions.check_decide(actor, batch := lock(entry.batch))
             if newer := _newer_decision(entry, last_decision_id):
                 ours = (actor.pk, outcome, number, note)
                 if (newer.person_id, newer.outcome, newer.number, newer.note) == ours:
@@ -111,7 +122,11 @@ def last_undoable(person: Person) -> Decision | None:
 def what_to_undo(person: Person, event: Event) -> Event:
     """The event, or the person's decision before it if a colleague has since had its cheque."""
     overtaken = event.entry and event.entry.decision and event.entry.decision.person != person
-    earlier = last_undoable(person) if overtaken and event.actor == person else None
+    if not overtaken or event.actor != person:
+        return event
+    if done := trail.just_did(person, Action.UNDONE, data__event__lte=event.pk):
+        return Event.objects.get(pk=done.data["event"])  # A second press goes no further back.
+    earlier = last_undoable(person)
     return earlier.event if earlier else event
 
 
@@ -121,10 +136,12 @@ def undo(actor: Person, *, event: Event) -> int:
     Those on which a later decision has replaced it are left alone. Repeats are put back as they
     were, since most of them never needed a decision.
     """
-    with attempt(actor, Step.UNDO, Right.REVIEW, batch=event.batch), transaction.atomic():
+    with attempt(actor, Step.UNDO, batch=event.batch), transaction.atomic():
         if event.actor != actor or event.batch is None:
             raise Forbidden("not_your_decision")
-        batch = lock_unapproved(event.batch)
+        decisions.check_decide(actor, batch := lock(event.batch))
+        if done := trail.just_did(actor, Action.UNDONE, data__event=event.pk):
+            return int(done.data["cheques"])
         new = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
         if not new:
             raise Refused("nothing_to_undo")
@@ -139,15 +156,26 @@ def undo(actor: Person, *, event: Event) -> int:
         return len(new)
 
 
+def check_reopen(person: Person, entry: Entry) -> None:
+    decisions.check_decide(person, entry.batch)
+    if entry.is_open:
+        raise Refused("already_open")
+
+
+def check_send_back(person: Person, entry: Entry) -> None:
+    check_right(person, Right.APPROVE)
+    check_reopen(person, entry)
+
+
 def reopen(actor: Person, *, entry: Entry, last_decision_id: int, note: str = "") -> None:
     """Put a decided or clean cheque back in the queue for review."""
-    with attempt(actor, Step.REOPEN, Right.REVIEW, entry=entry):
+    with attempt(actor, Step.REOPEN, entry=entry):
         _open_again(actor, entry, last_decision_id, Action.REOPENED, note)
 
 
 def send_back(actor: Person, *, entry: Entry, last_decision_id: int, note: str) -> None:
     """Reopen a cheque as an approver, with a note on what to check."""
-    with attempt(actor, Step.SEND_BACK, Right.APPROVE, entry=entry):
+    with attempt(actor, Step.SEND_BACK, entry=entry):
         note = require_reason(note, "no_reason_for_sending_back")
         _open_again(actor, entry, last_decision_id, Action.SENT_BACK, note)
 
@@ -156,9 +184,12 @@ def send_back(actor: Person, *, entry: Entry, last_decision_id: int, note: str) 
 def _open_again(
     actor: Person, entry: Entry, last_decision_id: int, action: Action, note: str
 ) -> None:
-    batch = lock_unapproved(entry.batch)
-    if batch.entries.filter(pk=entry.pk, is_open=True).exists():
-        raise Refused("already_open")
+    batch = lock(entry.batch)
+    entry = batch.entries.get(pk=entry.pk)
+    if entry.is_open and trail.just_did(actor, action, entry=entry, decisions__note=note):
+        return
+    check = check_send_back if action == Action.SENT_BACK else check_reopen
+    check(actor, entry)
     if newer := _newer_decision(entry, last_decision_id):
         raise _conflict(newer)
     event = trail.record(actor, action, entry=entry)

@@ -1,6 +1,6 @@
 """Deciding cheques."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -14,10 +14,6 @@ from scans.review.claims import Kind
 class ReopenForm(Form):
     last_decision_id = id_field()
     note = note_field(label=_("Note"))
-
-    def add_prefix(self, field_name: str) -> Any:
-        # Programs that were written against release 1 post it under this name.
-        return "seen" if field_name == "last_decision_id" else field_name
 
 
 class Choice(NamedTuple):
@@ -41,7 +37,7 @@ CHOICES = {
 
 
 class DecisionForm(ReopenForm):
-    # Checked by the workflow, so that a wrong number stays in its box.
+    # Checked by the rules, so that a wrong number stays in its box.
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     pick = forms.CharField(max_length=9, required=False)
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)

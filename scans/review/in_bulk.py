@@ -1,4 +1,4 @@
-"""Many decisions in one step. Each is still that person's own, and `review.undo` reverses all."""
+"""Many decisions in one step. Each is still that person's own, and `deciding.undo` reverses all."""
 
 from collections.abc import Collection
 
@@ -8,23 +8,33 @@ from django.db.models import Exists, OuterRef, Q
 from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
-from scans.common.locks import lock_unapproved
+from scans.common.locks import lock
 from scans.common.permissions import attempt
-from scans.common.revisions import Shown, require_unchanged
-from scans.models import Action, Basis, Batch, Decision, Desk, Event, Outcome, Person, Right, Step
+from scans.common.revisions import Revision, check_revision
+from scans.models import Action, Basis, Batch, Decision, Desk, Event, Outcome, Person, Step
 
 BULK_STEPS = (Action.ACCEPTED_IN_BULK, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
 SECOND_LOOKS = (Action.REOPENED, Action.REOPENED_UNRESOLVED, Action.SENT_BACK)
 
 
-def leave_the_rest(actor: Person, *, batch: Batch, reason: str, shown: Shown = None) -> int:
+def check_review(person: Person, batch: Batch) -> None:
+    decisions.check_decide(person, batch)
+    if not batch.open_count:
+        raise Refused("nothing_open")
+
+
+def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> int:
     """Leave unresolved every open cheque that no colleague holds, and return how many."""
-    with attempt(actor, Step.LEAVE_THE_REST, Right.REVIEW, batch=batch), transaction.atomic():
+    with attempt(actor, Step.LEAVE_THE_REST, batch=batch), transaction.atomic():
         reason = require_reason(reason, "no_reason_for_the_rest")
-        batch = lock_unapproved(batch)
-        require_unchanged(shown, reopenings=reopenings(batch))
+        batch = lock(batch)
         free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")
         new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
+        done = trail.just_did(actor, Action.LEFT_THE_REST, batch=batch, comment=reason)
+        if done and not new:
+            return done.decisions.count()
+        check_review(actor, batch)
+        check_revision(revision, reopenings=reopenings(batch))
         if not new:
             raise Refused("nothing_open")
         data = {"cheques": len(new)}
@@ -38,15 +48,19 @@ def reopenings(batch: Batch) -> int:
     return batch.events.filter(action__in=SECOND_LOOKS).count()
 
 
+def check_accept_in_bulk(person: Person, batch: Batch) -> None:
+    decisions.check_decide(person, batch)
+    if not Desk.current().sure_sheet:
+        raise Refused("bulk_accept_off")
+
+
 def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int]) -> int:
     """Accept the sure suggestions at these positions, and return how many.
 
     Cheques that somebody has claimed or decided in the meantime are left alone.
     """
-    with attempt(actor, Step.ACCEPT_IN_BULK, Right.REVIEW, batch=batch), transaction.atomic():
-        if not Desk.current().sure_sheet:
-            raise Refused("bulk_accept_off")
-        batch = lock_unapproved(batch)
+    with attempt(actor, Step.ACCEPT_IN_BULK, batch=batch), transaction.atomic():
+        check_accept_in_bulk(actor, batch := lock(batch))
         chosen = batch.entries.free_for(actor).filter(position__in=positions)
         # The person has ticked again what they had unticked.
         own_doubts = Q(decision__event__action=Action.DOUBTED, decision__person=actor)
@@ -60,13 +74,15 @@ def accept_suggestions(actor: Person, *, batch: Batch, positions: Collection[int
             data = {"cheques": len(new)}
             event = trail.record(actor, Action.ACCEPTED_IN_BULK, batch=batch, data=data)
             decisions.write(batch, event, Outcome.CORRECTED, new)
+        elif done := trail.just_did(actor, Action.ACCEPTED_IN_BULK, batch=batch):
+            return done.decisions.filter(entry__position__in=positions).count()
         return len(new)
 
 
 def doubt(actor: Person, *, batch: Batch, positions: Collection[int]) -> None:
     """Mark sure suggestions that the person has unticked, so that nobody takes them unchecked."""
-    with attempt(actor, Step.ACCEPT_IN_BULK, Right.REVIEW, batch=batch), transaction.atomic():
-        batch = lock_unapproved(batch)
+    with attempt(actor, Step.ACCEPT_IN_BULK, batch=batch), transaction.atomic():
+        decisions.check_decide(actor, batch := lock(batch))
         for entry in batch.entries.sure().filter(is_open=True, position__in=positions):
             event = trail.record(actor, Action.DOUBTED, entry=entry)
             decisions.write(batch, event, Outcome.REOPENED, [NewDecision(entry.pk)])

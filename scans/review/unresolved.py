@@ -8,11 +8,10 @@ from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
-from scans.common.permissions import attempt
-from scans.common.revisions import Shown, require_unchanged
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, check_revision
 from scans.common.wording import reasons
 from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right, Step
-from scans.models.entries import GIVEN_UP
 
 
 def count() -> int:
@@ -22,19 +21,30 @@ def count() -> int:
     return total
 
 
-def reopen(actor: Person, *, batch: Batch, shown: Shown = None) -> int:
+def check_reopen_unresolved(person: Person, batch: Batch) -> None:
+    check_right(person, Right.REVIEW)
+    _check_not_void(batch)
+    if not batch.reopenable_count:
+        raise Refused("nothing_unresolved")
+    if batch.is_approved:
+        if not person.may(Right.APPROVE):
+            raise Refused("batch_approved")
+        amendments.check_amend(person, batch)
+
+
+def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
     """Put the batch's unresolved cheques back in the queue, and return how many.
 
     An approved batch gets an amendment. Those that were given up on stay as they are.
     """
-    with attempt(actor, Step.REOPEN_UNRESOLVED, Right.REVIEW, batch=batch), transaction.atomic():
-        batch = _lock_unless_void(batch)
-        if not batch.reopenable_count:
-            raise Refused("nothing_unresolved")
-        require_unchanged(shown, version=batch.version, approved=batch.is_approved)
+    with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), transaction.atomic():
+        batch = lock(batch)
+        done = trail.just_did(actor, Action.REOPENED_UNRESOLVED, batch=batch)
+        if done and not batch.reopenable_count:
+            return done.decisions.count()
+        check_reopen_unresolved(actor, batch)
+        check_revision(revision, version=batch.version, approved=batch.is_approved)
         if batch.is_approved:
-            if not actor.may(Right.APPROVE):
-                raise Refused("batch_approved")
             amendments.open_amendment(actor, batch, reasons.TO_FIND_NUMBERS)
         listed = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)
         new = [NewDecision(pk) for pk in listed]
@@ -44,31 +54,48 @@ def reopen(actor: Person, *, batch: Batch, shown: Shown = None) -> int:
         return len(new)
 
 
+def check_give_up(person: Person, entry: Entry) -> None:
+    check_right(person, Right.APPROVE)
+    _check_not_void(entry.batch)
+    decision = entry.current_decision
+    if not decision or not decision.leaves_unresolved or entry.is_given_up:
+        raise Refused("no_longer_listed")
+
+
 def give_up(actor: Person, *, entry: Entry, last_decision_id: int, note: str) -> None:
     """Take a cheque that will never be found off the list. It stays unresolved in its report."""
-    with attempt(actor, Step.GIVE_UP, Right.APPROVE, entry=entry), transaction.atomic():
+    with attempt(actor, Step.GIVE_UP, entry=entry), transaction.atomic():
         note = require_reason(note, "no_reason_for_giving_up")
-        batch = _lock_unless_void(entry.batch)
-        if not batch.entries.unresolved().filter(pk=entry.pk, decision=last_decision_id).exists():
+        entry = lock(entry.batch).entries.get(pk=entry.pk)
+        if entry.is_given_up and trail.just_did(actor, Action.GAVE_UP, entry=entry, comment=note):
+            return
+        check_give_up(actor, entry)
+        if entry.last_decision_id != last_decision_id:
             raise Refused("no_longer_listed")
         event = trail.record(actor, Action.GAVE_UP, entry=entry, comment=note)
         GivingUp.objects.create(decision_id=last_decision_id, event=event)
-        Batch.objects.filter(pk=batch.pk).update(given_up_count=F("given_up_count") + 1)
+        Batch.objects.filter(pk=entry.batch_id).update(given_up_count=F("given_up_count") + 1)
+
+
+def check_put_back(person: Person, entry: Entry) -> None:
+    check_right(person, Right.APPROVE)
+    _check_not_void(entry.batch)
+    if not entry.is_given_up:
+        raise Refused("not_given_up")
 
 
 def put_back(actor: Person, *, entry: Entry) -> None:
     """Put a cheque that was given up on back on the list."""
-    with attempt(actor, Step.PUT_BACK, Right.APPROVE, entry=entry), transaction.atomic():
-        batch = _lock_unless_void(entry.batch)
-        if not (now := batch.entries.filter(GIVEN_UP, pk=entry.pk).first()):
-            raise Refused("not_given_up")
+    with attempt(actor, Step.PUT_BACK, entry=entry), transaction.atomic():
+        entry = lock(entry.batch).entries.get(pk=entry.pk)
+        if not entry.is_given_up and trail.just_did(actor, Action.PUT_BACK, entry=entry):
+            return
+        check_put_back(actor, entry)
         trail.record(actor, Action.PUT_BACK, entry=entry)
-        GivingUp.objects.filter(decision=now.decision_id).delete()
-        Batch.objects.filter(pk=batch.pk).update(given_up_count=F("given_up_count") - 1)
+        GivingUp.objects.filter(decision=entry.decision_id).delete()
+        Batch.objects.filter(pk=entry.batch_id).update(given_up_count=F("given_up_count") - 1)
 
 
-def _lock_unless_void(batch: Batch) -> Batch:
-    batch = lock(batch)
+def _check_not_void(batch: Batch) -> None:
     if batch.is_void:
         raise Refused("batch_void")
-    return batch

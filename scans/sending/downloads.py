@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from scans.common import trail
 from scans.common.errors import Refused
@@ -12,6 +14,9 @@ from scans.common.permissions import attempt
 from scans.models import Action, Batch, Desk, Person, Report, Right, Route, Step, Zip
 from scans.sending import sendings
 from scans.sending.report_files import ReportFiles
+
+# A browser drops the answer to a first press, so the second must get the same zip.
+SECOND_PRESS_WITHIN = timedelta(minutes=1)
 
 
 @dataclass
@@ -75,6 +80,9 @@ def download_unsent(actor: Person) -> Download:
     """Return every report that waits to be sent, and record that the person has them."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
         batches = [batch for batch in map(lock, sendings.queue()) if not batch.is_sent]
+        lately = Zip.objects.filter(person=actor, at__gt=timezone.now() - SECOND_PRESS_WITHIN)
+        if not batches and (zip := lately.last()):
+            return download_again(actor, zip=zip)
         return _download_together(actor, batches)
 
 

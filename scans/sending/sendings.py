@@ -3,11 +3,10 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from scans.approval import four_eyes
 from scans.common import trail
 from scans.common.errors import Forbidden, Refused, require_reason
 from scans.common.locks import lock
-from scans.common.permissions import attempt
+from scans.common.permissions import attempt, check_right
 from scans.models import Action, Batch, Person, Receipt, Report, Right, Route, Sending, Step, Zip
 from scans.sending.report_files import ReportFiles
 
@@ -68,56 +67,69 @@ def update_queue(batch: Batch) -> None:
     batch.save(update_fields=["fetched_version"])
 
 
+def check_doubt_receipt(person: Person, sending: Sending) -> None:
+    check_right(person, Right.APPROVE)
+    if sending.doubted_by:
+        raise Refused("already_doubted", person=sending.doubted_by.username)
+    if not sending.finished:
+        raise Refused("export_under_way")
+
+
 def doubt_receipt(actor: Person, *, sending: Sending, reason: str) -> Sending:
     """Record that the bank did not receive a batch's latest sending.
 
     Under four eyes, its report returns to the queue only once a second person has confirmed that.
     """
     batch = sending.report.batch
-    with attempt(actor, Step.DOUBT_RECEIPT, Right.APPROVE, batch=batch), transaction.atomic():
-        batch = lock(batch)
-        sending = _still_latest(batch, sending)
-        if sending.doubted_by:
-            raise Refused("already_doubted", person=sending.doubted_by.username)
-        if not sending.finished:
-            raise Refused("export_under_way")
+    with attempt(actor, Step.DOUBT_RECEIPT, batch=batch), transaction.atomic():
+        batch, sending = lock(batch), Sending.objects.for_display().get(pk=sending.pk)
+        if (sending.doubted_by, sending.doubt) == (actor, reason.strip()):
+            return sending
+        _check_is_latest(batch, sending)
+        check_doubt_receipt(actor, sending)
         sending.doubt = require_reason(reason, "no_reason_for_not_received")
         sending.doubted_by = actor
-        if four_eyes.applies_to(batch):
+        if batch.is_under_four_eyes:
             _set_receipt(actor, batch, sending, Receipt.DOUBTED, Action.RECEIPT_DOUBTED)
         else:
             _set_receipt(actor, batch, sending, Receipt.NOT_RECEIVED, Action.NOT_RECEIVED)
         return sending
 
 
-def can_confirm_doubt(person: Person, sending: Sending) -> bool:
-    """Whether the person can be the second to say that the bank did not receive it."""
-    return sending.is_doubted and person.may(Right.APPROVE) and person != sending.doubted_by
+def check_drop_doubt(person: Person, sending: Sending) -> None:
+    check_right(person, Right.APPROVE)
+    if not sending.is_doubted:
+        raise Refused("not_doubted")
+
+
+def check_confirm_doubt(person: Person, sending: Sending) -> None:
+    check_drop_doubt(person, sending)
+    if person == sending.doubted_by:
+        raise Forbidden("own_doubt")
 
 
 def settle_doubt(actor: Person, *, sending: Sending, was_received: bool) -> None:
     """Confirm that the bank did not receive the sending, or say that it has it after all."""
     batch = sending.report.batch
-    with attempt(actor, Step.SETTLE_DOUBT, Right.APPROVE, batch=batch), transaction.atomic():
-        batch = lock(batch)
-        sending = _still_latest(batch, sending)
-        if not sending.is_doubted:
-            raise Refused("not_doubted")
+    action = Action.RECEIPT_AFFIRMED if was_received else Action.NOT_RECEIVED
+    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), transaction.atomic():
+        batch, sending = lock(batch), Sending.objects.for_display().get(pk=sending.pk)
+        if not sending.is_doubted and trail.just_did(actor, action, report=sending.report):
+            return
+        _check_is_latest(batch, sending)
         if was_received:
+            check_drop_doubt(actor, sending)
             sending.doubt, sending.doubted_by = "", None
-            _set_receipt(actor, batch, sending, Receipt.ASSUMED, Action.RECEIPT_AFFIRMED)
-        elif can_confirm_doubt(actor, sending):
-            sending.confirmed_by = actor
-            _set_receipt(actor, batch, sending, Receipt.NOT_RECEIVED, Action.NOT_RECEIVED)
+            _set_receipt(actor, batch, sending, Receipt.ASSUMED, action)
         else:
-            raise Forbidden("own_doubt")
+            check_confirm_doubt(actor, sending)
+            sending.confirmed_by = actor
+            _set_receipt(actor, batch, sending, Receipt.NOT_RECEIVED, action)
 
 
-def _still_latest(batch: Batch, sending: Sending) -> Sending:
-    now = latest(batch)
-    if now is None or now.pk != sending.pk:
+def _check_is_latest(batch: Batch, sending: Sending) -> None:
+    if latest(batch) != sending:
         raise Refused("not_the_latest_sending")
-    return now
 
 
 def _set_receipt(

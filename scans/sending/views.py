@@ -75,10 +75,7 @@ def reports_zip(download: downloads.Download) -> HttpResponse:
             reports.writestr(ZipInfo(path, made.timetuple()[:6]), data, ZIP_DEFLATED)
     labels = "-copy" * download.is_copy + "-incomplete" * bool(download.left_out)
     name = f"reports-{made:%Y-%m-%d-%H%M%S}{labels}.zip"
-    response = attachment(name, archive.getvalue(), "application/zip")
-    if download.zip:
-        response["Content-Location"] = download.zip.get_absolute_url()
-    return response
+    return attachment(name, archive.getvalue(), "application/zip")
 
 
 @allow(GET=Right.READ)
@@ -124,6 +121,5 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "files": downloads.files_for(person, reports[0]) if batch.is_approved else None,
         "held": held,
         "alerts": Alert.objects.open().filter(batch=batch, path=""),
-        "may_confirm_doubt": held and sendings.can_confirm_doubt(person, held),
         "sends_by_export": Desk.current().sends_by_export,
     }

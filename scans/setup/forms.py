@@ -9,12 +9,12 @@ from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from scans.common.forms import Form, ShownForm
+from scans.common.forms import Form, RevisionForm
 from scans.models import Route, Scanner
 from scans.models.scanners import LONGEST_NAME
 
 
-class RulesForm(ShownForm):
+class RulesForm(RevisionForm):
     four_eyes = forms.BooleanField(
         label=_("Four eyes: whoever uploads a batch or decides in it cannot approve it"),
         required=False,
@@ -49,7 +49,7 @@ class RulesForm(ShownForm):
         return None if percent is None else float(percent / 100)
 
 
-class SignInRulesForm(ShownForm):
+class SignInRulesForm(RevisionForm):
     second_factor_required = forms.BooleanField(
         label=_("Everybody who signs in with a password needs a second factor"),
         help_text=_("Whoever has none sets up an authenticator app at their next sign-in."),
@@ -62,7 +62,7 @@ class SignInRulesForm(ShownForm):
     )
 
 
-class WorkingDayForm(ShownForm):
+class WorkingDayForm(RevisionForm):
     cut_off = forms.TimeField(
         label=_("Cut-off"),
         help_text=_(
@@ -91,7 +91,7 @@ class NewScannerForm(Form):
     name = forms.CharField(label=_("New scanner"), max_length=LONGEST_NAME)
 
 
-class ScannerForm(ShownForm):
+class ScannerForm(RevisionForm):
     name = forms.CharField(
         label=pgettext_lazy("of a scanner", "Name"),
         max_length=LONGEST_NAME,
@@ -102,7 +102,7 @@ class ScannerForm(ShownForm):
     )
 
 
-class MergeForm(ShownForm):
+class MergeForm(RevisionForm):
     into = forms.ModelChoiceField(
         Scanner.objects.all(),
         label=_("It is the same scanner as"),

@@ -10,8 +10,14 @@ from django.utils import timezone
 from scans.common import trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
-from scans.common.revisions import Merged, Shown, merge
+from scans.common.revisions import Revision, check_revision
 from scans.models import Action, Desk, Identity, Person, Right, Role, Route, Scanner, Sending, Step
+
+
+def rules_of(desk: Desk) -> dict[str, Any]:
+    """The rules, as the trail and a form's revision name them."""
+    names = ("four_eyes", "route", "threshold", "count_required")
+    return {name: getattr(desk, name) for name in names} | {"bulk_accept": desk.sure_sheet}
 
 
 def set_rules(
@@ -22,48 +28,44 @@ def set_rules(
     route: str = "",
     threshold: float | None = None,
     count_required: bool = False,
-    shown: Shown = None,
-) -> Merged:
+    revision: Revision = None,
+) -> None:
     """Set the desk's rules. Without a route or a threshold, the present one stays."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
-        desk = Desk.locked()
-        merged = merge(
-            shown,
-            four_eyes=(desk.four_eyes, four_eyes),
-            bulk_accept=(desk.sure_sheet, bulk_accept),
-            route=(desk.route, route or desk.route),
-            threshold=(desk.threshold, threshold or desk.threshold),
-            count_required=(desk.count_required, count_required),
+        before = rules_of(desk := Desk.locked())
+        desk.four_eyes, desk.sure_sheet, desk.count_required = (
+            four_eyes,
+            bulk_accept,
+            count_required,
         )
-        if merged.changes:
-            for name, value in merged.values.items():
-                setattr(desk, "sure_sheet" if name == "bulk_accept" else name, value)
+        desk.route, desk.threshold = route or desk.route, threshold or desk.threshold
+        if changes := trail.changes(before, rules_of(desk)):
+            check_revision(revision, **before)
             unfinished = Sending.objects.filter(finished=False).first()
             if unfinished and desk.route == Route.DOWNLOAD:
                 raise Refused("export_unfinished", folder=unfinished.folder)
             desk.save()
-            trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
-        return merged
+            trail.record(actor, Action.RULES_CHANGED, data=changes)
+
+
+def sign_in_rules_of(desk: Desk) -> dict[str, Any]:
+    return {name: getattr(desk, name) for name in ("second_factor_required", "passwords_off")}
 
 
 def set_sign_in_rules(
-    actor: Person, *, second_factor_required: bool, passwords_off: bool, shown: Shown = None
-) -> Merged:
+    actor: Person, *, second_factor_required: bool, passwords_off: bool, revision: Revision = None
+) -> None:
     """They apply from each person's next sign-in, and so interrupt nobody's work."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
-        desk = Desk.locked()
-        merged = merge(
-            shown,
-            second_factor_required=(desk.second_factor_required, second_factor_required),
-            passwords_off=(desk.passwords_off, passwords_off),
-        )
-        way_back_in = Identity.objects.of_provider().filter(person=actor, role=Role.ADMIN)
-        if merged.changes.get("passwords_off") == [False, True] and not way_back_in.exists():
-            raise Refused("link_before_passwords_off")
-        if merged.changes:
-            Desk.objects.update(**merged.values)
-            trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
-        return merged
+        before = sign_in_rules_of(desk := Desk.locked())
+        desk.second_factor_required, desk.passwords_off = second_factor_required, passwords_off
+        if changes := trail.changes(before, sign_in_rules_of(desk)):
+            check_revision(revision, **before)
+            way_back_in = Identity.objects.of_provider().filter(person=actor, role=Role.ADMIN)
+            if passwords_off and "passwords_off" in changes and not way_back_in.exists():
+                raise Refused("link_before_passwords_off")
+            desk.save()
+            trail.record(actor, Action.RULES_CHANGED, data=changes)
 
 
 @transaction.atomic
@@ -74,9 +76,7 @@ def allow_passwords_from_shell() -> None:
         trail.record(None, Action.RULES_CHANGED, data=data)
 
 
-def working_day_now() -> dict[str, Any]:
-    """The working day's settings, as the trail and old pages compare them."""
-    desk = Desk.current()
+def working_day_of(desk: Desk) -> dict[str, Any]:
     return _working_day(desk.cut_off, desk.working_days, Scanner.objects.expected())
 
 
@@ -86,24 +86,22 @@ def set_working_day(
     cut_off: time | None,
     working_days: Iterable[str],
     expected: Iterable[Scanner] = (),
-    shown: Shown = None,
-) -> Merged:
+    revision: Revision = None,
+) -> None:
     """Set the cut-off, the working days by their ISO numbers, and who must send a file on each."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
         desk = Desk.locked()
-        now, wanted = working_day_now(), _working_day(cut_off, working_days, expected)
+        before, wanted = working_day_of(desk), _working_day(cut_off, working_days, expected)
         if not wanted["working_days"]:
             raise BadInput("no_working_day")
-        merged = merge(shown, **{name: (now[name], wanted[name]) for name in now})
-        if merged.changes:
-            text, desk.working_days, names = merged.values.values()
-            desk.cut_off = time.fromisoformat(text) if text else None
+        if changes := trail.changes(before, wanted):
+            check_revision(revision, **before)
+            desk.cut_off, desk.working_days = cut_off, wanted["working_days"]
             desk.save()
-            Scanner.objects.in_use().exclude(name__in=names).update(is_expected=False)
-            new = Scanner.objects.filter(name__in=names, is_expected=False)
+            Scanner.objects.in_use().exclude(name__in=wanted["expected"]).update(is_expected=False)
+            new = Scanner.objects.filter(name__in=wanted["expected"], is_expected=False)
             new.update(is_expected=True, expected_since=timezone.localdate())
-            trail.record(actor, Action.RULES_CHANGED, data=merged.changes)
-        return merged
+            trail.record(actor, Action.RULES_CHANGED, data=changes)
 
 
 def _working_day(

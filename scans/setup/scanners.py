@@ -6,7 +6,7 @@ from django.utils import timezone
 from scans.common import trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
-from scans.common.revisions import Merged, Shown, merge, require_unchanged
+from scans.common.revisions import Revision, check_revision
 from scans.models import Action, Desk, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
 
@@ -32,6 +32,8 @@ def add(actor: Person, *, name: str) -> None:
     """Add a scanner that has sent nothing yet, and from which a file is expected."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
         Desk.locked()
+        if trail.just_did(actor, Action.SCANNER_ADDED, data__scanner=tidy_name(name)):
+            return
         name = _free_name(name)
         scanner = Scanner.objects.create(name=name, is_expected=True)
         scanner.names.create(key=key_of(name), name=name)
@@ -39,35 +41,37 @@ def add(actor: Person, *, name: str) -> None:
 
 
 def change(
-    actor: Person, *, scanner: Scanner, name: str, is_retired: bool, shown: Shown = None
-) -> Merged:
+    actor: Person, *, scanner: Scanner, name: str, is_retired: bool, revision: Revision = None
+) -> None:
     """Rename or retire a scanner. Its old name goes on meaning it."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
         Desk.locked()
-        scanner = _reload(scanner)
-        merged = merge(
-            shown, name=(scanner.name, tidy_name(name)), retired=(scanner.is_retired, is_retired)
-        )
-        if merged.changes:
-            data = {"scanner": scanner.name, "changes": merged.changes}
-            scanner.name = _free_name(merged.values["name"], scanner)
-            if scanner.is_retired and not merged.values["retired"]:
+        scanner = find(scanner.pk)
+        before = {"name": scanner.name, "retired": scanner.is_retired}
+        if changes := trail.changes(before, {"name": tidy_name(name), "retired": is_retired}):
+            check_revision(revision, **before)
+            data = {"scanner": scanner.name, "changes": changes}
+            scanner.name = _free_name(name, scanner)
+            if scanner.is_retired and not is_retired:
                 scanner.expected_since = timezone.localdate()
-            scanner.is_retired = merged.values["retired"]
+            scanner.is_retired = is_retired
             scanner.save()
             scanner.names.update_or_create(
                 key=key_of(scanner.name), defaults={"name": scanner.name}
             )
             trail.record(actor, Action.SCANNER_CHANGED, data=data)
-        return merged
 
 
-def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, shown: Shown = None) -> None:
-    """Give another scanner this one's batches and names."""
+def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revision = None) -> str:
+    """Give another scanner this one's batches and names, and return the name that it had."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
         Desk.locked()
-        scanner, into = _reload(scanner), _reload(into)
-        require_unchanged(shown, name=scanner.name)
+        if done := trail.just_did(
+            actor, Action.SCANNERS_MERGED, data__id=scanner.pk, data__into=into.name
+        ):
+            return str(done.data["scanner"])
+        scanner, into = find(scanner.pk), find(into.pk)
+        check_revision(revision, name=scanner.name)
         if scanner == into:
             raise BadInput("merge_with_itself")
         moved = scanner.batches.update(scanner=into)
@@ -76,13 +80,14 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, shown: Shown =
         into.is_retired &= scanner.is_retired
         into.expected_since = min(into.expected_since, scanner.expected_since)
         into.save()
-        data = {"scanner": scanner.name, "into": into.name, "batches": moved}
+        data = {"id": scanner.pk, "scanner": scanner.name, "into": into.name, "batches": moved}
         scanner.delete()
         trail.record(actor, Action.SCANNERS_MERGED, data=data)
+        return scanner.name
 
 
-def _reload(scanner: Scanner) -> Scanner:
-    now: Scanner | None = Scanner.objects.filter(pk=scanner.pk).first()
+def find(pk: int) -> Scanner:
+    now: Scanner | None = Scanner.objects.filter(pk=pk).first()
     if now is None:
         raise Refused("scanner_merged")
     return now

@@ -5,7 +5,7 @@ from scans.setup import views
 urlpatterns = [
     path("settings/", views.show, name="settings"),
     path("settings/rules/", views.set_rules, name="rules"),
-    path("settings/sign-in/", views.set_sign_in_rules, name="sign_in_rules"),
+    path("settings/sign-in/", views.set_sign_in_rules, name="rules_for_signing_in"),
     path("settings/working-day/", views.set_working_day, name="working_day"),
     path("settings/scanners/", views.add_scanner, name="add_scanner"),
     path("settings/scanners/<int:scanner_id>/", views.edit_scanner, name="scanner_settings"),

@@ -7,8 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from scans.common.errors import Refused
-from scans.common.views import DeskRequest, allow, cleaned, tell_of_merge
+from scans.common.views import DeskRequest, allow, cleaned
 from scans.models import Desk, Identity, Person, Right, Scanner
 from scans.register.forms import RegisterForm
 from scans.setup import rules, scanners
@@ -34,7 +33,11 @@ def show(request: DeskRequest) -> HttpResponse:
         "waiting": Identity.objects.waiting().order_by("seen_at"),
         "without_group": Identity.objects.of_provider().filter(role="", person__is_active=True),
         "unlinked": _unlinked(),
-        "working_day_now": rules.working_day_now(),
+        "revisions": {
+            "rules": rules.rules_of(desk),
+            "sign_in": rules.sign_in_rules_of(desk),
+            "working_day": rules.working_day_of(desk),
+        },
         "working_day": _working_day_form(desk),
         "scanners": Scanner.objects.all(),
         "new_scanner": NewScannerForm(),
@@ -61,9 +64,8 @@ def _unlinked() -> list[str]:
 
 @allow(POST=Right.MANAGE)
 def set_sign_in_rules(request: DeskRequest) -> HttpResponse:
-    merged = rules.set_sign_in_rules(request.user, **cleaned(SignInRulesForm, request.POST))
+    rules.set_sign_in_rules(request.user, **cleaned(SignInRulesForm, request.POST))
     messages.success(request, _("The rules for signing in are saved."))
-    tell_of_merge(request, merged.kept)
     return redirect("settings")
 
 
@@ -77,18 +79,16 @@ def _working_day_form(desk: Desk) -> WorkingDayForm:
 
 @allow(POST=Right.MANAGE)
 def set_working_day(request: DeskRequest) -> HttpResponse:
-    merged = rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
+    rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
     messages.success(request, _("The working day is saved."))
-    tell_of_merge(request, merged.kept)
     return redirect("settings")
 
 
 @allow(POST=Right.MANAGE)
 def set_rules(request: DeskRequest) -> HttpResponse:
     data = cleaned(RulesForm, request.POST)
-    merged = rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
+    rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
     messages.success(request, _("The rules are saved."))
-    tell_of_merge(request, merged.kept)
     return redirect("settings")
 
 
@@ -103,11 +103,10 @@ def add_scanner(request: DeskRequest) -> HttpResponse:
 def edit_scanner(request: DeskRequest, scanner_id: int) -> HttpResponse:
     if request.method == "POST":
         data = cleaned(ScannerForm, request.POST)
-        merged = scanners.change(request.user, scanner=_still_there(scanner_id), **data)
+        scanners.change(request.user, scanner=scanners.find(scanner_id), **data)
         messages.success(request, _("The scanner is saved."))
-        tell_of_merge(request, merged.kept)
         return redirect("settings")
-    scanner = _still_there(scanner_id)
+    scanner = scanners.find(scanner_id)
     others = Scanner.objects.exclude(pk=scanner_id)
     context = {
         "scanner": scanner,
@@ -121,15 +120,8 @@ def edit_scanner(request: DeskRequest, scanner_id: int) -> HttpResponse:
 
 @allow(POST=Right.MANAGE)
 def merge_scanner(request: DeskRequest, scanner_id: int) -> HttpResponse:
-    scanner, data = _still_there(scanner_id), cleaned(MergeForm, request.POST)
-    scanners.merge_into(request.user, scanner=scanner, **data)
+    data = cleaned(MergeForm, request.POST)
+    scanner = scanners.merge_into(request.user, scanner=Scanner(pk=scanner_id), **data)
     message = _("{scanner} is now part of {into}.")
     messages.success(request, message.format(scanner=scanner, into=data["into"]))
     return redirect("settings")
-
-
-def _still_there(pk: int) -> Scanner:
-    scanner: Scanner | None = Scanner.objects.filter(pk=pk).first()
-    if scanner is None:
-        raise Refused("scanner_merged")
-    return scanner

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from scans.common import trail
 from scans.common.errors import Forbidden, Refused
-from scans.common.permissions import attempt
-from scans.common.revisions import Merged, Shown, merge
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, check_revision
 from scans.lib.text import printable
 from scans.models import Action, Desk, Person, Right, Role, Step
 from scans.review import claims
@@ -23,7 +23,9 @@ def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
     admin = _new_person(username, Role.ADMIN, password)
     with transaction.atomic():
         desk = Desk.locked()
-        if Person.objects.exists():
+        if first := Person.objects.order_by("pk").first():
+            if first.username == admin.username and first.check_password(password):
+                return first  # Two presses were on their way at once.
             raise Refused("already_set_up")
         _add(admin, admin, via="first_run")
         desk.four_eyes = four_eyes
@@ -39,7 +41,14 @@ def add_person(
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
         person = _new_person(username, role, password, full_name)
         person.must_change_password = password is not None
-        return _add(actor, person, via="admin")
+        with transaction.atomic():
+            Desk.locked()
+            same = {"username": person.username, "role": role, "full_name": person.full_name}
+            alike = Person.objects.filter(**same).first()
+            is_second_press = alike and trail.just_did(actor, Action.STAFF_ADDED, subject=alike)
+            if alike and is_second_press and (password is None or alike.check_password(password)):
+                return alike
+            return _add(actor, person, via="admin")
 
 
 def add_person_from_shell(
@@ -52,49 +61,45 @@ def add_person_from_shell(
     return _add(None, _new_person(username, role, password, full_name), via="shell")
 
 
-def check_username_is_free(username: str) -> None:
-    """Refuse a name that somebody has, in any mix of capitals."""
-    if Person.objects.spelt_like(username):
-        raise Refused("username_taken", username=username)
+def check_manage(actor: Person, person: Person) -> None:
+    """Nobody sets their own role or activity, or resets their own ways of signing in."""
+    check_right(actor, Right.MANAGE)
+    if actor == person:
+        raise Forbidden("own_account")
 
 
-def may_change(actor: Person, person: Person) -> bool:
-    """Whether the actor may set this person's role, activity and password. Never their own."""
-    return actor.may(Right.MANAGE) and actor != person
+def details_of(person: Person) -> dict[str, Any]:
+    return {name: getattr(person, name) for name in ("full_name", "role", "is_active")}
 
 
-def merge_person(person: Person, *, shown: Shown, **wanted: Any) -> Merged:
-    """What a staff form would change, if it leaves alone what a colleague changed meanwhile."""
-    now = Person.objects.get(pk=person.pk)
-    return merge(shown, **{name: (getattr(now, name), value) for name, value in wanted.items()})
-
-
-def change_person(actor: Person, *, person: Person, shown: Shown = None, **wanted: Any) -> Merged:
+def change_person(
+    actor: Person, *, person: Person, revision: Revision = None, **wanted: Any
+) -> None:
     """Set any of `full_name`, `role` and `is_active`. A leaver's sessions and claim end."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), transaction.atomic():
         Desk.locked()
-        merged = merge_person(person, shown=shown, **wanted)
-        if not merged.changes:
-            return merged
-        Person.objects.filter(pk=person.pk).update(**merged.values)
-        person = Person.objects.get(pk=person.pk)
+        this = Person.objects.filter(pk=person.pk)
+        before = details_of(this.get())
+        if not (changes := trail.changes(before, wanted)):
+            return
+        check_revision(revision, **before)
+        this.update(**wanted)
         if not Person.objects.filter(role=Role.ADMIN, is_active=True).exists():
             raise Refused("last_administrator")
-        if merged.changes.keys() != {"full_name"} and not may_change(actor, person):
-            raise Forbidden("own_account")
+        person = this.get()
+        if changes.keys() != {"full_name"}:
+            check_manage(actor, person)
         if not person.may(Right.REVIEW):
             claims.release_own_claim(person)
         if not person.is_active:
             end_sessions(person)
-        trail.record(actor, Action.STAFF_CHANGED, subject=person, data=merged.changes)
-        return merged
+        trail.record(actor, Action.STAFF_CHANGED, subject=person, data=changes)
 
 
 def reset_password(actor: Person, *, person: Person, password: str) -> None:
     """Give a colleague a password for their next sign-in, and lift any lock on their name."""
-    with attempt(actor, Step.SET_PASSWORD, Right.MANAGE, subject=person):
-        if not may_change(actor, person):
-            raise Forbidden("own_account")
+    with attempt(actor, Step.SET_PASSWORD, subject=person):
+        check_manage(actor, person)
         _set_password(actor, person, password, via="admin")
 
 
@@ -133,7 +138,8 @@ def _new_person(username: str, role: str, password: str | None, full_name: str =
 @transaction.atomic
 def _add(actor: Person | None, person: Person, *, via: str) -> Person:
     Desk.locked()
-    check_username_is_free(person.username)
+    if Person.objects.spelt_like(person.username):
+        raise Refused("username_taken", username=person.username)
     person.save()
     data = {"role": person.role, "full_name": person.full_name, "via": via}
     trail.record(actor, Action.STAFF_ADDED, subject=person, data=data)
@@ -152,9 +158,18 @@ def _set_password(actor: Person | None, person: Person, password: str, *, via: s
     _give_password(person, password)
     person.must_change_password = via == "admin"
     with transaction.atomic():
-        person.save(update_fields=["password", "must_change_password"])
+        stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         lift_lockout(username=person.username)
+        if actor and has_just_set(actor, stored, password):
+            person.password = stored.password
+            return
+        person.save(update_fields=["password", "must_change_password"])
         trail.record(actor, Action.PASSWORD_SET, subject=person, data={"via": via})
+
+
+def has_just_set(actor: Person, person: Person, password: str) -> bool:
+    done = trail.just_did(actor, Action.PASSWORD_SET, subject=person)
+    return bool(done) and person.check_password(password)
 
 
 def end_sessions(person: Person) -> None:

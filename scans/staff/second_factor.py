@@ -9,9 +9,9 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from scans.common import trail
-from scans.common.errors import BadInput, Forbidden, Refused
-from scans.common.permissions import attempt
-from scans.common.revisions import Shown, require_unchanged
+from scans.common.errors import BadInput, Refused
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, check_revision
 from scans.lib.digits import compact
 from scans.models import Action, Desk, Method, Person, Right, SecondFactor, Step
 from scans.staff import people, sign_in
@@ -48,6 +48,8 @@ def set_up(actor: Person, *, new: Secrets, code: str, may_replace: bool) -> None
     """Only somebody who is fully signed in may replace the second factor that they have."""
     with attempt(actor, Step.SET_UP_FACTOR, Right.READ), transaction.atomic():
         Desk.locked()
+        if SecondFactor.objects.filter(user=actor, key=new.key).exists():
+            return
         factor = new.factor_for(actor)
         if not factor.use_app_code(compact(code)):
             raise BadInput("wrong_first_code")
@@ -78,22 +80,26 @@ def check(person: Person, *, code: str, address: str) -> Method:
     raise refusal
 
 
+def check_remove_factor(person: Person, desk: Desk) -> None:
+    check_right(person, Right.READ)
+    if desk.second_factor_required:
+        raise Refused("factor_required")
+
+
 def remove_own(actor: Person) -> None:
     """The caller has checked the person's password."""
-    with attempt(actor, Step.REMOVE_FACTOR, Right.READ), transaction.atomic():
-        if Desk.locked().second_factor_required:
-            raise Refused("factor_required")
+    with attempt(actor, Step.REMOVE_FACTOR), transaction.atomic():
+        check_remove_factor(actor, Desk.locked())
         _remove(actor, actor, via="self")
 
 
-def reset(actor: Person, *, person: Person, shown: Shown = None) -> None:
+def reset(actor: Person, *, person: Person, revision: Revision = None) -> None:
     """For a colleague who has lost their phone. Whoever has it now is signed out."""
-    with attempt(actor, Step.REMOVE_FACTOR, Right.MANAGE, subject=person), transaction.atomic():
+    with attempt(actor, Step.REMOVE_FACTOR, subject=person), transaction.atomic():
         Desk.locked()
-        if not people.may_change(actor, person):
-            raise Forbidden("own_account")
+        people.check_manage(actor, person)
         if now := id_for(person):
-            require_unchanged(shown, second_factor=now)
+            check_revision(revision, second_factor=now)
             _remove(actor, person, via="admin")
             people.end_sessions(person)
 

@@ -1,16 +1,21 @@
 """What a password must be followed by, and the record of who signs in."""
 
+from datetime import timedelta
 from enum import StrEnum, auto
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from scans.common import trail
 from scans.common.errors import Refused
 from scans.lib.text import folded
-from scans.models import Action, Desk, Method, Person, SecondFactor
+from scans.models import Action, Desk, Identity, Method, Person, SecondFactor
 from scans.review import claims
+
+SECOND_PRESS_WITHIN = timedelta(seconds=5)
 
 
 class NextStep(StrEnum):
@@ -31,6 +36,17 @@ def next_step(person: Person, method: Method) -> NextStep | None:
     return None
 
 
+def methods_of(person: Person) -> str:
+    """How the person can sign in, in words."""
+    methods = []
+    if Identity.objects.of_provider().filter(person=person).exists():
+        methods.append(Method.SIGN_ON)
+    if person.has_usable_password() and not Desk.current().passwords_off:
+        has_factor = SecondFactor.objects.filter(user=person).exists()
+        methods.append(Method.APP if has_factor else Method.PASSWORD)
+    return " · ".join(str(method.label) for method in methods)
+
+
 def name_to_lock(request: HttpRequest, credentials: dict[str, str] | None) -> str:
     """What django-axes stores: one name for all spellings, and never an unknown one in clear."""
     typed = (credentials or request.POST).get("username") or ""
@@ -44,7 +60,12 @@ def address_of(request: HttpRequest | None) -> str:
 
 
 def record_success(person: Person, method: Method, address: str) -> None:
-    trail.record(person, Action.SIGNED_IN, data={"method": method, "address": address})
+    data = {"method": method, "address": address}
+    just_now = timezone.now() - SECOND_PRESS_WITHIN
+    with transaction.atomic():
+        Person.objects.select_for_update(no_key=True).get(pk=person.pk)
+        if not trail.just_did(person, Action.SIGNED_IN, data=data, at__gt=just_now):
+            trail.record(person, Action.SIGNED_IN, data=data)
 
 
 def record_failure(

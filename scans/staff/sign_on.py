@@ -9,7 +9,7 @@ from django.utils import timezone
 from scans.common import trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.permissions import attempt
-from scans.common.revisions import Shown, require_unchanged
+from scans.common.revisions import Revision, check_revision
 from scans.lib.oidc import Provider
 from scans.lib.text import printable
 from scans.models import Action, Desk, Identity, Method, Person, Right, Role, Step
@@ -74,7 +74,7 @@ def admit(visitor: Visitor, *, address: str) -> Person:
 
 def _follow_provider(person: Person, visitor: Visitor) -> None:
     wanted = {"role": visitor.role, "full_name": visitor.full_name or person.full_name}
-    if changes := people.merge_person(person, shown=None, **wanted).changes:
+    if changes := trail.changes(people.details_of(person), wanted):
         Person.objects.filter(pk=person.pk).update(**wanted)
         person.refresh_from_db()
         if not person.may(Right.REVIEW):
@@ -88,11 +88,13 @@ def check_own_link(actor: Person, *, visitor: Visitor) -> None:
         _check_own_link(actor, visitor)
 
 
-def link_own(actor: Person, *, visitor: Visitor, shown: Shown = None) -> None:
+def link_own(actor: Person, *, visitor: Visitor, revision: Revision = None) -> None:
     """The caller has checked the person's password."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.READ), transaction.atomic():
         Desk.locked()
-        require_unchanged(shown, subject=visitor.subject)
+        check_revision(revision, subject=visitor.subject)
+        if visitor.identity().person == actor:
+            return
         _check_own_link(actor, visitor)
         _link(actor, actor, visitor.identity())
 
@@ -108,41 +110,49 @@ def _check_own_link(actor: Person, visitor: Visitor) -> None:
         raise Refused("link_would_demote", role=visitor.role)
 
 
-def link(actor: Person, *, identity: Identity, person: Person) -> None:
+def link(actor: Person, *, identity_id: int, person: Person) -> Identity:
     """Say that somebody who is waiting is this colleague."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE, subject=person), transaction.atomic():
-        identity = _lock_waiting(identity)
-        if not people.may_change(actor, person):
+        Desk.locked()
+        if linked := person.identities.filter(pk=identity_id).first():
+            return linked
+        identity = find_waiting(identity_id)
+        if actor == person:
             raise Forbidden("link_your_own")
         _require_unlinked(person)
-        _link(actor, person, identity)
+        return _link(actor, person, identity)
 
 
-def confirm_new(actor: Person, *, identity: Identity, username: str) -> Person:
+def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
     """Say that somebody who is waiting has no account yet, and give them one."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), transaction.atomic():
-        identity = _lock_waiting(identity)
+        Desk.locked()
+        if linked := Identity.objects.filter(pk=identity_id, person__username=username).first():
+            return linked
+        identity = find_waiting(identity_id)
         facts = {"role": identity.role, "full_name": identity.full_name}
         person = people.add_person(actor, username=username, password=None, **facts)
-        _link(actor, person, identity)
-        return person
+        return _link(actor, person, identity)
 
 
-def dismiss(actor: Person, *, identity: Identity) -> None:
-    """Take somebody off the waiting list. They are back on it if they try again."""
+def dismiss(actor: Person, *, identity_id: int) -> str:
+    """Take somebody off the waiting list until they try again, and return their name."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), transaction.atomic():
-        _lock_waiting(identity).delete()
-        trail.record(actor, Action.SIGN_ON_DISMISSED, data=identity.facts())
-
-
-def unlink(actor: Person, *, person: Person, shown: Shown = None) -> None:
-    """Undo a wrong link. Whoever came in by it is signed out."""
-    with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), transaction.atomic():
         Desk.locked()
-        if not people.may_change(actor, person):
-            raise Forbidden("own_account")
+        if done := trail.just_did(actor, Action.SIGN_ON_DISMISSED, data__id=identity_id):
+            return str(done.data["name"])
+        (identity := find_waiting(identity_id)).delete()
+        trail.record(actor, Action.SIGN_ON_DISMISSED, data={"id": identity_id, **identity.facts()})
+        return str(identity)
+
+
+def unlink(actor: Person, *, person: Person, revision: Revision = None) -> None:
+    """Undo a wrong link. Whoever came in by it is signed out."""
+    with attempt(actor, Step.EDIT_STAFF, subject=person), transaction.atomic():
+        Desk.locked()
+        people.check_manage(actor, person)
         if identity := identity_of(person):
-            require_unchanged(shown, identity=identity.pk)
+            check_revision(revision, identity=identity.pk)
             trail.record(actor, Action.SIGN_ON_UNLINKED, subject=person, data=identity.facts())
             identity.delete()
             people.end_sessions(person)
@@ -158,15 +168,15 @@ def _require_unlinked(person: Person) -> None:
         raise Refused("already_linked", person=person.username)
 
 
-def _lock_waiting(identity: Identity) -> Identity:
-    Desk.locked()
-    now: Identity | None = Identity.objects.waiting().filter(pk=identity.pk).first()
-    if now is None:
+def find_waiting(identity_id: int) -> Identity:
+    identity: Identity | None = Identity.objects.waiting().filter(pk=identity_id).first()
+    if identity is None:
         raise Refused("no_longer_waiting")
-    return now
+    return identity
 
 
-def _link(actor: Person, person: Person, identity: Identity) -> None:
+def _link(actor: Person, person: Person, identity: Identity) -> Identity:
     identity.person = person
     identity.save()
     trail.record(actor, Action.SIGN_ON_LINKED, subject=person, data=identity.facts())
+    return identity

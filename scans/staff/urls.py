@@ -1,9 +1,15 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from scans.staff.views import accounts, language, second_factor, sign_in, sign_on, waiting
+from scans.staff.views import accounts, language, people, second_factor, sign_in, sign_on, waiting
 
 urlpatterns = [
+    path("settings/staff/", people.show, name="staff"),
+    path("settings/staff/add/", people.add, name="add_person"),
+    path("settings/staff/<int:person_id>/", people.edit, name="person"),
+    path("settings/staff/<int:person_id>/password/", people.reset_password, name="reset_password"),
+    path("settings/staff/<int:person_id>/second-factor/", people.reset_factor, name="reset_factor"),
+    path("settings/staff/<int:person_id>/unlink/", people.unlink, name="unlink"),
     path("settings/waiting/<int:identity_id>/", waiting.show, name="waiting"),
     path("settings/waiting/<int:identity_id>/link/", waiting.link, name="link_waiting"),
     path("settings/waiting/<int:identity_id>/add/", waiting.add, name="add_waiting"),

@@ -8,9 +8,9 @@ from django.contrib.humanize.templatetags.humanize import intcomma
 from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext
 
 from scans.common.wording.events import describe_event, describe_repeat
-from scans.common.wording.notices import describe_notice
 from scans.common.wording.reasons import describe_reason
 from scans.common.wording.refusals import describe_alert
 from scans.models import Event, Scanner
@@ -19,7 +19,7 @@ Query = dict[str, str]
 
 register = template.Library()
 
-register.filter("notice_text", describe_notice)
+register.filter("notice_text", lambda notice: notice.describe(gettext))
 register.filter("reason_text", describe_reason)
 register.filter("repeat_text", describe_repeat)
 register.filter("alert_text", describe_alert)

@@ -1,5 +1,7 @@
 // Every form works without these modules. They add the keyboard, live updates and feedback.
-import "./forms.js";
+import "./keys.js";
+import "./presses.js";
+import "./drafts.js";
 import "./feedback.js";
 import "./answers.js";
 import "./live.js";

@@ -1,20 +1,22 @@
-// What is typed into a form waits in this tab until the form has been sent with success.
+// Typed text waits in this tab until its form has been sent with success. Nothing else does: no
+// hidden field, tick, choice, password or file.
 //
-// A form with a `data-subject` always gets its draft back. Any other gets it only on a return to its
-// page, where an old draft cannot pass for what is stored. Passwords and files are never kept.
+// A box that is marked `data-draft` holds the person's own words or digits. It gets them back on any
+// return to its page, and always if its form has a `data-subject`. Any other box may show what is
+// stored, so it gets its text back only after an interruption, and only if what is stored is the same.
+import { hasEnded } from "./presses.js";
+
 const KEY = "drafts";
 const KEPT_FOR = 12 * 60 * 60 * 1000;
-const KEPT = "input:not([type=hidden], [type=password], [type=file], #paper), textarea, select, [data-draft], [name=shown]";
+const BOXES = "textarea, input:is(:not([type]), [type=text], [type=number], [type=time])";
 
-const owner = document.querySelector("[data-person]")?.dataset.person;
+const owner = document.querySelector("[data-person]").dataset.person;
+const [navigation] = performance.getEntriesByType("navigation");
 const wasInterrupted = sessionStorage.getItem("interrupted") !== null;
-const isReturn = wasInterrupted || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+const interrupt = () => sessionStorage.setItem("interrupted", "");
 sessionStorage.removeItem("interrupted");
 
-const isTick = (field) => field.type === "checkbox" || field.type === "radio";
-const nameOf = (field) => (isTick(field) ? `${field.name}=${field.value}` : field.name);
-const valueOf = (field) => (isTick(field) ? field.checked : field.value);
-const fieldsOf = (form) => [...form.querySelectorAll(KEPT)].filter((field) => field.name);
+const boxesOf = (form) => [...form.querySelectorAll(BOXES)];
 const subjectOf = (form) => form.dataset.subject ?? (form.getAttribute("action") || location.pathname);
 const keepsDrafts = (form) => form?.matches("[method=post]:not([data-no-draft])");
 const formsIn = (root) => [...root.querySelectorAll("form")].filter(keepsDrafts);
@@ -33,28 +35,27 @@ export function keep(subject, values) {
   }
 }
 
+const isOwnText = (box) => box.matches("[data-draft]");
+const nameOf = (box) => (isOwnText(box) ? box.name : box.name + box.defaultValue);
+
 export function saveDraft(form) {
-  const values = keepsDrafts(form) ? fieldsOf(form).map((field) => [nameOf(field), valueOf(field)]) : [];
+  const values = keepsDrafts(form) ? boxesOf(form).map((box) => [nameOf(box), box.value]) : [];
   if (values.length) keep(subjectOf(form), Object.fromEntries(values));
 }
 
 function restoreDraft(form) {
   const values = recall(subjectOf(form)) ?? {};
-  const differing = fieldsOf(form).filter((field) => (values[nameOf(field)] ?? valueOf(field)) !== valueOf(field));
-  for (const field of differing) {
-    field[isTick(field) ? "checked" : "value"] = values[nameOf(field)];
-    if (field.type !== "hidden") field.closest("details")?.setAttribute("open", "");
+  for (const box of boxesOf(form).filter((box) => wasInterrupted || isOwnText(box))) {
+    if ((values[nameOf(box)] ?? box.value) === box.value) continue;
+    box.value = values[nameOf(box)];
+    box.closest("details")?.setAttribute("open", "");
   }
 }
 
-export const hasEnded = (xhr) => xhr.getResponseHeader("HX-Redirect")?.includes("ended=");
-
-document.addEventListener("input", ({ target }) => target.matches(KEPT) && saveDraft(target.form));
+document.addEventListener("input", ({ target }) => target.matches(BOXES) && saveDraft(target.form));
 document.addEventListener("submit", ({ target }) => {
-  // The same page comes back in the other language.
-  if (target.matches(".languages")) sessionStorage.setItem("interrupted", "");
-  if (!target.matches("[data-signs-out]")) return saveDraft(target);
-  addEventListener("pagehide", () => sessionStorage.clear());
+  if (target.matches(".languages")) interrupt(); // The same page comes back in the other language.
+  if (target.matches("[data-signs-out]")) addEventListener("pagehide", () => sessionStorage.clear());
 });
 
 // After signing in, come back to the form's own subject, not to whatever its page would show next.
@@ -66,6 +67,7 @@ document.addEventListener("htmx:configRequest", ({ target, detail }) => {
 document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   const form = target.matches("form, button") && !target.matches("[data-decides-nothing]") && target.closest("form");
   if (form && xhr.status < 400 && !hasEnded(xhr)) keep(subjectOf(form));
+  else if (xhr.getResponseHeader("HX-Refresh")) interrupt(); // The page was out of date.
 });
 
 // The answer to a refused form holds what was typed, and is newer than the draft.
@@ -73,16 +75,8 @@ document.addEventListener("htmx:afterSwap", ({ target, detail: { xhr } }) => {
   formsIn(target).filter((form) => form.dataset.subject).forEach(xhr.status < 400 ? restoreDraft : saveDraft);
 });
 
-const wasRefused = performance.getEntriesByType("navigation")[0]?.responseStatus >= 400 || document.querySelector(".errornote");
-for (const form of wasRefused ? [] : formsIn(document)) {
-  if (isReturn || form.dataset.subject) restoreDraft(form);
-  else if (recall(subjectOf(form))) keep(subjectOf(form));
-}
-
-// The server keeps "I have the paper" in the session, so it would end with that.
-const paper = () => document.getElementById("paper");
-addEventListener("pagehide", () => paper() && keep("paper", [paper().checked]));
-if (wasInterrupted && paper() && recall("paper")?.[0] && !paper().checked) {
-  paper().checked = true;
-  addEventListener("load", () => paper().dispatchEvent(new Event("change", { bubbles: true })));
+for (const form of navigation?.responseStatus >= 400 ? [] : formsIn(document)) {
+  if (!recall(subjectOf(form))) continue;
+  if (wasInterrupted || navigation?.type !== "navigate" || form.dataset.subject) restoreDraft(form);
+  saveDraft(form); // Whatever did not come back is forgotten.
 }

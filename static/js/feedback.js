@@ -1,7 +1,6 @@
 // Failures go to a banner and leave the page as it is. Results go to screen readers.
-import { hasEnded, saveDraft } from "./drafts.js";
+import { hasEnded, LONGEST_WAIT } from "./presses.js";
 
-const TIME_TO_READ = 1500;
 const SLOW = 2500;
 const STILL_TYPING = 5000;
 const banner = document.getElementById("alert");
@@ -37,14 +36,6 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   detail.shouldSwap = false;
   const token = xhr.getResponseHeader("X-CSRFToken");
   if (token) document.getElementsByName("csrfmiddlewaretoken").forEach((input) => (input.value = token));
-  // Once the person has had time to read what changed, sending the form again is their decision.
-  const [form, shown] = [elt.closest("form"), xhr.getResponseHeader("X-Shown")];
-  if (shown && form?.elements.shown) {
-    setTimeout(() => {
-      form.elements.shown.value = shown;
-      saveDraft(form);
-    }, TIME_TO_READ);
-  }
   if (xhr.status === 413) warn(sentences.tooLarge, elt);
   else warn(isSentence ? xhr.responseText : sentences.failed.replace("{status}", xhr.status), elt);
 });
@@ -57,7 +48,7 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
 
 // A server that hangs must show as plainly as a dead one. Whole files may take minutes.
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (!detail.elt.matches("[enctype]")) detail.timeout = 45_000;
+  if (!detail.elt.matches("[enctype]")) detail.timeout = LONGEST_WAIT;
 });
 
 document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {

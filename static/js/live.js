@@ -8,9 +8,9 @@ function isInUse(part) {
   return typedIn || part.matches(":has(:focus-visible), details[open], :has(details[open])");
 }
 
-// Tokens and keys differ each time that a form is drawn.
+// The token differs each time that a form is drawn.
 function contentOf(part) {
-  const facts = part.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken], [name=press], [name=show])");
+  const facts = part.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken], [name=show])");
   return [part.textContent.replace(/\s+/g, " "), ...[...facts].map((input) => input.value)].join(" ");
 }
 

@@ -1,7 +1,10 @@
-// The server answers a form's second press as it did the first. But once the answer is on screen, a
-// second press would land on something new, which nobody has looked at. Those are dropped here.
-import { hasEnded } from "./drafts.js";
+// A button is disabled while its form is on its way, though the server takes a second press calmly.
+// Once the answer is on screen, a second press would land on something new, which nobody has looked
+// at. Those are dropped here.
 
+// A download loads no page, so nothing else would bring its button back.
+const DOWNLOAD_TAKES = 2000;
+export const LONGEST_WAIT = 45_000;
 // A press this soon after the last one, or after its answer appeared, was not meant for the answer.
 const DOUBLE_PRESS = 400;
 const TIME_TO_SEE = 250;
@@ -20,6 +23,20 @@ function remember(press) {
 }
 
 export const forgetLastPress = () => remember({});
+
+export const hasEnded = (xhr) => xhr.getResponseHeader("HX-Redirect")?.includes("ended=");
+const leavesPage = (xhr) => xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh");
+
+// Returns how to enable them again.
+function disableButtons(form) {
+  const buttons = [...form.elements].filter((each) => each.type === "submit" && !each.disabled);
+  const focused = buttons.find((button) => button === document.activeElement);
+  for (const button of buttons) button.disabled = true;
+  return () => {
+    for (const button of buttons) button.disabled = false;
+    if (document.activeElement === document.body) focused?.focus();
+  };
+}
 
 function drop(event) {
   event.preventDefault();
@@ -52,9 +69,24 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   if (target.getAttribute("action") !== last.action || last.answeredAt) return;
-  const leaves = xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh");
-  remember({ ...last, worked: xhr.status < 400 && !hasEnded(xhr), answeredAt: Date.now(), shownAt: leaves ? null : Date.now() });
+  remember({ ...last, worked: xhr.status < 400 && !hasEnded(xhr), answeredAt: Date.now(), shownAt: leavesPage(xhr) ? null : Date.now() });
 });
+
+document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
+  if (!target.matches("form, button") || target.matches("[data-answers-as-you-type]")) return;
+  const enable = disableButtons(target.closest("form"));
+  xhr.addEventListener("loadend", () => setTimeout(enable, leavesPage(xhr) ? LONGEST_WAIT : 0));
+});
+
+addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (defaultPrevented || form.getAttribute("method") !== "post") return;
+  const wait = form.matches("[data-downloads], #changelist-form") ? DOWNLOAD_TAKES : LONGEST_WAIT;
+  // A moment later, because a disabled button's own value is not sent.
+  setTimeout(() => setTimeout(disableButtons(form), wait));
+});
+
+// A page that Back brings out of the browser's memory is out of date, and its button is disabled.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 // Reloading a page that answered a form must not send the form again.
 history.replaceState(history.state, "", location.href);

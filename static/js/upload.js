@@ -1,5 +1,6 @@
 // The list of files to upload. Each is a form of its own, and they are sent one after the other.
-import { hasEnded, keep, recall } from "./drafts.js";
+import { keep, recall } from "./drafts.js";
+import { hasEnded } from "./presses.js";
 
 const byId = (id) => document.getElementById(id);
 const [form, list, template] = ["upload", "upload-list", "upload-item"].map(byId);
@@ -28,7 +29,6 @@ function showOwnFields() {
 function add(name, file) {
   const item = template.content.firstElementChild.cloneNode(true);
   item.querySelector(".name").textContent = item.ariaLabel = name;
-  item.elements.press.value += ` ${Math.random()}`;
   if (file) {
     const chosen = new DataTransfer();
     chosen.items.add(file);
@@ -109,6 +109,8 @@ function send(item) {
 }
 
 function finish(item) {
+  // The same file, if it is added again, is then no second press but a copy.
+  template.content.querySelector("[name=newest_batch]").value = item.querySelector("[data-taken]").dataset.taken;
   keep(subjectOf(item));
   item.querySelector(".pair").remove();
   item.querySelector(".remove").textContent = template.dataset.hide;
@@ -127,7 +129,7 @@ async function sendAll() {
   const due = items().filter(isDue);
   if (isSending || !due.every((item) => item.reportValidity())) return;
   if (!items().length) refuse(byId("results"), template.dataset.nothing);
-  isSending = true;
+  byId("send").ariaDisabled = isSending = true;
   for (const item of due) {
     if (!item.isConnected || !(await canBeRead(item))) continue;
     const xhr = await send(item);
@@ -138,10 +140,10 @@ async function sendAll() {
     if (leadsTo) return;
     if (!xhr.status) break;
   }
-  isSending = false;
+  byId("send").ariaDisabled = isSending = false;
 }
 
-function keepDetails({ target: { form: item } }) {
+function keepDetails(item) {
   if (!item.elements.scanner) return;
   keep(subjectOf(item), Object.fromEntries(DETAILS.map((name) => [name, item.elements[name].value])));
 }
@@ -186,8 +188,8 @@ if (form) {
   list.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("input") && !event.isComposing) sendAll();
   });
-  list.addEventListener("input", keepDetails);
-  list.addEventListener("htmx:configRequest", ({ target }) => keepDetails({ target: target.elements.press }));
+  list.addEventListener("input", ({ target }) => keepDetails(target.form));
+  list.addEventListener("htmx:configRequest", ({ target }) => keepDetails(target));
   list.addEventListener("click", ({ target }) => {
     if (!target.matches(".remove") || target.form.matches(".htmx-request")) return;
     if (!fileOf(target.form)) form.elements.text.value = "";

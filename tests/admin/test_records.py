@@ -5,11 +5,9 @@ from pytest_django.asserts import assertContains
 
 from scans.approval import voiding
 from scans.common.errors import Refused
-from scans.models import Action, Event, Person
-from scans.staff.forms.people import PersonForm
-from tests.cast import told, upload
+from scans.models import Action, Event
+from tests.cast import upload
 from tests.drawing import CLEAN, scanned
-from tests.real_desk import PASSWORD
 
 HUGE = "9" * 30
 
@@ -42,16 +40,6 @@ def test_an_action_on_an_impossible_row_is_refused(as_, auditor, approved, model
     form = {"action": "download", "_selected_action": [approved.pk, chosen], "index": 0}
     assert as_(auditor).post(f"/admin/scans/{model}/", form).status_code == 400
     assert not Event.objects.filter(action=Action.DOWNLOADED).exists()
-
-
-def test_a_refusal_after_the_staff_form_was_checked_is_on_record(as_, admin, monkeypatch):
-    # As if a colleague took the name between the form's check and the workflow's.
-    monkeypatch.setattr(PersonForm, "clean_username", lambda form: form.cleaned_data["username"])
-    form = {"username": "ADMIN", "role": "reviewer", "new_password": PASSWORD}
-    assert as_(admin).post("/admin/scans/person/add/", form).status_code == 409
-    assert Person.objects.count() == 1
-    refusals = Event.objects.filter(action=Action.REFUSED, actor=admin)
-    assert told(refusals) == ["Edit staff: The username ADMIN is taken."]
 
 
 @pytest.mark.parametrize("words", ["支票.pdf", "Wrong day"])

@@ -21,12 +21,13 @@ from tests.cast import (
     work_through,
 )
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
+from tests.pages import form_with, press
 
 
 def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewer, ready):
     waiting = upload(reviewer, scanned(CLEAN))
     client = as_(approver)
-    page = client.post(f"/batches/{ready.pk}/approve/", {"revision": ready.revision}, follow=True)
+    page = press(client, f"/batches/{ready.pk}/approve/", "Approve", follow=True)
     assertContains(page, f'href="/batches/{waiting.pk}/approve/"')
     for _ in range(2):
         response = client.get(f"/batches/{ready.pk}/report.txt")
@@ -91,13 +92,12 @@ def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin)
 
 @pytest.mark.parametrize("change", ["number", "count"])
 def test_approval_binds_to_what_was_on_screen(as_, approver, reviewer, ready, change):
-    seen = ready.revision
+    form = form_with(as_(approver), f"/batches/{ready.pk}/approve/", "Approve")
     if change == "number":
         decide(reviewer, ready, 3, "490067115")
     else:
         details.change_details(reviewer, batch=ready, scanner="", counted=5)
-    response = as_(approver).post(f"/batches/{ready.pk}/approve/", {"revision": seen})
-    assertContains(response, "changed after you opened", status_code=409)
+    assertContains(form.send(), "changed after you opened", status_code=409)
 
 
 def test_a_change_while_the_report_is_built_fails_approval(approver, reviewer, ready, monkeypatch):
@@ -111,11 +111,12 @@ def test_a_change_while_the_report_is_built_fails_approval(approver, reviewer, r
 
 
 def test_a_count_that_differs_must_be_explained(as_, approver, reviewer, ready):
-    as_(reviewer).post(f"/batches/{ready.pk}/details/", {"counted": 6})
+    form = form_with(as_(reviewer), ready.get_absolute_url(), "Save the details")
+    form.send(counted=6)
     with pytest.raises(Refused, match="6 cheques were counted but the file holds 5"):
         approve(approver, ready)
     assert approve(approver, ready, count_explanation="A slip.").count_explanation == "A slip."
-    assert as_(reviewer).post(f"/batches/{ready.pk}/details/", {"counted": 5}).status_code == 409
+    assert form.send(counted=5).status_code == 409
 
 
 def test_a_notice_that_could_hide_a_cheque_must_be_acknowledged(as_, approver, reviewer):
@@ -129,8 +130,8 @@ def test_a_notice_that_could_hide_a_cheque_must_be_acknowledged(as_, approver, r
 
 def test_a_void_batch_stays_listed_but_gives_no_report(as_, approver, approved):
     client = as_(approver)
-    assert client.post(f"/batches/{approved.pk}/void/").status_code == 409
-    client.post(f"/batches/{approved.pk}/void/", {"reason": "Wrong day."})
+    form = form_with(client, approved.get_absolute_url(), "Void this batch")
+    assert [form.send(reason=each).status_code for each in ("", "Wrong day.")] == [409, 302]
     assertContains(client.get("/"), "monday.txt")
     assertContains(client.get(f"/batches/{approved.pk}/report.txt"), "void", status_code=409)
 

@@ -3,7 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 from scans.models import Decision, Entry, Event
 from scans.staff.views.accounts import first_run_path
-from tests.browser.busy_desk import make_busy
+from tests.busy_desk import make_busy
 from tests.cast import FILE
 
 pytestmark = pytest.mark.any_database

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scans.models import Person
-from tests.browser.busy_desk import make_busy
+from tests.busy_desk import make_busy
 from tests.common.test_translations import english_in
 
 pytestmark = pytest.mark.any_database

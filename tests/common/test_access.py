@@ -27,6 +27,7 @@ NOBODY = set()
 BATCH = "batches/<int:pk>/"
 ENTRY = f"{BATCH}entries/<int:position>/"
 WAITING = "settings/waiting/<int:identity_id>/"
+PERSON = "settings/staff/<int:person_id>/"
 VERSION = f"{BATCH}versions/<int:version>/"
 
 # Route: who may GET it, and who may POST to it. None: it does not take that method.
@@ -95,6 +96,12 @@ TABLE = {
     "settings/register/confirm/": (None, ADMIN),
     "settings/register/drop/": (None, ADMIN),
     "settings/sign-in/": (None, ADMIN),
+    "settings/staff/": (ADMIN, None),
+    "settings/staff/add/": (ADMIN, ADMIN),
+    PERSON: (ADMIN, ADMIN),
+    f"{PERSON}password/": (None, ADMIN),
+    f"{PERSON}second-factor/": (None, ADMIN),
+    f"{PERSON}unlink/": (None, ADMIN),
     WAITING: (ADMIN, None),
     f"{WAITING}link/": (None, ADMIN),
     f"{WAITING}add/": (None, ADMIN),
@@ -126,20 +133,16 @@ TABLE = {
     "admin/^(?P<app_label>scans)/$": (AUDIT, AUDIT),
     "admin/(?P<url>.*)$": (AUDIT, AUDIT),
 }
-# Whoever gets past the guard finds nothing: admin's 404, a first run that is over, or no provider.
-LEADS_NOWHERE = {
-    *("admin/(?P<url>.*)$", "first-run/<token>/"),
-    *("sign-on/", "sign-on/callback/", "sign-on/link/"),
-}
+# Whoever gets past the guard finds nothing: admin's 404, or no provider.
+LEADS_NOWHERE = {"admin/(?P<url>.*)$", "sign-on/", "sign-on/callback/", "sign-on/link/"}
 MODELS = ("batch", "entry", "decision", "report", "event", "person")
 for model in MODELS:
-    writers = ADMIN if model == "person" else NOBODY
     TABLE |= {
         f"admin/scans/{model}/": (AUDIT, AUDIT),
-        f"admin/scans/{model}/add/": (writers, writers),
+        f"admin/scans/{model}/add/": (NOBODY, NOBODY),
         f"admin/scans/{model}/<path:object_id>/": (AUDIT, AUDIT),
         f"admin/scans/{model}/<path:object_id>/history/": (AUDIT, AUDIT),
-        f"admin/scans/{model}/<path:object_id>/change/": (AUDIT, writers),
+        f"admin/scans/{model}/<path:object_id>/change/": (AUDIT, NOBODY),
         f"admin/scans/{model}/<path:object_id>/delete/": (NOBODY, NOBODY),
     }
 
@@ -161,6 +164,7 @@ def address(route, batch):
         "<int:position>": 3,
         "<int:identity_id>": 1,
         "<int:version>": 1,
+        "<int:person_id>": batch.uploader_id,
         "<int:scanner_id>": scanners.find_or_add("Harbour").pk,
         "<int:repeat_id>": batch.repeats.get().pk,
         "<int:sending_id>": Sending.objects.get().pk,
@@ -206,9 +210,9 @@ def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx)
     )
     cookies, wrong = copy.deepcopy(client.cookies), []
     for route, allowed in TABLE.items():
+        path = address(route, approved)
         for method, people in zip(("get", "post"), allowed, strict=True):
             with transaction.atomic():
-                path = address(route, approved)
                 client.cookies = copy.deepcopy(cookies)  # The last request may have signed out.
                 form = {"batch": approved.pk} if route == "review/paper/" else {}
                 form |= {"language": "en-gb"} if route == "language/" else {}

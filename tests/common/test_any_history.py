@@ -299,6 +299,10 @@ class Desk(RuleBasedStateMachine):
             assert batch.entries.aggregate(**counters()).items() <= vars(batch).items()
 
     @invariant()
+    def lists_and_pages_agree_on_what_is_sent(self):
+        assert set(Batch.objects.sent()) == {each for each in Batch.objects.all() if each.is_sent}
+
+    @invariant()
     def the_day_balances(self):
         kinds = Counter(
             "open" if line is None else str(outcome).replace("corrected", "valid")

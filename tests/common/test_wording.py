@@ -4,7 +4,6 @@ import ast
 from pathlib import Path
 from string import Formatter
 
-from scans.common.wording import notices as notice_wording
 from scans.common.wording import refusals
 from scans.decoder import notices
 from scans.decoder.text import OtherFormat
@@ -14,7 +13,7 @@ SOURCE = [
     for path in (Path(__file__).parents[2] / "scans").rglob("*.py")
     if path.parent.name != "wording"
 ]
-REFUSALS = {"Refused", "KnownFromElsewhere", "Forbidden", "BadInput", "Conflict"}
+REFUSALS = {"Refused", "KnownFromElsewhere", "Forbidden", "BadInput", "Conflict", "OutOfDate"}
 DECODER_ERRORS = {"Unreadable", "StrayQuote", "InvalidNumber", "InvalidId", "ProviderError"}
 
 
@@ -57,15 +56,9 @@ def test_every_format_has_a_name():
     }
 
 
-def test_every_kind_of_notice_has_a_sentence_with_the_same_values():
-    assert {kind: blanks(sentence) for kind, sentence in notice_wording.SENTENCES.items()} == {
-        kind: blanks(sentence) | {"lines"} for kind, sentence in notices.WORDING.items()
-    }
-
-
 def test_a_notice_names_its_lines():
     def lines(count):
-        words = notice_wording.describe_notice(notices.notice("blank", range(1, count + 1)))
+        words = notices.notice("blank", range(1, count + 1)).message
         return words.partition(":")[0]
 
     assert [lines(1), lines(2), lines(2000)] == [

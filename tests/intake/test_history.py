@@ -16,6 +16,7 @@ from scans.ranking import simulator
 from scans.setup import rules
 from tests.cast import decide, entry, load_register, reopen, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
+from tests.pages import press
 
 KNOWN = "490067115"  # One of the numbers that AMBIGUOUS may be.
 OTHERS = simulator.simulate(60, simulator.even_wear(0, 0))
@@ -102,7 +103,7 @@ def test_the_pull_list_holds_only_what_needs_the_paper(as_, reviewer, later):
 
 def test_each_batch_keeps_its_threshold(as_, admin, reviewer):
     def set_threshold(percent):
-        return as_(admin).post("/settings/rules/", {"four_eyes": "on", "threshold": percent})
+        return press(as_(admin), "/settings/", "Save the rules", threshold=percent)
 
     usual = upload(reviewer, scanned(SMUDGED))
     assert set_threshold("89").status_code == 422

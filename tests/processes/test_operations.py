@@ -21,7 +21,7 @@ reviewer, approver = (Person.objects.get(username=name) for name in ("reviewer",
 for batch in Batch.objects.filter(state="review"):
     in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     batch.refresh_from_db()
-    approving.approve(approver, batch=batch, revision=batch.revision)
+    approving.approve(approver, batch=batch)
 """
 
 

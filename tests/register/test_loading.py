@@ -9,6 +9,7 @@ from scans.ranking import simulator
 from scans.register import loading
 from scans.templatetags.cheques import chance, chance_of_error
 from tests.cast import entry, load_register, upload, words
+from tests.pages import form_with, press
 
 EXPORT = b"Account;Name\n123456789;Ash\n490067115;Birch\n345882865;Cedar\n"
 
@@ -18,8 +19,7 @@ def load(client, content, **fields):
     preview = client.post("/settings/register/", {"file": file, **fields}, follow=True)
     if preview.status_code != 200:
         return preview
-    form = {"draft_id": preview.context["draft"].pk}
-    return client.post("/settings/register/confirm/", form, follow=True)
+    return press(client, "/settings/register/", "Confirm and use it", follow=True)
 
 
 def test_a_listed_candidate_is_marked_and_comes_first(as_, admin, reviewer):
@@ -84,9 +84,9 @@ def test_the_preview_shows_the_column_the_skipped_lines_and_the_change(as_, admi
         assert part in words(page)
     assert Desk.current().register.size == 4
 
-    form = {"draft_id": page.context["draft"].pk}
-    client.post("/settings/register/confirm/", form | {"discard": "on"})
-    assert client.post("/settings/register/confirm/", form).status_code == 409
+    form = form_with(client, "/settings/register/", "Confirm and use it")
+    press(client, "/settings/register/", "Cancel")
+    assert form.send().status_code == 409
 
 
 def test_a_nightly_load_refuses_a_sudden_shrinking_unless_told(tmp_path, admin, reviewer, capsys):

@@ -7,6 +7,7 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -45,6 +46,8 @@ def assert_same_pack(content, then):
         now = {name: pack.read(name).decode() for name in pack.namelist()}
     # A later release may add facts, and PostgreSQL reorders the keys of stored JSON.
     facts_now, facts_then = (json.loads(each["approval.json"]) for each in (now, then))
+    for facts, key in product((facts_now, facts_then), ("notices", "notices_acknowledged")):
+        facts[key] = [notice.partition(":")[0] for notice in facts[key]]  # The words may improve.
     assert {key: facts_now[key] for key in facts_then} == facts_then
     rewritten = {"approval.json": None, "manifest.json": None}
     assert now | rewritten == then | rewritten

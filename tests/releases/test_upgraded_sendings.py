@@ -1,9 +1,10 @@
 """The upgrade works out what the bank holds from the downloads and exports that are on record."""
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
-from django.db.migrations import RunPython
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from scans.models import Alert, Batch, Desk, Sending, Zip
 from scans.sending import sendings
@@ -49,11 +50,10 @@ class OldDesk:
 
 
 @pytest.mark.django_db(transaction=True)
-def test_each_sending_counts_under_the_route_of_its_time(monkeypatch):
+def test_each_sending_counts_under_the_route_of_its_time():
+    call_command("migrate", "scans", "zero", verbosity=0)
     executor = MigrationExecutor(connection)
-    for migration in executor.loader.graph.nodes.values():  # The database is empty.
-        for step in migration.operations:
-            monkeypatch.setattr(step, "reverse_code", RunPython.noop, raising=False)
+    executor.loader = MigrationLoader(connection, replace_migrations=False)
     old = OldDesk(executor.migrate(BEFORE).apps)
     try:
         for name in "zipped", "zipped too":
@@ -86,8 +86,7 @@ def test_each_sending_counts_under_the_route_of_its_time(monkeypatch):
         )
         old.model("Person").filter(pk=old.clerk.pk).update(role="auditor")
     finally:
-        executor = MigrationExecutor(connection)
-        executor.migrate(executor.loader.graph.leaf_nodes())
+        call_command("migrate", verbosity=0)
 
     assert dict(Batch.objects.values_list("name", "fetched_version")) == {
         "zipped": 1,

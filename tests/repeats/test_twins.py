@@ -201,7 +201,7 @@ def test_a_batch_that_arrives_during_the_search_is_compared_too(reviewer, monkey
 
 
 def test_a_phantom_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
-    form = {"entry": entry(batch, 2).pk, "seen": 0, "outcome": "set_aside"}
+    form = {"entry": entry(batch, 2).pk, "last_decision_id": 0, "outcome": "set_aside"}
     assert "data-announce> Give a reason" in words(as_(reviewer).post("/review/", form))
     as_(reviewer).post("/review/", form | {"note": "A paying-in slip."})
     phantom = batch.entries.decided().with_risk().get()

@@ -9,10 +9,13 @@ from scans.models import Basis, Decision, Entry, Outcome, State
 from scans.review import claims, deciding
 from tests.cast import approve, decide, entry, hire, reopen, upload, words
 from tests.drawing import AMBIGUOUS, SMUDGED, scanned
+from tests.pages import press
 
 
 def save(client, batch, position, **fields):
-    return client.post("/review/", {"entry": entry(batch, position).pk, "seen": 0, **fields})
+    return client.post(
+        "/review/", {"entry": entry(batch, position).pk, "last_decision_id": 0, **fields}
+    )
 
 
 def place(held):
@@ -61,11 +64,11 @@ def test_typing_keeps_a_claim_alive(as_, reviewer, batch):
 
 
 def test_an_empty_queue_says_who_holds_what_and_an_approver_can_release_it(as_, reviewer, approver):
-    batch = upload(reviewer, scanned(SMUDGED))
+    upload(reviewer, scanned(SMUDGED))
     claims.claim_next(reviewer)
     client = as_(approver)
     assertContains(client.get("/review/"), "<b>reviewer</b> has")
-    client.post(f"/batches/{batch.pk}/entries/1/release/")
+    press(client, "/review/", "Release")
     assertContains(client.get("/review/"), "Cheque 1<")
 
 
@@ -199,7 +202,7 @@ def test_a_clean_entry_can_be_reopened_and_must_then_be_decided(reviewer, ready)
 
 
 def test_sending_back_shows_the_note_and_does_not_bar(as_, reviewer, approver, ready):
-    form = {"seen": entry(ready, 3).last_decision_id, "note": "Look at digit 9"}
+    form = {"last_decision_id": entry(ready, 3).last_decision_id, "note": "Look at digit 9"}
     as_(approver).post(f"/batches/{ready.pk}/entries/3/send-back/", form)
     assertContains(as_(reviewer).get("/review/"), "Sent back by approver: “Look at digit 9”")
     decide(reviewer, ready, 3, AMBIGUOUS, Outcome.INVALID)
@@ -230,7 +233,7 @@ def test_undo_keeps_each_cheque_mine_and_gives_back_my_note(as_, reviewer, colle
     undo_the_last(client, reviewer)
     assert claims.claim_next(colleague) is None
     seen = entry(ready, 3).last_decision_id
-    assertContains(save(client, ready, 3, number="490067719", seen=seen), "Cheque 4<")
+    assertContains(save(client, ready, 3, number="490067719", last_decision_id=seen), "Cheque 4<")
 
 
 def test_an_undone_note_is_not_handed_to_a_colleague(as_, reviewer, colleague, ready):
@@ -250,7 +253,7 @@ def test_undo_passes_over_what_a_colleague_has_reopened(as_, reviewer, colleague
 
 
 def test_undo_brings_back_the_approvers_note_which_they_see_too(as_, reviewer, approver, ready):
-    form = {"seen": entry(ready, 3).last_decision_id, "note": "Look at digit 9"}
+    form = {"last_decision_id": entry(ready, 3).last_decision_id, "note": "Look at digit 9"}
     as_(approver).post(f"/batches/{ready.pk}/entries/3/send-back/", form)
     decide(reviewer, ready, 3, "490867715")
     assertContains(undo_the_last(as_(reviewer, htmx=True), reviewer), "“Look at digit 9”")
@@ -272,4 +275,6 @@ def test_a_chosen_cheque_is_shown_though_a_colleague_has_it(as_, reviewer, colle
     for part in ("Cheque 2<", "colleague has this cheque now", 'name="number" value=""'):
         assertContains(page, part)
     decide(colleague, batch, 2, "345882865", on_paper=True)
-    assertContains(as_(reviewer).get(entry(batch, 2).review_url()), 'name="seen" value="0"')
+    assertContains(
+        as_(reviewer).get(entry(batch, 2).review_url()), 'name="last_decision_id" value="0"'
+    )

@@ -11,6 +11,7 @@ from scans.review import claims, deciding, in_bulk
 from scans.setup import rules
 from tests.cast import FILE, approve, decide, entry, upload
 from tests.drawing import SMUDGED, report, scanned
+from tests.pages import form_with
 
 
 def test_leaving_the_rest_gives_the_lines_that_decode_prints(reviewer, approver, batch):
@@ -21,8 +22,8 @@ def test_leaving_the_rest_gives_the_lines_that_decode_prints(reviewer, approver,
 def test_leaving_the_rest_spares_claims_and_is_undone_in_one_step(as_, reviewer, colleague, batch):
     claims.claim_next(colleague)
     client = as_(reviewer)
-    assert client.post(f"/batches/{batch.pk}/leave-the-rest/", {"reason": " "}).status_code == 409
-    client.post(f"/batches/{batch.pk}/leave-the-rest/", {"reason": "Cut-off."})
+    form = form_with(client, batch.get_absolute_url(), "Leave the rest")
+    assert [form.send(reason=each).status_code for each in (" ", "Cut-off.")] == [409, 302]
     assert [each.position for each in batch.entries.filter(is_open=True)] == [2]
     decide(colleague, batch, 3, "490067719")
     client.post(f"/batches/{batch.pk}/undo/", {"event": entry(batch, 4).decision.event_id})

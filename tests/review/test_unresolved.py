@@ -42,8 +42,8 @@ def test_one_step_reopens_them_with_their_suggestions(reviewer):
     in_bulk.leave_the_rest(reviewer, batch=batch, reason="Late.")
     assert unresolved.reopen(reviewer, batch=batch) == 4
     assert list(batch.entries.sure().values_list("position", "suggestion")) == sure != []
-    with pytest.raises(Refused):
-        unresolved.reopen(reviewer, batch=batch)
+    events = batch.events.count()
+    assert (unresolved.reopen(reviewer, batch=batch), batch.events.count()) == (4, events)
 
 
 def test_an_approver_s_step_opens_the_amendment(reviewer, approver, left):

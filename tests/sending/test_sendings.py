@@ -1,20 +1,24 @@
 """What counts as sending a report, and what follows from it."""
 
 import io
+from datetime import timedelta
 from zipfile import ZipFile
 
 import pytest
 from django.core.management import CommandError
 from django.urls import reverse
+from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.approval import amendments, voiding
 from scans.common.errors import Forbidden, Refused
-from scans.models import Action, Alert, Desk, Event, Outcome, Route, Sending
+from scans.common.permissions import why_not
+from scans.models import Action, Alert, Desk, Event, Outcome, Route, Sending, Zip
 from scans.sending import downloads, sendings
 from scans.setup import rules
 from tests.cast import REPORT, amend, approve, collect, decide, hire, told, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
+from tests.pages import press
 
 
 def members(response):
@@ -74,19 +78,21 @@ def test_a_look_sends_nothing(request, as_, tmp_path, approver, reviewer, approv
     assert (
         as_(request.getfixturevalue(who)).get(f"/batches/{approved.pk}/{page}").status_code == 200
     )
-    assert voiding.can_void(approved)
+    assert not why_not(voiding.check_void, approver, approved)
     amend(approver, reviewer, approved)
     assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
 
 
-def test_on_the_export_route_a_download_is_a_copy(as_, tmp_path, admin, reviewer, approved, capsys):
-    as_(admin).post("/settings/rules/", {"four_eyes": "on", "route": "export"})
+def test_on_the_export_route_a_download_is_a_copy(
+    as_, tmp_path, admin, approver, reviewer, approved, capsys
+):
+    press(as_(admin), "/settings/", "Save the rules", route="export")
     client, stem = as_(reviewer), f"batch-{approved.pk}-monday-v1"
     assertContains(client.get(approved.get_absolute_url()), "Download a copy")
     assertNotContains(client.get("/"), "/reports.zip")
     assert name_of(client.get(f"/batches/{approved.pk}/report.txt")) == f"{stem}-copy.txt"
     assert list(members(client.post("/reports.zip"))) == [f"copies/{stem}-copy.txt"]
-    assert voiding.can_void(approved)
+    assert not why_not(voiding.check_void, approver, approved)
     assert collect(tmp_path) == {f"{stem}.txt": REPORT}
     assert capsys.readouterr().err == ""
 
@@ -198,11 +204,12 @@ def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, revie
     client = as_(reviewer)
     first = client.post("/reports.zip")
     assert list(members(first)) == [f"batch-{new.pk}-1-v1.txt", f"batch-{other.pk}-3-v1.txt"]
-    assert client.post("/reports.zip").status_code == 409
-    assertContains(client.get("/sent/"), f'href="{first["Content-Location"]}"', count=2)
-    again = client.get(first["Content-Location"])
+    assert as_(approver).post("/reports.zip").status_code == 409
+    address = Zip.objects.get().get_absolute_url()
+    assertContains(client.get("/sent/"), f'href="{address}"', count=2)
+    again = client.get(address)
     assert (again.content, name_of(again)) == (first.content, name_of(first))
-    copy = as_(approver).get(first["Content-Location"])
+    copy = as_(approver).get(address)
     assert name_of(copy).endswith("-copy.zip")
     assert list(members(copy)) == [
         *(f"copies/batch-{new.pk}-1-v1-copy.txt", f"copies/batch-{other.pk}-3-v1-copy.txt")
@@ -241,7 +248,7 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
 
     as_(admin).post(f"{base}/settle/")
     assert list(sendings.queue()) == [sent]
-    assert not voiding.can_void(sent)
+    assert why_not(voiding.check_void, approver, sent)
     assert "say approver and admin: “The bank rang.”" in words(as_(admin).get("/sent/"))
     assert not downloads.download(approver, batch=sent).is_copy
     # An old page must not take back the new sending.
@@ -260,10 +267,10 @@ def test_a_doubt_can_be_dropped_and_holds_back_an_amendment(approver, reviewer, 
 def test_without_four_eyes_one_approver_is_enough(as_, admin):
     choose(admin, "", four_eyes=False)
     batch = another(admin, admin, 1)
-    zipped = as_(admin).post("/reports.zip")
+    as_(admin).post("/reports.zip")
     sendings.doubt_receipt(admin, sending=Sending.objects.get(), reason="Lost.")
     assert list(sendings.queue()) == [batch]
-    assert list(members(as_(admin).get(zipped["Content-Location"]))) == ["left-out.csv"]
+    assert list(members(as_(admin).get(Zip.objects.get().get_absolute_url()))) == ["left-out.csv"]
 
 
 def not_received(batch):
@@ -295,3 +302,10 @@ def test_a_lost_report_that_is_still_in_the_folder_holds_back_the_next(
     amend(approver, reviewer, approved)
     with pytest.raises(CommandError, match="still in the folder"):
         collect(tmp_path)
+
+
+def test_a_zip_is_given_again_only_just_after_it_was_made(as_, reviewer, approved, monkeypatch):
+    first, second = (as_(reviewer).post("/reports.zip") for _ in range(2))
+    later = timezone.now() + timedelta(minutes=2)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert (second.content, as_(reviewer).post("/reports.zip").status_code) == (first.content, 409)

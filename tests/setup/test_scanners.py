@@ -14,6 +14,7 @@ from scans.models import Batch, Scanner
 from scans.setup import scanners
 from tests import cast
 from tests.drawing import CLEAN, scanned
+from tests.pages import form_with
 
 
 def from_(name, person):
@@ -57,9 +58,9 @@ def test_a_name_cannot_be_taken_from_another_scanner(admin, reviewer):
 
 def test_two_people_who_merge_each_way_lose_no_batch(as_, admin, reviewer):
     one, two = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
+    forms = [form_with(as_(admin), each.settings_url(), "Merge the two") for each in (one, two)]
     answers = [
-        as_(admin).post(f"{scanner.settings_url()}merge/", {"into": into.pk}).status_code
-        for scanner, into in ((one, two), (two, one))
+        form.send(into=into.pk).status_code for form, into in zip(forms, (two, one), strict=True)
     ]
     assert answers == [302, 422]
     assert two.batches.count() == 2

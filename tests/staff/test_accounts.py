@@ -16,6 +16,7 @@ from scans.staff import people
 from scans.staff.views.accounts import first_run_path
 from scans.templatetags.pages import event_text
 from tests.cast import decide, hire, told, upload
+from tests.pages import form_with, press
 from tests.real_desk import PASSWORD
 
 NEW = "a brand new secret"
@@ -25,6 +26,10 @@ def sign_in(username, password=PASSWORD, path="/login/", **extra):
     return Client().post(path, {"username": username, "password": password}, **extra).status_code
 
 
+def page_of(person):
+    return f"/settings/staff/{person.pk}/"
+
+
 def test_the_first_run_link_works_once(db, client):
     form = {"username": "chief", "password1": PASSWORD, "password2": PASSWORD}
     assert client.post("/first-run/guess/", form).status_code == 404
@@ -32,7 +37,8 @@ def test_the_first_run_link_works_once(db, client):
     assertContains(client.post(first_run_path(), weak), "too common")
     assert client.post(first_run_path(), form).url == "/"
     assert (Person.objects.get().role, Desk.current().four_eyes) == ("admin", False)
-    assert Client().get(first_run_path()).status_code == 404
+    again = Client().post(first_run_path(), form | {"username": "another"}, follow=True)
+    assert (again.request["PATH_INFO"], Person.objects.count()) == ("/login/", 1)
 
 
 @pytest.mark.parametrize("path", ["/login/", "/admin/login/"])
@@ -59,7 +65,7 @@ def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
 def test_no_table_keeps_a_misplaced_password_or_a_searched_number(reviewer):
     search = "/search/?q=345882865"
     for username, password in ("mistaken-secret", "x"), ("reviewer", "x"), ("reviewer", PASSWORD):
-        form = {"username": username, "password": password, "next": search, "press": "a key"}
+        form = {"username": username, "password": password, "next": search}
         Client().post(f"/login/?next={search}", form)
     stored = str([list(model._base_manager.values()) for model in apps.get_models()])
     assert "unknown " in stored
@@ -78,7 +84,7 @@ def test_a_name_signs_in_whatever_its_case_and_has_one_lock(admin, name):
     people.reset_password(admin, person=person, password=NEW)
     assert sign_in(name.upper(), NEW) == 302
     with pytest.raises(Refused, match="is taken"):
-        people.check_username_is_free(name.swapcase())
+        people.add_person(admin, username=name.swapcase(), role="auditor", password=None)
 
 
 def test_old_names_that_differ_only_in_case_keep_their_own_accounts(db):
@@ -105,16 +111,25 @@ def test_only_a_password_that_was_set_on_screen_must_be_changed(admin, client):
 
 
 def test_the_staff_form_states_the_rules_asks_twice_and_takes_a_full_name(as_, admin):
-    client, path = as_(admin), "/admin/scans/person/add/"
+    client, path = as_(admin), "/settings/staff/add/"
     assertContains(client.get(path), "at least 10 characters")
-    form = {"username": "new", "full_name": "李伟", "role": "reviewer", "new_password": NEW}
-    assertContains(client.post(path, form | {"new_password_again": ""}), "passwords differ")
-    client.post(path, form | {"new_password_again": NEW})
-    client.post(f"/admin/scans/person/{admin.pk}/change/", {"full_name": "The chief"})
+    form = {"username": "new", "full_name": "李伟", "password": NEW}
+    assert "passwords differ" in press(client, path, "Save", again="other", **form).text
+    press(client, path, "Save", again=NEW, **form)
+    press(client, page_of(admin), "Save", full_name="The chief")
     assert [person.both_names for person in Person.objects.all()] == [
         *("admin (The chief)", "new (李伟)")
     ]
     assertContains(client.get("/audit/"), "The chief")
+
+
+def test_adding_a_name_again_with_another_password_is_refused_and_on_record(as_, admin):
+    form = form_with(as_(admin), "/settings/staff/add/", "Save")
+    answers = [form.send(username="new", password=each, again=each) for each in (NEW, PASSWORD)]
+    assert [answer.status_code for answer in answers] == [302, 409]
+    assert told(Event.objects.filter(action=Action.REFUSED)) == [
+        "Edit staff: The username new is taken."
+    ]
 
 
 @pytest.mark.parametrize("wanted", ["https://elsewhere.example/", "//elsewhere.example", "home"])
@@ -155,7 +170,7 @@ def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, rev
     decide(reviewer, batch, 2, "345882865")
     claims.claim_next(reviewer)
     theirs, mine = as_(reviewer), as_(admin)
-    mine.post(f"/admin/scans/person/{reviewer.pk}/change/", {"role": "reviewer"})
+    press(mine, page_of(reviewer), "Save", is_active=False)
     assert not Entry.objects.claimed().exists()
     assert sign_in("reviewer") == 200
     assertContains(mine.get(f"/batches/{batch.pk}/entries/2/"), "reviewer,")
@@ -168,13 +183,12 @@ def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, rev
 
 def test_an_administrator_adds_staff_changes_roles_and_resets_passwords(as_, admin):
     client = as_(admin)
-    client.post(
-        "/admin/scans/person/add/", {"username": "new", "role": "reviewer", "new_password": NEW}
-    )
+    press(client, "/settings/staff/add/", "Save", username="new", password=NEW, again=NEW)
     for _ in range(5):
         sign_in("new", "guess")
-    form = {"role": "approver", "is_active": "on", "new_password": PASSWORD}
-    client.post(f"/admin/scans/person/{Person.objects.get(username='new').pk}/change/", form)
+    page = page_of(Person.objects.get(username="new"))
+    press(client, page, "Save", role="approver")
+    press(client, page, "Reset their password", password=PASSWORD, again=PASSWORD)
     assert sign_in("new") == 302
     events = Event.objects.filter(actor=admin, subject__username="new")
     assert told(events) == [
@@ -185,7 +199,7 @@ def test_an_administrator_adds_staff_changes_roles_and_resets_passwords(as_, adm
 def test_the_last_administrator_stays(as_, admin):
     with pytest.raises(Refused, match="at least one"):
         people.change_person(admin, person=admin, role="auditor", is_active=True)
-    as_(admin).post(f"/admin/scans/person/{admin.pk}/change/", {"role": "auditor"})
+    press(as_(admin), page_of(admin), "Save", role="auditor")
     assert Person.objects.get().can["manage"]
 
 

@@ -1,20 +1,21 @@
 import io
 import os
+import re
 from zipfile import ZipFile
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
-from django.utils import translation
 from pytest_django.asserts import assertContains
 
 from bankocr_site import environment
 from scans.approval import details
-from scans.common.wording.notices import describe_notice
-from scans.decoder.notices import Notice
 from scans.models import Batch, Event
 from tests import cast
+from tests.busy_desk import make_busy
+from tests.common.test_translations import english_in
 from tests.drawing import CLEAN, scanned
+from tests.pages import parsed
 from tests.real_desk import PASSWORD
 
 CHINESE = {"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"}
@@ -77,7 +78,12 @@ def test_an_error_page_is_translated(db):
 
 def test_a_stock_reason_is_stored_in_english_and_shown_in_chinese(as_, reviewer, batch):
     client, entry = in_chinese(as_(reviewer)), cast.entry(batch, 4)
-    form = {"entry": entry.pk, "seen": 0, "outcome": "not_in_bundle", "note": "Asked twice"}
+    form = {
+        "entry": entry.pk,
+        "last_decision_id": 0,
+        "outcome": "not_in_bundle",
+        "note": "Asked twice",
+    }
     client.post("/review/", form)
     assert cast.entry(batch, 4).decision.note == "The cheque is not in the bundle. Asked twice"
     assertContains(client.get(entry.get_absolute_url()), "票捆中没有这张支票。 Asked twice")
@@ -107,35 +113,44 @@ def test_no_file_changes_by_a_byte(as_, admin, reviewer, approver, ready):
     assert b"It is not approved." in english["left-out.csv"]
 
 
-@pytest.mark.parametrize(
-    ("kind", "english", "chinese"),
-    [
-        (
-            "blank",
-            "Line 5: a blank scan, kept in its place as unreadable.",
-            "第 5 行：扫描图为空白",
-        ),
-        (
-            "skipped",
-            "Lines 1, 200, 3000, 4000, 5000 and 1,995 more: skipped text that is not part of it.",
-            "第 1, 200, 3000, 4000, 5000 行及另外 1,995 行：跳过",
-        ),
-        (
-            "count",
-            "Line 1: the count line says 1,200, but the file holds 5.",
-            "第 1 行：计数行写的是 1,200 张，但文件中有 5 张。",
-        ),
-        ("unknown", "Line 1: something else.", "Line 1: something else."),
-    ],
-)
-def test_a_notice_of_release_1_is_translated_if_its_kind_is_known(kind, english, chinese):
-    assert describe_notice(Notice(kind, english)) == english
-    with translation.override("zh-hans"):
-        assert describe_notice(Notice(kind, english)).startswith(chinese)
+def test_a_notice_is_translated_unless_release_1_stored_its_words(as_, reviewer):
+    batch, client = cast.upload(reviewer, b"9\n" + scanned(CLEAN)), in_chinese(as_(reviewer))
+    assertContains(
+        client.get(batch.get_absolute_url()), "第 1 行：计数行写的是 9 张，但文件中有 1 张。"
+    )
+    Batch.objects.update(notices=[{"kind": "overlap", "message": "Line 1: in its own words."}])
+    assertContains(client.get(batch.get_absolute_url()), "Line 1: in its own words.")
 
 
 def test_a_refused_username_is_not_told_to_be_english(as_, admin):
-    form = {"username": "王 主管", "role": "reviewer", "new_password": PASSWORD}
-    page = in_chinese(as_(admin)).post("/admin/scans/person/add/", form)
-    assertContains(page, "不能有空格")
-    assertContains(page, "错误： 添加员工")
+    page = in_chinese(as_(admin)).post("/settings/staff/add/", {"username": "王 主管"})
+    assertContains(page, "不能有空格", status_code=422)
+
+
+# What the cast are called and have typed, and the names of files, settings and other programs.
+NOT_TRANSLATED = re.compile(
+    "(?m)"
+    r"\b(admin|approver|reviewer|Harbour|Torn|Wrong|The customer called|Asia/Shanghai|mod)\b"
+    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr export|ID"
+    r"|^(True|False)$"  # Admin's tick and cross have these as their hidden text, in any language.
+)
+
+
+def all_that_is_shown(response):
+    page = parsed(response)
+    for unread in page.select("script, noscript, style, code, [lang=en-gb]"):
+        unread.extract()
+    names = ("title", "placeholder", "aria-label", "alt")
+    labels = [tag[name] for name in names for tag in page.select(f"[{name}]")]
+    return "\n".join([*page.strings, *labels])
+
+
+def test_no_screen_has_an_english_word(as_, admin, approver, reviewer, approved):
+    paths = make_busy(admin, approver, reviewer, approved)
+    paths += ["/password/", "/second-factor/", "/check/", "/search/", "/cheques/", "/nowhere/"]
+    paths += ["/admin/", f"/admin/scans/person/{reviewer.pk}/change/"]
+    for model in "batch", "entry", "decision", "report", "event", "person":
+        paths.append(f"/admin/scans/{model}/")
+    client = in_chinese(as_(admin))
+    shown = {path: NOT_TRANSLATED.sub(" ", all_that_is_shown(client.get(path))) for path in paths}
+    assert {path: english_in(text) for path, text in shown.items() if english_in(text)} == {}

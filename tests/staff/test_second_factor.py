@@ -17,6 +17,7 @@ from scans.staff import people, second_factor
 from tests.authenticator import Phone, code_for
 from tests.cast import told
 from tests.common.test_access import TABLE, result_of, routes
+from tests.pages import form_with, press
 from tests.real_desk import PASSWORD
 
 CODE, SET_UP = "/login/code/", "/login/second-factor/"
@@ -121,7 +122,7 @@ def test_a_password_reset_does_not_get_round_the_second_factor(admin, reviewer):
 
 def test_requiring_it_is_on_record_and_takes_effect_at_the_next_sign_in(as_, admin, reviewer):
     working = as_(reviewer)
-    as_(admin).post("/settings/sign-in/", {"second_factor_required": "on"})
+    press(as_(admin), "/settings/", "Save the sign-in rules", second_factor_required="on")
     assert told(Event.objects.all()) == ["A second factor is required."]
     client = after_password("reviewer")
     assert (is_in(working), is_in(client)) == (True, False)
@@ -160,16 +161,11 @@ def test_replacing_or_removing_ones_own_needs_the_password(as_, admin, phone):
 
 def test_an_administrator_resets_a_colleagues_but_not_a_newer_one(as_, admin, reviewer, phone):
     Phone(reviewer)
-    client, path = as_(admin), f"/admin/scans/person/{reviewer.pk}/change/"
-
-    def form():
-        shown = client.get(path).context["adminform"].form.initial["shown"]
-        return {"role": "reviewer", "is_active": "on", "reset_second_factor": "on", "shown": shown}
-
-    old_page, theirs = form(), as_(reviewer)
+    form = (as_(admin), f"/settings/staff/{reviewer.pk}/", "Reset their second factor")
+    old_page, theirs = form_with(*form), as_(reviewer)
     Phone(reviewer)
-    assertContains(client.post(path, old_page), "a new second factor", status_code=409)
-    client.post(path, form())
+    assertContains(old_page.send(follow=True), "a new second factor")
+    press(*form)
     assert (second_factor.id_for(reviewer), is_in(theirs)) == (None, False)
     resets = Event.objects.filter(action=Action.FACTOR_REMOVED, actor=admin, subject=reviewer)
     assert told(resets) == ["Reset by an administrator."]

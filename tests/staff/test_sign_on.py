@@ -17,6 +17,7 @@ from scans.setup import rules
 from scans.staff import people, sign_on
 from scans.staff.sign_on import Visitor
 from tests.cast import hire, told
+from tests.pages import press
 from tests.real_desk import PASSWORD
 
 ISSUER = "https://login.bank.example"
@@ -125,7 +126,7 @@ def test_one_human_is_one_account(admin, reviewer, colleague):
     with pytest.raises(Refused, match="already linked"):
         sign_on.link_own(reviewer, visitor=visitor("s-2"))
     with pytest.raises(Refused, match="already linked"):
-        sign_on.link(admin, identity=waiting(visitor("s-2")), person=reviewer)
+        sign_on.link(admin, identity_id=waiting(visitor("s-2")).pk, person=reviewer)
 
 
 def test_a_new_person_has_no_password_and_two_administrators_add_them_once(as_, admin):
@@ -147,12 +148,11 @@ def test_somebody_who_is_waiting_can_still_link_their_own_account(reviewer):
 
 
 def test_a_wrong_link_can_be_undone(as_, admin, reviewer):
-    sign_on.link(admin, identity=waiting(visitor()), person=reviewer)
+    sign_on.link(admin, identity_id=waiting(visitor()).pk, person=reviewer)
     theirs = as_(reviewer)
-    form = {"role": "reviewer", "is_active": "on", "unlink": "on"}
-    as_(admin).post(f"/admin/scans/person/{reviewer.pk}/change/", form)
+    press(as_(admin), f"/settings/staff/{reviewer.pk}/", "Unlink their sign-on")
     assert theirs.get("/").status_code == 302
-    sign_on.dismiss(admin, identity=waiting(visitor()))
+    sign_on.dismiss(admin, identity_id=waiting(visitor()).pk)
     assert told(Event.objects.filter(actor=admin)) == [f"s-1: subject s-1 at {ISSUER}."] * 3
 
 
@@ -170,11 +170,11 @@ def test_passwords_go_off_only_with_a_way_in_and_the_shell_turns_them_on(as_, ad
     sign_on.link_own(admin, visitor=visitor(groups=["admins"]))
     working = as_(reviewer)
     assertContains(as_(admin).get("/settings/"), "sign-on: reviewer.")
-    as_(admin).post("/settings/sign-in/", {"passwords_off": "on"})
+    press(as_(admin), "/settings/", "Save the sign-in rules", passwords_off="on")
     assertContains(sign_in(), "Passwords are turned off")
     assertNotContains(Client().get("/login/"), 'type="password"')
     assert working.get("/").status_code == 200
-    as_(admin).post("/admin/scans/person/add/", {"username": "scanner", "role": "reviewer"})
+    press(as_(admin), "/settings/staff/add/", "Save", username="scanner")
     assert not Person.objects.get(username="scanner").has_usable_password()
 
     call_command("allowpasswords")

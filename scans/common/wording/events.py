@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from scans.common.wording.changes import describe_changes, describe_role
-from scans.common.wording.notices import describe_notice
 from scans.common.wording.reasons import describe_reason
 from scans.common.wording.refusals import describe_alert, describe_refusal
 from scans.models import Action, Method, Route, Step
@@ -77,7 +76,7 @@ def _approved(data: Data) -> Iterator[str]:
     if not data["four_eyes"]:
         yield _("The four-eyes rule was off.")
     for stored in data["acknowledged"]:
-        yield _("Acknowledged: {warning}").format(warning=describe_notice(load_notice(stored)))
+        yield _("Acknowledged: {warning}").format(warning=load_notice(stored).describe(_))
     if data.get("repeats"):
         yield from map(describe_repeat, data["repeats"])
         yield _("They are not repeats, because: “{repeats_explanation}”").format_map(data)

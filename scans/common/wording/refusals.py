@@ -1,4 +1,4 @@
-"""A sentence for each code that the workflow or the decoder refuses with."""
+"""A sentence for each code that a step or the decoder refuses with."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -29,6 +29,11 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Nothing was saved, because a colleague has made a change since you opened this page. "
         "{changes} If you still want to go ahead, press the button again."
     ),
+    "page_out_of_date": _(
+        "Nothing was saved, because this was changed after you opened the page. {changes} "
+        "Look again, and repeat your step if you still want it."
+    ),
+    "no_revision": _("This page is out of date. Reload it."),
     # Any file
     "file_empty": _("The file is empty."),
     "file_too_large": _("The file is larger than the limit of {limit} MiB."),

@@ -16,7 +16,7 @@ from scans.models import Batch, Outcome, Right
 from scans.models.entries import COUNTERS, FILTERS, UNRESOLVED
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
-from scans.review import allowed, in_bulk
+from scans.review import in_bulk
 from scans.review.views.rows import Row, Slip
 from scans.sending.views import reports_context
 
@@ -53,22 +53,19 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
         listed = list(entries.filter(position__in=pinned).order_by("position"))
 
-    may = allowed.OnBatch(request.user, batch)
     slips = (
         {wanted["typed_in"]: Slip(**request.session.pop("slip", {}))} if wanted["typed_in"] else {}
     )
     return {
         "batch": batch,
-        "may": may,
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
         "rows": [
-            Row(entry, may, slips.get(entry.position), entry.position in slips) for entry in listed
+            Row(entry, slips.get(entry.position), entry.position in slips) for entry in listed
         ],
         "has_other_rows": bool(pinned and set(positions) - set(pinned)),
         "paper": has_paper(request),
-        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
         "undoable": in_bulk.last_undoable(request.user, batch),
         "reopenings": partial(in_bulk.reopenings, batch),

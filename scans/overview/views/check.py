@@ -11,7 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from scans import idcard
 from scans.common.errors import BadInput
-from scans.common.views import DeskRequest, allow, errors_of, repeatable
+from scans.common.views import DeskRequest, allow, errors_of
 from scans.decoder import checksum, repair
 from scans.decoder.reader import read_scan
 from scans.decoder.report import line_of
@@ -38,7 +38,6 @@ class Answer:
     working: str = ""
 
 
-@repeatable  # And so no answer, which may hold an ID number, is stored.
 @sensitive_post_parameters()
 @allow(GET=Right.READ, POST=Right.READ)
 def check(request: DeskRequest) -> HttpResponse:

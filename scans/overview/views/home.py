@@ -1,10 +1,9 @@
 """The list of batches, and the team's overview."""
 
 import re
-from functools import partial
 from typing import Any
 
-from django.db.models import Count, Max, Min, Q, Sum
+from django.db.models import Count, Min, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -64,6 +63,11 @@ def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
     context = _overview(request)
     return context | {
         "form": form,
+        "newest_batch": Batch.objects.imported()
+        .order_by("-pk")
+        .values_list("pk", flat=True)
+        .first()
+        or 0,
         "tabs": _tabs(context["filters"]),
         "poll_url": reverse("home_live", query=request.GET),
         "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
@@ -127,7 +131,6 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "to_approve": four_eyes.next_to_approve(request.user),
         "unsent": unsent,
         "may_send": unsent > 0 and downloads.sends_by_downloading(request.user),
-        "last_sending": partial(Sending.objects.aggregate, id=Max("pk")),
         "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],
         "alert_count": Alert.objects.open().count(),
         "doubted": Sending.objects.doubted().for_display(),

@@ -6,12 +6,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from scans.common.forms import ShownForm
+from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_entry, reload_or
 from scans.decoder import repair
 from scans.models import Entry, Right
 from scans.repeats import twins
-from scans.review import allowed, claims, deciding
+from scans.review import claims, deciding
 from scans.review.forms import ReopenForm
 from scans.review.views.rows import render_row
 
@@ -24,7 +24,6 @@ def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     context = {
         "entry": entry,
         "batch": entry.batch,
-        "may": allowed.OnEntry(allowed.OnBatch(request.user, entry.batch), entry),
         "previous_url": _neighbour_url(entry, position - 1),
         "next_url": _neighbour_url(entry, position + 1),
         "verdicts": repair.verdicts(entry.cells),
@@ -68,7 +67,7 @@ def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def release(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    claims.release_claim(request.user, entry=entry, **cleaned(ShownForm, request.POST))
+    claims.release_claim(request.user, entry=entry, **cleaned(RevisionForm, request.POST))
     message = _("Cheque {position} is free for anyone to review.")
     messages.success(request, message.format(position=position))
     return reload_or(request, redirect(entry.url_in_batch()))

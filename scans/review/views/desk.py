@@ -19,7 +19,6 @@ from scans.common.views import (
     get_batch,
     get_entry,
     has_paper,
-    repeatable,
 )
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.strokes import LENGTH
@@ -39,7 +38,6 @@ from scans.review.forms import (
 SKIPS_REMEMBERED = 200
 
 
-@repeatable
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def work(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
@@ -72,7 +70,6 @@ def work(request: DeskRequest) -> HttpResponse:
     return redirect("review")
 
 
-@repeatable
 @allow(POST=Right.REVIEW)
 def skip(request: DeskRequest) -> HttpResponse:
     entry = _posted_entry(request)
@@ -95,7 +92,6 @@ def undo(request: DeskRequest) -> HttpResponse:
     return _show(request, _next(request), news=_("Undone."), passed_over=passed_over)
 
 
-@repeatable
 @allow(POST=Right.REVIEW)
 def check_typed(request: DeskRequest) -> HttpResponse:
     """The verdict under the box, while a number is being typed."""
@@ -118,7 +114,6 @@ def check_typed(request: DeskRequest) -> HttpResponse:
     return render(request, "review/verdict.html", context)
 
 
-@repeatable
 @allow(POST=Right.REVIEW)
 def switch_paper(request: DeskRequest) -> HttpResponse:
     _remember_paper(request)
@@ -233,7 +228,6 @@ def _entry_context(request: DeskRequest, entry: Entry) -> dict[str, Any]:
         "repeat": twins.holding(entry),
         "paper": has_paper(request),
         "earlier": earlier,
-        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
 
 

@@ -16,10 +16,9 @@ from scans.common.views import (
     get_batch,
     get_entry,
     has_paper,
-    repeatable,
 )
 from scans.models import Entry, Outcome, Right
-from scans.review import allowed, deciding
+from scans.review import deciding
 from scans.review.forms import DecisionForm
 
 
@@ -37,14 +36,8 @@ class Row:
     """A cheque in the batch's table, and what its row offers."""
 
     entry: Entry
-    may: allowed.OnBatch
     slip: Slip | None = None
     has_focus: bool = False
-
-    @property
-    def has_number_box(self) -> bool:
-        # After a conflict it is decided, but what was typed must stay.
-        return self.slip is not None or allowed.OnEntry(self.may, self.entry).review
 
     @property
     def last_decision_id(self) -> int:
@@ -59,13 +52,11 @@ class Row:
         return self.entry.url_in_batch(typed_in=self.entry.position)
 
     @property
-    def has_reopen_button(self) -> bool:
-        # A clean cheque is seldom reopened, except in an amendment. Its own page always offers it.
-        is_likely = self.entry.decision_id is not None or self.may.batch.is_being_amended
-        return is_likely and allowed.OnEntry(self.may, self.entry).reopen
+    def is_likely_to_be_reopened(self) -> bool:
+        # A clean cheque seldom is, except in an amendment. Its own page always offers it.
+        return self.entry.decision_id is not None or self.entry.batch.is_being_amended
 
 
-@repeatable
 @allow(POST=Right.REVIEW)
 def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry, data = get_entry(pk, position), cleaned(DecisionForm, request.POST)
@@ -93,6 +84,6 @@ def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 
 def render_row(request: DeskRequest, entry: Entry, status: int = 200, **state: Any) -> HttpResponse:
     entry = get_batch(entry.batch_id).entries.with_people().get(pk=entry.pk)
-    row = Row(entry, allowed.OnBatch(request.user, entry.batch), **state)
+    row = Row(entry, **state)
     response = render(request, "review/row.html", {"row": row, "saved": not state}, status=status)
     return trigger_client_event(response, "changed")

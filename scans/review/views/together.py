@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from scans.approval import four_eyes
 from scans.common.forms import StepForm
-from scans.common.views import DeskRequest, allow, cleaned, get_batch, repeatable
+from scans.common.permissions import why_not
+from scans.common.views import DeskRequest, allow, cleaned, get_batch
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Right
-from scans.review import allowed, deciding, in_bulk
+from scans.review import deciding, in_bulk
 from scans.review.forms import BulkAcceptForm, EventChoiceForm
 
 PAGE = 20
@@ -23,18 +23,15 @@ def accept_sure(request: DeskRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _accept(request, batch)
     sure = batch.entries.free_for(request.user).sure()
-    may = allowed.OnBatch(request.user, batch)
+    is_on = not why_not(in_bulk.check_accept_in_bulk, request.user, batch)
     context = {
         "batch": batch,
-        "may": may,
-        "entries": paginate(sure, "position", request.GET, PAGE).rows if may.accept_in_bulk else [],
+        "entries": paginate(sure, "position", request.GET, PAGE).rows if is_on else [],
         "accepted": in_bulk.last_undoable(request.user, batch).get(Action.ACCEPTED_IN_BULK),
-        "four_eyes_cost": four_eyes.cost_of_deciding(request.user, batch),
     }
     return render(request, "review/sure.html", context)
 
 
-@repeatable
 @allow(POST=Right.REVIEW)
 def doubt(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     in_bulk.doubt(request.user, batch=get_batch(pk), positions=[position])
@@ -43,10 +40,10 @@ def doubt(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 
 def _accept(request: DeskRequest, batch: Batch) -> HttpResponse:
     data = cleaned(BulkAcceptForm, request.POST)
-    count = in_bulk.accept_suggestions(request.user, batch=batch, positions=data["accept"])
     # With scripts, each was sent as it was unticked.
     if unticked := set(data["offered"]) - set(data["accept"]):
         in_bulk.doubt(request.user, batch=batch, positions=unticked)
+    count = in_bulk.accept_suggestions(request.user, batch=batch, positions=data["accept"])
     messages.success(request, _("Suggestions accepted: {count}.").format(count=count))
     if still_open := batch.entries.filter(is_open=True, position__in=unticked).count():
         message = _("Unticked, and so left for review one by one: {count}.")

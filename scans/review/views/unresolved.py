@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import ShownForm
+from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.models import Right
 from scans.review import unresolved
@@ -15,7 +15,7 @@ from scans.review.forms import ReopenForm
 @allow(POST=Right.REVIEW)
 def reopen(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    count = unresolved.reopen(request.user, batch=batch, **cleaned(ShownForm, request.POST))
+    count = unresolved.reopen(request.user, batch=batch, **cleaned(RevisionForm, request.POST))
     messages.success(request, _("Cheques open again: {count:,}.").format(count=count))
     return redirect(batch)
 

@@ -1,7 +1,4 @@
-"""Django's own forms for signing in and for passwords, in the desk's words.
-
-None of them is saved: the workflow does that, so that the trail has it.
-"""
+"""Django's own forms for signing in and for passwords, in the desk's words."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -79,7 +76,7 @@ class NewPasswordMixin:
         confirmation.label, confirmation.help_text = AGAIN, ""
 
     def validate_password_for_user(self, *args: Any, **options: Any) -> None:
-        """The workflow judges the password, so that the trail has a refusal."""
+        """The rules judge the password, so that the trail has a refusal."""
 
 
 class FirstRunForm(NewPasswordMixin, CreationForm):

@@ -30,8 +30,10 @@ def first_run_path() -> str:
 @login_not_required
 @sensitive_post_parameters()
 def set_up(request: HttpRequest, token: str) -> HttpResponse:
-    if Person.objects.exists() or not constant_time_compare(token, _token()):
+    if not constant_time_compare(token, _token()):
         raise Http404
+    if Person.objects.exists():
+        return redirect("home")
     form = FirstRunForm(request.POST or None)
     if form.is_valid():
         with showing_refusal(form):
@@ -48,6 +50,8 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
 @allow(GET=Right.READ, POST=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
     person, desk = request.user, Desk.current()
+    if request.POST and people.has_just_set(person, person, request.POST.get("new_password1", "")):
+        return redirect("home")  # A second press, whose "current" password is the old one.
     form = PasswordForm(person, request.POST or None)
     if form.is_valid():
         with showing_refusal(form, "new_password1"):

@@ -11,7 +11,7 @@ from django.utils.translation import get_supported_language_variant
 from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.http import require_POST
 
-from scans.common.views import ours_or_home, repeatable
+from scans.common.views import page_before
 from scans.models import Person
 from scans.staff import people
 
@@ -37,14 +37,13 @@ def of_person(request: HttpRequest, person: Person) -> str:
     return person.language if person.language in dict(settings.LANGUAGES) else of_browser(request)
 
 
-@repeatable
 @login_not_required
 @require_POST
 def choose(request: HttpRequest) -> HttpResponse:
     if (language := request.POST.get("language", "")) not in dict(settings.LANGUAGES):
         raise BadRequest
     # Not a hidden field: Review changes its address without drawing the header again.
-    response = redirect(ours_or_home(request, request.headers.get("Referer", "")))
+    response = redirect(page_before(request))
     secure = settings.SESSION_COOKIE_SECURE
     if isinstance(request.user, Person):
         people.choose_language(request.user, language=language)

@@ -11,7 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET
 
 from scans.common.errors import Refused
-from scans.common.forms import ShownForm
+from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, page_wanted, showing_refusal
 from scans.lib.oidc import Provider, ProviderError
 from scans.models import Desk, Method, Person, Right
@@ -105,8 +105,8 @@ def confirm_link(request: DeskRequest) -> HttpResponse:
     form = OwnPasswordForm(request.POST or None, person=request.user)
     if form.is_valid():
         with showing_refusal(form):
-            shown = cleaned(ShownForm, request.POST)["shown"]
-            sign_on.link_own(request.user, visitor=visitor, shown=shown)
+            revision = cleaned(RevisionForm, request.POST)["revision"]
+            sign_on.link_own(request.user, visitor=visitor, revision=revision)
             del request.session[TO_LINK]
             messages.success(request, _("Your account is linked to the bank's sign-on."))
             return redirect("password")

@@ -37,5 +37,6 @@ def make_busy(admin, approver, reviewer, approved):
             for each in (waiting, approved)
             for end in ("", "approve/", "entries/3/")
         ),
+        *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         "/review/",
     ]

@@ -1,0 +1,47 @@
+"""A button asks the check that guards its step, so that no page offers what would be refused.
+
+For `check_void`, a template can write `user|may_void:batch` and `user|why_not_void:batch`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import template
+
+from scans.approval import amendments, approving, details, four_eyes, voiding
+from scans.common import decisions
+from scans.common.permissions import why_not
+from scans.models import Batch, Person
+from scans.repeats import twins
+from scans.review import claims, deciding, in_bulk, unresolved
+from scans.sending import sendings
+from scans.staff import people, second_factor
+
+CHECKS: list[Callable[[Person, Any], None]] = [
+    *(decisions.check_decide, deciding.check_reopen, deciding.check_send_back),
+    *(claims.check_release, in_bulk.check_review, in_bulk.check_accept_in_bulk),
+    *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
+    *(twins.check_set_aside, details.check_change_details, approving.check_approve),
+    *(amendments.check_amend, amendments.check_withdraw, voiding.check_void),
+    *(sendings.check_doubt_receipt, sendings.check_drop_doubt, sendings.check_confirm_doubt),
+    *(people.check_manage, second_factor.check_remove_factor),
+]
+
+register = template.Library()
+
+
+def _offer(check: Callable[[Person, Any], None]) -> None:
+    step = check.__name__.removeprefix("check_")
+    register.filter(f"why_not_{step}", lambda person, thing: why_not(check, person, thing))
+    register.filter(f"may_{step}", lambda person, thing: not why_not(check, person, thing))
+
+
+for each in CHECKS:
+    _offer(each)
+
+register.filter("lacks_count", details.lacks_count)
+
+
+@register.inclusion_tag("approval/four_eyes_cost.html")
+def four_eyes_cost(person: Person, batch: Batch) -> dict[str, object]:
+    return {"cost": four_eyes.cost_of_deciding(person, batch)}

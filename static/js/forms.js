@@ -1,4 +1,0 @@
-// What every form gets, in admin too.
-import "./keys.js";
-import "./presses.js";
-import "./drafts.js";

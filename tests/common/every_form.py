@@ -1,0 +1,278 @@
+"""Every form that changes something: how to reach it, fill it in, and get there first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import time
+from functools import cached_property
+
+import numpy as np
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from scans.approval import amendments, details
+from scans.common.errors import Refused
+from scans.intake import alerts
+from scans.models import Alert, Desk, Identity, Scanner, Sending
+from scans.ranking import simulator
+from scans.register import loading
+from scans.review import claims, in_bulk, unresolved
+from scans.sending import downloads, sendings
+from scans.setup import rules, scanners
+from scans.staff import people
+from tests import cast
+from tests.authenticator import Phone
+from tests.cast import load_register
+from tests.drawing import SMUDGED, scanned
+from tests.pages import form_with
+from tests.real_desk import PASSWORD
+
+ISSUER = "https://login.bank.example"
+
+
+class World:
+    """A desk that is worked as far as a form needs. The administrator fills it in."""
+
+    def __init__(self):
+        self.admin, self.other = cast.hire("admin", "admin"), cast.hire("other", "admin")
+        self.clerk = cast.hire("clerk", "reviewer")
+
+    @cached_property
+    def batch(self):
+        return cast.upload(self.clerk, counted=6)
+
+    def page(self, end=""):
+        return f"/batches/{self.batch.pk}/{end}"
+
+    def ready(self, end=""):
+        cast.work_through(self.clerk, self.batch)
+        return self.page(end)
+
+    def approve(self):
+        cast.approve(self.other, self.batch, count_explanation="A slip.")
+
+    def approved(self):
+        self.ready()
+        self.approve()
+        return self.page()
+
+    def amending(self):
+        self.approved()
+        amendments.amend(self.other, batch=self.batch, reason="A query.")
+        return self.page()
+
+    def amend_and_approve(self):
+        amendments.amend(self.other, batch=self.batch, reason="A query.")
+        cast.decide(self.clerk, self.batch, 3, "490067115")
+        self.approve()
+
+    def sent(self):
+        self.approved()
+        downloads.download(self.clerk, batch=self.batch)
+        return self.page()
+
+    def doubted(self):
+        self.sent()
+        sendings.doubt_receipt(self.other, sending=Sending.objects.get(), reason="Not there.")
+        return self.page()
+
+    def decided(self):
+        cast.decide(self.admin, self.batch, 2, "345882865")
+        return "/review/"
+
+    def left(self):
+        in_bulk.leave_the_rest(self.admin, batch=self.batch, reason="Late.")
+        return self.page()
+
+    def claimed(self, path):
+        claims.claim_next(self.clerk, batch=self.batch)
+        return path
+
+    def claim_again(self):
+        claims.release_own_claim(self.clerk)
+        claims.claim_next(self.other)
+
+    def sheet(self):
+        rules.set_rules(self.other, four_eyes=True, bulk_accept=True)
+        self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 45)
+        return self.page("sheet/")
+
+    def repeat(self):
+        accounts = np.tile(simulator.random_accounts(10, np.random.default_rng(1)), 2)
+        self.batch = cast.upload(self.clerk, scanned(*(f"{each:09}" for each in accounts)))
+        return self.batch.repeats.get().get_absolute_url()
+
+    def alert(self):
+        alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
+        return "/alerts/"
+
+    def register(self):
+        load_register(
+            self.other, b"123456789", "accounts.txt", complete=Desk.current().register is None
+        )
+        return "/settings/"
+
+    def draft(self):
+        loading.keep_for_confirming(loading.read(self.admin, name="a", chunks=[b"457508000"]))
+        return "/settings/register/"
+
+    def unresolved(self):
+        return self.ready() and "/unresolved/"
+
+    def given_up(self):
+        self.ready()
+        entry = cast.entry(self.batch, 4)
+        seen = entry.last_decision_id
+        unresolved.give_up(self.other, entry=entry, last_decision_id=seen, note="Lost.")
+        return "/unresolved/?show=given_up"
+
+    def scanner(self):
+        for name in "Desk 3", "Quay":
+            scanners.add(self.other, name=name)
+        return Scanner.objects.named("Desk 3").settings_url()
+
+    def change_scanner(self):
+        scanner = Scanner.objects.named("Desk 3")
+        scanners.change(self.other, scanner=scanner, name="Desk 9", is_retired=True)
+
+    def person(self):
+        return f"/settings/staff/{self.clerk.pk}/"
+
+    def with_phone(self):
+        Phone(self.clerk)
+        return self.person()
+
+    def waiting(self):
+        identity = Identity.objects.create(issuer=ISSUER, subject="s-1", role="reviewer")
+        return identity.get_absolute_url()
+
+    def linked(self):
+        Identity.objects.all().delete()
+        Identity.objects.create(issuer=ISSUER, subject="s-1", person=self.clerk, role="reviewer")
+        return self.person()
+
+    def own_phone(self):
+        Phone(self.admin)
+        return "/second-factor/remove/"
+
+    def send_back(self):
+        cast.decide(self.clerk, self.batch, 2, "345882865")
+        cast.reopen(self.other, self.batch, 2)
+
+
+@dataclass
+class Form:
+    button: str
+    reach: Callable[[World], str]  # It returns the page's address.
+    typed: dict | Callable[[World], dict] = field(default_factory=dict)  # By the field's name.
+    meanwhile: Callable[[World], object] | None = None  # A colleague's step, which refuses it.
+
+    def __str__(self):
+        return self.button
+
+    def filled_in(self, world, client):
+        press = form_with(client, self.reach(world), self.button)
+        press.data |= self.typed(world) if callable(self.typed) else self.typed
+        return press
+
+
+def decide_first(world):
+    cast.decide(world.clerk, world.batch, 2, "345882865")
+
+
+def number_the_torn_one(world):
+    cast.decide(world.clerk, world.batch, 4, "457508000")
+
+
+def settings_page(world):
+    return "/settings/"
+
+
+REASON, NOTE = {"reason": "Line 4"}, {"note": "Line 4"}
+NEW = PASSWORD[::-1]
+TWICE = {"password": NEW, "again": NEW}
+FORMS = [
+    Form("Upload", lambda w: "/", lambda w: {"files": SimpleUploadedFile("a.txt", cast.FILE)}),
+    Form("Save", lambda w: w.batch and "/review/", {"number": "457508000"}, decide_first),
+    Form("Undo", World.decided),
+    Form("Save", World.page, {"number": "457508000"}, decide_first),
+    Form("Reopen", lambda w: w.ready("entries/2/"), NOTE, decide_first),
+    Form("Send", lambda w: w.ready("approve/"), NOTE, number_the_torn_one),
+    Form("Release", lambda w: w.claimed("/"), {}, World.claim_again),
+    Form("Accept the ticked ones", World.sheet, {"accept": [1, 3]}),
+    Form("Leave the rest", World.page, REASON, World.send_back),
+    Form("Undo leaving the rest", World.left),
+    Form("Reopen 1 unresolved cheque", World.unresolved, {}, World.approve),
+    Form("Take it off the list", World.unresolved, NOTE, number_the_torn_one),
+    Form("Put it back", World.given_up),
+    Form("Set aside the repeats", World.repeat, {"last": 19}),
+    Form(
+        "Save the details",
+        World.page,
+        {"scanner": "Desk 4"},
+        lambda w: details.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
+    ),
+    Form("Approve", lambda w: w.ready("approve/"), {"count_explanation": "A slip."}, decide_first),
+    Form("Void this batch", World.ready, REASON, World.approve),
+    Form("Open an amendment", World.approved, REASON, World.amend_and_approve),
+    Form("Withdraw the amendment", World.amending, {}, lambda w: cast.reopen(w.clerk, w.batch, 1)),
+    Form("Download it", lambda w: w.approved() and "/sent/"),
+    Form(
+        "Record that it was not received",
+        World.sent,
+        REASON,
+        lambda w: (w.amend_and_approve(), downloads.download_unsent(w.clerk)),
+    ),
+    Form("Confirm that it was not received", World.doubted),
+    Form("The bank has it after all", World.doubted),
+    Form(
+        "Mark the ticked ones as dealt with",
+        World.alert,
+        lambda w: NOTE | {"alerts": Alert.objects.get().pk},
+    ),
+    Form(
+        "Save the rules",
+        settings_page,
+        {"sure_sheet": "on"},
+        lambda w: rules.set_rules(w.other, four_eyes=False, bulk_accept=False),
+    ),
+    Form(
+        "Save the working day",
+        settings_page,
+        {"working_days": list("123456")},
+        lambda w: rules.set_working_day(w.other, cut_off=time(16), working_days="12345"),
+    ),
+    Form("Save the sign-in rules", settings_page, {"second_factor_required": "on"}),
+    Form(
+        "Add the scanner",
+        settings_page,
+        {"name": "Desk 4"},
+        lambda w: scanners.add(w.other, name="DESK 4"),
+    ),
+    Form("Save the scanner", World.scanner, {"name": "Desk 4"}, World.change_scanner),
+    Form(
+        "Merge the two",
+        World.scanner,
+        lambda w: {"into": Scanner.objects.named("Quay").pk},
+        World.change_scanner,
+    ),
+    Form("Confirm and use it", World.draft, {}, World.register),
+    Form("Stop using it", World.register, {}, World.register),
+    Form("Save", lambda w: "/settings/staff/add/", {"username": "desk4"} | TWICE),
+    Form(
+        "Save",
+        World.person,
+        {"role": "approver"},
+        lambda w: people.change_person(w.other, person=w.clerk, is_active=False),
+    ),
+    Form("Reset their password", World.person, TWICE),
+    Form("Reset their second factor", World.with_phone, {}, World.with_phone),
+    Form("Unlink their sign-on", World.linked, {}, World.linked),
+    Form("Link it", World.waiting, lambda w: {"person": w.clerk.pk}),
+    Form("Add them", World.waiting, {"username": "desk4"}),
+    Form("Dismiss this request", World.waiting),
+    Form(
+        "Change it",
+        lambda w: "/password/",
+        {"old_password": PASSWORD, "new_password1": NEW, "new_password2": NEW},
+    ),
+    Form("Remove it", World.own_phone, {"password": PASSWORD}),
+]

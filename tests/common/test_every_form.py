@@ -1,0 +1,221 @@
+"""Every form withstands a second press, an old page and an ended session."""
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import resolve
+from django.utils.http import urlencode
+
+from scans.lib.oidc import Provider
+from scans.models import Action, Batch, Event, Sending
+from scans.ranking import simulator
+from scans.repeats import twins
+from scans.review import deciding
+from scans.setup import rules
+from scans.staff.views.accounts import first_run_path
+from tests import cast
+from tests.authenticator import code_for
+from tests.cast import words
+from tests.common.every_form import FORMS, ISSUER, World
+from tests.common.test_access import TABLE
+from tests.drawing import CLEAN, scanned
+from tests.pages import form_with, press, presses_on
+from tests.real_desk import PASSWORD
+
+# They store no step, or come with a test of their own below.
+NOT_IN_THE_LIST = {
+    *("review/skip/", "review/typed/", "review/paper/", "check/", "language/", "logout/"),
+    *("settings/register/", "second-factor/", "sign-on/confirm/", "first-run/<token>/"),
+    *("login/", "login/code/", "login/password/", "login/second-factor/"),
+    "batches/<int:pk>/entries/<int:position>/doubt/",
+}
+
+
+@pytest.fixture
+def world(db, settings):
+    settings.OIDC = Provider(ISSUER, "desk", "secret", {})
+    return World()
+
+
+def steps():
+    """A zip that is fetched again is on record, but sends nothing."""
+    events = Event.objects.exclude(action=Action.DOWNLOADED).order_by("pk")
+    return [*events.values_list("action", flat=True), *["sent"] * Sending.objects.count()]
+
+
+def outcome_of(response):
+    headers = ("Location", "HX-Redirect", "HX-Refresh", "Content-Disposition")
+    return response.status_code, *map(response.get, headers)
+
+
+def test_the_list_has_every_route_that_takes_a_form(as_, world):
+    reached = set()
+    for form in FORMS:
+        with transaction.atomic():
+            reached.add(resolve(form.filled_in(world, as_(world.admin)).action).route)
+            transaction.set_rollback(True)
+        vars(world).pop("batch", None)
+    posted = {route for route, (_, who) in TABLE.items() if who and not route.startswith("admin/")}
+    assert posted - reached == NOT_IN_THE_LIST
+
+
+@pytest.mark.parametrize("form", FORMS, ids=str)
+def test_it_is_stored_once_for_two_presses_and_never_without_a_session(as_, world, form):
+    filled, before = form.filled_in(world, as_(world.admin)), steps()
+    Session.objects.all().delete()
+    back = urlencode({"next": filled.page, "ended": 1})
+    assert (filled.send(htmx=True)["HX-Redirect"], steps()) == (f"/login/?{back}", before)
+
+    filled.client = as_(world.admin)
+    first, after = filled.send(), steps()
+    assert (first.status_code < 400, after != before, Action.REFUSED in after) == (
+        True,
+        True,
+        False,
+    )
+    assert (outcome_of(filled.send()), steps()) == (outcome_of(first), after)
+    if "Location" in first:
+        said = {each.level_tag for each in filled.client.get(first.url).context["messages"]}
+        assert said <= {"success", "info"}
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form.meanwhile], ids=str)
+def test_an_old_page_undoes_nothing(as_, world, form):
+    filled = form.filled_in(world, as_(world.admin))
+    form.meanwhile(world)
+    before = steps()
+    assert filled.send(htmx=True).status_code == 409
+    assert sorted(steps()) == sorted([*before, Action.REFUSED])
+
+
+def test_an_old_page_is_shown_as_it_is_now_and_then_goes_through(as_, world):
+    client = as_(world.admin)
+    old = form_with(client, "/settings/", "Save the rules")
+    rules.set_rules(world.other, four_eyes=False, bulk_accept=False)
+    assert "changed after you opened the page. Four eyes: off." in words(
+        old.send(sure_sheet="on", follow=True)
+    )
+    assert old.send(sure_sheet="on", htmx=True)["HX-Refresh"] == "true"
+    press(client, "/settings/", "Save the rules", sure_sheet="on")
+    changes = Event.objects.filter(action=Action.RULES_CHANGED)
+    assert cast.told(changes) == ["Four eyes: off.", "Sure suggestions: on."]
+
+
+@pytest.mark.parametrize("revision", [False, "7"])
+def test_a_form_without_its_revision_changes_nothing(as_, world, revision):
+    answer = press(
+        as_(world.admin), "/settings/", "Save the rules", revision=revision, four_eyes=False
+    )
+    assert (answer.status_code, steps()) == (422, [])
+
+
+def test_a_second_person_is_told_that_they_came_too_late(as_, world):
+    page = world.ready("approve/")
+    first, second = (form_with(as_(each), page, "Approve") for each in (world.admin, world.other))
+    assert first.send(count_explanation="A slip.").status_code == 302
+    assert "already approved" in second.send(count_explanation="A slip.").text
+
+
+def test_a_second_undo_goes_no_further_back_past_a_colleagues_cheque(
+    as_, reviewer, colleague, ready
+):
+    undo = form_with(as_(reviewer), "/review/", "Undo")
+    cast.reopen(colleague, ready, 4)
+    assert [undo.send().status_code for _ in range(2)] == [302, 302]
+    assert deciding.last_undoable(reviewer).entry.position == 2
+
+
+def test_only_the_same_upload_from_the_same_page_is_a_second_press(as_, reviewer, colleague):
+    def status(form, content=cast.FILE, **typed):
+        return form.send(files=SimpleUploadedFile("scan.txt", content), **typed).status_code
+
+    mine, theirs = (form_with(as_(each), "/", "Upload") for each in (reviewer, colleague))
+    assert [status(mine), status(mine, scanned(CLEAN))] == [302, 302]
+    later = form_with(as_(reviewer), "/", "Upload")
+    assert [status(theirs), status(mine, scanner="Quay"), status(later)] == [422] * 3
+    assert Batch.objects.count() == 2
+
+
+@pytest.mark.parametrize("first_answer", ["arrives", "is dropped"])
+def test_signing_in_twice_counts_once(reviewer, first_answer):
+    client = Client(enforce_csrf_checks=True)
+    form, cookie = form_with(client, "/login/?next=/today/", "Sign in"), client.cookies.output()
+    for _ in range(2):
+        assert form.send(username="reviewer", password=PASSWORD).url == "/today/"
+        if first_answer == "is dropped":
+            form.client = Client(enforce_csrf_checks=True)
+            form.client.cookies.load(cookie.removeprefix("Set-Cookie: "))
+    assert steps() == [Action.SIGNED_IN]
+
+
+def test_an_old_sign_in_page_does_not_leave_the_next_person_in_the_last_ones_name(reviewer, admin):
+    client = Client(enforce_csrf_checks=True)
+    form = form_with(client, "/login/", "Sign in")
+    form.send(username="admin", password=PASSWORD)
+    assert form.send(username="reviewer", password=PASSWORD).status_code == 403
+
+
+def test_the_first_run_and_a_second_factor_take_two_presses(db):
+    client = Client(enforce_csrf_checks=True)
+
+    def twice(path, button, **typed):
+        form = form_with(client, path, button)
+        return {form.send(**typed).url for _ in range(2)}
+
+    chief = {"username": "chief", "password1": PASSWORD, "password2": PASSWORD}
+    assert twice(first_run_path(), "Create the administrator", **chief) == {"/"}
+    key = client.get("/second-factor/").context["key"]
+    assert twice("/second-factor/", "Finish", code=code_for(key), password=PASSWORD) == {
+        "/password/"
+    }
+    press(client, "/", "Sign out")
+    press(client, "/login/", "Sign in", username="chief", password=PASSWORD)
+    assert twice("/login/code/", "Sign in", code=code_for(key, 1)) == {"/"}
+    assert not {Action.REFUSED, Action.SIGN_IN_FAILED} & set(steps())
+
+
+def hold_twins(world):
+    world.batch = cast.upload(world.clerk, content := simulator.simulate(12, simulator.GOOD))
+    again = cast.upload(world.clerk, content + scanned(CLEAN))
+    twins.set_aside(world.clerk, repeat=again.repeats.get(), first=1, last=12)
+
+
+def interrupt_an_export(world):
+    world.sent()
+    Sending.objects.update(route="export", finished=False)
+
+
+STATES = [
+    *(World.page, World.decided, World.left, World.approved, World.amending, World.doubted),
+    *(World.given_up, hold_twins, interrupt_an_export),
+]
+ANSWERS = {
+    **dict.fromkeys(("reason", "note", "count_explanation"), "Line 4"),
+    "number": "457508000",
+}
+
+
+@pytest.mark.parametrize("state", STATES, ids=lambda state: state.__name__)
+@pytest.mark.parametrize("role", ["reviewer", "approver", "auditor", "admin"])
+def test_no_page_offers_a_step_that_would_be_refused(as_, world, state, role):
+    state(world)
+    client, refused = as_(world.admin if role == "admin" else cast.hire(role, role)), []
+    pages = ["/unresolved/", *(world.page(end) for end in ("", "approve/", "entries/4/"))]
+    offered = {each.button: each for page in pages for each in presses_on(client, page)}
+    for button in offered.keys() - {"Sign out", "中文"}:
+        with transaction.atomic():
+            if offered[button].send(**ANSWERS).status_code >= 400:
+                refused.append(button)
+            transaction.set_rollback(True)
+    assert refused == []
+
+
+def test_somebody_whom_four_eyes_bars_is_not_invited_to_approve(as_, world):
+    cast.decide(world.admin, world.batch, 2, "345882865")
+    page = world.ready()
+    invited = [
+        "Check and approve" in as_(each).get(page).text for each in (world.admin, world.other)
+    ]
+    assert invited == [False, True]
