@@ -12,7 +12,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from scans.common import error_pages
+from scans.common import error_pages, table_statistics
 from scans.common.errors import Refused
 from scans.common.views import DeskRequest
 from scans.staff.views import language
@@ -76,6 +76,12 @@ class IdleTimeoutMiddleware(MiddlewareMixin):
         # Not on every request: each save takes the database's write lock.
         if time.time() - request.session.get("active_at", 0) > settings.SESSION_COOKIE_AGE / 30:
             request.session["active_at"] = time.time()
+
+
+class StatisticsMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
+        if getattr(view, "login_required", True):
+            table_statistics.renew()
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -52,6 +52,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "bankocr_site.middleware.IdleTimeoutMiddleware",
+    "bankocr_site.middleware.StatisticsMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "bankocr_site.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",

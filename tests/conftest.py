@@ -11,6 +11,7 @@ from tests.real_desk import RealDesk
 
 POSTGRESQL = os.environ.get("TEST_DATABASE_URL")
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "real_desk", "empty_desk"}
+collect_ignore = [] if POSTGRESQL else ["common/test_planner_statistics.py"]
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -20,11 +21,11 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
+    parser.addoption("--thorough", action="store_true", help="try more and longer histories")
 
 
 def depends_on_the_database(test):
-    uses_it = DATABASE_FIXTURES & set(test.fixturenames) or test.get_closest_marker("django_db")
-    return uses_it and not test.get_closest_marker("any_database")
+    return DATABASE_FIXTURES & set(test.fixturenames) or test.get_closest_marker("django_db")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
+from scans.common import table_statistics
 from scans.common.locks import check_unapproved
 from scans.common.permissions import check_right
 from scans.lib.bulk_insert import insert_rows
@@ -52,6 +53,8 @@ def write(
     columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")
     rows = [(*each, *shared, batch.rules_out(each.number)) for each in new]
     insert_rows(Decision, (*columns, "unlisted"), rows)
+    if len(rows) > 1:
+        table_statistics.renew(len(rows))
 
     written = Decision.objects.filter(event=event)
     entries = Entry.objects.filter(pk__in=written.values("entry"))
@@ -72,6 +75,7 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
     """Put cheques back as they were before these decisions. The batch's lock is held."""
     rows = [(pk, event.pk) for pk in cancelled.values_list("pk", flat=True)]
     insert_rows(Cancellation, ("decision_id", "event_id"), rows)
+    table_statistics.renew(len(rows))
 
     entries = Entry.objects.filter(pk__in=event.cancellations.values("decision__entry"))
     earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
+from scans.common import table_statistics
 from scans.intake.analysis import ENTRY_COLUMNS, ScanAnalysis
 from scans.lib.bulk_insert import insert_rows
 from scans.lib.progress import Progress
@@ -78,10 +79,7 @@ def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Pro
             # No row is updated if another attempt has taken this step in the meantime.
             if ours.filter(imported_count=done).update(imported_count=stop):
                 insert_rows(Entry, ENTRY_COLUMNS, entries)
-    if connection.vendor == "postgresql" and batch.entry_count > ENTRIES_PER_STEP:
-        # Until autovacuum comes round, the planner would scan the table for every page.
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE {Entry._meta.db_table}")
+    table_statistics.renew(batch.entry_count)
 
 
 def discard(batch: Batch) -> None:

@@ -13,6 +13,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from scans.common import table_statistics
 from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Person
@@ -35,6 +36,7 @@ class DeskCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         prepare_database(must_exist=not self.may_start_a_desk)
         try:
+            table_statistics.renew()
             self.run(**options)
         except Refused as refusal:
             raise CommandError(refusal) from None

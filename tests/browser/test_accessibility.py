@@ -1,12 +1,9 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from scans.models import Decision, Entry, Event
 from scans.staff.views.accounts import first_run_path
 from tests.busy_desk import make_busy
 from tests.cast import FILE
-
-pytestmark = pytest.mark.any_database
 
 # The dark scheme changes nothing but colours.
 OF_COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}

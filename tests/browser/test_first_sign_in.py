@@ -1,6 +1,5 @@
 """A new colleague's first sign-in, on a desk that requires a second factor."""
 
-import pytest
 from playwright.sync_api import expect
 
 from scans.models import Action, Event
@@ -9,8 +8,6 @@ from scans.staff import people
 from tests.authenticator import code_for
 from tests.browser.test_accessibility import violations_on
 from tests.real_desk import PASSWORD
-
-pytestmark = pytest.mark.any_database
 
 OWN = "known to me alone"
 

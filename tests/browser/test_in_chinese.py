@@ -9,8 +9,6 @@ from scans.models import Person
 from tests.busy_desk import make_busy
 from tests.common.test_translations import english_in
 
-pytestmark = pytest.mark.any_database
-
 ALL_THAT_IS_SHOWN = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   all("script, noscript, style, code, [lang=en-gb]").forEach((each) => each.remove());

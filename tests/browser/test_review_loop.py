@@ -9,8 +9,6 @@ from tests.browser.chromium import intercept, sign_in
 from tests.cast import decide, entry, upload
 from tests.drawing import AMBIGUOUS, SMUDGED, scanned
 
-pytestmark = pytest.mark.any_database
-
 PAUSE = 750  # Longer than a double press.
 
 

@@ -16,7 +16,6 @@ from tests.cast import told
 from tests.real_desk import PASSWORD
 
 pytestmark = [
-    pytest.mark.any_database,
     pytest.mark.skipif(not providers.IS_INSTALLED, reason=providers.HOW_TO_GET),
 ]
 

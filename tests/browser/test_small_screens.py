@@ -10,8 +10,6 @@ from scans.setup import rules
 from tests.cast import FILE, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
-pytestmark = pytest.mark.any_database
-
 LONG = "Northern_Region_Market_Street_Branch_afternoon_run_2026-12-25_153000_part_2.txt"
 # What sticks out of the page or of its card, and text that is squeezed into a narrow column.
 FAULTS = """() => {

@@ -10,8 +10,6 @@ from tests.cast import FILE, decide, entry, reopen, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.real_desk import wait_for
 
-pytestmark = pytest.mark.any_database
-
 A_POLL = {"timeout": 10_000}
 
 
