@@ -10,7 +10,7 @@ from scans.admin import records
 __all__ = ["records"]
 
 admin.site.site_title = "bankocr"
-admin.site.index_title = _("Records and staff")
+admin.site.index_title = _("Records")
 admin.site.enable_nav_sidebar = False
 admin.site.disable_action("delete_selected")
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.

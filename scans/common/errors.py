@@ -1,4 +1,4 @@
-"""The ways in which the workflow says no."""
+"""The ways in which a step says no."""
 
 from typing import Self
 

@@ -97,12 +97,12 @@ class _Team:
     """Staff who have the paper, and so know the true numbers."""
 
     def __init__(self, passwords: dict[str, str], calendar: Calendar) -> None:
-        people: dict[str, Person] = {
+        staff: dict[str, Person] = {
             role: people.add_person_from_shell(username=role, role=role, password=password)
             for role, password in passwords.items()
         }
-        self.reviewer, self.approver = people[Role.REVIEWER], people[Role.APPROVER]
-        admin = people[Role.ADMIN]
+        self.reviewer, self.approver = staff[Role.REVIEWER], staff[Role.APPROVER]
+        admin = staff[Role.ADMIN]
         rules.set_rules(admin, four_eyes=True, bulk_accept=True)
         for branch in BRANCHES:
             scanners.add(admin, name=branch)
