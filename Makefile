@@ -1,8 +1,12 @@
 PYTHON ?= python3
-BIN = .venv/bin
+VENV ?= .venv
+BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PYTEST ?= pytest
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
 SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/common/test_any_history.py
+ON_POSTGRESQL = tests/processes tests/releases $(wildcard tests/overview/*search*.py) \
+  tests/common/test_any_history.py tests/common/test_planner_statistics.py
 # The tests of single sign-on need Node.js, and are skipped without it.
 PROVIDER = $(if $(shell command -v npm),tests/provider/node_modules)
 # The tests start the command over a hundred times, and each start would compile it again.
@@ -10,30 +14,30 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run demo check test format translations lint benchmarks
 
-run: .venv/.run
+run: $(VENV)/.run
 	$(BIN)/bankocr serve $(ARGS)
 
-demo: .venv/.run
+demo: $(VENV)/.run
 	$(BIN)/bankocr demo $(ARGS)
 
-check: .venv/.dev
+check: $(VENV)/.dev $(PROVIDER)
 	$(BIN)/ruff check
-	$(BIN)/pytest -q $(ON_ALL_CORES) $(addprefix --ignore=,$(SLOW_TESTS)) $(ARGS)
+	$(BIN)/python -m $(PYTEST) -q $(ON_ALL_CORES) $(addprefix --ignore=,$(SLOW_TESTS)) $(ARGS)
 
-test: .venv/.dev $(PROVIDER)
+test: $(VENV)/.dev $(PROVIDER)
 	$(BIN)/pytest $(ON_ALL_CORES) $(ARGS)
-	$(BIN)/python -m tests.postgres $(ON_ALL_CORES) $(ARGS)
+	$(BIN)/python -m tests.postgres $(ON_ALL_CORES) -m database $(ON_POSTGRESQL) $(ARGS)
 
-format: .venv/.dev
+format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only --select I
 	$(BIN)/ruff format
 	$(BIN)/djhtml --tabwidth 2 templates
 
 # It needs gettext. The compiled catalogues are committed, so that no user does.
-translations: .venv/.dev
+translations: $(VENV)/.dev
 	$(BIN)/python -m tests.catalogues
 
-lint: .venv/.dev
+lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/djhtml --tabwidth 2 --check templates
@@ -41,7 +45,7 @@ lint: .venv/.dev
 	BANKOCR_DATA_DIR=.mypy_cache/desk $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmarks: .venv/.dev
+benchmarks: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
 tests/provider/node_modules: tests/provider/package-lock.json
@@ -50,12 +54,12 @@ tests/provider/node_modules: tests/provider/package-lock.json
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bankocr needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
 	touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[postgres,dev]'
-	touch $@ .venv/.run
+	touch $@ $(VENV)/.run

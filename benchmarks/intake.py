@@ -86,13 +86,17 @@ def _a_million_in_the_browser():
     with new_desk() as desk, desk.serving() as server:
         reviewer, approver = Client(server.url, "reviewer"), Client(server.url, "approver")
 
+        def leave_the_rest():
+            revision = reviewer.get("/batches/1/").field("revision", after="/leave-the-rest/")
+            return reviewer.post("/batches/1/leave-the-rest/", reason="Late.", revision=revision)
+
         def approve():
             revision = approver.get("/batches/1/approve/").field("revision")
             return approver.post("/batches/1/approve/", revision=revision)
 
         steps = {
             "Upload": lambda: reviewer.upload(content),
-            "Leave the rest": lambda: reviewer.post("/batches/1/leave-the-rest/", reason="Late."),
+            "Leave the rest": leave_the_rest,
             "Open the approval page, and approve": approve,
             "Download": lambda: approver.get("/batches/1/report.txt"),
         }

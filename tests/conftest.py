@@ -5,6 +5,9 @@ import pytest
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
+from scans.common.errors import Refused
+from scans.common.wording.refusals import describe_refusal
+from scans.lib.errors import CodedError
 from tests import cast
 from tests.postgres import HOW_TO_GET, Postgres, find_programs, new_database
 from tests.real_desk import RealDesk
@@ -24,15 +27,9 @@ def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="try more and longer histories")
 
 
-def depends_on_the_database(test):
-    return DATABASE_FIXTURES & set(test.fixturenames) or test.get_closest_marker("django_db")
-
-
-def pytest_collection_modifyitems(config, items):
-    """The run on SQLite has done all that would come out the same on PostgreSQL."""
-    if POSTGRESQL:
-        config.hook.pytest_deselected(items=[t for t in items if not depends_on_the_database(t)])
-        items[:] = filter(depends_on_the_database, items)
+def pytest_itemcollected(item):
+    if DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"):
+        item.add_marker("database")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -41,6 +38,23 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("no_skips"):
         report.outcome, report.longrepr = "failed", f"Not allowed: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def every_refusal_has_a_sentence():
+    """Word each as it is made, so that a missing sentence or value fails the test that met it."""
+
+    def worded(make):
+        def init(error, *arguments, **values):
+            make(error, *arguments, **values)
+            describe_refusal(error.code, error.values)
+
+        return init
+
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in Refused, CodedError:
+            patch.setattr(kind, "__init__", worded(kind.__init__))
+        yield
 
 
 def _member_of_cast(name, role):

@@ -1,4 +1,4 @@
-"""A throw-away PostgreSQL server. `python -m tests.postgres` runs the database's tests on one."""
+"""A throw-away PostgreSQL server. `python -m tests.postgres` runs pytest on one."""
 
 import os
 import shutil

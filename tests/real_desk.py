@@ -118,8 +118,8 @@ class Answer(NamedTuple):
     def text(self):
         return self.content.decode(errors="replace")
 
-    def field(self, name):
-        found = re.search(f'name="{name}" value="([^"]*)"', self.text)
+    def field(self, name, after=""):
+        found = re.search(f'name="{name}" value="([^"]*)"', self.text[self.text.index(after) :])
         return found and html.unescape(found[1])
 
 

@@ -31,3 +31,16 @@ def intercept(page, pattern, handler, **options):
     page.route(pattern, handler, **options)
     page.route("**/probe", lambda route: route.fulfill(status=204))
     wait_for(lambda: page.evaluate("fetch('/probe').then((answer) => answer.status)") == 204)
+
+
+def hold_back(page, pattern, **options):
+    """Return the list in which these requests wait until a test lets each go on."""
+    held = []
+    intercept(page, pattern, lambda route: held.append(route), **options)
+    return held
+
+
+def poll(page):
+    """Move the page's clock on to its next look at what colleagues have done."""
+    with page.expect_response(lambda response: "hx-request" in response.request.headers):
+        page.clock.run_for(4000)

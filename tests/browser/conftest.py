@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import pytest
 
 from tests.browser.chromium import HOW_TO_GET, PROGRAM, chromium
@@ -13,22 +15,39 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def new_page(browser):
-    """Open a page in a session of its own. A script error or a policy breach fails the test."""
-    contexts, faults = [], []
+@pytest.fixture(scope="package")
+def spare_contexts():
+    """By their options. One that is used again has the scripts in its cache."""
+    return defaultdict(list)
 
-    def open_page(url, **options):
-        contexts.append(browser.new_context(base_url=url, **options))
-        page = contexts[-1].new_page()
+
+@pytest.fixture
+def new_page(browser, spare_contexts):
+    """Open a page in a session of its own. A script error or a policy breach fails the test.
+
+    With `clock`, a test can move the page's time on instead of waiting.
+    """
+    in_use, faults = [], []
+
+    def open_page(url, clock=False, **options):
+        spares = spare_contexts[repr((url, clock, options))]
+        if not spares:
+            spares.append(browser.new_context(base_url=url, **options))
+            if clock:
+                spares[0].clock.install()
+        in_use.append((context := spares.pop(), spares))
+        page = context.new_page()
         page.set_default_timeout(10_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for context, spares in in_use:
+        for page in context.pages:
+            page.close()
+        context.clear_cookies()
+        spares.append(context)
     assert faults == []
 
 

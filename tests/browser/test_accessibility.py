@@ -1,6 +1,5 @@
 from axe_playwright_python.sync_playwright import Axe
 
-from scans.models import Decision, Entry, Event
 from scans.staff.views.accounts import first_run_path
 from tests.busy_desk import make_busy
 from tests.cast import FILE
@@ -32,16 +31,11 @@ def violations_on(page, paths):
     return found
 
 
-def test_a_fault_in_one_scheme_is_found(live_server, new_page):
+def test_the_screens_before_sign_in_and_that_a_fault_would_be_found(live_server, new_page):
     page = new_page(live_server.url, bypass_csp=True)
-    page.goto("/login/")
+    assert violations_on(page, [first_run_path(), "/nowhere/", "/login/?ended=1"]) == []
     page.add_style_tag(content="h1 { color: #222 }")
     assert [found[1:3] for found in violations(page)] == [("dark", "color-contrast")]
-
-
-def test_the_screens_before_sign_in(live_server, new_page):
-    page = new_page(live_server.url)
-    assert violations_on(page, [first_run_path(), "/login/?ended=1", "/nowhere/"]) == []
 
 
 def test_the_empty_desk(visit, admin):
@@ -68,17 +62,9 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     assert found == []
 
 
-def test_admin(visit, admin, reviewer, approved):
-    records = (
-        approved,
-        approved.reports.get(),
-        reviewer,
-        *(m.objects.first() for m in (Entry, Decision, Event)),
-    )
-    paths = ["/admin/", "/admin/scans/person/add/"]
-    for record in records:
-        base = f"/admin/scans/{record._meta.model_name}/"
-        paths += [base, f"{base}{record.pk}/change/"]
+def test_admin(visit, admin, approved):
+    """Its other lists and records are drawn by the same templates."""
+    paths = ["/admin/", "/admin/scans/batch/", "/admin/scans/entry/", "/admin/scans/event/"]
     # axe copies admin's imported stylesheet into the page, which the policy would block.
     page = visit(admin, "/", bypass_csp=True)
-    assert violations_on(page, paths) == []
+    assert violations_on(page, [*paths, f"/admin/scans/batch/{approved.pk}/change/"]) == []

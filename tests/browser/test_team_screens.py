@@ -1,16 +1,13 @@
 import os
 
-import pytest
 from playwright.sync_api import expect
 
 from scans.models import Action, Batch, Event
 from scans.setup import rules
-from tests.browser.chromium import intercept
+from tests.browser.chromium import hold_back, intercept, poll
 from tests.cast import FILE, decide, entry, reopen, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.real_desk import wait_for
-
-A_POLL = {"timeout": 10_000}
 
 
 def file(name, content):
@@ -18,14 +15,15 @@ def file(name, content):
 
 
 def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer, colleague, batch):
-    page = visit(reviewer, batch.get_absolute_url())
+    page = visit(reviewer, batch.get_absolute_url(), clock=True)
     page.get_by_text("Leave the rest as scanned").click()
     page.keyboard.type("Half a rea")
     typing = page.get_by_label("Number for cheque 3")
     typing.press_sequentially("4900")
     decide(colleague, batch, 2, "345882865")
     decide(colleague, batch, 3, "490067115")
-    expect(page.locator("#entry-2")).to_contain_text("by colleague", **A_POLL)
+    poll(page)
+    expect(page.locator("#entry-2")).to_contain_text("by colleague")
     expect(page.locator("#tabs")).to_contain_text("Decided 2")
     expect(page.locator("#rest-reason")).to_have_value("Half a rea")
 
@@ -38,14 +36,6 @@ def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer,
     assert entry(batch, 3).report_line == "490067115"
     page.get_by_role("button", name="Overrule colleague").click()
     expect(page.locator("#entry-3")).to_contain_text("by reviewer")
-
-
-def test_the_list_updates_itself(visit, reviewer, colleague):
-    page = visit(reviewer, "/")
-    page.get_by_label("Scanner name").fill("Post ro")
-    upload(colleague)
-    expect(page.locator("#batches")).to_contain_text("monday.txt", **A_POLL)
-    expect(page.get_by_label("Scanner name")).to_have_value("Post ro")
 
 
 def drop(page, name, content):
@@ -61,9 +51,12 @@ def names():
     return sorted(Batch.objects.values_list("name", flat=True))
 
 
-def test_each_file_in_the_list_has_its_own_details_result_and_reason(visit, reviewer, batch):
-    page = visit(reviewer, "/")
+def test_each_file_in_the_list_has_its_own_details_result_and_reason(visit, reviewer, colleague):
+    page = visit(reviewer, "/", clock=True)
     page.get_by_label("Scanner name").fill("Post room")
+    upload(colleague)
+    poll(page)
+    expect(page.locator("#batches")).to_contain_text("monday.txt")
     files = [file("new.txt", scanned(CLEAN)), file("copy.txt", FILE), file("blank.txt", b"")]
     page.get_by_label("Scanner files").set_input_files(files)
     drop(page, "copy too.txt", FILE)
@@ -100,24 +93,18 @@ def test_a_dropped_file_waits_for_the_button_and_hidden_text_stays_behind(visit,
     assert names() == ["drop.txt"]
 
 
-def test_a_file_chosen_before_the_scripts_arrive_is_listed(visit, reviewer, tmp_path):
-    page, path, held = visit(reviewer, "/check/"), tmp_path / "scan.txt", []
+def test_a_file_chosen_before_the_scripts_arrive_is_listed_and_a_change_to_it_is_named(
+    visit, reviewer, tmp_path
+):
+    page, path = visit(reviewer, "/check/"), tmp_path / "scan.txt"
     path.write_bytes(FILE)
-    intercept(page, "**/js/desk*.js", lambda route: held.append(route), times=1)
+    os.utime(path, (0, 1e9))
+    held = hold_back(page, "**/js/desk*.js", times=1)
     with page.expect_request("**/js/desk*.js"):
         page.goto("/", wait_until="commit")
     page.get_by_label("Scanner files").set_input_files(path)
     held[0].continue_()
     expect(page.locator(".upload-item")).to_contain_text("scan.txt")
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_role("heading", name="scan.txt")).to_be_visible()
-
-
-def test_a_file_that_changed_after_it_was_chosen_is_named(visit, reviewer, tmp_path):
-    page, path = visit(reviewer, "/"), tmp_path / "scan.txt"
-    path.write_bytes(FILE)
-    os.utime(path, (0, 1e9))
-    page.get_by_label("Scanner files").set_input_files(path)
     # The browser notes a file's date a moment after the choice, and reading it waits for that.
     page.locator(".upload-item").evaluate("item => item.elements.files.files[0].slice(0, 1).text()")
     path.write_bytes(FILE * 2)
@@ -137,69 +124,44 @@ def test_sending_back_after_a_refused_approval_approves_nothing(visit, approver,
     page.keyboard.type("Find the paper\n")
     expect(page.get_by_text("1 cheque is still open")).to_be_visible()
     assert Event.objects.filter(action=Action.REFUSED).count() == 1
+    assert ready.entries.get(is_open=True).decision.note == "Find the paper"
 
 
-def test_an_approver_sends_an_entry_back(visit, approver, ready):
-    page = visit(approver, f"/batches/{ready.pk}/approve/")
-    page.locator("summary", has_text="Send back").first.click()
-    page.keyboard.type("Find the paper\n")
-    expect(page.get_by_text("1 cheque is still open")).to_be_visible()
-    assert entry(ready, 4).decision.note == "Find the paper"
-
-
-def test_a_refused_step_keeps_its_reason(visit, approver, approved):
-    page = visit(approver, approved.get_absolute_url())
-    page.request.get(f"/batches/{approved.pk}/report.txt")
-    page.get_by_text("Void", exact=True).click()
-    page.keyboard.type("Wrong day\n")
-    expect(page.get_by_role("alert")).to_contain_text("amended but not voided")
-    expect(page.locator("#void-reason")).to_have_value("Wrong day")
-
-
-def test_numbers_get_their_verdict_as_they_are_typed(visit, reviewer):
+def test_numbers_get_their_verdict_as_they_are_typed_and_never_keep_an_old_one(visit, reviewer):
     page = visit(reviewer, "/check/")
     page.keyboard.type("345882865\n53010219200508011")
     expect(page.locator("#answers")).to_contain_text("10, written X")
     page.get_by_text("Weighted sum").first.click()
     expect(page.get_by_text("231 = 21 × 11 + 0")).to_be_visible()
     assert page.url.endswith("/check/")
+    intercept(page, "**/check/", lambda route: route.abort())
+    page.get_by_label("Numbers or scanner text").press("1")
+    expect(page.locator("#answers")).not_to_contain_text("Valid")
 
 
 def test_no_row_moves_when_a_colleague_saves(visit, reviewer, colleague):
     batch = upload(reviewer, scanned(SMUDGED, SMUDGED, CLEAN, SMUDGED))
-    page = visit(reviewer, batch.get_absolute_url())
+    page = visit(reviewer, batch.get_absolute_url(), clock=True)
     button = page.locator("#entry-4").get_by_role("button", name="Use")
     before = button.bounding_box()
     decide(colleague, batch, 1, "345882865", note="A long note. " * 20)
     reopen(colleague, batch, 3)
-    expect(page.locator("#entry-1")).to_contain_text("by colleague", **A_POLL)
+    poll(page)
+    expect(page.locator("#entry-1")).to_contain_text("by colleague")
     assert button.bounding_box() == before
     page.get_by_role("link", name="Bring this list up to date").click()
     expect(page.locator("tbody td.num")).to_have_text(["2", "3", "4"])
 
 
-def test_an_old_verdict_never_stands_beside_a_new_number(visit, reviewer):
-    page = visit(reviewer, "/check/")
-    page.keyboard.type("345882865")
-    expect(page.locator("#answers")).to_contain_text("Valid")
-    intercept(page, "**/check/", lambda route: route.abort())
-    page.keyboard.type("1")
-    expect(page.locator("#answers")).not_to_contain_text("Valid")
-
-
-def test_a_row_records_the_paper_switch_that_is_on_its_own_page(visit, reviewer, batch):
+def test_rows_take_numbers_faster_than_the_server_answers_with_their_own_pages_switch(
+    visit, reviewer, batch
+):
     page = visit(reviewer, batch.get_absolute_url())
     tab = page.context.new_page()
     tab.goto("/review/")
     with tab.expect_response("**/paper/"):
         tab.get_by_label("I have the paper").check()
-    page.get_by_role("button", name="Use 345882865").click()
-    expect(page.locator("#entry-2")).to_contain_text("taken on suggestion")
-
-
-def test_rows_take_numbers_faster_than_the_server_answers(visit, reviewer, batch):
-    page, held = visit(reviewer, batch.get_absolute_url()), []
-    intercept(page, "**/correct/", lambda route: held.append(route))
+    held = hold_back(page, "**/correct/")
     page.get_by_label("Number for cheque 2").focus()
     page.keyboard.type("345882865\n490067719\n45750")
     wait_for(lambda: page.wait_for_timeout(10) or len(held) == 2)
@@ -208,36 +170,25 @@ def test_rows_take_numbers_faster_than_the_server_answers(visit, reviewer, batch
     expect(page.locator("tr[data-saved]")).to_have_count(2)
     page.keyboard.type("8000")
     expect(page.get_by_label("Number for cheque 4")).to_have_value("457508000")
+    expect(page.locator("#entry-2")).to_contain_text("taken on suggestion")
 
 
-@pytest.fixture
-def sheet(admin, reviewer):
+def test_an_untick_counts_at_once_and_two_clicks_accept_one_page(visit, admin, reviewer):
     rules.set_rules(admin, four_eyes=True, bulk_accept=True)
-    return upload(reviewer, scanned(SMUDGED) * 45)
-
-
-@pytest.mark.parametrize("scripts", [True, False])
-def test_the_sheet_takes_one_page_for_two_clicks_and_none_for_enter(
-    visit, reviewer, sheet, scripts
-):
-    page = visit(reviewer, f"/batches/{sheet.pk}/sheet/", java_script_enabled=scripts)
-    page.get_by_role("checkbox").first.press("Enter")
-    button = page.get_by_role("button", name="Accept")
-    box = button.bounding_box()
-    assert not sheet.entries.decided().exists()
-    for _ in range(2):
-        page.mouse.click(box["x"] + 9, box["y"] + 9)
-        page.locator(".note.success").wait_for()
-    page.wait_for_timeout(300)
-    assert sheet.entries.decided().count() == 20
-
-
-def test_an_untick_counts_at_once_and_its_owner_can_take_it_back(visit, reviewer, sheet):
-    page = visit(reviewer, f"/batches/{sheet.pk}/sheet/")
+    batch = upload(reviewer, scanned(SMUDGED) * 45)
+    page = visit(reviewer, f"/batches/{batch.pk}/sheet/")
     for box in page.get_by_role("checkbox").all()[:2]:
         with page.expect_response("**/doubt/"):
             box.uncheck()
-    assert sheet.entries.filter(doubted=True).count() == 2
+    assert batch.entries.filter(doubted=True).count() == 2
     box.check()
-    page.get_by_role("button", name="Accept").click()
-    expect(page.locator(".note.success")).to_have_text("Suggestions accepted: 19.")
+    box.press("Enter")
+    button = page.get_by_role("button", name="Accept")
+    button.scroll_into_view_if_needed()
+    place = button.bounding_box()
+    assert not batch.entries.decided().exists()
+    for _ in range(2):
+        page.mouse.click(place["x"] + 9, place["y"] + 9)
+        expect(page.locator(".note.success")).to_have_text("Suggestions accepted: 19.")
+    page.wait_for_load_state("networkidle")
+    assert batch.entries.decided().count() == 19

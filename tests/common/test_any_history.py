@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
+import pytest
 from django.db import transaction
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -48,6 +49,7 @@ RULINGS = {
 }
 acts = {"who": st.sampled_from(sorted(STAFF)), "which": st.integers(0, 3)}
 positions = st.integers(1, 2)
+rulings = st.sampled_from(list(RULINGS))
 routes = st.sampled_from(Route.values)
 arrivals = st.sampled_from([True, True, False])
 reached = Counter()
@@ -68,7 +70,7 @@ class Desk(RuleBasedStateMachine):
         self.hands, self.left = defaultdict(set), set()
         self.approved, self.bank, self.folder = {}, Bank(), tempfile.TemporaryDirectory()
         self.handed_on, self.outcomes, self.void_batches = set(), {}, set()
-        self.approved_outcomes = {}
+        self.approved_outcomes, self.zips = {}, set()
 
     def teardown(self):
         try:
@@ -143,11 +145,13 @@ class Desk(RuleBasedStateMachine):
             self.outcomes[pk] = [Outcome.CORRECTED] * 2
             self.hands[pk].add(who)
 
-    @rule(**acts, position=positions, ruling=st.sampled_from(list(RULINGS)))
-    def decide(self, who, which, position, ruling):
+    @rule(**acts, position=positions, ruling=rulings, then_undo=st.booleans())
+    def decide(self, who, which, position, ruling, then_undo=False):
         with suppress(Refused):
             cast.decide(self.staff[who], batch := self.batch(which), position, ruling[1], ruling[0])
             self.set_line(who, batch, position, RULINGS[ruling], ruling[0])
+            if then_undo:
+                self.undo(who, which)
 
     @rule(**acts)
     def leave_the_rest(self, who, which):
@@ -236,7 +240,7 @@ class Desk(RuleBasedStateMachine):
             with suppress(Refused):
                 unresolved.put_back(approver, entry=entry)
 
-    @rule(which=acts["which"], position=positions, ruling=st.sampled_from(list(RULINGS)))
+    @rule(which=acts["which"], position=positions, ruling=rulings)
     def correct_a_report(self, which, position, ruling):
         """In one step, as chance alone seldom makes a chain of amendments."""
         self.amend("a1", which)
@@ -275,7 +279,11 @@ class Desk(RuleBasedStateMachine):
             found = cast.take_away(folder)
             self.bank.receive(found if arrives else {})
         with self.sending(arrives):
-            for files in downloads.download_unsent(self.staff[who]).reports:
+            download = downloads.download_unsent(self.staff[who])
+            if download.zip in self.zips:  # A second press gives the same file.
+                return
+            self.zips |= {download.zip} - {None}
+            for files in download.reports:
                 self.bank.receive(files.by_path() if arrives else {})
                 self.handed_on |= {files.name, files.changes_name} if arrives else set()
 
@@ -287,6 +295,12 @@ class Desk(RuleBasedStateMachine):
             self.approved.pop(batch.pk, None)
             self.void_batches.add(batch.pk)
             reached["void"] += 1
+
+    @rule(which=acts["which"])
+    def void_a_new_batch(self, which):
+        """Chance alone may never meet one that is not yet sent."""
+        self.upload("r1", which)
+        self.void("a1", -1)
 
     @invariant()
     def reports_say_what_was_decided_and_never_change(self):
@@ -318,8 +332,33 @@ class Desk(RuleBasedStateMachine):
         return set(Sending.objects.standing().values_list("report__batch", flat=True))
 
 
-def test_each_cheque_is_posted_once_as_approved_and_nobody_approves_their_own_work(db):
-    run_state_machine_as_test(Desk, settings=settings(max_examples=50, stateful_step_count=40))
-    sent = {f"{route} of {what}" for route in Route.values for what in ("a report", "changes")}
-    assert {"undo", "void", "withdrawn", "lost", "version 3", *sent} <= set(reached)
-    assert {"reopened together", "given up"} <= set(reached)
+@pytest.mark.timeout(900)
+def test_each_cheque_is_posted_once_as_approved_and_nobody_approves_their_own_work(db, request):
+    histories, steps = (50, 40) if request.config.getoption("thorough") else (12, 25)
+    # Shrinking a failed history takes many minutes.
+    profile = settings(max_examples=histories, stateful_step_count=steps, phases=[Phase.generate])
+    run_state_machine_as_test(Desk, settings=profile)
+
+
+@pytest.mark.parametrize("route", Route.values)
+def test_the_rare_steps_go_through(db, route):
+    """The rules pass over refusals, so one that was always refused would test nothing."""
+    reached.clear()
+    desk, (one, other, *_) = Desk(), RULINGS
+    try:
+        desk.begin(0, head_start=True, route=route, arrives=False)
+        desk.send_all("r1", arrives=True)
+        desk.give_up(0, 2, back=True)
+        desk.reopen_unresolved("a1", 0)
+        desk.decide("r1", 0, 2, one, then_undo=True)
+        desk.withdraw("a1", 0)
+        for ruling in one, other:
+            desk.correct_a_report(0, 2, ruling)
+            desk.send_all("r1", arrives=True)
+        desk.void_a_new_batch(1)
+    finally:
+        desk.teardown()
+    assert set(reached) == {
+        *("lost", "given up", "reopened together", "undo", "withdrawn", "void"),
+        *("version 1", "version 2", "version 3", f"{route} of a report", f"{route} of changes"),
+    }

@@ -15,8 +15,7 @@ SYSTEMCTL = "printf '#!/bin/sh\\n' | install /dev/stdin /usr/local/bin/systemctl
 class PrivateMachine:
     def __init__(self, folder):
         self.folder = folder
-        # The service's user could not write the file of coverage.
-        ours = ("BANKOCR_", "DATABASE_URL", "DJANGO_", "COVERAGE_")
+        ours = ("BANKOCR_", "DATABASE_URL", "DJANGO_")
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
         self.env["PATH"] = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 

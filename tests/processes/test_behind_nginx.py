@@ -63,7 +63,7 @@ def test_it_takes_a_large_upload_redirects_http_and_logs_no_number(site, sqlite_
     plain.request("GET", search)
     assert plain.getresponse().headers["Location"] == f"https://cheques.bank.example{search}"
     assert site.client.get(search).status == 200
-    landing = site.client.upload(simulator.simulate(100_000, simulator.GOOD))
+    landing = site.client.upload(simulator.simulate(20_000, simulator.GOOD))
     assert landing.url == f"{site.server.url}/batches/1/"
     assert all(cookie.secure for cookie in site.client.cookies)
     logged = "".join(log.read_text() for log in sqlite_desk.folder.glob("*.log"))

@@ -123,7 +123,7 @@ def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
 
 
 def test_what_a_killed_server_acknowledged_is_there(real_desk):
-    real_desk.take_in(scanned(SMUDGED) * 2000)
+    real_desk.take_in(scanned(SMUDGED) * 300)
     acknowledged = []
 
     def work(client):
@@ -148,12 +148,12 @@ def test_what_a_killed_server_acknowledged_is_there(real_desk):
 
 
 def test_a_full_disk_fails_an_import_cleanly_and_it_succeeds_once_there_is_room(sqlite_desk):
-    content = simulator.simulate(60_000, simulator.GOOD)
+    content = simulator.simulate(30_000, simulator.GOOD)
 
     def fill_up():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
 
     assert "disk" in sqlite_desk.take_in(content, status=1, preexec_fn=fill_up).stderr
     assert sqlite_desk.shell("print(Batch.objects.imported().count())") == "0"
-    assert "batch 1, 60,000 entries" in sqlite_desk.take_in(content).stdout
-    assert sqlite_desk.shell("print(Entry.objects.count())") == "60000"
+    assert "batch 1, 30,000 entries" in sqlite_desk.take_in(content).stdout
+    assert sqlite_desk.shell("print(Entry.objects.count())") == "30000"

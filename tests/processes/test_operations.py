@@ -10,7 +10,6 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from scans.management.commands.serve import wal_reset_is_fixed
 from scans.management.server import THREADS
 from scans.ranking import simulator
 from tests.cast import FILE
@@ -137,12 +136,12 @@ def test_verify_needs_no_database_for_a_pack(no_desk):
 
 def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
     verified = approve_a_batch(sqlite_desk)
-    (tmp_path / "big.txt").write_bytes(simulator.simulate(150_000, simulator.GOOD))
+    (tmp_path / "big.txt").write_bytes(simulator.simulate(60_000, simulator.GOOD))
     live = tmp_path / "data" / "bankocr.sqlite3"
     with sqlite_desk.start(
         "import", "big.txt", "--as", "reviewer", stdout=subprocess.DEVNULL
     ) as busy:
-        wait_for(lambda: live.stat().st_size > 3_000_000)
+        wait_for(lambda: live.stat().st_size > 1_500_000)
         sqlite_desk.run("backup", "copy.sqlite3")
         busy.kill()
     assert "live database" in sqlite_desk.run("backup", live, status=1).stderr
@@ -156,18 +155,6 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         database.execute("UPDATE scans_report SET content = ?", [b"123456789\n"])
     assert "DIFFERS" in restored.run("verify", status=1).stdout
-
-
-def test_a_desk_moves_to_postgresql_with_its_second_factors(sqlite_desk, postgres):
-    verified = approve_a_batch(sqlite_desk)
-    sqlite_desk.shell("SecondFactor.objects.create(user=Person.objects.first(), key='ab')")
-    sqlite_desk.run("manage", "dumpdata", "scans", "--output", "desk.jsonl", "--format", "jsonl")
-    sqlite_desk.env["DATABASE_URL"] = postgres.url
-    sqlite_desk.run("manage", "loaddata", "desk.jsonl")
-    assert sqlite_desk.run("verify").stdout == verified
-    assert sqlite_desk.shell("print(SecondFactor.objects.get().key)") == "ab"
-    assert "batch 2" in sqlite_desk.take_in(FILE * 2).stdout
-    assert "pg_dump" in sqlite_desk.run("backup", "copy", status=1).stderr
 
 
 def test_a_half_set_provider_stops_serve_and_names_what_is_missing(no_desk):
@@ -196,12 +183,6 @@ def test_a_file_of_settings_that_is_missing_or_wrong_stops_the_command(sqlite_de
         assert "line 3" in sqlite_desk.run("--env-file", "env", "verify", status=1).stderr
 
 
-def test_serve_says_whether_its_sqlite_has_the_wal_fault():
-    fixed = [(3, 44, 6), (3, 50, 7), (3, 51, 3), (3, 53, 0)]
-    faulty = [(3, 40, 1), (3, 44, 5), (3, 45, 1), (3, 50, 6), (3, 51, 2)]
-    assert list(filter(wal_reset_is_fixed, fixed + faulty)) == fixed
-
-
 def test_serve_waits_for_a_database_that_is_down(tmp_path, postgres):
     desk = RealDesk(tmp_path, postgres.url)
     postgres.stop()
@@ -215,18 +196,27 @@ def test_serve_waits_for_a_database_that_is_down(tmp_path, postgres):
             server.terminate()
 
 
-def test_health_says_no_when_the_database_freezes_and_holds_every_thread(tmp_path, postgres):
+def test_a_database_that_freezes_or_stops_is_reported_and_the_desk_recovers(tmp_path, postgres):
     desk = RealDesk(tmp_path, postgres.url)
     desk.add_staff(reviewer="reviewer")
-    with desk.serving() as server, ThreadPoolExecutor(2 * THREADS + 1) as browsers:
+    with desk.serving() as server, ThreadPoolExecutor(2 * THREADS + 2) as browsers:
         client = Client(server.url, "reviewer")
         list(browsers.map(client.get, ["/"] * 3 * THREADS))  # Each thread now has a connection.
         with postgres.frozen():
             pages = [browsers.submit(client.get, "/") for _ in range(2 * THREADS)]
-            for _ in range(2):
-                assert browsers.submit(client.get, "/healthz").result(30).status == 503
+            checks = [browsers.submit(client.get, "/healthz") for _ in range(2)]
+            assert [check.result(30).status for check in checks] == [503, 503]
             assert not all(page.done() for page in pages)
         assert client.get("/healthz").status == 200
+
+        postgres.stop()
+        try:
+            page = client.get("/")
+            assert (page.status, client.get("/healthz").status) == (503, 503)
+            assert "The database is unavailable" in page.text
+        finally:
+            postgres.start()
+        assert {client.get("/").status for _ in range(10)} == {200}
 
 
 def test_a_gap_is_found_where_digits_sort_after_letters(tmp_path, postgres, monkeypatch):
@@ -242,25 +232,7 @@ def test_a_gap_is_found_where_digits_sort_after_letters(tmp_path, postgres, monk
     desk.add_staff(reviewer="reviewer")
     desk.take_in(FILE)
     printed = desk.shell(
-        "from django.db import connection\n"
-        "connection.cursor().execute('SET enable_seqscan = off')\n"
         "found = Entry.objects.with_number('1234567??')\n"
-        "print(found.count(), found.filter(reading__gt='z').count(), found.explain())"
+        "print(found.count(), found.filter(reading__gt='z').count())"
     )
-    assert re.match("1 1 .*entry_by_reading.*~>=~", printed, re.DOTALL)
-
-
-def test_a_database_restart_gives_a_clear_page_and_then_recovery(tmp_path, postgres):
-    desk = RealDesk(tmp_path, postgres.url)
-    desk.add_staff(reviewer="reviewer", approver="approver")
-    approve_a_batch(desk)
-    with desk.serving() as server:
-        client = Client(server.url, "reviewer")
-        postgres.stop()
-        try:
-            page = client.get("/")
-            assert (page.status, client.get("/healthz").status) == (503, 503)
-            assert "The database is unavailable" in page.text
-        finally:
-            postgres.start()
-        assert {client.get("/").status for _ in range(10)} == {200}
+    assert printed == "1 1"

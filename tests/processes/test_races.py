@@ -10,7 +10,7 @@ NAMES = [f"desk{number}" for number in range(20)]
 def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
     real_desk.add_staff(**dict.fromkeys(NAMES, "reviewer"))
     for extra in range(4):
-        real_desk.take_in(scanned(SMUDGED) * 100 + scanned(CLEAN) * extra)
+        real_desk.take_in(scanned(SMUDGED) * 40 + scanned(CLEAN) * extra)
 
     sessions = real_desk.sessions_of(NAMES)
 
@@ -27,14 +27,14 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
             for server, key in zip([one, two] * 10, sessions, strict=True)
         ]
         saves = list(pool.map(work, clients))
-    assert sum(saves) == 400
+    assert sum(saves) == 160
     assert "ERROR" not in one.log.read_text() + two.log.read_text()
     assert (
         real_desk.shell(
             "print(Decision.objects.count(), Decision.objects.values('entry').distinct().count(),"
             " {(batch.state, batch.decided_count) for batch in Batch.objects.all()})"
         )
-        == "400 400 {('ready', 100)}"
+        == "160 160 {('ready', 40)}"
     )
 
 

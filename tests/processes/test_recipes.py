@@ -90,6 +90,7 @@ def test_a_desk_is_restored_and_then_moves_to_postgresql(machine, postgres):
     with_ampersand = move.replace(":///bankocr", ":///bankocr?connect_timeout=9&sslmode=prefer")
     assert machine.run(STOP + create + with_ampersand + START).endswith(verified)
     assert python(machine, "print(SecondFactor.objects.count())") == "2"
+    assert "pg_dump" in machine.run("bankocr backup /var/backups/bankocr/copy", status=1)
     assert "Reports verified: 2." in work_a_batch(machine, 2)
     back_up_and_restore(machine, "Back up and restore PostgreSQL")
 

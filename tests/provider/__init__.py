@@ -1,14 +1,21 @@
 """A real sign-on provider, in a process of its own."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
+
+from bankocr_site import environment
 from tests.real_desk import free_port
 
 HERE = Path(__file__).parent
-IS_INSTALLED = (HERE / "node_modules").exists()
-HOW_TO_GET = "The sign-on provider is missing. With Node.js: npm ci --prefix tests/provider"
+needs_provider = pytest.mark.skipif(
+    not (HERE / "node_modules").exists(),
+    reason="The sign-on provider is missing. With Node.js: npm ci --prefix tests/provider",
+)
 
 
 class RealProvider:
@@ -34,6 +41,13 @@ class RealProvider:
     def forge(self, claims):
         self.file.write_text(json.dumps({"people": self.people, "forged": claims}))
 
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+
     def start(self):
         command = ["node", HERE / "server.js", str(self.port), self.callback, self.file]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
@@ -42,3 +56,11 @@ class RealProvider:
     def stop(self):
         self.process.kill()
         self.process.communicate()
+
+
+def use(provider, settings):
+    """Set the desk up for this provider as an operator would."""
+    provider.knows("s-1", "clerks", name="Li Wei", preferred_username="reviewer")
+    with patch.dict(os.environ, provider.environment):
+        settings.OIDC = environment.sign_on_provider()
+    return provider

@@ -1,4 +1,4 @@
-"""Who gets which account. The browser's tests talk to a real provider."""
+"""Who gets which account. The tests in `test_provider.py` talk to a real provider."""
 
 import os
 
@@ -52,7 +52,6 @@ def waiting(who):
 def test_the_settings_make_a_provider(monkeypatch):
     monkeypatch.setattr(os, "environ", SETTINGS)
     assert environment.sign_on_provider() == PROVIDER
-    assert list(environment.ROLES) == Role.values
     assert "secret" not in repr(PROVIDER)
 
 

@@ -1,0 +1,73 @@
+"""What the scripts add to every form. `tests/common/test_every_form.py` has the server's part."""
+
+from django.contrib.sessions.models import Session
+from playwright.sync_api import expect
+
+from scans.models import Action, Desk, Event
+from scans.setup import rules
+from tests.browser.chromium import hold_back, sign_in
+from tests.cast import approve, entry
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def test_a_choice_made_after_back_is_the_one_that_is_stored(visit, admin, reviewer):
+    page = visit(admin, f"/settings/staff/{reviewer.pk}/")
+    page.get_by_label("Role").select_option("admin")
+    button(page, "Save").click()
+    page.locator(".note.success").wait_for()
+    page.go_back()
+    expect(page.locator("header .quiet")).to_contain_text("Admin")
+    page.get_by_label("Role").select_option("auditor")
+    button(page, "Save").click()
+    page.locator(".note.success").wait_for()
+    reviewer.refresh_from_db()
+    assert reviewer.role == "auditor"
+
+
+def test_an_old_page_is_refused_once_and_shown_as_it_is_now(visit, approver, admin, ready):
+    page = visit(admin, "/unresolved/")
+    approve(approver, ready)
+    with page.expect_navigation():
+        button(page, "Reopen 1 unresolved cheque").click()
+    expect(page.locator(".note.error")).to_contain_text("changed after you opened the page")
+    page.reload()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Reopen").click()
+    assert entry(ready, 4).is_open
+    assert Event.objects.filter(action=Action.REFUSED).count() == 1
+
+
+def test_an_ended_session_keeps_typed_text_and_no_tick(visit, admin):
+    page = visit(admin, "/settings/")
+    page.locator("[name=four_eyes]").uncheck()
+    page.locator("[name=cut_off]").fill("16:05")
+    Session.objects.all().delete()
+    button(page, "Save the rules").click()
+    sign_in(page, "admin")
+    expect(page.locator("[name=cut_off]")).to_have_value("16:05")
+    expect(page.locator("[name=four_eyes]")).to_be_checked()
+
+    # A plain reload shows only what is stored.
+    page.locator("[name=four_eyes]").uncheck()
+    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
+    page.reload()
+    expect(page.locator("[name=cut_off]")).to_have_value("")
+    expect(page.locator("[name=four_eyes]")).to_be_checked()
+    assert Desk.current().four_eyes
+
+
+def test_a_button_is_disabled_in_flight_and_a_refusal_keeps_the_reason(visit, approver, approved):
+    page = visit(approver, approved.get_absolute_url())
+    page.get_by_text("Void", exact=True).click()
+    held = hold_back(page, "**/void/")
+    with page.expect_request("**/void/"):
+        page.keyboard.type("Wrong day\n")
+    expect(button(page, "Void this batch")).to_be_disabled()
+    page.request.get(f"/batches/{approved.pk}/report.txt")
+    held[0].continue_()
+    expect(page.get_by_role("alert")).to_contain_text("amended but not voided")
+    expect(page.locator("#void-reason")).to_have_value("Wrong day")
+    expect(button(page, "Void this batch")).to_be_enabled()
