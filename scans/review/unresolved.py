@@ -42,8 +42,8 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
         done = trail.just_did(actor, Action.REOPENED_UNRESOLVED, batch=batch)
         if done and not batch.reopenable_count:
             return done.decisions.count()
-        check_reopen_unresolved(actor, batch)
         check_revision(revision, version=batch.version, approved=batch.is_approved)
+        check_reopen_unresolved(actor, batch)
         if batch.is_approved:
             amendments.open_amendment(actor, batch, reasons.TO_FIND_NUMBERS)
         listed = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)

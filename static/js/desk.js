@@ -1,6 +1,5 @@
 // Every form works without these modules. They add the keyboard, live updates and feedback.
 import "./keys.js";
-import "./presses.js";
 import "./drafts.js";
 import "./feedback.js";
 import "./answers.js";

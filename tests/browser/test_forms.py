@@ -27,17 +27,21 @@ def test_a_choice_made_after_back_is_the_one_that_is_stored(visit, admin, review
     assert reviewer.role == "auditor"
 
 
-def test_an_old_page_is_refused_once_and_shown_as_it_is_now(visit, approver, admin, ready):
-    page = visit(admin, "/unresolved/")
+def test_an_old_page_is_refused_once_and_shown_as_it_is_now(
+    visit, approver, admin, reviewer, ready
+):
+    theirs, page = visit(reviewer, "/unresolved/"), visit(admin, "/unresolved/")
     approve(approver, ready)
     with page.expect_navigation():
         button(page, "Reopen 1 unresolved cheque").click()
     expect(page.locator(".note.error")).to_contain_text("changed after you opened the page")
+    button(theirs, "Reopen 1 unresolved cheque").click()
+    expect(theirs.get_by_text("An approver can reopen")).to_be_visible()
     page.reload()
     with page.expect_navigation():
         page.get_by_role("button", name="Reopen").click()
     assert entry(ready, 4).is_open
-    assert Event.objects.filter(action=Action.REFUSED).count() == 1
+    assert Event.objects.filter(action=Action.REFUSED).count() == 2
 
 
 def test_an_ended_session_keeps_typed_text_and_no_tick(visit, admin):
@@ -71,3 +75,24 @@ def test_a_button_is_disabled_in_flight_and_a_refusal_keeps_the_reason(visit, ap
     expect(page.get_by_role("alert")).to_contain_text("amended but not voided")
     expect(page.locator("#void-reason")).to_have_value("Wrong day")
     expect(button(page, "Void this batch")).to_be_enabled()
+
+
+def test_a_second_click_never_lands_on_the_answer_while_its_scripts_load(visit, reviewer, batch):
+    page = visit(reviewer, batch.get_absolute_url())
+    page.get_by_text("Leave the rest as scanned").click()
+    page.keyboard.type("Late.")
+    held = hold_back(page, "**/js/desk.js")
+    with page.expect_request("**/js/desk.js"):
+        button(page, "Leave the rest").click()
+    draft = page.get_by_role("link", name="See the draft report")
+    draft.wait_for()
+    is_followed = draft.evaluate(
+        """link => {
+            const { at } = JSON.parse(sessionStorage.getItem("last press"));
+            Date.now = () => at + 200;
+            const second = { detail: 2, bubbles: true, cancelable: true };
+            return link.dispatchEvent(new MouseEvent("click", second));
+        }"""
+    )
+    held[0].continue_()
+    assert not is_followed

@@ -12,13 +12,12 @@ from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
 LONG = "Northern_Region_Market_Street_Branch_afternoon_run_2026-12-25_153000_part_2.txt"
 # What sticks out of the page or of its card, and text that is squeezed into a narrow column.
-FAULTS = """() => {
-  const wide = [document.documentElement, ...document.querySelectorAll("main .card")].filter(
-    (box) => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1);
-  const squeezed = [...document.querySelectorAll("main td, main h1, main .note")].filter(
-    (box) => box.checkVisibility() && box.clientWidth < 90 && box.innerText.trim().length > 25);
-  return [...wide, ...squeezed].map((box) => `${location.pathname}: ${box.innerText.slice(0, 40)}`);
-}"""
+TOO_WIDE = """[document.documentElement, ...document.querySelectorAll("main .card")].filter(
+    (box) => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1)"""
+SQUEEZED = """[...document.querySelectorAll("main td, main h1, main .note")].filter(
+    (box) => box.checkVisibility() && box.clientWidth < 90 && box.innerText.trim().length > 25)"""
+FAULTS = f"[...{TOO_WIDE}, ...{SQUEEZED}]"
+NAMED = ".map((box) => `${location.pathname}: ${box.innerText.slice(0, 40)}`)"
 
 
 @pytest.fixture
@@ -37,8 +36,8 @@ def batches(admin, approver):
     return sent, waiting, fresh
 
 
-def faults_on(page, paths):
-    return [fault for path in paths for fault in page.goto(path) and page.evaluate(FAULTS)]
+def faults_on(page, paths, faults=FAULTS):
+    return [fault for path in paths for fault in page.goto(path) and page.evaluate(faults + NAMED)]
 
 
 def test_every_page_fits_1024_pixels(visit, admin, batches):
@@ -50,9 +49,12 @@ def test_every_page_fits_1024_pixels(visit, admin, batches):
     assert faults_on(page, [*paths, f"/search/?q={CLEAN}"]) == []
 
 
-def test_approval_and_the_number_check_fit_a_phone(visit, admin, batches):
+def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
+    visit, admin, batches
+):
     page = visit(admin, "/", viewport={"width": 360, "height": 700})
     found = faults_on(page, [f"/batches/{batch.pk}/approve/" for batch in batches])
+    lists = faults_on(page, ["/", "/unresolved/"], SQUEEZED)
     page.goto("/check/")
     for text, result in (
         ("53010219200230011X\n" + "4" * 40, ".answers"),
@@ -60,5 +62,5 @@ def test_approval_and_the_number_check_fit_a_phone(visit, admin, batches):
     ):
         page.get_by_label("Numbers or scanner text").fill(text)
         page.locator(result).wait_for()
-        found += page.evaluate(FAULTS)
-    assert found == []
+        found += page.evaluate(FAULTS + NAMED)
+    assert found + lists == []

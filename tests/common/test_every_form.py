@@ -21,7 +21,7 @@ from tests.cast import words
 from tests.common.every_form import FORMS, ISSUER, World
 from tests.common.test_access import TABLE
 from tests.drawing import CLEAN, scanned
-from tests.pages import form_with, press, presses_on
+from tests.pages import form_with, parsed, press, presses_on
 from tests.real_desk import PASSWORD
 
 # They store no step, or come with a test of their own below.
@@ -77,8 +77,9 @@ def test_it_is_stored_once_for_two_presses_and_never_without_a_session(as_, worl
     )
     assert (outcome_of(filled.send()), steps()) == (outcome_of(first), after)
     if "Location" in first:
-        said = {each.level_tag for each in filled.client.get(first.url).context["messages"]}
-        assert said <= {"success", "info"}
+        said = parsed(filled.client.get(first.url)).select("main > .note[data-announce]")
+        assert {each["class"][1] for each in said} <= {"success", "info"}
+        assert len(said) == len(set(said))
 
 
 @pytest.mark.parametrize("form", [form for form in FORMS if form.meanwhile], ids=str)
