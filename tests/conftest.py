@@ -45,7 +45,7 @@ def every_refusal_has_a_sentence():
     """Word each as it is made, so that a missing sentence or value fails the test that met it."""
 
     def worded(make):
-        def init(error, *arguments, **values):
+        def init(error, /, *arguments, **values):
             make(error, *arguments, **values)
             describe_refusal(error.code, error.values)
 
