@@ -41,7 +41,7 @@ for batch, size in enumerate([1000] * 650 + [300] * 5):
     start = time.perf_counter()
     stored = uploads.upload(reviewer, name=f"{batch}.txt", chunks=[content])
     print(time.perf_counter() - start)
-    in_bulk.leave_the_rest(reviewer, batch=stored, reason="So that history has decisions to sift.")
+    the_rest.leave_the_rest(reviewer, batch=stored, reason="So that history has decisions to sift.")
 """
 
 

@@ -18,7 +18,7 @@ from scans.common import decisions, trail
 batch, person = Batch.objects.latest("pk"), Person.objects.get(username="reviewer")
 pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("pk", flat=True))
 with transaction.atomic():
-    event = trail.record(person, Action.ACCEPTED_IN_BULK, batch=batch)
+    event = trail.record(person, Action.ACCEPTED_SURE, batch=batch)
     new = [decisions.NewDecision(pk, "123456789", "typed") for pk in pks[: len(pks) // 2]]
     decisions.write(batch, event, Outcome.CORRECTED, new)
 print(batch.pk)
@@ -51,15 +51,12 @@ def _fill(desk, content):
     for shown in FILTERS:
         paths[f"Batch, {shown}, first page"] = f"/batches/{batch}/?show={shown}"
         paths[f"Batch, {shown}, last page"] = f"/batches/{batch}/?show={shown}&to=end"
-    return paths | {"Skip to the next entry": f"/review/?batch={batch}"}
+    return paths | {"Review": f"/review/?batch={batch}"}
 
 
 def _milliseconds(client, path):
     start = time.perf_counter()
     answer = client.get(path)
-    if entry := answer.field("entry"):
-        start = time.perf_counter()
-        answer = client.post("/review/skip/", htmx=True, entry=entry)
     assert answer.status == 200
     return 1000 * (time.perf_counter() - start)
 

@@ -10,9 +10,9 @@ from benchmarks.measure import table
 from scans.decoder import repair
 from scans.decoder.checksum import are_valid
 from scans.decoder.report import statuses_of
-from scans.decoder.strokes import characters_of
+from scans.decoder.strokes import as_array, characters_of
 from scans.ranking import simulator
-from scans.ranking.candidates import SURE, rank, rank_with
+from scans.ranking.candidates import SURE, rank, rank_including
 from scans.ranking.prior import learn_prior
 from scans.ranking.rates import learn_rates
 from tests.accidents import ACCIDENTS, befall
@@ -101,6 +101,6 @@ def _time_one(register, random):
     times = []
     for seen in map(bytes, cells):
         start = time.perf_counter()
-        rank_with(seen, repair.candidates(seen, *repair.Rule), rates, prior)
+        next(rank_including(as_array(seen), [repair.candidates(seen, *repair.Rule)], rates, prior))
         times.append(1000 * (time.perf_counter() - start))
     return [f"{statistics.median(times):.1f} ms", f"{max(times):.1f} ms"]

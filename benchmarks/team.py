@@ -16,6 +16,8 @@ LONGEST = 600
 
 def run():
     with new_desk(**dict.fromkeys(NAMES, "reviewer")) as desk:
+        # So that every flagged cheque is keyed.
+        desk.shell("Desk.objects.update_or_create(pk=1, defaults={'threshold': 1})")
         desk.take_in(scans(150_000))
         (desk.folder / "huge.txt").write_bytes(scans(1_000_000, seed=1))
         upload = scans(1_000_000, seed=2)
@@ -41,15 +43,16 @@ def _during(name, other_work, clients):
     phases = np.random.default_rng(0).random(len(clients))
 
     def review(client, phase):
-        page, due = client.get("/review/"), begun + 1 + phase
+        forms, due = client.cheques(), begun + 1 + phase
+        form = next(forms)
         while not over.wait(max(0, due - time.monotonic())) and due < begun + LONGEST:
             start = time.monotonic()
-            page = client.decide(page)
+            status = client.save(form).status
+            form = next(forms)  # After the last of a run, this waits for the next run.
             times.append(1000 * (time.monotonic() - start))
             due = max(due + 1, time.monotonic())
-            if page.status != 200:
-                errors.append(page.status)
-                page = client.get("/review/")
+            if status != 200:
+                errors.append(status)
 
     begun = time.monotonic()
     with ThreadPoolExecutor(len(clients)) as pool:

@@ -19,21 +19,18 @@ import numpy as np
 from scans.ranking import simulator
 from scans.intake import uploads
 from scans.sending import downloads
-from scans.setup import rules
 random = np.random.default_rng(0)
 reviewer, approver, admin = Person.objects.order_by("pk")
-rules.set_rules(admin, four_eyes=True, bulk_accept=True)
 for each in range(20):
     true = simulator.random_accounts(300, random)
     content = simulator.write(simulator.scan(true, simulator.TYPICAL, random))
     batch = uploads.upload(reviewer, name=f"{each}.txt", chunks=[content], scanner=f"B{each % 12}")
-    sure = list(batch.entries.sure().values_list("position", flat=True))
-    in_bulk.accept_suggestions(reviewer, batch=batch, positions=sure)
+    sure.accept(reviewer, counts={batch.pk: batch.sure_count})
     for entry in batch.entries.filter(is_open=True):
         number = f"{true[entry.position - 1]:09}"
         deciding.decide(
             reviewer, entry=entry, last_decision_id=0, outcome=Outcome.CORRECTED, number=number,
-            on_paper=True, note="Faint print." if entry.position % 50 == 0 else "",
+            keyed_before=number, note="Faint print." if entry.position % 50 == 0 else "",
         )
     batch.refresh_from_db()
     approving.approve(approver, batch=batch)

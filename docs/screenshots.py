@@ -34,13 +34,12 @@ def take(images, reviewer, approver):
         page.screenshot(path=images / f"{name}.png", **options)
 
     shoot(reviewer, "batches")
-    reviewer.goto("/review/?kind=paper")
+    reviewer.goto("/review/")
     reviewer.wait_for_load_state("networkidle")
-    reviewer.keyboard.press("+")
     shoot(reviewer, "review")
-    reviewer.get_by_role("link", name=".txt").click()
+    reviewer.get_by_role("link", name=".txt").first.click()
     shoot(reviewer, "batch")
-    reviewer.locator("[data-signs-out] button").click()  # It frees the cheque for the next round.
+    reviewer.locator("[data-signs-out] button").click()  # It frees the run for the next round.
     approver.locator("a[href$='/approve/']").first.click()
     shoot(approver, "approve")
     approver.goto("/today/")

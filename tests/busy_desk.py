@@ -13,7 +13,6 @@ from tests.drawing import CLEAN, SMUDGED, scanned
 
 def make_busy(admin, approver, reviewer, approved):
     """Give the desk work in every state, and return its screens. The last is Review."""
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     load_register(admin, b"345882865\n123456789\n", "accounts.txt")
     downloads.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
@@ -23,20 +22,17 @@ def make_busy(admin, approver, reviewer, approved):
     voiding.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     twice = upload(reviewer, simulator.simulate(10) * 2)
     alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
-    claims.claim_next(reviewer)
+    claims.next_work(reviewer)
     return [
         *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
         *("/scanners/", "/audit/", "/settings/", "/search/?q=345882865"),
         *("/today/", "/today/?from=2020-01-01", "/unresolved/", fresh.scanner.settings_url()),
-        *(
-            f"/batches/{fresh.pk}/{end}"
-            for end in ("", "draft/", "pull-list/", "sheet/", "entries/2/")
-        ),
+        *(f"/batches/{fresh.pk}/{end}" for end in ("", "draft/", "pull-list/", "entries/2/")),
         *(
             f"/batches/{each.pk}/{end}"
             for each in (waiting, approved)
             for end in ("", "approve/", "entries/3/")
         ),
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
-        "/review/",
+        *("/sure/", "/approve/", "/review/"),
     ]

@@ -8,7 +8,7 @@ from scans.approval import amendments, approving
 from scans.intake import uploads
 from scans.models import Outcome, Person
 from scans.register import loading
-from scans.review import deciding
+from scans.review import deciding, sure
 from scans.templatetags.pages import event_text
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -35,14 +35,22 @@ def entry(batch, position):
 
 def decide(person, batch, position, number="", outcome=None, **options):
     subject = entry(batch, position)
-    outcome = outcome or (Outcome.CORRECTED if number else Outcome.UNRESOLVED)
+    has_number = number or "pick" in options
+    outcome = outcome or (Outcome.CORRECTED if has_number else Outcome.UNRESOLVED)
     options = {
         "last_decision_id": subject.last_decision_id,
-        "note": "" if number else "Torn.",
+        "keyed_before": number,
+        "note": "" if has_number else "Torn.",
     } | options
     decision = deciding.decide(person, entry=subject, outcome=outcome, number=number, **options)
     batch.refresh_from_db()
     return decision
+
+
+def accept(person, batch):
+    count = sure.accept(person, counts={batch.pk: batch.entry_count})
+    batch.refresh_from_db()
+    return count
 
 
 def reopen(person, batch, position):
@@ -55,8 +63,8 @@ def reopen(person, batch, position):
 
 
 def work_through(person, batch):
-    decide(person, batch, 2, "345882865")
-    decide(person, batch, 3, "490067719", on_paper=True)
+    decide(person, batch, 2, pick="345882865")
+    decide(person, batch, 3, "490067719")
     decide(person, batch, 4)
     return batch
 

@@ -12,9 +12,8 @@ def parsed(response):
 
 
 def label_of(button):
-    return " ".join(
-        text.strip() for text in button.strings if text.strip() and text.parent.name != "kbd"
-    )
+    asides = ("kbd", "small")
+    return " ".join("".join(t for t in button.strings if t.parent.name not in asides).split())
 
 
 @dataclass

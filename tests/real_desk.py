@@ -22,7 +22,7 @@ TOKEN = "x" * 32  # Any CSRF token will do, if the cookie and the header agree.
 PRELUDE = """
 from scans.approval import approving
 from scans.models import *
-from scans.review import deciding, in_bulk
+from scans.review import deciding, sure, the_rest
 """
 PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
 
@@ -123,6 +123,12 @@ class Answer(NamedTuple):
         return found and html.unescape(found[1])
 
 
+def _keyed(form):
+    number = form.field("pick")
+    ruling = {"number": number, "keyed_before": number} if number else {"outcome": "illegible"}
+    return {name: form.field(name) for name in ("entry", "last_decision_id")} | ruling
+
+
 class Client:
     def __init__(self, url, username=None, handlers=(), session=None):
         self.url, self.cookies = url, CookieJar()
@@ -146,18 +152,19 @@ class Client:
         body = head + content + b"\r\n--edge--\r\n"
         return self._send("/", body, {"Content-Type": "multipart/form-data; boundary=edge"})
 
-    def decide(self, page):
-        """Take the first suggestion for the entry on this review page."""
-        ruling = {"number": page.field("pick")}
-        if not ruling["number"]:
-            ruling = {"outcome": "unresolved", "note": "No suggestion."}
-        return self.post(
-            "/review/",
-            htmx=True,
-            entry=page.field("entry"),
-            last_decision_id=page.field("last_decision_id"),
-            **ruling,
-        )
+    def cheques(self):
+        """Go through Review. Yield the form that keys each cheque's first suggestion."""
+        while True:
+            page = self.get("/review/")
+            if forms := page.content.split(b'<form id="decision"')[1:]:
+                yield from (_keyed(Answer(200, form, "")) for form in forms)
+            elif "Accept the" in page.text:
+                assert self.post("/sure/", revision=page.field("revision")).status == 200
+            else:
+                return
+
+    def save(self, form):
+        return self.post("/review/", htmx=True, **form)
 
     def _send(self, path, body, headers):
         token = next((cookie.value for cookie in self.cookies if cookie.name == "csrftoken"), TOKEN)

@@ -1,13 +1,10 @@
 """Approving a batch, which freezes its report."""
 
 import hashlib
-import math
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q, Sum
-from django.db.models.functions import Ln
 
 from scans.approval import amendments, details, four_eyes
 from scans.common import trail
@@ -16,35 +13,10 @@ from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, check_revision
 from scans.decoder.report import render
-from scans.models import Action, Basis, Batch, Person, Report, Right, State, Step
+from scans.models import Action, Batch, Person, Report, Right, State, Step
 from scans.models.batches import dump_notice
-from scans.models.entries import Risk
 from scans.repeats import twins
 from scans.sending import sendings
-
-
-@dataclass(frozen=True)
-class Totals:
-    """Of a batch's decisions."""
-
-    risky: int
-    on_paper: int
-    on_suggestion: int
-    chance_of_error: float  # That at least one of those taken on suggestion is wrong.
-
-
-def totals_of(batch: Batch) -> Totals:
-    """Sum up the decisions that the approver is asked to answer for."""
-    on_suggestion = Q(decision__basis=Basis.SUGGESTION)
-    decided = batch.entries.decided().with_risk()
-    sums = decided.aggregate(
-        risky=Count("pk", filter=~Q(risk=Risk.NONE)),
-        on_paper=Count("pk", filter=Q(decision__basis=Basis.PAPER)),
-        on_suggestion=Count("pk", filter=on_suggestion),
-        # SQL has no product, so the probabilities are multiplied by adding their logarithms.
-        log_all_right=Sum(Ln("decision__probability"), filter=on_suggestion, default=0),
-    )
-    return Totals(chance_of_error=1 - math.exp(sums.pop("log_all_right")), **sums)
 
 
 def draft_report(batch: Batch) -> bytes:

@@ -3,7 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import RevisionForm, note_field
+from scans.common.forms import ByBatchField, Form, IdsField, RevisionForm, note_field
 from scans.intake.forms import DetailsForm
 
 
@@ -15,3 +15,8 @@ class ApprovalForm(RevisionForm):
     acknowledged = forms.BooleanField(required=False)
     count_explanation = note_field(label=_("Why the count differs"))
     repeats_explanation = note_field(label=_("Why they are not repeats"))
+
+
+class TogetherForm(Form):
+    revision = ByBatchField()
+    batches = IdsField(required=False)

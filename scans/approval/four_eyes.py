@@ -24,13 +24,17 @@ def possible_approvers(batch: Batch) -> QuerySet[Person]:
     return approvers.exclude(pk__in=batch.hands.all()) if batch.is_under_four_eyes else approvers
 
 
-def next_to_approve(person: Person) -> Batch | None:
-    """The oldest batch that awaits approval, and that this person may approve."""
+def awaiting(person: Person) -> QuerySet[Batch]:
+    """The batches that await approval, and that this person may approve, oldest first."""
     if not person.may(Right.APPROVE):
-        return None
+        return Batch.objects.none()
     # `blocks_approval_by`, as a query.
     blocked = Q(hands=person) if Desk.current().four_eyes else Q(hands=person, four_eyes=True)
-    return Batch.objects.filter(state=State.READY).exclude(blocked).order_by("day", "pk").first()
+    return Batch.objects.filter(state=State.READY).exclude(blocked).order_by("day", "pk")
+
+
+def next_to_approve(person: Person) -> Batch | None:
+    return awaiting(person).first()
 
 
 def cost_of_uploading(person: Person) -> Cost | None:

@@ -3,6 +3,7 @@ from django.urls import path
 from scans.approval import views
 
 urlpatterns = [
+    path("approve/", views.approve_together, name="approve_together"),
     path("batches/<int:pk>/details/", views.change_details, name="details"),
     path("batches/<int:pk>/approve/", views.approve, name="approve"),
     path("batches/<int:pk>/approve/live/", views.poll, name="approve_live"),

@@ -3,15 +3,14 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from scans.approval import amendments, approving, details, four_eyes, voiding
-from scans.approval.forms import ApprovalForm, ChangeDetailsForm
+from scans.approval import amendments, approving, details, four_eyes, risks, together, voiding
+from scans.approval.forms import ApprovalForm, ChangeDetailsForm, TogetherForm
 from scans.common.error_pages import status_of
 from scans.common.errors import Refused
 from scans.common.forms import RevisionForm, StepForm
@@ -25,6 +24,7 @@ from scans.common.views import (
     reload_or,
 )
 from scans.decoder.report import Change, changes_between
+from scans.lib.paging import paginate
 from scans.models import Batch, Person, Report, Right
 from scans.repeats.views import repeats_context
 from scans.sending.views import reports_context
@@ -44,6 +44,29 @@ def approve(request: DeskRequest, pk: int) -> HttpResponse:
     except Refused as refusal:
         return _show(request, get_batch(pk), status_of(refusal), refusal=refusal, typed=data)
     return redirect("approve", pk)
+
+
+@allow(GET=Right.APPROVE, POST=Right.APPROVE)
+def approve_together(request: DeskRequest) -> HttpResponse:
+    if request.method == "GET":
+        routine = together.routine_for(request.user)
+        context = {
+            "rows": [(batch, risks.totals_of(batch)) for batch in routine],
+            "revisions": [(batch.pk, batch.revision) for batch in routine],
+            "others": four_eyes.awaiting(request.user).exclude(
+                pk__in=[each.pk for each in routine]
+            ),
+        }
+        return render(request, "approval/together.html", context)
+    data = cleaned(TogetherForm, request.POST)
+    ticked = {pk: shown for pk, shown in data["revision"].items() if pk in data["batches"]}
+    results = list(together.approve_each(request.user, ticked))
+    refused = [(batch, why) for batch, why in results if why]
+    for batch, why in refused:
+        messages.error(request, _("{batch} was not approved. {why}").format(batch=batch, why=why))
+    count = len(results) - len(refused)
+    messages.success(request, _("Batches approved: {count:,}.").format(count=count))
+    return redirect("approve_together" if refused or not count else "home")
 
 
 @background
@@ -79,12 +102,15 @@ def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
 
 def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
     # The batch, and so its revision, was read first: a change after that fails the approval.
-    decided = batch.entries.decided().least_likely_first().with_people()
+    shows_all = request.GET.get("show") == "all"
+    decided = risks.decided_in(batch).with_people().with_steps()
+    listed = decided if shows_all else decided.filter(risks.IS_RISKY)
     context = {
         "batch": batch,
         "why_not": why_not(approving.check_approve, request.user, batch),
-        "changes": Paginator(decided, PAGE).get_page(request.GET.get("page")),
-        "totals": approving.totals_of(batch),
+        "page": paginate(listed, "position", request.GET, PAGE),
+        "shows_all": shows_all,
+        "totals": risks.totals_of(batch),
         "approvers": four_eyes.possible_approvers(batch),
         "recounts": batch.events.detail_changes(),
         **reports_context(request.user, batch),

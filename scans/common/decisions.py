@@ -1,11 +1,11 @@
 """The one place where decisions are written, with the counters that follow from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from scans.common import table_statistics
 from scans.common.locks import check_unapproved
@@ -23,10 +23,7 @@ from scans.models import (
     Right,
     State,
 )
-from scans.models.entries import COUNTERS, GIVEN_UP, EntryQuerySet, counters
-
-# Built once, because building it anew took a quarter of every save.
-_COUNTS_BY_BATCH = Entry.objects.values("batch").annotate(**counters())
+from scans.models.entries import GIVEN_UP, EntryQuerySet, counters
 
 
 class NewDecision(NamedTuple):
@@ -44,17 +41,38 @@ def check_decide(person: Person, batch: Batch) -> None:
     check_unapproved(batch)
 
 
+def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Decision:
+    """Store a step on one cheque, which was read after its batch was locked."""
+    batch, before = entry.batch, entry.counts()
+    facts |= {"person": event.actor, "at": event.at}
+    decision: Decision = Decision.objects.create(
+        entry=entry,
+        event=event,
+        version=batch.version + 1,
+        outcome=outcome,
+        unlisted=batch.rules_out(facts.get("number", "")),
+        **facts,
+    )
+    entry.decision, entry.is_open = decision, decision.is_reopening
+    entry.is_sure &= not decision.is_reopening
+    entry.claimed_by = entry.claimed_at = None
+    entry.save(update_fields=["decision", "is_open", "is_sure", "claimed_by", "claimed_at"])
+    _move_counters(batch, before, entry.counts())
+    if not decision.is_reopening:
+        batch.hands.add(decision.person)
+    return decision
+
+
 def write(
     batch: Batch, event: Event, outcome: Outcome, new: Sequence[NewDecision], note: str = ""
 ) -> None:
-    """Store the event's decisions, and update the cheques and the batch, whose lock is held."""
+    """Store a step on many cheques, and update them and the batch, whose lock is held."""
     at = connection.ops.adapt_datetimefield_value(event.at)
     shared = (event.pk, batch.version + 1, outcome.value, note, event.actor_id, at)
     columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")
     rows = [(*each, *shared, batch.rules_out(each.number)) for each in new]
     insert_rows(Decision, (*columns, "unlisted"), rows)
-    if len(rows) > 1:
-        table_statistics.renew(len(rows))
+    table_statistics.renew(len(rows))
 
     written = Decision.objects.filter(event=event)
     entries = Entry.objects.filter(pk__in=written.values("entry"))
@@ -63,7 +81,6 @@ def write(
         entries.update(
             decision=Subquery(written.filter(entry=OuterRef("pk")).values("pk")),
             is_open=reopened,
-            doubted=True if reopened and event.entry_id else F("doubted"),
             claimed_by=None,
             claimed_at=None,
         )
@@ -92,22 +109,19 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
             GivingUp.objects.create(decision_id=decision, event_id=given_up[pk])
 
 
-def trust_again(batch: Batch, entries: EntryQuerySet) -> None:
-    """Take back the doubt about these cheques. The batch's lock is held."""
-    if pks := list(entries.values_list("pk", flat=True)):
-        with _counting(batch, trusted := Entry.objects.filter(pk__in=pks)):
-            trusted.update(doubted=False)
-
-
 @contextmanager
 def _counting(batch: Batch, entries: EntryQuerySet) -> Iterator[None]:
     """Move the batch's counters by what the block does to these cheques."""
-    counts = _COUNTS_BY_BATCH.filter(pk__in=entries)
-    earlier = list(counts.all())
+    before = entries.aggregate(**counters())
     yield
-    for before, after in zip(earlier, counts.all(), strict=True):
-        for name in COUNTERS:
-            setattr(batch, name, getattr(batch, name) + after[name] - before[name])
+    _move_counters(batch, before, entries.aggregate(**counters()))
+
+
+def _move_counters(batch: Batch, before: Mapping[str, float], after: Mapping[str, float]) -> None:
+    moves = {name: after.get(name, 0) - before.get(name, 0) for name in {*before, *after}}
+    moved = [name for name, by in moves.items() if by]
+    for name in moved:
+        setattr(batch, name, getattr(batch, name) + moves[name])
     batch.state = State.REVIEW if batch.open_count else State.READY
     batch.revision += 1
-    batch.save(update_fields=[*COUNTERS, "state", "revision"])
+    batch.save(update_fields=[*moved, "state", "revision"])

@@ -51,6 +51,16 @@ class RevisionField(forms.Field):
             raise BadInput("no_revision") from None
 
 
+class ByBatchField(RevisionField):
+    """A figure that the page showed for each of several batches, by the batch's number."""
+
+    def clean(self, value: str | None) -> dict[int, int]:
+        shown = super().clean(value).get("batches")
+        if shown is None:
+            raise BadInput("no_revision")
+        return dict(shown)
+
+
 class RevisionForm(Form):
     revision = RevisionField()
 

@@ -1,12 +1,18 @@
 """Row locks on a batch. SQLite ignores them: each transaction there holds the only write lock."""
 
 from scans.common.errors import Refused
-from scans.models import Batch
+from scans.models import Batch, Entry
 
 
 def lock(batch: Batch) -> Batch:
     """Return a fresh copy of the batch, which nobody else can change until the transaction ends."""
     return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+
+
+def lock_with_batch(entry: Entry) -> Entry:
+    """Lock the cheque's batch, and return a fresh copy of the cheque in it."""
+    batch = Batch.objects.select_for_update(no_key=True).get(pk=entry.batch_id)
+    return batch.entries.get(pk=entry.pk)
 
 
 def check_unapproved(batch: Batch) -> None:

@@ -129,10 +129,6 @@ def get_entry(pk: int, position: int) -> Entry:
     return get_object_or_404(get_batch(pk).entries, position=position)
 
 
-def has_paper(request: HttpRequest) -> bool:
-    return bool(request.session.get("paper"))
-
-
 TEXT = "text/plain; charset=us-ascii"
 CSV = "text/csv; charset=utf-8"
 

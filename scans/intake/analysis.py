@@ -16,7 +16,7 @@ from scans.decoder.strokes import characters_of
 from scans.lib.text import printable
 from scans.models import Batch, LikeliestNumbers, Register
 from scans.models.batches import dump_notice
-from scans.ranking.candidates import Candidate, rank, rank_including, worth_offering
+from scans.ranking.candidates import Candidate, rank_including, worth_offering
 from scans.ranking.faults import Faults
 from scans.ranking.lessons import Lessons
 from scans.ranking.prior import Numbers, learn_prior, unlisted_clean
@@ -24,24 +24,27 @@ from scans.repeats.search import UNKNOWN, Bundle
 
 ENTRY_COLUMNS = (
     *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
-    *("flagged", "is_open", "ambiguous", "suggestion", "confidence", "ranking"),
+    *("flagged", "is_open", "ambiguous", "suggestion", "confidence", "ranking", "is_sure"),
 )
 _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 
 class Ranked(NamedTuple):
-    """The last three of `ENTRY_COLUMNS`."""
+    """The last four of `ENTRY_COLUMNS`."""
 
     suggestion: str = ""
     confidence: float | None = None
     ranking: str | None = None
+    is_sure: bool = False
 
 
 class ScanAnalysis:
     """Which entries are flagged, and how their numbers are ranked."""
 
-    def __init__(self, scan: Scan, register: Register | None, history: Numbers) -> None:
-        self.scan, self.register = scan, register
+    def __init__(
+        self, scan: Scan, register: Register | None, history: Numbers, threshold: float
+    ) -> None:
+        self.scan, self.register, self.threshold = scan, register, threshold
         self.characters = characters_of(scan.cells)
         self.statuses = statuses_of(self.characters)
         self.lessons = Lessons(scan.cells, history, register.numbers if register else None)
@@ -56,21 +59,21 @@ class ScanAnalysis:
         """By index, for the flagged entries that have a suggestion."""
         cells, rates, prior = self.scan.cells[self.flagged], self.lessons.rates, self.lessons.prior
         indexes = np.flatnonzero(self.flagged).tolist()
-        if prior is None or prior.history is None:
-            firsts = zip(indexes, rank(cells, rates, prior, best=1), strict=True)
-            return {at: Ranked(*found[0][:2]) for at, found in firsts if found}
         by_rule = repair.candidates_of_each(cells, *repair.Rule)
         rankings = zip(indexes, by_rule, rank_including(cells, by_rule, rates, prior), strict=True)
         return {
-            at: Ranked(*found[0][:2], self._to_keep(at, worth_offering(found, rule)))
+            at: self._to_keep(at, found[0], worth_offering(found, rule))
             for at, rule, found in rankings
             if found
         }
 
-    def _to_keep(self, index: int, offered: list[Candidate]) -> str:
+    def _to_keep(self, index: int, best: Candidate, offered: list[Candidate]) -> Ranked:
         reading = self.characters[index].tobytes().decode()
         times = self.lessons.times_seen([each.number for each in offered], reading)
-        return json.dumps([[*each, seen] for each, seen in zip(offered, times, strict=True)])
+        ranking = json.dumps([[*each, seen] for each, seen in zip(offered, times, strict=True)])
+        # A clean reading is flagged only when something speaks against it.
+        is_sure = best.probability >= self.threshold and self.statuses[index] != Status.OK
+        return Ranked(best.number, best.probability, ranking, bool(is_sure))
 
     @cached_property
     def bundle(self) -> Bundle:
@@ -93,6 +96,7 @@ class ScanAnalysis:
             "rates": asdict(self.lessons.rates),
             "faults": Faults.count(cells, self.lessons.rates).dump(),
             "register_weight": learn_prior(register.numbers, cells).weight if register else 1,
+            "threshold": self.threshold,
             "entry_count": len(self.scan),
         }
 

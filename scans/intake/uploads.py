@@ -105,7 +105,7 @@ def upload(
             raise Refused.because_of(error) from error
 
         desk = Desk.current()
-        analysis = ScanAnalysis(scan, desk.current_register(), history.sightings())
+        analysis = ScanAnalysis(scan, desk.current_register(), history.sightings(), desk.threshold)
         draft = Batch(
             name=printable(name)[:255],
             sha256=original.digest.hexdigest(),
@@ -114,7 +114,6 @@ def upload(
             counted=counted,
             reader_version=READER_VERSION,
             register_id=desk.register_id,
-            threshold=desk.threshold,
             **analysis.batch_fields(),
         )
         override = override or Override()
@@ -161,6 +160,7 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
         state=State.IMPORTING,
         sha256=draft.sha256,
         register=draft.register_id,
+        threshold=draft.threshold,
         reader_version=draft.reader_version,
     )
     if batch := unfinished.first():

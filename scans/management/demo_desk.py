@@ -16,7 +16,7 @@ from scans.lib.working_days import MONDAY_TO_FRIDAY, ONE_DAY, Calendar
 from scans.models import Batch, Decision, Event, Outcome, Person, Report, Role, Scanner, Sending
 from scans.ranking import simulator
 from scans.ranking.prior import Numbers
-from scans.review import deciding, in_bulk
+from scans.review import deciding, sure
 from scans.sending import downloads
 from scans.setup import rules, scanners
 from scans.staff import people
@@ -66,7 +66,7 @@ def _work_today(team: "_Team", now: datetime) -> None:
     with _as_if(now - timedelta(hours=2), today):
         team.work(team.upload("Harbour", today, name="harbour-noon.txt"), lose_one=True)
     with _as_if(now - timedelta(minutes=25), today):
-        team.work(team.upload("High Street", today, count=500), leave=70, in_one_step=False)
+        team.work(team.upload("High Street", today, count=500), leave=3)
     with _as_if(now - timedelta(minutes=10), today):
         team.upload("Station Road", today, count=320, torn=True)
 
@@ -103,7 +103,6 @@ class _Team:
         }
         self.reviewer, self.approver = staff[Role.REVIEWER], staff[Role.APPROVER]
         admin = staff[Role.ADMIN]
-        rules.set_rules(admin, four_eyes=True, bulk_accept=True)
         for branch in BRANCHES:
             scanners.add(admin, name=branch)
         rules.set_working_day(
@@ -133,24 +132,24 @@ class _Team:
         self.paper[batch.pk] = accounts
         return batch
 
-    def work(
-        self, batch: Batch, *, leave: int = 0, lose_one: bool = False, in_one_step: bool = True
-    ) -> Batch:
-        entries = batch.entries.filter(is_open=True).select_related("batch").order_by("position")
-        if in_one_step:
-            positions = [entry.position for entry in entries.all()]
-            in_bulk.accept_suggestions(self.reviewer, batch=batch, positions=positions[lose_one:])
-        for done, entry in enumerate(entries[: max(0, entries.count() - leave)]):
-            lost = lose_one and not done
+    def work(self, batch: Batch, *, leave: int = 0, lose_one: bool = False) -> Batch:
+        """Key the paper, and accept the sure ones unless some is left."""
+        entries = batch.entries.filter(is_open=True).order_by("position")
+        if lose_one:
             deciding.decide(
                 self.reviewer,
-                entry=entry,
-                last_decision_id=entry.last_decision_id,
-                outcome=Outcome.UNRESOLVED if lost else Outcome.CORRECTED,
-                number=f"{self.paper[batch.pk][entry.position - 1]:09}",
-                note="The cheque is water-damaged." if lost else "",
-                on_paper=lost or entry.needs_paper,
+                entry=entries[0],
+                last_decision_id=0,
+                outcome=Outcome.UNRESOLVED,
+                note="The cheque is water-damaged.",
             )
+        for entry in list(entries.filter(is_sure=False))[: -leave or None]:
+            number = f"{self.paper[batch.pk][entry.position - 1]:09}"
+            deciding.decide(
+                self.reviewer, entry=entry, last_decision_id=0, number=number, keyed_before=number
+            )
+        if not leave:
+            sure.accept(self.reviewer, counts={batch.pk: batch.sure_count})
         batch.refresh_from_db()
         return batch
 

@@ -19,7 +19,7 @@ from scans.models.people import Person
 from scans.models.scanners import LONGEST_NAME, Scanner
 from scans.ranking.candidates import SURE
 from scans.ranking.faults import Faults
-from scans.ranking.prior import Prior, are_listed
+from scans.ranking.prior import are_listed
 from scans.ranking.rates import SAMPLE, Rates
 
 
@@ -106,7 +106,7 @@ class Batch(models.Model):
     )
     duplicate_reason = models.TextField(_("reason for the copy"), blank=True)
 
-    # How it was read and ranked, so that both can be repeated.
+    # How it was read and ranked.
     reader_version = models.PositiveSmallIntegerField(_("reader version"))
     notices = models.JSONField(_("notices"), default=list)
     rates = models.JSONField(_("fault rates"), default=dict)
@@ -140,6 +140,8 @@ class Batch(models.Model):
     ambiguous_count = models.PositiveIntegerField(_("ambiguous"), default=0)
     open_count = models.PositiveIntegerField(_("open"), default=0)
     paper_count = models.PositiveIntegerField(_("need the paper"), default=0)
+    # Minus the logarithm of the chance that every open sure cheque is right.
+    sure_doubt = models.FloatField(default=0, editable=False)
     open_err_count = models.PositiveIntegerField(_("ERR and open"), default=0)
     open_ill_count = models.PositiveIntegerField(_("ILL and open"), default=0)
     open_ambiguous_count = models.PositiveIntegerField(_("ambiguous and open"), default=0)
@@ -267,24 +269,14 @@ class Batch(models.Model):
         return self.open_count - self.paper_count
 
     @cached_property
-    def prior(self) -> Prior | None:
-        if self.register_id is None:
-            return None
-        return Prior(Register.without_numbers(self.register_id).numbers, self.register_weight)
-
-    def in_register(self, number: str) -> bool | None:
-        """Whether the number is in this batch's register, if it has one."""
-        if self.prior is None:
-            return None
-        return bool(are_listed(self.prior.numbers, np.array([int(number)]))[0])
+    def _register(self) -> Register | None:
+        return Register.without_numbers(self.register_id) if self.register_id else None
 
     def rules_out(self, number: str) -> bool:
         """Whether the batch has a complete register, and that lacks this valid number."""
-        return self._has_complete_register and is_valid(number) and not self.in_register(number)
-
-    @cached_property
-    def _has_complete_register(self) -> bool:
-        return self.register_id is not None and Register.without_numbers(self.register_id).complete
+        if not (self._register and self._register.complete and is_valid(number)):
+            return False
+        return not are_listed(self._register.numbers, np.array([int(number)]))[0]
 
     def cells(self) -> Cells:
         strokes = self.entries.order_by("position").values_list("strokes", flat=True)

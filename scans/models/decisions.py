@@ -23,7 +23,7 @@ class Outcome(models.TextChoices):
 
 
 class Basis(models.TextChoices):
-    PAPER = "paper", _("checked on paper")
+    PAPER = "paper", _("keyed from the paper")
     SUGGESTION = "suggestion", _("taken on suggestion")
     SCAN = "scan", _("without the paper")
 
@@ -72,6 +72,8 @@ class Decision(WriteOnce):
     outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome)
     number = models.CharField(_("number"), max_length=9, blank=True)
     basis = models.CharField(_("basis"), max_length=10, choices=Basis, blank=True)
+    # Releases 1 and 2 stored "paper" for anything that was saved while a box was ticked.
+    keyed = models.BooleanField(_("keyed"), db_default=False)
     probability = models.FloatField(
         _("chance"), null=True, help_text=_("Of the number, if it was suggested.")
     )
@@ -112,6 +114,10 @@ class Decision(WriteOnce):
         return self.outcome == Outcome.REOPENED
 
     @property
+    def is_undo(self) -> bool:
+        return self.event.action == "undone"
+
+    @property
     def sets_aside(self) -> bool:
         return self.outcome == Outcome.SET_ASIDE
 
@@ -130,6 +136,15 @@ class Decision(WriteOnce):
     @property
     def is_on_suggestion(self) -> bool:
         return self.basis == Basis.SUGGESTION
+
+    @property
+    def how(self) -> str:
+        """Where its number came from, if it has one."""
+        if self.outcome not in (Outcome.CORRECTED, Outcome.INVALID):
+            return ""
+        if self.basis == Basis.PAPER and not self.keyed:
+            return gettext("with “I have the paper” ticked")
+        return self.get_basis_display()
 
     @property
     def summary(self) -> str:

@@ -72,8 +72,6 @@ class Desk(models.Model):
     """The rules in force. There is one row."""
 
     four_eyes = models.BooleanField(default=True)
-    # Whether reviewers may accept sure suggestions in bulk.
-    sure_sheet = models.BooleanField(default=False)
     # For new batches: the chance from which a suggestion is sure.
     threshold = models.FloatField(default=SURE)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")

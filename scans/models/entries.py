@@ -1,15 +1,16 @@
+import math
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 from django.db import models
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, When
+from django.db.models import Aggregate, Count, Exists, F, OuterRef, Prefetch, Q, Sum
+from django.db.models.functions import Ln
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from scans.decoder import repair
 from scans.decoder.report import line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
@@ -18,7 +19,6 @@ from scans.models.decisions import Basis, Decision, Outcome
 from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
 from scans.models.reports import Report
-from scans.ranking.candidates import rank_with, worth_offering
 
 CLAIM_LASTS = timedelta(minutes=10)
 # A scanner seldom reads more digits than this as other digits.
@@ -31,11 +31,9 @@ FILTERS = {
     "ill": Q(status="ILL"),
     "ambiguous": Q(ambiguous=True),
     "decided": Q(is_open=False, decision__isnull=False),
+    "paper": Q(is_open=True, is_sure=False),
 }
-
-NEEDS_PAPER = (
-    Q(confidence=None) | Q(confidence__lt=F("batch__threshold")) | Q(doubted=True) | Q(status="OK")
-)
+SURE = Q(is_open=True, is_sure=True)
 
 
 def _decided_as(outcome: Outcome) -> Q:
@@ -43,12 +41,19 @@ def _decided_as(outcome: Outcome) -> Q:
 
 
 UNRESOLVED = _decided_as(Outcome.UNRESOLVED)
+# Releases 1 and 2 put a sure number in the box, so their word proves nothing of such a number.
+_WAS_IN_THE_BOX = Q(
+    decision__keyed=False, decision__number=F("suggestion"), confidence__gte=F("batch__threshold")
+)
+FROM_THE_PAPER = (
+    Q(decision__basis=Basis.PAPER, decision__outcome=Outcome.CORRECTED) & ~_WAS_IN_THE_BOX
+)
 GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
 # A batch's fields that count its cheques as they are decided.
 COUNTERS = {
     "open_count": FILTERS["open"],
     "decided_count": FILTERS["decided"],
-    "paper_count": FILTERS["open"] & NEEDS_PAPER,
+    "paper_count": FILTERS["paper"],
     "valid_count": Q(is_open=False, decision=None) | _decided_as(Outcome.CORRECTED),
     "invalid_count": _decided_as(Outcome.INVALID),
     "unresolved_count": UNRESOLVED,
@@ -58,6 +63,12 @@ COUNTERS = {
         f"open_{name}_count": FILTERS["open"] & FILTERS[name]
         for name in ("err", "ill", "ambiguous")
     },
+}
+_COUNTER_OF: dict[str, str] = {
+    Outcome.CORRECTED: "valid_count",
+    Outcome.INVALID: "invalid_count",
+    Outcome.UNRESOLVED: "unresolved_count",
+    Outcome.SET_ASIDE: "set_aside_count",
 }
 
 _FORMS = {
@@ -77,23 +88,9 @@ class Suggestion(NamedTuple):
     times_seen: int = 0
 
 
-class Risk(models.IntegerChoices):
-    """In the order in which the approver sees them."""
-
-    SENT_BACK = 0, _("Was sent back")
-    SET_ASIDE = 1, _("Set aside")
-    CHANGED_CLEAN = 2, _("Changed from a clean reading")
-    TYPED = 3, _("Typed")
-    INVALID = 4, _("Invalid on the cheque")
-    UNSURE = 5, _("Needed the paper")
-    UNLISTED = 6, _("Not in the register")
-    UNRESOLVED = 7, _("Unresolved")
-    REPEAT = 8, _("Set aside as a repeat")
-    NONE = 9, ""
-
-
-def counters() -> dict[str, Count]:
-    return {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
+def counters() -> dict[str, Aggregate]:
+    counts = {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
+    return {**counts, "sure_doubt": Sum(-Ln("confidence"), filter=SURE, default=0)}
 
 
 def claim_cutoff() -> datetime:
@@ -131,7 +128,12 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(unclaimed | Q(claimed_by=person), is_open=True)
 
     def sure(self) -> Self:
-        return self.exclude(NEEDS_PAPER)
+        return self.filter(SURE)
+
+    def with_steps(self) -> Self:
+        """For `Entry.steps`."""
+        made = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
+        return self.prefetch_related(Prefetch("decisions", made, to_attr="steps"))
 
     def with_people(self) -> Self:
         of_decision = (
@@ -143,32 +145,6 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         """For a list of cheques from several batches."""
         bulky = (f"batch__{field}" for field in ("notices", "remarks", "rates", "faults"))
         return self.with_people().select_related("batch__scanner").defer(*bulky)
-
-    def with_risk(self) -> Self:
-        """For decided entries: why an approver should look closely, if at all."""
-        changed = ~Q(decision__number=F("reading"))
-        returned = Decision.objects.filter(entry=OuterRef("pk"), event__action="sent_back")
-        unsure = NEEDS_PAPER | Q(decision__probability__lt=F("batch__threshold"))
-        risk = Case(
-            When(decision__twin__isnull=False, then=Risk.REPEAT),
-            When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
-            When(Q(doubted=True) & Exists(returned), then=Risk.SENT_BACK),
-            When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
-            When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
-            When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
-            When(changed & Q(decision__probability=None), then=Risk.TYPED),
-            When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
-            When(decision__unlisted=True, then=Risk.UNLISTED),
-            default=Risk.NONE,
-            output_field=models.IntegerField(),
-        )
-        return self.annotate(risk=risk)
-
-    def least_likely_first(self) -> Self:
-        """The risky ones by their kind. Within a kind, what was checked on paper comes last."""
-        on_paper = Case(When(decision__basis=Basis.PAPER, then=1), default=0)
-        chance = F("decision__probability").asc(nulls_first=True)
-        return self.with_risk().order_by("risk", on_paper, chance, "position")
 
     def release(self) -> int:
         return self.update(claimed_by=None, claimed_at=None)
@@ -194,12 +170,12 @@ class Entry(models.Model):
     ambiguous = models.BooleanField(_("ambiguous"))
     suggestion = models.CharField(_("suggestion"), max_length=9, blank=True)
     confidence = models.FloatField(_("chance"), null=True)
-    # History changes, so a ranking that used it is kept. Any other is worked out again.
+    # Of a flagged cheque: the suggestions as they were ranked at its upload, the likeliest first.
     ranking = models.JSONField(_("ranking"), null=True)
 
     is_open = models.BooleanField(_("open"))
-    # Somebody singled it out for a second look, so no suggestion is taken at a keystroke.
-    doubted = models.BooleanField(_("doubted"), db_default=False)
+    # Its suggestion may be accepted without the paper. Reopening it by itself ends that.
+    is_sure = models.BooleanField(_("sure"), db_default=False)
     decision = models.ForeignKey(
         Decision,
         models.PROTECT,
@@ -219,6 +195,7 @@ class Entry(models.Model):
     claimed_at = models.DateTimeField(_("claimed"), null=True)
 
     objects: ClassVar = EntryQuerySet.as_manager()
+    steps: list[Decision]  # Its decisions and reopenings, oldest first.
 
     class Meta:
         verbose_name = _("cheque")
@@ -246,10 +223,8 @@ class Entry(models.Model):
     def review_url(self) -> str:
         return reverse("review", query={"batch": self.batch_id, "cheque": self.position})
 
-    def url_in_batch(self, **query: str | int) -> str:
-        start = {"from": self.position, **query}
-        # A browser gives no box the focus if the address has a fragment.
-        fragment = None if "typed_in" in query else f"entry-{self.position}"
+    def url_in_batch(self, **query: str) -> str:
+        start, fragment = {"from": self.position, **query}, f"entry-{self.position}"
         return reverse("batch", args=[self.batch_id], query=start, fragment=fragment)
 
     @property
@@ -280,44 +255,34 @@ class Entry(models.Model):
     def is_given_up(self) -> bool:
         return hasattr(self.current_decision, "giving_up")
 
-    @cached_property
-    def _second_thoughts(self) -> list[Decision]:
-        """Oldest first. Only a cheque that was singly reopened has any worth showing."""
-        if not self.doubted:
-            return []
-        made = self.decisions.uncancelled().select_related("event", "person")
-        return list(made.order_by("pk"))
+    @property
+    def recent_steps(self) -> list[Decision]:
+        """The steps since the last report, and the decision that stood in that report."""
+        approved = sum(step.version <= self.batch.version for step in self.steps)
+        return self.steps[max(0, approved - 1) :]
 
     @property
-    def single_reopening(self) -> Decision | None:
-        """The step that singled it out for a second look, while it is still open.
+    def why_reopened(self) -> Decision | None:
+        """The last request for a second look. An undo goes back to it, and so is none."""
+        asked = (step for step in self.steps if step.is_reopening and not step.is_undo)
+        return next((s for s in reversed([*asked]) if s.version > self.batch.version), None)
 
-        Undo goes back to before a decision, and so to any note that asked for that decision.
-        """
+    def counts(self) -> dict[str, float]:
+        """What `counters` would give for this cheque alone, without a query."""
         if not self.is_open:
-            return None
-        steps = [each for each in self._second_thoughts if each.version > self.batch.version]
-        reopenings = [step for step in steps if step.is_reopening]
-        asked = [step for step in reopenings if step.event.action != "undone"]
-        return next(reversed(asked or reopenings), None)
-
-    @property
-    def sending_back(self) -> Decision | None:
-        """The last time that an approver sent it back."""
-        steps = (
-            each for each in reversed(self._second_thoughts) if each.event.action == "sent_back"
-        )
-        return next(steps, None)
-
-    def decision_before(self, step: Decision | None) -> Decision | None:
-        """The last one that gave it a line, before this step."""
-        made = [each for each in self._second_thoughts if not each.is_reopening]
-        return next((each for each in reversed(made) if step and each.pk < step.pk), None)
-
-    @property
-    def line_sent_back(self) -> str:
-        earlier = self.decision_before(self.sending_back)
-        return earlier.report_line if earlier else self.scanned_line
+            if self.decision is None:
+                return {"valid_count": 1}
+            counter = _COUNTER_OF[self.decision.outcome]
+            is_given_up = self.decision.leaves_unresolved and self.is_given_up
+            return {"decided_count": 1, counter: 1, "given_up_count": is_given_up}
+        return {
+            "open_count": 1,
+            "paper_count": not self.is_sure,
+            "open_err_count": self.status == "ERR",
+            "open_ill_count": self.status == "ILL",
+            "open_ambiguous_count": self.ambiguous,
+            "sure_doubt": -math.log(self.confidence or 1) * self.is_sure,
+        }
 
     @property
     def holder(self) -> Person | None:
@@ -363,21 +328,7 @@ class Entry(models.Model):
 
     @cached_property
     def candidates(self) -> list[Suggestion]:
-        if self.ranking is not None:
-            return [Suggestion(*stored) for stored in self.ranking]
-        by_rule = repair.candidates(self.cells, *repair.Rule)
-        ranked = rank_with(self.cells, by_rule, self.batch.fault_rates, self.batch.prior)
-        return [Suggestion(*each) for each in worth_offering(ranked, by_rule)]
-
-    @property
-    def needs_paper(self) -> bool:
-        """`NEEDS_PAPER`, for one cheque."""
-        return self.doubted or self.reads_clean or (self.confidence or 0) < self.batch.threshold
-
-    @property
-    def preselection(self) -> str:
-        """The number that one keystroke accepts."""
-        return "" if self.needs_paper else self.suggestion
+        return [Suggestion(*stored) for stored in self.ranking or ()]
 
     def is_unlike(self, number: str) -> bool:
         """A number from the wrong paper passes the checksum too, so only the scan can tell."""

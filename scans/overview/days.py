@@ -1,18 +1,26 @@
 """The figures of a working day, or of a range of them. Void batches count nowhere."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery, Sum, Value
-from django.db.models.functions import Coalesce
+from django.db.models import Count, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 
 from scans.lib.working_days import Calendar
-from scans.models import Action, Basis, Batch, Decision, Event, Outcome, Scanner, State
+from scans.models import (
+    Action,
+    Batch,
+    Decision,
+    Entry,
+    Event,
+    Outcome,
+    Person,
+    Scanner,
+    State,
+)
 from scans.models.batches import BANK_HOLDS_IT, IS_SENT, BatchQuerySet
 
 PACE_OVER = timedelta(minutes=30)
@@ -129,31 +137,22 @@ class Days:
         due = self.calendar.between(first, min(self.last, present_day(self.calendar)))
         return [day for day in due if (scanner.pk, day) not in self._cells]
 
-    def by_reviewer(self) -> list[dict[str, Any]]:
-        """Each person's decisions on these days' cheques, less those that they undid."""
-        made = Decision.objects.exclude(outcome=Outcome.REOPENED)
-        events = Event.objects.filter(batch__in=self.batches)
-        before = made.filter(entry=OuterRef("entry"), event__lt=OuterRef("pk")).order_by("-pk")
-        sent_back = events.filter(action=Action.SENT_BACK).annotate(
-            decider=Subquery(before.values("person")[:1])
-        )
-        later = Decision.objects.filter(entry=OuterRef("entry"), pk__gt=OuterRef("pk"))
-        next_action = later.order_by("pk").values("event__action")[:1]
-        times = Counter(sent_back.values_list("decider", flat=True))
-        rows = (
-            made.filter(event__in=events)
-            .uncancelled()
-            .alias(next_action=Coalesce(Subquery(next_action), Value("")))
-            .exclude(next_action=Action.UNDONE)
-            .values("person", "person__username", "person__full_name")
-            .annotate(
-                decisions=Count("pk"),
-                on_paper=Count("pk", filter=Q(basis=Basis.PAPER)),
-                unresolved=Count("pk", filter=Q(outcome=Outcome.UNRESOLVED)),
-            )
-            .order_by("person__username")
-        )
-        return [{**row, "sent_back": times[row["person"]]} for row in rows]
+    def by_reviewer(self) -> list[tuple[Person, Counter[str]]]:
+        """Each cheque counts once, for the person whose decision on it stands."""
+        tallies: dict[int, Counter[str]] = defaultdict(Counter)
+        decided = Entry.objects.decided().filter(batch__in=self.batches)
+        for row in decided.values("decision__person").annotate(
+            decided=Count("pk"),
+            keyed=Count("pk", filter=Q(decision__keyed=True)),
+            unresolved=Count("pk", filter=Q(decision__outcome=Outcome.UNRESOLVED)),
+        ):
+            tallies[row.pop("decision__person")].update(row)
+        made = Decision.objects.exclude(outcome=Outcome.REOPENED).order_by("-pk")
+        before = made.filter(entry=OuterRef("entry"), event__lt=OuterRef("pk"))
+        sent_back = Event.objects.filter(batch__in=self.batches, action=Action.SENT_BACK)
+        for [person] in sent_back.values_list(Subquery(before.values("person")[:1])):
+            tallies[person]["sent_back"] += 1
+        return [(each, tallies[each.pk]) for each in Person.objects.filter(pk__in=tallies)]
 
 
 def present_day(calendar: Calendar) -> date:

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import DatesForm, Form, IdsField, PatternField, id_field
+from scans.common.forms import DatesForm, Form, IdsField, PatternField
 from scans.models import Batch, Scanner, State
 from scans.models.batches import BatchQuerySet
 
@@ -77,7 +77,6 @@ class BatchFilterForm(ScopeForm):
 
 class RowsForm(Form):
     row = IdsField(required=False)
-    typed_in = id_field(required=False)  # The row that keeps its box, whatever became of it.
 
 
 class SearchForm(ScopeForm):

@@ -10,14 +10,14 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from scans.decoder.report import decided_line
 from scans.decoder.strokes import as_array
-from scans.models import Basis, Decision, Entry, Outcome, Report
-from scans.models.entries import EntryQuerySet
+from scans.models import Decision, Entry, Report
+from scans.models.entries import FROM_THE_PAPER, EntryQuerySet
 from scans.ranking.misreadings import misreadings_of, odds_of
 
 LOOK_BACK = timedelta(days=90)
 MOST_LISTED = 50
-# People misread and mistype too, so a number that was checked on paper is not ruled out.
-IF_CHECKED_ON_PAPER = 0.01
+# People misread and mistype too, so a number that was keyed from the paper is not ruled out.
+IF_KEYED = 0.01
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,11 @@ def could_bear(number: str, entries: EntryQuerySet) -> tuple[list[Entry], int]:
     near = Entry.objects.filter(reading__in=misreadings_of(number)).values("pk")
     decided_so = Decision.objects.filter(number=number).values("entry")
     found = entries.filter(pk__in=near).exclude(pk__in=decided_so).order_by("-pk")
-    rows = list(found.values_list("pk", "strokes", "decision__basis", "decision__outcome"))
-    odds = odds_of(number, as_array(b"".join(strokes for _, strokes, *_ in rows)))
+    rows = list(found.annotate(keyed=FROM_THE_PAPER).values_list("pk", "strokes", "keyed"))
+    odds = odds_of(number, as_array(b"".join(strokes for _, strokes, _ in rows)))
     scores = {
-        pk: odd * (IF_CHECKED_ON_PAPER if how == [Basis.PAPER, Outcome.CORRECTED] else 1)
-        for (pk, _, *how), odd in zip(rows, odds, strict=True)
+        pk: odd * (IF_KEYED if is_keyed else 1)
+        for (pk, _, is_keyed), odd in zip(rows, odds, strict=True)
     }
     best = sorted(scores, key=lambda pk: -scores[pk])[:MOST_LISTED]
     loaded = Entry.objects.for_lists().in_bulk(best)

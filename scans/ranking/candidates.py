@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scans.decoder.checksum import MODULUS, PLACE_VALUES, numbers_of
 from scans.decoder.report import Status, statuses_of
-from scans.decoder.strokes import LENGTH, Cells, as_array, characters_of, has_strokes
+from scans.decoder.strokes import LENGTH, Cells, characters_of, has_strokes
 from scans.ranking.bursts import are_beyond_the_model
 from scans.ranking.history import NOBODY
 from scans.ranking.known_numbers import Found, best_of_each, search_known
@@ -43,13 +43,6 @@ def rank(
 ) -> Iterator[list[Candidate]]:
     """Yield each entry's likeliest numbers, in order. A blank or torn scan has none."""
     return rank_including(cells, (), rates, prior, best)
-
-
-def rank_with(
-    cells: bytes, also: list[str], rates: Rates, prior: Prior | None = None, best: int = 5
-) -> list[Candidate]:
-    """Rank one entry, and include the valid numbers in `also` however unlikely they are."""
-    return next(rank_including(as_array(cells), [also], rates, prior, best))
 
 
 def rank_including(

@@ -4,7 +4,7 @@ A repeat that is set aside names its twin, which then has to reach the bank. Set
 voiding both lock the desk first, so that two batches cannot each give way to the other.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -45,11 +45,11 @@ def unsettled(batch: Batch) -> list[Repeat]:
     return [repeat for repeat in of(batch) if not repeat.is_settled]
 
 
-def holding(entry: Entry) -> Repeat | None:
-    """The oldest run in which this cheque repeats one of a batch that is not void."""
-    around = entry.batch.repeats.filter(first__lte=entry.position, last__gte=entry.position)
-    runs = around.exclude(twin_batch__state=State.VOID).order_by("twin_batch")
-    return next((repeat for repeat in runs if entry.position in repeat.twins), None)
+def holding_each(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
+    """By position: the oldest run in which that cheque repeats one of a batch that is not void."""
+    around = batch.repeats.filter(first__lte=max(positions), last__gte=min(positions))
+    runs = around.exclude(twin_batch__state=State.VOID).order_by("-twin_batch")
+    return {at: repeat for repeat in runs for at in positions if at in repeat.twins}
 
 
 def check_set_aside(person: Person, repeat: Repeat) -> None:

@@ -3,11 +3,12 @@
 import re
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import BadInput, Forbidden, Refused, require_reason
-from scans.common.locks import lock
+from scans.common.locks import lock, lock_with_batch
 from scans.common.permissions import attempt, check_right
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.report import UNREADABLE
@@ -15,6 +16,7 @@ from scans.lib.digits import compact
 from scans.models import (
     Action,
     Basis,
+    Batch,
     Decision,
     Desk,
     Entry,
@@ -25,28 +27,75 @@ from scans.models import (
     Step,
 )
 from scans.repeats import twins
-from scans.review import claims
 
-# How far back the undo key looks for a decision that still stands.
+# How far back the undo key looks for a step that still stands.
 UNDO_REACH = 50
-NEED_A_REASON = (Outcome.UNRESOLVED, Outcome.SET_ASIDE)
+STEPS_IN_REVIEW = (Action.DECIDED, Action.ACCEPTED_SURE)
+STEPS_ON_MANY = (Action.ACCEPTED_SURE, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
+
+
+class KeyAgain(BadInput):
+    """The number is taken only if it is keyed a second time."""
 
 
 class Conflict(Refused):
     """The cheque changed after this person saw it."""
 
 
-def number_for(entry: Entry, outcome: Outcome, typed: str) -> str:
-    """Return the nine digits to store for this outcome, or refuse what was typed.
+def decide(
+    actor: Person,
+    *,
+    entry: Entry,
+    last_decision_id: int,
+    outcome: Outcome = Outcome.CORRECTED,
+    number: str = "",
+    pick: str = "",
+    keyed_before: str = "",
+    note: str = "",
+) -> Decision:
+    """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
-    A legible cheque that is called invalid bears its reading, unless the person typed another.
+    `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict.
+    A number that is very unlike the scan must also be the one that was `keyed_before`.
     """
-    if outcome == Outcome.UNRESOLVED:
-        return ""
-    if outcome == Outcome.SET_ASIDE:
-        return UNREADABLE
-    if outcome == Outcome.INVALID and entry.status == "ERR" and typed in ("", entry.preselection):
-        return entry.reading
+    # Outside the attempt, so that a typing slip is not recorded as a refusal.
+    if outcome in (Outcome.UNRESOLVED, Outcome.SET_ASIDE):
+        number = UNREADABLE if outcome == Outcome.SET_ASIDE else ""
+        basis, note = Basis.SCAN, _reason(outcome, note)
+    else:
+        number = _number(outcome, pick or number)
+        basis = Basis.SUGGESTION if pick else Basis.PAPER
+
+    with attempt(actor, Step.DECIDE, entry=entry), transaction.atomic():
+        if outcome == Outcome.SET_ASIDE:
+            Desk.locked()
+        entry = lock_with_batch(entry)
+        if (made := entry.current_decision) and made.pk != last_decision_id:
+            ours = (actor.pk, outcome, number, note)
+            if (made.person_id, made.outcome, made.number, made.note) == ours:
+                return made  # The same request, sent again.
+        decisions.check_decide(actor, entry.batch)
+        _check_unchanged(entry, last_decision_id)
+        probability = next((c.probability for c in entry.candidates if c.number == number), None)
+        if basis == Basis.SUGGESTION and probability is None:
+            raise BadInput("not_suggested", number=number)
+        if basis == Basis.PAPER and entry.is_unlike(number) and number != keyed_before:
+            raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
+        twin = _twin_for_setting_aside(entry) if outcome == Outcome.SET_ASIDE else None
+        return decisions.write_one(
+            entry,
+            trail.record(actor, Action.DECIDED, entry=entry),
+            outcome,
+            number=number,
+            basis=basis,
+            keyed=basis == Basis.PAPER,
+            probability=probability,
+            twin_id=twin,
+            note=note,
+        )
+
+
+def _number(outcome: Outcome, typed: str) -> str:
     if not typed.strip():
         raise BadInput("no_number")
     try:
@@ -60,74 +109,40 @@ def number_for(entry: Entry, outcome: Outcome, typed: str) -> str:
     return number
 
 
-def check_reason(outcome: Outcome, note: str) -> None:
-    """Refuse a number that was keyed into the box for the reason."""
-    if outcome in NEED_A_REASON and re.fullmatch("[0-9]{7,}", compact(note)):
+def _reason(outcome: Outcome, note: str) -> str:
+    if not note.strip():
+        is_unresolved = outcome == Outcome.UNRESOLVED
+        raise BadInput(
+            "no_reason_for_unresolved" if is_unresolved else "no_reason_for_setting_aside"
+        )
+    if re.fullmatch("[0-9]{7,}", compact(note)):
         raise BadInput("number_as_reason")
-
-
-def decide(
-    actor: Person,
-    *,
-    entry: Entry,
-    last_decision_id: int,
-    outcome: Outcome,
-    number: str = "",
-    note: str = "",
-    on_paper: bool = False,
-) -> Decision:
-    """Store the person's decision on one cheque.
-
-    `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict.
-    """
-    with attempt(actor, Step.DECIDE, entry=entry):
-        number = number_for(entry, outcome, number)
-        if outcome == Outcome.UNRESOLVED:
-            note = require_reason(note, "no_reason_for_unresolved")
-        elif outcome == Outcome.SET_ASIDE:
-            note = require_reason(note, "no_reason_for_setting_aside")
-        probability = next((c.probability for c in entry.candidates if c.number == number), None)
-        basis = Basis.PAPER if on_paper else Basis.SCAN if probability is None else Basis.SUGGESTION
-
-        with transaction.atomic():
-            if outcome == Outcome.SET_ASIDE:
-                Desk.locked()
-            decisions.check_decide(actor, batch := lock(entry.batch))
-            if newer := _newer_decision(entry, last_decision_id):
-                ours = (actor.pk, outcome, number, note)
-                if (newer.person_id, newer.outcome, newer.number, newer.note) == ours:
-                    return newer  # The same request, sent again.
-                raise _conflict(newer)
-            twin = _twin_for_setting_aside(entry) if outcome == Outcome.SET_ASIDE else None
-            event = trail.record(actor, Action.DECIDED, entry=entry)
-            new = NewDecision(entry.pk, number, basis, probability, twin)
-            decisions.write(batch, event, outcome, [new], note)
-    return entry.decisions.get(event=event)
+    return note.strip()
 
 
 def _twin_for_setting_aside(entry: Entry) -> int | None:
     twins.check_no_twin_among(entry.batch, [entry.pk])
-    if repeat := twins.holding(entry):
+    if repeat := twins.holding_each(entry.batch, [entry.position]).get(entry.position):
         return twins.surviving_twins(repeat, [entry.position]).get(entry.position)
     return twins.twin_beside(entry)
 
 
-def last_undoable(person: Person) -> Decision | None:
-    """The person's latest decision on a single cheque that can still be undone."""
-    recent = Decision.objects.filter(person=person).order_by("-pk")[:UNDO_REACH]
-    singly = Decision.objects.filter(pk__in=recent, event__action=Action.DECIDED)
-    return singly.undoable().select_related("entry").order_by("-pk").first()
+def last_undoable(person: Person) -> Event | None:
+    """The person's latest step in Review that can still be undone."""
+    recent = Event.objects.filter(actor=person).order_by("-pk")[:UNDO_REACH]
+    steps = _undoable(Event.objects.filter(pk__in=recent, action__in=STEPS_IN_REVIEW))
+    return steps.select_related("batch", "entry__decision").last()
 
 
-def what_to_undo(person: Person, event: Event) -> Event:
-    """The event, or the person's decision before it if a colleague has since had its cheque."""
-    overtaken = event.entry and event.entry.decision and event.entry.decision.person != person
-    if not overtaken or event.actor != person:
-        return event
-    if done := trail.just_did(person, Action.UNDONE, data__event__lte=event.pk):
-        return Event.objects.get(pk=done.data["event"])  # A second press goes no further back.
-    earlier = last_undoable(person)
-    return earlier.event if earlier else event
+def undoable_on_many(person: Person, batch: Batch) -> list[Event]:
+    """Of each kind, the person's latest step on many of the batch's cheques that can be undone."""
+    steps = _undoable(batch.events.filter(action__in=STEPS_ON_MANY, actor=person))
+    return list({step.action: step for step in steps}.values())
+
+
+def _undoable(events: QuerySet[Event]) -> QuerySet[Event]:
+    stands = Decision.objects.undoable().filter(event=OuterRef("pk"))
+    return events.filter(Exists(stands)).order_by("pk")
 
 
 def undo(actor: Person, *, event: Event) -> int:
@@ -149,10 +164,10 @@ def undo(actor: Person, *, event: Event) -> int:
         undoing = trail.record(actor, Action.UNDONE, batch=batch, entry=event.entry, data=data)
         if event.action == Action.SET_ASIDE_REPEATS:
             decisions.cancel(batch, undoing, event.decisions.undoable())
+        elif event.entry_id:
+            decisions.write_one(batch.entries.get(pk=event.entry_id), undoing, Outcome.REOPENED)
         else:
             decisions.write(batch, undoing, Outcome.REOPENED, new)
-        if event.entry_id:
-            claims.take(actor, event.entry_id)
         return len(new)
 
 
@@ -164,6 +179,8 @@ def check_reopen(person: Person, entry: Entry) -> None:
 
 def check_send_back(person: Person, entry: Entry) -> None:
     check_right(person, Right.APPROVE)
+    if person.works_alone:
+        raise Refused("works_alone")
     check_reopen(person, entry)
 
 
@@ -184,33 +201,26 @@ def send_back(actor: Person, *, entry: Entry, last_decision_id: int, note: str) 
 def _open_again(
     actor: Person, entry: Entry, last_decision_id: int, action: Action, note: str
 ) -> None:
-    batch = lock(entry.batch)
-    entry = batch.entries.get(pk=entry.pk)
+    entry = lock_with_batch(entry)
     if entry.is_open and trail.just_did(actor, action, entry=entry, decisions__note=note):
         return
     check = check_send_back if action == Action.SENT_BACK else check_reopen
     check(actor, entry)
-    if newer := _newer_decision(entry, last_decision_id):
-        raise _conflict(newer)
-    event = trail.record(actor, action, entry=entry)
-    decisions.write(batch, event, Outcome.REOPENED, [NewDecision(entry.pk)], note)
+    _check_unchanged(entry, last_decision_id)
+    decisions.write_one(
+        entry, trail.record(actor, action, entry=entry), Outcome.REOPENED, note=note
+    )
 
 
-def _newer_decision(entry: Entry, last_decision_id: int) -> Decision | None:
-    now = Entry.objects.only("decision").get(pk=entry.pk)
-    if now.last_decision_id == last_decision_id:
-        return None
-    if now.decision is None or now.decision.pk < last_decision_id:
+def _check_unchanged(entry: Entry, last_decision_id: int) -> None:
+    if entry.last_decision_id == last_decision_id:
+        return
+    if (newer := entry.decision) is None or newer.pk < last_decision_id:
         raise Conflict("put_back_meanwhile")
-    return now.decision
-
-
-def _conflict(newer: Decision) -> Conflict:
+    person = newer.person.username
     if newer.is_reopening:
-        return Conflict("reopened_meanwhile", person=newer.person.username)
+        raise Conflict("reopened_meanwhile", person=person)
     if newer.sets_aside:
-        return Conflict("set_aside_meanwhile", person=newer.person.username)
-    person, line = newer.person.username, newer.report_line
-    if newer.basis == Basis.PAPER:
-        return Conflict("decided_on_paper_meanwhile", person=person, line=line)
-    return Conflict("decided_meanwhile", person=person, line=line)
+        raise Conflict("set_aside_meanwhile", person=person)
+    code = "decided_on_paper_meanwhile" if newer.keyed else "decided_meanwhile"
+    raise Conflict(code, person=person, line=newer.report_line)

@@ -1,14 +1,11 @@
 """Deciding cheques."""
 
-from typing import NamedTuple
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, IdsField, id_field, note_field
+from scans.common.forms import ByBatchField, Form, id_field, note_field
 from scans.common.wording import reasons
 from scans.models import Outcome
-from scans.review.claims import Kind
 
 
 class ReopenForm(Form):
@@ -16,56 +13,46 @@ class ReopenForm(Form):
     note = note_field(label=_("Note"))
 
 
-class Choice(NamedTuple):
-    """An outcome, with any stock reason."""
-
-    outcome: Outcome
-    label: object
-    reason: str = ""
-
-
+# By the value of a button: its outcome, and any stock reason.
 CHOICES = {
-    "corrected": Choice(Outcome.CORRECTED, _("Save")),
-    "invalid": Choice(Outcome.INVALID, _("Save as invalid")),
-    "unresolved": Choice(Outcome.UNRESOLVED, _("Save as unresolved")),
-    "set_aside": Choice(Outcome.SET_ASIDE, _("Save as set aside")),
-    "not_in_bundle": Choice(Outcome.UNRESOLVED, _("Save as unresolved"), reasons.NOT_IN_BUNDLE),
-    "illegible": Choice(Outcome.UNRESOLVED, _("Save as unresolved"), reasons.ILLEGIBLE),
-    "no_cheque": Choice(Outcome.SET_ASIDE, _("Save as set aside"), reasons.NO_CHEQUE),
-    "scanned_twice": Choice(Outcome.SET_ASIDE, _("Save as set aside"), reasons.SCANNED_TWICE),
+    "": (Outcome.CORRECTED, ""),
+    "invalid": (Outcome.INVALID, ""),
+    "unresolved": (Outcome.UNRESOLVED, ""),
+    "set_aside": (Outcome.SET_ASIDE, ""),
+    "not_in_bundle": (Outcome.UNRESOLVED, reasons.NOT_IN_BUNDLE),
+    "illegible": (Outcome.UNRESOLVED, reasons.ILLEGIBLE),
+    "no_cheque": (Outcome.SET_ASIDE, reasons.NO_CHEQUE),
+    "scanned_twice": (Outcome.SET_ASIDE, reasons.SCANNED_TWICE),
 }
 
 
-class DecisionForm(ReopenForm):
+class PickForm(Form):
+    last_decision_id = id_field()
+    pick = forms.CharField(max_length=9)
+
+
+class ChequeForm(Form):
+    entry = id_field(label=_("Cheque"))
+
+
+class DecisionForm(ChequeForm, ReopenForm):
     # Checked by the rules, so that a wrong number stays in its box.
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
+    keyed_before = forms.CharField(max_length=9, required=False)
     pick = forms.CharField(max_length=9, required=False)
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
     # The colleague's decision that the person has seen, and has chosen to replace.
     overrule = id_field(required=False)
 
-    def clean(self) -> None:
-        data = self.cleaned_data
-        if data.get("pick"):
-            data |= {"number": data["pick"], "outcome": ""}
-        data["outcome"] = data.get("outcome") or "corrected"
 
-
-class EntryChoiceForm(Form):
-    entry = forms.IntegerField(label=_("Cheque"), min_value=1)
-
-
-class EventChoiceForm(Form):
-    event = forms.IntegerField(min_value=1)
+class StepChoiceForm(Form):
+    event = id_field()
 
 
 class ReviewChoiceForm(Form):
     batch = id_field(label=_("Batch"), required=False)
     cheque = id_field(label=_("Cheque"), required=False)
-    kind = forms.ChoiceField(choices=[(kind, kind) for kind in Kind], required=False)
 
 
-class BulkAcceptForm(Form):
-    accept = IdsField(required=False)
-    offered = IdsField(required=False)
-    last = id_field()
+class AcceptForm(Form):
+    revision = ByBatchField()

@@ -7,7 +7,7 @@ from scans.approval import amendments
 from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
-from scans.common.locks import lock
+from scans.common.locks import lock, lock_with_batch
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, check_revision
 from scans.common.wording import reasons
@@ -66,7 +66,7 @@ def give_up(actor: Person, *, entry: Entry, last_decision_id: int, note: str) ->
     """Take a cheque that will never be found off the list. It stays unresolved in its report."""
     with attempt(actor, Step.GIVE_UP, entry=entry), transaction.atomic():
         note = require_reason(note, "no_reason_for_giving_up")
-        entry = lock(entry.batch).entries.get(pk=entry.pk)
+        entry = lock_with_batch(entry)
         if entry.is_given_up and trail.just_did(actor, Action.GAVE_UP, entry=entry, comment=note):
             return
         check_give_up(actor, entry)
@@ -87,7 +87,7 @@ def check_put_back(person: Person, entry: Entry) -> None:
 def put_back(actor: Person, *, entry: Entry) -> None:
     """Put a cheque that was given up on back on the list."""
     with attempt(actor, Step.PUT_BACK, entry=entry), transaction.atomic():
-        entry = lock(entry.batch).entries.get(pk=entry.pk)
+        entry = lock_with_batch(entry)
         if not entry.is_given_up and trail.just_did(actor, Action.PUT_BACK, entry=entry):
             return
         check_put_back(actor, entry)

@@ -1,6 +1,5 @@
 """The desk's rules, its working day and its scanners."""
 
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -19,17 +18,17 @@ class RulesForm(RevisionForm):
         label=_("Four eyes: whoever uploads a batch or decides in it cannot approve it"),
         required=False,
     )
-    sure_sheet = forms.BooleanField(
-        label=_("Let reviewers accept a page of sure suggestions together"), required=False
-    )
     count_required = forms.BooleanField(
         label=_("A batch needs the count of its bundle before it is approved"), required=False
     )
     threshold = forms.DecimalField(
         label=_("A suggestion is sure from this chance, in per cent"),
-        help_text=_("Below it, a cheque needs the paper. Each batch keeps the value that it had."),
+        help_text=_(
+            "Below it, a cheque needs the paper. At 100, every flagged cheque does. "
+            "Each batch keeps the value that it had."
+        ),
         min_value=90,
-        max_value=Decimal("99.9"),
+        max_value=100,
         decimal_places=1,
         required=False,
     )

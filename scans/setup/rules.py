@@ -17,14 +17,13 @@ from scans.models import Action, Desk, Identity, Person, Right, Role, Route, Sca
 def rules_of(desk: Desk) -> dict[str, Any]:
     """The rules, as the trail and a form's revision name them."""
     names = ("four_eyes", "route", "threshold", "count_required")
-    return {name: getattr(desk, name) for name in names} | {"bulk_accept": desk.sure_sheet}
+    return {name: getattr(desk, name) for name in names}
 
 
 def set_rules(
     actor: Person,
     *,
     four_eyes: bool,
-    bulk_accept: bool,
     route: str = "",
     threshold: float | None = None,
     count_required: bool = False,
@@ -33,11 +32,7 @@ def set_rules(
     """Set the desk's rules. Without a route or a threshold, the present one stays."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
         before = rules_of(desk := Desk.locked())
-        desk.four_eyes, desk.sure_sheet, desk.count_required = (
-            four_eyes,
-            bulk_accept,
-            count_required,
-        )
+        desk.four_eyes, desk.count_required = four_eyes, count_required
         desk.route, desk.threshold = route or desk.route, threshold or desk.threshold
         if changes := trail.changes(before, rules_of(desk)):
             check_revision(revision, **before)

@@ -86,8 +86,7 @@ def set_working_day(request: DeskRequest) -> HttpResponse:
 
 @allow(POST=Right.MANAGE)
 def set_rules(request: DeskRequest) -> HttpResponse:
-    data = cleaned(RulesForm, request.POST)
-    rules.set_rules(request.user, bulk_accept=data.pop("sure_sheet"), **data)
+    rules.set_rules(request.user, **cleaned(RulesForm, request.POST))
     messages.success(request, _("The rules are saved."))
     return redirect("settings")
 

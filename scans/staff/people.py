@@ -90,7 +90,7 @@ def change_person(
         if changes.keys() != {"full_name"}:
             check_manage(actor, person)
         if not person.may(Right.REVIEW):
-            claims.release_own_claim(person)
+            claims.release_own_claims(person)
         if not person.is_active:
             end_sessions(person)
         trail.record(actor, Action.STAFF_CHANGED, subject=person, data=changes)

@@ -93,5 +93,5 @@ def record_wrong_password(
 def record_sign_out(user: Person | None, **signal: Any) -> None:
     """Record that the person has signed out, and free the cheque that they held."""
     if user:
-        claims.release_own_claim(user)
+        claims.release_own_claims(user)
         trail.record(user, Action.SIGNED_OUT)

@@ -78,7 +78,7 @@ def _follow_provider(person: Person, visitor: Visitor) -> None:
         Person.objects.filter(pk=person.pk).update(**wanted)
         person.refresh_from_db()
         if not person.may(Right.REVIEW):
-            claims.release_own_claim(person)
+            claims.release_own_claims(person)
         trail.record(None, Action.STAFF_CHANGED, subject=person, data=changes | {"via": "sign_on"})
 
 

@@ -9,10 +9,11 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from scans.approval.risks import Risk
 from scans.common import pictures
 from scans.decoder.strokes import doubtful_places, explain, reading_of
 from scans.models import Batch, Entry
-from scans.models.entries import Risk
+from scans.models.entries import Suggestion
 from scans.ranking.candidates import plausible
 
 register = template.Library()
@@ -35,9 +36,9 @@ def chance_of_error(probability: float) -> str:
     return f"{'<1' if percent < 1 else '>99' if percent > 99 else percent}\u00a0%"
 
 
-@register.filter
-def threshold(probability: float) -> str:
-    return f"{100 * probability:g}\u00a0%"
+@register.filter("plausible")
+def plausible_ones(candidates: list[Suggestion]) -> list[Suggestion]:
+    return candidates[: len(plausible(candidates))]
 
 
 @register.filter
@@ -88,7 +89,7 @@ def scan(cells: bytes, suggestion: str = "") -> SafeString:
 
 @register.simple_tag
 def large_scan(entry: Entry) -> SafeString:
-    numbers = plausible(entry.candidates) if entry.flagged else []
+    numbers = plausible(entry.candidates)
     return pictures.scan_picture(entry.cells, doubtful_places(entry.reading, numbers), unlit=True)
 
 

@@ -1,6 +1,7 @@
 """Tags and filters for addresses and stored records. Every template has them."""
 
 import re
+from collections.abc import Mapping
 
 from django import template
 from django.conf import settings
@@ -72,3 +73,8 @@ def any_scanner_is_named() -> bool:
 def own_language_names() -> list[tuple[str, str]]:
     """Django's own tag translates them, and whoever needs to switch could not read that."""
     return list(settings.LANGUAGES)
+
+
+@register.filter
+def at(things: Mapping[int, object], key: int) -> object:
+    return things.get(key)

@@ -13,13 +13,13 @@ from scans.common import decisions
 from scans.common.permissions import why_not
 from scans.models import Batch, Person
 from scans.repeats import twins
-from scans.review import claims, deciding, in_bulk, unresolved
+from scans.review import claims, deciding, the_rest, unresolved
 from scans.sending import sendings
 from scans.staff import people, second_factor
 
 CHECKS: list[Callable[[Person, Any], None]] = [
     *(decisions.check_decide, deciding.check_reopen, deciding.check_send_back),
-    *(claims.check_release, in_bulk.check_review, in_bulk.check_accept_in_bulk),
+    *(claims.check_release, the_rest.check_review),
     *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
     *(twins.check_set_aside, details.check_change_details, approving.check_approve),
     *(amendments.check_amend, amendments.check_withdraw, voiding.check_void),

@@ -4,7 +4,6 @@ import "./drafts.js";
 import "./feedback.js";
 import "./answers.js";
 import "./live.js";
-import "./review.js";
 import "./upload.js";
 
 document.querySelector("[data-print]")?.addEventListener("click", () => print());

@@ -38,12 +38,12 @@ export function keep(subject, values) {
 const isOwnText = (box) => box.matches("[data-draft]");
 const nameOf = (box) => (isOwnText(box) ? box.name : box.name + box.defaultValue);
 
-export function saveDraft(form) {
+function saveDraft(form) {
   const values = keepsDrafts(form) ? boxesOf(form).map((box) => [nameOf(box), box.value]) : [];
   if (values.length) keep(subjectOf(form), Object.fromEntries(values));
 }
 
-function restoreDraft(form) {
+export function restoreDraft(form) {
   const values = recall(subjectOf(form)) ?? {};
   for (const box of boxesOf(form).filter((box) => wasInterrupted || isOwnText(box))) {
     if ((values[nameOf(box)] ?? box.value) === box.value) continue;
@@ -58,21 +58,10 @@ document.addEventListener("submit", ({ target }) => {
   if (target.matches("[data-signs-out]")) addEventListener("pagehide", () => sessionStorage.clear());
 });
 
-// After signing in, come back to the form's own subject, not to whatever its page would show next.
-document.addEventListener("htmx:configRequest", ({ target, detail }) => {
-  const address = target.closest("[data-return]")?.dataset.return;
-  if (address) detail.headers["HX-Current-URL"] = new URL(address, location).href;
-});
-
 document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
-  const form = target.matches("form, button") && !target.matches("[data-decides-nothing]") && target.closest("form");
+  const form = target.matches("form, button") && target.closest("form");
   if (form && xhr.status < 400 && !hasEnded(xhr)) keep(subjectOf(form));
   else if (xhr.getResponseHeader("HX-Refresh")) interrupt(); // The page was out of date.
-});
-
-// The answer to a refused form holds what was typed, and is newer than the draft.
-document.addEventListener("htmx:afterSwap", ({ target, detail: { xhr } }) => {
-  formsIn(target).filter((form) => form.dataset.subject).forEach(xhr.status < 400 ? restoreDraft : saveDraft);
 });
 
 for (const form of navigation?.responseStatus >= 400 ? [] : formsIn(document)) {

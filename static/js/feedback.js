@@ -64,7 +64,7 @@ document.addEventListener("submit", (event) => {
 
 // Let them finish what they are typing: the rest of it would land in the sign-in form.
 let typedAt = -Infinity;
-document.addEventListener("input", ({ target }) => target.id !== "paper" && (typedAt = performance.now()));
+document.addEventListener("input", () => (typedAt = performance.now()));
 document.addEventListener("htmx:beforeOnLoad", (event) => {
   if (!hasEnded(event.detail.xhr) || !isAside(event.target) || performance.now() - typedAt > STILL_TYPING) return;
   event.preventDefault();

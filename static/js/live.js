@@ -10,7 +10,7 @@ function isInUse(part) {
 
 // The token differs each time that a form is drawn.
 function contentOf(part) {
-  const facts = part.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken], [name=show])");
+  const facts = part.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken])");
   return [part.textContent.replace(/\s+/g, " "), ...[...facts].map((input) => input.value)].join(" ");
 }
 
@@ -53,17 +53,4 @@ document.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => 
   const holder = document.createElement("template");
   holder.innerHTML = xhr.responseText;
   refresh(holder.content);
-});
-
-// A quick typist is at the next row before the answer comes, and stays there if they have begun.
-const nextBox = (row) => document.querySelector(`#${row.id} ~ tr .number`);
-document.addEventListener("htmx:beforeSend", ({ target }) => {
-  if (target.matches("tr form:has(.number)")) nextBox(target.closest("tr"))?.focus();
-});
-document.addEventListener("htmx:afterSettle", ({ target }) => {
-  const elsewhere = document.activeElement.matches(".number") && document.activeElement.value;
-  if (!target.matches("tr") || elsewhere) return;
-  const own = target.querySelector(".number");
-  (own ?? nextBox(target) ?? target.querySelector("a")).focus();
-  own?.select();
 });

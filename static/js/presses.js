@@ -6,10 +6,8 @@
 const DOWNLOAD_TAKES = 2000;
 export const LONGEST_WAIT = 45_000;
 // A press this soon after the last one, or after its answer appeared, was not meant for the answer.
-const DOUBLE_PRESS = 400;
-const TIME_TO_SEE = 250;
-// Only a button that is marked as quick is pressed at that pace on purpose.
-const UNHURRIED = 1.7;
+const DOUBLE_PRESS = 700;
+const TIME_TO_SEE = 400;
 const DOUBLE_CLICK = 1500;
 const SENDS_WITHOUT_A_FORM = "button[hx-post], a[href*='.txt'], a[href*='.csv'], a[href*='.zip']";
 const KEY = "last press";
@@ -61,9 +59,8 @@ document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   const press = { action: form.getAttribute("action"), button: submitter?.value, at: Date.now() };
   const isSame = press.action === last.action && (!byPointer || press.button === last.button);
-  const slowness = submitter?.matches("[data-quick]") ? 1 : UNHURRIED;
-  const isTooSoon = press.at < Math.max(last.at + slowness * DOUBLE_PRESS, (last.shownAt ?? Infinity) + slowness * TIME_TO_SEE);
-  if (last.worked && isSame && isTooSoon && !form.matches("[data-decides-nothing]")) drop(event);
+  const isTooSoon = press.at < Math.max(last.at + DOUBLE_PRESS, (last.shownAt ?? Infinity) + TIME_TO_SEE);
+  if (last.worked && isSame && isTooSoon) drop(event);
   else if (!form.matches(".htmx-request")) remember(press);
 }, true);
 

@@ -1,13 +1,13 @@
 import re
 
 import pytest
-from pytest_django.asserts import assertContains, assertNotContains
+from pytest_django.asserts import assertContains
 
-from scans.approval import amendments, approving, details
+from scans.approval import amendments, approving, details, risks
 from scans.audit import packs
 from scans.common.errors import Forbidden, Refused
 from scans.models import Action, Event, State
-from scans.review import deciding, in_bulk
+from scans.review import deciding, the_rest
 from scans.setup import rules
 from tests.cast import (
     REPORT,
@@ -18,6 +18,7 @@ from tests.cast import (
     reopen,
     told,
     upload,
+    words,
     work_through,
 )
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
@@ -35,13 +36,13 @@ def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewe
         assert f'filename="batch-{ready.pk}-monday-v1.txt"' in response["Content-Disposition"]
 
 
-def test_risky_changes_come_first(as_, reviewer, approver, batch):
-    decide(reviewer, batch, 2, "345882865")
+def test_the_risky_decisions_are_listed(as_, reviewer, approver, batch):
+    decide(reviewer, batch, 2, pick="345882865")
     decide(reviewer, batch, 3)
     decide(reviewer, batch, 4, "457508000")
     decide(reviewer, batch, 5, "457508000")
     response = as_(approver).get(f"/batches/{batch.pk}/approve/")
-    assert re.findall(r'entries/(\d)/">', response.text) == ["5", "4", "3", "2"]
+    assert re.findall(r'entries/(\d)/">', response.text) == ["3", "4", "5"]
     totals = response.context["totals"]
     assert (totals.risky, totals.on_suggestion) == (3, 1)
     assert totals.chance_of_error == pytest.approx(1 - batch.entries.get(position=2).confidence)
@@ -49,13 +50,13 @@ def test_risky_changes_come_first(as_, reviewer, approver, batch):
 
 def test_the_chance_of_an_error_is_of_all_suggestions_together(as_, reviewer, approver):
     batch = upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
-    taken = [decide(reviewer, batch, at, "490067719", on_paper=at == 3) for at in (1, 2, 3)]
+    taken = [decide(reviewer, batch, at, pick="490067719") for at in (1, 2)]
+    decide(reviewer, batch, 3, "490067719")
     chance = 1 - taken[0].probability * taken[1].probability
-    assert approving.totals_of(batch).chance_of_error == pytest.approx(chance)
+    assert risks.totals_of(batch).chance_of_error == pytest.approx(chance)
     page = as_(approver).get(f"/batches/{batch.pk}/approve/")
     assertContains(page, f"{100 * chance:.0f}\u00a0%</b> chance that one of these is wrong")
-    assertContains(page, "taken on suggestion (", count=2)
-    assertNotContains(page, "checked on paper (")
+    assert words(page).count("taken on suggestion (") == 2
 
 
 def test_open_entries_block_approval(approver, batch):
@@ -67,7 +68,7 @@ def test_open_entries_block_approval(approver, batch):
 def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, part):
     batch = upload(admin if part == "upload" else reviewer)
     if part == "in bulk":
-        in_bulk.leave_the_rest(admin, batch=batch, reason="Cut-off.")
+        the_rest.leave_the_rest(admin, batch=batch, reason="Cut-off.")
     elif part != "upload":
         decision = decide(admin, batch, 2, "345882865")
         if part == "undone":
@@ -80,7 +81,7 @@ def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, part)
 
 def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin):
     earlier = upload(admin, scanned(CLEAN))
-    rules.set_rules(admin, four_eyes=False, bulk_accept=False)
+    rules.set_rules(admin, four_eyes=False)
     later = upload(admin, scanned(CLEAN, CLEAN), name="later.txt")
     with pytest.raises(Forbidden):
         approve(admin, earlier)
@@ -195,17 +196,17 @@ def test_a_page_from_before_a_withdrawal_cannot_decide_in_the_next_amendment(
         decide(reviewer, approved, 1, "457508000", last_decision_id=seen)
 
 
-def test_an_entry_that_was_sent_back_returns_at_the_top(as_, approver, reviewer, ready):
+def test_an_entry_that_was_sent_back_returns_as_risky(as_, approver, reviewer, ready):
     deciding.send_back(
         approver,
         entry=entry(ready, 2),
         last_decision_id=entry(ready, 2).last_decision_id,
         note="Look.",
     )
-    assertContains(as_(reviewer).get(ready.get_absolute_url()), "by approver: “Look.”")
+    assertContains(as_(reviewer).get(ready.get_absolute_url()), "“Look.”")
     decide(reviewer, ready, 2, "345882865")
     page = as_(approver).get(f"/batches/{ready.pk}/approve/")
-    assert [row.position for row in page.context["changes"]] == [2, 4, 3]
+    assert [row.position for row in page.context["page"].rows] == [2, 4]
 
 
 def test_the_page_of_a_report_reloads_once_that_report_is_out_of_date(

@@ -8,7 +8,7 @@ from pytest_django.asserts import assertContains
 
 from scans.lib.write_once import WriteOnceError
 from scans.models import Action, Decision, Event, Report
-from scans.review import deciding, in_bulk
+from scans.review import deciding, the_rest
 from scans.sending import downloads
 from tests.cast import approve, decide, upload
 from tests.drawing import CLEAN, scanned
@@ -43,7 +43,7 @@ def test_the_trail_is_filtered_by_person_and_account(as_, auditor, reviewer, app
 
 
 def test_a_bulk_step_has_a_row_for_each_decision(as_, auditor, reviewer, batch):
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     assert [row["cheque"] for row in trail(as_(auditor), action="left_the_rest")] == ["2", "3", "4"]
 
 
@@ -77,7 +77,7 @@ def test_records_cannot_be_changed_or_deleted(approved, model):
 
 
 def test_a_bulk_step_filtered_by_account_shows_that_cheque_alone(as_, auditor, reviewer, batch):
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Late.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
     query = {"account": "490067715", "action": "left_the_rest"}
     [(_, decisions)] = as_(auditor).get("/audit/", query).context["rows"]
     assert [decision.entry.position for decision in decisions] == [3]

@@ -48,8 +48,8 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     page = visit(admin, "/")
     found = violations_on(page, paths)
     page.keyboard.type("123\n")
-    page.locator("[aria-invalid]").wait_for()
-    page.keyboard.type("-2")
+    found += violations(page)
+    page.keyboard.type("--2")
     found += violations(page)
     page.goto("/check/")
     for text, result in (

@@ -56,7 +56,7 @@ def test_an_ended_session_keeps_typed_text_and_no_tick(visit, admin):
 
     # A plain reload shows only what is stored.
     page.locator("[name=four_eyes]").uncheck()
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
+    rules.set_rules(admin, four_eyes=True, count_required=True)
     page.reload()
     expect(page.locator("[name=cut_off]")).to_have_value("")
     expect(page.locator("[name=four_eyes]")).to_be_checked()

@@ -28,9 +28,7 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
         expect(page.get_by_role("heading", name="Cheque 3")).to_be_visible()
         page.get_by_label("Account number").fill("457508000")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", name="Cheque 4")).to_be_visible()
-        page.get_by_label("Note").fill("Not in the bundle.")
-        page.get_by_role("button", name="Leave unresolved").click()
+        page.get_by_role("button", name="Accept the").click()
         expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
         page.goto("/batches/1/approve/")
         expect(page.get_by_text("you cannot approve it")).to_be_visible()
@@ -44,7 +42,7 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
             page.get_by_role("link", name="Download the report").click()
         assert download.value.suggested_filename == "batch-1-monday-v1.txt"
         assert download.value.path().read_bytes() == (
-            b"123456789\n490067719\n457508000\n?45882865 ILL\n000000051\n"
+            b"123456789\n490067719\n457508000\n345882865\n000000051\n"
         )
         expect(page.get_by_role("link", name="Download the report again")).to_be_visible()
         expect(page.get_by_text("Not yet sent")).to_have_count(0)

@@ -6,7 +6,6 @@ from scans.common.errors import Refused
 from scans.intake import alerts
 from scans.review import claims
 from scans.sending import downloads
-from scans.setup import rules
 from tests.cast import FILE, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
@@ -23,7 +22,6 @@ NAMED = ".map((box) => `${location.pathname}: ${box.innerText.slice(0, 40)}`)"
 @pytest.fixture
 def batches(admin, approver):
     clerk = hire("alexandra.featherstonehaugh-whitmore", "reviewer")
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     sent, waiting, fresh = (
         upload(clerk, FILE + scanned(*extra), f"{len(extra)}{LONG}", scanner=LONG[:40])
         for extra in ([], [CLEAN], [SMUDGED, AMBIGUOUS])
@@ -31,7 +29,7 @@ def batches(admin, approver):
     approve(approver, work_through(clerk, sent))
     downloads.download_unsent(clerk)
     decide(clerk, work_through(clerk, waiting), 1, "457508000", note="A note. " * 30)
-    claims.claim_next(clerk)
+    claims.next_work(clerk)
     alerts.add((LONG,), Refused("file_empty"), path=f"/scans/{LONG}")
     return sent, waiting, fresh
 
@@ -43,8 +41,15 @@ def faults_on(page, paths, faults=FAULTS):
 def test_every_page_fits_1024_pixels(visit, admin, batches):
     page = visit(admin, "/", viewport={"width": 1024, "height": 700})
     paths = ["/", "/review/", "/sent/", "/alerts/", "/scanners/", "/audit/", "/settings/"]
-    paths += ["/today/", "/today/?from=2020-01-01", "/unresolved/", "/cheques/"]
-    ends = ("", "approve/", "entries/3/", "pull-list/", "sheet/")
+    paths += [
+        "/today/",
+        "/today/?from=2020-01-01",
+        "/unresolved/",
+        "/cheques/",
+        "/sure/",
+        "/approve/",
+    ]
+    ends = ("", "approve/", "entries/3/", "pull-list/")
     paths += [f"/batches/{batch.pk}/{end}" for batch in batches for end in ends]
     assert faults_on(page, [*paths, f"/search/?q={CLEAN}"]) == []
 

@@ -3,11 +3,10 @@ import os
 from playwright.sync_api import expect
 
 from scans.models import Action, Batch, Event
-from scans.setup import rules
+from scans.ranking import simulator
 from tests.browser.chromium import hold_back, intercept, poll
-from tests.cast import FILE, decide, entry, reopen, upload
+from tests.cast import FILE, decide, reopen, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
-from tests.real_desk import wait_for
 
 
 def file(name, content):
@@ -18,24 +17,15 @@ def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer,
     page = visit(reviewer, batch.get_absolute_url(), clock=True)
     page.get_by_text("Leave the rest as scanned").click()
     page.keyboard.type("Half a rea")
-    typing = page.get_by_label("Number for cheque 3")
-    typing.press_sequentially("4900")
     decide(colleague, batch, 2, "345882865")
-    decide(colleague, batch, 3, "490067115")
     poll(page)
     expect(page.locator("#entry-2")).to_contain_text("by colleague")
-    expect(page.locator("#tabs")).to_contain_text("Decided 2")
+    expect(page.locator("#tabs")).to_contain_text("Decided 1")
     expect(page.locator("#rest-reason")).to_have_value("Half a rea")
 
-    page.keyboard.type("67719\n")
-    expect(page.locator("#entry-3")).to_contain_text("colleague has decided")
-    expect(typing).to_have_value("490067719")
-    expect(typing).to_be_focused()
-    with page.expect_response("**/correct/"):
-        page.keyboard.press("Enter")
-    assert entry(batch, 3).report_line == "490067115"
-    page.get_by_role("button", name="Overrule colleague").click()
-    expect(page.locator("#entry-3")).to_contain_text("by reviewer")
+    decide(colleague, batch, 3, "490067115")
+    page.get_by_role("button", name="490067719").click()
+    expect(page.get_by_role("alert")).to_contain_text("has decided this cheque as 490067115")
 
 
 def drop(page, name, content):
@@ -142,7 +132,7 @@ def test_numbers_get_their_verdict_as_they_are_typed_and_never_keep_an_old_one(v
 def test_no_row_moves_when_a_colleague_saves(visit, reviewer, colleague):
     batch = upload(reviewer, scanned(SMUDGED, SMUDGED, CLEAN, SMUDGED))
     page = visit(reviewer, batch.get_absolute_url(), clock=True)
-    button = page.locator("#entry-4").get_by_role("button", name="Use")
+    button = page.locator("#entry-4").get_by_role("button", name="345882865")
     before = button.bounding_box()
     decide(colleague, batch, 1, "345882865", note="A long note. " * 20)
     reopen(colleague, batch, 3)
@@ -153,42 +143,8 @@ def test_no_row_moves_when_a_colleague_saves(visit, reviewer, colleague):
     expect(page.locator("tbody td.num")).to_have_text(["2", "3", "4"])
 
 
-def test_rows_take_numbers_faster_than_the_server_answers_with_their_own_pages_switch(
-    visit, reviewer, batch
-):
-    page = visit(reviewer, batch.get_absolute_url())
-    tab = page.context.new_page()
-    tab.goto("/review/")
-    with tab.expect_response("**/paper/"):
-        tab.get_by_label("I have the paper").check()
-    held = hold_back(page, "**/correct/")
-    page.get_by_label("Number for cheque 2").focus()
-    page.keyboard.type("345882865\n490067719\n45750")
-    wait_for(lambda: page.wait_for_timeout(10) or len(held) == 2)
-    for route in held:
-        route.continue_()
-    expect(page.locator("tr[data-saved]")).to_have_count(2)
-    page.keyboard.type("8000")
-    expect(page.get_by_label("Number for cheque 4")).to_have_value("457508000")
-    expect(page.locator("#entry-2")).to_contain_text("taken on suggestion")
-
-
-def test_an_untick_counts_at_once_and_two_clicks_accept_one_page(visit, admin, reviewer):
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
-    batch = upload(reviewer, scanned(SMUDGED) * 45)
-    page = visit(reviewer, f"/batches/{batch.pk}/sheet/")
-    for box in page.get_by_role("checkbox").all()[:2]:
-        with page.expect_response("**/doubt/"):
-            box.uncheck()
-    assert batch.entries.filter(doubted=True).count() == 2
-    box.check()
-    box.press("Enter")
-    button = page.get_by_role("button", name="Accept")
-    button.scroll_into_view_if_needed()
-    place = button.bounding_box()
-    assert not batch.entries.decided().exists()
-    for _ in range(2):
-        page.mouse.click(place["x"] + 9, place["y"] + 9)
-        expect(page.locator(".note.success")).to_have_text("Suggestions accepted: 19.")
-    page.wait_for_load_state("networkidle")
-    assert batch.entries.decided().count() == 19
+def test_a_batchs_filters_stand_on_one_line(visit, reviewer):
+    batch = upload(reviewer, simulator.simulate(900, simulator.WORN))
+    decide(reviewer, batch, batch.entries.sure().first().position)
+    page = visit(reviewer, batch.get_absolute_url(), viewport={"width": 1280, "height": 720})
+    assert len({tab.bounding_box()["y"] for tab in page.locator("#tabs a").all()}) == 1

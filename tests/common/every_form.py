@@ -14,7 +14,7 @@ from scans.intake import alerts
 from scans.models import Alert, Desk, Identity, Scanner, Sending
 from scans.ranking import simulator
 from scans.register import loading
-from scans.review import claims, in_bulk, unresolved
+from scans.review import claims, the_rest, unresolved
 from scans.sending import downloads, sendings
 from scans.setup import rules, scanners
 from scans.staff import people
@@ -79,21 +79,26 @@ class World:
         return "/review/"
 
     def left(self):
-        in_bulk.leave_the_rest(self.admin, batch=self.batch, reason="Late.")
+        the_rest.leave_the_rest(self.admin, batch=self.batch, reason="Late.")
         return self.page()
 
     def claimed(self, path):
-        claims.claim_next(self.clerk, batch=self.batch)
+        claims.next_work(self.clerk, batch=self.batch)
         return path
 
     def claim_again(self):
-        claims.release_own_claim(self.clerk)
-        claims.claim_next(self.other)
+        claims.release_own_claims(self.clerk)
+        claims.next_work(self.other)
 
-    def sheet(self):
-        rules.set_rules(self.other, four_eyes=True, bulk_accept=True)
-        self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 45)
-        return self.page("sheet/")
+    def sure_one_held(self):
+        self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 3)
+        claims.work_from(self.clerk, entry=cast.entry(self.batch, 1))
+        return self.page()
+
+    def routine(self):
+        self.batch = cast.upload(self.clerk, scanned(SMUDGED))
+        cast.accept(self.clerk, self.batch)
+        return "/approve/"
 
     def repeat(self):
         accounts = np.tile(simulator.random_accounts(10, np.random.default_rng(1)), 2)
@@ -191,13 +196,22 @@ NEW = PASSWORD[::-1]
 TWICE = {"password": NEW, "again": NEW}
 FORMS = [
     Form("Upload", lambda w: "/", lambda w: {"files": SimpleUploadedFile("a.txt", cast.FILE)}),
-    Form("Save", lambda w: w.batch and "/review/", {"number": "457508000"}, decide_first),
+    Form(
+        "Save", lambda w: cast.entry(w.batch, 2).review_url(), {"number": "345882865"}, decide_first
+    ),
     Form("Undo", World.decided),
-    Form("Save", World.page, {"number": "457508000"}, decide_first),
+    Form("345882865", World.page, {}, decide_first),
     Form("Reopen", lambda w: w.ready("entries/2/"), NOTE, decide_first),
     Form("Send", lambda w: w.ready("approve/"), NOTE, number_the_torn_one),
     Form("Release", lambda w: w.claimed("/"), {}, World.claim_again),
-    Form("Accept the ticked ones", World.sheet, {"accept": [1, 3]}),
+    Form(
+        "Accept the 2 sure ones",
+        World.sure_one_held,
+        {},
+        lambda w: claims.release_own_claims(w.clerk),
+    ),
+    Form("Send to the paper", lambda w: w.batch and "/sure/", {}, decide_first),
+    Form("Approve the ticked ones", World.routine),
     Form("Leave the rest", World.page, REASON, World.send_back),
     Form("Undo leaving the rest", World.left),
     Form("Reopen 1 unresolved cheque", World.unresolved, {}, World.approve),
@@ -231,8 +245,8 @@ FORMS = [
     Form(
         "Save the rules",
         settings_page,
-        {"sure_sheet": "on"},
-        lambda w: rules.set_rules(w.other, four_eyes=False, bulk_accept=False),
+        {"count_required": "on"},
+        lambda w: rules.set_rules(w.other, four_eyes=False),
     ),
     Form(
         "Save the working day",

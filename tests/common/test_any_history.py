@@ -25,7 +25,7 @@ from scans.lib.working_days import Calendar
 from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
 from scans.models.entries import counters
 from scans.overview.days import Days
-from scans.review import deciding, in_bulk, unresolved
+from scans.review import deciding, the_rest, unresolved
 from scans.sending import downloads, sendings
 from scans.sending.export import export
 from scans.setup import rules
@@ -154,12 +154,20 @@ class Desk(RuleBasedStateMachine):
                 self.undo(who, which)
 
     @rule(**acts)
+    def accept_the_sure_ones(self, who, which):
+        batch = self.batch(which)
+        sure = list(batch.entries.sure())
+        with suppress(Refused):
+            for each in sure[: cast.accept(self.staff[who], batch)]:
+                self.set_line(who, batch, each.position, "345882865", Outcome.CORRECTED)
+
+    @rule(**acts)
     def leave_the_rest(self, who, which):
         batch = self.batch(which)
         with_others = batch.entries.claimed().exclude(claimed_by=self.staff[who])
         held = {entry.position for entry in with_others}
         with suppress(Refused):
-            in_bulk.leave_the_rest(self.staff[who], batch=batch, reason="Late.")
+            the_rest.leave_the_rest(self.staff[who], batch=batch, reason="Late.")
             for position, line in enumerate(self.lines[batch.pk], 1):
                 if line is None and position not in held:
                     self.set_line(who, batch, position, None)
@@ -249,7 +257,7 @@ class Desk(RuleBasedStateMachine):
 
     @rule(route=routes)
     def choose_route(self, route):
-        rules.set_rules(self.staff["ad"], four_eyes=True, bulk_accept=False, route=route)
+        rules.set_rules(self.staff["ad"], four_eyes=True, route=route)
 
     @rule(**acts, version=st.sampled_from([None, 1, 2]), arrives=arrivals)
     def download(self, who, which, version, arrives):
@@ -310,7 +318,8 @@ class Desk(RuleBasedStateMachine):
     def counters_are_true(self):
         for batch in Batch.objects.all():
             assert batch.open_count == self.lines[batch.pk].count(None)
-            assert batch.entries.aggregate(**counters()).items() <= vars(batch).items()
+            counted = batch.entries.aggregate(**counters())
+            assert {name: getattr(batch, name) for name in counted} == pytest.approx(counted)
 
     @invariant()
     def lists_and_pages_agree_on_what_is_sent(self):

@@ -11,11 +11,11 @@ from scans.decoder.notices import notice
 from scans.intake import uploads
 from scans.models import Action, Batch, Event
 from scans.register import loading
-from scans.review import deciding, in_bulk
+from scans.review import deciding, the_rest
 from scans.sending import downloads
 from scans.setup import rules
 from scans.staff import people
-from tests.cast import FILE, approve, decide, entry, load_register, told, upload
+from tests.cast import FILE, accept, approve, decide, entry, load_register, told, upload
 from tests.drawing import CLEAN, SMUDGED, scanned
 
 
@@ -23,10 +23,10 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
     override = uploads.Override("Standing orders.", [batch.pk])
     copy = upload(reviewer, b"6\n" + FILE, name="copy.txt", counted=5, override=override)
     details.change_details(reviewer, batch=copy, scanner="{counted}", counted=6)
-    in_bulk.leave_the_rest(reviewer, batch=copy, reason="Too early.")
+    the_rest.leave_the_rest(reviewer, batch=copy, reason="Too early.")
     left = copy.events.latest("pk")
     deciding.undo(reviewer, event=left)
-    in_bulk.leave_the_rest(reviewer, batch=copy, reason="Cut-off {0}.")
+    the_rest.leave_the_rest(reviewer, batch=copy, reason="Cut-off {0}.")
     report = approve(approver, copy, acknowledged=True, count_explanation="A slip.")
     downloads.download_together(reviewer, batches=[copy])
     amendments.amend(approver, batch=copy, reason="A query.")
@@ -47,14 +47,14 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
 
 
 def test_the_desks_settings_are_told(as_, admin, reviewer):
-    rules.set_rules(admin, four_eyes=False, bulk_accept=True)
+    rules.set_rules(admin, four_eyes=False, count_required=True)
     loaded = load_register(admin, b"123456789", "a.csv", complete=True)
     loading.drop(admin)
-    in_bulk.accept_suggestions(reviewer, batch=upload(reviewer, scanned(SMUDGED)), positions=[1])
+    accept(reviewer, upload(reviewer, scanned(SMUDGED)))
     people.change_person(admin, person=reviewer, role="admin", is_active=False)
     as_(admin).get("/audit.csv", {"person": "reviewer", "since": "2026-01-31"})
     assert told(Event.objects.exclude(action__in=[Action.UPLOADED, Action.SIGNED_IN])) == [
-        "Four eyes: off. Sure suggestions: on.",
+        "Four eyes: off. A count is required.",
         f"Register {loaded.pk} (a.csv): 1 account. It is declared complete.",
         "New batches use no register.",
         "1 cheque.",
@@ -71,7 +71,7 @@ def test_a_refusal_keeps_its_code_and_values_and_what_it_was_about(reviewer, col
     assert (event.actor, event.batch, event.entry) == (reviewer, batch, entry(batch, 3))
     assert event.data == {
         "step": "decide",
-        "code": "decided_meanwhile",
+        "code": "decided_on_paper_meanwhile",
         "values": {"person": "colleague", "line": "490067115"},
     }
 

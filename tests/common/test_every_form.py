@@ -12,7 +12,6 @@ from scans.lib.oidc import Provider
 from scans.models import Action, Batch, Event, Sending
 from scans.ranking import simulator
 from scans.repeats import twins
-from scans.review import deciding
 from scans.setup import rules
 from scans.staff.views.accounts import first_run_path
 from tests import cast
@@ -26,10 +25,9 @@ from tests.real_desk import PASSWORD
 
 # They store no step, or come with a test of their own below.
 NOT_IN_THE_LIST = {
-    *("review/skip/", "review/typed/", "review/paper/", "check/", "language/", "logout/"),
+    *("review/skip/", "check/", "language/", "logout/"),
     *("settings/register/", "second-factor/", "sign-on/confirm/", "first-run/<token>/"),
     *("login/", "login/code/", "login/password/", "login/second-factor/"),
-    "batches/<int:pk>/entries/<int:position>/doubt/",
 }
 
 
@@ -94,14 +92,14 @@ def test_an_old_page_undoes_nothing(as_, world, form):
 def test_an_old_page_is_shown_as_it_is_now_and_then_goes_through(as_, world):
     client = as_(world.admin)
     old = form_with(client, "/settings/", "Save the rules")
-    rules.set_rules(world.other, four_eyes=False, bulk_accept=False)
+    rules.set_rules(world.other, four_eyes=False)
     assert "changed after you opened the page. Four eyes: off." in words(
-        old.send(sure_sheet="on", follow=True)
+        old.send(count_required="on", follow=True)
     )
-    assert old.send(sure_sheet="on", htmx=True)["HX-Refresh"] == "true"
-    press(client, "/settings/", "Save the rules", sure_sheet="on")
+    assert old.send(count_required="on", htmx=True)["HX-Refresh"] == "true"
+    press(client, "/settings/", "Save the rules", count_required="on")
     changes = Event.objects.filter(action=Action.RULES_CHANGED)
-    assert cast.told(changes) == ["Four eyes: off.", "Sure suggestions: on."]
+    assert cast.told(changes) == ["Four eyes: off.", "A count is required."]
 
 
 @pytest.mark.parametrize("revision", [False, "7"])
@@ -117,15 +115,6 @@ def test_a_second_person_is_told_that_they_came_too_late(as_, world):
     first, second = (form_with(as_(each), page, "Approve") for each in (world.admin, world.other))
     assert first.send(count_explanation="A slip.").status_code == 302
     assert "already approved" in second.send(count_explanation="A slip.").text
-
-
-def test_a_second_undo_goes_no_further_back_past_a_colleagues_cheque(
-    as_, reviewer, colleague, ready
-):
-    undo = form_with(as_(reviewer), "/review/", "Undo")
-    cast.reopen(colleague, ready, 4)
-    assert [undo.send().status_code for _ in range(2)] == [302, 302]
-    assert deciding.last_undoable(reviewer).entry.position == 2
 
 
 def test_only_the_same_upload_from_the_same_page_is_a_second_press(as_, reviewer, colleague):

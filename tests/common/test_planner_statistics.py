@@ -10,9 +10,8 @@ from scans.audit import packs
 from scans.models import Action, Event
 from scans.ranking import simulator
 from scans.repeats import twins
-from scans.review import deciding, in_bulk, unresolved
+from scans.review import deciding, sure, the_rest, unresolved
 from scans.sending import downloads
-from scans.setup import rules
 from tests import cast
 from tests.pages import press
 
@@ -28,7 +27,6 @@ def rows_read():
 
 
 def work_a_day(as_, admin, reviewer, approver):
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
     content = simulator.simulate(CHEQUES, simulator.WORN)
     batch = cast.upload(reviewer, content, scanner="Quay")
     again = cast.upload(reviewer, content + cast.FILE, scanner="Quay")
@@ -42,9 +40,11 @@ def work_a_day(as_, admin, reviewer, approver):
             "/search/?q=345882865",
             "/search/?q=34588????",
             "/alerts/",
+            "/sure/",
+            "/approve/",
         ]
         paths += [f"/admin/scans/{model}/" for model in ("batch", "entry", "decision", "event")]
-        ends = ["", "?show=decided", "approve/", "entries/2/", "pull-list/", "sheet/", "draft/"]
+        ends = ["", "?show=decided", "approve/", "entries/2/", "pull-list/", "draft/"]
         paths += [f"/batches/{each.pk}/{end}" for each in (batch, again) for end in ends]
         for path in [*paths, again.repeats.get().get_absolute_url()]:
             answer = client.get(path)
@@ -60,15 +60,15 @@ def work_a_day(as_, admin, reviewer, approver):
     set_aside()
     undo(Action.SET_ASIDE_REPEATS)
     set_aside()
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Late.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
     undo(Action.LEFT_THE_REST)
-    in_bulk.accept_suggestions(reviewer, batch=batch, positions=range(CHEQUES // 2))
+    sure.accept(reviewer, counts={batch.pk: CHEQUES})
     mine = as_(reviewer)
-    press(mine, "/review/", "Save", number="457508000")
+    press(mine, "/review/", "Save", number="457508000", keyed_before="457508000")
     press(mine, "/review/", "Undo")
     look()
     for each in batch, again:
-        in_bulk.leave_the_rest(reviewer, batch=each, reason="Late.")
+        the_rest.leave_the_rest(reviewer, batch=each, reason="Late.")
     look()
     report = cast.approve(approver, batch, acknowledged=True)
     downloads.download_unsent(reviewer)
@@ -89,7 +89,7 @@ def say_that_all_is_empty(reviewer):
 
 def describe_only_an_earlier_batch(reviewer):
     earlier = cast.upload(reviewer, simulator.simulate(15 * CHEQUES, simulator.WORN, 5))
-    in_bulk.leave_the_rest(reviewer, batch=earlier, reason="Late.")
+    the_rest.leave_the_rest(reviewer, batch=earlier, reason="Late.")
     connection.connection.execute("ANALYZE")
 
 

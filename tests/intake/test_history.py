@@ -1,17 +1,16 @@
 """What the desk learns of the bank's accounts, and which cheques then need the paper."""
 
 import json
-import re
 from datetime import timedelta
 
 import pytest
 from django.db.models import F
 from pytest_django.asserts import assertContains
 
-from scans.approval import approving, voiding
+from scans.approval import risks, voiding
+from scans.approval.risks import Risk
 from scans.intake import history
-from scans.models import Batch, Desk, Outcome
-from scans.models.entries import Risk
+from scans.models import Batch, Decision, Desk, Outcome
 from scans.ranking import simulator
 from scans.setup import rules
 from tests.cast import decide, entry, load_register, reopen, upload, words
@@ -24,10 +23,10 @@ OTHERS = simulator.simulate(60, simulator.even_wear(0, 0))
 
 def test_only_clean_readings_and_the_paper_teach(reviewer, approver):
     batch = upload(reviewer, scanned(CLEAN, SMUDGED, AMBIGUOUS, TORN, *["000000051"] * 4))
-    decide(reviewer, batch, 2, "345882865")
-    decide(reviewer, batch, 3, "490067719", on_paper=True)
-    decide(reviewer, batch, 4, "111111111", Outcome.INVALID, on_paper=True)
-    decide(reviewer, batch, 5, "457508000", on_paper=True)
+    decide(reviewer, batch, 2, pick="345882865")
+    decide(reviewer, batch, 3, "490067719")
+    decide(reviewer, batch, 4, "111111111", Outcome.INVALID)
+    decide(reviewer, batch, 5, "457508000")
     decide(reviewer, batch, 6, outcome=Outcome.SET_ASIDE)
     reopen(reviewer, batch, 7)
     assert sorted(history.sightings()) == [51, 123456789, 457508000, 490067719]
@@ -37,6 +36,15 @@ def test_only_clean_readings_and_the_paper_teach(reviewer, approver):
     assert not len(history.sightings())
 
 
+def test_an_old_tick_teaches_nothing_of_a_number_that_was_sure(reviewer):
+    batch = upload(reviewer, scanned(SMUDGED, AMBIGUOUS))
+    decide(reviewer, batch, 1, "345882865")
+    decide(reviewer, batch, 2, "490067719")
+    assert sorted(history.sightings()) == [345882865, 490067719]
+    Decision._base_manager.update(keyed=False)
+    assert list(history.sightings()) == [490067719]
+
+
 @pytest.fixture
 def later(reviewer):
     """Its first cheque is ambiguous, and its second is a misread that passes the checksum."""
@@ -44,9 +52,9 @@ def later(reviewer):
     return upload(reviewer, scanned(AMBIGUOUS, "490067719", TORN, SMUDGED, CLEAN))
 
 
-def test_a_known_customer_is_in_the_box_and_the_page_says_why(as_, reviewer, later):
+def test_a_known_customer_is_sure_and_the_page_says_why(as_, reviewer, later):
     page = as_(reviewer).get(entry(later, 1).review_url(), follow=True)
-    assertContains(page, f'name="number" value="{KNOWN}"')
+    assert (entry(later, 1).suggestion, entry(later, 1).is_sure) == (KNOWN, True)
     assert "Seen 13 times" in words(page)
 
 
@@ -59,10 +67,10 @@ def test_a_ranking_stays_as_it_was(reviewer, approver, later):
 
 def test_a_clean_reading_is_flagged_and_the_approver_is_told_why(as_, reviewer, approver, later):
     why = f"It reads clean, but the cheque may bear {KNOWN}, which was seen 13 times"
-    assert (entry(later, 2).flag, entry(later, 2).needs_paper) == (why, True)
-    decide(reviewer, later, 2, "490067719")
+    assert (entry(later, 2).flag, entry(later, 2).is_sure) == (why, False)
+    decide(reviewer, later, 2, pick="490067719")
     assertContains(as_(approver).get(f"/batches/{later.pk}/approve/"), why)
-    assert approving.totals_of(later).risky == 1
+    assert risks.totals_of(later).risky == 1
 
 
 def test_decode_ranks_as_the_desk_does(no_desk, later):
@@ -82,18 +90,6 @@ def test_decode_ranks_as_the_desk_does(no_desk, later):
     no_desk.run("decode", "--json", "--history", "nowhere", "old/monday.txt", status=1)
 
 
-@pytest.mark.parametrize(
-    ("kind", "served"), [("sure", [1, 4]), ("paper", [2, 3]), ("all", [1, 2, 3, 4])]
-)
-def test_review_serves_either_kind_alone(as_, reviewer, later, kind, served):
-    client, found = as_(reviewer), []
-    client.get("/review/", {"kind": kind})
-    while shown := client.get("/review/").context.get("entry"):
-        found.append(shown.position)
-        decide(reviewer, later, shown.position)
-    assert found == served
-
-
 def test_the_pull_list_holds_only_what_needs_the_paper(as_, reviewer, later):
     reopen(reviewer, later, 5)
     page = as_(reviewer).get(f"/batches/{later.pk}/pull-list/")
@@ -107,29 +103,33 @@ def test_each_batch_keeps_its_threshold(as_, admin, reviewer):
 
     usual = upload(reviewer, scanned(SMUDGED))
     assert set_threshold("89").status_code == 422
-    set_threshold("99.9")
+    set_threshold("100")
     strict = upload(reviewer, scanned(SMUDGED, CLEAN), "strict.txt")
-    assert [entry(each, 1).preselection for each in (usual, strict)] == ["345882865", ""]
-    rules.set_rules(admin, four_eyes=True, bulk_accept=False)
-    assert Desk.current().threshold == 0.999
+    assert [entry(each, 1).is_sure for each in (usual, strict)] == [True, False]
+    rules.set_rules(admin, four_eyes=True)
+    assert Desk.current().threshold == 1
 
 
-def test_the_approver_sees_the_least_likely_first_with_its_scan(as_, reviewer, approver):
+def test_routine_decisions_are_folded_and_the_others_come_in_bundle_order(as_, reviewer, approver):
     batch = upload(reviewer, scanned(SMUDGED, AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
     likeliest, *_, least = entry(batch, 2).candidates
     for position, number in enumerate(("345882865", likeliest.number, least.number), 1):
-        decide(reviewer, batch, position, number)
-    decide(reviewer, batch, 4, least.number, on_paper=True)
-    page = as_(approver).get(f"/batches/{batch.pk}/approve/")
-    assert [(each.position, each.risk) for each in page.context["changes"]] == [
-        *((3, Risk.UNSURE), (2, Risk.UNSURE), (1, Risk.NONE), (4, Risk.NONE))
+        decide(reviewer, batch, position, pick=number)
+    decide(reviewer, batch, 4, least.number)
+    client, path = as_(approver), f"/batches/{batch.pk}/approve/"
+    assertContains(page := client.get(path), "2 routine decisions")
+    assert [(each.position, each.risk) for each in page.context["page"].rows] == [
+        *((2, Risk.UNSURE), (3, Risk.UNSURE))
     ]
-    assert len(re.findall('<svg class="scan"', page.text)) == 2
+    assert len(client.get(path, {"show": "all"}).context["page"].rows) == 4
 
 
 def test_a_number_that_a_complete_register_lacks_is_risky_even_on_paper(admin, reviewer):
     load_register(admin, KNOWN.encode(), complete=True)
     batch = upload(reviewer, scanned(SMUDGED, AMBIGUOUS))
-    decide(reviewer, batch, 1, "345882865", on_paper=True)
-    decide(reviewer, batch, 2, KNOWN, on_paper=True)
-    assert [each.risk for each in batch.entries.least_likely_first()] == [Risk.UNLISTED, Risk.NONE]
+    decide(reviewer, batch, 1, "345882865")
+    decide(reviewer, batch, 2, KNOWN)
+    assert [each.risk for each in risks.decided_in(batch).order_by("position")] == [
+        Risk.UNLISTED,
+        Risk.NONE,
+    ]

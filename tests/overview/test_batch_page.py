@@ -8,6 +8,7 @@ from scans.models import State
 from scans.ranking import simulator
 from tests.cast import decide, entry, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
+from tests.pages import parsed
 
 
 def positions(response):
@@ -41,17 +42,15 @@ def test_paging_shows_every_entry_once(as_, reviewer, start, link):
     assert sorted(seen) == list(range(1, 61))
 
 
-def test_a_row_is_corrected_in_place(as_, reviewer, batch):
-    client, path = as_(reviewer, htmx=True), f"/batches/{batch.pk}/entries/3/correct/"
-    slip = client.post(path, {"last_decision_id": 0, "number": "49006771"})
-    assertContains(slip, 'value="49006771"', status_code=422)
-    assertContains(client.post(path, {"last_decision_id": 0, "number": "490067719"}), "Corrected")
-    assertContains(
-        client.post(path, {"last_decision_id": 0, "number": "490067115"}),
-        "meantime",
-        status_code=409,
-    )
-    assert entry(batch, 3).report_line == "490067719"
+def test_a_row_offers_its_suggestions_and_review_but_no_box(as_, reviewer, batch):
+    client, path = as_(reviewer, htmx=True), f"/batches/{batch.pk}/entries/3/pick/"
+    row = parsed(as_(reviewer).get(batch.get_absolute_url())).select_one("#entry-3")
+    assert {each["value"] for each in row.select("button")} >= {"490067719", "490067115"}
+    assert row.select_one("a.button")["href"] == entry(batch, 3).review_url()
+    assert not row.select("input:not([type=hidden])")
+    assertContains(client.post(path, {"last_decision_id": 0, "pick": "490067719"}), "on suggestion")
+    late = client.post(path, {"last_decision_id": 0, "pick": "490067115"})
+    assertContains(late, "meantime", status_code=409)
 
 
 def test_the_draft_shows_on_screen_but_cannot_be_downloaded(as_, reviewer, ready):
@@ -67,7 +66,7 @@ def test_the_pull_list_marks_the_doubtful_digits_in_bundle_order(as_, reviewer, 
 
 def test_an_entry_has_a_page_with_raw_lines_verdicts_and_history(as_, reviewer, approved):
     response = as_(reviewer).get(f"/batches/{approved.pk}/entries/3/")
-    for part in ("|_||_|| || ||_ ", "ambiguous", "checked on paper", "approved by approver"):
+    for part in ("|_||_|| || ||_ ", "ambiguous", "keyed from the paper", "approved by approver"):
         assertContains(response, part)
 
 
@@ -84,7 +83,7 @@ MOST_QUERIES = {
     "/": 20,
     "/batches/{}/": 16,
     "/batches/{}/?show=decided&to=end": 16,
-    "/review/": 12,
+    "/review/": 14,
     f"/search/?q={CLEAN}": 10,
 }
 
@@ -124,14 +123,6 @@ def test_no_link_leads_to_an_empty_page(as_, reviewer, batch, query):
 def test_a_long_pull_list_is_printed_whole(as_, reviewer):
     batch = upload(reviewer, scanned(AMBIGUOUS) * 631)
     assertContains(as_(reviewer).get(f"/batches/{batch.pk}/pull-list/"), "write-in", count=631)
-
-
-def test_without_scripts_a_typo_returns_to_its_row(as_, reviewer, batch):
-    form = {"last_decision_id": 0, "number": "49006771", "show": "open"}
-    page = as_(reviewer).post(f"/batches/{batch.pk}/entries/3/correct/", form, follow=True)
-    assert positions(page) == [3, 4]
-    assertContains(page, 'name="number" value="49006771"')
-    assertContains(page, "this has 8")
 
 
 @pytest.mark.parametrize("part", ["VIEW", "zürich", "(süd) zür"])

@@ -14,7 +14,7 @@ from scans.common.errors import Refused
 from scans.lib.working_days import Calendar
 from scans.models import Batch, Outcome, Scanner
 from scans.overview.days import Days
-from scans.review import claims, deciding
+from scans.review import claims, deciding, the_rest, unresolved
 from scans.sending import downloads
 from scans.setup import rules, scanners
 from tests import cast
@@ -105,11 +105,16 @@ def test_a_scanner_is_missed_only_from_the_day_on_which_it_was_ticked(admin, cut
     assert [row.days_missing for row in rows] == [[FRIDAY]] * 2
 
 
-def test_a_decision_that_was_undone_counts_for_nobody(reviewer, batch):
+def test_each_cheque_counts_once_for_its_reviewer(reviewer, batch):
+    for _ in range(3):
+        the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
+        unresolved.reopen(reviewer, batch=batch)
     cast.decide(reviewer, batch, 2, "345882865")
+    cast.decide(reviewer, batch, 3)
     deciding.undo(reviewer, event=cast.decide(reviewer, batch, 4).event)
-    [row] = Days(batch.day, batch.day, Calendar()).by_reviewer()
-    assert (row["decisions"], row["unresolved"]) == (1, 0)
+    assert Days(batch.day, batch.day, Calendar()).by_reviewer() == [
+        (reviewer, {"decided": 2, "keyed": 1, "unresolved": 1})
+    ]
 
 
 def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approver, approved):
@@ -134,8 +139,7 @@ def test_review_serves_the_earliest_day_first(reviewer, colleague, cut_off, cloc
     later = another(reviewer, 1)
     clock(FRIDAY, 15)
     earlier = another(reviewer, 2)
-    assert [claims.claim_next(each).batch for each in (reviewer, colleague)] == [earlier] * 2
-    assert claims.claim_next(cast.hire("third", "reviewer"), batch=later).batch == later
+    assert [claims.next_work(each).batch for each in (reviewer, colleague)] == [earlier, later]
 
 
 def test_unfinished_work_of_earlier_days_stays_in_sight(as_, reviewer, approver, cut_off, clock):
@@ -157,8 +161,8 @@ def test_the_report_counts_decisions_and_who_was_sent_back(
     cast.decide(colleague, ready, 2, "345882865")
     page = as_(auditor).get("/today/", {"from": ready.day - timedelta(days=30)})
     rows = page.context["days"].by_reviewer()
-    assert [(row["person__username"], row["decisions"], row["sent_back"]) for row in rows] == [
-        *(("colleague", 1, 0), ("reviewer", 3, 1))
+    assert [(str(who), row["decided"], row["sent_back"]) for who, row in rows] == [
+        *(("colleague", 1, 0), ("reviewer", 2, 1))
     ]
     assert 'class="plot"' in page.text
     assert "Sent back to them" in page.text
@@ -198,7 +202,7 @@ def test_the_list_proves_what_the_bank_got(as_, auditor, reviewer, approver, app
 
 
 def test_the_count_can_be_mandatory(admin, approver, reviewer, ready):
-    rules.set_rules(admin, four_eyes=True, bulk_accept=False, count_required=True)
+    rules.set_rules(admin, four_eyes=True, count_required=True)
     with pytest.raises(Refused, match="count"):
         cast.approve(approver, ready)
     details.change_details(reviewer, batch=ready, scanner="", counted=5)

@@ -128,10 +128,8 @@ def test_what_a_killed_server_acknowledged_is_there(real_desk):
 
     def work(client):
         with suppress(OSError, HTTPException):
-            page = client.get("/review/")
-            while page.field("entry"):
-                page = client.decide(page)
-                acknowledged.append(page.status)
+            for form in client.cheques():
+                acknowledged.append(client.save(form).status)
 
     with real_desk.serving() as server:
         worker = threading.Thread(target=work, args=[Client(server.url, "reviewer")])

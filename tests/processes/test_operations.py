@@ -18,7 +18,7 @@ from tests.real_desk import PASSWORD, Client, RealDesk, wait_for
 FINISH = """
 reviewer, approver = (Person.objects.get(username=name) for name in ("reviewer", "approver"))
 for batch in Batch.objects.filter(state="review"):
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     batch.refresh_from_db()
     approving.approve(approver, batch=batch)
 """

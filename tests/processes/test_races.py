@@ -15,11 +15,9 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
     sessions = real_desk.sessions_of(NAMES)
 
     def work(client):
-        page, saves = client.get("/review/"), 0
-        while page.field("entry"):
-            page, saves = client.decide(page), saves + 1
-            assert page.status == 200, page.text
-        return saves
+        answers = [client.save(form) for form in client.cheques()]
+        assert [answer.text for answer in answers if answer.status != 200] == []
+        return len(answers)
 
     with real_desk.serving() as one, real_desk.serving() as two, ThreadPoolExecutor(20) as pool:
         clients = [

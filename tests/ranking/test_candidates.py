@@ -7,7 +7,7 @@ from scans.decoder.checksum import PLACE_VALUES, are_valid
 from scans.decoder.reader.grid import NOTHING_READ
 from scans.decoder.strokes import FOREIGN, GLYPHS, STROKES, as_array, cells_of
 from scans.ranking import candidates, simulator
-from scans.ranking.candidates import rank, rank_with
+from scans.ranking.candidates import rank, rank_including
 from scans.ranking.prior import Prior, learn_prior
 from scans.ranking.rates import Rates, learn_rates
 from tests.drawing import AMBIGUOUS, SMUDGED, damaged
@@ -17,6 +17,10 @@ RATES = Rates(
     gained=(0.003, 0.0011, 0.019, 0.0047, 0.0021, 0.009, 0.0033),
     wiped=0.001,
 )
+
+
+def rank_with(cells, also, rates, prior=None):
+    return next(rank_including(as_array(cells), [also], rates, prior))
 
 
 def chance(seen, digit):

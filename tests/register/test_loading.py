@@ -36,7 +36,7 @@ def test_a_complete_register_flags_a_clean_stranger(as_, admin, reviewer):
     load(as_(admin), EXPORT, complete="on")
     batch = upload(reviewer)
     assert [entry(batch, at).flag for at in (1, 5)] == ["", "Not in the account register"]
-    assert (batch.open_count, entry(batch, 5).preselection) == (4, "")
+    assert (batch.open_count, entry(batch, 5).is_sure) == (4, False)
 
 
 def test_a_failed_load_leaves_the_old_register_whole(as_, admin):

@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 import psycopg
 import pytest
+from bs4 import BeautifulSoup
 
 from scans.evidence.verifying import verify_pack
 from tests.real_desk import PASSWORD, Client
@@ -60,9 +61,15 @@ def sign_in(server, username):
     return client, client.post("/login/", username=username, password=PASSWORD).url
 
 
-def finish_reviewing(reviewer, page):
-    while page.field("entry"):
-        page = reviewer.decide(page)
+def finish_reviewing(reviewer):
+    for form in reviewer.cheques():
+        assert reviewer.save(form).status == 200
+
+
+def suggestions_on(page):
+    first = BeautifulSoup(page.text, "html.parser").select_one("#stage")
+    best = [(each["value"], *each.b.text.split()) for each in first.select(".candidate")[:3]]
+    return " ".join(part for parts in best for part in parts)
 
 
 def approve(approver, pk, **answers):
@@ -132,7 +139,8 @@ def test_the_work_of_release_1_can_be_finished_and_nothing_is_exported_twice(emp
         page = reviewer.get(f"/review/?batch={in_review}&cheque=3")
         assert "Look at digit 9." in page.text
         assert "In the register" in page.text
-        finish_reviewing(reviewer, page)
+        assert suggestions_on(page) == "490067719 99.9 % 490867715 <1 % 490067115 <1 %"
+        finish_reviewing(reviewer)
         assert "counts as not yet sent" in reviewer.get("/alerts/").text
         assert approve(approver, being_amended) == 200
         assert approve(approver, in_review) == 409  # It has a long gap.
@@ -183,7 +191,7 @@ def test_every_state_of_release_2_stands_and_its_work_can_be_finished(empty_desk
         assert 'name="route"' in (settings := admin.get("/settings/").text)
         assert not re.search('name="route"[^>]*checked', settings)
 
-        finish_reviewing(reviewer, reviewer.get("/review/"))
+        finish_reviewing(reviewer)
         assert approve(admin, in_review, acknowledged="on") == 200
         with ZipFile(io.BytesIO(reviewer.post("/reports.zip").content)) as sent:
             assert re.findall(r"batch-(\d+)", str(sent.namelist())) == ["3", "7", "8", "9", "10"]

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.approval import amendments, voiding
+from scans.approval import amendments, risks, voiding
+from scans.approval.risks import Risk
 from scans.audit import packs
 from scans.common.errors import Forbidden, Refused
 from scans.models import Action, Batch, Outcome
-from scans.models.entries import Risk
 from scans.ranking import simulator
 from scans.repeats import finding, twins
-from scans.review import deciding, in_bulk
+from scans.review import deciding, the_rest
 from tests.cast import approve, decide, entry, reopen, told, upload, words
 
 ACCOUNTS = simulator.random_accounts(100, np.random.default_rng(1))
@@ -38,7 +38,7 @@ def set_aside(person, batch, first=1, last=1000):
 def finish(reviewer, approver, batch, **answers):
     batch.refresh_from_db()
     if batch.open_count:
-        in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+        the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     return approve(approver, batch, **answers)
 
 
@@ -74,7 +74,7 @@ def test_repeats_are_set_aside_in_one_step(as_, reviewer, colleague, approver, f
     as_(colleague).post(second.repeats.get().get_absolute_url(), {"first": 1, "last": 12})
     assert entry(second, 1).decision.twin == entry(first, 29)
     assert "No. 1 of batch" in words(as_(reviewer).get(entry(first, 29).get_absolute_url()))
-    assert second.entries.decided().with_risk().filter(risk=Risk.REPEAT).count() == 12
+    assert risks.decided_in(second).filter(risk=Risk.REPEAT).count() == 12
     assert told(second.events.filter(action=Action.SET_ASIDE_REPEATS))[0].startswith("12 cheques.")
 
     report = finish(reviewer, approver, second)
@@ -202,9 +202,9 @@ def test_a_batch_that_arrives_during_the_search_is_compared_too(reviewer, monkey
 
 def test_a_phantom_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
     form = {"entry": entry(batch, 2).pk, "last_decision_id": 0, "outcome": "set_aside"}
-    assert "data-announce> Give a reason" in words(as_(reviewer).post("/review/", form))
+    assert "Give a reason for setting" in words(as_(reviewer).post("/review/", form))
     as_(reviewer).post("/review/", form | {"note": "A paying-in slip."})
-    phantom = batch.entries.decided().with_risk().get()
+    phantom = risks.decided_in(batch).get()
     assert (phantom.report_line, phantom.risk, phantom.decision.twin) == (
         ASIDE,
         Risk.SET_ASIDE,

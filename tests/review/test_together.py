@@ -1,26 +1,25 @@
 """Many cheques in one step."""
 
-import re
-
 import pytest
-from pytest_django.asserts import assertContains
+from django.utils import timezone
+from pytest_django.asserts import assertContains, assertNotContains
 
+from scans.approval import voiding
 from scans.common.errors import Refused
-from scans.models import Action, Basis, Event
-from scans.review import claims, deciding, in_bulk
-from scans.setup import rules
-from tests.cast import FILE, approve, decide, entry, upload
+from scans.models import Basis, Decision
+from scans.review import claims, sure, the_rest
+from tests.cast import FILE, accept, approve, decide, entry, upload
 from tests.drawing import SMUDGED, report, scanned
-from tests.pages import form_with
+from tests.pages import form_with, press
 
 
 def test_leaving_the_rest_gives_the_lines_that_decode_prints(reviewer, approver, batch):
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     assert bytes(approve(approver, batch).content).decode().splitlines() == report(FILE)
 
 
 def test_leaving_the_rest_spares_claims_and_is_undone_in_one_step(as_, reviewer, colleague, batch):
-    claims.claim_next(colleague)
+    batch.entries.filter(position=2).update(claimed_by=colleague, claimed_at=timezone.now())
     client = as_(reviewer)
     form = form_with(client, batch.get_absolute_url(), "Leave the rest")
     assert [form.send(reason=each).status_code for each in (" ", "Cut-off.")] == [409, 302]
@@ -31,44 +30,58 @@ def test_leaving_the_rest_spares_claims_and_is_undone_in_one_step(as_, reviewer,
 
 
 @pytest.fixture
-def sure(reviewer, admin):
-    rules.set_rules(admin, four_eyes=True, bulk_accept=True)
-    return upload(reviewer, FILE + scanned(SMUDGED, SMUDGED, SMUDGED))
+def mostly_sure(reviewer):
+    """Positions 2, 6, 7 and 8 are sure."""
+    return upload(reviewer, FILE + scanned(SMUDGED) * 3)
 
 
-def test_accepting_in_bulk_is_off_unless_it_is_turned_on(as_, reviewer, batch):
-    assertContains(as_(reviewer).get(f"/batches/{batch.pk}/sheet/"), "must turn it on")
-    with pytest.raises(Refused, match="turned off"):
-        in_bulk.accept_suggestions(reviewer, batch=batch, positions=[2])
+def accepted(batch):
+    return sorted(batch.entries.decided().values_list("position", flat=True))
 
 
-def test_accepting_in_bulk_takes_only_ticked_sure_and_unclaimed_entries(
-    as_, reviewer, colleague, sure
-):
-    client, path = as_(reviewer), f"/batches/{sure.pk}/sheet/"
-    assert re.findall(r'name="accept" value="(\d)"', client.get(path).text) == ["2", "6", "7", "8"]
-    claims.claim_next(colleague)
-    client.post(path, {"accept": [2, 3, 4, 6, 8], "last": 8})
-    decided = sure.entries.decided().order_by("position")
-    assert [(e.position, e.report_line) for e in decided] == [(6, "345882865"), (8, "345882865")]
-    assert {(e.decision.person, e.decision.basis) for e in decided} == {
-        (reviewer, Basis.SUGGESTION)
+def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, approver, reviewer):
+    batch, client = upload(reviewer, scanned(SMUDGED) * 45), as_(approver)
+    chance = 1 - entry(batch, 1).confidence ** 45
+    assert sure.offer(approver, [batch]) == ([(batch.pk, 45)], pytest.approx(chance))
+    assertNotContains(client.get("/review/"), "Cheque 1<")
+    press(client, "/review/", "Accept the 45 sure ones")
+    assert set(Decision.objects.values_list("person", "number", "basis")) == {
+        (approver.pk, "345882865", Basis.SUGGESTION)
     }
-    assert deciding.undo(reviewer, event=Event.objects.get(action=Action.ACCEPTED_IN_BULK)) == 2
-    assert re.findall(r'name="accept" value="(\d)"', client.get(path).text) == ["6", "7", "8"]
+    with pytest.raises(Refused, match="Four eyes"):
+        approve(approver, batch)
+    press(client, "/review/", "Undo")
+    batch.refresh_from_db()
+    assert sure.offer(approver, [batch]) == ([(batch.pk, 45)], pytest.approx(chance))
 
 
-def test_an_untick_makes_the_cheque_doubted_for_everyone(as_, reviewer, colleague, sure):
-    form = {"offered": [2, 6, 7, 8], "accept": [2, 7, 8], "last": 8}
-    as_(reviewer).post(f"/batches/{sure.pk}/sheet/", form)
-    assertContains(as_(colleague).get(f"/batches/{sure.pk}/sheet/"), "No more sure suggestions")
-    assertContains(as_(colleague).get(sure.get_absolute_url()), "Doubted by reviewer")
-    assert (entry(sure, 6).is_open, entry(sure, 6).preselection) == (True, "")
+def test_batches_accepts_for_all_batches_but_not_what_a_colleague_holds_or_came_later(
+    as_, reviewer, colleague, batch, mostly_sure
+):
+    claims.work_from(colleague, entry=entry(mostly_sure, 7))
+    form = form_with(as_(reviewer), "/", "Accept the 4 sure ones")
+    later = upload(reviewer, scanned(SMUDGED))
+    form.send()
+    assert [accepted(each) for each in (batch, mostly_sure, later)] == [[2], [2, 6, 8], []]
 
 
-def test_a_bulk_step_can_be_undone_after_the_last_cheque_has_closed(as_, reviewer, sure):
-    in_bulk.accept_suggestions(reviewer, batch=sure, positions=[2, 6, 7, 8])
-    in_bulk.leave_the_rest(reviewer, batch=sure, reason="Cut-off.")
-    page = as_(reviewer).get(sure.get_absolute_url())
-    assertContains(page, "Undo the last page of suggestions")
-    assertContains(page, "Undo leaving the rest")
+def test_a_cheque_that_is_sent_to_the_paper_is_left_out_of_an_old_pages_press(
+    as_, reviewer, colleague, mostly_sure
+):
+    old = form_with(as_(colleague), mostly_sure.get_absolute_url(), "Accept the 4 sure ones")
+    press(as_(reviewer), f"/sure/?batch={mostly_sure.pk}", "Send to the paper")
+    assertContains(old.send(follow=True), "Sure cheques accepted: 3.")
+    assert [each.position for each in claims.next_work(colleague).run] == [2, 3, 4]
+
+
+def test_a_void_batch_gets_no_decisions(reviewer, approver, batch):
+    voiding.void(approver, batch=batch, reason="Wrong.")
+    assert accept(reviewer, batch) == 0
+
+
+def test_a_step_on_many_can_be_undone_after_the_last_cheque_has_closed(as_, reviewer, mostly_sure):
+    accept(reviewer, mostly_sure)
+    the_rest.leave_the_rest(reviewer, batch=mostly_sure, reason="Cut-off.")
+    for button in "Undo accepting the sure ones", "Undo leaving the rest":
+        press(as_(reviewer), mostly_sure.get_absolute_url(), button)
+    assert accepted(mostly_sure) == []

@@ -5,7 +5,7 @@ import pytest
 from scans.approval import amendments, voiding
 from scans.common.errors import Refused
 from scans.models import State
-from scans.review import deciding, in_bulk, unresolved
+from scans.review import deciding, the_rest, unresolved
 from tests import cast
 from tests.cast import FILE, words
 from tests.drawing import SMUDGED, scanned
@@ -14,7 +14,7 @@ from tests.drawing import SMUDGED, scanned
 @pytest.fixture
 def left(reviewer):
     batch = cast.upload(reviewer, FILE + scanned(SMUDGED), "late.txt")
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="The cut-off is near.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="The cut-off is near.")
     batch.refresh_from_db()
     return batch
 
@@ -39,7 +39,7 @@ def test_they_are_listed_oldest_first_and_counted(as_, auditor, approver, ready,
 def test_one_step_reopens_them_with_their_suggestions(reviewer):
     batch = cast.upload(reviewer, FILE + scanned(SMUDGED))
     sure = list(batch.entries.sure().values_list("position", "suggestion"))
-    in_bulk.leave_the_rest(reviewer, batch=batch, reason="Late.")
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
     assert unresolved.reopen(reviewer, batch=batch) == 4
     assert list(batch.entries.sure().values_list("position", "suggestion")) == sure != []
     events = batch.events.count()
@@ -59,7 +59,7 @@ def test_an_approver_s_step_opens_the_amendment(reviewer, approver, left):
 
 def test_reopening_leaves_the_approver_free_to_approve(reviewer, approver, approved):
     unresolved.reopen(approver, batch=approved)
-    cast.decide(reviewer, approved, 4, "457508000", on_paper=True)
+    cast.decide(reviewer, approved, 4, "457508000")
     assert cast.approve(approver, approved).version == 2
 
 
@@ -101,4 +101,4 @@ def test_one_that_was_given_up_is_not_reopened_with_the_others(reviewer, approve
 def test_the_sure_ones_are_offered_before_leaving_the_rest(as_, reviewer):
     batch = cast.upload(reviewer, FILE + scanned(SMUDGED))
     page = words(as_(reviewer).get(batch.get_absolute_url()))
-    assert "2 open cheques have a sure suggestion" in page
+    assert "2 open cheques are sure, and need no paper. Accept those first" in page

@@ -35,7 +35,7 @@ def changed_lines(response):
 
 
 def choose(admin, route, four_eyes=True):
-    rules.set_rules(admin, four_eyes=four_eyes, bulk_accept=False, route=route)
+    rules.set_rules(admin, four_eyes=four_eyes, route=route)
 
 
 def another(reviewer, approver, count):

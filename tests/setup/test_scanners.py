@@ -38,7 +38,7 @@ def test_old_names_go_on_working_and_evidence_keeps_its_own(admin, approver, rev
     scanners.change(admin, scanner=old.scanner, name="Harbour", is_retired=False)
     scanners.merge_into(admin, scanner=old.scanner, into=other.scanner)
     amendments.amend(approver, batch=old, reason="A query.")
-    cast.decide(reviewer, old, 1, "000000051", on_paper=True)
+    cast.decide(reviewer, old, 1, "000000051")
     cast.approve(approver, old)
 
     assert [from_(name, reviewer).scanner_name for name in ("desk 1", "HARBOUR")] == ["Quay"] * 2

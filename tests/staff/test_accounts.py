@@ -168,7 +168,7 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(db, client):
 
 def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, reviewer, batch):
     decide(reviewer, batch, 2, "345882865")
-    claims.claim_next(reviewer)
+    claims.next_work(reviewer)
     theirs, mine = as_(reviewer), as_(admin)
     press(mine, page_of(reviewer), "Save", is_active=False)
     assert not Entry.objects.claimed().exists()

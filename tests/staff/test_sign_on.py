@@ -82,7 +82,7 @@ def test_neither_a_name_nor_another_issuers_subject_is_a_person(reviewer):
 def test_groups_give_the_role_at_each_sign_in(reviewer, batch):
     sign_on.link_own(reviewer, visitor=visitor())
     assert admit(visitor(groups=["auditors", "approvers", "reviewers"])).role == "approver"
-    claims.claim_next(reviewer)
+    claims.next_work(reviewer)
     assert admit(visitor(groups=["auditors"])).role == "auditor"
     assert not Entry.objects.claimed().exists()
     assert told(Event.objects.filter(action=Action.STAFF_CHANGED))[-1] == (

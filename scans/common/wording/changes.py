@@ -56,6 +56,7 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "version": _from_to(_("Version {new} was approved.")),
         "revision": _from_to(_("Somebody has worked on the batch.")),
         "reopenings": _from_to(_("A cheque was reopened or sent back.")),
+        "sure": _from_to(_("Sure cheques: {old} → {new}.")),
         "holder": _from_to(_("{new} has the cheque now.")),
     }
 

@@ -50,16 +50,16 @@ def _changed(data: Data) -> Iterator[str]:
     yield _where(data)
 
 
-@_describes(Action.ACCEPTED_IN_BULK)
+@_describes(Action.ACCEPTED_SURE)
 @_describes(Action.LEFT_THE_REST)
 @_describes(Action.REOPENED_UNRESOLVED)
-def _decided_in_bulk(data: Data) -> Iterator[str]:
+def _decided_together(data: Data) -> Iterator[str]:
     yield ngettext("{cheques:,} cheque.", "{cheques:,} cheques.", data["cheques"]).format_map(data)
 
 
 @_describes(Action.SET_ASIDE_REPEATS)
 def _set_aside_repeats(data: Data) -> Iterator[str]:
-    yield from _decided_in_bulk(data)
+    yield from _decided_together(data)
     yield describe_repeat(data)
 
 

@@ -86,7 +86,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "no_register_to_confirm": _("That file no longer waits to be confirmed. Choose it again."),
     "too_many_accounts": _("The file holds more than the limit of {limit:,} numbers."),
     # Account numbers
-    "no_number": _("Type the number, or pick a suggestion."),
+    "no_number": _("Key the number from the paper, or pick a suggestion."),
     "not_a_digit": _("“{character}” is not a digit."),
     "wrong_length": _("An account number has 9 digits; this has {length}."),
     "account_rounded": _("A spreadsheet has rounded this number. Copy it again from a text cell."),
@@ -116,6 +116,14 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "{person} had the paper, and has decided this cheque as {line} in the meantime. "
         "Yours was not saved."
     ),
+    "unlike_the_scan": _(
+        "{number} is very unlike the scan. Check that you hold cheque {position}, "
+        "and key its number again."
+    ),
+    "not_suggested": _("{number} is not one of this cheque's suggestions."),
+    "not_sure": _("This cheque is no longer among the sure ones."),
+    "works_alone": _("There is nobody to send it back to. Reopen it instead."),
+    "not_routine": _("This batch needs a closer look, so approve it on its own page."),
     "number_as_reason": _("That note is an account number. Give a reason in words."),
     "reopened_meanwhile": _(
         "{person} has reopened this cheque in the meantime. Yours was not saved."

@@ -10,20 +10,18 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from scans.approval import four_eyes
-from scans.common.views import DeskRequest, Tab, allow, background, cleaned, get_batch, has_paper
+from scans.common.views import DeskRequest, Tab, allow, background, cleaned, get_batch
 from scans.lib.paging import paginate
 from scans.models import Batch, Outcome, Right
-from scans.models.entries import COUNTERS, FILTERS, UNRESOLVED
+from scans.models.entries import FILTERS, UNRESOLVED
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
-from scans.review import in_bulk
-from scans.review.views.rows import Row, Slip
+from scans.review import deciding, sure, the_rest
 from scans.sending.views import reports_context
 
 PAGE = 20
 LONG_PAGE = 500
 TABS = FILTERS | {
-    "paper": COUNTERS["paper_count"],
     "unresolved": UNRESOLVED,
     "decided": FILTERS["decided"] & ~Q(decision__outcome=Outcome.UNRESOLVED),
 }
@@ -33,7 +31,7 @@ TABS = FILTERS | {
 def show(request: DeskRequest, pk: int) -> HttpResponse:
     context = _context(request, get_batch(pk))
     # Polls ask for these very rows, so that none moves under the pointer.
-    pinned = {"row": [row.entry.position for row in context["rows"]]}
+    pinned = {"row": [entry.position for entry in context["rows"]]}
     context["poll_url"] = reverse("batch_live", args=[pk], query=dict(request.GET.lists()) | pinned)
     return render(request, "overview/batch/page.html", context)
 
@@ -47,28 +45,23 @@ def poll(request: DeskRequest, pk: int) -> HttpResponse:
 def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     wanted = cleaned(RowsForm, request.GET)
     shown = _choose_tab(request, batch)
-    entries = batch.entries.with_people()
+    entries = batch.entries.with_people().with_steps()
     page = paginate(entries.filter(TABS.get(shown, Q())), "position", request.GET, PAGE)
     listed, positions = page.rows, [entry.position for entry in page.rows]
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
         listed = list(entries.filter(position__in=pinned).order_by("position"))
 
-    slips = (
-        {wanted["typed_in"]: Slip(**request.session.pop("slip", {}))} if wanted["typed_in"] else {}
-    )
     return {
         "batch": batch,
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
-        "rows": [
-            Row(entry, slips.get(entry.position), entry.position in slips) for entry in listed
-        ],
+        "rows": listed,
         "has_other_rows": bool(pinned and set(positions) - set(pinned)),
-        "paper": has_paper(request),
+        "offer": sure.offer(request.user, [batch]),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
-        "undoable": in_bulk.last_undoable(request.user, batch),
-        "reopenings": partial(in_bulk.reopenings, batch),
+        "undoable": deciding.undoable_on_many(request.user, batch),
+        "reopenings": partial(the_rest.reopenings, batch),
         **reports_context(request.user, batch),
         **repeats_context(batch),
     }

@@ -21,11 +21,12 @@ from scans.models import Alert, Batch, Desk, Identity, Person, Right, Scanner, S
 from scans.models.batches import UNAPPROVED, BatchQuerySet
 from scans.overview.days import present_day
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
-from scans.review import claims, unresolved
+from scans.review import claims, sure, unresolved
 from scans.sending import downloads, sendings
 
 PAGE = 25
 ALERTS_NAMED = 3
+COUNTED = ("state", "open_count", "paper_count", "sure_doubt")
 
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
@@ -70,7 +71,6 @@ def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
         or 0,
         "tabs": _tabs(context["filters"]),
         "poll_url": reverse("home_live", query=request.GET),
-        "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
     }
 
 
@@ -111,8 +111,8 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
     yesterday = present_day(Desk.current().calendar) - ONE_DAY
     waiting = Batch.objects.filter(state__in=UNAPPROVED)
     totals = waiting.aggregate(
-        open=Sum("open_count", default=0),
-        in_review=Count("pk", filter=Q(state=State.REVIEW)),
+        paper=Sum("paper_count", default=0),
+        with_paper=Count("pk", filter=Q(paper_count__gt=0)),
         ready=Count("pk", filter=Q(state=State.READY)),
         oldest=Min("pk"),
     )
@@ -128,7 +128,9 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "totals": totals,
         "oldest": oldest,
         "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",
-        "to_approve": four_eyes.next_to_approve(request.user),
+        "offer": sure.offer(request.user, waiting.only(*COUNTED)),
+        "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
+        "to_approve": list(four_eyes.awaiting(request.user)[:2]),
         "unsent": unsent,
         "may_send": unsent > 0 and downloads.sends_by_downloading(request.user),
         "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],

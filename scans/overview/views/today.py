@@ -95,8 +95,8 @@ def _present(days: Days) -> dict[str, Any]:
     }
     if cut_off := cut_off_of(days.first, days.calendar):
         context |= {"cut_off": cut_off, "has_passed": cut_off < now}
-        # Review serves earlier days first, so their open cheques take time too.
-        to_do = days.total.open + sum(earlier.values_list("open_count", flat=True))
+        # Review serves earlier days first, so their paper takes time too.
+        to_do = days.total.paper + sum(earlier.values_list("paper_count", flat=True))
         if cut_off > now and to_do and (needed := time_to_decide(to_do)):
             done_at = now + max(needed, timedelta(minutes=1))
             context |= {"done_at": done_at, "is_too_slow": done_at > cut_off}

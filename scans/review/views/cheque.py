@@ -5,15 +5,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django_htmx.http import trigger_client_event
 
 from scans.common.forms import RevisionForm
-from scans.common.views import DeskRequest, allow, cleaned, get_entry, reload_or
+from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.decoder import repair
 from scans.models import Entry, Right
 from scans.repeats import twins
-from scans.review import claims, deciding
-from scans.review.forms import ReopenForm
-from scans.review.views.rows import render_row
+from scans.review import claims, deciding, sure
+from scans.review.forms import PickForm, ReopenForm
 
 HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
 
@@ -46,11 +46,32 @@ def show_raw(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 
 
 @allow(POST=Right.REVIEW)
+def pick(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    deciding.decide(request.user, entry=entry, **cleaned(PickForm, request.POST))
+    return _row(request, entry) if request.htmx else redirect(entry.url_in_batch())
+
+
+def _row(request: DeskRequest, entry: Entry) -> HttpResponse:
+    entry = get_batch(entry.batch_id).entries.with_people().with_steps().get(pk=entry.pk)
+    response = render(request, "review/row.html", {"entry": entry, "is_answer": True})
+    return trigger_client_event(response, "changed")
+
+
+@allow(POST=Right.REVIEW)
+def send_to_paper(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    entry = get_entry(pk, position)
+    sure.send_to_paper(request.user, entry=entry)
+    messages.success(request, _("{cheque} now needs the paper.").format(cheque=entry))
+    return reload_or(request, redirect(reverse("sure", query={"batch": pk})))
+
+
+@allow(POST=Right.REVIEW)
 def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     deciding.reopen(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
     if request.htmx.target == f"entry-{position}":
-        return render_row(request, entry, has_focus=True)
+        return _row(request, entry)
     messages.success(request, _("The cheque is open again."))
     return redirect(entry)
 
@@ -68,6 +89,5 @@ def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 def release(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     claims.release_claim(request.user, entry=entry, **cleaned(RevisionForm, request.POST))
-    message = _("Cheque {position} is free for anyone to review.")
-    messages.success(request, message.format(position=position))
+    messages.success(request, _("Those cheques are free for anyone to review."))
     return reload_or(request, redirect(entry.url_in_batch()))

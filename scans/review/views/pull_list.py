@@ -4,11 +4,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from scans.common.views import DeskRequest, allow, get_batch
-from scans.decoder.strokes import as_array, doubtful_places
+from scans.decoder.strokes import doubtful_places
 from scans.lib.paging import paginate
 from scans.models import Right
-from scans.models.entries import COUNTERS
-from scans.ranking.candidates import plausible, rank
+from scans.models.entries import FILTERS
+from scans.ranking.candidates import plausible
 
 LONGEST_PULL_LIST = 10_000
 
@@ -16,12 +16,7 @@ LONGEST_PULL_LIST = 10_000
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    entries = batch.entries.filter(COUNTERS["paper_count"]).with_people()
+    entries = batch.entries.filter(FILTERS["paper"]).with_steps()
     page = paginate(entries, "position", request.GET, LONGEST_PULL_LIST)
-    cells = as_array(b"".join(entry.cells for entry in page.rows))
-    rankings = rank(cells, batch.fault_rates, batch.prior)
-    rows = [
-        (entry, doubtful_places(entry.reading, plausible(entry.ranking or ranked)))
-        for entry, ranked in zip(page.rows, rankings, strict=True)
-    ]
+    rows = [(each, doubtful_places(each.reading, plausible(each.candidates))) for each in page.rows]
     return render(request, "review/pull_list.html", {"batch": batch, "page": page, "rows": rows})

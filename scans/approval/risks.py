@@ -1,0 +1,73 @@
+"""Which decisions an approver should look at. All others are routine."""
+
+import math
+from typing import NamedTuple
+
+from django.db import models
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, Sum, When
+from django.db.models.functions import Ln
+from django.utils.translation import gettext_lazy as _
+
+from scans.models import Action, Basis, Batch, Decision, Outcome
+from scans.models.entries import EntryQuerySet
+
+
+class Risk(models.IntegerChoices):
+    NONE = 0, ""
+    SENT_BACK = 1, _("Was sent back")
+    SET_ASIDE = 2, _("Set aside")
+    CHANGED_CLEAN = 3, _("Changed from a clean reading")
+    NOT_SUGGESTED = 4, _("Not among the suggestions")
+    INVALID = 5, _("Invalid on the cheque")
+    UNSURE = 6, _("Needed the paper")
+    UNLISTED = 7, _("Not in the register")
+    UNRESOLVED = 8, _("Unresolved")
+    REPEAT = 9, _("Set aside as a repeat")
+
+
+IS_RISKY = ~Q(risk=Risk.NONE)
+
+
+class Totals(NamedTuple):
+    """Of a batch's decisions."""
+
+    risky: int
+    routine: int
+    keyed: int
+    on_suggestion: int
+    chance_of_error: float  # That at least one of those taken on suggestion is wrong.
+
+
+def decided_in(batch: Batch) -> EntryQuerySet:
+    """The batch's decided cheques, each with its `risk`."""
+    changed = ~Q(decision__number=F("reading"))
+    sent_back = Decision.objects.filter(entry=OuterRef("pk"), event__action=Action.SENT_BACK)
+    unsure = Q(is_sure=False) | Q(decision__probability__lt=batch.threshold)
+    risk = Case(
+        When(decision__twin__isnull=False, then=Risk.REPEAT),
+        When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
+        When(Q(is_sure=False) & Exists(sent_back), then=Risk.SENT_BACK),
+        When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
+        When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
+        When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
+        When(changed & Q(decision__probability=None), then=Risk.NOT_SUGGESTED),
+        When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
+        When(decision__unlisted=True, then=Risk.UNLISTED),
+        default=Risk.NONE,
+        output_field=models.IntegerField(),
+    )
+    decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
+    return decided
+
+
+def totals_of(batch: Batch) -> Totals:
+    on_suggestion = Q(decision__basis=Basis.SUGGESTION)
+    sums = decided_in(batch).aggregate(
+        risky=Count("pk", filter=IS_RISKY),
+        routine=Count("pk", filter=~IS_RISKY),
+        keyed=Count("pk", filter=Q(decision__keyed=True)),
+        on_suggestion=Count("pk", filter=on_suggestion),
+        # SQL has no product, so the probabilities are multiplied by adding their logarithms.
+        log_all_right=Sum(Ln("decision__probability"), filter=on_suggestion, default=0),
+    )
+    return Totals(chance_of_error=1 - math.exp(sums.pop("log_all_right")), **sums)

@@ -1,0 +1,78 @@
+"""Accepting the sure cheques of a bundle in one step, which is that person's decision on each."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from django.db import transaction
+
+from scans.common import decisions, trail
+from scans.common.decisions import NewDecision
+from scans.common.errors import Refused
+from scans.common.locks import lock_with_batch
+from scans.common.permissions import attempt
+from scans.common.revisions import check_revision
+from scans.models import Action, Basis, Batch, Entry, Outcome, Person, Right, State, Step
+
+
+class Offer(NamedTuple):
+    counts: list[tuple[int, int]]  # Each batch's number, and how many it has.
+    chance_of_error: float  # That at least one of them is wrong.
+
+    @property
+    def total(self) -> int:
+        return sum(count for _, count in self.counts)
+
+
+def offer(person: Person, batches: Iterable[Batch]) -> Offer:
+    """What one press would accept in these batches: all that is sure, unless a colleague has it."""
+    having = [each for each in batches if each.is_in_review and each.sure_count]
+    if not having or not person.may(Right.REVIEW):
+        return Offer([], 0)
+    counts = {each.pk: each.sure_count for each in having}
+    doubt = sum(each.sure_doubt for each in having)
+    held = Entry.objects.claimed().filter(is_sure=True).exclude(claimed_by=person)
+    for pk, confidence in held.values_list("batch", "confidence"):
+        if pk in counts:
+            counts[pk] -= 1
+            doubt += math.log(confidence or 1)
+    return Offer([(pk, count) for pk, count in counts.items() if count], 1 - math.exp(-doubt))
+
+
+def accept(actor: Person, *, counts: Mapping[int, int]) -> int:
+    """Accept the sure cheques of an offer's batches, and return how many were still to be had."""
+    with attempt(actor, Step.ACCEPT_SURE, Right.REVIEW), transaction.atomic():
+        batches = Batch.objects.filter(pk__in=counts, state=State.REVIEW).order_by("pk")
+        locked = batches.select_for_update(no_key=True)
+        return sum(_accept_in(actor, batch, counts[batch.pk]) for batch in locked)
+
+
+def _accept_in(actor: Person, batch: Batch, shown: int) -> int:
+    sure = batch.entries.sure().free_for(actor).select_for_update(no_key=True).order_by("position")
+    new = [
+        NewDecision(pk, number, Basis.SUGGESTION, chance)
+        for pk, number, chance in sure.values_list("pk", "suggestion", "confidence")
+    ]
+    # Fewer than the page said is no surprise, but nobody accepts more than they were told of.
+    check_revision({"sure": shown}, sure=max(shown, len(new)))
+    if new:
+        event = trail.record(actor, Action.ACCEPTED_SURE, batch=batch, data={"cheques": len(new)})
+        decisions.write(batch, event, Outcome.CORRECTED, new)
+    return len(new)
+
+
+def check_send_to_paper(person: Person, entry: Entry) -> None:
+    decisions.check_decide(person, entry.batch)
+    if not (entry.is_open and entry.is_sure):
+        raise Refused("not_sure")
+
+
+def send_to_paper(actor: Person, *, entry: Entry) -> None:
+    """Take a cheque out of the sure ones, so that somebody keys it."""
+    with attempt(actor, Step.SEND_TO_PAPER, entry=entry), transaction.atomic():
+        entry = lock_with_batch(entry)
+        if entry.is_open and not entry.is_sure:
+            return
+        check_send_to_paper(actor, entry)
+        event = trail.record(actor, Action.SENT_TO_PAPER, entry=entry)
+        decisions.write_one(entry, event, Outcome.REOPENED)

@@ -1,0 +1,44 @@
+"""Leaving a batch's open cheques as they were scanned, when time has run out."""
+
+from django.db import transaction
+
+from scans.common import decisions, trail
+from scans.common.decisions import NewDecision
+from scans.common.errors import Refused, require_reason
+from scans.common.locks import lock
+from scans.common.permissions import attempt
+from scans.common.revisions import Revision, check_revision
+from scans.models import Action, Basis, Batch, Outcome, Person, Step
+
+SECOND_LOOKS = (Action.REOPENED, Action.REOPENED_UNRESOLVED, Action.SENT_BACK, Action.SENT_TO_PAPER)
+
+
+def check_review(person: Person, batch: Batch) -> None:
+    decisions.check_decide(person, batch)
+    if not batch.open_count:
+        raise Refused("nothing_open")
+
+
+def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> int:
+    """Leave unresolved every open cheque that no colleague holds, and return how many."""
+    with attempt(actor, Step.LEAVE_THE_REST, batch=batch), transaction.atomic():
+        reason = require_reason(reason, "no_reason_for_the_rest")
+        batch = lock(batch)
+        free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")
+        new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
+        done = trail.just_did(actor, Action.LEFT_THE_REST, batch=batch, comment=reason)
+        if done and not new:
+            return done.decisions.count()
+        check_review(actor, batch)
+        check_revision(revision, reopenings=reopenings(batch))
+        if not new:
+            raise Refused("nothing_open")
+        data = {"cheques": len(new)}
+        event = trail.record(actor, Action.LEFT_THE_REST, batch=batch, data=data, comment=reason)
+        decisions.write(batch, event, Outcome.UNRESOLVED, new, reason)
+        return len(new)
+
+
+def reopenings(batch: Batch) -> int:
+    """How often somebody has asked for a second look at a cheque of the batch."""
+    return batch.events.filter(action__in=SECOND_LOOKS).count()

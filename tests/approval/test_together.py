@@ -1,0 +1,47 @@
+"""Approving routine batches in one step."""
+
+import pytest
+
+from scans.approval import details, together
+from scans.models import Report
+from tests import cast
+from tests.drawing import AMBIGUOUS, CLEAN, scanned
+from tests.pages import form_with
+
+
+def routine(person, cheques=1, content=b"", **options):
+    batch = cast.upload(
+        person, scanned(AMBIGUOUS, *[CLEAN] * cheques) + content, f"{cheques}.txt", **options
+    )
+    cast.decide(person, batch, 1, "490067719")
+    assert batch.awaits_approval
+    return batch
+
+
+def test_only_batches_with_nothing_to_think_about_are_listed(reviewer, approver, ready):
+    plain = routine(reviewer)
+    routine(approver, 2)
+    routine(reviewer, 3, counted=9)
+    routine(reviewer, 4, b"\n" * 12 + scanned("000000051"))
+    cast.decide(reviewer, routine(reviewer, 5), 1, pick="490067115")
+    details.change_details(reviewer, batch=routine(reviewer, 6, counted=9), scanner="", counted=7)
+    assert together.routine_for(approver) == [plain]
+
+
+@pytest.mark.parametrize("late_step", ["changes it", "takes part in it"])
+def test_each_revision_and_four_eyes_still_hold(as_, reviewer, approver, late_step):
+    kept, changed, unticked = (routine(reviewer, cheques) for cheques in (1, 2, 3))
+    form = form_with(as_(approver), "/approve/", "Approve the ticked ones")
+    cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490067115")
+    page = form.send(batches=[kept.pk, changed.pk], follow=True)
+    assert f"{changed} was not approved" in cast.words(page)
+    assert len(page.context["rows"]) == (2 if late_step == "changes it" else 1)
+    assert [each.batch for each in Report.objects.all()] == [kept]
+    assert unticked in together.routine_for(approver)
+
+
+def test_somebody_who_works_alone_has_no_send_back_and_is_told_a_way_out(as_, admin):
+    batch = cast.work_through(admin, cast.upload(admin))
+    page = cast.words(as_(admin).get(f"/batches/{batch.pk}/approve/"))
+    assert "Send back" not in page
+    assert "make this batch void</a> and upload its file again" in page
