@@ -8,6 +8,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 
 from scans.approval import four_eyes
@@ -129,6 +130,7 @@ def _of_run(work: Work) -> dict[str, Any]:
     return {
         "batch": work.batch,
         "run": work.run,
+        "outcomes": render_to_string("review/outcomes.html"),  # The same for each cheque.
         "neighbours": {each.position: each for each in neighbours.defer("ranking")},
         "repeats": twins.holding_each(work.batch, [entry.position for entry in work.run]),
     }

@@ -28,7 +28,7 @@ function onDigit(digit) {
   const [box, menu] = [byId("number"), byId("menu")];
   if (!box) return halt("noCheque");
   const chosen = menu.open && document.activeElement.dataset.key;
-  const item = menu.open && !chosen && menu.querySelector(`[data-key="${digit}"]`);
+  const item = menu.open && !chosen && box.form.querySelector(`[data-key="${digit}"]`);
   if (item && digit === "0") return item.click();
   if (item && (!isKeying(box) || item.matches("[data-takes-the-number]"))) return item.focus();
   backToTheBox();
