@@ -40,6 +40,21 @@ def run():
 
     first_days.append(["no account recurs", *_month(strangers, random, DAYS_BEFORE, DAYS_SCORED)])
     table(["Accounts", *HEADING], later + first_days)
+    table(["A typical file of 500", "Flagged", "Keyed", "Keys"], [_keys(0), _keys(60_000)])
+
+
+def _keys(earlier):
+    """The median of twenty. A keyed cheque takes ten keys, and accepting the sure ones two."""
+    files = []
+    for random in map(np.random.default_rng, range(20)):
+        customers = simulator.Customers(BANKS["runs by branch"](random), random)
+        true = customers.cheques(500)
+        lessons = Lessons(
+            simulator.scan(true, simulator.TYPICAL, random), customers.cheques(earlier)
+        )
+        keyed = _review(lessons, lessons.prior, doubtful := lessons.doubtful(), true)[1].sum()
+        files.append(((~lessons.is_clean | doubtful).sum(), keyed, 10 * keyed + 2))
+    return [f"after {earlier:,} cheques", *(f"{each:.0f}" for each in np.median(files, axis=0))]
 
 
 def _month(*arguments):

@@ -12,7 +12,7 @@ from scans.models import Decision, Desk
 from scans.ranking import simulator
 from tests.browser.chromium import hold_back, intercept, sign_in
 from tests.cast import decide, entry, upload
-from tests.drawing import AMBIGUOUS, damaged, scanned
+from tests.drawing import AMBIGUOUS, SMUDGED, damaged, scanned
 
 KEYS = {"+": "Add", "-": "Subtract", "*": "Multiply", "/": "Divide", "\n": "Enter"}
 ONE, OTHER = "490067719", "490067115"
@@ -113,7 +113,7 @@ def test_a_late_conflict_stops_the_typist_and_keeps_every_digit(visit, reviewer,
     decide(colleague, paper, 1, OTHER)
     numpad(page, f"{ONE}\n{ONE}\n4900")
     held[0].continue_()
-    expect(stop(page)).to_contain_text("Cheque 1 was not saved. colleague had the paper")
+    expect(stop(page)).to_contain_text("Cheque 1: colleague had the paper")
     assert page.evaluate("window.sounded")
     numpad(page, "67719\n-")
     shows(page, 1)
@@ -122,6 +122,18 @@ def test_a_late_conflict_stops_the_typist_and_keeps_every_digit(visit, reviewer,
     shows(page, 3)
     expect(box(page)).to_have_value("4900")
     assert lines(page, paper) == [ONE, ONE]
+
+
+def test_a_stop_outlasts_the_next_bundles_arrival(visit, reviewer):
+    upload(reviewer, scanned(SMUDGED), "sure.txt")
+    upload(reviewer, scanned(AMBIGUOUS))
+    page = visit(reviewer, "/review/")
+    held = hold_back(page, "**/sure/", times=1)
+    with page.expect_request("**/sure/"):
+        numpad(page, "+\n490")
+    held[0].continue_()
+    expect(page.locator("#another-bundle")).to_be_visible()
+    expect(stop(page)).to_contain_text("No cheque was on screen")
 
 
 def test_an_undo_behind_a_refused_save_undoes_no_earlier_one(visit, reviewer, paper):

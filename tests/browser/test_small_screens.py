@@ -58,7 +58,7 @@ def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
     visit, admin, batches
 ):
     page = visit(admin, "/", viewport={"width": 360, "height": 700})
-    found = faults_on(page, [f"/batches/{batch.pk}/approve/" for batch in batches])
+    found = faults_on(page, ["/sure/", *(f"/batches/{each.pk}/approve/" for each in batches)])
     lists = faults_on(page, ["/", "/unresolved/"], SQUEEZED)
     page.goto("/check/")
     for text, result in (

@@ -147,4 +147,7 @@ def test_a_batchs_filters_stand_on_one_line(visit, reviewer):
     batch = upload(reviewer, simulator.simulate(900, simulator.WORN))
     decide(reviewer, batch, batch.entries.sure().first().position)
     page = visit(reviewer, batch.get_absolute_url(), viewport={"width": 1280, "height": 720})
+    assert page.evaluate(
+        "[...document.querySelectorAll('td form')].every((f) => f.scrollWidth <= f.clientWidth)"
+    )
     assert len({tab.bounding_box()["y"] for tab in page.locator("#tabs a").all()}) == 1

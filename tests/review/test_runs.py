@@ -87,7 +87,7 @@ def test_skipped_cheques_come_back_last(as_, reviewer, batch):
     decide(reviewer, batch, 4)
     assertContains(client.get("/review/"), "Back to no. 3, which you skipped")
     page = form_with(client, "/review/", "Accept the sure one").send(follow=True)
-    assert "monday.txt</a> still has cheques that you skipped" in words(page)
+    assert "monday.txt</a> still has open cheques" in words(page)
     decide(reviewer, other, 1)
     assertContains(client.get("/review/"), "Cheque 3<")
 

@@ -6,10 +6,12 @@ the refused form.
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from scans.approval import four_eyes
 from scans.common.error_pages import status_of
@@ -29,13 +31,9 @@ def work(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
         return _save(request)
     choice = cleaned(ReviewChoiceForm, request.GET)
-    if choice["batch"] and choice["cheque"]:
-        entry = get_entry(choice["batch"], choice["cheque"])
-        _set_skipped(request, entry, is_skipped=False)
-        return _show(request, claims.work_from(request.user, entry=entry))
-    asked = get_batch(choice["batch"]) if choice["batch"] else None
-    work = claims.next_work(request.user, batch=asked, skipped=_skipped(request))
-    return _show(request, work, left=asked if asked and work and work.batch != asked else None)
+    batch = get_batch(choice["batch"]) if choice["batch"] else None
+    entry = get_entry(batch.pk, choice["cheque"]) if batch and choice["cheque"] else None
+    return _serve(request, batch, entry, in_hand=batch)
 
 
 @allow(POST=Right.REVIEW)
@@ -51,15 +49,24 @@ def skip(request: DeskRequest) -> HttpResponse:
 @allow(POST=Right.REVIEW)
 def undo(request: DeskRequest) -> HttpResponse:
     event = get_object_or_404(Event, pk=cleaned(StepChoiceForm, request.POST)["event"])
-    deciding.undo(request.user, event=event)
+    count = deciding.undo(request.user, event=event)
+    messages.success(request, _("Undone. Cheques open again: {count:,}.").format(count=count))
     if not request.htmx:
         return redirect(event.entry.review_url() if event.entry else _url(event.batch_id))
-    if event.entry:
-        _set_skipped(request, event.entry, is_skipped=False)
-        return _show(request, claims.work_from(request.user, entry=event.entry))
-    return _show(
-        request, claims.next_work(request.user, batch=event.batch, skipped=_skipped(request))
-    )
+    in_hand = Batch.objects.filter(pk=cleaned(ReviewChoiceForm, request.POST)["batch"]).first()
+    return _serve(request, event.batch, event.entry, in_hand=in_hand)
+
+
+def _serve(
+    request: DeskRequest, batch: Batch | None, entry: Entry | None, *, in_hand: Batch | None
+) -> HttpResponse:
+    """Show the next work, and say so if it is not of the bundle that the person has in hand."""
+    if entry:
+        _set_skipped(request, entry, is_skipped=False)
+        work: Work | None = claims.work_from(request.user, entry=entry)
+    else:
+        work = claims.next_work(request.user, batch=batch, skipped=_skipped(request))
+    return _show(request, work, left=in_hand if work and work.batch != in_hand else None)
 
 
 def _save(request: DeskRequest) -> HttpResponse:

@@ -13,6 +13,7 @@ const isKeying = (box) => box && box.selectionEnd - box.selectionStart < box.val
 
 function step(by) {
   const choices = [...byId("stage").querySelectorAll("[data-choice]")];
+  if (byId("one-moment")) return halt("noCheque");
   const at = choices.indexOf(document.activeElement);
   choices.at(at < 0 && by < 0 ? -1 : (at + by) % choices.length)?.focus();
   forgetLastPress();

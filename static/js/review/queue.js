@@ -22,7 +22,8 @@ async function ask({ url, body }) {
   const options = { headers, signal: AbortSignal.timeout(LONGEST_WAIT) };
   const response = await fetch(url, body ? { ...options, method: "POST", body: new URLSearchParams(body) } : options);
   // With an old token, somebody has signed in since, and it may be somebody else.
-  const goTo = response.headers.get("HX-Redirect") ?? (response.status === 403 ? location.href : null);
+  const redirect = response.headers.get("HX-Redirect");
+  const goTo = response.status === 403 ? location.href : redirect?.includes("ended=") && redirect;
   const isRefused = [409, 422].includes(response.status);
   return { goTo, isRefused, failed: !response.ok && !isRefused, text: await response.text() };
 }

@@ -16,6 +16,12 @@ const idOf = (page) => page.elements?.entry.value;
 const parsed = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
 const passesChecksum = (number) => [...number].reduce((sum, digit, at) => sum + digit * (9 - at), 0) % 11 === 0;
 
+// The token is added when it is sent, which may be after signing in again.
+function requestOf(form, button) {
+  const body = [...new FormData(form, button)].filter(([name]) => name !== "csrfmiddlewaretoken");
+  return { url: form.getAttribute("action"), body };
+}
+
 function focus() {
   byId("menu")?.removeAttribute("open");
   const field = byId("stage").querySelector("[autofocus]");
@@ -33,7 +39,7 @@ function show() {
   htmx.process(page);
   if (idOf(page) && !refused.has(idOf(page))) restoreDraft(page);
   focus();
-  announce([page.dataset.said, ...[...page.querySelectorAll(".note, #flag")].map((part) => part.textContent)].join(" "));
+  announce([page.dataset.said, ...[...desk.querySelectorAll(".note, #flag")].map((part) => part.textContent)].join(" "));
   if (byId("another-bundle")) sound(660, 880);
 }
 
@@ -109,7 +115,7 @@ function undo() {
     redraws: true,
     isUndo: true,
     // Which step is the last is known only when those before it have been answered.
-    request: () => byId("undo") && { url: byId("undo").getAttribute("action"), body: [...new FormData(byId("undo"))] },
+    request: () => byId("undo") && requestOf(byId("undo")),
     done(answer) {
       if (answer && !answer.isRefused) return redraw(answer.text);
       pages = [];
@@ -129,30 +135,36 @@ function isReady(form, button) {
     return form.elements.note.focus();
   }
   if (!button.matches("#save, [name=overrule], [value=invalid]")) return true;
-  if (!number) focus(); // So a second Enter saves nothing.
+  if (!number && button.id === "save") focus(); // So a second Enter saves nothing.
+  else if (!number) halt("noNumber");
   else if (!/^\d{9}$/.test(number)) halt("length", values);
   else if (passesChecksum(number) || button.value === "invalid") return true;
-  else halt("checksum", values);
+  else halt(["checksum", "ifInvalid"], values);
 }
 
 desk.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
-  if (!form.matches("#undo, #decision")) return;
+  if (!form.matches("#undo, #accept, #decision")) return;
   event.preventDefault();
   if (form.id === "undo") return undo();
+  if (form.id === "accept") {
+    pages.shift();
+    return send({ request: () => requestOf(form), done() {} });
+  }
   if (!isReady(form, button)) return;
 
   const [id, { position }] = [idOf(form), form.dataset];
-  const body = [...new FormData(form, button)].filter(([name]) => name !== "csrfmiddlewaretoken");
+  const { url, body } = requestOf(form, button);
   pages.shift();
   refused.delete(id);
+  for (const message of desk.querySelectorAll(":scope > .note")) message.remove();
   if (button.id === "skip") {
     sound(330);
     settle(id);
     send({ request: () => ({ url: button.formAction, body }), done() {} });
   } else {
     const what = button.name === "pick" ? button.value : form.elements.number.value;
-    save(id, { url: form.getAttribute("action"), body, position, label: what ? `${position}: ${what}` : position });
+    save(id, { url, body, position, label: what ? `${position}: ${what}` : position });
   }
 });
 

@@ -20,11 +20,13 @@ export function sound(...pitches) {
 
 const alarm = () => sound(440, 220, 220);
 
-// `cause` names one of the dialog's sentences.
-export function halt(cause, values = {}) {
-  const sentence = stop.dataset[cause].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+// Each cause names one of the dialog's sentences.
+export function halt(causes, values = {}) {
   if (!stop.open) why.replaceChildren();
-  if (!why.textContent.includes(sentence)) why.append(Object.assign(document.createElement("p"), { textContent: sentence }));
+  for (const cause of [causes].flat()) {
+    const textContent = stop.dataset[cause].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+    if (!why.textContent.includes(textContent)) why.append(Object.assign(document.createElement("p"), { textContent }));
+  }
   if (!stop.open) stop.showModal();
   alarm();
 }
