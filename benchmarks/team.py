@@ -17,8 +17,7 @@ LONGEST = 600
 
 def run():
     with new_desk(**dict.fromkeys(NAMES, "reviewer")) as desk:
-        # So that every flagged cheque is keyed.
-        desk.shell("Desk.objects.update_or_create(pk=1, defaults={'threshold': 1})")
+        desk.key_everything()
         desk.take_in(scans(150_000))
         (desk.folder / "huge.txt").write_bytes(scans(1_000_000, seed=1))
         upload = scans(1_000_000, seed=2)

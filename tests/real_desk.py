@@ -66,6 +66,10 @@ class RealDesk:
             "    Person.objects.create(username=name, role=role, password=hashed)"
         )
 
+    def key_everything(self):
+        """Make no cheque of a later batch sure."""
+        self.shell("Desk.objects.update_or_create(pk=1, defaults={'threshold': 1})")
+
     def sessions_of(self, names):
         """Sign people in without their passwords, each of which takes half a second to check."""
         return self.shell(

@@ -159,7 +159,7 @@ class Desk(RuleBasedStateMachine):
         sure = list(batch.entries.sure())
         with suppress(Refused):
             for each in sure[: cast.accept(self.staff[who], batch)]:
-                self.set_line(who, batch, each.position, "345882865", Outcome.CORRECTED)
+                self.set_line(who, batch, each.position, each.suggestion, Outcome.CORRECTED)
 
     @rule(**acts)
     def leave_the_rest(self, who, which):
