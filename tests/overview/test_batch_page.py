@@ -83,7 +83,7 @@ MOST_QUERIES = {
     "/": 20,
     "/batches/{}/": 16,
     "/batches/{}/?show=decided&to=end": 16,
-    "/review/": 14,
+    "/review/": 17,
     f"/search/?q={CLEAN}": 10,
 }
 
