@@ -11,8 +11,7 @@ def lock(batch: Batch) -> Batch:
 
 def lock_with_batch(entry: Entry) -> Entry:
     """Lock the cheque's batch, and return a fresh copy of the cheque in it."""
-    batch = Batch.objects.select_for_update(no_key=True).get(pk=entry.batch_id)
-    return batch.entries.get(pk=entry.pk)
+    return lock(Batch(pk=entry.batch_id)).entries.get(pk=entry.pk)
 
 
 def check_unapproved(batch: Batch) -> None:

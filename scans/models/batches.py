@@ -34,6 +34,7 @@ class State(models.TextChoices):
 UNAPPROVED = (State.REVIEW, State.READY)
 BANK_HOLDS_IT = Q(fetched_version__gt=0)  # In some version.
 IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
+BULKY_FIELDS = ("notices", "remarks", "rates", "faults")  # Lists of batches leave them unread.
 # Few batches pass these, however old the desk, so each has a partial index.
 _BANK_IS_BEHIND = Q(fetched_version__lt=F("version"))
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))

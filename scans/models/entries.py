@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from scans.decoder.report import line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
-from scans.models.batches import Batch, State
+from scans.models.batches import BULKY_FIELDS, Batch, State
 from scans.models.decisions import Basis, Decision, Outcome
 from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
@@ -143,7 +143,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
     def for_lists(self) -> Self:
         """For a list of cheques from several batches."""
-        bulky = (f"batch__{field}" for field in ("notices", "remarks", "rates", "faults"))
+        bulky = (f"batch__{field}" for field in BULKY_FIELDS)
         return self.with_people().select_related("batch__scanner").defer(*bulky)
 
     def release(self) -> int:

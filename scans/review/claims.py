@@ -14,6 +14,7 @@ from scans.common.locks import lock_with_batch
 from scans.common.permissions import attempt, check_right, require
 from scans.common.revisions import Revision, check_revision
 from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
+from scans.models.batches import BULKY_FIELDS
 from scans.models.entries import FILTERS, EntryQuerySet
 from scans.review import sure
 
@@ -136,7 +137,5 @@ def _last_bundle(actor: Person) -> int | None:
 
 def _in_order(own: int | None, busy: set[int]) -> list[Batch]:
     """The person's own bundle, and then by day: the oldest that is free, and a colleague's."""
-    waiting = Batch.objects.filter(state=State.REVIEW).defer(
-        "notices", "remarks", "rates", "faults"
-    )
+    waiting = Batch.objects.filter(state=State.REVIEW).defer(*BULKY_FIELDS)
     return sorted(waiting, key=lambda each: (each.pk != own, each.day, each.pk in busy, each.pk))
