@@ -18,7 +18,7 @@ from scans.intake.views import upload_each
 from scans.lib.paging import paginate
 from scans.lib.working_days import ONE_DAY
 from scans.models import Alert, Batch, Desk, Identity, Person, Right, Scanner, Sending, State
-from scans.models.batches import UNAPPROVED, BatchQuerySet
+from scans.models.batches import BULKY_FIELDS, UNAPPROVED, BatchQuerySet
 from scans.overview.days import present_day
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
 from scans.review import claims, sure, unresolved
@@ -103,7 +103,7 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
             | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
-    return batches.select_related("uploader", "scanner").defer("notices", "rates", "remarks")
+    return batches.select_related("uploader", "scanner").defer(*BULKY_FIELDS)
 
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
