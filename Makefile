@@ -4,7 +4,8 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PYTEST ?= pytest
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
-SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py tests/common/test_any_history.py
+SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py \
+  tests/common/test_any_history.py tests/review/test_simulated_month.py
 ON_POSTGRESQL = tests/processes tests/releases $(wildcard tests/overview/*search*.py) \
   tests/common/test_any_history.py tests/common/test_planner_statistics.py
 # The tests of single sign-on need Node.js, and are skipped without it.

@@ -4,7 +4,17 @@ import platform
 import sqlite3
 from importlib import import_module
 
-NAMES = ["ranking", "history", "repeats", "decode", "intake", "pages", "years", "team"]
+NAMES = [
+    "ranking",
+    "history",
+    "odd_scanners",
+    "repeats",
+    "decode",
+    "intake",
+    "pages",
+    "years",
+    "team",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print Markdown tables.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")

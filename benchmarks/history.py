@@ -9,7 +9,9 @@ from scans.decoder.checksum import numbers_of
 from scans.decoder.strokes import characters_of
 from scans.ranking import simulator
 from scans.ranking.candidates import SURE, rank
+from scans.ranking.history import NOBODY
 from scans.ranking.lessons import NO_HISTORY, Lessons
+from scans.ranking.scans import EARLIER_BATCHES, NO_SCANS, Scans
 
 SCANNERS = [*[simulator.TYPICAL] * 9, simulator.WORN, simulator.WEAK_MIDDLE, simulator.DIRTY]
 BATCHES_A_DAY, BATCH = 24, 300
@@ -44,7 +46,7 @@ def run():
 
 
 def _keys(earlier):
-    """The median of twenty. A keyed cheque takes ten keys, and accepting the sure ones two."""
+    """The median of twenty. A keyed cheque or a spot check takes ten keys, and accepting two."""
     files = []
     for random in map(np.random.default_rng, range(20)):
         customers = simulator.Customers(BANKS["runs by branch"](random), random)
@@ -52,8 +54,10 @@ def _keys(earlier):
         lessons = Lessons(
             simulator.scan(true, simulator.TYPICAL, random), customers.cheques(earlier)
         )
-        keyed = _review(lessons, lessons.prior, doubtful := lessons.doubtful(), true)[1].sum()
-        files.append(((~lessons.is_clean | doubtful).sum(), keyed, 10 * keyed + 2))
+        keyed = review(lessons, lessons.prior, doubtful := lessons.doubtful(), true)[1].sum()
+        flagged = (~lessons.is_clean | doubtful).sum()
+        keyed += random.binomial(flagged - keyed, 1 / 50)
+        files.append((flagged, keyed, 10 * keyed + 2))
     return [f"after {earlier:,} cheques", *(f"{each:.0f}" for each in np.median(files, axis=0))]
 
 
@@ -63,18 +67,20 @@ def _month(*arguments):
 
 def _work(cheques, random, days_before, days_scored):
     """Sure numbers are accepted, and the rest are read from the paper."""
-    seen, tally = [NO_HISTORY], Counter()
+    seen, tally, past = [NO_HISTORY], Counter(), [[] for _ in SCANNERS]
     for batch in range((days_before + days_scored) * BATCHES_A_DAY):
         true = cheques(BATCH)
         cells = simulator.scan(true, SCANNERS[batch % len(SCANNERS)], random)
-        lessons = Lessons(cells, np.concatenate(seen))
+        earlier = past[batch % len(SCANNERS)]
+        lessons = Lessons(cells, np.concatenate(seen), None, latest_of(earlier))
         doubtful = lessons.doubtful()
-        posted, on_paper, expected = _review(lessons, lessons.prior, doubtful, true)
+        posted, on_paper, expected = review(lessons, lessons.prior, doubtful, true)
         seen.append(posted[on_paper | lessons.is_clean].astype(np.uint32))
+        earlier.append(Scans.of(cells, np.where(on_paper, posted, NOBODY)))
         if batch < days_before * BATCHES_A_DAY:
             continue
         misread = lessons.is_clean & (numbers_of(characters_of(cells)) != true)
-        plain, plain_paper, _ = _review(lessons, None, np.zeros(BATCH, bool), true)
+        plain, plain_paper, _ = review(lessons, None, np.zeros(BATCH, bool), true)
         tally.update(
             cheques=BATCH,
             wrong=int((posted != true).sum()),
@@ -89,7 +95,12 @@ def _work(cheques, random, days_before, days_scored):
     return tally
 
 
-def _review(lessons, prior, doubtful, true):
+def latest_of(batches):
+    latest = [NO_SCANS, *batches[-EARLIER_BATCHES:]]
+    return Scans(*map(np.concatenate, zip(*latest, strict=True)))
+
+
+def review(lessons, prior, doubtful, true):
     posted, on_paper, expected = numbers_of(characters_of(lessons.cells)), doubtful.copy(), 0
     unclean = np.flatnonzero(~lessons.is_clean)
     for at, ranked in zip(unclean, rank(lessons.cells[unclean], lessons.rates, prior), strict=True):

@@ -13,8 +13,10 @@ from scans.decoder.report import statuses_of
 from scans.decoder.strokes import as_array, characters_of
 from scans.ranking import simulator
 from scans.ranking.candidates import SURE, rank, rank_including
+from scans.ranking.other_causes import with_other_causes
 from scans.ranking.prior import learn_prior
 from scans.ranking.rates import learn_rates
+from scans.ranking.scans import NO_SCANS, Scans
 from tests.accidents import ACCIDENTS, befall
 
 BATCHES = 100
@@ -66,7 +68,8 @@ def _batch(scanner, register, random):
         cells = simulator.scan(accounts, scanner, random)
     flagged = statuses_of(characters_of(cells)) != 0
     prior = None if register is None else learn_prior(register, cells)
-    return accounts[flagged], cells[flagged], learn_rates(cells), prior
+    rates = with_other_causes(learn_rates(cells), prior, Scans.of(cells), NO_SCANS)
+    return accounts[flagged], cells[flagged], rates, prior
 
 
 def _measure(scanner, register, random):

@@ -40,7 +40,7 @@ print(number)
 # The other days are copies of it. An account comes back every tenth day.
 COPY = """
 from django.db import connection, models, transaction
-copied = [Batch, Entry, Event, Decision, Report, Sending]
+copied = [Batch, Entry, Event, Decision, Report, Sending, Agreement]
 step = {model: model._base_manager.latest("pk").pk for model in copied}
 def value(field):
     column, target = f'"{field.column}"', field.related_model or (field.primary_key and field.model)
@@ -102,6 +102,7 @@ def _paths(account):
         "Unresolved": "/unresolved/",
         "Search, with misreadings": f"/search/?q={account}",
         "Scanners": "/scanners/",
+        "Accuracy": "/accuracy/",
         "The trail of one day": f"/audit/?since={day}&until={day}",
         "The same as CSV": f"/audit.csv?since={day}&until={day}",
         "The trail of one account": f"/audit/?account={account}",

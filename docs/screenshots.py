@@ -44,6 +44,8 @@ def take(images, reviewer, approver):
     shoot(approver, "approve")
     approver.goto("/today/")
     shoot(approver, "today", full_page=True)
+    approver.goto("/accuracy/")
+    shoot(approver, "accuracy", full_page=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from scans.decoder.strokes import GLYPHS
+
 ROWS = (1, 2 | 4 | 8, 16 | 32 | 64)
 
 
@@ -34,6 +36,35 @@ def stamp(cells, random):
     part |= np.packbits(gained, axis=1, bitorder="little")[:, 0]
 
 
+def substitute(cells, random):
+    """One digit comes out as any other."""
+    at = random.integers(9)
+    cells[at] = random.choice([glyph for glyph in GLYPHS if glyph != cells[at]])
+
+
+def swap(cells, random):
+    """Two neighbours change places."""
+    at = random.integers(8)
+    cells[at : at + 2] = cells[at : at + 2][::-1].copy()
+
+
+def slip(cells, random):
+    """The paper slips, so that a digit is read twice and the last is lost."""
+    at = random.integers(8)
+    cells[at + 1 :] = cells[at:-1].copy()
+
+
+def garble(cells, random):
+    """Any nine digits come out."""
+    cells[:] = random.choice(list(GLYPHS), 9)
+
+
+ODDITIES = {
+    "has one other digit": substitute,
+    "has two digits swapped": swap,
+    "slips": slip,
+    "is garbled": garble,
+}
 ACCIDENTS = {"cut": cut, "folded": fold, "blotted": blot, "stamped": stamp}
 
 

@@ -25,7 +25,7 @@ def make_busy(admin, approver, reviewer, approved):
     claims.next_work(reviewer)
     return [
         *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
-        *("/scanners/", "/audit/", "/settings/", "/search/?q=345882865"),
+        *("/scanners/", "/accuracy/", "/audit/", "/settings/", "/search/?q=345882865"),
         *("/today/", "/today/?from=2020-01-01", "/unresolved/", fresh.scanner.settings_url()),
         *(f"/batches/{fresh.pk}/{end}" for end in ("", "draft/", "pull-list/", "entries/2/")),
         *(

@@ -1,14 +1,20 @@
 """Short ways to bring a desk into a state, through the real steps."""
 
+import csv
+from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 
 from django.core.management import call_command
+from django.db import transaction
 
 from scans.approval import amendments, approving
 from scans.intake import uploads
 from scans.models import Outcome, Person
+from scans.overview import batch_list
 from scans.register import loading
 from scans.review import deciding, sure
+from scans.sending import receipts
 from scans.templatetags.pages import event_text
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -98,9 +104,9 @@ def collect(folder):
 
 
 def take_away(folder):
-    """As the bank's system does."""
+    """All but hidden files."""
     found = {}
-    for path in filter(Path.is_file, folder.rglob("*")):
+    for path in filter(Path.is_file, folder.rglob("[!.]*")):
         found[path.relative_to(folder).as_posix()] = path.read_bytes()
         path.unlink()
     return found
@@ -109,3 +115,22 @@ def take_away(folder):
 def load_register(admin, content, name="accounts.txt", **options):
     draft = loading.read(admin, name=name, chunks=[content], **options)
     return loading.use(admin, draft=draft, may_shrink=True)
+
+
+def not_received(sending):
+    first, second = (hire(f"approver{Person.objects.count()}", "approver") for _ in range(2))
+    receipts.doubt_receipt(first, sending=sending, reason="Lost.")
+    receipts.settle_doubt(second, sending=sending, was_received=False)
+
+
+def sent_csv(person, first=date.min, last=date.max):
+    content = batch_list.download_sent(person, first=first, last=last)
+    return list(csv.DictReader(content.decode("utf-8-sig").splitlines()))
+
+
+@contextmanager
+def forgotten():
+    """What the desk does in this block comes after its backup, from which it is then restored."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)

@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from scans.common.errors import Refused
 from scans.common.wording.refusals import describe_refusal
+from scans.intake import analysis
 from scans.lib.errors import CodedError
 from tests import cast
 from tests.postgres import HOW_TO_GET, Postgres, find_programs, new_database
@@ -55,6 +57,18 @@ def every_refusal_has_a_sentence():
         for kind in Refused, CodedError:
             patch.setattr(kind, "__init__", worded(kind.__init__))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_chance_spot_checks(request, monkeypatch):
+    """Only a test that asks for `spot_checks` has any, so that no other depends on chance."""
+    if "spot_checks" not in request.fixturenames:
+        monkeypatch.setattr(analysis, "draw", lambda one_in: False)
+
+
+@pytest.fixture
+def spot_checks(monkeypatch):
+    monkeypatch.setattr(analysis, "randbelow", random.Random(0).randrange)
 
 
 def _member_of_cast(name, role):

@@ -16,12 +16,13 @@ from bankocr_site.cli import command_parser
 from scans.decoder import repair, report
 from scans.decoder.reader import read_scan
 from scans.decoder.scan import Scan
-from scans.decoder.strokes import characters_of
+from scans.decoder.strokes import Cells, characters_of
 from scans.decoder.text import Unreadable, check_size, chunks_of
 from scans.lib.progress import Progress, progress_bar
 from scans.ranking.candidates import rank
 from scans.ranking.lessons import NO_HISTORY, Lessons, clean_readings
 from scans.ranking.prior import Numbers
+from scans.ranking.scans import Scans
 from scans.register.reading import RegisterFile, read_register
 
 Content = TypeVar("Content", Scan, RegisterFile)
@@ -87,7 +88,7 @@ def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
         "--history",
         action="append",
         metavar="PATH",
-        help="an earlier scanner file, or a folder of them, whose accounts rank higher",
+        help="an earlier file, or a folder of them, to learn the accounts and the scanner from",
     )
     options = parser.parse_intermixed_args(arguments)
     for flag in ("register", "history"):
@@ -123,8 +124,8 @@ def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
         yield chunk
 
 
-def _read_history(paths: list[str]) -> dict[bytes, Numbers] | None:
-    """Each file's clean readings, by its strokes, so that no file counts twice.
+def _read_history(paths: list[str]) -> dict[bytes, Cells] | None:
+    """Each file's scans, by their hash, so that no file counts twice.
 
     A folder may hold other files, which are named and passed over.
     """
@@ -134,20 +135,21 @@ def _read_history(paths: list[str]) -> dict[bytes, Numbers] | None:
         inside = (each for each in sorted(Path(path).rglob("[!.~]*")) if each.is_file())
         for file in map(str, inside) if is_folder else [path]:
             if scan := _read(file, read_scan):
-                history[sha256(scan.cells.data).digest()] = clean_readings(scan.cells)[1]
+                history[sha256(scan.cells.data).digest()] = scan.cells
             elif not is_folder:
                 return None
     return history
 
 
 def _json_lines(
-    scan: Scan, register: Numbers | None, history: dict[bytes, Numbers] | None
+    scan: Scan, register: Numbers | None, history: dict[bytes, Cells] | None
 ) -> Iterator[bytes]:
     characters = characters_of(scan.cells)
     statuses = report.statuses_of(characters)
     own = sha256(scan.cells.data).digest()
-    earlier = [numbers for strokes, numbers in (history or {}).items() if strokes != own]
-    lessons = Lessons(scan.cells, np.concatenate([NO_HISTORY, *earlier]), register)
+    files = [cells for strokes, cells in (history or {}).items() if strokes != own]
+    seen = np.concatenate([NO_HISTORY, *(clean_readings(cells)[1] for cells in files)])
+    lessons = Lessons(scan.cells, seen, register, Scans.of_latest(files))
     ranked = ~lessons.is_clean if history is None else ~lessons.is_clean | lessons.doubtful()
     rankings = rank(scan.cells[ranked], lessons.rates, lessons.prior)
     names = [status.name for status in report.Status]

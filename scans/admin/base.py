@@ -64,14 +64,17 @@ class RecordAdmin(ModelAdmin):
             raise BadRequest from None
         return super().response_action(request, queryset)
 
-    def send_reports(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
+    def send_reports(
+        self, request: HttpRequest, chosen: list[tuple[Batch, int | None]]
+    ) -> HttpResponse | None:
         assert isinstance(request.user, Person)
         try:
-            download = downloads.download_together(request.user, batches=batches)
+            download = downloads.download_together(request.user, chosen=chosen)
         except Refused as refusal:
             self.message_user(request, str(refusal), messages.WARNING)
             return None
-        for batch, why in download.left_out:
+        for pk, name, code in download.left_out:
+            batch, why = Batch(pk=pk, name=name), Refused(code)
             message = _("{batch} was left out of the zip. {why}").format(batch=batch, why=why)
             self.message_user(request, message, messages.WARNING)
         return reports_zip(download)

@@ -2,8 +2,8 @@
 
 import re
 
-from django.contrib import admin, messages
-from django.db.models import F, Q, QuerySet
+from django.contrib import admin
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
@@ -15,6 +15,7 @@ from scans.lib.digits import compact
 from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, Report, Scanner
 from scans.models.events import HAS_WORDS
 from scans.models.patterns import matches
+from scans.sending import sendings
 from scans.staff import sign_in
 from scans.templatetags.pages import event_text
 
@@ -43,10 +44,17 @@ def _batches(phrase: str) -> QuerySet[Batch]:
 
 
 def _download_link(batch: Batch, version: int) -> str:
+    """It leads to the file that is for the bank, which after an amendment is the changed lines."""
     if not version or batch.is_void:
         return ""
-    address = reverse("report", args=[batch.pk, version])
-    return format_html('<a href="{}">{}</a>', address, _("Download"))
+    # The first version needs no query.
+    is_change = (
+        version > 1 and sendings.standing(batch).filter(report__version__lt=version).exists()
+    )
+    address = reverse("changes" if is_change else "report", args=[batch.pk, version])
+    if version == batch.version != batch.fetched_version:
+        return format_html('<a href="{}">{}</a>', address, _("Download"))
+    return format_html('<a href="{}?copy">{}</a>', address, _("Download a copy"))
 
 
 @admin.register(Batch)
@@ -81,7 +89,7 @@ class BatchAdmin(RecordAdmin):
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
-        return self.send_reports(request, batches)
+        return self.send_reports(request, [(batch, None) for batch in batches])
 
 
 @admin.register(Entry)
@@ -96,6 +104,9 @@ class EntryAdmin(LongRecordAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
         return Entry.objects.imported().order_by("-pk")
+
+    def get_exclude(self, request: HttpRequest, obj: Entry | None = None) -> list[str]:
+        return ["suggestion", "ranking"] if obj and obj.hides_suggestions else []
 
 
 @admin.register(Decision)
@@ -137,11 +148,7 @@ class ReportAdmin(LongRecordAdmin):
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:
-        for old in reports.exclude(version=F("batch__version")):
-            message = _("{report} is superseded, so it was left out of the zip.").format(report=old)
-            self.message_user(request, message, messages.WARNING)
-        current = reports.filter(version=F("batch__version"))
-        return self.send_reports(request, Batch.objects.filter(pk__in=current.values("batch")))
+        return self.send_reports(request, [(each.batch, each.version) for each in reports])
 
 
 @admin.register(Event)

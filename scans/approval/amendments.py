@@ -19,14 +19,13 @@ from scans.models import (
     Step,
 )
 from scans.models.decisions import DecisionQuerySet
+from scans.sending import restores
 
 
 def check_amend(person: Person, batch: Batch) -> None:
     check_right(person, Right.APPROVE)
     if not batch.is_approved:
         raise Refused("not_approved")
-    if batch.is_being_exported:
-        raise Refused("export_under_way")
 
 
 def amend(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
@@ -85,6 +84,7 @@ def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
         decisions.cancel(batch, event, _made_since(batch))
         batch.state, batch.reason = State.APPROVED, ""
         batch.save_revision()
+        restores.count_as_sent(actor, batch)
 
 
 def _made_since(batch: Batch) -> DecisionQuerySet:

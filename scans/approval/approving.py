@@ -16,7 +16,7 @@ from scans.decoder.report import render
 from scans.models import Action, Batch, Person, Report, Right, State, Step
 from scans.models.batches import dump_notice
 from scans.repeats import twins
-from scans.sending import sendings
+from scans.sending import restores, sendings
 
 
 def draft_report(batch: Batch) -> bytes:
@@ -88,6 +88,8 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Re
         amendment_reason=batch.reason,
         amends=held.report if held else None,
     )
+    if first := sendings.standing(batch).first():
+        batch.corrected_count = len(report.changes_from(first.report))
     if not batch.version:
         batch.approved_scanner_name = batch.scanner_name
     batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
@@ -104,4 +106,5 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Re
     batch.save_revision()
     sendings.update_queue(batch)
     trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
+    restores.count_as_sent(actor, batch)
     return report

@@ -9,7 +9,7 @@ from django.db.models.functions import Ln
 from django.utils.translation import gettext_lazy as _
 
 from scans.models import Action, Basis, Batch, Decision, Outcome
-from scans.models.entries import EntryQuerySet
+from scans.models.entries import MISSED, NOT_CHECKED, EntryQuerySet
 
 
 class Risk(models.IntegerChoices):
@@ -23,6 +23,8 @@ class Risk(models.IntegerChoices):
     UNLISTED = 7, _("Not in the register")
     UNRESOLVED = 8, _("Unresolved")
     REPEAT = 9, _("Set aside as a repeat")
+    MISSED = 10, _("The spot check missed")
+    NOT_CHECKED = 11, _("Spot check not made")
 
 
 IS_RISKY = ~Q(risk=Risk.NONE)
@@ -34,6 +36,7 @@ class Totals(NamedTuple):
     risky: int
     routine: int
     keyed: int
+    spot_checks: int
     on_suggestion: int
     chance_of_error: float  # That at least one of those taken on suggestion is wrong.
 
@@ -46,10 +49,12 @@ def decided_in(batch: Batch) -> EntryQuerySet:
     risk = Case(
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
+        When(MISSED, then=Risk.MISSED),
         When(Q(is_sure=False) & Exists(sent_back), then=Risk.SENT_BACK),
         When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
         When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
         When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
+        When(NOT_CHECKED, then=Risk.NOT_CHECKED),
         When(changed & Q(decision__probability=None), then=Risk.NOT_SUGGESTED),
         When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
         When(decision__unlisted=True, then=Risk.UNLISTED),
@@ -66,6 +71,7 @@ def totals_of(batch: Batch) -> Totals:
         risky=Count("pk", filter=IS_RISKY),
         routine=Count("pk", filter=~IS_RISKY),
         keyed=Count("pk", filter=Q(decision__keyed=True)),
+        spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~NOT_CHECKED),
         on_suggestion=Count("pk", filter=on_suggestion),
         # SQL has no product, so the probabilities are multiplied by adding their logarithms.
         log_all_right=Sum(Ln("decision__probability"), filter=on_suggestion, default=0),

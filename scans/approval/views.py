@@ -121,8 +121,9 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         if batch.is_being_amended:
             draft = approving.draft_report(batch)
             context |= _differences(report, changes_between(bytes(report.content), draft))
-        elif files := context["files"]:
-            context |= _differences(files.compared_with(), files.changes())
+        elif file := context["file"]:
+            earlier = file.baseline or Report.objects.of(batch, report.version - 1)
+            context |= _differences(earlier, report.changes_from(earlier) if earlier else [])
             context |= _frozen(request.user, report)
     return render(request, "approval/page.html", context, status=status)
 

@@ -4,11 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from django.conf import settings
 from django.db import connection
 
 from scans.common import trail
 from scans.common.errors import Refused
+from scans.common.locks import alone
 from scans.lib import files
 from scans.models import Action
 
@@ -24,7 +24,7 @@ def back_up(target: Path) -> None:
         with target.open("rb") as existing:
             if existing.read(6) not in (b"SQLite", b""):
                 raise Refused("backup_name_taken", path=str(target))
-    with files.locked(settings.DATA_DIR / "backup.lock"):
+    with alone("backup"):
         _copy(target)
     trail.record(None, Action.BACKED_UP, data={"path": str(target)})
 
@@ -37,6 +37,8 @@ def _copy(target: Path) -> None:
             # In one step this reads a single snapshot, while the desk goes on writing.
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
+            with copy:  # Whoever opens it has gone back in time.
+                copy.execute("UPDATE scans_desk SET is_restored = TRUE")
     except sqlite3.Error as error:
         files.staging_path(target).unlink()
         raise Refused("backup_failed", error=str(error)) from None

@@ -17,7 +17,6 @@ from scans.evidence.verifying import Verdict, verify_pack
 from scans.evidence.writing import EntryAsRead, write_pack
 from scans.lib.spreadsheet import timestamp
 from scans.models import Action, Batch, Decision, Person, Report, Right, Sending, Step
-from scans.sending.report_files import ReportFiles
 
 
 def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
@@ -71,20 +70,25 @@ def _decisions(report: Report) -> Iterator[dict[str, object]]:
         *("entry__position", "outcome", "number", "basis", "probability", "note"),
         *("person__username", "event__action", "at", "twin__batch", "twin__position"),
         *("cancellation__event__actor__username", "cancellation__event__at"),
+        *("event__data__spot_check", "entry__suggestion"),
     )
     keys = ("position", "outcome", "number", "basis", "probability", "note", "person", "action")
-    for *values, at, twin_batch, twin, cancelled_by, cancelled_at in rows.iterator(10_000):
+    for row in rows.iterator(10_000):
+        *values, at, twin_batch, twin, cancelled_by, cancelled_at, spot_check, suggestion = row
         decision = dict(zip(keys, values, strict=True), at=timestamp(at))
         if twin:
             decision["twin"] = {"batch": twin_batch, "position": twin}
         if cancelled_at:
             decision["cancelled"] = {"person": cancelled_by, "at": timestamp(cancelled_at)}
+        if spot_check:
+            decision["spot_check"] = {"result": spot_check, "suggestion": suggestion}
         yield decision
 
 
 def _approval(report: Report) -> dict[str, object]:
     batch = report.batch
     approved = report.events.approvals().values_list("data", flat=True).first() or {}
+    draw = batch.events.filter(action=Action.DREW_SPOT_CHECKS)
     return {
         "batch": batch.pk,
         "file_name": batch.name,
@@ -110,6 +114,7 @@ def _approval(report: Report) -> dict[str, object]:
         "repeats_explanation": approved.get("repeats_explanation", ""),
         "fault_rates": batch.rates,
         "threshold": batch.threshold,
+        "spot_checks": draw.values_list("data", flat=True).first(),
         "register": batch.register_id,
         "version": report.version,
         "amendment_reason": report.amendment_reason,
@@ -125,10 +130,12 @@ def _approval(report: Report) -> dict[str, object]:
 def _sending(sending: Sending) -> dict[str, object]:
     return {
         "route": sending.route,
-        "person": sending.person.username,
+        "person": sending.sender,
         "at": timestamp(sending.at),
-        "file": ReportFiles.of(sending).path,
+        "file": sending.known_name,
+        "sha256": sending.sha256,
         "changes_version": sending.baseline.version if sending.baseline else None,
+        "handed_on": sending.handed_on,
         "receipt": sending.receipt,
         "doubt": sending.doubt,
         "doubted_by": sending.doubted_by and sending.doubted_by.username,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.common import table_statistics
 from scans.common.locks import check_unapproved
@@ -23,7 +23,8 @@ from scans.models import (
     Right,
     State,
 )
-from scans.models.entries import GIVEN_UP, EntryQuerySet, counters
+from scans.models.agreements import band_of
+from scans.models.entries import FILTERS, GIVEN_UP, EntryQuerySet, counters
 
 
 class NewDecision(NamedTuple):
@@ -56,11 +57,32 @@ def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Dec
     entry.decision, entry.is_open = decision, decision.is_reopening
     entry.is_sure &= not decision.is_reopening
     entry.claimed_by = entry.claimed_at = None
-    entry.save(update_fields=["decision", "is_open", "is_sure", "claimed_by", "claimed_at"])
+    is_a_finding = event.data.get("spot_check") in ("agreed", "missed")
+    if is_a_finding if entry.is_spot_check else decision.keyed:
+        _compare_with_paper(entry, decision.number)
+    changed = ("decision", "is_open", "is_sure", "paper_agrees", "claimed_by", "claimed_at")
+    entry.save(update_fields=changed)
     _move_counters(batch, before, entry.counts())
     if not decision.is_reopening:
         batch.hands.add(decision.person)
     return decision
+
+
+def _compare_with_paper(entry: Entry, number: str) -> None:
+    """Each cheque counts once, by the number that was last keyed for it."""
+    if entry.confidence is None:
+        return
+    before, entry.paper_agrees = entry.paper_agrees, number == entry.suggestion
+    is_new = int(before is None)
+    moves = {
+        "keyed": is_new,
+        "agreed": entry.paper_agrees - bool(before),
+        "expected": entry.confidence * is_new,
+    }
+    kind = {"band": band_of(entry.confidence), "of_spot_checks": entry.is_spot_check}
+    agreements = entry.batch.agreements
+    if not agreements.filter(**kind).update(**{name: F(name) + by for name, by in moves.items()}):
+        agreements.create(**kind, **moves)
 
 
 def write(
@@ -86,6 +108,12 @@ def write(
         )
     if not reopened and event.actor:
         batch.hands.add(event.actor)
+
+
+def end_sureness(batch: Batch) -> None:
+    """Let none of the batch's cheques count as sure any more. Its lock is held."""
+    with _counting(batch, batch.entries.filter(FILTERS["open"])):
+        batch.entries.filter(is_sure=True).update(is_sure=False)
 
 
 def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:

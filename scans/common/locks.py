@@ -1,6 +1,14 @@
-"""Row locks on a batch. SQLite ignores them: each transaction there holds the only write lock."""
+"""Locks. SQLite ignores those on rows: each transaction there holds the only write lock."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from django.conf import settings
+from django.db import connection
 
 from scans.common.errors import Refused
+from scans.lib import files
 from scans.models import Batch, Entry
 
 
@@ -17,3 +25,17 @@ def lock_with_batch(entry: Entry) -> Entry:
 def check_unapproved(batch: Batch) -> None:
     if not batch.is_unapproved:
         raise Refused("batch_approved") if batch.is_approved else Refused("batch_void")
+
+
+@contextmanager
+def alone(job: str) -> Iterator[None]:
+    """Make any other process wait that does this job on this desk."""
+    if connection.vendor == "sqlite":
+        with files.locked(settings.DATA_DIR / f"{job}.lock"):
+            yield
+        return
+    # A transaction's lock, on a connection of its own: a pooler could leak a session's lock.
+    with closing(connection.copy()) as holder:
+        holder.set_autocommit(False)
+        holder.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(job.encode())])
+        yield

@@ -51,7 +51,7 @@ def remainders(digits: NDArray[np.uint8]) -> NDArray[np.int16]:
     return total % np.int16(MODULUS)
 
 
-def are_valid(numbers: NDArray[np.uint32]) -> NDArray[np.bool_]:
+def are_valid(numbers: NDArray[np.uint32 | np.int64]) -> NDArray[np.bool_]:
     total = sum(
         numbers // np.uint32(value) % 10 * weight
         for value, weight in zip(PLACE_VALUES, WEIGHTS, strict=True)

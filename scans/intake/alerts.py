@@ -1,7 +1,7 @@
 """What unattended commands could not do is listed on the desk, until somebody deals with it."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
 
@@ -11,15 +11,33 @@ from scans.common.permissions import attempt
 from scans.lib.text import printable
 from scans.models import Action, Alert, Batch, Person, Right, Step
 
+Failure = tuple[Refused, Batch | None]
+
 
 def add(
-    about: tuple[object, ...], refusal: Refused, *, path: str = "", batch: Batch | None = None
+    about: tuple[object, ...],
+    refusal: Refused,
+    *,
+    path: str = "",
+    batch: Batch | None = None,
+    topic: str = "",
 ) -> bool:
     """List the refusal, unless one about the same thing ever was. Return whether it is new."""
     facts = {"code": refusal.code, "values": trail.storable(refusal.values)}
-    defaults = {"path": printable(path), "batch": batch, **facts}
+    defaults = {"path": printable(path), "batch": batch, "topic": topic, **facts}
     is_new: bool = Alert.objects.get_or_create(key=_key(about), defaults=defaults)[1]
     return is_new
+
+
+def keep_only(topic: str, failures: Iterable[Failure]) -> list[Failure]:
+    """Make these the topic's alerts, and return those that are new."""
+    about = {
+        (topic, why.code, str(why.values), batch and batch.pk): (why, batch)
+        for why, batch in failures
+    }
+    if gone := Alert.objects.filter(topic=topic).exclude(key__in=list(map(_key, about))):
+        gone.delete()
+    return [each for key, each in about.items() if add(key, each[0], batch=each[1], topic=topic)]
 
 
 def drop(about: tuple[object, ...]) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
+from secrets import randbelow
 from typing import NamedTuple
 
 import numpy as np
@@ -13,41 +14,52 @@ from scans.decoder.checksum import numbers_of
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import characters_of
+from scans.intake import history
 from scans.lib.text import printable
-from scans.models import Batch, LikeliestNumbers, Register
+from scans.models import Batch, Desk, LikeliestNumbers
 from scans.models.batches import dump_notice
 from scans.ranking.candidates import Candidate, rank_including, worth_offering
 from scans.ranking.faults import Faults
 from scans.ranking.lessons import Lessons
-from scans.ranking.prior import Numbers, learn_prior, unlisted_clean
+from scans.ranking.prior import learn_prior, unlisted_clean
 from scans.repeats.search import UNKNOWN, Bundle
 
 ENTRY_COLUMNS = (
     *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
-    *("flagged", "is_open", "ambiguous", "suggestion", "confidence", "ranking", "is_sure"),
+    *("flagged", "is_open", "ambiguous", "suggestion", "confidence", "ranking"),
+    *("is_sure", "is_spot_check"),
 )
 _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 
 class Ranked(NamedTuple):
-    """The last four of `ENTRY_COLUMNS`."""
+    """The last five of `ENTRY_COLUMNS`."""
 
     suggestion: str = ""
     confidence: float | None = None
     ranking: str | None = None
     is_sure: bool = False
+    is_spot_check: bool = False
+
+
+def draw(one_in: int) -> bool:
+    """Whether a sure cheque becomes a spot check. Nobody can foresee it."""
+    return one_in > 0 and randbelow(one_in) == 0
 
 
 class ScanAnalysis:
     """Which entries are flagged, and how their numbers are ranked."""
 
-    def __init__(
-        self, scan: Scan, register: Register | None, history: Numbers, threshold: float
-    ) -> None:
-        self.scan, self.register, self.threshold = scan, register, threshold
+    def __init__(self, scan: Scan, desk: Desk, scanner_name: str) -> None:
+        self.scan, self.desk, self.register = scan, desk, (register := desk.current_register())
         self.characters = characters_of(scan.cells)
         self.statuses = statuses_of(self.characters)
-        self.lessons = Lessons(scan.cells, history, register.numbers if register else None)
+        self.lessons = Lessons(
+            scan.cells,
+            history.sightings(),
+            register.numbers if register else None,
+            history.earlier_scans(scanner_name),
+        )
         self.flagged = ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.doubtful()
         if register and register.complete:
             self.flagged |= unlisted_clean(register.numbers, scan.cells)[0]
@@ -72,8 +84,11 @@ class ScanAnalysis:
         times = self.lessons.times_seen([each.number for each in offered], reading)
         ranking = json.dumps([[*each, seen] for each, seen in zip(offered, times, strict=True)])
         # A clean reading is flagged only when something speaks against it.
-        is_sure = best.probability >= self.threshold and self.statuses[index] != Status.OK
-        return Ranked(best.number, best.probability, ranking, bool(is_sure))
+        is_sure = best.probability >= self.desk.threshold and self.statuses[index] != Status.OK
+        if not is_sure or (self.register and self.register.complete and not best.listed):
+            return Ranked(best.number, best.probability, ranking)
+        is_drawn = draw(self.desk.spot_check_one_in)
+        return Ranked(best.number, best.probability, ranking, not is_drawn, is_drawn)
 
     @cached_property
     def bundle(self) -> Bundle:
@@ -96,7 +111,7 @@ class ScanAnalysis:
             "rates": asdict(self.lessons.rates),
             "faults": Faults.count(cells, self.lessons.rates).dump(),
             "register_weight": learn_prior(register.numbers, cells).weight if register else 1,
-            "threshold": self.threshold,
+            "threshold": self.desk.threshold,
             "entry_count": len(self.scan),
         }
 

@@ -1,4 +1,4 @@
-"""What the desk has learnt of the bank's accounts."""
+"""What the desk has learnt of the bank's accounts, and of each scanner."""
 
 from datetime import timedelta
 
@@ -6,9 +6,13 @@ import numpy as np
 from django.db.models import Q
 from django.utils import timezone
 
-from scans.models import Batch, Entry, LikeliestNumbers
+from scans.decoder.strokes import as_array
+from scans.models import Batch, Entry, LikeliestNumbers, Outcome, Scanner
 from scans.models.entries import FILTERS, FROM_THE_PAPER
+from scans.models.scanners import tidy_name
+from scans.ranking.history import NOBODY
 from scans.ranking.prior import Numbers
+from scans.ranking.scans import EARLIER_BATCHES, EARLIER_SAMPLE, NO_SCANS, Scans, step_for
 
 LOOK_BACK = timedelta(days=90)
 
@@ -36,3 +40,22 @@ def sightings() -> Numbers:
                 keyed.append(int(number))
     clean = (stored[pk].numbers[which] for pk, which in counts.items())
     return np.concatenate([np.array(keyed, np.uint32), *clean])
+
+
+def earlier_scans(scanner_name: str) -> Scans:
+    """A sample of the scanner's latest batches, with what was keyed from their paper."""
+    scanner = Scanner.objects.named(scanner_name)
+    if tidy_name(scanner_name) and not scanner:
+        return NO_SCANS
+    latest = Batch.objects.not_void().filter(scanner=scanner).order_by("-pk")[:EARLIER_BATCHES]
+    sizes, strokes, keyed = dict(latest.values_list("pk", "entry_count")), bytearray(), []
+    for pk, size in sizes.items():
+        positions = range(1, size + 1, step_for(size, EARLIER_SAMPLE // len(sizes)))
+        sample = Entry.objects.filter(batch=pk, position__in=positions).order_by("position")
+        cheques = sample.exclude(decision__outcome=Outcome.SET_ASIDE)
+        for cells, number, is_keyed in cheques.values_list(
+            "strokes", "decision__number", "decision__keyed"
+        ):
+            strokes += cells
+            keyed.append(int(number) if is_keyed else NOBODY)
+    return Scans.of(as_array(bytes(strokes)), keyed)

@@ -14,7 +14,7 @@ from scans.common.permissions import attempt
 from scans.decoder.reader import READER_VERSION, read_scan
 from scans.decoder.strokes import Cells
 from scans.decoder.text import Unreadable, check_size
-from scans.intake import history, staging
+from scans.intake import staging
 from scans.intake.analysis import ScanAnalysis
 from scans.lib.progress import Progress, no_progress
 from scans.lib.text import printable
@@ -105,7 +105,7 @@ def upload(
             raise Refused.because_of(error) from error
 
         desk = Desk.current()
-        analysis = ScanAnalysis(scan, desk.current_register(), history.sightings(), desk.threshold)
+        analysis = ScanAnalysis(scan, desk, scanner)
         draft = Batch(
             name=printable(name)[:255],
             sha256=original.digest.hexdigest(),
@@ -186,6 +186,7 @@ def _compare_and_finish(
             if compared.issuperset(recent.all()):
                 draft.scanner = scanners.find_or_add(scanner)
                 batch = _finish(desk, batch, draft, counts, override, unattended=bool(path))
+                _record_the_draw(batch, analysis.desk.spot_check_one_in)
                 analysis.likeliest_numbers(batch).save(force_insert=True)
                 Repeat.objects.bulk_create(found)
                 if path:
@@ -242,6 +243,13 @@ def _finish(
         batch.uploader, Action.UPLOADED, batch=batch, data=data, comment=batch.duplicate_reason
     )
     return batch
+
+
+def _record_the_draw(batch: Batch, one_in: int) -> None:
+    drawn = batch.entries.filter(FILTERS["paper"], is_spot_check=True).order_by("position")
+    if positions := list(drawn.values_list("position", flat=True)):
+        data = {"one_in": one_in, "positions": positions}
+        trail.record(batch.uploader, Action.DREW_SPOT_CHECKS, batch=batch, data=data)
 
 
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:

@@ -1,11 +1,16 @@
 """Files that are whole or absent after a power cut."""
 
+import errno
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
+
+# What shares answer that do not sync folders.
+CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
 
 
 def staging_path(path: Path) -> Path:
@@ -46,6 +51,17 @@ def give_to_folders_owner(path: Path) -> None:
         os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
+def share_with_group(path: Path) -> None:
+    """Whatever the umask, let the folder's group read this file, or empty this folder."""
+    folder = path.parent.stat()
+    rights = folder.st_mode & (0o2070 if path.is_dir() else 0o040)
+    if os.name == "posix":
+        with suppress(OSError):  # It is not our group, or the share keeps rights of its own.
+            os.chown(path, -1, folder.st_gid)
+        with suppress(OSError):
+            path.chmod(stat.S_IMODE(path.stat().st_mode) | rights)
+
+
 def holds(path: Path, content: bytes) -> bool:
     """Whether the file can be read, and has this content."""
     try:
@@ -63,5 +79,8 @@ def _sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in CANNOT_SYNC:
+            raise
     finally:
         os.close(descriptor)

@@ -1,7 +1,9 @@
 """Which working day a moment belongs to. Moments are in local time."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.utils import timezone
 
 MONDAY_TO_FRIDAY = "12345"
 ONE_DAY = timedelta(days=1)
@@ -36,3 +38,13 @@ class Calendar:
         """The working days, with both ends."""
         days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
         return list(filter(self.is_working_day, days))
+
+
+def span_of(first: date | None, last: date | None) -> tuple[datetime, datetime]:
+    """From the start of one local day to the end of another, with an hour that comes twice."""
+    zone = timezone.get_current_timezone()
+    # The very first and last dates cannot be turned into UTC.
+    earliest, latest = date(1900, 1, 1), date(9000, 1, 1)
+    first, last = (min(max(day, earliest), latest) for day in (first or earliest, last or latest))
+    start, after = (datetime.combine(day, time.min, zone) for day in (first, last + ONE_DAY))
+    return start, after.astimezone(UTC) - timedelta.resolution

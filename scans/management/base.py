@@ -2,12 +2,9 @@
 
 import getpass
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -15,10 +12,10 @@ from django.db.migrations.executor import MigrationExecutor
 
 from scans.common import table_statistics
 from scans.common.errors import Refused
+from scans.common.locks import alone
 from scans.lib import files
 from scans.models import Person
-
-MIGRATION_LOCK = 0x62616E6B  # Any number that every server agrees on.
+from scans.sending import restores
 
 
 class DatabaseDown(CommandError):
@@ -37,6 +34,7 @@ class DeskCommand(BaseCommand):
         prepare_database(must_exist=not self.may_start_a_desk)
         try:
             table_statistics.renew()
+            restores.notice_new_tables()
             self.run(**options)
         except Refused as refusal:
             raise CommandError(refusal) from None
@@ -63,7 +61,7 @@ def prepare_database(must_exist: bool = False) -> None:
         if connection.vendor == "sqlite":
             _create_file()
         if _is_behind():
-            with _migration_lock():
+            with alone("migrate"):
                 call_command("migrate", verbosity=0)
     except (DatabaseError, OSError) as error:
         kind = DatabaseDown if _is_server_down(error) else CommandError
@@ -80,7 +78,7 @@ def _is_server_down(error: Exception) -> bool:
 
 def _create_file() -> None:
     # Under the lock, as two processes cannot both switch a new file to write-ahead logging.
-    with _migration_lock():
+    with alone("migrate"):
         if not (path := Path(connection.settings_dict["NAME"])).exists():
             path.touch(mode=0o600)
             files.give_to_folders_owner(path)
@@ -101,20 +99,6 @@ def _holds_a_desk() -> bool:
         return False  # Connecting would make the file.
     has_tables = Person._meta.db_table in connection.introspection.table_names()
     return has_tables and Person.objects.exists()
-
-
-@contextmanager
-def _migration_lock() -> Iterator[None]:
-    """Two processes that start together must not both migrate."""
-    if connection.vendor == "sqlite":
-        with files.locked(settings.DATA_DIR / "migrate.lock"):
-            yield
-        return
-    # A transaction's lock, on a connection of its own: a pooler could leak a session's lock.
-    with closing(connection.copy()) as holder:
-        holder.set_autocommit(False)
-        holder.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
-        yield
 
 
 def person_named(username: str) -> Person:

@@ -13,7 +13,18 @@ from scans.approval import approving, voiding
 from scans.intake import uploads
 from scans.lib.progress import progress_bar
 from scans.lib.working_days import MONDAY_TO_FRIDAY, ONE_DAY, Calendar
-from scans.models import Batch, Decision, Event, Outcome, Person, Report, Role, Scanner, Sending
+from scans.models import (
+    Batch,
+    Decision,
+    Desk,
+    Event,
+    Outcome,
+    Person,
+    Report,
+    Role,
+    Scanner,
+    Sending,
+)
 from scans.ranking import simulator
 from scans.ranking.prior import Numbers
 from scans.review import deciding, sure
@@ -52,6 +63,7 @@ def fill_with_samples() -> dict[str, str]:
                     is_last = (day, branch) == (yesterday, "Harbour")
                     batch = team.work(team.upload(branch, day), lose_one=is_last)
                     team.approve(batch, send=not is_last)
+    rules.set_rules(team.admin, four_eyes=True, spot_check_one_in=Desk().spot_check_one_in)
     _work_today(team, now)
     return passwords
 
@@ -102,7 +114,9 @@ class _Team:
             for role, password in passwords.items()
         }
         self.reviewer, self.approver = staff[Role.REVIEWER], staff[Role.APPROVER]
-        admin = staff[Role.ADMIN]
+        self.admin = admin = staff[Role.ADMIN]
+        # As a bank might in its first weeks, to learn soon how far it can trust the desk.
+        rules.set_rules(admin, four_eyes=True, spot_check_one_in=2)
         for branch in BRANCHES:
             scanners.add(admin, name=branch)
         rules.set_working_day(
@@ -143,11 +157,17 @@ class _Team:
                 outcome=Outcome.UNRESOLVED,
                 note="The cheque is water-damaged.",
             )
-        for entry in list(entries.filter(is_sure=False))[: -leave or None]:
-            number = f"{self.paper[batch.pk][entry.position - 1]:09}"
-            deciding.decide(
-                self.reviewer, entry=entry, last_decision_id=0, number=number, keyed_before=number
-            )
+        # A spot check that misses adds to the paper.
+        while to_key := list(entries.filter(is_sure=False))[: -leave or None]:
+            for entry in to_key:
+                number = f"{self.paper[batch.pk][entry.position - 1]:09}"
+                deciding.decide(
+                    self.reviewer,
+                    entry=entry,
+                    last_decision_id=entry.last_decision_id,
+                    number=number,
+                    keyed_before=number,
+                )
         if not leave:
             sure.accept(self.reviewer, counts={batch.pk: batch.sure_count})
         batch.refresh_from_db()

@@ -14,7 +14,7 @@ from django.db.models.functions import Ln
 from scans.decoder import repair
 from scans.decoder.strokes import as_array
 from scans.ranking.candidates import rank_including, worth_offering
-from scans.ranking.prior import Prior
+from scans.ranking.prior import Prior, are_listed
 from scans.ranking.rates import Rates
 
 
@@ -25,10 +25,20 @@ def fill(apps: Any, schema_editor: Any) -> None:
         entries = batch.entries.filter(flagged=True)
         sure = entries.filter(confidence__gte=batch.threshold, doubted=False).exclude(status="OK")
         sure.update(is_sure=True)
+        if batch.register and batch.register.complete:
+            doubt_unlisted(batch, sure.filter(is_open=True))
+        sure = entries.filter(is_sure=True)
         doubt = sure.filter(is_open=True).aggregate(doubt=Sum(-Ln("confidence"), default=0))
         batch.sure_doubt = doubt["doubt"]
-        batch.save(update_fields=["sure_doubt"])
+        batch.save(update_fields=["sure_doubt", "paper_count"])
         rank(batch, entries.filter(ranking__isnull=True), schema_editor.connection)
+
+
+def doubt_unlisted(batch: Any, sure: Any) -> None:
+    listed = np.frombuffer(bytes(batch.register.packed), "<u4")
+    for pk, number in list(sure.values_list("pk", "suggestion")):
+        if not are_listed(listed, np.array([int(number)]))[0]:
+            batch.paper_count += sure.filter(pk=pk).update(is_sure=False)
 
 
 def rank(batch: Any, entries: Any, connection: Any) -> None:

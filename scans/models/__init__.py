@@ -1,5 +1,6 @@
 """What is stored, and its query sets. State changes in the rules of a subject, never here."""
 
+from scans.models.agreements import Agreement
 from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State
 from scans.models.decisions import Basis, Cancellation, Decision, GivingUp, Outcome
@@ -13,10 +14,11 @@ from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
 from scans.models.scanners import Scanner, ScannerName
 from scans.models.second_factors import SecondFactor
-from scans.models.sendings import Receipt, Sending, Zip
+from scans.models.sendings import ForgottenFile, Receipt, Sending, Zip
 
 __all__ = [
     "Action",
+    "Agreement",
     "Alert",
     "Basis",
     "Batch",
@@ -25,6 +27,7 @@ __all__ = [
     "Desk",
     "Entry",
     "Event",
+    "ForgottenFile",
     "GivingUp",
     "Identity",
     "ImportedFile",

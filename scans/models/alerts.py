@@ -16,6 +16,8 @@ class Alert(models.Model):
 
     # A hash of what it is about, so that each later run finds it and adds no other.
     key = models.CharField(max_length=64, unique=True)
+    # The job that keeps it, and takes it away again once its cause is gone.
+    topic = models.CharField(max_length=20, blank=True)
     path = models.TextField(blank=True)
     # As for a refusal: `common.wording.refusals` has the sentence.
     code = models.CharField(max_length=40)

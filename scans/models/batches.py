@@ -20,7 +20,8 @@ from scans.models.scanners import LONGEST_NAME, Scanner
 from scans.ranking.candidates import SURE
 from scans.ranking.faults import Faults
 from scans.ranking.prior import are_listed
-from scans.ranking.rates import SAMPLE, Rates
+from scans.ranking.rates import Rates
+from scans.ranking.scans import SAMPLE
 
 
 class State(models.TextChoices):
@@ -152,6 +153,9 @@ class Batch(models.Model):
     unresolved_count = models.PositiveIntegerField(_("unresolved"), default=0)
     given_up_count = models.PositiveIntegerField(_("unresolved and given up"), default=0)
     set_aside_count = models.PositiveIntegerField(_("set aside"), default=0)
+    touched_count = models.PositiveIntegerField(_("decided one by one"), default=0)
+    unchecked_count = models.PositiveIntegerField(_("spot checks not made"), default=0)
+    corrected_count = models.PositiveIntegerField(_("sent lines corrected later"), default=0)
 
     objects: ClassVar = BatchQuerySet.as_manager()
 
@@ -212,8 +216,8 @@ class Batch(models.Model):
         return self.four_eyes or Desk.current().four_eyes
 
     @cached_property
-    def is_being_exported(self) -> bool:
-        return self.reports.filter(sendings__finished=False).exists()
+    def is_to_hand_on(self) -> bool:
+        return self.was_amended and self.reports.filter(sendings__handed_on=False).exists()
 
     @property
     def was_amended(self) -> bool:
@@ -254,10 +258,8 @@ class Batch(models.Model):
 
     @property
     def fault_rates(self) -> Rates:
-        lost, gained, bursts = (
-            tuple(self.rates.get(key, ())) for key in ("lost", "gained", "bursts")
-        )
-        return Rates(lost, gained, self.rates["wiped"], bursts)
+        lists = {key: tuple(rate) for key, rate in self.rates.items() if isinstance(rate, list)}
+        return Rates(**self.rates | lists)
 
     @property
     def counted_faults(self) -> Faults:

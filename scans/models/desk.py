@@ -1,4 +1,5 @@
 from functools import lru_cache
+from uuid import uuid4
 
 import numpy as np
 from django.db import models
@@ -74,14 +75,21 @@ class Desk(models.Model):
     four_eyes = models.BooleanField(default=True)
     # For new batches: the chance from which a suggestion is sure.
     threshold = models.FloatField(default=SURE)
+    spot_check_one_in = models.PositiveIntegerField(default=50)  # At 0, none is drawn.
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     # Until it is chosen, downloads count, and the first export chooses it.
     route = models.CharField(max_length=10, choices=Route, blank=True)
+    bank_collects_amended = models.BooleanField(default=False)
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
     working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
+
+    identifier = models.UUIDField(default=uuid4)
+    journals = models.JSONField(default=dict)  # By export folder: the identifier of its journal.
+    is_restored = models.BooleanField(default=False)  # Until somebody has said what the bank holds.
+    table_oid = models.BigIntegerField(null=True)  # On PostgreSQL, a restore changes it.
 
     def __str__(self) -> str:
         return "The desk's rules"

@@ -49,6 +49,8 @@ FROM_THE_PAPER = (
     Q(decision__basis=Basis.PAPER, decision__outcome=Outcome.CORRECTED) & ~_WAS_IN_THE_BOX
 )
 GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
+NOT_CHECKED = Q(is_spot_check=True, paper_agrees=None)
+MISSED = Q(is_spot_check=True, paper_agrees=False)
 # A batch's fields that count its cheques as they are decided.
 COUNTERS = {
     "open_count": FILTERS["open"],
@@ -59,6 +61,8 @@ COUNTERS = {
     "unresolved_count": UNRESOLVED,
     "given_up_count": GIVEN_UP,
     "set_aside_count": _decided_as(Outcome.SET_ASIDE),
+    "touched_count": FILTERS["decided"] & Q(decision__event__action="decided"),
+    "unchecked_count": FILTERS["decided"] & NOT_CHECKED & ~Q(decision__outcome=Outcome.SET_ASIDE),
     **{
         f"open_{name}_count": FILTERS["open"] & FILTERS[name]
         for name in ("err", "ill", "ambiguous")
@@ -176,6 +180,10 @@ class Entry(models.Model):
     is_open = models.BooleanField(_("open"))
     # Its suggestion may be accepted without the paper. Reopening it by itself ends that.
     is_sure = models.BooleanField(_("sure"), db_default=False)
+    # It would be sure, but was drawn to be keyed without a sight of its suggestion.
+    is_spot_check = models.BooleanField(_("spot check"), db_default=False)
+    # Whether the number that was last keyed for it is its suggestion. No undo takes that back.
+    paper_agrees = models.BooleanField(_("the paper agrees"), null=True)
     decision = models.ForeignKey(
         Decision,
         models.PROTECT,
@@ -272,9 +280,13 @@ class Entry(models.Model):
         if not self.is_open:
             if self.decision is None:
                 return {"valid_count": 1}
-            counter = _COUNTER_OF[self.decision.outcome]
-            is_given_up = self.decision.leaves_unresolved and self.is_given_up
-            return {"decided_count": 1, counter: 1, "given_up_count": is_given_up}
+            return {
+                "decided_count": 1,
+                _COUNTER_OF[self.decision.outcome]: 1,
+                "given_up_count": self.decision.leaves_unresolved and self.is_given_up,
+                "touched_count": self.decision.event.action == "decided",
+                "unchecked_count": self.is_unchecked and not self.decision.sets_aside,
+            }
         return {
             "open_count": 1,
             "paper_count": not self.is_sure,
@@ -312,7 +324,7 @@ class Entry(models.Model):
         if not self.flagged:
             return ""
         if self.batch.rules_out(self.reading):
-            return gettext("Not in the account register")
+            return gettext("Not in the register")
         rival = next((each for each in self.candidates if each.number != self.reading), None)
         if rival is None:
             return gettext("It reads clean, but this scanner may have changed it")
@@ -327,8 +339,28 @@ class Entry(models.Model):
         ).format(number=rival.number, times=rival.times_seen)
 
     @cached_property
-    def candidates(self) -> list[Suggestion]:
+    def ranked(self) -> list[Suggestion]:
         return [Suggestion(*stored) for stored in self.ranking or ()]
+
+    @property
+    def candidates(self) -> list[Suggestion]:
+        """The suggestions that may be shown."""
+        return [] if self.hides_suggestions else self.ranked
+
+    @property
+    def shown_suggestion(self) -> str:
+        return "" if self.hides_suggestions else self.suggestion
+
+    @property
+    def is_unchecked(self) -> bool:
+        return self.is_spot_check and self.paper_agrees is None
+
+    @property
+    def hides_suggestions(self) -> bool:
+        decision = self.is_unchecked and self.current_decision
+        return self.is_unchecked and not (
+            decision and (decision.is_on_suggestion or decision.keyed)
+        )
 
     def is_unlike(self, number: str) -> bool:
         """A number from the wrong paper passes the checksum too, so only the scan can tell."""

@@ -1,4 +1,4 @@
-from datetime import date, datetime, time
+from datetime import date
 from typing import ClassVar, Self
 
 from django.db import models
@@ -6,13 +6,11 @@ from django.db.models import Exists, Max, Min, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from scans.lib.working_days import span_of
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.decisions import Cancellation, Decision
 from scans.models.entries import Entry
 from scans.models.people import Person
-
-# The very first and last dates cannot be turned into UTC.
-_EARLIEST, _LATEST = date(1900, 1, 1), date(9000, 1, 1)
 
 
 class Action(models.TextChoices):
@@ -29,6 +27,8 @@ class Action(models.TextChoices):
     PUT_BACK = "put_back", _("Put a cheque back on the unresolved list")
     SENT_BACK = "sent_back", _("Sent back")
     SENT_TO_PAPER = "doubted", _("Sent to the paper")
+    DREW_SPOT_CHECKS = "drew_spot_checks", _("Drew the spot checks")
+    SPOT_CHECK_MISSED = "spot_check_missed", _("Reopened for a missed spot check")
     RELEASED = "released", _("Released a claim")
     APPROVED = "approved", _("Approved")
     VOIDED = "voided", _("Voided")
@@ -39,10 +39,16 @@ class Action(models.TextChoices):
     RECEIPT_DOUBTED = "receipt_doubted", _("Said that the bank did not receive it")
     RECEIPT_AFFIRMED = "receipt_affirmed", _("Said that the bank has it after all")
     NOT_RECEIVED = "not_received", _("Returned a report to the queue")
+    HANDED_ON = "handed_on", _("Said that the bank has the file")
+    TOOK_BACK = "took_back", _("Took a file back from the export folder")
+    FOLDER_RENEWED = "folder_renewed", _("Said that the export folder is new")
+    RESTORE_SETTLED = "restore_settled", _("Said what the bank holds after a restore")
+    ALREADY_HELD = "already_held", _("Counted a report as sent before the restore")
     TOOK_EVIDENCE = "took_evidence", _("Downloaded the evidence")
     TOOK_CHANGES = "took_changes", _("Downloaded the changed lines")
     TOOK_TRAIL = "took_trail", _("Downloaded the audit trail")
     TOOK_BATCH_LIST = "took_batch_list", _("Downloaded the list of batches")
+    TOOK_SENT_LIST = "took_sent_list", _("Downloaded the list of sent files")
     PASSED_OVER = "passed_over", _("Passed over a copy of a file")
     DEALT_WITH = "dealt_with", _("Dealt with an alert")
     REFUSED = "refused", _("Was refused")
@@ -99,6 +105,8 @@ class Step(models.TextChoices):
     EXPORT = "export", _("Export")
     DOUBT_RECEIPT = "doubt_receipt", _("Say that the bank did not receive a report")
     SETTLE_DOUBT = "settle_doubt", _("Say whether the bank received a report")
+    RENEW_FOLDER = "renew_folder", _("Say that the export folder is new")
+    SETTLE_RESTORE = "settle_restore", _("Say what the bank holds after a restore")
     DEAL_WITH_ALERT = "deal_with_alert", _("Deal with an alert")
     EDIT_STAFF = "edit_staff", _("Edit staff")
     SET_PASSWORD = "set_password", _("Set a password")
@@ -150,9 +158,7 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
 
     def between(self, first: date | None, last: date | None) -> Self:
         """From the start of one local day to the end of another."""
-        zone = timezone.get_current_timezone()
-        start = datetime.combine(max(first or _EARLIEST, _EARLIEST), time.min, zone)
-        end = datetime.combine(min(last or _LATEST, _LATEST), time.max, zone)
+        start, end = span_of(first, last)
         # Pages go by id. Without these ends, a database would walk there from the newest event.
         ends = Event.objects.filter(at__range=(start, end)).aggregate(
             low=Min("pk", default=0), high=Max("pk", default=0)

@@ -1,23 +1,26 @@
-"""The list with which the bank can prove that it got every report of some days."""
+"""The lists with which the bank can prove that it got every report: by batch, and by file."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date, datetime
+from operator import itemgetter
 
 from django.db.models import F
-from django.utils import timezone
 
 from scans.common import trail
 from scans.common.permissions import require
-from scans.lib.spreadsheet import csv_lines
-from scans.models import Action, Batch, Person, Report, Right, Sending, Step
+from scans.lib.spreadsheet import csv_lines, timestamp
+from scans.lib.working_days import span_of
+from scans.models import Action, Batch, ForgottenFile, Person, Receipt, Report, Right, Sending, Step
 from scans.overview.days import Days
-from scans.sending.report_files import ReportFiles
+from scans.sending.report_files import ReportFile
 
 OUTCOMES = ("valid", "invalid", "unresolved", "set_aside", "open")
 COLUMNS = (
     *("batch", "day", "scanner", "state", "received", *OUTCOMES),
     *("report", "sha256", "sent_at", "sent_before", "file"),
 )
+SENT_COLUMNS = ("batch", "version", "file", "sha256", "route", "sent_at", "person", "receipt")
 
 
 def download(actor: Person, *, days: Days) -> bytes:
@@ -53,10 +56,43 @@ def _report_cells(batch: Batch, report: Report | None, sent: list[Sending]) -> t
         latest = _proof(sent.pop())
     else:
         report.batch = batch
-        latest = ReportFiles(report, sent[-1].report if sent else None).name, report.sha256, ""
+        due = ReportFile.due(report, sent[-1] if sent else None)
+        latest = due.name, due.sha256, ""
     return *latest, " | ".join(" ".join(_proof(each)) for each in sent)
 
 
 def _proof(sending: Sending) -> tuple[str, str, str]:
-    at = timezone.localtime(sending.at).isoformat(timespec="seconds")
-    return ReportFiles.of(sending).name, sending.report.sha256, at
+    return sending.known_name, sending.sha256, timestamp(sending.at)
+
+
+def download_sent(actor: Person, *, first: date, last: date) -> bytes:
+    """Return a CSV row for each file that was sent on these days, and record who took the list."""
+    require(actor, Step.DOWNLOAD_BATCH_LIST, Right.READ)
+    trail.record(actor, Action.TOOK_SENT_LIST, data={"since": str(first), "until": str(last)})
+    rows = sorted(_sent_rows(span_of(first, last)), key=itemgetter(0))
+    return b"".join(csv_lines(SENT_COLUMNS, (row for _, row in rows)))
+
+
+def _sent_rows(span: tuple[datetime, datetime]) -> Iterator[tuple[datetime, tuple[object, ...]]]:
+    listed = set()
+    for each in Sending.objects.filter(at__range=span).for_display().order_by("pk").iterator():
+        listed.add((each.at, each.file))
+        receipt = "to_hand_on" if not (each.handed_on or each.doubted_by) else each.receipt
+        yield (
+            each.at,
+            (
+                *(each.report.batch_id, each.report.version, each.known_name, each.sha256),
+                each.route,
+                *(timestamp(each.at), each.sender, receipt),
+            ),
+        )
+    for file in ForgottenFile.objects.filter(at__range=span).exclude(sha256=""):
+        if (file.at, file.file) not in listed:
+            receipt = Receipt.NOT_RECEIVED if file.bank_has_it is False else Receipt.ASSUMED
+            yield (
+                file.at,
+                (
+                    *(file.batch_id, file.version, file.file, file.sha256, file.route),
+                    *(timestamp(file.at), "", receipt),
+                ),
+            )

@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 from django import forms
+from django.core.validators import MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from scans.common.forms import DatesForm, Form, IdsField, PatternField
@@ -73,6 +74,11 @@ STAGES = {
 class BatchFilterForm(ScopeForm):
     state = forms.ChoiceField(choices=SHOWN_STATES + list(STAGES.items()), required=False)
     name = forms.CharField(max_length=255, required=False)
+
+
+class AccuracyForm(Form):
+    to = forms.DateField(required=False, validators=[MinValueValidator(date(2000, 1, 1))])
+    scanner = ScannerField()
 
 
 class RowsForm(Form):

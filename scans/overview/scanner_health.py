@@ -17,6 +17,7 @@ BATCHES = 60
 RECENT_CHEQUES = 300
 FEWEST_CHEQUES = 50
 MANY_FLAGGED = 0.33
+OFTEN_UNEXPLAINED = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Period:
     @cached_property
     def misread(self) -> float:
         return sum(batch.err_count + batch.ill_count for batch in self.batches) / self.cheques
+
+    @cached_property
+    def unexplained(self) -> float:
+        """The latest batch's rates were learnt from those before it too."""
+        latest = self.batches[0].fault_rates
+        return latest.one_digit + latest.any_number
 
     @cached_property
     def faults(self) -> Faults:
@@ -49,6 +56,12 @@ class Health:
         is_bad = self.recent.misread >= MANY_FLAGGED
         if not found and is_bad and self.recent.misread * self.recent.cheques >= 3 * FEWEST_FAULTS:
             found.append(gettext("It misreads many cheques, in no one way."))
+        if self.recent.unexplained >= OFTEN_UNEXPLAINED:
+            sentence = gettext(
+                "In about {share} of its cheques, whole digits differ in a way that no strokes "
+                "explain. So fewer of them are sure."
+            )
+            found.insert(0, sentence.format(share=f"{100 * self.recent.unexplained:.0f} %"))
         if self.usual and self.recent.faults.are_worse_than(self.usual.faults):
             found.insert(0, gettext("It is worse than usual."))
         return found

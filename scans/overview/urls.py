@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scans.overview.views import batch, check, cheques, home, scanners, search, today
+from scans.overview.views import accuracy, batch, check, cheques, home, scanners, search, today
 
 urlpatterns = [
     path("", home.show, name="home"),
@@ -11,9 +11,11 @@ urlpatterns = [
     path("today/", today.show, name="today"),
     path("today/live/", today.poll, name="today_live"),
     path("today.csv", today.send_csv, name="today_csv"),
+    path("sent.csv", today.send_sent_csv, name="sent_csv"),
     path("cheques/", cheques.show, name="cheques"),
     path("unresolved/", cheques.show_unresolved, name="unresolved"),
     path("search/", search.search, name="search"),
     path("check/", check.check, name="check"),
     path("scanners/", scanners.show, name="scanners"),
+    path("accuracy/", accuracy.show, name="accuracy"),
 ]

@@ -5,6 +5,7 @@ and the total likelihood exactly.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from scans.decoder.strokes import LENGTH, Cells, characters_of, has_strokes
 from scans.ranking.bursts import are_beyond_the_model
 from scans.ranking.history import NOBODY
 from scans.ranking.known_numbers import Found, best_of_each, search_known
-from scans.ranking.prior import Prior, are_listed
+from scans.ranking.prior import VALID_NUMBERS, Prior, are_listed
 from scans.ranking.rates import BEFORE, Floats, Rates, completions
 
 Integers = NDArray[np.int64]
@@ -50,7 +51,7 @@ def rank_including(
 ) -> Iterator[list[Candidate]]:
     """As `rank`, with each entry's numbers in `also`, however unlikely they are."""
     for start in range(0, len(cells), BLOCK):
-        block = _Block(cells[start : start + BLOCK], rates, prior)
+        block = Block(cells[start : start + BLOCK], rates, prior)
         wanted = [(at, int(n)) for at, some in enumerate(also[start : start + BLOCK]) for n in some]
         found = block.best(best, *np.array(wanted, np.int64).reshape(-1, 2).T)
         rankings: list[list[Candidate]] = [[] for _ in block.cells]
@@ -65,9 +66,10 @@ def chances_of_another_number(cells: Cells, rates: Rates, prior: Prior | None) -
     """For scans that read clean: the chance that the cheque bears another number."""
     chances = np.zeros(len(cells))
     for start in range(0, len(cells), 8 * BLOCK):
-        block = _Block(cells[start : start + 8 * BLOCK], rates, prior)
+        # One other digit never gives a valid number, so the search is spared that cause.
+        block = Block(cells[start : start + 8 * BLOCK], replace(rates, one_digit=0), prior)
         own = block.scores(np.arange(len(block.cells)), block.readings)
-        totals = block.search(100 * NEGLIGIBLE * own)[1]
+        totals = block.search(100 * NEGLIGIBLE * own)[1] + block.of_any_number
         chances[start : start + 8 * BLOCK] = 1 - own / totals
     return chances
 
@@ -88,13 +90,18 @@ def _candidates(numbers: Integers, chances: Floats, prior: Prior | None) -> Iter
     return map(Candidate, texts, np.minimum(chances, SUREST).tolist(), listed.tolist())
 
 
-class _Block:
+class Block:
     """Some entries, ranked together."""
 
     def __init__(self, cells: Cells, rates: Rates, prior: Prior | None) -> None:
         self.cells, self.rates, self.prior = cells, rates, prior
         self.likelihoods = rates.likelihoods(cells)
-        self.endings = completions(self.likelihoods)
+        # The causes that support no suggestion count in the totals, and in no number's score.
+        others = (self.likelihoods.sum(axis=2, keepdims=True) - self.likelihoods) / 9
+        self.widened = self.likelihoods + rates.one_digit / LENGTH * others
+        self.endings = completions(self.widened)
+        anyhow = self.likelihoods.mean(axis=2).prod(axis=1)
+        self.of_any_number = rates.any_number * anyhow * (prior.total if prior else VALID_NUMBERS)
         characters = characters_of(cells)
         self.readings = numbers_of(characters)
         # History holds a batch's own clean readings, and none is evidence for itself.
@@ -109,12 +116,12 @@ class _Block:
         return np.asarray(scores * weights)
 
     def search(self, floor: Floats) -> tuple[Found, Floats]:
-        """The known numbers that are worth a look, and each entry's total score."""
+        """The known numbers that are worth a look, and each entry's total but for any number."""
         totals = self.endings[0][:, 0]
         if not self.prior:
             return Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)), totals
         found, added = search_known(
-            self.likelihoods, self.endings, self.prior, self.without, floor, BEAM
+            self.widened, self.endings, self.prior, self.without, floor, BEAM
         )
         return found, totals + added
 
@@ -133,7 +140,7 @@ class _Block:
         highest = np.zeros(len(totals))
         np.maximum.at(highest, found.entries, found.scores)
         beyond = are_beyond_the_model(self.cells, self.rates.lost[0])
-        totals = np.maximum(totals, highest / np.where(beyond, NEVER_SURE, 1))
+        totals = np.maximum(totals + self.of_any_number, highest / np.where(beyond, NEVER_SURE, 1))
         order = np.lexsort((-found.scores, found.entries))
         entries = found.entries[order]
         return Found(entries, found.numbers[order], found.scores[order] / totals[entries])

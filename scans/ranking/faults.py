@@ -8,7 +8,8 @@ import numpy as np
 
 from scans.decoder.strokes import LENGTH, STROKES, Cells
 from scans.lib.text import Translate
-from scans.ranking.rates import Floats, Rates, count_faults, sample_of
+from scans.ranking.rates import Floats, Rates, count_faults
+from scans.ranking.scans import Scans
 
 # A rate stands out from this on. A typical scanner loses a stroke in 0.5 % of digits.
 NOTICEABLE = 0.015
@@ -30,7 +31,7 @@ class Faults:
     @classmethod
     def count(cls, cells: Cells, rates: Rates) -> "Faults":
         """Start from the batch's rates, and let them go wherever its scans lead."""
-        sample, rates = sample_of(cells), Rates(rates.lost, rates.gained, rates.wiped)
+        sample, rates = Scans.sample_of(cells), Rates(rates.lost, rates.gained, rates.wiped)
         for _ in range(ROUNDS):
             faults = cls(*count_faults(sample, rates)[:3])
             rates = (faults + cls.implied_by(rates, 1)).rates()

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from scans.decoder.checksum import MODULUS
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
@@ -34,6 +36,13 @@ class History:
     @cached_property
     def _sightings_before(self) -> Integers:
         return np.concatenate(([0], np.cumsum(self.counts)))
+
+    @cached_property
+    def total(self) -> float:
+        """All that history adds to the weights of all valid numbers."""
+        accounts = np.array(len(self.numbers))
+        neighbours = accounts * np.dot(BLOCKS, self.per_neighbour) / MODULUS
+        return float(self.own_weights(accounts, self.counts.sum()) + neighbours)
 
     def within(
         self, starts: Integers, size: int, without: Integers | int = NOBODY

@@ -10,8 +10,10 @@ from scans.decoder.report import Status, statuses_of
 from scans.decoder.strokes import GLYPHS, LENGTH, Cells, characters_of
 from scans.ranking.candidates import chances_of_another_number
 from scans.ranking.customers import learn_customers
+from scans.ranking.other_causes import with_other_causes
 from scans.ranking.prior import Numbers, learn_prior
 from scans.ranking.rates import Floats, learn_rates
+from scans.ranking.scans import NO_SCANS, Scans
 
 NO_HISTORY = np.empty(0, np.uint32)
 # A clean reading is flagged from this chance that the cheque bears another number.
@@ -29,15 +31,20 @@ class Lessons:
     """The scanner's fault rates, the bank's customers, and the clean readings to doubt."""
 
     def __init__(
-        self, cells: Cells, earlier: Numbers = NO_HISTORY, register: Numbers | None = None
+        self,
+        cells: Cells,
+        seen: Numbers = NO_HISTORY,
+        register: Numbers | None = None,
+        earlier: Scans = NO_SCANS,
     ) -> None:
-        """`earlier` holds a number for each time that it was seen before this batch."""
+        """`seen` has a number for each time that it was seen, and `earlier` is by this scanner."""
         self.cells = cells
         self.is_clean, self._own = clean_readings(cells)
-        self.rates = learn_rates(cells)
-        self.prior = learn_customers(self._own, earlier, register)
+        self.prior = learn_customers(self._own, seen, register)
         if self.prior is None and register is not None:
             self.prior = learn_prior(register, cells)
+        rates = learn_rates(cells, earlier)
+        self.rates = with_other_causes(rates, self.prior, Scans.sample_of(cells), earlier)
 
     @cached_property
     def doubts(self) -> Floats:

@@ -26,6 +26,12 @@ class Prior:
         weights = np.where(are_listed(self.numbers, numbers), float(self.weight), 1)
         return weights + self.history.weights(numbers, without) if self.history else weights
 
+    @property
+    def total(self) -> float:
+        """The weights of all valid numbers."""
+        total = VALID_NUMBERS + (self.weight - 1) * len(self.numbers)
+        return total + self.history.total if self.history else total
+
 
 def are_listed(register: Numbers, numbers: NDArray[np.integer]) -> NDArray[np.bool_]:
     if not len(register):

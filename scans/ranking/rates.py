@@ -1,4 +1,4 @@
-"""The scanner as a noisy channel, and how to learn its fault rates from one unlabelled batch."""
+"""The scanner as a noisy channel, and how to learn its fault rates from its scans."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.checksum import MODULUS, WEIGHTS
-from scans.decoder.strokes import ALL_STROKES, LENGTH, STROKES, Cells, has_strokes
+from scans.decoder.strokes import ALL_STROKES, LENGTH, STROKES, Cells
 from scans.ranking.bursts import (
     BURST_TABLES,
     GOES_ON,
@@ -18,15 +18,17 @@ from scans.ranking.bursts import (
     chances_of_bursts,
     stroke_table,
 )
+from scans.ranking.scans import NO_SCANS, Scans
 
 Floats = NDArray[np.float64]
 
-SAMPLE = 2000
 ROUNDS = 8
 # The defaults weigh as much as this many sightings of a stroke or, for wiping, of a digit.
 DEFAULTS_WEIGHT = 400
 # One stroke's rate is pulled this hard toward the rate of all seven.
 POOLING_WEIGHT = 250
+# Each so many earlier scans add as much again to that pull, and to the pull on bursts.
+EARLIER_PER_WEIGHT = 500
 # The chance that a burst of one kind begins at a place, and the number of places that it weighs.
 USUAL_BURSTS = 1e-5
 BURSTS_WEIGHT = 300
@@ -54,6 +56,10 @@ class Rates:
     gained: tuple[float, ...] = (0.002,) * len(STROKES)
     wiped: float = 1e-4
     bursts: tuple[float, ...] = (0,) * len(KINDS)  # That one of each kind begins at a place.
+    # Causes that support no suggestion, by cheque: one whole digit differs from a valid number's,
+    # or the scan has nothing to do with the number.
+    one_digit: float = 0
+    any_number: float = 0
 
     def likelihoods(self, cells: Cells) -> Floats:
         """By entry, place and digit: the chance that this digit is scanned as it was."""
@@ -99,33 +105,39 @@ def completions(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
     return sums.transpose(0, 2, 1)
 
 
-def learn_rates(cells: Cells) -> Rates:
-    """Expectation-maximisation, on an evenly spread sample of a large batch."""
-    sample = sample_of(cells)
-    defaults, rates = Rates(), Rates(bursts=(FIRST_BURSTS,) * len(KINDS))
+def learn_rates(cells: Cells, earlier: Scans = NO_SCANS) -> Rates:
+    """The rates of a batch, which lean toward those of the scanner's `earlier` scans."""
+    own, defaults = Scans.sample_of(cells), Rates(bursts=(USUAL_BURSTS,) * len(KINDS))
+    rates = Rates(bursts=(FIRST_BURSTS,) * len(KINDS))
     for _ in range(ROUNDS):
-        counts = count_faults(sample, rates)
-        starts = counts.bursts * (1 - GOES_ON)
-        rates = Rates(
-            lost=_shrink(counts.lost, defaults.lost[0]),
-            gained=_shrink(counts.gained, defaults.gained[0]),
-            wiped=float(_pull(counts.wiped[0], counts.wiped[1], defaults.wiped, DEFAULTS_WEIGHT)),
-            bursts=tuple(_pull(starts, sample.size, USUAL_BURSTS, BURSTS_WEIGHT).tolist()),
-        )
+        rates = _improved(rates, own, defaults)
+    if len(earlier.cells):
+        usual = _improved(rates, earlier, defaults)
+        for _ in range(ROUNDS // 4):
+            rates = _improved(rates, own, usual, 1 + len(earlier.cells) / EARLIER_PER_WEIGHT)
     others = OTHER_KINDS * sum(rates.bursts)
     cautious = (min(MOST_BURSTS, CAUTION * own + others) for own in rates.bursts)
     return replace(rates, bursts=tuple(cautious))
 
 
-def sample_of(cells: Cells) -> Cells:
-    sample = cells[:: -(-len(cells) // SAMPLE)]
-    return sample[has_strokes(sample)]
+def _improved(rates: Rates, scans: Scans, usual: Rates, weight: float = 1) -> Rates:
+    """One round of expectation-maximisation, with a pull toward the `usual` rates."""
+    counts = count_faults(scans, rates)
+    starts = counts.bursts * (1 - GOES_ON)
+    bursts = _pull(starts, scans.cells.size, np.array(usual.bursts), weight * BURSTS_WEIGHT)
+    return Rates(
+        lost=_shrink(counts.lost, np.array(usual.lost), weight),
+        gained=_shrink(counts.gained, np.array(usual.gained), weight),
+        wiped=float(_pull(counts.wiped[0], counts.wiped[1], usual.wiped, DEFAULTS_WEIGHT)),
+        bursts=tuple(bursts.tolist()),
+    )
 
 
-def count_faults(cells: Cells, rates: Rates) -> Counts:
+def count_faults(scans: Scans, rates: Rates) -> Counts:
     """The faults that are to be expected in these scans, if the scanner has these rates."""
+    cells = scans.cells
     chances, if_so = _causes(cells, rates)
-    by_cause = chances[..., None] * if_so
+    by_cause = chances[..., None] * if_so * scans.possible_digits()[:, :, None]
     likelihoods = np.einsum("npcd->npd", by_cause)
     endings = completions(likelihoods, INVALID_ODDS)
     beginnings = np.zeros((len(cells), MODULUS))
@@ -150,13 +162,14 @@ def count_faults(cells: Cells, rates: Rates) -> Counts:
     )
 
 
-def _shrink(counts: Floats, default: float) -> tuple[float, ...]:
+def _shrink(counts: Floats, usual: Floats, weight: float) -> tuple[float, ...]:
     faults, chances = counts
-    pooled = _pull(faults.sum(), chances.sum(), default, DEFAULTS_WEIGHT)
-    return tuple(_pull(faults, chances, pooled, POOLING_WEIGHT).tolist())
+    expected = DEFAULTS_WEIGHT * usual.mean()
+    times_the_usual = (faults.sum() + expected) / (chances @ usual + expected)
+    return tuple(_pull(faults, chances, times_the_usual * usual, weight * POOLING_WEIGHT).tolist())
 
 
 def _pull(
-    faults: Floats | float, chances: Floats | float, toward: Floats | float, weight: int
+    faults: Floats | float, chances: Floats | float, toward: Floats | float, weight: float
 ) -> Floats:
     return np.asarray((faults + toward * weight) / (chances + weight))

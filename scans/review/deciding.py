@@ -27,6 +27,7 @@ from scans.models import (
     Step,
 )
 from scans.repeats import twins
+from scans.review import spot_checks
 
 # How far back the undo key looks for a step that still stands.
 UNDO_REACH = 50
@@ -50,14 +51,17 @@ def decide(
     outcome: Outcome = Outcome.CORRECTED,
     number: str = "",
     pick: str = "",
+    unseen: bool = False,
     keyed_before: str = "",
     note: str = "",
 ) -> Decision:
     """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
     `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict.
-    A number that is very unlike the scan must also be the one that was `keyed_before`.
+    A number that is very unlike the scan, or that a spot check does not expect, must also be the
+    one that was `keyed_before`. Without the paper, a spot check's suggestion is picked `unseen`.
     """
+    pick = entry.suggestion if unseen else pick
     # Outside the attempt, so that a typing slip is not recorded as a refusal.
     if outcome in (Outcome.UNRESOLVED, Outcome.SET_ASIDE):
         number = UNREADABLE if outcome == Outcome.SET_ASIDE else ""
@@ -76,23 +80,39 @@ def decide(
                 return made  # The same request, sent again.
         decisions.check_decide(actor, entry.batch)
         _check_unchanged(entry, last_decision_id)
-        probability = next((c.probability for c in entry.candidates if c.number == number), None)
-        if basis == Basis.SUGGESTION and probability is None:
-            raise BadInput("not_suggested", number=number)
-        if basis == Basis.PAPER and entry.is_unlike(number) and number != keyed_before:
-            raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
+        if basis == Basis.SUGGESTION and not unseen:
+            _check_suggested(entry, number)
+        result = spot_checks.result_of(entry, outcome, basis, number)
+        if basis == Basis.PAPER and number != keyed_before:
+            _check_expected(entry, number, result)
         twin = _twin_for_setting_aside(entry) if outcome == Outcome.SET_ASIDE else None
-        return decisions.write_one(
+        data = {"spot_check": result} if result else {}
+        decision = decisions.write_one(
             entry,
-            trail.record(actor, Action.DECIDED, entry=entry),
+            trail.record(actor, Action.DECIDED, entry=entry, data=data),
             outcome,
             number=number,
             basis=basis,
             keyed=basis == Basis.PAPER,
-            probability=probability,
+            probability=next((c.probability for c in entry.ranked if c.number == number), None),
             twin_id=twin,
             note=note,
         )
+        if result == "missed":
+            spot_checks.follow_up_miss(actor, entry)
+        return decision
+
+
+def _check_suggested(entry: Entry, number: str) -> None:
+    if all(each.number != number for each in entry.candidates):
+        raise BadInput("not_suggested", number=number)
+
+
+def _check_expected(entry: Entry, number: str, spot_check: str) -> None:
+    if entry.is_unlike(number):
+        raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
+    if spot_check == "missed":
+        raise KeyAgain("spot_check_differs", number=number, position=entry.position)
 
 
 def _number(outcome: Outcome, typed: str) -> str:

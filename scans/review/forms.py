@@ -40,6 +40,7 @@ class DecisionForm(ChequeForm, ReopenForm):
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     keyed_before = forms.CharField(max_length=9, required=False)
     pick = forms.CharField(max_length=9, required=False)
+    unseen = forms.BooleanField(required=False)
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
     # The colleague's decision that the person has seen, and has chosen to replace.
     overrule = id_field(required=False)

@@ -10,7 +10,13 @@ from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
 from scans.models import Action, Basis, Batch, Outcome, Person, Step
 
-SECOND_LOOKS = (Action.REOPENED, Action.REOPENED_UNRESOLVED, Action.SENT_BACK, Action.SENT_TO_PAPER)
+SECOND_LOOKS = (
+    Action.REOPENED,
+    Action.REOPENED_UNRESOLVED,
+    Action.SENT_BACK,
+    Action.SENT_TO_PAPER,
+    Action.SPOT_CHECK_MISSED,
+)
 
 
 def check_review(person: Person, batch: Batch) -> None:

@@ -1,32 +1,35 @@
-"""Downloads of approved reports. One either sends its report to the bank, or is labelled a copy."""
+"""Downloads of approved reports. One either sends its file to the bank, or is labelled a copy."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from typing import NamedTuple
 
 from django.db import transaction
-from django.utils import timezone
 
 from scans.common import trail
 from scans.common.errors import Refused
 from scans.common.locks import lock
 from scans.common.permissions import attempt
-from scans.models import Action, Batch, Desk, Person, Report, Right, Route, Step, Zip
+from scans.models import Batch, Desk, Person, Report, Right, Step, Zip
 from scans.sending import sendings
-from scans.sending.report_files import ReportFiles
-
-# A browser drops the answer to a first press, so the second must get the same zip.
-SECOND_PRESS_WITHIN = timedelta(minutes=1)
+from scans.sending.report_files import ReportFile
 
 
-@dataclass
-class Download:
-    """Several reports in one zip."""
+class LeftOut(NamedTuple):
+    batch: int
+    name: str
+    code: str  # Of the refusal that says why.
 
-    reports: list[ReportFiles] = field(default_factory=list)
-    left_out: list[tuple[Batch, Refused]] = field(default_factory=list)
-    zip: Zip | None = None  # If it sent any of them.
-    is_copy: bool = False
+
+class Download(NamedTuple):
+    """Several files in one zip."""
+
+    files: list[ReportFile]
+    left_out: list[LeftOut]
+    zip: Zip | None  # If it sent any of them.
+
+    @property
+    def is_copy(self) -> bool:
+        return bool(self.files) and all(file.is_copy for file in self.files)
 
 
 def sends_by_downloading(person: Person) -> bool:
@@ -34,98 +37,99 @@ def sends_by_downloading(person: Person) -> bool:
     return person.may(Right.REVIEW) and not Desk.current().sends_by_export
 
 
-def files_for(person: Person, report: Report, as_copy: bool = False) -> ReportFiles:
-    """What the person would get by downloading the report now.
-
-    Only the one who sends a report can have it unlabelled, so that two people do not both post it.
-    """
-    held = sendings.latest(report.batch)
-    is_held_back = (
-        report.is_superseded or not report.batch.is_approved or (held and held.is_doubted)
-    )
-    if as_copy or is_held_back or not sends_by_downloading(person):
-        is_copy = True
-    elif held and report.batch.is_sent:
-        is_copy = held.is_export or held.person != person or held.report != report
-    else:
-        is_copy = False
-    return ReportFiles(report, sendings.baseline_of(report), is_copy)
+def would_send(person: Person, report: Report) -> bool:
+    return sends_by_downloading(person) and sendings.is_due(report)
 
 
 def download(
-    actor: Person, *, batch: Batch, version: int | None = None, as_copy: bool = False
-) -> ReportFiles:
-    """Return that version of the report, or else the latest, and record that the person has it."""
-    with attempt(actor, Step.DOWNLOAD, Right.READ, batch=batch), transaction.atomic():
-        files = files_for(actor, approved_report(lock(batch), version), as_copy)
-        _hand_over(actor, files, Action.DOWNLOADED, files.name)
-        return files
+    actor: Person,
+    *,
+    batch: Batch,
+    version: int | None = None,
+    changes: bool = False,
+    as_copy: bool = False,
+    again: bool = False,
+) -> ReportFile:
+    """Return a version's report or its changed lines. If that file is due, this sends it.
+
+    After that, only its sender gets it unlabelled: at a second press, or on asking for it `again`.
+    """
+    step = Step.DOWNLOAD_CHANGES if changes else Step.DOWNLOAD
+    with attempt(actor, step, Right.READ, batch=batch), transaction.atomic():
+        report = approved_report(lock(batch), version)
+        file = sendings.file_of(report)
+        if changes and not file.baseline:
+            if not (earlier := Report.objects.of(batch, report.version - 1)):
+                raise Refused("no_changed_lines")
+            file = file.copy_of_changes(earlier)
+        elif not changes and file.baseline:
+            file = file.copy_of_report()
+        elif not as_copy and would_send(actor, report):
+            sendings.send(actor, file)
+            return file
+        elif as_copy or not _is_senders_own(actor, file, again):
+            file = file.copy()
+        _record(actor, file, in_zip=False)
+        return file
 
 
-def download_changes(
-    actor: Person, *, batch: Batch, version: int, as_copy: bool = False
-) -> ReportFiles:
-    """Return an amended report, and record that the person has its changed lines."""
-    with attempt(actor, Step.DOWNLOAD_CHANGES, Right.READ, batch=batch), transaction.atomic():
-        files = files_for(actor, approved_report(lock(batch), version), as_copy)
-        if files.compared_with() is None:
-            raise Refused("no_changed_lines")
-        if files.baseline is None:  # The bank has nothing to change. It needs the whole report.
-            files = replace(files, is_copy=True)
-        _hand_over(actor, files, Action.TOOK_CHANGES, files.changes_name)
-        return files
+def _is_senders_own(actor: Person, file: ReportFile, again: bool) -> bool:
+    own = sendings.standing(file.report.batch).filter(
+        report=file.report, person=actor, folder="", doubted_by=None
+    )
+    last_step = trail.just_did(actor, sendings.download_action(file), data__file=file.name)
+    return own.exists() and (again or last_step is not None)
 
 
-def download_unsent(actor: Person) -> Download:
-    """Return every report that waits to be sent, and record that the person has them."""
+def download_unsent(actor: Person) -> Download | None:
+    """Send every file that is due, if there is any."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
-        batches = [batch for batch in map(lock, sendings.queue()) if not batch.is_sent]
-        lately = Zip.objects.filter(person=actor, at__gt=timezone.now() - SECOND_PRESS_WITHIN)
-        if not batches and (zip := lately.last()):
-            return download_again(actor, zip=zip)
-        return _download_together(actor, batches)
+        due = [batch for batch in map(lock, sendings.queue()) if not batch.is_sent]
+        return _download_together(actor, [(batch, None) for batch in due]) if due else None
 
 
-def download_together(actor: Person, *, batches: Iterable[Batch]) -> Download:
-    """Return these batches' reports, and record that the person has them.
+def download_together(actor: Person, *, chosen: Iterable[tuple[Batch, int | None]]) -> Download:
+    """Send what is due of these batches, each in a version or else its latest.
 
     One that was sent before comes as a copy. One that is not approved is left out, with the reason.
     """
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
-        return _download_together(actor, map(lock, sorted(batches, key=lambda batch: batch.pk)))
+        in_order = sorted(chosen, key=lambda each: each[0].pk)
+        return _download_together(actor, [(lock(batch), version) for batch, version in in_order])
 
 
-def _download_together(actor: Person, locked: Iterable[Batch]) -> Download:
-    download = Download()
-    for batch in locked:
-        if not batch.is_approved:
-            download.left_out.append((batch, _why_not_approved(batch)))
-            continue
-        files = files_for(actor, approved_report(batch))
-        if batch.is_sent:
-            files = replace(files, is_copy=True)
-        if not files.is_copy and download.zip is None:
-            download.zip = Zip.objects.create(person=actor)
-        _hand_over(actor, files, Action.DOWNLOADED, files.name, download)
-        download.reports.append(files)
-    if not download.reports:
+def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) -> Download:
+    left_out, reports = [], []
+    for batch, version in locked:
+        if code := _why_left_out(batch, version):
+            left_out.append(LeftOut(batch.pk, batch.name, code))
+        else:
+            reports.append(approved_report(batch))
+    if not reports:
         raise Refused("no_report_to_download")
-    download.is_copy = download.zip is None
-    return download
+    files, zip = [], None
+    for report in reports:
+        file = sendings.file_of(report)
+        if would_send(actor, report):
+            zip = zip or Zip.objects.create(person=actor, left_out=left_out)
+            sendings.send(actor, file, zip=zip)
+        else:
+            _record(actor, file := file.copy(), in_zip=True)
+        files.append(file)
+    return Download(files, left_out, zip)
 
 
 def download_again(actor: Person, *, zip: Zip) -> Download:
     """Return the files that a zip sent. It sends nothing anew."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
-        download = Download(zip=zip, is_copy=actor != zip.person or not sends_by_downloading(actor))
+        download = Download([], [LeftOut(*each) for each in zip.left_out], zip)
         for sending in zip.sendings.select_related("report__batch").order_by("pk"):
+            batch, file = sending.report.batch, ReportFile.of(sending)
             if sending.doubted_by_id:  # It may go again by itself, and must not go twice.
-                download.left_out.append((sending.report.batch, Refused("left_out_not_received")))
+                download.left_out.append(LeftOut(batch.pk, batch.name, "left_out_not_received"))
                 continue
-            files = replace(ReportFiles.of(sending), is_copy=download.is_copy)
-            download.reports.append(files)
-            data = {"file": files.name, "in_zip": True, "sent": False}
-            trail.record(actor, Action.DOWNLOADED, report=files.report, data=data)
+            download.files.append(file if actor == zip.person else file.copy())
+            _record(actor, download.files[-1], in_zip=True)
         return download
 
 
@@ -139,17 +143,14 @@ def approved_report(batch: Batch, version: int | None = None) -> Report:
     return report
 
 
-def _why_not_approved(batch: Batch) -> Refused:
+def _why_left_out(batch: Batch, version: int | None) -> str:
     if batch.is_void:
-        return Refused("batch_void")
-    return Refused("left_out_amending") if batch.is_being_amended else Refused("left_out_draft")
+        return "batch_void"
+    if not batch.is_approved:
+        return "left_out_amending" if batch.is_being_amended else "left_out_draft"
+    return "" if version in (None, batch.version) else "left_out_superseded"
 
 
-def _hand_over(
-    actor: Person, files: ReportFiles, action: Action, name: str, together: Download | None = None
-) -> None:
-    sends = not files.is_copy and not files.report.batch.is_sent
-    if sends:
-        sendings.record(actor, files, Route.DOWNLOAD, zip=together.zip if together else None)
-    data = {"file": name, "in_zip": together is not None, "sent": sends}
-    trail.record(actor, action, report=files.report, data=data)
+def _record(actor: Person, file: ReportFile, in_zip: bool) -> None:
+    data = {"file": file.name, "in_zip": in_zip, "sent": False}
+    trail.record(actor, sendings.download_action(file), report=file.report, data=data)

@@ -1,125 +1,167 @@
-"""Write each approved report to the bank's folder exactly once.
+"""Write each file that is due to the bank's folder exactly once.
 
-A report is staged under a hidden name, recorded, and only then renamed. So for a recorded
-export, a hidden file means "not delivered yet" and no hidden file means "delivered", even if
-the process was killed and the bank's system has since taken the report away.
+A file is staged under a hidden name, recorded, added to the folder's journal, and then renamed. So
+for a file in the journal, no hidden file means "delivered", even if the process was killed and
+the bank's system has since taken the file away.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from scans.common import trail
 from scans.common.errors import Refused
-from scans.common.locks import lock
-from scans.common.permissions import attempt
+from scans.common.locks import alone, lock
 from scans.intake import alerts
 from scans.lib import files
 from scans.lib.text import printable
-from scans.models import Action, Batch, Desk, Person, Receipt, Right, Route, Sending, State, Step
-from scans.sending import sendings
+from scans.models import Action, Batch, Desk, Person, Right, Route, Sending, Step
+from scans.sending import receipts, restores, sendings
 from scans.sending.downloads import approved_report
-from scans.sending.report_files import ReportFiles
+from scans.sending.journal import Journal, key_of
+from scans.sending.report_files import ReportFile
 from scans.setup import rules
 
-Written = Callable[[Sending, Path], None]
+DOWNLOADS_NAMED = 50
 
 
-def export(actor: Person, *, folder: Path, written: Written) -> list[Refused]:
-    """Write the reports that are to be sent, and call `written` for each file.
+def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]) -> list[Refused]:
+    """Write the files that are due, and call `written` for each. An unknown `actor` is a name.
 
-    Return why any could not be written. Such a one stays in the queue, and stops no other.
+    Return why any could not be written. Each reason is an alert until a run no longer meets it.
     """
-    with attempt(actor, Step.EXPORT, Right.READ, once_a_day=True):
-        return _export(actor, folder.resolve(), written)
-
-
-def _export(actor: Person, folder: Path, written: Written) -> list[Refused]:
-    if Desk.current().route == Route.DOWNLOAD:
-        raise Refused("route_is_download")
-    unfinished = Sending.objects.filter(finished=False)
-    here = Q(folder=printable(str(folder)))
-    if not folder.exists() and unfinished.filter(here).exists():
-        raise Refused("export_folder_gone", folder=str(folder))
-    folder.mkdir(exist_ok=True)  # Not its parents: a mistyped path must not use up the export.
-    for interrupted in unfinished.filter(here):
-        _deliver(interrupted, folder, written)
-
-    refusals = []
-    for batch in _due():
-        try:
-            if staged := _stage(actor, batch, folder):
-                _deliver(staged, folder, written)
-        except (Refused, OSError) as error:
-            refusal = error if isinstance(error, Refused) else _cannot_write(error, folder)
-            refusals.append(refusal)
-            if alerts.add(_about(batch), refusal, batch=batch):
+    run = Export(folder.resolve(), written)
+    with alone("export"):
+        with run.noting_failure():
+            if isinstance(actor, str):
+                raise Refused("export_as_nobody", person=actor)
+            run.work(actor)
+        for refusal, batch in alerts.keep_only("export", run.failures):
+            if isinstance(actor, Person):
                 trail.record_refusal(actor, Step.EXPORT, refusal, batch=batch)
-    rules.settle_on_export(actor)
-
-    if stranded := unfinished.exclude(here).first():
-        raise Refused("export_unfinished", folder=stranded.folder)
-    return refusals
+    return [refusal for refusal, _ in run.failures]
 
 
-def _cannot_write(error: OSError, folder: Path) -> Refused:
-    place = Path(error.filename).parent if error.filename else folder
-    return Refused("export_failed", folder=str(place), error=error.strerror)
+class Export:
+    def __init__(self, folder: Path, written: Callable[[Path], None]) -> None:
+        self.folder, self.place, self.written = folder, printable(str(folder)), written
+        self.failures: list[alerts.Failure] = []
 
+    @contextmanager
+    def noting_failure(self, batch: Batch | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self.failures.append((refusal, batch))
+        except OSError as error:
+            failure = Refused("export_failed", folder=self.place, error=error.strerror)
+            self.failures.append((failure, batch))
 
-def _due() -> QuerySet[Batch]:
-    if route := Desk.current().route:
-        return sendings.queue() if route == Route.EXPORT else Batch.objects.none()
-    # With no route chosen, nobody knows whether a download reached the bank, so it goes too.
-    downloaded = Sending.objects.filter(
-        report__batch=OuterRef("pk"), report__version=OuterRef("version"), receipt=Receipt.ASSUMED
-    )
-    not_exported = Exists(downloaded) & ~Exists(downloaded.filter(route=Route.EXPORT))
-    return sendings.queue() | Batch.objects.filter(not_exported, state=State.APPROVED)
+    def work(self, actor: Person) -> None:
+        if not actor.may(Right.READ):
+            raise Refused("export_as_leaver", person=actor.username)
+        unfinished = Sending.objects.filter(finished=False).for_display().order_by("pk")
+        here = unfinished.filter(folder=self.place)
+        if Desk.current().route == Route.DOWNLOAD and not here.exists():
+            raise Refused("route_is_download")
+        journal = Journal(self.folder)
+        restores.notice_forgotten(journal)
+        sendings.check_not_restored()
+        if not Desk.current().route:
+            _choose_the_route(actor)
+
+        self._clear_parts(kept={self.folder / each.path for each in here.standing()})
+        for sending in here.all():
+            with self.noting_failure(sending.report.batch):
+                if sending.was_not_received:
+                    self._take_back(actor, sending, journal)
+                else:
+                    self._resume(sending, journal)
+        for batch in sendings.queue() if Desk.current().sends_by_export else ():
+            with self.noting_failure(batch):
+                if staged := self._send(actor, batch):
+                    journal.add(staged)
+                    self._deliver(staged)
+        if stranded := unfinished.exclude(folder=self.place).first():
+            raise Refused("export_unfinished", folder=stranded.folder)
+
+    def _clear_parts(self, kept: set[Path]) -> None:
+        """Those of runs that were killed before they had recorded them."""
+        found = (*self.folder.glob(".batch-*.part"), *self.folder.glob("amended/.batch-*.part"))
+        for part in set(found) - set(map(files.staging_path, kept)):
+            part.unlink()
+
+    def _send(self, actor: Person, batch: Batch) -> Sending | None:
+        # Staged before the transaction, so that a share that hangs holds up no reviewer.
+        if not (batch := Batch.objects.get(pk=batch.pk)).is_approved:
+            return None
+        self._stage(file := sendings.file_of(approved_report(batch)))
+        with transaction.atomic():
+            is_export = Desk.locked().sends_by_export
+            now = (batch := lock(batch)).is_approved and sendings.file_of(approved_report(batch))
+            if is_export and now == file and sendings.is_due(file.report):
+                return sendings.send(actor, file, folder=self.place)
+        files.staging_path(self.folder / file.path).unlink()
+        return None
+
+    def _stage(self, file: ReportFile) -> None:
+        path = self.folder / file.path
+        if path.parent.is_file():
+            raise Refused("export_name_taken", path=str(path.parent))
+        if path.exists() and not files.holds(path, file.content):
+            raise Refused("export_name_taken", path=str(path))
+        if file.baseline:
+            path.parent.mkdir(exist_ok=True)
+            files.share_with_group(path.parent)
+        files.stage(path, file.content)
+        files.share_with_group(files.staging_path(path))
+
+    def _deliver(self, sending: Sending) -> None:
+        files.publish(self.folder / sending.path)
+        self.written(self.folder / sending.path)
+        Sending.objects.filter(pk=sending.pk).update(finished=True)
+
+    def _resume(self, sending: Sending, journal: Journal) -> None:
+        if not journal.names(sending):
+            self._stage(ReportFile.of(sending))
+            journal.add(sending)
+        try:
+            self._deliver(sending)
+        except FileNotFoundError:
+            journal.check_still_there()
+            Sending.objects.filter(pk=sending.pk).update(finished=True)
+
+    def _take_back(self, actor: Person, sending: Sending, journal: Journal) -> None:
+        """By way of a hidden name, which shows after a kill that the bank did not take it."""
+        path, report = self.folder / sending.path, sending.report
+        taken = path.with_name(f".{path.name}.back")
+        try:
+            path.replace(taken)
+        except FileNotFoundError:
+            journal.check_still_there()
+        if was_taken := taken.exists():
+            journal.append({"taken_back": key_of(sending.at, sending.file)})
+        with transaction.atomic():
+            batch, sending.finished = lock(report.batch), True
+            sending.save(update_fields=["finished"])
+            held = sendings.latest(batch)
+            if was_taken:
+                trail.record(actor, Action.TOOK_BACK, report=report, data={"path": str(path)})
+            elif sending.doubted_in_folder and sending.baseline == (held and held.report):
+                event = receipts.affirm(actor, batch, sending)
+                late = Refused("collected_after_all", file=sending.file)
+                alerts.add(("collected", event.pk), late, batch=batch)
+        taken.unlink(missing_ok=True)
 
 
 @transaction.atomic
-def _stage(actor: Person, batch: Batch, folder: Path) -> Sending | None:
-    batch = lock(batch)
-    if not _due().filter(pk=batch.pk).exists():
-        return None
-    report = approved_report(batch)
-    report_files = ReportFiles(report, sendings.baseline_of(report))
-    contents = {folder / name: content for name, content in report_files.by_path().items()}
-    _check_names(batch, folder, contents)
-    for path, content in contents.items():
-        path.parent.mkdir(exist_ok=True)
-        files.stage(path, content)
-    trail.record(actor, Action.EXPORTED, report=report, data={"path": str(path)})
-    alerts.drop(_about(batch))
-    if not Desk.current().route and (held := sendings.latest(batch)) and not held.is_export:
-        doubt = Refused("exported_after_download", batch=batch.pk, person=held.person.username)
-        alerts.add(("first export", batch.pk), doubt, batch=batch)
-    return sendings.record(actor, report_files, Route.EXPORT, folder=printable(str(folder)))
-
-
-def _check_names(batch: Batch, folder: Path, contents: dict[Path, bytes]) -> None:
-    for path, content in contents.items():
-        if path.parent.is_file():
-            raise Refused("export_name_taken", path=str(path.parent))
-        if path.exists() and not files.holds(path, content):
-            raise Refused("export_name_taken", path=str(path))
-    lost = Sending.objects.filter(report__batch=batch, receipt=Receipt.NOT_RECEIVED)
-    for path in (folder / ReportFiles.of(sending).path for sending in lost.filter(baseline=None)):
-        if path.exists() and path not in contents:  # The bank could still collect both.
-            raise Refused("export_not_collected", path=str(path))
-
-
-def _deliver(staged: Sending, folder: Path, written: Written) -> None:
-    for name in ReportFiles.of(staged).by_path():
-        with suppress(FileNotFoundError):  # An earlier or a racing run has delivered it.
-            files.publish(folder / name)
-            written(staged, folder / name)
-    Sending.objects.filter(pk=staged.pk).update(finished=True)
-
-
-def _about(batch: Batch) -> tuple[object, ...]:
-    return ("export", batch.pk, batch.version)
+def _choose_the_route(actor: Person) -> None:
+    """A desk's first export does, if nobody has. What was downloaded stays sent."""
+    if not rules.settle_on_export(actor):
+        return
+    downloaded = Sending.objects.standing().filter(route=Route.DOWNLOAD).order_by("-pk")
+    if names := list(downloaded.values_list("file", flat=True)[:DOWNLOADS_NAMED]):
+        left = Refused("downloaded_before_export", total=downloaded.count(), files=names)
+        alerts.add(("first export",), left)

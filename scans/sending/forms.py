@@ -1,4 +1,4 @@
-"""Saying whether the bank received a report."""
+"""Saying whether the bank received a report, and that an export folder is new."""
 
 from django import forms
 
@@ -7,3 +7,7 @@ from scans.common.forms import Form
 
 class ReceiptForm(Form):
     was_received = forms.BooleanField(required=False)
+
+
+class FolderForm(Form):
+    folder = forms.CharField(strip=False)

@@ -1,72 +1,81 @@
-"""A report's files, and their names, which tell the bank's staff what to post."""
+"""The file that a report goes as, and its name, which tells the bank's staff what to post."""
 
-from dataclasses import dataclass
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import Self
 
-from scans.decoder.report import Change
 from scans.lib.spreadsheet import csv_lines
-from scans.models import Report, Sending
-
-AMENDED_FOLDER = "amended"
-COPIES_FOLDER = "copies"
+from scans.models import ForgottenFile, Report, Sending
+from scans.models.sendings import path_of
 
 
 @dataclass(frozen=True)
-class ReportFiles:
+class ReportFile:
+    """A whole report or, if it has a baseline, the lines that differ from that version."""
+
     report: Report
-    baseline: Report | None  # The version that the bank holds, or held when this one was sent.
+    baseline: Report | None
+    name: str
     is_copy: bool = False  # It is not for the bank.
 
     @classmethod
-    def of(cls, sending: Sending) -> "ReportFiles":
-        return cls(sending.report, sending.baseline)
+    def of(cls, sending: Sending) -> Self:
+        return cls(sending.report, sending.baseline, sending.file)
 
-    @property
-    def _stem(self) -> str:
-        return f"{self.report.stem}-amendment" if self.baseline else self.report.stem
+    @classmethod
+    def due(cls, report: Report, held: Sending | None) -> Self:
+        """What the bank needs, if this sending gave it what it holds."""
+        if held:
+            name = f"{family_of(held.file)}-v{report.version}-amendment-changes.csv"
+            return cls(report, held.report, name)
+        return cls(report, None, f"{_free_family(report)}-v{report.version}.txt")
 
-    @property
-    def _label(self) -> str:
-        if not self.is_copy:
-            return ""
-        return "-superseded" if self.report.is_superseded else "-copy"
-
-    @property
-    def name(self) -> str:
-        return f"{self._stem}{self._label}.txt"
-
-    @property
-    def changes_name(self) -> str:
-        return f"{self._stem}-changes{self._label}.csv"
-
-    @property
+    @cached_property
     def content(self) -> bytes:
-        return bytes(self.report.content)
+        if self.baseline is None:
+            return bytes(self.report.content)
+        changes = self.report.changes_from(self.baseline)
+        return b"".join(csv_lines(("line", "before", "after"), changes))
 
-    def compared_with(self) -> Report | None:
-        """The baseline, or else the version before."""
-        earlier: Report | None = Report.objects.without_content().of(
-            self.report.batch, self.report.version - 1
-        )
-        return self.baseline or earlier
-
-    def changes(self) -> list[Change]:
-        earlier = self.compared_with()
-        return self.report.changes_from(earlier) if earlier else []
-
-    def changes_csv(self) -> bytes:
-        return b"".join(csv_lines(("line", "before", "after"), self.changes()))
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest() if self.baseline else self.report.sha256
 
     @property
     def path(self) -> str:
-        """In a zip or the bank's folder. Only what is to be posted whole stands at the top."""
-        return self._folder + self.name
-
-    def by_path(self) -> dict[str, bytes]:
-        changes = {self._folder + self.changes_name: self.changes_csv()} if self.baseline else {}
-        return changes | {self.path: self.content}
+        return f"copies/{self.name}" if self.is_copy else path_of(self.name)
 
     @property
-    def _folder(self) -> str:
-        return (
-            f"{COPIES_FOLDER}/" if self.is_copy else f"{AMENDED_FOLDER}/" if self.baseline else ""
-        )
+    def url(self) -> str:
+        return self.report.changes_url() if self.baseline else self.report.download_url()
+
+    def copy(self) -> Self:
+        label = "superseded" if self.report.is_superseded else "copy"
+        stem, suffix = self.name.rsplit(".", 1)
+        return replace(self, name=f"{stem}-{label}.{suffix}", is_copy=True)
+
+    def copy_of_report(self) -> Self:
+        stem = f"{self.report.stem}-amendment" if self.baseline else self.report.stem
+        return replace(self, baseline=None, name=f"{stem}.txt").copy()
+
+    def copy_of_changes(self, earlier: Report) -> Self:
+        return replace(self, baseline=earlier, name=f"{self.report.stem}-changes.csv").copy()
+
+
+def family_of(name: str) -> str:
+    """What the names of all of a batch's files begin with.
+
+    >>> family_of("batch-3-scan-v1-v2-amendment-changes.csv")
+    'batch-3-scan-v1'
+    """
+    return re.sub(r"(.*)-v\d+.*", r"\1", name)
+
+
+def _free_family(report: Report) -> str:
+    """A restored desk reuses batch numbers, under which the bank may hold other cheques."""
+    others = ForgottenFile.objects.exclude(fingerprint=report.batch.fingerprint)
+    families = (family_of(report.stem) + "-new" * times for times in count())
+    return next(each for each in families if not others.filter(file__startswith=f"{each}-v"))

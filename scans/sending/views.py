@@ -9,38 +9,99 @@ from django.contrib import messages
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from scans.common.errors import Refused
 from scans.common.forms import ReasonForm
-from scans.common.views import CSV, TEXT, DeskRequest, allow, attachment, cleaned, get_batch
+from scans.common.views import (
+    CSV,
+    TEXT,
+    DeskRequest,
+    allow,
+    attachment,
+    background,
+    cleaned,
+    get_batch,
+    reload_or,
+)
 from scans.lib.paging import paginate
 from scans.lib.spreadsheet import csv_lines
 from scans.models import Alert, Batch, Desk, Event, Person, Right, Sending, Zip
-from scans.sending import downloads, sendings
-from scans.sending.forms import ReceiptForm
+from scans.sending import downloads, journal, receipts, restores, sendings
+from scans.sending.forms import FolderForm, ReceiptForm
 
 PAGE = 50
+ANSWERS = ("has", "lacks")
 
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
-    queue = sendings.queue()
-    unsent = queue.count()
-    context = {
+    today = timezone.localdate()
+    context = {"today": today, "poll_url": reverse("sent_live", query=request.GET)}
+    return render(request, "sending/sent.html", context | _sent_context(request))
+
+
+@background
+@allow(GET=Right.READ)
+def poll(request: DeskRequest) -> HttpResponse:
+    """A download loads no page, so this is how the page moves on."""
+    return render(request, "sending/sent_live.html", _sent_context(request))
+
+
+def _sent_context(request: DeskRequest) -> dict[str, Any]:
+    return queue_context(request.user) | {
         "page": paginate(Sending.objects.for_display(), "-pk", request.GET, PAGE),
-        "queue": queue[:PAGE],
-        "unsent": unsent,
-        "may_send": unsent > 0 and downloads.sends_by_downloading(request.user),
-        "sends_by_export": Desk.current().sends_by_export,
+        "queue": sendings.queue()[:PAGE],
     }
-    return render(request, "sending/sent.html", context)
+
+
+def queue_context(person: Person) -> dict[str, Any]:
+    desk, unsent = Desk.current(), sendings.queue().count()
+    return {
+        "desk": desk,
+        "unsent": unsent,
+        "may_send": unsent and not desk.is_restored and downloads.sends_by_downloading(person),
+        "to_hand_on": Sending.objects.to_hand_on().for_display().order_by("pk"),
+        "folder_without_journal": journal.missing_from(),
+    }
+
+
+@allow(POST=Right.REVIEW)
+def hand_on(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
+    receipts.hand_on(request.user, sending=_get_sending(pk, sending_id))
+    messages.success(request, _("It is recorded that the bank has it."))
+    return reload_or(request, redirect("sent"))
+
+
+@allow(POST=Right.MANAGE)
+def renew_folder(request: DeskRequest) -> HttpResponse:
+    journal.renew_folder(request.user, **cleaned(FolderForm, request.POST))
+    messages.success(request, _("The next export writes to that folder again."))
+    return reload_or(request, redirect("sent"))
+
+
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def settle_restore(request: DeskRequest) -> HttpResponse:
+    if request.method == "POST":
+        answers = {name: said == "has" for name, said in request.POST.items() if said in ANSWERS}
+        restores.settle(request.user, answers=answers)
+        messages.success(request, _("The desk sends reports again."))
+    if not (desk := Desk.current()).is_restored:
+        return redirect("sent")
+    context = {
+        "questions": list(restores.questions()),
+        "desk": desk,
+        "has_read_the_journal": restores.has_read_the_journal(),
+    }
+    return render(request, "sending/restored.html", context)
 
 
 @allow(POST=Right.APPROVE)
 def doubt_receipt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
     sending, data = _get_sending(pk, sending_id), cleaned(ReasonForm, request.POST)
-    if sendings.doubt_receipt(request.user, sending=sending, **data).was_not_received:
+    if receipts.doubt_receipt(request.user, sending=sending, **data).was_not_received:
         messages.success(request, _("The report is to be sent again."))
     return redirect("batch", pk)
 
@@ -48,7 +109,7 @@ def doubt_receipt(request: DeskRequest, pk: int, sending_id: int) -> HttpRespons
 @allow(POST=Right.APPROVE)
 def settle_doubt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
     data = cleaned(ReceiptForm, request.POST)
-    sendings.settle_doubt(request.user, sending=_get_sending(pk, sending_id), **data)
+    receipts.settle_doubt(request.user, sending=_get_sending(pk, sending_id), **data)
     stays, returns = _("The report counts as sent."), _("The report is to be sent again.")
     messages.success(request, stays if data["was_received"] else returns)
     return redirect("batch", pk)
@@ -62,10 +123,10 @@ LEFT_OUT = "left-out.csv"
 
 
 def reports_zip(download: downloads.Download) -> HttpResponse:
-    members = {path: data for files in download.reports for path, data in files.by_path().items()}
+    members = {file.path: file.content for file in download.files}
     if download.left_out:
         with translation.override(settings.LANGUAGE_CODE):
-            rows = [(batch.pk, batch.name, str(why)) for batch, why in download.left_out]
+            rows = [(pk, name, str(Refused(code))) for pk, name, code in download.left_out]
         members[LEFT_OUT] = b"".join(csv_lines(("batch", "file", "why"), rows))
     made = timezone.localtime(download.zip.at if download.zip else None)
     archive = io.BytesIO()
@@ -79,24 +140,22 @@ def reports_zip(download: downloads.Download) -> HttpResponse:
 
 
 @allow(GET=Right.READ)
-def send_report(request: DeskRequest, pk: int, version: int | None = None) -> HttpResponse:
-    files = downloads.download(
-        request.user, batch=get_batch(pk), version=version, as_copy="copy" in request.GET
+def send_file(
+    request: DeskRequest, pk: int, version: int | None = None, changes: bool = False
+) -> HttpResponse:
+    wishes = {"as_copy": "copy" in request.GET, "again": "again" in request.GET}
+    file = downloads.download(
+        request.user, batch=get_batch(pk), version=version, changes=changes, **wishes
     )
-    return attachment(files.name, files.content, TEXT)
-
-
-@allow(GET=Right.READ)
-def send_changes(request: DeskRequest, pk: int, version: int) -> HttpResponse:
-    files = downloads.download_changes(
-        request.user, batch=get_batch(pk), version=version, as_copy="copy" in request.GET
-    )
-    return attachment(files.changes_name, files.changes_csv(), CSV)
+    return attachment(file.name, file.content, CSV if changes else TEXT)
 
 
 @allow(POST=Right.READ)
 def send_unsent(request: DeskRequest) -> HttpResponse:
-    return reports_zip(downloads.download_unsent(request.user))
+    if download := downloads.download_unsent(request.user):
+        return reports_zip(download)
+    messages.success(request, _("Nothing is left to send. What went last is at the top."))
+    return redirect("sent")
 
 
 @allow(GET=Right.READ)
@@ -107,19 +166,26 @@ def send_zip_again(request: DeskRequest, zip_id: int) -> HttpResponse:
 
 
 def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
+    alerts = Alert.objects.open().filter(batch=batch, path="")
     if not batch.version:
-        return {}
+        return {"alerts": alerts}
     reports = list(
         batch.reports.newest_first().prefetch_related(
             Prefetch("sendings", Sending.objects.for_display().order_by("pk")),
             Prefetch("events", Event.objects.approvals(), "approvals"),
         )
     )
-    held = sendings.latest(batch)
+    own = [sending for report in reports[::-1] for sending in report.sendings.all()]
+    desk = Desk.current()
     return {
         "reports": reports,
-        "files": downloads.files_for(person, reports[0]) if batch.is_approved else None,
-        "held": held,
-        "alerts": Alert.objects.open().filter(batch=batch, path=""),
-        "sends_by_export": Desk.current().sends_by_export,
+        "file": sendings.file_of(reports[0]) if batch.is_approved else None,
+        "sends": not desk.is_restored and downloads.would_send(person, reports[0]),
+        "standing": (standing := [each for each in own if not each.was_not_received]),
+        "held": standing[-1] if standing else None,
+        "doubted": next((each for each in own if each.is_doubted), None),
+        "to_hand_on": [each for each in own if not each.handed_on],
+        "to_take_back": [each for each in own if each.was_not_received and not each.finished],
+        "alerts": alerts,
+        "desk": desk,
     }

@@ -32,6 +32,16 @@ class RulesForm(RevisionForm):
         decimal_places=1,
         required=False,
     )
+    spot_check_one_in = forms.IntegerField(
+        label=_("Spot checks: one sure cheque in"),
+        help_text=_(
+            "They are drawn at random at each upload, and keyed from the paper. At 0 there are "
+            "none, and nothing shows whether sure cheques are right."
+        ),
+        min_value=0,
+        max_value=10_000,
+        required=False,
+    )
     route = forms.ChoiceField(
         label=_("How reports reach the bank"),
         choices=Route,
@@ -41,6 +51,11 @@ class RulesForm(RevisionForm):
             "Until you choose, downloads count, and the first export chooses export. "
             "Switching sends nothing twice."
         ),
+    )
+    bank_collects_amended = forms.BooleanField(
+        label=_("The bank's system also collects changed lines from the export's folder “amended”"),
+        help_text=_("Otherwise each amendment is listed until somebody has handed it on."),
+        required=False,
     )
 
     def clean_threshold(self) -> float | None:

@@ -16,8 +16,8 @@ from scans.models import Action, Desk, Identity, Person, Right, Role, Route, Sca
 
 def rules_of(desk: Desk) -> dict[str, Any]:
     """The rules, as the trail and a form's revision name them."""
-    names = ("four_eyes", "route", "threshold", "count_required")
-    return {name: getattr(desk, name) for name in names}
+    names = ("four_eyes", "route", "threshold", "spot_check_one_in", "count_required")
+    return {name: getattr(desk, name) for name in (*names, "bank_collects_amended")}
 
 
 def set_rules(
@@ -26,19 +26,27 @@ def set_rules(
     four_eyes: bool,
     route: str = "",
     threshold: float | None = None,
+    spot_check_one_in: int | None = None,
     count_required: bool = False,
+    bank_collects_amended: bool = False,
     revision: Revision = None,
 ) -> None:
-    """Set the desk's rules. Without a route or a threshold, the present one stays."""
+    """Set the desk's rules. Without a route, a threshold or a rate, the present one stays."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
         before = rules_of(desk := Desk.locked())
         desk.four_eyes, desk.count_required = four_eyes, count_required
+        desk.bank_collects_amended = bank_collects_amended
         desk.route, desk.threshold = route or desk.route, threshold or desk.threshold
+        if spot_check_one_in is not None:
+            desk.spot_check_one_in = spot_check_one_in
         if changes := trail.changes(before, rules_of(desk)):
             check_revision(revision, **before)
             unfinished = Sending.objects.filter(finished=False).first()
             if unfinished and desk.route == Route.DOWNLOAD:
                 raise Refused("export_unfinished", folder=unfinished.folder)
+            if bank_collects_amended:
+                changed_lines = Sending.objects.to_hand_on().filter(file__endswith=".csv")
+                changed_lines.filter(route=Route.EXPORT).update(handed_on=True)
             desk.save()
             trail.record(actor, Action.RULES_CHANGED, data=changes)
 
@@ -110,10 +118,11 @@ def _working_day(
 
 
 @transaction.atomic
-def settle_on_export(actor: Person) -> None:
-    """An export has run. That chooses the route, if nobody has."""
-    desk = Desk.locked()
-    if not desk.route:
-        desk.route = Route.EXPORT
-        desk.save()
-        trail.record(actor, Action.RULES_CHANGED, data={"route": ["", desk.route]})
+def settle_on_export(actor: Person) -> bool:
+    """An export runs. Return whether that chose the route, as nobody had."""
+    if (desk := Desk.locked()).route:
+        return False
+    desk.route = Route.EXPORT
+    desk.save()
+    trail.record(actor, Action.RULES_CHANGED, data={"route": ["", desk.route]})
+    return True

@@ -1,4 +1,4 @@
-"""The plots of a scanner's health, and of the cheques by day."""
+"""The plots of a scanner's health, of the cheques by day, and of the suggestions' accuracy."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 
 from scans.common.pictures import SEGMENTS
 from scans.decoder.strokes import STROKES
+from scans.overview.accuracy import Band
 from scans.overview.days import Figures
 
 register = template.Library()
@@ -89,3 +90,19 @@ def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
             | {"received": figures.received}
         )
     return {"bars": bars, "width": round(width, 1), "ceiling": ceiling, "half": ceiling // 2}
+
+
+@register.inclusion_tag("overview/accuracy/plot.html")
+def chance_beside_paper(bands: Sequence[Band]) -> dict[str, Any]:
+    pitch = 450 // len(bands)
+    return {
+        "pairs": [
+            {
+                "band": band,
+                "middle": pitch * at + pitch // 2,
+                "expected": round(150 * band.expected),
+                "agreed": round(150 * band.agreed),
+            }
+            for at, band in enumerate(bands)
+        ]
+    }

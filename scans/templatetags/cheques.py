@@ -41,6 +41,9 @@ def plausible_ones(candidates: list[Suggestion]) -> list[Suggestion]:
     return candidates[: len(plausible(candidates))]
 
 
+register.filter("rules_out", Batch.rules_out)
+
+
 @register.filter
 def risk_label(risk: int) -> str:
     return str(Risk(risk).label)

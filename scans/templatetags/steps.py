@@ -14,7 +14,7 @@ from scans.common.permissions import why_not
 from scans.models import Batch, Person
 from scans.repeats import twins
 from scans.review import claims, deciding, the_rest, unresolved
-from scans.sending import sendings
+from scans.sending import receipts
 from scans.staff import people, second_factor
 
 CHECKS: list[Callable[[Person, Any], None]] = [
@@ -23,7 +23,8 @@ CHECKS: list[Callable[[Person, Any], None]] = [
     *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
     *(twins.check_set_aside, details.check_change_details, approving.check_approve),
     *(amendments.check_amend, amendments.check_withdraw, voiding.check_void),
-    *(sendings.check_doubt_receipt, sendings.check_drop_doubt, sendings.check_confirm_doubt),
+    *(receipts.check_doubt_receipt, receipts.check_drop_doubt, receipts.check_confirm_doubt),
+    receipts.check_hand_on,
     *(people.check_manage, second_factor.check_remove_factor),
 ]
 

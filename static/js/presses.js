@@ -80,6 +80,7 @@ addEventListener("submit", ({ target: form, defaultPrevented }) => {
   const wait = form.matches("[data-downloads], #changelist-form") ? DOWNLOAD_TAKES : LONGEST_WAIT;
   // A moment later, because a disabled button's own value is not sent.
   setTimeout(() => setTimeout(disableButtons(form), wait));
+  if (wait === DOWNLOAD_TAKES) setTimeout(() => document.body.dispatchEvent(new Event("changed")), wait / 2);
 });
 
 // A page that Back brings out of the browser's memory is out of date, and its button is disabled.

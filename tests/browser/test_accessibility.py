@@ -39,7 +39,16 @@ def test_the_screens_before_sign_in_and_that_a_fault_would_be_found(live_server,
 
 
 def test_the_empty_desk(visit, admin):
-    paths = ["/", "/review/", "/check/", "/scanners/", "/search/", "/settings/", "/password/"]
+    paths = [
+        "/",
+        "/review/",
+        "/check/",
+        "/scanners/",
+        "/accuracy/",
+        "/search/",
+        "/settings/",
+        "/password/",
+    ]
     assert violations_on(visit(admin, "/"), [*paths, "/today/", "/unresolved/"]) == []
 
 

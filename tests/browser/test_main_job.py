@@ -44,7 +44,7 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
         assert download.value.path().read_bytes() == (
             b"123456789\n490067719\n457508000\n345882865\n000000051\n"
         )
-        expect(page.get_by_role("link", name="Download the report again")).to_be_visible()
+        expect(page.get_by_role("link", name="Download a copy")).to_be_visible()
         expect(page.get_by_text("Not yet sent")).to_have_count(0)
         assert page.request.get("/static/desk.css").ok
     assert "Reports verified: 1" in empty_desk.run("verify").stdout

@@ -40,7 +40,16 @@ def faults_on(page, paths, faults=FAULTS):
 
 def test_every_page_fits_1024_pixels(visit, admin, batches):
     page = visit(admin, "/", viewport={"width": 1024, "height": 700})
-    paths = ["/", "/review/", "/sent/", "/alerts/", "/scanners/", "/audit/", "/settings/"]
+    paths = [
+        "/",
+        "/review/",
+        "/sent/",
+        "/alerts/",
+        "/scanners/",
+        "/accuracy/",
+        "/audit/",
+        "/settings/",
+    ]
     paths += [
         "/today/",
         "/today/?from=2020-01-01",

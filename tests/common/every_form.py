@@ -15,7 +15,7 @@ from scans.models import Alert, Desk, Identity, Scanner, Sending
 from scans.ranking import simulator
 from scans.register import loading
 from scans.review import claims, the_rest, unresolved
-from scans.sending import downloads, sendings
+from scans.sending import downloads, receipts
 from scans.setup import rules, scanners
 from scans.staff import people
 from tests import cast
@@ -71,8 +71,21 @@ class World:
 
     def doubted(self):
         self.sent()
-        sendings.doubt_receipt(self.other, sending=Sending.objects.get(), reason="Not there.")
+        receipts.doubt_receipt(self.other, sending=Sending.objects.get(), reason="Not there.")
         return self.page()
+
+    def to_hand_on(self):
+        self.sent()
+        Sending.objects.update(handed_on=False)
+        return "/sent/"
+
+    def without_journal(self):
+        alerts.keep_only("export", [(Refused("journal_gone", folder="/reports"), None)])
+        return "/sent/"
+
+    def restored(self):
+        Desk.objects.update_or_create(pk=1, defaults={"is_restored": True})
+        return "/sent/restored/"
 
     def decided(self):
         cast.decide(self.admin, self.batch, 2, "345882865")
@@ -233,8 +246,11 @@ FORMS = [
         "Record that it was not received",
         World.sent,
         REASON,
-        lambda w: (w.amend_and_approve(), downloads.download_unsent(w.clerk)),
+        lambda w: cast.not_received(Sending.objects.get()),
     ),
+    Form("The bank has it", World.to_hand_on),
+    Form("The folder is new", World.without_journal, {}, lambda w: alerts.keep_only("export", [])),
+    Form("Save, and let the desk send again", World.restored, {}, lambda w: w.batch),
     Form("Confirm that it was not received", World.doubted),
     Form("The bank has it after all", World.doubted),
     Form(

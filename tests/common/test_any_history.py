@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from datetime import date
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
+    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -23,10 +25,11 @@ from scans.audit import packs
 from scans.common.errors import Refused
 from scans.lib.working_days import Calendar
 from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
+from scans.models import Desk as Site
 from scans.models.entries import counters
 from scans.overview.days import Days
 from scans.review import deciding, the_rest, unresolved
-from scans.sending import downloads, sendings
+from scans.sending import downloads, receipts, restores
 from scans.sending.export import export
 from scans.setup import rules
 from tests import cast
@@ -53,12 +56,17 @@ rulings = st.sampled_from(list(RULINGS))
 routes = st.sampled_from(Route.values)
 arrivals = st.sampled_from([True, True, False])
 reached = Counter()
+REMEMBERED = (
+    *("scanned", "lines", "frozen", "hands", "left", "approved", "outcomes"),
+    *("void_batches", "approved_outcomes"),
+)
 
 
 class Desk(RuleBasedStateMachine):
     """Keeps its own account of what each report must say, and of who must not approve it.
 
-    It also plays the clerk who hands files to the bank, and a way there that loses some.
+    It also plays the clerk who hands files to the bank, a way there that loses some, a share that
+    drops, and the administrator who restores a backup.
     """
 
     def __init__(self):
@@ -68,20 +76,26 @@ class Desk(RuleBasedStateMachine):
         self.staff = {name: cast.hire(name, role) for name, role in STAFF.items()}
         self.scanned, self.lines, self.frozen = {}, {}, {}
         self.hands, self.left = defaultdict(set), set()
-        self.approved, self.bank, self.folder = {}, Bank(), tempfile.TemporaryDirectory()
-        self.handed_on, self.outcomes, self.void_batches = set(), {}, set()
-        self.approved_outcomes, self.zips = {}, set()
+        self.approved, self.bank, self.root = {}, Bank(), tempfile.TemporaryDirectory()
+        self.outcomes, self.void_batches, self.approved_outcomes = {}, set(), {}
+        self.folder = Path(self.root.name).resolve() / "share"
+        self.backup, self.downloaded, self.unlisted = None, set(), set()
 
     def teardown(self):
         try:
             self.finish_the_day()
-            assert self.bank.lines == self.approved
-            assert self.bank.times_posted == Counter(self.approved.keys())
+            due = {self.scan_of(pk): lines for pk, lines in self.approved.items()}
+            assert self.bank.times_posted == Counter(due.keys() | self.bank.drifted)
+            assert all(
+                self.bank.lines[scan] == due[scan] for scan in due.keys() - self.bank.drifted
+            )
+            listed = {(row["file"], row["sha256"]) for row in cast.sent_csv(self.staff["au"])}
+            assert set(self.bank.files) - self.unlisted <= listed
             assert not any(packs.verify(stored).faults for stored in Report.objects.all())
         finally:
             transaction.set_rollback(True)
             self.transaction.__exit__(None, None, None)
-            self.folder.cleanup()
+            self.root.cleanup()
 
     def finish_the_day(self):
         closer = cast.hire("closer", "approver")
@@ -93,29 +107,38 @@ class Desk(RuleBasedStateMachine):
             self.approve("closer", which, then_amend=False)
         self.send_all("r1", arrives=True)
 
-    def hand_on(self, files, arrives):
-        """The clerk hands on no file twice, and a loss is reported at once."""
-        new = {path: data for path, data in files.items() if Path(path).name not in self.handed_on}
-        if arrives:
-            self.bank.receive(new)
-            self.handed_on |= {Path(path).name for path in new}
+    def scan_of(self, pk):
+        return Batch.objects.get(pk=pk).name.removesuffix(".txt")
 
-    def report_losses(self, before):
-        for sending in Sending.objects.exclude(pk__in=before):
-            sendings.doubt_receipt(self.staff["a1"], sending=sending, reason="The bank rang.")
-            sendings.settle_doubt(self.staff["a2"], sending=sending, was_received=False)
-            reached["lost"] += 1
+    def take(self, file, arrives):
+        """The clerk hands on no file twice."""
+        if arrives and (file.name, file.sha256) not in self.bank.files:
+            self.bank.receive(file.name, file.content)
+            self.downloaded.add((file.name, file.sha256))
+
+    def collect(self, arrives):
+        """The bank takes what the manual tells it to, and the clerk what the desk lists."""
+        listed = Sending.objects.to_hand_on().order_by("pk")
+        for path in (*self.folder.glob("*.txt"), *(self.folder / each.path for each in listed)):
+            if path.exists() and arrives:
+                self.bank.receive(path.name, path.read_bytes())
+            path.unlink(missing_ok=True)
+        for sending in listed:
+            receipts.hand_on(self.staff["r1"], sending=sending)
 
     @contextmanager
     def sending(self, arrives):
+        """A loss is reported at once."""
         before = list(Sending.objects.values_list("pk", flat=True))
         with suppress(Refused):
             yield
         for sending in Sending.objects.exclude(pk__in=before):
             self.left.add(sending.report.batch_id)
             reached[f"{sending.route} of {'changes' if sending.baseline else 'a report'}"] += 1
-        if not arrives:
-            self.report_losses(before)
+            if not arrives:
+                receipts.doubt_receipt(self.staff["a1"], sending=sending, reason="The bank rang.")
+                receipts.settle_doubt(self.staff["a2"], sending=sending, was_received=False)
+                reached["lost"] += 1
 
     def batch(self, which):
         return Batch.objects.get(pk=list(self.lines)[which % len(self.lines)])
@@ -131,6 +154,7 @@ class Desk(RuleBasedStateMachine):
     def begin(self, which, head_start, route, arrives):
         self.choose_route(route)
         self.upload("r1", which)
+        self.back_up()
         if head_start:  # Chance alone seldom gets as far as an amendment.
             self.leave_the_rest("r1", 0)
             self.approve("a1", 0, then_amend=False)
@@ -261,18 +285,11 @@ class Desk(RuleBasedStateMachine):
 
     @rule(**acts, version=st.sampled_from([None, 1, 2]), arrives=arrivals)
     def download(self, who, which, version, arrives):
-        """As the page advises: after an amendment, the changed lines."""
         person, batch = self.staff[who], self.batch(which)
-        sent_before = batch.is_sent
-        with self.sending(arrives):
-            files = downloads.download(person, batch=batch, version=version)
-            got = {files.name: files.content}
-            if files.baseline:
-                files = downloads.download_changes(
-                    person, batch=batch, version=files.report.version
-                )
-                got[files.changes_name] = files.changes_csv()
-            self.hand_on(got, arrives or sent_before)
+        for changes in False, True:
+            with self.sending(arrives):
+                file = downloads.download(person, batch=batch, version=version, changes=changes)
+                self.take(file, arrives)
 
     @rule(**acts)
     def take_evidence(self, who, which):
@@ -281,19 +298,55 @@ class Desk(RuleBasedStateMachine):
 
     @rule(who=acts["who"], arrives=arrivals)
     def send_all(self, who, arrives):
-        folder = Path(self.folder.name)
         with self.sending(arrives):
-            export(self.staff[who], folder=folder, written=lambda *_: None)
-            found = cast.take_away(folder)
-            self.bank.receive(found if arrives else {})
+            self.export(who)
+            self.collect(arrives)
         with self.sending(arrives):
             download = downloads.download_unsent(self.staff[who])
-            if download.zip in self.zips:  # A second press gives the same file.
-                return
-            self.zips |= {download.zip} - {None}
-            for files in download.reports:
-                self.bank.receive(files.by_path() if arrives else {})
-                self.handed_on |= {files.name, files.changes_name} if arrives else set()
+            for file in download.files if download else ():
+                self.take(file, arrives)
+
+    def export(self, who="r1"):
+        return export(self.staff[who], folder=self.folder, written=lambda path: None)
+
+    @rule()
+    def export_while_the_share_is_gone(self):
+        if Site.current().journals:
+            away = self.folder.rename(self.folder.with_name("away"))
+            self.folder.mkdir()
+            assert self.export()
+            self.folder.rmdir()
+            away.rename(self.folder)
+            reached["unmounted"] += 1
+
+    @rule()
+    def back_up(self):
+        known = deepcopy({name: getattr(self, name) for name in REMEMBERED})
+        self.backup = transaction.savepoint(), known, len(self.bank.files)
+
+    @precondition(lambda self: self.backup)
+    @rule()
+    def restore(self):
+        """The administrator follows the page: first the files again, and then the list."""
+        (savepoint, known, files_then), self.backup = self.backup, None
+        since = self.bank.files[files_then:]
+        transaction.savepoint_rollback(savepoint)
+        Site.objects.update(is_restored=True)
+        vars(self).update(known)
+        self.unlisted |= self.downloaded.intersection(since)
+        scans = {name.split("-")[2] for name, _ in since}
+        self.bank.drifted |= scans
+        for scan in scans:
+            self.upload("r1", int(scan))
+        self.export()
+        answers = {
+            name: (file.file, file.sha256) in self.bank.files
+            if file.pk
+            else self.scan_of(batch.pk) in scans
+            for name, file, batch in restores.questions()
+        }
+        restores.settle(self.staff["ad"], answers=answers)
+        reached["restored"] += 1
 
     @rule(**acts)
     def void(self, who, which):
@@ -365,9 +418,12 @@ def test_the_rare_steps_go_through(db, route):
             desk.correct_a_report(0, 2, ruling)
             desk.send_all("r1", arrives=True)
         desk.void_a_new_batch(1)
+        desk.export_while_the_share_is_gone()
+        desk.restore()
     finally:
         desk.teardown()
     assert set(reached) == {
-        *("lost", "given up", "reopened together", "undo", "withdrawn", "void"),
+        *("lost", "given up", "reopened together", "undo", "withdrawn", "void", "restored"),
+        *["unmounted"] * (route == Route.EXPORT),
         *("version 1", "version 2", "version 3", f"{route} of a report", f"{route} of changes"),
     }

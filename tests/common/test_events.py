@@ -28,7 +28,7 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
     deciding.undo(reviewer, event=left)
     the_rest.leave_the_rest(reviewer, batch=copy, reason="Cut-off {0}.")
     report = approve(approver, copy, acknowledged=True, count_explanation="A slip.")
-    downloads.download_together(reviewer, batches=[copy])
+    downloads.download_together(reviewer, chosen=[(copy, None)])
     amendments.amend(approver, batch=copy, reason="A query.")
     assert told(copy.events) == [
         f"copy.txt: 5 cheques, SHA-256 {copy.sha256}. Cheques counted: 5. "
@@ -39,7 +39,8 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
         "3 cheques. Cut-off {0}.",
         f"Version 1, SHA-256 {report.sha256}. Acknowledged: Line 1: the count line says 6, "
         "but the file holds 5. The count differs: A slip.",
-        f"batch-{copy.pk}-copy-v1.txt, in a zip. This sent it to the bank.",
+        f"batch-{copy.pk}-copy-v1.txt, in a zip. This sent it to the bank. "
+        f"SHA-256 {report.sha256}.",
         "A query.",
     ]
     assert (left.data, left.comment) == ({"cheques": 3}, "Too early.")

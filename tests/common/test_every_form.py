@@ -73,7 +73,11 @@ def test_it_is_stored_once_for_two_presses_and_never_without_a_session(as_, worl
         True,
         False,
     )
-    assert (outcome_of(filled.send()), steps()) == (outcome_of(first), after)
+    # A zip goes only once, and Sent then shows it.
+    same = (
+        (302, "/sent/", None, None, None) if "Content-Disposition" in first else outcome_of(first)
+    )
+    assert (outcome_of(filled.send()), steps()) == (same, after)
     if "Location" in first:
         said = parsed(filled.client.get(first.url)).select("main > .note[data-announce]")
         assert {each["class"][1] for each in said} <= {"success", "info"}

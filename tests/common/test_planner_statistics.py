@@ -33,7 +33,16 @@ def work_a_day(as_, admin, reviewer, approver):
     client = as_(admin)
 
     def look():
-        paths = ["/", "/today/", "/today.csv", "/unresolved/", "/cheques/", "/scanners/", "/sent/"]
+        paths = [
+            "/",
+            "/today/",
+            "/today.csv",
+            "/unresolved/",
+            "/cheques/",
+            "/scanners/",
+            "/accuracy/",
+            "/sent/",
+        ]
         paths += [
             "/audit/",
             "/audit.csv",

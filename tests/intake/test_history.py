@@ -12,13 +12,14 @@ from scans.approval.risks import Risk
 from scans.intake import history
 from scans.models import Batch, Decision, Desk, Outcome
 from scans.ranking import simulator
+from scans.ranking.history import NOBODY
 from scans.setup import rules
 from tests.cast import decide, entry, load_register, reopen, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.pages import press
 
 KNOWN = "490067115"  # One of the numbers that AMBIGUOUS may be.
-OTHERS = simulator.simulate(60, simulator.even_wear(0, 0))
+OTHERS = simulator.simulate(60, simulator.even_wear(0.005, 0.005))
 
 
 def test_only_clean_readings_and_the_paper_teach(reviewer, approver):
@@ -133,3 +134,12 @@ def test_a_number_that_a_complete_register_lacks_is_risky_even_on_paper(admin, r
         Risk.UNLISTED,
         Risk.NONE,
     ]
+
+
+def test_a_scanner_is_judged_by_its_own_batches_and_their_paper(reviewer):
+    batch = upload(reviewer, scanned(CLEAN, SMUDGED, AMBIGUOUS, TORN, AMBIGUOUS), scanner="Quay")
+    decide(reviewer, batch, 2, pick="345882865")
+    decide(reviewer, batch, 3, "490067718", Outcome.INVALID)
+    decide(reviewer, batch, 5, outcome=Outcome.SET_ASIDE)
+    assert history.earlier_scans("quay").keyed.tolist() == [NOBODY, NOBODY, 490067718]
+    assert not any(len(history.earlier_scans(other).cells) for other in ("", "Harbour"))

@@ -80,7 +80,7 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 
 MOST_QUERIES = {
-    "/": 20,
+    "/": 21,
     "/batches/{}/": 16,
     "/batches/{}/?show=decided&to=end": 16,
     "/review/": 17,

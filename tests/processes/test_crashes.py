@@ -116,7 +116,7 @@ def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
         died, taken = dies(run, step), collect()
         run()
         assert taken + collect() == [(f"{report.stem}.txt", bytes(report.content))]
-        assert not list(tmp_path.iterdir())
+        assert os.listdir(tmp_path) == [".bankocr-journal"]
         if not died:
             break
     assert step > 6

@@ -19,6 +19,11 @@ STOP, START = recipes("Stop and start everything")
 STAFF = """
 for role in "reviewer", "approver":
     SecondFactor.objects.create(user=Person.objects.create(username=role, role=role), key="00")
+Person.objects.create(username="admin", role="admin")
+"""
+SETTLE = """
+from scans.sending.restores import settle
+settle(Person.objects.get(username="admin"), answers={})
 """
 
 
@@ -57,6 +62,8 @@ def back_up_and_restore(machine, heading):
     assert machine.run(STOP + restore).endswith(verified)
     machine.run(START)
     assert python(machine, "print(Person.objects.filter(username='later').count())") == "0"
+    assert "was restored" in machine.run("bankocr export /srv/reports --as reviewer", status=1)
+    python(machine, SETTLE)
 
 
 def test_the_service_runs_and_survives_commands_run_as_root(machine):

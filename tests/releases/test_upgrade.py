@@ -49,6 +49,10 @@ def assert_same_pack(content, then):
     facts_now, facts_then = (json.loads(each["approval.json"]) for each in (now, then))
     for facts, key in product((facts_now, facts_then), ("notices", "notices_acknowledged")):
         facts[key] = [notice.partition(":")[0] for notice in facts[key]]  # The words may improve.
+    for sending in facts_now["sendings"]:
+        del sending["sha256"], sending["handed_on"]
+    for sending in facts_then.get("sendings", []):  # An amendment's file is its changed lines.
+        sending["file"] = re.sub(r"amended/(.*)\.txt", r"\1-changes.csv", sending["file"])
     assert {key: facts_now[key] for key in facts_then} == facts_then
     rewritten = {"approval.json": None, "manifest.json": None}
     assert now | rewritten == then | rewritten
@@ -112,7 +116,13 @@ def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
 
         batches = [f"/batches/{pk}/" for pk in range(1, 12)]
         paths = [path + end for path in batches for end in ("", "approve/", "entries/1/")]
-        paths += ["/scanners/", "/sent/", "/admin/scans/event/", "/admin/scans/batch/3/change/"]
+        paths += [
+            "/scanners/",
+            "/accuracy/",
+            "/sent/",
+            "/admin/scans/event/",
+            "/admin/scans/batch/3/change/",
+        ]
         assert {auditor.get(path).status for path in paths} == {200}
 
         rows = rows_of(auditor.get("/today.csv?from=2026-12-01&to=2026-12-31").text)
@@ -180,6 +190,7 @@ def test_every_state_of_release_2_stands_and_its_work_can_be_finished(empty_desk
             "/batches/8/": "They are set aside.",
             "/batches/9/": "Standing orders.",
             "/sent/": "Not received, say approver and second",
+            "/sent.csv?from=2026-12-01&to=2026-12-31": "batch-2-amended-v2-amendment-changes.csv",
             "/batches/4/": "approver says that the bank did not receive",
             "/unresolved/?show=given_up": "Given up by approver",
             "/alerts/": "c.pdf",

@@ -97,7 +97,7 @@ def test_each_sending_counts_under_the_route_of_its_time():
         "exported apart": 2,
         "downloaded too late": 0,
     }
-    baselines = [sendings.baseline_of(batch.reports.last()) for batch in sendings.queue()]
+    baselines = [sendings.file_of(batch.reports.last()).baseline for batch in sendings.queue()]
     assert [report and report.version for report in baselines] == [None, 2, None]
     assert Sending.objects.filter(zip=Zip.objects.get()).count() == 2
     assert list(Alert.objects.order_by("pk").values_list("batch__name", "code")) == [
@@ -105,3 +105,5 @@ def test_each_sending_counts_under_the_route_of_its_time():
         ("downloaded too late", "downloaded_beside_export"),
     ]
     assert Desk.current().sends_by_export
+    [listed] = Sending.objects.to_hand_on()
+    assert listed.file.endswith("-exported-apart-v2-amendment-changes.csv")

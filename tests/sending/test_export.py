@@ -1,17 +1,35 @@
 """Each approved report is written to the bank's folder once."""
 
+import errno
 import os
+import stat
+from uuid import uuid4
 
 import pytest
 from django.core.management import CommandError, call_command
 
 from scans.approval import amendments, voiding
 from scans.common.errors import Refused
-from scans.models import Action, Alert, Event, Sending
-from scans.sending import downloads
-from tests.cast import REPORT, amend, approve, collect, upload, words
+from scans.common.wording.refusals import describe_alert
+from scans.lib import files
+from scans.models import Action, Alert, Desk, Event, Person, Sending
+from scans.sending import downloads, sendings
+from scans.sending.journal import Journal
+from scans.setup import rules
+from tests.cast import (
+    REPORT,
+    amend,
+    approve,
+    collect,
+    not_received,
+    sent_csv,
+    take_away,
+    upload,
+    words,
+)
 from tests.drawing import CLEAN, scanned
 from tests.intake.test_import import put
+from tests.pages import press
 
 
 def test_a_report_is_exported_once_and_has_then_left(tmp_path, approver, approved):
@@ -36,9 +54,9 @@ def test_an_amendment_to_a_report_that_left_stands_apart(
 ):
     collect(tmp_path) if how == "exported" else downloads.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
-    files, stem = collect(tmp_path), f"amended/batch-{approved.pk}-monday-v2-amendment"
-    assert sorted(files) == [f"{stem}-changes.csv", f"{stem}.txt"]
-    assert b'"3","490067719","490067115"' in files[f"{stem}-changes.csv"]
+    [(path, content)] = collect(tmp_path).items()
+    assert path == f"amended/batch-{approved.pk}-monday-v2-amendment-changes.csv"
+    assert b'"3","490067719","490067115"' in content
 
 
 def test_a_name_that_clashes_stops_only_its_own_report(tmp_path, as_, reviewer, approver, approved):
@@ -68,7 +86,7 @@ def test_export_needs_no_right_to_list_its_folder(tmp_path, approved, monkeypatc
         patch.setattr(os, "open", open_no_folder)
         patch.setattr(os, "sync", lambda: None)
         call_command("export", str(tmp_path), "--as", "reviewer")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [REPORT]
+    assert list(take_away(tmp_path).values()) == [REPORT]
 
 
 def test_changed_lines_are_against_what_was_exported(tmp_path, approver, reviewer, approved):
@@ -76,24 +94,174 @@ def test_changed_lines_are_against_what_was_exported(tmp_path, approver, reviewe
     amend(approver, reviewer, approved)
     downloads.download(reviewer, batch=approved)
     report = amend(approver, reviewer, approved, "490867715")
-    assert downloads.files_for(reviewer, report).changes() == [(3, "490067719", "490867715")]
+    assert sendings.file_of(report).content.endswith(b'"3","490067719","490867715"\r\n')
 
 
-def test_a_mistyped_folder_does_not_use_up_the_export(tmp_path, approved):
-    with pytest.raises(FileNotFoundError):
-        collect(tmp_path / "typo" / "reports")
-    assert len(collect(tmp_path)) == 1
+def fails(folder, why, as_user="reviewer"):
+    """Twice, with one alert."""
+    for _ in range(2):
+        with pytest.raises(CommandError, match=why):
+            call_command("export", str(folder), "--as", as_user)
+    assert why in describe_alert(Alert.objects.get().facts())
 
 
-def test_an_interrupted_export_needs_its_folder(tmp_path, approved):
-    Sending.objects.create(
-        report=approved.reports.get(),
-        person=approved.uploader,
-        route="export",
-        folder=str(tmp_path / "gone"),
-        finished=False,
-    )
-    with pytest.raises(CommandError, match="is gone"):
-        collect(tmp_path / "gone")
-    with pytest.raises(CommandError, match="is unfinished"):
+@pytest.mark.parametrize(
+    ("folder", "who", "why"),
+    [
+        ("typo/reports", "reviewer", "cannot be written"),
+        (".", "colleague", "has been deactivated"),
+        (".", "stranger", "nobody is called “stranger”"),
+    ],
+)
+def test_each_failure_is_an_alert_until_its_cause_is_gone(
+    tmp_path, colleague, approved, folder, who, why
+):
+    Person.objects.filter(pk=colleague.pk).update(is_active=False)
+    fails(tmp_path / folder, why, who)
+    assert (len(collect(tmp_path)), Alert.objects.count()) == (1, 0)
+
+
+@pytest.fixture
+def share(tmp_path, reviewer):
+    """A folder with a journal. While it is unmounted, an empty one stands in its place."""
+
+    class Share:
+        path, away = tmp_path / "share", tmp_path / "away"
+
+        def swap(self):
+            self.away.mkdir(exist_ok=True)
+            self.path.rename(tmp_path / "between")
+            self.away.rename(self.path)
+            (tmp_path / "between").rename(self.away)
+
+    collect(Share.path)
+    return Share()
+
+
+def test_nothing_is_written_while_the_share_is_unmounted(share, approved):
+    share.swap()
+    fails(share.path, "has lost its journal")
+    assert not list(share.path.iterdir())
+    share.swap()
+    assert (list(collect(share.path).values()), Alert.objects.count()) == ([REPORT], 0)
+
+
+def test_an_administrator_can_say_that_the_folder_is_new(as_, admin, share, approved):
+    share.swap()
+    fails(share.path, "has lost its journal")
+    press(as_(admin), "/", "The folder is new")
+    assert list(collect(share.path).values()) == [REPORT]
+    share.swap()  # The journal that now lies under the mount point no longer counts.
+    fails(share.path, "has lost its journal")
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"), [(files, "stage"), (Journal, "add"), (files, "publish")]
+)
+def test_a_share_that_drops_half_way_gets_its_file_later(monkeypatch, share, approved, owner, step):
+    def dropping(*arguments, real=getattr(owner, step)):  # noqa: B008
+        monkeypatch.undo()
+        share.swap()
+        real(*arguments)
+
+    monkeypatch.setattr(owner, step, dropping)
+    with pytest.raises(CommandError):
+        collect(share.path)
+    share.swap()
+    assert [list(collect(share.path).values()) for _ in range(2)] == [[REPORT], []]
+    assert os.listdir(share.path) == [".bankocr-journal"]
+
+
+def test_another_desks_folder_is_left_alone(share, approved):
+    Desk.objects.update(identifier=uuid4(), journals={})
+    fails(share.path, "another desk writes to")
+
+
+def test_a_torn_line_in_the_journal_does_no_harm(share, approved):
+    with (share.path / ".bankocr-journal").open("a") as journal:
+        journal.write('{"at": "20')
+    collect(share.path)
+    assert [line["fingerprint"] for line in Journal(share.path).files()] == [approved.fingerprint]
+
+
+def test_an_interrupted_export_of_release_2_is_asked_about_and_not_repeated(
+    as_, tmp_path, reviewer, approved
+):
+    sendings.send(reviewer, sendings.file_of(approved.reports.get()), folder=str(tmp_path / "old"))
+    fails(tmp_path, "is unfinished")
+    assert collect(tmp_path / "old") == {}
+    assert "unless it has that file" in words(as_(reviewer).get("/"))
+
+
+def test_an_amendment_is_listed_until_somebody_hands_it_on(
+    as_, tmp_path, admin, approver, reviewer, approved
+):
+    client = as_(reviewer)
+    collect(tmp_path)
+    for number in "490067115", "490867715":
+        amend(approver, reviewer, approved, number)
         collect(tmp_path)
+    assert "To hand on" in words(client.get(approved.get_absolute_url()))
+    assert [row["receipt"] for row in sent_csv(reviewer)] == ["assumed", *["to_hand_on"] * 2]
+    press(client, "/", "The bank has it")
+    assert Sending.objects.to_hand_on().get().report.version == 3
+
+    press(as_(admin), "/settings/", "Save the rules", bank_collects_amended="on")
+    amend(approver, reviewer, approved)
+    assert len(collect(tmp_path)) == 1
+    assert "Hand on" not in words(client.get("/sent/"))
+
+
+def test_the_group_can_collect_from_a_share_that_syncs_no_folder(
+    tmp_path, monkeypatch, approver, reviewer, approved
+):
+    def sync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", sync)
+    tmp_path.chmod(0o770)
+    umask = os.umask(0o077)
+    try:
+        collect(tmp_path)
+        amend(approver, reviewer, approved)
+        call_command("export", str(tmp_path), "--as", "reviewer")
+    finally:
+        os.umask(umask)
+    [file] = (tmp_path / "amended").iterdir()
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (file.parent, file)] == [0o770, 0o640]
+
+
+@pytest.fixture
+def lying(tmp_path, approved):
+    """A file that is said not to have arrived, and is still in the folder."""
+    call_command("export", str(tmp_path), "--as", "reviewer")
+    not_received(Sending.objects.get())
+    return tmp_path / Sending.objects.get().file
+
+
+def test_a_file_that_was_not_received_is_taken_back_first(
+    tmp_path, admin, approver, reviewer, approved, lying
+):
+    with pytest.raises(Refused, match="is unfinished"):
+        rules.set_rules(admin, four_eyes=True, route="download")
+    amend(approver, reviewer, approved)
+    assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
+    assert os.listdir(tmp_path) == [".bankocr-journal"]
+
+
+def test_a_file_that_is_collected_after_all_does_not_go_again(tmp_path, lying):
+    lying.unlink()
+    assert collect(tmp_path) == {}
+    assert Alert.objects.get().code == "collected_after_all"
+
+
+def test_after_a_switch_to_download_the_export_still_takes_back(
+    tmp_path, admin, reviewer, approved
+):
+    call_command("export", str(tmp_path), "--as", "reviewer")
+    rules.set_rules(admin, four_eyes=True, route="download")
+    not_received(Sending.objects.get())
+    assert downloads.download(reviewer, batch=approved).is_copy
+    assert collect(tmp_path) == {}
+    assert not downloads.download(reviewer, batch=approved).is_copy

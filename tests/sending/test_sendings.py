@@ -1,5 +1,7 @@
 """What counts as sending a report, and what follows from it."""
 
+import csv
+import hashlib
 import io
 from datetime import timedelta
 from zipfile import ZipFile
@@ -13,10 +15,20 @@ from pytest_django.asserts import assertContains, assertNotContains
 from scans.approval import amendments, voiding
 from scans.common.errors import Forbidden, Refused
 from scans.common.permissions import why_not
-from scans.models import Action, Alert, Desk, Event, Outcome, Route, Sending, Zip
-from scans.sending import downloads, sendings
+from scans.models import Action, Alert, Batch, Desk, Event, Outcome, Route, Sending, Zip
+from scans.sending import downloads, receipts, sendings
 from scans.setup import rules
-from tests.cast import REPORT, amend, approve, collect, decide, hire, told, upload, words
+from tests.cast import (
+    REPORT,
+    amend,
+    approve,
+    collect,
+    decide,
+    not_received,
+    told,
+    upload,
+    words,
+)
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
 from tests.pages import press
 
@@ -59,10 +71,18 @@ def test_a_download_sends_the_report_and_ends_voiding(as_, reviewer, approver, a
         voiding.void(approver, batch=approved, reason="Too late.")
 
 
-def test_only_the_sender_gets_the_report_unlabelled(as_, reviewer, colleague, sent):
+def test_once_it_is_sent_the_report_is_a_copy_unless_its_sender_asks_again(
+    as_, reviewer, colleague, sent
+):
     path, stem = f"/batches/{sent.pk}/report.txt", f"batch-{sent.pk}-monday-v1"
-    assert name_of(as_(reviewer).get(path)) == f"{stem}.txt"
-    assert name_of(as_(colleague).get(path)) == f"{stem}-copy.txt"
+    assert name_of(as_(reviewer).get(path)) == f"{stem}.txt"  # A second press.
+    as_(reviewer).get(f"/batches/{sent.pk}/evidence.zip")
+    assert name_of(as_(reviewer).get(path)) == f"{stem}-copy.txt"
+    assert name_of(as_(reviewer).get(f"{path}?again")) == f"{stem}.txt"
+    assert name_of(as_(colleague).get(f"{path}?again")) == f"{stem}-copy.txt"
+    page = words(as_(reviewer).get(sent.get_absolute_url()))
+    assert ">Sent</span>" in page
+    assert f'href="{path}"' not in page
     assert "Sent by reviewer" in words(as_(colleague).get(sent.get_absolute_url()))
     assert Sending.objects.count() == 1
 
@@ -134,13 +154,11 @@ def test_on_the_download_route_export_is_refused(tmp_path, admin, approved):
     assert Event.objects.filter(action=Action.REFUSED).count() == 1
 
 
-def test_the_first_export_writes_what_was_downloaded_and_chooses_the_route(tmp_path, sent, capsys):
-    assert list(collect(tmp_path).values()) == [REPORT]
-    assert "reviewer downloaded it too" in capsys.readouterr().err
-    assert Alert.objects.get().code == "exported_after_download"
+def test_the_first_export_names_what_was_downloaded_and_leaves_it(as_, reviewer, tmp_path, sent):
+    assert [collect(tmp_path) for _ in range(2)] == [{}, {}]
+    assert f"1 in all: batch-{sent.pk}-monday-v1.txt." in words(as_(reviewer).get("/"))
     assert Desk.current().route == Route.EXPORT
     assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Reports go by export."]
-    assert collect(tmp_path) == {}
 
 
 def test_switching_the_route_sends_nothing_twice(tmp_path, admin, approver, reviewer, sent):
@@ -155,14 +173,14 @@ def test_switching_the_route_sends_nothing_twice(tmp_path, admin, approver, revi
 def test_after_an_amendment_the_changed_lines_are_the_main_thing(as_, approver, reviewer, sent):
     client, base = as_(approver), f"/batches/{sent.pk}"
     amend(approver, reviewer, sent)
+    assert name_of(client.get(f"{base}/report.txt")).endswith("-v2-amendment-copy.txt")
     for page in (f"{base}/", f"{base}/approve/"):
         shown = words(client.get(page))
         assert f'class="button primary" href="{base}/versions/2/changes.csv"' in shown
-        assert "must get only the changed lines" in shown
+        assert "gets only the changed lines" in shown
     assert changed_lines(client.get(f"{base}/versions/2/changes.csv")) == [
         '"3","490067719","490067115"'
     ]
-    assert name_of(client.get(f"{base}/report.txt")).endswith("-v2-amendment.txt")
     first = client.get(f"{base}/versions/1/report.txt")
     assert (first.content, name_of(first)[-18:]) == (REPORT, "-v1-superseded.txt")
 
@@ -194,7 +212,7 @@ def test_an_amendment_of_an_outcome_alone_is_approved_but_not_queued(approver, r
 
 def test_changed_lines_are_only_a_copy_while_the_bank_holds_nothing(approver, reviewer, approved):
     amend(approver, reviewer, approved)
-    assert downloads.download_changes(reviewer, batch=approved, version=2).is_copy
+    assert downloads.download(reviewer, batch=approved, changes=True).is_copy
     assert list(sendings.queue()) == [approved]
 
 
@@ -204,7 +222,7 @@ def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, revie
     client = as_(reviewer)
     first = client.post("/reports.zip")
     assert list(members(first)) == [f"batch-{new.pk}-1-v1.txt", f"batch-{other.pk}-3-v1.txt"]
-    assert as_(approver).post("/reports.zip").status_code == 409
+    assert [as_(each).post("/reports.zip").url for each in (reviewer, approver)] == ["/sent/"] * 2
     address = Zip.objects.get().get_absolute_url()
     assertContains(client.get("/sent/"), f'href="{address}"', count=2)
     again = client.get(address)
@@ -232,6 +250,7 @@ def test_admins_download_names_what_it_left_out(as_, admin, approver, reviewer, 
     ]
     assert f'"{amending.pk}","2.txt","It is being amended."' in files["left-out.csv"].decode()
     assert name_of(response).endswith("-incomplete.zip")
+    assert name_of(client.get(Zip.objects.get().get_absolute_url())) == name_of(response)
     assertContains(client.get(path), "(2.txt) was left out of the zip. It is being amended.")
 
 
@@ -243,7 +262,7 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
     assert not sendings.queue()
     assert downloads.download(reviewer, batch=sent).is_copy
     with pytest.raises(Forbidden, match="second approver"):
-        sendings.settle_doubt(approver, sending=sending, was_received=False)
+        receipts.settle_doubt(approver, sending=sending, was_received=False)
     assert "did not receive the report of" in words(as_(admin).get("/"))
 
     as_(admin).post(f"{base}/settle/")
@@ -257,55 +276,75 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
 
 
 def test_a_doubt_can_be_dropped_and_holds_back_an_amendment(approver, reviewer, sent):
-    sending = sendings.doubt_receipt(approver, sending=Sending.objects.get(), reason="Not there.")
+    sending = receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="Not there.")
     amend(approver, reviewer, sent)
     assert not sendings.queue()
-    sendings.settle_doubt(approver, sending=sending, was_received=True)
-    assert downloads.download_unsent(reviewer).reports[0].baseline.version == 1
+    receipts.settle_doubt(approver, sending=sending, was_received=True)
+    assert downloads.download_unsent(reviewer).files[0].baseline.version == 1
 
 
 def test_without_four_eyes_one_approver_is_enough(as_, admin):
     choose(admin, "", four_eyes=False)
     batch = another(admin, admin, 1)
     as_(admin).post("/reports.zip")
-    sendings.doubt_receipt(admin, sending=Sending.objects.get(), reason="Lost.")
+    receipts.doubt_receipt(admin, sending=Sending.objects.get(), reason="Lost.")
     assert list(sendings.queue()) == [batch]
     assert list(members(as_(admin).get(Zip.objects.get().get_absolute_url()))) == ["left-out.csv"]
-
-
-def not_received(batch):
-    first, second = (hire(f"{name}{Sending.objects.count()}", "approver") for name in "ab")
-    sending = sendings.doubt_receipt(first, sending=sendings.latest(batch), reason="Lost.")
-    sendings.settle_doubt(second, sending=sending, was_received=False)
 
 
 def test_after_a_loss_the_bank_holds_what_it_held_before(tmp_path, approver, reviewer, approved):
     collect(tmp_path)
     amend(approver, reviewer, approved)
-    not_received(approved)
+    not_received(sendings.latest(approved))
     assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
 
     amend(approver, reviewer, approved, "490867715")
     collect(tmp_path)
-    not_received(approved)
+    not_received(sendings.latest(approved))
     amend(approver, reviewer, approved, "490067719")
     changes = next(data for name, data in collect(tmp_path).items() if name.endswith(".csv"))
     assert changes.decode().splitlines()[1:] == ['"3","490067115","490067719"']
 
 
-def test_a_lost_report_that_is_still_in_the_folder_holds_back_the_next(
-    tmp_path, approver, reviewer, approved
+def test_the_whole_report_goes_if_the_bank_never_had_the_first_version(
+    as_, tmp_path, admin, approver, reviewer, approved
 ):
-    [(name, content)] = collect(tmp_path).items()
-    (tmp_path / name).write_bytes(content)
-    not_received(approved)
-    amend(approver, reviewer, approved)
-    with pytest.raises(CommandError, match="still in the folder"):
-        collect(tmp_path)
+    collect(tmp_path)
+    report = amend(approver, reviewer, approved)
+    collect(tmp_path)
+    page = approved.get_absolute_url()
+    press(as_(approver), page, "Record that it was not received", reason="It never came.")
+    press(as_(admin), page, "Confirm that it was not received")
+    assert collect(tmp_path) == {f"batch-{approved.pk}-monday-v2.txt": bytes(report.content)}
+    assert not Sending.objects.to_hand_on()
 
 
-def test_a_zip_is_given_again_only_just_after_it_was_made(as_, reviewer, approved, monkeypatch):
-    first, second = (as_(reviewer).post("/reports.zip") for _ in range(2))
-    later = timezone.now() + timedelta(minutes=2)
-    monkeypatch.setattr(timezone, "now", lambda: later)
-    assert (second.content, as_(reviewer).post("/reports.zip").status_code) == (first.content, 409)
+def test_admin_sends_the_changed_lines_and_labels_what_it_lacks(
+    as_, admin, approver, reviewer, sent
+):
+    amend(approver, reviewer, sent)
+    client, path = as_(admin), "/admin/scans/report/"
+    assertContains(client.get("/admin/scans/batch/"), f"/{sent.pk}/versions/2/changes.csv")
+    chosen = list(sent.reports.values_list("pk", flat=True))
+    response = client.post(path, {"action": "download", "_selected_action": chosen})
+    changes = f"amended/batch-{sent.pk}-monday-v2-amendment-changes.csv"
+    assert list(members(response)) == [changes, "left-out.csv"]
+    assert name_of(response).endswith("-incomplete.zip")
+
+
+def test_each_list_names_a_file_as_the_bank_got_it(as_, approver, reviewer, sent):
+    january = timezone.now() - timedelta(days=40)
+    Batch.objects.update(day=january.date())
+    Sending.objects.update(at=january)
+    report = amend(approver, reviewer, sent)
+    client = as_(reviewer)
+    got = client.get(report.changes_url())
+    proof = name_of(got), hashlib.sha256(got.content).hexdigest()
+
+    [row] = csv.DictReader(client.get("/sent.csv").content.decode("utf-8-sig").splitlines())
+    assert (row["file"], row["sha256"], row["version"], row["route"]) == (*proof, "2", "download")
+    with ZipFile(io.BytesIO(b"".join(client.get(report.evidence_url())))) as pack:
+        evidence = pack.read("approval.json").decode()
+    texts = [words(client.get(page)) for page in ("/sent/", f"/today.csv?from={january.date()}")]
+    for text in (*texts, evidence, told(Event.objects.filter(action=Action.TOOK_CHANGES))[0]):
+        assert all(part in text for part in proof)

@@ -131,7 +131,7 @@ def test_a_refused_username_is_not_told_to_be_english(as_, admin):
 NOT_TRANSLATED = re.compile(
     "(?m)"
     r"\b(admin|approver|reviewer|Harbour|Torn|Wrong|The customer called|Asia/Shanghai|mod)\b"
-    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr export|ID"
+    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr export|“amended”|ID"
     r"|^(True|False)$"  # Admin's tick and cross have these as their hidden text, in any language.
 )
 

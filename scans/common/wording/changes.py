@@ -41,7 +41,11 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "route": lambda old, new: (
             _("Reports go by export.") if new == Route.EXPORT else _("Reports go by download.")
         ),
+        "bank_collects_amended": _on_or_off(
+            _("The bank's system collects amendments."), _("Staff hand on amendments.")
+        ),
         "threshold": _from_to(_("Threshold: {old} → {new}."), lambda share: f"{100 * share:g} %"),
+        "spot_check_one_in": _from_to(_("Sure cheques for each spot check: {old} → {new}.")),
         "count_required": _on_or_off(_("A count is required."), _("A count is optional.")),
         "cut_off": _from_to(_("Cut-off: {old} → {new}.")),
         "working_days": _from_to(_("Working days: {old} → {new}."), _weekdays),

@@ -57,6 +57,28 @@ def _decided_together(data: Data) -> Iterator[str]:
     yield ngettext("{cheques:,} cheque.", "{cheques:,} cheques.", data["cheques"]).format_map(data)
 
 
+@_describes(Action.DREW_SPOT_CHECKS)
+def _drew(data: Data) -> Iterator[str]:
+    yield _("One sure cheque in {one_in:,}, at random: no. {positions}.").format(
+        one_in=data["one_in"], positions=_(", ").join(map(str, data["positions"]))
+    )
+
+
+@_describes(Action.DECIDED)
+def _decided(data: Data) -> Iterator[str]:
+    yield {
+        "agreed": _("Spot check: the paper agrees."),
+        "missed": _("Spot check: the paper differs from the sure suggestion."),
+        "not_made": _("Spot check: not made."),
+    }[data["spot_check"]]
+
+
+@_describes(Action.SPOT_CHECK_MISSED)
+def _missed(data: Data) -> Iterator[str]:
+    yield from _decided_together(data)
+    yield _("The miss was no. {position}.").format_map(data)
+
+
 @_describes(Action.SET_ASIDE_REPEATS)
 def _set_aside_repeats(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
@@ -90,13 +112,19 @@ def _downloaded(data: Data) -> Iterator[str]:
     yield (_("{file}, in a zip.") if data["in_zip"] else _("{file}.")).format_map(data)
     if data.get("sent"):
         yield _("This sent it to the bank.")
+    if "sha256" in data:
+        yield _("SHA-256 {sha256}.").format_map(data)
 
 
 @_describes(Action.RECEIPT_DOUBTED)
 @_describes(Action.RECEIPT_AFFIRMED)
 @_describes(Action.NOT_RECEIVED)
+@_describes(Action.HANDED_ON)
+@_describes(Action.ALREADY_HELD)
 def _receipt(data: Data) -> Iterator[str]:
-    if data["route"] == Route.EXPORT:
+    if "file" in data:
+        yield _("{file}.").format_map(data)
+    elif data["route"] == Route.EXPORT:
         yield _("The export of version {version}.").format_map(data)
     else:
         yield _("The download of version {version}.").format_map(data)
@@ -110,12 +138,23 @@ def _dealt_with(data: Data) -> Iterator[str]:
 @_describes(Action.PASSED_OVER)
 @_describes(Action.EXPORTED)
 @_describes(Action.BACKED_UP)
+@_describes(Action.TOOK_BACK)
+@_describes(Action.FOLDER_RENEWED)
 def _written(data: Data) -> Iterator[str]:
     yield data["path"]
+    if "sha256" in data:
+        yield _("SHA-256 {sha256}.").format_map(data)
+
+
+@_describes(Action.RESTORE_SETTLED)
+def _restore_settled(data: Data) -> Iterator[str]:
+    held, not_held = (_(", ").join(data[name]) or _("none") for name in ("held", "not_held"))
+    yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
 
 
 @_describes(Action.TOOK_TRAIL)
 @_describes(Action.TOOK_BATCH_LIST)
+@_describes(Action.TOOK_SENT_LIST)
 def _took_trail(data: Data) -> Iterator[str]:
     for name, sentence in (
         ("person", _("Person: {person}.")),

@@ -16,7 +16,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "deactivated": _("{person} has been deactivated."),
     "may_not_read": _("The {role} role may not read batches and download reports."),
     "may_not_review": _("The {role} role may not upload or review."),
-    "may_not_inspect": _("The {role} role may not open the approval page."),
+    "may_not_inspect": _("The {role} role may not open the approval page or Accuracy."),
     "may_not_approve": _(
         "The {role} role may not approve, send back, void, amend or release claims."
     ),
@@ -120,6 +120,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "{number} is very unlike the scan. Check that you hold cheque {position}, "
         "and key its number again."
     ),
+    "spot_check_differs": _(
+        "This is a spot check, and the desk did not expect {number}. Check that you hold cheque "
+        "{position}, and key its number again."
+    ),
     "not_suggested": _("{number} is not one of this cheque's suggestions."),
     "not_sure": _("This cheque is no longer among the sure ones."),
     "works_alone": _("There is nobody to send it back to. Reopen it instead."),
@@ -220,6 +224,32 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "route_is_download": _(
         "This desk sends its reports by download. An administrator can change that in Settings."
     ),
+    "export_as_nobody": _("Nothing is exported, because nobody is called “{person}”."),
+    "export_as_leaver": _("Nothing is exported, because {person} has been deactivated."),
+    "another_folder": _(
+        "The desk now exports to {folder}, which it had not used before. Check that the bank "
+        "collects from there."
+    ),
+    "written_elsewhere": _(
+        "{file} was exported while another folder stood in the place of this one. If the bank "
+        "lacks it, record on the batch's page that it was not received."
+    ),
+    "journal_gone": _(
+        "Nothing is exported, because {folder} has lost its journal. Is its share mounted?"
+    ),
+    "journal_is_back": _("The export no longer misses a journal there. Reload the page."),
+    "export_folder_of_another_desk": _(
+        "Nothing is exported, because another desk writes to {folder}. Give each its own folder."
+    ),
+    "downloaded_before_export": _(
+        "This desk now sends by export. What was downloaded before stays sent, and is not "
+        "exported. Check that the bank has those files, {total:,} in all: {files}."
+    ),
+    "collected_after_all": _(
+        "{file} was collected from the export folder after it was said not to have been received. "
+        "It counts as sent. If the bank still lacks it, record that again."
+    ),
+    "left_out_superseded": _("That version is superseded."),
     "left_out_draft": _("It is not approved."),
     "left_out_amending": _("It is being amended."),
     "left_out_not_received": _("The bank is said not to have received it, so it goes by itself."),
@@ -229,9 +259,44 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "already_doubted": _("{person} has already said that the bank did not receive it."),
     "not_doubted": _("Nobody says any more that the bank did not receive it."),
     "own_doubt": _("Four eyes: a second approver must confirm that the bank did not receive it."),
+    # Restored desks
+    "desk_restored": _(
+        "This desk was restored from a backup. It sends nothing until an administrator has said "
+        "what the bank already holds."
+    ),
+    "restore_unanswered": _(
+        "Say for each file whether the bank has it. If you did, more have come: reload the page."
+    ),
+    "restore_settled": _("A colleague has already said what the bank holds."),
+    "forgotten_in_folder": _(
+        "{file} is still in the export folder, where the bank can get it. Move it away first, or "
+        "say that the bank has it."
+    ),
+    "amendment_forgotten": _(
+        "The bank has the amendment {file}, which the restore has lost. Make the same amendment "
+        "again. It will not be sent twice."
+    ),
+    "taking_back_forgotten": _(
+        "{file} was taken back from the export folder, which the restore has lost. Record on the "
+        "batch's page that the bank did not receive it."
+    ),
+    "held_lines_may_differ": _(
+        "The bank got this batch before the restore, so nothing is sent. Its lines may "
+        "differ from those that are approved now. Have the bank compare them with a copy."
+    ),
     # Alerts
     "no_note_on_alert": _("Say what was done about it."),
     "no_alert_chosen": _("Tick an alert. If you did, a colleague has just dealt with it."),
+    "spot_check_missed": _(
+        "A spot check missed at the scanner {scanner}: the desk was sure of no. {position} of "
+        "batch {batch}, and the paper bears another number. That batch's other sure cheques now "
+        "need the paper. Have the scanner looked at."
+    ),
+    "spot_check_missed_unnamed": _(
+        "A spot check missed: the desk was sure of no. {position} of batch {batch}, and the paper "
+        "bears another number. That batch's other sure cheques now need the paper. Have its "
+        "scanner looked at."
+    ),
     "sent_as_wrong_changes": _(
         "Version {version} of batch {batch} was sent as changes to version {baseline}, which the "
         "bank does not seem to have held. Ask the bank what it has posted. If that is not version "
@@ -338,5 +403,6 @@ _WORDED_VALUES: dict[str, Callable[[Any], object]] = {
     "faults": lambda faults: " ".join(str(PASSWORD_FAULTS[fault]) for fault in faults),
     "format": FORMATS.__getitem__,
     "cause": lambda cause: describe_refusal(**cause),
+    "files": lambda files: _(", ").join(files),
     "columns": lambda columns: ", ".join(map(str, columns)),
 }

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.common.views import DeskRequest, Tab, allow, valid
 from scans.lib.paging import paginate
-from scans.models import Batch, Entry, Right, Sending
+from scans.models import Batch, Entry, Right
 from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 from scans.models.entries import COUNTERS, EntryQuerySet
 from scans.overview.forms import ScopeForm
@@ -82,10 +82,4 @@ def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
     entries = entries.for_lists()
     page = paginate(entries, "pk", request.GET, PAGE)
     groups = [(batch, list(some)) for batch, some in groupby(page.rows, attrgetter("batch"))]
-    unfinished = Sending.objects.filter(
-        report__batch__in=[each for each, _rows in groups], finished=False
-    )
-    being_exported = set(unfinished.values_list("report__batch", flat=True))
-    for batch, _rows in groups:  # Each would ask the database for itself.
-        batch.is_being_exported = batch.pk in being_exported
     return {"page": page, "groups": groups}

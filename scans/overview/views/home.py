@@ -22,7 +22,7 @@ from scans.models.batches import BULKY_FIELDS, UNAPPROVED, BatchQuerySet
 from scans.overview.days import present_day
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
 from scans.review import claims, sure, unresolved
-from scans.sending import downloads, sendings
+from scans.sending.views import queue_context
 
 PAGE = 25
 ALERTS_NAMED = 3
@@ -116,7 +116,6 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         ready=Count("pk", filter=Q(state=State.READY)),
         oldest=Min("pk"),
     )
-    unsent = sendings.queue().count()
     oldest = waiting.filter(pk=totals["oldest"]).first()
     return {
         "filters": filters,
@@ -131,8 +130,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "offer": sure.offer(request.user, waiting.only(*COUNTED)),
         "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
         "to_approve": list(four_eyes.awaiting(request.user)[:2]),
-        "unsent": unsent,
-        "may_send": unsent > 0 and downloads.sends_by_downloading(request.user),
+        **queue_context(request.user),
         "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],
         "alert_count": Alert.objects.open().count(),
         "doubted": Sending.objects.doubted().for_display(),

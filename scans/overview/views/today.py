@@ -50,6 +50,14 @@ def send_csv(request: DeskRequest) -> HttpResponse:
     return attachment(f"batches-{name}.csv", batch_list.download(request.user, days=days), CSV)
 
 
+@allow(GET=Right.READ)
+def send_sent_csv(request: DeskRequest) -> HttpResponse:
+    first, last = valid(DaysForm(request.GET)).days(timezone.localdate())
+    name = "-to-".join(sorted({str(first), str(last)}))
+    content = batch_list.download_sent(request.user, first=first, last=last)
+    return attachment(f"sent-{name}.csv", content, CSV)
+
+
 def _days(form: DaysForm) -> Days:
     calendar = Desk.current().calendar
     return Days(*form.days(present_day(calendar)), calendar)

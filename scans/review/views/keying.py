@@ -81,7 +81,7 @@ def _save(request: DeskRequest) -> HttpResponse:
             last_decision_id=typed["overrule"] or typed["last_decision_id"],
             outcome=outcome,
             note=f"{stock_reason} {typed['note']}".strip(),
-            **{name: typed[name] for name in ("number", "pick", "keyed_before")},
+            **{name: typed[name] for name in ("number", "pick", "unseen", "keyed_before")},
         )
     except Forbidden:
         raise
