@@ -19,6 +19,8 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
         page.get_by_label("Type it again").fill(PASSWORD)
         page.get_by_role("button", name="Create the administrator").click()
         empty_desk.run("adduser", "second", "--role", "approver", input=f"{PASSWORD}\n")
+        # A real server draws by chance, and might send the one sure cheque to the paper.
+        empty_desk.shell("Desk.objects.update(spot_check_one_in=0)")
 
         page.get_by_label("Scanner files").set_input_files(scan)
         page.get_by_role("button", name="Upload").click()
