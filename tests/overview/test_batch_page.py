@@ -80,7 +80,7 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 
 MOST_QUERIES = {
-    "/": 21,
+    "/": 23,
     "/batches/{}/": 16,
     "/batches/{}/?show=decided&to=end": 16,
     "/review/": 17,

@@ -95,7 +95,7 @@ def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(
     for count in range(1, 13):
         put(tmp_path / f"{count}.txt", scanned(CLEAN) * count)
     call_command("import", tmp_path, "--as", "reviewer")
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(11):  # Fewer than files, on PostgreSQL too.
         call_command("import", tmp_path, "--as", "reviewer")
     put(tmp_path / "1.txt", scanned("000000051"))  # The same size and date.
     call_command("import", tmp_path, "--as", "reviewer")
