@@ -5,7 +5,8 @@ import numpy as np
 from benchmarks.measure import table
 from scans.ranking import simulator
 from scans.repeats.search import find_repeats
-from tests.bundles import customers, scanned_bundle
+from tests.accidents import ACCIDENTS, ODDITIES, befall
+from tests.bundles import bundle_of, customers, scanned_bundle
 
 TRIALS = 300
 SIZE = 300
@@ -23,6 +24,15 @@ def run():
             rows.append([label, name, f"{missed} of {TRIALS}", *shares])
     table(["Run", "Scanner", "Runs missed", "Repeats left out", "Others taken in"], rows)
 
+    rows = []
+    for name, accident in (ACCIDENTS | ODDITIES).items():
+        results = np.array(
+            [_rescan(100, False, simulator.TYPICAL, seed, accident) for seed in range(TRIALS)]
+        )
+        missed, left_out, wrongly_in, repeated = results.sum(axis=0)
+        rows.append([name, f"{missed} of {TRIALS}", f"{left_out} of {repeated}", wrongly_in])
+    table(["One scan in twenty", "Runs missed", "Left for a person", "Others taken in"], rows)
+
     rows = [
         [label, *(f"{_false_alarms(draw, each)} of {TRIALS}" for each in SCANNERS.values())]
         for label, draw in NO_REPEATS.items()
@@ -30,7 +40,7 @@ def run():
     table(["Warnings with no repeat", *SCANNERS], rows)
 
 
-def _rescan(length, gap, scanner, seed):
+def _rescan(length, gap, scanner, seed, accident=None):
     """The new bundle holds a stretch of the earlier one, among other cheques."""
     random = np.random.default_rng(seed)
     earlier, new = customers(2 * SIZE, random).reshape(2, SIZE)
@@ -39,7 +49,8 @@ def _rescan(length, gap, scanner, seed):
         there = np.delete(there, random.integers(1, length - 1))
     here = np.arange(len(there)) + random.integers(SIZE - len(there) + 1)
     new[here] = earlier[there]
-    bundles = (scanned_bundle(accounts, scanner, random) for accounts in (new, earlier))
+    scans = [simulator.scan(accounts, scanner, random) for accounts in (new, earlier)]
+    bundles = (bundle_of(befall(cells, accident, random) if accident else cells) for cells in scans)
     runs = [pairs for _, pairs in find_repeats(next(bundles), {1: next(bundles)})]
     found = set(np.concatenate(runs)[:, 0].tolist()) if runs else set()
     true = set(here.tolist())

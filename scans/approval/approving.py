@@ -10,13 +10,27 @@ from scans.approval import amendments, details, four_eyes
 from scans.common import trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.locks import lock
-from scans.common.permissions import attempt, check_right
+from scans.common.permissions import attempt, check_right, why_not
 from scans.common.revisions import Revision, check_revision
 from scans.decoder.report import render
-from scans.models import Action, Batch, Person, Report, Right, State, Step
+from scans.models import (
+    Action,
+    Batch,
+    Desk,
+    LikeliestNumbers,
+    Person,
+    Repeat,
+    Report,
+    Right,
+    State,
+    Step,
+)
 from scans.models.batches import dump_notice
-from scans.repeats import twins
+from scans.ranking.prior import Numbers
+from scans.repeats import finding, twins
 from scans.sending import restores, sendings
+
+Kept = list[dict[str, object]]  # The runs of repeats that are not set aside.
 
 
 def draft_report(batch: Batch) -> bytes:
@@ -54,7 +68,11 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
         # Built before the lock is taken. The revision proves that nothing moved meanwhile.
         built_from = Batch.objects.get(pk=batch.pk)
         content = draft_report(built_from)
+        numbers = finding.decided_numbers(built_from)
+        if not why_not(check_approve, actor, built_from):
+            _compare_again(built_from, numbers)
         with transaction.atomic():
+            Desk.locked()
             batch = lock(batch)
             done = batch.is_approved and trail.just_did(actor, Action.APPROVED, batch=batch)
             if done and done.report and not done.report.is_superseded:
@@ -62,20 +80,31 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
             check_approve(actor, batch)
             check_revision(revision, revision=batch.revision)
             check_revision({"revision": built_from.revision}, revision=batch.revision)
-            _check_answers(batch, given := Answers(**answers))
-            return _freeze(actor, batch, content, given)
+            kept = [repeat.facts() for repeat in twins.unsettled(batch)]
+            _check_answers(batch, given := Answers(**answers), kept)
+            LikeliestNumbers.objects.filter(batch=batch).update(packed=numbers.tobytes())
+            return _freeze(actor, batch, content, given, kept)
 
 
-def _check_answers(batch: Batch, answers: Answers) -> None:
+def _compare_again(batch: Batch, numbers: Numbers) -> None:
+    if found := finding.find_again(batch, numbers):
+        with transaction.atomic():
+            if (now := lock(batch)).revision == batch.revision:  # Or a second press stored them.
+                Repeat.objects.bulk_create(found)
+                now.save_revision()
+        raise Refused("repeats_just_found")
+
+
+def _check_answers(batch: Batch, answers: Answers, kept: Kept) -> None:
     if batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
     if batch.count_differs and not answers.count_explanation.strip():
         raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
-    if not answers.repeats_explanation.strip() and twins.unsettled(batch):
+    if kept and not answers.repeats_explanation.strip():
         raise Refused("repeats_not_explained")
 
 
-def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Report:
+def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept: Kept) -> Report:
     held = sendings.latest(batch)
     report: Report = Report.objects.create(
         batch=batch,
@@ -93,7 +122,6 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers) -> Re
     if not batch.version:
         batch.approved_scanner_name = batch.scanner_name
     batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
-    kept = [repeat.facts() for repeat in twins.unsettled(batch)]
     data = {
         "version": report.version,
         "sha256": report.sha256,

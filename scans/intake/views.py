@@ -17,8 +17,9 @@ from scans.decoder.text import chunks_of
 from scans.intake import alerts, uploads
 from scans.intake.forms import AlertsForm
 from scans.lib.paging import paginate
-from scans.models import Alert, Batch, Person, Repeat, Right
+from scans.models import Alert, Batch, Person, Right
 from scans.ranking import simulator
+from scans.repeats.comparing import Comparison
 from scans.repeats.views import repeats_context
 
 ALERTS_PAGE = 200
@@ -56,7 +57,7 @@ class Result:
         )
 
     @property
-    def repeats(self) -> list[Repeat]:
+    def repeats(self) -> list[Comparison]:
         return repeats_context(self.batch)["repeats"] if self.batch else []
 
 

@@ -131,7 +131,7 @@ class Decision(WriteOnce):
 
     @property
     def is_unlike_scan(self) -> bool:
-        return self.entry.is_unlike(self.number)
+        return not self.sets_aside and self.entry.is_unlike(self.number)
 
     @property
     def is_on_suggestion(self) -> bool:

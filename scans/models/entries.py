@@ -97,6 +97,11 @@ def counters() -> dict[str, Aggregate]:
     return {**counts, "sure_doubt": Sum(-Ln("confidence"), filter=SURE, default=0)}
 
 
+def are_unlike(reading: str, number: str) -> bool:
+    pairs = zip(reading, number, strict=False)
+    return sum(read not in ("?", digit) for read, digit in pairs) > MOST_MISREAD
+
+
 def claim_cutoff() -> datetime:
     """Claims lapse by being compared with this, so no job has to clear them."""
     return timezone.now() - CLAIM_LASTS
@@ -364,8 +369,7 @@ class Entry(models.Model):
 
     def is_unlike(self, number: str) -> bool:
         """A number from the wrong paper passes the checksum too, so only the scan can tell."""
-        pairs = zip(self.reading, number, strict=False)
-        return sum(read not in ("?", digit) for read, digit in pairs) > MOST_MISREAD
+        return are_unlike(self.reading, number)
 
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""

@@ -7,17 +7,11 @@ from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from scans.models.batches import Batch
-from scans.models.decisions import Outcome
 from scans.ranking.prior import Numbers
 
 
-def positions_set_aside(batch: Batch) -> set[int]:
-    aside = batch.entries.decided().filter(decision__outcome=Outcome.SET_ASIDE)
-    return set(aside.values_list("position", flat=True))
-
-
 class LikeliestNumbers(models.Model):
-    """Each cheque's likeliest number at upload, packed so that months of them load at once."""
+    """Each cheque's likeliest or approved number, packed so that months of them load at once."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="likeliest")
     packed = models.BinaryField()  # Little-endian 32-bit numbers, in the cheques' order.
@@ -77,19 +71,16 @@ class Repeat(models.Model):
         """Each repeated cheque's position, with its twin's."""
         return dict(np.frombuffer(self.packed, "<i4").reshape(-1, 2).tolist())
 
-    @cached_property
-    def remaining(self) -> set[int]:
-        """The positions of those that have not been set aside."""
-        return self.twins.keys() - positions_set_aside(self.batch)
+    def with_twins(self, twins: dict[int, int]) -> "Repeat":
+        """The same run with other pairs. It is only for showing, and is never saved."""
+        changed = Repeat.of(self.batch_id, self.twin_batch_id, np.array([*twins.items()]) - 1)
+        changed.pk, changed.batch, changed.twin_batch = self.pk, self.batch, self.twin_batch
+        return changed
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether the bank can no longer get any of these cheques twice."""
-        return self.batch.is_void or self.twin_batch.is_void or not self.remaining
-
-    @property
-    def is_partly_set_aside(self) -> bool:
-        return len(self.remaining) < len(self.twins)
+    def turned_round(self) -> "Repeat":
+        """The same run, as the batch of its twins sees it."""
+        turned = Repeat(pk=self.pk, batch=self.twin_batch, twin_batch=self.batch)
+        return turned.with_twins({there: here for here, there in self.twins.items()})
 
     def facts(self) -> dict[str, int | None]:
         """For the trail, the evidence, and `describe_repeat`."""

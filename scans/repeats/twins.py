@@ -1,10 +1,11 @@
 """Setting aside the cheques that were scanned twice.
 
-A repeat that is set aside names its twin, which then has to reach the bank. Setting aside and
-voiding both lock the desk first, so that two batches cannot each give way to the other.
+A repeat that is set aside names its twin, which then has to reach the bank, or name a twin of
+its own. Setting aside, voiding and approving lock the desk first, so that two batches cannot each
+give way to the other.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -28,21 +29,31 @@ from scans.models import (
     State,
     Step,
 )
-from scans.models.repeats import positions_set_aside
+from scans.repeats.comparing import Comparison, Overtaken
+from scans.repeats.search.runs import LONGEST_GAP
 
 
-def of(batch: Batch) -> list[Repeat]:
-    """The batch's repeats, by their first cheque."""
-    found = list(batch.repeats.select_related("twin_batch").order_by("first", "twin_batch"))
-    aside = positions_set_aside(batch) if found else set()
-    for repeat in found:  # Each would ask the database for itself.
-        repeat.remaining = repeat.twins.keys() - aside
+def of(batch: Batch) -> list[Comparison]:
+    """The runs that the batch repeats, and those in which an approved batch now repeats it."""
+    found = [Comparison(run) for run in _runs(batch=batch)]
+    if batch.is_unapproved:
+        later = _runs(twin_batch=batch, batch__version__gt=0).exclude(batch=batch)
+        found += [each for each in map(Overtaken, later) if not each.is_settled]
     return found
 
 
-def unsettled(batch: Batch) -> list[Repeat]:
-    """The repeats that would still reach the bank twice."""
-    return [repeat for repeat in of(batch) if not repeat.is_settled]
+def unsettled(batch: Batch) -> list[Comparison]:
+    """The runs in which a cheque could still reach the bank twice."""
+    return [each for each in of(batch) if not each.is_settled]
+
+
+def compare(batch: Batch, run: Repeat) -> Comparison:
+    return Comparison(run) if run.batch_id == batch.pk else Overtaken(run)
+
+
+def _runs(**conditions: object) -> QuerySet[Repeat]:
+    runs = Repeat.objects.filter(**conditions).select_related("batch", "twin_batch")
+    return runs.order_by("first", "twin_batch")
 
 
 def holding_each(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
@@ -52,62 +63,68 @@ def holding_each(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
     return {at: repeat for repeat in runs for at in positions if at in repeat.twins}
 
 
-def check_set_aside(person: Person, repeat: Repeat) -> None:
+def check_set_aside(person: Person, repeat: Comparison) -> None:
     decisions.check_decide(person, repeat.batch)
-    if repeat.twin_batch.is_void:
-        raise Refused("twin_is_void", batch=repeat.twin_batch_id)
-    if not repeat.remaining:
+    if repeat.other.is_void:
+        raise Refused("twin_is_void", batch=repeat.other.pk)
+    if not any(map(repeat.survivor, [*repeat.remaining, *repeat.doubts])):
         raise Refused("nothing_to_set_aside")
 
 
-def set_aside(actor: Person, *, repeat: Repeat, first: int, last: int) -> int:
-    """Set aside the run's repeats from `first` to `last`, and return how many."""
+def set_aside(
+    actor: Person, *, repeat: Comparison, first: int, last: int, same: Collection[int] = ()
+) -> int:
+    """Set aside the run's repeats from `first` to `last`, and return how many.
+
+    A cheque in doubt goes with them if the person says that it is the `same` as the other scan.
+    """
     with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), transaction.atomic():
         Desk.locked()
-        batch = lock(repeat.batch)
-        repeat = batch.repeats.get(pk=repeat.pk)
-        chosen = {at for at in repeat.remaining if first <= at <= last}
-        twins: dict[int, int] = {}
-        # Of three scans the third names the first, so that the second can be set aside too.
-        for run in sorted(unsettled(batch), key=lambda run: -run.twin_batch_id):
-            if shared := chosen & run.twins.keys():
-                twins |= surviving_twins(run, shared)
-        done = trail.just_did(actor, Action.SET_ASIDE_REPEATS, data__repeat=repeat.pk)
-        if done and not twins:
+        batch, run = lock(repeat.batch), _runs().get(pk=repeat.found.pk)
+        repeat = compare(batch, run)
+        confirmed = sorted(filter(repeat.survivor, set(repeat.doubts) & set(same)))
+        chosen = {at for at in repeat.remaining if first <= at <= last}.union(confirmed)
+        done = trail.just_did(actor, Action.SET_ASIDE_REPEATS, data__repeat=run.pk)
+        if done and not chosen:
             return done.decisions.count()
         check_set_aside(actor, repeat)
-        if not twins:
-            raise Refused("nothing_to_set_aside")
-        entries = batch.entries.filter(position__range=(min(twins), max(twins)))
+        if not chosen:
+            raise Refused("none_chosen_to_set_aside")
+        twins = {repeat.ours[at].pk: repeat.survivor(at) or 0 for at in sorted(chosen)}
         new = [
-            NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twins[position])
-            for position, pk in entries.values_list("position", "pk")
-            if position in twins
+            NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twin)
+            for pk, twin in twins.items()
+            if twin < pk or twin not in twins  # Or two could each give way to the other.
         ]
-        check_no_twin_among(batch, (each.entry_id for each in new))
-        data = {"cheques": len(new), "repeat": repeat.pk, **repeat.facts()}
+        data = {**repeat.facts(), "cheques": len(new), "repeat": run.pk, "doubts": []}
+        data |= {"same": confirmed} if confirmed else {}
         event = trail.record(actor, Action.SET_ASIDE_REPEATS, batch=batch, data=data)
         decisions.write(batch, event, Outcome.SET_ASIDE, new)
         return len(new)
 
 
-def surviving_twins(repeat: Repeat, positions: Iterable[int]) -> dict[int, int]:
-    """By position: the id of the scan that goes to the bank in its place, where there is one."""
-    twins = repeat.twin_batch.entries.filter(position__range=(repeat.twin_first, repeat.twin_last))
-    surviving = dict(twins.values_list("position", "pk"))
-    # An amendment that restores a twin may yet be withdrawn.
-    aside = Decision.objects.in_force().filter(entry__in=twins, outcome=Outcome.SET_ASIDE)
-    surviving |= dict(aside.order_by("pk").values_list("entry__position", "twin"))
-    return {at: twin for at in positions if (twin := surviving[repeat.twins[at]])}
+def twin_of(entry: Entry) -> int | None:
+    """The id of the scan that the bank gets if this one is set aside by itself.
+
+    It refuses to let the last of several scans go.
+    """
+    at, batch = entry.position, entry.batch
+    near = {"first__lte": at + LONGEST_GAP, "last__gte": at - LONGEST_GAP}
+    runs = [*_runs(batch=batch, **near).order_by("twin_batch")]
+    later = _runs(twin_batch=batch, **{f"twin_{name}": bound for name, bound in near.items()})
+    runs += map(Repeat.turned_round, later)
+    live = [Comparison(run) for run in runs if not run.twin_batch.is_void]
+    paired = [each for each in live if at in each.twins]
+    for each in paired or (each for each in live if at in each.unclear):
+        if twin := each.survivor(at):
+            return twin
+    if paired:
+        check_is_no_twin(entry)
+        raise Refused("last_scan", twin=paired[0].twins[at], batch=paired[0].other.pk)
+    return _twin_beside(entry)
 
 
-def unresolved_twins(repeat: Repeat) -> list[int]:
-    """The positions of the twins for which the bank gets no number either."""
-    twins = repeat.twin_batch.entries.decided().filter(decision__outcome=Outcome.UNRESOLVED)
-    return sorted(set(twins.values_list("position", flat=True)) & set(repeat.twins.values()))
-
-
-def twin_beside(entry: Entry) -> int | None:
+def _twin_beside(entry: Entry) -> int | None:
     """The id of a neighbour that seems to be the same cheque, as when one was fed in twice."""
     numbers = {entry.reading, entry.suggestion} - {"", UNREADABLE}
     beside = entry.batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
@@ -122,10 +139,10 @@ def relying_on(batch: Batch) -> QuerySet[Decision]:
     return repeats.in_force().order_by("pk")
 
 
-def check_no_twin_among(batch: Batch, entries: Iterable[int]) -> None:
-    """Refuse to set aside a cheque for which its repeat has been set aside."""
-    needed = dict(relying_on(batch).values_list("twin", "pk"))
-    if pk := next((needed[entry] for entry in entries if entry in needed), None):
-        found = Decision.objects.values_list("twin__position", "entry__position", "entry__batch")
-        twin, position, other = found.get(pk=pk)
-        raise Refused("is_a_twin", twin=twin, position=position, batch=other)
+def check_is_no_twin(entry: Entry) -> None:
+    """Refuse to let a cheque go for good, if its repeat has been set aside for it."""
+    if relying := relying_on(entry.batch).filter(twin=entry).first():
+        repeat = relying.entry
+        raise Refused(
+            "is_a_twin", twin=entry.position, position=repeat.position, batch=repeat.batch_id
+        )

@@ -3,14 +3,16 @@
 from typing import Any, NamedTuple
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from scans.common.views import DeskRequest, allow, cleaned, get_batch
 from scans.lib.paging import paginate
-from scans.models import Action, Batch, Entry, Repeat, Right
+from scans.models import Action, Batch, Entry, Outcome, Repeat, Right
 from scans.repeats import twins
+from scans.repeats.comparing import Comparison
 from scans.repeats.forms import RangeForm
 
 PAGE = 100
@@ -19,39 +21,51 @@ PAGE = 100
 class Row(NamedTuple):
     entry: Entry
     twin: Entry | None  # None for a cheque within the run that only this batch has.
+    is_in_doubt: bool
+    numbers_differ: bool
 
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
 def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
     batch = get_batch(pk)
-    repeat = get_object_or_404(batch.repeats, pk=repeat_id)
+    runs = Repeat.objects.filter(Q(batch=batch) | Q(twin_batch=batch))
+    repeat = twins.compare(batch, get_object_or_404(runs, pk=repeat_id))
     if request.method == "POST":
         count = twins.set_aside(request.user, repeat=repeat, **cleaned(RangeForm, request.POST))
         message = _("Cheques set aside: {count:,}. Take their paper out of this bundle.")
         messages.success(request, message.format(count=count))
-        return redirect(repeat)
+        return redirect(repeat.found)
 
-    entries = batch.entries.filter(position__range=(repeat.first, repeat.last)).with_people()
-    page = paginate(entries, "position", request.GET, PAGE)
-    steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__repeat=repeat.pk)
+    entries = batch.entries.with_people()
+    page = paginate(entries.filter(position__range=repeat.span), "position", request.GET, PAGE)
+    steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__repeat=repeat_id)
     own_steps = steps.filter(actor=request.user).order_by("-pk")
+    doubted = entries.filter(position__in=repeat.doubts[:PAGE]).order_by("position")
     context = {
         "batch": batch,
         "repeat": repeat,
         "page": page,
         "rows": _side_by_side(repeat, page.rows),
-        "unresolved": twins.unresolved_twins(repeat),
-        "others": [other for other in twins.unsettled(batch) if other != repeat],
+        "doubts": _side_by_side(repeat, list(doubted)),
+        "unresolved": sorted(
+            at for at in repeat.twins.values() if repeat.theirs[at].outcome == Outcome.UNRESOLVED
+        ),
+        "others": [other for other in twins.unsettled(batch) if other.found.pk != repeat_id],
         "undoable": next((step for step in own_steps if step.decisions.undoable().exists()), None),
     }
     return render(request, "repeats/page.html", context)
 
 
-def _side_by_side(repeat: Repeat, entries: list[Entry]) -> list[Row]:
-    positions = [repeat.twins.get(entry.position, 0) for entry in entries]
-    found = repeat.twin_batch.entries.filter(position__in=positions).with_people()
-    twins = {twin.position: twin for twin in found}
-    return [Row(entry, twins.get(at)) for entry, at in zip(entries, positions, strict=True)]
+def _side_by_side(repeat: Comparison, entries: list[Entry]) -> list[Row]:
+    paired = repeat.twins | repeat.unclear
+    positions = [paired.get(entry.position) or 0 for entry in entries]
+    found = repeat.other.entries.filter(position__in=positions).with_people()
+    others, doubts = {twin.position: twin for twin in found}, set(repeat.doubts)
+    rows = []
+    for entry, at in zip(entries, positions, strict=True):
+        numbers = {repeat.ours[entry.position].number, at and repeat.theirs[at].number} - {"", 0}
+        rows.append(Row(entry, others.get(at), entry.position in doubts, len(numbers) > 1))
+    return rows
 
 
 REPEATS_NAMED = 3
@@ -60,7 +74,7 @@ REPEATS_NAMED = 3
 def repeats_context(batch: Batch) -> dict[str, Any]:
     found = twins.of(batch)
     unsettled = [repeat for repeat in found if not repeat.is_settled]
-    shown = (unsettled or [repeat for repeat in found if not repeat.remaining])[:REPEATS_NAMED]
+    shown = (unsettled or [repeat for repeat in found if repeat.is_all_set_aside])[:REPEATS_NAMED]
     return {
         "repeats": shown,
         "has_unsettled_repeats": bool(unsettled),

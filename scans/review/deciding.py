@@ -10,6 +10,7 @@ from scans.common.decisions import NewDecision
 from scans.common.errors import BadInput, Forbidden, Refused, require_reason
 from scans.common.locks import lock, lock_with_batch
 from scans.common.permissions import attempt, check_right
+from scans.common.wording import reasons
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
 from scans.decoder.report import UNREADABLE
 from scans.lib.digits import compact
@@ -85,7 +86,7 @@ def decide(
         result = spot_checks.result_of(entry, outcome, basis, number)
         if basis == Basis.PAPER and number != keyed_before:
             _check_expected(entry, number, result)
-        twin = _twin_for_setting_aside(entry) if outcome == Outcome.SET_ASIDE else None
+        twin = _twin_for_setting_aside(entry, note) if outcome == Outcome.SET_ASIDE else None
         data = {"spot_check": result} if result else {}
         decision = decisions.write_one(
             entry,
@@ -140,11 +141,12 @@ def _reason(outcome: Outcome, note: str) -> str:
     return note.strip()
 
 
-def _twin_for_setting_aside(entry: Entry) -> int | None:
-    twins.check_no_twin_among(entry.batch, [entry.pk])
-    if repeat := twins.holding_each(entry.batch, [entry.position]).get(entry.position):
-        return twins.surviving_twins(repeat, [entry.position]).get(entry.position)
-    return twins.twin_beside(entry)
+def _twin_for_setting_aside(entry: Entry, note: str) -> int | None:
+    # Of what is no cheque, no scan has to survive.
+    if not note.startswith(reasons.NO_CHEQUE) and (twin := twins.twin_of(entry)):
+        return twin
+    twins.check_is_no_twin(entry)
+    return None
 
 
 def last_undoable(person: Person) -> Event | None:

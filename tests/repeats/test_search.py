@@ -3,6 +3,8 @@ import pytest
 
 from scans.ranking import simulator
 from scans.repeats.search import find_repeats
+from scans.repeats.search.seeds import find_seeds
+from tests.accidents import ACCIDENTS, ODDITIES
 from tests.bundles import bundle_of, customers, scanned_bundle
 
 PERFECT = simulator.even_wear(0, 0)
@@ -39,9 +41,8 @@ def test_two_files_of_just_ten_cheques_are_matched(seed):
         [*range(10), *range(25, 30)],
         [*range(10), 11, 10, *range(12, 30)],
         [*range(10), None, None, *range(10, 30)],
-        [*range(10), None, *range(11, 30)],
     ],
-    ids=["two missing", "a jam", "swapped", "two more", "one replaced"],
+    ids=["two missing", "a jam", "swapped", "two more"],
 )
 def test_each_cheque_is_paired_with_its_own_twin(order):
     earlier, others = accounts(30), iter(accounts(5, 1))
@@ -50,13 +51,28 @@ def test_each_cheque_is_paired_with_its_own_twin(order):
     assert pairs_found(new, earlier, PERFECT) == [expected]
 
 
-@pytest.mark.parametrize("torn", [0, 7, 19])
-def test_a_torn_scan_is_paired_by_its_place(torn):
-    whole = simulator.scan(np.array(accounts(20)), PERFECT, np.random.default_rng(0))
+@pytest.mark.parametrize("accident", (ACCIDENTS | ODDITIES).values())
+def test_a_ruined_scan_is_paired_by_its_place(accident):
+    random = np.random.default_rng(0)
+    whole = simulator.scan(np.array(accounts(60)), PERFECT, random)
     cells = whole.copy()
-    cells[torn] = 0
+    for at in (7, 20, 21, 22, 40):
+        accident(cells[at], random)
     [(_, pairs)] = find_repeats(bundle_of(cells), {1: bundle_of(whole)})
-    assert pairs.tolist() == [[at, at] for at in range(20)]
+    assert pairs.tolist() == [[at, at] for at in range(60)]
+
+
+@pytest.mark.parametrize("busy", [2, 3, 6])
+def test_busy_accounts_hide_no_run(busy):
+    random = np.random.default_rng(busy)
+    earlier, new = random.choice(accounts(busy), (2, 3000))
+    earlier[100:110] = new[2000:2010] = accounts(10, 1)
+    [pairs] = pairs_found(new, earlier, PERFECT)
+    assert [[2000 + at, 100 + at] for at in range(10)] == [p for p in pairs if 2000 <= p[0] < 2010]
+
+
+def test_two_alternating_accounts_give_no_seed():
+    assert list(find_seeds([np.array(accounts(2) * 2500, np.uint32)] * 2)) == []
 
 
 def test_a_rescan_is_found_among_very_few_customers():

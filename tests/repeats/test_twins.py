@@ -97,7 +97,7 @@ def test_undo_puts_each_cheque_back_as_it_was(as_, reviewer, approver, second):
         cheques = second.entries.order_by("position").values_list("is_open", "decision")
         return list(cheques), second.open_count, second.decided_count
 
-    decide(reviewer, second, 1, "457508000")
+    decide(reviewer, second, 1, f"{ACCOUNTS[28]:09}")
     before = state()
     set_aside(reviewer, second)
     step = second.events.get(action=Action.SET_ASIDE_REPEATS)
@@ -105,7 +105,7 @@ def test_undo_puts_each_cheque_back_as_it_was(as_, reviewer, approver, second):
     assertContains(page, "Cheques restored: 12")
     assert state() == before
     report = finish(reviewer, approver, second, repeats_explanation="Standing orders.")
-    assert (lines_of(report)[0], packs.verify(report).faults) == ("457508000", [])
+    assert (lines_of(report)[0], packs.verify(report).faults) == (f"{ACCOUNTS[28]:09}", [])
 
 
 def test_what_is_not_set_aside_needs_the_approvers_reason(as_, reviewer, approver, second):
@@ -127,8 +127,11 @@ def test_a_twin_must_reach_the_bank_until_its_repeat_is_restored(reviewer, appro
         decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
     reopen(reviewer, second, 1)
     decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
-    with pytest.raises(Refused, match="twin was itself set aside"):
-        set_aside(reviewer, second)
+    assert entry(first, 29).decision.twin == entry(second, 1)
+    assert twins.unsettled(second) == []
+    with pytest.raises(Refused, match="has to reach the bank"):
+        decide(reviewer, second, 1, outcome=Outcome.SET_ASIDE)
+    reopen(reviewer, first, 29)
     voiding.void(approver, batch=second, reason="Wrong.")
     voiding.void(approver, batch=first, reason="Wrong.")
 
@@ -147,7 +150,7 @@ def test_a_restoring_amendment_frees_the_twin_only_once_it_is_approved(
 
 
 def test_voiding_the_earlier_batch_ends_the_warning(reviewer, approver, first, second):
-    repeat = second.repeats.get()
+    [repeat] = twins.of(second)
     voiding.void(approver, batch=first, reason="A bad scan.")
     with pytest.raises(Refused, match="only scans"):
         twins.set_aside(reviewer, repeat=repeat, first=1, last=12)
@@ -165,7 +168,12 @@ def test_void_and_old_batches_are_not_compared(reviewer, approver, first):
 def test_a_third_scan_names_the_scan_that_survives(reviewer, first, second):
     set_aside(reviewer, second)
     third = scan(reviewer, ACCOUNTS[28:50])
-    twins.set_aside(reviewer, repeat=third.repeats.get(twin_batch=second), first=1, last=22)
+    twins.set_aside(
+        reviewer,
+        repeat=twins.compare(third, third.repeats.get(twin_batch=second)),
+        first=1,
+        last=22,
+    )
     assert [entry(third, at).decision.twin for at in (1, 13)] == [
         entry(first, 29),
         entry(second, 13),
@@ -176,9 +184,9 @@ def test_a_third_scan_names_the_scan_that_survives(reviewer, first, second):
 def test_a_file_that_holds_its_bundle_three_times_keeps_the_first(as_, reviewer, approver):
     batch = scan(reviewer, np.tile(ACCOUNTS[:10], 3))
     page = as_(reviewer).get(batch.get_absolute_url())
-    assertContains(page, "Cheques 11 to 30 repeat 1 to 10 of this batch.")
+    assertContains(page, "Cheques 11 to 30 repeat 1 to 20 of this batch.")
     set_aside(reviewer, batch)
-    assert [entry(batch, at).decision.twin.position for at in (11, 21, 30)] == [1, 1, 10]
+    assert [entry(batch, at).decision.twin.position for at in (11, 21, 30)] == [1, 11, 20]
     voiding.void(approver, batch=batch, reason="Scan it again.")
 
 
@@ -220,7 +228,12 @@ def test_one_repeat_that_is_set_aside_by_itself_names_its_twin(reviewer, first, 
 
 def test_a_third_scan_that_is_set_aside_first_does_not_block_the_second(reviewer, first, second):
     third = scan(reviewer, ACCOUNTS[28:50])
-    twins.set_aside(reviewer, repeat=third.repeats.get(twin_batch=second), first=1, last=22)
+    twins.set_aside(
+        reviewer,
+        repeat=twins.compare(third, third.repeats.get(twin_batch=second)),
+        first=1,
+        last=22,
+    )
     assert set_aside(reviewer, second) == 12
 
 
@@ -234,3 +247,37 @@ def test_a_cheque_that_was_fed_in_twice_names_its_neighbour(reviewer):
     assert decide(reviewer, batch, 3, outcome=Outcome.SET_ASIDE).twin == entry(batch, 2)
     with pytest.raises(Refused, match="has to reach the bank"):
         decide(reviewer, batch, 2, outcome=Outcome.SET_ASIDE)
+
+
+def test_the_last_scan_goes_only_if_the_paper_is_no_cheque(reviewer, first, second):
+    no_cheque = {"outcome": Outcome.SET_ASIDE, "note": "It is no cheque."}
+    decide(reviewer, first, 29, **no_cheque)
+    assert set_aside(reviewer, second) == 11
+    with pytest.raises(Refused, match="last scan"):
+        decide(reviewer, second, 1, outcome=Outcome.SET_ASIDE)
+    assert decide(reviewer, second, 1, **no_cheque).twin is None
+
+
+def test_a_twin_that_is_restored_after_its_repeat_was_approved_is_caught(
+    reviewer, approver, first, second
+):
+    decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
+    set_aside(reviewer, second)
+    finish(reviewer, approver, second)
+    decide(reviewer, first, 29, f"{ACCOUNTS[28]:09}")
+    with pytest.raises(Refused, match="why they are not repeats"):
+        finish(reviewer, approver, first)
+    assert set_aside(reviewer, first) == 1
+    assert lines_of(finish(reviewer, approver, first)).count(ASIDE) == 1
+
+
+def test_one_approvers_word_does_for_both_batches(reviewer, approver, first, second):
+    finish(reviewer, approver, second, repeats_explanation="Standing orders.")
+    assert ASIDE not in lines_of(finish(reviewer, approver, first))
+
+
+def test_a_repeat_is_not_unlike_its_scan_and_search_names_its_twin(as_, approver, reviewer, second):
+    set_aside(reviewer, second)
+    assertNotContains(as_(approver).get(f"/batches/{second.pk}/approve/"), "very unlike")
+    clean = second.entries.filter(status="OK").earliest("position")
+    assertContains(as_(reviewer).get(f"/search/?q={clean.reading}"), "It repeats")

@@ -83,6 +83,8 @@ def _missed(data: Data) -> Iterator[str]:
 def _set_aside_repeats(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
     yield describe_repeat(data)
+    if same := data.get("same"):
+        yield _("In doubt, and said to be the same: no. {numbers}.").format(numbers=_some(same))
 
 
 @_describes(Action.UNDONE)
@@ -261,7 +263,7 @@ def _register_changed(data: Data) -> Iterator[str]:
     yield _("It is declared complete.") if data["complete"] else _("It is not declared complete.")
 
 
-def describe_repeat(facts: Mapping[str, object]) -> str:
+def describe_repeat(facts: Mapping[str, Any]) -> str:
     """
     >>> describe_repeat(dict(first=1, last=40, twin_batch=3, twin_first=261, twin_last=300))
     'Cheques 1 to 40 repeat 261 to 300 of batch 3.'
@@ -274,4 +276,10 @@ def describe_repeat(facts: Mapping[str, object]) -> str:
         sentence = _(
             "Cheques {first} to {last} repeat {twin_first} to {twin_last} of batch {twin_batch}."
         )
+    if doubts := facts.get("doubts"):
+        sentence += " " + _("In doubt: no. {numbers}.").format(numbers=_some(doubts))
     return sentence.format_map(facts)
+
+
+def _some(positions: list[int], most: int = 20) -> str:
+    return _(", ").join(map(str, positions[:most])) + " …" * (len(positions) > most)

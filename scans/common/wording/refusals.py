@@ -164,6 +164,16 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Nothing is left to set aside. A colleague may have been first, and a cheque stays if its "
         "twin was itself set aside."
     ),
+    "none_chosen_to_set_aside": _(
+        "No cheque was chosen. Widen the range, or tick a cheque that is in doubt."
+    ),
+    "last_scan": _(
+        "This is the last scan of its cheque, as no. {twin} of batch {batch} is set aside. "
+        "If the paper is no cheque at all, choose “It is no cheque” under More."
+    ),
+    "repeats_just_found": _(
+        "With their decided numbers, some of these cheques repeat others. Compare them first."
+    ),
     "twin_is_void": _("Batch {batch} is void, so these are the only scans of their cheques."),
     "is_a_twin": _(
         "No. {twin} has to reach the bank, because no. {position} of batch {batch} was set aside "

@@ -13,6 +13,8 @@ from scans.ranking.prior import Numbers
 
 # In place of the number of a blank or torn scan.
 UNKNOWN = 10**9
+# A number tells nothing if it stood this near before. Misreads may part one customer's cheques.
+JUST_BEFORE = 3
 
 
 @dataclass(frozen=True)

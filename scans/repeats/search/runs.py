@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.strokes import FOREIGN
-from scans.repeats.search.bundle import UNKNOWN, Bundle
+from scans.repeats.search.bundle import JUST_BEFORE, UNKNOWN, Bundle
 
 # A row for each repeated cheque: its index in the new bundle, and its twin's in the other.
 Pairs = NDArray[np.int32]
@@ -25,7 +25,6 @@ FEWEST_DIGITS_COMPARED = 5
 
 # Evidence is in bits: n bits would come about by chance once in 2**n tries.
 MISREAD_COST = 2
-JUST_BEFORE = 3  # Cheques. A misread may stand between two of one customer.
 GAP_COST = 1.5
 COST_OF_DOUBLING_A_GAP = 3
 ENDING_IS_LIKELIER = 3  # Than a gap just before the end.
@@ -51,32 +50,39 @@ class Stretch:
     evidence: float = 0
 
 
-class Comparison:
+class Runs:
     """The runs in which the new bundle repeats one other, which may be itself."""
 
     def __init__(self, new: Bundle, other: Bundle) -> None:
         self.new, self.other = new, other
         self.ours, self.theirs = new.numbers.data, other.numbers.data
         self.runs: list[Pairs] = []
-        self.is_paired = bytearray(len(new.numbers))
+        self._paired: set[int] = set()
+        self._kept: set[tuple[int, int]] = set()
+        self._tried: set[tuple[int, int]] = set()
         self._bits: dict[int, float] = {}
 
-    def follow(self, here: int, there: int) -> bool:
-        """Keep the run through these two places, if it is one."""
+    def follow(self, here: int, there: int) -> None:
+        """Keep the run through these two places, if it is one and pairs any new cheque.
+
+        Runs may overlap, as the other bundle may itself hold some cheques twice.
+        """
+        if self._paired.issuperset((here, here + 1)) or (here, there) in self._tried:
+            return
         stretches = self._walk(here - 1, there - 1, -1) + self._walk(here, there, 1)
         pairs = sorted(pair for stretch in stretches for pair in stretch.pairs)
-        accounts = {self.ours[i] for i, j in pairs if self.ours[i] == self.theirs[j]}
-        if len(accounts - {UNKNOWN}) < FEWEST_ACCOUNTS:
-            return False
+        self._tried.update(pairs)
+        accounts = {self.ours[i] for i, j in pairs if self.ours[i] == self.theirs[j]} - {UNKNOWN}
+        if len(accounts) < FEWEST_ACCOUNTS:
+            return
         if self._best_evidence(pairs) < math.log2(len(self.ours) * len(self.theirs)) + MARGIN:
-            return False
+            return
         pairs = sorted([*pairs, *self._among_the_skipped(pairs)])
-        if len(pairs) < FEWEST_PAIRS:
-            return False
-        for i, _ in pairs:
-            self.is_paired[i] = True
-        self.runs.append(np.array(pairs, np.int32))
-        return True
+        pairs = sorted([*pairs, *_between_the_same_neighbours(pairs)])
+        if len(pairs) >= FEWEST_PAIRS and not self._paired.issuperset(i for i, _ in pairs):
+            self._paired.update(i for i, _ in pairs)
+            self._kept.update(pairs)
+            self.runs.append(np.array(pairs, np.int32))
 
     def _walk(self, i: int, j: int, step: int) -> list[Stretch]:
         """Go on over gaps, and then drop the last stretches if they do not pay for theirs."""
@@ -102,9 +108,7 @@ class Comparison:
                 clear = len(stretch.pairs)
                 stretch.evidence += max(0, self._evidence(i, j))
             i, j = i + step, j + step
-        # One unclear pair at the very end of a file is still between two things that agree.
-        at_an_end = not (0 <= i < len(self.ours) and 0 <= j < len(self.theirs))
-        del stretch.pairs[clear + at_an_end :]
+        del stretch.pairs[clear:]
         return stretch
 
     def _next_agreement(self, i: int, j: int, step: int) -> tuple[int, int] | None:
@@ -116,7 +120,7 @@ class Comparison:
 
     def _can_pair(self, i: int, j: int) -> bool:
         end = i if self.other is self.new else len(self.theirs)
-        return 0 <= i < len(self.ours) and 0 <= j < end and not self.is_paired[i]
+        return 0 <= i < len(self.ours) and 0 <= j < end and (i, j) not in self._kept
 
     def _likeness(self, i: int, j: int) -> Likeness:
         if self.ours[i] == self.theirs[j] != UNKNOWN:
@@ -176,6 +180,14 @@ class Comparison:
     def _could_be_one(self, i: int, j: int) -> bool:
         is_known = UNKNOWN not in (self.ours[i], self.theirs[j])
         return is_known and self._can_pair(i, j) and self._likeness(i, j) != Likeness.OTHER
+
+
+def _between_the_same_neighbours(pairs: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Pair by their places the cheques that an accident has ruined, whatever they read as."""
+    taken = {j for _, j in pairs}
+    for (i, j), (next_i, next_j) in pairwise(pairs):
+        if next_i - i == next_j - j:
+            yield from ((i + on, j + on) for on in range(1, next_i - i) if j + on not in taken)
 
 
 def _gap_cost(skipped_here: int, skipped_there: int) -> float:

@@ -1,4 +1,7 @@
-"""Places where the new bundle may repeat another, found for all bundles at once."""
+"""Places where the new bundle may repeat another, found for all bundles at once.
+
+Rare numbers count for most, so busy accounts neither hide a run nor slow the search down.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,18 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.ranking.prior import Numbers
-from scans.repeats.search.bundle import UNKNOWN
+from scans.repeats.search.bundle import JUST_BEFORE, UNKNOWN
 
 Places = NDArray[np.intp]
+Bits = NDArray[np.float32]
 
 # A seed is so many numbers in a row. Two survive many misreads; five are rare among few customers.
 LENGTHS = (2, 5)
 # Of the places with the same seed, the latest are tried: this many, or more in a small file.
 PLACES_TRIED = 4
-MOST_SEEDS = 2_000_000
-# A seed is kept if so many of the numbers within this reach agree, give or take one place.
+MOST_SEEDS = 500_000
+# A seed is kept if so many of the numbers within this reach agree, and they are rare enough.
 REACH = 6
 AGREEING = 4
+SHIFT_COST = 3  # In bits, for a number that agrees one place further on or back.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -30,23 +35,41 @@ def find_seeds(bundles: Sequence[Numbers]) -> Iterator[tuple[int, int, int]]:
     numbers = np.concatenate([part for bundle in bundles for part in (margin, bundle)] + [margin])
     sizes = np.array([len(bundle) for bundle in bundles])
     starts = np.cumsum(sizes + len(margin)) - sizes
+    kept = _not_just_seen(numbers)
+    numbers, start = numbers[kept], int(kept.searchsorted(starts[-1]))
 
-    found = [_same_numbers(numbers, int(starts[-1]), length) for length in LENGTHS]
+    found = [_same_numbers(numbers, start, length) for length in LENGTHS]
     here, there = (np.concatenate(places) for places in zip(*found, strict=True))
-    agreeing = _agreeing(numbers, here, there)
-    best = np.argsort(-agreeing, kind="stable")[: np.count_nonzero(agreeing >= AGREEING)]
+    agreeing, bits = _agreeing(numbers, _rarity(numbers, start), here, there)
+    beats_chance = bits >= np.log2(len(numbers) * (len(numbers) - start))
+    best = np.flatnonzero(beats_chance & (agreeing >= AGREEING))
+    best = best[np.argsort(-bits[best], kind="stable")]
     for part in np.array_split(best, len(best) // 10_000 + 1):
-        which = starts.searchsorted(there[part], "right") - 1
-        places = (which, here[part] - starts[-1], there[part] - starts[which])
+        ours, theirs = kept[here[part]], kept[there[part]]
+        which = starts.searchsorted(theirs, "right") - 1
+        places = (which, ours - starts[-1], theirs - starts[which])
         yield from zip(*(each.tolist() for each in places), strict=True)
+
+
+def _not_just_seen(numbers: Numbers) -> Places:
+    """A customer's cheques that lie together count as one."""
+    seen = [np.roll(numbers, back) == numbers for back in range(1, JUST_BEFORE + 1)]
+    return np.flatnonzero(~np.logical_or.reduce(seen) | (numbers == UNKNOWN))
+
+
+def _rarity(numbers: Numbers, start: int) -> Bits:
+    """Of each number from `start` on: among all, or in its own bundle if it is commoner there."""
+    ours, which, times = np.unique(numbers[start:], return_inverse=True, return_counts=True)
+    everyone = np.sort(numbers)
+    in_all = everyone.searchsorted(ours, "right") - everyone.searchsorted(ours)
+    shares = np.maximum(in_all / len(numbers), (times - 1) / len(which))
+    return np.concatenate([np.zeros(start), -np.log2(shares)[which]], dtype=np.float32)
 
 
 def _same_numbers(numbers: Numbers, start: int, length: int) -> tuple[Places, Places]:
     """Pair the places from `start` on with earlier ones that begin the same `length` numbers."""
     count = len(numbers) - length
-    hashes = np.zeros(count, np.uint64)
-    # One customer's many cheques are no seed.
-    usable = numbers[:count] != numbers[1 : count + 1]
+    hashes, usable = np.zeros(count, np.uint64), np.ones(count, bool)
     for offset in range(length):
         hashes = hashes * _MIXER + numbers[offset : count + offset]
         usable &= numbers[offset : count + offset] != UNKNOWN
@@ -69,10 +92,13 @@ def _same_numbers(numbers: Numbers, start: int, length: int) -> tuple[Places, Pl
     return np.concatenate(here), np.concatenate(there)
 
 
-def _agreeing(numbers: Numbers, here: Places, there: Places) -> NDArray[np.int8]:
-    agreeing = np.zeros(len(here), np.int8)
+def _agreeing(numbers: Numbers, rarity: Bits, here: Places, there: Places) -> tuple[Places, Bits]:
+    """How many numbers agree around each seed, and how unlikely that is."""
+    count, bits = np.zeros(len(here), np.intp), np.zeros(len(here), np.float32)
     for offset in range(-REACH, REACH + 1):
         ours = numbers[here + offset]
-        near = [numbers[there + (offset + shift)] == ours for shift in (-1, 0, 1)]
-        agreeing += np.logical_or.reduce(near) & (ours != UNKNOWN)
-    return agreeing
+        back, same, on = (numbers[there + (offset + shift)] == ours for shift in (-1, 0, 1))
+        agrees = (back | same | on) & (ours != UNKNOWN)
+        count += agrees
+        bits += agrees * np.maximum(0, rarity[here + offset] - SHIFT_COST * ~same)
+    return count, bits
