@@ -1,3 +1,4 @@
+import errno
 import time
 from collections.abc import Callable
 from typing import Any
@@ -91,6 +92,8 @@ class RefusalMiddleware(MiddlewareMixin):
         # Our forms refuse NUL, but admin's filters would hand it to PostgreSQL, which fails.
         if "%00" in request.get_full_path():
             raise BadRequest
+        if "Body-Lost" in request.headers:
+            raise OSError(errno.ENOSPC, "The temporary folder is full")
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return error_pages.refused(request, error) if isinstance(error, Refused) else None

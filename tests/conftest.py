@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from scans.common.errors import Refused
 from scans.common.wording.refusals import describe_refusal
-from scans.intake import analysis
+from scans.intake import analysis, unattended
 from scans.lib.errors import CodedError
 from tests import cast
 from tests.postgres import HOW_TO_GET, Postgres, find_programs, new_database
@@ -64,6 +64,11 @@ def no_chance_spot_checks(request, monkeypatch):
     """Only a test that asks for `spot_checks` has any, so that no other depends on chance."""
     if "spot_checks" not in request.fixturenames:
         monkeypatch.setattr(analysis, "draw", lambda one_in: False)
+
+
+@pytest.fixture(autouse=True)
+def no_wait_for_new_files(monkeypatch):
+    monkeypatch.setattr(unattended, "WATCHED", 0)
 
 
 @pytest.fixture

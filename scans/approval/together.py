@@ -19,7 +19,7 @@ def check_routine(person: Person, batch: Batch) -> None:
         batch.is_being_amended
         or batch.duplicate_of_id
         or batch.count_differs
-        or any(notice.is_warning for notice in batch.all_notices)
+        or batch.warnings
         or any(event.data["counted"][0] is not None for event in recounts)
         or twins.unsettled(batch)
         or risks.decided_in(batch).filter(risks.IS_RISKY).exists()

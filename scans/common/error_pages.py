@@ -1,5 +1,6 @@
 """Failures. A page gets a page; an htmx request gets a sentence, for the banner."""
 
+import errno
 import sys
 
 from django.contrib import messages
@@ -103,6 +104,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
             "All that was saved before is safe. Try again shortly."
         )
         return _answer(request, 503, _("The database is unavailable"), message)
+    if getattr(sys.exception(), "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        message = _(
+            "The server's temporary folder is full, so nothing was saved. "
+            "Ask the bank's IT to make room in it, and try again."
+        )
+        return _answer(request, 507, _("Not done"), message)
     message = _(
         "The server failed, and this step may not have been saved. "
         "All that was saved before is safe. Try again."

@@ -25,7 +25,7 @@ def add(
     """List the refusal, unless one about the same thing ever was. Return whether it is new."""
     facts = {"code": refusal.code, "values": trail.storable(refusal.values)}
     defaults = {"path": printable(path), "batch": batch, "topic": topic, **facts}
-    is_new: bool = Alert.objects.get_or_create(key=_key(about), defaults=defaults)[1]
+    is_new: bool = Alert.objects.get_or_create(key=key_of(about), defaults=defaults)[1]
     return is_new
 
 
@@ -35,14 +35,18 @@ def keep_only(topic: str, failures: Iterable[Failure]) -> list[Failure]:
         (topic, why.code, str(why.values), batch and batch.pk): (why, batch)
         for why, batch in failures
     }
-    if gone := Alert.objects.filter(topic=topic).exclude(key__in=list(map(_key, about))):
+    if gone := Alert.objects.filter(topic=topic).exclude(key__in=list(map(key_of, about))):
         gone.delete()
     return [each for key, each in about.items() if add(key, each[0], batch=each[1], topic=topic)]
 
 
+def exists(about: tuple[object, ...]) -> bool:
+    return Alert.objects.filter(key=key_of(about)).exists()
+
+
 def drop(about: tuple[object, ...]) -> None:
     """Forget the alert about this, as its cause is gone."""
-    Alert.objects.filter(key=_key(about)).delete()
+    Alert.objects.filter(key=key_of(about)).delete()
 
 
 def deal_with(actor: Person, *, alerts: Collection[int], note: str) -> int:
@@ -63,5 +67,5 @@ def deal_with(actor: Person, *, alerts: Collection[int], note: str) -> int:
         return len(listed)
 
 
-def _key(about: tuple[object, ...]) -> str:
+def key_of(about: tuple[object, ...]) -> str:
     return hashlib.sha256(ascii(about).encode()).hexdigest()

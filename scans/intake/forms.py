@@ -45,8 +45,6 @@ class UploadForm(DetailsForm):
     reason = note_field(label=_("Reason"))
     copies = IdsField(required=False)
     newest_batch = id_field(required=False)
-    # It is one of several that the page sends one by one, so it must not lead to its batch.
-    in_list = forms.BooleanField(required=False)
 
     def clean(self) -> None:
         data = self.cleaned_data

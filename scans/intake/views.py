@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 
 from scans.common.errors import Refused
 from scans.common.views import TEXT, DeskRequest, allow, attachment, background, cleaned
-from scans.decoder.notices import Notice
 from scans.decoder.text import chunks_of
 from scans.intake import alerts, uploads
 from scans.intake.forms import AlertsForm
@@ -49,12 +48,6 @@ class Result:
     @property
     def duplicate(self) -> uploads.Duplicate | None:
         return self.refusal if isinstance(self.refusal, uploads.Duplicate) else None
-
-    @property
-    def warnings(self) -> list[Notice]:
-        return (
-            [notice for notice in self.batch.all_notices if notice.is_warning] if self.batch else []
-        )
 
     @property
     def repeats(self) -> list[Comparison]:

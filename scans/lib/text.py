@@ -1,5 +1,6 @@
 """Text on its way to a database, or to a translator."""
 
+import re
 from collections.abc import Callable
 from unicodedata import category, normalize
 
@@ -12,9 +13,15 @@ def gettext_noop(message: str) -> str:
 
 
 def printable(text: str) -> str:
-    """File names can hold control characters and undecodable bytes, which no database wants."""
+    r"""File names can hold control characters and undecodable bytes, which no database wants.
+
+    >>> print(printable(b"\xb9\xe3.txt".decode(errors="surrogateescape")))
+    \xb9\xe3.txt
+    """
     if text.isprintable():
         return text
+    # Each byte is spelt out, so that two such names never become one.
+    text = re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
     return "".join("\ufffd" if category(c) in ("Cc", "Cf", "Cs") else c for c in text)
 
 

@@ -1,15 +1,20 @@
 """The web server."""
 
 import socket
+from contextlib import suppress
 from typing import Any
 
 import waitress
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
+from waitress.buffers import OverflowableBuffer
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
 from waitress.task import ThreadedTaskDispatcher
 
 THREADS = 8
+BODY_LOST = "BODY_LOST"  # As a header, it tells `RefusalMiddleware`.
 
 
 class Dispatcher(ThreadedTaskDispatcher):
@@ -28,18 +33,47 @@ class Dispatcher(ThreadedTaskDispatcher):
             super().add_task(channel)
 
 
+class Body(OverflowableBuffer):
+    """If the temporary folder is full, the rest is read and dropped, so that a page can say so."""
+
+    def __init__(self, overflow: int, headers: dict[str, str]) -> None:
+        super().__init__(overflow)
+        self.headers = headers
+
+    def append(self, data: bytes) -> None:
+        try:
+            if BODY_LOST not in self.headers:
+                super().append(data)
+        except OSError:
+            with suppress(OSError):
+                self.close()
+            self.buf, self.headers[BODY_LOST] = None, "1"
+
+
+class Parser(HTTPRequestParser):
+    def parse_header(self, header_plus: bytes) -> None:
+        super().parse_header(header_plus)
+        if self.body_rcv is not None:
+            self.body_rcv.buf = Body(self.adj.inbuf_overflow, self.headers)
+
+
+class Channel(HTTPChannel):
+    parser_class = Parser
+
+
 def serve(listener: socket.socket) -> None:
     proxy: dict[str, Any] = {
         "trusted_proxy": settings.TRUSTED_PROXY,
         "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
     }
-    waitress.serve(
+    server: Any = waitress.create_server(
         get_internal_wsgi_application(),
         sockets=[listener],
         # Each open browser keeps a few connections alive.
         connection_limit=500,
         asyncore_use_poll=True,
         _dispatcher=Dispatcher(),
-        _quiet=True,
         **(proxy if settings.TRUSTED_PROXY else {}),
     )
+    server.channel_class = Channel
+    server.run()

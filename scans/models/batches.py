@@ -253,6 +253,10 @@ class Batch(models.Model):
         return [load_notice(stored) for stored in self.notices]
 
     @property
+    def warnings(self) -> list[Notice]:
+        return [notice for notice in self.all_notices if notice.is_warning]
+
+    @property
     def warnings_to_acknowledge(self) -> list[Notice]:
         return [notice for notice in self.all_notices if notice.may_hide_a_cheque]
 

@@ -9,8 +9,7 @@ class ImportedFile(models.Model):
     # Empty for a batch of release 1, which kept only the file's name.
     path = models.TextField()
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="files")
-    # Of the batch's own bytes. It tells whether the file at this path has changed, and is several
-    # times quicker than SHA-256.
+    # It tells whether the file at this path has changed, and is several times quicker than SHA-256.
     crc32 = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:

@@ -12,13 +12,14 @@ from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
 from scans.decoder.text import Unreadable, check_size
 from scans.lib.text import printable
-from scans.models import Action, Desk, Person, Register, RegisterDraft, Right, Step
+from scans.models import Action, Alert, Desk, Event, Person, Register, RegisterDraft, Right, Step
 from scans.models.batches import dump_notice
 from scans.ranking.prior import are_listed
 from scans.register.reading import read_register
 
 # An export that was cut short loses more than this share. One night's closures do not.
 SUDDEN_SHRINKING = 0.1
+ALERT_TOPIC = "register"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ def read(
     preview = {
         "column": loaded.column,
         "first_cells": [cell[:100] for cell in loaded.first_cells],
+        "hidden_rows": loaded.hidden_rows,
         "skipped": [dump_notice(notice) for notice in loaded.skipped],
         "skipped_rows": [[line, text[:200]] for line, text in loaded.skipped_rows],
     }
@@ -97,6 +99,11 @@ def confirm(actor: Person, *, draft_id: int, revision: Revision = None) -> Regis
     if used := _just_used(actor, draft_id):
         return used
     raise Refused("no_register_to_confirm")
+
+
+def latest_load() -> Event | None:
+    """It names the file and its person, which a register that was loaded again does not."""
+    return Event.objects.filter(action=Action.REGISTER_CHANGED).order_by("pk").last()
 
 
 def _just_used(actor: Person, draft_id: int) -> Register | None:
@@ -145,4 +152,5 @@ def drop(actor: Person, *, revision: Revision = None) -> None:
 def _set(actor: Person, desk: Desk, register: Register | None, **data: object) -> None:
     desk.register = register
     desk.save()
+    Alert.objects.filter(topic=ALERT_TOPIC).delete()
     trail.record(actor, Action.REGISTER_CHANGED, data={"register": desk.register_id, **data})

@@ -62,8 +62,10 @@ class Comparison:
         for _, alike in groupby(found.twins.items(), lambda pair: self._agree(*pair)):
             pairs = dict(alike)
             # Next to a cheque that is plainly another, a place proves nothing.
-            differ = any(self.ours[at].differs_from(self.theirs[n]) for at, n in pairs.items())
-            (self.unclear if differ else self.twins).update(pairs)
+            if any(self.ours[at].differs_from(self.theirs[n]) for at, n in pairs.items()):
+                self.unclear |= {at: (*self._same_near(at, n, n), n)[0] for at, n in pairs.items()}
+            else:
+                self.twins |= pairs
         self._look_inside()
         self._look_beside(found.first, -1)
         self._look_beside(found.last, 1)
@@ -71,13 +73,16 @@ class Comparison:
     def _agree(self, at: int, there: int) -> bool:
         return self.ours[at].agrees_with(self.theirs[there])
 
+    def _same_near(self, at: int, start: int, end: int) -> list[int]:
+        near = (n for n in range(start - LONGEST_GAP, end + LONGEST_GAP) if n in self.theirs)
+        return [n for n in near if self._agree(at, n) and self.theirs[n] != self.ours[at]]
+
     def _look_inside(self) -> None:
         """Where one scan has more cheques than the other, their places prove nothing."""
         taken = set(self.found.twins.values())
         for (before, start), (after, end) in pairwise(sorted(self.found.twins.items())):
             for at in range(before + 1, after):
-                ours, near = self.ours[at], range(start - LONGEST_GAP, end + LONGEST_GAP)
-                same = [there for there in near if there in self.theirs and self._agree(at, there)]
+                ours, same = self.ours[at], self._same_near(at, start, end)
                 free = [there for there in range(start + 1, end) if there not in taken]
                 # It may also be one that was fed in twice.
                 alike = (n for n in (*free, start, end) if not ours.differs_from(self.theirs[n]))

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from scans.common.views import DeskRequest, allow, cleaned
 from scans.models import Desk, Identity, Person, Right, Scanner
+from scans.register import loading
 from scans.register.forms import RegisterForm
 from scans.setup import rules, scanners
 from scans.setup.forms import (
@@ -41,8 +42,9 @@ def show(request: DeskRequest) -> HttpResponse:
         "working_day": _working_day_form(desk),
         "scanners": Scanner.objects.all(),
         "new_scanner": NewScannerForm(),
-        "loading": RegisterForm(),
-        "register": desk.current_register(),
+        "register": (register := desk.current_register()),
+        "latest_load": register and loading.latest_load(),
+        "loading": RegisterForm(initial={"complete": register and register.complete}),
     }
     return render(request, "setup/settings.html", context)
 

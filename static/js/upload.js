@@ -8,7 +8,7 @@ const DETAILS = ["scanner", "counted"];
 
 const items = () => [...list.children];
 const fileOf = (item) => item.elements.files.files[0];
-const subjectOf = (item) => `upload of ${item.querySelector(".name").textContent}`;
+const subjectOf = (item) => item.dataset.upload;
 // A refused file stays behind, unless it is given a reason to be taken.
 const isDue = (item) => !item.querySelector("[data-taken], [data-refused]") || item.elements.reason?.value.trim();
 
@@ -34,6 +34,11 @@ function add(name, file) {
     chosen.items.add(file);
     item.elements.files.files = chosen.files;
   }
+  // Two branches may send files of one name and size, and each has details of its own.
+  const subject = (n) => `upload ${n} of ${name}, ${file?.size}`;
+  let n = 0;
+  while (items().some((other) => subjectOf(other) === subject(n) && other.elements.scanner)) n++;
+  item.dataset.upload = subject(n);
   const draft = recall(subjectOf(item)) ?? {};
   item.elements.scanner.value = draft.scanner ?? own("scanner").value;
   item.elements.counted.value = draft.counted ?? own("counted").value;
@@ -51,11 +56,6 @@ function remove(item) {
 }
 
 function addFile(file, isFolder) {
-  for (const item of items().filter((item) => fileOf(item)?.name === file.name && !item.matches(".htmx-request"))) {
-    const { size, lastModified } = fileOf(item);
-    const isSame = size === file.size && lastModified === file.lastModified;
-    if (isSame || item.querySelector("[data-refused]")) item.remove();
-  }
   const item = add(file.name, file);
   if (isFolder) refuse(item.querySelector(".result"), template.dataset.folder);
 }
@@ -89,7 +89,6 @@ async function canBeRead(item) {
 // Resolves to the request, once it has ended in any way.
 function send(item) {
   const [bar, caption] = item.querySelector(".while-busy").children;
-  item.elements.in_list.value = items().length > 1 ? "on" : "";
   return new Promise((resolve) => {
     item.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
       const ticker = setInterval(() => htmx.trigger(byId("importing"), "tick"), 1000);
@@ -133,11 +132,14 @@ async function sendAll() {
   for (const item of due) {
     if (!item.isConnected || !(await canBeRead(item))) continue;
     const xhr = await send(item);
-    const leadsTo = xhr.getResponseHeader("HX-Redirect");
-    if (item.querySelector("[data-taken]")) finish(item);
-    if (hasEnded(xhr)) keepForReturn(item);
-    else if (leadsTo) [subjectOf(item), form.getAttribute("action")].forEach((subject) => keep(subject));
-    if (leadsTo) return;
+    const taken = item.querySelector("[data-taken] a");
+    if (taken) finish(item);
+    if (hasEnded(xhr)) return keepForReturn(item);
+    // Only now is it known that no other file was dropped meanwhile.
+    if (taken && items().length === 1) {
+      keep(form.getAttribute("action"));
+      return location.assign(taken.href);
+    }
     if (!xhr.status) break;
   }
   byId("send").ariaDisabled = isSending = false;

@@ -10,22 +10,22 @@ from scans.intake import alerts, unattended, uploads
 from scans.models import Action, Alert, Batch, Event
 from tests.cast import FILE, told, upload, words
 from tests.drawing import CLEAN, scanned
+from tests.pages import parsed
 
 
-def put(folder, name, content, age=120):
+def put(folder, name, content):
+    (folder / name).parent.mkdir(exist_ok=True)
     (folder / name).write_bytes(content)
-    os.utime(folder / name, (time.time() - age,) * 2)
     return folder / name
 
 
 def take_in(path, user="reviewer"):
-    call_command("import", str(path), "--as", user)
+    call_command("import", str(path), "--as", user, "--subfolders")
 
 
 def test_a_folder_is_imported_once_and_unfinished_files_wait(tmp_path, reviewer, approver, capsys):
     put(tmp_path, "a.txt", FILE)
     put(tmp_path, "b.txt", FILE.replace(b"\n", b"\r\n"))
-    put(tmp_path, "fresh.txt", scanned(CLEAN), age=1)
     put(tmp_path, "c.txt.part", scanned(CLEAN))
     take_in(tmp_path)
     voiding.void(approver, batch=Batch.objects.get(), reason="Wrong.")
@@ -36,7 +36,6 @@ def test_a_folder_is_imported_once_and_unfinished_files_wait(tmp_path, reviewer,
     for part in (
         "b.txt: warning: It was passed over",
         "passed over: void",
-        "fresh.txt: passed over: it is still",
     ):
         assert part in printed
 
@@ -55,7 +54,7 @@ def test_a_bad_file_fails_the_run_but_not_the_others(tmp_path, reviewer):
     put(tmp_path, os.fsdecode(b"ch\xe8ques.txt"), FILE)
     with pytest.raises(CommandError, match="1 file was refused"):
         take_in(tmp_path)
-    assert Batch.objects.get().name == "ch\ufffdques.txt"
+    assert Batch.objects.get().name == r"ch\xe8ques.txt"
 
 
 def test_the_same_cheques_under_another_title_are_not_passed_over_in_silence(tmp_path, reviewer):
@@ -121,7 +120,7 @@ def test_a_refused_file_is_listed_until_somebody_deals_with_it(tmp_path, as_, re
     with pytest.raises(Refused, match="colleague has just"):
         alerts.deal_with(reviewer, alerts=[form["alerts"]], note="Me too.")
 
-    put(tmp_path, "a.pdf", b"%PDF, the next day", age=60)
+    put(tmp_path, "a.pdf", b"%PDF, the next day")
     run()
     assert Alert.objects.open().count() == 1
 
@@ -133,7 +132,7 @@ def test_a_file_that_cannot_be_opened_is_listed(tmp_path, reviewer, capsys):
     assert Alert.objects.get().code == "cannot_read"
 
 
-def test_a_refused_copy_that_is_then_forced_raises_no_second_alert(tmp_path, reviewer):
+def test_a_refused_copy_that_is_then_forced_leaves_no_alert(tmp_path, reviewer):
     take_in(put(tmp_path, "a.txt", "周一\n".encode() + FILE))
     content = "周二\n".encode() + FILE
     with pytest.raises(CommandError):
@@ -142,4 +141,63 @@ def test_a_refused_copy_that_is_then_forced_raises_no_second_alert(tmp_path, rev
         reviewer, content, override=uploads.Override("Standing orders.", [Batch.objects.get().pk])
     )
     take_in(tmp_path)
-    assert Alert.objects.count() == 1
+    assert not Alert.objects.exists()
+
+
+def test_a_new_file_is_taken_only_if_it_stays_the_same_while_watched(
+    tmp_path, reviewer, monkeypatch
+):
+    def meanwhile(seconds):
+        waits.append(seconds)
+        os.utime(put(tmp_path, "a.txt", FILE), (0, 0))
+
+    waits = []
+    monkeypatch.undo()
+    monkeypatch.setattr(time, "sleep", meanwhile)
+    os.utime(put(tmp_path, "a.txt", FILE[:224]), (0, 0))
+    put(tmp_path, "b.txt", scanned(CLEAN))
+    take_in(tmp_path)
+    assert (Batch.objects.get().name, waits) == ("b.txt", [30])
+    take_in(tmp_path / "a.txt")
+    take_in(tmp_path)
+    assert (Batch.objects.count(), waits) == (2, [30])
+
+
+def test_what_a_system_keeps_for_itself_is_passed_over_in_silence(tmp_path, reviewer, capsys):
+    for name in ("#recycle/a", "$RECYCLE.BIN/a", "@eaDir/a", "Quay/Thumbs.db", "desktop.ini"):
+        put(tmp_path, name, FILE)
+    take_in(tmp_path)
+    assert (capsys.readouterr(), Batch.objects.count()) == (("", ""), 0)
+    take_in(put(tmp_path, "#1 branch/@1.txt", FILE).parent.parent)
+    assert Batch.objects.get().scanner_name == "#1 branch"
+
+
+def test_folders_whose_names_are_not_utf8_are_refused_apart(tmp_path, reviewer):
+    for name, content in ("广州分行", FILE), ("杭州分行", scanned(CLEAN)):
+        put(tmp_path, os.fsdecode(name.encode("gbk")) + "/scan.txt", content)
+    with pytest.raises(CommandError, match="2 files"):
+        take_in(tmp_path)
+    assert [alert.code for alert in Alert.objects.all()] == ["scanner_not_utf8"] * 2
+
+
+def test_an_alert_goes_with_its_cause(tmp_path, reviewer):
+    for name, content in ("a.txt", b""), ("Quay/b.pdf", b"%PDF"), ("c.txt", b""):
+        put(tmp_path, name, content)
+    for paths in (tmp_path, tmp_path / "unmounted"):
+        with pytest.raises(CommandError):
+            take_in(paths)
+    put(tmp_path, "a.txt", FILE)
+    put(tmp_path, "c.txt", b"%PDF")
+    (tmp_path / "Quay/b.pdf").unlink()
+    (tmp_path / "unmounted").mkdir()
+    with pytest.raises(CommandError):
+        take_in(tmp_path)
+    assert Alert.objects.get().code == "not_scanner_text"
+
+
+def test_batches_marks_a_warning_a_repeat_and_a_differing_count(as_, reviewer):
+    upload(reviewer, scanned(CLEAN))
+    assert not parsed(as_(reviewer).get("/")).select("#batches .wrap .badge")
+    upload(reviewer, scanned(CLEAN, CLEAN, CLEAN)[:-56], counted=7)
+    marks = parsed(as_(reviewer).get("/")).select("#batches .wrap .badge")
+    assert [mark.text for mark in marks] == ["Warning", "Repeats", "Count differs"]

@@ -57,7 +57,14 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "It was passed over, because batch {batch} came from elsewhere with the same cheques. "
         "If they really are other cheques, upload the file in the browser and give a reason."
     ),
+    "scanner_not_utf8": _(
+        "Its folder's name is not in UTF-8, so it cannot name a scanner. "
+        "Rename the folder, or mount the share with iocharset=utf8."
+    ),
     # Register files
+    "register_not_loaded": _(
+        "The account register was not loaded from {file} on {day}, so it stays as it was. {cause}"
+    ),
     "register_not_text": _("This is {format}. Save the register as CSV, text or .xlsx."),
     "quote_not_closed": _("Line {line}: a quote is not closed."),
     "rounded": _("A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."),

@@ -1,10 +1,8 @@
-import os
+import time
 from argparse import ArgumentParser
-from collections.abc import Iterator
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.core.management import CommandError
 
@@ -12,14 +10,12 @@ from scans.approval import four_eyes
 from scans.common.errors import Refused
 from scans.common.permissions import require
 from scans.common.wording.events import describe_repeat
-from scans.intake import unattended, uploads
+from scans.intake import folders, unattended, uploads
 from scans.lib.progress import progress_bar
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
-from scans.models import Person, Right, Step
+from scans.models import Batch, Right, Step
 from scans.repeats import twins
-
-UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".filepart", ".crdownload")
 
 
 class Command(DeskCommand):
@@ -43,36 +39,44 @@ class Command(DeskCommand):
         require(actor, Step.IMPORT, Right.REVIEW)
         if four_eyes.cost_of_uploading(actor):
             self.stderr.write(f"Four eyes: importing bars {actor} from approving these batches.")
-        failed, self.known_files = 0, unattended.KnownFiles()
-        found = _files(options["paths"], options["subfolders"])
-        for path, in_folder, subfolder, is_folder in found:
-            label = printable(str(path))
-            if is_folder:
-                # With --subfolders, somebody may well count on its files being imported.
-                output = self.stderr if subfolder else self.stdout
-                output.write(f"{label}: passed over: it is a folder within the folder.")
-                continue
-            try:
-                self.take(actor, path, label, in_folder, subfolder or options["scanner"])
-            except (uploads.AlreadyKnown, unattended.StillBeingWritten) as reason:
-                self.stdout.write(f"{label}: passed over: {reason}.")
-            except unattended.KnownFromElsewhere as warning:
-                self.stderr.write(f"{label}: warning: {warning}")
-            except (Refused, OSError) as error:
-                failed += 1
-                self.stderr.write(f"{label}: refused: {_cause(error)}")
-        if failed:
+        self.failed, self.importer = 0, unattended.Importer(actor)
+        found = folders.files_at(options["paths"], options["subfolders"])
+        if new := [each for each in found if not self.settle(each, options["scanner"])]:
+            time.sleep(unattended.WATCHED)
+            for each in new:
+                self.settle(each, options["scanner"])
+        self.importer.clear_alerts(options["paths"], options["subfolders"])
+        if failed := self.failed:
             raise CommandError(f"{failed} file{'s were' if failed > 1 else ' was'} refused.")
 
-    def take(self, actor: Person, path: Path, label: str, in_folder: bool, scanner: str) -> None:
-        batch = unattended.import_file(
-            actor,
-            path=path,
-            scanner=scanner,
-            in_folder=in_folder,
-            known_files=self.known_files,
-            progress=partial(progress_bar, "Importing", " entries"),
-        )
+    def settle(self, found: folders.Found, scanner: str) -> bool:
+        """Say what became of the file, unless it has to be watched first."""
+        label = printable(str(found.path))
+        if found.is_folder:
+            # With --subfolders, somebody may well count on its files being imported.
+            output = self.stderr if found.subfolder else self.stdout
+            output.write(f"{label}: passed over: it is a folder within the folder.")
+            return True
+        try:
+            batch = self.importer.take(
+                found.path,
+                scanner=found.subfolder or scanner,
+                watch_first=found.in_folder,
+                progress=partial(progress_bar, "Importing", " entries"),
+            )
+            if batch is None:
+                return False
+            self.tell_of(batch, label)
+        except (uploads.AlreadyKnown, unattended.StillBeingWritten) as reason:
+            self.stdout.write(f"{label}: passed over: {reason}.")
+        except unattended.KnownFromElsewhere as warning:
+            self.stderr.write(f"{label}: warning: {warning}")
+        except (Refused, OSError) as error:
+            self.failed += 1
+            self.stderr.write(f"{label}: refused: {_cause(error)}")
+        return True
+
+    def tell_of(self, batch: Batch, label: str) -> None:
         counts = f"{batch.entry_count:,} entries, {batch.flagged_count:,} flagged"
         self.stdout.write(f"{label}: batch {batch.pk}, {counts}.")
         for notice in batch.all_notices:
@@ -87,29 +91,3 @@ def _cause(error: Refused | OSError) -> object:
     # For a file that cannot be read, the reader's own words, as `decode` prints them.
     cause = error.__cause__ or error
     return cause.strerror if isinstance(cause, OSError) else cause
-
-
-class Found(NamedTuple):
-    path: Path
-    in_folder: bool = False
-    subfolder: str = ""
-    is_folder: bool = False
-
-
-def _files(paths: list[Path], subfolders: bool) -> Iterator[Found]:
-    for path in paths:
-        for found in _listed(path) if path.is_dir() else [Found(path)]:
-            if not (subfolders and found.is_folder):
-                yield found
-            elif os.access(found.path, os.R_OK | os.X_OK):
-                yield from _listed(found.path, subfolder=found.path.name)
-            else:
-                yield found._replace(is_folder=False)  # To be refused like an unreadable file.
-
-
-def _listed(folder: Path, subfolder: str = "") -> Iterator[Found]:
-    for child in sorted(os.scandir(folder), key=attrgetter("name")):
-        name = child.name.lower()
-        is_hidden = name.startswith((".", "~")) or name.endswith(UNFINISHED_SUFFIXES)
-        if (child.is_file() or child.is_dir()) and not is_hidden:
-            yield Found(folder / child.name, True, subfolder, child.is_dir())

@@ -61,7 +61,9 @@ class Command(DeskCommand):
         self.stdout.write(f"Accounts loaded: {change.after:,} ({counts}). It is {declared}.")
 
     def refuse(self, path: Path, refusal: Refused) -> NoReturn:
-        """Nobody watches a nightly load, so the desk lists each day's failure."""
-        place = str(path.absolute())
-        alerts.add((place, refusal.code, timezone.localdate()), refusal, path=place)
+        """Nobody watches a nightly load, so the desk lists its latest failure."""
+        cause = {"code": refusal.code, "values": refusal.values}
+        day, file = str(timezone.localdate()), str(path.absolute())
+        failure = Refused("register_not_loaded", day=day, file=file, cause=cause)
+        alerts.keep_only(loading.ALERT_TOPIC, [(failure, None)])
         raise refusal

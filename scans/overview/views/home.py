@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Exists, Min, OuterRef, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,7 +17,18 @@ from scans.intake.forms import UploadForm
 from scans.intake.views import upload_each
 from scans.lib.paging import paginate
 from scans.lib.working_days import ONE_DAY
-from scans.models import Alert, Batch, Desk, Identity, Person, Right, Scanner, Sending, State
+from scans.models import (
+    Alert,
+    Batch,
+    Desk,
+    Identity,
+    Person,
+    Repeat,
+    Right,
+    Scanner,
+    Sending,
+    State,
+)
 from scans.models.batches import BULKY_FIELDS, UNAPPROVED, BatchQuerySet
 from scans.overview.days import present_day
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
@@ -36,7 +47,7 @@ def show(request: DeskRequest) -> HttpResponse:
 
     form = UploadForm(request.POST, request.FILES)
     results = list(upload_each(request.user, form.cleaned_data)) if form.is_valid() else []
-    if len(results) == 1 and results[0].batch and not form.cleaned_data["in_list"]:
+    if len(results) == 1 and results[0].batch and not request.htmx:
         return redirect(results[0].batch)
     refused = [result for result in results if result.refusal]
     outcome = {
@@ -103,7 +114,9 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
             | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
-    return batches.select_related("uploader", "scanner").defer(*BULKY_FIELDS)
+    repeats = Repeat.objects.filter(batch=OuterRef("pk")).exclude(twin_batch__state=State.VOID)
+    marked: BatchQuerySet = batches.annotate(has_repeats=Exists(repeats))
+    return marked.select_related("uploader", "scanner").defer(*set(BULKY_FIELDS) - {"notices"})
 
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
