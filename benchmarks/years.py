@@ -1,6 +1,5 @@
 """Pages on a desk with five years of work, against the same pages with 200 batches."""
 
-import os
 import shutil
 import statistics
 import time
@@ -99,6 +98,7 @@ def _paths(account):
         "Batches": "/",
         "Today": "/today/",
         "Today, over a week": f"/today/?from={week_ago}",
+        "All cheques": "/cheques/",
         "Unresolved": "/unresolved/",
         "Search, with misreadings": f"/search/?q={account}",
         "Scanners": "/scanners/",
@@ -140,7 +140,6 @@ def _cron(small, large):
     for number in range(OLD_FILES):
         path = old / f"{number}.txt"
         path.write_bytes(b"Bundle %d\n%b" % (number, content))
-        os.utime(path, (0, 0))
     large.shell(KNOW_FILES)
 
     def seconds(desk, folder):

@@ -12,12 +12,23 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from scans.lib.digits import compact, is_scientific, unquoted
+from scans.lib.digits import compact, is_scientific, narrow, unquoted
 from scans.lib.errors import CodedError
 
 WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
 # With the Roman numeral and the times sign, which an input method offers for it.
 LIKE_X = "XxⅩⅹ×"
+
+# Not a part of a longer number or word. Chinese puts no space between words.
+_END = r"(?![^\W\u4e00-\u9fff])"
+_X = rf"[{LIKE_X}](?![A-Za-z])"
+# As on the card, in its usual groups. A check code may stand apart from the rest.
+WHOLE = re.compile(
+    rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}[\s.,-]*(?:{_X}|\d{_END}(?![ -]{_X})))"
+)
+_LOOSE = re.compile(
+    rf"(?<!\d)(?>\d[.,]\d+[eE]\+?1\d|\d(?:[ \u3000-]*\d){{12,}}(?:[ \u3000-]*{_X})?){_END}"
+)
 
 
 class InvalidId(CodedError):
@@ -61,6 +72,23 @@ class WrongCode(InvalidId):
         code = "id_wrong_code_and_zeros" if has_zeros else "id_wrong_code"
         super().__init__(reason, code=code, right=number.printed_code, given=given)
         self.number = number
+
+
+def find(line: str) -> str:
+    """The ID number in a line that may also hold a label, a name or other columns.
+
+    >>> find("身份证号：53010219200508011X 张三"), find("Li,44052418800101001 5")
+    ('53010219200508011X', '44052418800101001 5')
+    """
+    found = WHOLE.findall(line := narrow(line))
+    # Among digits alone, a comma or a dot may part the groups of one number.
+    if not found and re.search(rf"\d{{17}}|[^\W\d{LIKE_X}]", line):
+        found = _LOOSE.findall(line)
+    if line.strip() and not any(map(str.isdigit, line)):
+        raise InvalidId("the line holds no ID number", code="id_none")
+    if len(found) > 1:
+        raise InvalidId("the line holds more than one ID number", code="id_several")
+    return found[0] if found else line
 
 
 def check(text: str) -> IdNumber:

@@ -50,3 +50,22 @@ def test_an_impossible_birth_date_is_only_a_warning():
 @pytest.mark.parametrize("form", ["'{}X", '"{}x"', '="{}X"', "{}Ⅹ", "{}×"])
 def test_a_spreadsheets_quotes_and_look_alikes_of_x_are_accepted(form):
     assert idcard.check(form.format("53010219200508011")).complete
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("身份证号：{}X", "张三{}x男", "7,{}X,checked", "1 {}X 13800138000", "ID {} X"),
+        *("Li Wei\t{}X\t1920-05-08", '"{}X";"Xu"', "{}X Xu Li"),
+    ],
+)
+def test_an_id_is_found_in_its_line(line):
+    assert idcard.check(idcard.find(line.format("53010219200508011"))).complete
+
+
+@pytest.mark.parametrize(
+    "line", ["{} 5", "Li {}-5", "{}\t5", "Li {}45", "Li {} 45", "{}²", "{}Y", "{}4 X", "{0}4,{0}4"]
+)
+def test_no_part_of_a_number_passes_for_an_id(line):
+    with pytest.raises(idcard.InvalidId):
+        idcard.check(idcard.find(line.format("44052418800101001")))

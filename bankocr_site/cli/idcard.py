@@ -22,7 +22,8 @@ def main(name: str, arguments: list[str]) -> int:
     parser.add_argument("numbers", nargs="*", metavar="NUMBER", help="none: read standard input")
     numbers = parser.parse_args(arguments).numbers
     # Unlike `chunks_of`, this answers each line as soon as it is typed.
-    lines = Text(iter(partial(os.read, sys.stdin.fileno(), CHUNK), b"")).lines()
+    blocks = Text(iter(partial(os.read, sys.stdin.fileno(), CHUNK), b"")).as_saved()
+    lines = (line for block in blocks for line in block.split("\n"))
     status = 0
     try:
         for position, text in enumerate(
@@ -37,7 +38,7 @@ def main(name: str, arguments: list[str]) -> int:
 
 def _answer(position: int, text: str) -> int:
     try:
-        number = idcard.check(text)
+        number = idcard.check(idcard.find(text))
     except idcard.InvalidId as reason:
         print(f"invalid: {reason}")
         return 1

@@ -85,6 +85,8 @@ class PatternField(forms.CharField):
 
     def to_python(self, value: str | None) -> str:
         pattern = re.sub("(?i)(ERR|ILL)$", "", compact(unquoted(value or "")))
+        if len(re.findall(r"[0-9?]{9}", pattern)) > 1:
+            raise forms.ValidationError(_("Search for one account number at a time."))
         if pattern and not re.fullmatch(r"[0-9?]{9}", pattern):
             raise forms.ValidationError(_("Give all nine places, with ? for any digit."))
         if pattern == UNREADABLE:

@@ -14,8 +14,12 @@ from scans.lib.errors import CodedError
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
 MAX_LINE = 10_000
+MAX_LINES = 12_000_000  # The most cheques, with a blank line after each line, and room to spare.
 # Small enough for a block's working arrays to stay in the processor's cache.
 CHUNK = MIB // 2
+
+# Left free, the library takes short Chinese for Korean. Latin-1 fits any bytes at all.
+ENCODINGS = ["utf_8", "gb18030", "cp1252", "latin_1"]
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
@@ -74,8 +78,8 @@ def _with_replacements(text: str) -> str:
 class Text:
     """A file's text, in blocks of whole lines that each end in a line feed."""
 
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self._chunks = chunks
+    def __init__(self, chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> None:
+        self._chunks, self._most_lines = chunks, most_lines
         self.head = b""
         self.ends_mid_line = False
 
@@ -86,37 +90,46 @@ class Text:
         """The same blocks in UTF-8. Bytes of another code page stay as they are."""
         return (block.encode(errors="surrogateescape") for block in self._blocks())
 
+    def as_saved(self) -> Iterator[str]:
+        """The same blocks, for a list that a person or a spreadsheet has saved in any encoding."""
+        from charset_normalizer import from_bytes  # Here, so that `decode` starts quickly.
+
+        return (
+            str(from_bytes(block, cp_isolation=ENCODINGS, threshold=10).best())
+            for block in self.utf8_blocks()
+        )
+
     def _blocks(self) -> Iterator[str]:
-        chunks, start = self._measured(), b""
+        chunks, start = self.measured(), b""
         while len(start) < 2 and (chunk := next(chunks, None)) is not None:
             start += chunk
         errors = "replace" if start.startswith(_UTF16_MARKS) else "surrogateescape"
         decoded, _ = webencodings.iter_decode(chain([start], chunks), "utf-8", errors)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        rest = ""
+        rest, lines = "", 0
         for piece in decoded:
             text = rest + newlines.decode(piece)
             end = text.rfind("\n") + 1
             rest = text[end:]
             if len(rest) > MAX_LINE and len(_with_replacements(rest)) > MAX_LINE:
                 raise LineTooLong
+            lines += text.count("\n")
+            if self._most_lines and lines > self._most_lines:
+                message = f"The file has more than the limit of {self._most_lines:,} lines."
+                raise Unreadable(message, code="too_many_lines", limit=self._most_lines)
             if end:
                 yield text[:end]
         if rest := rest + newlines.decode("", final=True):
             self.ends_mid_line = not rest.endswith("\n")
             yield rest.removesuffix("\n") + "\n"
 
-    def _measured(self) -> Iterator[bytes]:
+    def measured(self) -> Iterator[bytes]:
         size = 0
         for chunk in self._chunks:
             self.head += chunk[: 512 - len(self.head)]
             size += len(chunk)
             check_size(size)
             yield chunk
-
-    def lines(self) -> Iterator[str]:
-        for block in self:
-            yield from block[:-1].split("\n")
 
     def excerpt(self, first_line: int, count: int) -> list[str]:
         """Return `count` lines, skipping whole blocks to reach them."""

@@ -152,7 +152,7 @@ def _recorded_scan(pack: ZipFile) -> tuple[Scan, set[int]]:
 
 def _compare_with_original(pack: ZipFile, recorded: Scan) -> str | None:
     try:
-        scan = read_scan(_chunks(pack, ORIGINAL))
+        scan = read_scan(_chunks(pack, ORIGINAL), most_lines=None)  # Earlier releases had no limit.
     except Unreadable as refusal:
         return f"{ORIGINAL} does not give the strokes in {STROKES}: {refusal}"
     if len(scan) != len(recorded):

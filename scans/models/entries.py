@@ -383,5 +383,5 @@ class Entry(models.Model):
     def raw_lines(self) -> list[tuple[int, str]]:
         """The entry in the original file, and a line on either side, with their numbers."""
         first = max(1, self.line - 1)
-        lines = Text(self.batch.original()).excerpt(first, self.line + 4 - first)
+        lines = Text(self.batch.original(), most_lines=None).excerpt(first, self.line + 4 - first)
         return list(enumerate(lines, first))

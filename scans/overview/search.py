@@ -5,25 +5,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
+from itertools import product
+from string import digits
 
+import numpy as np
 from django.db.models import Prefetch, prefetch_related_objects
 
+from scans.decoder.checksum import is_valid
 from scans.decoder.report import decided_line
 from scans.decoder.strokes import as_array
 from scans.models import Decision, Entry, Report
 from scans.models.entries import FROM_THE_PAPER, EntryQuerySet
-from scans.ranking.misreadings import misreadings_of, odds_of
+from scans.ranking.misreadings import KEPT, misreadings_of, odds_of
 
 LOOK_BACK = timedelta(days=90)
 MOST_LISTED = 50
 # People misread and mistype too, so a number that was keyed from the paper is not ruled out.
 IF_KEYED = 0.01
+LIKELY = 0.05
+# With more of a number unknown, nearly any scan could be it.
+MOST_UNKNOWN = 3
+FEWEST_READINGS = 100
 
 
 @dataclass(frozen=True)
 class Match:
     entry: Entry
     pattern: str
+    is_likely: bool = False  # As a misreading.
 
     @cached_property
     def _decisions(self) -> list[Decision]:
@@ -62,26 +71,46 @@ class Match:
 
 
 def matches(entries: Sequence[Entry], pattern: str) -> list[Match]:
-    """Each cheque with what its row says of it, in a fixed number of queries."""
+    _load_details(entries)
+    return [Match(entry, pattern) for entry in entries]
+
+
+def _load_details(entries: Sequence[Entry]) -> None:
+    """What each cheque's row says of it, in a fixed number of queries."""
     prefetch_related_objects(
         entries,
         Prefetch("decisions", Decision.objects.uncancelled()),
         Prefetch("batch__reports", Report.objects.newest_first()),
     )
-    return [Match(entry, pattern) for entry in entries]
 
 
-def could_bear(number: str, entries: EntryQuerySet) -> tuple[list[Entry], int]:
-    """The likeliest scans that could be a misreading of the number, and how many there are."""
-    near = Entry.objects.filter(reading__in=misreadings_of(number)).values("pk")
-    decided_so = Decision.objects.filter(number=number).values("entry")
-    found = entries.filter(pk__in=near).exclude(pk__in=decided_so).order_by("-pk")
+def numbers_fitting(pattern: str) -> list[str]:
+    """The valid ones, if there are any.
+
+    >>> numbers_fitting("28942161?")
+    ['289421616']
+    """
+    places = (digits if each == "?" else each for each in pattern)
+    numbers = list(map("".join, product(*places)))
+    return [number for number in numbers if is_valid(number)] or numbers
+
+
+def could_bear(pattern: str, entries: EntryQuerySet) -> tuple[list[Match], int]:
+    """The likeliest scans that could be a misreading of such a number, and how many there are."""
+    numbers = numbers_fitting(pattern)
+    kept = max(KEPT // len(numbers), FEWEST_READINGS)
+    readings = {reading for number in numbers for reading in misreadings_of(number, kept)}
+    near = Entry.objects.filter(reading__in=readings).values("pk")
+    exact = Entry.objects.with_number(pattern).values("pk")
+    found = entries.filter(pk__in=near).exclude(pk__in=exact).order_by("-pk")
     rows = list(found.annotate(keyed=FROM_THE_PAPER).values_list("pk", "strokes", "keyed"))
-    odds = odds_of(number, as_array(b"".join(strokes for _, strokes, _ in rows)))
-    scores = {
-        pk: odd * (IF_KEYED if is_keyed else 1)
-        for (pk, _, is_keyed), odd in zip(rows, odds, strict=True)
-    }
-    best = sorted(scores, key=lambda pk: -scores[pk])[:MOST_LISTED]
-    loaded = Entry.objects.for_lists().in_bulk(best)
-    return [loaded[pk] for pk in best], len(rows)
+    cells = as_array(b"".join(strokes for _, strokes, _ in rows))
+    odds = np.array([odds_of(number, cells) for number in numbers])
+    scores = odds.sum(axis=0) * [IF_KEYED if is_keyed else 1 for *_, is_keyed in rows]
+    best = np.argsort(-scores, kind="stable")[:MOST_LISTED]
+    loaded = Entry.objects.for_lists().in_bulk(rows[at][0] for at in best)
+    _load_details(list(loaded.values()))
+    return [
+        Match(loaded[rows[at][0]], numbers[odds[:, at].argmax()], scores[at] >= LIKELY)
+        for at in best
+    ], len(rows)

@@ -24,7 +24,7 @@ def _chances() -> Floats:
     return np.asarray(np.transpose(by_character) + ANY_DIGIT)
 
 
-def misreadings_of(number: str) -> list[str]:
+def misreadings_of(number: str, kept: int = KEPT) -> list[str]:
     """The likeliest readings of a cheque that bears this number, other than the number itself.
 
     >>> {"805390?08", "885390388"} <= set(misreadings_of("805390308"))
@@ -33,7 +33,7 @@ def misreadings_of(number: str) -> list[str]:
     readings, chances = np.array([""]), np.ones(1)
     for digit in number:
         chances = np.outer(chances, _chances()[int(digit)]).ravel()
-        best = np.argsort(-chances)[:KEPT]
+        best = np.argsort(-chances)[:kept]
         beginnings, characters = np.divmod(best, len(CHARACTERS))
         readings = np.char.add(readings[beginnings], np.array(list(CHARACTERS))[characters])
         chances = chances[best]

@@ -16,6 +16,7 @@ function refuse(place, sentence) {
   const note = Object.assign(document.createElement("p"), { className: "note error", role: "alert", textContent: sentence });
   note.dataset.refused = "";
   place.replaceChildren(note);
+  return note;
 }
 
 // The form's own two fields are for the first file to come, and step aside while any is waiting.
@@ -26,14 +27,17 @@ function showOwnFields() {
   else if (!pair.isConnected) byId("results").before(pair);
 }
 
+function setFile(item, file) {
+  const chosen = new DataTransfer();
+  chosen.items.add(file);
+  item.elements.files.files = chosen.files;
+  item.querySelector(".result").replaceChildren();
+}
+
 function add(name, file) {
   const item = template.content.firstElementChild.cloneNode(true);
   item.querySelector(".name").textContent = item.ariaLabel = name;
-  if (file) {
-    const chosen = new DataTransfer();
-    chosen.items.add(file);
-    item.elements.files.files = chosen.files;
-  }
+  if (file) setFile(item, file);
   // Two branches may send files of one name and size, and each has details of its own.
   const subject = (n) => `upload ${n} of ${name}, ${file?.size}`;
   let n = 0;
@@ -56,6 +60,8 @@ function remove(item) {
 }
 
 function addFile(file, isFolder) {
+  const changed = items().find((item) => fileOf(item)?.name === file.name && item.querySelector("[data-changed]"));
+  if (changed) return setFile(changed, file);
   const item = add(file.name, file);
   if (isFolder) refuse(item.querySelector(".result"), template.dataset.folder);
 }
@@ -81,7 +87,7 @@ async function canBeRead(item) {
     await fileOf(item)?.slice(0, 1).arrayBuffer();
     return true;
   } catch {
-    refuse(item.querySelector(".result"), template.dataset.changed);
+    refuse(item.querySelector(".result"), template.dataset.changed).dataset.changed = "";
     return false;
   }
 }

@@ -151,3 +151,24 @@ def test_a_batchs_filters_stand_on_one_line(visit, reviewer):
         "[...document.querySelectorAll('td form')].every((f) => f.scrollWidth <= f.clientWidth)"
     )
     assert len({tab.bounding_box()["y"] for tab in page.locator("#tabs a").all()}) == 1
+
+
+def test_files_of_one_name_and_one_dropped_during_an_upload_all_arrive(visit, reviewer):
+    page = visit(reviewer, "/")
+    drop(page, "scan.txt", scanned(CLEAN))
+    page.get_by_label("Scanner name").fill("North")
+    held = hold_back(page, page.url, times=1)
+    with page.expect_request(page.url):
+        page.get_by_role("button", name="Upload").click()
+    for scanner, number in ("South", "457508000"), ("East", "345882865"):
+        drop(page, "scan.txt", scanned(number))
+        page.get_by_label("Scanner name").last.fill(scanner)
+    held[0].continue_()
+    expect(page.locator("#upload-list .success")).to_have_count(1)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#upload-list .success")).to_have_count(3)
+    assert [batch.scanner_name for batch in Batch.objects.order_by("pk")] == [
+        "North",
+        "South",
+        "East",
+    ]

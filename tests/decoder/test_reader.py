@@ -1,3 +1,5 @@
+from itertools import repeat
+
 import pytest
 
 from scans.decoder.reader import fast_path, read_scan
@@ -316,3 +318,8 @@ def test_every_kind_of_entry_counts_toward_the_limit(monkeypatch, last):
 
 def test_an_excerpt_spans_blocks():
     assert Text([b"a\r", b"\nb\nc", b"\rd\n", b"e"]).excerpt(2, 3) == ["b", "c", "d"]
+
+
+def test_too_many_lines_are_refused_as_soon_as_they_are_read():
+    with pytest.raises(Unreadable, match="12,000,000 lines"):
+        read_scan(repeat(b"\n" * 500_000))

@@ -64,3 +64,19 @@ def test_a_void_or_superseded_match_says_so(as_, reviewer, approver, approved):
     assert "only up to version 1" in words(as_(reviewer).get("/search/?q=490067719"))
     voiding.void(approver, batch=cast.upload(reviewer, scanned("457508000")), reason="A test.")
     assert "never posted" in as_(reviewer).get("/search/?q=457508000").text
+
+
+@pytest.mark.parametrize("pattern", ["80539030?", "?0539030?", "?05?9030?"])
+def test_a_number_with_gaps_finds_misread_scans_too(as_, reviewer, pattern):
+    batch = cast.upload(reviewer, scanned(damaged(TRUE, top=7), TRUE, "123456789"))
+    assert near(as_(reviewer), q=pattern) == [cast.entry(batch, 1)]
+
+
+def test_a_likely_misreading_stands_above_a_busy_accounts_matches(as_, reviewer):
+    batch = cast.upload(reviewer, scanned(damaged(TRUE, top=7), *[TRUE] * 30))
+    page = words(as_(reviewer).get("/search/", {"q": TRUE}))
+    assert page.index(f"/batches/{batch.pk}/entries/1/") < page.index("/entries/31/")
+
+
+def test_several_numbers_get_a_clear_message(as_, reviewer):
+    assert "one account number at a time" in words(as_(reviewer).get(f"/search/?q={TRUE}+{TRUE}"))

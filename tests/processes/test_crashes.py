@@ -10,6 +10,7 @@ from contextlib import suppress
 from http.client import HTTPException
 
 import pytest
+import requests
 from django.db import connection
 
 from scans.audit import packs
@@ -156,3 +157,10 @@ def test_a_full_disk_fails_an_import_cleanly_and_it_succeeds_once_there_is_room(
     assert sqlite_desk.shell("print(Batch.objects.imported().count())") == "0"
     assert "batch 1, 30,000 entries" in sqlite_desk.take_in(content).stdout
     assert sqlite_desk.shell("print(Entry.objects.count())") == "30000"
+
+
+def test_a_full_temporary_folder_gives_a_page_that_says_so(sqlite_desk):
+    with sqlite_desk.serving() as server:
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
+        answer = requests.post(server.url, files={"files": b"x" * 3_000_000})
+    assert (answer.status_code, "temporary folder is full" in answer.text) == (507, True)

@@ -47,8 +47,8 @@ def run_cron(machine, status=0):
 
 def work_a_batch(machine, copies):
     path = f"/srv/scans/{copies}.txt"
-    machine.run(f"printf %s {shlex.quote(FILE.decode() * copies)} > {path}; touch -d -1hour {path}")
-    run_cron(machine)
+    machine.run(f"printf %s {shlex.quote(FILE.decode() * copies)} > {path}")
+    machine.run(f"bankocr import {path} --as scanner")  # Cron would first watch it for 30 s.
     python(machine, FINISH)
     run_cron(machine)
     return machine.run("bankocr verify")

@@ -89,7 +89,9 @@ def test_the_preview_shows_the_column_the_skipped_lines_and_the_change(as_, admi
     assert form.send().status_code == 409
 
 
-def test_a_nightly_load_refuses_a_sudden_shrinking_unless_told(tmp_path, admin, reviewer, capsys):
+def test_a_nightly_load_refuses_a_sudden_shrinking_unless_told(
+    tmp_path, as_, admin, reviewer, capsys
+):
     accounts = simulator.random_accounts(100, np.random.default_rng(0))
 
     def nightly(count, *flags, user="admin"):
@@ -102,8 +104,16 @@ def test_a_nightly_load_refuses_a_sudden_shrinking_unless_told(tmp_path, admin, 
     assert Register.objects.filter(complete=True).count() == 2
     with pytest.raises(CommandError, match="from 95 accounts to 50"):
         nightly(50)
-    assert Alert.objects.get().code == "register_shrinks"
+    assert "register was not loaded" in words(as_(admin).get("/"))
     with pytest.raises(CommandError, match="may not manage"):
         nightly(100, user="reviewer")
     nightly(50, "--allow-shrinking")
     assert Desk.current().register.size == 50
+    assert not Alert.objects.exists()
+
+
+def test_settings_names_the_latest_load_and_keeps_complete_ticked(as_, admin):
+    for name in "monday.csv", "tuesday.csv":
+        load_register(admin, b"123456789", name, complete=True)
+    assertContains(as_(admin).get("/settings/"), "tuesday.csv")
+    assert form_with(as_(admin), "/settings/", "Read the file").data["complete"] == ["on"]

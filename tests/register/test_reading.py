@@ -1,5 +1,6 @@
 import io
 from datetime import date
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -55,7 +56,14 @@ def load(content, **options):
         export("{a},Account {i}"),
         export("Account: {n}"),
         export("+---+\n| {a} |"),
-        export("{i}，{a}"),
+        *(export("{name:.3}" + mark + "{a}" + mark + "x") for mark in "，｜§¦•·_\x1f\u3000"),
+        *(export("{i}," + guard + "{a}") for guard in "`#*_\t\u200e’T"),
+        export("客户{i},{n}", head="户名,账号\n", foot="\n合计,302").encode("gbk"),
+        export("王億{i}|{a}|正常", head="户名|账号|状态\n").encode("gbk"),
+        export("Café|{a}|é").encode("cp1252"),
+        export("Банк Ђ{i};{a}").encode("cp1251"),
+        export("銀行、株式会社{i},{a}").encode("shift_jis"),
+        export("Branch {i},{n}\nBranch {i} Count,19", head="Branch,Account\n") + "\nx,51",
         ("Société;N°\n" + export("Société {i};{a}")).encode("cp1252"),
     ],
 )
@@ -84,7 +92,9 @@ def test_two_columns_of_accounts_need_a_choice():
         (export("{a},x", foot="\n1.23457E+08,x"), "Line 5: A spreadsheet"),
         (export("{a},x", foot='\n490067719,"open\n490067115,x\n'), "quote"),
         (b"PK\3\4\0\0", "another kind of workbook"),
-        (b"\xd0\xcf\x11\xe0", "Excel"),
+        (b"\xd0\xcf\x11\xe0", "old Excel"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        (export("<tr><td>{a}</td></tr>", head="<html><table>"), "web page"),
         ("2026-12-25\n" + "1.23457E+08\n3.45883E+08\n" * 20, "rounded"),
         ("20261225\n" + "1.23457E+08\n3.45883E+08\n" * 20, "rounded"),
         (export("{a}\nremark\nremark"), "Only 4 of its 12 rows"),
@@ -136,6 +146,30 @@ def test_a_workbook_is_read_from_its_one_sheet_of_accounts():
         load(workbook(North=rows, South=rows))
 
 
+def test_a_count_of_its_group_is_no_account_whatever_it_is_called():
+    groups = [[f"a,{number}" for number in MANY[at : at + 19]] + ["b,19"] for at in (0, 19, 38)]
+    assert load("\n".join(row for group in groups for row in group)).numbers.tolist() == MANY[:57]
+
+
+def edited(content, part, old, new):
+    file = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as before, ZipFile(file, "w") as after:
+        assert old in before.read(part)
+        for name in before.namelist():
+            after.writestr(name, before.read(name).replace(old, new if name == part else old))
+    return file.getvalue()
+
+
+def test_an_odd_style_does_no_harm_and_hidden_rows_are_read_and_counted():
+    book = workbook(Accounts=[[number] for number in MANY[:5]])
+    book = edited(book, "xl/styles.xml", b"<fill>", b"<fill/><fill>")
+    book = edited(book, "xl/worksheets/sheet2.xml", b'<row r="2"', b'<row r="2" hidden="1"')
+    assert (load(book).numbers.tolist(), load(book).hidden_rows) == (MANY[:5], 1)
+    usual, strict = b"schemas.openxmlformats.org/officeDocument/2006", b"purl.oclc.org/ooxml"
+    with pytest.raises(Unreadable, match="Strict"):
+        load(edited(book, "_rels/.rels", usual, strict))
+
+
 def test_a_few_accounts_that_lost_their_zeros_among_others_that_kept_them_all_load():
     rows = [*map(str, MANY[:5]), *(f"{number:09}" for number in MANY[5:])]
     assert load("\n".join(rows)).numbers.tolist() == MANY
@@ -144,4 +178,4 @@ def test_a_few_accounts_that_lost_their_zeros_among_others_that_kept_them_all_lo
 def test_rounded_numbers_in_full_width_are_refused_like_any_others():
     full_width = "".join(chr(ord(character) + 0xFEE0) for character in "4.58E+08")
     with pytest.raises(Unreadable, match="rounded"):
-        load(f"{full_width}\n" * 20)
+        load(f"客户,{full_width}\n" * 20)

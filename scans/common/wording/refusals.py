@@ -38,6 +38,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "file_empty": _("The file is empty."),
     "file_too_large": _("The file is larger than the limit of {limit} MiB."),
     "line_too_long": _("A line is longer than the limit of {limit:,} characters."),
+    "too_many_lines": _("The file has more than the limit of {limit:,} lines."),
     # Scanner files
     "too_many_tabs": _("Its tabs widen the file past the limit of {limit} MiB."),
     "too_many_cheques": _("The file holds more than the limit of {limit:,} cheques."),
@@ -82,6 +83,17 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "not_a_workbook": _(
         "This is another kind of workbook, or a damaged one. Save it as .xlsx or CSV."
     ),
+    "web_page": _(
+        "This is a web page or XML, whatever its name says. "
+        "Open it in a spreadsheet, and save it as .xlsx or CSV."
+    ),
+    "strict_workbook": _(
+        "This workbook is in Strict Open XML. Save it as an ordinary .xlsx or as CSV."
+    ),
+    "encrypted_workbook": _(
+        "This workbook is encrypted. Save a copy without its password, as .xlsx or CSV."
+    ),
+    "old_workbook": _("This is an old Excel or Word file, such as .xls. Save it as .xlsx or CSV."),
     "several_sheets": _("The sheets “{first}” and “{second}” both hold accounts. Keep only one."),
     "too_few_accounts": _(
         "Only {accounts:,} of its {rows:,} rows hold an account number in one column."
@@ -103,6 +115,8 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "id_rounded": _("Invalid: a spreadsheet has cut this number; copy it again from a text cell."),
     "id_x_not_last": _("Invalid: X can only be the last character."),
     "id_not_a_digit": _("Invalid: “{character}” is not a digit."),
+    "id_none": _("Invalid: the line holds no ID number."),
+    "id_several": _("Invalid: the line holds more than one ID number."),
     "id_old_card": _("Invalid: 15 digits is the old card, which has no check code."),
     "id_short_before_x": _("Invalid: only 16 digits stand before the X; there should be 17."),
     "id_wrong_length": _("Invalid: the length is {length}; it should be 17 or 18."),

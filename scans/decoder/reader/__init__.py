@@ -19,16 +19,16 @@ from collections.abc import Iterable
 from scans.decoder.reader.assembly import assemble
 from scans.decoder.reader.fast_path import read_regular_entries
 from scans.decoder.scan import Scan
-from scans.decoder.text import Text, Unreadable
+from scans.decoder.text import MAX_LINES, Text, Unreadable
 
 # Raise this whenever some file would be read differently. Evidence records it, so that a
 # better reader does not fail what an older one read honestly.
 READER_VERSION = 2
 
 
-def read_scan(chunks: Iterable[bytes]) -> Scan:
+def read_scan(chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> Scan:
     """Read a whole file, or raise `Unreadable`. Where the chunks are cut makes no difference."""
-    text = Text(chunks)
+    text = Text(chunks, most_lines)
     try:
         return assemble(read_regular_entries(text))
     except Unreadable as refusal:

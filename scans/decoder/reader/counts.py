@@ -42,11 +42,12 @@ _COUNT = re.compile(
     re.IGNORECASE,
 )
 _ROWS = r"(?:accounts?|rows?|records?|lines?|konten|[账帳賬]?[户戶号號][数數]?|行数|记录数?)"
-_TOTAL_LABEL = re.compile(
-    rf"\W*(?:grand )?(?:(?:{_ROWS} ?)?(?:{_TOTAL}|{_CJK_TOTAL}|summ?e?)"
-    rf"(?: number)?(?: of)? ?{_ROWS}?|{_ROWS})[\W\d]*",
+_TOTAL_WORD = re.compile(
+    rf"\b(?:sub-?|grand |zwischen)?(?:{_TOTAL}|summ?e?)\b"
+    rf"|{_CJK_TOTAL}|小[计計]|[计計][数數]|[汇匯彙][总總]",
     re.IGNORECASE,
 )
+_BESIDE_A_TOTAL = re.compile(rf"(?:{_ROWS}|number|of|[\W\d])*", re.IGNORECASE)
 # Full-width forms and spaces become ASCII, and the marks of writing direction go.
 _NARROW = (
     {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -96,10 +97,15 @@ def _without_numbers(text: str) -> list[str]:
     return re.sub(r"\d+", "0", text).split()
 
 
+def speaks_of_a_total(text: str) -> bool:
+    return bool(_TOTAL_WORD.search(text))
+
+
 def is_total_label(text: str) -> bool:
-    """Whether these words stand before a count or a sum. A firm's name may begin with them.
+    """Whether these words say nothing else than that a count or a sum follows.
 
     >>> is_total_label("Total accounts:"), is_total_label("合计"), is_total_label("Total Oil Ltd")
     (True, True, False)
     """
-    return bool(_TOTAL_LABEL.fullmatch(text.translate(_NARROW).strip()))
+    rest, words = _TOTAL_WORD.subn("", text)
+    return bool(words and _BESIDE_A_TOTAL.fullmatch(rest))

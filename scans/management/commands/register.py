@@ -50,6 +50,8 @@ class Command(DeskCommand):
                 )
             for skipped in draft.preview["skipped"]:
                 self.stderr.write(f"{printable(str(path))}: {load_notice(skipped).message}")
+            if hidden := draft.preview["hidden_rows"]:
+                self.stderr.write(f"{printable(str(path))}: hidden rows, read too: {hidden:,}.")
             change = loading.change_to(draft)
             loading.use(actor, draft=draft, may_shrink=options["allow_shrinking"])
         except OSError as error:

@@ -99,7 +99,7 @@ def _answer(typed: str) -> Answer:
 
 def _id_answer(typed: str) -> Answer:
     try:
-        number, good = idcard.check(typed), True
+        number, good = idcard.check(idcard.find(typed)), True
         verdict = _id_verdict(number)
     except idcard.WrongCode as fault:
         number, good, verdict = fault.number, False, str(BadInput.because_of(fault))

@@ -25,17 +25,18 @@ class Kind(NamedTuple):
     title: object
     counter: str  # The batch's field that counts them.
     of_batches: Q = Q()
+    is_common: bool = False
 
 
 KINDS = {
-    "all": Kind(_("All cheques"), "entry_count"),
-    "valid": Kind(_("Valid cheques"), "valid_count"),
+    "all": Kind(_("All cheques"), "entry_count", is_common=True),
+    "valid": Kind(_("Valid cheques"), "valid_count", is_common=True),
     "invalid": Kind(_("Invalid on the cheque"), "invalid_count"),
     "unresolved": Kind(_("Unresolved cheques"), "unresolved_count"),
     "set_aside": Kind(_("Set aside"), "set_aside_count"),
     "open": Kind(_("Open cheques"), "open_count"),
     "paper": Kind(_("Need the paper"), "paper_count"),
-    "sent": Kind(_("Sent cheques"), "entry_count", BANK_HOLDS_IT),
+    "sent": Kind(_("Sent cheques"), "entry_count", BANK_HOLDS_IT, is_common=True),
 }
 
 
@@ -45,13 +46,13 @@ def show(request: DeskRequest) -> HttpResponse:
         raise Http404
     scope = valid(ScopeForm(request.GET))
     batches = scope.batches().not_void().filter(kind.of_batches)
-    total = batches.aggregate(total=Sum(kind.counter, default=0))["total"]
-    context = {"title": kind.title, "total": total, "scope": scope}
-    return render(
-        request,
-        "overview/cheques.html",
-        context | _listing(request, _counted(batches, kind.counter)),
-    )
+    context = {"title": kind.title, "scope": scope}
+    if scope.query or not kind.is_common:
+        entries = _counted(batches, kind.counter)
+        context |= batches.aggregate(total=Sum(kind.counter, default=0))
+    else:  # Reading from the start soon fills a page, while a total would grow with the desk.
+        entries = Entry.objects.filter(COUNTERS.get(kind.counter, Q())).among(batches)
+    return render(request, "overview/cheques.html", context | _listing(request, entries))
 
 
 @allow(GET=Right.READ)

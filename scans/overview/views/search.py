@@ -11,9 +11,10 @@ from scans.common.views import DeskRequest, allow
 from scans.lib.paging import paginate
 from scans.models import Entry, Right
 from scans.overview.forms import SearchForm
-from scans.overview.search import LOOK_BACK, could_bear, matches
+from scans.overview.search import LOOK_BACK, MOST_UNKNOWN, could_bear, matches
 
 PAGE = 25
+FEW = 3
 EARLIEST = date.min + LOOK_BACK
 
 
@@ -25,15 +26,18 @@ def search(request: DeskRequest) -> HttpResponse:
         entries = Entry.objects.among(form.batches())
         page = paginate(entries.with_number(pattern).for_lists(), "-pk", request.GET, PAGE)
         context |= {"page": page, "exact": matches(page.rows, pattern)}
-        if "?" not in pattern and not page.has_previous:
-            context |= _near(form, pattern)
+        if pattern.count("?") <= MOST_UNKNOWN and not page.has_previous:
+            context |= _near(form, pattern, is_busy=len(page.rows) > FEW)
     return render(
         request, "overview/search.html", context | {"pattern": form.cleaned_data.get("q")}
     )
 
 
-def _near(form: SearchForm, number: str) -> dict[str, Any]:
+def _near(form: SearchForm, pattern: str, is_busy: bool) -> dict[str, Any]:
     until = form.cleaned_data["until"]
     since = form.cleaned_data["since"] or max(until or timezone.localdate(), EARLIEST) - LOOK_BACK
-    likeliest, total = could_bear(number, Entry.objects.among(form.batches().of_days(since, None)))
-    return {"since": since, "near": matches(likeliest, number), "near_total": total}
+    near, total = could_bear(pattern, Entry.objects.among(form.batches().of_days(since, None)))
+    # Else they would be buried below the many exact matches.
+    on_top = [match for match in near if is_busy and match.is_likely][: PAGE // 2]
+    rest = near[len(on_top) :]
+    return {"since": since, "on_top": on_top, "near": rest, "near_total": total - len(on_top)}

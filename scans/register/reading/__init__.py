@@ -5,29 +5,28 @@ One column holds the accounts, among any others, and most rows must have an acco
 
 import re
 from array import array
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, takewhile
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.checksum import are_valid
 from scans.decoder.notices import LINES_NAMED, Notice, notice
-from scans.decoder.reader.counts import is_total_label
-from scans.decoder.text import Text, Unreadable, check_size
+from scans.decoder.reader.counts import is_total_label, speaks_of_a_total
+from scans.decoder.text import Text, Unreadable
 from scans.lib.digits import is_scientific
 from scans.ranking.prior import Numbers
-from scans.register.reading.cells import number_in
+from scans.register.reading.cells import is_short, number_in
 from scans.register.reading.columns import ROUNDED, Column, find_column
-from scans.register.reading.tables import ANY_SPACE, Table, text_tables, workbook_tables
+from scans.register.reading.tables import Table, text_tables
 
 MAX_NUMBERS = 5_000_000
 # So many rows at either end may be titles, headers and footers.
 MARGIN = 10
 ROWS_SHOWN = 5
+LARGEST_SUBTOTAL = 100_000
 
 _DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
@@ -39,24 +38,21 @@ class RegisterFile:
     column: int  # From 1. Below 0, from the right.
     first_cells: list[str]  # Of that column, with any heading.
     skipped_rows: list[tuple[int, str]]  # The first and last few.
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-    cell: str
-    number: int | None
+    hidden_rows: int  # They are read like the others.
 
 
 def read_register(chunks: Iterable[bytes], column: int | None = None) -> RegisterFile:
     """`column`, from 1, settles a file where several columns hold account numbers."""
     chunks = iter(chunks)
-    head = next(chunks, b"")
-    if head.startswith(b"PK\3\4"):
-        return _read(workbook_tables(_joined(chain([head], chunks))), column)
-    text = Text(chain([head], chunks))
+    chunks = chain([head := next(chunks, b"")], chunks)
+    if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        # Here, because openpyxl takes longer to load than most commands take to run.
+        from scans.register.reading.workbooks import workbook_tables
+
+        return _read(workbook_tables(b"".join(Text(chunks).measured())), column)
+    text = Text(chunks)
     try:
-        return _read(text_tables(list(text)), column)
+        return _read(text_tables(list(text.as_saved())), column)
     except Unreadable:
         if other := text.other_format():
             message = f"This is {other}. Save the register as CSV, text or .xlsx."
@@ -64,91 +60,72 @@ def read_register(chunks: Iterable[bytes], column: int | None = None) -> Registe
         raise
 
 
-def _joined(chunks: Iterable[bytes]) -> bytes:
-    content = bytearray()
-    for chunk in chunks:
-        content += chunk
-        check_size(len(content))
-    return bytes(content)
-
-
 def _read(tables: list[Table], wanted: int | None) -> RegisterFile:
     # A file may have a blank line or a ruler after each row.
     _check_count(max((table.size for table in tables), default=0) // 2 - MARGIN)
     column = find_column(tables, wanted)
     lines, found = array("I"), array("i")
-    texts: dict[int, list[str]] = {}
-    first: list[_Row] = []
-    last: deque[_Row] = deque(maxlen=MARGIN)
-    for row in _rows(column):
-        lines.append(row.line)
-        found.append(-1 if row.number is None else row.number)
-        (first if len(first) < MARGIN else last).append(row)
-        if row.number is None and len(texts) < MARGIN:
-            texts[row.line] = row.cells
+    first_cells: list[str] = []
+    skipped_rows: list[tuple[int, str]] = []
+    for line, cells, cell, number in _rows(column):
+        lines.append(line)
+        found.append(-1 if number is None else number)
+        if len(first_cells) < ROWS_SHOWN and cell:
+            first_cells.append(cell)
+        if number is None:
+            skipped_rows.append((line, " · ".join(filter(None, cells))))
+            del skipped_rows[MARGIN:-MARGIN]
 
-    ends, line_of, numbers = [*first, *last], np.asarray(lines), np.asarray(found)
-    count = int((numbers >= 0).sum())
-    numbers[np.isin(line_of, list(_titles_and_totals(ends, column, count)))] = -1
+    line_of, numbers = np.asarray(lines), np.asarray(found)
     _check_count(int((numbers >= 0).sum()))
     valid = (numbers >= 0) & are_valid(numbers.clip(0).astype(np.uint32))
     _check_that_most_rows_hold_one(valid)
-
-    notices = [
-        notice(kind, line_of[which][:LINES_NAMED].tolist(), int(which.sum()))
-        for kind, which in (
-            ("no_account", numbers < 0),
-            ("invalid_account", ~valid & (numbers >= 0)),
-        )
-        if which.any()
-    ]
-    texts |= {row.line: row.cells for row in ends if not valid[line_of.searchsorted(row.line)]}
+    skipped = {"no_account": numbers < 0, "invalid_account": ~valid & (numbers >= 0)}
     ordered = np.sort(numbers[valid]).astype(np.uint32)  # Many times faster than `np.unique`.
     return RegisterFile(
         numbers=ordered[np.diff(ordered, prepend=-1) != 0],
-        skipped=notices,
+        skipped=[
+            notice(kind, line_of[which][:LINES_NAMED].tolist(), int(which.sum()))
+            for kind, which in skipped.items()
+            if which.any()
+        ],
         column=column.at + (column.at >= 0),
-        first_cells=[row.cell for row in first if row.cell][:ROWS_SHOWN],
-        skipped_rows=[(line, " · ".join(filter(None, texts[line]))) for line in sorted(texts)],
+        first_cells=first_cells,
+        skipped_rows=skipped_rows,
+        hidden_rows=column.table.hidden_rows,
     )
 
 
-def _rows(column: Column) -> Iterator[_Row]:
-    """All but the blank ones and the rulers."""
+def _rows(column: Column) -> Iterator[tuple[int, list[str], str, int | None]]:
+    """Each row but the blank ones and the rulers, with its line, its cell and any account."""
+    so_far = in_group = 0
     for line, cells in column.table.rows():
         cell = cells[column.at] if -len(cells) <= column.at < len(cells) else ""
-        number = number_in(cell)
-        if number is None and is_scientific(cell):
-            raise Unreadable(f"Line {line}: {ROUNDED}", code="rounded_at_line", line=line)
-        if number is not None or any(map(str.isalnum, "".join(cells))):
-            yield _Row(line, cells, cell, number)
+        if (number := number_in(cell)) is None:
+            if is_scientific(cell):
+                raise Unreadable(f"Line {line}: {ROUNDED}", code="rounded_at_line", line=line)
+            if not any(map(str.isalnum, "".join(cells))):
+                continue
+        elif (number < 10**8 or line > column.table.size - MARGIN) and _is_a_figure(
+            column, cells, number, so_far, in_group
+        ):
+            number = None
+        so_far, in_group = (so_far, 0) if number is None else (so_far + 1, in_group + 1)
+        yield line, cells, cell, number
 
 
-def _titles_and_totals(ends: list[_Row], column: Column, count: int) -> Iterator[int]:
-    """The lines of the first and last rows whose number is a date, a count or a sum.
-
-    A short number is otherwise an account that has lost its leading zeros.
-    """
-    labelled = {row.line for row in ends if is_total_label(" ".join(_others(row)))}
-    short = {row.line for row in ends if row.number and sum(map(str.isdecimal, row.cell)) < 9}
-    # What many rows have in common marks no title.
-    labelled = labelled if 2 * len(labelled) <= len(ends) else set()
-    has_zeros = any(row.cell.strip("='\" ").startswith("0") for row in ends if row.number)
-
-    def is_no_account(row: _Row) -> bool:
-        if row.number is None or row.line in labelled:
-            return True
-        is_narrow = len(row.cells) < column.width and column.table.separator != ANY_SPACE
-        is_count = count - 2 <= row.number <= count + MARGIN
-        is_odd = is_narrow or is_count or (has_zeros and len(short) <= 2)
-        return row.line in short and (is_odd or bool(_DATE.fullmatch(str(row.number))))
-
-    for rows in (ends, ends[::-1]):
-        yield from (row.line for row in takewhile(is_no_account, rows[:MARGIN]))
-
-
-def _others(row: _Row) -> list[str]:
-    return [cell for cell in row.cells if cell is not row.cell]
+def _is_a_figure(column: Column, cells: list[str], number: int, above: int, in_group: int) -> bool:
+    """Whether this is a date, a count or a sum, and no account that has lost its leading zeros."""
+    label = " ".join(cell for cell in cells if cell is not cells[column.at])
+    if is_total_label(label):
+        return True
+    if not is_short(cells[column.at]):
+        return False
+    if not above and (_DATE.fullmatch(str(number)) or 0 <= column.table.size - number <= MARGIN):
+        return True
+    is_at_an_end = not MARGIN < above < column.table.size - 2 * MARGIN
+    is_odd = speaks_of_a_total(label) or (column.keeps_zeros and is_at_an_end)
+    return number in (above, above + 1, in_group) or (is_odd and number < LARGEST_SUBTOTAL)
 
 
 def _check_count(count: int) -> None:

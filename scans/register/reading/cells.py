@@ -3,10 +3,11 @@
 import re
 from decimal import Decimal
 
-from scans.lib.digits import compact, is_scientific, narrow
+from scans.lib.digits import is_scientific, narrow
 
-# Nine digits in any groups, or fewer with thousands separators. A date is neither.
-_GROUPED = re.compile(r"(\W*\d){9}\W*|\W*\d{1,3}(\W\d{3})*\W*|\W*\d+\W*")
+# Nine digits in any groups, or fewer with thousands separators. A date is neither. Whatever
+# guards the cell against a spreadsheet may stand around them.
+_NUMBER = re.compile(r"\D?(?:[\W_]*\d){9}[\W_]*|[\W_]*(?:\d{1,3}(?:\W\d{3})*|\d+)[\W_]*")
 
 
 def number_in(cell: str) -> int | None:
@@ -20,12 +21,13 @@ def number_in(cell: str) -> int | None:
             value = Decimal(narrow(cell).replace(",", "."))
             whole = value.adjusted() < 9 and len(value.as_tuple().digits) > value.adjusted()
             return int(value) if whole and value == int(value) else None
-        cell = narrow(cell).strip().strip("='\"\x1a")
-        cell = re.sub(r"[.,]00?$", "", cell)
-        if len(cell) > 40 or not _GROUPED.fullmatch(cell):
+        cell = re.sub(r"(?<=\d)[.,]00?\W*$", "", narrow(cell))
+        if len(cell) > 40 or not _NUMBER.fullmatch(cell):
             return None
-        cell = re.sub("['’]", "", compact(cell))
-        if not (cell.isascii() and cell.isdigit()):
-            return None
+        cell = re.sub(r"\D", "", cell)
     # A lone 0 is a valid number, but far likelier a balance or a flag.
     return int(cell) if len(cell.lstrip("0")) <= 9 and len(cell) < 20 and cell != "0" else None
+
+
+def is_short(cell: str) -> bool:
+    return sum(map(str.isdecimal, cell)) < 9

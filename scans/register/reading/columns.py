@@ -1,6 +1,6 @@
 """Find the accounts' column. Nearly all of them pass the checksum, and one in eleven others."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scans.decoder.checksum import is_valid
 from scans.decoder.text import Unreadable
 from scans.lib.digits import is_scientific, narrow
-from scans.register.reading.cells import number_in
+from scans.register.reading.cells import is_short, number_in
 from scans.register.reading.tables import ANY_SPACE, StrayQuote, Table
 
 # The column is chosen on about this many rows, spread evenly over the file.
@@ -22,7 +22,7 @@ class Column(NamedTuple):
     table: Table
     at: int  # Below 0, from the right: names with spaces shift the columns after them.
     numbers: list[int]
-    width: int  # How many cells most of its rows have.
+    keeps_zeros: bool  # Hardly any of its numbers has lost its leading zeros.
 
 
 def find_column(tables: list[Table], wanted: int | None) -> Column:
@@ -30,7 +30,7 @@ def find_column(tables: list[Table], wanted: int | None) -> Column:
     cells = [cell for _, sample in samples for row in sample for cell in row if cell.strip()]
     if not cells:
         raise Unreadable("The file is empty.", code="file_empty")
-    by_table = [_account_columns(table, sample) for table, sample in samples]
+    by_table = [[*_account_columns(table, sample)] for table, sample in samples]
     sheets = [
         table.sheet
         for table, found in zip(tables, by_table, strict=True)
@@ -44,8 +44,7 @@ def find_column(tables: list[Table], wanted: int | None) -> Column:
         columns = [column for column in columns if column.at == wanted - 1]
     fullest = max(columns, key=lambda column: len(column.numbers), default=None)
     # A title or a footer may pass the checksum by chance.
-    is_scant = fullest is None or len(fullest.numbers) <= 2 < len(cells)
-    if is_scant and any(map(_is_rounded, cells)):
+    if (not fullest or len(fullest.numbers) <= 2 < len(cells)) and any(map(_is_rounded, cells)):
         raise Unreadable(ROUNDED, code="rounded")
     if fullest is None:
         if wanted:
@@ -64,28 +63,24 @@ def _sample(table: Table) -> Iterator[list[str]]:
 
 def _is_rounded(cell: str) -> bool:
     """A card's or another long number is no rounded account."""
-    if not is_scientific(cell) or number_in(cell) is not None:
-        return False
-    return int(narrow(cell).upper().partition("E")[2]) < 9
+    return (
+        is_scientific(cell) and not number_in(cell) and float(narrow(cell).replace(",", ".")) < 1e9
+    )
 
 
-def _account_columns(table: Table, sample: list[list[str]]) -> list[Column]:
-    numbers: dict[int, list[tuple[int, int]]] = defaultdict(list)
+def _account_columns(table: Table, sample: list[list[str]]) -> Iterator[Column]:
+    filled: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for row in sample:
         for at, cell in enumerate(row):
             if (number := number_in(cell)) is not None:
-                numbers[at].append((number, len(row)))
-                if table.separator == ANY_SPACE:
-                    numbers[at - len(row)].append((number, len(row)))
-    columns = []
-    for at, found in numbers.items():
+                for place in (at, at - len(row))[: 1 + (table.separator == ANY_SPACE)]:
+                    filled[place].append((number, cell))
+    for at, found in filled.items():
         valid = [number for number, _ in found if is_valid(f"{number:09}")]
         # One value all the way down is a branch code or a date that passes by chance.
-        constant = len(set(valid)) == 1 and len(valid) > 2
-        if len(valid) > 0.6 * len(found) and not constant:
-            [(width, _)] = Counter(width for _, width in found).most_common(1)
-            columns.append(Column(table, at, valid, width))
-    return columns
+        if len(valid) > 0.6 * len(found) and (len(set(valid)) > 1 or len(valid) <= 2):
+            small = [is_short(cell) for number, cell in found if number < 10**8]
+            yield Column(table, at, valid, not all(small) and sum(small) <= 2)
 
 
 def _check_for_rivals(fullest: Column, columns: list[Column]) -> None:

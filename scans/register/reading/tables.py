@@ -1,24 +1,20 @@
-"""A register file as rows of cells: each way in which it might be split, or each of its sheets."""
+"""A saved list as rows of cells: each way in which it might be split, or each of its sheets."""
 
 import csv
-import io
 import re
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice, tee
-from typing import Any, NamedTuple
-from zipfile import ZipFile
+from typing import NamedTuple
 
-from scans.decoder.text import Unreadable, check_size
+from scans.decoder.text import Unreadable
 
 Rows = Iterator[tuple[int, list[str]]]  # Each row's line number and cells.
 
-DELIMITERS = ",;\t|:~^#!/，；、"
-WIDE_SPACES, ANY_SPACE = r"\s{2,}", r"\s+"
-# CSV, then columns set off by runs of spaces, then by any space, then one column.
-SEPARATORS = (*DELIMITERS, WIDE_SPACES, ANY_SPACE, "\n")
-SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 100
+# Columns set off by runs of spaces, then by any space, then one column.
+WIDE_SPACES, ANY_SPACE, ONE_COLUMN = r"\s{2,}", r"\s+", r"\n"
+MOST_SEPARATORS = 8
 
 
 class Table(NamedTuple):
@@ -26,6 +22,7 @@ class Table(NamedTuple):
     size: int  # About how many rows it has.
     separator: str = ""
     sheet: str = ""
+    hidden_rows: int = 0
 
 
 class StrayQuote(Unreadable):
@@ -33,26 +30,26 @@ class StrayQuote(Unreadable):
 
 
 def text_tables(blocks: list[str]) -> list[Table]:
-    """The separator that occurs most often comes first."""
+    """Any mark may be the separator. The one that occurs most often comes first."""
+    if blocks and re.match(r"(?i)\s*(<([!?]|html|head|meta|body|table|div)|MIME-)", blocks[0]):
+        message = (
+            "This is a web page or XML. Open it in a spreadsheet, and save it as .xlsx or CSV."
+        )
+        raise Unreadable(message, code="web_page")
     size = sum(block.count("\n") for block in blocks)
-    marks = {WIDE_SPACES: "  ", ANY_SPACE: " "}
-    uses = {
-        each: sum(block.count(marks.get(each, each)) for block in blocks) for each in SEPARATORS
-    }
-    delimiters = sorted(DELIMITERS, key=lambda each: -uses[each])
-    used = (each for each in (*delimiters, *SEPARATORS[len(DELIMITERS) :]) if uses[each])
-    return [Table(partial(_text_rows, blocks, each), size, each) for each in used]
+    marks = Counter(re.findall(r'[^\w "\n\0]|_', "".join(blocks[:1] + blocks[1:][-1:])))
+    separators = [mark for mark, _ in marks.most_common(MOST_SEPARATORS)]
+    return [
+        Table(partial(_text_rows, blocks, each), size, each)
+        for each in (*separators, WIDE_SPACES, ANY_SPACE, ONE_COLUMN)
+    ]
 
 
 def _text_rows(blocks: list[str], separator: str) -> Rows:
     lines = (line for block in blocks for line in block[:-1].split("\n"))
-    if separator == "\n":
-        return enumerate(([line] for line in lines), 1)
-    if separator == ANY_SPACE:
-        return enumerate(map(str.split, lines), 1)
-    if separator == WIDE_SPACES:
-        return enumerate((re.split(separator, line.strip()) for line in lines), 1)
-    return _csv_rows(lines, separator)
+    if len(separator) == 1:
+        return _csv_rows(lines, separator)
+    return enumerate(map(re.compile(separator).split, map(str.strip, lines)), 1)
 
 
 def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
@@ -70,30 +67,3 @@ def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
     except csv.Error:
         message = f"Line {done + 1}: a quote is not closed."
         raise StrayQuote(message, code="quote_not_closed", line=done + 1) from None
-
-
-def workbook_tables(content: bytes) -> list[Table]:
-    import openpyxl  # Here, because it takes longer to load than most commands take to run.
-
-    try:
-        with ZipFile(io.BytesIO(content)) as parts, warnings.catch_warnings(action="ignore"):
-            check_size(sum(part.file_size for part in parts.infolist()))
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            return [_sheet(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    except Unreadable:
-        raise
-    except Exception:  # openpyxl has no error of its own for a file that it cannot read.
-        message = "This is another kind of workbook, or a damaged one. Save it as .xlsx or CSV."
-        raise Unreadable(message, code="not_a_workbook") from None
-
-
-def _sheet(sheet: Any) -> Table:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
-    rows = islice(sheet.iter_rows(max_col=SHEET_COLUMNS, values_only=True), SHEET_ROWS)
-    filled = [(line, cells) for line, row in enumerate(rows, 1) if (cells := _texts(row))]
-    return Table(partial(iter, filled), len(filled), sheet=sheet.title)
-
-
-def _texts(row: tuple[object, ...]) -> list[str]:
-    end = max((at + 1 for at, value in enumerate(row) if value is not None), default=0)
-    return ["" if value is None else str(value) for value in row[:end]]
