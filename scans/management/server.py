@@ -4,13 +4,13 @@ import socket
 from contextlib import suppress
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
 from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
+from waitress.server import create_server
 from waitress.task import ThreadedTaskDispatcher
 
 THREADS = 8
@@ -36,7 +36,7 @@ class Dispatcher(ThreadedTaskDispatcher):
 class Body(OverflowableBuffer):
     """If the temporary folder is full, the rest is read and dropped, so that a page can say so."""
 
-    def __init__(self, overflow: int, headers: dict[str, str]) -> None:
+    def __init__(self, overflow: int, headers: Any) -> None:
         super().__init__(overflow)
         self.headers = headers
 
@@ -66,7 +66,7 @@ def serve(listener: socket.socket) -> None:
         "trusted_proxy": settings.TRUSTED_PROXY,
         "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
     }
-    server: Any = waitress.create_server(
+    server: Any = create_server(
         get_internal_wsgi_application(),
         sockets=[listener],
         # Each open browser keeps a few connections alive.

@@ -52,6 +52,7 @@ def load(content, **options):
         export("{n}", head="20261225\nAccount\n"),
         export("{i},{n}", foot="\nTotal,302"),
         export("{i},{n}", foot="\n合计：,490067719"),
+        export("{i},{n},open", foot="\n合计,490067719,checked"),
         export("{a}", foot="\n302"),
         export("{a},Account {i}"),
         export("Account: {n}"),

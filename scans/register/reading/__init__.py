@@ -116,7 +116,7 @@ def _rows(column: Column) -> Iterator[tuple[int, list[str], str, int | None]]:
 
 def _is_a_figure(column: Column, cells: list[str], number: int, above: int, in_group: int) -> bool:
     """Whether this is a date, a count or a sum, and no account that has lost its leading zeros."""
-    label = " ".join(cell for cell in cells if cell is not cells[column.at])
+    label = next((cell for cell in cells if any(map(str.isalpha, cell))), "")
     if is_total_label(label):
         return True
     if not is_short(cells[column.at]):
