@@ -1,4 +1,5 @@
 import errno
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -93,7 +94,7 @@ class RefusalMiddleware(MiddlewareMixin):
         if "%00" in request.get_full_path():
             raise BadRequest
         if "Body-Lost" in request.headers:
-            raise OSError(errno.ENOSPC, "The temporary folder is full")
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return error_pages.refused(request, error) if isinstance(error, Refused) else None

@@ -30,7 +30,7 @@ def run():
             [_rescan(100, False, simulator.TYPICAL, seed, accident) for seed in range(TRIALS)]
         )
         missed, left_out, wrongly_in, repeated = results.sum(axis=0)
-        rows.append([name, f"{missed} of {TRIALS}", f"{left_out} of {repeated}", wrongly_in])
+        rows.append([name, f"{missed} of {TRIALS}", f"{left_out} of {repeated}", f"{wrongly_in}"])
     table(["One scan in twenty", "Runs missed", "Left for a person", "Others taken in"], rows)
 
     rows = [

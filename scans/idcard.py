@@ -21,7 +21,7 @@ LIKE_X = "XxⅩⅹ×"
 
 # Not a part of a longer number or word. Chinese puts no space between words.
 _END = r"(?![^\W\u4e00-\u9fff])"
-_X = rf"[{LIKE_X}](?![A-Za-z])"
+_X = rf"[{LIKE_X}](?![A-Za-z]|\d{{1,8}}\b)"
 # As on the card, in its usual groups. A check code may stand apart from the rest.
 WHOLE = re.compile(
     rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}[\s.,-]*(?:{_X}|\d{_END}(?![ -]{_X})))"

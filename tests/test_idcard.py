@@ -64,7 +64,8 @@ def test_an_id_is_found_in_its_line(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["{} 5", "Li {}-5", "{}\t5", "Li {}45", "Li {} 45", "{}²", "{}Y", "{}4 X", "{0}4,{0}4"]
+    "line",
+    ["{} 5", "Li {}-5", "{}\t5", "Li {}45", "Li {} 45", "{}²", "{}Y", "{}X9", "{}4 X", "{0}4,{0}4"],
 )
 def test_no_part_of_a_number_passes_for_an_id(line):
     with pytest.raises(idcard.InvalidId):

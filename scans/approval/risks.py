@@ -25,6 +25,7 @@ class Risk(models.IntegerChoices):
     REPEAT = 9, _("Set aside as a repeat")
     MISSED = 10, _("The spot check missed")
     NOT_CHECKED = 11, _("Spot check not made")
+    SCANS_DIFFER = 12, _("Its other scan differs")
 
 
 IS_RISKY = ~Q(risk=Risk.NONE)
@@ -46,9 +47,18 @@ def decided_in(batch: Batch) -> EntryQuerySet:
     changed = ~Q(decision__number=F("reading"))
     sent_back = Decision.objects.filter(entry=OuterRef("pk"), event__action=Action.SENT_BACK)
     unsure = Q(is_sure=False) | Q(decision__probability__lt=batch.threshold)
+    # The scan that was set aside read clean, but the bank gets another number, or none.
+    repeats = Decision.objects.in_force().filter(twin=OuterRef("pk"), entry__status="OK")
+    unlike_repeat = repeats.exclude(entry__reading=OuterRef("decision__number"))
+    twin_number = "decision__twin__decision__number"  # A negation would also match a null.
+    unlike_twin = Q(status="OK", decision__twin__is_open=False) & (
+        Q((f"{twin_number}__lt", F("reading"))) | Q((f"{twin_number}__gt", F("reading")))
+    )
     risk = Case(
+        When(unlike_twin & Q(decision__twin__decision__twin=None), then=Risk.SCANS_DIFFER),
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
+        When(Exists(unlike_repeat), then=Risk.SCANS_DIFFER),
         When(MISSED, then=Risk.MISSED),
         When(Q(is_sure=False) & Exists(sent_back), then=Risk.SENT_BACK),
         When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),

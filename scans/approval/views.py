@@ -110,6 +110,7 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         "why_not": why_not(approving.check_approve, request.user, batch),
         "page": paginate(listed, "position", request.GET, PAGE),
         "shows_all": shows_all,
+        "scans_differ": risks.Risk.SCANS_DIFFER,
         "totals": risks.totals_of(batch),
         "approvers": four_eyes.possible_approvers(batch),
         "recounts": batch.events.detail_changes(),

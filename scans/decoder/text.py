@@ -94,10 +94,10 @@ class Text:
         """The same blocks, for a list that a person or a spreadsheet has saved in any encoding."""
         from charset_normalizer import from_bytes  # Here, so that `decode` starts quickly.
 
-        return (
-            str(from_bytes(block, cp_isolation=ENCODINGS, threshold=10).best())
-            for block in self.utf8_blocks()
-        )
+        for block in self.utf8_blocks():
+            fits = from_bytes(block, cp_isolation=ENCODINGS, threshold=10)
+            # Its judgement is of prose, and it would take full-width figures in UTF-8 for GBK.
+            yield str(min(fits, key=lambda fit: "utf_8" not in fit.could_be_from_charset))
 
     def _blocks(self) -> Iterator[str]:
         chunks, start = self.measured(), b""

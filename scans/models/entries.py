@@ -371,6 +371,13 @@ class Entry(models.Model):
         """A number from the wrong paper passes the checksum too, so only the scan can tell."""
         return are_unlike(self.reading, number)
 
+    def other_scans(self) -> list["Entry"]:
+        """Its twin, or else the repeats that were set aside for it."""
+        if (decision := self.current_decision) and decision.twin:
+            return [decision.twin]
+        repeats = Decision.objects.in_force().filter(twin=self).select_related("entry")
+        return [each.entry for each in repeats]
+
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""
         decisions = list(self.decisions.uncancelled().order_by("pk"))

@@ -143,11 +143,15 @@ class Comparison:
     @cached_property
     def doubts(self) -> list[int]:
         """The positions of those that the bank might get twice."""
+        has_no_number = (Outcome.SET_ASIDE, Outcome.UNRESOLVED)
         return sorted(
             at
             for at, there in self.unclear.items()
-            if self.ours[at].outcome not in (Outcome.SET_ASIDE, Outcome.UNRESOLVED)
-            and (self.survivor(at) or not there)
+            if self.ours[at].outcome not in has_no_number
+            and (
+                not there
+                or (self.survivor(at) and self.theirs[there].outcome != Outcome.UNRESOLVED)
+            )
         )
 
     @property
@@ -160,7 +164,7 @@ class Comparison:
 
     @property
     def span(self) -> tuple[int, int]:
-        shown = [*self.twins, *self.unclear]
+        shown = [*self.twins, *self.unclear] or self.found.twins
         return min(shown), max(shown)
 
     def facts(self) -> dict[str, object]:
@@ -180,6 +184,6 @@ class Overtaken(Comparison):
     def __init__(self, found: Repeat) -> None:
         super().__init__(found.turned_round())
         ever_aside = self.batch.entries.filter(decisions__outcome=Outcome.SET_ASIDE)
-        known = self.found.twins.keys() - set(ever_aside.values_list("position", flat=True))
-        self.remaining -= known
-        self.doubts = []
+        for at in self.found.twins.keys() - set(ever_aside.values_list("position", flat=True)):
+            self.twins.pop(at, None)
+        self.unclear = {}

@@ -75,7 +75,7 @@ def test_a_careful_forgery_is_named(members, name, old, new, fault):
 def test_a_later_reader_does_not_fail_an_honest_pack(members, monkeypatch):
     read_scan = verifying.read_scan
     monkeypatch.setattr(verifying, "READER_VERSION", verifying.READER_VERSION + 1)
-    monkeypatch.setattr(verifying, "read_scan", lambda chunks: read_scan([*chunks, FILE]))
+    monkeypatch.setattr(verifying, "read_scan", lambda chunks, **_: read_scan([*chunks, FILE]))
     verdict = verify(members)
     assert verdict.faults == []
     assert "earlier reader" in verdict.remarks[0]

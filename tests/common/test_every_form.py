@@ -173,7 +173,7 @@ def test_the_first_run_and_a_second_factor_take_two_presses(db):
 def hold_twins(world):
     world.batch = cast.upload(world.clerk, content := simulator.simulate(12, simulator.GOOD))
     again = cast.upload(world.clerk, content + scanned(CLEAN))
-    twins.set_aside(world.clerk, repeat=again.repeats.get(), first=1, last=12)
+    twins.set_aside(world.clerk, repeat=twins.of(again)[0], first=1, last=12)
 
 
 def interrupt_an_export(world):

@@ -179,4 +179,4 @@ def test_a_few_accounts_that_lost_their_zeros_among_others_that_kept_them_all_lo
 def test_rounded_numbers_in_full_width_are_refused_like_any_others():
     full_width = "".join(chr(ord(character) + 0xFEE0) for character in "4.58E+08")
     with pytest.raises(Unreadable, match="rounded"):
-        load(f"客户,{full_width}\n" * 20)
+        load(f"{full_width}\n" * 20)

@@ -169,3 +169,25 @@ def test_each_cheque_is_posted_once(as_, reviewer, approver, seed):
         if line != b"????????? ILL"
     )
     assert times == Counter(range(len(accounts)))
+
+
+@pytest.mark.parametrize("number", [NUMBERS[59], ""], ids=["another number", "unresolved"])
+def test_both_approvers_see_a_twin_that_ends_unlike_its_repeat(as_, reviewer, approver, number):
+    first = upload(reviewer, scanned(*NUMBERS[:5], TORN, *NUMBERS[6:14]))
+    again = upload(reviewer, scanned(*NUMBERS[:14]))
+    set_aside(as_(reviewer), again)
+    with pytest.raises(Refused, match="reads clean as another number"):
+        decide(reviewer, first, 6, NUMBERS[59], keyed_before="")
+    decide(reviewer, first, 6, number)
+    for batch in first, again:
+        page = words(as_(approver).get(f"/batches/{batch.pk}/approve/"))
+        assert (page.count("Its other scan differs"), NUMBERS[5] in page) == (1, True)
+
+
+def test_a_good_scan_stays_if_the_ruined_end_was_left_unresolved(as_, reviewer, approver, jam):
+    first, again = jam
+    decide(reviewer, first, 30)
+    approve(approver, first)
+    set_aside(as_(reviewer), again)
+    approve(approver, again)
+    assert posted() == sorted(NUMBERS[:40])

@@ -186,7 +186,11 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "twin was itself set aside."
     ),
     "none_chosen_to_set_aside": _(
-        "No cheque was chosen. Widen the range, or tick a cheque that is in doubt."
+        "No cheque was chosen. Tick one that is in doubt, or give a range that holds a repeat."
+    ),
+    "unlike_its_repeat": _(
+        "No. {position} of batch {batch} was set aside as a repeat of this cheque, and reads clean "
+        "as another number. If {number} is right, key it again, and then restore that cheque."
     ),
     "last_scan": _(
         "This is the last scan of its cheque, as no. {twin} of batch {batch} is set aside. "

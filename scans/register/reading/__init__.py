@@ -71,7 +71,7 @@ def _read(tables: list[Table], wanted: int | None) -> RegisterFile:
         lines.append(line)
         found.append(-1 if number is None else number)
         if len(first_cells) < ROWS_SHOWN and cell:
-            first_cells.append(cell)
+            first_cells.append(cell.strip())
         if number is None:
             skipped_rows.append((line, " · ".join(filter(None, cells))))
             del skipped_rows[MARGIN:-MARGIN]
