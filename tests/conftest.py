@@ -6,6 +6,7 @@ import pytest
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
+from scans.common import table_statistics
 from scans.common.errors import Refused
 from scans.common.wording.refusals import describe_refusal
 from scans.intake import analysis, unattended
@@ -69,6 +70,13 @@ def no_chance_spot_checks(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_wait_for_new_files(monkeypatch):
     monkeypatch.setattr(unattended, "WATCHED", 0)
+
+
+@pytest.fixture
+def django_assert_max_num_queries(django_assert_max_num_queries, monkeypatch):
+    """Leave out PostgreSQL's statistics, whose queries depend on what earlier tests did."""
+    monkeypatch.setattr(table_statistics, "renew", lambda rows_written=0: None)
+    return django_assert_max_num_queries
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ def work_a_day(as_, admin, reviewer, approver):
         deciding.undo(reviewer, event=Event.objects.filter(action=action).latest("pk"))
 
     def set_aside():
-        twins.set_aside(reviewer, repeat=again.repeats.get(), first=1, last=CHEQUES)
+        twins.set_aside(reviewer, repeat=twins.of(again)[0], first=1, last=CHEQUES)
 
     set_aside()
     undo(Action.SET_ASIDE_REPEATS)
