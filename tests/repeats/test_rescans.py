@@ -150,15 +150,21 @@ def test_each_cheque_is_posted_once(as_, reviewer, approver, seed):
             if same or twins.compare(batch, repeat.found).remaining:
                 client.post(repeat.get_absolute_url(), {"first": 1, "last": 999, "same": same})
 
+    def settle_and_approve(batch):
+        follow_the_advice(batch)
+        doubts = any(repeat.doubts for repeat in twins.unsettled(batch))
+        approve(approver, batch, acknowledged=True, repeats_explanation="Others." * doubts)
+
     for batch in random.permutation(list(paper)):
         if random.random() < 0.5:
             follow_the_advice(batch)
         for at in batch.entries.filter(is_open=True, is_sure=False).values_list("position"):
             decide(reviewer, batch, at[0], f"{accounts[paper[batch][at[0] - 1]]:09}")
         accept(reviewer, batch)
-        follow_the_advice(batch)
-        doubts = any(repeat.doubts for repeat in twins.unsettled(batch))
-        approve(approver, batch, acknowledged=True, repeats_explanation="Others." * doubts)
+        try:
+            settle_and_approve(batch)
+        except Refused:  # Approval has compared again, and found more.
+            settle_and_approve(batch)
 
     times = Counter(
         cheque
