@@ -371,12 +371,16 @@ class Entry(models.Model):
         """A number from the wrong paper passes the checksum too, so only the scan can tell."""
         return are_unlike(self.reading, number)
 
+    def repeats_set_aside(self) -> models.QuerySet["Entry"]:
+        """The other scans that name this one as their twin."""
+        naming = Decision.objects.in_force().filter(twin=self)
+        return Entry.objects.filter(pk__in=naming.values("entry")).order_by("pk")
+
     def other_scans(self) -> list["Entry"]:
         """Its twin, or else the repeats that were set aside for it."""
         if (decision := self.current_decision) and decision.twin:
             return [decision.twin]
-        repeats = Decision.objects.in_force().filter(twin=self).select_related("entry")
-        return [each.entry for each in repeats]
+        return list(self.repeats_set_aside())
 
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""

@@ -139,15 +139,9 @@ def relying_on(batch: Batch) -> QuerySet[Decision]:
     return repeats.in_force().order_by("pk")
 
 
-def clean_repeats_of(entry: Entry) -> QuerySet[Entry]:
-    repeats = Decision.objects.in_force().filter(twin=entry)
-    return Entry.objects.filter(pk__in=repeats.values("entry"), status="OK")
-
-
 def check_is_no_twin(entry: Entry) -> None:
     """Refuse to let a cheque go for good, if its repeat has been set aside for it."""
-    if relying := relying_on(entry.batch).filter(twin=entry).first():
-        repeat = relying.entry
+    if repeat := entry.repeats_set_aside().first():
         raise Refused(
             "is_a_twin", twin=entry.position, position=repeat.position, batch=repeat.batch_id
         )

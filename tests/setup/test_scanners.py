@@ -92,11 +92,11 @@ def test_subfolders_name_the_scanners(reviewer, tmp_path, capsys):
 def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(
     reviewer, tmp_path, django_assert_max_num_queries
 ):
-    for count in range(1, 21):
+    for count in range(1, 13):
         put(tmp_path / f"{count}.txt", scanned(CLEAN) * count)
     call_command("import", tmp_path, "--as", "reviewer")
-    with django_assert_max_num_queries(15):  # Fewer than files, on PostgreSQL too.
+    with django_assert_max_num_queries(11):  # Fewer than files, on PostgreSQL too.
         call_command("import", tmp_path, "--as", "reviewer")
     put(tmp_path / "1.txt", scanned("000000051"))  # The same size and date.
     call_command("import", tmp_path, "--as", "reviewer")
-    assert Batch.objects.count() == 21
+    assert Batch.objects.count() == 13

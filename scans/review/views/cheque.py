@@ -11,7 +11,6 @@ from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.decoder import repair
 from scans.models import Entry, Right
-from scans.repeats import twins
 from scans.review import claims, deciding, sure
 from scans.review.forms import PickForm, ReopenForm
 
@@ -28,7 +27,6 @@ def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
         "next_url": _neighbour_url(entry, position + 1),
         "verdicts": repair.verdicts(entry.cells),
         "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
-        "repeated_by": twins.relying_on(entry.batch).filter(twin=entry).select_related("entry"),
         "approved": entry.approved_lines(),
     }
     return render(request, "review/cheque.html", context)
