@@ -13,11 +13,10 @@ FILTERS = ("all", "open", "err", "ill", "ambiguous", "decided")
 
 # Half of the newest batch's flagged entries are decided, so that no filter is empty.
 DECIDE_HALF = """
-from django.db import transaction
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 batch, person = Batch.objects.latest("pk"), Person.objects.get(username="reviewer")
 pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("pk", flat=True))
-with transaction.atomic():
+with chain.atomic():
     event = trail.record(person, Action.ACCEPTED_SURE, batch=batch)
     new = [decisions.NewDecision(pk, "123456789", "typed") for pk in pks[: len(pks) // 2]]
     decisions.write(batch, event, Outcome.CORRECTED, new)

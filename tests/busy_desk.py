@@ -7,7 +7,7 @@ from scans.ranking import simulator
 from scans.review import claims
 from scans.sending import downloads
 from scans.setup import rules
-from tests.cast import FILE, amend, load_register, upload, work_through
+from tests.cast import FILE, amend, load_register, reject, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
 
@@ -15,6 +15,7 @@ def make_busy(admin, approver, reviewer, approved):
     """Give the desk work in every state, and return its screens. The last is Review."""
     load_register(admin, b"345882865\n123456789\n", "accounts.txt")
     downloads.download(reviewer, batch=approved)
+    reject(reviewer, approved, 5, "账户已注销")
     amend(approver, reviewer, approved)
     fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt", scanner="Harbour")
     rules.set_working_day(admin, cut_off=time(23, 59), working_days="1234567")
@@ -34,5 +35,6 @@ def make_busy(admin, approver, reviewer, approved):
             for end in ("", "approve/", "entries/3/")
         ),
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
+        *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
         *("/sure/", "/approve/", "/review/"),
     ]

@@ -9,12 +9,14 @@ from django.core.management import call_command
 from django.db import transaction
 
 from scans.approval import amendments, approving
+from scans.audit.erasing import Erasure
+from scans.common.locks import unerased
 from scans.intake import uploads
 from scans.models import Outcome, Person
 from scans.overview import batch_list
 from scans.register import loading
-from scans.review import deciding, sure
-from scans.sending import receipts
+from scans.review import corrections, deciding, sure
+from scans.sending import receipts, rejections
 from scans.templatetags.pages import event_text
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -36,7 +38,7 @@ def upload(person, content=FILE, name="monday.txt", **options):
 
 
 def entry(batch, position):
-    return batch.entries.get(position=position)
+    return unerased(batch).entries.get(position=position)
 
 
 def decide(person, batch, position, number="", outcome=None, **options):
@@ -86,6 +88,32 @@ def amend(approver, reviewer, batch, number="490067115"):
     amendments.amend(approver, batch=batch, reason="The customer called.")
     decide(reviewer, batch, 3, number)
     return approve(approver, batch)
+
+
+def correct(person, batch, position, number, reason="The customer called."):
+    subject = entry(batch, position)
+    corrections.correct(
+        person,
+        entry=subject,
+        last_decision_id=subject.last_decision_id,
+        number=number,
+        keyed_before=number,
+        reason=reason,
+    )
+    batch.refresh_from_db()
+
+
+def reject(person, batch, position, reason="Account closed"):
+    rejections.reject(person, entry=entry(batch, position), reason=reason)
+    batch.refresh_from_db()
+    return entry(batch, position).rejections.last()
+
+
+def erase(admin, keep_days=90):
+    erasure = Erasure(admin, keep_days)
+    erasure.erase_batches()
+    erasure.erase_the_rest()
+    return erasure
 
 
 def told(events):

@@ -1,9 +1,11 @@
 import os
 import random
 import shutil
+from datetime import datetime, time
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 from hypothesis import HealthCheck, settings
 
 from scans.common import table_statistics
@@ -11,7 +13,9 @@ from scans.common.errors import Refused
 from scans.common.wording.refusals import describe_refusal
 from scans.intake import analysis, unattended
 from scans.lib.errors import CodedError
+from scans.sending import downloads
 from tests import cast
+from tests.clock import stop_at
 from tests.postgres import HOW_TO_GET, Postgres, find_programs, new_database
 from tests.real_desk import RealDesk
 
@@ -112,6 +116,13 @@ def approved(approver, ready):
 
 
 @pytest.fixture
+def sent(reviewer, approved):
+    downloads.download(reviewer, batch=approved)
+    approved.refresh_from_db()
+    return approved
+
+
+@pytest.fixture
 def as_():
     def signed_in(person, htmx=False):
         client = Client(headers={"HX-Request": "true"} if htmx else None)
@@ -170,3 +181,12 @@ def postgres():
         pytest.skip(HOW_TO_GET)
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    def set_to(day, hour, minute=0):
+        moment = timezone.make_aware(datetime.combine(day, time(hour, minute)))
+        stop_at(moment, monkeypatch)
+
+    return set_to

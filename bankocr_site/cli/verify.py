@@ -6,6 +6,7 @@ from scans.evidence.verifying import verify_pack
 EXAMPLES = """examples:
   bankocr verify batch-7-monday-v1-evidence.zip
   bankocr verify
+  bankocr verify --seal 5120-7F3A-9C21-B04E-55D1-0A9F
 
 Exit 0 when everything matches; otherwise 1, naming what differs.
 """
@@ -13,13 +14,15 @@ Exit 0 when everything matches; otherwise 1, naming what differs.
 
 def main(name: str, arguments: list[str]) -> int:
     parser = command_parser(
-        name, "Rebuild a report from its file and its decisions, and compare the bytes.", EXAMPLES
+        name, "Check an evidence pack, or the desk's hash chain and all its reports.", EXAMPLES
     )
-    parser.add_argument("pack", nargs="?", metavar="PACK", help="none: check every stored report")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("pack", nargs="?", metavar="PACK", help="none: check the whole desk")
+    what.add_argument("--seal", metavar="CODE", help="check only the record up to this seal")
     if (path := parser.parse_args(arguments).pack) is None:
         from bankocr_site.cli import django_commands
 
-        return django_commands.main(name, [])
+        return django_commands.main(name, arguments)
     with open(path, "rb") as file:
         verdict = verify_pack(file)
     print(verdict.describe(path))

@@ -16,7 +16,7 @@ from scans.common.forms import IdsField
 from scans.lib.long_lists import LimitedPaginator, newest_matching
 from scans.models import Batch, Person
 from scans.sending import downloads
-from scans.sending.views import reports_zip
+from scans.sending.views.reports import reports_zip
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]

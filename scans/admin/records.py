@@ -1,6 +1,7 @@
 """The records, read-only."""
 
 import re
+from typing import Any
 
 from django.contrib import admin
 from django.db.models import Q, QuerySet
@@ -11,6 +12,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from scans.admin.base import LongRecordAdmin, RecordAdmin
+from scans.common import trail
 from scans.lib.digits import compact
 from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, Report, Scanner
 from scans.models.events import HAS_WORDS
@@ -45,7 +47,7 @@ def _batches(phrase: str) -> QuerySet[Batch]:
 
 def _download_link(batch: Batch, version: int) -> str:
     """It leads to the file that is for the bank, which after an amendment is the changed lines."""
-    if not version or batch.is_void:
+    if not version or batch.is_void or batch.erased_at:
         return ""
     # The first version needs no query.
     is_change = (
@@ -92,8 +94,16 @@ class BatchAdmin(RecordAdmin):
         return self.send_reports(request, [(batch, None) for batch in batches])
 
 
+class AccountAdmin(LongRecordAdmin):
+    def search(self, request: HttpRequest, rows: QuerySet[Any], phrase: str) -> QuerySet[Any]:
+        if pattern := _pattern(phrase):
+            assert isinstance(request.user, Person)
+            trail.record_search(request.user, pattern)
+        return super().search(request, rows, phrase)
+
+
 @admin.register(Entry)
-class EntryAdmin(LongRecordAdmin):
+class EntryAdmin(AccountAdmin):
     list_display = ["__str__", "reading", "status", "ambiguous", "is_open"]
     list_filter = ["status", "is_open"]
 
@@ -110,7 +120,7 @@ class EntryAdmin(LongRecordAdmin):
 
 
 @admin.register(Decision)
-class DecisionAdmin(LongRecordAdmin):
+class DecisionAdmin(AccountAdmin):
     list_display = ["__str__", "entry", "outcome", "number", "basis", "person", "at"]
     list_filter = ["outcome", "basis"]
     list_select_related = ["entry", "person"]

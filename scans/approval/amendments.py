@@ -1,8 +1,6 @@
 """Opening an approved batch again, and closing it again if nothing came of that."""
 
-from django.db import transaction
-
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
@@ -31,7 +29,7 @@ def check_amend(person: Person, batch: Batch) -> None:
 
 def amend(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
     """Open an approved batch again, for a new version of its report."""
-    with attempt(actor, Step.AMEND, batch=batch), transaction.atomic():
+    with attempt(actor, Step.AMEND, batch=batch), chain.atomic():
         batch = lock(batch)
         if batch.is_being_amended and trail.just_did(
             actor, Action.AMENDMENT_OPENED, batch=batch, comment=reason.strip()
@@ -74,7 +72,7 @@ def check_withdraw(person: Person, batch: Batch) -> None:
 
 def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
     """Close an amendment that changes nothing, so that the approved version stands again."""
-    with attempt(actor, Step.WITHDRAW_AMENDMENT, batch=batch), transaction.atomic():
+    with attempt(actor, Step.WITHDRAW_AMENDMENT, batch=batch), chain.atomic():
         batch = lock(batch)
         report = Report.objects.without_content().of(batch)
         if batch.is_approved and trail.just_did(actor, Action.AMENDMENT_WITHDRAWN, report=report):

@@ -4,12 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
-
 from scans.approval import amendments, details, four_eyes
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused
-from scans.common.locks import lock
+from scans.common.locks import lock, unerased
 from scans.common.permissions import attempt, check_right, why_not
 from scans.common.revisions import Revision, check_revision
 from scans.decoder.report import render
@@ -29,7 +27,7 @@ from scans.models import (
 from scans.models.batches import dump_notice
 from scans.ranking.prior import Numbers
 from scans.repeats import finding, twins
-from scans.sending import restores, sendings
+from scans.sending import rejections, restores, sendings
 
 Kept = list[dict[str, object]]  # The runs of repeats that are not set aside.
 
@@ -67,12 +65,12 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
     """Freeze the batch's next report. `answers` holds the fields of `Answers`."""
     with attempt(actor, Step.APPROVE, batch=batch):
         # Built before the lock is taken. The revision proves that nothing moved meanwhile.
-        built_from = Batch.objects.get(pk=batch.pk)
+        built_from = unerased(Batch.objects.get(pk=batch.pk))
         content = draft_report(built_from)
         numbers = finding.decided_numbers(built_from)
         if not why_not(check_approve, actor, built_from):
             _compare_again(built_from, numbers)
-        with transaction.atomic():
+        with chain.atomic():
             Desk.locked()
             batch = lock(batch)
             done = batch.is_approved and trail.just_did(actor, Action.APPROVED, batch=batch)
@@ -89,24 +87,34 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
 
 def _compare_again(batch: Batch, numbers: Numbers) -> None:
     if found := finding.find_again(batch, numbers):
-        with transaction.atomic():
+        with chain.atomic():
             if (now := lock(batch)).revision == batch.revision:  # Or a second press stored them.
                 Repeat.objects.bulk_create(found)
                 now.save_revision()
         raise Refused("repeats_just_found")
 
 
+def explanation_of_repeats(batch: Batch, kept: Kept) -> str:
+    """What an approver has already said of these very runs."""
+    data = batch.events.approvals().order_by("pk").values_list("data", flat=True).last() or {}
+    is_said = all(each in data.get("repeats", ()) for each in kept)
+    return str(data.get("repeats_explanation", "")) if is_said else ""
+
+
 def _check_answers(batch: Batch, answers: Answers, kept: Kept) -> None:
-    if batch.warnings_to_acknowledge and not answers.acknowledged:
+    """An amendment's approver answers for its changes, and not for the file again."""
+    if not batch.version and batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
-    if batch.count_differs and not answers.count_explanation.strip():
+    if not batch.version and batch.count_differs and not answers.count_explanation.strip():
         raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
-    if kept and not answers.repeats_explanation.strip():
+    if kept and not (answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)):
         raise Refused("repeats_not_explained")
 
 
 def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept: Kept) -> Report:
-    held = sendings.latest(batch)
+    held, before = sendings.latest(batch), Report.objects.without_content().of(batch)
+    count_explanation = answers.count_explanation.strip() if batch.count_differs else ""
+    repeats_explanation = answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)
     report: Report = Report.objects.create(
         batch=batch,
         version=batch.version + 1,
@@ -114,10 +122,11 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept:
         sha256=hashlib.sha256(content).hexdigest(),
         approver=actor,
         four_eyes=batch.is_under_four_eyes,
-        count_explanation=answers.count_explanation.strip() if batch.count_differs else "",
+        count_explanation=before.count_explanation if before else count_explanation,
         amendment_reason=batch.reason,
         amends=held.report if held else None,
     )
+    chain.add(report.pk, "report")
     if first := sendings.standing(batch).first():
         batch.corrected_count = len(report.changes_from(first.report))
     if not batch.version:
@@ -127,13 +136,14 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept:
         "version": report.version,
         "sha256": report.sha256,
         "four_eyes": report.four_eyes,
-        "acknowledged": [dump_notice(warning) for warning in batch.warnings_to_acknowledge],
+        "acknowledged": [] if before else list(map(dump_notice, batch.warnings_to_acknowledge)),
         "repeats": kept,
-        "repeats_explanation": answers.repeats_explanation.strip() if kept else "",
+        "repeats_explanation": repeats_explanation if kept else "",
         "count_differs": batch.count_differs,
     }
     batch.save_revision()
     sendings.update_queue(batch)
     trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
     restores.count_as_sent(actor, batch)
+    rejections.end_corrected(batch)
     return report

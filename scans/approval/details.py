@@ -1,8 +1,6 @@
 """A batch's scanner, and the count of its bundle."""
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.decisions import check_decide
 from scans.common.errors import Refused
 from scans.common.locks import lock
@@ -28,7 +26,7 @@ def change_details(
     actor: Person, *, batch: Batch, scanner: str, counted: int | None, revision: Revision = None
 ) -> None:
     """Set the batch's scanner, and the number of cheques that were counted in its bundle."""
-    with attempt(actor, Step.CHANGE_DETAILS, batch=batch), transaction.atomic():
+    with attempt(actor, Step.CHANGE_DETAILS, batch=batch), chain.atomic():
         Desk.locked()
         check_change_details(actor, batch := lock(batch))
         now = {"scanner": batch.scanner_name, "counted": batch.counted}

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from django.db import models
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, Sum, When
-from django.db.models.functions import Ln
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, Sum, Value, When
+from django.db.models.functions import Coalesce, Ln
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from scans.models import Action, Basis, Batch, Decision, Outcome
@@ -26,6 +27,7 @@ class Risk(models.IntegerChoices):
     MISSED = 10, _("The spot check missed")
     NOT_CHECKED = 11, _("Spot check not made")
     SCANS_DIFFER = 12, _("Its other scan differs")
+    MOVED = 13, _("Moved to another account")
 
 
 IS_RISKY = ~Q(risk=Risk.NONE)
@@ -36,6 +38,7 @@ class Totals(NamedTuple):
 
     risky: int
     routine: int
+    decided: int
     keyed: int
     spot_checks: int
     on_suggestion: int
@@ -43,7 +46,8 @@ class Totals(NamedTuple):
 
 
 def decided_in(batch: Batch) -> EntryQuerySet:
-    """The batch's decided cheques, each with its `risk`."""
+    """The batch's decided cheques, each with its `risk`. An amendment has only its own."""
+    version = batch.version + batch.is_unapproved
     changed = ~Q(decision__number=F("reading"))
     sent_back = Decision.objects.filter(entry=OuterRef("pk"), event__action=Action.SENT_BACK)
     unsure = Q(is_sure=False) | Q(decision__probability__lt=batch.threshold)
@@ -55,6 +59,7 @@ def decided_in(batch: Batch) -> EntryQuerySet:
         Q((f"{twin_number}__lt", F("reading"))) | Q((f"{twin_number}__gt", F("reading")))
     )
     risk = Case(
+        *([When(_is_moved(version), then=Risk.MOVED)] if version > 1 else []),
         When(unlike_twin & Q(decision__twin__decision__twin=None), then=Risk.SCANS_DIFFER),
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
@@ -72,7 +77,20 @@ def decided_in(batch: Batch) -> EntryQuerySet:
         output_field=models.IntegerField(),
     )
     decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
-    return decided
+    return decided.filter(decision__version=version) if version > 1 else decided
+
+
+def _is_moved(version: int) -> Q:
+    """The version before this one gave the cheque an account, and this one gives it another."""
+    earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk"), version__lt=version)
+
+    def then(column: str, if_clean: object) -> Coalesce:
+        last = Subquery(earlier.order_by("-pk").values(column)[:1])
+        return Coalesce(last, if_clean, output_field=models.CharField())
+
+    had_one = Q(Exact(then("outcome", Value(Outcome.CORRECTED)), Outcome.CORRECTED))
+    has_one = Q(decision__outcome=Outcome.CORRECTED)
+    return had_one & has_one & ~Q(decision__number=then("number", F("reading")))
 
 
 def totals_of(batch: Batch) -> Totals:
@@ -80,6 +98,7 @@ def totals_of(batch: Batch) -> Totals:
     sums = decided_in(batch).aggregate(
         risky=Count("pk", filter=IS_RISKY),
         routine=Count("pk", filter=~IS_RISKY),
+        decided=Count("pk"),
         keyed=Count("pk", filter=Q(decision__keyed=True)),
         spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~NOT_CHECKED),
         on_suggestion=Count("pk", filter=on_suggestion),

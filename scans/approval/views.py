@@ -26,8 +26,9 @@ from scans.common.views import (
 from scans.decoder.report import Change, changes_between
 from scans.lib.paging import paginate
 from scans.models import Batch, Person, Report, Right
+from scans.repeats import twins
 from scans.repeats.views import repeats_context
-from scans.sending.views import reports_context
+from scans.sending.views.reports import reports_context
 
 PAGE = 250
 LINES_SHOWN = 500
@@ -118,6 +119,9 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         **repeats_context(batch),
         **extra,
     }
+    if batch.is_being_amended and context["has_unsettled_repeats"]:
+        kept = [repeat.facts() for repeat in twins.unsettled(batch)]
+        context["are_repeats_explained"] = approving.explanation_of_repeats(batch, kept)
     if report := Report.objects.of(batch):
         if batch.is_being_amended:
             draft = approving.draft_report(batch)

@@ -1,8 +1,6 @@
 """Making a batch void."""
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
@@ -24,7 +22,7 @@ def check_void(person: Person, batch: Batch) -> None:
 
 def void(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
     """Make the batch void. It stays on record, and gives no report."""
-    with attempt(actor, Step.VOID, batch=batch), transaction.atomic():
+    with attempt(actor, Step.VOID, batch=batch), chain.atomic():
         Desk.locked()
         batch = lock(batch)
         if trail.just_did(actor, Action.VOIDED, batch=batch, comment=reason.strip()):

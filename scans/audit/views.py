@@ -3,14 +3,27 @@
 from collections import defaultdict
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Prefetch, prefetch_related_objects
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from scans.audit import packs, trail_files
+from scans.audit import keeping, packs, seals, trail_files
 from scans.audit.forms import TrailForm
-from scans.common.views import CSV, DeskRequest, allow, attachment_headers, get_batch, valid
+from scans.common import chain, trail
+from scans.common.errors import Refused
+from scans.common.forms import ReasonForm, RevisionForm
+from scans.common.views import (
+    CSV,
+    DeskRequest,
+    allow,
+    attachment_headers,
+    cleaned,
+    get_batch,
+    valid,
+)
 from scans.lib.paging import paginate
 from scans.models import Decision, Entry, Event, Report, Right
 
@@ -24,7 +37,8 @@ def show(request: DeskRequest) -> HttpResponse:
     form = TrailForm(request.GET)
     events = form.events().select_related("actor", "subject", "batch", "entry")
     page = paginate(events, "-pk", request.GET, PAGE)
-    account = form.cleaned_data.get("account")
+    if account := form.cleaned_data.get("account"):
+        trail.record_search(request.user, account)
     prefetch_related_objects(page.rows, Prefetch("report", Report.objects.without_content()))
     decisions = _decisions_to_show(page.rows, account)
     rows = [(event, decisions[event.pk]) for event in page.rows]
@@ -34,9 +48,23 @@ def show(request: DeskRequest) -> HttpResponse:
         "page": page,
         "rows": rows,
         "filters": filters,
+        "seal": chain.present_seal(),
         "zone": timezone.get_current_timezone_name(),
     }
     return render(request, "audit/trail.html", context)
+
+
+@allow(GET=Right.AUDIT)
+def check_seal(request: DeskRequest) -> HttpResponse:
+    typed = request.GET.get("seal", "")
+    context: dict[str, Any] = {"typed": typed, "seal": chain.present_seal()}
+    try:
+        if typed:
+            context["sealed_at"] = seals.check_up_to(typed)
+            context["is_unchanged"] = True
+    except Refused as fault:
+        context["fault"] = fault
+    return render(request, "audit/seal.html", context)
 
 
 def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, list[Decision]]:
@@ -78,3 +106,16 @@ def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> 
     report = packs.download_evidence(request.user, batch=get_batch(pk), version=version)
     name = f"{report.stem}-evidence.zip"
     return FileResponse(packs.evidence_pack(report), as_attachment=True, filename=name)
+
+
+@allow(POST=Right.APPROVE)
+def hold(request: DeskRequest, pk: int) -> HttpResponse:
+    keeping.hold(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
+    return redirect("batch", pk)
+
+
+@allow(POST=Right.APPROVE)
+def end_hold(request: DeskRequest, pk: int) -> HttpResponse:
+    keeping.end_hold(request.user, batch=get_batch(pk), **cleaned(RevisionForm, request.POST))
+    messages.success(request, _("The hold is ended."))
+    return redirect("batch", pk)

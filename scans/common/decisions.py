@@ -10,7 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from scans.common import table_statistics
 from scans.common.locks import check_unapproved
 from scans.common.permissions import check_right
-from scans.lib.bulk_insert import insert_rows
+from scans.lib.bulk import insert_rows
 from scans.models import (
     Batch,
     Cancellation,

@@ -14,7 +14,13 @@ from scans.models import Batch, Entry
 
 def lock(batch: Batch) -> Batch:
     """Return a fresh copy of the batch, which nobody else can change until the transaction ends."""
-    return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+    return unerased(Batch.objects.select_for_update(no_key=True).get(pk=batch.pk))
+
+
+def unerased(batch: Batch) -> Batch:
+    if batch.erased_at:
+        raise Refused("batch_erased")
+    return batch
 
 
 def lock_with_batch(entry: Entry) -> Entry:

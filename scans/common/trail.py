@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from scans.common import chain
 from scans.common.errors import Refused
 from scans.lib.text import printable
 from scans.models import Action, Batch, Entry, Event, Person, Report, Step
@@ -24,16 +25,18 @@ def record(
 ) -> Event:
     """Add an event to the trail. One about a cheque or a report is about its batch too."""
     part = entry or report
-    event: Event = Event.objects.create(
-        actor=actor,
-        action=action,
-        batch_id=part.batch_id if part else batch.pk if batch else None,
-        entry=entry,
-        report=report,
-        subject=subject,
-        data=storable(data or {}),
-        comment=comment,
-    )
+    with chain.atomic(savepoint=False):
+        event: Event = Event.objects.create(
+            actor=actor,
+            action=action,
+            batch_id=part.batch_id if part else batch.pk if batch else None,
+            entry=entry,
+            report=report,
+            subject=subject,
+            data=storable(data or {}),
+            comment=comment,
+        )
+        chain.add(event.pk, "event")
     return event
 
 
@@ -55,6 +58,13 @@ def record_refusal(
         if today.filter(actor=actor, action=Action.REFUSED, data=storable(data)).exists():
             return
     record(actor, Action.REFUSED, batch=batch, entry=entry, subject=subject, data=data)
+
+
+def record_search(actor: Person, account: str) -> None:
+    """Turning the pages of one search is no new one."""
+    data, lately = {"account": account}, timezone.now() - timedelta(minutes=10)
+    if not just_did(actor, Action.SEARCHED, data=data, at__gt=lately):
+        record(actor, Action.SEARCHED, data=data)
 
 
 def just_did(actor: Person, action: Action, **facts: object) -> Event | None:

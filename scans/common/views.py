@@ -23,6 +23,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
 from scans.common.errors import BadInput, Refused
+from scans.common.locks import unerased
 from scans.common.permissions import require
 from scans.common.wording.punctuation import labelled, sentences
 from scans.models import Batch, Entry, Person, Right, Step
@@ -130,8 +131,9 @@ def set_cookie(response: HttpResponse, name: str, value: str, seconds: int = A_Y
     response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="Lax")
 
 
-def get_batch(pk: int) -> Batch:
-    return get_object_or_404(Batch.objects.imported().select_related("uploader", "scanner"), pk=pk)
+def get_batch(pk: int, even_if_erased: bool = False) -> Batch:
+    batch = get_object_or_404(Batch.objects.imported().select_related("uploader", "scanner"), pk=pk)
+    return batch if even_if_erased else unerased(batch)
 
 
 def get_entry(pk: int, position: int) -> Entry:

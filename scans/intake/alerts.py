@@ -3,9 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.permissions import attempt
 from scans.lib.text import printable
@@ -51,7 +49,7 @@ def drop(about: tuple[object, ...]) -> None:
 
 def deal_with(actor: Person, *, alerts: Collection[int], note: str) -> int:
     """Take these alerts off the list, with a note on what was done. Return how many were on it."""
-    with attempt(actor, Step.DEAL_WITH_ALERT, Right.REVIEW), transaction.atomic():
+    with attempt(actor, Step.DEAL_WITH_ALERT, Right.REVIEW), chain.atomic():
         note = require_reason(note, "no_note_on_alert")
         listed = list(Alert.objects.open().filter(pk__in=alerts).select_for_update().order_by("pk"))
         if not listed:

@@ -61,6 +61,9 @@ class ScanAnalysis:
             history.earlier_scans(scanner_name),
         )
         self.flagged = ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.doubtful()
+        self.rejected = history.rejected_numbers()
+        if self.rejected:
+            self.flagged |= np.isin(numbers_of(self.characters), [*map(int, self.rejected)])
         if register and register.complete:
             self.flagged |= unlisted_clean(register.numbers, scan.cells)[0]
         self.ambiguous = np.zeros(len(scan), bool)
@@ -82,9 +85,13 @@ class ScanAnalysis:
     def _to_keep(self, index: int, best: Candidate, offered: list[Candidate]) -> Ranked:
         reading = self.characters[index].tobytes().decode()
         times = self.lessons.times_seen([each.number for each in offered], reading)
-        ranking = json.dumps([[*each, seen] for each, seen in zip(offered, times, strict=True)])
+        stored = [[*each, seen] for each, seen in zip(offered, times, strict=True)]
+        ranking = json.dumps(
+            [[*each, True] if each[0] in self.rejected else each for each in stored]
+        )
         # A clean reading is flagged only when something speaks against it.
         is_sure = best.probability >= self.desk.threshold and self.statuses[index] != Status.OK
+        is_sure &= best.number not in self.rejected
         if not is_sure or (self.register and self.register.complete and not best.listed):
             return Ranked(best.number, best.probability, ranking)
         is_drawn = draw(self.desk.spot_check_one_in)

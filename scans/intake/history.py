@@ -1,20 +1,19 @@
 """What the desk has learnt of the bank's accounts, and of each scanner."""
 
-from datetime import timedelta
-
 import numpy as np
 from django.db.models import Q
 from django.utils import timezone
 
 from scans.decoder.strokes import as_array
-from scans.models import Batch, Entry, LikeliestNumbers, Outcome, Scanner
+from scans.models import Batch, Entry, LikeliestNumbers, Outcome, Rejection, Scanner
+from scans.models.desk import SHORTEST_KEEPING
 from scans.models.entries import FILTERS, FROM_THE_PAPER
 from scans.models.scanners import tidy_name
 from scans.ranking.history import NOBODY
 from scans.ranking.prior import Numbers
 from scans.ranking.scans import EARLIER_BATCHES, EARLIER_SAMPLE, NO_SCANS, Scans, step_for
 
-LOOK_BACK = timedelta(days=90)
+LOOK_BACK = SHORTEST_KEEPING
 
 
 def sightings() -> Numbers:
@@ -42,12 +41,17 @@ def sightings() -> Numbers:
     return np.concatenate([np.array(keyed, np.uint32), *clean])
 
 
+def rejected_numbers() -> set[str]:
+    return set(Rejection.objects.unconfirmed().values_list("number", flat=True))
+
+
 def earlier_scans(scanner_name: str) -> Scans:
     """A sample of the scanner's latest batches, with what was keyed from their paper."""
     scanner = Scanner.objects.named(scanner_name)
     if tidy_name(scanner_name) and not scanner:
         return NO_SCANS
-    latest = Batch.objects.not_void().filter(scanner=scanner).order_by("-pk")[:EARLIER_BATCHES]
+    kept = Batch.objects.not_void().filter(scanner=scanner, erased_at=None)
+    latest = kept.order_by("-pk")[:EARLIER_BATCHES]
     sizes, strokes, keyed = dict(latest.values_list("pk", "entry_count")), bytearray(), []
     for pk, size in sizes.items():
         positions = range(1, size + 1, step_for(size, EARLIER_SAMPLE // len(sizes)))

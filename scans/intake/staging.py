@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from scans.common import table_statistics
 from scans.intake.analysis import ENTRY_COLUMNS, ScanAnalysis
-from scans.lib.bulk_insert import insert_rows
+from scans.lib.bulk import delete_rows, insert_rows
 from scans.lib.progress import Progress
 from scans.models import Batch, Entry, OriginalPart, State
 
@@ -89,11 +89,9 @@ def discard(batch: Batch) -> None:
     if not unfinished.filter(sha256=batch.sha256).update(sha256=""):
         return
     pace = Pace()
-    # Plain SQL, because Django would load each entry to look for rows that refer to it.
-    delete = f"DELETE FROM {Entry._meta.db_table} WHERE batch_id = %s AND position > %s"
     for kept in reversed(range(0, batch.entry_count, ENTRIES_PER_STEP)):
-        with pace.step(), connection.cursor() as cursor:
-            cursor.execute(delete, [batch.pk, kept])
+        with pace.step():
+            delete_rows(batch.entries.filter(position__gt=kept))
     unfinished.delete()
 
 

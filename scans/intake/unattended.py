@@ -10,10 +10,9 @@ from functools import cache
 from io import BufferedReader
 from pathlib import Path
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.decoder.text import MAX_BYTES, chunks_of
 from scans.intake import alerts, uploads
@@ -25,7 +24,8 @@ from scans.models import Action, Alert, Batch, Desk, ImportedFile, Person
 # file in a folder counts as written once its bytes have stayed the same for this many seconds.
 WATCHED = 30
 # These files held whole cheques, so somebody has to look even if the file goes.
-_LASTING = ("duplicate", "same_file")
+_COPIES = ("duplicate", "duplicate_erased")
+_LASTING = (*_COPIES, "same_file")
 _KNOWN = ("sha256", "pk", "state", "fingerprint")
 
 
@@ -171,13 +171,14 @@ def _note_place(actor: Person, known: uploads.AlreadyKnown, place: str, name: st
     met_here = ImportedFile.objects.filter(path=place, batch__fingerprint=batch.fingerprint)
     if met_here.exists():
         return False
-    with transaction.atomic():
+    with chain.atomic():
         Desk.locked()
         unplaced = batch.files.filter(path="", batch__name=printable(name))
         if met_here.exists() or unplaced.update(path=place):
             return False
         batch.files.create(path=place)
-        if batch.duplicate_of_id and Alert.objects.filter(path=place, code="duplicate").delete()[0]:
+        refused = Alert.objects.filter(path=place, code__in=_COPIES)
+        if batch.duplicate_of_id and refused.delete()[0]:
             return False  # It was refused here, and somebody has then forced it in.
         refusal = Refused("same_file", batch=batch.pk)
         alerts.add((place, batch.pk), refusal, path=place, batch=batch)

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
 from scans.decoder.reader import READER_VERSION, read_scan
@@ -19,6 +19,7 @@ from scans.intake.analysis import ScanAnalysis
 from scans.lib.progress import Progress, no_progress
 from scans.lib.text import printable
 from scans.models import Action, Batch, Desk, ImportedFile, Person, Repeat, Right, State, Step
+from scans.models.batches import SHORT_FINGERPRINT
 from scans.models.entries import FILTERS, counters
 from scans.repeats import finding
 from scans.setup import scanners
@@ -30,7 +31,7 @@ class Duplicate(Refused):
     """The same cheques are in a batch that is not void."""
 
     def __init__(self, first: Batch, latest: Batch) -> None:
-        super().__init__("duplicate", batch=first.pk)
+        super().__init__("duplicate" if first.sha256 else "duplicate_erased", batch=first.pk)
         self.first = first
         self.latest = latest
 
@@ -151,7 +152,7 @@ def _fingerprint(cells: Cells) -> str:
     return hashlib.sha256(cells.data).hexdigest()
 
 
-@transaction.atomic
+@chain.atomic()
 def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
     """Join an unfinished import of the same bytes, dead or alive, or else start one."""
     Desk.locked()
@@ -181,7 +182,7 @@ def _compare_and_finish(
     while True:
         compared = set(recent.all())
         found = finding.find(batch, draft.name, analysis.bundle)
-        with transaction.atomic():
+        with chain.atomic():
             desk = Desk.locked()
             if compared.issuperset(recent.all()):
                 draft.scanner = scanners.find_or_add(scanner)
@@ -232,6 +233,7 @@ def _finish(
     if not finished:
         raise Refused("import_overtaken")
     batch = Batch.objects.get(pk=batch.pk)
+    chain.add(batch.pk, "batch")
     data = {
         "file": batch.name,
         "cheques": batch.entry_count,
@@ -254,12 +256,18 @@ def _record_the_draw(batch: Batch, one_in: int) -> None:
 
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
     """Return the first batch with these cheques, if the person has chosen to repeat it."""
-    copies = list(Batch.objects.imported().filter(fingerprint=draft.fingerprint).order_by("pk"))
-    for copy in reversed(copies):
+    is_alike = Q(fingerprint=draft.fingerprint[:SHORT_FINGERPRINT], entry_count=draft.entry_count)
+    copies = Batch.objects.imported().filter(Q(fingerprint=draft.fingerprint) | is_alike)
+    for copy in copies.order_by("-pk"):
         # Under another title it may be another day's cheques, so that case is refused aloud.
-        if unattended and copy.remarks == draft.remarks:
+        if unattended and copy.sha256 and copy.remarks == draft.remarks:
             raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
-    live = [copy for copy in copies if copy.state != State.VOID]
+    # A void file that was erased must not come in again by itself.
+    live = [
+        each
+        for each in copies.order_by("pk")
+        if not each.is_void or (unattended and each.erased_at)
+    ]
     if not live:
         return None
     # Naming the latest copy means that a resent form cannot force the file twice.

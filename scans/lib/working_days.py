@@ -1,5 +1,6 @@
 """Which working day a moment belongs to. Moments are in local time."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -16,17 +17,34 @@ class Calendar:
     datetime.date(2027, 1, 11)
     >>> Calendar().day_of(datetime(2027, 1, 9, 23, 59))
     datetime.date(2027, 1, 9)
+    >>> Calendar(time(0), holidays=["2027-01-08"]).day_of(datetime(2027, 1, 7, 23, 59))
+    datetime.date(2027, 1, 7)
     """
 
     cut_off: time | None = None
     weekdays: str = MONDAY_TO_FRIDAY  # Their ISO numbers. There is at least one.
+    # Each as YYYY-MM-DD.
+    holidays: Collection[str] = ()
+    extra_days: Collection[str] = ()  # They are worked, whatever their weekday.
 
     def is_working_day(self, day: date) -> bool:
-        return str(day.isoweekday()) in self.weekdays
+        is_usual = str(day.isoweekday()) in self.weekdays
+        return str(day) in self.extra_days or (is_usual and str(day) not in self.holidays)
+
+    def cut_off_of(self, day: date) -> datetime | None:
+        """00:00 is the end of the day."""
+        if self.cut_off is None:
+            return None
+        return datetime.combine(day + (self.cut_off == time.min) * ONE_DAY, self.cut_off)
 
     def day_of(self, arrival: datetime) -> date:
-        is_late = self.cut_off is not None and arrival.time() > self.cut_off
+        cut_off = self.cut_off_of(arrival.date())
+        is_late = cut_off is not None and arrival.replace(tzinfo=None) > cut_off
         return self.first_from(arrival.date() + is_late * ONE_DAY)
+
+    def present_day(self) -> date:
+        """Today, or the next working day if nothing can belong to today."""
+        return self.first_from(timezone.localdate())
 
     def first_from(self, day: date) -> date:
         """The first day, from this one on, to which anything can belong."""

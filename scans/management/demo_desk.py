@@ -10,6 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from scans.approval import approving, voiding
+from scans.common import chain
 from scans.intake import uploads
 from scans.lib.progress import progress_bar
 from scans.lib.working_days import MONDAY_TO_FRIDAY, ONE_DAY, Calendar
@@ -53,7 +54,7 @@ def fill_with_samples() -> dict[str, str]:
     passwords = {role: secrets.token_urlsafe(12) for role in Role.values}
     with _as_if(_at(first, 8)):
         team = _Team(passwords, calendar)
-    Scanner.objects.update(expected_since=first)
+    Desk.objects.update(expected_until=first - ONE_DAY)
 
     with progress_bar("Simulating", " days") as show:
         for done, day in enumerate((first, *others, yesterday)):
@@ -96,13 +97,14 @@ def _at(day: date, hour: int) -> datetime:
 
 @contextmanager
 def _as_if(moment: datetime, day: date | None = None) -> Iterator[None]:
-    """Date back all that is done inside. Only a throw-away desk may have its records changed."""
-    start = timezone.now()
-    yield
-    Batch.objects.filter(uploaded_at__gte=start).update(day=day or moment.date())
-    for model, field in _TIMES.items():
-        new = model._base_manager.filter(**{f"{field}__gte": start})
-        new.update(**{field: F(field) - (start - moment)})
+    """Date back all that is done inside, before it is sealed."""
+    with chain.atomic():
+        start = timezone.now()
+        yield
+        Batch.objects.filter(uploaded_at__gte=start).update(day=day or moment.date())
+        for model, field in _TIMES.items():
+            new = model._base_manager.filter(**{f"{field}__gte": start})
+            new.update(**{field: F(field) - (start - moment)})
 
 
 class _Team:

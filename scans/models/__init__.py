@@ -9,10 +9,12 @@ from scans.models.entries import Entry
 from scans.models.events import Action, Event, Method, Step
 from scans.models.identities import Identity
 from scans.models.imports import ImportedFile
+from scans.models.links import Link
 from scans.models.people import Person, Right, Role
+from scans.models.rejections import Ending, Rejection
 from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
-from scans.models.scanners import Scanner, ScannerName
+from scans.models.scanners import ExpectedFile, Scanner, ScannerName
 from scans.models.second_factors import SecondFactor
 from scans.models.sendings import ForgottenFile, Receipt, Sending, Zip
 
@@ -25,13 +27,16 @@ __all__ = [
     "Cancellation",
     "Decision",
     "Desk",
+    "Ending",
     "Entry",
     "Event",
+    "ExpectedFile",
     "ForgottenFile",
     "GivingUp",
     "Identity",
     "ImportedFile",
     "LikeliestNumbers",
+    "Link",
     "Method",
     "OriginalPart",
     "Outcome",
@@ -39,6 +44,7 @@ __all__ = [
     "Receipt",
     "Register",
     "RegisterDraft",
+    "Rejection",
     "Repeat",
     "Report",
     "Right",

@@ -37,6 +37,8 @@ UNAPPROVED = (State.REVIEW, State.READY)
 BANK_HOLDS_IT = Q(fetched_version__gt=0)  # In some version.
 IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
 BULKY_FIELDS = ("notices", "remarks", "rates", "faults")  # Lists of batches leave them unread.
+# All that erasing leaves of a tiny file's fingerprint: it fits 1,400 numbers of a single cheque.
+SHORT_FINGERPRINT = 4
 # Few batches pass these, however old the desk, so each has a partial index.
 _BANK_IS_BEHIND = Q(fetched_version__lt=F("version"))
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
@@ -135,6 +137,9 @@ class Batch(models.Model):
         _("version sent"), default=0, help_text=_("The last whose lines the bank holds.")
     )
 
+    hold = models.TextField(_("why it is on hold"), blank=True)  # It is then not erased.
+    erased_at = models.DateTimeField(_("erased"), null=True)
+
     entry_count = models.PositiveIntegerField(_("cheques"))
     imported_count = models.PositiveIntegerField(default=0)
     flagged_count = models.PositiveIntegerField(_("flagged"), default=0)
@@ -156,6 +161,7 @@ class Batch(models.Model):
     set_aside_count = models.PositiveIntegerField(_("set aside"), default=0)
     touched_count = models.PositiveIntegerField(_("decided one by one"), default=0)
     unchecked_count = models.PositiveIntegerField(_("spot checks not made"), default=0)
+    rejected_count = models.PositiveIntegerField(_("rejected by the bank"), default=0)
     corrected_count = models.PositiveIntegerField(_("sent lines corrected later"), default=0)
 
     objects: ClassVar = BatchQuerySet.as_manager()
@@ -219,6 +225,11 @@ class Batch(models.Model):
     @cached_property
     def is_to_hand_on(self) -> bool:
         return self.was_amended and self.reports.filter(sendings__handed_on=False).exists()
+
+    @property
+    def hold_count(self) -> int:
+        """It tells one hold from the next, without the words of its reason."""
+        return self.events.filter(action="held").count()
 
     @property
     def was_amended(self) -> bool:

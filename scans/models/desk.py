@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import lru_cache
 from uuid import uuid4
 
@@ -10,6 +11,9 @@ from scans.lib.working_days import MONDAY_TO_FRIDAY, Calendar
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.ranking.candidates import SURE
 from scans.ranking.prior import Numbers
+
+# History looks back so far, and the search for repeats less far.
+SHORTEST_KEEPING = timedelta(days=90)
 
 
 class Register(WriteOnce):
@@ -83,8 +87,13 @@ class Desk(models.Model):
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
     working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
+    holidays = models.JSONField(default=list)
+    extra_days = models.JSONField(default=list)
+    # Up to this day, who was expected is stored. For later days, it follows from the settings.
+    expected_until = models.DateField(null=True)
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
+    keep_days = models.PositiveIntegerField(null=True)  # Without it, nothing is ever erased.
 
     identifier = models.UUIDField(default=uuid4)
     journals = models.JSONField(default=dict)  # By export folder: the identifier of its journal.
@@ -100,7 +109,7 @@ class Desk(models.Model):
 
     @property
     def calendar(self) -> Calendar:
-        return Calendar(self.cut_off, self.working_days)
+        return Calendar(self.cut_off, self.working_days, {*self.holidays}, {*self.extra_days})
 
     @classmethod
     def current(cls) -> "Desk":

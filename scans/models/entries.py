@@ -90,6 +90,7 @@ class Suggestion(NamedTuple):
     probability: float
     listed: bool  # In the register.
     times_seen: int = 0
+    was_rejected: bool = False
 
 
 def counters() -> dict[str, Aggregate]:
@@ -219,6 +220,10 @@ class Entry(models.Model):
             models.Index(
                 fields=["claimed_by"], condition=Q(claimed_by__isnull=False), name="entry_claimed"
             ),
+            # Without it, erasing would read every cheque for each decision that it deletes.
+            models.Index(
+                fields=["decision"], condition=Q(decision__isnull=False), name="entry_by_decision"
+            ),
             *(
                 models.Index(fields=["batch", "position"], condition=test, name=f"entry_{name}")
                 for name, test in FILTERS.items()
@@ -328,6 +333,8 @@ class Entry(models.Model):
             return gettext("The checksum fails")
         if not self.flagged:
             return ""
+        if any(each.was_rejected and each.number == self.reading for each in self.candidates):
+            return gettext("It reads clean, but the bank has rejected this number")
         if self.batch.rules_out(self.reading):
             return gettext("Not in the register")
         rival = next((each for each in self.candidates if each.number != self.reading), None)

@@ -69,6 +69,14 @@ class Action(models.TextChoices):
     SCANNERS_MERGED = "scanners_merged", _("Merged two scanners")
     REGISTER_CHANGED = "register_changed", _("Changed the register")
     BACKED_UP = "backed_up", _("Made a backup")
+    REJECTED = "rejected", _("Recorded a rejection by the bank")
+    REJECTION_WITHDRAWN = "rejection_withdrawn", _("Withdrew a rejection")
+    RETURNED = "returned", _("Returned a cheque to its customer")
+    NO_CHEQUES = "no_cheques", _("Said whether a branch had no cheques")
+    SEARCHED = "searched", _("Searched for an account")
+    HELD = "held", _("Put a batch on hold")
+    HOLD_ENDED = "hold_ended", _("Ended a hold")
+    ERASED = "erased", _("Erased")
 
 
 class Step(models.TextChoices):
@@ -117,6 +125,12 @@ class Step(models.TextChoices):
     EDIT_SCANNERS = "edit_scanners", _("Edit scanners")
     LOAD_REGISTER = "load_register", _("Load the register {file}")
     DROP_REGISTER = "drop_register", _("Stop using the register")
+    CORRECT = "correct", _("Correct a cheque")
+    RECORD_REJECTION = "record_rejection", _("Record a rejection by the bank")
+    END_REJECTION = "end_rejection", _("Take a rejected cheque off the list")
+    MARK_NO_CHEQUES = "mark_no_cheques", _("Say whether a branch had no cheques")
+    HOLD = "hold", _("Put a batch on hold, or end that")
+    ERASE = "erase", _("Erase")
 
 
 class Method(models.TextChoices):
@@ -143,7 +157,10 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
         return self.filter(Q(actor=person) | Q(subject=person))
 
     def for_account(self, account: str) -> Self:
-        """Events of the entries that ever bore this number, and of their batches as a whole."""
+        """Events of the entries that ever bore this number, and of their batches as a whole.
+
+        The searches for it are among them.
+        """
         entries = Entry.objects.imported().with_number(account)
         decided = Decision.objects.filter(entry__in=entries).values("event")
         cancelled = Cancellation.objects.filter(decision__entry__in=entries).values("event")
@@ -153,8 +170,11 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
             | Q(action=Action.UNDONE)
             | Exists(Decision.objects.filter(event=OuterRef("pk")))
         )
+        searches = Event.objects.filter(action=Action.SEARCHED, data={"account": account})
         # A union, because with "or" a database reads every event.
-        return self.filter(pk__in=own.union(decided, cancelled, of_batches.values("pk")))
+        return self.filter(
+            pk__in=own.union(decided, cancelled, of_batches.values("pk"), searches.values("pk"))
+        )
 
     def between(self, first: date | None, last: date | None) -> Self:
         """From the start of one local day to the end of another."""

@@ -4,7 +4,6 @@ from typing import ClassVar, Self
 from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from scans.lib.text import folded, printable
@@ -38,8 +37,6 @@ class Scanner(models.Model):
     name = models.CharField(_("name"), max_length=LONGEST_NAME)
     is_expected = models.BooleanField(_("a file is expected on working days"), default=False)
     is_retired = models.BooleanField(_("retired"), default=False)
-    # No file is missed from before this day.
-    expected_since = models.DateField(_("expected since"), default=timezone.localdate)
 
     objects: ClassVar = ScannerQuerySet.as_manager()
 
@@ -68,3 +65,20 @@ class ScannerName(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ExpectedFile(models.Model):
+    """A scanner had to send a file on this day."""
+
+    scanner = models.ForeignKey(Scanner, models.CASCADE, related_name="expected_files")
+    day = models.DateField()
+    # Whoever said that the branch had no cheques.
+    excused_by = models.ForeignKey(
+        "Person", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["day", "scanner"], name="one_per_day")]
+
+    def __str__(self) -> str:
+        return f"File of scanner {self.scanner_id} on {self.day}"

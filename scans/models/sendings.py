@@ -102,7 +102,7 @@ class Sending(models.Model):
 
     @property
     def known_name(self) -> str:
-        return self.file if self.sha256 else ""
+        return self.file if self.sha256 or self.report.batch.erased_at else ""
 
     @property
     def sender(self) -> str:

@@ -28,6 +28,7 @@ class Figures:
     touched: int = 0  # and those of them that somebody decided one by one.
     sent: int = 0
     corrected: int = 0
+    rejected: int = 0
 
     @cached_property
     def least_right(self) -> float:
@@ -88,6 +89,7 @@ class Accuracy:
                 touched=Sum("touched_count", filter=is_reviewed, default=0),
                 sent=Sum("entry_count", filter=BANK_HOLDS_IT, default=0),
                 corrected=Sum("corrected_count"),
+                rejected=Sum("rejected_count"),
             )
         )
 

@@ -18,7 +18,7 @@ from scans.sending.report_files import ReportFile
 OUTCOMES = ("valid", "invalid", "unresolved", "set_aside", "open")
 COLUMNS = (
     *("batch", "day", "scanner", "state", "received", *OUTCOMES),
-    *("report", "sha256", "sent_at", "sent_before", "file"),
+    *("report", "sha256", "sent_at", "sent_before", "file", "counted", "rejected"),
 )
 SENT_COLUMNS = ("batch", "version", "file", "sha256", "route", "sent_at", "person", "receipt")
 
@@ -44,7 +44,7 @@ def _rows(days: Days) -> Iterator[tuple[object, ...]]:
             *(batch.pk, batch.day, batch.scanner_name, batch.state, batch.entry_count),
             *(getattr(batch, f"{outcome}_count") for outcome in OUTCOMES),
             *_report_cells(batch, reports.get(batch.pk), sendings[batch.pk]),
-            batch.name,
+            *(batch.name, batch.counted, batch.rejected_count),
         )
 
 

@@ -2,53 +2,69 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import cached_property
 
-from django.db.models import Count, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
-from scans.lib.working_days import Calendar
 from scans.models import (
     Action,
     Batch,
     Decision,
+    Desk,
     Entry,
     Event,
+    ExpectedFile,
     Outcome,
     Person,
+    Report,
     Scanner,
     State,
 )
 from scans.models.batches import BANK_HOLDS_IT, IS_SENT, BatchQuerySet
+from scans.setup import expected
 
 PACE_OVER = timedelta(minutes=30)
 FEWEST_FOR_A_PACE = 10
 
+
+# A cheque that was scanned twice was counted once, and a slip that is no cheque perhaps once too.
+_MISCOUNTED = Q(counted__gt=F("entry_count")) | Q(
+    counted__lt=F("entry_count") - F("set_aside_count")
+)
 _SUMS = {
     "batch_count": Count("pk"),
     "awaiting_approval": Count("pk", filter=Q(state=State.READY)),
     "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~IS_SENT),
     "sent_batches": Count("pk", filter=IS_SENT),
+    "miscounted_batches": Count("pk", filter=_MISCOUNTED),
+    "uncounted_batches": Count("pk", filter=Q(counted=None)),
+    "on_paper": Sum("counted", default=0),
+    "uncounted": Sum("entry_count", filter=Q(counted=None), default=0),
     "received": Sum("entry_count", default=0),
     "sent": Sum("entry_count", filter=BANK_HOLDS_IT, default=0),
     "sent_and_amended": Sum("entry_count", filter=BANK_HOLDS_IT & ~IS_SENT, default=0),
     **{
         name: Sum(f"{name}_count", default=0)
-        for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper")
+        for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper", "rejected")
     },
 }
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Of some batches. The first four count batches, and the others cheques."""
+    """Of some batches. The first six count batches, and the others cheques."""
 
     batch_count: int = 0
     awaiting_approval: int = 0
     unsent_batches: int = 0
     sent_batches: int = 0
+    miscounted_batches: int = 0
+    uncounted_batches: int = 0
+    on_paper: int = 0  # As counted in the bundles.
+    uncounted: int = 0  # Scanned from bundles that nobody counted.
     received: int = 0
     sent: int = 0
     sent_and_amended: int = 0  # In batches whose changes the bank has yet to get.
@@ -58,6 +74,7 @@ class Figures:
     set_aside: int = 0
     open: int = 0
     paper: int = 0
+    rejected: int = 0
 
     def __add__(self, other: "Figures") -> "Figures":
         return Figures(**{name: getattr(self, name) + getattr(other, name) for name in _SUMS})
@@ -68,6 +85,14 @@ class Figures:
         return self.received == sum(parts)
 
     @property
+    def scanned_of_counted(self) -> int:
+        return self.received - self.uncounted
+
+    @property
+    def unsent(self) -> int:
+        return self.received - self.sent
+
+    @property
     def is_unfinished(self) -> bool:
         return self.sent_batches < self.batch_count
 
@@ -76,7 +101,11 @@ class Figures:
 class ScannerRow:
     scanner: Scanner | None  # None for the batches that name no scanner.
     figures: Figures
-    days_missing: list[date]
+    not_come: list[ExpectedFile]
+
+    @property
+    def days_missing(self) -> list[date]:
+        return [each.day for each in self.not_come if not each.excused_by]
 
     @property
     def urgency(self) -> tuple[object, ...]:
@@ -91,7 +120,11 @@ class ScannerRow:
 class Days:
     first: date
     last: date
-    calendar: Calendar
+    desk: Desk = field(default_factory=Desk.current)
+
+    @property
+    def is_present(self) -> bool:
+        return self.first == self.last == self.desk.calendar.present_day()
 
     @property
     def batches(self) -> BatchQuerySet:
@@ -121,21 +154,30 @@ class Days:
         sums: dict[int | None, Figures] = {}
         for (pk, _), figures in self._cells.items():
             sums[pk] = sums.get(pk, Figures()) + figures
+        not_come = defaultdict(list)
+        for file in expected.between(self.desk, self.first, self.last):
+            if (file.scanner_id, file.day) not in self._cells:
+                not_come[file.scanner_id].append(file)
         rows = [
-            ScannerRow(each, sums.get(each.pk, Figures()), self._missing(each))
+            ScannerRow(each, sums.get(each.pk, Figures()), not_come.get(each.pk, []))
             for each in Scanner.objects.all()
-            if each.pk in sums or (not each.is_retired and each.expected_since <= self.last)
+            if each.pk in sums or each.pk in not_come or (self.is_present and not each.is_retired)
         ]
         if None in sums:
             rows.append(ScannerRow(None, sums[None], []))
         return sorted(rows, key=lambda row: row.urgency)
 
-    def _missing(self, scanner: Scanner) -> list[date]:
-        if not scanner.is_expected or scanner.is_retired:
-            return []
-        first = max(self.first, scanner.expected_since)
-        due = self.calendar.between(first, min(self.last, present_day(self.calendar)))
-        return [day for day in due if (scanner.pk, day) not in self._cells]
+    def miscounted(self) -> list[Batch]:
+        explained = Report.objects.filter(batch=OuterRef("pk"), version=1).values(
+            "count_explanation"
+        )
+        batches = self.batches.filter(_MISCOUNTED).annotate(explanation=Subquery(explained))
+        return list(batches.order_by("pk"))
+
+    def amendments(self) -> QuerySet[Report]:
+        """They change these days' figures, whenever they were made."""
+        later = Report.objects.filter(batch__in=self.batches.filter(version__gt=1), version__gt=1)
+        return later.without_content().select_related("batch", "approver").order_by("pk")
 
     def by_reviewer(self) -> list[tuple[Person, Counter[str]]]:
         """Each cheque counts once, for the person whose decision on it stands."""
@@ -153,17 +195,6 @@ class Days:
         for [person] in sent_back.values_list(Subquery(before.values("person")[:1])):
             tallies[person]["sent_back"] += 1
         return [(each, tallies[each.pk]) for each in Person.objects.filter(pk__in=tallies)]
-
-
-def present_day(calendar: Calendar) -> date:
-    """Today, or the next working day if nothing can belong to today."""
-    return calendar.first_from(timezone.localdate())
-
-
-def cut_off_of(day: date, calendar: Calendar) -> datetime | None:
-    if calendar.cut_off is None:
-        return None
-    return timezone.make_aware(datetime.combine(day, calendar.cut_off))
 
 
 def time_to_decide(cheques: int) -> timedelta | None:

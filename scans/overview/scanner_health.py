@@ -80,7 +80,7 @@ class Health:
 def of_every_scanner() -> list[Health]:
     """The worst first. Retired scanners are left out."""
     fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults", "rates")
-    batches = Batch.objects.not_void().only(*fields).order_by("-pk")
+    batches = Batch.objects.not_void().filter(erased_at=None).only(*fields).order_by("-pk")
     latest = (
         (scanner, list(batches.filter(scanner=scanner)[:BATCHES]))
         for scanner in (*Scanner.objects.in_use(), None)

@@ -80,6 +80,7 @@ def _load_details(entries: Sequence[Entry]) -> None:
     prefetch_related_objects(
         entries,
         Prefetch("decisions", Decision.objects.uncancelled()),
+        "rejections__event",
         Prefetch("batch__reports", Report.objects.newest_first()),
     )
 

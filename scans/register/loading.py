@@ -4,9 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
@@ -71,7 +69,7 @@ def read(
     )
 
 
-@transaction.atomic
+@chain.atomic()
 def keep_for_confirming(draft: RegisterDraft) -> None:
     """Store the draft, in place of any that its person had."""
     Desk.locked()
@@ -116,7 +114,7 @@ def use(
 ) -> Register:
     """Make the draft the register for new batches. The same one again is not stored twice."""
     sha256, about = hashlib.sha256(draft.packed).hexdigest(), {"file": draft.name}
-    with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), transaction.atomic():
+    with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), chain.atomic():
         desk = Desk.locked()
         if draft.pk and (used := _just_used(actor, draft.pk)):
             return used
@@ -142,7 +140,7 @@ def use(
 
 def drop(actor: Person, *, revision: Revision = None) -> None:
     """Let new batches go without a register. Earlier ones keep theirs."""
-    with attempt(actor, Step.DROP_REGISTER, Right.MANAGE), transaction.atomic():
+    with attempt(actor, Step.DROP_REGISTER, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if desk.register_id:
             check_revision(revision, register=desk.register_label)

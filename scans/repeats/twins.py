@@ -7,10 +7,9 @@ give way to the other.
 
 from collections.abc import Collection
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused
 from scans.common.locks import lock
@@ -78,7 +77,7 @@ def set_aside(
 
     A cheque in doubt goes with them if the person says that it is the `same` as the other scan.
     """
-    with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), transaction.atomic():
+    with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), chain.atomic():
         Desk.locked()
         batch, run = lock(repeat.batch), _runs().get(pk=repeat.found.pk)
         repeat = compare(batch, run)

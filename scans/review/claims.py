@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import lock_with_batch
 from scans.common.permissions import attempt, check_right, require
@@ -85,7 +84,7 @@ def check_release(person: Person, entry: Entry) -> None:
 
 def release_claim(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
     """Free a cheque that a colleague holds, and the rest of their run."""
-    with attempt(actor, Step.RELEASE_CLAIM, entry=entry), transaction.atomic():
+    with attempt(actor, Step.RELEASE_CLAIM, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
         if not entry.holder and trail.just_did(actor, Action.RELEASED, entry=entry):
             return

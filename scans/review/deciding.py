@@ -2,10 +2,9 @@
 
 import re
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import BadInput, Forbidden, Refused, require_reason
 from scans.common.locks import lock, lock_with_batch
@@ -29,6 +28,7 @@ from scans.models import (
 )
 from scans.repeats import twins
 from scans.review import spot_checks
+from scans.sending import rejections
 
 # How far back the undo key looks for a step that still stands.
 UNDO_REACH = 50
@@ -68,10 +68,10 @@ def decide(
         number = UNREADABLE if outcome == Outcome.SET_ASIDE else ""
         basis, note = Basis.SCAN, _reason(outcome, note)
     else:
-        number = _number(outcome, pick or number)
+        number = checked_number(outcome, pick or number)
         basis = Basis.SUGGESTION if pick else Basis.PAPER
 
-    with attempt(actor, Step.DECIDE, entry=entry), transaction.atomic():
+    with attempt(actor, Step.DECIDE, entry=entry), chain.atomic():
         if outcome == Outcome.SET_ASIDE:
             Desk.locked()
         entry = lock_with_batch(entry)
@@ -81,6 +81,7 @@ def decide(
                 return made  # The same request, sent again.
         decisions.check_decide(actor, entry.batch)
         _check_unchanged(entry, last_decision_id)
+        rejections.check_not_returned(entry)
         if basis == Basis.SUGGESTION and not unseen:
             _check_suggested(entry, number)
         result = spot_checks.result_of(entry, outcome, basis, number)
@@ -119,7 +120,7 @@ def _check_expected(entry: Entry, number: str, spot_check: str) -> None:
         raise KeyAgain("spot_check_differs", number=number, position=entry.position)
 
 
-def _number(outcome: Outcome, typed: str) -> str:
+def checked_number(outcome: Outcome, typed: str) -> str:
     if not typed.strip():
         raise BadInput("no_number")
     try:
@@ -176,7 +177,7 @@ def undo(actor: Person, *, event: Event) -> int:
     Those on which a later decision has replaced it are left alone. Repeats are put back as they
     were, since most of them never needed a decision.
     """
-    with attempt(actor, Step.UNDO, batch=event.batch), transaction.atomic():
+    with attempt(actor, Step.UNDO, batch=event.batch), chain.atomic():
         if event.actor != actor or event.batch is None:
             raise Forbidden("not_your_decision")
         decisions.check_decide(actor, batch := lock(event.batch))
@@ -222,7 +223,7 @@ def send_back(actor: Person, *, entry: Entry, last_decision_id: int, note: str) 
         _open_again(actor, entry, last_decision_id, Action.SENT_BACK, note)
 
 
-@transaction.atomic
+@chain.atomic()
 def _open_again(
     actor: Person, entry: Entry, last_decision_id: int, action: Action, note: str
 ) -> None:

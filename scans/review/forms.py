@@ -3,7 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import ByBatchField, Form, id_field, note_field
+from scans.common.forms import ByBatchField, Form, ReasonForm, id_field, note_field
 from scans.common.wording import reasons
 from scans.models import Outcome
 
@@ -44,6 +44,12 @@ class DecisionForm(ChequeForm, ReopenForm):
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
     # The colleague's decision that the person has seen, and has chosen to replace.
     overrule = id_field(required=False)
+
+
+class CorrectionForm(ReasonForm):
+    last_decision_id = id_field()
+    number = forms.CharField(label=_("Account number"), max_length=100, required=False)
+    keyed_before = forms.CharField(max_length=9, required=False)
 
 
 class StepChoiceForm(Form):

@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from django.db import transaction
-
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused
 from scans.common.locks import lock_with_batch
@@ -41,7 +39,7 @@ def offer(person: Person, batches: Iterable[Batch]) -> Offer:
 
 def accept(actor: Person, *, counts: Mapping[int, int]) -> int:
     """Accept the sure cheques of an offer's batches, and return how many were still to be had."""
-    with attempt(actor, Step.ACCEPT_SURE, Right.REVIEW), transaction.atomic():
+    with attempt(actor, Step.ACCEPT_SURE, Right.REVIEW), chain.atomic():
         batches = Batch.objects.filter(pk__in=counts, state=State.REVIEW).order_by("pk")
         locked = batches.select_for_update(no_key=True)
         return sum(_accept_in(actor, batch, counts[batch.pk]) for batch in locked)
@@ -69,7 +67,7 @@ def check_send_to_paper(person: Person, entry: Entry) -> None:
 
 def send_to_paper(actor: Person, *, entry: Entry) -> None:
     """Take a cheque out of the sure ones, so that somebody keys it."""
-    with attempt(actor, Step.SEND_TO_PAPER, entry=entry), transaction.atomic():
+    with attempt(actor, Step.SEND_TO_PAPER, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
         if entry.is_open and not entry.is_sure:
             return

@@ -1,8 +1,6 @@
 """Leaving a batch's open cheques as they were scanned, when time has run out."""
 
-from django.db import transaction
-
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
@@ -27,7 +25,7 @@ def check_review(person: Person, batch: Batch) -> None:
 
 def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> int:
     """Leave unresolved every open cheque that no colleague holds, and return how many."""
-    with attempt(actor, Step.LEAVE_THE_REST, batch=batch), transaction.atomic():
+    with attempt(actor, Step.LEAVE_THE_REST, batch=batch), chain.atomic():
         reason = require_reason(reason, "no_reason_for_the_rest")
         batch = lock(batch)
         free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")

@@ -1,10 +1,9 @@
 """Cheques that were left without a number: reopening them, and giving up on one."""
 
-from django.db import transaction
 from django.db.models import F, Sum
 
 from scans.approval import amendments
-from scans.common import decisions, trail
+from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock, lock_with_batch
@@ -37,7 +36,7 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
 
     An approved batch gets an amendment. Those that were given up on stay as they are.
     """
-    with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), transaction.atomic():
+    with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), chain.atomic():
         batch = lock(batch)
         done = trail.just_did(actor, Action.REOPENED_UNRESOLVED, batch=batch)
         if done and not batch.reopenable_count:
@@ -64,7 +63,7 @@ def check_give_up(person: Person, entry: Entry) -> None:
 
 def give_up(actor: Person, *, entry: Entry, last_decision_id: int, note: str) -> None:
     """Take a cheque that will never be found off the list. It stays unresolved in its report."""
-    with attempt(actor, Step.GIVE_UP, entry=entry), transaction.atomic():
+    with attempt(actor, Step.GIVE_UP, entry=entry), chain.atomic():
         note = require_reason(note, "no_reason_for_giving_up")
         entry = lock_with_batch(entry)
         if entry.is_given_up and trail.just_did(actor, Action.GAVE_UP, entry=entry, comment=note):
@@ -86,7 +85,7 @@ def check_put_back(person: Person, entry: Entry) -> None:
 
 def put_back(actor: Person, *, entry: Entry) -> None:
     """Put a cheque that was given up on back on the list."""
-    with attempt(actor, Step.PUT_BACK, entry=entry), transaction.atomic():
+    with attempt(actor, Step.PUT_BACK, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
         if not entry.is_given_up and trail.just_did(actor, Action.PUT_BACK, entry=entry):
             return

@@ -11,6 +11,7 @@ of_a_batch = [
 of_a_cheque = [
     path("", cheque.show, name="entry"),
     path("raw/", cheque.show_raw, name="raw"),
+    path("correct/", cheque.correct, name="correct"),
     path("reopen/", cheque.reopen, name="reopen"),
     path("send-back/", cheque.send_back, name="send_back"),
     path("release/", cheque.release, name="release"),

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import lock
 from scans.common.permissions import attempt
@@ -55,7 +53,7 @@ def download(
     After that, only its sender gets it unlabelled: at a second press, or on asking for it `again`.
     """
     step = Step.DOWNLOAD_CHANGES if changes else Step.DOWNLOAD
-    with attempt(actor, step, Right.READ, batch=batch), transaction.atomic():
+    with attempt(actor, step, Right.READ, batch=batch), chain.atomic():
         report = approved_report(lock(batch), version)
         file = sendings.file_of(report)
         if changes and not file.baseline:
@@ -83,7 +81,7 @@ def _is_senders_own(actor: Person, file: ReportFile, again: bool) -> bool:
 
 def download_unsent(actor: Person) -> Download | None:
     """Send every file that is due, if there is any."""
-    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
+    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         due = [batch for batch in map(lock, sendings.queue()) if not batch.is_sent]
         return _download_together(actor, [(batch, None) for batch in due]) if due else None
 
@@ -93,9 +91,10 @@ def download_together(actor: Person, *, chosen: Iterable[tuple[Batch, int | None
 
     One that was sent before comes as a copy. One that is not approved is left out, with the reason.
     """
-    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
+    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         in_order = sorted(chosen, key=lambda each: each[0].pk)
-        return _download_together(actor, [(lock(batch), version) for batch, version in in_order])
+        locked = [(each if each.erased_at else lock(each), version) for each, version in in_order]
+        return _download_together(actor, locked)
 
 
 def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) -> Download:
@@ -121,12 +120,14 @@ def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) ->
 
 def download_again(actor: Person, *, zip: Zip) -> Download:
     """Return the files that a zip sent. It sends nothing anew."""
-    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), transaction.atomic():
+    with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         download = Download([], [LeftOut(*each) for each in zip.left_out], zip)
         for sending in zip.sendings.select_related("report__batch").order_by("pk"):
             batch, file = sending.report.batch, ReportFile.of(sending)
-            if sending.doubted_by_id:  # It may go again by itself, and must not go twice.
-                download.left_out.append(LeftOut(batch.pk, batch.name, "left_out_not_received"))
+            # One that is doubted may go again by itself, and must not go twice.
+            if batch.erased_at or sending.doubted_by_id:
+                code = "batch_erased" if batch.erased_at else "left_out_not_received"
+                download.left_out.append(LeftOut(batch.pk, batch.name, code))
                 continue
             download.files.append(file if actor == zip.person else file.copy())
             _record(actor, download.files[-1], in_zip=True)
@@ -144,8 +145,8 @@ def approved_report(batch: Batch, version: int | None = None) -> Report:
 
 
 def _why_left_out(batch: Batch, version: int | None) -> str:
-    if batch.is_void:
-        return "batch_void"
+    if batch.is_void or batch.erased_at:
+        return "batch_void" if batch.is_void else "batch_erased"
     if not batch.is_approved:
         return "left_out_amending" if batch.is_being_amended else "left_out_draft"
     return "" if version in (None, batch.version) else "left_out_superseded"

@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import alone, lock
 from scans.intake import alerts
@@ -98,7 +96,7 @@ class Export:
         if not (batch := Batch.objects.get(pk=batch.pk)).is_approved:
             return None
         self._stage(file := sendings.file_of(approved_report(batch)))
-        with transaction.atomic():
+        with chain.atomic():
             is_export = Desk.locked().sends_by_export
             now = (batch := lock(batch)).is_approved and sendings.file_of(approved_report(batch))
             if is_export and now == file and sendings.is_due(file.report):
@@ -143,7 +141,7 @@ class Export:
             journal.check_still_there()
         if was_taken := taken.exists():
             journal.append({"taken_back": key_of(sending.at, sending.file)})
-        with transaction.atomic():
+        with chain.atomic():
             batch, sending.finished = lock(report.batch), True
             sending.save(update_fields=["finished"])
             held = sendings.latest(batch)
@@ -156,7 +154,7 @@ class Export:
         taken.unlink(missing_ok=True)
 
 
-@transaction.atomic
+@chain.atomic()
 def _choose_the_route(actor: Person) -> None:
     """A desk's first export does, if nobody has. What was downloaded stays sent."""
     if not rules.settle_on_export(actor):

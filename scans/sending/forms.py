@@ -1,8 +1,9 @@
-"""Saying whether the bank received a report, and that an export folder is new."""
+"""Saying what the bank received or rejected, and that an export folder is new."""
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form
+from scans.common.forms import Form, ReasonForm, id_field
 
 
 class ReceiptForm(Form):
@@ -11,3 +12,32 @@ class ReceiptForm(Form):
 
 class FolderForm(Form):
     folder = forms.CharField(strip=False)
+
+
+class RejectionListForm(Form):
+    text = forms.CharField(
+        label=_("Paste the rejected lines"),
+        help_text=_("Each row has the name of the file that was sent, the line and the reason."),
+        required=False,
+        widget=forms.Textarea(
+            {
+                "rows": 7,
+                "wrap": "off",
+                "placeholder": "batch-7-monday-v1.txt, 12, …",
+                "data-draft": True,
+            }
+        ),
+    )
+    file = forms.FileField(label=_("Or choose a file: CSV, text or .xlsx"), required=False)
+
+    def clean(self) -> None:
+        if bool(self.cleaned_data.get("text")) == bool(self.files.get("file")):
+            raise forms.ValidationError(_("Paste a list or choose a file, but not both."))
+
+
+class RejectionForm(Form):
+    rejection = id_field()
+
+
+class WithdrawRejectionForm(RejectionForm, ReasonForm):
+    pass

@@ -1,6 +1,7 @@
 """The hidden file in which an export folder remembers whose it is and what was written to it.
 
-It holds a JSON object a line: first the desk and the journal's own identifier, then each file.
+It holds a JSON object a line: first the desk and the journal's own identifier, then each file with
+the seal of that moment.
 """
 
 import json
@@ -12,10 +13,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
 from scans.intake import alerts
@@ -42,7 +42,7 @@ class Journal:
         elif head["journal"] != desk.journals[self.place]:  # One that lay under a mount point.
             raise Refused("journal_gone", folder=self.place)
 
-    @transaction.atomic
+    @chain.atomic()
     def _adopt(self, identifier: str) -> None:
         """A mistyped path, or a folder that was taken for new, must not swallow files unseen."""
         desk, named = Desk.locked(), set(map(key_of_line, self.files()))
@@ -72,13 +72,15 @@ class Journal:
         return set(last.values()) - set(map(key_of_line, self.files()))
 
     def add(self, sending: Sending) -> None:
-        self.append(*_lines_of(Sending.objects.filter(pk=sending.pk)))
+        self.append(
+            *_lines_of(Sending.objects.filter(pk=sending.pk)), {"seal": chain.present_seal()}
+        )
 
-    def append(self, line: Line) -> None:
+    def append(self, *lines: Line) -> None:
         with open(self.folder / NAME, "r+b") as journal:  # Never made anew: the share may be gone.
             journal.seek(-1, os.SEEK_END)
             is_torn = journal.read(1) != b"\n"
-            journal.write(b"\n" * is_torn + _encoded([line]))
+            journal.write(b"\n" * is_torn + _encoded(lines))
             journal.flush()
             os.fsync(journal.fileno())
 
@@ -98,7 +100,7 @@ class Journal:
         for each in Sending.objects.standing().filter(finished=False, folder=self.place):
             if not files.staging_path(self.folder / each.path).exists():  # Only the bank knows.
                 Sending.objects.filter(pk=each.pk).update(handed_on=False)
-        with transaction.atomic():
+        with chain.atomic():
             head = {"desk": str(Desk.locked().identifier), "journal": str(uuid4())}
         exports = _lines_of(Sending.objects.filter(route=Route.EXPORT))
         files.stage(self.folder / NAME, _encoded([head, *exports]))
@@ -142,7 +144,7 @@ def missing_from() -> str | None:
 
 def renew_folder(actor: Person, *, folder: str) -> None:
     """Let the next export start a new journal there."""
-    with attempt(actor, Step.RENEW_FOLDER, Right.MANAGE), transaction.atomic():
+    with attempt(actor, Step.RENEW_FOLDER, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if folder != missing_from():
             if trail.just_did(actor, Action.FOLDER_RENEWED, data__path=folder):

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from django.db import transaction
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
@@ -23,7 +21,7 @@ def check_hand_on(person: Person, sending: Sending) -> None:
 def hand_on(actor: Person, *, sending: Sending) -> None:
     """Record that the bank has a file which its system does not collect."""
     batch = sending.report.batch
-    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), transaction.atomic():
+    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), chain.atomic():
         lock(batch)
         check_hand_on(actor, sending := Sending.objects.for_display().get(pk=sending.pk))
         if not sending.handed_on:
@@ -48,7 +46,7 @@ def doubt_receipt(actor: Person, *, sending: Sending, reason: str) -> Sending:
     Under four eyes, its report returns to the queue only once a second person has confirmed that.
     """
     batch, places = sending.report.batch, _places(sending)
-    with attempt(actor, Step.DOUBT_RECEIPT, batch=batch), transaction.atomic():
+    with attempt(actor, Step.DOUBT_RECEIPT, batch=batch), chain.atomic():
         batch, sending = lock(batch), Sending.objects.for_display().get(pk=sending.pk)
         if (sending.doubted_by, sending.doubt) == (actor, reason.strip()):
             return sending
@@ -80,7 +78,7 @@ def settle_doubt(actor: Person, *, sending: Sending, was_received: bool) -> None
     """Confirm that the bank did not receive the sending, or say that it has it after all."""
     batch, places = sending.report.batch, _places(sending)
     action = Action.RECEIPT_AFFIRMED if was_received else Action.NOT_RECEIVED
-    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), transaction.atomic():
+    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), chain.atomic():
         batch, sending = lock(batch), Sending.objects.for_display().get(pk=sending.pk)
         if not sending.is_doubted and trail.just_did(actor, action, report=sending.report):
             return
@@ -129,5 +127,6 @@ def _return_to_queue(
 
 
 def _record(actor: Person, action: Action, sending: Sending) -> Event:
+    chain.add(sending.pk, "receipt")
     data = {"version": sending.report.version, "route": sending.route, "file": sending.file}
     return trail.record(actor, action, report=sending.report, data=data, comment=sending.doubt)

@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import connection
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import lock
 from scans.common.permissions import attempt
@@ -48,7 +48,7 @@ def notice_forgotten(of_folder: journal.Journal) -> None:
         for row in model.objects.values_list("at", "file")
     }
     if lines := [line for line in of_folder.files() if journal.key_of_line(line) not in known]:
-        with transaction.atomic():
+        with chain.atomic():
             (desk := Desk.locked()).is_restored = True
             desk.save()
             ForgottenFile.objects.bulk_create(
@@ -104,7 +104,7 @@ def settle(actor: Person, *, answers: Mapping[str, bool]) -> None:
         _settle(actor, answers)
 
 
-@transaction.atomic
+@chain.atomic()
 def _settle(actor: Person, answers: Mapping[str, bool]) -> None:
     if not (desk := Desk.locked()).is_restored:
         if trail.just_did(actor, Action.RESTORE_SETTLED):
@@ -123,7 +123,8 @@ def _settle(actor: Person, answers: Mapping[str, bool]) -> None:
     desk.save()
     trail.record(actor, Action.RESTORE_SETTLED, data=data)
     held = ForgottenFile.objects.filter(bank_has_it=True, batch=None)
-    for batch in Batch.objects.not_void().filter(fingerprint__in=held.values("fingerprint")):
+    kept = Batch.objects.not_void().filter(erased_at=None)
+    for batch in kept.filter(fingerprint__in=held.values("fingerprint")):
         count_as_sent(actor, lock(batch))
     alerts.keep_only("export", [])
 
@@ -149,7 +150,7 @@ def count_as_sent(actor: Person, batch: Batch) -> None:
     if not batch.is_sent:
         got = matched[-1] if held else matched[0]
         is_amended = any(path_of(each.file) != each.file for each in matched)
-        Sending.objects.create(
+        sending = Sending.objects.create(
             report=report,
             baseline=held.report if held else None,
             file=got.file,
@@ -160,6 +161,7 @@ def count_as_sent(actor: Person, batch: Batch) -> None:
             at=got.at,
             folder=got.folder,
         )
+        chain.add(sending.pk, "sending", "receipt")
         sendings.update_queue(batch)
         trail.record(actor, Action.ALREADY_HELD, report=report, data={"file": got.file})
     alerts.drop(about := ("forgotten", batch.pk))

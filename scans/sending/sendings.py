@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.models import Action, Batch, Desk, Person, Receipt, Report, Route, Sending, Zip
 from scans.sending.report_files import ReportFile
@@ -67,6 +67,7 @@ def send(actor: Person, file: ReportFile, *, zip: Zip | None = None, folder: str
         finished=not folder,
         handed_on=not folder or is_collected,
     )
+    chain.add(sending.pk, "sending", "receipt")
     update_queue(file.report.batch)
     data: dict[str, object] = {"file": sending.file, "sha256": sending.sha256}
     if folder:

@@ -1,21 +1,27 @@
 from django.urls import include, path
 
-from scans.sending import views
+from scans.sending.views import rejected, reports
 
 of_a_batch = [
-    path("report.txt", views.send_file, name="report"),
-    path("versions/<int:version>/report.txt", views.send_file, name="report"),
-    path("versions/<int:version>/changes.csv", views.send_file, {"changes": True}, name="changes"),
-    path("sendings/<int:sending_id>/hand-on/", views.hand_on, name="hand_on"),
-    path("sendings/<int:sending_id>/doubt/", views.doubt_receipt, name="doubt_receipt"),
-    path("sendings/<int:sending_id>/settle/", views.settle_doubt, name="settle_doubt"),
+    path("report.txt", reports.send_file, name="report"),
+    path("versions/<int:version>/report.txt", reports.send_file, name="report"),
+    path(
+        "versions/<int:version>/changes.csv", reports.send_file, {"changes": True}, name="changes"
+    ),
+    path("sendings/<int:sending_id>/hand-on/", reports.hand_on, name="hand_on"),
+    path("sendings/<int:sending_id>/doubt/", reports.doubt_receipt, name="doubt_receipt"),
+    path("sendings/<int:sending_id>/settle/", reports.settle_doubt, name="settle_doubt"),
+    path("entries/<int:position>/rejected/", rejected.reject, name="reject"),
+    path("entries/<int:position>/returned/", rejected.return_to_customer, name="return"),
+    path("entries/<int:position>/not-rejected/", rejected.withdraw, name="withdraw_rejection"),
 ]
 urlpatterns = [
-    path("reports.zip", views.send_unsent, name="unsent"),
-    path("sent/", views.show, name="sent"),
-    path("sent/live/", views.poll, name="sent_live"),
-    path("sent/new-folder/", views.renew_folder, name="renew_folder"),
-    path("sent/restored/", views.settle_restore, name="restored"),
-    path("sent/<int:zip_id>.zip", views.send_zip_again, name="zip"),
+    path("rejections/", rejected.record_list, name="rejections"),
+    path("reports.zip", reports.send_unsent, name="unsent"),
+    path("sent/", reports.show, name="sent"),
+    path("sent/live/", reports.poll, name="sent_live"),
+    path("sent/new-folder/", reports.renew_folder, name="renew_folder"),
+    path("sent/restored/", reports.settle_restore, name="restored"),
+    path("sent/<int:zip_id>.zip", reports.send_zip_again, name="zip"),
     path("batches/<int:pk>/", include(of_a_batch)),
 ]

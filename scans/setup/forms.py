@@ -1,5 +1,8 @@
 """The desk's rules, its working day and its scanners."""
 
+import re
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -9,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from scans.common.forms import Form, ModelsField, RevisionForm
+from scans.lib.digits import narrow
 from scans.models import Route, Scanner
 from scans.models.scanners import LONGEST_NAME
 
@@ -76,11 +80,33 @@ class SignInRulesForm(RevisionForm):
     )
 
 
+class DatesField(forms.CharField):
+    """Any number of dates. The year comes first, as any other order can be read in two ways."""
+
+    widget = forms.Textarea({"rows": 3, "placeholder": "2027-01-01  2027-05-03"})
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, max_length=20_000, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "  ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: str | None) -> list[date]:
+        return list(map(self._date, re.findall(r"[^\s,;、]+", narrow(super().clean(value)))))
+
+    def _date(self, word: str) -> date:
+        with suppress(ValueError):
+            if found := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)日?", word):
+                return date(*map(int, found.groups()))
+        message = _("“{word}” is no date. Write each like 2027-01-31.")
+        raise forms.ValidationError(message.format(word=word[:40]))
+
+
 class WorkingDayForm(RevisionForm):
     cut_off = forms.TimeField(
         label=_("Cut-off"),
         help_text=_(
-            "A batch that arrives later belongs to the next working day. "
+            "A batch that arrives later belongs to the next working day. 00:00 is the day's end. "
             "With no cut-off, it belongs to the day of its upload. Earlier batches keep their day."
         ),
         required=False,
@@ -92,6 +118,8 @@ class WorkingDayForm(RevisionForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
+    holidays = DatesField(label=_("Holidays"))
+    extra_days = DatesField(label=_("Other working days, such as a Saturday that is worked"))
     expected = ModelsField(
         Scanner.objects.in_use(),
         label=_("A file is expected on each working day from"),
@@ -99,6 +127,23 @@ class WorkingDayForm(RevisionForm):
         widget=forms.CheckboxSelectMultiple,
         error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
     )
+
+
+class KeepingForm(RevisionForm):
+    keep_days = forms.IntegerField(
+        label=_("Keep finished batches for this many days"),
+        help_text=_(
+            "Leave it empty to keep them for ever. After that time, “bankocr erase” removes their "
+            "account numbers, which cannot be undone. It is at least 90 days, as history needs."
+        ),
+        max_value=36_500,
+        required=False,
+    )
+
+
+class NoChequesForm(Form):
+    day = forms.DateField()
+    no_cheques = forms.BooleanField(required=False)
 
 
 class NewScannerForm(Form):

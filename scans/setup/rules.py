@@ -1,17 +1,18 @@
 """The rules that an administrator sets for the whole desk."""
 
-from collections.abc import Iterable
-from datetime import time
+from collections.abc import Collection, Iterable
+from datetime import date, time
 from typing import Any
 
-from django.db import transaction
-from django.utils import timezone
+from django.db.models import Q
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
 from scans.models import Action, Desk, Identity, Person, Right, Role, Route, Scanner, Sending, Step
+from scans.models.desk import SHORTEST_KEEPING
+from scans.setup.expected import lock_for_a_change
 
 
 def rules_of(desk: Desk) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def set_rules(
     revision: Revision = None,
 ) -> None:
     """Set the desk's rules. Without a route, a threshold or a rate, the present one stays."""
-    with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         before = rules_of(desk := Desk.locked())
         desk.four_eyes, desk.count_required = four_eyes, count_required
         desk.bank_collects_amended = bank_collects_amended
@@ -59,7 +60,7 @@ def set_sign_in_rules(
     actor: Person, *, second_factor_required: bool, passwords_off: bool, revision: Revision = None
 ) -> None:
     """They apply from each person's next sign-in, and so interrupt nobody's work."""
-    with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         before = sign_in_rules_of(desk := Desk.locked())
         desk.second_factor_required, desk.passwords_off = second_factor_required, passwords_off
         if changes := trail.changes(before, sign_in_rules_of(desk)):
@@ -71,7 +72,7 @@ def set_sign_in_rules(
             trail.record(actor, Action.RULES_CHANGED, data=changes)
 
 
-@transaction.atomic
+@chain.atomic()
 def allow_passwords_from_shell() -> None:
     """The way back in, when the provider is gone."""
     if Desk.objects.filter(passwords_off=True).update(passwords_off=False):
@@ -80,7 +81,11 @@ def allow_passwords_from_shell() -> None:
 
 
 def working_day_of(desk: Desk) -> dict[str, Any]:
-    return _working_day(desk.cut_off, desk.working_days, Scanner.objects.expected())
+    return {
+        "cut_off": "" if desk.cut_off is None else f"{desk.cut_off:%H:%M}",
+        **{name: getattr(desk, name) for name in ("working_days", "holidays", "extra_days")},
+        "expected": sorted(scanner.name for scanner in Scanner.objects.expected()),
+    }
 
 
 def set_working_day(
@@ -88,36 +93,43 @@ def set_working_day(
     *,
     cut_off: time | None,
     working_days: Iterable[str],
+    holidays: Collection[date] = (),
+    extra_days: Collection[date] = (),
     expected: Iterable[Scanner] = (),
     revision: Revision = None,
 ) -> None:
-    """Set the cut-off, the working days by their ISO numbers, and who must send a file on each."""
-    with attempt(actor, Step.SET_RULES, Right.MANAGE), transaction.atomic():
-        desk = Desk.locked()
-        before, wanted = working_day_of(desk), _working_day(cut_off, working_days, expected)
-        if not wanted["working_days"]:
+    """Set the calendar, with weekdays by their ISO numbers, and who must send a file on each."""
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
+        before = working_day_of(desk := lock_for_a_change())
+        desk.cut_off, desk.working_days = cut_off, "".join(sorted(set(working_days)))
+        desk.holidays, desk.extra_days = (
+            sorted({*map(str, each)}) for each in (holidays, extra_days)
+        )
+        if not desk.working_days:
             raise BadInput("no_working_day")
-        if changes := trail.changes(before, wanted):
+        if both := set(holidays) & set(extra_days):
+            raise BadInput("holiday_and_worked", day=str(min(both)))
+        Scanner.objects.in_use().update(is_expected=Q(pk__in=[each.pk for each in expected]))
+        if changes := trail.changes(before, working_day_of(desk)):
             check_revision(revision, **before)
-            desk.cut_off, desk.working_days = cut_off, wanted["working_days"]
             desk.save()
-            Scanner.objects.in_use().exclude(name__in=wanted["expected"]).update(is_expected=False)
-            new = Scanner.objects.filter(name__in=wanted["expected"], is_expected=False)
-            new.update(is_expected=True, expected_since=timezone.localdate())
             trail.record(actor, Action.RULES_CHANGED, data=changes)
 
 
-def _working_day(
-    cut_off: time | None, working_days: Iterable[str], expected: Iterable[Scanner]
-) -> dict[str, Any]:
-    return {
-        "cut_off": "" if cut_off is None else f"{cut_off:%H:%M}",
-        "working_days": "".join(sorted(set(working_days))),
-        "expected": sorted(scanner.name for scanner in expected),
-    }
+def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = None) -> None:
+    """Set how long finished batches are kept. Without a period, they are kept for ever."""
+    with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
+        before = {"keep_days": (desk := Desk.locked()).keep_days}
+        if keep_days is not None and keep_days < SHORTEST_KEEPING.days:
+            raise BadInput("keeping_too_short", days=SHORTEST_KEEPING.days)
+        if changes := trail.changes(before, {"keep_days": keep_days}):
+            check_revision(revision, **before)
+            desk.keep_days = keep_days
+            desk.save()
+            trail.record(actor, Action.RULES_CHANGED, data=changes)
 
 
-@transaction.atomic
+@chain.atomic()
 def settle_on_export(actor: Person) -> bool:
     """An export runs. Return whether that chose the route, as nobody had."""
     if (desk := Desk.locked()).route:

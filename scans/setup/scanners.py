@@ -1,14 +1,12 @@
 """Scanners: a new name makes one, and an administrator renames, retires and merges them."""
 
-from django.db import transaction
-from django.utils import timezone
-
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
-from scans.models import Action, Desk, Person, Right, Scanner, ScannerName, Step
+from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
+from scans.setup import expected
 
 
 def find_or_add(name: str) -> Scanner | None:
@@ -30,8 +28,8 @@ def present_name(name: str) -> str:
 
 def add(actor: Person, *, name: str) -> None:
     """Add a scanner that has sent nothing yet, and from which a file is expected."""
-    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
-        Desk.locked()
+    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
+        expected.lock_for_a_change()
         if trail.just_did(actor, Action.SCANNER_ADDED, data__scanner=tidy_name(name)):
             return
         name = _free_name(name)
@@ -44,16 +42,14 @@ def change(
     actor: Person, *, scanner: Scanner, name: str, is_retired: bool, revision: Revision = None
 ) -> None:
     """Rename or retire a scanner. Its old name goes on meaning it."""
-    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
-        Desk.locked()
+    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
+        expected.lock_for_a_change()
         scanner = find(scanner.pk)
         before = {"name": scanner.name, "retired": scanner.is_retired}
         if changes := trail.changes(before, {"name": tidy_name(name), "retired": is_retired}):
             check_revision(revision, **before)
             data = {"scanner": scanner.name, "changes": changes}
             scanner.name = _free_name(name, scanner)
-            if scanner.is_retired and not is_retired:
-                scanner.expected_since = timezone.localdate()
             scanner.is_retired = is_retired
             scanner.save()
             scanner.names.update_or_create(
@@ -64,8 +60,8 @@ def change(
 
 def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revision = None) -> str:
     """Give another scanner this one's batches and names, and return the name that it had."""
-    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), transaction.atomic():
-        Desk.locked()
+    with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
+        expected.lock_for_a_change()
         if done := trail.just_did(
             actor, Action.SCANNERS_MERGED, data__id=scanner.pk, data__into=into.name
         ):
@@ -78,7 +74,9 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
         into.is_expected |= scanner.is_expected and not scanner.is_retired
         into.is_retired &= scanner.is_retired
-        into.expected_since = min(into.expected_since, scanner.expected_since)
+        scanner.expected_files.exclude(day__in=into.expected_files.values("day")).update(
+            scanner=into
+        )
         into.save()
         data = {"id": scanner.pk, "scanner": scanner.name, "into": into.name, "batches": moved}
         scanner.delete()

@@ -5,16 +5,19 @@ from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from scans.common.views import DeskRequest, allow, cleaned
+from scans.common.views import DeskRequest, allow, cleaned, reload_or
 from scans.models import Desk, Identity, Person, Right, Scanner
 from scans.register import loading
 from scans.register.forms import RegisterForm
-from scans.setup import rules, scanners
+from scans.setup import expected, rules, scanners
 from scans.setup.forms import (
+    KeepingForm,
     MergeForm,
     NewScannerForm,
+    NoChequesForm,
     RulesForm,
     ScannerForm,
     SignInRulesForm,
@@ -40,6 +43,7 @@ def show(request: DeskRequest) -> HttpResponse:
             "working_day": rules.working_day_of(desk),
         },
         "working_day": _working_day_form(desk),
+        "keeping": KeepingForm(initial=model_to_dict(desk)),
         "scanners": Scanner.objects.all(),
         "new_scanner": NewScannerForm(),
         "register": (register := desk.current_register()),
@@ -72,7 +76,7 @@ def set_sign_in_rules(request: DeskRequest) -> HttpResponse:
 
 
 def _working_day_form(desk: Desk) -> WorkingDayForm:
-    initial = {"cut_off": desk.cut_off, "working_days": list(desk.working_days)}
+    initial = model_to_dict(desk) | {"working_days": list(desk.working_days)}
     form = WorkingDayForm(initial=initial | {"expected": Scanner.objects.expected()})
     if not Scanner.objects.in_use().exists():
         del form.fields["expected"]
@@ -91,6 +95,20 @@ def set_rules(request: DeskRequest) -> HttpResponse:
     rules.set_rules(request.user, **cleaned(RulesForm, request.POST))
     messages.success(request, _("The rules are saved."))
     return redirect("settings")
+
+
+@allow(POST=Right.MANAGE)
+def set_keeping(request: DeskRequest) -> HttpResponse:
+    rules.set_keeping(request.user, **cleaned(KeepingForm, request.POST))
+    messages.success(request, _("The period is saved."))
+    return redirect("settings")
+
+
+@allow(POST=Right.APPROVE)
+def excuse(request: DeskRequest, scanner_id: int) -> HttpResponse:
+    data = cleaned(NoChequesForm, request.POST)
+    expected.excuse(request.user, scanner=scanners.find(scanner_id), **data)
+    return reload_or(request, redirect(reverse("today", query={"to": data["day"]})))
 
 
 @allow(POST=Right.MANAGE)

@@ -7,11 +7,10 @@ from django.conf import settings
 from django.contrib.auth import SESSION_KEY, password_validation
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.permissions import attempt, check_right, why_not
 from scans.common.revisions import Revision, check_revision
@@ -29,7 +28,7 @@ def is_set_up() -> bool:
 def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
     """Add the first administrator, and set the four-eyes rule. It works only once."""
     admin = _new_person(username, Role.ADMIN, password)
-    with transaction.atomic():
+    with chain.atomic():
         desk = Desk.locked()
         if is_set_up():
             first = Person.objects.filter(username=admin.username, role=Role.ADMIN).first()
@@ -50,7 +49,7 @@ def add_person(
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
         person = _new_person(username, role, password, full_name)
         person.must_change_password = password is not None
-        with transaction.atomic():
+        with chain.atomic():
             Desk.locked()
             same = {"username": person.username, "role": role, "full_name": person.full_name}
             alike = Person.objects.filter(**same).first()
@@ -85,7 +84,7 @@ def change_person(
     actor: Person, *, person: Person, revision: Revision = None, **wanted: Any
 ) -> None:
     """Set any of `full_name`, `role` and `is_active`. A leaver's sessions and claim end."""
-    with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), transaction.atomic():
+    with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), chain.atomic():
         Desk.locked()
         this = Person.objects.filter(pk=person.pk)
         before = details_of(this.get())
@@ -158,7 +157,7 @@ def _new_person(username: str, role: str, password: str | None, full_name: str =
     return person
 
 
-@transaction.atomic
+@chain.atomic()
 def _add(actor: Person | None, person: Person, *, via: str) -> Person:
     Desk.locked()
     if Person.objects.spelt_like(person.username):
@@ -180,7 +179,7 @@ def _give_password(person: Person, password: str) -> None:
 def _set_password(actor: Person | None, person: Person, password: str, *, via: str) -> None:
     _give_password(person, password)
     person.must_change_password = via == "admin"
-    with transaction.atomic():
+    with chain.atomic():
         stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         lift_lockout(username=person.username)
         if actor and has_just_set(actor, stored, password):

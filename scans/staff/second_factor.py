@@ -4,11 +4,10 @@ import math
 import secrets
 from typing import NamedTuple, Self
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, check_revision
@@ -46,7 +45,7 @@ def id_for(person: Person) -> int | None:
 
 def set_up(actor: Person, *, new: Secrets, code: str, may_replace: bool) -> None:
     """Only somebody who is fully signed in may replace the second factor that they have."""
-    with attempt(actor, Step.SET_UP_FACTOR, Right.READ), transaction.atomic():
+    with attempt(actor, Step.SET_UP_FACTOR, Right.READ), chain.atomic():
         Desk.locked()
         if SecondFactor.objects.filter(user=actor, key=new.key).exists():
             return
@@ -62,7 +61,7 @@ def set_up(actor: Person, *, new: Secrets, code: str, may_replace: bool) -> None
 
 def check(person: Person, *, code: str, address: str) -> Method:
     """Use up a code from the app, or a recovery code, and return which it was."""
-    with transaction.atomic():
+    with chain.atomic():
         factor = SecondFactor.objects.select_for_update().filter(user=person).first()
         if factor is None:
             raise Refused("wrong_code")
@@ -88,14 +87,14 @@ def check_remove_factor(person: Person, desk: Desk) -> None:
 
 def remove_own(actor: Person) -> None:
     """The caller has checked the person's password."""
-    with attempt(actor, Step.REMOVE_FACTOR), transaction.atomic():
+    with attempt(actor, Step.REMOVE_FACTOR), chain.atomic():
         check_remove_factor(actor, Desk.locked())
         _remove(actor, actor, via="self")
 
 
 def reset(actor: Person, *, person: Person, revision: Revision = None) -> None:
     """For a colleague who has lost their phone. Whoever has it now is signed out."""
-    with attempt(actor, Step.REMOVE_FACTOR, subject=person), transaction.atomic():
+    with attempt(actor, Step.REMOVE_FACTOR, subject=person), chain.atomic():
         Desk.locked()
         people.check_manage(actor, person)
         if now := id_for(person):
@@ -104,7 +103,7 @@ def reset(actor: Person, *, person: Person, revision: Revision = None) -> None:
             people.end_sessions(person)
 
 
-@transaction.atomic
+@chain.atomic()
 def reset_from_shell(*, person: Person) -> bool:
     """Return whether the person had a second factor."""
     if had_one := _remove(None, person, via="shell"):

@@ -4,12 +4,11 @@ from datetime import timedelta
 from enum import StrEnum, auto
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.lib.text import folded
 from scans.models import Action, Desk, Identity, Method, Person, SecondFactor
@@ -63,7 +62,7 @@ def address_of(request: HttpRequest | None) -> str:
 def record_success(person: Person, method: Method, address: str) -> None:
     data = {"method": method, "address": address}
     just_now = timezone.now() - SECOND_PRESS_WITHIN
-    with transaction.atomic():
+    with chain.atomic():
         Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         if not trail.just_did(person, Action.SIGNED_IN, data=data, at__gt=just_now):
             trail.record(person, Action.SIGNED_IN, data=data)

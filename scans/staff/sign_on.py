@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from django.db import transaction
 from django.utils import timezone
 
-from scans.common import trail
+from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
@@ -52,7 +51,7 @@ class Visitor(NamedTuple):
 
 def admit(visitor: Visitor, *, address: str) -> Person:
     """Return the visitor's account, with the role that their groups give. An unknown one waits."""
-    with transaction.atomic():
+    with chain.atomic():
         Desk.locked()
         identity = visitor.identity()
         person = identity.person
@@ -94,7 +93,7 @@ def check_own_link(actor: Person, *, visitor: Visitor) -> None:
 
 def link_own(actor: Person, *, visitor: Visitor, revision: Revision = None) -> None:
     """The caller has checked the person's password."""
-    with attempt(actor, Step.LINK_SIGN_ON, Right.READ), transaction.atomic():
+    with attempt(actor, Step.LINK_SIGN_ON, Right.READ), chain.atomic():
         Desk.locked()
         check_revision(revision, subject=visitor.subject)
         if visitor.identity().person == actor:
@@ -116,7 +115,7 @@ def _check_own_link(actor: Person, visitor: Visitor) -> None:
 
 def link(actor: Person, *, identity_id: int, person: Person) -> Identity:
     """Say that somebody who is waiting is this colleague."""
-    with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE, subject=person), transaction.atomic():
+    with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE, subject=person), chain.atomic():
         Desk.locked()
         if linked := person.identities.filter(pk=identity_id).first():
             return linked
@@ -129,7 +128,7 @@ def link(actor: Person, *, identity_id: int, person: Person) -> Identity:
 
 def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
     """Say that somebody who is waiting has no account yet, and give them one."""
-    with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), transaction.atomic():
+    with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), chain.atomic():
         Desk.locked()
         if linked := Identity.objects.filter(pk=identity_id, person__username=username).first():
             return linked
@@ -141,7 +140,7 @@ def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
 
 def dismiss(actor: Person, *, identity_id: int) -> str:
     """Take somebody off the waiting list until they try again, and return their name."""
-    with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), transaction.atomic():
+    with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), chain.atomic():
         Desk.locked()
         if done := trail.just_did(actor, Action.SIGN_ON_DISMISSED, data__id=identity_id):
             return str(done.data["name"])
@@ -152,7 +151,7 @@ def dismiss(actor: Person, *, identity_id: int) -> str:
 
 def unlink(actor: Person, *, person: Person, revision: Revision = None) -> None:
     """Undo a wrong link. Whoever came in by it is signed out."""
-    with attempt(actor, Step.EDIT_STAFF, subject=person), transaction.atomic():
+    with attempt(actor, Step.EDIT_STAFF, subject=person), chain.atomic():
         Desk.locked()
         people.check_manage(actor, person)
         if identity := identity_of(person):
@@ -160,7 +159,7 @@ def unlink(actor: Person, *, person: Person, revision: Revision = None) -> None:
             _unlink(actor, person, identity)
 
 
-@transaction.atomic
+@chain.atomic()
 def unlink_all_from_shell() -> int:
     """For a provider that now gives everybody another subject. Return how many links it undid."""
     Desk.locked()

@@ -9,6 +9,7 @@ import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from scans.approval import amendments, details
+from scans.audit import keeping
 from scans.common.errors import Refused
 from scans.intake import alerts
 from scans.models import Alert, Desk, Identity, Scanner, Sending
@@ -68,6 +69,30 @@ class World:
         self.approved()
         downloads.download(self.clerk, batch=self.batch)
         return self.page()
+
+    def sent_cheque(self):
+        return self.sent() + "entries/3/"
+
+    def rejected(self):
+        page = self.sent_cheque()
+        cast.reject(self.clerk, self.batch, 3)
+        return page
+
+    def correct(self):
+        cast.correct(self.clerk, self.batch, 3, "490067115")
+
+    def held(self):
+        keeping.hold(self.other, batch=self.batch, reason="A dispute.")
+        return self.page()
+
+    def hold_anew(self):
+        keeping.end_hold(self.other, batch=self.batch)
+        self.held()
+
+    def missing(self):
+        rules.set_working_day(self.other, cut_off=None, working_days="1234567")
+        scanners.add(self.other, name="Quay")
+        return "/today/"
 
     def doubted(self):
         self.sent()
@@ -241,6 +266,29 @@ FORMS = [
     Form("Void this batch", World.ready, REASON, World.approve),
     Form("Open an amendment", World.approved, REASON, World.amend_and_approve),
     Form("Withdraw the amendment", World.amending, {}, lambda w: cast.reopen(w.clerk, w.batch, 1)),
+    Form("Correct this cheque", World.sent_cheque, REASON | {"number": "490867715"}, World.correct),
+    Form(
+        "Record the rejection",
+        World.sent_cheque,
+        REASON,
+        lambda w: cast.reject(w.clerk, w.batch, 3),
+    ),
+    Form(
+        "Record them",
+        lambda w: w.sent() and "/rejections/",
+        lambda w: {"text": f"{Sending.objects.get().file},3,Closed"},
+    ),
+    Form("Return it to the customer", World.rejected, {}, World.correct),
+    Form("Withdraw the rejection", World.rejected, REASON),
+    Form("Put it on hold", World.page, REASON, World.held),
+    Form("End the hold", World.held, {}, World.hold_anew),
+    Form("No cheques today", World.missing, {}, lambda w: cast.upload(w.clerk, scanner="Quay")),
+    Form(
+        "Save the period",
+        settings_page,
+        {"keep_days": 400},
+        lambda w: rules.set_keeping(w.other, keep_days=4000),
+    ),
     Form("Download it", lambda w: w.approved() and "/sent/"),
     Form(
         "Record that it was not received",

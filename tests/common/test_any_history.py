@@ -4,11 +4,12 @@ import tempfile
 from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 from django.db import transaction
+from django.utils import timezone
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -21,19 +22,20 @@ from hypothesis.stateful import (
 )
 
 from scans.approval import amendments, voiding
-from scans.audit import packs
+from scans.audit import keeping, packs, seals
+from scans.common import chain
 from scans.common.errors import Refused
-from scans.lib.working_days import Calendar
-from scans.models import Batch, Decision, Entry, Outcome, Report, Route, Sending
+from scans.models import Batch, Decision, Entry, Outcome, Rejection, Report, Route, Sending
 from scans.models import Desk as Site
 from scans.models.entries import counters
 from scans.overview.days import Days
 from scans.review import deciding, the_rest, unresolved
-from scans.sending import downloads, receipts, restores
+from scans.sending import downloads, receipts, rejections, restores
 from scans.sending.export import export
 from scans.setup import rules
 from tests import cast
 from tests.bank import Bank
+from tests.clock import stop_at
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, report, scanned
 
 STAFF = {"r1": "reviewer", "a1": "approver", "a2": "approver", "ad": "admin", "au": "auditor"}
@@ -58,7 +60,7 @@ arrivals = st.sampled_from([True, True, False])
 reached = Counter()
 REMEMBERED = (
     *("scanned", "lines", "frozen", "hands", "left", "approved", "outcomes"),
-    *("void_batches", "approved_outcomes"),
+    *("void_batches", "approved_outcomes", "erased", "rejected", "held", "seal"),
 )
 
 
@@ -71,7 +73,7 @@ class Desk(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.transaction = transaction.atomic()
+        self.clock, self.transaction = pytest.MonkeyPatch(), transaction.atomic()
         self.transaction.__enter__()
         self.staff = {name: cast.hire(name, role) for name, role in STAFF.items()}
         self.scanned, self.lines, self.frozen = {}, {}, {}
@@ -79,6 +81,7 @@ class Desk(RuleBasedStateMachine):
         self.approved, self.bank, self.root = {}, Bank(), tempfile.TemporaryDirectory()
         self.outcomes, self.void_batches, self.approved_outcomes = {}, set(), {}
         self.folder = Path(self.root.name).resolve() / "share"
+        self.erased, self.rejected, self.held, self.seal = set(), {}, set(), ""
         self.backup, self.downloaded, self.unlisted = None, set(), set()
 
     def teardown(self):
@@ -90,10 +93,16 @@ class Desk(RuleBasedStateMachine):
                 self.bank.lines[scan] == due[scan] for scan in due.keys() - self.bank.drifted
             )
             listed = {(row["file"], row["sha256"]) for row in cast.sent_csv(self.staff["au"])}
-            assert set(self.bank.files) - self.unlisted <= listed
-            assert not any(packs.verify(stored).faults for stored in Report.objects.all())
+            for name, sha256 in set(self.bank.files) - self.unlisted:
+                # These files are so small that erasing takes their hashes too.
+                assert (name, sha256) in listed or (self.erased and (name, "") in listed)
+            kept = Report.objects.filter(batch__erased_at=None)
+            assert not any(packs.verify(stored).faults for stored in kept)
+            seals.check_all()
+            seals.check_up_to(self.seal)
         finally:
             transaction.set_rollback(True)
+            self.clock.undo()
             self.transaction.__exit__(None, None, None)
             self.root.cleanup()
 
@@ -154,6 +163,7 @@ class Desk(RuleBasedStateMachine):
     def begin(self, which, head_start, route, arrives):
         self.choose_route(route)
         self.upload("r1", which)
+        self.seal = chain.present_seal()
         self.back_up()
         if head_start:  # Chance alone seldom gets as far as an amendment.
             self.leave_the_rest("r1", 0)
@@ -209,8 +219,8 @@ class Desk(RuleBasedStateMachine):
 
     @rule(**acts, position=positions)
     def send_back(self, who, which, position):
-        entry = cast.entry(self.batch(which), position)
         with suppress(Refused):
+            entry = cast.entry(self.batch(which), position)
             deciding.send_back(
                 self.staff[who],
                 entry=entry,
@@ -230,6 +240,10 @@ class Desk(RuleBasedStateMachine):
             ).encode()
             self.approved[batch.pk] = list(self.lines[batch.pk])
             self.approved_outcomes[batch.pk] = list(self.outcomes[batch.pk])
+            for (pk, position), number in list(self.rejected.items()):
+                if self.approved[pk][position - 1] != number:
+                    del self.rejected[pk, position]
+                    reached["rejected and corrected"] += 1
             reached[f"version {approved.version}"] += 1
             if then_amend:
                 self.amend(who, which)
@@ -263,14 +277,15 @@ class Desk(RuleBasedStateMachine):
 
     @rule(which=acts["which"], position=positions, back=st.booleans())
     def give_up(self, which, position, back):
-        entry, approver = cast.entry(self.batch(which), position), self.staff["a1"]
+        approver = self.staff["a1"]
         with suppress(Refused):
+            entry = cast.entry(self.batch(which), position)
             seen = entry.last_decision_id
             unresolved.give_up(approver, entry=entry, last_decision_id=seen, note="Lost.")
             reached["given up"] += 1
         if back:
             with suppress(Refused):
-                unresolved.put_back(approver, entry=entry)
+                unresolved.put_back(approver, entry=cast.entry(self.batch(which), position))
 
     @rule(which=acts["which"], position=positions, ruling=rulings)
     def correct_a_report(self, which, position, ruling):
@@ -278,6 +293,46 @@ class Desk(RuleBasedStateMachine):
         self.amend("a1", which)
         self.decide("r1", which, position, ruling)
         self.approve("a1", which, then_amend=False)
+
+    @rule(**acts, position=positions, number=st.sampled_from(["490067719", "000000051"]))
+    def correct_a_cheque(self, who, which, position, number):
+        with suppress(Refused):
+            cast.correct(self.staff[who], batch := self.batch(which), position, number)
+            self.set_line(who, batch, position, number, Outcome.CORRECTED)
+            self.approve("a1", which, then_amend=False)
+
+    @rule(which=acts["which"], position=positions, then_return=st.booleans())
+    def reject(self, which, position, then_return):
+        batch, clerk = self.batch(which), self.staff["r1"]
+        with suppress(Refused):
+            rejection = cast.reject(clerk, batch, position)
+            if not rejection.ending:
+                assert rejection.number == self.approved[batch.pk][position - 1]
+                self.rejected[batch.pk, position] = rejection.number
+                if then_return:
+                    rejections.return_to_customer(
+                        clerk, entry=rejection.entry, rejection=rejection.pk
+                    )
+                    del self.rejected[batch.pk, position]
+                    reached["returned"] += 1
+
+    @rule(which=acts["which"])
+    def hold(self, which):
+        with suppress(Refused):
+            keeping.hold(self.staff["a1"], batch=(batch := self.batch(which)), reason="A dispute.")
+            self.held.add(batch.pk)
+
+    @rule()
+    def erase_months_later(self):
+        self.seal = chain.present_seal()
+        stop_at(timezone.now() + timedelta(days=100), self.clock)
+        for pk in cast.erase(self.staff["ad"]).batches:
+            is_done = pk in self.left and self.lines[pk] == self.approved[pk]
+            assert is_done or pk in self.void_batches
+            assert pk not in self.held | {batch for batch, _ in self.rejected}
+            self.erased.add(pk)
+            self.backup = None  # The manual says to let go of older backups.
+            reached["erased"] += 1
 
     @rule(route=routes)
     def choose_route(self, route):
@@ -365,11 +420,19 @@ class Desk(RuleBasedStateMachine):
 
     @invariant()
     def reports_say_what_was_decided_and_never_change(self):
-        assert {each.pk: bytes(each.content) for each in Report.objects.all()} == self.frozen
+        assert {each.pk: bytes(each.content) for each in Report.objects.all()} == self.frozen | {
+            each.pk: b"" for each in Report.objects.filter(batch__in=self.erased)
+        }
+        assert not Entry.objects.filter(batch__in=self.erased).exists()
+
+    @invariant()
+    def each_rejection_is_listed_until_it_ends(self):
+        listed = Rejection.objects.open().values_list("entry__batch", "entry__position", "number")
+        assert {(pk, position): number for pk, position, number in listed} == self.rejected
 
     @invariant()
     def counters_are_true(self):
-        for batch in Batch.objects.all():
+        for batch in Batch.objects.filter(erased_at=None):
             assert batch.open_count == self.lines[batch.pk].count(None)
             counted = batch.entries.aggregate(**counters())
             assert {name: getattr(batch, name) for name in counted} == pytest.approx(counted)
@@ -385,7 +448,7 @@ class Desk(RuleBasedStateMachine):
             for pk in self.lines.keys() - self.void_batches
             for line, outcome in zip(self.lines[pk], self.outcomes[pk], strict=True)
         )
-        total = Days(date.min, date.max, Calendar()).total
+        total = Days(date.min, date.max).total
         assert total.balances
         assert kinds.items() <= vars(total).items()
         assert (total.received, total.sent) == (kinds.total(), len(self.bank_holds()) * 2)
@@ -420,10 +483,19 @@ def test_the_rare_steps_go_through(db, route):
         desk.void_a_new_batch(1)
         desk.export_while_the_share_is_gone()
         desk.restore()
+        desk.upload("r1", 2)
+        desk.approve("a1", -1, then_amend=False)
+        desk.send_all("r1", arrives=True)
+        desk.reject(-1, 1, then_return=True)
+        desk.reject(-1, 2, then_return=False)
+        desk.correct_a_cheque("r1", -1, 2, "000000051")
+        desk.send_all("r1", arrives=True)
+        desk.erase_months_later()
     finally:
         desk.teardown()
     assert set(reached) == {
         *("lost", "given up", "reopened together", "undo", "withdrawn", "void", "restored"),
+        *("returned", "rejected and corrected", "erased"),
         *["unmounted"] * (route == Route.EXPORT),
         *("version 1", "version 2", "version 3", f"{route} of a report", f"{route} of changes"),
     }

@@ -84,7 +84,7 @@ MOST_QUERIES = {
     "/batches/{}/": 16,
     "/batches/{}/?show=decided&to=end": 16,
     "/review/": 17,
-    f"/search/?q={CLEAN}": 10,
+    f"/search/?q={CLEAN}": 13,
 }
 
 

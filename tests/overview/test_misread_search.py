@@ -63,7 +63,7 @@ def test_a_void_or_superseded_match_says_so(as_, reviewer, approver, approved):
     cast.amend(approver, reviewer, approved)
     assert "only up to version 1" in words(as_(reviewer).get("/search/?q=490067719"))
     voiding.void(approver, batch=cast.upload(reviewer, scanned("457508000")), reason="A test.")
-    assert "never posted" in as_(reviewer).get("/search/?q=457508000").text
+    assert "never sent" in as_(reviewer).get("/search/?q=457508000").text
 
 
 @pytest.mark.parametrize("pattern", ["80539030?", "?0539030?", "?05?9030?"])

@@ -11,8 +11,7 @@ from django.utils import timezone
 
 from scans.approval import details, voiding
 from scans.common.errors import Refused
-from scans.lib.working_days import Calendar
-from scans.models import Batch, Outcome, Scanner
+from scans.models import Batch, Event, Outcome, Scanner
 from scans.overview.days import Days
 from scans.review import claims, deciding, the_rest, unresolved
 from scans.sending import downloads
@@ -20,36 +19,28 @@ from scans.setup import rules, scanners
 from tests import cast
 from tests.cast import FILE, words
 from tests.drawing import CLEAN, scanned
+from tests.pages import press
 
 FRIDAY, MONDAY = date(2027, 1, 8), date(2027, 1, 11)
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    def set_to(day, hour, minute=0):
-        moment = timezone.make_aware(datetime.combine(day, time(hour, minute)))
-        monkeypatch.setattr(timezone, "now", lambda: moment)
-
-    return set_to
-
-
-@pytest.fixture
 def cut_off(admin, clock):
     """At 16:00, with a file expected from Harbour and from Market. It is Friday, 15:30."""
-    clock(FRIDAY, 15, 30)
+    clock(date(2027, 1, 4), 9)
     for name in "Harbour", "Market":
         scanners.add(admin, name=name)
-    Scanner.objects.update(expected_since=date(2027, 1, 4))
     everyone = Scanner.objects.all()
     rules.set_working_day(admin, cut_off=time(16), working_days="12345", expected=everyone)
+    clock(FRIDAY, 15, 30)
 
 
 def another(person, extra, **options):
     return cast.upload(person, FILE + scanned(CLEAN) * extra, f"{extra}.txt", **options)
 
 
-def balance(page):
-    line = re.search(r'<p class="balance">(.*?)</p>', words(page))[1]
+def balance(page, which=""):
+    line = re.search(f'<p{which} class="balance">(.*?)</p>', words(page))[1]
     return " ".join(re.sub("<.*?>", "", line).split())
 
 
@@ -86,7 +77,7 @@ def test_the_missing_come_first_and_then_the_unfinished(reviewer, approver, cut_
     downloads.download(approver, batch=done)
     another(reviewer, 1, scanner="harbour")
     voiding.void(approver, batch=another(reviewer, 2, scanner="Market"), reason="A test.")
-    rows = Days(FRIDAY, FRIDAY, Calendar(time(16))).by_scanner
+    rows = Days(FRIDAY, FRIDAY).by_scanner
     assert [(row.scanner.name, len(row.days_missing), row.figures.open) for row in rows] == [
         *(("Market", 1, 0), ("Harbour", 0, 3), ("Abbey", 0, 0))
     ]
@@ -94,15 +85,102 @@ def test_the_missing_come_first_and_then_the_unfinished(reviewer, approver, cut_
 
 def test_no_file_is_missed_on_a_weekend_before_a_scanner_came_or_in_the_future(reviewer, cut_off):
     another(reviewer, 1, scanner="Harbour")
-    rows = Days(date(2026, 12, 1), date(2027, 1, 31), Calendar()).by_scanner
+    rows = Days(date(2026, 12, 1), date(2027, 1, 31)).by_scanner
     assert {row.scanner.name: len(row.days_missing) for row in rows} == {"Harbour": 4, "Market": 5}
 
 
-def test_a_scanner_is_missed_only_from_the_day_on_which_it_was_ticked(admin, cut_off):
-    rules.set_working_day(admin, cut_off=None, working_days="12345")
-    rules.set_working_day(admin, cut_off=None, working_days="12345", expected=Scanner.objects.all())
-    rows = Days(date(2027, 1, 1), FRIDAY, Calendar()).by_scanner
-    assert [row.days_missing for row in rows] == [[FRIDAY]] * 2
+def missing(first=date(2027, 1, 1), last=date(2027, 1, 31)):
+    rows = Days(first, last).by_scanner
+    return {row.scanner.name: [day.day for day in row.days_missing] for row in rows if row.scanner}
+
+
+def test_no_setting_changes_who_was_missing(admin, cut_off, clock):
+    clock(MONDAY, 9)
+    harbour, market = Scanner.objects.all()
+    scanners.change(admin, scanner=market, name="Market", is_retired=True)
+    calendar = {"working_days": "123456", "holidays": [FRIDAY]}
+    rules.set_working_day(admin, cut_off=None, expected=[harbour], **calendar)
+    assert missing() == {"Harbour": [4, 5, 6, 7, 8, 11], "Market": [4, 5, 6, 7, 8]}
+    scanners.merge_into(admin, scanner=harbour, into=market)
+    assert missing() == {"Market": [4, 5, 6, 7, 8, 11]}
+
+
+def test_a_scanner_that_is_added_after_the_cut_off_is_not_missing(admin, cut_off, clock):
+    scanners.add(admin, name="Early")
+    clock(FRIDAY, 16, 1)
+    scanners.add(admin, name="Late")
+    clock(MONDAY, 9)
+    assert missing(FRIDAY) == {
+        "Early": [8, 11],
+        "Harbour": [8, 11],
+        "Market": [8, 11],
+        "Late": [11],
+    }
+
+
+def test_holidays_and_worked_weekends_are_typed_as_lists(as_, admin, reviewer, cut_off, clock):
+    def save(**typed):
+        return press(as_(admin), "/settings/", "Save the working day", **typed)
+
+    assert "“11/01/2027” is no date" in save(holidays="11/01/2027").text
+    assert "in both lists" in save(holidays="2027-01-11", extra_days="2027-01-11").text
+    save(holidays="2027-01-11，２０２７/1/12\r\n", extra_days="2027年1月10日")
+    assert cast.told(Event.objects.all())[-1].startswith("Holidays added: 2027-01-11, 2027-01-12.")
+    assert "2027-01-11  2027-01-12" in as_(admin).get("/settings/").text
+    clock(FRIDAY, 17)
+    assert another(reviewer, 1).day == date(2027, 1, 10)
+    clock(MONDAY, 9)
+    assert another(reviewer, 2).day == date(2027, 1, 13)
+    assert missing(FRIDAY)["Market"] == [8, 10, 13]
+
+
+def test_a_cut_off_at_midnight_is_the_end_of_the_day(as_, admin, cut_off, clock):
+    rules.set_working_day(admin, cut_off=time(0), working_days="12345")
+    clock(FRIDAY, 23, 30)
+    assert cast.upload(admin).day == FRIDAY
+    assert "30\xa0minutes</b> to the cut-off" in as_(admin).get("/today/").text
+
+
+def test_a_branch_without_cheques_is_not_missing(as_, approver, reviewer, cut_off):
+    assert "No cheques today" not in as_(reviewer).get("/today/").text
+    press(as_(approver), "/today/", "No cheques today")
+    assert missing(FRIDAY) == {"Harbour": [], "Market": [8]}
+    assert cast.told(Event.objects.all())[-1] == "Harbour had none on 2027-01-08."
+    press(as_(approver), "/today/", "Expect a file again")
+    assert missing(FRIDAY) == {"Harbour": [8], "Market": [8]}
+
+
+def test_a_page_that_was_left_open_overnight_is_loaded_anew(as_, reviewer, cut_off, clock):
+    poll = as_(reviewer).get("/today/").context["poll_url"]
+    assert "HX-Refresh" not in as_(reviewer).get(poll)
+    clock(MONDAY, 0, 1)
+    assert as_(reviewer).get(poll)["HX-Refresh"] == "true"
+
+
+def test_the_paper_can_fail_to_balance_even_if_the_sums_agree(as_, reviewer):
+    another(reviewer, 1, counted=6)
+    another(reviewer, 2)
+    page = as_(reviewer).get("/today/")
+    assert balance(page, ' id="paper"') == (
+        "6 counted on paper = 6 scanned from those bundles 7 scanned, but not counted "
+        "0 sent to the bank 13 not yet sent"
+    )
+    assert "does not balance" not in page.text
+    another(reviewer, 3, counted=9)
+    another(reviewer, 4, counted=8)
+    page = words(as_(reviewer).get("/today/"))
+    assert all(
+        each in page for each in ("does not balance", "9 counted, 8 scanned", "8 counted, 9")
+    )
+
+
+def test_the_sheet_says_what_was_amended_later(as_, reviewer, approver, approved, clock):
+    clock(MONDAY, 9)
+    cast.amend(approver, reviewer, approved)
+    page = words(as_(reviewer).get("/today/", {"to": approved.day}))
+    assert re.search(
+        "Amended later.*version 2, approved by approver, 11 Jan.*customer called", page
+    )
 
 
 def test_each_cheque_counts_once_for_its_reviewer(reviewer, batch):
@@ -112,7 +190,7 @@ def test_each_cheque_counts_once_for_its_reviewer(reviewer, batch):
     cast.decide(reviewer, batch, 2, "345882865")
     cast.decide(reviewer, batch, 3)
     deciding.undo(reviewer, event=cast.decide(reviewer, batch, 4).event)
-    assert Days(batch.day, batch.day, Calendar()).by_reviewer() == [
+    assert Days(batch.day, batch.day).by_reviewer() == [
         (reviewer, {"decided": 2, "keyed": 1, "unresolved": 1})
     ]
 
@@ -125,7 +203,7 @@ def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approve
     client = as_(approver)
     page = client.get("/today/")
     assert balance(page) == (
-        "11 received = 7 valid + 1 invalid + 1 unresolved + 1 set aside + 1 open 5 sent to the bank"
+        "11 received = 7 valid + 1 invalid + 1 unresolved + 1 set aside + 1 open"
     )
     assert "<b>Harbour</b>" not in page.text
     figures = re.findall(r'href="(/(?:cheques/)?\?[^"]+)"[^>]*>(\d+)</a>', page.text)

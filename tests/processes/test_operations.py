@@ -150,7 +150,9 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
     restored = RealDesk(tmp_path / "restored")
     (restored.folder / "data").mkdir()
     shutil.copy(tmp_path / "copy.sqlite3", restored.folder / "data" / "bankocr.sqlite3")
-    assert restored.run("verify").stdout == verified
+    sealed, reports = verified.split("\n", 1)
+    assert restored.run("verify").stdout.endswith(reports)
+    restored.run("verify", "--seal", sealed.split()[-1])
     with sqlite3.connect(restored.folder / "data" / "bankocr.sqlite3") as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         database.execute("UPDATE scans_report SET content = ?", [b"123456789\n"])

@@ -27,6 +27,7 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
         ]
         saves = list(pool.map(work, clients))
     assert sum(saves) == 160
+    assert "The chain is whole" in real_desk.run("verify").stdout
     assert "ERROR" not in one.log.read_text() + two.log.read_text()
     assert (
         real_desk.shell(

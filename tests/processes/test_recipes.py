@@ -85,7 +85,7 @@ def test_the_service_runs_and_survives_commands_run_as_root(machine):
 
 def test_a_desk_is_restored_and_then_moves_to_postgresql(machine, postgres):
     python(machine, STAFF)
-    verified = work_a_batch(machine, 1)
+    work_a_batch(machine, 1)
     assert machine.run("ls /srv/reports") == "batch-1-1-v1.txt\n"
     back_up_and_restore(machine, "Back up and restore SQLite")
 
@@ -95,6 +95,7 @@ def test_a_desk_is_restored_and_then_moves_to_postgresql(machine, postgres):
         connection.execute("CREATE ROLE postgres SUPERUSER LOGIN")
         connection.execute("UPDATE pg_database SET encoding = 0 WHERE datname LIKE 'template_'")
     create, move = recipes("Move to PostgreSQL")
+    verified = machine.run("bankocr verify")  # Its seal too must outlast the move.
     machine.run(STOP + move, status=1)  # There is no such database yet.
     assert machine.run("ls /var/lib/bankocr/*.jsonl 2>/dev/null || bankocr verify") == verified
     with_ampersand = move.replace(":///bankocr", ":///bankocr?connect_timeout=9&sslmode=prefer")

@@ -95,7 +95,9 @@ def test_a_pack_that_was_downloaded_then_verifies(release):
 @pytest.mark.parametrize("release", RELEASES)
 def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
     desk = restore(release, empty_desk)
-    assert desk.run("verify").stdout == (HERE / release / "verify.txt").read_text()
+    sealed, reports = desk.run("verify").stdout.split("\n", 1)
+    assert reports == (HERE / release / "verify.txt").read_text()
+    assert "is unchanged" in desk.run("verify", "--seal", sealed.split()[-1]).stdout
     events = rows_of((HERE / release / "audit-trail.csv").read_text())
     with desk.serving() as server:
         auditor = Client(server.url, "auditor")

@@ -9,6 +9,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from scans.approval import amendments, voiding
+from scans.common import chain
 from scans.common.errors import Refused
 from scans.common.wording.refusals import describe_alert
 from scans.lib import files
@@ -187,7 +188,10 @@ def test_a_torn_line_in_the_journal_does_no_harm(share, approved):
 def test_an_interrupted_export_of_release_2_is_asked_about_and_not_repeated(
     as_, tmp_path, reviewer, approved
 ):
-    sendings.send(reviewer, sendings.file_of(approved.reports.get()), folder=str(tmp_path / "old"))
+    with chain.atomic():
+        sendings.send(
+            reviewer, sendings.file_of(approved.reports.get()), folder=str(tmp_path / "old")
+        )
     fails(tmp_path, "is unfinished")
     assert collect(tmp_path / "old") == {}
     assert "unless it has that file" in words(as_(reviewer).get("/"))

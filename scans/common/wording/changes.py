@@ -49,6 +49,13 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "count_required": _on_or_off(_("A count is required."), _("A count is optional.")),
         "cut_off": _from_to(_("Cut-off: {old} → {new}.")),
         "working_days": _from_to(_("Working days: {old} → {new}."), _weekdays),
+        "holidays": _added_and_removed(_("Holidays added: {new}. Removed: {old}.")),
+        "extra_days": _added_and_removed(_("Other working days added: {new}. Removed: {old}.")),
+        "keep_days": lambda old, new: (
+            _("Finished batches are kept for {days:,} days.").format(days=new)
+            if new
+            else _("Finished batches are kept for ever.")
+        ),
         "expected": _from_to(_("Files are expected from: {old} → {new}."), listed),
         "name": _from_to(_("Name: {old} → {new}.")),
         "retired": _on_or_off(_("Retired."), _("In use again.")),
@@ -60,6 +67,7 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "version": _from_to(_("Version {new} was approved.")),
         "revision": _from_to(_("Somebody has worked on the batch.")),
         "reopenings": _from_to(_("A cheque was reopened or sent back.")),
+        "holds": _from_to(_("The batch was put on hold anew.")),
         "sure": _from_to(_("Sure cheques: {old} → {new}.")),
         "holder": _from_to(_("{new} has the cheque now.")),
     }
@@ -74,6 +82,11 @@ def _from_to(sentence: str, word: Callable[[Any], object] = str) -> Callable[[An
         return _("none") if value in (None, "", []) else word(value)
 
     return lambda old, new: sentence.format(old=worded(old), new=worded(new))
+
+
+def _added_and_removed(sentence: str) -> Callable[[Any, Any], str]:
+    word = _from_to(sentence, listed)
+    return lambda old, new: word(sorted({*(old or ())} - {*new}), sorted({*new} - {*(old or ())}))
 
 
 def _on_or_off(on: str, off: str) -> Callable[[Any, Any], str]:

@@ -155,6 +155,14 @@ def _restore_settled(data: Data) -> Iterator[str]:
     yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
 
 
+@_describes(Action.ERASED)
+def _erased(data: Data) -> Iterator[str]:
+    yield _("Details of old searches and other events: {events:,}. Registers: {registers}.").format(
+        events=data["events"], registers=listed(data["registers"]) or _("none")
+    )
+
+
+@_describes(Action.SEARCHED)
 @_describes(Action.TOOK_TRAIL)
 @_describes(Action.TOOK_BATCH_LIST)
 @_describes(Action.TOOK_SENT_LIST)
@@ -238,6 +246,12 @@ def _where(data: Data) -> str:
 def _scanner_changed(data: Data) -> Iterator[str]:
     yield _("Scanner: {scanner}.").format_map(data)
     yield describe_changes(data.get("changes", {}))
+
+
+@_describes(Action.NO_CHEQUES)
+def _no_cheques(data: Data) -> Iterator[str]:
+    said, taken_back = _("{scanner} had none on {day}."), _("{scanner} is expected again on {day}.")
+    yield (said if data["no_cheques"] else taken_back).format_map(data)
 
 
 @_describes(Action.SCANNERS_MERGED)

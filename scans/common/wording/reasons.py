@@ -7,11 +7,19 @@ ILLEGIBLE = gettext_noop("The number is illegible on the cheque too.")
 NO_CHEQUE = gettext_noop("It is no cheque.")
 SCANNED_TWICE = gettext_noop("It was scanned twice.")
 TO_FIND_NUMBERS = gettext_noop("To find the numbers of its unresolved cheques.")
+NUMBER_REJECTED = gettext_noop("The bank has rejected this number.")
 
 
 def describe_reason(reason: str) -> str:
     """A person's own words, which may follow a stock reason, stay as they are."""
-    for stock in NOT_IN_BUNDLE, ILLEGIBLE, NO_CHEQUE, SCANNED_TWICE, TO_FIND_NUMBERS:
+    for stock in (
+        NOT_IN_BUNDLE,
+        ILLEGIBLE,
+        NO_CHEQUE,
+        SCANNED_TWICE,
+        TO_FIND_NUMBERS,
+        NUMBER_REJECTED,
+    ):
         if reason.startswith(stock):
             return gettext(stock) + reason.removeprefix(stock)
     return reason

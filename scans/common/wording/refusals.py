@@ -57,6 +57,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "no_cheque": _("No complete cheque was found: a cheque is three lines of | and _ marks."),
     "duplicate": _("The same cheques were already uploaded as batch {batch}."),
+    "duplicate_erased": _(
+        "These are probably the cheques of batch {batch}, which has been erased. If so, delete "
+        "the file. If they are new, upload it in the browser and give a reason."
+    ),
     "import_overtaken": _("Another import of this file got in the way. Send the file again."),
     "cannot_read": _("The file cannot be read: {error}."),
     "same_file": _(
@@ -185,6 +189,12 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "scanner_merged": _("A colleague has just merged this scanner into another one."),
     "merge_with_itself": _("Choose another scanner to merge this one into."),
     "no_working_day": _("Tick at least one working day."),
+    "holiday_and_worked": _("{day} is in both lists. Take it out of one."),
+    "not_expected": _("No file is expected from that scanner on that day."),
+    "file_has_come": _("A file from that scanner has come in for that day."),
+    "keeping_too_short": _(
+        "Keep batches for at least {days} days: history and the search for repeats need them."
+    ),
     # Repeats
     "nothing_to_set_aside": _(
         "Nothing is left to set aside. A colleague may have been first, and a cheque stays if its "
@@ -299,6 +309,33 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "already_doubted": _("{person} has already said that the bank did not receive it."),
     "not_doubted": _("Nobody says any more that the bank did not receive it."),
     "own_doubt": _("Four eyes: a second approver must confirm that the bank did not receive it."),
+    # Corrections and rejections
+    "same_number": _("The cheque already has that number."),
+    "correcting_a_repeat": _(
+        "This scan was set aside as a repeat, so correct the other scan. If it is no repeat, an "
+        "approver can amend the batch and reopen it."
+    ),
+    "nobody_left_to_approve": _(
+        "Four eyes: if you corrected this cheque, nobody would be left who may approve that. Have "
+        "a reviewer correct it, or an administrator add an approver."
+    ),
+    "no_rejections": _(
+        "No row names a file that was sent, such as batch-7-monday-v1.txt. Give the file, the "
+        "line and the reason in each row, as text, CSV or .xlsx."
+    ),
+    "no_such_file": _("The row names no file that was sent."),
+    "line_unclear": _("It is unclear which cell is the line. Give its column the heading “Line”."),
+    "line_not_sent": _("The bank was sent no such line."),
+    "line_has_no_account": _("That line went as ERR or ILL, so the bank had nothing to post."),
+    "no_reason_for_rejection": _("Give the bank's reason."),
+    "no_reason_for_withdrawing": _("Say what the mistake was."),
+    "already_rejected": _("That rejection is already recorded."),
+    "being_corrected": _("This cheque is being corrected, so it cannot be returned."),
+    "cheque_returned": _("This cheque was returned to its customer, so its line stays as it is."),
+    # Erasing
+    "batch_erased": _("This batch's cheques and reports have been erased."),
+    "no_reason_for_hold": _("Give a reason for the hold."),
+    "already_on_hold": _("This batch is already on hold."),
     # Restored desks
     "desk_restored": _(
         "This desk was restored from a backup. It sends nothing until an administrator has said "
@@ -406,7 +443,27 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "A workbook is limited to {limit:,} rows. Filter the trail, for example by date, "
         "and download it in parts."
     ),
-    # Backups, which only the command line makes
+    # Seals
+    "not_a_seal": _(
+        "That is no seal. A seal is a number, and then five groups of four letters and digits."
+    ),
+    "record_changed": _("The record breaks at link {link}: {kind} {row} was changed."),
+    "record_deleted": _("The record breaks at link {link}: {kind} {row} was deleted."),
+    "link_missing": _("The record breaks at link {link}, which was deleted."),
+    "record_not_sealed": _("The record breaks at {kind} {row}, which has no link in the chain."),
+    "seal_beyond_the_end": _(
+        "The record ends before that seal. Check how you typed it. If it is right, the end of the "
+        "record was deleted, or the desk was restored from an earlier backup."
+    ),
+    "seal_differs": _(
+        "The record does not have that seal. Check how you typed it. If it is right, the record "
+        "was rewritten, or the desk was restored from an earlier backup."
+    ),
+    "erasing_unfinished": _(
+        "Batch {batch} is said to be erased, but still has cheques. Run “bankocr erase” again."
+    ),
+    # Backups and erasing, which only the command line does
+    "log_in_use": "A long read keeps erased numbers in the database's log. Run the command again.",
     "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
     "backup_is_live": "That is the live database. Name another file.",
     "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
@@ -423,6 +480,13 @@ FORMATS = {
     "BINARY": _("binary data, or UTF-16 without a byte-order mark"),
 }
 
+SEALED_KINDS = {
+    "batch": _("batch"),
+    "event": _("event"),
+    "report": _("report"),
+    "sending": _("sending"),
+    "receipt": _("the receipt of sending"),
+}
 
 # By the codes of Django's validators, whose own words would be stored in the person's language.
 PASSWORD_FAULTS = {
@@ -461,6 +525,7 @@ _WORDED_VALUES: dict[str, Callable[[Any], object]] = {
     "changes": describe_changes,
     "faults": lambda faults: sentences(PASSWORD_FAULTS[fault] for fault in faults),
     "format": FORMATS.__getitem__,
+    "kind": lambda kind: SEALED_KINDS.get(kind, kind),
     "cause": lambda cause: describe_refusal(**cause),
     "files": listed,
     "columns": listed,

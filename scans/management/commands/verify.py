@@ -1,27 +1,51 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.management import CommandError
 from django.db.models import Count, F
 
-from scans.audit import packs
+from scans.audit import packs, seals
+from scans.common import chain
+from scans.common.errors import Refused
 from scans.management.base import DeskCommand
 from scans.models import Batch, Report
 
 
 class Command(DeskCommand):
-    help = "Rebuild every stored report from its file and its decisions, and compare the bytes."
+    help = "Check the hash chain, and rebuild every stored report from its file and its decisions."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--seal", metavar="CODE")
 
     def run(self, **options: Any) -> None:
-        reports = list(Report.objects.order_by("pk").values_list("pk", flat=True))
-        differing = 0
+        if options["seal"] is not None:
+            seals.check_up_to(options["seal"])
+            self.stdout.write("The record up to that seal is unchanged.")
+        elif faults := [*self.check_chain(), *self.check_reports()]:
+            raise CommandError("\n".join(faults))
+
+    def check_chain(self) -> Iterator[str]:
+        seal = chain.present_seal()
+        try:
+            seals.check_all()
+        except Refused as fault:
+            yield str(fault)
+        else:
+            self.stdout.write(f"The chain is whole. The present seal is {seal}")
+
+    def check_reports(self) -> Iterator[str]:
+        kept = Report.objects.filter(batch__erased_at=None)
+        reports, differing = list(kept.order_by("pk").values_list("pk", flat=True)), 0
         for pk in reports:  # One at a time, because a report can be large.
-            report = Report.objects.get(pk=pk)
-            verdict = packs.verify(report)
-            differing += bool(verdict.faults)
-            self.stdout.write(verdict.describe(str(report)))
+            if report := kept.filter(pk=pk).first():
+                verdict = packs.verify(report)
+                differing += bool(verdict.faults)
+                self.stdout.write(verdict.describe(str(report)))
         counted = Batch.objects.annotate(stored=Count("reports"))
         if batch := counted.exclude(stored=F("version")).first():
-            raise CommandError(f"An approved report of batch {batch.pk} is missing.")
-        if differing:
-            raise CommandError(f"Reports that differ: {differing:,} of {len(reports):,}.")
-        self.stdout.write(f"Reports verified: {len(reports):,}.")
+            yield f"An approved report of batch {batch.pk} is missing."
+        elif differing:
+            yield f"Reports that differ: {differing:,} of {len(reports):,}."
+        else:
+            self.stdout.write(f"Reports verified: {len(reports):,}.")

@@ -17,7 +17,7 @@ from scans.models.entries import FILTERS, UNRESOLVED
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
 from scans.review import deciding, sure, the_rest
-from scans.sending.views import reports_context
+from scans.sending.views.reports import reports_context
 
 PAGE = 20
 LONG_PAGE = 500
@@ -29,7 +29,10 @@ TABS = FILTERS | {
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int) -> HttpResponse:
-    context = _context(request, get_batch(pk))
+    if (batch := get_batch(pk, even_if_erased=True)).erased_at:
+        context = {"batch": batch, **reports_context(request.user, batch)}
+        return render(request, "overview/batch/erased.html", context)
+    context = _context(request, batch)
     # Polls ask for these very rows, so that none moves under the pointer.
     pinned = {"row": [entry.position for entry in context["rows"]]}
     context["poll_url"] = reverse("batch_live", args=[pk], query=dict(request.GET.lists()) | pinned)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.common.views import DeskRequest, Tab, allow, valid
 from scans.lib.paging import paginate
-from scans.models import Batch, Entry, Right
+from scans.models import Batch, Entry, Rejection, Right
 from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 from scans.models.entries import COUNTERS, EntryQuerySet
 from scans.overview.forms import ScopeForm
@@ -36,8 +36,10 @@ KINDS = {
     "set_aside": Kind(_("Set aside"), "set_aside_count"),
     "open": Kind(_("Open cheques"), "open_count"),
     "paper": Kind(_("Need the paper"), "paper_count"),
+    "rejected": Kind(_("Rejected by the bank"), "rejected_count"),
     "sent": Kind(_("Sent cheques"), "entry_count", BANK_HOLDS_IT, is_common=True),
 }
+TESTS = COUNTERS | {"rejected_count": Q(pk__in=Rejection.objects.values("entry"))}
 
 
 @allow(GET=Right.READ)
@@ -49,7 +51,8 @@ def show(request: DeskRequest) -> HttpResponse:
     context = {"title": kind.title, "scope": scope}
     if scope.query or not kind.is_common:
         entries = _counted(batches, kind.counter)
-        context |= batches.aggregate(total=Sum(kind.counter, default=0))
+        erased = Sum(kind.counter, filter=Q(erased_at__isnull=False), default=0)
+        context |= batches.aggregate(total=Sum(kind.counter, default=0), erased=erased)
     else:  # Reading from the start soon fills a page, while a total would grow with the desk.
         entries = Entry.objects.filter(COUNTERS.get(kind.counter, Q())).among(batches)
     return render(request, "overview/cheques.html", context | _listing(request, entries))
@@ -58,29 +61,36 @@ def show(request: DeskRequest) -> HttpResponse:
 @allow(GET=Right.READ)
 def show_unresolved(request: DeskRequest) -> HttpResponse:
     batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
+    rejected = Rejection.objects.open()
     if is_given_up:
         entries = _counted(batches, "given_up_count")
     else:
-        entries = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved()
-    given_up = batches.filter(given_up_count__gt=0).aggregate(n=Sum("given_up_count", default=0))
+        lost = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
+        entries = Entry.objects.filter(pk__in=lost.union(rejected.values("entry")))
+    having = batches.filter(given_up_count__gt=0, erased_at=None)
+    given_up = having.aggregate(n=Sum("given_up_count", default=0))
     url = reverse("unresolved")
     tabs = [
-        Tab(_("To be found"), url, not is_given_up, unresolved.count()),
+        Tab(_("To be settled"), url, not is_given_up, unresolved.count() + rejected.count()),
         Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up["n"]),
     ]
-    context = {"tabs": tabs, "is_given_up": is_given_up} | _listing(request, entries)
+    context = {
+        "tabs": tabs,
+        "is_given_up": is_given_up,
+        "is_to_settle": not is_given_up,
+    } | _listing(request, entries)
     return render(request, "overview/unresolved.html", context)
 
 
 def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
     having = batches.filter(Q((f"{counter}__gt", 0)))
-    entries: EntryQuerySet = Entry.objects.filter(COUNTERS.get(counter, Q()), batch__in=having)
+    entries: EntryQuerySet = Entry.objects.filter(TESTS.get(counter, Q()), batch__in=having)
     return entries
 
 
 def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
     """Oldest first, under their batches."""
-    entries = entries.for_lists()
+    entries = entries.for_lists().prefetch_related("rejections__event")
     page = paginate(entries, "pk", request.GET, PAGE)
     groups = [(batch, list(some)) for batch, some in groupby(page.rows, attrgetter("batch"))]
     return {"page": page, "groups": groups}

@@ -23,6 +23,7 @@ from scans.models import (
     Desk,
     Identity,
     Person,
+    Rejection,
     Repeat,
     Right,
     Scanner,
@@ -30,10 +31,9 @@ from scans.models import (
     State,
 )
 from scans.models.batches import BULKY_FIELDS, UNAPPROVED, BatchQuerySet
-from scans.overview.days import present_day
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
 from scans.review import claims, sure, unresolved
-from scans.sending.views import queue_context
+from scans.sending.views.reports import queue_context
 
 PAGE = 25
 ALERTS_NAMED = 3
@@ -121,7 +121,7 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
     filters = valid(BatchFilterForm(request.GET))
-    yesterday = present_day(Desk.current().calendar) - ONE_DAY
+    yesterday = Desk.current().calendar.present_day() - ONE_DAY
     waiting = Batch.objects.filter(state__in=UNAPPROVED)
     totals = waiting.aggregate(
         paper=Sum("paper_count", default=0),
@@ -136,6 +136,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "earlier_count": Batch.objects.unfinished().of_days(None, yesterday).count(),
         "earlier_scope": {"until": str(yesterday)},
         "unresolved_count": unresolved.count(),
+        "rejected_count": Rejection.objects.open().count(),
         "page": paginate(_listed(filters), "-pk", request.GET, PAGE),
         "totals": totals,
         "oldest": oldest,

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from scans.common import trail
 from scans.common.views import DeskRequest, allow
 from scans.lib.paging import paginate
 from scans.models import Entry, Right
@@ -23,6 +24,7 @@ def search(request: DeskRequest) -> HttpResponse:
     form = SearchForm(request.GET)
     context: dict[str, Any] = {"form": form}
     if form.is_valid() and (pattern := form.cleaned_data["q"]):
+        trail.record_search(request.user, pattern)
         entries = Entry.objects.among(form.batches())
         page = paginate(entries.with_number(pattern).for_lists(), "-pk", request.GET, PAGE)
         context |= {"page": page, "exact": matches(page.rows, pattern)}

@@ -8,12 +8,14 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRefresh
 
+from scans.common import chain
 from scans.common.views import CSV, DeskRequest, Tab, allow, attachment, background, valid
 from scans.lib.working_days import ONE_DAY
-from scans.models import Batch, Desk, Right, Scanner
+from scans.models import Batch, Desk, Rejection, Right, Scanner
 from scans.overview import batch_list
-from scans.overview.days import Days, cut_off_of, present_day, time_to_decide
+from scans.overview.days import Days, time_to_decide
 from scans.overview.forms import DaysForm
 from scans.review import unresolved
 
@@ -29,7 +31,7 @@ def show(request: DeskRequest) -> HttpResponse:
     context = _context(days) | {
         "form": DaysForm(initial={"since": days.first, "until": days.last}),
         "tabs": _tabs(days),
-        "poll_url": reverse("today_live", query=request.GET),
+        "poll_url": reverse("today_live", query=request.GET.dict() | {"on": timezone.localdate()}),
         "csv_url": reverse("today_csv", query=_dates(days.first, days.last)),
     }
     return render(request, "overview/today/page.html", context)
@@ -38,9 +40,10 @@ def show(request: DeskRequest) -> HttpResponse:
 @background
 @allow(GET=Right.READ)
 def poll(request: DeskRequest) -> HttpResponse:
-    return render(
-        request, "overview/today/live.html", _context(_days(valid(DaysForm(request.GET))))
-    )
+    if request.GET.get("on", today := str(timezone.localdate())) != today:
+        return HttpResponseClientRefresh()  # The dates in the page's form and links are old too.
+    days = _days(valid(DaysForm(request.GET)))
+    return render(request, "overview/today/live.html", _context(days))
 
 
 @allow(GET=Right.READ)
@@ -59,8 +62,8 @@ def send_sent_csv(request: DeskRequest) -> HttpResponse:
 
 
 def _days(form: DaysForm) -> Days:
-    calendar = Desk.current().calendar
-    return Days(*form.days(present_day(calendar)), calendar)
+    desk = Desk.current()
+    return Days(*form.days(desk.calendar.present_day()), desk)
 
 
 def _dates(first: date, last: date) -> dict[str, str]:
@@ -69,16 +72,16 @@ def _dates(first: date, last: date) -> dict[str, str]:
 
 def _context(days: Days) -> dict[str, Any]:
     scope = {"since": str(days.first), "until": str(days.last)}
-    is_present = days.first == days.last == present_day(days.calendar)
     return {
         "days": days,
         "is_range": days.first != days.last,
-        "is_present": is_present,
+        "is_present": days.is_present,
+        "seal": chain.present_seal(),
         "is_today": days.first == days.last == timezone.localdate(),
         "scope": scope,
         "rows": [(row, scope | _scope_of(row.scanner)) for row in days.by_scanner],
         "now": timezone.now(),
-        **(_present(days) if is_present else {}),
+        **(_present(days) if days.is_present else {}),
     }
 
 
@@ -96,12 +99,14 @@ def _present(days: Days) -> dict[str, Any]:
         "earlier_count": earlier.count(),
         "earlier_scope": {"until": str(yesterday)},
         "unresolved_count": unresolved.count(),
-        "next_day": days.calendar.day_of(now),
+        "rejected_count": Rejection.objects.open().count(),
+        "next_day": days.desk.calendar.day_of(now),
         "later_count": len(later),
         "late_scanners": set(later),
         "later_scope": {"since": str(days.last + ONE_DAY)},
     }
-    if cut_off := cut_off_of(days.first, days.calendar):
+    if cut_off := days.desk.calendar.cut_off_of(days.first):
+        cut_off = timezone.make_aware(cut_off)
         context |= {"cut_off": cut_off, "has_passed": cut_off < now}
         # Review serves earlier days first, so their paper takes time too.
         to_do = days.total.paper + sum(earlier.values_list("paper_count", flat=True))
@@ -112,7 +117,7 @@ def _present(days: Days) -> dict[str, Any]:
 
 
 def _tabs(days: Days) -> list[Tab]:
-    present = present_day(days.calendar)
+    present = days.desk.calendar.present_day()
     month = present.replace(day=1)
     ranges = {
         _("This month"): (month, present),

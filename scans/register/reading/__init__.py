@@ -27,6 +27,7 @@ MAX_NUMBERS = 5_000_000
 MARGIN = 10
 ROWS_SHOWN = 5
 LARGEST_SUBTOTAL = 100_000
+WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 _DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
@@ -44,20 +45,24 @@ class RegisterFile:
 def read_register(chunks: Iterable[bytes], column: int | None = None) -> RegisterFile:
     """`column`, from 1, settles a file where several columns hold account numbers."""
     chunks = iter(chunks)
-    chunks = chain([head := next(chunks, b"")], chunks)
-    if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        # Here, because openpyxl takes longer to load than most commands take to run.
-        from scans.register.reading.workbooks import workbook_tables
-
-        return _read(workbook_tables(b"".join(Text(chunks).measured())), column)
-    text = Text(chunks)
+    text = Text(chain([head := next(chunks, b"")], chunks))
     try:
-        return _read(text_tables(list(text.as_saved())), column)
+        return _read(tables_in(text, head), column)
     except Unreadable:
-        if other := text.other_format():
+        if not head.startswith(WORKBOOKS) and (other := text.other_format()):
             message = f"This is {other}. Save the register as CSV, text or .xlsx."
             raise Unreadable(message, code="register_not_text", format=other.name) from None
         raise
+
+
+def tables_in(text: Text, head: bytes) -> list[Table]:
+    """A workbook's sheets, or each way to split a text. `head` is how the file begins."""
+    if not head.startswith(WORKBOOKS):
+        return text_tables(list(text.as_saved()))
+    # Here, because openpyxl takes longer to load than most commands take to run.
+    from scans.register.reading.workbooks import workbook_tables
+
+    return workbook_tables(b"".join(text.measured()))
 
 
 def _read(tables: list[Table], wanted: int | None) -> RegisterFile:

@@ -1,5 +1,7 @@
 """One cheque: its own page, and what can be done to it in place."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -7,29 +9,49 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
 
+from scans.common.error_pages import status_of
+from scans.common.errors import Refused
 from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.decoder import repair
 from scans.models import Entry, Right
-from scans.review import claims, deciding, sure
-from scans.review.forms import PickForm, ReopenForm
+from scans.review import claims, corrections, deciding, sure
+from scans.review.forms import CorrectionForm, PickForm, ReopenForm
 
 HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
 
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
-    entry = get_entry(pk, position)
+    return _page(request, get_entry(pk, position))
+
+
+def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -> HttpResponse:
     context = {
         "entry": entry,
         "batch": entry.batch,
-        "previous_url": _neighbour_url(entry, position - 1),
-        "next_url": _neighbour_url(entry, position + 1),
+        "previous_url": _neighbour_url(entry, entry.position - 1),
+        "next_url": _neighbour_url(entry, entry.position + 1),
         "verdicts": repair.verdicts(entry.cells),
         "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
         "approved": entry.approved_lines(),
+        "rejections": entry.rejections.select_related("event__actor").order_by("pk"),
     }
-    return render(request, "review/cheque.html", context)
+    return render(request, "review/cheque.html", context | extra, status=status)
+
+
+@allow(POST=Right.REVIEW)
+def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
+    typed = cleaned(CorrectionForm, request.POST)
+    try:
+        corrections.correct(request.user, entry=get_entry(pk, position), **typed)
+    except Refused as refusal:
+        if isinstance(refusal, deciding.KeyAgain):
+            typed |= {"number": "", "keyed_before": refusal.values["number"]}
+        entry = get_entry(pk, position)
+        return _page(request, entry, status_of(refusal), refusal=refusal, typed=typed)
+    messages.success(request, _("The correction is saved. The bank gets it once it is approved."))
+    return redirect("entry", pk, position)
 
 
 def _neighbour_url(entry: Entry, position: int) -> str | None:

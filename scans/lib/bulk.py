@@ -1,4 +1,4 @@
-"""Insert many rows without making a model instance of each, as `bulk_create` would."""
+"""Insert or delete many rows without making a model instance of each, as Django would."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -30,3 +30,11 @@ def insert_rows(
             some = rows[start : start + size]
             values = ", ".join([marks] * len(some))
             cursor.execute(f"INSERT INTO {target} VALUES {values}", list(chain.from_iterable(some)))
+
+
+def delete_rows(rows: models.QuerySet[Any]) -> None:
+    """Nothing that refers to them is deleted along."""
+    keys, values = rows.values("pk").query.sql_with_params()
+    meta = rows.model._meta
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {meta.db_table} WHERE {meta.pk.column} IN ({keys})", values)

@@ -1,0 +1,132 @@
+"""The bank's list of rejected lines: a report's name, a line and a reason, in any table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from scans.common.errors import Refused
+from scans.common.permissions import attempt
+from scans.decoder.text import Text, Unreadable
+from scans.lib.digits import narrow, unquoted
+from scans.lib.text import printable
+from scans.models import Entry, Person, Right, Sending, Step
+from scans.register.reading import tables_in
+from scans.register.reading.tables import Rows, Table
+from scans.sending import rejections
+
+MOST_ROWS = 1000
+LARGEST_MIB = 1
+_REPORT = re.compile(r"(?i)(?:\S*[/\\])?(batch-\d[\w-]*-v\d[\w-]*)(?:\.txt|\.csv)?")
+_LINE = re.compile(r"(?i)(?:line|no\.?|#|第)? ?(\d{1,7}|\d{1,3}(?:[,. ]\d{3})+)(?:\.0)? ?行?")
+_LINE_HEADING = re.compile(r"(?i)(^|[\W_])(line|position)|^行[号次]?$|行号")
+_REASON_HEADING = re.compile(r"(?i)reason|原因|理由")
+
+
+class Row(NamedTuple):
+    number: int  # In the list.
+    text: str
+    report: str
+    line: int | None
+    reason: str
+
+
+class Result(NamedTuple):
+    row: Row
+    entry: Entry | None
+    refusal: Refused | None
+
+    @property
+    def was_known(self) -> bool:
+        return bool(self.refusal and self.refusal.code == "already_rejected")
+
+
+def record_list(actor: Person, *, content: bytes) -> list[Result]:
+    """Record each rejection that is new, and say what became of every row."""
+    with attempt(actor, Step.RECORD_REJECTION, Right.REVIEW):
+        rows = read(content)
+    names = [f"{row.report}.{kind}" for row in rows for kind in ("txt", "csv")]
+    sent = Sending.objects.standing().filter(file__in=names).for_display()
+    by_name = {each.file.rpartition(".")[0]: each for each in sent}
+    return [_record(actor, row, by_name.get(row.report)) for row in rows]
+
+
+def _record(actor: Person, row: Row, sending: Sending | None) -> Result:
+    entry = None
+    try:
+        if sending is None:
+            raise Refused("no_such_file")
+        if sending.report.batch.erased_at:
+            raise Refused("batch_erased")
+        if row.line is None:
+            raise Refused("line_unclear")
+        if not (entry := sending.report.batch.entries.filter(position=row.line).first()):
+            raise Refused("line_not_sent")
+        rejections.record(actor, entry, row.reason, sending.report)
+    except Refused as refusal:
+        return Result(row, entry, refusal)
+    return Result(row, entry, None)
+
+
+def read(content: bytes) -> list[Row]:
+    """Of all the ways to split a text, the one in which most rows make sense."""
+    if len(content) > LARGEST_MIB * 2**20:
+        raise Refused("file_too_large", limit=LARGEST_MIB)
+    try:
+        tables = tables_in(Text([content]), content)
+    except Unreadable as error:
+        raise Refused.because_of(error) from error
+    if any(table.size > 2 * MOST_ROWS + 20 for table in tables):  # With a ruler after each row.
+        raise Refused("too_many_lines", limit=MOST_ROWS)
+    found = [rows for rows in _each_read(tables) if any(row.report for row in rows)]
+    if not found:
+        raise Refused("no_rejections")
+    if tables[0].sheet:
+        return [row for rows in found for row in rows]
+    return max(found, key=lambda rows: sum(bool(row.report and row.line) for row in rows))
+
+
+def _each_read(tables: Iterable[Table]) -> Iterator[list[Row]]:
+    for table in tables:
+        with suppress(Unreadable):
+            yield list(_rows(table.rows()))
+
+
+def _rows(rows: Rows) -> Iterator[Row]:
+    heading: list[str] = []
+    for number, raw in rows:
+        cells = [printable(" ".join(unquoted(cell).split())) for cell in raw]
+        if any(map(str.isdigit, "".join(cells))):
+            yield _row(number, cells, heading)
+        elif any(map(_LINE_HEADING.search, cells)):
+            heading = cells
+
+
+def _row(number: int, cells: list[str], heading: list[str]) -> Row:
+    filled = {at: cell for at, cell in enumerate(cells) if cell}
+    reports, lines = (_matches(pattern, filled) for pattern in (_REPORT, _LINE))
+    report_at = next(iter(reports), -1)
+    if named := _columns(_LINE_HEADING, heading):
+        choices = [at for at in named if at in lines]
+    elif list(filled)[:2] == [report_at, next(iter(lines), None)]:  # The order that we ask for.
+        choices = list(lines)[:1]
+    else:
+        choices = list(lines)
+    line_at = choices[0] if len(choices) == 1 else -1
+    # Spaces split a reason into several cells, which then run past the heading's end.
+    wanted = [*_columns(_REASON_HEADING, heading)]
+    wanted += range(len(heading), len(cells)) if len(heading) - 1 in wanted else ()
+    words = (filled.get(at, "") for at in wanted or filled if at not in (report_at, line_at))
+    line = int(re.sub(r"\D", "", lines[line_at])) if line_at in lines else None
+    text, reason = " · ".join(filled.values()), " ".join(filter(None, words))
+    return Row(number, text[:200], reports.get(report_at, "").lower(), line, reason[:500])
+
+
+def _matches(pattern: re.Pattern[str], cells: dict[int, str]) -> dict[int, str]:
+    return {
+        at: found[1] for at, cell in cells.items() if (found := pattern.fullmatch(narrow(cell)))
+    }
+
+
+def _columns(pattern: re.Pattern[str], heading: list[str]) -> list[int]:
+    return [at for at, cell in enumerate(heading) if pattern.search(cell)]

@@ -1,0 +1,1 @@
+"""What went to the bank, and what it rejected."""

@@ -1,0 +1,264 @@
+"""Erasing takes every account number of an old batch, and leaves what proves the day."""
+
+import hashlib
+import re
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.apps import apps
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+
+from scans.approval import amendments, voiding
+from scans.audit import erasing, keeping, seals
+from scans.common import chain
+from scans.common.errors import Refused
+from scans.models import (
+    Action,
+    Batch,
+    Decision,
+    Entry,
+    Event,
+    LikeliestNumbers,
+    Link,
+    OriginalPart,
+    Register,
+    Report,
+    Sending,
+)
+from scans.overview.days import Days
+from scans.ranking import simulator
+from scans.repeats import twins
+from scans.sending import downloads, receipts
+from scans.setup import rules
+from tests import cast
+from tests.cast import words
+from tests.common.test_access import TABLE
+from tests.drawing import CLEAN, scanned
+from tests.pages import press
+
+NUMBERS = ["457508000", "711111111", "200800000", "333393333", "490867715", "345882865"]
+
+
+@pytest.fixture
+def later(clock):
+    today = timezone.localdate()
+    return lambda days=92: clock(today + timedelta(days=days), 12)
+
+
+def send(reviewer, approver, content, **options):
+    cast.approve(approver, batch := cast.upload(reviewer, content, **options))
+    downloads.download(reviewer, batch=batch)
+    batch.refresh_from_db()
+    return batch
+
+
+def everything_stored():
+    rows = (row for model in apps.get_models() for row in model._base_manager.values_list())
+    return " ".join(
+        str(bytes(each) if isinstance(each, memoryview) else each) for row in rows for each in row
+    )
+
+
+@pytest.fixture
+def eventful(as_, admin, reviewer, approver):
+    """It has a number in every place that can hold one."""
+    cast.load_register(admin, "\n".join(NUMBERS).encode())
+    content = b"Run of 457508000\n" + scanned(*NUMBERS)
+    batch = cast.upload(reviewer, content, counted=7)
+    cast.approve(approver, batch, acknowledged=True, count_explanation="See 457508000.")
+    downloads.download_unsent(reviewer)
+    receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="See 711111111.")
+    receipts.settle_doubt(approver, sending=Sending.objects.get(), was_received=True)
+    cast.reject(reviewer, batch, 1, "457508000 is closed.")
+    cast.correct(reviewer, batch, 1, "490067115", "Not 457508000.")
+    cast.approve(approver, batch)
+    downloads.download_unsent(reviewer)
+    as_(reviewer).get("/search/?q=200800000")
+    as_(admin).get("/audit.csv?account=333393333")
+    cast.load_register(admin, CLEAN.encode())
+    return Batch.objects.get(), content
+
+
+def test_nothing_is_erased_by_default_or_in_a_dry_run(admin, eventful, later, capsys):
+    later(5000)
+    call_command("erase", "--as", "admin")
+    assert "for ever" in capsys.readouterr().out
+    rules.set_keeping(admin, keep_days=90)
+    before = everything_stored()
+    call_command("erase", "--as", "admin", "--dry-run")
+    assert everything_stored() == before
+    assert capsys.readouterr().out.splitlines() == [
+        f"Batch {eventful[0].pk} (monday.txt): would be erased.",
+        f"Register {eventful[0].register_id}: would be erased.",
+        "In all, would be erased: batches 1, registers 1, other events 2.",
+    ]
+    with pytest.raises(CommandError, match="may not manage"):
+        call_command("erase", "--as", "approver")
+
+
+def test_the_period_is_no_shorter_than_history(as_, admin):
+    assert (
+        "at least 90 days" in press(as_(admin), "/settings/", "Save the period", keep_days=89).text
+    )
+
+
+def test_the_numbers_go_and_the_proof_stays(as_, admin, reviewer, eventful, later):
+    (batch, content), seal = eventful, chain.present_seal()
+    figures, [whole, changes] = Days(batch.day, batch.day).total, cast.sent_csv(admin)
+    later(89)
+    assert cast.erase(admin).batches == []
+    later()
+    assert cast.erase(admin).batches == [batch.pk]
+
+    assert re.findall("|".join([*NUMBERS, "490067115"]), everything_stored()) == []
+    assert [bool(each.packed) for each in Register.objects.order_by("pk")] == [False, True]
+    assert not any(each.objects.exists() for each in (Entry, OriginalPart, LikeliestNumbers))
+    assert Days(batch.day, batch.day).total == figures
+    assert cast.sent_csv(admin) == [whole, changes | {"sha256": ""}]  # It had one line.
+    assert "Approved by approver" in words(as_(reviewer).get(batch.get_absolute_url()))
+    call_command("verify")
+    seals.check_up_to(seal)
+    with pytest.raises(Refused, match="already uploaded"):
+        cast.upload(reviewer, content)
+    erased = Event.objects.filter(action=Action.ERASED).count()
+    cast.erase(admin)
+    assert Event.objects.filter(action=Action.ERASED).count() == erased == 2
+
+
+def test_what_stays_is_still_sealed(admin, eventful, later):
+    later()
+    cast.erase(admin)
+    for rows, change in (
+        (Sending.objects.filter(baseline=None), {"sha256": "0" * 64}),
+        (Event._base_manager.filter(action=Action.APPROVED), {"actor": admin}),
+        (Event._base_manager.filter(action=Action.SEARCHED), {"comment": "Forged."}),
+    ):
+        with cast.forgotten():
+            rows.update(**change)
+            with pytest.raises(Refused, match="was changed"):
+                seals.check_all()
+
+
+def test_no_page_fails_and_no_step_changes_an_erased_batch(as_, admin, eventful, later):
+    later()
+    cast.erase(admin)
+    batch, client = Batch.objects.values().get(), as_(admin)
+    markers = {
+        "pk": batch["id"],
+        "sending_id": (sending := Sending.objects.first()).pk,
+        "zip_id": sending.zip_id,
+    }
+    for route in (
+        each
+        for each in TABLE
+        if re.match("batches|sent|today|audit|$|scanners/$|acc|che|unr", each)
+    ):
+        path = re.sub(r"<int:(\w+)>", lambda found: str(markers.get(found[1], 1)), route)
+        for send in client.get, client.post:
+            answer = send(f"/{path}", {"reason": "A try.", "from": "2020-01-01"})
+            assert answer.status_code < 500
+            assert b"457508000" not in answer.getvalue()
+    for model in Batch, Report, Event:
+        assert (
+            client.get(
+                f"/admin/scans/{model._meta.model_name}/{model.objects.last().pk}/change/"
+            ).status_code
+            == 200
+        )
+    assert Batch.objects.values().get() == batch
+    assert cast.upload(admin).open_count == 3
+
+
+def test_no_hash_gives_away_a_tiny_file_and_yet_it_is_refused(admin, reviewer, approver, later):
+    content = scanned(CLEAN) * 9
+    batch = send(reviewer, approver, content)
+    guessable = [
+        batch.sha256,
+        batch.fingerprint,
+        hashlib.sha256(f"{CLEAN}\n".encode() * 9).hexdigest(),
+    ]
+    assert all(each in everything_stored() for each in guessable)
+    later()
+    cast.erase(admin)
+    assert not any(each[:12] in everything_stored() for each in guessable)
+    assert not Link.objects.filter(
+        kind="event", row__in=batch.events.exclude(action="erased")
+    ).exclude(salt="")
+    for options in {}, {"path": "/scans/monday.txt"}:
+        with pytest.raises(Refused, match="probably the cheques of batch"):
+            cast.upload(reviewer, content, **options)
+    assert cast.upload(reviewer, scanned("457508000") * 9)
+
+
+def test_a_void_file_goes_too_and_cron_does_not_bring_it_back(
+    admin, reviewer, approver, batch, later
+):
+    voiding.void(approver, batch=batch, reason="Wrong.")
+    later()
+    assert cast.erase(admin).batches == [batch.pk]
+    with pytest.raises(Refused):
+        cast.upload(reviewer, path="/scans/monday.txt")
+
+
+STAYING = {
+    "on hold": lambda who, batch: keeping.hold(who, batch=batch, reason="A dispute."),
+    "not yet sent": lambda who, batch: amendments.amend(who, batch=batch, reason="A query."),
+    "rejected": lambda who, batch: cast.reject(who, batch, 1),
+    "record was changed": lambda who, batch: Event._base_manager.update(comment="Forged."),
+}
+
+
+@pytest.mark.parametrize("reason", STAYING)
+def test_a_batch_stays(admin, reviewer, approver, later, reason):
+    STAYING[reason](approver, batch := send(reviewer, approver, scanned(CLEAN)))
+    later()
+    assert reason in cast.erase(admin).reasons[batch.pk]
+    assert Entry.objects.exists()
+
+
+def test_it_stays_until_its_last_cheque_has_been_settled_for_the_period(as_, admin, sent, later):
+    later()
+    assert cast.erase(admin).reasons == {sent.pk: "it has unresolved cheques"}
+    press(as_(admin), "/unresolved/", "Take it off the list", note="Lost.")
+    assert cast.erase(admin).reasons == {sent.pk: "it was finished later"}
+    later(200)
+    assert cast.erase(admin).batches == [sent.pk]
+
+
+def test_two_scans_of_a_bundle_go_together(as_, admin, reviewer, approver, later):
+    numbers = [f"{each:09}" for each in simulator.random_accounts(12, np.random.default_rng(1))]
+    first = send(reviewer, approver, scanned(*numbers))
+    second = cast.upload(reviewer, scanned(*numbers, CLEAN))
+    twins.set_aside(reviewer, repeat=twins.of(second)[0], first=1, last=12)
+    cast.approve(approver, second)
+    downloads.download(reviewer, batch=second)
+    keeping.hold(approver, batch=second, reason="A dispute.")
+    later()
+    assert "shares repeats" in cast.erase(admin).reasons[first.pk]
+    press(as_(approver), second.get_absolute_url(), "End the hold")
+    assert cast.erase(admin).batches == [first.pk, second.pk]
+    assert not Decision.objects.exists()
+    seals.check_all()
+
+
+def test_a_run_that_was_ended_midway_is_finished_by_the_next(admin, eventful, later, monkeypatch):
+    later()
+    with monkeypatch.context() as patch:
+        patch.setattr(erasing, "_delete_cheques", lambda batch, pace: None)
+        cast.erase(admin)
+    with pytest.raises(Refused, match="bankocr erase"):
+        seals.check_all()
+    cast.erase(admin)
+    seals.check_all()
+
+
+def test_a_search_is_in_the_trail_once(as_, reviewer, auditor, batch):
+    for _ in range(2):
+        as_(reviewer).get(f"/search/?q={CLEAN}")
+    as_(auditor).get("/admin/scans/entry/?q=457508000")
+    page = as_(auditor).get(f"/audit/?account={CLEAN}&action=searched")
+    assert {event.actor for event, _ in page.context["rows"]} >= {reviewer}
+    searches = Event.objects.filter(action=Action.SEARCHED)
+    assert cast.told(searches) == [f"Account: {each}." for each in (CLEAN, "457508000", CLEAN)]
