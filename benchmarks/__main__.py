@@ -15,6 +15,7 @@ NAMES = [
     "pages",
     "years",
     "team",
+    "record",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print Markdown tables.")

@@ -39,6 +39,9 @@ def take(images, reviewer, approver):
     shoot(reviewer, "review")
     reviewer.get_by_role("link", name=".txt").first.click()
     shoot(reviewer, "batch")
+    reviewer.goto("/unresolved/")
+    reviewer.locator("a[href$='#correct']").click()
+    shoot(reviewer, "cheque", full_page=True)
     reviewer.locator("[data-signs-out] button").click()  # It frees the run for the next round.
     approver.locator("a[href$='/approve/']").first.click()
     shoot(approver, "approve")

@@ -29,7 +29,7 @@ from scans.models import (
 from scans.ranking import simulator
 from scans.ranking.prior import Numbers
 from scans.review import deciding, sure
-from scans.sending import downloads
+from scans.sending import downloads, rejections
 from scans.setup import rules, scanners
 from scans.staff import people
 
@@ -77,6 +77,9 @@ def _work_today(team: "_Team", now: datetime) -> None:
         voiding.void(team.approver, batch=wrong, reason="A test of the scanner, not real cheques.")
         team.approve(team.work(team.upload("Harbour", today)), send=True)
     with _as_if(now - timedelta(hours=2), today):
+        earlier = Batch.objects.sent().filter(day__lt=today).latest("pk")
+        posted = earlier.entries.filter(flagged=False).earliest("position")
+        rejections.reject(team.reviewer, entry=posted, reason="Account closed")
         team.work(team.upload("Harbour", today, name="harbour-noon.txt"), lose_one=True)
     with _as_if(now - timedelta(minutes=25), today):
         team.work(team.upload("High Street", today, count=500), leave=3)

@@ -76,7 +76,7 @@ def read(content: bytes) -> list[Row]:
         tables = tables_in(Text([content]), content)
     except Unreadable as error:
         raise Refused.because_of(error) from error
-    if any(table.size > 2 * MOST_ROWS + 20 for table in tables):  # With a ruler after each row.
+    if any(table.size > 2 * MOST_ROWS + 20 for table in tables):  # A ruler may follow each row.
         raise Refused("too_many_lines", limit=MOST_ROWS)
     found = [rows for rows in _each_read(tables) if any(row.report for row in rows)]
     if not found:

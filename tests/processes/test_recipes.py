@@ -20,6 +20,7 @@ STAFF = """
 for role in "reviewer", "approver":
     SecondFactor.objects.create(user=Person.objects.create(username=role, role=role), key="00")
 Person.objects.create(username="admin", role="admin")
+Person.objects.create(username="chief", role="admin")
 """
 SETTLE = """
 from scans.sending.restores import settle
@@ -85,6 +86,7 @@ def test_the_service_runs_and_survives_commands_run_as_root(machine):
 
 def test_a_desk_is_restored_and_then_moves_to_postgresql(machine, postgres):
     python(machine, STAFF)
+    machine.run(recipes("Erasing")[0])
     work_a_batch(machine, 1)
     assert machine.run("ls /srv/reports") == "batch-1-1-v1.txt\n"
     back_up_and_restore(machine, "Back up and restore SQLite")

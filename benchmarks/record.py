@@ -1,0 +1,78 @@
+"""What sealing adds to a save, and how long sealing, checking and erasing take on a large desk."""
+
+from pathlib import Path
+
+from benchmarks.measure import new_desk, scans, table, timed
+from tests.real_desk import BANKOCR
+
+# A million cheques a year ago, of which a tenth get a decision.
+WORK = """
+import datetime, pytest
+from django.utils import timezone
+from scans.sending import downloads
+from tests import cast, clock
+clock.stop_at(timezone.now() - datetime.timedelta(days=365), pytest.MonkeyPatch())
+reviewer, approver, admin = Person.objects.order_by("pk")
+Desk.objects.update_or_create(pk=1, defaults={"keep_days": 90, "spot_check_one_in": 0})
+batch = cast.upload(reviewer, open("old.txt", "rb").read())
+cast.accept(reviewer, batch)
+for each in batch.entries.filter(is_open=True):
+    cast.decide(reviewer, batch, each.position, each.suggestion or "457508000")
+cast.approve(approver, batch)
+downloads.download(reviewer, batch=batch)
+print(f"{Event.objects.count():,} events and {Decision.objects.count():,} decisions")
+"""
+SAVES = """
+import statistics, time
+from django.test import Client
+from scans.common import chain
+client, seal, times = Client(), chain.seal, ([], [])
+client.force_login(Person.objects.get(username="reviewer"), "django.contrib.auth.backends.ModelBackend")
+for turn, each in enumerate(Entry.objects.filter(is_open=True, is_sure=True)[:600]):
+    chain.seal = seal if turn % 2 else lambda kind, rows: None
+    form = {"entry": each.pk, "last_decision_id": 0, "number": each.suggestion}
+    start = time.perf_counter()
+    answer = client.post("/review/", form, headers={"HX-Request": "true", "Host": "localhost"})
+    times[turn % 2].append(1000 * (time.perf_counter() - start))
+    assert answer.status_code == 200
+print(*(f"{statistics.median(each):.1f}" for each in times))
+"""
+SECONDS = """
+import importlib, time
+from django.apps import apps
+from django.db import transaction
+from scans.audit import rewriting, seals
+start = time.perf_counter()
+{}
+print(f"{{time.perf_counter() - start:.1f}} s")
+"""
+SEAL_ANEW = """
+with transaction.atomic():
+    Link.objects.all().delete()
+    importlib.import_module("scans.migrations.0024_seal_what_is_there").seal(apps, None)
+"""
+
+
+def run():
+    with new_desk(admin="admin") as desk:
+        desk.env["PYTHONPATH"] = str(Path(__file__).parents[1])
+        (desk.folder / "old.txt").write_bytes(scans(1_000_000))
+        stored = desk.shell(WORK)
+        sealing = desk.shell(SECONDS.format(SEAL_ANEW))
+        checking = desk.shell(SECONDS.format("seals.check_all()"))
+        desk.take_in(scans(1_000_000, seed=1))
+        erase = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
+        assert b"erased: batches 1," in erase.output
+        rewriting = desk.shell(SECONDS.format("rewriting.rewrite_database()"))
+        unsealed, sealed = desk.shell(SAVES).split()
+    rows = [
+        ["A save, without and with its link", f"{unsealed} ms and {sealed} ms"],
+        [f"Sealing {stored}, as the upgrade does", sealing],
+        ["Checking their chain", checking],
+        [
+            "Erasing that million, beside one that stays",
+            f"{erase.seconds:.0f} s, {erase.megabytes:.0f} MB",
+        ],
+        ["Of that, writing the database anew", rewriting],
+    ]
+    table(["The record", "Time"], rows)
