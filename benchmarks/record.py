@@ -27,7 +27,8 @@ import statistics, time
 from django.test import Client
 from scans.common import chain
 client, seal, times = Client(), chain.seal, ([], [])
-client.force_login(Person.objects.get(username="reviewer"), "django.contrib.auth.backends.ModelBackend")
+reviewer = Person.objects.get(username="reviewer")
+client.force_login(reviewer, "django.contrib.auth.backends.ModelBackend")
 for turn, each in enumerate(Entry.objects.filter(is_open=True, is_sure=True)[:600]):
     chain.seal = seal if turn % 2 else lambda kind, rows: None
     form = {"entry": each.pk, "last_decision_id": 0, "number": each.suggestion}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -25,7 +26,7 @@ from scans.common.views import (
 )
 from scans.decoder.report import Change, changes_between
 from scans.lib.paging import paginate
-from scans.models import Batch, Person, Report, Right
+from scans.models import Batch, Person, Rejection, Report, Right
 from scans.repeats import twins
 from scans.repeats.views import repeats_context
 from scans.sending.views.reports import reports_context
@@ -109,7 +110,7 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
     context = {
         "batch": batch,
         "why_not": why_not(approving.check_approve, request.user, batch),
-        "page": paginate(listed, "position", request.GET, PAGE),
+        "page": (page := paginate(listed, "position", request.GET, PAGE)),
         "shows_all": shows_all,
         "scans_differ": risks.Risk.SCANS_DIFFER,
         "totals": risks.totals_of(batch),
@@ -119,6 +120,10 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         **repeats_context(batch),
         **extra,
     }
+    if batch.is_being_amended:
+        prefetch_related_objects(rows := page.rows, "rejections__event")
+        rejected = Rejection.objects.filter(number__in=[each.report_line for each in rows])
+        context["rejected_numbers"] = set(rejected.values_list("number", flat=True))
     if batch.is_being_amended and context["has_unsettled_repeats"]:
         kept = [repeat.facts() for repeat in twins.unsettled(batch)]
         context["are_repeats_explained"] = approving.explanation_of_repeats(batch, kept)

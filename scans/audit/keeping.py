@@ -36,9 +36,13 @@ def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
     """Each batch that was uploaded before then and is not yet erased, with any reason to stay."""
     sendings = Sending.objects.filter(report__batch=OuterRef("pk"))
     unsettled = Q(finished=False) | Q(handed_on=False) | Q(receipt=Receipt.DOUBTED)
-    lately = Event.objects.filter(batch=OuterRef("pk"), action__in=FINISHING, at__gte=before)
+    events = Event.objects.filter(batch=OuterRef("pk"))
+    ended = Event.objects.filter(
+        batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")
+    )
+    lately = events.filter(action__in=FINISHING, at__gte=before)
     reasons = {
-        "it is on hold": ~Q(hold=""),
+        "it is on hold": Exists(events.filter(~Exists(ended), action=Action.HELD)),
         "it is not yet sent": ~IS_SENT & ~Q(state=State.VOID) | Exists(sendings.filter(unsettled)),
         "it has unresolved cheques": Q(pk__in=Batch.objects.with_unresolved()),
         "it has rejected cheques": Q(pk__in=Rejection.objects.open().values("entry__batch")),
@@ -74,15 +78,11 @@ def hold(actor: Person, *, batch: Batch, reason: str) -> None:
         batch, reason = lock(batch), require_reason(reason, "no_reason_for_hold")
         if not (batch.hold and trail.just_did(actor, Action.HELD, batch=batch, comment=reason)):
             check_hold(actor, batch)
-            batch.hold = reason
-            batch.save(update_fields=["hold"])
             trail.record(actor, Action.HELD, batch=batch, comment=reason)
 
 
 def end_hold(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
     with attempt(actor, Step.HOLD, Right.APPROVE, batch=batch), chain.atomic():
-        if (batch := lock(batch)).hold:
-            check_revision(revision, holds=batch.hold_count)
-            batch.hold = ""
-            batch.save(update_fields=["hold"])
+        if present := lock(batch).hold:
+            check_revision(revision, hold=present[0])
             trail.record(actor, Action.HOLD_ENDED, batch=batch)

@@ -57,7 +57,7 @@ def _check_chain(links: QuerySet[Link]) -> None:
         if link.number != previous.number + 1:
             raise Refused("link_missing", link=previous.number + 1)
         if record and record.hash(previous.hash, link.digest) != link.hash:
-            raise _break("record_changed", link)
+            raise _changed(link, record)
         _check_digest(link, record, erasures)
         previous = link
 
@@ -98,12 +98,13 @@ class _Erasures:
 
 def _check_digest(link: Link, record: chain.Record | None, erasures: _Erasures) -> None:
     if record is None:
-        raise _break("record_deleted", link)
+        raise Refused("record_deleted", link=link.number, kind=link.kind, row=link.row)
     if record.digest(link.salt) == link.digest or (link.kind == "receipt" and link.is_replaced):
         return
     if link.salt or link.kind == "receipt" or not erasures.explain(link, record):
-        raise _break("record_changed", link)
+        raise _changed(link, record)
 
 
-def _break(code: str, link: Link) -> Refused:
-    return Refused(code, link=link.number, kind=link.kind, row=link.row)
+def _changed(link: Link, record: chain.Record) -> Refused:
+    code = "record_changed_in_batch" if (batch := record.lasting[0]) else "record_changed"
+    return Refused(code, link=link.number, kind=link.kind, row=link.row, batch=batch)

@@ -45,7 +45,8 @@ KINDS = {
     ),
     "report": Kind(
         "Report",
-        "batch version approver__username approved_at four_eyes amends batch__counted",
+        "batch version approver__username approved_at four_eyes amends batch__counted "
+        "batch__approved_scanner_name",
         "sha256 content count_explanation amendment_reason",
     ),
     "sending": Kind(

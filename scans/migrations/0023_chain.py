@@ -26,11 +26,6 @@ class Migration(migrations.Migration):
             field=models.DateTimeField(null=True, verbose_name="erased"),
         ),
         migrations.AddField(
-            model_name="batch",
-            name="hold",
-            field=models.TextField(blank=True, verbose_name="why it is on hold"),
-        ),
-        migrations.AddField(
             model_name="desk",
             name="keep_days",
             field=models.PositiveIntegerField(null=True),

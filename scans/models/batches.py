@@ -137,7 +137,6 @@ class Batch(models.Model):
         _("version sent"), default=0, help_text=_("The last whose lines the bank holds.")
     )
 
-    hold = models.TextField(_("why it is on hold"), blank=True)  # It is then not erased.
     erased_at = models.DateTimeField(_("erased"), null=True)
 
     entry_count = models.PositiveIntegerField(_("cheques"))
@@ -226,10 +225,11 @@ class Batch(models.Model):
     def is_to_hand_on(self) -> bool:
         return self.was_amended and self.reports.filter(sendings__handed_on=False).exists()
 
-    @property
-    def hold_count(self) -> int:
-        """It tells one hold from the next, without the words of its reason."""
-        return self.events.filter(action="held").count()
+    @cached_property
+    def hold(self) -> tuple[int, str] | None:
+        """The event that keeps it from being erased, and its reason. The trail seals both."""
+        last = self.events.filter(action__in=("held", "hold_ended")).order_by("pk").last()
+        return (last.pk, last.comment) if last and last.action == "held" else None
 
     @property
     def was_amended(self) -> bool:

@@ -45,3 +45,9 @@ class Rejection(models.Model):
     @property
     def is_being_corrected(self) -> bool:
         return not self.ending and self.entry.report_line != self.number
+
+    @property
+    def returning(self) -> models.Model | None:
+        """The event in which somebody said that its customer has it back."""
+        steps = self.entry.batch.events.filter(entry=self.entry, action="returned")
+        return steps.order_by("pk").last() if self.ending == Ending.RETURNED else None

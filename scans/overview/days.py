@@ -41,6 +41,7 @@ _SUMS = {
     "sent_batches": Count("pk", filter=IS_SENT),
     "miscounted_batches": Count("pk", filter=_MISCOUNTED),
     "uncounted_batches": Count("pk", filter=Q(counted=None)),
+    "erased_batches": Count("pk", filter=Q(erased_at__isnull=False)),
     "on_paper": Sum("counted", default=0),
     "uncounted": Sum("entry_count", filter=Q(counted=None), default=0),
     "received": Sum("entry_count", default=0),
@@ -55,7 +56,7 @@ _SUMS = {
 
 @dataclass(frozen=True)
 class Figures:
-    """Of some batches. The first six count batches, and the others cheques."""
+    """Of some batches. The first seven count batches, and the others cheques."""
 
     batch_count: int = 0
     awaiting_approval: int = 0
@@ -63,6 +64,7 @@ class Figures:
     sent_batches: int = 0
     miscounted_batches: int = 0
     uncounted_batches: int = 0
+    erased_batches: int = 0
     on_paper: int = 0  # As counted in the bundles.
     uncounted: int = 0  # Scanned from bundles that nobody counted.
     received: int = 0

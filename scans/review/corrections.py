@@ -56,4 +56,5 @@ def correct(
             number=number,
             keyed_before=keyed_before,
             note=reason,
+            is_correction=True,
         )

@@ -55,6 +55,7 @@ def decide(
     unseen: bool = False,
     keyed_before: str = "",
     note: str = "",
+    is_correction: bool = False,
 ) -> Decision:
     """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
@@ -88,7 +89,8 @@ def decide(
         if basis == Basis.PAPER and number != keyed_before:
             _check_expected(entry, number, result)
         twin = _twin_for_setting_aside(entry, note) if outcome == Outcome.SET_ASIDE else None
-        data = {"spot_check": result} if result else {}
+        facts = {"spot_check": result, "correction": is_correction}
+        data = {name: fact for name, fact in facts.items() if fact}
         decision = decisions.write_one(
             entry,
             trail.record(actor, Action.DECIDED, entry=entry, data=data),
@@ -100,7 +102,7 @@ def decide(
             twin_id=twin,
             note=note,
         )
-        if result == "missed":
+        if result == "missed" and not entry.batch.version:  # Else the others have been approved.
             spot_checks.follow_up_miss(actor, entry)
         return decision
 
@@ -157,7 +159,8 @@ def last_undoable(person: Person) -> Event | None:
     """The person's latest step in Review that can still be undone."""
     recent = Event.objects.filter(actor=person).order_by("-pk")[:UNDO_REACH]
     steps = _undoable(Event.objects.filter(pk__in=recent, action__in=STEPS_IN_REVIEW))
-    return steps.select_related("batch", "entry__decision").last()
+    in_review = steps.exclude(data__has_key="correction")
+    return in_review.select_related("batch", "entry__decision").last()
 
 
 def undoable_on_many(person: Person, batch: Batch) -> list[Event]:

@@ -32,7 +32,7 @@ class RejectionListForm(Form):
 
     def clean(self) -> None:
         if bool(self.cleaned_data.get("text")) == bool(self.files.get("file")):
-            raise forms.ValidationError(_("Paste a list or choose a file, but not both."))
+            raise forms.ValidationError(_("Either paste a list or choose a file."))
 
 
 class RejectionForm(Form):

@@ -12,14 +12,16 @@ from scans.lib.digits import narrow, unquoted
 from scans.lib.text import printable
 from scans.models import Entry, Person, Right, Sending, Step
 from scans.register.reading import tables_in
+from scans.register.reading.cells import number_in
 from scans.register.reading.tables import Rows, Table
 from scans.sending import rejections
 
 MOST_ROWS = 1000
 LARGEST_MIB = 1
 _REPORT = re.compile(r"(?i)(?:\S*[/\\])?(batch-\d[\w-]*-v\d[\w-]*)(?:\.txt|\.csv)?")
-_LINE = re.compile(r"(?i)(?:line|no\.?|#|第)? ?(\d{1,7}|\d{1,3}(?:[,. ]\d{3})+)(?:\.0)? ?行?")
+_LINE = re.compile(r"(?i)(?:line|no\.?|#|第)? ?(\d{1,7}|\d{1,3}(?:[,. ]\d{3})+)(?:\.0)? ?行?:?")
 _LINE_HEADING = re.compile(r"(?i)(^|[\W_])(line|position)|^行[号次]?$|行号")
+_ACCOUNT_HEADING = re.compile(r"(?i)acc(oun)?t|[账帐][号户]")
 _REASON_HEADING = re.compile(r"(?i)reason|原因|理由")
 
 
@@ -29,12 +31,15 @@ class Row(NamedTuple):
     report: str
     line: int | None
     reason: str
+    accounts: list[str]  # That the row names.
 
 
 class Result(NamedTuple):
     row: Row
     entry: Entry | None
     refusal: Refused | None
+    number: str = ""  # That was sent.
+    reopened: int = 0  # Cheques of new batches, for the same account.
 
     @property
     def was_known(self) -> bool:
@@ -62,10 +67,14 @@ def _record(actor: Person, row: Row, sending: Sending | None) -> Result:
             raise Refused("line_unclear")
         if not (entry := sending.report.batch.entries.filter(position=row.line).first()):
             raise Refused("line_not_sent")
-        rejections.record(actor, entry, row.reason, sending.report)
+        number = rejections.as_sent(entry, sending.report)[1]
+        if row.accounts and number not in row.accounts:
+            raise Refused("other_account", number=number)
+        return Result(
+            row, entry, None, number, rejections.record(actor, entry, row.reason, sending.report)
+        )
     except Refused as refusal:
         return Result(row, entry, refusal)
-    return Result(row, entry, None)
 
 
 def read(content: bytes) -> list[Row]:
@@ -98,7 +107,7 @@ def _rows(rows: Rows) -> Iterator[Row]:
         cells = [printable(" ".join(unquoted(cell).split())) for cell in raw]
         if any(map(str.isdigit, "".join(cells))):
             yield _row(number, cells, heading)
-        elif any(map(_LINE_HEADING.search, cells)):
+        elif sum(any(map(str.isalpha, cell)) for cell in cells) > 2:
             heading = cells
 
 
@@ -106,8 +115,8 @@ def _row(number: int, cells: list[str], heading: list[str]) -> Row:
     filled = {at: cell for at, cell in enumerate(cells) if cell}
     reports, lines = (_matches(pattern, filled) for pattern in (_REPORT, _LINE))
     report_at = next(iter(reports), -1)
-    if named := _columns(_LINE_HEADING, heading):
-        choices = [at for at in named if at in lines]
+    if heading:  # Under any other heading, a number may be an amount or a serial number.
+        choices = [at for at in _columns(_LINE_HEADING, heading) if at in lines]
     elif list(filled)[:2] == [report_at, next(iter(lines), None)]:  # The order that we ask for.
         choices = list(lines)[:1]
     else:
@@ -119,7 +128,9 @@ def _row(number: int, cells: list[str], heading: list[str]) -> Row:
     words = (filled.get(at, "") for at in wanted or filled if at not in (report_at, line_at))
     line = int(re.sub(r"\D", "", lines[line_at])) if line_at in lines else None
     text, reason = " · ".join(filled.values()), " ".join(filter(None, words))
-    return Row(number, text[:200], reports.get(report_at, "").lower(), line, reason[:500])
+    under = (number_in(filled.get(at, "")) for at in _columns(_ACCOUNT_HEADING, heading))
+    accounts = [f"{each:09}" for each in under if each is not None]
+    return Row(number, text[:200], reports.get(report_at, "").lower(), line, reason[:500], accounts)
 
 
 def _matches(pattern: re.Pattern[str], cells: dict[int, str]) -> dict[int, str]:

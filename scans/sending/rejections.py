@@ -26,7 +26,7 @@ from scans.models.entries import EntryQuerySet
 from scans.sending import sendings
 
 
-def _as_sent(entry: Entry, report: Report | None = None) -> tuple[Report, str]:
+def as_sent(entry: Entry, report: Report | None = None) -> tuple[Report, str]:
     """The number that this report's file gave the cheque, or else the last file that had it."""
     lines = {each.version: line for each, line in entry.approved_lines()}
     for sent in sendings.standing(entry.batch).reverse():
@@ -41,7 +41,7 @@ def _as_sent(entry: Entry, report: Report | None = None) -> tuple[Report, str]:
 
 def check_record_rejection(person: Person, entry: Entry, report: Report | None = None) -> None:
     check_right(person, Right.REVIEW)
-    if entry.rejections.filter(report=_as_sent(entry, report)[0]).exists():
+    if entry.rejections.filter(report=as_sent(entry, report)[0]).exists():
         raise Refused("already_rejected")
 
 
@@ -59,15 +59,16 @@ def record(
     reason: str,
     report: Report | None = None,
     revision: Revision = None,
-) -> None:
-    reason, number = require_reason(reason, "no_reason_for_rejection"), _as_sent(entry, report)[1]
+) -> int:
+    """Return how many cheques of new batches this sends to the paper."""
+    reason, number = require_reason(reason, "no_reason_for_rejection"), as_sent(entry, report)[1]
     affected = {entry.batch_id, *_taken_unseen(number).values_list("batch", flat=True)}
     locked = {pk: lock(Batch(pk=pk)) for pk in sorted(affected)}
     entry = (batch := locked[entry.batch_id]).entries.get(pk=entry.pk)
     check_revision(revision, version=batch.fetched_version)
     check_record_rejection(actor, entry, report)
-    report, number = _as_sent(entry, report)
-    for other in _taken_unseen(number).filter(batch__in=locked).order_by("pk"):
+    report, number = as_sent(entry, report)
+    for other in (others := _taken_unseen(number).filter(batch__in=locked).order_by("pk")):
         other.batch = locked[other.batch_id]
         event = trail.record(actor, Action.SENT_TO_PAPER, entry=other)
         decisions.write_one(other, event, Outcome.REOPENED, note=reasons.NUMBER_REJECTED)
@@ -75,6 +76,7 @@ def record(
     entry.rejections.create(report=report, number=number, event=event)
     _count(batch, 1)
     end_corrected(batch)
+    return len(others)
 
 
 def _taken_unseen(number: str) -> EntryQuerySet:

@@ -118,7 +118,9 @@ class WorkingDayForm(RevisionForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    holidays = DatesField(label=_("Holidays"))
+    holidays = DatesField(
+        label=_("Holidays"), help_text=_("Give each date by itself, with its year first.")
+    )
     extra_days = DatesField(label=_("Other working days, such as a Saturday that is worked"))
     expected = ModelsField(
         Scanner.objects.in_use(),

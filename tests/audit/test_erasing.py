@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -115,7 +116,7 @@ def test_the_numbers_go_and_the_proof_stays(as_, admin, reviewer, eventful, late
     assert re.findall("|".join([*NUMBERS, "490067115"]), everything_stored()) == []
     assert [bool(each.packed) for each in Register.objects.order_by("pk")] == [False, True]
     assert not any(each.objects.exists() for each in (Entry, OriginalPart, LikeliestNumbers))
-    assert Days(batch.day, batch.day).total == figures
+    assert Days(batch.day, batch.day).total == replace(figures, erased_batches=1)
     assert cast.sent_csv(admin) == [whole, changes | {"sha256": ""}]  # It had one line.
     assert "Approved by approver" in words(as_(reviewer).get(batch.get_absolute_url()))
     call_command("verify")

@@ -158,5 +158,5 @@ def test_the_way_of_hashing_never_changes():
     assert record.hash("before", record.digest("salt"))[:16] == "fed3ce27f5812625"
     assert (
         hashlib.sha256(repr([chain.KINDS, chain.PARTS_OF_AN_EVENT]).encode()).hexdigest()[:16]
-        == "727451e92729cc04"
+        == "7a21548d339b6f01"
     )

@@ -278,7 +278,7 @@ FORMS = [
         lambda w: w.sent() and "/rejections/",
         lambda w: {"text": f"{Sending.objects.get().file},3,Closed"},
     ),
-    Form("Return it to the customer", World.rejected, {}, World.correct),
+    Form("Record that it was returned", World.rejected, {}, World.correct),
     Form("Withdraw the rejection", World.rejected, REASON),
     Form("Put it on hold", World.page, REASON, World.held),
     Form("End the hold", World.held, {}, World.hold_anew),

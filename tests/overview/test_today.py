@@ -162,9 +162,9 @@ def test_the_paper_can_fail_to_balance_even_if_the_sums_agree(as_, reviewer):
     another(reviewer, 2)
     page = as_(reviewer).get("/today/")
     assert balance(page, ' id="paper"') == (
-        "6 counted on paper = 6 scanned from those bundles 7 scanned, but not counted "
-        "0 sent to the bank 13 not yet sent"
+        "6 counted on paper = 6 scanned from those bundles · 7 scanned, but not counted"
     )
+    assert balance(page, ' id="bank"') == "0 sent to the bank · 13 not yet sent"
     assert "does not balance" not in page.text
     another(reviewer, 3, counted=9)
     another(reviewer, 4, counted=8)

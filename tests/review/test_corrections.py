@@ -5,12 +5,14 @@ import pytest
 from scans.approval import risks
 from scans.audit import packs
 from scans.common.errors import Refused
+from scans.intake import analysis
 from scans.models import Batch, Report
+from scans.review import deciding
 from scans.sending import downloads
 from scans.setup import rules
 from tests import cast
 from tests.cast import words
-from tests.drawing import CLEAN, scanned
+from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.pages import form_with, parsed, press
 
 BUTTON = "Correct this cheque"
@@ -95,3 +97,23 @@ def test_one_person_can_correct_alone(admin):
     cast.approve(admin, batch := cast.upload(admin, scanned(CLEAN)))
     cast.correct(admin, batch, 1, "457508000")
     assert bytes(cast.approve(admin, batch).content) == b"457508000\n"
+
+
+def test_it_touches_no_other_cheque_and_is_not_for_the_undo_key(reviewer, approver, monkeypatch):
+    draws = iter([True, False])
+    monkeypatch.setattr(analysis, "draw", lambda one_in: next(draws))
+    batch = cast.upload(reviewer, scanned(SMUDGED) * 2)
+    cast.decide(reviewer, batch, 1, "345882865")
+    cast.accept(reviewer, batch)
+    cast.approve(approver, batch)
+    cast.correct(reviewer, batch, 1, "457508000")
+    assert (batch.open_count, cast.entry(batch, 1).paper_agrees) == (0, False)
+    assert deciding.last_undoable(reviewer) is None
+
+
+def test_the_approver_is_told_what_the_bank_rejected(as_, reviewer, approver, sent):
+    cast.reject(reviewer, sent, 1, "No such account")
+    cast.reject(reviewer, sent, 3, "Frozen")
+    cast.correct(reviewer, sent, 3, CLEAN)
+    page = words(as_(approver).get(f"/batches/{sent.pk}/approve/"))
+    assert all(each in page for each in ("“Frozen”", "The bank has rejected this number."))

@@ -44,11 +44,26 @@ def workbook(*rows):
     ids=range(10),
 )
 def test_any_ordinary_table(content):
-    assert [row[2:] for row in rejection_lists.read(content)] == [(NAME, 12, "account closed")]
+    assert [row[2:5] for row in rejection_lists.read(content)] == [(NAME, 12, "account closed")]
 
 
-def test_no_line_is_guessed():
-    assert rejection_lists.read(f"1,{NAME}.txt,12,closed".encode())[0].line is None
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"1,{NAME}.txt,12,closed",
+        f"File,Amount,Item no,Reason\n{NAME},25,14,Closed",
+        f"File,Cheque No,Reason\n{NAME},000040,Closed",
+    ],
+)
+def test_no_line_is_guessed(text):
+    assert rejection_lists.read(text.encode())[0].line is None
+
+
+def test_an_account_in_the_list_has_to_be_the_one_that_was_sent(reviewer, sent):
+    name = Sending.objects.get().file
+    text = f"文件,行号,账号,原因\n{name},1,51,销户\n{name},5,51,销户"
+    results = rejection_lists.record_list(reviewer, content=text.encode())
+    assert [each.refusal and each.refusal.code for each in results] == ["other_account", None]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +121,7 @@ def test_it_ends_as_corrected_once_that_is_approved(reviewer, approver, sent):
 
 def test_a_cheque_that_was_returned_changes_no_report_then_or_later(as_, reviewer, approver, sent):
     cast.reject(reviewer, sent, 3)
-    press(as_(reviewer), "/unresolved/", "Return it to the customer")
+    press(as_(reviewer), "/unresolved/", "Record that it was returned")
     assert (Rejection.objects.get().ending, Report.objects.count()) == (Ending.RETURNED, 1)
     assert "490067719" not in as_(reviewer).get("/unresolved/").text
     with pytest.raises(Refused, match="returned to its customer"):

@@ -67,11 +67,13 @@ def _drew(data: Data) -> Iterator[str]:
 
 @_describes(Action.DECIDED)
 def _decided(data: Data) -> Iterator[str]:
+    if data.get("correction"):
+        yield _("A correction of an approved line.")
     yield {
         "agreed": _("Spot check: the paper agrees."),
         "missed": _("Spot check: the paper differs from the sure suggestion."),
         "not_made": _("Spot check: not made."),
-    }[data["spot_check"]]
+    }.get(data.get("spot_check", ""), "")
 
 
 @_describes(Action.SPOT_CHECK_MISSED)

@@ -323,7 +323,8 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "No row names a file that was sent, such as batch-7-monday-v1.txt. Give the file, the "
         "line and the reason in each row, as text, CSV or .xlsx."
     ),
-    "no_such_file": _("The row names no file that was sent."),
+    "no_such_file": _("The row names no file that was sent. “Sent” lists their names."),
+    "other_account": _("That line was sent as {number}, but the row names another account."),
     "line_unclear": _("It is unclear which cell is the line. Give its column the heading “Line”."),
     "line_not_sent": _("The bank was sent no such line."),
     "line_has_no_account": _("That line went as ERR or ILL, so the bank had nothing to post."),
@@ -448,6 +449,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "That is no seal. A seal is a number, and then five groups of four letters and digits."
     ),
     "record_changed": _("The record breaks at link {link}: {kind} {row} was changed."),
+    "record_changed_in_batch": _(
+        "The record breaks at link {link}: {kind} {row} was changed, or something that is sealed "
+        "with it, as a decision is with its event. It belongs to batch {batch}."
+    ),
     "record_deleted": _("The record breaks at link {link}: {kind} {row} was deleted."),
     "link_missing": _("The record breaks at link {link}, which was deleted."),
     "record_not_sealed": _("The record breaks at {kind} {row}, which has no link in the chain."),

@@ -28,6 +28,7 @@ def search(request: DeskRequest) -> HttpResponse:
         entries = Entry.objects.among(form.batches())
         page = paginate(entries.with_number(pattern).for_lists(), "-pk", request.GET, PAGE)
         context |= {"page": page, "exact": matches(page.rows, pattern)}
+        context["erased"] = form.batches().exclude(erased_at=None)
         if pattern.count("?") <= MOST_UNKNOWN and not page.has_previous:
             context |= _near(form, pattern, is_busy=len(page.rows) > FEW)
     return render(

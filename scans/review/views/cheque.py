@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
@@ -23,7 +23,9 @@ HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
-    return _page(request, get_entry(pk, position))
+    if (batch := get_batch(pk, even_if_erased=True)).erased_at:
+        return redirect(batch)
+    return _page(request, get_object_or_404(batch.entries, position=position))
 
 
 def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -> HttpResponse:

@@ -25,6 +25,7 @@ def record_list(request: DeskRequest) -> HttpResponse:
             results = rejection_lists.record_list(request.user, content=content)
             context = {
                 "new": [each for each in results if not each.refusal],
+                "reopened": sum(each.reopened for each in results),
                 "known": [each for each in results if each.was_known],
                 "unmatched": [each for each in results if each.refusal and not each.was_known],
             }
