@@ -44,7 +44,7 @@ class Rejection(models.Model):
 
     @property
     def is_being_corrected(self) -> bool:
-        return not self.ending and self.entry.report_line != self.number
+        return not self.ending and (self.entry.is_open or self.entry.report_line != self.number)
 
     @property
     def returning(self) -> models.Model | None:

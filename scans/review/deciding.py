@@ -204,6 +204,7 @@ def check_reopen(person: Person, entry: Entry) -> None:
     decisions.check_decide(person, entry.batch)
     if entry.is_open:
         raise Refused("already_open")
+    rejections.check_not_returned(entry)
 
 
 def check_send_back(person: Person, entry: Entry) -> None:

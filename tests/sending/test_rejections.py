@@ -126,6 +126,8 @@ def test_a_cheque_that_was_returned_changes_no_report_then_or_later(as_, reviewe
     assert "490067719" not in as_(reviewer).get("/unresolved/").text
     with pytest.raises(Refused, match="returned to its customer"):
         cast.amend(approver, reviewer, sent)
+    with pytest.raises(Refused, match="returned to its customer"):
+        cast.reopen(reviewer, sent, 3)
 
 
 def test_a_cheque_that_was_not_sent_cannot_be_rejected(reviewer, approved):
