@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, date, datetime
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -94,7 +95,7 @@ def seal(kind: str, rows: Sequence[int], apps: Apps = present_apps) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(b"chain")])
-    number, end = links.objects.values_list("number", "hash").last() or (0, "")
+    number, end = _columns(links, "number hash", "-number").first() or (0, "")
     new = []
     for pk, salt in salts.items():
         digest = found[pk].digest(salt)
@@ -129,21 +130,28 @@ class Record:
 
 def read(kind: str, rows: Sequence[int], apps: Apps = present_apps) -> dict[int, Record]:
     """Those of these rows that are there."""
-    model, lasting, erasable = KINDS[kind].model, *map(str.split, KINDS[kind][1:])
-    stored = apps.get_model("scans", model).objects.filter(pk__in=rows)
+    model, lasting, erasable = KINDS[kind]
+    stored = _columns(apps.get_model("scans", model), f"pk {lasting} {erasable}")
+    count = len(lasting.split())
     found = {
-        pk: Record(kind, pk, tuple(values[: len(lasting)]), tuple(values[len(lasting) :]))
-        for pk, *values in stored.values_list("pk", *lasting, *erasable)
+        pk: Record(kind, pk, tuple(values[:count]), tuple(values[count:]))
+        for pk, *values in stored.filter(pk__in=rows)
     }
     for name, columns in PARTS_OF_AN_EVENT.items() if kind == "event" else ():
-        for part in _parts(apps.get_model("scans", name), list(found), *columns.split()):
+        for part in _parts(apps.get_model("scans", name), list(found), columns):
             found[part[0]].include(part)
     return found
 
 
-def _parts(model: Any, events: list[int], key: str, *columns: str) -> Iterator[Row]:
-    parts = model.objects.filter(event__in=events).order_by("event_id", f"{key}_id")
-    rest = parts = parts.values_list("event", key, *columns)
+@cache  # Working out the joins takes longer than the query.
+def _columns(model: Any, names: str, *order: str) -> Any:
+    return model.objects.order_by(*order).values_list(*names.split())
+
+
+def _parts(model: Any, events: list[int], columns: str) -> Iterator[Row]:
+    key = columns.split()[0]
+    stored = _columns(model, f"event {columns}", "event_id", f"{key}_id")
+    rest = parts = stored.filter(event__in=events)
     while len(piece := list(rest[:PIECE])) == PIECE:
         yield from piece
         event, last = piece[-1][:2]

@@ -115,7 +115,10 @@ def _check_suggested(entry: Entry, number: str) -> None:
 def _check_expected(entry: Entry, number: str, spot_check: str) -> None:
     if entry.is_unlike(number):
         raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
-    if other := entry.repeats_set_aside().filter(status="OK").exclude(reading=number).first():
+    is_a_twin = Decision.objects.filter(twin=entry).exists()  # Few are, and this is quicker to ask.
+    if is_a_twin and (
+        other := entry.repeats_set_aside().filter(status="OK").exclude(reading=number).first()
+    ):
         where = {"position": other.position, "batch": other.batch_id}
         raise KeyAgain("unlike_its_repeat", number=number, **where)
     if spot_check == "missed":
