@@ -90,18 +90,20 @@ def add(pk: int, *kinds: str) -> None:
 
 def seal(kind: str, rows: Sequence[int], apps: Apps = present_apps) -> None:
     """Add a link for each of these rows. A migration gives its own `apps`."""
-    links, salts = apps.get_model("scans", "Link"), {pk: secrets.token_hex(16) for pk in rows}
+    salts = {pk: secrets.token_hex(16) for pk in rows}
     found = read(kind, list(salts), apps)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(b"chain")])
-    number, end = _columns(links, "number hash", "-number").first() or (0, "")
+    number, end = _columns(apps, "Link", "number hash", "-number").first() or (0, "")
     new = []
     for pk, salt in salts.items():
         digest = found[pk].digest(salt)
         number, end = number + 1, found[pk].hash(end, digest)
         new.append((number, kind, pk, salt, digest, end))
-    insert_rows(links, ("number", "kind", "row", "salt", "digest", "hash"), new)
+    insert_rows(
+        apps.get_model("scans", "Link"), ("number", "kind", "row", "salt", "digest", "hash"), new
+    )
 
 
 def present_seal() -> str:
@@ -131,26 +133,26 @@ class Record:
 def read(kind: str, rows: Sequence[int], apps: Apps = present_apps) -> dict[int, Record]:
     """Those of these rows that are there."""
     model, lasting, erasable = KINDS[kind]
-    stored = _columns(apps.get_model("scans", model), f"pk {lasting} {erasable}")
+    stored = _columns(apps, model, f"pk {lasting} {erasable}")
     count = len(lasting.split())
     found = {
         pk: Record(kind, pk, tuple(values[:count]), tuple(values[count:]))
         for pk, *values in stored.filter(pk__in=rows)
     }
     for name, columns in PARTS_OF_AN_EVENT.items() if kind == "event" else ():
-        for part in _parts(apps.get_model("scans", name), list(found), columns):
+        for part in _parts(apps, name, list(found), columns):
             found[part[0]].include(part)
     return found
 
 
 @cache  # Working out the joins takes longer than the query.
-def _columns(model: Any, names: str, *order: str) -> Any:
-    return model.objects.order_by(*order).values_list(*names.split())
+def _columns(apps: Apps, model: str, names: str, *order: str) -> Any:
+    return apps.get_model("scans", model).objects.order_by(*order).values_list(*names.split())
 
 
-def _parts(model: Any, events: list[int], columns: str) -> Iterator[Row]:
+def _parts(apps: Apps, model: str, events: list[int], columns: str) -> Iterator[Row]:
     key = columns.split()[0]
-    stored = _columns(model, f"event {columns}", "event_id", f"{key}_id")
+    stored = _columns(apps, model, f"event {columns}", "event_id", f"{key}_id")
     rest = parts = stored.filter(event__in=events)
     while len(piece := list(rest[:PIECE])) == PIECE:
         yield from piece
