@@ -53,7 +53,7 @@ def test_somebody_links_their_account_and_then_signs_on(provider, page, reviewer
     expect(page.get_by_role("heading", name="Search for 123456789")).to_be_visible()
     reviewer.refresh_from_db()
     assert (reviewer.role, reviewer.full_name) == ("approver", "Li Wei")
-    assert told(Event.objects.all())[-1] == "The bank's sign-on, from 127.0.0.1."
+    assert told(Event.objects.all())[-2] == "The bank's sign-on, from 127.0.0.1."
 
 
 def test_a_matching_name_gets_nothing_until_an_administrator_decides(

@@ -178,6 +178,14 @@ class Desk(RuleBasedStateMachine):
             self.lines[pk] = [None if " " in line else line for line in self.scanned[pk]]
             self.outcomes[pk] = [Outcome.CORRECTED] * 2
             self.hands[pk].add(who)
+            self.doubt_rejected_numbers()
+
+    def doubt_rejected_numbers(self):
+        """Only such a number may lose its line without anybody's step on its own cheque."""
+        rejected = set(Rejection.objects.values_list("number", flat=True))
+        for pk, position in Entry.objects.filter(is_open=True).values_list("batch", "position"):
+            if self.lines[pk][position - 1] in rejected and pk not in self.approved:
+                self.lines[pk][position - 1] = None
 
     @rule(**acts, position=positions, ruling=rulings, then_undo=st.booleans())
     def decide(self, who, which, position, ruling, then_undo=False):
@@ -306,6 +314,7 @@ class Desk(RuleBasedStateMachine):
         batch, clerk = self.batch(which), self.staff["r1"]
         with suppress(Refused):
             rejection = cast.reject(clerk, batch, position)
+            self.doubt_rejected_numbers()
             if not rejection.ending:
                 assert rejection.number == self.approved[batch.pk][position - 1]
                 self.rejected[batch.pk, position] = rejection.number

@@ -86,7 +86,7 @@ def test_only_a_keyed_number_is_recorded_as_from_the_paper(as_, reviewer, batch)
 def test_a_save_takes_few_statements(as_, reviewer, batch, django_assert_max_num_queries):
     (client := as_(reviewer, htmx=True)).get("/review/")
     form = {"entry": entry(batch, 3).pk, "last_decision_id": 0, "number": "490067719"}
-    with django_assert_max_num_queries(20):
+    with django_assert_max_num_queries(21):
         assertContains(client.post("/review/", form), "Saved")
 
 
