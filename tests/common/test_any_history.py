@@ -402,6 +402,8 @@ class Desk(RuleBasedStateMachine):
         self.bank.drifted |= scans
         for scan in scans:
             self.upload("r1", int(scan))
+        if self.folder.exists():  # Or the desk would ask again at its next export.
+            self.choose_route(Route.EXPORT)
         self.export()
         answers = {
             name: (file.file, file.sha256) in self.bank.files

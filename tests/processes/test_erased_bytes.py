@@ -3,8 +3,11 @@ from contextlib import closing
 from pathlib import Path
 
 import psycopg
+import pytest
 
-from tests.real_desk import Client
+from tests.conftest import POSTGRESQL
+from tests.postgres import new_database
+from tests.real_desk import Client, RealDesk
 
 # Two batches, a year ago. One is then on hold, so that the two share the indexes' pages.
 WORK = """
@@ -46,6 +49,16 @@ def stored_bytes(desk):
 def found_in(desk, numbers):
     places = re.findall(rb"(?=(\d{9}))", stored_bytes(desk))
     return {each.encode() for each in numbers.split()}.intersection(places)
+
+
+@pytest.fixture
+def real_desk(request, tmp_path):
+    """With a server of its own, as erasing waits for the transactions of other tests."""
+    if not POSTGRESQL:
+        return request.getfixturevalue("sqlite_desk")
+    desk = RealDesk(tmp_path, new_database(request.getfixturevalue("postgres").url))
+    desk.add_staff(reviewer="reviewer", approver="approver")
+    return desk
 
 
 def test_an_erased_number_is_in_no_byte_of_a_running_desk(real_desk):

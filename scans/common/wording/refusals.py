@@ -468,7 +468,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Batch {batch} is said to be erased, but still has cheques. Run “bankocr erase” again."
     ),
     # Backups and erasing, which only the command line does
-    "log_in_use": "A long read keeps erased numbers in the database's log. Run the command again.",
+    "erased_rows_in_use": "A long transaction keeps erased numbers in the database. Try again.",
     "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
     "backup_is_live": "That is the live database. Name another file.",
     "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
