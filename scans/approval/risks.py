@@ -38,11 +38,14 @@ class Totals(NamedTuple):
 
     risky: int
     routine: int
-    decided: int
     keyed: int
     spot_checks: int
     on_suggestion: int
     chance_of_error: float  # That at least one of those taken on suggestion is wrong.
+
+    @property
+    def decided(self) -> int:
+        return self.risky + self.routine
 
 
 def decided_in(batch: Batch) -> EntryQuerySet:
@@ -98,7 +101,6 @@ def totals_of(batch: Batch) -> Totals:
     sums = decided_in(batch).aggregate(
         risky=Count("pk", filter=IS_RISKY),
         routine=Count("pk", filter=~IS_RISKY),
-        decided=Count("pk"),
         keyed=Count("pk", filter=Q(decision__keyed=True)),
         spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~NOT_CHECKED),
         on_suggestion=Count("pk", filter=on_suggestion),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
 
 from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
@@ -77,10 +78,18 @@ def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | 
 class _Erasures:
     """What the trail says was erased. A link may lack its salt only for that."""
 
-    def __init__(self) -> None:
-        events = Event.objects.filter(action=Action.ERASED)
-        self.batches = set(events.exclude(batch=None).values_list("batch", flat=True))
-        self.last = events.filter(batch=None).order_by("pk").last()
+    # Read only when needed, as erasing checks each of thousands of batches by itself.
+    @cached_property
+    def batches(self) -> set[int]:
+        events = Event.objects.filter(action=Action.ERASED).exclude(batch=None)
+        return set(events.values_list("batch", flat=True))
+
+    @cached_property
+    def last(self) -> Event | None:
+        last: Event | None = (
+            Event.objects.filter(action=Action.ERASED, batch=None).order_by("pk").last()
+        )
+        return last
 
     @property
     def unfinished(self) -> int | None:

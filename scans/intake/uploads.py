@@ -257,17 +257,13 @@ def _record_the_draw(batch: Batch, one_in: int) -> None:
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
     """Return the first batch with these cheques, if the person has chosen to repeat it."""
     is_alike = Q(fingerprint=draft.fingerprint[:SHORT_FINGERPRINT], entry_count=draft.entry_count)
-    copies = Batch.objects.imported().filter(Q(fingerprint=draft.fingerprint) | is_alike)
-    for copy in copies.order_by("-pk"):
+    found = Batch.objects.imported().filter(Q(fingerprint=draft.fingerprint) | is_alike)
+    for copy in reversed(copies := list(found.order_by("pk"))):
         # Under another title it may be another day's cheques, so that case is refused aloud.
         if unattended and copy.sha256 and copy.remarks == draft.remarks:
             raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
     # A void file that was erased must not come in again by itself.
-    live = [
-        each
-        for each in copies.order_by("pk")
-        if not each.is_void or (unattended and each.erased_at)
-    ]
+    live = [each for each in copies if not each.is_void or (unattended and each.erased_at)]
     if not live:
         return None
     # Naming the latest copy means that a resent form cannot force the file twice.

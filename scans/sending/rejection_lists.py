@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from scans.common.errors import Refused
+from scans.common.locks import unerased
 from scans.common.permissions import attempt
 from scans.decoder.text import Text, Unreadable
 from scans.lib.digits import narrow, unquoted
@@ -61,11 +62,10 @@ def _record(actor: Person, row: Row, sending: Sending | None) -> Result:
     try:
         if sending is None:
             raise Refused("no_such_file")
-        if sending.report.batch.erased_at:
-            raise Refused("batch_erased")
+        batch = unerased(sending.report.batch)
         if row.line is None:
             raise Refused("line_unclear")
-        if not (entry := sending.report.batch.entries.filter(position=row.line).first()):
+        if not (entry := batch.entries.filter(position=row.line).first()):
             raise Refused("line_not_sent")
         number = rejections.as_sent(entry, sending.report)[1]
         if row.accounts and number not in row.accounts:

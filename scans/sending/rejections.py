@@ -61,13 +61,13 @@ def record(
     revision: Revision = None,
 ) -> int:
     """Return how many cheques of new batches this sends to the paper."""
-    reason, number = require_reason(reason, "no_reason_for_rejection"), as_sent(entry, report)[1]
+    reason = require_reason(reason, "no_reason_for_rejection")
+    report, number = as_sent(entry, report)
     affected = {entry.batch_id, *_taken_unseen(number).values_list("batch", flat=True)}
     locked = {pk: lock(Batch(pk=pk)) for pk in sorted(affected)}
     entry = (batch := locked[entry.batch_id]).entries.get(pk=entry.pk)
     check_revision(revision, version=batch.fetched_version)
     check_record_rejection(actor, entry, report)
-    report, number = as_sent(entry, report)
     for other in (others := _taken_unseen(number).filter(batch__in=locked).order_by("pk")):
         other.batch = locked[other.batch_id]
         event = trail.record(actor, Action.SENT_TO_PAPER, entry=other)
