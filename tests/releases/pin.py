@@ -4,12 +4,20 @@ In a checkout of the release's commit, after `make test`, and with PostgreSQL in
 
     .venv/bin/python - FOLDER < pin.py
 
-FOLDER holds `work.py.txt`, which works the desk, and may write under /srv. The folder gets the desk
-as SQL for both databases, an evidence pack, and what the release said about the desk.
+FOLDER holds `work.py.txt`, which works the desk, and may write under /srv. It leaves these names:
+
+    auditor                 who takes the trail and the lists
+    first_day, last_day     the days of the work
+    seals                   some seals, by the moment at which each was taken
+    folder                  the export folder, which is moved from /srv into FOLDER
+
+FOLDER gets the desk as SQL for both databases, an evidence pack, and what the release said about
+the desk.
 """
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -22,16 +30,32 @@ from tests.real_desk import RealDesk
 TELL = """
 import json
 from zipfile import ZipFile
+from scans.audit import packs, trail_files
+from scans.common import chain
+from scans.overview import batch_list
+from scans.overview.days import Days
 
 def said_of(report):
-    with ZipFile(audit.evidence_pack(report)) as pack:
+    with ZipFile(packs.evidence_pack(report)) as pack:
         evidence = {name: pack.read(name).decode() for name in pack.namelist()}
     content = bytes(report.content).decode()
     return dict(batch=report.batch_id, version=report.version, content=content, evidence=evidence)
 
-reports = list(Report.objects.order_by("pk"))
-Path("evidence.zip").write_bytes(audit.evidence_pack(reports[-1]).read())
-said = {"trail": b"".join(trail).decode("utf-8-sig"), "reports": list(map(said_of, reports))}
+reports = list(Report.objects.filter(batch__erased_at=None).order_by("pk"))
+Path("evidence.zip").write_bytes(packs.evidence_pack(reports[-1]).read())
+days = Days(first_day, last_day, Desk.current())
+events = Event.objects.all()
+tables = {
+    "sent.csv": batch_list.download_sent(auditor, first=first_day, last=last_day),
+    "today.csv": batch_list.download(auditor, days=days),
+    "audit-trail.csv": b"".join(trail_files.download_csv(auditor, events=events, filters={})),
+}
+said = {
+    "tables": {name: table.decode("utf-8-sig") for name, table in tables.items()},
+    "reports": list(map(said_of, reports)),
+    "seals": seals | {"at the end": chain.present_seal()},
+    "folder": str(folder),
+}
 print(json.dumps(said))
 """
 
@@ -39,19 +63,44 @@ print(json.dumps(said))
 def pin(desk, target):
     script = (target / "work.py.txt").read_text() + TELL
     said = json.loads(desk.shell(f"exec({script!r}, globals() | locals())"))
-    (target / "audit-trail.csv").write_bytes(said["trail"].encode())
-    (target / "reports.json").write_text(json.dumps(said["reports"], indent=1) + "\n")
+    for name, table in said["tables"].items():
+        (target / name).write_bytes(table.encode())
+    write_json(target / "reports.json", said["reports"])
     (target / "evidence.zip").write_bytes((desk.folder / "evidence.zip").read_bytes())
-    (target / "verify.txt").write_text(desk.run("verify").stdout)
+    # The first line has the present seal, which an upgrade may move on.
+    (target / "verify.txt").write_text(desk.run("verify").stdout.partition("\n")[2])
 
+    shutil.rmtree(target / "export", ignore_errors=True)
+    shutil.move(said["folder"], target / "export")
+    write_json(target / "seals.json", sort_seals(desk, said["seals"], target / "export"))
+    dump(desk, target)
+
+
+def write_json(path, value):
+    path.write_text(json.dumps(value, indent=1) + "\n")
+
+
+def sort_seals(desk, taken, folder):
+    """A restore loses part of the record, and the journal keeps the seals of that part too."""
+    lines = map(json.loads, (folder / ".bankocr-journal").read_text().splitlines())
+    in_journal = [line["seal"] for line in lines if "seal" in line]
+    present = desk.shell("print(*(link.seal for link in Link.objects.all()))").split()
+    return {
+        "taken": taken,
+        "in the journal": [seal for seal in in_journal if seal in present],
+        "lost in a restore": [seal for seal in in_journal if seal not in present],
+    }
+
+
+def dump(desk, target):
     with sqlite3.connect(desk.folder / "data" / "bankocr.sqlite3") as database:
         (target / "sqlite.sql").write_text("".join(f"{line}\n" for line in database.iterdump()))
     desk.run("manage", "dumpdata", "scans", "--format", "jsonl", "--output", "desk.jsonl")
     with Postgres() as server:
         desk.env["DATABASE_URL"] = server.url
         desk.run("manage", "loaddata", "desk.jsonl")
-        dump = [find_programs() / "pg_dump", "--inserts", "--no-owner", server.url]
-        lines = subprocess.check_output(dump, text=True).splitlines(keepends=True)
+        command = [find_programs() / "pg_dump", "--inserts", "--no-owner", server.url]
+        lines = subprocess.check_output(command, text=True).splitlines(keepends=True)
     # Without comments and psql's own commands, so that a driver can run it.
     sql = "".join(line for line in lines if line.strip() and not line.startswith(("--", "\\")))
     (target / "postgresql.sql").write_text(sql)

@@ -1,45 +1,25 @@
 """A desk that a release stored opens whole. Each `work.py.txt` shows what is in its desk."""
 
-import csv
 import html
 import io
 import json
 import re
-import sqlite3
-from contextlib import closing
 from itertools import product
-from pathlib import Path
 from zipfile import ZipFile
 
-import psycopg
 import pytest
 from bs4 import BeautifulSoup
 
 from scans.evidence.verifying import verify_pack
 from tests.real_desk import PASSWORD, Client
+from tests.releases.pinned import DAYS, HERE, restore, rows_of
 
-HERE = Path(__file__).parent
-RELEASES = ["v1", "v2"]
+RELEASES = ["v1", "v2", "v3"]
+BATCH_COUNTS = {"v1": 11, "v2": 11, "v3": 48}
 
 
 def reports_of(release):
     return json.loads((HERE / release / "reports.json").read_text())
-
-
-def rows_of(table):
-    return list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
-
-
-def restore(release, desk):
-    desk.env["BANKOCR_TIME_ZONE"] = "Europe/Berlin"
-    if url := desk.env.get("DATABASE_URL"):
-        with psycopg.connect(url) as database:
-            database.execute((HERE / release / "postgresql.sql").read_bytes())
-    else:
-        (desk.folder / "data").mkdir()
-        with closing(sqlite3.connect(desk.folder / "data" / "bankocr.sqlite3")) as database:
-            database.executescript((HERE / release / "sqlite.sql").read_text())
-    return desk
 
 
 def assert_same_pack(content, then):
@@ -49,8 +29,9 @@ def assert_same_pack(content, then):
     facts_now, facts_then = (json.loads(each["approval.json"]) for each in (now, then))
     for facts, key in product((facts_now, facts_then), ("notices", "notices_acknowledged")):
         facts[key] = [notice.partition(":")[0] for notice in facts[key]]  # The words may improve.
-    for sending in facts_now["sendings"]:
-        del sending["sha256"], sending["handed_on"]
+    if not any("sha256" in sending for sending in facts_then.get("sendings", [])):
+        for sending in facts_now["sendings"]:  # Release 3 added these.
+            del sending["sha256"], sending["handed_on"]
     for sending in facts_then.get("sendings", []):  # An amendment's file is its changed lines.
         sending["file"] = re.sub(r"amended/(.*)\.txt", r"\1-changes.csv", sending["file"])
     assert {key: facts_now[key] for key in facts_then} == facts_then
@@ -116,7 +97,9 @@ def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
             if str(report["batch"]) not in void:
                 assert auditor.get(f"{path}/report.txt").content == report["content"].encode()
 
-        batches = [f"/batches/{pk}/" for pk in range(1, 12)]
+        numbers = {str(pk) for pk in range(1, BATCH_COUNTS[release] + 1)}
+        erased = {event["batch"] for event in events if event["action"] == "erased"}
+        batches = [f"/batches/{pk}/" for pk in numbers - erased]
         paths = [path + end for path in batches for end in ("", "approve/", "entries/1/")]
         paths += [
             "/scanners/",
@@ -127,13 +110,14 @@ def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
         ]
         assert {auditor.get(path).status for path in paths} == {200}
 
-        rows = rows_of(auditor.get("/today.csv?from=2026-12-01&to=2026-12-31").text)
-    assert {row["batch"] for row in rows} == {str(pk) for pk in range(1, 12)} - void
+        rows = rows_of(auditor.get(f"/today.csv?{DAYS[release]}").text)
+    assert {row["batch"] for row in rows} == numbers - void
     for row in rows:
         parts = (row[name] for name in ("valid", "invalid", "unresolved", "set_aside", "open"))
         assert sum(map(int, parts)) == int(row["received"])
     lines = {str(each["batch"]): each["content"].splitlines() for each in reports_of(release)}
-    valid = {row["batch"]: int(row["valid"]) for row in rows if row["state"] == "approved"}
+    kept = [row for row in rows if row["batch"] not in erased]
+    valid = {row["batch"]: int(row["valid"]) for row in kept if row["state"] == "approved"}
     assert valid == {pk: sum(map(str.isdigit, lines[pk])) for pk in valid} != {}
 
 

@@ -1,0 +1,85 @@
+"""What release 3 added outlasts an upgrade. `v3/work.py.txt` shows what is in its desk."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.real_desk import Client
+from tests.releases.pinned import DAYS, HERE, restore, rows_of
+
+PINNED = HERE / "v3"
+SEALS = json.loads((PINNED / "seals.json").read_text())
+ERASED, HELD, HOLD_ENDED, ERASED_TINY = 1, 2, 3, 5
+DUE = {
+    "batch-12-download-not-received-v1.txt",
+    "batch-16-zip-not-received-v1.txt",
+    "amended/batch-18-correction-unsent-v2-amendment-changes.csv",
+    "amended/batch-22-rejection-corrected-unsent-v2-amendment-changes.csv",
+    "batch-27-returned-then-not-received-v1.txt",
+    "batch-39-export-not-received-v1.txt",
+    "batch-40-export-not-received-with-amendment-v2.txt",
+    "batch-47-unsent-v1.txt",
+}
+
+
+@pytest.fixture
+def desk(empty_desk):
+    return restore("v3", empty_desk)
+
+
+def export_to(folder, desk):
+    """It ends in an error, because the unfinished exports are sealed with their own folder."""
+    done = desk.run("export", folder, "--as", "reviewer", status=1)
+    written = [line.removeprefix(f"{folder}/") for line in done.stdout.splitlines()]
+    return sorted(written), done.stderr
+
+
+def test_every_seal_holds(desk):
+    for seal in *SEALS["taken"].values(), *SEALS["in the journal"]:
+        assert "is unchanged" in desk.run("verify", "--seal", seal).stdout, seal
+
+
+def test_a_seal_that_the_restore_lost_is_refused(desk):
+    refused = desk.run("verify", "--seal", SEALS["lost in a restore"][0], status=1)
+    assert "does not have that seal" in refused.stderr
+
+
+@pytest.mark.parametrize("name", ["sent.csv", "today.csv"])
+def test_a_list_is_as_it_was(name, desk):
+    with desk.serving() as server:
+        now = Client(server.url, "auditor").get(f"/{name}?{DAYS['v3']}").text
+    assert rows_of(now) == rows_of((PINNED / name).read_text())
+
+
+def test_what_was_erased_is_still_erased(desk):
+    with desk.serving() as server:
+        auditor = Client(server.url, "auditor")
+        for pk in ERASED, ERASED_TINY:
+            assert "reports were erased" in auditor.get(f"/batches/{pk}/").text
+            assert "have been erased" in auditor.get(f"/batches/{pk}/report.txt").text
+            assert "have been erased" in auditor.get(f"/batches/{pk}/evidence.zip").text
+
+
+def test_erasing_leaves_the_held_batch_and_the_seals(desk):
+    said = desk.run("erase", "--as", "admin").stdout
+    fates = {int(pk): fate for pk, fate in re.findall(r"Batch (\d+) \S+: (.*)\.", said)}
+    assert fates[HELD] == "stays, because it is on hold"
+    assert fates[HOLD_ENDED] == "erased"
+    assert "The chain is whole." in desk.run("verify").stdout
+    assert "is unchanged" in desk.run("verify", "--seal", SEALS["taken"]["at the end"]).stdout
+
+
+def test_an_export_accepts_the_journal_and_writes_nothing_twice(desk):
+    folder = shutil.copytree(PINNED / "export", desk.folder.resolve() / "reports")
+    written, errors = export_to(folder, desk)
+    assert written == sorted(DUE)
+    assert errors.splitlines() == [
+        "CommandError: An export to /srv/reports is unfinished. Export to that folder again."
+    ]
+    written_again, _ = export_to(folder, desk)
+    assert written_again == []
+    journal = (folder / ".bankocr-journal").read_bytes()
+    assert journal.startswith((PINNED / "export" / ".bankocr-journal").read_bytes())
+    assert "The chain is whole." in desk.run("verify").stdout
