@@ -1,15 +1,19 @@
 """Store each sending's file, list the amendments that the bank may lack, and name the desk."""
 
+import csv
 import hashlib
+import io
+import re
 import uuid
+from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import migrations
 from django.utils.text import slugify
 
-from scans.decoder.report import changes_between
-from scans.lib.spreadsheet import csv_lines
+FORMULA = re.compile(r'[\s"]*[=+\-@]')
+FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 def fill_sendings(apps: Any, schema_editor: Any) -> None:
@@ -22,8 +26,7 @@ def fill_sendings(apps: Any, schema_editor: Any) -> None:
         stem = "-".join(filter(None, ("batch", str(report.batch_id), label, f"v{report.version}")))
         sending.file, sending.sha256 = f"{stem}.txt", report.sha256
         if sending.baseline:
-            changes = changes_between(bytes(sending.baseline.content), bytes(report.content))
-            content = b"".join(csv_lines(("line", "before", "after"), changes))
+            content = changed_lines(bytes(sending.baseline.content), bytes(report.content))
             sending.file = f"{stem}-amendment-changes.csv"
             sending.sha256 = hashlib.sha256(content).hexdigest()
             # Downloading the whole report used to count too, and then nobody had these lines.
@@ -35,6 +38,28 @@ def fill_sendings(apps: Any, schema_editor: Any) -> None:
         sending.save()
     codes = ("export_failed", "export_name_taken", "export_not_collected")
     apps.get_model("scans", "Alert").objects.filter(code__in=codes).update(topic="export")
+
+
+def changed_lines(before: bytes, after: bytes) -> bytes:
+    """An amendment's file as release 3 wrote it. Its hash is sealed, so this must never change."""
+    table = io.StringIO()
+    writer = csv.writer(table, quoting=csv.QUOTE_ALL)
+    writer.writerow(("line", "before", "after"))
+    pairs = zip_longest(io.BytesIO(before), io.BytesIO(after), fillvalue=b"")
+    for position, (old, new) in enumerate(pairs, 1):
+        if old != new:
+            writer.writerow((position, cell_of(old), cell_of(new)))
+    return table.getvalue().encode("utf-8-sig")
+
+
+def cell_of(line: bytes) -> str:
+    """A spreadsheet must take no part of it for a formula."""
+    text = line.decode(errors="replace").removesuffix("\n")
+    cell = "'" if text.startswith(("\t", "\r")) else ""
+    for part in re.split("(?<=[;\t\r\n])", text):
+        is_formula = FORMULA.match(part.translate(FULL_WIDTH_TO_ASCII))
+        cell += f"'{part}" if is_formula else part
+    return cell
 
 
 def is_last(sendings: Any, sending: Any) -> bool:

@@ -3,6 +3,7 @@
 import html
 import io
 import json
+import os
 import re
 from itertools import product
 from zipfile import ZipFile
@@ -16,6 +17,9 @@ from tests.releases.pinned import DAYS, HERE, restore, rows_of
 
 RELEASES = ["v1", "v2", "v3"]
 BATCH_COUNTS = {"v1": 11, "v2": 11, "v3": 48}
+# The seal that release 3 gave each older desk as it upgraded it, with this salt in every link.
+FIRST_SEALS = {"v1": "109-7EDA-0B8A-188F-A35D-C89F", "v2": "150-D284-3419-031E-E73A-2689"}
+FIXED_SALT = "import secrets; secrets.token_hex = lambda size: '5a' * size"
 
 
 def reports_of(release):
@@ -119,6 +123,15 @@ def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
     kept = [row for row in rows if row["batch"] not in erased]
     valid = {row["batch"]: int(row["valid"]) for row in kept if row["state"] == "approved"}
     assert valid == {pk: sum(map(str.isdigit, lines[pk])) for pk in valid} != {}
+
+
+@pytest.mark.parametrize("release", FIRST_SEALS)
+def test_an_older_desk_is_sealed_as_release_3_sealed_it(release, empty_desk):
+    desk = restore(release, empty_desk)
+    (desk.folder / "sitecustomize.py").write_text(FIXED_SALT)  # Python runs it as it starts.
+    paths = [str(desk.folder), desk.env.get("PYTHONPATH")]
+    desk.env["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    assert "is unchanged" in desk.run("verify", "--seal", FIRST_SEALS[release]).stdout
 
 
 def test_the_work_of_release_1_can_be_finished_and_nothing_is_exported_twice(empty_desk):
