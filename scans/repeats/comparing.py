@@ -14,6 +14,7 @@ JAMMED = 2  # The most scans that one jam is taken to ruin.
 class Cheque(NamedTuple):
     pk: int
     number: str  # Empty, unless it is decided, clean or sure.
+    scanned: str  # What its scan alone makes likeliest, whatever was decided.
     is_keyed: bool
     is_guessed: bool  # Its number is a suggestion.
     outcome: str  # Empty, unless it is decided.
@@ -22,6 +23,10 @@ class Cheque(NamedTuple):
     def agrees_with(self, other: "Cheque") -> bool:
         is_named = self.twin == other.pk or other.twin == self.pk
         return is_named or (bool(self.number) and self.number == other.number)
+
+    def was_scanned_like(self, other: "Cheque") -> bool:
+        """Whether a scan speaks for their being one cheque, whatever somebody has keyed since."""
+        return not {self.number, self.scanned}.isdisjoint({other.number, other.scanned} - {""})
 
     def differs_from(self, other: "Cheque") -> bool:
         """Whether the two numbers are further apart than a misread would explain."""
@@ -45,7 +50,8 @@ def _cheques(batch: Batch, first: int, last: int) -> dict[int, Cheque]:
         if outcome and outcome != Outcome.SET_ASIDE:
             number = decided
         is_guessed = not is_keyed and number != reading
-        cheques[at] = Cheque(pk, number, bool(is_keyed), is_guessed, outcome, twin)
+        scanned = reading if status == "OK" else suggestion
+        cheques[at] = Cheque(pk, number, scanned, bool(is_keyed), is_guessed, outcome, twin)
     return cheques
 
 
@@ -106,7 +112,8 @@ class Comparison:
                 (there > stop - JAMMED and not theirs.is_keyed)
                 or (at > self.batch.entry_count - JAMMED and not ours.is_keyed)
             )
-            if there > stop or (ours.differs_from(theirs) and not may_be_jammed):
+            is_another = ours.differs_from(theirs) and not ours.was_scanned_like(theirs)
+            if there > stop or (is_another and not may_be_jammed):
                 return
             is_joined &= ours.agrees_with(theirs)
             (self.twins if is_joined else self.unclear)[at] = there
