@@ -3,17 +3,18 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PYTEST ?= pytest
+SEEDS ?= 1-2000
 ON_ALL_CORES = --numprocesses=logical --maxprocesses=8 --dist=worksteal
-SLOW_TESTS = tests/browser tests/processes tests/releases/test_upgrade.py \
-  tests/common/test_any_history.py tests/review/test_simulated_month.py
+SLOW_TESTS = tests/browser tests/processes tests/simulation \
+  tests/releases/test_upgrade.py tests/releases/test_release_3.py tests/review/test_simulated_month.py
 ON_POSTGRESQL = tests/processes tests/releases $(wildcard tests/overview/*search*.py) \
-  tests/common/test_any_history.py tests/common/test_planner_statistics.py
+  tests/simulation tests/common/test_planner_statistics.py
 # The tests of single sign-on need Node.js, and are skipped without it.
 PROVIDER = $(if $(shell command -v npm),tests/provider/node_modules)
 # The tests start the command over a hundred times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo check test format translations lint benchmarks
+.PHONY: run demo check test simulate format translations lint benchmarks
 
 run: $(VENV)/.run
 	$(BIN)/bankocr serve $(ARGS)
@@ -28,6 +29,10 @@ check: $(VENV)/.dev $(PROVIDER)
 test: $(VENV)/.dev $(PROVIDER)
 	$(BIN)/pytest $(ON_ALL_CORES) $(ARGS)
 	$(BIN)/python -m tests.postgres $(ON_ALL_CORES) -m database $(ON_POSTGRESQL) $(ARGS)
+
+# SEEDS=7-7 replays one history.
+simulate: $(VENV)/.dev
+	$(BIN)/pytest -q $(ON_ALL_CORES) tests/simulation --seeds=$(SEEDS) $(ARGS)
 
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only --select I

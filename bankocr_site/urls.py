@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("scans.review.urls")),
     path("", include("scans.approval.urls")),
     path("", include("scans.sending.urls")),
+    path("", include("scans.restoring.urls")),
     path("", include("scans.audit.urls")),
     path("", include("scans.register.urls")),
     path("", include("scans.setup.urls")),

@@ -31,7 +31,13 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
-    parser.addoption("--thorough", action="store_true", help="try more and longer histories")
+    parser.addoption("--seeds", default="1-36", help="the simulation's seeds, as FIRST-LAST")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.name == "test_a_history":
+        first, last = map(int, metafunc.config.getoption("seeds").split("-"))
+        metafunc.parametrize("seed", range(first, last + 1))
 
 
 def pytest_itemcollected(item):

@@ -24,6 +24,10 @@ from scans.approval import approving
 from scans.models import *
 from scans.review import deciding, sure, the_rest
 """
+SETTLE = """
+from scans.restoring.settling import settle
+settle(Person.objects.get(username="admin"), answers={})
+"""
 PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
 
 

@@ -15,6 +15,7 @@ COMMANDS = {
     "export": ("django_commands", "write the approved reports to a folder"),
     "register": ("django_commands", "load the bank's account numbers"),
     "backup": ("django_commands", "copy a live SQLite desk to a file"),
+    "restored": ("django_commands", "say that the desk was restored from a snapshot"),
     "verify": ("verify", "check the record, a seal or an evidence pack"),
     "erase": ("django_commands", "erase the account numbers of old batches"),
     "decode": ("decode", "print the report for scanner files"),

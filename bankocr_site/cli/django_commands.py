@@ -12,7 +12,7 @@ from bankocr_site import environment
 from bankocr_site.cli import COMMANDS
 from scans.management import DEMO_PREFIX
 
-NEED_A_DESK = {"backup", "erase", "export", "import", "register", "verify"}
+NEED_A_DESK = {"backup", "erase", "export", "import", "register", "restored", "verify"}
 # Any other of Django's commands finds the database created and migrated.
 LEAVE_THE_DATABASE = {
     *("check", "diffsettings", "help", "makemigrations", "migrate", "showmigrations"),

@@ -54,8 +54,8 @@ def _download_link(batch: Batch, version: int) -> str:
         version > 1 and sendings.standing(batch).filter(report__version__lt=version).exists()
     )
     address = reverse("changes" if is_change else "report", args=[batch.pk, version])
-    if version == batch.version != batch.fetched_version:
-        return format_html('<a href="{}">{}</a>', address, _("Download"))
+    if version == batch.version and batch.due_count:
+        return format_html('<a href="{}?again">{}</a>', address, _("Download"))
     return format_html('<a href="{}?copy">{}</a>', address, _("Download a copy"))
 
 

@@ -4,7 +4,7 @@ from scans.common import chain, decisions, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.lib.paging import in_pieces
 from scans.models import (
     Action,
@@ -18,7 +18,7 @@ from scans.models import (
     Step,
 )
 from scans.models.decisions import DecisionQuerySet
-from scans.sending import restores
+from scans.sending import holdings
 
 
 def check_amend(person: Person, batch: Batch) -> None:
@@ -31,9 +31,8 @@ def amend(actor: Person, *, batch: Batch, reason: str, revision: Revision = None
     """Open an approved batch again, for a new version of its report."""
     with attempt(actor, Step.AMEND, batch=batch), chain.atomic():
         batch = lock(batch)
-        if batch.is_being_amended and trail.just_did(
-            actor, Action.AMENDMENT_OPENED, batch=batch, comment=reason.strip()
-        ):
+        reason = reason.strip()
+        if carried_out(revision, actor, Action.AMENDMENT_OPENED, batch=batch, comment=reason):
             return
         check_amend(actor, batch)
         check_revision(revision, version=batch.version)
@@ -50,7 +49,7 @@ def open_amendment(actor: Person, batch: Batch, reason: str) -> None:
 
 def changes_nothing(batch: Batch) -> bool:
     """Whether the batch is being amended, and each decided cheque stands as it was approved."""
-    if not batch.is_being_amended:
+    if not batch.is_being_amended or _sends_a_line_again(batch):
         return False
     ruling = ("outcome", "number")
     earlier = Decision.objects.approved().filter(entry__in=_made_since(batch).values("entry"))
@@ -60,6 +59,14 @@ def changes_nothing(batch: Batch) -> bool:
         now == approved.get(entry, [Outcome.CORRECTED, reading])
         for entry, reading, *now in standing
     )
+
+
+def _sends_a_line_again(batch: Batch) -> bool:
+    """A decision on a cheque that the bank has not posted counts, even if its line stays."""
+    if not (batch.open_rejection_count or batch.differing_count):
+        return False
+    held = holdings.of(batch)
+    return not set(held.compare(batch.version + 1).due) <= set(held.compare().due)
 
 
 def check_withdraw(person: Person, batch: Batch) -> None:
@@ -75,7 +82,7 @@ def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
     with attempt(actor, Step.WITHDRAW_AMENDMENT, batch=batch), chain.atomic():
         batch = lock(batch)
         report = Report.objects.without_content().of(batch)
-        if batch.is_approved and trail.just_did(actor, Action.AMENDMENT_WITHDRAWN, report=report):
+        if carried_out(revision, actor, Action.AMENDMENT_WITHDRAWN, batch=batch):
             return
         check_withdraw(actor, batch)
         check_revision(revision, revision=batch.revision)
@@ -83,7 +90,6 @@ def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
         decisions.cancel(batch, event, _made_since(batch))
         batch.state, batch.reason = State.APPROVED, ""
         batch.save_revision()
-        restores.count_as_sent(actor, batch)
 
 
 def _made_since(batch: Batch) -> DecisionQuerySet:

@@ -9,7 +9,7 @@ from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.locks import lock, unerased
 from scans.common.permissions import attempt, check_right, why_not
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.decoder.report import render
 from scans.lib.paging import in_pieces
 from scans.models import (
@@ -27,7 +27,7 @@ from scans.models import (
 from scans.models.batches import dump_notice
 from scans.ranking.prior import Numbers
 from scans.repeats import finding, twins
-from scans.sending import rejections, restores, sendings
+from scans.sending import holdings, recovering, rejected_numbers, sendings
 
 Kept = list[dict[str, object]]  # The runs of repeats that are not set aside.
 
@@ -73,7 +73,8 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
         with chain.atomic():
             Desk.locked()
             batch = lock(batch)
-            done = batch.is_approved and trail.just_did(actor, Action.APPROVED, batch=batch)
+            # An amendment that was opened since must not look as if it were approved too.
+            done = batch.is_approved and carried_out(revision, actor, Action.APPROVED, batch=batch)
             if done and done.report and not done.report.is_superseded:
                 return done.report
             check_approve(actor, batch)
@@ -127,8 +128,6 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept:
         amends=held.report if held else None,
     )
     chain.add(report.pk, "report")
-    if first := sendings.standing(batch).first():
-        batch.corrected_count = len(report.changes_from(first.report))
     if not batch.version:
         batch.approved_scanner_name = batch.scanner_name
     batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
@@ -142,8 +141,8 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept:
         "count_differs": batch.count_differs,
     }
     batch.save_revision()
-    sendings.update_queue(batch)
+    holdings.recount(batch)
     trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
-    restores.count_as_sent(actor, batch)
-    rejections.end_corrected(batch)
+    recovering.recover(actor, batch)
+    rejected_numbers.drop_outdated_alerts()
     return report

@@ -10,6 +10,7 @@ from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from scans.models import Action, Basis, Batch, Decision, Outcome
+from scans.models.decisions import PRESENTS_AGAIN
 from scans.models.entries import MISSED, NOT_CHECKED, EntryQuerySet
 
 
@@ -28,6 +29,7 @@ class Risk(models.IntegerChoices):
     NOT_CHECKED = 11, _("Spot check not made")
     SCANS_DIFFER = 12, _("Its other scan differs")
     MOVED = 13, _("Moved to another account")
+    PRESENTED_AGAIN = 14, _("Presented again")
 
 
 IS_RISKY = ~Q(risk=Risk.NONE)
@@ -61,8 +63,12 @@ def decided_in(batch: Batch) -> EntryQuerySet:
     unlike_twin = Q(status="OK", decision__twin__is_open=False) & (
         Q((f"{twin_number}__lt", F("reading"))) | Q((f"{twin_number}__gt", F("reading")))
     )
+    of_amendments = [
+        When(decision__event__data__has_key=PRESENTS_AGAIN, then=Risk.PRESENTED_AGAIN),
+        When(_is_moved(version), then=Risk.MOVED),
+    ]
     risk = Case(
-        *([When(_is_moved(version), then=Risk.MOVED)] if version > 1 else []),
+        *(of_amendments if version > 1 else []),
         When(unlike_twin & Q(decision__twin__decision__twin=None), then=Risk.SCANS_DIFFER),
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),

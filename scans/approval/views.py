@@ -1,5 +1,6 @@
 """The approver's page, before and after approval, and their other powers over a batch."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -27,8 +28,11 @@ from scans.common.views import (
 from scans.decoder.report import Change, changes_between
 from scans.lib.paging import paginate
 from scans.models import Batch, Person, Rejection, Report, Right
+from scans.models.entries import prefetch_rejections
 from scans.repeats import twins
 from scans.repeats.views import repeats_context
+from scans.sending import holdings
+from scans.sending.report_files import ReportFile
 from scans.sending.views.reports import reports_context
 
 PAGE = 250
@@ -121,7 +125,8 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         **extra,
     }
     if batch.is_being_amended:
-        prefetch_related_objects(rows := page.rows, "rejections__event")
+        rows = page.rows
+        prefetch_related_objects(rows, prefetch_rejections())
         rejected = Rejection.objects.filter(number__in=[each.report_line for each in rows])
         context["rejected_numbers"] = set(rejected.values_list("number", flat=True))
     if batch.is_being_amended and context["has_unsettled_repeats"]:
@@ -129,16 +134,29 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         context["are_repeats_explained"] = approving.explanation_of_repeats(batch, kept)
     if report := Report.objects.of(batch):
         if batch.is_being_amended:
-            draft = approving.draft_report(batch)
-            context |= _differences(report, changes_between(bytes(report.content), draft))
+            context |= _changes_in_draft(report)
         elif file := context["file"]:
-            earlier = file.baseline or Report.objects.of(batch, report.version - 1)
-            context |= _differences(earlier, report.changes_from(earlier) if earlier else [])
-            context |= _frozen(request.user, report)
+            context |= _changes_in_file(file) | _frozen(request.user, report)
     return render(request, "approval/page.html", context, status=status)
 
 
-def _differences(baseline: Report | None, changed: list[Change]) -> dict[str, Any]:
+def _changes_in_draft(approved: Report) -> dict[str, Any]:
+    batch = approved.batch
+    if batch.sent_count:
+        due = holdings.of(batch).compare(batch.version + 1).due
+        return _differences(approved, due) | {"is_for_the_bank": True}
+    draft = approving.draft_report(batch)
+    return _differences(approved, changes_between(bytes(approved.content), draft))
+
+
+def _changes_in_file(file: ReportFile) -> dict[str, Any]:
+    if file.baseline:
+        return _differences(file.baseline, file.changes) | {"is_for_the_bank": True}
+    earlier = Report.objects.of(file.report.batch, file.report.version - 1)
+    return _differences(earlier, file.report.changes_from(earlier) if earlier else [])
+
+
+def _differences(baseline: Report | None, changed: Sequence[Change]) -> dict[str, Any]:
     return {
         "baseline": baseline,
         "changed": changed[:LINES_SHOWN],

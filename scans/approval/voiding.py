@@ -4,10 +4,10 @@ from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import Action, Batch, Desk, Person, Right, State, Step
 from scans.repeats import twins
-from scans.sending import sendings
+from scans.sending import rejected_numbers, sendings
 
 
 def check_void(person: Person, batch: Batch) -> None:
@@ -25,11 +25,12 @@ def void(actor: Person, *, batch: Batch, reason: str, revision: Revision = None)
     with attempt(actor, Step.VOID, batch=batch), chain.atomic():
         Desk.locked()
         batch = lock(batch)
-        if trail.just_did(actor, Action.VOIDED, batch=batch, comment=reason.strip()):
+        if carried_out(revision, actor, Action.VOIDED, batch=batch, comment=reason.strip()):
             return
         check_void(actor, batch)
         check_revision(revision, version=batch.version)
         batch.state, batch.reason = State.VOID, require_reason(reason, "no_reason_for_voiding")
         batch.entries.filter(claimed_by__isnull=False).release()
         batch.save_revision()
+        rejected_numbers.drop_outdated_alerts()
         trail.record(actor, Action.VOIDED, batch=batch, comment=batch.reason)

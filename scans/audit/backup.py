@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from django.db import OperationalError, connection
+from django.utils import timezone
 
 from scans.common import trail
 from scans.common.errors import Refused
@@ -36,13 +37,15 @@ def back_up(target: Path) -> bool:
 def _copy(target: Path) -> None:
     files.stage(target, b"", mode=0o600)
     connection.ensure_connection()
+    began = timezone.now()
     try:
         with closing(sqlite3.connect(files.staging_path(target))) as copy:
             # In one step this reads a single snapshot, whatever the desk writes meanwhile.
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
             with copy:  # Whoever opens it has gone back in time.
-                copy.execute("UPDATE scans_desk SET is_restored = TRUE")
+                marking = "UPDATE scans_desk SET restored_from = coalesce(restored_from, ?)"
+                copy.execute(marking, [connection.ops.adapt_datetimefield_value(began)])
     except sqlite3.Error as error:
         files.staging_path(target).unlink()
         raise Refused("backup_failed", error=str(error)) from None

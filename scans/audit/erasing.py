@@ -40,6 +40,7 @@ from scans.models import (
     Report,
     Right,
     Sending,
+    SentLine,
     Step,
 )
 from scans.models.batches import SHORT_FINGERPRINT
@@ -56,6 +57,8 @@ class Erasure:
 
     def __init__(self, actor: Person, keep_days: int) -> None:
         require(actor, Step.ERASE, Right.MANAGE)
+        if Desk.current().is_restored:
+            raise Refused("restored_before_erasing")
         self.actor, self.before = actor, timezone.now() - timedelta(days=keep_days)
         self.faults: list[Refused] = []
         self.reasons = keeping.why_each_stays(self.before)
@@ -116,6 +119,9 @@ class Erasure:
             if (count := _empty(events)) or pks:
                 trail.record(self.actor, Action.ERASED, data={"events": count, "registers": pks})
             RegisterDraft.objects.all().delete()
+            ForgottenFile.objects.filter(at__lt=self.before).exclude(content=b"").update(
+                content=b""
+            )
             Alert.objects.filter(is_open=False, at__lt=self.before).delete()
             Session.objects.filter(expire_date__lt=timezone.now()).delete()
 
@@ -153,6 +159,7 @@ def _erase(actor: Person, batch: Batch) -> None:
     rows = _rows_of(batch.pk)
     rows["report"].update(content=b"", count_explanation="", amendment_reason="")
     rows["sending"].update(doubt="")
+    delete_rows(SentLine.objects.filter(sending__in=rows["sending"]))
     rows["batch"].update(
         erased_at=timezone.now(),
         remarks=[],
@@ -188,16 +195,15 @@ def _drop_guessable_hashes(batch: Batch) -> None:
         if _are_few(bytes(report.content).decode().splitlines()):
             Report._base_manager.filter(pk=report.pk).update(sha256="")
             report.sendings.update(sha256="")
-            forgotten.update(sha256="", report_sha256="")
-        for sending in report.sendings.all():
-            changes = report.changes_from(sending.baseline) if sending.baseline else None
-            if changes is not None and _are_few(each.after for each in changes):
+            forgotten.update(sha256="")
+        for sending in report.sendings.exclude(baseline=None):
+            if _are_few(each.after for each in sending.changes()):
                 report.sendings.filter(pk=sending.pk).update(sha256="")
     if _are_few(reading for _, reading in in_pieces(batch.entries.all(), "position", "reading")):
         short = Left("fingerprint", SHORT_FINGERPRINT)
         Batch.objects.filter(pk=batch.pk).update(sha256="", fingerprint=short)
         batch.files.update(crc32=None)
-        forgotten.update(sha256="", report_sha256="", fingerprint=short)
+        forgotten.update(sha256="", fingerprint=short)
 
 
 def _delete_cheques(batch: Batch, pace: Pace) -> None:

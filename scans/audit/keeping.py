@@ -8,22 +8,23 @@ from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import (
     Action,
     Alert,
     Batch,
     Event,
     Person,
-    Receipt,
-    Rejection,
     Repeat,
     Right,
     Sending,
+    SendingState,
     State,
     Step,
 )
 from scans.models.batches import IS_SENT
+from scans.models.sendings import AWAITING_EXPORT, DOUBTED
+from scans.sending import forgotten
 
 # The period runs from the last of these, and from the last sending.
 FINISHING = (
@@ -35,7 +36,8 @@ FINISHING = (
 def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
     """Each batch that was uploaded before then and is not yet erased, with any reason to stay."""
     sendings = Sending.objects.filter(report__batch=OuterRef("pk"))
-    unsettled = Q(finished=False) | Q(handed_on=False) | Q(receipt=Receipt.DOUBTED)
+    unsettled = Q(state__in=(*AWAITING_EXPORT, *DOUBTED, SendingState.TO_HAND_ON))
+    kept_back = [batch.pk for batch in forgotten.kept_back()]
     events = Event.objects.filter(batch=OuterRef("pk"))
     ended = Event.objects.filter(
         batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")
@@ -45,7 +47,8 @@ def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
         "it is on hold": Exists(events.filter(~Exists(ended), action=Action.HELD)),
         "it is not yet sent": ~IS_SENT & ~Q(state=State.VOID) | Exists(sendings.filter(unsettled)),
         "it has unresolved cheques": Q(pk__in=Batch.objects.with_unresolved()),
-        "it has rejected cheques": Q(pk__in=Rejection.objects.open().values("entry__batch")),
+        "it has rejected cheques": Q(open_rejection_count__gt=0),
+        "a restore has left its lines unsettled": Q(differing_count__gt=0) | Q(pk__in=kept_back),
         "it has an open alert": Exists(Alert.objects.open().filter(batch=OuterRef("pk"))),
         "it was finished later": Exists(lately) | Exists(sendings.filter(at__gte=before)),
     }
@@ -72,11 +75,11 @@ def check_hold(person: Person, batch: Batch) -> None:
         raise Refused("already_on_hold")
 
 
-def hold(actor: Person, *, batch: Batch, reason: str) -> None:
+def hold(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
     """Keep the batch from being erased, as for a dispute."""
     with attempt(actor, Step.HOLD, batch=batch), chain.atomic():
         batch, reason = lock(batch), require_reason(reason, "no_reason_for_hold")
-        if not (batch.hold and trail.just_did(actor, Action.HELD, batch=batch, comment=reason)):
+        if not carried_out(revision, actor, Action.HELD, batch=batch, comment=reason):
             check_hold(actor, batch)
             trail.record(actor, Action.HELD, batch=batch, comment=reason)
 

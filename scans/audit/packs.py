@@ -17,7 +17,8 @@ from scans.evidence.verifying import Verdict, verify_pack
 from scans.evidence.writing import EntryAsRead, write_pack
 from scans.lib.paging import in_pieces
 from scans.lib.spreadsheet import timestamp
-from scans.models import Action, Batch, Decision, Person, Report, Right, Sending, Step
+from scans.models import Action, Batch, Decision, Person, Report, Right, Sending, SendingState, Step
+from scans.sending import sendings
 
 
 def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
@@ -129,17 +130,28 @@ def _approval(report: Report) -> dict[str, object]:
     }
 
 
+def _was_handed_on(sending: Sending) -> bool:
+    """A file that needs no person to reach the bank counts as handed on."""
+    is_for_a_person = sendings.state_once_in_folder(sending) == SendingState.TO_HAND_ON
+    if sending.is_doubted and sending.is_export and is_for_a_person:
+        return sending.report.events.filter(action=Action.HANDED_ON).exists()
+    return not sendings.takes_a_person(sending)
+
+
 def _sending(sending: Sending) -> dict[str, object]:
-    return {
+    facts: dict[str, object] = {
         "route": sending.route,
         "person": sending.sender,
         "at": timestamp(sending.at),
         "file": sending.known_name,
         "sha256": sending.sha256,
         "changes_version": sending.baseline.version if sending.baseline else None,
-        "handed_on": sending.handed_on,
+        "handed_on": _was_handed_on(sending),
         "receipt": sending.receipt,
         "doubt": sending.doubt,
         "doubted_by": sending.doubted_by and sending.doubted_by.username,
         "confirmed_by": sending.confirmed_by and sending.confirmed_by.username,
     }
+    if sending.vouched_by:
+        facts["vouched_by"] = sending.vouched_by.username
+    return facts

@@ -1,5 +1,6 @@
 """Checking the hash chain, and a seal that was kept elsewhere."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -8,6 +9,7 @@ from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
 
 from scans.common import chain
+from scans.common.chain_formats import FORMATS, PRESENT_FORMAT
 from scans.common.errors import Refused
 from scans.common.locks import alone
 from scans.models import Action, Batch, Entry, Event, Link
@@ -20,7 +22,7 @@ def check_all() -> None:
     """Refuse, with the first break, unless the whole record is as it was sealed."""
     with alone("erase"):
         _check_chain(Link.objects.all())
-        for kind, (model, *_) in chain.KINDS.items():
+        for kind, (model, *_) in FORMATS[PRESENT_FORMAT].items():
             rows = apps.get_model("scans", model).objects.all()
             rows = rows.imported() if kind == "batch" else rows
             unsealed = rows.exclude(Exists(Link.objects.filter(kind=kind, row=OuterRef("pk"))))
@@ -67,12 +69,16 @@ def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | 
     rest = links.order_by("number")
     while piece := list(rest[:PIECE]):
         rest = links.order_by("number").filter(number__gt=piece[-1].number)
+        wanted = defaultdict(list)
+        for link in piece:
+            wanted[link.format, link.kind].append(link.row)
         records = {
-            record.name: record
-            for kind in chain.KINDS
-            for record in chain.read(kind, [at.row for at in piece if at.kind == kind]).values()
+            (format, kind, pk): record
+            for format, kinds in FORMATS.items()
+            for kind in kinds
+            for pk, record in chain.read(format, kind, wanted[format, kind]).items()
         }
-        yield from ((link, records.get((link.kind, link.row))) for link in piece)
+        yield from ((link, records.get((link.format, link.kind, link.row))) for link in piece)
 
 
 class _Erasures:

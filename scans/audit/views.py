@@ -14,7 +14,7 @@ from scans.audit import keeping, packs, seals, trail_files
 from scans.audit.forms import TrailForm
 from scans.common import chain, trail
 from scans.common.errors import Refused
-from scans.common.forms import ReasonForm, RevisionForm
+from scans.common.forms import ReasonPressForm, RevisionForm
 from scans.common.views import (
     CSV,
     DeskRequest,
@@ -110,7 +110,7 @@ def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> 
 
 @allow(POST=Right.APPROVE)
 def hold(request: DeskRequest, pk: int) -> HttpResponse:
-    keeping.hold(request.user, batch=get_batch(pk), **cleaned(ReasonForm, request.POST))
+    keeping.hold(request.user, batch=get_batch(pk), **cleaned(ReasonPressForm, request.POST))
     return redirect("batch", pk)
 
 

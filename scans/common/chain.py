@@ -1,6 +1,6 @@
 """The hash chain. Each step seals what it has recorded, as the last thing in its transaction.
 
-Seals are kept on paper for years, so what is hashed here, and how, must never change.
+Seals are kept on paper for years, so the way of hashing a format must never change.
 """
 
 import hashlib
@@ -14,54 +14,20 @@ from datetime import UTC, date, datetime
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.apps import apps as present_apps
-from django.apps.registry import Apps
+from django.apps import apps
 from django.db import connection, transaction
+from django.db.models import Case, Value, When
 
+from scans.common.chain_formats import FORMATS, PRESENT_FORMAT
 from scans.lib.bulk import insert_rows
 from scans.models import Link
+from scans.models.sendings import RECEIPTS
 
 PIECE = 10_000
 Row = tuple[Any, ...]
 
-
-class Kind(NamedTuple):
-    model: str
-    lasting: str  # The columns that erasing leaves. The first is the batch.
-    erasable: str
-
-
-KINDS = {
-    "batch": Kind(
-        "Batch",
-        "id name uploader__username uploaded_at day entry_count duplicate_of four_eyes",
-        "sha256 fingerprint duplicate_reason erased_at",
-    ),
-    "event": Kind(
-        "Event",
-        "batch at actor__username action report subject__username",
-        "entry entry__position data comment detail",
-    ),
-    "report": Kind(
-        "Report",
-        "batch version approver__username approved_at four_eyes amends batch__counted "
-        "batch__approved_scanner_name",
-        "sha256 content count_explanation amendment_reason",
-    ),
-    "sending": Kind(
-        "Sending", "report__batch report baseline file route person__username at folder", "sha256"
-    ),
-    # The one kind that changes. Each change gets a link, and only the last has to fit.
-    "receipt": Kind("Sending", "report__batch", "receipt doubt doubted_by confirmed_by"),
-}
-# These are sealed as part of their event. With the event, the first column is unique.
-PARTS_OF_AN_EVENT = {
-    "Decision": "entry id entry__batch entry__position version outcome number basis keyed "
-    "probability unlisted note person__username at twin",
-    "Cancellation": "decision",
-}
 
 _waiting: ContextVar[list[tuple[str, int]]] = ContextVar("waiting to be sealed")
 
@@ -88,22 +54,20 @@ def add(pk: int, *kinds: str) -> None:
     _waiting.get().extend((kind, pk) for kind in kinds)
 
 
-def seal(kind: str, rows: Sequence[int], apps: Apps = present_apps) -> None:
-    """Add a link for each of these rows. A migration gives its own `apps`."""
+def seal(kind: str, rows: Sequence[int]) -> None:
+    """Add a link for each of these rows."""
     salts = {pk: secrets.token_hex(16) for pk in rows}
-    found = read(kind, list(salts), apps)
+    found = read(PRESENT_FORMAT, kind, list(salts))
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(b"chain")])
-    number, end = _columns(apps, "Link", "number hash", "-number").first() or (0, "")
+    number, end = _columns("Link", "number hash", "-number").first() or (0, "")
     new = []
     for pk, salt in salts.items():
         digest = found[pk].digest(salt)
         number, end = number + 1, found[pk].hash(end, digest)
-        new.append((number, kind, pk, salt, digest, end))
-    insert_rows(
-        apps.get_model("scans", "Link"), ("number", "kind", "row", "salt", "digest", "hash"), new
-    )
+        new.append((number, PRESENT_FORMAT, kind, pk, salt, digest, end))
+    insert_rows(Link, ("number", "format", "kind", "row", "salt", "digest", "hash"), new)
 
 
 def present_seal() -> str:
@@ -114,8 +78,10 @@ def present_seal() -> str:
 class Record:
     """One row, as the chain sees it."""
 
-    def __init__(self, kind: str, pk: int, lasting: Row, erasable: Row) -> None:
-        self.name, self.lasting = (kind, pk), lasting
+    def __init__(self, format: int, kind: str, pk: int, lasting: Row, erasable: Row) -> None:
+        # Later formats hash their number, so that no link can pass for one that covers less.
+        self._name = (kind, pk) if format == 1 else (kind, pk, format)
+        self.lasting = lasting
         self.is_empty = not any(erasable)
         self._erasable = hashlib.sha256(_encoded(erasable))
 
@@ -127,37 +93,44 @@ class Record:
         return hashlib.sha256(salt.encode() + self._erasable.digest()).hexdigest()
 
     def hash(self, previous: str, digest: str) -> str:
-        return hashlib.sha256(_encoded((previous, self.name, self.lasting, digest))).hexdigest()
+        return hashlib.sha256(_encoded((previous, self._name, self.lasting, digest))).hexdigest()
 
 
-def read(kind: str, rows: Sequence[int], apps: Apps = present_apps) -> dict[int, Record]:
+def read(format: int, kind: str, rows: Sequence[int]) -> dict[int, Record]:
     """Those of these rows that are there."""
-    model, lasting, erasable = KINDS[kind]
-    stored = _columns(apps, model, f"pk {lasting} {erasable}")
+    model, lasting, erasable, parts = FORMATS[format][kind]
+    stored = _columns(model, f"pk {lasting} {erasable}")
     count = len(lasting.split())
     found = {
-        pk: Record(kind, pk, tuple(values[:count]), tuple(values[count:]))
+        pk: Record(format, kind, pk, tuple(values[:count]), tuple(values[count:]))
         for pk, *values in stored.filter(pk__in=rows)
     }
-    for name, columns in PARTS_OF_AN_EVENT.items() if kind == "event" else ():
-        for part in _parts(apps, name, list(found), columns):
+    for name, columns in parts.items():
+        for part in _parts(name, list(found), columns):
             found[part[0]].include(part)
     return found
 
 
 @cache  # Working out the joins takes longer than the query.
-def _columns(apps: Apps, model: str, names: str, *order: str) -> Any:
-    return apps.get_model("scans", model).objects.order_by(*order).values_list(*names.split())
+def _columns(model: str, names: str, *order: str) -> Any:
+    rows = apps.get_model("scans", model).objects.order_by(*order)
+    if model == "Sending":
+        receipts = (When(state=state, then=Value(each)) for state, each in RECEIPTS.items())
+        rows = rows.annotate(receipt=Case(*receipts))
+    return rows.values_list(*names.split())
 
 
-def _parts(apps: Apps, model: str, events: list[int], columns: str) -> Iterator[Row]:
-    key = columns.split()[0]
-    stored = _columns(apps, model, f"event {columns}", "event_id", f"{key}_id")
-    rest = parts = stored.filter(event__in=events)
+def _parts(model: str, owners: list[int], columns: str) -> Iterator[Row]:
+    owner, key, *_ = columns.split()
+    meta = apps.get_model("scans", model)._meta
+    # By the columns themselves, since a relation's name would sort by the related model's order.
+    stored = _columns(model, columns, meta.get_field(owner).attname, meta.get_field(key).attname)
+    rest = parts = stored.filter(**{f"{owner}__in": owners})
     while len(piece := list(rest[:PIECE])) == PIECE:
         yield from piece
-        event, last = piece[-1][:2]
-        rest = parts.filter(event__gte=event).exclude(event=event, **{f"{key}__lte": last})
+        last_owner, last_key = piece[-1][:2]
+        already_read = {owner: last_owner, f"{key}__lte": last_key}
+        rest = parts.filter(**{f"{owner}__gte": last_owner}).exclude(**already_read)
     yield from piece
 
 

@@ -1,6 +1,6 @@
 """The one place where decisions are written, with the counters that follow from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.common import table_statistics
+from scans.common.errors import Refused
 from scans.common.locks import check_unapproved
 from scans.common.permissions import check_right
 from scans.lib.bulk import insert_rows
@@ -20,6 +21,7 @@ from scans.models import (
     GivingUp,
     Outcome,
     Person,
+    Rejection,
     Right,
     State,
 )
@@ -42,9 +44,19 @@ def check_decide(person: Person, batch: Batch) -> None:
     check_unapproved(batch)
 
 
+def check_not_returned(batch: Batch, entry_ids: Iterable[int]) -> None:
+    """A returned cheque's customer has the paper, and may pay it in again."""
+    if not batch.rejected_count:
+        return
+    returned = Rejection.objects.returned().filter(sending__report__batch=batch)
+    if not set(returned.values_list("entry", flat=True)).isdisjoint(entry_ids):
+        raise Refused("cheque_returned")
+
+
 def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Decision:
     """Store a step on one cheque, which was read after its batch was locked."""
     batch, before = entry.batch, entry.counts()
+    check_not_returned(batch, [entry.pk])
     facts |= {"person": event.actor, "at": event.at}
     decision: Decision = Decision.objects.create(
         entry=entry,
@@ -89,6 +101,7 @@ def write(
     batch: Batch, event: Event, outcome: Outcome, new: Sequence[NewDecision], note: str = ""
 ) -> None:
     """Store a step on many cheques, and update them and the batch, whose lock is held."""
+    check_not_returned(batch, (each.entry_id for each in new))
     at = connection.ops.adapt_datetimefield_value(event.at)
     shared = (event.pk, batch.version + 1, outcome.value, note, event.actor_id, at)
     columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")

@@ -45,6 +45,8 @@ class RevisionField(forms.Field):
         return signing.Signer(salt="revision").sign_object(values)
 
     def clean(self, value: str | None) -> Any:
+        if not value and not self.required:
+            return None
         try:
             return signing.Signer(salt="revision").unsign_object(value or "")
         except signing.BadSignature:
@@ -63,6 +65,12 @@ class ByBatchField(RevisionField):
 
 class RevisionForm(Form):
     revision = RevisionField()
+
+
+class PressForm(Form):
+    """For a step that relies on nothing in its page. Its revision only tells a second press."""
+
+    revision = RevisionField(required=False)
 
 
 class IdsField(forms.Field):
@@ -116,4 +124,8 @@ class ReasonForm(Form):
 
 
 class StepForm(ReasonForm, RevisionForm):
+    pass
+
+
+class ReasonPressForm(ReasonForm, PressForm):
     pass

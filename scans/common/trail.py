@@ -62,17 +62,10 @@ def record_refusal(
 
 def record_search(actor: Person, account: str) -> None:
     """Turning the pages of one search is no new one."""
-    data, lately = {"account": account}, timezone.now() - timedelta(minutes=10)
-    if not just_did(actor, Action.SEARCHED, data=data, at__gt=lately):
+    data = {"account": account}
+    lately = Event.objects.filter(at__gt=timezone.now() - timedelta(minutes=10))
+    if not lately.filter(actor=actor, action=Action.SEARCHED, data=data).exists():
         record(actor, Action.SEARCHED, data=data)
-
-
-def just_did(actor: Person, action: Action, **facts: object) -> Event | None:
-    """The person's last step, if it was this one. It tells a second press from a late one."""
-    steps = Event.objects.filter(actor=actor).exclude(action=Action.REFUSED)
-    last = steps.order_by("-pk").values_list("pk", flat=True).first()
-    event: Event | None = steps.filter(pk=last or 0, action=action, **facts).first()
-    return event
 
 
 def changes(old: Mapping[str, object], new: Mapping[str, object]) -> dict[str, list[object]]:

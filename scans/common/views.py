@@ -23,8 +23,10 @@ from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
 from scans.common.errors import BadInput, Refused
+from scans.common.forms import PressForm
 from scans.common.locks import unerased
 from scans.common.permissions import require
+from scans.common.revisions import Revision
 from scans.common.wording.punctuation import labelled, sentences
 from scans.models import Batch, Entry, Person, Right, Step
 
@@ -83,6 +85,12 @@ def cleaned(
 ) -> dict[str, Any]:
     """The values of a small form, whose errors need no place of their own."""
     return valid(form_class(data, files)).cleaned_data
+
+
+def revision_of(request: HttpRequest) -> Revision:
+    """For a form that is Django's own, and so has no field for its revision."""
+    revision: Revision = cleaned(PressForm, request.POST)["revision"]
+    return revision
 
 
 def valid(form: AnyForm) -> AnyForm:

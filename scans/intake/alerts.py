@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.permissions import attempt
+from scans.common.revisions import Revision, carried_out
 from scans.lib.text import printable
 from scans.models import Action, Alert, Batch, Person, Right, Step
 
@@ -47,13 +48,15 @@ def drop(about: tuple[object, ...]) -> None:
     Alert.objects.filter(key=key_of(about)).delete()
 
 
-def deal_with(actor: Person, *, alerts: Collection[int], note: str) -> int:
+def deal_with(
+    actor: Person, *, alerts: Collection[int], note: str, revision: Revision = None
+) -> int:
     """Take these alerts off the list, with a note on what was done. Return how many were on it."""
     with attempt(actor, Step.DEAL_WITH_ALERT, Right.REVIEW), chain.atomic():
         note = require_reason(note, "no_note_on_alert")
         listed = list(Alert.objects.open().filter(pk__in=alerts).select_for_update().order_by("pk"))
         if not listed:
-            if alerts and trail.just_did(actor, Action.DEALT_WITH, comment=note):
+            if alerts and carried_out(revision, actor, Action.DEALT_WITH, comment=note):
                 return len(alerts)
             raise Refused("no_alert_chosen")
         for alert in listed:

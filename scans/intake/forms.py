@@ -4,7 +4,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, IdsField, id_field, note_field
+from scans.common.forms import Form, IdsField, PressForm, id_field, note_field
 from scans.models.scanners import LONGEST_NAME
 
 
@@ -64,6 +64,6 @@ class UploadForm(DetailsForm):
             )
 
 
-class AlertsForm(Form):
+class AlertsForm(PressForm):
     alerts = IdsField(required=False)
     note = note_field(label=_("What was done"))

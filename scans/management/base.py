@@ -34,7 +34,7 @@ class DeskCommand(BaseCommand):
         prepare_database(must_exist=not self.may_start_a_desk)
         try:
             table_statistics.renew()
-            restores.notice_new_tables()
+            restores.notice_new_database()
             self.run(**options)
         except Refused as refusal:
             raise CommandError(refusal) from None

@@ -11,12 +11,12 @@ from scans.models.identities import Identity
 from scans.models.imports import ImportedFile
 from scans.models.links import Link
 from scans.models.people import Person, Right, Role
-from scans.models.rejections import Ending, Rejection
+from scans.models.rejections import Rejection
 from scans.models.repeats import LikeliestNumbers, Repeat
 from scans.models.reports import Report
 from scans.models.scanners import ExpectedFile, Scanner, ScannerName
 from scans.models.second_factors import SecondFactor
-from scans.models.sendings import ForgottenFile, Receipt, Sending, Zip
+from scans.models.sendings import ForgottenFile, Sending, SendingState, SentLine, Zip
 
 __all__ = [
     "Action",
@@ -27,7 +27,6 @@ __all__ = [
     "Cancellation",
     "Decision",
     "Desk",
-    "Ending",
     "Entry",
     "Event",
     "ExpectedFile",
@@ -41,7 +40,6 @@ __all__ = [
     "OriginalPart",
     "Outcome",
     "Person",
-    "Receipt",
     "Register",
     "RegisterDraft",
     "Rejection",
@@ -54,6 +52,8 @@ __all__ = [
     "ScannerName",
     "SecondFactor",
     "Sending",
+    "SendingState",
+    "SentLine",
     "State",
     "Step",
     "Zip",

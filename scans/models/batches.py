@@ -34,13 +34,14 @@ class State(models.TextChoices):
 
 
 UNAPPROVED = (State.REVIEW, State.READY)
-BANK_HOLDS_IT = Q(fetched_version__gt=0)  # In some version.
-IS_SENT = Q(state=State.APPROVED, fetched_version=F("version"))
+BANK_HOLDS_IT = Q(sent_count__gt=0)  # In some version.
+IS_SENT = Q(state=State.APPROVED, due_count=0)
 BULKY_FIELDS = ("notices", "remarks", "rates", "faults")  # Lists of batches leave them unread.
 # All that erasing leaves of a tiny file's fingerprint: it fits 1,400 numbers of a single cheque.
 SHORT_FINGERPRINT = 4
 # Few batches pass these, however old the desk, so each has a partial index.
-_BANK_IS_BEHIND = Q(fetched_version__lt=F("version"))
+_BANK_IS_BEHIND = Q(due_count__gt=0)
+_HAS_LINES_TO_SETTLE = Q(open_rejection_count__gt=0) | Q(differing_count__gt=0)
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
 
 
@@ -77,6 +78,10 @@ class BatchQuerySet(models.QuerySet["Batch"]):
     def with_unresolved(self) -> Self:
         """With unresolved cheques that nobody has given up on."""
         return self.not_void().filter(_HAS_UNRESOLVED)
+
+    def with_lines_to_settle(self) -> Self:
+        """With cheques that the bank has rejected, or holds with another line."""
+        return self.filter(_HAS_LINES_TO_SETTLE)
 
     def of_days(self, first: date | None, last: date | None) -> Self:
         if first is None and last is None:
@@ -133,9 +138,6 @@ class Batch(models.Model):
     version = models.PositiveIntegerField(
         _("version"), default=0, help_text=_("Of its latest report.")
     )
-    fetched_version = models.PositiveIntegerField(
-        _("version sent"), default=0, help_text=_("The last whose lines the bank holds.")
-    )
 
     erased_at = models.DateTimeField(_("erased"), null=True)
 
@@ -160,6 +162,12 @@ class Batch(models.Model):
     set_aside_count = models.PositiveIntegerField(_("set aside"), default=0)
     touched_count = models.PositiveIntegerField(_("decided one by one"), default=0)
     unchecked_count = models.PositiveIntegerField(_("spot checks not made"), default=0)
+
+    # Only `sending.holdings.recount` sets these.
+    sent_count = models.PositiveIntegerField(_("lines that the bank holds"), default=0)
+    due_count = models.PositiveIntegerField(_("lines to send"), default=0)
+    differing_count = models.PositiveIntegerField(_("lines that differ at the bank"), default=0)
+    open_rejection_count = models.PositiveIntegerField(_("rejected and not settled"), default=0)
     rejected_count = models.PositiveIntegerField(_("rejected by the bank"), default=0)
     corrected_count = models.PositiveIntegerField(_("sent lines corrected later"), default=0)
 
@@ -174,6 +182,7 @@ class Batch(models.Model):
             models.Index(fields=["name"], name="batch_by_name"),
             models.Index(fields=["id"], condition=_BANK_IS_BEHIND, name="batch_unsent"),
             models.Index(fields=["id"], condition=_HAS_UNRESOLVED, name="batch_unresolved"),
+            models.Index(fields=["id"], condition=_HAS_LINES_TO_SETTLE, name="batch_to_settle"),
         ]
 
     def __str__(self) -> str:
@@ -214,7 +223,7 @@ class Batch(models.Model):
     @property
     def is_sent(self) -> bool:
         """`IS_SENT`, for one batch. One that is being amended has more to send."""
-        return self.is_approved and self.fetched_version == self.version
+        return self.is_approved and not self.due_count
 
     @property
     def is_under_four_eyes(self) -> bool:
@@ -223,7 +232,9 @@ class Batch(models.Model):
 
     @cached_property
     def is_to_hand_on(self) -> bool:
-        return self.was_amended and self.reports.filter(sendings__handed_on=False).exists()
+        # A restore can lose the amendment that such a file came from.
+        may_have_one = self.was_amended or self.differing_count > 0
+        return may_have_one and self.reports.filter(sendings__state="to_hand_on").exists()
 
     @cached_property
     def hold(self) -> tuple[int, str] | None:

@@ -11,6 +11,9 @@ from scans.models.batches import UNAPPROVED, State
 from scans.models.patterns import pattern_index
 from scans.models.people import Person
 
+# In the data of a decision's event, it names the event of the rejection that the decision answers.
+PRESENTS_AGAIN = "presents_again"
+
 
 class Outcome(models.TextChoices):
     CORRECTED = "corrected", _("Corrected or confirmed")
@@ -30,8 +33,9 @@ class Basis(models.TextChoices):
 
 class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
     def undoable(self) -> Self:
-        """Still standing, not yet part of a report, and not built on by giving up."""
-        return self.filter(
+        """Still standing, not yet part of a report, and not built on by giving up or returning."""
+        not_returned = self.exclude(entry__rejections__returned__isnull=False)
+        return not_returned.filter(
             giving_up=None,
             entry__decision=F("pk"),
             entry__is_open=False,

@@ -97,11 +97,18 @@ class Desk(models.Model):
 
     identifier = models.UUIDField(default=uuid4)
     journals = models.JSONField(default=dict)  # By export folder: the identifier of its journal.
-    is_restored = models.BooleanField(default=False)  # Until somebody has said what the bank holds.
-    table_oid = models.BigIntegerField(null=True)  # On PostgreSQL, a restore changes it.
+    # The time of the backup that it was restored from, until somebody has said what the bank holds.
+    restored_from = models.DateTimeField(null=True)
+    # On PostgreSQL, a restore changes at least one of these two.
+    table_oid = models.BigIntegerField(null=True)
+    server_id = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:
         return "The desk's rules"
+
+    @property
+    def is_restored(self) -> bool:
+        return self.restored_from is not None
 
     @property
     def sends_by_export(self) -> bool:

@@ -1,23 +1,24 @@
 import math
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from django.db import models
 from django.db.models import Aggregate, Count, Exists, F, OuterRef, Prefetch, Q, Sum
 from django.db.models.functions import Ln
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import cached_property
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from scans.decoder.report import line_of
+from scans.decoder.report import decided_line, line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
 from scans.models.batches import BULKY_FIELDS, Batch, State
 from scans.models.decisions import Basis, Decision, Outcome
 from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
+from scans.models.rejections import Rejection
 from scans.models.reports import Report
 
 CLAIM_LASTS = timedelta(minutes=10)
@@ -108,6 +109,15 @@ def claim_cutoff() -> datetime:
     return timezone.now() - CLAIM_LASTS
 
 
+def prefetch_steps() -> "Prefetch[Any]":
+    made = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
+    return Prefetch("decisions", made, to_attr="steps")
+
+
+def prefetch_rejections() -> "Prefetch[Any]":
+    return Prefetch("rejections", Rejection.objects.for_display())
+
+
 class EntryQuerySet(models.QuerySet["Entry"]):
     def imported(self) -> Self:
         return self.exclude(batch__state=State.IMPORTING)
@@ -142,8 +152,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
     def with_steps(self) -> Self:
         """For `Entry.steps`."""
-        made = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
-        return self.prefetch_related(Prefetch("decisions", made, to_attr="steps"))
+        return self.prefetch_related(prefetch_steps())
+
+    def with_rejections(self) -> Self:
+        return self.prefetch_related(prefetch_rejections())
 
     def with_people(self) -> Self:
         of_decision = (
@@ -209,7 +221,6 @@ class Entry(models.Model):
     claimed_at = models.DateTimeField(_("claimed"), null=True)
 
     objects: ClassVar = EntryQuerySet.as_manager()
-    steps: list[Decision]  # Its decisions and reopenings, oldest first.
 
     class Meta:
         verbose_name = _("cheque")
@@ -272,6 +283,11 @@ class Entry(models.Model):
     @property
     def is_given_up(self) -> bool:
         return hasattr(self.current_decision, "giving_up")
+
+    @cached_property
+    def steps(self) -> list[Decision]:
+        """Its decisions and reopenings, oldest first."""
+        return list(self.decisions.uncancelled().order_by("pk"))
 
     @property
     def recent_steps(self) -> list[Decision]:
@@ -389,14 +405,14 @@ class Entry(models.Model):
             return [decision.twin]
         return list(self.repeats_set_aside())
 
+    def line_in(self, version: int) -> str:
+        """Its line in that version of the report."""
+        then = [step for step in self.steps if step.version <= version]
+        return decided_line(self.reading, then[-1].number) if then else self.scanned_line
+
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Each report, newest first, with this entry's line in it."""
-        decisions = list(self.decisions.uncancelled().order_by("pk"))
-        lines = []
-        for report in self.batch.reports.newest_first():
-            then = [decision for decision in decisions if decision.version <= report.version]
-            lines.append((report, then[-1].report_line if then else self.scanned_line))
-        return lines
+        return [(each, self.line_in(each.version)) for each in self.batch.reports.newest_first()]
 
     def raw_lines(self) -> list[tuple[int, str]]:
         """The entry in the original file, and a line on either side, with their numbers."""

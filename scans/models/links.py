@@ -12,6 +12,7 @@ class Link(models.Model):
     """One link of the hash chain. Only `common.chain` writes one."""
 
     number = models.PositiveBigIntegerField(primary_key=True)
+    format = models.PositiveSmallIntegerField(default=1)  # It says which columns were hashed.
     kind = models.CharField(max_length=10)
     # No foreign key, so that the link outlasts a row that somebody deletes.
     row = models.PositiveBigIntegerField()

@@ -1,3 +1,4 @@
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import ClassVar, Self
 
@@ -86,6 +87,10 @@ class Report(WriteOnce):
         label = slugify(PurePosixPath(self.batch.name).stem)[:40]
         parts = ("batch", self.batch_id, label, f"v{self.version}")
         return "-".join(str(part) for part in parts if part)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return bytes(self.content).decode().splitlines()
 
     def changes_from(self, earlier: "Report") -> list[Change]:
         return changes_between(bytes(earlier.content), bytes(self.content))

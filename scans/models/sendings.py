@@ -1,15 +1,17 @@
 from typing import ClassVar, Self
 
 from django.db import models
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from scans.lib.write_once import WriteOnce
+from scans.decoder.report import Change
+from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.desk import Route
 from scans.models.people import Person
 from scans.models.reports import Report
+
+LONGEST_LINE = len("????????? ILL")
 
 
 def path_of(file: str) -> str:
@@ -31,53 +33,82 @@ class Zip(WriteOnce):
         return reverse("zip", args=[self.pk])
 
 
-class Receipt(models.TextChoices):
-    ASSUMED = "assumed"
+class SendingState(models.TextChoices):
+    # An export has recorded the file, and has yet to give it its name in the folder.
+    DELIVERING = "delivering"
+    # It takes a person to get the file to the bank.
+    TO_HAND_ON = "to_hand_on"
+    AT_BANK = "at_bank"
     # One approver says that the bank did not receive it, and a second has yet to confirm that.
     DOUBTED = "doubted"
+    # The same, said while the bank could still collect the file from the export folder.
+    DOUBTED_IN_FOLDER = "doubted_in_folder"
+    # It was not received, unless the bank collects it before the next export takes it back.
+    TO_TAKE_BACK = "to_take_back"
     NOT_RECEIVED = "not_received"
+    # It was not received, and a later file has gone in its place.
+    REPLACED = "replaced"
+
+
+DOUBTED = (SendingState.DOUBTED, SendingState.DOUBTED_IN_FOLDER)
+AWAITING_REPLACEMENT = (SendingState.TO_TAKE_BACK, SendingState.NOT_RECEIVED)
+NOT_RECEIVED = (*AWAITING_REPLACEMENT, SendingState.REPLACED)
+AWAITING_EXPORT = (SendingState.DELIVERING, SendingState.TO_TAKE_BACK)
+# The chain and the evidence tell only three kinds of state apart, which they call the receipt.
+RECEIPTS: dict[str, str] = dict.fromkeys(SendingState.values, "assumed")
+RECEIPTS |= dict.fromkeys(DOUBTED, "doubted")
+RECEIPTS |= dict.fromkeys(NOT_RECEIVED, "not_received")
 
 
 class SendingQuerySet(models.QuerySet["Sending"]):
     def standing(self) -> Self:
         """All but those that the bank is known not to have received."""
-        return self.exclude(receipt=Receipt.NOT_RECEIVED)
+        return self.exclude(state__in=NOT_RECEIVED)
+
+    def not_received(self) -> Self:
+        return self.filter(state__in=NOT_RECEIVED)
 
     def doubted(self) -> Self:
-        return self.filter(receipt=Receipt.DOUBTED)
+        return self.filter(state__in=DOUBTED)
 
     def to_hand_on(self) -> Self:
-        return self.filter(handed_on=False).standing()
+        return self.filter(state=SendingState.TO_HAND_ON)
+
+    def awaiting_export(self) -> Self:
+        return self.filter(state__in=AWAITING_EXPORT)
 
     def for_display(self) -> Self:
-        related = ("report__batch", "baseline", "person", "zip", "doubted_by", "confirmed_by")
-        return self.select_related(*related).defer("report__content", "baseline__content")
+        people = ("person", "vouched_by", "doubted_by", "confirmed_by")
+        related = self.select_related("report__batch", "baseline", "zip", *people)
+        return related.defer("report__content", "baseline__content")
 
 
 class Sending(models.Model):
-    """One file's trip to the bank. The queue, voiding and amendments all follow from these."""
+    """One file's trip to the bank: a whole report, or only its `lines`."""
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="sendings")
-    # What the bank held. If it held a version, the file has only the changed lines.
+    # The version of the bank's last file. If it had one, this file has only the changed lines.
     baseline = models.ForeignKey(
         Report, models.PROTECT, null=True, related_name="+", db_index=False
     )
     file = models.CharField(max_length=255)
-    # A restore loses the person. If it loses the hash too, then the name is only a guess.
-    sha256 = models.CharField(max_length=64)
+    sha256 = models.CharField(max_length=64)  # A restore can lose it.
     route = models.CharField(max_length=10, choices=Route)
+    # It is empty for a file that a restore made the desk forget.
     person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
+    # Whoever gave their word for the lines of such a file, where nothing proved them.
+    vouched_by = models.ForeignKey(
+        Person, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     at = models.DateTimeField(default=timezone.now, db_index=True)
     zip = models.ForeignKey(Zip, models.PROTECT, null=True, related_name="sendings")
     folder = models.TextField(blank=True)
-    # False while an export has yet to deliver the file, or to take it back.
-    finished = models.BooleanField(default=True)
-    # False while it takes a person to get the file to the bank.
-    handed_on = models.BooleanField(default=True)
+    state = models.CharField(
+        max_length=20, choices=SendingState, default=SendingState.AT_BANK, db_index=True
+    )
 
-    receipt = models.CharField(max_length=12, choices=Receipt, default=Receipt.ASSUMED)
+    # Why it is said not to have been received, and by whom.
     doubt = models.TextField(blank=True)
-    doubted_in_folder = models.BooleanField(default=False)  # The file was not yet collected.
     doubted_by = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", db_index=False
     )
@@ -87,22 +118,26 @@ class Sending(models.Model):
 
     objects: ClassVar = SendingQuerySet.as_manager()
 
-    class Meta:
-        indexes = [
-            models.Index(fields=["receipt"], name="sending_by_receipt"),
-            models.Index(fields=["id"], condition=Q(handed_on=False), name="sending_to_hand_on"),
-        ]
-
     def __str__(self) -> str:
         return _("Sending {id}").format(id=self.pk)
 
     def download_url(self) -> str:
-        route = "changes" if self.baseline_id else "report"
+        route = "report" if self.is_whole_report else "changes"
         return reverse(route, args=[self.report.batch_id, self.report.version])
+
+    def changes(self) -> list[Change]:
+        lines = self.lines.order_by("position").values_list(*Change._fields)
+        return [Change(*line) for line in lines]
+
+    @property
+    def is_whole_report(self) -> bool:
+        return self.baseline_id is None
 
     @property
     def known_name(self) -> str:
-        return self.file if self.sha256 or self.report.batch.erased_at else ""
+        """Release 3 guessed the name of a file whose hash a restore had lost."""
+        is_known = self.sha256 or self.vouched_by_id or self.report.batch.erased_at
+        return self.file if is_known else ""
 
     @property
     def sender(self) -> str:
@@ -113,34 +148,81 @@ class Sending(models.Model):
         return path_of(self.file)
 
     @property
+    def receipt(self) -> str:
+        return RECEIPTS[self.state]
+
+    @property
     def is_export(self) -> bool:
         return self.route == Route.EXPORT
 
     @property
+    def is_being_delivered(self) -> bool:
+        return self.state == SendingState.DELIVERING
+
+    @property
+    def is_to_hand_on(self) -> bool:
+        return self.state == SendingState.TO_HAND_ON
+
+    @property
     def is_doubted(self) -> bool:
-        return self.receipt == Receipt.DOUBTED
+        return self.state in DOUBTED
+
+    @property
+    def is_to_take_back(self) -> bool:
+        return self.state == SendingState.TO_TAKE_BACK
+
+    @property
+    def awaits_replacement(self) -> bool:
+        return self.state in AWAITING_REPLACEMENT
 
     @property
     def was_not_received(self) -> bool:
-        return self.receipt == Receipt.NOT_RECEIVED
+        return self.state in NOT_RECEIVED
+
+
+class SentLine(WriteOnce):
+    """A changed line of a file. For a whole report, it is a line in which the bank's differs."""
+
+    sending = models.ForeignKey(Sending, models.PROTECT, related_name="lines", db_index=False)
+    position = models.PositiveIntegerField()
+    before = models.CharField(max_length=LONGEST_LINE)
+    after = models.CharField(max_length=LONGEST_LINE)
+
+    objects: ClassVar = WriteOnceQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["sending", "position"], name="once_per_file")
+        ]
+
+    def __str__(self) -> str:
+        return f"Line {self.position} of sending {self.sending_id}"
+
+
+class ForgottenFileQuerySet(models.QuerySet["ForgottenFile"]):
+    def waiting(self) -> Self:
+        """Those that the bank has, and whose lines the desk does not yet count."""
+        return self.filter(was_received=True, batch=None)
 
 
 class ForgottenFile(models.Model):
     """A file that went to the bank after the backup from which this desk was restored."""
 
-    file = models.CharField(max_length=255)
+    # Both are empty if somebody has only said that the bank got a file of this scan.
+    file = models.CharField(max_length=255, blank=True)
     sha256 = models.CharField(max_length=64, blank=True)
-    # Of the whole report that the bank holds once it has the file. Both are empty if not known.
-    report_sha256 = models.CharField(max_length=64, blank=True)
     fingerprint = models.CharField(max_length=64, db_index=True)
     scan_name = models.CharField(max_length=255)
     version = models.PositiveIntegerField()
     at = models.DateTimeField(default=timezone.now)
     folder = models.TextField(blank=True)
-    bank_has_it = models.BooleanField(null=True)  # As an administrator has said.
-    batch = models.ForeignKey(  # Set once a batch counts as sent for it.
-        "Batch", models.PROTECT, null=True, related_name="+", db_index=False
-    )
+    was_received = models.BooleanField(default=True)
+    # It is set once the file's lines are known, and are a sending of this batch.
+    batch = models.ForeignKey("Batch", models.PROTECT, null=True, related_name="+", db_index=False)
+    # The file itself, if the desk has got it back, until its lines are counted.
+    content = models.BinaryField(default=b"")
+
+    objects: ClassVar = ForgottenFileQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.file
@@ -148,3 +230,11 @@ class ForgottenFile(models.Model):
     @property
     def route(self) -> Route:
         return Route.EXPORT if self.folder else Route.DOWNLOAD
+
+    @property
+    def path(self) -> str:
+        return path_of(self.file)
+
+    @property
+    def is_whole_report(self) -> bool:
+        return self.file.endswith(".txt")

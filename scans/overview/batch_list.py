@@ -11,9 +11,11 @@ from scans.common import trail
 from scans.common.permissions import require
 from scans.lib.spreadsheet import csv_lines, timestamp
 from scans.lib.working_days import span_of
-from scans.models import Action, Batch, ForgottenFile, Person, Receipt, Report, Right, Sending, Step
+from scans.models import Action, Batch, ForgottenFile, Person, Report, Right, Sending, Step
 from scans.overview.days import Days
+from scans.sending import holdings
 from scans.sending.report_files import ReportFile
+from scans.sending.sendings import takes_a_person
 
 OUTCOMES = ("valid", "invalid", "unresolved", "set_aside", "open")
 COLUMNS = (
@@ -52,11 +54,11 @@ def _report_cells(batch: Batch, report: Report | None, sent: list[Sending]) -> t
     """The report that the bank holds or is to get, and any that it got before."""
     if report is None:
         return "", "", "", ""
-    if sent and batch.fetched_version == report.version:
+    if sent and not batch.due_count:
         latest = _proof(sent.pop())
     else:
         report.batch = batch
-        due = ReportFile.due(report, sent[-1] if sent else None)
+        due = ReportFile.due(report, holdings.of(batch))
         latest = due.name, due.sha256, ""
     return *latest, " | ".join(" ".join(_proof(each)) for each in sent)
 
@@ -77,7 +79,7 @@ def _sent_rows(span: tuple[datetime, datetime]) -> Iterator[tuple[datetime, tupl
     listed = set()
     for each in Sending.objects.filter(at__range=span).for_display().order_by("pk"):
         listed.add((each.at, each.file))
-        receipt = "to_hand_on" if not (each.handed_on or each.doubted_by) else each.receipt
+        receipt = "to_hand_on" if takes_a_person(each) else each.receipt
         yield (
             each.at,
             (
@@ -86,9 +88,10 @@ def _sent_rows(span: tuple[datetime, datetime]) -> Iterator[tuple[datetime, tupl
                 *(timestamp(each.at), each.sender, receipt),
             ),
         )
-    for file in ForgottenFile.objects.filter(at__range=span).exclude(sha256=""):
+    # One that was counted has a sending, unless somebody's word covered several at once.
+    for file in ForgottenFile.objects.filter(at__range=span).exclude(sha256="").defer("content"):
         if (file.at, file.file) not in listed:
-            receipt = Receipt.NOT_RECEIVED if file.bank_has_it is False else Receipt.ASSUMED
+            receipt = "assumed" if file.was_received else "not_received"
             yield (
                 file.at,
                 (

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 from itertools import product
 from string import digits
 
@@ -12,11 +11,12 @@ import numpy as np
 from django.db.models import Prefetch, prefetch_related_objects
 
 from scans.decoder.checksum import is_valid
-from scans.decoder.report import decided_line
 from scans.decoder.strokes import as_array
-from scans.models import Decision, Entry, Report
-from scans.models.entries import FROM_THE_PAPER, EntryQuerySet
+from scans.models import Entry, Report
+from scans.models.entries import FROM_THE_PAPER, EntryQuerySet, prefetch_rejections, prefetch_steps
 from scans.ranking.misreadings import KEPT, misreadings_of, odds_of
+from scans.sending import holdings
+from scans.sending.holdings import Holdings
 
 LOOK_BACK = timedelta(days=90)
 MOST_LISTED = 50
@@ -32,25 +32,21 @@ FEWEST_READINGS = 100
 class Match:
     entry: Entry
     pattern: str
+    held: Holdings
     is_likely: bool = False  # As a misreading.
-
-    @cached_property
-    def _decisions(self) -> list[Decision]:
-        return sorted(self.entry.decisions.all(), key=lambda decision: decision.pk)
-
-    def _line_in(self, version: int) -> str:
-        then = [each for each in self._decisions if each.version <= version]
-        reading = self.entry.reading
-        return decided_line(reading, then[-1].number) if then else self.entry.scanned_line
 
     def _bears(self, line: str) -> bool:
         return bool(re.match(self.pattern.replace("?", "."), line))
 
     @property
     def posted(self) -> str:
-        """Its line in the report that the bank holds, if it holds one."""
-        held = self.entry.batch.fetched_version
-        return self._line_in(held) if held else ""
+        """The line that the bank holds for it, if it holds one."""
+        sent = self.held.sent_as(self.entry)
+        return sent.line if sent else ""
+
+    @property
+    def differs_at_bank(self) -> bool:
+        return self.held.differs_in(self.entry)
 
     @property
     def report(self) -> Report | None:
@@ -60,7 +56,7 @@ class Match:
     def superseded_version(self) -> int | None:
         """The last version that had the number, if the latest no longer has it."""
         latest = self.entry.batch.version
-        had_it = [each for each in range(1, latest + 1) if self._bears(self._line_in(each))]
+        had_it = [each for each in range(1, latest + 1) if self._bears(self.entry.line_in(each))]
         return had_it[-1] if had_it and had_it[-1] < latest else None
 
     @property
@@ -71,18 +67,19 @@ class Match:
 
 
 def matches(entries: Sequence[Entry], pattern: str) -> list[Match]:
-    _load_details(entries)
-    return [Match(entry, pattern) for entry in entries]
+    held = _load_details(entries)
+    return [Match(entry, pattern, held[entry.batch_id]) for entry in entries]
 
 
-def _load_details(entries: Sequence[Entry]) -> None:
-    """What each cheque's row says of it, in a fixed number of queries."""
+def _load_details(entries: Sequence[Entry]) -> dict[int, Holdings]:
+    """Load what each cheque's row says of it, and return what the bank holds of each batch."""
     prefetch_related_objects(
         entries,
-        Prefetch("decisions", Decision.objects.uncancelled()),
-        "rejections__event",
+        prefetch_steps(),
+        prefetch_rejections(),
         Prefetch("batch__reports", Report.objects.newest_first()),
     )
+    return holdings.of_each(entry.batch for entry in entries)
 
 
 def numbers_fitting(pattern: str) -> list[str]:
@@ -110,8 +107,9 @@ def could_bear(pattern: str, entries: EntryQuerySet) -> tuple[list[Match], int]:
     scores = odds.sum(axis=0) * [IF_KEYED if is_keyed else 1 for *_, is_keyed in rows]
     best = np.argsort(-scores, kind="stable")[:MOST_LISTED]
     loaded = Entry.objects.for_lists().in_bulk(rows[at][0] for at in best)
-    _load_details(list(loaded.values()))
-    return [
-        Match(loaded[rows[at][0]], numbers[odds[:, at].argmax()], scores[at] >= LIKELY)
-        for at in best
-    ], len(rows)
+    held = _load_details(list(loaded.values()))
+    likeliest = []
+    for at in best:
+        entry, number = loaded[rows[at][0]], numbers[odds[:, at].argmax()]
+        likeliest.append(Match(entry, number, held[entry.batch_id], scores[at] >= LIKELY))
+    return likeliest, len(rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.decoder.text import Unreadable, check_size
 from scans.lib.text import printable
 from scans.models import Action, Alert, Desk, Event, Person, Register, RegisterDraft, Right, Step
@@ -94,7 +94,7 @@ def confirm(actor: Person, *, draft_id: int, revision: Revision = None) -> Regis
     draft = RegisterDraft.objects.filter(pk=draft_id, person=actor).first()
     if draft:
         return use(actor, draft=draft, may_shrink=True, revision=revision)
-    if used := _just_used(actor, draft_id):
+    if used := _already_used(actor, draft_id, revision):
         return used
     raise Refused("no_register_to_confirm")
 
@@ -104,8 +104,8 @@ def latest_load() -> Event | None:
     return Event.objects.filter(action=Action.REGISTER_CHANGED).order_by("pk").last()
 
 
-def _just_used(actor: Person, draft_id: int) -> Register | None:
-    done = trail.just_did(actor, Action.REGISTER_CHANGED, data__draft=draft_id)
+def _already_used(actor: Person, draft_id: int, revision: Revision) -> Register | None:
+    done = carried_out(revision, actor, Action.REGISTER_CHANGED, data__draft=draft_id)
     return Register.without_numbers(done.data["register"]) if done else None
 
 
@@ -116,7 +116,7 @@ def use(
     sha256, about = hashlib.sha256(draft.packed).hexdigest(), {"file": draft.name}
     with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), chain.atomic():
         desk = Desk.locked()
-        if draft.pk and (used := _just_used(actor, draft.pk)):
+        if used := _already_used(actor, draft.pk, revision):
             return used
         check_revision(revision, register=desk.register_label)
         register = desk.current_register()

@@ -2,10 +2,10 @@
 
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, IdsField, id_field
+from scans.common.forms import IdsField, PressForm, id_field
 
 
-class RangeForm(Form):
+class RangeForm(PressForm):
     first = id_field(label=_("From"))
     last = id_field(label=_("To"))
     same = IdsField(required=False)

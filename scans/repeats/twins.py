@@ -14,6 +14,7 @@ from scans.common.decisions import NewDecision
 from scans.common.errors import Refused
 from scans.common.locks import lock
 from scans.common.permissions import attempt
+from scans.common.revisions import Revision, carried_out
 from scans.decoder.report import UNREADABLE
 from scans.models import (
     Action,
@@ -71,7 +72,13 @@ def check_set_aside(person: Person, repeat: Comparison) -> None:
 
 
 def set_aside(
-    actor: Person, *, repeat: Comparison, first: int, last: int, same: Collection[int] = ()
+    actor: Person,
+    *,
+    repeat: Comparison,
+    first: int,
+    last: int,
+    same: Collection[int] = (),
+    revision: Revision = None,
 ) -> int:
     """Set aside the run's repeats from `first` to `last`, and return how many.
 
@@ -83,7 +90,7 @@ def set_aside(
         repeat = compare(batch, run)
         confirmed = sorted(filter(repeat.survivor, set(repeat.doubts) & set(same)))
         chosen = {at for at in repeat.remaining if first <= at <= last}.union(confirmed)
-        done = trail.just_did(actor, Action.SET_ASIDE_REPEATS, data__repeat=run.pk)
+        done = carried_out(revision, actor, Action.SET_ASIDE_REPEATS, data__repeat=run.pk)
         if done and not chosen:
             return done.decisions.count()
         check_set_aside(actor, repeat)

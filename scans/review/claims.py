@@ -11,7 +11,7 @@ from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import lock_with_batch
 from scans.common.permissions import attempt, check_right, require
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
 from scans.models.batches import BULKY_FIELDS
 from scans.models.entries import FILTERS, EntryQuerySet
@@ -86,7 +86,7 @@ def release_claim(actor: Person, *, entry: Entry, revision: Revision = None) -> 
     """Free a cheque that a colleague holds, and the rest of their run."""
     with attempt(actor, Step.RELEASE_CLAIM, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
-        if not entry.holder and trail.just_did(actor, Action.RELEASED, entry=entry):
+        if carried_out(revision, actor, Action.RELEASED, entry=entry):
             return
         check_release(actor, entry)
         check_revision(revision, holder=str(entry.holder))

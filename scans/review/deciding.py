@@ -26,6 +26,7 @@ from scans.models import (
     Right,
     Step,
 )
+from scans.models.decisions import PRESENTS_AGAIN
 from scans.repeats import twins
 from scans.review import spot_checks
 from scans.sending import rejections
@@ -76,20 +77,23 @@ def decide(
         if outcome == Outcome.SET_ASIDE:
             Desk.locked()
         entry = lock_with_batch(entry)
-        if (made := entry.current_decision) and made.pk != last_decision_id:
-            ours = (actor.pk, outcome, number, note)
-            if (made.person_id, made.outcome, made.number, made.note) == ours:
-                return made  # The same request, sent again.
+        if made := already_made(actor, entry, last_decision_id, outcome, number, note):
+            return made
         decisions.check_decide(actor, entry.batch)
         _check_unchanged(entry, last_decision_id)
-        rejections.check_not_returned(entry)
+        decisions.check_not_returned(entry.batch, [entry.pk])
         if basis == Basis.SUGGESTION and not unseen:
             _check_suggested(entry, number)
         result = spot_checks.result_of(entry, outcome, basis, number)
         if basis == Basis.PAPER and number != keyed_before:
             _check_expected(entry, number, result)
         twin = _twin_for_setting_aside(entry, note) if outcome == Outcome.SET_ASIDE else None
-        facts = {"spot_check": result, "correction": is_correction}
+        answered = rejections.answered_by_keying(entry, number)
+        facts = {
+            "spot_check": result,
+            "correction": is_correction,
+            PRESENTS_AGAIN: answered and answered.event_id,
+        }
         data = {name: fact for name, fact in facts.items() if fact}
         decision = decisions.write_one(
             entry,
@@ -105,6 +109,20 @@ def decide(
         if result == "missed" and not entry.batch.version:  # Else the others have been approved.
             spot_checks.follow_up_miss(actor, entry)
         return decision
+
+
+def already_made(
+    actor: Person, entry: Entry, last_decision_id: int, outcome: Outcome, number: str, note: str
+) -> Decision | None:
+    """The decision of this very request, if it was sent before from the same page.
+
+    The revision of a form about one cheque is the last decision that it showed.
+    """
+    made = entry.decision
+    if made is None or made.pk <= last_decision_id:
+        return None
+    asked = (actor.pk, outcome, number, note)
+    return made if (made.person_id, made.outcome, made.number, made.note) == asked else None
 
 
 def _check_suggested(entry: Entry, number: str) -> None:
@@ -187,7 +205,7 @@ def undo(actor: Person, *, event: Event) -> int:
         if event.actor != actor or event.batch is None:
             raise Forbidden("not_your_decision")
         decisions.check_decide(actor, batch := lock(event.batch))
-        if done := trail.just_did(actor, Action.UNDONE, data__event=event.pk):
+        if done := batch.events.filter(action=Action.UNDONE, data__event=event.pk).first():
             return int(done.data["cheques"])
         new = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
         if not new:
@@ -207,7 +225,7 @@ def check_reopen(person: Person, entry: Entry) -> None:
     decisions.check_decide(person, entry.batch)
     if entry.is_open:
         raise Refused("already_open")
-    rejections.check_not_returned(entry)
+    decisions.check_not_returned(entry.batch, [entry.pk])
 
 
 def check_send_back(person: Person, entry: Entry) -> None:
@@ -235,7 +253,7 @@ def _open_again(
     actor: Person, entry: Entry, last_decision_id: int, action: Action, note: str
 ) -> None:
     entry = lock_with_batch(entry)
-    if entry.is_open and trail.just_did(actor, action, entry=entry, decisions__note=note):
+    if already_made(actor, entry, last_decision_id, Outcome.REOPENED, "", note):
         return
     check = check_send_back if action == Action.SENT_BACK else check_reopen
     check(actor, entry)

@@ -3,7 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import ByBatchField, Form, ReasonForm, id_field, note_field
+from scans.common.forms import ByBatchField, Form, PressForm, ReasonForm, id_field, note_field
 from scans.common.wording import reasons
 from scans.models import Outcome
 
@@ -11,6 +11,10 @@ from scans.models import Outcome
 class ReopenForm(Form):
     last_decision_id = id_field()
     note = note_field(label=_("Note"))
+
+
+class GiveUpForm(ReopenForm, PressForm):
+    pass
 
 
 # By the value of a button: its outcome, and any stock reason.

@@ -5,7 +5,7 @@ from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import Action, Basis, Batch, Outcome, Person, Step
 
 SECOND_LOOKS = (
@@ -28,11 +28,10 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
     with attempt(actor, Step.LEAVE_THE_REST, batch=batch), chain.atomic():
         reason = require_reason(reason, "no_reason_for_the_rest")
         batch = lock(batch)
+        if done := carried_out(revision, actor, Action.LEFT_THE_REST, batch=batch, comment=reason):
+            return done.decisions.count()
         free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")
         new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
-        done = trail.just_did(actor, Action.LEFT_THE_REST, batch=batch, comment=reason)
-        if done and not new:
-            return done.decisions.count()
         check_review(actor, batch)
         check_revision(revision, reopenings=reopenings(batch))
         if not new:

@@ -8,16 +8,20 @@ from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock, lock_with_batch
 from scans.common.permissions import attempt, check_right
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.common.wording import reasons
 from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right, Step
 
 
-def count() -> int:
-    """How many cheques are on the list."""
+def counts() -> dict[str, int]:
+    """How many cheques are on the list, for each reason."""
     listed = Sum(F("unresolved_count") - F("given_up_count"), default=0)
-    total: int = Batch.objects.with_unresolved().aggregate(total=listed)["total"]
-    return total
+    without_number = Batch.objects.with_unresolved().aggregate(unresolved_count=listed)
+    not_posted = Batch.objects.with_lines_to_settle().aggregate(
+        rejected_count=Sum("open_rejection_count", default=0),
+        differing_count=Sum("differing_count", default=0),
+    )
+    return {**without_number, **not_posted}
 
 
 def check_reopen_unresolved(person: Person, batch: Batch) -> None:
@@ -38,8 +42,7 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
     """
     with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), chain.atomic():
         batch = lock(batch)
-        done = trail.just_did(actor, Action.REOPENED_UNRESOLVED, batch=batch)
-        if done and not batch.reopenable_count:
+        if done := carried_out(revision, actor, Action.REOPENED_UNRESOLVED, batch=batch):
             return done.decisions.count()
         check_revision(revision, version=batch.version, approved=batch.is_approved)
         check_reopen_unresolved(actor, batch)
@@ -61,12 +64,14 @@ def check_give_up(person: Person, entry: Entry) -> None:
         raise Refused("no_longer_listed")
 
 
-def give_up(actor: Person, *, entry: Entry, last_decision_id: int, note: str) -> None:
+def give_up(
+    actor: Person, *, entry: Entry, last_decision_id: int, note: str, revision: Revision = None
+) -> None:
     """Take a cheque that will never be found off the list. It stays unresolved in its report."""
     with attempt(actor, Step.GIVE_UP, entry=entry), chain.atomic():
         note = require_reason(note, "no_reason_for_giving_up")
         entry = lock_with_batch(entry)
-        if entry.is_given_up and trail.just_did(actor, Action.GAVE_UP, entry=entry, comment=note):
+        if carried_out(revision, actor, Action.GAVE_UP, entry=entry, comment=note):
             return
         check_give_up(actor, entry)
         if entry.last_decision_id != last_decision_id:
@@ -83,11 +88,11 @@ def check_put_back(person: Person, entry: Entry) -> None:
         raise Refused("not_given_up")
 
 
-def put_back(actor: Person, *, entry: Entry) -> None:
+def put_back(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
     """Put a cheque that was given up on back on the list."""
     with attempt(actor, Step.PUT_BACK, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
-        if not entry.is_given_up and trail.just_did(actor, Action.PUT_BACK, entry=entry):
+        if carried_out(revision, actor, Action.PUT_BACK, entry=entry):
             return
         check_put_back(actor, entry)
         trail.record(actor, Action.PUT_BACK, entry=entry)

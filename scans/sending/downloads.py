@@ -7,7 +7,7 @@ from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import lock
 from scans.common.permissions import attempt
-from scans.models import Batch, Desk, Person, Report, Right, Step, Zip
+from scans.models import Batch, Desk, Person, Report, Right, Sending, Step, Zip
 from scans.sending import sendings
 from scans.sending.report_files import ReportFile
 
@@ -50,7 +50,8 @@ def download(
 ) -> ReportFile:
     """Return a version's report or its changed lines. If that file is due, this sends it.
 
-    After that, only its sender gets it unlabelled: at a second press, or on asking for it `again`.
+    After that, only its sender gets it unlabelled, by asking for it `again`. The button that sends
+    it always does, so that a second press gets the same file.
     """
     step = Step.DOWNLOAD_CHANGES if changes else Step.DOWNLOAD
     with attempt(actor, step, Right.READ, batch=batch), chain.atomic():
@@ -65,18 +66,32 @@ def download(
         elif not as_copy and would_send(actor, report):
             sendings.send(actor, file)
             return file
-        elif as_copy or not _is_senders_own(actor, file, again):
+        elif as_copy or not (again and _has_sent(actor, file)):
             file = file.copy()
         _record(actor, file, in_zip=False)
         return file
 
 
-def _is_senders_own(actor: Person, file: ReportFile, again: bool) -> bool:
-    own = sendings.standing(file.report.batch).filter(
-        report=file.report, person=actor, folder="", doubted_by=None
-    )
-    last_step = trail.just_did(actor, sendings.download_action(file), data__file=file.name)
-    return own.exists() and (again or last_step is not None)
+def _has_sent(person: Person, file: ReportFile) -> bool:
+    """Whether the person sent these very bytes by download, and nobody says that they are lost."""
+    own = Sending.objects.filter(report=file.report, person=person, folder="", doubted_by=None)
+    return own.filter(file=file.name, sha256=file.sha256).exists()
+
+
+def download_sent(actor: Person, *, sending: Sending) -> ReportFile:
+    """Return a file that was sent. It sends nothing anew."""
+    batch = sending.report.batch
+    with attempt(actor, Step.DOWNLOAD, Right.READ, batch=batch), chain.atomic():
+        lock(batch)
+        return _sent_again(actor, sending, in_zip=False)
+
+
+def _sent_again(actor: Person, sending: Sending, in_zip: bool) -> ReportFile:
+    file = ReportFile.of(sending)
+    if not _has_sent(actor, file):
+        file = file.copy()
+    _record(actor, file, in_zip)
+    return file
 
 
 def download_unsent(actor: Person) -> Download | None:
@@ -123,14 +138,13 @@ def download_again(actor: Person, *, zip: Zip) -> Download:
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         download = Download([], [LeftOut(*each) for each in zip.left_out], zip)
         for sending in zip.sendings.select_related("report__batch").order_by("pk"):
-            batch, file = sending.report.batch, ReportFile.of(sending)
+            batch = sending.report.batch
             # One that is doubted may go again by itself, and must not go twice.
             if batch.erased_at or sending.doubted_by_id:
                 code = "batch_erased" if batch.erased_at else "left_out_not_received"
                 download.left_out.append(LeftOut(batch.pk, batch.name, code))
                 continue
-            download.files.append(file if actor == zip.person else file.copy())
-            _record(actor, download.files[-1], in_zip=True)
+            download.files.append(_sent_again(actor, sending, in_zip=True))
         return download
 
 

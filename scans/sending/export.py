@@ -15,11 +15,14 @@ from scans.common.locks import alone, lock
 from scans.intake import alerts
 from scans.lib import files
 from scans.lib.text import printable
-from scans.models import Action, Batch, Desk, Person, Right, Route, Sending, Step
-from scans.sending import receipts, restores, sendings
+from scans.models import Batch, Desk, Person, Right, Route, Sending, SendingState, Step
+from scans.models.sendings import AWAITING_REPLACEMENT, SendingQuerySet
+from scans.sending import restores, sendings
 from scans.sending.downloads import approved_report
-from scans.sending.journal import Journal, key_of
+from scans.sending.journal import NAME as JOURNAL_NAME
+from scans.sending.journal import Journal
 from scans.sending.report_files import ReportFile
+from scans.sending.taking_back import take_back
 from scans.setup import rules
 
 DOWNLOADS_NAMED = 50
@@ -60,30 +63,44 @@ class Export:
     def work(self, actor: Person) -> None:
         if not actor.may(Right.READ):
             raise Refused("export_as_leaver", person=actor.username)
-        unfinished = Sending.objects.filter(finished=False).for_display().order_by("pk")
-        here = unfinished.filter(folder=self.place)
-        if Desk.current().route == Route.DOWNLOAD and not here.exists():
+        of_folder = Sending.objects.filter(folder=self.place).for_display().order_by("pk")
+        # A restore can also have undone the choice of the route, so any journal is read.
+        if Desk.current().route == Route.DOWNLOAD and not self._was_used(of_folder):
             raise Refused("route_is_download")
         journal = Journal(self.folder)
-        restores.notice_forgotten(journal)
+        restores.notice_forgotten(actor, journal)
         sendings.check_not_restored()
         if not Desk.current().route:
             _choose_the_route(actor)
 
-        self._clear_parts(kept={self.folder / each.path for each in here.standing()})
-        for sending in here.all():
+        delivering = list(of_folder.filter(state=SendingState.DELIVERING))
+        had_work = of_folder.awaiting_export().exists()
+        self._clear_parts(kept={self.folder / each.path for each in delivering})
+        for sending in delivering:
             with self.noting_failure(sending.report.batch):
-                if sending.was_not_received:
-                    self._take_back(actor, sending, journal)
-                else:
-                    self._resume(sending, journal)
-        for batch in sendings.queue() if Desk.current().sends_by_export else ():
-            with self.noting_failure(batch):
-                if staged := self._send(actor, batch):
-                    journal.add(staged)
-                    self._deliver(staged)
-        if stranded := unfinished.exclude(folder=self.place).first():
+                self._resume(sending, journal)
+        for sending in of_folder.filter(state__in=AWAITING_REPLACEMENT):
+            with self.noting_failure(sending.report.batch):
+                take_back(actor, sending, journal)
+        if not Desk.current().sends_by_export:
+            if not had_work:
+                raise Refused("route_is_download")
+            return
+        failed = [batch for _, batch in self.failures]
+        for batch in sendings.queue():
+            if batch not in failed:
+                with self.noting_failure(batch):
+                    self._export(actor, batch, journal)
+        if stranded := Sending.objects.awaiting_export().exclude(folder=self.place).first():
             raise Refused("export_unfinished", folder=stranded.folder)
+
+    def _was_used(self, of_folder: SendingQuerySet) -> bool:
+        return (self.folder / JOURNAL_NAME).exists() or of_folder.awaiting_export().exists()
+
+    def _export(self, actor: Person, batch: Batch, journal: Journal) -> None:
+        if staged := self._send(actor, batch):
+            journal.add(staged)
+            self._deliver(staged)
 
     def _clear_parts(self, kept: set[Path]) -> None:
         """Those of runs that were killed before they had recorded them."""
@@ -119,7 +136,7 @@ class Export:
     def _deliver(self, sending: Sending) -> None:
         files.publish(self.folder / sending.path)
         self.written(self.folder / sending.path)
-        Sending.objects.filter(pk=sending.pk).update(finished=True)
+        _note_delivery(sending)
 
     def _resume(self, sending: Sending, journal: Journal) -> None:
         if not journal.names(sending):
@@ -129,29 +146,11 @@ class Export:
             self._deliver(sending)
         except FileNotFoundError:
             journal.check_still_there()
-            Sending.objects.filter(pk=sending.pk).update(finished=True)
+            _note_delivery(sending)
 
-    def _take_back(self, actor: Person, sending: Sending, journal: Journal) -> None:
-        """By way of a hidden name, which shows after a kill that the bank did not take it."""
-        path, report = self.folder / sending.path, sending.report
-        taken = path.with_name(f".{path.name}.back")
-        try:
-            path.replace(taken)
-        except FileNotFoundError:
-            journal.check_still_there()
-        if was_taken := taken.exists():
-            journal.append({"taken_back": key_of(sending.at, sending.file)})
-        with chain.atomic():
-            batch, sending.finished = lock(report.batch), True
-            sending.save(update_fields=["finished"])
-            held = sendings.latest(batch)
-            if was_taken:
-                trail.record(actor, Action.TOOK_BACK, report=report, data={"path": str(path)})
-            elif sending.doubted_in_folder and sending.baseline == (held and held.report):
-                event = receipts.affirm(actor, batch, sending)
-                late = Refused("collected_after_all", file=sending.file)
-                alerts.add(("collected", event.pk), late, batch=batch)
-        taken.unlink(missing_ok=True)
+
+def _note_delivery(sending: Sending) -> None:
+    Sending.objects.filter(pk=sending.pk).update(state=sendings.state_once_in_folder(sending))
 
 
 @chain.atomic()

@@ -3,15 +3,19 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, ReasonForm, id_field
+from scans.common.forms import Form, PressForm, ReasonForm, id_field
 
 
-class ReceiptForm(Form):
+class ReceiptForm(PressForm):
     was_received = forms.BooleanField(required=False)
 
 
-class FolderForm(Form):
+class FolderForm(PressForm):
     folder = forms.CharField(strip=False)
+
+
+class SentFileForm(Form):
+    sending = id_field(required=False)
 
 
 class RejectionListForm(Form):
@@ -35,7 +39,7 @@ class RejectionListForm(Form):
             raise forms.ValidationError(_("Either paste a list or choose a file."))
 
 
-class RejectionForm(Form):
+class RejectionForm(PressForm):
     rejection = id_field()
 
 

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -18,10 +19,11 @@ from django.db.models import F, QuerySet
 from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
+from scans.common.revisions import Revision, carried_out
 from scans.intake import alerts
 from scans.lib import files
 from scans.lib.text import printable
-from scans.models import Action, Alert, Desk, Person, Right, Route, Sending, Step
+from scans.models import Action, Alert, Desk, Person, Right, Route, Sending, SendingState, Step
 
 NAME = ".bankocr-journal"
 Line = dict[str, Any]
@@ -49,7 +51,7 @@ class Journal:
         if desk.journals:
             alerts.add(("folder", identifier), Refused("another_folder", folder=self.place))
         for each in Sending.objects.standing().filter(folder=self.place).for_display():
-            if each.finished and key_of(each.at, each.file) not in named:
+            if not each.is_being_delivered and key_of(each.at, each.file) not in named:
                 astray = Refused("written_elsewhere", file=each.file)
                 alerts.add(("astray", each.pk), astray, batch=each.report.batch)
         desk.journals[self.place] = identifier
@@ -61,15 +63,21 @@ class Journal:
     def names(self, sending: Sending) -> bool:
         return key_of(sending.at, sending.file) in map(key_of_line, self.files())
 
+    def has_taken_back(self, sending: Sending) -> bool:
+        return key_of(sending.at, sending.file) in self.taken_back
+
     def files(self) -> Iterator[Line]:
-        """All that were written, and not taken back."""
-        back = {tuple(line["taken_back"]) for line in self.lines if "taken_back" in line}
-        return (line for line in self.lines if "file" in line and key_of_line(line) not in back)
+        """All that were written, whether or not they were taken back."""
+        return (line for line in self.lines if "file" in line)
+
+    @cached_property
+    def taken_back(self) -> set[tuple[str, str]]:
+        return {tuple(line["taken_back"]) for line in self.lines if "taken_back" in line}
 
     def last_taken_back(self) -> set[tuple[str, str]]:
         """The keys of the files that were taken back, and that no other of their scan followed."""
-        last = {line["fingerprint"]: key_of_line(line) for line in self.lines if "file" in line}
-        return set(last.values()) - set(map(key_of_line, self.files()))
+        last = {line["fingerprint"]: key_of_line(line) for line in self.files()}
+        return set(last.values()) & self.taken_back
 
     def add(self, sending: Sending) -> None:
         self.append(
@@ -97,9 +105,9 @@ class Journal:
     def _start(self) -> None:
         """It begins with all earlier exports, so that it is older than any backup."""
         self.folder.mkdir(exist_ok=True)  # Not its parents: a mistyped path must take no reports.
-        for each in Sending.objects.standing().filter(finished=False, folder=self.place):
+        for each in Sending.objects.filter(state=SendingState.DELIVERING, folder=self.place):
             if not files.staging_path(self.folder / each.path).exists():  # Only the bank knows.
-                Sending.objects.filter(pk=each.pk).update(handed_on=False)
+                Sending.objects.filter(pk=each.pk).update(state=SendingState.TO_HAND_ON)
         with chain.atomic():
             head = {"desk": str(Desk.locked().identifier), "journal": str(uuid4())}
         exports = _lines_of(Sending.objects.filter(route=Route.EXPORT))
@@ -131,9 +139,9 @@ def _encoded(lines: Iterable[Line]) -> bytes:
     return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
 
 
-def holds(folder: Path, path: str) -> bool | None:
-    """Whether the file lies in the export folder. It is None if that folder cannot be seen."""
-    return os.path.exists(folder / path) if os.path.exists(folder / NAME) else None
+def holds(folder: Path, path: str) -> bool:
+    """Whether this server can see the file in the export folder."""
+    return os.path.exists(folder / NAME) and os.path.exists(folder / path)
 
 
 def missing_from() -> str | None:
@@ -142,12 +150,12 @@ def missing_from() -> str | None:
     return alert.values["folder"] if alert else None
 
 
-def renew_folder(actor: Person, *, folder: str) -> None:
+def renew_folder(actor: Person, *, folder: str, revision: Revision = None) -> None:
     """Let the next export start a new journal there."""
     with attempt(actor, Step.RENEW_FOLDER, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if folder != missing_from():
-            if trail.just_did(actor, Action.FOLDER_RENEWED, data__path=folder):
+            if carried_out(revision, actor, Action.FOLDER_RENEWED, data__path=folder):
                 return
             raise Refused("journal_is_back")
         desk.journals.pop(folder, None)

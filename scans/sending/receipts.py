@@ -1,132 +1,164 @@
 """What people say of a file that was sent: that the bank has it, or that it never arrived."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
-from scans.models import Action, Batch, Event, Person, Receipt, Right, Sending, Step
-from scans.sending import journal, sendings
+from scans.common.revisions import Revision, carried_out
+from scans.models import Action, Batch, Event, Person, Rejection, Right, Sending, SendingState, Step
+from scans.sending import holdings, journal, recovering, sendings
 
 
 def check_hand_on(person: Person, sending: Sending) -> None:
     check_right(person, Right.REVIEW)
     if sending.doubted_by:
         raise Refused("already_doubted", person=sending.doubted_by.username)
-    if not sending.finished:
+    if sending.is_being_delivered:
         raise Refused("export_under_way")
 
 
 def hand_on(actor: Person, *, sending: Sending) -> None:
     """Record that the bank has a file which its system does not collect."""
-    batch = sending.report.batch
-    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), chain.atomic():
-        lock(batch)
-        check_hand_on(actor, sending := Sending.objects.for_display().get(pk=sending.pk))
-        if not sending.handed_on:
-            sending.handed_on = True
-            sending.save()
-            _record(actor, Action.HANDED_ON, sending)
+    with attempt(actor, Step.SETTLE_DOUBT, batch=sending.report.batch), chain.atomic():
+        sending = _locked(sending)
+        check_hand_on(actor, sending)
+        if sending.is_to_hand_on:
+            _change(actor, sending, SendingState.AT_BANK, Action.HANDED_ON)
 
 
 def check_doubt_receipt(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
     of_batch = sendings.standing(sending.report.batch)
-    doubted = of_batch.exclude(doubted_by=None).first() or sending
+    doubted = of_batch.doubted().first() or sending
     if doubted.doubted_by:
         raise Refused("already_doubted", person=doubted.doubted_by.username)
-    if of_batch.filter(finished=False).exists():
+    if of_batch.awaiting_export().exists():
         raise Refused("export_under_way")
+    _check_not_answered(sending)
 
 
-def doubt_receipt(actor: Person, *, sending: Sending, reason: str) -> Sending:
-    """Record that the bank did not receive this file. The batch's later files rest on it.
+def _check_not_answered(sending: Sending) -> None:
+    if rejection := Rejection.objects.filter(sending__in=_lost_with(sending)).first():
+        raise Refused("file_answered", file=rejection.sending.file)
 
-    Under four eyes, its report returns to the queue only once a second person has confirmed that.
+
+def _lost_with(lost: Sending) -> list[Sending]:
+    """The file itself and, as they mean nothing without their report, that one's changed lines."""
+    if not lost.is_whole_report:
+        return [lost]
+    later = sendings.standing(lost.report.batch).filter(pk__gt=lost.pk)
+    return [lost, *takewhile(lambda each: not each.is_whole_report, later)]
+
+
+def doubt_receipt(
+    actor: Person, *, sending: Sending, reason: str, revision: Revision = None
+) -> None:
+    """Record that the bank did not receive this file.
+
+    Under four eyes, its lines are due again only once a second person has confirmed that.
     """
-    batch, places = sending.report.batch, _places(sending)
+    batch, in_folder = sending.report.batch, _in_folder(sending.report.batch)
     with attempt(actor, Step.DOUBT_RECEIPT, batch=batch), chain.atomic():
-        batch, sending = lock(batch), Sending.objects.for_display().get(pk=sending.pk)
-        if (sending.doubted_by, sending.doubt) == (actor, reason.strip()):
-            return sending
+        sending, reason = _locked(sending), require_reason(reason, "no_reason_for_not_received")
+        asked = {"report": sending.report, "data__file": sending.file, "comment": reason}
+        is_enough = not sending.report.batch.is_under_four_eyes
+        action = Action.NOT_RECEIVED if is_enough else Action.RECEIPT_DOUBTED
+        if carried_out(revision, actor, action, **asked):
+            return
         check_doubt_receipt(actor, sending)
-        sending.doubt = require_reason(reason, "no_reason_for_not_received")
-        sending.doubted_by = actor
-        if batch.is_under_four_eyes:
-            sending.receipt, sending.doubted_in_folder = Receipt.DOUBTED, bool(places[sending.pk])
-            sending.save()
-            _record(actor, Action.RECEIPT_DOUBTED, sending)
+        sending.doubt, sending.doubted_by = reason, actor
+        if is_enough:
+            _count_as_lost(actor, sending, in_folder)
+        elif sending.pk in in_folder:
+            _change(actor, sending, SendingState.DOUBTED_IN_FOLDER, action)
         else:
-            _return_to_queue(actor, batch, sending, places)
-        return Sending.objects.for_display().get(pk=sending.pk)
+            _change(actor, sending, SendingState.DOUBTED, action)
 
 
 def check_drop_doubt(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
-    if not sending.is_doubted:
+    if sending.state == SendingState.REPLACED:
+        raise Refused("already_sent_again", file=sending.file)
+    if not sending.doubted_by:
         raise Refused("not_doubted")
+    if not sending.is_whole_report and not sending.report.batch.sent_count:
+        raise Refused("report_not_at_bank")
 
 
 def check_confirm_doubt(person: Person, sending: Sending) -> None:
-    check_drop_doubt(person, sending)
+    check_right(person, Right.APPROVE)
+    if not sending.is_doubted:
+        raise Refused("already_confirmed" if sending.was_not_received else "not_doubted")
     if person == sending.doubted_by:
         raise Forbidden("own_doubt")
+    _check_not_answered(sending)
 
 
-def settle_doubt(actor: Person, *, sending: Sending, was_received: bool) -> None:
-    """Confirm that the bank did not receive the sending, or say that it has it after all."""
-    batch, places = sending.report.batch, _places(sending)
+def settle_doubt(
+    actor: Person, *, sending: Sending, was_received: bool, revision: Revision = None
+) -> None:
+    """Confirm that the bank did not receive the file, or say that it has it after all.
+
+    It can be said to have it until its lines have gone again.
+    """
+    batch, in_folder = sending.report.batch, _in_folder(sending.report.batch)
     action = Action.RECEIPT_AFFIRMED if was_received else Action.NOT_RECEIVED
     with attempt(actor, Step.SETTLE_DOUBT, batch=batch), chain.atomic():
-        batch, sending = lock(batch), Sending.objects.for_display().get(pk=sending.pk)
-        if not sending.is_doubted and trail.just_did(actor, action, report=sending.report):
+        sending = _locked(sending)
+        if carried_out(revision, actor, action, report=sending.report, data__file=sending.file):
             return
         if was_received:
             check_drop_doubt(actor, sending)
-            affirm(actor, batch, sending)
+            affirm(actor, sending)
         else:
             check_confirm_doubt(actor, sending)
             sending.confirmed_by = actor
-            _return_to_queue(actor, batch, sending, places)
+            _count_as_lost(actor, sending, in_folder)
 
 
-def affirm(actor: Person, batch: Batch, sending: Sending) -> Event:
+def affirm(actor: Person, sending: Sending) -> Event:
     """The bank has it after all. The batch's lock is held."""
     sending.doubt, sending.doubted_by, sending.confirmed_by = "", None, None
-    sending.receipt, sending.doubted_in_folder, sending.handed_on = Receipt.ASSUMED, False, True
-    sending.save()
-    sendings.update_queue(batch)
-    return _record(actor, Action.RECEIPT_AFFIRMED, sending)
+    event = _change(actor, sending, SendingState.AT_BANK, Action.RECEIPT_AFFIRMED)
+    holdings.recount(sending.report.batch)
+    recovering.recover(actor, sending.report.batch)
+    return event
 
 
-def _places(sending: Sending) -> dict[int, bool | None]:
-    """Whether each of the batch's files lies in the export folder, as far as this server can see.
+def _in_folder(batch: Batch) -> set[int]:
+    """The batch's files that this server can see in the export folder.
 
     It is asked before the transaction, as a share can hang.
     """
-    return {
-        each.pk: journal.holds(Path(each.folder), each.path) if each.is_export else False
-        for each in Sending.objects.filter(report__batch=sending.report.batch_id)
-    }
+    exported = Sending.objects.filter(report__batch=batch).exclude(folder="")
+    return {each.pk for each in exported if journal.holds(Path(each.folder), each.path)}
 
 
-def _return_to_queue(
-    actor: Person, batch: Batch, lost: Sending, places: dict[int, bool | None]
-) -> None:
-    for sending in (*sendings.standing(batch).filter(pk__gt=lost.pk), lost):
-        sending.receipt, sending.handed_on = Receipt.NOT_RECEIVED, True
+def _count_as_lost(actor: Person, lost: Sending, in_folder: set[int]) -> None:
+    for sending in _lost_with(lost):
         sending.doubt, sending.doubted_by = lost.doubt, lost.doubted_by
         sending.confirmed_by = lost.confirmed_by
-        place = places.get(sending.pk) if sending.is_export else False
-        sending.doubted_in_folder |= bool(place)
-        sending.finished = place is False and not sending.doubted_in_folder
-        sending.save()
-        _record(actor, Action.NOT_RECEIVED, sending)
-    sendings.update_queue(batch)
+        if sending.pk in in_folder or sending.state == SendingState.DOUBTED_IN_FOLDER:
+            _change(actor, sending, SendingState.TO_TAKE_BACK, Action.NOT_RECEIVED)
+        else:
+            _change(actor, sending, SendingState.NOT_RECEIVED, Action.NOT_RECEIVED)
+    holdings.recount(lost.report.batch)
+    recovering.recover(actor, lost.report.batch)
 
 
-def _record(actor: Person, action: Action, sending: Sending) -> Event:
+def _locked(sending: Sending) -> Sending:
+    """Lock its batch, and return a fresh copy of it."""
+    lock(sending.report.batch)
+    fresh: Sending = Sending.objects.for_display().get(pk=sending.pk)
+    return fresh
+
+
+def _change(actor: Person, sending: Sending, state: SendingState, action: Action) -> Event:
+    sending.state = state
+    sending.save()
     chain.add(sending.pk, "receipt")
     data = {"version": sending.report.version, "route": sending.route, "file": sending.file}
     return trail.record(actor, action, report=sending.report, data=data, comment=sending.doubt)

@@ -1,14 +1,15 @@
 """The bank's list of rejected lines: a report's name, a line and a reason, in any table."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from scans.common.errors import Refused
-from scans.common.locks import unerased
 from scans.common.permissions import attempt
 from scans.decoder.text import Text, Unreadable
+from scans.intake.staging import Pace
 from scans.lib.digits import narrow, unquoted
 from scans.lib.text import printable
 from scans.models import Entry, Person, Right, Sending, Step
@@ -19,6 +20,8 @@ from scans.sending import rejections
 
 MOST_ROWS = 1000
 LARGEST_MIB = 1
+# Colleagues' saves wait for one step at most.
+ROWS_PER_STEP = 25
 _REPORT = re.compile(r"(?i)(?:\S*[/\\])?(batch-\d[\w-]*-v\d[\w-]*)(?:\.txt|\.csv)?")
 _LINE = re.compile(r"(?i)(?:line|no\.?|#|第)? ?(\d{1,7}|\d{1,3}(?:[,. ]\d{3})+)(?:\.0)? ?行?:?")
 _LINE_HEADING = re.compile(r"(?i)(^|[\W_])(line|position)|^行[号次]?$|行号")
@@ -40,41 +43,70 @@ class Result(NamedTuple):
     entry: Entry | None
     refusal: Refused | None
     number: str = ""  # That was sent.
-    reopened: int = 0  # Cheques of new batches, for the same account.
 
     @property
     def was_known(self) -> bool:
         return bool(self.refusal and self.refusal.code == "already_rejected")
 
 
-def record_list(actor: Person, *, content: bytes) -> list[Result]:
+class Recorded(NamedTuple):
+    results: list[Result]  # In the list's order.
+    sent_to_paper: int  # Cheques of new batches, for the same accounts.
+
+
+def record_list(actor: Person, *, content: bytes) -> Recorded:
     """Record each rejection that is new, and say what became of every row."""
     with attempt(actor, Step.RECORD_REJECTION, Right.REVIEW):
         rows = read(content)
-    names = [f"{row.report}.{kind}" for row in rows for kind in ("txt", "csv")]
-    sent = Sending.objects.standing().filter(file__in=names).for_display()
-    by_name = {each.file.rpartition(".")[0]: each for each in sent}
-    return [_record(actor, row, by_name.get(row.report)) for row in rows]
+    files = _files_named_in(rows)
+    results: dict[int, Result] = {}
+    by_batch = defaultdict(list)
+    for at, row in enumerate(rows):
+        if refusal := _why_unusable(row, files.get(row.report)):
+            results[at] = Result(row, None, refusal)
+        else:
+            by_batch[files[row.report].report.batch].append(at)
+    pace, sent_to_paper = Pace(), 0
+    for batch, places in by_batch.items():
+        for start in range(0, len(places), ROWS_PER_STEP):
+            some = {at: rows[at] for at in places[start : start + ROWS_PER_STEP]}
+            positions = [row.line or 0 for row in some.values()]
+            with pace.step(), rejections.recording(actor, batch, positions) as recorder:
+                for at, row in some.items():
+                    results[at] = _record(actor, recorder, row, files[row.report])
+            sent_to_paper += recorder.sent_to_paper
+    return Recorded([results[at] for at in range(len(rows))], sent_to_paper)
 
 
-def _record(actor: Person, row: Row, sending: Sending | None) -> Result:
-    entry = None
+def _files_named_in(rows: list[Row]) -> dict[str, Sending]:
+    """By name, without its ending. Of namesakes, one that the bank has comes first."""
+    names = {f"{row.report}.{kind}" for row in rows for kind in ("txt", "csv")}
+    sent = Sending.objects.filter(file__in=names).for_display().order_by("pk")
+    in_order = sorted(sent, key=lambda each: not each.was_not_received)
+    return {each.file.rpartition(".")[0]: each for each in in_order}
+
+
+def _why_unusable(row: Row, file: Sending | None) -> Refused | None:
+    if file is None:
+        return Refused("no_such_file")
+    if file.report.batch.erased_at:
+        return Refused("batch_erased")
+    if file.was_not_received:
+        return Refused("file_said_not_received")
+    return Refused("line_unclear") if row.line is None else None
+
+
+def _record(actor: Person, recorder: rejections.Recorder, row: Row, file: Sending) -> Result:
+    position = row.line or 0
+    entry = recorder.entries.get(position)
     try:
-        if sending is None:
-            raise Refused("no_such_file")
-        batch = unerased(sending.report.batch)
-        if row.line is None:
-            raise Refused("line_unclear")
-        if not (entry := batch.entries.filter(position=row.line).first()):
-            raise Refused("line_not_sent")
-        number = rejections.as_sent(entry, sending.report)[1]
-        if row.accounts and number not in row.accounts:
-            raise Refused("other_account", number=number)
-        return Result(
-            row, entry, None, number, rejections.record(actor, entry, row.reason, sending.report)
-        )
+        sent = recorder.check(position, file)
+        if row.accounts and sent.line not in row.accounts:
+            raise Refused("other_account", number=sent.line)
+        recorder.record(actor, position, sent, row.reason)
     except Refused as refusal:
         return Result(row, entry, refusal)
+    return Result(row, entry, None, sent.line)
 
 
 def read(content: bytes) -> list[Row]:

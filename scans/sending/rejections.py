@@ -1,148 +1,142 @@
-"""Cheques that the bank would not post. Each ends as corrected, or as returned to its customer."""
+"""Cheques that the bank would not post. Each is sent again, or is returned to its customer."""
 
-from django.db.models import Q
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from scans.common import chain, decisions, trail
+from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
-from scans.common.locks import lock, lock_with_batch
+from scans.common.locks import lock_with_batch, unerased
 from scans.common.permissions import attempt, check_right
-from scans.common.revisions import Revision, check_revision
-from scans.common.wording import reasons
-from scans.models import (
-    Action,
-    Basis,
-    Batch,
-    Ending,
-    Entry,
-    Outcome,
-    Person,
-    Rejection,
-    Report,
-    Right,
-    Step,
-)
-from scans.models.batches import UNAPPROVED
-from scans.models.entries import EntryQuerySet
-from scans.sending import sendings
+from scans.common.revisions import Revision, carried_out, check_revision
+from scans.models import Action, Batch, Entry, Person, Rejection, Right, Sending, Step
+from scans.sending import forgotten, holdings, rejected_numbers
+from scans.sending.holdings import SentAs
 
 
-def as_sent(entry: Entry, report: Report | None = None) -> tuple[Report, str]:
-    """The number that this report's file gave the cheque, or else the last file that had it."""
-    lines = {each.version: line for each, line in entry.approved_lines()}
-    for sent in sendings.standing(entry.batch).reverse():
-        line = lines[sent.report.version]
-        has_it = sent.baseline is None or lines[sent.baseline.version] != line
-        if has_it and report in (None, sent.report):
-            if not line.isdigit():
-                raise Refused("line_has_no_account")
-            return sent.report, line
-    raise Refused("line_not_sent")
+class Recorder:
+    """Records rejections of some cheques of one batch, in the same few queries for each."""
+
+    def __init__(self, batch: Batch, positions: Iterable[int]) -> None:
+        entries = batch.entries.filter(position__in=positions).with_steps().with_rejections()
+        self.entries = {entry.position: entry for entry in entries}
+        self.held, self.is_kept_back = holdings.of(batch), bool(forgotten.waiting_for(batch))
+        self.recorded: list[Rejection] = []
+        self.sent_to_paper = 0  # Cheques of new batches, for the same accounts.
+
+    def check(self, position: int, file: Sending | None = None) -> SentAs:
+        """Return the line that can be rejected: that file's, or else the last that was sent."""
+        if self.is_kept_back:
+            raise Refused("batch_kept_back")
+        entry = self.entries.get(position)
+        if not entry or not (sent := self.held.sent_as(entry, file)):
+            raise Refused("line_not_sent")
+        if not sent.line.isdigit():
+            raise Refused("line_has_no_account")
+        just_now = [each for each in self.recorded if each.entry == entry]
+        if any(_is_about(each, sent) for each in (*entry.rejections.all(), *just_now)):
+            raise Refused("already_rejected")
+        return sent
+
+    def record(self, actor: Person, position: int, sent: SentAs, reason: str) -> None:
+        entry, reason = self.entries[position], require_reason(reason, "no_reason_for_rejection")
+        event = trail.record(
+            actor,
+            Action.REJECTED,
+            entry=entry,
+            report=sent.sending.report,
+            data={"file": sent.sending.file},
+            comment=reason,
+        )
+        rejection = Rejection(entry=entry, sending=sent.sending, number=sent.line, event=event)
+        rejection.save()
+        self.recorded.append(rejection)
 
 
-def check_record_rejection(person: Person, entry: Entry, report: Report | None = None) -> None:
-    check_right(person, Right.REVIEW)
-    if entry.rejections.filter(report=as_sent(entry, report)[0]).exists():
-        raise Refused("already_rejected")
+def _is_about(rejection: Rejection, sent: SentAs) -> bool:
+    """After a restore, the desk may hold two sendings for one line of the bank's."""
+    if rejection.sending_id == sent.sending.pk:
+        return True
+    return rejection.number == sent.line and (rejection.is_open or bool(rejection.returned_id))
+
+
+@contextmanager
+def recording(actor: Person, batch: Batch, positions: Iterable[int]) -> Iterator[Recorder]:
+    """One transaction, at whose end all that follows from its rejections is done once."""
+    with chain.atomic():
+        locked = rejected_numbers.lock_with_new_batches(batch)
+        batch = unerased(locked[batch.pk])
+        recorder = Recorder(batch, positions)
+        yield recorder
+        if recorder.recorded:
+            holdings.recount(batch)
+            recorder.sent_to_paper = rejected_numbers.follow_up(actor, recorder.recorded, locked)
+
+
+def rejectable(entry: Entry) -> SentAs:
+    """The line that the bank was last sent for this cheque, unless that cannot be rejected."""
+    return Recorder(entry.batch, [entry.position]).check(entry.position)
 
 
 def reject(actor: Person, *, entry: Entry, reason: str, revision: Revision = None) -> None:
     """Record that the bank rejected the number that it was last sent for this cheque."""
-    with attempt(actor, Step.RECORD_REJECTION, entry=entry):
-        if not trail.just_did(actor, Action.REJECTED, entry=entry, comment=reason.strip()):
-            record(actor, entry, reason, revision=revision)
-
-
-@chain.atomic()
-def record(
-    actor: Person,
-    entry: Entry,
-    reason: str,
-    report: Report | None = None,
-    revision: Revision = None,
-) -> int:
-    """Return how many cheques of new batches this sends to the paper."""
-    reason = require_reason(reason, "no_reason_for_rejection")
-    report, number = as_sent(entry, report)
-    affected = {entry.batch_id, *_taken_unseen(number).values_list("batch", flat=True)}
-    locked = {pk: lock(Batch(pk=pk)) for pk in sorted(affected)}
-    entry = (batch := locked[entry.batch_id]).entries.get(pk=entry.pk)
-    check_revision(revision, version=batch.fetched_version)
-    check_record_rejection(actor, entry, report)
-    for other in (others := _taken_unseen(number).filter(batch__in=locked).order_by("pk")):
-        other.batch = locked[other.batch_id]
-        event = trail.record(actor, Action.SENT_TO_PAPER, entry=other)
-        decisions.write_one(other, event, Outcome.REOPENED, note=reasons.NUMBER_REJECTED)
-    event = trail.record(actor, Action.REJECTED, entry=entry, report=report, comment=reason)
-    entry.rejections.create(report=report, number=number, event=event)
-    _count(batch, 1)
-    end_corrected(batch)
-    return len(others)
-
-
-def _taken_unseen(number: str) -> EntryQuerySet:
-    """The cheques of new batches that would go to this account without a look at their paper."""
-    clean = Q(is_open=False, decision=None, reading=number)
-    sure = Q(is_sure=True, suggestion=number) & (
-        Q(is_open=True) | Q(decision__basis=Basis.SUGGESTION, decision__number=number)
-    )
-    new = Batch.objects.filter(state__in=UNAPPROVED, version=0)
-    entries: EntryQuerySet = Entry.objects.filter(clean | sure, batch__in=new)
-    return entries
-
-
-def _count(batch: Batch, by: int) -> None:
-    batch.rejected_count += by
-    batch.save(update_fields=["rejected_count"])
-
-
-def end_corrected(batch: Batch) -> None:
-    """End those whose cheque has another line in the latest report. The batch's lock is held."""
-    for each in Rejection.objects.open().filter(entry__batch=batch) if batch.rejected_count else ():
-        if each.entry.approved_lines()[0][1] != each.number:
-            each.ending = Ending.CORRECTED
-            each.save()
-
-
-def check_not_returned(entry: Entry) -> None:
-    """Its customer has the paper, and may pay it in again."""
-    if entry.batch.rejected_count and entry.rejections.filter(ending=Ending.RETURNED).exists():
-        raise Refused("cheque_returned")
+    with (
+        attempt(actor, Step.RECORD_REJECTION, Right.REVIEW, entry=entry),
+        recording(actor, entry.batch, [entry.position]) as recorder,
+    ):
+        if carried_out(revision, actor, Action.REJECTED, entry=entry, comment=reason.strip()):
+            return
+        sent = recorder.check(entry.position)
+        check_revision(revision, sent_in=sent.sending.file)
+        recorder.record(actor, entry.position, sent, reason)
 
 
 def check_return(person: Person, rejection: Rejection) -> None:
     check_right(person, Right.REVIEW)
-    if rejection.ending:
+    if not rejection.is_open:
         raise Refused("no_longer_listed")
     if rejection.is_being_corrected:
         raise Refused("being_corrected")
 
 
-def return_to_customer(actor: Person, *, entry: Entry, rejection: int) -> None:
-    """Take the cheque off the list. No report changes, as the bank has posted nothing."""
+def return_to_customer(
+    actor: Person, *, entry: Entry, rejection: int, revision: Revision = None
+) -> None:
+    """Take the cheque off the list for good. No report changes, as the bank has posted nothing."""
     with attempt(actor, Step.END_REJECTION, entry=entry), chain.atomic():
-        found = _find(entry := lock_with_batch(entry), rejection)
-        if not trail.just_did(actor, Action.RETURNED, entry=entry):
-            check_return(actor, found)
-            found.ending = Ending.RETURNED
-            found.save()
-            trail.record(actor, Action.RETURNED, entry=entry)
+        entry = lock_with_batch(entry)
+        if carried_out(revision, actor, Action.RETURNED, entry=entry):
+            return
+        found = _find(entry, rejection)
+        check_return(actor, found)
+        if forgotten.waiting_for(entry.batch):
+            raise Refused("batch_kept_back")
+        found.returned = trail.record(actor, Action.RETURNED, entry=entry)
+        found.save()
+        holdings.recount(entry.batch)
 
 
 def check_withdraw_rejection(person: Person, rejection: Rejection) -> None:
     check_right(person, Right.REVIEW)
-    if rejection.ending == Ending.CORRECTED:
+    if rejection.returned_id:
+        raise Refused("cheque_returned")
+    if not rejection.is_open:
         raise Refused("no_longer_listed")
 
 
-def withdraw(actor: Person, *, entry: Entry, rejection: int, reason: str) -> None:
+def withdraw(
+    actor: Person, *, entry: Entry, rejection: int, reason: str, revision: Revision = None
+) -> None:
     """Take back a rejection that was recorded by mistake. The trail keeps both steps."""
     with attempt(actor, Step.END_REJECTION, entry=entry), chain.atomic():
         entry, reason = lock_with_batch(entry), require_reason(reason, "no_reason_for_withdrawing")
-        if not trail.just_did(actor, Action.REJECTION_WITHDRAWN, entry=entry, comment=reason):
-            check_withdraw_rejection(actor, found := _find(entry, rejection))
-            found.delete()
-            _count(entry.batch, -1)
-            trail.record(actor, Action.REJECTION_WITHDRAWN, entry=entry, comment=reason)
+        if carried_out(revision, actor, Action.REJECTION_WITHDRAWN, entry=entry, comment=reason):
+            return
+        found = _find(entry, rejection)
+        check_withdraw_rejection(actor, found)
+        found.delete()
+        holdings.recount(entry.batch)
+        rejected_numbers.drop_outdated_alerts()
+        trail.record(actor, Action.REJECTION_WITHDRAWN, entry=entry, comment=reason)
 
 
 def _find(entry: Entry, pk: int) -> Rejection:
@@ -150,3 +144,11 @@ def _find(entry: Entry, pk: int) -> Rejection:
     if found is None:
         raise Refused("no_longer_listed")
     return found
+
+
+def answered_by_keying(entry: Entry, number: str) -> Rejection | None:
+    """The rejection whose line goes to the bank again, if this number is keyed and approved."""
+    if not entry.batch.open_rejection_count or entry.line_in(entry.batch.version) != number:
+        return None
+    rejection: Rejection | None = entry.rejections.open().filter(number=number).last()
+    return rejection

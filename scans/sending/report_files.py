@@ -1,44 +1,60 @@
-"""The file that a report goes as, and its name, which tells the bank's staff what to post."""
+"""The file that a report goes as, and the copies that are labelled as not for the bank."""
 
+import csv
 import hashlib
-import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 from typing import Self
 
+from scans.decoder.report import Change
 from scans.lib.spreadsheet import csv_lines
-from scans.models import ForgottenFile, Report, Sending
+from scans.models import Report, Sending
 from scans.models.sendings import path_of
+from scans.sending import file_names
+from scans.sending.holdings import Holdings
+
+CHANGES_HEADING = ("line", "before", "after")
+
+
+def changes_csv(changes: Iterable[Change]) -> bytes:
+    return b"".join(csv_lines(CHANGES_HEADING, changes))
+
+
+def changes_in(content: bytes) -> list[Change]:
+    """Read what `changes_csv` wrote."""
+    _heading, *rows = csv.reader(content.decode("utf-8-sig").splitlines())
+    return [Change(int(position), before, after) for position, before, after in rows]
 
 
 @dataclass(frozen=True)
 class ReportFile:
-    """A whole report or, if it has a baseline, the lines that differ from that version."""
+    """A whole report or, if it has a baseline, only its changes."""
 
     report: Report
     baseline: Report | None
     name: str
+    changes: Sequence[Change] = ()
     is_copy: bool = False  # It is not for the bank.
 
     @classmethod
     def of(cls, sending: Sending) -> Self:
-        return cls(sending.report, sending.baseline, sending.file)
+        changes = () if sending.is_whole_report else sending.changes()
+        return cls(sending.report, sending.baseline, sending.file, changes)
 
     @classmethod
-    def due(cls, report: Report, held: Sending | None) -> Self:
-        """What the bank needs, if this sending gave it what it holds."""
-        if held:
-            name = f"{family_of(held.file)}-v{report.version}-amendment-changes.csv"
-            return cls(report, held.report, name)
-        return cls(report, None, f"{_free_family(report)}-v{report.version}.txt")
+    def due(cls, report: Report, held: Holdings) -> Self:
+        """What the bank needs of this version."""
+        if held.files:
+            file = cls(report, held.files[-1].report, "", held.compare(report.version).due)
+        else:
+            file = cls(report, None, "")
+        ending = file_names.CHANGES_ENDING if file.baseline else ".txt"
+        return replace(file, name=file_names.free_name(report, ending, file.sha256))
 
     @cached_property
     def content(self) -> bytes:
-        if self.baseline is None:
-            return bytes(self.report.content)
-        changes = self.report.changes_from(self.baseline)
-        return b"".join(csv_lines(("line", "before", "after"), changes))
+        return changes_csv(self.changes) if self.baseline else bytes(self.report.content)
 
     @property
     def sha256(self) -> str:
@@ -59,23 +75,8 @@ class ReportFile:
 
     def copy_of_report(self) -> Self:
         stem = f"{self.report.stem}-amendment" if self.baseline else self.report.stem
-        return replace(self, baseline=None, name=f"{stem}.txt").copy()
+        return replace(self, baseline=None, name=f"{stem}.txt", changes=()).copy()
 
     def copy_of_changes(self, earlier: Report) -> Self:
-        return replace(self, baseline=earlier, name=f"{self.report.stem}-changes.csv").copy()
-
-
-def family_of(name: str) -> str:
-    """What the names of all of a batch's files begin with.
-
-    >>> family_of("batch-3-scan-v1-v2-amendment-changes.csv")
-    'batch-3-scan-v1'
-    """
-    return re.sub(r"(.*)-v\d+.*", r"\1", name)
-
-
-def _free_family(report: Report) -> str:
-    """A restored desk reuses batch numbers, under which the bank may hold other cheques."""
-    others = ForgottenFile.objects.exclude(fingerprint=report.batch.fingerprint)
-    families = (family_of(report.stem) + "-new" * times for times in count())
-    return next(each for each in families if not others.filter(file__startswith=f"{each}-v"))
+        name, changes = f"{self.report.stem}-changes.csv", self.report.changes_from(earlier)
+        return replace(self, baseline=earlier, name=name, changes=changes).copy()

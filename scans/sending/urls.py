@@ -21,7 +21,6 @@ urlpatterns = [
     path("sent/", reports.show, name="sent"),
     path("sent/live/", reports.poll, name="sent_live"),
     path("sent/new-folder/", reports.renew_folder, name="renew_folder"),
-    path("sent/restored/", reports.settle_restore, name="restored"),
     path("sent/<int:zip_id>.zip", reports.send_zip_again, name="zip"),
     path("batches/<int:pk>/", include(of_a_batch)),
 ]

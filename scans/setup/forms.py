@@ -11,7 +11,7 @@ from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from scans.common.forms import Form, ModelsField, RevisionForm
+from scans.common.forms import Form, ModelsField, PressForm, RevisionForm
 from scans.lib.digits import narrow
 from scans.models import Route, Scanner
 from scans.models.scanners import LONGEST_NAME
@@ -148,7 +148,7 @@ class NoChequesForm(Form):
     no_cheques = forms.BooleanField(required=False)
 
 
-class NewScannerForm(Form):
+class NewScannerForm(PressForm):
     name = forms.CharField(label=_("New scanner"), max_length=LONGEST_NAME)
 
 

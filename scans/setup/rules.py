@@ -10,7 +10,19 @@ from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
-from scans.models import Action, Desk, Identity, Person, Right, Role, Route, Scanner, Sending, Step
+from scans.models import (
+    Action,
+    Desk,
+    Identity,
+    Person,
+    Right,
+    Role,
+    Route,
+    Scanner,
+    Sending,
+    SendingState,
+    Step,
+)
 from scans.models.desk import SHORTEST_KEEPING
 from scans.setup.expected import lock_for_a_change
 
@@ -42,12 +54,12 @@ def set_rules(
             desk.spot_check_one_in = spot_check_one_in
         if changes := trail.changes(before, rules_of(desk)):
             check_revision(revision, **before)
-            unfinished = Sending.objects.filter(finished=False).first()
+            unfinished = Sending.objects.awaiting_export().first()
             if unfinished and desk.route == Route.DOWNLOAD:
                 raise Refused("export_unfinished", folder=unfinished.folder)
             if bank_collects_amended:
                 changed_lines = Sending.objects.to_hand_on().filter(file__endswith=".csv")
-                changed_lines.filter(route=Route.EXPORT).update(handed_on=True)
+                changed_lines.filter(route=Route.EXPORT).update(state=SendingState.AT_BANK)
             desk.save()
             trail.record(actor, Action.RULES_CHANGED, data=changes)
 

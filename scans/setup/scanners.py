@@ -3,7 +3,7 @@
 from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
 from scans.setup import expected
@@ -26,11 +26,11 @@ def present_name(name: str) -> str:
     return scanner.name if scanner else tidy_name(name)
 
 
-def add(actor: Person, *, name: str) -> None:
+def add(actor: Person, *, name: str, revision: Revision = None) -> None:
     """Add a scanner that has sent nothing yet, and from which a file is expected."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         expected.lock_for_a_change()
-        if trail.just_did(actor, Action.SCANNER_ADDED, data__scanner=tidy_name(name)):
+        if carried_out(revision, actor, Action.SCANNER_ADDED, data__scanner=tidy_name(name)):
             return
         name = _free_name(name)
         scanner = Scanner.objects.create(name=name, is_expected=True)
@@ -62,9 +62,8 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
     """Give another scanner this one's batches and names, and return the name that it had."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         expected.lock_for_a_change()
-        if done := trail.just_did(
-            actor, Action.SCANNERS_MERGED, data__id=scanner.pk, data__into=into.name
-        ):
+        asked = {"data__id": scanner.pk, "data__into": into.name}
+        if done := carried_out(revision, actor, Action.SCANNERS_MERGED, **asked):
             return str(done.data["scanner"])
         scanner, into = find(scanner.pk), find(into.pk)
         check_revision(revision, name=scanner.name)

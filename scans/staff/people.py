@@ -13,7 +13,7 @@ from django.utils import timezone
 from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.permissions import attempt, check_right, why_not
-from scans.common.revisions import Revision, check_revision
+from scans.common.revisions import Revision, carried_out, check_revision
 from scans.lib.text import printable
 from scans.models import Action, Desk, Person, Right, Role, Step
 from scans.review import claims
@@ -43,7 +43,13 @@ def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
 
 
 def add_person(
-    actor: Person, *, username: str, role: str, password: str | None, full_name: str = ""
+    actor: Person,
+    *,
+    username: str,
+    role: str,
+    password: str | None,
+    full_name: str = "",
+    revision: Revision = None,
 ) -> Person:
     """Add a member of staff. They must change their password, if they get one."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
@@ -53,7 +59,7 @@ def add_person(
             Desk.locked()
             same = {"username": person.username, "role": role, "full_name": person.full_name}
             alike = Person.objects.filter(**same).first()
-            is_second_press = alike and trail.just_did(actor, Action.STAFF_ADDED, subject=alike)
+            is_second_press = carried_out(revision, actor, Action.STAFF_ADDED, subject=alike)
             if alike and is_second_press and (password is None or alike.check_password(password)):
                 return alike
             return _add(actor, person, via="admin")
@@ -116,12 +122,14 @@ def uses_password(person: Person) -> bool:
     return person.has_usable_password() and not why_not(check_use_password, person)
 
 
-def reset_password(actor: Person, *, person: Person, password: str) -> None:
+def reset_password(
+    actor: Person, *, person: Person, password: str, revision: Revision = None
+) -> None:
     """Give a colleague a password for their next sign-in, and lift any lock on their name."""
     with attempt(actor, Step.SET_PASSWORD, subject=person):
         check_manage(actor, person)
         check_use_password(person)
-        _set_password(actor, person, password, via="admin")
+        _set_password(actor, person, password, via="admin", revision=revision)
 
 
 def reset_password_from_shell(*, person: Person, password: str) -> None:
@@ -130,12 +138,12 @@ def reset_password_from_shell(*, person: Person, password: str) -> None:
     person.identities.update(allows_password=True)
 
 
-def change_own_password(actor: Person, *, password: str) -> None:
+def change_own_password(actor: Person, *, password: str, revision: Revision = None) -> None:
     """Set the person's own password. The caller has checked their present one."""
     with attempt(actor, Step.SET_PASSWORD, Right.READ):
         if actor.must_change_password and actor.check_password(password):
             raise Refused("same_password")
-        _set_password(actor, actor, password, via="self")
+        _set_password(actor, actor, password, via="self", revision=revision)
 
 
 def choose_language(person: Person, *, language: str) -> None:
@@ -176,21 +184,23 @@ def _give_password(person: Person, password: str) -> None:
     person.set_password(password)
 
 
-def _set_password(actor: Person | None, person: Person, password: str, *, via: str) -> None:
+def _set_password(
+    actor: Person | None, person: Person, password: str, *, via: str, revision: Revision = None
+) -> None:
     _give_password(person, password)
     person.must_change_password = via == "admin"
     with chain.atomic():
         stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         lift_lockout(username=person.username)
-        if actor and has_just_set(actor, stored, password):
+        if actor and has_already_set(actor, stored, password, revision):
             person.password = stored.password
             return
         person.save(update_fields=["password", "must_change_password"])
         trail.record(actor, Action.PASSWORD_SET, subject=person, data={"via": via})
 
 
-def has_just_set(actor: Person, person: Person, password: str) -> bool:
-    done = trail.just_did(actor, Action.PASSWORD_SET, subject=person)
+def has_already_set(actor: Person, person: Person, password: str, revision: Revision) -> bool:
+    done = carried_out(revision, actor, Action.PASSWORD_SET, subject=person)
     return bool(done) and person.check_password(password)
 
 

@@ -10,11 +10,13 @@ from django.utils.crypto import salted_hmac
 
 from scans.common import chain, trail
 from scans.common.errors import Refused
+from scans.common.revisions import Revision, carried_out
 from scans.lib.text import folded
 from scans.models import Action, Desk, Identity, Method, Person, SecondFactor
 from scans.review import claims
 from scans.staff import people
 
+# Without a limit, whoever kept an old form could sign in with no record.
 SECOND_PRESS_WITHIN = timedelta(seconds=5)
 
 
@@ -59,12 +61,12 @@ def address_of(request: HttpRequest | None) -> str:
     return str(request.META.get("REMOTE_ADDR", "")) if request else ""
 
 
-def record_success(person: Person, method: Method, address: str) -> None:
+def record_success(person: Person, method: Method, address: str, revision: Revision) -> None:
     data = {"method": method, "address": address}
     just_now = timezone.now() - SECOND_PRESS_WITHIN
     with chain.atomic():
         Person.objects.select_for_update(no_key=True).get(pk=person.pk)
-        if not trail.just_did(person, Action.SIGNED_IN, data=data, at__gt=just_now):
+        if not carried_out(revision, person, Action.SIGNED_IN, data=data, at__gt=just_now):
             trail.record(person, Action.SIGNED_IN, data=data)
 
 

@@ -11,7 +11,7 @@ from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
 from scans.lib.oidc import Provider
 from scans.lib.text import printable
-from scans.models import Action, Desk, Identity, Method, Person, Right, Role, Step
+from scans.models import Action, Desk, Event, Identity, Method, Person, Right, Role, Step
 from scans.models.people import LONGEST_NAME
 from scans.review import claims
 from scans.staff import people, sign_in
@@ -133,8 +133,13 @@ def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
         if linked := Identity.objects.filter(pk=identity_id, person__username=username).first():
             return linked
         identity = find_waiting(identity_id)
-        facts = {"role": identity.role, "full_name": identity.full_name}
-        person = people.add_person(actor, username=username, password=None, **facts)
+        person = people.add_person(
+            actor,
+            username=username,
+            role=identity.role,
+            password=None,
+            full_name=identity.full_name,
+        )
         return _link(actor, person, identity)
 
 
@@ -142,7 +147,8 @@ def dismiss(actor: Person, *, identity_id: int) -> str:
     """Take somebody off the waiting list until they try again, and return their name."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), chain.atomic():
         Desk.locked()
-        if done := trail.just_did(actor, Action.SIGN_ON_DISMISSED, data__id=identity_id):
+        dismissals = Event.objects.filter(actor=actor, action=Action.SIGN_ON_DISMISSED)
+        if done := dismissals.filter(data__id=identity_id).first():
             return str(done.data["name"])
         (identity := find_waiting(identity_id)).delete()
         trail.record(actor, Action.SIGN_ON_DISMISSED, data={"id": identity_id, **identity.facts()})

@@ -1,13 +1,16 @@
 """Parts of forms."""
 
+import zlib
 from collections.abc import Mapping
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from scans.common.forms import PatternField, RevisionField
+from scans.common.revisions import DRAWN_AT
 from scans.models import Scanner
 
 register = template.Library()
@@ -16,8 +19,11 @@ register = template.Library()
 @register.simple_tag
 def revision(state: Mapping[str, object] | None = None, **more: object) -> SafeString:
     """What the form relies on, as the page shows it. `check_revision` compares it."""
-    signed = RevisionField.sign({**(state or {}), **more})
-    return format_html('<input type="hidden" name="revision" value="{}">', signed)
+    shown = {**(state or {}), **more}
+    signed = RevisionField.sign(shown | {DRAWN_AT: timezone.now().isoformat()})
+    # A poll compares `data-shown`, because the value differs each time that a form is drawn.
+    field = '<input type="hidden" name="revision" value="{}" data-shown="{}">'
+    return format_html(field, signed, zlib.crc32(ascii(shown).encode()))
 
 
 @register.simple_tag

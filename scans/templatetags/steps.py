@@ -15,7 +15,7 @@ from scans.common.permissions import why_not
 from scans.models import Batch, Person
 from scans.repeats import twins
 from scans.review import claims, corrections, deciding, the_rest, unresolved
-from scans.sending import receipts, rejections
+from scans.sending import receipts, recovering, rejections
 from scans.staff import people, second_factor
 
 CHECKS: list[Callable[[Person, Any], None]] = [
@@ -25,7 +25,7 @@ CHECKS: list[Callable[[Person, Any], None]] = [
     *(twins.check_set_aside, details.check_change_details, approving.check_approve),
     *(amendments.check_amend, amendments.check_withdraw, voiding.check_void),
     *(receipts.check_doubt_receipt, receipts.check_drop_doubt, receipts.check_confirm_doubt),
-    *(receipts.check_hand_on, corrections.check_correct, rejections.check_record_rejection),
+    *(receipts.check_hand_on, corrections.check_correct, recovering.check_vouch),
     *(rejections.check_return, rejections.check_withdraw_rejection, keeping.check_hold),
     *(people.check_manage, second_factor.check_remove_factor),
 ]

@@ -8,10 +8,11 @@ function isInUse(part) {
   return typedIn || part.matches(":has(:focus-visible), details[open], :has(details[open])");
 }
 
-// The token differs each time that a form is drawn.
+// The token and the revision's value differ each time that a form is drawn.
 function contentOf(part) {
   const facts = part.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken])");
-  return [part.textContent.replace(/\s+/g, " "), ...[...facts].map((input) => input.value)].join(" ");
+  const values = [...facts].map((input) => input.dataset.shown ?? input.value);
+  return [part.textContent.replace(/\s+/g, " "), ...values].join(" ");
 }
 
 function dropVanished(shown, fresh) {

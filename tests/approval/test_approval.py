@@ -22,7 +22,7 @@ from tests.cast import (
     work_through,
 )
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
-from tests.pages import form_with, press
+from tests.pages import form_with, parsed, press
 
 
 def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewer, ready):
@@ -30,8 +30,9 @@ def test_approval_freezes_the_report_under_a_telling_name(as_, approver, reviewe
     client = as_(approver)
     page = press(client, f"/batches/{ready.pk}/approve/", "Approve", follow=True)
     assertContains(page, f'href="/batches/{waiting.pk}/approve/"')
+    button = parsed(page).select_one("#download a")["href"]
     for _ in range(2):
-        response = client.get(f"/batches/{ready.pk}/report.txt")
+        response = client.get(button)
         assert response.content == REPORT
         assert f'filename="batch-{ready.pk}-monday-v1.txt"' in response["Content-Disposition"]
 

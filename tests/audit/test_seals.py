@@ -13,8 +13,21 @@ import scans.models
 from scans.approval import amendments
 from scans.audit import seals
 from scans.common import chain
+from scans.common.chain_formats import FORMATS, PRESENT_FORMAT
 from scans.common.errors import Refused
-from scans.models import Action, Batch, Cancellation, Decision, Event, Link, Person, Report, Sending
+from scans.models import (
+    Action,
+    Batch,
+    Cancellation,
+    Decision,
+    Event,
+    Link,
+    Person,
+    Report,
+    Sending,
+    SentLine,
+)
+from scans.sending import downloads
 from scans.sending.journal import NAME
 from tests import cast
 from tests.cast import words
@@ -27,9 +40,10 @@ SEALED = {
     Decision: "event version outcome number basis keyed probability unlisted note person at twin",
     Cancellation: "event",
     Report: "sha256 approver approved_at four_eyes count_explanation amendment_reason content",
-    Sending: "report baseline file sha256 route person at folder receipt doubt doubted_by",
+    Sending: "report baseline file sha256 route person vouched_by at folder state doubt doubted_by",
+    SentLine: "sending position before after",
     Person: "username",
-    Link: "kind row salt digest hash",
+    Link: "format kind row salt digest hash",
 }
 
 
@@ -39,6 +53,7 @@ def worked(reviewer, approver, sent):
     cast.reopen(reviewer, sent, 1)
     amendments.withdraw(approver, batch=sent)
     cast.amend(approver, reviewer, sent)
+    downloads.download(reviewer, batch=sent, changes=True)
     cast.approve(approver, cast.upload(reviewer, scanned(CLEAN)))
     seals.check_all()
     return sent
@@ -115,7 +130,7 @@ def test_only_a_seal_that_was_kept_shows_a_chain_that_was_made_anew(worked):
     Link.objects.all().delete()
     with pytest.raises(Refused, match="ends before that seal"):
         seals.check_up_to(kept)
-    for kind, (model, *_) in chain.KINDS.items():
+    for kind, (model, *_) in FORMATS[PRESENT_FORMAT].items():
         chain.seal(kind, list(getattr(scans.models, model).objects.values_list("pk", flat=True)))
     seals.check_all()
     with pytest.raises(Refused, match="does not have that seal"):
@@ -151,12 +166,14 @@ def test_a_step_on_many_cheques_is_sealed_to_its_last(reviewer, monkeypatch):
     assert is_noticed()
 
 
-def test_the_way_of_hashing_never_changes():
+@pytest.mark.parametrize(
+    ("format", "of_a_record", "of_the_columns"),
+    [(1, "fed3ce27f5812625", "fad7611b885dade4"), (2, "1bd7c73e7b13e15f", "e54ba2c7154eddd7")],
+)
+def test_the_way_of_hashing_a_format_never_changes(format, of_a_record, of_the_columns):
     at = datetime(2027, 1, 8, 9, 30, 0, 123456, UTC)
-    record = chain.Record("event", 7, (1, at, "李", at.date()), ({"b": 0.5, "a": None}, b"1"))
+    lasting, erasable = (1, at, "李", at.date()), ({"b": 0.5, "a": None}, b"1")
+    record = chain.Record(format, "event", 7, lasting, erasable)
     record.include((7, True))
-    assert record.hash("before", record.digest("salt"))[:16] == "fed3ce27f5812625"
-    assert (
-        hashlib.sha256(repr([chain.KINDS, chain.PARTS_OF_AN_EVENT]).encode()).hexdigest()[:16]
-        == "7a21548d339b6f01"
-    )
+    assert record.hash("before", record.digest("salt"))[:16] == of_a_record
+    assert hashlib.sha256(repr(FORMATS[format]).encode()).hexdigest()[:16] == of_the_columns

@@ -15,8 +15,9 @@ from scans.intake import alerts
 from scans.models import Alert, Desk, Identity, Scanner, Sending
 from scans.ranking import simulator
 from scans.register import loading
+from scans.restoring import settling
 from scans.review import claims, the_rest, unresolved
-from scans.sending import downloads, receipts
+from scans.sending import downloads, receipts, recovering, restores
 from scans.setup import rules, scanners
 from scans.staff import people
 from tests import cast
@@ -101,7 +102,7 @@ class World:
 
     def to_hand_on(self):
         self.sent()
-        Sending.objects.update(handed_on=False)
+        Sending.objects.update(state="to_hand_on")
         return "/sent/"
 
     def without_journal(self):
@@ -109,8 +110,25 @@ class World:
         return "/sent/"
 
     def restored(self):
-        Desk.objects.update_or_create(pk=1, defaults={"is_restored": True})
+        restores.mark_as_restored()
         return "/sent/restored/"
+
+    def kept_back(self):
+        self.approved()
+        page = self.restored()
+        settling.settle(self.other, answers={self.batch.pk: settling.Answer.KEEP_BACK})
+        return page
+
+    def sent_name(self):
+        return f"batch-{self.batch.pk}-monday-v1.txt"
+
+    def vouch(self):
+        recovering.vouch(self.other, batch=self.batch, name=self.sent_name(), reason="They say so.")
+
+    def lost(self):
+        page = self.sent()
+        cast.not_received(Sending.objects.get())
+        return page
 
     def decided(self):
         cast.decide(self.admin, self.batch, 2, "345882865")
@@ -299,6 +317,24 @@ FORMS = [
     Form("The bank has it", World.to_hand_on),
     Form("The folder is new", World.without_journal, {}, lambda w: alerts.keep_only("export", [])),
     Form("Save, and let the desk send again", World.restored, {}, lambda w: w.batch),
+    Form(
+        "Take them in",
+        World.kept_back,
+        lambda w: {"bank_files": SimpleUploadedFile(w.sent_name(), cast.REPORT)},
+    ),
+    Form(
+        "Record this as my word",
+        World.kept_back,
+        lambda w: REASON | {"name": w.sent_name()},
+        World.amend_and_approve,
+    ),
+    Form("Record that the bank lacks it", World.kept_back, REASON, World.vouch),
+    Form(
+        "The bank has it after all",
+        World.lost,
+        {},
+        lambda w: downloads.download(w.clerk, batch=w.batch),
+    ),
     Form("Confirm that it was not received", World.doubted),
     Form("The bank has it after all", World.doubted),
     Form(

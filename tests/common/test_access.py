@@ -10,7 +10,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from scans.models import Action, Decision, Event, Repeat, Role, Sending
+from scans.models import Action, Decision, Event, ForgottenFile, Repeat, Role, Sending
 from scans.sending import downloads
 from scans.setup import scanners
 from scans.staff.views.accounts import first_run_path
@@ -42,6 +42,9 @@ TABLE = {
     "sent/live/": (ALL, None),
     "sent/new-folder/": (None, ADMIN),
     "sent/restored/": (ADMIN, ADMIN),
+    "sent/restored/files/": (None, ADMIN),
+    "sent/restored/files/<int:file_id>/lacking/": (None, ADMIN),
+    f"{BATCH}vouch/": (None, ADMIN),
     "sent/<int:zip_id>.zip": (ALL, None),
     "today/": (ALL, None),
     "today/live/": (ALL, None),
@@ -180,6 +183,7 @@ def address(route, batch):
         "<int:position>": 3,
         "<int:identity_id>": 1,
         "<int:version>": 1,
+        "<int:file_id>": ForgottenFile.objects.create(version=1).pk if "file_id" in route else 0,
         "<int:person_id>": batch.uploader_id,
         "<int:scanner_id>": scanners.find_or_add("Harbour").pk,
         "<int:repeat_id>": batch.repeats.get().pk,

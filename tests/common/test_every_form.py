@@ -178,12 +178,12 @@ def hold_twins(world):
 
 def interrupt_an_export(world):
     world.sent()
-    Sending.objects.update(route="export", finished=False)
+    Sending.objects.update(route="export", state="delivering")
 
 
 STATES = [
     *(World.page, World.decided, World.left, World.approved, World.amending, World.doubted),
-    *(World.given_up, hold_twins, interrupt_an_export),
+    *(World.given_up, World.rejected, World.lost, World.kept_back, hold_twins, interrupt_an_export),
 ]
 ANSWERS = {
     **dict.fromkeys(("reason", "note", "count_explanation"), "Line 4"),

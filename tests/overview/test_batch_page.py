@@ -79,12 +79,13 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
         assertContains(client.get(f"/?{query}"), f'id="batch-{batch.pk}"')
 
 
+# Each page also asks which batches a restore keeps back, or which lines the bank holds.
 MOST_QUERIES = {
-    "/": 23,
-    "/batches/{}/": 16,
-    "/batches/{}/?show=decided&to=end": 16,
+    "/": 24,
+    "/batches/{}/": 17,
+    "/batches/{}/?show=decided&to=end": 17,
     "/review/": 17,
-    f"/search/?q={CLEAN}": 13,
+    f"/search/?q={CLEAN}": 15,
 }
 
 

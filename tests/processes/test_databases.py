@@ -13,7 +13,8 @@ import pytest
 
 from bankocr_site import environment, sqlite
 from tests.cast import FILE
-from tests.real_desk import Client, RealDesk
+from tests.postgres import Postgres, find_programs
+from tests.real_desk import SETTLE, Client, RealDesk
 
 MODE = "from django.db import connection as c; print(*c.cursor().execute('PRAGMA journal_mode'))"
 
@@ -107,3 +108,31 @@ def test_a_database_that_is_not_utf8_is_refused_at_the_start(tmp_path, postgres,
         connection.execute(f"CREATE DATABASE old ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
     desk = RealDesk(tmp_path, postgres.url.removesuffix("postgres") + "old")
     assert f"is {encoding}" in desk.run("serve", "--port", "0", status=1, timeout=60).stderr
+
+
+def test_a_second_restore_to_a_new_server_is_noticed_though_the_tables_keep_their_ids(
+    tmp_path, postgres
+):
+    def restored_to(server, desk):
+        dump = subprocess.check_output([find_programs() / "pg_dump", desk.env["DATABASE_URL"]])
+        subprocess.run([find_programs() / "psql", "-q", server.url], input=dump, check=True)
+        restored = RealDesk(desk.folder, server.url)
+        refused = restored.run("export", "reports", "--as", "admin", status=1)
+        assert "was restored" in refused.stderr
+        restored.shell(SETTLE)
+        restored.run("export", "reports", "--as", "admin")
+        return restored
+
+    desk, table = RealDesk(tmp_path, postgres.url), "print(Desk.current().table_oid)"
+    desk.add_staff(admin="admin")
+    desk.run("export", "reports", "--as", "admin")
+    with Postgres() as second, Postgres() as third:
+        once = restored_to(second, desk)
+        twice = restored_to(third, once)
+        assert twice.shell(table) == once.shell(table)
+
+
+def test_the_operator_can_say_that_a_snapshot_was_restored(real_desk):
+    real_desk.run("export", "reports", "--as", "reviewer")
+    assert "sends nothing" in real_desk.run("restored").stdout
+    assert "was restored" in real_desk.run("export", "reports", "--as", "reviewer", status=1).stderr

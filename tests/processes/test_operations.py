@@ -5,6 +5,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psycopg
@@ -142,6 +143,7 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
         "import", "big.txt", "--as", "reviewer", stdout=subprocess.DEVNULL
     ) as busy:
         wait_for(lambda: live.stat().st_size > 1_500_000)
+        began = datetime.now(UTC)
         sqlite_desk.run("backup", "copy.sqlite3")
         busy.kill()
     assert "live database" in sqlite_desk.run("backup", live, status=1).stderr
@@ -153,6 +155,8 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
     sealed, reports = verified.split("\n", 1)
     assert restored.run("verify").stdout.endswith(reports)
     restored.run("verify", "--seal", sealed.split()[-1])
+    made = datetime.fromisoformat(restored.shell("print(Desk.current().restored_from)"))
+    assert began < made < datetime.now(UTC)
     with sqlite3.connect(restored.folder / "data" / "bankocr.sqlite3") as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         database.execute("UPDATE scans_report SET content = ?", [b"123456789\n"])

@@ -11,7 +11,7 @@ from tests.cast import FILE
 from tests.manual import recipes
 from tests.processes import private_machine
 from tests.processes.test_operations import FINISH
-from tests.real_desk import PASSWORD, PRELUDE, Client, free_port, wait_for
+from tests.real_desk import PASSWORD, PRELUDE, SETTLE, Client, free_port, wait_for
 
 pytestmark = pytest.mark.skipif(not private_machine.IS_POSSIBLE, reason=private_machine.WHY_NOT)
 
@@ -21,10 +21,6 @@ for role in "reviewer", "approver":
     SecondFactor.objects.create(user=Person.objects.create(username=role, role=role), key="00")
 Person.objects.create(username="admin", role="admin")
 Person.objects.create(username="chief", role="admin")
-"""
-SETTLE = """
-from scans.sending.restores import settle
-settle(Person.objects.get(username="admin"), answers={})
 """
 
 

@@ -12,14 +12,15 @@ from tests.releases.pinned import DAYS, HERE, restore, rows_of
 PINNED = HERE / "v3"
 SEALS = json.loads((PINNED / "seals.json").read_text())
 ERASED, HELD, HOLD_ENDED, ERASED_TINY = 1, 2, 3, 5
+WITH_A_REJECTION = range(20, 28)
 DUE = {
     "batch-12-download-not-received-v1.txt",
     "batch-16-zip-not-received-v1.txt",
     "amended/batch-18-correction-unsent-v2-amendment-changes.csv",
     "amended/batch-22-rejection-corrected-unsent-v2-amendment-changes.csv",
-    "batch-27-returned-then-not-received-v1.txt",
     "batch-39-export-not-received-v1.txt",
     "batch-40-export-not-received-with-amendment-v2.txt",
+    "batch-42-export-to-take-back-folder-unseen-v1.txt",
     "batch-47-unsent-v1.txt",
 }
 
@@ -34,6 +35,33 @@ def export_to(folder, desk):
     done = desk.run("export", folder, "--as", "reviewer", status=1)
     written = [line.removeprefix(f"{folder}/") for line in done.stdout.splitlines()]
     return sorted(written), done.stderr
+
+
+def test_a_rejection_is_listed_until_the_bank_has_another_line(desk):
+    with desk.serving() as server:
+        page = Client(server.url, "reviewer").get("/unresolved/").text
+    listed = set(map(int, re.findall(r'href="/batches/(\d+)/entries/', page)))
+    assert listed & set(WITH_A_REJECTION) == {20, 22, 25, 26}
+
+
+def test_the_counters_that_the_upgrade_fills_equal_a_recount(desk):
+    recount = (
+        "from scans.sending import holdings\n"
+        "for batch in Batch.objects.filter(erased_at=None):\n"
+        "    for name, count in holdings.of(batch).counts().items():\n"
+        "        print(batch.pk, name, getattr(batch, name) - count)"
+    )
+    differences = desk.shell(recount).splitlines()
+    assert len(differences) > 200
+    assert [each for each in differences if not each.endswith(" 0")] == []
+
+
+def test_a_report_with_a_returned_cheque_stays_back_until_the_bank_has_it_after_all(desk):
+    with desk.serving() as server:
+        approver = Client(server.url, "approver")
+        assert "The report of batch 27 is recorded as not received" in approver.get("/alerts/").text
+        [step] = re.findall(r'action="(\S+/settle/)"', approver.get("/batches/27/").text)
+        assert ">Sent</span>" in approver.post(step, was_received="on").text
 
 
 def test_every_seal_holds(desk):

@@ -31,13 +31,14 @@ class OldDesk:
     def approve(self, name, amends=None):
         if name not in self.batches:
             self.batches[name] = self.model("Batch").create(
-                name=name, uploader=self.clerk, reader_version=1, entry_count=0, state="approved"
+                name=name, uploader=self.clerk, reader_version=1, entry_count=1, state="approved"
             )
         batch = self.batches[name]
         batch.version += 1
         batch.save()
         batch.reports.create(
             version=batch.version,
+            content=f"{batch.version:09}\n".encode(),
             sha256=str(batch.version),
             approver=self.clerk,
             four_eyes=True,
@@ -88,15 +89,11 @@ def test_each_sending_counts_under_the_route_of_its_time():
     finally:
         call_command("migrate", verbosity=0)
 
-    assert dict(Batch.objects.values_list("name", "fetched_version")) == {
-        "zipped": 1,
-        "zipped too": 1,
-        "only looked at": 0,
-        "changed back": 2,
-        "before a change of role": 1,
-        "exported apart": 2,
-        "downloaded too late": 0,
+    assert set(Batch.objects.sent().values_list("name", flat=True)) == {
+        *("zipped", "zipped too", "before a change of role", "exported apart")
     }
+    queue = [batch.name for batch in sendings.queue()]
+    assert queue == ["only looked at", "changed back", "downloaded too late"]
     baselines = [sendings.file_of(batch.reports.last()).baseline for batch in sendings.queue()]
     assert [report and report.version for report in baselines] == [None, 2, None]
     assert Sending.objects.filter(zip=Zip.objects.get()).count() == 2

@@ -16,7 +16,7 @@ from scans.models import Action, Batch, Outcome
 from scans.ranking import simulator
 from scans.repeats import finding, twins
 from scans.review import deciding, the_rest
-from tests.cast import approve, decide, entry, reopen, told, upload, words
+from tests.cast import approve, correct, decide, entry, reopen, told, upload, words
 
 ACCOUNTS = simulator.random_accounts(100, np.random.default_rng(1))
 ASIDE = "????????? ILL"
@@ -281,3 +281,20 @@ def test_a_repeat_is_not_unlike_its_scan_and_search_names_its_twin(as_, approver
     assertNotContains(as_(approver).get(f"/batches/{second.pk}/approve/"), "very unlike")
     clean = second.entries.filter(status="OK").earliest("position")
     assertContains(as_(reviewer).get(f"/search/?q={clean.reading}"), "It repeats")
+
+
+@pytest.mark.parametrize(("rescanned", "place"), [(slice(19, 40), 1), (slice(0, 20), 20)])
+def test_a_cheque_that_was_corrected_wrongly_is_in_doubt_at_either_end_of_a_rescan(
+    reviewer, approver, rescanned, place
+):
+    flawless = simulator.even_wear(0, 0)
+    earlier = scan(reviewer, ACCOUNTS[:40], flawless)
+    approve(approver, earlier)
+    correct(reviewer, earlier, 20, f"{ACCOUNTS[99]:09}")
+    approve(approver, earlier)
+    again = scan(reviewer, ACCOUNTS[rescanned], flawless)
+    set_aside(reviewer, again)
+    [repeat] = twins.unsettled(again)
+    assert repeat.doubts == [place]
+    with pytest.raises(Refused, match="say why they are not repeats"):
+        approve(approver, again)

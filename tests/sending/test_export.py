@@ -14,7 +14,7 @@ from scans.common.errors import Refused
 from scans.common.wording.refusals import describe_alert
 from scans.lib import files
 from scans.models import Action, Alert, Desk, Event, Person, Sending
-from scans.sending import downloads, sendings
+from scans.sending import downloads, journal, sendings
 from scans.sending.journal import Journal
 from scans.setup import rules
 from tests.cast import (
@@ -27,6 +27,7 @@ from tests.cast import (
     take_away,
     upload,
     words,
+    work_through,
 )
 from tests.drawing import CLEAN, scanned
 from tests.intake.test_import import put
@@ -260,6 +261,17 @@ def test_a_file_that_is_collected_after_all_does_not_go_again(tmp_path, lying):
     assert Alert.objects.get().code == "collected_after_all"
 
 
+def test_a_lost_file_that_only_the_export_can_see_is_taken_back_too(
+    share, approver, reviewer, approved
+):
+    call_command("export", str(share.path), "--as", "reviewer")
+    share.swap()
+    not_received(Sending.objects.get())
+    share.swap()
+    amend(approver, reviewer, approved)
+    assert list(collect(share.path)) == [f"batch-{approved.pk}-monday-v2.txt"]
+
+
 def test_after_a_switch_to_download_the_export_still_takes_back(
     tmp_path, admin, reviewer, approved
 ):
@@ -269,3 +281,25 @@ def test_after_a_switch_to_download_the_export_still_takes_back(
     assert downloads.download(reviewer, batch=approved).is_copy
     assert collect(tmp_path) == {}
     assert not downloads.download(reviewer, batch=approved).is_copy
+
+
+def test_a_second_folder_is_an_alert(tmp_path, approved):
+    for name in "out", "out", "outt":
+        assert not Alert.objects.exists()
+        collect(tmp_path / name)
+    assert Alert.objects.get().code == "another_folder"
+
+
+def test_files_in_a_folder_that_was_taken_for_new_are_named(tmp_path, admin, approver, batch):
+    collect(out := tmp_path / "out")
+    share = out.rename(tmp_path / "share")
+    approve(approver, work_through(batch.uploader, batch))
+    for stands_there in None, share:
+        if stands_there:
+            out.rename(tmp_path / "mount point")
+            stands_there.rename(out)
+        with pytest.raises(CommandError, match="lost its journal"):
+            collect(out)
+        journal.renew_folder(admin, folder=str(out))
+        collect(out)
+    assert (Alert.objects.get().code, Alert.objects.get().batch) == ("written_elsewhere", batch)

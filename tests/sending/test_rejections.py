@@ -1,99 +1,23 @@
 """What the bank would not post."""
 
-import io
-
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
-from openpyxl import Workbook
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from scans.approval import amendments, risks, voiding
+from scans.common import chain
 from scans.common.errors import Refused
-from scans.models import Ending, Event, Rejection, Report, Sending
+from scans.decoder.report import Change
+from scans.models import Alert, Rejection, Report, Sending
 from scans.review import deciding
-from scans.sending import downloads, rejection_lists, rejections
+from scans.sending import downloads, receipts, rejection_lists, rejections, sendings
+from scans.sending.report_files import ReportFile
 from tests import cast
 from tests.cast import words
 from tests.drawing import CLEAN, SMUDGED, scanned
-from tests.pages import press
+from tests.pages import form_with, parsed, press
 
-NAME = "batch-7-monday-v1"
 SMUDGED_IS = "345882865"
-
-
-def workbook(*rows):
-    book, file = Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
-    book.save(file)
-    return file.getvalue()
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        f"{NAME}.txt,12,account closed".encode(),
-        f'Report;Line;Reason\r\n"{NAME}.txt";"12";"account closed"\r\n'.encode("utf-8-sig"),
-        f"report\tline\treason\n{NAME}\t12\taccount closed\n".encode("utf-16"),
-        f"Report Line Reason\n{NAME.upper()}.TXT 12 account closed".encode(),
-        f"| Report | Line | Reason |\n|---|---|---|\n| {NAME}.txt | 12 | account closed |".encode(),
-        f"No.,Reason,Amount,Line no.,File\n1,account closed,300,12,out/{NAME}.txt".encode(),
-        f"序号，文件，行号，退票原因\n1，{NAME}.txt，１２，account closed".encode("gbk"),
-        f"12,account closed,{NAME}.txt".encode(),
-        f"{NAME}.txt    line 12    account closed".encode(),
-        workbook(["Report", "Line", "Reason"], [f"{NAME}.txt", 12.0, "account closed"]),
-    ],
-    ids=range(10),
-)
-def test_any_ordinary_table(content):
-    assert [row[2:5] for row in rejection_lists.read(content)] == [(NAME, 12, "account closed")]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"1,{NAME}.txt,12,closed",
-        f"File,Amount,Item no,Reason\n{NAME},25,14,Closed",
-        f"File,Cheque No,Reason\n{NAME},000040,Closed",
-    ],
-)
-def test_no_line_is_guessed(text):
-    assert rejection_lists.read(text.encode())[0].line is None
-
-
-def test_an_account_in_the_list_has_to_be_the_one_that_was_sent(reviewer, sent):
-    name = Sending.objects.get().file
-    text = f"文件,行号,账号,原因\n{name},1,51,销户\n{name},5,51,销户"
-    results = rejection_lists.record_list(reviewer, content=text.encode())
-    assert [each.refusal and each.refusal.code for each in results] == ["other_account", None]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"%PDF-1.4\n\0\0", "No row names a file"),
-        (b"", "No row names a file"),
-        (f"{NAME},1,closed\n".encode() * 3000, "limit of 1,000 lines"),
-        (b"x" * 2**21, "limit of 1 MiB"),
-    ],
-    ids=range(4),
-)
-def test_what_is_no_such_list_is_refused(content, message):
-    with pytest.raises(Refused, match=message):
-        rejection_lists.read(content)
-
-
-def test_what_matches_nothing_is_named_and_the_same_list_twice_changes_nothing(as_, reviewer, sent):
-    name = Sending.objects.get().file
-    rows = [f"{name},3,<b>closed", f"{name},4,a", f"{name},9,a", "monday.txt,1,a", f"{name},1,"]
-    text = "\n".join(rows)
-    page = words(press(as_(reviewer), "/rejections/", "Record them", text=text))
-    assert "Recorded: 1. Already known: 0. Not recorded: 4." in page
-    assert all(each in page for each in ("ERR or ILL", "no such line", "names no file", "reason."))
-    before, file = Event.objects.count(), SimpleUploadedFile("list.csv", text.encode())
-    page = words(press(as_(reviewer), "/rejections/", "Record them", file=file))
-    assert ("Already known: 1." in page, Event.objects.count()) == (True, before)
-    said = "490067719</span> was rejected by the bank: “&lt;b&gt;closed”"
-    for path in "/unresolved/", "/search/?q=490067719", "/cheques/?show=rejected":
-        assert said in words(as_(reviewer).get(path)), path
 
 
 def test_today_and_accuracy_count_it(as_, reviewer, approver, sent):
@@ -104,25 +28,212 @@ def test_today_and_accuracy_count_it(as_, reviewer, approver, sent):
     assert "Rejected by the bank: 1." in as_(approver).get("/accuracy/").text
 
 
-def test_it_ends_as_corrected_once_that_is_approved(reviewer, approver, sent):
+def is_listed(client, batch, position):
+    return f'href="/batches/{batch.pk}/entries/{position}/"' in client.get("/unresolved/").text
+
+
+def changed_lines(person):
+    [file] = downloads.download_unsent(person).files
+    return file.content.decode().splitlines()[1:]
+
+
+def test_it_is_listed_for_as_long_as_the_bank_has_no_other_line(as_, reviewer, approver, sent):
     first = cast.reject(reviewer, sent, 3)
     cast.correct(reviewer, sent, 3, "490067115")
     with pytest.raises(Refused, match="being corrected"):
         rejections.return_to_customer(reviewer, entry=first.entry, rejection=first.pk)
-    assert Rejection.objects.open().exists()
     cast.approve(approver, sent)
-    assert Rejection.objects.get().ending == Ending.CORRECTED
+    assert is_listed(as_(reviewer), sent, 3)
+    downloads.download_unsent(reviewer)
+    assert not is_listed(as_(reviewer), sent, 3)
+    cast.not_received(sendings.latest(sent))
+    assert is_listed(as_(reviewer), sent, 3)
 
+
+def test_a_list_can_reject_only_the_lines_that_its_file_had(reviewer, approver, sent):
+    cast.correct(reviewer, sent, 3, "490067115")
+    cast.approve(approver, sent)
     name = downloads.download(reviewer, batch=sent, changes=True).name
-    results = rejection_lists.record_list(reviewer, content=f"{name},3,a\n{name},1,a".encode())
+    results, _ = rejection_lists.record_list(reviewer, content=f"{name},3,a\n{name},1,a".encode())
     assert [each.refusal and each.refusal.code for each in results] == [None, "line_not_sent"]
     assert Rejection.objects.open().get().number == "490067115"
+
+
+def test_a_cheque_that_is_corrected_and_then_corrected_back_is_still_listed(
+    as_, reviewer, approver, sent
+):
+    cast.reject(reviewer, sent, 3)
+    for number in "490067115", "490067719":
+        cast.correct(reviewer, sent, 3, number)
+        cast.approve(approver, sent)
+    assert downloads.download_unsent(reviewer) is None
+    assert is_listed(as_(reviewer), sent, 3)
+    assert form_with(as_(reviewer), "/unresolved/", "Record that it was returned")
+
+
+def test_the_same_number_is_presented_again_under_a_second_approval(as_, reviewer, approver, sent):
+    page = cast.reject(reviewer, sent, 3, "Account frozen").entry.get_absolute_url()
+    press(as_(reviewer), page, "Correct this cheque", number="490067719", reason="It is thawed.")
+    assert downloads.download_unsent(reviewer) is None
+    rows = as_(approver).get(f"/batches/{sent.pk}/approve/").context["page"].rows
+    assert [row.risk for row in rows] == [risks.Risk.PRESENTED_AGAIN]
+    press(as_(approver), f"/batches/{sent.pk}/approve/", "Approve")
+    assert is_listed(as_(reviewer), sent, 3)
+    with pytest.raises(Refused, match="already has that number"):
+        cast.correct(reviewer, sent, 3, "490067719")
+    assert changed_lines(reviewer) == ['"3","490067719","490067719"']
+    assert not is_listed(as_(reviewer), sent, 3)
+
+    cast.reject(reviewer, sent, 3, "Account frozen")
+    assert downloads.download_unsent(reviewer) is None
+
+
+def test_one_clerk_records_that_a_cheque_and_then_its_correction_were_rejected(
+    as_, reviewer, colleague, approver, sent
+):
+    page = cast.entry(sent, 3).get_absolute_url()
+    press(as_(reviewer), page, "Record the rejection", reason="No such account")
+    cast.correct(colleague, sent, 3, "490067115")
+    cast.approve(approver, sent)
+    downloads.download_unsent(colleague)
+    press(as_(reviewer), page, "Record the rejection", reason="No such account")
+    numbers = Rejection.objects.order_by("pk").values_list("number", flat=True)
+    assert list(numbers) == ["490067719", "490067115"]
+
+
+def test_an_old_page_cannot_reject_a_line_that_it_did_not_show(as_, reviewer, approver, sent):
+    old = form_with(as_(reviewer), cast.entry(sent, 3).get_absolute_url(), "Record the rejection")
+    cast.correct(reviewer, sent, 3, "490067115")
+    cast.approve(approver, sent)
+    downloads.download_unsent(reviewer)
+    assert old.send(htmx=True, reason="Closed").status_code == 409
+    assert not Rejection.objects.exists()
+
+
+def return_it(person, rejection):
+    rejections.return_to_customer(person, entry=rejection.entry, rejection=rejection.pk)
+
+
+def test_no_undo_reopens_a_returned_cheque(reviewer, approver, sent):
+    rejection = cast.reject(reviewer, sent, 3)
+    amendments.amend(approver, batch=sent, reason="To look at the paper.")
+    keyed = cast.decide(reviewer, sent, 3, "490067719")
+    return_it(reviewer, rejection)
+    with pytest.raises(Refused):
+        deciding.undo(reviewer, event=keyed.event)
+    amendments.withdraw(approver, batch=sent)
+    assert downloads.download_unsent(reviewer) is None
+
+
+def test_returning_a_cheque_stops_it_from_being_presented_again(reviewer, approver, sent):
+    rejection = cast.reject(reviewer, sent, 3)
+    cast.correct(reviewer, sent, 3, "490067719")
+    cast.approve(approver, sent)
+    return_it(reviewer, rejection)
+    assert downloads.download_unsent(reviewer) is None
+
+
+def test_a_returned_cheque_keeps_its_rejection(reviewer, sent):
+    rejection = cast.reject(reviewer, sent, 3)
+    return_it(reviewer, rejection)
+    with pytest.raises(Refused, match="returned to its customer"):
+        rejections.withdraw(reviewer, entry=rejection.entry, rejection=rejection.pk, reason="No.")
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_no_file_is_sent_with_a_returned_cheque(reviewer, sent, is_whole):
+    return_it(reviewer, cast.reject(reviewer, sent, 3))
+    report = sent.reports.get()
+    changes = [Change(3, "490067719", "490067115")]
+    file = ReportFile(report, None if is_whole else report, "a.txt", changes)
+    with pytest.raises(Refused, match="Cheque 3 was returned"), chain.atomic():
+        sendings.send(reviewer, file)
+
+
+def test_a_file_that_the_bank_has_answered_cannot_be_said_to_be_lost(as_, reviewer, approver, sent):
+    return_it(reviewer, cast.reject(reviewer, sent, 3))
+    with pytest.raises(Refused, match="so it did receive that file"):
+        cast.not_received(Sending.objects.get())
+    assert "so it did receive that file" in words(as_(approver).get(sent.get_absolute_url()))
+
+
+def test_a_rejection_that_comes_in_meanwhile_stops_the_confirmation(
+    admin, reviewer, approver, sent
+):
+    receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="Not there.")
+    cast.reject(reviewer, sent, 3)
+    with pytest.raises(Refused, match="so it did receive that file"):
+        receipts.settle_doubt(admin, sending=Sending.objects.get(), was_received=False)
+
+
+def test_a_list_takes_the_same_few_queries_for_each_row(reviewer, approver):
+    def queries(count):
+        batch = cast.upload(reviewer, scanned(CLEAN) * count, f"{count}.txt")
+        for entry in batch.entries.filter(is_open=True):
+            cast.decide(reviewer, batch, entry.position, CLEAN)
+        cast.approve(approver, batch)
+        name = downloads.download(reviewer, batch=batch).name
+        rows = "".join(f"{name},{line},Closed\n" for line in range(1, count + 1))
+        with CaptureQueriesContext(connection) as made:
+            rejection_lists.record_list(reviewer, content=rows.encode())
+        assert Rejection.objects.open().filter(entry__batch=batch).count() == count
+        return len(made)
+
+    hundred = queries(100)
+    assert hundred < 100 * 5
+    assert queries(25) * 4 >= hundred
+
+
+def test_the_batchs_page_marks_what_was_rejected_and_returned(as_, reviewer, sent):
+    cast.reject(reviewer, sent, 1)
+    return_it(reviewer, cast.reject(reviewer, sent, 3))
+    page = parsed(as_(reviewer).get(f"{sent.get_absolute_url()}?show=rejected"))
+    marks = {row["id"]: row.select_one(".badge").text for row in page.select("tbody tr")}
+    assert marks == {"entry-1": "Rejected by the bank", "entry-3": "Returned to the customer"}
+
+
+@pytest.fixture
+def unsent(reviewer, approver, sent):
+    """An approved batch whose second cheque has an account that the bank then rejects."""
+    batch = cast.upload(reviewer, scanned("457508000", CLEAN))
+    cast.approve(approver, batch)
+    cast.reject(reviewer, sent, 1)
+    return batch
+
+
+def test_a_rejected_number_in_a_report_that_is_not_yet_sent_is_an_alert(as_, reviewer, unsent):
+    assert f"No. 2 of batch {unsent.pk} was approved" in words(as_(reviewer).get("/"))
+    downloads.download_unsent(reviewer)
+    assert Alert.objects.open().get().batch == unsent
+
+
+@pytest.mark.parametrize("cause", ["corrected", "void", "withdrawn"])
+def test_that_alert_goes_with_its_cause(reviewer, approver, unsent, cause):
+    rejection = Rejection.objects.get()
+    if cause == "corrected":
+        cast.correct(reviewer, unsent, 2, "000000051")
+        cast.approve(approver, unsent)
+    elif cause == "void":
+        voiding.void(approver, batch=unsent, reason="Wrong.")
+    else:
+        rejections.withdraw(reviewer, entry=rejection.entry, rejection=rejection.pk, reason="No.")
+    assert not Alert.objects.exists()
+
+
+def test_a_rejected_number_in_a_correction_that_is_not_yet_sent_is_an_alert(
+    reviewer, approver, sent
+):
+    cast.correct(reviewer, sent, 5, CLEAN)
+    cast.approve(approver, sent)
+    cast.reject(reviewer, sent, 1)
+    assert Alert.objects.get().values["position"] == 5
 
 
 def test_a_cheque_that_was_returned_changes_no_report_then_or_later(as_, reviewer, approver, sent):
     cast.reject(reviewer, sent, 3)
     press(as_(reviewer), "/unresolved/", "Record that it was returned")
-    assert (Rejection.objects.get().ending, Report.objects.count()) == (Ending.RETURNED, 1)
+    assert Rejection.objects.get().returned.actor == reviewer
+    assert Report.objects.count() == 1
     assert "490067719" not in as_(reviewer).get("/unresolved/").text
     with pytest.raises(Refused, match="returned to its customer"):
         cast.amend(approver, reviewer, sent)

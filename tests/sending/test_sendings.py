@@ -23,14 +23,16 @@ from tests.cast import (
     amend,
     approve,
     collect,
+    correct,
     decide,
     not_received,
+    sent_csv,
     told,
     upload,
     words,
 )
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
-from tests.pages import press
+from tests.pages import parsed, press
 
 
 def members(response):
@@ -75,14 +77,12 @@ def test_once_it_is_sent_the_report_is_a_copy_unless_its_sender_asks_again(
     as_, reviewer, colleague, sent
 ):
     path, stem = f"/batches/{sent.pk}/report.txt", f"batch-{sent.pk}-monday-v1"
-    assert name_of(as_(reviewer).get(path)) == f"{stem}.txt"  # A second press.
-    as_(reviewer).get(f"/batches/{sent.pk}/evidence.zip")
     assert name_of(as_(reviewer).get(path)) == f"{stem}-copy.txt"
     assert name_of(as_(reviewer).get(f"{path}?again")) == f"{stem}.txt"
     assert name_of(as_(colleague).get(f"{path}?again")) == f"{stem}-copy.txt"
     page = words(as_(reviewer).get(sent.get_absolute_url()))
     assert ">Sent</span>" in page
-    assert f'href="{path}"' not in page
+    assert f'href="{path}?again"' not in page
     assert "Sent by reviewer" in words(as_(colleague).get(sent.get_absolute_url()))
     assert Sending.objects.count() == 1
 
@@ -176,7 +176,7 @@ def test_after_an_amendment_the_changed_lines_are_the_main_thing(as_, approver, 
     assert name_of(client.get(f"{base}/report.txt")).endswith("-v2-amendment-copy.txt")
     for page in (f"{base}/", f"{base}/approve/"):
         shown = words(client.get(page))
-        assert f'class="button primary" href="{base}/versions/2/changes.csv"' in shown
+        assert f'class="button primary" href="{base}/versions/2/changes.csv?again"' in shown
         assert "gets only the changed lines" in shown
     assert changed_lines(client.get(f"{base}/versions/2/changes.csv")) == [
         '"3","490067719","490067115"'
@@ -276,7 +276,8 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
 
 
 def test_a_doubt_can_be_dropped_and_holds_back_an_amendment(approver, reviewer, sent):
-    sending = receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="Not there.")
+    sending = Sending.objects.get()
+    receipts.doubt_receipt(approver, sending=sending, reason="Not there.")
     amend(approver, reviewer, sent)
     assert not sendings.queue()
     receipts.settle_doubt(approver, sending=sending, was_received=True)
@@ -304,6 +305,52 @@ def test_after_a_loss_the_bank_holds_what_it_held_before(tmp_path, approver, rev
     amend(approver, reviewer, approved, "490067719")
     changes = next(data for name, data in collect(tmp_path).items() if name.endswith(".csv"))
     assert changes.decode().splitlines()[1:] == ['"3","490067115","490067719"']
+
+
+def test_a_file_that_the_bank_finds_before_it_has_gone_again_does_not_go(as_, approver, sent):
+    not_received(Sending.objects.get())
+    press(as_(approver), sent.get_absolute_url(), "The bank has it after all")
+    assert downloads.download_unsent(approver) is None
+    assert [row["receipt"] for row in sent_csv(approver)] == ["assumed"]
+
+
+def test_a_file_that_has_gone_again_stays_not_received(reviewer, approver, sent):
+    lost = Sending.objects.get()
+    not_received(lost)
+    downloads.download_unsent(reviewer)
+    with pytest.raises(Refused, match="must not post both"):
+        receipts.settle_doubt(approver, sending=lost, was_received=True)
+
+
+@pytest.fixture
+def two_corrections(reviewer, approver, sent):
+    """The files of versions 2 and 3, which have each gone with one line."""
+    for position in 1, 5:
+        correct(reviewer, sent, position, "457508000")
+        approve(approver, sent)
+        downloads.download_unsent(reviewer)
+    return list(Sending.objects.order_by("pk"))[1:]
+
+
+def test_the_lines_of_a_lost_correction_go_alone_and_under_a_new_name(reviewer, two_corrections):
+    second, third = two_corrections
+    not_received(second)
+    [file] = downloads.download_unsent(reviewer).files
+    assert file.content.splitlines()[1:] == [b'"1","123456789","457508000"']
+    assert file.name == third.file.replace("-v3-", "-v3-2-")
+
+
+def test_each_of_two_files_of_one_version_can_be_had_again(as_, reviewer, approver, sent):
+    got = []
+    for position in 1, 5:
+        correct(reviewer, sent, position, "457508000")
+        got.append(as_(reviewer).get(approve(approver, sent).changes_url()))
+    not_received(Sending.objects.get(file=name_of(got.pop(0))))
+    got.append(as_(reviewer).get(f"/batches/{sent.pk}/versions/3/changes.csv"))
+    links = parsed(as_(reviewer).get("/sent/")).select("a[href*='changes.csv']")
+    again = [as_(reviewer).get(link["href"]) for link in reversed(links)]
+    assert list(map(name_of, again)) == list(map(name_of, got))
+    assert [each.content for each in again] == [each.content for each in got]
 
 
 def test_the_whole_report_goes_if_the_bank_never_had_the_first_version(

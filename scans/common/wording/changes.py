@@ -67,6 +67,8 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "version": _from_to(_("Version {new} was approved.")),
         "revision": _from_to(_("Somebody has worked on the batch.")),
         "reopenings": _from_to(_("A cheque was reopened or sent back.")),
+        "sent_in": _from_to(_("The bank has since been sent another line for it, in {new}.")),
+        "forgotten": _from_to(_("The desk has learnt more about this batch's files.")),
         "hold": _from_to(_("The batch was put on hold anew.")),
         "sure": _from_to(_("Sure cheques: {old} → {new}.")),
         "holder": _from_to(_("{new} has the cheque now.")),

@@ -13,6 +13,7 @@ from scans.common.wording.reasons import describe_reason
 from scans.common.wording.refusals import describe_alert, describe_refusal
 from scans.models import Action, Method, Route, Step
 from scans.models.batches import load_notice
+from scans.models.decisions import PRESENTS_AGAIN
 
 Data = dict[str, Any]
 Describer = Callable[[Data], Iterator[str]]
@@ -69,6 +70,8 @@ def _drew(data: Data) -> Iterator[str]:
 def _decided(data: Data) -> Iterator[str]:
     if data.get("correction"):
         yield _("A correction of an approved line.")
+    if PRESENTS_AGAIN in data:
+        yield _("It presents the rejected number again.")
     yield {
         "agreed": _("Spot check: the paper agrees."),
         "missed": _("Spot check: the paper differs from the sure suggestion."),
@@ -126,6 +129,9 @@ def _downloaded(data: Data) -> Iterator[str]:
 @_describes(Action.NOT_RECEIVED)
 @_describes(Action.HANDED_ON)
 @_describes(Action.ALREADY_HELD)
+@_describes(Action.REJECTED)
+@_describes(Action.GAVE_BANK_FILE)
+@_describes(Action.BANK_LACKS_FILE)
 def _receipt(data: Data) -> Iterator[str]:
     if "file" in data:
         yield _("{file}.").format_map(data)
@@ -155,6 +161,13 @@ def _written(data: Data) -> Iterator[str]:
 def _restore_settled(data: Data) -> Iterator[str]:
     held, not_held = (listed(data[name]) or _("none") for name in ("held", "not_held"))
     yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
+
+
+@_describes(Action.VOUCHED)
+def _vouched(data: Data) -> Iterator[str]:
+    yield _("The bank has {files}, and holds the lines of version {version}.").format(
+        files=listed(data["files"]), version=data["version"]
+    )
 
 
 @_describes(Action.ERASED)

@@ -309,6 +309,19 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "already_doubted": _("{person} has already said that the bank did not receive it."),
     "not_doubted": _("Nobody says any more that the bank did not receive it."),
     "own_doubt": _("Four eyes: a second approver must confirm that the bank did not receive it."),
+    "already_confirmed": _("It is already confirmed that the bank did not receive it."),
+    "file_answered": _("The bank has rejected a line of {file}, so it did receive that file."),
+    "answered_but_not_received": _(
+        "The report of batch {batch} is recorded as not received, yet the bank has rejected a line "
+        "of it. So it is not sent again. Ask the bank, and put that right on the batch's page."
+    ),
+    "already_sent_again": _(
+        "Another file has gone in place of {file}. The bank must not post both of them."
+    ),
+    "report_not_at_bank": _("Changed lines count only once the bank has their report."),
+    "returned_cheque_in_file": _(
+        "Cheque {position} was returned to its customer, so this file cannot be sent."
+    ),
     # Corrections and rejections
     "same_number": _("The cheque already has that number."),
     "correcting_a_repeat": _(
@@ -324,6 +337,13 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "line and the reason in each row, as text, CSV or .xlsx."
     ),
     "no_such_file": _("The row names no file that was sent. “Sent” lists their names."),
+    "file_said_not_received": _(
+        "That file is recorded as not received. First say on its batch's page that the bank has it."
+    ),
+    "rejected_number_approved": _(
+        "No. {position} of batch {batch} was approved, and not yet sent, when the bank rejected "
+        "its account for another cheque. Check its paper, and correct it if the number is wrong."
+    ),
     "other_account": _("That line was sent as {number}, but the row names another account."),
     "line_unclear": _("It is unclear which cell is the line. Give its column the heading “Line”."),
     "line_not_sent": _("The bank was sent no such line."),
@@ -342,14 +362,44 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "This desk was restored from a backup. It sends nothing until an administrator has said "
         "what the bank already holds."
     ),
-    "restore_unanswered": _(
-        "Say for each file whether the bank has it. If you did, more have come: reload the page."
+    "restored_before_erasing": _(
+        "This desk was restored from a backup, and may have forgotten a hold. It erases nothing "
+        "until an administrator has settled the restore."
     ),
+    "restore_unanswered": _("Answer for each batch. If you did, more have come: reload the page."),
     "restore_settled": _("A colleague has already said what the bank holds."),
     "forgotten_in_folder": _(
         "{file} is still in the export folder, where the bank can get it. Move it away first, or "
         "say that the bank has it."
     ),
+    "batch_kept_back": _(
+        "Since a restore, the desk does not know which lines the bank holds of this batch. "
+        "An administrator has to settle that first."
+    ),
+    "not_kept_back": _("That is already settled. Reload the page."),
+    "approve_before_vouching": _(
+        "You can give your word once the batch is approved, with all its corrections."
+    ),
+    "no_reason_for_vouching": _("Say how you know which lines the bank holds."),
+    "not_a_sent_name": _(
+        "“{name}” is not named like a file for the bank, such as batch-7-monday-v1.txt. "
+        "A copy does not count."
+    ),
+    "name_of_another_batch": _("{name} is not named like this batch's files."),
+    "not_a_sent_file": _(
+        "{name} does not hold lines as the desk writes them. A spreadsheet may have changed it."
+    ),
+    "not_the_file_that_was_sent": _("{name} is not the file that was sent under that name."),
+    "no_batch_for_report": _(
+        "{name} fits no batch that has yet to be sent. Import its scanner file again first, "
+        "under the same name."
+    ),
+    "no_report_for_changes": _("{name} changes a report that the desk lacks. Give that one too."),
+    "several_batches_for_report": _(
+        "{name} fits more than one batch. Make the wrong one void first."
+    ),
+    "zip_unreadable": _("{name} cannot be opened as a zip."),
+    "zip_without_reports": _("{name} holds no file for the bank."),
     "amendment_forgotten": _(
         "The bank has the amendment {file}, which the restore has lost. Make the same amendment "
         "again. It will not be sent twice."

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from scans.approval import four_eyes
 from scans.common.views import DeskRequest, Tab, allow, background, cleaned, get_batch
 from scans.lib.paging import paginate
-from scans.models import Batch, Outcome, Right
+from scans.models import Batch, Outcome, Rejection, Right
 from scans.models.entries import FILTERS, UNRESOLVED
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
@@ -24,6 +24,7 @@ LONG_PAGE = 500
 TABS = FILTERS | {
     "unresolved": UNRESOLVED,
     "decided": FILTERS["decided"] & ~Q(decision__outcome=Outcome.UNRESOLVED),
+    "rejected": Q(pk__in=Rejection.objects.values("entry")),
 }
 
 
@@ -49,6 +50,8 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     wanted = cleaned(RowsForm, request.GET)
     shown = _choose_tab(request, batch)
     entries = batch.entries.with_people().with_steps()
+    if batch.rejected_count:
+        entries = entries.with_rejections()
     page = paginate(entries.filter(TABS.get(shown, Q())), "position", request.GET, PAGE)
     listed, positions = page.rows, [entry.position for entry in page.rows]
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
@@ -89,6 +92,7 @@ def _tabs(batch: Batch, shown: str) -> list[Tab]:
         return Tab(label, url, name == shown, total, left if total else None)
 
     has_unresolved = batch.unresolved_count or shown == "unresolved"
+    rejected = tab("rejected", _("Rejected"), batch.rejected_count, batch.open_rejection_count)
     return [
         tab("all", _("All"), batch.entry_count),
         tab("open", _("Open"), batch.open_count),
@@ -98,6 +102,7 @@ def _tabs(batch: Batch, shown: str) -> list[Tab]:
         tab("ambiguous", _("Ambiguous"), batch.ambiguous_count, batch.open_ambiguous_count),
         tab("decided", _("Decided"), batch.resolved_count),
         *([tab("unresolved", _("Unresolved"), batch.unresolved_count)] if has_unresolved else []),
+        *([rejected] if batch.rejected_count or shown == "rejected" else []),
     ]
 
 

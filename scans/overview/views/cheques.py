@@ -17,8 +17,10 @@ from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 from scans.models.entries import COUNTERS, EntryQuerySet
 from scans.overview.forms import ScopeForm
 from scans.review import unresolved
+from scans.sending import holdings
 
 PAGE = 100
+MOST_DIFFERING = 10_000
 
 
 class Kind(NamedTuple):
@@ -61,25 +63,43 @@ def show(request: DeskRequest) -> HttpResponse:
 @allow(GET=Right.READ)
 def show_unresolved(request: DeskRequest) -> HttpResponse:
     batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
-    rejected = Rejection.objects.open()
+    differing = {} if is_given_up else _differing_at_the_bank()
     if is_given_up:
         entries = _counted(batches, "given_up_count")
     else:
         lost = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
-        entries = Entry.objects.filter(pk__in=lost.union(rejected.values("entry")))
+        to_settle = Batch.objects.with_lines_to_settle()
+        rejected = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
+        entries = Entry.objects.filter(
+            pk__in=lost.union(
+                rejected.values("entry"), Entry.objects.filter(pk__in=differing).values("pk")
+            )
+        )
     having = batches.filter(given_up_count__gt=0, erased_at=None)
     given_up = having.aggregate(n=Sum("given_up_count", default=0))
     url = reverse("unresolved")
     tabs = [
-        Tab(_("To be settled"), url, not is_given_up, unresolved.count() + rejected.count()),
+        Tab(_("To be settled"), url, not is_given_up, sum(unresolved.counts().values())),
         Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up["n"]),
     ]
     context = {
         "tabs": tabs,
         "is_given_up": is_given_up,
+        "lines_at_bank": differing,
         "is_to_settle": not is_given_up,
     } | _listing(request, entries)
     return render(request, "overview/unresolved.html", context)
+
+
+def _differing_at_the_bank() -> dict[int, str]:
+    """By a cheque's id: the bank's line for it. Any past the limit follow as these are settled."""
+    lines: dict[int, str] = {}
+    for batch in Batch.objects.with_lines_to_settle().filter(differing_count__gt=0):
+        changes = holdings.of(batch).compare().differing[: MOST_DIFFERING - len(lines)]
+        at_bank = {change.position: change.before for change in changes}
+        cheques = batch.entries.filter(position__in=at_bank).values_list("pk", "position")
+        lines |= {pk: at_bank[position] for pk, position in cheques}
+    return lines
 
 
 def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
@@ -90,7 +110,7 @@ def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
 
 def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
     """Oldest first, under their batches."""
-    entries = entries.for_lists().prefetch_related("rejections__event")
+    entries = entries.for_lists().with_rejections()
     page = paginate(entries, "pk", request.GET, PAGE)
     groups = [(batch, list(some)) for batch, some in groupby(page.rows, attrgetter("batch"))]
     return {"page": page, "groups": groups}

@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from scans.common import chain
 from scans.common.views import CSV, DeskRequest, Tab, allow, attachment, background, valid
 from scans.lib.working_days import ONE_DAY
-from scans.models import Batch, Desk, Rejection, Right, Scanner
+from scans.models import Batch, Desk, Right, Scanner
 from scans.overview import batch_list
 from scans.overview.days import Days, time_to_decide
 from scans.overview.forms import DaysForm
@@ -98,8 +98,7 @@ def _present(days: Days) -> dict[str, Any]:
         "earlier": earlier.order_by("day", "pk")[:EARLIER_NAMED],
         "earlier_count": earlier.count(),
         "earlier_scope": {"until": str(yesterday)},
-        "unresolved_count": unresolved.count(),
-        "rejected_count": Rejection.objects.open().count(),
+        **unresolved.counts(),
         "next_day": days.desk.calendar.day_of(now),
         "later_count": len(later),
         "late_scanners": set(later),

@@ -1,5 +1,6 @@
 """One cheque: its own page, and what can be done to it in place."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -15,8 +16,10 @@ from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.decoder import repair
 from scans.models import Entry, Right
+from scans.models.decisions import PRESENTS_AGAIN
 from scans.review import claims, corrections, deciding, sure
 from scans.review.forms import CorrectionForm, PickForm, ReopenForm
+from scans.sending import holdings, rejections
 
 HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
 
@@ -37,22 +40,37 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "verdicts": repair.verdicts(entry.cells),
         "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
         "approved": entry.approved_lines(),
-        "rejections": entry.rejections.select_related("event__actor").order_by("pk"),
+        "rejections": entry.rejections.for_display(),
+        **_at_the_bank(entry),
     }
     return render(request, "review/cheque.html", context | extra, status=status)
+
+
+def _at_the_bank(entry: Entry) -> dict[str, Any]:
+    if not entry.batch.sent_count:
+        return {}
+    held = holdings.of(entry.batch)
+    facts = {"sent_as": held.sent_as(entry), "differs_at_bank": held.differs_in(entry)}
+    with suppress(Refused):
+        facts["rejectable"] = rejections.rejectable(entry)
+    return facts
 
 
 @allow(POST=Right.REVIEW)
 def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     typed = cleaned(CorrectionForm, request.POST)
     try:
-        corrections.correct(request.user, entry=get_entry(pk, position), **typed)
+        decision = corrections.correct(request.user, entry=get_entry(pk, position), **typed)
     except Refused as refusal:
         if isinstance(refusal, deciding.KeyAgain):
             typed |= {"number": "", "keyed_before": refusal.values["number"]}
         entry = get_entry(pk, position)
         return _page(request, entry, status_of(refusal), refusal=refusal, typed=typed)
-    messages.success(request, _("The correction is saved. The bank gets it once it is approved."))
+    if PRESENTS_AGAIN in decision.event.data:
+        message = _("The cheque is presented again with the same number, once that is approved.")
+    else:
+        message = _("The correction is saved. The bank gets it once it is approved.")
+    messages.success(request, message)
     return redirect("entry", pk, position)
 
 
@@ -75,7 +93,13 @@ def pick(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 
 
 def _row(request: DeskRequest, entry: Entry) -> HttpResponse:
-    entry = get_batch(entry.batch_id).entries.with_people().with_steps().get(pk=entry.pk)
+    entry = (
+        get_batch(entry.batch_id)
+        .entries.with_people()
+        .with_steps()
+        .with_rejections()
+        .get(pk=entry.pk)
+    )
     response = render(request, "review/row.html", {"entry": entry, "is_answer": True})
     return trigger_client_event(response, "changed")
 

@@ -5,11 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import RevisionForm
+from scans.common.forms import PressForm, RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.models import Right
 from scans.review import unresolved
-from scans.review.forms import ReopenForm
+from scans.review.forms import GiveUpForm
 
 
 @allow(POST=Right.REVIEW)
@@ -23,7 +23,7 @@ def reopen(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def give_up(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    unresolved.give_up(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
+    unresolved.give_up(request.user, entry=entry, **cleaned(GiveUpForm, request.POST))
     message = _("{cheque} is now under “Given up”. It still counts as unresolved.")
     messages.success(request, message.format(cheque=entry))
     return reload_or(request, redirect("unresolved"))
@@ -32,6 +32,6 @@ def give_up(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def put_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    unresolved.put_back(request.user, entry=entry)
+    unresolved.put_back(request.user, entry=entry, **cleaned(PressForm, request.POST))
     messages.success(request, _("{cheque} is back on the list.").format(cheque=entry))
     return reload_or(request, redirect("unresolved"))

@@ -22,10 +22,10 @@ def record_list(request: DeskRequest) -> HttpResponse:
         file, text = form.cleaned_data["file"], form.cleaned_data["text"]
         content = file.read(rejection_lists.LARGEST_MIB * 2**20 + 1) if file else text.encode()
         with showing_refusal(form):
-            results = rejection_lists.record_list(request.user, content=content)
+            results, sent_to_paper = rejection_lists.record_list(request.user, content=content)
             context = {
                 "new": [each for each in results if not each.refusal],
-                "reopened": sum(each.reopened for each in results),
+                "reopened": sent_to_paper,
                 "known": [each for each in results if each.was_known],
                 "unmatched": [each for each in results if each.refusal and not each.was_known],
             }

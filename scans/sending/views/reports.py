@@ -14,7 +14,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from scans.common.errors import Refused
-from scans.common.forms import ReasonForm
+from scans.common.forms import ReasonPressForm
 from scans.common.views import (
     CSV,
     TEXT,
@@ -29,11 +29,10 @@ from scans.common.views import (
 from scans.lib.paging import paginate
 from scans.lib.spreadsheet import csv_lines
 from scans.models import Alert, Batch, Desk, Event, Person, Right, Sending, Zip
-from scans.sending import downloads, journal, receipts, restores, sendings
-from scans.sending.forms import FolderForm, ReceiptForm
+from scans.sending import downloads, forgotten, holdings, journal, receipts, sendings
+from scans.sending.forms import FolderForm, ReceiptForm, SentFileForm
 
 PAGE = 50
-ANSWERS = ("has", "lacks")
 
 
 @allow(GET=Right.READ)
@@ -64,6 +63,7 @@ def queue_context(person: Person) -> dict[str, Any]:
         "unsent": unsent,
         "may_send": unsent and not desk.is_restored and downloads.sends_by_downloading(person),
         "to_hand_on": Sending.objects.to_hand_on().for_display().order_by("pk"),
+        "kept_back": forgotten.kept_back(),
         "folder_without_journal": journal.missing_from(),
     }
 
@@ -82,27 +82,12 @@ def renew_folder(request: DeskRequest) -> HttpResponse:
     return reload_or(request, redirect("sent"))
 
 
-@allow(GET=Right.MANAGE, POST=Right.MANAGE)
-def settle_restore(request: DeskRequest) -> HttpResponse:
-    if request.method == "POST":
-        answers = {name: said == "has" for name, said in request.POST.items() if said in ANSWERS}
-        restores.settle(request.user, answers=answers)
-        messages.success(request, _("The desk sends reports again."))
-    if not (desk := Desk.current()).is_restored:
-        return redirect("sent")
-    context = {
-        "questions": list(restores.questions()),
-        "desk": desk,
-        "has_read_the_journal": restores.has_read_the_journal(),
-    }
-    return render(request, "sending/restored.html", context)
-
-
 @allow(POST=Right.APPROVE)
 def doubt_receipt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
-    sending, data = _get_sending(pk, sending_id), cleaned(ReasonForm, request.POST)
-    if receipts.doubt_receipt(request.user, sending=sending, **data).was_not_received:
-        messages.success(request, _("The report is to be sent again."))
+    data = cleaned(ReasonPressForm, request.POST)
+    receipts.doubt_receipt(request.user, sending=_get_sending(pk, sending_id), **data)
+    if _get_sending(pk, sending_id).was_not_received:
+        messages.success(request, _("It is recorded that the bank did not receive it."))
     return redirect("batch", pk)
 
 
@@ -110,8 +95,10 @@ def doubt_receipt(request: DeskRequest, pk: int, sending_id: int) -> HttpRespons
 def settle_doubt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
     data = cleaned(ReceiptForm, request.POST)
     receipts.settle_doubt(request.user, sending=_get_sending(pk, sending_id), **data)
-    stays, returns = _("The report counts as sent."), _("The report is to be sent again.")
-    messages.success(request, stays if data["was_received"] else returns)
+    if data["was_received"]:
+        messages.success(request, _("It is recorded that the bank has it."))
+    else:
+        messages.success(request, _("It is recorded that the bank did not receive it."))
     return redirect("batch", pk)
 
 
@@ -143,11 +130,14 @@ def reports_zip(download: downloads.Download) -> HttpResponse:
 def send_file(
     request: DeskRequest, pk: int, version: int | None = None, changes: bool = False
 ) -> HttpResponse:
-    wishes = {"as_copy": "copy" in request.GET, "again": "again" in request.GET}
-    file = downloads.download(
-        request.user, batch=get_batch(pk), version=version, changes=changes, **wishes
-    )
-    return attachment(file.name, file.content, CSV if changes else TEXT)
+    if sending_id := cleaned(SentFileForm, request.GET)["sending"]:
+        file = downloads.download_sent(request.user, sending=_get_sending(pk, sending_id))
+    else:
+        wishes = {"as_copy": "copy" in request.GET, "again": "again" in request.GET}
+        file = downloads.download(
+            request.user, batch=get_batch(pk), version=version, changes=changes, **wishes
+        )
+    return attachment(file.name, file.content, CSV if file.baseline else TEXT)
 
 
 @allow(POST=Right.READ)
@@ -166,26 +156,32 @@ def send_zip_again(request: DeskRequest, zip_id: int) -> HttpResponse:
 
 
 def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
-    alerts = Alert.objects.open().filter(batch=batch, path="")
+    context = {
+        "alerts": Alert.objects.open().filter(batch=batch, path=""),
+        "is_kept_back": bool(forgotten.waiting_for(batch)),
+    }
     if not batch.version:
-        return {"alerts": alerts}
+        return context
     reports = list(
         batch.reports.newest_first().prefetch_related(
             Prefetch("sendings", Sending.objects.for_display().order_by("pk")),
             Prefetch("events", Event.objects.approvals(), "approvals"),
         )
     )
-    own = [sending for report in reports[::-1] for sending in report.sendings.all()]
+    own = [sending for report in reports for sending in report.sendings.all()]
+    own.sort(key=lambda sending: sending.pk)
+    standing = [each for each in own if not each.was_not_received]
     desk = Desk.current()
-    return {
+    return context | {
         "reports": reports,
         "file": sendings.file_of(reports[0]) if batch.is_approved else None,
         "sends": not desk.is_restored and downloads.would_send(person, reports[0]),
-        "standing": (standing := [each for each in own if not each.was_not_received]),
+        "standing": standing,
         "held": standing[-1] if standing else None,
         "doubted": next((each for each in own if each.is_doubted), None),
-        "to_hand_on": [each for each in own if not each.handed_on],
-        "to_take_back": [each for each in own if each.was_not_received and not each.finished],
-        "alerts": alerts,
+        "to_hand_on": [each for each in own if each.is_to_hand_on],
+        "lost": [each for each in own if each.awaits_replacement],
+        "forgotten_and_lost": forgotten.lost_of(batch),
+        "differing": holdings.of(batch).compare().differing if batch.differing_count else [],
         "desk": desk,
     }

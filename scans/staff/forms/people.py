@@ -7,7 +7,7 @@ from django.contrib.auth.forms import UsernameField
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, PersonField, RevisionForm
+from scans.common.forms import Form, PersonField, PressForm, RevisionForm
 from scans.models import Desk, Identity, Person, Role
 from scans.models.people import LONGEST_NAME
 from scans.staff.forms.passwords import AGAIN, PASSWORD_RULES, password_field
@@ -27,7 +27,7 @@ class NameAndRoleForm(Form):
     role = forms.ChoiceField(label=_("Role"), choices=Role)
 
 
-class TheirPasswordForm(Form):
+class TheirPasswordForm(PressForm):
     password = password_field(
         _("New password"),
         "new-password",

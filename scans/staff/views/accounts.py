@@ -11,7 +11,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 
-from scans.common.views import DeskRequest, allow, showing_refusal
+from scans.common.views import DeskRequest, allow, revision_of, showing_refusal
 from scans.models import Desk, Method, Right, SecondFactor
 from scans.staff import people, sign_on
 from scans.staff.forms.passwords import FirstRunForm, PasswordForm
@@ -52,12 +52,14 @@ def show(request: DeskRequest) -> HttpResponse:
     person, desk = request.user, Desk.current()
     if request.POST:
         people.check_use_password(person)  # Or the refusal would be on a form that is not shown.
-    if request.POST and people.has_just_set(person, person, request.POST.get("new_password1", "")):
+    revision = revision_of(request)
+    if people.has_already_set(person, person, request.POST.get("new_password1", ""), revision):
         return redirect("home")  # A second press, whose "current" password is the old one.
     form = PasswordForm(person, request.POST or None)
     if form.is_valid():
         with showing_refusal(form, "new_password1"):
-            people.change_own_password(person, password=form.cleaned_data["new_password1"])
+            password = form.cleaned_data["new_password1"]
+            people.change_own_password(person, password=password, revision=revision)
             update_session_auth_hash(request, person)
             messages.success(request, _("Your password is changed."))
             return redirect("home")

@@ -10,8 +10,8 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 
-from scans.common import trail
-from scans.common.views import DeskRequest, allow, showing_refusal
+from scans.common.revisions import carried_out
+from scans.common.views import DeskRequest, allow, revision_of, showing_refusal
 from scans.models import Action, Person, Right
 from scans.staff import second_factor
 from scans.staff.forms.passwords import CodeForm, OwnFactorForm, OwnPasswordForm
@@ -29,9 +29,9 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
     """Return the page to show, or None once the second factor is set up."""
     # Kept, so that a reload shows what the phone has scanned. The key is this person's alone.
     kept_as = f"second_factor {person.get_session_auth_hash()}"
-    is_late = request.method == "POST" and kept_as not in request.session
-    if is_late and trail.just_did(person, Action.FACTOR_SET_UP):
-        return None  # A second press.
+    is_used_up = kept_as not in request.session
+    if is_used_up and carried_out(revision_of(request), person, Action.FACTOR_SET_UP):
+        return None
     new = Secrets(*request.session.setdefault(kept_as, Secrets.new()))
     is_signed_in = request.user.is_authenticated
     if form.is_valid():

@@ -18,7 +18,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from scans.common.permissions import require
-from scans.common.views import page_wanted, showing_refusal
+from scans.common.views import page_wanted, revision_of, showing_refusal
 from scans.models import Desk, Method, Person, Right, SecondFactor, Step
 from scans.staff import people, second_factor, sign_in
 from scans.staff.forms.passwords import CodeForm, NewPasswordForm, SignInForm
@@ -64,7 +64,7 @@ def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
 def let_in(request: HttpRequest, person: Person, method: Method) -> None:
     request.session.pop(PROGRESS, None)
     login(request, person, backend="django.contrib.auth.backends.ModelBackend")
-    sign_in.record_success(person, method, sign_in.address_of(request))
+    sign_in.record_success(person, method, sign_in.address_of(request), revision_of(request))
 
 
 def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse:
@@ -148,7 +148,8 @@ def ask_for_new_password(request: HttpRequest, person: Person) -> HttpResponse:
     form = NewPasswordForm(person, request.POST or None)
     if form.is_valid():
         with showing_refusal(form, "new_password1"):
-            people.change_own_password(person, password=form.cleaned_data["new_password1"])
+            password = form.cleaned_data["new_password1"]
+            people.change_own_password(person, password=password, revision=revision_of(request))
             return _go_on(request, person, _method_so_far(request))
     return render(request, "staff/new_password.html", {"form": form, "person": person})
 

@@ -1,0 +1,1 @@
+"""What an administrator tells a desk that was restored from a backup."""

@@ -1,0 +1,59 @@
+"""Letting a restored desk send again, once an administrator has answered for each batch."""
+
+from collections.abc import Mapping
+from enum import StrEnum, auto
+
+from scans.approval import voiding
+from scans.common import chain, trail
+from scans.common.errors import Refused
+from scans.common.permissions import attempt
+from scans.common.revisions import Revision, carried_out
+from scans.intake import alerts
+from scans.models import Action, Batch, Desk, ForgottenFile, Person, Right, Step
+from scans.models.batches import BULKY_FIELDS
+from scans.sending import forgotten
+
+
+class Answer(StrEnum):
+    SEND = auto()  # The bank lacks what the desk has yet to send.
+    KEEP_BACK = auto()  # The bank got a file of it, whose lines the desk does not know.
+    VOID = auto()
+
+
+def batches_in_question() -> list[Batch]:
+    """Those of which the desk would send something, unless it is told otherwise."""
+    kept_back = [batch.pk for batch in forgotten.kept_back()]
+    batches = Batch.objects.unfinished().exclude(pk__in=kept_back).select_related("scanner")
+    return list(batches.defer(*BULKY_FIELDS).order_by("pk"))
+
+
+def settle(
+    actor: Person, *, answers: Mapping[int, Answer], reason: str = "", revision: Revision = None
+) -> None:
+    """Record the answer for each batch, by its id. `reason` is for those that are made void."""
+    with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
+        desk = Desk.locked()
+        if carried_out(revision, actor, Action.RESTORE_SETTLED):
+            return
+        if not desk.is_restored:
+            raise Refused("restore_settled")
+        asked = batches_in_question()
+        if any(batch.pk not in answers for batch in asked):
+            raise Refused("restore_unanswered")
+        data: dict[str, list[str]] = {"held": [], "not_held": []}
+        for batch in asked:
+            if answers[batch.pk] == Answer.VOID:
+                voiding.void(actor, batch=batch, reason=reason)
+            elif answers[batch.pk] == Answer.KEEP_BACK:
+                _keep_back(batch)
+                data["held"].append(f"{batch.pk} ({batch.name})")
+            else:
+                data["not_held"].append(f"{batch.pk} ({batch.name})")
+        desk.restored_from = None
+        desk.save()
+        trail.record(actor, Action.RESTORE_SETTLED, data=data)
+        alerts.keep_only("export", [])
+
+
+def _keep_back(batch: Batch) -> None:
+    ForgottenFile.objects.create(fingerprint=batch.fingerprint, scan_name=batch.name, version=0)

@@ -1,0 +1,85 @@
+"""The page of a restored desk, and of the batches that it still keeps back."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+
+from scans.common.forms import ReasonPressForm
+from scans.common.views import DeskRequest, allow, cleaned, get_batch, showing_refusal
+from scans.decoder.text import MIB
+from scans.models import Batch, Desk, ForgottenFile, Right
+from scans.restoring import bank_files, settling
+from scans.restoring.forms import BankFilesForm, SettleForm, VouchForm
+from scans.sending import forgotten, recovering, restores
+
+MOST_LISTED = 200
+
+
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def work(request: DeskRequest) -> HttpResponse:
+    if request.method == "GET":
+        return _page(request, BankFilesForm())
+    settling.settle(request.user, **cleaned(SettleForm, request.POST))
+    messages.success(request, _("The desk sends reports again."))
+    return redirect("restored" if forgotten.kept_back() else "sent")
+
+
+def _page(request: DeskRequest, form: BankFilesForm, status: int = 200) -> HttpResponse:
+    desk = Desk.current()
+    scans = Batch.objects.not_void().values("fingerprint")
+    files = ForgottenFile.objects.defer("content").order_by("-at", "-pk")
+    counted = files.exclude(batch=None).exclude(file="").select_related("batch")
+    context = {
+        "desk": desk,
+        "form": form,
+        "has_read_the_journal": restores.has_read_the_journal(),
+        "kept_back": [_of_kept_back(batch) for batch in forgotten.kept_back()],
+        "not_imported": files.waiting().exclude(fingerprint__in=scans)[:MOST_LISTED],
+        "counted": counted[:MOST_LISTED],
+        "in_question": settling.batches_in_question() if desk.is_restored else [],
+    }
+    return render(request, "restoring/page.html", context, status=status)
+
+
+def _of_kept_back(batch: Batch) -> dict[str, Any]:
+    files = forgotten.waiting_for(batch)
+    return {
+        "batch": batch,
+        "files": files,
+        "file_ids": [file.pk for file in files],
+        "needs_a_name": not any(file.file for file in files),
+    }
+
+
+@allow(POST=Right.MANAGE)
+def give_files(request: DeskRequest) -> HttpResponse:
+    form = BankFilesForm(request.POST, request.FILES)
+    if form.is_valid():
+        limit = bank_files.LARGEST_MIB * MIB + 1
+        files = ((file.name, file.read(limit)) for file in form.cleaned_data["bank_files"])
+        with showing_refusal(form):
+            if count := bank_files.give(request.user, files=files):
+                messages.success(request, _("Files taken in: {count:,}.").format(count=count))
+            else:
+                messages.info(request, _("The desk already has those files."))
+            return redirect("restored")
+    return _page(request, form, status=422)
+
+
+@allow(POST=Right.MANAGE)
+def vouch(request: DeskRequest, pk: int) -> HttpResponse:
+    batch = get_batch(pk)
+    recovering.vouch(request.user, batch=batch, **cleaned(VouchForm, request.POST))
+    messages.success(request, _("Your word for {batch} is recorded.").format(batch=batch))
+    return redirect("restored")
+
+
+@allow(POST=Right.MANAGE)
+def say_not_received(request: DeskRequest, file_id: int) -> HttpResponse:
+    file = get_object_or_404(ForgottenFile, pk=file_id)
+    recovering.say_not_received(request.user, file=file, **cleaned(ReasonPressForm, request.POST))
+    messages.success(request, _("It is recorded that the bank does not have that file."))
+    return redirect("restored")

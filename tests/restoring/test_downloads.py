@@ -1,0 +1,220 @@
+"""A download leaves no journal, so a restored desk has to be given the file, or somebody's word."""
+
+import io
+from datetime import timedelta
+from zipfile import ZipFile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+from django.utils.formats import date_format
+
+from scans.approval import voiding
+from scans.audit import seals
+from scans.common.errors import Refused
+from scans.models import Action, Batch, Event, ForgottenFile, Sending
+from scans.restoring import bank_files
+from scans.sending import downloads, restores
+from scans.setup import rules
+from tests import cast
+from tests.cast import REPORT, approve, forgotten, upload, words, work_through
+from tests.drawing import CLEAN, scanned
+from tests.pages import form_with, press
+from tests.restoring.conftest import PAGE
+
+OTHER = "457508000"
+CHANGES = b'\xef\xbb\xbf"line","before","after"\r\n"1","123456789","457508000"\r\n'
+
+
+def send_all(person):
+    download = downloads.download_unsent(person)
+    return [(file.name, file.content) for file in download.files] if download else []
+
+
+def correct(reviewer, approver, batch, position=1):
+    cast.correct(reviewer, batch, position, OTHER)
+    approve(approver, batch)
+
+
+@pytest.fixture
+def at_the_bank(reviewer, approver):
+    """A report and its correction, which went after the backup. The file is then imported again."""
+    with forgotten():
+        approve(approver, batch := work_through(reviewer, upload(reviewer)))
+        files = send_all(reviewer)
+        correct(reviewer, approver, batch)
+        files += send_all(reviewer)
+    restores.mark_as_restored()
+    upload(reviewer, scanned(CLEAN), "other.txt")  # It takes the forgotten batch's number.
+    return files
+
+
+@pytest.fixture
+def other(at_the_bank):
+    return Batch.objects.get(name="other.txt")
+
+
+def test_the_page_says_when_the_backup_was_made_and_what_to_enter_again(as_, admin, batch, clock):
+    made = date_format(timezone.localtime(Event.objects.latest("pk").at), "DATETIME_FORMAT")
+    clock(timezone.localdate() + timedelta(days=3), 12)
+    call_command("restored")
+    page = words(as_(admin).get(PAGE))
+    assert f"up to <b>{made}</b>" in page
+    for thing in "Scanner files", "Corrections", "Rejections", "not received", "Voids", "Holds":
+        assert thing in page
+
+
+def test_it_sends_and_erases_nothing_until_each_batch_is_answered_for(
+    as_, admin, reviewer, approved, settle
+):
+    rules.set_keeping(admin, keep_days=90)
+    call_command("restored")
+    assert as_(reviewer).get(f"/batches/{approved.pk}/report.txt").status_code == 409
+    with pytest.raises(CommandError, match="was restored"):
+        call_command("erase", "--as", "admin")
+    assert press(as_(admin), PAGE, "Save, and let the desk send again").status_code == 409
+    settle(send=[approved])
+    assert [content for _, content in send_all(reviewer)] == [REPORT]
+
+
+def test_a_batch_is_made_void_on_the_page(reviewer, approved, settle):
+    settle(void=[approved], reason="A test of the scanner.")
+    assert Batch.objects.get().reason == "A test of the scanner."
+    assert send_all(reviewer) == []
+
+
+def test_with_the_banks_files_a_report_and_its_correction_are_made_again_and_do_not_go(
+    as_, admin, reviewer, approver, at_the_bank, other, settle
+):
+    batch = work_through(reviewer, upload(reviewer))
+    given = [SimpleUploadedFile(*each) for each in reversed(at_the_bank)]
+    press(as_(admin), PAGE, "Take them in", bank_files=given)
+    settle(send=[other])
+    approve(approver, batch)
+    assert send_all(reviewer) == []
+    correct(reviewer, approver, batch)
+    assert send_all(reviewer) == []
+    assert [row["file"] for row in cast.sent_csv(admin)] == [name for name, _ in at_the_bank]
+    seals.check_all()
+
+
+def test_with_a_word_a_report_and_its_correction_are_made_again_and_do_not_go(
+    as_, admin, reviewer, approver, at_the_bank, other, settle
+):
+    (report, _), (changes, _) = at_the_bank
+    batch = work_through(reviewer, upload(reviewer))
+    settle(send=[other], keep_back=[batch])
+    approve(approver, batch)
+    assert send_all(reviewer) == []
+    correct(reviewer, approver, batch)
+    assert send_all(reviewer) == []
+    press(as_(admin), PAGE, "Record this as my word", name=report, reason="They read it out.")
+    assert send_all(reviewer) == []
+    assert cast.told(Event.objects.filter(action=Action.VOUCHED, actor=admin)) == [
+        f"The bank has {report}, and holds the lines of version 2. They read it out."
+    ]
+    assert "only the word of admin" in words(as_(reviewer).get(batch.get_absolute_url()))
+
+    correct(reviewer, approver, batch, position=5)
+    [(name, content)] = send_all(reviewer)
+    assert name.startswith(report.removesuffix("1.txt"))
+    assert name != changes
+    assert content.splitlines()[1:] == [b'"5","000000051","457508000"']
+
+
+def test_a_word_from_an_old_page_covers_no_later_version(
+    as_, admin, reviewer, approver, approved, settle
+):
+    settle(keep_back=[approved])
+    old = form_with(as_(admin), PAGE, "Record this as my word")
+    correct(reviewer, approver, approved)
+    old.send(name=f"batch-{approved.pk}-monday-v1.txt", reason="They read it out.")
+    assert not Sending.objects.exists()
+
+
+def test_a_batch_that_the_bank_has_cannot_be_made_void(approver, batch, settle):
+    settle(keep_back=[batch])
+    with pytest.raises(Refused, match="already been sent"):
+        voiding.void(approver, batch=batch, reason="Wrong.")
+
+
+def test_a_line_that_was_keyed_differently_the_second_time_is_listed_and_not_sent(
+    as_, admin, reviewer, approver, batch, settle
+):
+    bank_files.give(admin, files=[(f"batch-{batch.pk}-monday-v1.txt", REPORT)])
+    work_through(reviewer, batch)
+    cast.decide(reviewer, batch, 3, "490067115")
+    approve(approver, batch)
+    settle()
+    assert send_all(reviewer) == []
+    assert 'holds <span class="line">490067719' in words(as_(reviewer).get("/unresolved/"))
+    assert cast.reject(reviewer, batch, 3).number == "490067719"
+
+
+def zipped(**members):
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def in_a_zip(name, content):
+    return "reports.zip", zipped(**{f"amended/{name}": content, "left-out.csv": b"batch"})
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda name, content: (name.replace(".", " (1)."), content),
+        lambda name, content: (name.upper(), content.replace(b"\r", b"").replace(b"\n", b"\r\n")),
+        lambda name, content: (name, content.decode("utf-8-sig").encode("utf-16")),
+        lambda name, content: (name, content.replace(b'"', b"").rstrip()),
+        in_a_zip,
+    ],
+    ids=range(5),
+)
+def test_a_file_is_taken_however_it_was_saved(admin, reviewer, at_the_bank, saved):
+    upload(reviewer)
+    assert bank_files.give(admin, files=[saved(*each) for each in at_the_bank]) == 2
+    stored = ForgottenFile.objects.order_by("pk")
+    assert [(each.file, bytes(each.content)) for each in stored] == at_the_bank
+    assert bank_files.give(admin, files=at_the_bank) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("monday.txt", REPORT, "is not named like a file for the bank"),
+        ("batch-{}-monday-v1-copy.txt", REPORT, "A copy does not count"),
+        ("batch-{}-monday-v1.txt", cast.FILE, "does not hold lines"),
+        ("batch-{}-monday-v1.txt", b"", "does not hold lines"),
+        ("batch-{}-monday-v1.txt", REPORT.replace(b"000000051", b"51"), "does not hold lines"),
+        ("batch-{}-monday-v1.txt", REPORT[10:], "fits no batch"),
+        ("batch-{}-monday-v1.txt", b"711111111\n" * 5, "fits no batch"),
+        ("batch-{}-tuesday-v1.txt", REPORT, "fits no batch"),
+        ("batch-{}-monday-v2-amendment-changes.csv", CHANGES, "Give that one too"),
+        ("reports.zip", REPORT, "cannot be opened as a zip"),
+        ("reports.zip", zipped(copy=b""), "holds no file for the bank"),
+    ],
+    ids=range(11),
+)
+def test_a_wrong_file_is_refused_with_its_cause(as_, admin, batch, name, content, message):
+    given = SimpleUploadedFile(name.format(batch.pk), content)
+    assert message in words(press(as_(admin), PAGE, "Take them in", bank_files=given))
+    assert not ForgottenFile.objects.exists()
+
+
+def test_another_file_under_a_known_name_is_refused(admin, sent):
+    changed = REPORT.replace(CLEAN.encode(), OTHER.encode())
+    with pytest.raises(Refused, match="is not the file that was sent"):
+        bank_files.give(admin, files=[(Sending.objects.get().file, changed)])
+
+
+def test_changes_wait_for_the_file_before_them(admin, reviewer, sent):
+    name = f"batch-{sent.pk}-monday-v{{}}-amendment-changes.csv"
+    later = CHANGES.replace(OTHER.encode(), b"000000051").replace(CLEAN.encode(), OTHER.encode())
+    bank_files.give(admin, files=[(name.format(3), later)])
+    assert Sending.objects.count() == 1
+    bank_files.give(admin, files=[(name.format(2), CHANGES)])
+    assert cast.reject(reviewer, sent, 1).number == "000000051"

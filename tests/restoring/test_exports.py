@@ -1,0 +1,232 @@
+"""A restored desk learns from its export folder what it has sent, and sends none of it again."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+
+from scans.approval import amendments
+from scans.common.errors import Refused
+from scans.lib import files
+from scans.models import Alert, Desk, ForgottenFile, Sending
+from scans.ranking.simulator import GOOD, simulate
+from scans.sending import recovering, sendings
+from scans.setup import rules
+from tests import cast
+from tests.cast import amend, approve, collect, forgotten, upload, words, work_through
+from tests.drawing import CLEAN, scanned
+from tests.pages import press
+from tests.restoring.conftest import PAGE
+
+OTHER = "457508000"
+
+
+@pytest.fixture
+def again(as_, admin, settle, tmp_path):
+    rules.set_rules(admin, four_eyes=True, route="export")
+
+    def resume():
+        """Both as cron and as the administrator do after a restore."""
+        with pytest.raises(CommandError, match="was restored"):
+            export(tmp_path)
+        assert "Say what the bank holds" in words(as_(admin).get("/"))
+        settle()
+        assert not Alert.objects.filter(code="desk_restored")
+
+    return resume
+
+
+@pytest.fixture
+def exported(tmp_path, approved):
+    collect(tmp_path)
+    approved.refresh_from_db()
+    return approved
+
+
+@pytest.fixture
+def correct(reviewer, approver, exported):
+    def and_approve(position, number=OTHER):
+        exported.refresh_from_db()
+        cast.correct(reviewer, exported, position, number)
+        approve(approver, exported)
+
+    return and_approve
+
+
+def export(folder):
+    call_command("export", str(folder), "--as", "reviewer")
+
+
+def rows_in(found):
+    return sorted(row for content in found.values() for row in content.decode().splitlines()[1:])
+
+
+def clean(reviewer, approver, count, name="scan.txt"):
+    batch = upload(reviewer, simulate(count, GOOD, seed=count), name)
+    approve(approver, batch)
+    return batch
+
+
+def test_the_journal_stops_what_is_imported_before_or_after_the_list(
+    tmp_path, reviewer, approver, approved, again
+):
+    with forgotten():
+        for count in 1, 2:
+            clean(reviewer, approver, count)
+        at_the_bank = collect(tmp_path)
+    new = clean(reviewer, approver, 3)  # It has the number and the name of one that the bank holds.
+    before = clean(reviewer, approver, 2)
+    again()
+    clean(reviewer, approver, 1)
+    [name] = collect(tmp_path)
+    assert name.startswith(f"batch-{new.pk}-scan")
+    assert name not in at_the_bank
+    assert sorted(row["file"] for row in cast.sent_csv(reviewer)) == sorted([*at_the_bank, name])
+    assert not Alert.objects.exists()
+    assert sendings.latest(before).file in at_the_bank
+
+
+def test_an_amendment_bears_the_name_that_the_bank_knows(tmp_path, reviewer, approver, again):
+    with forgotten():
+        approve(approver, work_through(reviewer, upload(reviewer)))
+        [name] = collect(tmp_path)
+    upload(reviewer, scanned(CLEAN), "other.txt")
+    again()
+    approve(approver, batch := work_through(reviewer, upload(reviewer)))
+    amend(approver, reviewer, batch)
+    assert list(collect(tmp_path)) == [f"amended/{name[:-7]}-v2-amendment-changes.csv"]
+
+
+@pytest.mark.parametrize("is_left_in_the_folder", [False, True])
+def test_corrections_that_are_made_again_in_another_order_each_go_once(
+    tmp_path, correct, again, is_left_in_the_folder
+):
+    with forgotten():
+        correct(1)
+        export(tmp_path)
+    at_the_bank = {} if is_left_in_the_folder else cast.take_away(tmp_path)
+    again()
+    for position in 5, 1:
+        correct(position)
+        new = collect(tmp_path)
+        assert not new.keys() & at_the_bank.keys()
+        at_the_bank |= new
+    assert rows_in(at_the_bank) == [f'"1","{CLEAN}","{OTHER}"', f'"5","000000051","{OTHER}"']
+    assert not sendings.queue()
+
+
+def test_each_forgotten_correction_is_listed_to_hand_on(as_, tmp_path, reviewer, correct, again):
+    with forgotten():
+        for position in 1, 5:
+            correct(position)
+            export(tmp_path)
+    again()
+    for position in 1, 5:
+        correct(position)
+    page = words(as_(reviewer).get("/"))
+    lying = collect(tmp_path)
+    assert len(lying) == page.count("Hand on ") == 2
+    assert all(path in page for path in lying)
+
+
+def test_a_batch_is_kept_back_while_no_hash_matches(
+    as_, tmp_path, reviewer, exported, correct, again
+):
+    with forgotten():
+        correct(3, "490067115")
+        collect(tmp_path)
+    again()
+    correct(3, "490867715")
+    assert collect(tmp_path) == {}
+    assert not exported.is_sent
+    assert "Kept back since a restore" in words(as_(reviewer).get("/"))
+    with pytest.raises(Refused, match="does not know which lines"):
+        cast.reject(reviewer, exported, 3)
+
+
+@pytest.mark.parametrize(
+    ("on_the_paper", "rows"), [(OTHER, []), (CLEAN, [f'"1","{OTHER}","{CLEAN}"'])]
+)
+def test_a_forgotten_correction_is_not_undone_until_somebody_keys_the_cheque(
+    as_, tmp_path, reviewer, correct, again, on_the_paper, rows
+):
+    with forgotten():
+        correct(1)
+        export(tmp_path)
+    again()
+    assert len(collect(tmp_path)) == 1  # It is the forgotten file.
+    assert f'holds <span class="line">{OTHER}' in words(as_(reviewer).get("/unresolved/"))
+    correct(1, on_the_paper)
+    assert rows_in(collect(tmp_path)) == rows
+    assert OTHER not in as_(reviewer).get("/unresolved/").text
+
+
+def test_what_the_bank_lacks_goes_again_once_it_has_left_the_folder(
+    as_, tmp_path, admin, reviewer, approver, batch, again
+):
+    with forgotten():
+        approve(approver, work_through(reviewer, batch))
+        export(tmp_path)
+    again()
+    with pytest.raises(Refused, match="still in the export folder"):
+        recovering.say_not_received(admin, file=ForgottenFile.objects.get(), reason="They rang.")
+    cast.take_away(tmp_path)
+    press(as_(admin), PAGE, "Record that the bank lacks it", reason="They rang.")
+    batch.refresh_from_db()
+    approve(approver, work_through(reviewer, batch))
+    assert list(collect(tmp_path).values()) == [cast.REPORT]
+
+
+def test_a_forgotten_file_that_the_bank_finds_after_all_is_given_to_the_desk(
+    as_, tmp_path, admin, exported, correct, again
+):
+    with forgotten():
+        correct(1)
+        [(path, content)] = collect(tmp_path).items()
+    again()
+    press(as_(admin), PAGE, "Record that the bank lacks it", reason="They rang.")
+    assert "If the bank finds it first" in words(as_(admin).get(exported.get_absolute_url()))
+    correct(1)
+    found = SimpleUploadedFile(path.removeprefix("amended/"), content)
+    press(as_(admin), PAGE, "Take them in", bank_files=found)
+    assert collect(tmp_path) == {}
+    assert "If the bank finds it first" not in words(as_(admin).get(exported.get_absolute_url()))
+
+
+def test_a_forgotten_export_that_was_killed_before_the_bank_could_see_it_goes(tmp_path, approved):
+    with forgotten():
+        export(tmp_path)
+        [path] = tmp_path.glob("*.txt")
+        path.rename(files.staging_path(path))
+    assert list(collect(tmp_path).values()) == [cast.REPORT]
+
+
+def test_the_journal_is_read_even_if_the_backup_sends_by_download(tmp_path, admin, approved):
+    rules.set_rules(admin, four_eyes=True, route="download")
+    with forgotten():
+        rules.set_rules(admin, four_eyes=True, route="export")
+        collect(tmp_path)
+    with pytest.raises(CommandError, match="was restored"):
+        collect(tmp_path)
+    assert Desk.current().is_restored
+    assert Sending.objects.get().is_export
+
+
+def export_and_take_back(folder, batch):
+    call_command("export", str(folder), "--as", "reviewer")
+    cast.not_received(sendings.latest(batch))
+    amendments.amend(batch.reports.get().approver, batch=batch, reason="So that it waits.")
+    assert collect(folder) == {}
+
+
+def test_a_file_that_was_taken_back_is_not_held(tmp_path, approved):
+    with forgotten():
+        export_and_take_back(tmp_path, approved)
+    assert list(collect(tmp_path).values()) == [cast.REPORT]
+
+
+def test_a_forgotten_taking_back_is_an_alert(tmp_path, approved):
+    call_command("export", str(tmp_path), "--as", "reviewer")
+    with forgotten():
+        export_and_take_back(tmp_path, approved)
+    collect(tmp_path)
+    assert Alert.objects.get().code == "taking_back_forgotten"
