@@ -1,0 +1,99 @@
+"""What must be true once the staff have done all that the screens ask of them."""
+
+import hashlib
+import re
+from datetime import date
+
+import pytest
+from django.test import Client
+
+from scans.audit import packs, seals
+from scans.models import Batch, Entry, Report
+from scans.models.entries import counters
+from scans.overview.days import Days
+from scans.sending import holdings
+from tests import cast
+from tests.simulation.office import INVALID
+from tests.simulation.paper import NO_NUMBER
+
+
+def listed_cheques(office, path):
+    client = Client()
+    client.force_login(office.staff["clerk"], "django.contrib.auth.backends.ModelBackend")
+    links = re.findall(r'href="/batches/(\d+)/entries/(\d+)/"', client.get(path).text)
+    return {(int(pk), int(position)) for pk, position in links}
+
+
+def check_no_batch_is_stuck():
+    stuck = list(Batch.objects.unfinished())
+    assert not stuck, f"No step finishes {stuck[0]}."
+
+
+def check_each_cheque_is_accounted_for(office, post):
+    listed = listed_cheques(office, "/unresolved/")
+    for bundle, notes in office.notes.items():
+        at_bank = post.bank.lines_of(bundle)
+        if notes.is_void:
+            assert not at_bank, f"The bank holds {bundle}, which is void."
+            continue
+        assert at_bank, f"The bank never got {bundle}."
+        for position, (approved, _) in notes.approved.items():
+            cheque, line = f"Cheque {position} of {bundle}", at_bank[position]
+            is_listed = (notes.pk, position) in listed
+            if (bundle, position) in post.returned:
+                assert not line.is_posted, f"{cheque} is both returned and posted."
+            elif line.text != approved:
+                assert is_listed, f"{cheque} is at the bank with another line, and on no list."
+            elif line.is_rejected:
+                assert is_listed, f"{cheque} was rejected, and is on no list."
+            elif line.is_posted:
+                assert not is_listed, f"{cheque} is posted, and still on the list."
+            else:
+                is_settled = position in notes.given_up or _was_no_cheque(office, bundle, position)
+                assert is_listed or is_settled, f"{cheque} has no number, and is on no list."
+
+
+def _was_no_cheque(office, bundle, position):
+    """A named person said that it is invalid, or no cheque."""
+    line, _ = office.notes[bundle].approved[position]
+    is_set_aside = line == NO_NUMBER and bundle.scanned_lines[position - 1].count("?") == 1
+    return is_set_aside or line.startswith(INVALID)
+
+
+def check_the_counters():
+    for batch in Batch.objects.filter(erased_at=None):
+        recount = batch.entries.aggregate(**counters()) | holdings.of(batch).counts()
+        stored = {name: getattr(batch, name) for name in recount}
+        assert stored == pytest.approx(recount), f"The counters of {batch} are wrong."
+
+
+def check_the_day(office, post):
+    total = Days(date.min, date.max).total
+    assert total.balances, "Today does not balance."
+    scanned = sum(len(each.accounts) for each, its in office.notes.items() if not its.is_void)
+    assert total.received == scanned, "Today miscounts what was received."
+    at_bank = sum(map(len, post.bank.lines.values()))
+    assert total.sent == at_bank, "Today miscounts what was sent."
+
+
+def check_the_list_of_sent_files(office, post, forgotten):
+    """A restored desk cannot list a download that nobody gave it."""
+    listed = {(row["file"], row["sha256"]) for row in cast.sent_csv(office.staff["auditor"])}
+    for file in set(post.bank.files) - forgotten:
+        sha256 = hashlib.sha256(file.content).hexdigest()
+        if office.notes[post.bundles[file.family]].is_erased:
+            sha256 = ""  # These files are so small that erasing takes their hashes too.
+        assert (file.name, sha256) in listed, f"{file.name} is not on the list of sent files."
+
+
+def check_the_record(office, seal):
+    for notes in office.notes.values():
+        reports = list(Report.objects.filter(batch=notes.pk).order_by("version"))
+        wanted = [b"" if notes.is_erased else each for each in notes.reports]
+        assert [bytes(each.content) for each in reports] == wanted, "A report is not as approved."
+        if notes.is_erased:
+            assert not Entry.objects.filter(batch=notes.pk).exists(), "An erased cheque is left."
+        else:
+            assert not any(packs.verify(each).faults for each in reports), "A pack fails."
+    seals.check_all()
+    seals.check_up_to(seal)

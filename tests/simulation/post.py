@@ -1,0 +1,226 @@
+"""The way between the desk and the bank, which loses some files, and the answers that come back."""
+
+from collections import Counter
+from contextlib import suppress
+
+from scans.common.errors import Refused
+from scans.models import Desk, Sending
+from scans.restoring import bank_files
+from scans.sending import downloads, forgotten, receipts, rejection_lists, rejections, sendings
+from scans.sending.export import export
+from tests import cast
+from tests.simulation.bank import Bank, File
+
+
+class Post:
+    def __init__(self, office, folder):
+        self.office, self.staff, self.folder = office, office.staff, folder
+        self.bank, self.left, self.lost = Bank(), {}, []
+        self.bundles = {}  # By the family of a file's name, once its report has left.
+        self.returned = set()  # The paper is with its customer, whatever the desk remembers.
+        self.untold = set()  # Rejected cheques that the desk has yet to be told of.
+        self.reached = Counter()
+
+    # Files leave the desk.
+
+    def note_leaving(self, name, content, was_downloaded):
+        file = File(name, content, next(self.office.clock), was_downloaded)
+        is_free = self.left.get(name, file).content == content
+        assert is_free, f"Two different files are called {name}."
+        self.left[name] = file
+        if file.is_report:
+            last = file.lines[-1][2]
+            bundle = next(each for each in self.office.notes if each.accounts[-1] == last)
+            self.bundles[file.family] = bundle
+        for position, _, line in file.lines:
+            self._check_line(file, self.bundles[file.family], position, line)
+        self.reached["report" if file.is_report else "changed lines"] += 1
+        return file
+
+    def _check_line(self, file, bundle, position, line):
+        where = f"Line {position} of {file.name}"
+        notes, held = self.office.notes[bundle], self.bank.lines_of(bundle).get(position)
+        assert not notes.is_void, f"{where} is of a void batch."
+        assert (bundle, position) not in self.returned, f"{where} is of a returned cheque."
+        approved, decided_at = notes.approved[position]
+        assert line == approved, f"{where} is not the approved one."
+        if held and not file.is_report:
+            assert decided_at > held.file.left_at, f"{where} goes again without a new decision."
+
+    def download(self, bundle, who, arrives):
+        for changes in False, True:
+            with suppress(Refused):
+                batch = self.office.batch(bundle)
+                file = downloads.download(self.staff[who], batch=batch, changes=changes)
+                self._hand_on_download(file, arrives)
+
+    def download_all(self, arrives):
+        with suppress(Refused):
+            download = downloads.download_unsent(self.staff["clerk"])
+            for file in download.files if download else ():
+                self._hand_on_download(file, arrives)
+
+    def _hand_on_download(self, file, arrives):
+        if "-copy" not in file.name and "-superseded" not in file.name:
+            leaving = self.note_leaving(file.name, file.content, was_downloaded=True)
+            self.collect(arrives=True)  # What lies in the folder is older.
+            self.deliver(leaving, arrives)
+
+    def export(self):
+        def written(path):
+            self.note_leaving(path.name, path.read_bytes(), was_downloaded=False)
+
+        return export(self.staff["clerk"], folder=self.folder, written=written)
+
+    def export_while_the_share_is_gone(self):
+        if Desk.current().journals:
+            away = self.folder.rename(self.folder.with_name("away"))
+            self.folder.mkdir()
+            assert self.export(), "The export did not notice that its share was gone."
+            self.folder.rmdir()
+            away.rename(self.folder)
+            self.reached["share gone"] += 1
+
+    def send_all(self, arrives=True):
+        self.export()
+        self.collect(arrives)
+        self.download_all(arrives)
+
+    # Files reach the bank, or do not.
+
+    def collect(self, arrives):
+        """The bank takes what the manual tells it to, and the clerk what the desk lists."""
+        for path in sorted(self.folder.glob("*.txt")):
+            self._take(path, arrives)
+        for sending in Sending.objects.to_hand_on().for_display().order_by("pk"):
+            if (path := self.folder / sending.path).exists():
+                self._take(path, arrives)
+            with suppress(Refused):
+                receipts.hand_on(self.staff["clerk"], sending=sending)
+
+    def _take(self, path, arrives):
+        path.unlink()
+        self.deliver(self.left[path.name], arrives)
+
+    def deliver(self, file, arrives):
+        if arrives:
+            self.bank.receive(file, follows_a_loss=self._has_lost_one_before(file))
+        if not self.bank.has(file.name):
+            self.lost.append(file)
+
+    def _has_lost_one_before(self, file):
+        earlier = (each for each in self.left.values() if each.left_at < file.left_at)
+        return any(each.family == file.family and not self.bank.has(each.name) for each in earlier)
+
+    def find_a_lost_file(self):
+        """The bank posts it, unless a later file of that bundle has left the desk."""
+        if not self.lost:
+            return
+        file = self.lost.pop()
+        bundle = self.bundles[file.family]
+        sent = [each for each in self.left.values() if self.bundles[each.family] == bundle]
+        if file == max(sent, key=lambda each: each.left_at) and not self.bank.has(file.name):
+            self.deliver(file, arrives=True)
+            self.say_what_the_bank_has()
+            if self.bank.has(file.name) and forgotten.lost_of(self.office.batch(bundle)):
+                bank_files.give(self.staff["chief"], files=[(file.name, file.content)])
+
+    # People tell the desk what the bank says.
+
+    def listed_as_sent(self):
+        kept = Sending.objects.filter(report__batch__erased_at=None)
+        return list(kept.for_display().order_by("pk"))
+
+    def say_what_the_bank_lacks(self):
+        for sending in self.listed_as_sent():
+            if not sending.doubted_by and not self.bank.has(sending.file):
+                with suppress(Refused):
+                    receipts.doubt_receipt(self.staff["ann"], sending=sending, reason="They rang.")
+
+    def confirm_what_the_bank_lacks(self):
+        for sending in self.listed_as_sent():
+            if sending.is_doubted:
+                with suppress(Refused):
+                    receipts.settle_doubt(self.staff["bo"], sending=sending, was_received=False)
+                    self.reached["not received"] += 1
+
+    def say_what_the_bank_has(self):
+        latest = {sending.file: sending for sending in self.listed_as_sent()}
+        for sending in latest.values():
+            if sending.doubted_by and self.bank.has(sending.file):
+                with suppress(Refused):
+                    receipts.settle_doubt(self.staff["bo"], sending=sending, was_received=True)
+                    self.reached["received after all"] += 1
+
+    def tick_off(self):
+        """Go through the list of sent files with the bank, until the two agree."""
+        self.say_what_the_bank_has()
+        for _ in self.listed_as_sent():
+            self.say_what_the_bank_lacks()
+            if not any(each.is_doubted for each in self.listed_as_sent()):
+                break
+            self.confirm_what_the_bank_lacks()
+        for bundle, position in sorted(self.untold, key=str):
+            self.record_rejection(bundle, position, from_a_list=True)
+
+    def say_by_mistake_that_it_is_lost(self, bundle):
+        """The bank soon says that it has the file, unless its rejections have shown that."""
+        lines = self.bank.lines_of(bundle).values()
+        answered = {line.file.name for line in lines if line.is_rejected and not self.untold}
+        for sending in sendings.standing(self.office.batch(bundle))[:1]:
+            if self.bank.has(sending.file):
+                with suppress(Refused):
+                    receipts.doubt_receipt(self.staff["ann"], sending=sending, reason="A mix-up.")
+                    receipts.settle_doubt(self.staff["bo"], sending=sending, was_received=False)
+                if sending.file not in answered:
+                    self.say_what_the_bank_has()
+
+    def rejected_cheques(self):
+        return {
+            (bundle, position)
+            for bundle in self.office.live_bundles()
+            for position, line in self.bank.lines_of(bundle).items()
+            if line.is_rejected
+        }
+
+    def reject(self, bundle, position, from_a_list):
+        line = self.bank.lines_of(bundle).get(position)
+        if line and line.is_posted and not self.office.notes[bundle].is_erased:
+            line.is_rejected = True
+            self.reached["rejected"] += 1
+            self.record_rejection(bundle, position, from_a_list)
+
+    def record_rejection(self, bundle, position, from_a_list):
+        """The cheque's page will do if it offers the number that the bank has rejected."""
+        clerk, line = self.staff["clerk"], self.bank.lines_of(bundle)[position]
+        self.untold.discard((bundle, position))
+        if not line.is_rejected or self.office.notes[bundle].is_erased:
+            return
+        named = any(each.file == line.file.name for each in self.listed_as_sent())
+        try:
+            entry = self.office.entry(bundle, position)
+            if (from_a_list and named) or rejections.rejectable(entry).line != line.text:
+                row = f"{line.file.name},{position},Account frozen"
+                [result], _ = rejection_lists.record_list(clerk, content=row.encode())
+                if result.refusal:
+                    raise result.refusal
+            else:
+                rejections.reject(clerk, entry=entry, reason="Account frozen")
+        except Refused as refusal:
+            if refusal.code != "already_rejected":
+                self.untold.add((bundle, position))
+
+    def reject_by_mistake(self, bundle, position):
+        line = self.bank.lines_of(bundle).get(position)
+        if line and line.is_posted:
+            clerk = self.staff["clerk"]
+            mistake = cast.reject(clerk, self.office.batch(bundle), position)
+            rejections.withdraw(clerk, entry=mistake.entry, rejection=mistake.pk, reason="Misread.")
+            self.reached["rejection withdrawn"] += 1
+
+    def return_to_customer(self, bundle, position):
+        entry = self.office.entry(bundle, position)
+        if rejection := entry.rejections.order_by("pk").last():
+            rejections.return_to_customer(self.staff["clerk"], entry=entry, rejection=rejection.pk)
+            self.returned.add((bundle, position))
+            self.reached["returned"] += 1
