@@ -39,10 +39,11 @@ for turn, each in enumerate(Entry.objects.filter(is_open=True, is_sure=True)[:60
 print(*(f"{statistics.median(each):.1f}" for each in times))
 """
 SECONDS = """
-import importlib, time
+import time
 from django.apps import apps
 from django.db import transaction
 from scans.audit import rewriting, seals
+from scans.common import chain
 start = time.perf_counter()
 {}
 print(f"{{time.perf_counter() - start:.1f}} s")
@@ -50,7 +51,10 @@ print(f"{{time.perf_counter() - start:.1f}} s")
 SEAL_ANEW = """
 with transaction.atomic():
     Link.objects.all().delete()
-    importlib.import_module("scans.migrations.0024_seal_what_is_there").seal(apps, None)
+    for kind, (model, *_) in chain.FORMATS[chain.PRESENT_FORMAT].items():
+        rows = list(apps.get_model("scans", model).objects.values_list("pk", flat=True))
+        for first in range(0, len(rows), 200):
+            chain.seal(kind, rows[first : first + 200])
 """
 
 
@@ -68,7 +72,7 @@ def run():
         unsealed, sealed = desk.shell(SAVES).split()
     rows = [
         ["A save, without and with its link", f"{unsealed} ms and {sealed} ms"],
-        [f"Sealing {stored}, as the upgrade does", sealing],
+        [f"Sealing {stored}, 200 rows at a time", sealing],
         ["Checking their chain", checking],
         [
             "Erasing that million, beside one that stays",

@@ -26,7 +26,7 @@ from scans.review import deciding, sure, the_rest
 """
 SETTLE = """
 from scans.restoring.settling import settle
-settle(Person.objects.get(username="admin"), answers={})
+settle(Person.objects.get(username="admin"), answers={}, is_complete=True)
 """
 PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
 

@@ -49,13 +49,14 @@ def _download_link(batch: Batch, version: int) -> str:
     """It leads to the file that is for the bank, which after an amendment is the changed lines."""
     if not version or batch.is_void or batch.erased_at:
         return ""
+    if version == batch.version and batch.due_count:
+        due = sendings.file_of(batch.reports.without_content().get(version=version))
+        return format_html('<a href="{}">{}</a>', due.sending_url, _("Download"))
     # The first version needs no query.
     is_change = (
         version > 1 and sendings.standing(batch).filter(report__version__lt=version).exists()
     )
     address = reverse("changes" if is_change else "report", args=[batch.pk, version])
-    if version == batch.version and batch.due_count:
-        return format_html('<a href="{}?again">{}</a>', address, _("Download"))
     return format_html('<a href="{}?copy">{}</a>', address, _("Download a copy"))
 
 

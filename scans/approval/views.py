@@ -150,7 +150,8 @@ def _changes_in_draft(approved: Report) -> dict[str, Any]:
 
 
 def _changes_in_file(file: ReportFile) -> dict[str, Any]:
-    if file.baseline:
+    was_sent = file.report.sendings.filter(file=file.name).exists()
+    if file.baseline and (file.report.batch.due_count or was_sent):
         return _differences(file.baseline, file.changes) | {"is_for_the_bank": True}
     earlier = Report.objects.of(file.report.batch, file.report.version - 1)
     return _differences(earlier, file.report.changes_from(earlier) if earlier else [])

@@ -131,6 +131,8 @@ def fill_restores(apps: Any, schema_editor: Any) -> None:
     restored.update(restored_from=last_event or timezone.now())
     files = apps.get_model("scans", "ForgottenFile").objects
     files.filter(bank_has_it=False).update(was_received=False)
+    # Without a hash, the name was only a guess.
+    files.filter(bank_has_it=True, batch=None, sha256="").update(file="")
 
 
 class Migration(migrations.Migration):

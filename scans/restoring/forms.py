@@ -25,6 +25,8 @@ class VouchForm(StepForm):
 class SettleForm(ReasonPressForm):
     """It has a field for each batch that is in question now. The step notices a missing answer."""
 
+    is_complete = forms.BooleanField(required=False)
+
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.names = {batch.pk: f"batch-{batch.pk}" for batch in batches_in_question()}

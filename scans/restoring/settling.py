@@ -11,7 +11,7 @@ from scans.common.revisions import Revision, carried_out
 from scans.intake import alerts
 from scans.models import Action, Batch, Desk, ForgottenFile, Person, Right, Step
 from scans.models.batches import BULKY_FIELDS
-from scans.sending import forgotten
+from scans.sending import forgotten, restores
 
 
 class Answer(StrEnum):
@@ -27,10 +27,23 @@ def batches_in_question() -> list[Batch]:
     return list(batches.defer(*BULKY_FIELDS).order_by("pk"))
 
 
+def journal_names_every_file() -> bool:
+    """A download leaves no trace outside the desk, so only a person can say that there was none."""
+    return Desk.current().sends_by_export and restores.has_read_the_journal()
+
+
 def settle(
-    actor: Person, *, answers: Mapping[int, Answer], reason: str = "", revision: Revision = None
+    actor: Person,
+    *,
+    answers: Mapping[int, Answer],
+    is_complete: bool = False,
+    reason: str = "",
+    revision: Revision = None,
 ) -> None:
-    """Record the answer for each batch, by its id. `reason` is for those that are made void."""
+    """Record the answer for each batch, by its id. `reason` is for those that are made void.
+
+    `is_complete` is the person's word that the bank got no file that is not accounted for.
+    """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if carried_out(revision, actor, Action.RESTORE_SETTLED):
@@ -40,6 +53,8 @@ def settle(
         asked = batches_in_question()
         if any(batch.pk not in answers for batch in asked):
             raise Refused("restore_unanswered")
+        if not is_complete and not journal_names_every_file():
+            raise Refused("restore_incomplete")
         data: dict[str, list[str]] = {"held": [], "not_held": []}
         for batch in asked:
             if answers[batch.pk] == Answer.VOID:
@@ -51,7 +66,7 @@ def settle(
                 data["not_held"].append(f"{batch.pk} ({batch.name})")
         desk.restored_from = None
         desk.save()
-        trail.record(actor, Action.RESTORE_SETTLED, data=data)
+        trail.record(actor, Action.RESTORE_SETTLED, data={**data, "is_complete": is_complete})
         alerts.keep_only("export", [])
 
 

@@ -36,6 +36,7 @@ def _page(request: DeskRequest, form: BankFilesForm, status: int = 200) -> HttpR
         "desk": desk,
         "form": form,
         "has_read_the_journal": restores.has_read_the_journal(),
+        "journal_names_every_file": settling.journal_names_every_file(),
         "kept_back": [_of_kept_back(batch) for batch in forgotten.kept_back()],
         "not_imported": files.waiting().exclude(fingerprint__in=scans)[:MOST_LISTED],
         "counted": counted[:MOST_LISTED],
@@ -50,6 +51,7 @@ def _of_kept_back(batch: Batch) -> dict[str, Any]:
         "batch": batch,
         "files": files,
         "file_ids": [file.pk for file in files],
+        "are_all_given": all(file.content for file in files),
         "needs_a_name": not any(file.file for file in files),
     }
 
@@ -66,6 +68,7 @@ def give_files(request: DeskRequest) -> HttpResponse:
             else:
                 messages.info(request, _("The desk already has those files."))
             return redirect("restored")
+        form.add_error(None, _("None of the files was taken in."))
     return _page(request, form, status=422)
 
 

@@ -205,10 +205,10 @@ def undo(actor: Person, *, event: Event) -> int:
         if event.actor != actor or event.batch is None:
             raise Forbidden("not_your_decision")
         decisions.check_decide(actor, batch := lock(event.batch))
-        if done := batch.events.filter(action=Action.UNDONE, data__event=event.pk).first():
-            return int(done.data["cheques"])
         new = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
         if not new:
+            if done := batch.events.filter(action=Action.UNDONE, data__event=event.pk).last():
+                return int(done.data["cheques"])
             raise Refused("nothing_to_undo")
         data = {"event": event.pk, "cheques": len(new)}
         undoing = trail.record(actor, Action.UNDONE, batch=batch, entry=event.entry, data=data)

@@ -47,11 +47,12 @@ def download(
     changes: bool = False,
     as_copy: bool = False,
     again: bool = False,
+    shown_name: str = "",
 ) -> ReportFile:
     """Return a version's report or its changed lines. If that file is due, this sends it.
 
     After that, only its sender gets it unlabelled, by asking for it `again`. The button that sends
-    it always does, so that a second press gets the same file.
+    it always does, with the `shown_name`, so that a second press gets the same file and no other.
     """
     step = Step.DOWNLOAD_CHANGES if changes else Step.DOWNLOAD
     with attempt(actor, step, Right.READ, batch=batch), chain.atomic():
@@ -66,14 +67,16 @@ def download(
         elif not as_copy and would_send(actor, report):
             sendings.send(actor, file)
             return file
-        elif as_copy or not (again and _has_sent(actor, file)):
+        elif as_copy or not (again and _has_sent(actor, file, shown_name)):
             file = file.copy()
         _record(actor, file, in_zip=False)
         return file
 
 
-def _has_sent(person: Person, file: ReportFile) -> bool:
+def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
     """Whether the person sent these very bytes by download, and nobody says that they are lost."""
+    if shown_name not in ("", file.name):
+        return False
     own = Sending.objects.filter(report=file.report, person=person, folder="", doubted_by=None)
     return own.filter(file=file.name, sha256=file.sha256).exists()
 

@@ -3,7 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, PressForm, ReasonForm, id_field
+from scans.common.forms import Form, PressForm, ReasonForm, StepForm, id_field
 
 
 class ReceiptForm(PressForm):
@@ -37,6 +37,10 @@ class RejectionListForm(Form):
     def clean(self) -> None:
         if bool(self.cleaned_data.get("text")) == bool(self.files.get("file")):
             raise forms.ValidationError(_("Either paste a list or choose a file."))
+
+
+class RejectForm(StepForm):
+    is_still_unposted = forms.BooleanField(required=False)
 
 
 class RejectionForm(PressForm):

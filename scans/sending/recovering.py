@@ -150,6 +150,10 @@ def vouch(
 def _checked_name(typed: str, batch: Batch) -> str:
     if not (name := file_names.as_it_was_sent(typed)):
         raise BadInput("not_a_sent_name", name=typed)
+    if not batch.sent_count and not name.endswith(".txt"):
+        raise BadInput("no_report_for_changes", name=name)
+    if sendings.standing(batch).filter(file=name).exists():
+        raise BadInput("name_already_sent", name=name)
     family = file_names.family_of(name)
     of_others = Sending.objects.exclude(report__batch=batch).filter(file__startswith=f"{family}-v")
     if file_names.family_at_bank(batch) not in ("", family) or of_others.exists():

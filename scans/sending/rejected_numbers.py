@@ -8,7 +8,18 @@ from scans.common import decisions, trail
 from scans.common.errors import Refused
 from scans.common.wording import reasons
 from scans.intake import alerts
-from scans.models import Action, Alert, Basis, Batch, Entry, Outcome, Person, Rejection, State
+from scans.models import (
+    Action,
+    Alert,
+    Basis,
+    Batch,
+    Decision,
+    Entry,
+    Outcome,
+    Person,
+    Rejection,
+    State,
+)
 from scans.models.batches import UNAPPROVED
 from scans.sending import holdings
 
@@ -50,22 +61,18 @@ def _send_to_paper(actor: Person, numbers: Collection[str], new: Mapping[int, Ba
 
 def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
     """No approved line changes by itself, so a person has to look at each that is still to go."""
-    for batch in Batch.objects.filter(due_count__gt=0).exclude(state=State.VOID):
-        for position, line in _lines_to_send(batch, by_number.keys()):
-            rejection = by_number[line]
-            if (rejection.entry.batch_id, rejection.entry.position) != (batch.pk, position):
-                facts = {"batch": batch.pk, "position": position, "rejection": rejection.pk}
-                alerts.add((ALERT, *facts.values()), Refused(ALERT, **facts), batch=batch)
-
-
-def _lines_to_send(batch: Batch, numbers: Collection[str]) -> list[tuple[int, str]]:
-    if batch.sent_count:
-        lines = [(each.position, each.after) for each in holdings.of(batch).compare().due]
-    else:
-        ever = batch.entries.filter(Q(reading__in=numbers) | Q(decisions__number__in=numbers))
-        entries = ever.distinct().with_steps()
-        lines = [(each.position, each.line_in(batch.version)) for each in entries]
-    return [(position, line) for position, line in lines if line in numbers]
+    read = Entry.objects.filter(reading__in=by_number.keys()).values("pk")
+    decided = Decision.objects.filter(number__in=by_number.keys()).values("entry")
+    unsent = Batch.objects.filter(due_count__gt=0).exclude(state=State.VOID)
+    entries = Entry.objects.filter(pk__in=read.union(decided)).among(unsent)
+    found = list(entries.select_related("batch").with_steps())
+    held = holdings.of_each(entry.batch for entry in found)
+    for entry in found:
+        line = entry.line_in(entry.batch.version)
+        rejection, sent = by_number.get(line), held[entry.batch_id].sent_as(entry)
+        if rejection and (sent is None or sent.line != line):
+            facts = {"batch": entry.batch_id, "position": entry.position, "rejection": rejection.pk}
+            alerts.add((ALERT, *facts.values()), Refused(ALERT, **facts), batch=entry.batch)
 
 
 def drop_outdated_alerts() -> None:

@@ -103,6 +103,8 @@ def _record(actor: Person, recorder: rejections.Recorder, row: Row, file: Sendin
         sent = recorder.check(position, file)
         if row.accounts and sent.line not in row.accounts:
             raise Refused("other_account", number=sent.line)
+        if recorder.may_be_outdated(sent, is_file_named=True):
+            raise Refused("rejection_may_be_outdated")
         recorder.record(actor, position, sent, row.reason)
     except Refused as refusal:
         return Result(row, entry, refusal)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
@@ -36,6 +37,13 @@ class Recorder:
         if any(_is_about(each, sent) for each in (*entry.rejections.all(), *just_now)):
             raise Refused("already_rejected")
         return sent
+
+    def may_be_outdated(self, sent: SentAs, is_file_named: bool) -> bool:
+        """Whether a forgotten file may have answered a rejection that is now entered again."""
+        if any(file.vouched_by_id and file.pk >= sent.sending.pk for file in self.held.files):
+            return True
+        is_recovered = sent.sending.person_id is None and not sent.sending.is_whole_report
+        return is_recovered and not is_file_named
 
     def record(self, actor: Person, position: int, sent: SentAs, reason: str) -> None:
         entry, reason = self.entries[position], require_reason(reason, "no_reason_for_rejection")
@@ -72,12 +80,27 @@ def recording(actor: Person, batch: Batch, positions: Iterable[int]) -> Iterator
             recorder.sent_to_paper = rejected_numbers.follow_up(actor, recorder.recorded, locked)
 
 
-def rejectable(entry: Entry) -> SentAs:
+class Rejectable(NamedTuple):
+    line: str
+    sending: Sending
+    may_be_outdated: bool
+
+
+def rejectable(entry: Entry) -> Rejectable:
     """The line that the bank was last sent for this cheque, unless that cannot be rejected."""
-    return Recorder(entry.batch, [entry.position]).check(entry.position)
+    recorder = Recorder(entry.batch, [entry.position])
+    sent = recorder.check(entry.position)
+    return Rejectable(*sent, recorder.may_be_outdated(sent, is_file_named=False))
 
 
-def reject(actor: Person, *, entry: Entry, reason: str, revision: Revision = None) -> None:
+def reject(
+    actor: Person,
+    *,
+    entry: Entry,
+    reason: str,
+    is_still_unposted: bool = False,
+    revision: Revision = None,
+) -> None:
     """Record that the bank rejected the number that it was last sent for this cheque."""
     with (
         attempt(actor, Step.RECORD_REJECTION, Right.REVIEW, entry=entry),
@@ -87,6 +110,8 @@ def reject(actor: Person, *, entry: Entry, reason: str, revision: Revision = Non
             return
         sent = recorder.check(entry.position)
         check_revision(revision, sent_in=sent.sending.file)
+        if recorder.may_be_outdated(sent, is_file_named=False) and not is_still_unposted:
+            raise Refused("rejection_may_be_outdated")
         recorder.record(actor, entry.position, sent, reason)
 
 

@@ -68,6 +68,11 @@ class ReportFile:
     def url(self) -> str:
         return self.report.changes_url() if self.baseline else self.report.download_url()
 
+    @property
+    def sending_url(self) -> str:
+        """It names the file, so that a second press gets that very one again."""
+        return f"{self.url}?again={self.name}"
+
     def copy(self) -> Self:
         label = "superseded" if self.report.is_superseded else "copy"
         stem, suffix = self.name.rsplit(".", 1)

@@ -60,14 +60,17 @@ def notice_forgotten(actor: Person, of_folder: journal.Journal) -> None:
     }
     lines = [line for line in of_folder.files() if journal.key_of_line(line) not in known]
     new = [_forgotten_file(line, of_folder) for line in lines]
-    with chain.atomic():
-        if at_bank := [file for file in new if file.was_received]:
-            Desk.locked()
-            _stop_sending(before=at_bank[0].at)
-        ForgottenFile.objects.bulk_create(new)
     if new:
-        recovering.recover_all(actor)
+        _store_forgotten(new)
+    recovering.recover_all(actor)
     _notice_forgotten_taking_back(of_folder)
+
+
+@chain.atomic()
+def _store_forgotten(new: list[ForgottenFile]) -> None:
+    if at_bank := [file for file in new if file.was_received]:
+        _stop_sending(before=at_bank[0].at)
+    ForgottenFile.objects.bulk_create(new)
 
 
 def _forgotten_file(line: journal.Line, of_folder: journal.Journal) -> ForgottenFile:

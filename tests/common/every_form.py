@@ -116,7 +116,9 @@ class World:
     def kept_back(self):
         self.approved()
         page = self.restored()
-        settling.settle(self.other, answers={self.batch.pk: settling.Answer.KEEP_BACK})
+        settling.settle(
+            self.other, answers={self.batch.pk: settling.Answer.KEEP_BACK}, is_complete=True
+        )
         return page
 
     def sent_name(self):
@@ -316,7 +318,12 @@ FORMS = [
     ),
     Form("The bank has it", World.to_hand_on),
     Form("The folder is new", World.without_journal, {}, lambda w: alerts.keep_only("export", [])),
-    Form("Save, and let the desk send again", World.restored, {}, lambda w: w.batch),
+    Form(
+        "Save, and let the desk send again",
+        World.restored,
+        {"is_complete": "on"},
+        lambda w: w.batch,
+    ),
     Form(
         "Take them in",
         World.kept_back,

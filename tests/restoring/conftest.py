@@ -14,6 +14,7 @@ def settle(as_, admin):
         restores.mark_as_restored()
         typed = {f"batch-{batch.pk}": name for name, some in answers.items() for batch in some}
         button = "Save, and let the desk send again"
-        assert press(as_(admin), PAGE, button, reason=reason, **typed).status_code == 302
+        typed |= {"reason": reason, "is_complete": "on"}
+        assert press(as_(admin), PAGE, button, **typed).status_code == 302
 
     return press_save

@@ -13,9 +13,9 @@ from django.utils.formats import date_format
 from scans.approval import voiding
 from scans.audit import seals
 from scans.common.errors import Refused
-from scans.models import Action, Batch, Event, ForgottenFile, Sending
+from scans.models import Action, Batch, Event, ForgottenFile, Rejection, Sending
 from scans.restoring import bank_files
-from scans.sending import downloads, restores
+from scans.sending import downloads, recovering, rejection_lists, rejections, restores
 from scans.setup import rules
 from tests import cast
 from tests.cast import REPORT, approve, forgotten, upload, words, work_through
@@ -73,7 +73,9 @@ def test_it_sends_and_erases_nothing_until_each_batch_is_answered_for(
     assert as_(reviewer).get(f"/batches/{approved.pk}/report.txt").status_code == 409
     with pytest.raises(CommandError, match="was restored"):
         call_command("erase", "--as", "admin")
-    assert press(as_(admin), PAGE, "Save, and let the desk send again").status_code == 409
+    form = form_with(as_(admin), PAGE, "Save, and let the desk send again")
+    assert "Answer for each batch" in form.send(is_complete="on").text
+    assert "account for every file" in form.send(**{f"batch-{approved.pk}": "send"}).text
     settle(send=[approved])
     assert [content for _, content in send_all(reviewer)] == [REPORT]
 
@@ -217,4 +219,24 @@ def test_changes_wait_for_the_file_before_them(admin, reviewer, sent):
     bank_files.give(admin, files=[(name.format(3), later)])
     assert Sending.objects.count() == 1
     bank_files.give(admin, files=[(name.format(2), CHANGES)])
-    assert cast.reject(reviewer, sent, 1).number == "000000051"
+    assert rejections.rejectable(cast.entry(sent, 1)).line == "000000051"
+
+
+def test_a_rejection_that_a_forgotten_file_has_answered_does_not_open_again(
+    as_, admin, reviewer, sent
+):
+    report, presented = Sending.objects.get().file, CHANGES.replace(OTHER.encode(), CLEAN.encode())
+    bank_files.give(admin, files=[(f"batch-{sent.pk}-monday-v2-amendment-changes.csv", presented)])
+    rejection_lists.record_list(reviewer, content=f"{report},1,Frozen".encode())
+    form = form_with(as_(reviewer), cast.entry(sent, 1).get_absolute_url(), "Record the rejection")
+    assert "may have gone to the bank again" in form.send(reason="Frozen").text
+    assert not Rejection.objects.open().exists()
+    form.send(reason="Frozen", is_still_unposted="on")
+    assert Rejection.objects.open().count() == 1
+
+
+def test_a_word_cannot_name_a_file_from_before_the_backup(admin, reviewer, approver, sent, settle):
+    correct(reviewer, approver, sent)
+    settle(keep_back=[sent])
+    with pytest.raises(Refused, match="already knows"):
+        recovering.vouch(admin, batch=sent, name=Sending.objects.get().file, reason="They rang.")

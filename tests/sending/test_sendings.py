@@ -82,7 +82,7 @@ def test_once_it_is_sent_the_report_is_a_copy_unless_its_sender_asks_again(
     assert name_of(as_(colleague).get(f"{path}?again")) == f"{stem}-copy.txt"
     page = words(as_(reviewer).get(sent.get_absolute_url()))
     assert ">Sent</span>" in page
-    assert f'href="{path}?again"' not in page
+    assert f'href="{path}?again' not in page
     assert "Sent by reviewer" in words(as_(colleague).get(sent.get_absolute_url()))
     assert Sending.objects.count() == 1
 
@@ -176,7 +176,7 @@ def test_after_an_amendment_the_changed_lines_are_the_main_thing(as_, approver, 
     assert name_of(client.get(f"{base}/report.txt")).endswith("-v2-amendment-copy.txt")
     for page in (f"{base}/", f"{base}/approve/"):
         shown = words(client.get(page))
-        assert f'class="button primary" href="{base}/versions/2/changes.csv?again"' in shown
+        assert f'class="button primary" href="{base}/versions/2/changes.csv?again=' in shown
         assert "gets only the changed lines" in shown
     assert changed_lines(client.get(f"{base}/versions/2/changes.csv")) == [
         '"3","490067719","490067115"'
@@ -263,7 +263,7 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
     assert downloads.download(reviewer, batch=sent).is_copy
     with pytest.raises(Forbidden, match="second approver"):
         receipts.settle_doubt(approver, sending=sending, was_received=False)
-    assert "did not receive the report of" in words(as_(admin).get("/"))
+    assert "says that the bank did not receive" in words(as_(admin).get("/"))
 
     as_(admin).post(f"{base}/settle/")
     assert list(sendings.queue()) == [sent]
@@ -338,6 +338,16 @@ def test_the_lines_of_a_lost_correction_go_alone_and_under_a_new_name(reviewer, 
     [file] = downloads.download_unsent(reviewer).files
     assert file.content.splitlines()[1:] == [b'"1","123456789","457508000"']
     assert file.name == third.file.replace("-v3-", "-v3-2-")
+
+
+def test_an_old_download_button_gives_no_other_file_for_the_bank(
+    as_, reviewer, approver, sent, two_corrections
+):
+    lost, _ = two_corrections
+    not_received(lost)
+    button = parsed(as_(reviewer).get(sent.get_absolute_url())).select_one("a.primary")
+    receipts.settle_doubt(approver, sending=lost, was_received=True)
+    assert name_of(as_(reviewer).get(button["href"])).endswith("-copy.csv")
 
 
 def test_each_of_two_files_of_one_version_can_be_had_again(as_, reviewer, approver, sent):

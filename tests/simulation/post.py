@@ -19,6 +19,7 @@ class Post:
         self.bundles = {}  # By the family of a file's name, once its report has left.
         self.returned = set()  # The paper is with its customer, whatever the desk remembers.
         self.untold = set()  # Rejected cheques that the desk has yet to be told of.
+        self.ever_rejected = set()
         self.reached = Counter()
 
     # Files leave the desk.
@@ -187,6 +188,7 @@ class Post:
         line = self.bank.lines_of(bundle).get(position)
         if line and line.is_posted and not self.office.notes[bundle].is_erased:
             line.is_rejected = True
+            self.ever_rejected.add((bundle, position))
             self.reached["rejected"] += 1
             self.record_rejection(bundle, position, from_a_list)
 
@@ -196,16 +198,17 @@ class Post:
         self.untold.discard((bundle, position))
         if not line.is_rejected or self.office.notes[bundle].is_erased:
             return
-        named = any(each.file == line.file.name for each in self.listed_as_sent())
         try:
             entry = self.office.entry(bundle, position)
-            if (from_a_list and named) or rejections.rejectable(entry).line != line.text:
-                row = f"{line.file.name},{position},Account frozen"
+            offered = rejections.rejectable(entry)
+            is_offered = offered.line == line.text
+            if is_offered and (offered.may_be_outdated or not from_a_list):
+                rejections.reject(clerk, entry=entry, reason="Frozen", is_still_unposted=True)
+            else:
+                row = f"{line.file.name},{position},Frozen"
                 [result], _ = rejection_lists.record_list(clerk, content=row.encode())
                 if result.refusal:
                     raise result.refusal
-            else:
-                rejections.reject(clerk, entry=entry, reason="Account frozen")
         except Refused as refusal:
             if refusal.code != "already_rejected":
                 self.untold.add((bundle, position))

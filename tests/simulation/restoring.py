@@ -11,6 +11,7 @@ from scans.models import Desk, Rejection
 from scans.restoring import bank_files, settling
 from scans.sending import forgotten, recovering, restores
 from scans.setup import rules
+from tests import cast
 from tests.simulation.paper import POSITIONS
 
 
@@ -76,13 +77,22 @@ class Restore:
         answers = {
             batch.pk: self.answer(batch, has_the_files) for batch in settling.batches_in_question()
         }
-        settling.settle(self.chief, answers=answers, reason="It was made void.")
+        settling.settle(self.chief, answers=answers, is_complete=True, reason="It was made void.")
         for bundle in self.office.live_bundles():
             self.say_what_the_bank_holds(bundle, has_the_files)
         self.post.untold = self.post.rejected_cheques()
         self.post.tick_off()
+        self.try_outdated_rejections()
         for bundle, position in sorted(self.post.returned, key=str):
             self.return_again(bundle, position)
+
+    def try_outdated_rejections(self):
+        """A clerk enters every rejection again, even one whose cheque has been posted since."""
+        for bundle, position in sorted(self.post.ever_rejected, key=str):
+            line = self.bank.lines_of(bundle)[position]
+            if line.is_posted and line.file in self.got_since:
+                with suppress(Refused):
+                    cast.reject(self.office.staff["clerk"], self.office.batch(bundle), position)
 
     def give_files(self, files):
         if files:

@@ -161,6 +161,8 @@ def _written(data: Data) -> Iterator[str]:
 def _restore_settled(data: Data) -> Iterator[str]:
     held, not_held = (listed(data[name]) or _("none") for name in ("held", "not_held"))
     yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
+    if data.get("is_complete"):
+        yield _("On their word, the bank got no file after the backup that is not accounted for.")
 
 
 @_describes(Action.VOUCHED)

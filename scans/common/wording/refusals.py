@@ -376,6 +376,14 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Since a restore, the desk does not know which lines the bank holds of this batch. "
         "An administrator has to settle that first."
     ),
+    "rejection_may_be_outdated": _(
+        "This cheque may have gone to the bank again before the restore. If the bank has still not "
+        "posted it, say so on the cheque's page."
+    ),
+    "restore_incomplete": _(
+        "First account for every file that the bank got after the backup, and tick the box."
+    ),
+    "name_already_sent": _("{name} is a file that the desk already knows."),
     "not_kept_back": _("That is already settled. Reload the page."),
     "approve_before_vouching": _(
         "You can give your word once the batch is approved, with all its corrections."

@@ -15,7 +15,7 @@ from scans.common.errors import Refused
 from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.decoder import repair
-from scans.models import Entry, Right
+from scans.models import Alert, Entry, Right
 from scans.models.decisions import PRESENTS_AGAIN
 from scans.review import claims, corrections, deciding, sure
 from scans.review.forms import CorrectionForm, PickForm, ReopenForm
@@ -41,6 +41,7 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
         "approved": entry.approved_lines(),
         "rejections": entry.rejections.for_display(),
+        "alerts": Alert.objects.open().filter(batch=entry.batch, values__position=entry.position),
         **_at_the_bank(entry),
     }
     return render(request, "review/cheque.html", context | extra, status=status)
@@ -50,7 +51,10 @@ def _at_the_bank(entry: Entry) -> dict[str, Any]:
     if not entry.batch.sent_count:
         return {}
     held = holdings.of(entry.batch)
-    facts = {"sent_as": held.sent_as(entry), "differs_at_bank": held.differs_in(entry)}
+    facts: dict[str, Any] = {
+        "sent_as": held.sent_as(entry),
+        "differs_at_bank": held.differs_in(entry),
+    }
     with suppress(Refused):
         facts["rejectable"] = rejections.rejectable(entry)
     return facts
@@ -69,7 +73,7 @@ def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     if PRESENTS_AGAIN in decision.event.data:
         message = _("The cheque is presented again with the same number, once that is approved.")
     else:
-        message = _("The correction is saved. The bank gets it once it is approved.")
+        message = _("The correction is saved. It counts once it is approved.")
     messages.success(request, message)
     return redirect("entry", pk, position)
 

@@ -5,11 +5,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from scans.common.forms import StepForm
 from scans.common.views import DeskRequest, allow, cleaned, get_entry, reload_or, showing_refusal
 from scans.models import Right
 from scans.sending import rejection_lists, rejections
-from scans.sending.forms import RejectionForm, RejectionListForm, WithdrawRejectionForm
+from scans.sending.forms import RejectForm, RejectionForm, RejectionListForm, WithdrawRejectionForm
 
 PAGE = "sending/rejections/page.html"
 
@@ -37,7 +36,7 @@ def record_list(request: DeskRequest) -> HttpResponse:
 @allow(POST=Right.REVIEW)
 def reject(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    rejections.reject(request.user, entry=entry, **cleaned(StepForm, request.POST))
+    rejections.reject(request.user, entry=entry, **cleaned(RejectForm, request.POST))
     messages.success(request, _("The cheque is now on the list of unresolved ones."))
     return redirect(entry)
 

@@ -133,9 +133,14 @@ def send_file(
     if sending_id := cleaned(SentFileForm, request.GET)["sending"]:
         file = downloads.download_sent(request.user, sending=_get_sending(pk, sending_id))
     else:
-        wishes = {"as_copy": "copy" in request.GET, "again": "again" in request.GET}
         file = downloads.download(
-            request.user, batch=get_batch(pk), version=version, changes=changes, **wishes
+            request.user,
+            batch=get_batch(pk),
+            version=version,
+            changes=changes,
+            as_copy="copy" in request.GET,
+            again="again" in request.GET,
+            shown_name=request.GET.get("again", ""),
         )
     return attachment(file.name, file.content, CSV if file.baseline else TEXT)
 
@@ -172,6 +177,7 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
     own.sort(key=lambda sending: sending.pk)
     standing = [each for each in own if not each.was_not_received]
     desk = Desk.current()
+    differing = holdings.of(batch).compare().differing if batch.differing_count else []
     return context | {
         "reports": reports,
         "file": sendings.file_of(reports[0]) if batch.is_approved else None,
@@ -182,6 +188,6 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "to_hand_on": [each for each in own if each.is_to_hand_on],
         "lost": [each for each in own if each.awaits_replacement],
         "forgotten_and_lost": forgotten.lost_of(batch),
-        "differing": holdings.of(batch).compare().differing if batch.differing_count else [],
+        "differing": [change.position for change in differing],
         "desk": desk,
     }
