@@ -1,5 +1,6 @@
 """Giving the desk the bank's files, and saying what the bank holds."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -7,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.common.forms import Form, ReasonPressForm, StepForm
 from scans.intake.forms import FilesField
+from scans.lib.digits import narrow
 from scans.restoring.settling import Answer, batches_in_question
 
 
@@ -20,11 +22,13 @@ class BankFilesForm(Form):
 
 class VouchForm(StepForm):
     name = forms.CharField(max_length=255, required=False)
+    are_still_unposted = forms.BooleanField(required=False)
 
 
 class SettleForm(ReasonPressForm):
     """It has a field for each batch that is in question now. The step notices a missing answer."""
 
+    others = forms.CharField(max_length=500, required=False)
     is_complete = forms.BooleanField(required=False)
 
     def __init__(self, *args: Any) -> None:
@@ -34,7 +38,14 @@ class SettleForm(ReasonPressForm):
         for name in self.names.values():
             self.fields[name] = forms.ChoiceField(choices=choices, required=False)
 
+    def clean_others(self) -> list[int]:
+        typed = re.findall(r"[^\s,;、]+", narrow(self.cleaned_data["others"]))
+        if not all(re.fullmatch("[0-9]{1,9}", each) for each in typed):
+            raise forms.ValidationError(_("Name the other batches by their numbers, as in 3, 12."))
+        return [int(each) for each in typed]
+
     def clean(self) -> dict[str, Any]:
         given = {pk: self.cleaned_data.pop(name, "") for pk, name in self.names.items()}
         answers = {pk: Answer(answer) for pk, answer in given.items() if answer}
+        answers |= dict.fromkeys(self.cleaned_data.pop("others", ()), Answer.KEEP_BACK)
         return self.cleaned_data | {"answers": answers}

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 from scans.approval import voiding
 from scans.common import chain, trail
-from scans.common.errors import Refused
+from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, carried_out
 from scans.intake import alerts
@@ -21,9 +21,10 @@ class Answer(StrEnum):
 
 
 def batches_in_question() -> list[Batch]:
-    """Those of which the desk would send something, unless it is told otherwise."""
+    """Those of which the desk would send something, or would offer to present a cheque again."""
     kept_back = [batch.pk for batch in forgotten.kept_back()]
-    batches = Batch.objects.unfinished().exclude(pk__in=kept_back).select_related("scanner")
+    batches = Batch.objects.unfinished() | Batch.objects.filter(open_rejection_count__gt=0)
+    batches = batches.exclude(pk__in=kept_back).select_related("scanner")
     return list(batches.defer(*BULKY_FIELDS).order_by("pk"))
 
 
@@ -42,6 +43,7 @@ def settle(
 ) -> None:
     """Record the answer for each batch, by its id. `reason` is for those that are made void.
 
+    A batch that is not in question can be kept back too, since the desk cannot know of each.
     `is_complete` is the person's word that the bank got no file that is not accounted for.
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
@@ -55,19 +57,31 @@ def settle(
             raise Refused("restore_unanswered")
         if not is_complete and not journal_names_every_file():
             raise Refused("restore_incomplete")
-        data: dict[str, list[str]] = {"held": [], "not_held": []}
-        for batch in asked:
+        data: dict[str, list[str]] = {"held": [], "not_held": [], "no_later_file": []}
+        for batch in [*asked, *_others_to_keep_back(answers, asked)]:
+            label = f"{batch.pk} ({batch.name})"
             if answers[batch.pk] == Answer.VOID:
                 voiding.void(actor, batch=batch, reason=reason)
             elif answers[batch.pk] == Answer.KEEP_BACK:
                 _keep_back(batch)
-                data["held"].append(f"{batch.pk} ({batch.name})")
+                data["held"].append(label)
+            elif batch.sent_count:
+                data["no_later_file"].append(label)
             else:
-                data["not_held"].append(f"{batch.pk} ({batch.name})")
+                data["not_held"].append(label)
         desk.restored_from = None
         desk.save()
         trail.record(actor, Action.RESTORE_SETTLED, data={**data, "is_complete": is_complete})
         alerts.keep_only("export", [])
+
+
+def _others_to_keep_back(answers: Mapping[int, Answer], asked: list[Batch]) -> list[Batch]:
+    named = {pk for pk, answer in answers.items() if answer == Answer.KEEP_BACK}
+    named -= {batch.pk for batch in asked}
+    found = Batch.objects.not_void().filter(erased_at=None).defer(*BULKY_FIELDS).in_bulk(named)
+    if unknown := named - found.keys():
+        raise BadInput("no_batch_to_keep_back", batch=min(unknown))
+    return [found[pk] for pk in sorted(found)]
 
 
 def _keep_back(batch: Batch) -> None:

@@ -13,7 +13,7 @@ from scans.decoder.text import MIB
 from scans.models import Batch, Desk, ForgottenFile, Right
 from scans.restoring import bank_files, settling
 from scans.restoring.forms import BankFilesForm, SettleForm, VouchForm
-from scans.sending import forgotten, recovering, restores
+from scans.sending import forgotten, holdings, recovering, restores
 
 MOST_LISTED = 200
 
@@ -51,6 +51,7 @@ def _of_kept_back(batch: Batch) -> dict[str, Any]:
         "batch": batch,
         "files": files,
         "file_ids": [file.pk for file in files],
+        "rejected": recovering.left_rejected(holdings.of(batch)),
         "are_all_given": all(file.content for file in files),
         "needs_a_name": not any(file.file for file in files),
     }

@@ -131,7 +131,8 @@ def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) ->
             zip = zip or Zip.objects.create(person=actor, left_out=left_out)
             sendings.send(actor, file, zip=zip)
         else:
-            _record(actor, file := file.copy(), in_zip=True)
+            file = file.copy()
+            _record(actor, file, in_zip=True)
         files.append(file)
     return Download(files, left_out, zip)
 

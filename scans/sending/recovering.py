@@ -118,12 +118,25 @@ def check_vouch(person: Person, batch: Batch) -> None:
         raise Refused("approve_before_vouching")
 
 
+def left_rejected(held: Holdings) -> list[int]:
+    """The positions of the rejected cheques that would stay listed after a person's word."""
+    due, differing = held.compare()
+    return sorted(held.open_rejections.keys() - {each.position for each in (*due, *differing)})
+
+
 def vouch(
-    actor: Person, *, batch: Batch, reason: str, name: str = "", revision: Revision = None
+    actor: Person,
+    *,
+    batch: Batch,
+    reason: str,
+    name: str = "",
+    are_still_unposted: bool = False,
+    revision: Revision = None,
 ) -> None:
     """Record the person's word that the bank holds the very lines that are approved now.
 
-    `name` is that of the first forgotten file, if the desk knows none.
+    `name` is that of the first forgotten file, if the desk knows none. Presenting a cheque again
+    changes no line, so the person also says whether the rejected ones `are_still_unposted`.
     """
     with attempt(actor, Step.SETTLE_RESTORE, batch=batch), chain.atomic():
         batch, reason = lock(batch), require_reason(reason, "no_reason_for_vouching")
@@ -131,7 +144,10 @@ def vouch(
             return
         check_vouch(actor, batch)
         waiting, held = forgotten.waiting_for(batch), holdings.of(batch)
-        check_revision(revision, version=batch.version, forgotten=[each.pk for each in waiting])
+        rejected, file_ids = left_rejected(held), [each.pk for each in waiting]
+        check_revision(revision, version=batch.version, forgotten=file_ids, unposted=rejected)
+        if rejected and not are_still_unposted:
+            raise Refused("word_leaves_out_rejections")
         file = next((each for each in waiting if each.file), waiting[0])
         if not file.file:
             file.file = _checked_name(name, batch)
@@ -140,10 +156,9 @@ def vouch(
         due, differing = held.compare()
         changes = [*due, *differing] if sending.baseline else []
         _count_as_sent(batch, sending, file, Lines(report, changes))
-        ForgottenFile.objects.filter(pk__in=[each.pk for each in waiting]).update(
-            batch=batch, content=b""
-        )
-        data = {"version": report.version, "files": [each.file for each in waiting if each.file]}
+        ForgottenFile.objects.filter(pk__in=file_ids).update(batch=batch, content=b"")
+        names = [each.file for each in waiting if each.file]
+        data = {"version": report.version, "files": names, "unposted": rejected}
         trail.record(actor, Action.VOUCHED, report=report, data=data, comment=reason)
 
 

@@ -240,3 +240,63 @@ def test_a_word_cannot_name_a_file_from_before_the_backup(admin, reviewer, appro
     settle(keep_back=[sent])
     with pytest.raises(Refused, match="already knows"):
         recovering.vouch(admin, batch=sent, name=Sending.objects.get().file, reason="They rang.")
+
+
+def present_again(reviewer, approver, batch):
+    cast.correct(reviewer, batch, 1, CLEAN)
+    approve(approver, batch)
+
+
+def test_a_word_has_to_cover_a_rejection_that_was_open_at_the_backup(
+    as_, admin, reviewer, approver, sent, settle
+):
+    cast.reject(reviewer, sent, 1)
+    with forgotten():
+        present_again(reviewer, approver, sent)
+        [(name, _)] = send_all(reviewer)
+    settle(keep_back=[sent])
+    word = form_with(as_(admin), PAGE, "Record this as my word")
+    assert "whether it has posted" in word.send(name=name, reason="They rang.").text
+
+    present_again(reviewer, approver, sent)
+    press(as_(admin), PAGE, "Record this as my word", name=name, reason="They rang.")
+    assert not Rejection.objects.open().exists()
+    assert send_all(reviewer) == []
+
+
+def test_a_word_that_a_cheque_is_still_not_posted_is_recorded(as_, admin, reviewer, sent, settle):
+    cast.reject(reviewer, sent, 1)
+    settle(keep_back=[sent])
+    name = f"batch-{sent.pk}-monday-v2-amendment-changes.csv"
+    typed = {"name": name, "reason": "They rang.", "are_still_unposted": "on"}
+    press(as_(admin), PAGE, "Record this as my word", **typed)
+    [told] = cast.told(Event.objects.filter(action=Action.VOUCHED))
+    assert "It has still not posted these rejected cheques: 1." in told
+    assert Rejection.objects.open().count() == 1
+
+
+def test_a_sent_batch_can_be_kept_back_though_the_desk_knows_nothing_of_its_later_file(
+    as_, admin, reviewer, approver, sent
+):
+    report = Sending.objects.get().file
+    with forgotten():
+        cast.reject(reviewer, sent, 1)
+        present_again(reviewer, approver, sent)
+        [(name, _)] = send_all(reviewer)
+    restores.mark_as_restored()
+    form = form_with(as_(admin), PAGE, "Save, and let the desk send again")
+    assert "by their numbers" in form.send(others="monday", is_complete="on").text
+    assert "Batch 999999 does not exist" in form.send(others="999999", is_complete="on").text
+    form.send(others=f" {sent.pk}，", is_complete="on")
+    press(as_(admin), PAGE, "Record this as my word", name=name, reason="They rang.")
+
+    [result], _ = rejection_lists.record_list(reviewer, content=f"{report},1,Frozen".encode())
+    assert result.refusal.code == "rejection_may_be_outdated"
+    assert send_all(reviewer) == []
+
+
+def test_the_trail_does_not_say_that_the_bank_lacks_a_batch_that_it_has(reviewer, sent, settle):
+    cast.reject(reviewer, sent, 1)
+    settle(send=[sent])
+    [told] = cast.told(Event.objects.filter(action=Action.RESTORE_SETTLED))
+    assert f"It lacks: none. It got no later file of: {sent.pk} (monday.txt)." in told

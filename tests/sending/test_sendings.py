@@ -318,7 +318,7 @@ def test_a_file_that_has_gone_again_stays_not_received(reviewer, approver, sent)
     lost = Sending.objects.get()
     not_received(lost)
     downloads.download_unsent(reviewer)
-    with pytest.raises(Refused, match="must not post both"):
+    with pytest.raises(Refused, match="must post them only once"):
         receipts.settle_doubt(approver, sending=lost, was_received=True)
 
 

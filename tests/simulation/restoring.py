@@ -9,7 +9,7 @@ from django.db import transaction
 from scans.common.errors import Refused
 from scans.models import Desk, Rejection
 from scans.restoring import bank_files, settling
-from scans.sending import forgotten, recovering, restores
+from scans.sending import forgotten, recovering, restores, sendings
 from scans.setup import rules
 from tests import cast
 from tests.simulation.paper import POSITIONS
@@ -74,9 +74,10 @@ class Restore:
                 with suppress(Refused):
                     self.office.hold(bundle)
         self.post.tick_off()
-        answers = {
-            batch.pk: self.answer(batch, has_the_files) for batch in settling.batches_in_question()
-        }
+        answers = {batch.pk: self.answer(batch) for batch in settling.batches_in_question()}
+        for bundle in self.office.live_bundles():
+            if self.downloads_of(bundle) and not has_the_files:
+                answers[self.office.notes[bundle].pk] = settling.Answer.KEEP_BACK
         settling.settle(self.chief, answers=answers, is_complete=True, reason="It was made void.")
         for bundle in self.office.live_bundles():
             self.say_what_the_bank_holds(bundle, has_the_files)
@@ -102,6 +103,12 @@ class Restore:
     def files_of(self, bundle):
         return [each for each in self.got_since if self.post.bundles[each.family] == bundle]
 
+    def downloads_of(self, bundle):
+        """Those that the batch's page does not list. The journal tells the desk of exports."""
+        listed = {each.file for each in sendings.standing(self.office.batch(bundle))}
+        unlisted = (each for each in self.files_of(bundle) if each.name not in listed)
+        return [each for each in unlisted if each.was_downloaded]
+
     def set_line(self, bundle, position, line, even_if_the_same=False):
         if even_if_the_same or self.office.notes[bundle].approved[position][0] != line:
             with suppress(Refused):
@@ -109,13 +116,11 @@ class Restore:
                 self.office.decide(bundle, position, line)
             self.office.finish(bundle)
 
-    def answer(self, batch, has_the_files):
+    def answer(self, batch):
         bundle = self.office.bundle_of(batch)
         if self.remembered[bundle].is_void:
             self.office.notes[bundle].is_void = True
             return settling.Answer.VOID
-        if self.files_of(bundle) and not has_the_files:
-            return settling.Answer.KEEP_BACK
         return settling.Answer.SEND
 
     def say_what_the_bank_holds(self, bundle, has_the_files):
@@ -134,7 +139,7 @@ class Restore:
     def give_word(self, bundle):
         """Without the files, the chief asks the bank for its lines and has those approved."""
         if not forgotten.waiting_for(self.office.batch(bundle)):
-            return self.give_files(self.files_of(bundle))
+            return
         lines = self.bank.lines_of(bundle)
         listed = Rejection.objects.open().filter(entry__batch=self.office.notes[bundle].pk)
         rejected = set(listed.values_list("entry__position", flat=True))
@@ -142,10 +147,11 @@ class Restore:
             was_presented_again = position in rejected and line.is_posted
             self.set_line(bundle, position, line.text, was_presented_again)
         if forgotten.waiting_for(batch := self.office.batch(bundle)):
-            name = self.files_of(bundle)[0].name
-            recovering.vouch(self.chief, batch=batch, name=name, reason="They read it out.")
+            name = (self.downloads_of(bundle) or self.files_of(bundle))[0].name
+            recovering.vouch(
+                self.chief, batch=batch, name=name, reason="They rang.", are_still_unposted=True
+            )
             self.post.reached["word given"] += 1
-        return None
 
     def return_again(self, bundle, position):
         if self.office.notes[bundle].is_erased:

@@ -69,6 +69,7 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "reopenings": _from_to(_("A cheque was reopened or sent back.")),
         "sent_in": _from_to(_("The bank has since been sent another line for it, in {new}.")),
         "forgotten": _from_to(_("The desk has learnt more about this batch's files.")),
+        "unposted": _from_to(_("Rejected cheques: {old} → {new}."), listed),
         "hold": _from_to(_("The batch was put on hold anew.")),
         "sure": _from_to(_("Sure cheques: {old} → {new}.")),
         "holder": _from_to(_("{new} has the cheque now.")),

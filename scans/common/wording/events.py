@@ -161,6 +161,8 @@ def _written(data: Data) -> Iterator[str]:
 def _restore_settled(data: Data) -> Iterator[str]:
     held, not_held = (listed(data[name]) or _("none") for name in ("held", "not_held"))
     yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
+    if batches := data.get("no_later_file"):
+        yield _("It got no later file of: {batches}.").format(batches=listed(batches))
     if data.get("is_complete"):
         yield _("On their word, the bank got no file after the backup that is not accounted for.")
 
@@ -170,6 +172,10 @@ def _vouched(data: Data) -> Iterator[str]:
     yield _("The bank has {files}, and holds the lines of version {version}.").format(
         files=listed(data["files"]), version=data["version"]
     )
+    if data["unposted"]:
+        yield _("It has still not posted these rejected cheques: {positions}.").format(
+            positions=listed(data["unposted"])
+        )
 
 
 @_describes(Action.ERASED)

@@ -316,7 +316,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "of it. So it is not sent again. Ask the bank, and put that right on the batch's page."
     ),
     "already_sent_again": _(
-        "Another file has gone in place of {file}. The bank must not post both of them."
+        "The lines of {file} have been sent again since. The bank must post them only once."
     ),
     "report_not_at_bank": _("Changed lines count only once the bank has their report."),
     "returned_cheque_in_file": _(
@@ -382,6 +382,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "restore_incomplete": _(
         "First account for every file that the bank got after the backup, and tick the box."
+    ),
+    "no_batch_to_keep_back": _("Batch {batch} does not exist, or is void or erased."),
+    "word_leaves_out_rejections": _(
+        "First ask the bank whether it has posted this batch's rejected cheques, and tick the box."
     ),
     "name_already_sent": _("{name} is a file that the desk already knows."),
     "not_kept_back": _("That is already settled. Reload the page."),

@@ -177,7 +177,8 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
     own.sort(key=lambda sending: sending.pk)
     standing = [each for each in own if not each.was_not_received]
     desk = Desk.current()
-    differing = holdings.of(batch).compare().differing if batch.differing_count else []
+    draft = batch.version + 1  # A cheque that has been keyed again only waits for its approval.
+    differing = holdings.of(batch).compare(draft).differing if batch.differing_count else []
     return context | {
         "reports": reports,
         "file": sendings.file_of(reports[0]) if batch.is_approved else None,
