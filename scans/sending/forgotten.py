@@ -1,6 +1,6 @@
 """Files that a restore made the desk forget. Their batch is kept back until they are known."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from scans.models import Batch, ForgottenFile, Sending
 from scans.models.batches import BULKY_FIELDS
@@ -28,4 +28,7 @@ def lost_of(batch: Batch) -> list[ForgottenFile]:
     """The batch's files that the bank lacks, unless it has been sent another since."""
     lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     later = Sending.objects.filter(report__batch=batch, at__gte=OuterRef("at"))
+    # A forgotten download bears the time at which the desk learnt of it, and may be much older.
+    has_its_true_time = ~Q(person=None, folder="")
+    later = later.filter(has_its_true_time | Q(file=OuterRef("file")))
     return list(lost.exclude(file="").exclude(Exists(later)).order_by("at", "pk"))

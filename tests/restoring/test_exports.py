@@ -9,7 +9,7 @@ from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Alert, Desk, ForgottenFile, Sending
 from scans.ranking.simulator import GOOD, simulate
-from scans.sending import recovering, sendings
+from scans.sending import downloads, recovering, sendings
 from scans.setup import rules
 from tests import cast
 from tests.cast import amend, approve, collect, forgotten, upload, words, work_through
@@ -190,6 +190,23 @@ def test_a_forgotten_file_that_the_bank_finds_after_all_is_given_to_the_desk(
     press(as_(admin), PAGE, "Take them in", bank_files=found)
     assert collect(tmp_path) == {}
     assert "If the bank finds it first" not in words(as_(admin).get(exported.get_absolute_url()))
+
+
+def test_an_older_download_does_not_pass_for_the_replacement_of_a_lost_export(
+    as_, tmp_path, admin, reviewer, approver, approved, again
+):
+    with forgotten():
+        rules.set_rules(admin, four_eyes=True, route="download")
+        report = downloads.download(reviewer, batch=approved)
+        rules.set_rules(admin, four_eyes=True, route="export")
+        amend(approver, reviewer, approved)
+        collect(tmp_path)
+    again()
+    press(as_(admin), PAGE, "Record that the bank lacks it", reason="They rang.")
+    given = SimpleUploadedFile(report.name, report.content)
+    press(as_(admin), PAGE, "Take them in", bank_files=given)
+    assert Sending.objects.get().file == report.name
+    assert "If the bank finds it first" in words(as_(admin).get(approved.get_absolute_url()))
 
 
 def test_a_forgotten_export_that_was_killed_before_the_bank_could_see_it_goes(tmp_path, approved):
