@@ -5,6 +5,7 @@ What is due is the approved lines, less those. It is worked out here and nowhere
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Comparison(NamedTuple):
 class _Decided(NamedTuple):
     line: str | None  # It is None while the cheque is open.
     version: int
+    at: datetime
     presents_again: int | None
 
 
@@ -92,7 +94,7 @@ class Holdings:
             if ours == held.line:
                 if decision and self._is_presented_again(position, decision):
                     comparison.due.append(change)
-            elif decision and decision.version > held.sending.report.version:
+            elif decision and self._came_after_the_banks_line(position, decision):
                 comparison.due.append(change)
             else:
                 comparison.differing.append(change)
@@ -104,6 +106,14 @@ class Holdings:
     @cached_property
     def _differing(self) -> set[int]:
         return {change.position for change in self.compare().differing}
+
+    def _came_after_the_banks_line(self, position: int, decision: _Decided) -> bool:
+        file = self.last_line(position).sending
+        is_from_a_forgotten_file = position in self._changed and file.person_id is None
+        # The backup may hold an unapproved decision, which a lost one had since replaced.
+        if is_from_a_forgotten_file and decision.at < file.at:
+            return False
+        return decision.version > file.report.version
 
     def _is_presented_again(self, position: int, decision: _Decided) -> bool:
         rejection = self.open_rejections.get(position)
@@ -118,11 +128,11 @@ class Holdings:
             event__batch=self.batch, version__range=(first + 1, version)
         )
         columns = ("entry__position", "entry__reading", "outcome", "number", "version")
-        rows = in_pieces(since, "pk", *columns, f"event__data__{PRESENTS_AGAIN}")
+        rows = in_pieces(since, "pk", *columns, "event__at", f"event__data__{PRESENTS_AGAIN}")
         decided = {}
-        for _, position, reading, outcome, number, its_version, rejection in rows:
+        for _, position, reading, outcome, number, its_version, at, rejection in rows:
             line = None if outcome == Outcome.REOPENED else decided_line(reading, number)
-            decided[position] = _Decided(line, its_version, rejection)
+            decided[position] = _Decided(line, its_version, at, rejection)
         return decided
 
     def counts(self) -> dict[str, int]:

@@ -300,3 +300,22 @@ def test_the_trail_does_not_say_that_the_bank_lacks_a_batch_that_it_has(reviewer
     settle(send=[sent])
     [told] = cast.told(Event.objects.filter(action=Action.RESTORE_SETTLED))
     assert f"It lacks: none. It got no later file of: {sent.pk} (monday.txt)." in told
+
+
+def test_an_unapproved_correction_in_the_backup_does_not_undo_the_one_that_replaced_it(
+    as_, admin, reviewer, approver, sent, settle
+):
+    cast.correct(reviewer, sent, 1, "000000051")
+    with forgotten():
+        correct(reviewer, approver, sent)
+        files = send_all(reviewer)
+    bank_files.give(admin, files=files)
+    settle(send=[sent])
+    approve(approver, sent)
+    assert send_all(reviewer) == []
+    assert f'holds <span class="line">{OTHER}' in words(as_(reviewer).get("/unresolved/"))
+
+    cast.correct(reviewer, sent, 1, "000000051")
+    approve(approver, sent)
+    [(_, content)] = send_all(reviewer)
+    assert content.splitlines()[1:] == [b'"1","457508000","000000051"']
