@@ -46,6 +46,8 @@ class Bank:
     # By the account of a bundle's last cheque, and then by position.
     lines: dict[str, dict[int, Line]] = field(default_factory=dict)
     families: dict[str, str] = field(default_factory=dict)
+    # These rest on a file that it never got.
+    files_after_a_gap: set[File] = field(default_factory=set)
 
     def has(self, name):
         return any(file.name == name for file in self.files)
@@ -76,8 +78,9 @@ class Bank:
         lines = self.lines[self.families[file.family]]
         for position, before, after in file.lines:
             held = lines[position]
-            if not follows_a_loss:
-                assert held.text == before, f"{file.name} changes a line that the bank lacks."
+            if held.text != before:
+                assert follows_a_loss, f"{file.name} changes a line that the bank lacks."
+                self.files_after_a_gap.add(file)
             is_twice = held.is_posted and before == after == held.text
             assert not is_twice, f"{file.name} posts line {position} for the second time."
             lines[position] = Line(after, file)

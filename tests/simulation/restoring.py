@@ -133,7 +133,8 @@ class Restore:
                 with suppress(Refused):
                     recovering.say_not_received(self.chief, file=file, reason="They lack it.")
                     self.post.reached["forgotten and not received"] += 1
-        if not has_the_files:
+        has_a_gap = not self.bank.files_after_a_gap.isdisjoint(self.files_of(bundle))
+        if has_a_gap or not has_the_files:
             self.give_word(bundle)
 
     def give_word(self, bundle):
@@ -147,7 +148,7 @@ class Restore:
             was_presented_again = position in rejected and line.is_posted
             self.set_line(bundle, position, line.text, was_presented_again)
         if forgotten.waiting_for(batch := self.office.batch(bundle)):
-            name = (self.downloads_of(bundle) or self.files_of(bundle))[0].name
+            name = next((each.name for each in self.downloads_of(bundle)), "")
             recovering.vouch(
                 self.chief, batch=batch, name=name, reason="They rang.", are_still_unposted=True
             )
