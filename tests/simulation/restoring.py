@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from scans.common.errors import Refused
-from scans.models import Desk, Rejection
+from scans.models import Desk, Rejection, Sending
 from scans.restoring import bank_files, settling
 from scans.sending import forgotten, recovering, restores, sendings
 from scans.setup import rules
@@ -44,6 +44,7 @@ class Restore:
         self.got_since = self.bank.files[backup.files_at_bank :]
         transaction.savepoint_rollback(backup.savepoint)
         office.notes = _copied(backup.notes)
+        self.names_in_backup = set(Sending.objects.values_list("file", flat=True))
         restores.mark_as_restored()
         with suppress(Refused):
             rules.set_rules(self.chief, four_eyes=True, route=route)
@@ -88,10 +89,11 @@ class Restore:
             self.return_again(bundle, position)
 
     def try_outdated_rejections(self):
-        """A clerk enters every rejection again, even one whose cheque has been posted since."""
+        """A clerk enters a rejection again, though a forgotten file has posted its cheque."""
         for bundle, position in sorted(self.post.ever_rejected, key=str):
             line = self.bank.lines_of(bundle)[position]
-            if line.is_posted and line.file in self.got_since:
+            is_forgotten = line.file.name not in self.names_in_backup
+            if line.is_posted and line.file in self.got_since and is_forgotten:
                 with suppress(Refused):
                     cast.reject(self.office.staff["clerk"], self.office.batch(bundle), position)
 
