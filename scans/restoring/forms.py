@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, ReasonPressForm, StepForm
+from scans.common.forms import Form, PressForm, ReasonPressForm, StepForm
 from scans.intake.forms import FilesField
 from scans.lib.digits import narrow
-from scans.restoring.settling import Answer, batches_in_question
+from scans.restoring.settling import Answer
 
 
 class BankFilesForm(Form):
@@ -25,24 +25,32 @@ class VouchForm(StepForm):
     are_still_unposted = forms.BooleanField(required=False)
 
 
-class SettleForm(ReasonPressForm):
-    """It has a field for each batch that is in question now. The step notices a missing answer."""
+class BatchNumbersField(forms.CharField):
+    def clean(self, value: str | None) -> list[int]:
+        typed = re.findall(r"[^\s,;、]+", narrow(super().clean(value)))
+        is_missing = self.required and not typed
+        if is_missing or not all(re.fullmatch("[0-9]{1,9}", each) for each in typed):
+            raise forms.ValidationError(_("Name the batches by their numbers, as in 3, 12."))
+        return [int(each) for each in typed]
 
-    others = forms.CharField(max_length=500, required=False)
+
+class KeepBackForm(PressForm):
+    batches = BatchNumbersField(label=_("Batches"), max_length=500)
+
+
+class SettleForm(ReasonPressForm):
+    """It takes an answer for each batch that its page showed. The step notices a missing one."""
+
+    others = BatchNumbersField(max_length=500, required=False)
     is_complete = forms.BooleanField(required=False)
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self.names = {batch.pk: f"batch-{batch.pk}" for batch in batches_in_question()}
+        matches = (re.fullmatch("batch-([1-9][0-9]{0,8})", name) for name in self.data)
+        self.names = {int(found[1]): found[0] for found in matches if found}
         choices = [(each, each) for each in Answer]
         for name in self.names.values():
             self.fields[name] = forms.ChoiceField(choices=choices, required=False)
-
-    def clean_others(self) -> list[int]:
-        typed = re.findall(r"[^\s,;、]+", narrow(self.cleaned_data["others"]))
-        if not all(re.fullmatch("[0-9]{1,9}", each) for each in typed):
-            raise forms.ValidationError(_("Name the other batches by their numbers, as in 3, 12."))
-        return [int(each) for each in typed]
 
     def clean(self) -> dict[str, Any]:
         given = {pk: self.cleaned_data.pop(name, "") for pk, name in self.names.items()}

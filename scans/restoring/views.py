@@ -12,7 +12,7 @@ from scans.common.views import DeskRequest, allow, cleaned, get_batch, showing_r
 from scans.decoder.text import MIB
 from scans.models import Batch, Desk, ForgottenFile, Right
 from scans.restoring import bank_files, settling
-from scans.restoring.forms import BankFilesForm, SettleForm, VouchForm
+from scans.restoring.forms import BankFilesForm, KeepBackForm, SettleForm, VouchForm
 from scans.sending import forgotten, holdings, recovering, restores
 
 MOST_LISTED = 200
@@ -74,10 +74,22 @@ def give_files(request: DeskRequest) -> HttpResponse:
 
 
 @allow(POST=Right.MANAGE)
+def keep_back(request: DeskRequest) -> HttpResponse:
+    settling.keep_back(request.user, **cleaned(KeepBackForm, request.POST))
+    messages.success(request, _("Each batch that you named is kept back."))
+    return redirect("restored")
+
+
+@allow(POST=Right.MANAGE)
 def vouch(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     recovering.vouch(request.user, batch=batch, **cleaned(VouchForm, request.POST))
     messages.success(request, _("Your word for {batch} is recorded.").format(batch=batch))
+    reminder = _(
+        "Did the bank reject any of its cheques after the backup? Record each one that is still "
+        "not posted, on the cheque's page."
+    )
+    messages.info(request, reminder)
     return redirect("restored")
 
 

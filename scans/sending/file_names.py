@@ -67,7 +67,7 @@ def _stems(report: Report) -> Iterator[str]:
     # Where the desk has only somebody's word, it does not know every name that the bank has seen.
     by_word = ForgottenFile.objects.filter(batch=report.batch, sha256="").order_by("pk").last()
     if by_word:
-        stem += f"-{by_word.at:%H%M%S}{by_word.at.microsecond // 1000:03}"
+        stem += f"-{by_word.at:%H%M%S}-{by_word.at.microsecond // 1000:03}"
     yield stem
     yield from (f"{stem}-{number}" for number in count(2))
 

@@ -12,7 +12,7 @@ from scans.decoder.text import Text, Unreadable
 from scans.intake.staging import Pace
 from scans.lib.digits import narrow, unquoted
 from scans.lib.text import printable
-from scans.models import Entry, Person, Right, Sending, Step
+from scans.models import Desk, Entry, ForgottenFile, Person, Right, Sending, Step
 from scans.register.reading import tables_in
 from scans.register.reading.cells import number_in
 from scans.register.reading.tables import Rows, Table
@@ -59,10 +59,11 @@ def record_list(actor: Person, *, content: bytes) -> Recorded:
     with attempt(actor, Step.RECORD_REJECTION, Right.REVIEW):
         rows = read(content)
     files = _files_named_in(rows)
+    was_restored = Desk.current().is_restored or ForgottenFile.objects.exists()
     results: dict[int, Result] = {}
     by_batch = defaultdict(list)
     for at, row in enumerate(rows):
-        if refusal := _why_unusable(row, files.get(row.report)):
+        if refusal := _why_unusable(row, files.get(row.report), was_restored):
             results[at] = Result(row, None, refusal)
         else:
             by_batch[files[row.report].report.batch].append(at)
@@ -86,9 +87,9 @@ def _files_named_in(rows: list[Row]) -> dict[str, Sending]:
     return {each.file.rpartition(".")[0]: each for each in in_order}
 
 
-def _why_unusable(row: Row, file: Sending | None) -> Refused | None:
+def _why_unusable(row: Row, file: Sending | None, was_restored: bool) -> Refused | None:
     if file is None:
-        return Refused("no_such_file")
+        return Refused("file_may_be_forgotten") if was_restored else Refused("no_such_file")
     if file.report.batch.erased_at:
         return Refused("batch_erased")
     if file.was_not_received:

@@ -121,6 +121,12 @@ class World:
         )
         return page
 
+    def settled(self):
+        self.approved()
+        page = self.restored()
+        settling.settle(self.other, answers={self.batch.pk: settling.Answer.SEND}, is_complete=True)
+        return page
+
     def sent_name(self):
         return f"batch-{self.batch.pk}-monday-v1.txt"
 
@@ -335,6 +341,7 @@ FORMS = [
         lambda w: REASON | {"name": w.sent_name()},
         World.amend_and_approve,
     ),
+    Form("Keep them back", World.settled, lambda w: {"batches": w.batch.pk}),
     Form("Record that the bank lacks it", World.kept_back, REASON, World.vouch),
     Form(
         "The bank has it after all",

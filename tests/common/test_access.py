@@ -43,6 +43,7 @@ TABLE = {
     "sent/new-folder/": (None, ADMIN),
     "sent/restored/": (ADMIN, ADMIN),
     "sent/restored/files/": (None, ADMIN),
+    "sent/restored/keep-back/": (None, ADMIN),
     "sent/restored/files/<int:file_id>/lacking/": (None, ADMIN),
     f"{BATCH}vouch/": (None, ADMIN),
     "sent/<int:zip_id>.zip": (ALL, None),

@@ -24,6 +24,7 @@ from tests.pages import form_with, press
 from tests.restoring.conftest import PAGE
 
 OTHER = "457508000"
+SAVE = "Save, and let the desk send again"
 CHANGES = b'\xef\xbb\xbf"line","before","after"\r\n"1","123456789","457508000"\r\n'
 
 
@@ -73,7 +74,7 @@ def test_it_sends_and_erases_nothing_until_each_batch_is_answered_for(
     assert as_(reviewer).get(f"/batches/{approved.pk}/report.txt").status_code == 409
     with pytest.raises(CommandError, match="was restored"):
         call_command("erase", "--as", "admin")
-    form = form_with(as_(admin), PAGE, "Save, and let the desk send again")
+    form = form_with(as_(admin), PAGE, SAVE)
     assert "Answer for each batch" in form.send(is_complete="on").text
     assert "account for every file" in form.send(**{f"batch-{approved.pk}": "send"}).text
     settle(send=[approved])
@@ -284,7 +285,7 @@ def test_a_sent_batch_can_be_kept_back_though_the_desk_knows_nothing_of_its_late
         present_again(reviewer, approver, sent)
         [(name, _)] = send_all(reviewer)
     restores.mark_as_restored()
-    form = form_with(as_(admin), PAGE, "Save, and let the desk send again")
+    form = form_with(as_(admin), PAGE, SAVE)
     assert "by their numbers" in form.send(others="monday", is_complete="on").text
     assert "Batch 999999 does not exist" in form.send(others="999999", is_complete="on").text
     form.send(others=f" {sent.pk}，", is_complete="on")
@@ -293,6 +294,48 @@ def test_a_sent_batch_can_be_kept_back_though_the_desk_knows_nothing_of_its_late
     [result], _ = rejection_lists.record_list(reviewer, content=f"{report},1,Frozen".encode())
     assert result.refusal.code == "rejection_may_be_outdated"
     assert send_all(reviewer) == []
+
+
+@pytest.mark.parametrize("answer", ["send", "keep_back", "void"])
+def test_a_second_press_of_save_is_no_error(as_, admin, approved, answer):
+    restores.mark_as_restored()
+    form = form_with(as_(admin), PAGE, SAVE)
+    typed = {f"batch-{approved.pk}": answer, "reason": "Scanned twice.", "is_complete": "on"}
+    form.send(**typed)
+    assert "not saved" not in words(form.send(**typed, follow=True))
+    assert Event.objects.filter(action=Action.RESTORE_SETTLED).count() == 1
+
+
+def test_another_answer_from_an_old_page_is_refused_and_the_batch_can_still_be_kept_back(
+    as_, admin, reviewer, approved
+):
+    restores.mark_as_restored()
+    first_tab, second_tab = (form_with(as_(admin), PAGE, SAVE) for _ in range(2))
+    field = f"batch-{approved.pk}"
+    first_tab.send(is_complete="on", **{field: "send"})
+    page = second_tab.send(is_complete="on", follow=True, **{field: "keep_back"})
+    assert "These answers were not saved" in words(page)
+
+    form = form_with(as_(admin), PAGE, "Keep them back")
+    assert "by their numbers" in form.send(batches=",").text
+    form.send(batches=str(approved.pk))
+    form.send(batches=str(approved.pk))
+    assert ForgottenFile.objects.count() == 1
+    assert send_all(reviewer) == []
+
+
+def test_the_desk_says_when_and_where_to_record_a_rejection_of_a_forgotten_file(
+    as_, admin, reviewer, approved, settle
+):
+    with forgotten():
+        [(name, _)] = send_all(reviewer)
+    settle(keep_back=[approved])
+    [result], _ = rejection_lists.record_list(reviewer, content=f"{name},1,Closed".encode())
+    assert "on the cheque's page once an administrator has settled" in str(result.refusal)
+
+    form = form_with(as_(admin), PAGE, "Record this as my word")
+    page = form.send(name=name, reason="They rang.", follow=True)
+    assert "Did the bank reject any of its cheques after the backup?" in words(page)
 
 
 def test_the_trail_does_not_say_that_the_bank_lacks_a_batch_that_it_has(reviewer, sent, settle):

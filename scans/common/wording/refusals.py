@@ -337,6 +337,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "line and the reason in each row, as text, CSV or .xlsx."
     ),
     "no_such_file": _("The row names no file that was sent. “Sent” lists their names."),
+    "file_may_be_forgotten": _(
+        "The row names no file that the desk knows. If a restore has lost that file, record the "
+        "rejection on the cheque's page once an administrator has settled its batch."
+    ),
     "file_said_not_received": _(
         "That file is recorded as not received. First say on its batch's page that the bank has it."
     ),
@@ -367,7 +371,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "until an administrator has settled the restore."
     ),
     "restore_unanswered": _("Answer for each batch. If you did, more have come: reload the page."),
-    "restore_settled": _("A colleague has already said what the bank holds."),
+    "restore_settled": _(
+        "These answers were not saved, since this page had already been finished. You can still "
+        "keep a batch back here."
+    ),
     "forgotten_in_folder": _(
         "{file} is still in the export folder, where the bank can get it. Move it away first, or "
         "say that the bank has it."
