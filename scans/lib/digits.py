@@ -21,6 +21,15 @@ def compact(text: str) -> str:
     return _SEPARATORS.sub("", narrow(text))
 
 
+def items_in(text: str) -> list[str]:
+    """Split a typed list at its spaces, commas and semicolons.
+
+    >>> items_in(" 3，12、7; 9")
+    ['3', '12', '7', '9']
+    """
+    return re.findall(r"[^\s,;、]+", narrow(text))
+
+
 def unquoted(text: str) -> str:
     """Take off what keeps a spreadsheet from making a number of the text.
 

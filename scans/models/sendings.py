@@ -134,6 +134,11 @@ class Sending(models.Model):
         return self.baseline_id is None
 
     @property
+    def was_forgotten(self) -> bool:
+        """Whether a restore lost it, and the desk has learnt of it again."""
+        return self.person_id is None
+
+    @property
     def known_name(self) -> str:
         """Release 3 guessed the name of a file whose hash a restore had lost."""
         is_known = self.sha256 or self.vouched_by_id or self.report.batch.erased_at

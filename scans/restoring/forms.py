@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.common.forms import Form, PressForm, ReasonPressForm, StepForm
 from scans.intake.forms import FilesField
-from scans.lib.digits import narrow
+from scans.lib.digits import items_in
 from scans.restoring.settling import Answer
 
 
@@ -27,7 +27,7 @@ class VouchForm(StepForm):
 
 class BatchNumbersField(forms.CharField):
     def clean(self, value: str | None) -> list[int]:
-        typed = re.findall(r"[^\s,;、]+", narrow(super().clean(value)))
+        typed = items_in(super().clean(value))
         is_missing = self.required and not typed
         if is_missing or not all(re.fullmatch("[0-9]{1,9}", each) for each in typed):
             raise forms.ValidationError(_("Name the batches by their numbers, as in 3, 12."))

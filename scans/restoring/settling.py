@@ -49,7 +49,7 @@ def settle(
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
-        said = _as_text(answers)
+        said = _answers_as_text(answers)
         if carried_out(revision, actor, Action.RESTORE_SETTLED, data__answers=said):
             return
         if not desk.is_restored:
@@ -83,7 +83,7 @@ def keep_back(actor: Person, *, batches: Collection[int], revision: Revision = N
     """Keep back more batches, by their ids, since a forgotten file may come to light later."""
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         Desk.locked()
-        said = _as_text(dict.fromkeys(batches, Answer.KEEP_BACK))
+        said = _answers_as_text(dict.fromkeys(batches, Answer.KEEP_BACK))
         if carried_out(revision, actor, Action.RESTORE_SETTLED, data__answers=said):
             return
         named = [lock(batch) for batch in _named_batches(set(batches))]
@@ -93,8 +93,8 @@ def keep_back(actor: Person, *, batches: Collection[int], revision: Revision = N
         trail.record(actor, Action.RESTORE_SETTLED, data=facts)
 
 
-def _as_text(answers: Mapping[int, Answer]) -> str:
-    """Only a request with the very same answers is a second press."""
+def _answers_as_text(answers: Mapping[int, Answer]) -> str:
+    """The event stores this, since only a request with the same answers is a second press."""
     return ", ".join(f"{pk}: {answer}" for pk, answer in sorted(answers.items()))
 
 

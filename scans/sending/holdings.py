@@ -94,7 +94,7 @@ class Holdings:
             if ours == held.line:
                 if decision and self._is_presented_again(position, decision):
                     comparison.due.append(change)
-            elif decision and self._came_after_the_banks_line(position, decision):
+            elif decision and self._came_after(held.sending, position, decision):
                 comparison.due.append(change)
             else:
                 comparison.differing.append(change)
@@ -107,9 +107,9 @@ class Holdings:
     def _differing(self) -> set[int]:
         return {change.position for change in self.compare().differing}
 
-    def _came_after_the_banks_line(self, position: int, decision: _Decided) -> bool:
-        file = self.last_line(position).sending
-        is_from_a_forgotten_file = position in self._changed and file.person_id is None
+    def _came_after(self, file: Sending, position: int, decision: _Decided) -> bool:
+        """Whether the decision is newer than the cheque's line in that file."""
+        is_from_a_forgotten_file = position in self._changed and file.was_forgotten
         # The backup may hold an unapproved decision, which a lost one had since replaced.
         if is_from_a_forgotten_file and decision.at < file.at:
             return False

@@ -42,7 +42,7 @@ class Recorder:
         """Whether a forgotten file may have answered a rejection that is now entered again."""
         if any(file.vouched_by_id and file.pk >= sent.sending.pk for file in self.held.files):
             return True
-        is_recovered = sent.sending.person_id is None and not sent.sending.is_whole_report
+        is_recovered = sent.sending.was_forgotten and not sent.sending.is_whole_report
         return is_recovered and not is_file_named
 
     def record(self, actor: Person, position: int, sent: SentAs, reason: str) -> None:

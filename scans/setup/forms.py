@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from scans.common.forms import Form, ModelsField, PressForm, RevisionForm
-from scans.lib.digits import narrow
+from scans.lib.digits import items_in
 from scans.models import Route, Scanner
 from scans.models.scanners import LONGEST_NAME
 
@@ -92,7 +92,7 @@ class DatesField(forms.CharField):
         return "  ".join(value) if isinstance(value, list) else value
 
     def clean(self, value: str | None) -> list[date]:
-        return list(map(self._date, re.findall(r"[^\s,;、]+", narrow(super().clean(value)))))
+        return list(map(self._date, items_in(super().clean(value))))
 
     def _date(self, word: str) -> date:
         with suppress(ValueError):
