@@ -1,94 +1,144 @@
-"""The search for repeats: how often it misses a second scan, and how often it warns in vain."""
+"""The search for repeats: how often it misses a second scan, and how often it warns in vain.
+
+The numbers are those of an upload, before anybody has keyed one, and are ranked without history.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.measure import table
 from scans.ranking import simulator
-from scans.repeats.search import find_repeats
-from tests.accidents import ACCIDENTS, ODDITIES, befall
-from tests.bundles import bundle_of, customers, scanned_bundle
+from scans.repeats.search import Bundle, find_repeats
+from tests.bundles import customers, scanned_bundle
 
-TRIALS = 300
-SIZE = 300
-SCANNERS = {"typical": simulator.TYPICAL, "worn": simulator.WORN, "dirty": simulator.DIRTY}
-
-
-def run():
-    rows = []
-    for length, gap in (10, False), (10, True), (40, True), (SIZE, True):
-        for name, scanner in SCANNERS.items():
-            results = np.array([_rescan(length, gap, scanner, seed) for seed in range(TRIALS)])
-            missed, left_out, wrongly_in, repeated = results.sum(axis=0)
-            label = f"{length}, one cheque missing" if gap else f"{length}"
-            shares = (f"{100 * count / repeated:.2f} %" for count in (left_out, wrongly_in))
-            rows.append([label, name, f"{missed} of {TRIALS}", *shares])
-    table(["Run", "Scanner", "Runs missed", "Repeats left out", "Others taken in"], rows)
-
-    rows = []
-    for name, accident in (ACCIDENTS | ODDITIES).items():
-        results = np.array(
-            [_rescan(100, False, simulator.TYPICAL, seed, accident) for seed in range(TRIALS)]
-        )
-        missed, left_out, wrongly_in, repeated = results.sum(axis=0)
-        rows.append([name, f"{missed} of {TRIALS}", f"{left_out} of {repeated}", f"{wrongly_in}"])
-    table(["One scan in twenty", "Runs missed", "Left for a person", "Others taken in"], rows)
-
-    rows = [
-        [label, *(f"{_false_alarms(draw, each)} of {TRIALS}" for each in SCANNERS.values())]
-        for label, draw in NO_REPEATS.items()
-    ]
-    table(["Warnings with no repeat", *SCANNERS], rows)
-
-
-def _rescan(length, gap, scanner, seed, accident=None):
-    """The new bundle holds a stretch of the earlier one, among other cheques."""
-    random = np.random.default_rng(seed)
-    earlier, new = customers(2 * SIZE, random).reshape(2, SIZE)
-    there = np.arange(length) + random.integers(SIZE - length + 1)
-    if gap:
-        there = np.delete(there, random.integers(1, length - 1))
-    here = np.arange(len(there)) + random.integers(SIZE - len(there) + 1)
-    new[here] = earlier[there]
-    scans = [simulator.scan(accounts, scanner, random) for accounts in (new, earlier)]
-    bundles = (bundle_of(befall(cells, accident, random) if accident else cells) for cells in scans)
-    runs = [pairs for _, pairs in find_repeats(next(bundles), {1: next(bundles)})]
-    found = set(np.concatenate(runs)[:, 0].tolist()) if runs else set()
-    true = set(here.tolist())
-    return not runs, len(true - found) if runs else 0, len(found - true), len(true)
-
-
-def _in_another_order(random):
-    accounts = customers(SIZE, random)
-    return accounts, random.permutation(accounts)
-
-
-def _twenty_customers(random):
-    return random.choice(simulator.random_accounts(20, random), (2, SIZE))
-
-
-def _one_customer(random):
-    accounts = customers(2 * SIZE, random).reshape(2, SIZE)
-    accounts[:, 50:250] = accounts[0, 0]
-    return accounts
-
-
-def _in_blocks(random):
-    accounts = simulator.random_accounts(SIZE // 10, random)
-    return [random.permutation(accounts).repeat(10) for _ in range(2)]
-
-
-NO_REPEATS = {
-    "The same cheques, shuffled": _in_another_order,
-    "Twenty customers, in any order": _twenty_customers,
-    "200 cheques of one customer in both": _one_customer,
-    "Thirty customers with ten each, in another order": _in_blocks,
+TRIALS = 400
+ORDINARY_FILES = 2000
+BRANCHES = 12
+SIZES = (40, 300)
+DESKS = {
+    "A new desk": {"days": 0, "accounts": 20_000, "scanner": simulator.TYPICAL},
+    "After 20 days": {"days": 20, "accounts": 20_000, "scanner": simulator.TYPICAL},
+    "With a worn scanner": {"days": 20, "accounts": 20_000, "scanner": simulator.WORN},
+    "With 500 accounts": {"days": 20, "accounts": 500, "scanner": simulator.TYPICAL},
 }
 
 
-def _false_alarms(draw, scanner):
-    alarms = 0
-    for seed in range(TRIALS):
-        random = np.random.default_rng(seed)
-        new, earlier = (scanned_bundle(accounts, scanner, random) for accounts in draw(random))
-        alarms += any(True for _ in find_repeats(new, {1: earlier}))
-    return alarms
+class Desk:
+    """Twelve branches, each with a file a day. The next file is of the first branch."""
+
+    def __init__(self, days, accounts, scanner):
+        self.random, self.accounts, self.scanner = np.random.default_rng(0), accounts, scanner
+        self.history = {
+            number: Bundle(
+                self.cheques(),
+                is_recent=number // BRANCHES >= days - 2,
+                has_same_scanner=number % BRANCHES == 0,
+            )
+            for number in range(days * BRANCHES)
+        }
+
+    def cheques(self, count=None):
+        count = count or self.random.integers(*SIZES, endpoint=True)
+        return customers(count, self.random, self.accounts)
+
+    def pairs_found(self, before, new):
+        """With the scanner's file `before`, and with any other."""
+        before, new = (scanned_bundle(each, self.scanner, self.random) for each in (before, new))
+        before = replace(before, is_recent=True, has_same_scanner=True, is_adjacent=True)
+        found = [pairs[:, 0] for _, pairs in find_repeats(new, self.history | {-1: before})]
+        return set(np.concatenate(found).tolist()) if found else set()
+
+
+# Each accident gives the scanner's file before, the new file, and the new file's repeats.
+
+
+def _backwards(desk):
+    bundle = desk.cheques()
+    return bundle, bundle[::-1], range(len(bundle))
+
+
+def _shuffled(desk):
+    bundle = desk.cheques()
+    return bundle, desk.random.permutation(bundle), range(len(bundle))
+
+
+def _dropped_halfway(desk):
+    bundle = desk.cheques()
+    order, half = desk.random.permutation(len(bundle)), len(bundle) // 2
+    return bundle[:half], bundle[order], np.flatnonzero(order < half).tolist()
+
+
+def _shuffled_in_one_file(desk):
+    bundle = desk.cheques()
+    twice = np.concatenate((bundle, desk.random.permutation(bundle)))
+    return desk.cheques(), twice, range(len(bundle), len(twice))
+
+
+def _seven_again(desk):
+    bundle = desk.cheques(7)
+    return bundle, bundle, range(7)
+
+
+def _ten_among_others(desk):
+    before, new = desk.cheques(), desk.cheques()
+    here, there = (desk.random.integers(len(each) - 10) for each in (new, before))
+    new[here : here + 10] = before[there : there + 10]
+    return before, new, range(here, here + 10)
+
+
+def _resumed_in_the_next_file(overlap):
+    def accident(desk):
+        before = desk.cheques()
+        return before, np.concatenate((before[-overlap:], desk.cheques())), range(overlap)
+
+    return accident
+
+
+def _resumed_in_one_file(overlap):
+    def accident(desk):
+        bundle = desk.cheques()
+        jam = desk.random.integers(overlap, len(bundle))
+        resumed = np.concatenate((bundle[:jam], bundle[jam - overlap :]))
+        return desk.cheques(), resumed, range(jam, jam + overlap)
+
+    return accident
+
+
+ACCIDENTS = {
+    "Fed backwards": _backwards,
+    "Shuffled": _shuffled,
+    "Shuffled after half was scanned": _dropped_halfway,
+    "Shuffled, in the same file": _shuffled_in_one_file,
+    "A bundle of seven": _seven_again,
+    "Ten in a row, among others": _ten_among_others,
+    "Three, in the next file": _resumed_in_the_next_file(3),
+    "Three, in the same file": _resumed_in_one_file(3),
+    "Two, in the next file": _resumed_in_the_next_file(2),
+    "Two, in the same file": _resumed_in_one_file(2),
+}
+
+
+def run():
+    desks = [Desk(**each) for each in DESKS.values()]
+    rows = [[name, *(_caught(desk, each) for desk in desks)] for name, each in ACCIDENTS.items()]
+    table(["Caught (other cheques taken in)", *DESKS], rows)
+    rows = [["An ordinary file", *map(_false_warnings, desks)]]
+    table(["False warnings", *DESKS], rows)
+
+
+def _caught(desk, accident):
+    caught = taken_in = 0
+    for _ in range(TRIALS):
+        before, new, repeats = accident(desk)
+        found = desk.pairs_found(before, new)
+        caught += not found.isdisjoint(repeats)
+        # One customer's cheques cannot be told apart, so only their number matters.
+        taken_in += len(set(new[list(found)]) - set(new[list(repeats)]))
+    return f"{100 * caught / TRIALS:.1f} % ({taken_in})"
+
+
+def _false_warnings(desk):
+    files = range(ORDINARY_FILES)
+    warnings = sum(bool(desk.pairs_found(desk.cheques(), desk.cheques())) for _ in files)
+    return f"{warnings} of {ORDINARY_FILES:,}"

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scans.decoder.strokes import GLYPHS
+from scans.decoder.checksum import is_valid
+from scans.decoder.strokes import GLYPHS, cells_of
 
 ROWS = (1, 2 | 4 | 8, 16 | 32 | 64)
 
@@ -57,6 +58,22 @@ def slip(cells, random):
 def garble(cells, random):
     """Any nine digits come out."""
     cells[:] = random.choice(list(GLYPHS), 9)
+
+
+def crumple(cells, random):
+    """Every digit loses its lower strokes, so that none can be read."""
+    cells &= np.uint8(127 ^ (32 | 64))
+    cells |= np.uint8(16 | 8)
+
+
+def misread_as_valid(account, random):
+    """The cells of a valid number that differs from this one in two digits."""
+    while True:
+        digits = list(f"{account:09}")
+        for at in random.choice(9, 2, replace=False):
+            digits[at] = str((int(digits[at]) + random.integers(1, 10)) % 10)
+        if is_valid(number := "".join(digits)):
+            return np.frombuffer(cells_of(number), np.uint8)
 
 
 ODDITIES = {

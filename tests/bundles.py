@@ -9,26 +9,26 @@ from scans.ranking.candidates import rank
 from scans.ranking.rates import learn_rates
 from scans.repeats.search import UNKNOWN, Bundle
 
-ACCOUNTS = 50_000
+ACCOUNTS = 20_000
 
 
 @cache
-def _bank():
-    use = np.arange(1, ACCOUNTS + 1) ** -0.8
-    return simulator.random_accounts(ACCOUNTS, np.random.default_rng(0)), use / use.sum()
+def _bank(size):
+    use = np.arange(1, size + 1) ** -0.8
+    return simulator.random_accounts(size, np.random.default_rng(0)), use / use.sum()
 
 
-def customers(count, random):
+def customers(count, random, accounts=ACCOUNTS):
     """The accounts of so many cheques, at a bank where some customers write far more."""
-    accounts, shares = _bank()
-    return random.choice(accounts, count, p=shares)
+    numbers, shares = _bank(accounts)
+    return random.choice(numbers, count, p=shares)
 
 
-def bundle_of(cells):
+def bundle_of(cells, **marks):
     rankings = rank(cells, learn_rates(cells), best=1)
     likeliest = [int(best[0].number) if best else UNKNOWN for best in rankings]
-    return Bundle(np.array(likeliest, np.uint32), lambda: cells)
+    return Bundle(np.array(likeliest, np.uint32), **marks)
 
 
-def scanned_bundle(accounts, scanner, random):
-    return bundle_of(simulator.scan(accounts, scanner, random))
+def scanned_bundle(accounts, scanner, random, **marks):
+    return bundle_of(simulator.scan(np.asarray(accounts), scanner, random), **marks)

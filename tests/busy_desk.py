@@ -36,5 +36,6 @@ def make_busy(admin, approver, reviewer, approved):
         ),
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
+        f"/batches/{waiting.pk}/count/",
         *("/sure/", "/approve/", "/review/"),
     ]

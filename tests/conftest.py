@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+from collections import Counter
 from datetime import datetime, time
 
 import pytest
@@ -35,7 +36,7 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.name == "test_a_history":
+    if metafunc.definition.name in ("test_a_history", "test_a_bundle"):
         first, last = map(int, metafunc.config.getoption("seeds").split("-"))
         metafunc.parametrize("seed", range(first, last + 1))
 
@@ -196,3 +197,14 @@ def clock(monkeypatch):
         stop_at(moment, monkeypatch)
 
     return set_to
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Add up what the simulation's bundles recorded."""
+    totals = Counter()
+    for report in terminalreporter.getreports("passed"):
+        totals.update(dict(report.user_properties))
+    if totals:
+        terminalreporter.section("The simulation's bundles")
+        for name, count in sorted(totals.items()):
+            terminalreporter.line(f"{count:>8,}  {name}")

@@ -17,7 +17,8 @@ from scans.models import (
     State,
     Step,
 )
-from scans.models.decisions import DecisionQuerySet
+from scans.models.decisions import SETTLES_SCANS, DecisionQuerySet
+from scans.repeats import disagreements
 from scans.sending import holdings
 
 
@@ -50,6 +51,8 @@ def open_amendment(actor: Person, batch: Batch, reason: str) -> None:
 def changes_nothing(batch: Batch) -> bool:
     """Whether the batch is being amended, and each decided cheque stands as it was approved."""
     if not batch.is_being_amended or _sends_a_line_again(batch):
+        return False
+    if _made_since(batch).undoable().filter(event__data__has_key=SETTLES_SCANS).exists():
         return False
     ruling = ("outcome", "number")
     earlier = Decision.objects.approved().filter(entry__in=_made_since(batch).values("entry"))
@@ -90,6 +93,7 @@ def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
         decisions.cancel(batch, event, _made_since(batch))
         batch.state, batch.reason = State.APPROVED, ""
         batch.save_revision()
+        disagreements.note(batch)
 
 
 def _made_since(batch: Batch) -> DecisionQuerySet:

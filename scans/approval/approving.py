@@ -26,7 +26,7 @@ from scans.models import (
 )
 from scans.models.batches import dump_notice
 from scans.ranking.prior import Numbers
-from scans.repeats import finding, twins
+from scans.repeats import disagreements, finding, twins
 from scans.sending import holdings, recovering, rejected_numbers, sendings
 
 Kept = list[dict[str, object]]  # The runs of repeats that are not set aside.
@@ -59,6 +59,9 @@ def check_approve(person: Person, batch: Batch) -> None:
         raise Refused("nothing_changed")
     if details.lacks_count(batch):
         raise Refused("count_missing")
+    if not batch.version and (disputed := disagreements.of(batch)):
+        position = min(each.scan.position for each in disputed.values())
+        raise Refused("needs_the_paper", position=position)
 
 
 def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers: Any) -> Report:
@@ -106,15 +109,17 @@ def _check_answers(batch: Batch, answers: Answers, kept: Kept) -> None:
     """An amendment's approver answers for its changes, and not for the file again."""
     if not batch.version and batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
-    if not batch.version and batch.count_differs and not answers.count_explanation.strip():
-        raise Refused("count_not_explained", counted=batch.counted, found=batch.entry_count)
+    paper = batch.paper_sum
+    if not batch.version and paper.differs and not answers.count_explanation.strip():
+        raise Refused("count_not_explained", counted=paper.counted, found=paper.scanned)
     if kept and not (answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)):
         raise Refused("repeats_not_explained")
 
 
 def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept: Kept) -> Report:
     held, before = sendings.latest(batch), Report.objects.without_content().of(batch)
-    count_explanation = answers.count_explanation.strip() if batch.count_differs else ""
+    paper = batch.paper_sum
+    count_explanation = answers.count_explanation.strip() if paper.differs else ""
     repeats_explanation = answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)
     report: Report = Report.objects.create(
         batch=batch,
@@ -138,11 +143,13 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept:
         "acknowledged": [] if before else list(map(dump_notice, batch.warnings_to_acknowledge)),
         "repeats": kept,
         "repeats_explanation": repeats_explanation if kept else "",
-        "count_differs": batch.count_differs,
+        "count_differs": bool(report.count_explanation),
+        "paper": paper._asdict(),
     }
     batch.save_revision()
     holdings.recount(batch)
     trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
+    disagreements.note(batch)
     recovering.recover(actor, batch)
     rejected_numbers.drop_outdated_alerts()
     return report

@@ -25,7 +25,10 @@ def lacks_count(batch: Batch) -> bool:
 def change_details(
     actor: Person, *, batch: Batch, scanner: str, counted: int | None, revision: Revision = None
 ) -> None:
-    """Set the batch's scanner, and the number of cheques that were counted in its bundle."""
+    """Set the batch's scanner, and the number of cheques that were counted in its bundle.
+
+    Giving or changing the count is work on the batch, so somebody else has to approve it.
+    """
     with attempt(actor, Step.CHANGE_DETAILS, batch=batch), chain.atomic():
         Desk.locked()
         check_change_details(actor, batch := lock(batch))
@@ -35,4 +38,6 @@ def change_details(
             check_revision(revision, **now)
             batch.scanner, batch.counted = scanners.find_or_add(scanner), counted
             batch.save_revision()
+            if "counted" in changes:
+                batch.hands.add(actor)
             trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)

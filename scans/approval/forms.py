@@ -3,12 +3,23 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import ByBatchField, Form, IdsField, RevisionForm, note_field
+from scans.common.forms import ByBatchField, Form, IdsField, RevisionForm, id_field, note_field
 from scans.intake.forms import DetailsForm
+from scans.models import Batch, Whereabouts
 
 
 class ChangeDetailsForm(DetailsForm, RevisionForm):
     pass
+
+
+class ShortfallForm(RevisionForm):
+    whereabouts = forms.ChoiceField(label=_("What became of them?"), choices=Whereabouts)
+    cheques = id_field(label=_("How many of the missing cheques"))
+    found_in = id_field(label=_("The other batch"), required=False)
+    reason = note_field(label=_("Reason"))
+
+    def clean_found_in(self) -> Batch | None:
+        return Batch.objects.filter(pk=self.cleaned_data["found_in"]).first()
 
 
 class ApprovalForm(RevisionForm):

@@ -30,9 +30,13 @@ class Risk(models.IntegerChoices):
     SCANS_DIFFER = 12, _("Its other scan differs")
     MOVED = 13, _("Moved to another account")
     PRESENTED_AGAIN = 14, _("Presented again")
+    AGREEING_REPEAT = 15, _("Agrees with its twin")
 
 
-IS_RISKY = ~Q(risk=Risk.NONE)
+IS_ROUTINE = Q(risk=Risk.NONE)
+# One line stands for all of these, so that they bury no other decision.
+IS_FOLDED = Q(risk=Risk.AGREEING_REPEAT)
+IS_RISKY = ~IS_ROUTINE & ~IS_FOLDED
 
 
 class Totals(NamedTuple):
@@ -40,6 +44,7 @@ class Totals(NamedTuple):
 
     risky: int
     routine: int
+    agreeing_repeats: int
     keyed: int
     spot_checks: int
     on_suggestion: int
@@ -47,7 +52,7 @@ class Totals(NamedTuple):
 
     @property
     def decided(self) -> int:
-        return self.risky + self.routine
+        return self.risky + self.routine + self.agreeing_repeats
 
 
 def decided_in(batch: Batch) -> EntryQuerySet:
@@ -70,6 +75,7 @@ def decided_in(batch: Batch) -> EntryQuerySet:
     risk = Case(
         *(of_amendments if version > 1 else []),
         When(unlike_twin & Q(decision__twin__decision__twin=None), then=Risk.SCANS_DIFFER),
+        When(_is_an_agreeing_repeat(batch), then=Risk.AGREEING_REPEAT),
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
         When(Exists(unlike_repeat), then=Risk.SCANS_DIFFER),
@@ -89,6 +95,13 @@ def decided_in(batch: Batch) -> EntryQuerySet:
     return decided.filter(decision__version=version) if version > 1 else decided
 
 
+def _is_an_agreeing_repeat(batch: Batch) -> Q:
+    """It was set aside with the others, and not on somebody's word that it is the same cheque."""
+    steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__has_key="same")
+    said = [position for data in steps.values_list("data", flat=True) for position in data["same"]]
+    return Q(decision__event__action=Action.SET_ASIDE_REPEATS) & ~Q(position__in=said)
+
+
 def _is_moved(version: int) -> Q:
     """The version before this one gave the cheque an account, and this one gives it another."""
     earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk"), version__lt=version)
@@ -106,7 +119,8 @@ def totals_of(batch: Batch) -> Totals:
     on_suggestion = Q(decision__basis=Basis.SUGGESTION)
     sums = decided_in(batch).aggregate(
         risky=Count("pk", filter=IS_RISKY),
-        routine=Count("pk", filter=~IS_RISKY),
+        routine=Count("pk", filter=IS_ROUTINE),
+        agreeing_repeats=Count("pk", filter=IS_FOLDED),
         keyed=Count("pk", filter=Q(decision__keyed=True)),
         spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~NOT_CHECKED),
         on_suggestion=Count("pk", filter=on_suggestion),

@@ -18,11 +18,12 @@ def check_routine(person: Person, batch: Batch) -> None:
     if (
         batch.is_being_amended
         or batch.duplicate_of_id
-        or batch.count_differs
+        or batch.paper_sum.differs
+        or batch.paper_sum.accounted_for
         or batch.warnings
         or any(event.data["counted"][0] is not None for event in recounts)
         or twins.unsettled(batch)
-        or risks.decided_in(batch).filter(risks.IS_RISKY).exists()
+        or risks.decided_in(batch).filter(~risks.IS_ROUTINE).exists()
     ):
         raise Refused("not_routine")
 

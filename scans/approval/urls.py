@@ -1,13 +1,18 @@
-from django.urls import path
+from django.urls import include, path
 
-from scans.approval import views
+from scans.approval.views import approving, count
 
+of_a_batch = [
+    path("details/", count.change_details, name="details"),
+    path("count/", count.work, name="count"),
+    path("count/<int:event_id>/withdraw/", count.withdraw_answer, name="withdraw_answer"),
+    path("approve/", approving.approve, name="approve"),
+    path("approve/live/", approving.poll, name="approve_live"),
+    path("void/", approving.void, name="void"),
+    path("amend/", approving.amend, name="amend"),
+    path("withdraw/", approving.withdraw_amendment, name="withdraw"),
+]
 urlpatterns = [
-    path("approve/", views.approve_together, name="approve_together"),
-    path("batches/<int:pk>/details/", views.change_details, name="details"),
-    path("batches/<int:pk>/approve/", views.approve, name="approve"),
-    path("batches/<int:pk>/approve/live/", views.poll, name="approve_live"),
-    path("batches/<int:pk>/void/", views.void, name="void"),
-    path("batches/<int:pk>/amend/", views.amend, name="amend"),
-    path("batches/<int:pk>/withdraw/", views.withdraw_amendment, name="withdraw"),
+    path("approve/", approving.approve_together, name="approve_together"),
+    path("batches/<int:pk>/", include(of_a_batch)),
 ]

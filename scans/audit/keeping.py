@@ -24,11 +24,12 @@ from scans.models import (
 )
 from scans.models.batches import IS_SENT
 from scans.models.sendings import AWAITING_EXPORT, DOUBTED
+from scans.repeats import disagreements
 from scans.sending import forgotten
 
 # The period runs from the last of these, and from the last sending.
 FINISHING = (
-    *(Action.APPROVED, Action.VOIDED, Action.GAVE_UP),
+    *(Action.APPROVED, Action.VOIDED, Action.GAVE_UP, Action.ACCOUNTED_FOR),
     *(Action.REJECTED, Action.RETURNED),
 )
 
@@ -38,6 +39,7 @@ def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
     sendings = Sending.objects.filter(report__batch=OuterRef("pk"))
     unsettled = Q(state__in=(*AWAITING_EXPORT, *DOUBTED, SendingState.TO_HAND_ON))
     kept_back = [batch.pk for batch in forgotten.kept_back()]
+    disputed = {each.scan.batch_id for each in disagreements.everywhere().values()}
     events = Event.objects.filter(batch=OuterRef("pk"))
     ended = Event.objects.filter(
         batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")
@@ -47,6 +49,8 @@ def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
         "it is on hold": Exists(events.filter(~Exists(ended), action=Action.HELD)),
         "it is not yet sent": ~IS_SENT & ~Q(state=State.VOID) | Exists(sendings.filter(unsettled)),
         "it has unresolved cheques": Q(pk__in=Batch.objects.with_unresolved()),
+        "some of its cheques were never scanned": Q(pk__in=Batch.objects.with_missing_cheques()),
+        "a second scan contradicts one of its cheques": Q(pk__in=disputed),
         "it has rejected cheques": Q(open_rejection_count__gt=0),
         "a restore has left its lines unsettled": Q(differing_count__gt=0) | Q(pk__in=kept_back),
         "it has an open alert": Exists(Alert.objects.open().filter(batch=OuterRef("pk"))),

@@ -92,6 +92,10 @@ def _approval(report: Report) -> dict[str, object]:
     batch = report.batch
     approved = report.events.approvals().values_list("data", flat=True).first() or {}
     draw = batch.events.filter(action=Action.DREW_SPOT_CHECKS)
+    approvals = batch.events.approvals().order_by("pk").values_list("data", flat=True)
+    first = approvals.first() or {}
+    # Releases 1 to 3 compared the count with the scans alone.
+    paper = {"paper": first["paper"]} if "paper" in first else {}
     return {
         "batch": batch.pk,
         "file_name": batch.name,
@@ -101,6 +105,7 @@ def _approval(report: Report) -> dict[str, object]:
         "scanner": batch.approved_scanner_name,
         "entries": batch.entry_count,
         "cheques_counted": batch.counted,
+        **paper,
         "count_explanation": report.count_explanation,
         "details_changed": [
             f"{event.actor}, {timestamp(event.at)}: "

@@ -28,6 +28,7 @@ from scans.evidence.layout import (
     REPORT,
     STROKES,
 )
+from scans.evidence.paper_sum import PaperSum
 
 MAX_MEMBER = 4 * MAX_BYTES
 FAULTS_NAMED = 5
@@ -90,7 +91,9 @@ def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
     yield from _first_few(list(_unexplained(latest, flagged)))
     if approval["four_eyes"] and approval["approver"] in {*deciders, approval["uploader"]}:
         yield f"Four eyes: the approver, {approval['approver']}, also worked on this batch."
-    if approval["cheques_counted"] not in (None, len(cells)) and not approval["count_explanation"]:
+    figures = approval.get("paper", {}) | {"counted": approval["cheques_counted"]}
+    paper = PaperSum(**figures | {"scans": len(cells)})
+    if paper.differs and not approval["count_explanation"]:
         yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
     if approval.get("repeats_kept") and not approval["repeats_explanation"]:
         yield f"{APPROVAL} names repeated cheques that were neither set aside nor explained."

@@ -21,8 +21,8 @@ from scans.models.batches import dump_notice
 from scans.ranking.candidates import Candidate, rank_including, worth_offering
 from scans.ranking.faults import Faults
 from scans.ranking.lessons import Lessons
-from scans.ranking.prior import learn_prior, unlisted_clean
-from scans.repeats.search import UNKNOWN, Bundle
+from scans.ranking.prior import Numbers, learn_prior, unlisted_clean
+from scans.repeats.search import UNKNOWN
 
 ENTRY_COLUMNS = (
     *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
@@ -98,16 +98,17 @@ class ScanAnalysis:
         return Ranked(best.number, best.probability, ranking, not is_drawn, is_drawn)
 
     @cached_property
-    def bundle(self) -> Bundle:
+    def numbers(self) -> Numbers:
+        """Each cheque's likeliest."""
         numbers = np.where(self.lessons.is_clean, numbers_of(self.characters), UNKNOWN)
         for index, ranked in self._ranked.items():
             if not self.lessons.is_clean[index]:
                 numbers[index] = int(ranked.suggestion)
-        return Bundle(numbers.astype("<u4"), lambda: self.scan.cells)
+        return numbers.astype("<u4")
 
     def likeliest_numbers(self, batch: Batch) -> LikeliestNumbers:
         clean = np.packbits(self.lessons.is_clean).tobytes()
-        return LikeliestNumbers(batch=batch, packed=self.bundle.numbers.tobytes(), clean=clean)
+        return LikeliestNumbers(batch=batch, packed=self.numbers.tobytes(), clean=clean)
 
     def batch_fields(self) -> dict[str, object]:
         """The values of the batch's fields that follow from its scan alone."""

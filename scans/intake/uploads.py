@@ -21,7 +21,7 @@ from scans.lib.text import printable
 from scans.models import Action, Batch, Desk, ImportedFile, Person, Repeat, Right, State, Step
 from scans.models.batches import SHORT_FINGERPRINT
 from scans.models.entries import FILTERS, counters
-from scans.repeats import finding
+from scans.repeats import disagreements, finding
 from scans.setup import scanners
 
 PART = 512 * 1024
@@ -126,6 +126,8 @@ def upload(
             asked = (actor, draft.name, draft.sha256, counted, scanners.present_name(scanner))
             if newest_batch is None or batch.pk <= newest_batch or made != asked:
                 raise
+    disagreements.send_to_paper(actor, batch)
+    batch.refresh_from_db()
     staging.discard_abandoned()
     return batch
 
@@ -181,7 +183,13 @@ def _compare_and_finish(
     counts = _count_flagged(batch)
     while True:
         compared = set(recent.all())
-        found = finding.find(batch, draft.name, analysis.bundle)
+        found = finding.find(
+            batch,
+            analysis.numbers,
+            analysis.scan.cells,
+            name=draft.name,
+            scanner_name=scanner,
+        )
         with chain.atomic():
             desk = Desk.locked()
             if compared.issuperset(recent.all()):

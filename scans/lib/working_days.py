@@ -52,6 +52,13 @@ class Calendar:
             day += ONE_DAY
         return day
 
+    def working_day_beside(self, day: date, step: int) -> date:
+        """The working day before this day if `step` is -1, and the one after it if that is 1."""
+        day += step * ONE_DAY
+        while not self.is_working_day(day):
+            day += step * ONE_DAY
+        return day
+
     def between(self, first: date, last: date) -> list[date]:
         """The working days, with both ends."""
         days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))

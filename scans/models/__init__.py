@@ -17,6 +17,7 @@ from scans.models.reports import Report
 from scans.models.scanners import ExpectedFile, Scanner, ScannerName
 from scans.models.second_factors import SecondFactor
 from scans.models.sendings import ForgottenFile, Sending, SendingState, SentLine, Zip
+from scans.models.shortfalls import ShortfallAnswer, Whereabouts
 
 __all__ = [
     "Action",
@@ -54,7 +55,9 @@ __all__ = [
     "Sending",
     "SendingState",
     "SentLine",
+    "ShortfallAnswer",
     "State",
     "Step",
+    "Whereabouts",
     "Zip",
 ]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Q, Sum
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from scans.decoder.checksum import is_valid
 from scans.decoder.notices import Notice
 from scans.decoder.strokes import Cells, as_array
+from scans.evidence.paper_sum import PaperSum
 from scans.lib.paging import in_pieces
 from scans.models.desk import Desk, Register
 from scans.models.people import Person
@@ -43,6 +44,9 @@ SHORT_FINGERPRINT = 4
 _BANK_IS_BEHIND = Q(due_count__gt=0)
 _HAS_LINES_TO_SETTLE = Q(open_rejection_count__gt=0) | Q(differing_count__gt=0)
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
+# Its count may be so high before it has a shortfall to list.
+_HIGHEST_COUNT = F("entry_count") - F("repeat_count") + F("unlisted_shortfall")
+_HAS_SHORTFALL = Q(counted__gt=_HIGHEST_COUNT, erased_at=None)
 
 
 def dump_notice(notice: Notice) -> dict[str, Any]:
@@ -83,6 +87,16 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         """With cheques that the bank has rejected, or holds with another line."""
         return self.filter(_HAS_LINES_TO_SETTLE)
 
+    def with_missing_cheques(self) -> Self:
+        """Those whose `listed_shortfall` is not zero."""
+        stands = ~Q(shortfall_answers__found_in__state=State.VOID)
+        accounted_for = Sum("shortfall_answers__cheques", filter=stands, default=0)
+        with_shortfall = Batch.objects.filter(_HAS_SHORTFALL).values("pk")
+        short = with_shortfall.alias(accounted_for=accounted_for).filter(
+            counted__gt=_HIGHEST_COUNT + F("accounted_for")
+        )
+        return self.not_void().filter(pk__in=short)
+
     def of_days(self, first: date | None, last: date | None) -> Self:
         if first is None and last is None:
             return self
@@ -111,6 +125,8 @@ class Batch(models.Model):
         _("scanner's name when approved"), max_length=LONGEST_NAME, blank=True
     )
     counted = models.PositiveIntegerField(_("cheques counted"), null=True, blank=True)
+    # Releases 1 to 3 listed no shortfall, and the upgrade left those of approved batches unlisted.
+    unlisted_shortfall = models.PositiveIntegerField(default=0, editable=False)
     duplicate_of = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("copy of")
     )
@@ -160,11 +176,13 @@ class Batch(models.Model):
     unresolved_count = models.PositiveIntegerField(_("unresolved"), default=0)
     given_up_count = models.PositiveIntegerField(_("unresolved and given up"), default=0)
     set_aside_count = models.PositiveIntegerField(_("set aside"), default=0)
+    repeat_count = models.PositiveIntegerField(_("set aside as repeats"), default=0)
     touched_count = models.PositiveIntegerField(_("decided one by one"), default=0)
     unchecked_count = models.PositiveIntegerField(_("spot checks not made"), default=0)
 
     # Only `sending.holdings.recount` sets these.
     sent_count = models.PositiveIntegerField(_("lines that the bank holds"), default=0)
+    postable_count = models.PositiveIntegerField(_("of those, with an account"), default=0)
     due_count = models.PositiveIntegerField(_("lines to send"), default=0)
     differing_count = models.PositiveIntegerField(_("lines that differ at the bank"), default=0)
     open_rejection_count = models.PositiveIntegerField(_("rejected and not settled"), default=0)
@@ -183,6 +201,7 @@ class Batch(models.Model):
             models.Index(fields=["id"], condition=_BANK_IS_BEHIND, name="batch_unsent"),
             models.Index(fields=["id"], condition=_HAS_UNRESOLVED, name="batch_unresolved"),
             models.Index(fields=["id"], condition=_HAS_LINES_TO_SETTLE, name="batch_to_settle"),
+            models.Index(fields=["id"], condition=_HAS_SHORTFALL, name="batch_with_shortfall"),
         ]
 
     def __str__(self) -> str:
@@ -268,8 +287,24 @@ class Batch(models.Model):
         return self.open_count + self.decided_count
 
     @property
-    def count_differs(self) -> bool:
-        return self.counted not in (None, self.entry_count)
+    def paper_sum(self) -> PaperSum:
+        slips = self.set_aside_count - self.repeat_count
+        paper = PaperSum(self.counted, self.entry_count, self.repeat_count, slips)
+        if paper.shortfall:
+            # Cheques that came in another batch are missing again once that batch is void.
+            answers = self.shortfall_answers.exclude(found_in__state=State.VOID)
+            return paper._replace(**answers.aggregate(accounted_for=Sum("cheques", default=0)))
+        if paper.extra:
+            arrivals = self.arrivals.filter(batch__lt=self.pk).exclude(batch__state=State.VOID)
+            return paper._replace(**arrivals.aggregate(arrived=Sum("cheques", default=0)))
+        return paper
+
+    @property
+    def listed_shortfall(self) -> int:
+        """How many of its cheques are on the unresolved list for never having been scanned."""
+        if self.is_void or self.erased_at:
+            return 0
+        return max(0, self.paper_sum.missing - self.unlisted_shortfall)
 
     @property
     def all_notices(self) -> list[Notice]:

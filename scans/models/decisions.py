@@ -2,7 +2,7 @@ from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.report import decided_line
@@ -13,6 +13,10 @@ from scans.models.people import Person
 
 # In the data of a decision's event, it names the event of the rejection that the decision answers.
 PRESENTS_AGAIN = "presents_again"
+# There too, it marks a number that was keyed for an approved cheque whose two scans disagreed.
+SETTLES_SCANS = "settles_scans"
+# A scan that is set aside with this reason is a repeat, even if its twin is not known.
+SCANNED_TWICE = gettext_noop("It was scanned twice.")
 
 
 class Outcome(models.TextChoices):
@@ -124,6 +128,10 @@ class Decision(WriteOnce):
     @property
     def sets_aside(self) -> bool:
         return self.outcome == Outcome.SET_ASIDE
+
+    @property
+    def sets_aside_a_repeat(self) -> bool:
+        return self.sets_aside and (self.twin_id is not None or self.note.startswith(SCANNED_TWICE))
 
     @property
     def leaves_unresolved(self) -> bool:

@@ -15,7 +15,7 @@ from scans.decoder.report import decided_line, line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
 from scans.models.batches import BULKY_FIELDS, Batch, State
-from scans.models.decisions import Basis, Decision, Outcome
+from scans.models.decisions import SCANNED_TWICE, Basis, Decision, Outcome
 from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
 from scans.models.rejections import Rejection
@@ -50,6 +50,9 @@ FROM_THE_PAPER = (
     Q(decision__basis=Basis.PAPER, decision__outcome=Outcome.CORRECTED) & ~_WAS_IN_THE_BOX
 )
 GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
+REPEATED = _decided_as(Outcome.SET_ASIDE) & (
+    Q(decision__twin__isnull=False) | Q(decision__note__startswith=SCANNED_TWICE)
+)
 NOT_CHECKED = Q(is_spot_check=True, paper_agrees=None)
 MISSED = Q(is_spot_check=True, paper_agrees=False)
 # A batch's fields that count its cheques as they are decided.
@@ -62,6 +65,7 @@ COUNTERS = {
     "unresolved_count": UNRESOLVED,
     "given_up_count": GIVEN_UP,
     "set_aside_count": _decided_as(Outcome.SET_ASIDE),
+    "repeat_count": REPEATED,
     "touched_count": FILTERS["decided"] & Q(decision__event__action="decided"),
     "unchecked_count": FILTERS["decided"] & NOT_CHECKED & ~Q(decision__outcome=Outcome.SET_ASIDE),
     **{
@@ -252,6 +256,12 @@ class Entry(models.Model):
     def review_url(self) -> str:
         return reverse("review", query={"batch": self.batch_id, "cheque": self.position})
 
+    def keying_url(self) -> str:
+        """In an approved batch, keying a cheque is a correction."""
+        return (
+            self.review_url() if self.batch.is_unapproved else f"{self.get_absolute_url()}#correct"
+        )
+
     def url_in_batch(self, **query: str) -> str:
         start, fragment = {"from": self.position, **query}, f"entry-{self.position}"
         return reverse("batch", args=[self.batch_id], query=start, fragment=fragment)
@@ -310,6 +320,7 @@ class Entry(models.Model):
                 "decided_count": 1,
                 _COUNTER_OF[self.decision.outcome]: 1,
                 "given_up_count": self.decision.leaves_unresolved and self.is_given_up,
+                "repeat_count": self.decision.sets_aside_a_repeat,
                 "touched_count": self.decision.event.action == "decided",
                 "unchecked_count": self.is_unchecked and not self.decision.sets_aside,
             }

@@ -20,9 +20,13 @@ class LikeliestNumbers(models.Model):
     def __str__(self) -> str:
         return f"Likeliest numbers of batch {self.batch_id}"
 
+    @staticmethod
+    def unpack(packed: bytes | memoryview) -> Numbers:
+        return np.frombuffer(packed, "<u4")
+
     @property
     def numbers(self) -> Numbers:
-        return np.frombuffer(self.packed, "<u4")
+        return self.unpack(self.packed)
 
     @property
     def read_clean(self) -> NDArray[np.bool_]:
@@ -31,7 +35,7 @@ class LikeliestNumbers(models.Model):
 
 
 class Repeat(models.Model):
-    """A run of cheques that seem to have been scanned before. Each earlier scan is a *twin*."""
+    """Cheques that seem to have been scanned before. Each earlier scan is a *twin*."""
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="repeats")
     twin_batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
@@ -41,6 +45,8 @@ class Repeat(models.Model):
     twin_last = models.PositiveIntegerField()
     # Little-endian 32-bit positions: a cheque's, and then its twin's.
     packed = models.BinaryField()
+    # When either batch was last approved, two scans disagreed. It only says where to look.
+    may_disagree = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return _("Repeat {id}").format(id=self.pk)

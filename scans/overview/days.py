@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date, timedelta
 from functools import cached_property
 
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
+from scans.evidence.paper_sum import PaperSum
 from scans.models import (
     Action,
     Batch,
@@ -23,30 +24,30 @@ from scans.models import (
     Scanner,
     State,
 )
-from scans.models.batches import BANK_HOLDS_IT, IS_SENT, BatchQuerySet
+from scans.models.batches import BANK_HOLDS_IT, BULKY_FIELDS, IS_SENT, BatchQuerySet
 from scans.setup import expected
 
 PACE_OVER = timedelta(minutes=30)
 FEWEST_FOR_A_PACE = 10
 
 
-# A cheque that was scanned twice was counted once, and a slip that is no cheque perhaps once too.
-_MISCOUNTED = Q(counted__gt=F("entry_count")) | Q(
-    counted__lt=F("entry_count") - F("set_aside_count")
-)
+_IS_COUNTED = Q(counted__isnull=False)
+_SCANS_LESS_REPEATS = F("entry_count") - F("repeat_count")
 _SUMS = {
     "batch_count": Count("pk"),
     "awaiting_approval": Count("pk", filter=Q(state=State.READY)),
     "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~IS_SENT),
     "sent_batches": Count("pk", filter=IS_SENT),
-    "miscounted_batches": Count("pk", filter=_MISCOUNTED),
     "uncounted_batches": Count("pk", filter=Q(counted=None)),
     "erased_batches": Count("pk", filter=Q(erased_at__isnull=False)),
     "on_paper": Sum("counted", default=0),
-    "uncounted": Sum("entry_count", filter=Q(counted=None), default=0),
+    "uncounted": Sum(_SCANS_LESS_REPEATS, filter=~_IS_COUNTED, default=0),
+    "scanned_of_counted": Sum(_SCANS_LESS_REPEATS, filter=_IS_COUNTED, default=0),
     "received": Sum("entry_count", default=0),
-    "sent": Sum("entry_count", filter=BANK_HOLDS_IT, default=0),
-    "sent_and_amended": Sum("entry_count", filter=BANK_HOLDS_IT & ~IS_SENT, default=0),
+    "sent": Sum("postable_count", default=0),
+    "unsent": Sum(F("entry_count") - F("set_aside_count"), filter=~BANK_HOLDS_IT, default=0),
+    "sent_and_amended": Sum("postable_count", filter=BANK_HOLDS_IT & ~IS_SENT, default=0),
+    "repeat": Sum("repeat_count", filter=_IS_COUNTED, default=0),
     **{
         name: Sum(f"{name}_count", default=0)
         for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper", "rejected")
@@ -67,8 +68,12 @@ class Figures:
     erased_batches: int = 0
     on_paper: int = 0  # As counted in the bundles.
     uncounted: int = 0  # Scanned from bundles that nobody counted.
+    scanned_of_counted: int = 0  # From the bundles that were counted, less repeats.
+    accounted_for: int = 0
+    missing: int = 0
     received: int = 0
-    sent: int = 0
+    sent: int = 0  # Only those that the bank can post.
+    unsent: int = 0
     sent_and_amended: int = 0  # In batches whose changes the bank has yet to get.
     valid: int = 0
     invalid: int = 0
@@ -77,9 +82,11 @@ class Figures:
     open: int = 0
     paper: int = 0
     rejected: int = 0
+    repeat: int = 0
 
     def __add__(self, other: "Figures") -> "Figures":
-        return Figures(**{name: getattr(self, name) + getattr(other, name) for name in _SUMS})
+        names = (each.name for each in fields(self))
+        return Figures(**{name: getattr(self, name) + getattr(other, name) for name in names})
 
     @property
     def balances(self) -> bool:
@@ -87,12 +94,8 @@ class Figures:
         return self.received == sum(parts)
 
     @property
-    def scanned_of_counted(self) -> int:
-        return self.received - self.uncounted
-
-    @property
-    def unsent(self) -> int:
-        return self.received - self.sent
+    def paper_adds_up(self) -> bool:
+        return self.on_paper == self.scanned_of_counted + self.accounted_for
 
     @property
     def is_unfinished(self) -> bool:
@@ -114,7 +117,11 @@ class ScannerRow:
         name = self.scanner.name.casefold() if self.scanner else ""
         in_order = re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)  # 2 before 10.
         figures = self.figures
-        done = (not figures.is_unfinished, not figures.unresolved, not figures.batch_count)
+        done = (
+            not figures.is_unfinished,
+            not (figures.unresolved or figures.missing),
+            not figures.batch_count,
+        )
         return not self.days_missing, *done, not name, in_order
 
 
@@ -135,9 +142,17 @@ class Days:
 
     @cached_property
     def _cells(self) -> dict[tuple[int | None, date], Figures]:
-        """By scanner and day. One query, so that all the figures are of the same moment."""
+        """By scanner and day. One query gives all that must balance, as of the same moment."""
         rows = self.batches.values("scanner", "day").annotate(**_SUMS).order_by("day")
-        return {(row.pop("scanner"), row.pop("day")): Figures(**row) for row in rows}
+        cells = {(row.pop("scanner"), row.pop("day")): Figures(**row) for row in rows}
+        for batch, paper in self.uneven:
+            key = batch.scanner_id, batch.day
+            cells[key] = cells.get(key, Figures()) + Figures(
+                miscounted_batches=paper.differs,
+                accounted_for=paper.shortfall - paper.missing,
+                missing=paper.missing,
+            )
+        return cells
 
     @cached_property
     def total(self) -> Figures:
@@ -169,12 +184,13 @@ class Days:
             rows.append(ScannerRow(None, sums[None], []))
         return sorted(rows, key=lambda row: row.urgency)
 
-    def miscounted(self) -> list[Batch]:
-        explained = Report.objects.filter(batch=OuterRef("pk"), version=1).values(
-            "count_explanation"
-        )
-        batches = self.batches.filter(_MISCOUNTED).annotate(explanation=Subquery(explained))
-        return list(batches.order_by("pk"))
+    @cached_property
+    def uneven(self) -> list[tuple[Batch, PaperSum]]:
+        """The batches whose count is not their scans less their repeats, each with its sum."""
+        first_report = Report.objects.filter(batch=OuterRef("pk"), version=1)
+        batches = self.batches.filter(_IS_COUNTED).exclude(counted=_SCANS_LESS_REPEATS)
+        explained = batches.annotate(explanation=Subquery(first_report.values("count_explanation")))
+        return [(each, each.paper_sum) for each in explained.defer(*BULKY_FIELDS).order_by("pk")]
 
     def amendments(self) -> QuerySet[Report]:
         """They change these days' figures, whenever they were made."""

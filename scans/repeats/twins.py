@@ -7,7 +7,7 @@ give way to the other.
 
 from collections.abc import Collection
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
@@ -29,8 +29,10 @@ from scans.models import (
     State,
     Step,
 )
-from scans.repeats.comparing import Comparison, Overtaken
-from scans.repeats.search.runs import LONGEST_GAP
+from scans.models.batches import UNAPPROVED
+from scans.repeats import scans
+from scans.repeats.comparing import REACH, Comparison, Overtaken, TurnedRound
+from scans.repeats.pairing import FEW
 
 
 def of(batch: Batch) -> list[Comparison]:
@@ -45,6 +47,15 @@ def of(batch: Batch) -> list[Comparison]:
 def unsettled(batch: Batch) -> list[Comparison]:
     """The runs in which a cheque could still reach the bank twice."""
     return [each for each in of(batch) if not each.is_settled]
+
+
+def first_unsettled_of_each(batches: QuerySet[Batch]) -> dict[int, Comparison]:
+    """By id, for those that are not approved. The approver of any other has answered for it."""
+    has_runs = Q(pk__in=Repeat.objects.values("batch")) | Q(
+        pk__in=Repeat.objects.values("twin_batch")
+    )
+    at_work = batches.filter(has_runs, state__in=UNAPPROVED).order_by("pk")
+    return {batch.pk: left[0] for batch in at_work if (left := unsettled(batch))}
 
 
 def compare(batch: Batch, run: Repeat) -> Comparison:
@@ -67,7 +78,7 @@ def check_set_aside(person: Person, repeat: Comparison) -> None:
     decisions.check_decide(person, repeat.batch)
     if repeat.other.is_void:
         raise Refused("twin_is_void", batch=repeat.other.pk)
-    if not any(map(repeat.survivor, [*repeat.remaining, *repeat.doubts])):
+    if not (repeat.remaining or repeat.questions):
         raise Refused("nothing_to_set_aside")
 
 
@@ -82,13 +93,13 @@ def set_aside(
 ) -> int:
     """Set aside the run's repeats from `first` to `last`, and return how many.
 
-    A cheque in doubt goes with them if the person says that it is the `same` as the other scan.
+    One that only has the same account goes with them if the person says that it is the `same`.
     """
     with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), chain.atomic():
         Desk.locked()
         batch, run = lock(repeat.batch), _runs().get(pk=repeat.found.pk)
         repeat = compare(batch, run)
-        confirmed = sorted(filter(repeat.survivor, set(repeat.doubts) & set(same)))
+        confirmed = sorted(set(repeat.questions) & set(same))
         chosen = {at for at in repeat.remaining if first <= at <= last}.union(confirmed)
         done = carried_out(revision, actor, Action.SET_ASIDE_REPEATS, data__repeat=run.pk)
         if done and not chosen:
@@ -96,7 +107,8 @@ def set_aside(
         check_set_aside(actor, repeat)
         if not chosen:
             raise Refused("none_chosen_to_set_aside")
-        twins = {repeat.ours[at].pk: repeat.survivor(at) or 0 for at in sorted(chosen)}
+        survivors = {repeat.ours[at].pk: repeat.survivor(at) for at in sorted(chosen)}
+        twins = {pk: survivor.pk for pk, survivor in survivors.items() if survivor}
         new = [
             NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twin)
             for pk, twin in twins.items()
@@ -109,34 +121,59 @@ def set_aside(
         return len(new)
 
 
-def twin_of(entry: Entry) -> int | None:
+def twin_of(entry: Entry, *, was_scanned_twice: bool) -> int | None:
     """The id of the scan that the bank gets if this one is set aside by itself.
 
-    It refuses to let the last of several scans go.
+    It refuses to let the last of several scans go, or one that only its place pairs.
     """
-    at, batch = entry.position, entry.batch
-    near = {"first__lte": at + LONGEST_GAP, "last__gte": at - LONGEST_GAP}
-    runs = [*_runs(batch=batch, **near).order_by("twin_batch")]
-    later = _runs(twin_batch=batch, **{f"twin_{name}": bound for name, bound in near.items()})
-    runs += map(Repeat.turned_round, later)
-    live = [Comparison(run) for run in runs if not run.twin_batch.is_void]
-    paired = [each for each in live if at in each.twins]
-    for each in paired or (each for each in live if at in each.unclear):
-        if twin := each.survivor(at):
-            return twin
-    if paired:
+    at = entry.position
+    around = _comparisons_around(entry)
+    twinned = [each for each in around if at in each.twins]
+    for each in twinned or (each for each in around if at in each.same_account):
+        if survivor := each.survivor(at):
+            return survivor.pk
+    if twin := _twin_by_number(entry, anywhere=was_scanned_twice):
+        return twin
+    if twinned:
         check_is_no_twin(entry)
-        raise Refused("last_scan", twin=paired[0].twins[at], batch=paired[0].other.pk)
-    return _twin_beside(entry)
+        raise Refused("last_scan", twin=twinned[0].twins[at], batch=twinned[0].other.pk)
+    for each in around:
+        if at in each.unproven:
+            raise Refused("not_shown_to_repeat", twin=each.unproven[at], batch=each.other.pk)
+        if at in each.alone and not each.ours[at].is_firm:
+            raise Refused("key_before_setting_aside")
+    return None
 
 
-def _twin_beside(entry: Entry) -> int | None:
-    """The id of a neighbour that seems to be the same cheque, as when one was fed in twice."""
-    numbers = {entry.reading, entry.suggestion} - {"", UNREADABLE}
-    beside = entry.batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
-    alike = beside.filter(Q(reading__in=numbers) | Q(suggestion__in=numbers))
-    aside = Decision.objects.in_force().filter(entry__in=beside, outcome=Outcome.SET_ASIDE)
-    return alike.exclude(pk__in=aside.values("entry")).values_list("pk", flat=True).first()
+def _comparisons_around(entry: Entry) -> list[Comparison]:
+    at, batch = entry.position, entry.batch
+    own = _runs(batch=batch, first__lte=at + REACH, last__gte=at - REACH).order_by("twin_batch")
+    later = _runs(twin_batch=batch, twin_first__lte=at + REACH, twin_last__gte=at - REACH)
+    comparisons = [*map(Comparison, own), *map(TurnedRound, later)]
+    return [each for each in comparisons if not each.other.is_void]
+
+
+def _twin_by_number(entry: Entry, *, anywhere: bool) -> int | None:
+    """The id of the nearest scan with the same number, as when a cheque was fed in twice.
+
+    It is a neighbour, or else it is `anywhere` in this file and the scanner's files beside it.
+    """
+    [scan] = scans.load(Entry.objects.filter(pk=entry.pk))
+    if not scan.number:
+        return None
+    batch = entry.batch
+    if anywhere:
+        of_scanner = Batch.objects.not_void().filter(scanner=batch.scanner_id, erased_at=None)
+        before = of_scanner.filter(pk__lt=batch.pk).order_by("-pk").values_list("pk", flat=True)
+        after = of_scanner.filter(pk__gt=batch.pk).order_by("pk").values_list("pk", flat=True)
+        near = Entry.objects.filter(batch__in=[batch.pk, *before[:FEW], *after[:FEW]])
+    else:
+        near = batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
+    bears_it = Q(reading=scan.number) | Q(suggestion=scan.number) | Q(decision__number=scan.number)
+    aside = Decision.objects.in_force().filter(entry=OuterRef("pk"), outcome=Outcome.SET_ASIDE)
+    alike = near.filter(bears_it, ~Exists(aside)).exclude(pk=entry.pk)
+    same = [each.pk for each in scans.load(alike) if each.number == scan.number]
+    return min(same, key=lambda pk: abs(pk - entry.pk), default=None)
 
 
 def relying_on(batch: Batch) -> QuerySet[Decision]:

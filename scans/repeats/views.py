@@ -1,5 +1,6 @@
-"""A run of repeated cheques beside their twins, and setting them aside."""
+"""Repeated cheques beside their twins, and setting them aside."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.contrib import messages
@@ -11,18 +12,27 @@ from django.utils.translation import gettext as _
 from scans.common.views import DeskRequest, allow, cleaned, get_batch
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Outcome, Repeat, Right
-from scans.repeats import twins
+from scans.repeats import disagreements, twins
 from scans.repeats.comparing import Comparison
 from scans.repeats.forms import RangeForm
+from scans.repeats.scans import Scan
 
 PAGE = 100
+MOST_NAMED = 20
+REPEATS_NAMED = 3
 
 
 class Row(NamedTuple):
     entry: Entry
-    twin: Entry | None  # None for a cheque within the run that only this batch has.
+    twin: Entry | None  # A cheque that only this batch has is without one.
     is_in_doubt: bool
     numbers_differ: bool
+
+
+class ToKey(NamedTuple):
+    entry: Entry
+    contradicted_by: Scan | None
+    is_damaged: bool
 
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
@@ -40,13 +50,16 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
     page = paginate(entries.filter(position__range=repeat.span), "position", request.GET, PAGE)
     steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__repeat=repeat_id)
     own_steps = steps.filter(actor=request.user).order_by("-pk")
-    doubted = entries.filter(position__in=repeat.doubts[:PAGE]).order_by("position")
+    asked = entries.filter(position__in=repeat.questions[:PAGE]).order_by("position")
+    keyed_apart = entries.filter(position__in=repeat.keyed_apart[:MOST_NAMED]).order_by("position")
     context = {
         "batch": batch,
         "repeat": repeat,
         "page": page,
         "rows": _side_by_side(repeat, page.rows),
-        "doubts": _side_by_side(repeat, list(doubted)),
+        "questions": _side_by_side(repeat, list(asked)),
+        "keyed_apart": _side_by_side(repeat, list(keyed_apart)),
+        "to_key": _to_key(repeat.to_key[:MOST_NAMED], dict(repeat.disagreements)),
         "unresolved": sorted(
             at for at in repeat.twins.values() if repeat.theirs[at].outcome == Outcome.UNRESOLVED
         ),
@@ -57,26 +70,33 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
 
 
 def _side_by_side(repeat: Comparison, entries: list[Entry]) -> list[Row]:
-    paired = repeat.twins | repeat.unclear
-    positions = [paired.get(entry.position) or 0 for entry in entries]
+    positions = [repeat.paired.get(entry.position, 0) for entry in entries]
     found = repeat.other.entries.filter(position__in=positions).with_people()
     others, doubts = {twin.position: twin for twin in found}, set(repeat.doubts)
     rows = []
-    for entry, at in zip(entries, positions, strict=True):
-        numbers = {repeat.ours[entry.position].number, at and repeat.theirs[at].number} - {"", 0}
-        rows.append(Row(entry, others.get(at), entry.position in doubts, len(numbers) > 1))
+    for entry, there in zip(entries, positions, strict=True):
+        differ = bool(there) and repeat.ours[entry.position].contradicts(repeat.theirs[there])
+        rows.append(Row(entry, others.get(there), entry.position in doubts, differ))
     return rows
 
 
-REPEATS_NAMED = 3
+def _to_key(scans: Iterable[Scan], contradicted_by: dict[Scan, Scan]) -> list[ToKey]:
+    by_id = {scan.pk: scan for scan in scans}
+    entries = Entry.objects.for_lists().in_bulk(by_id)
+    return [
+        ToKey(entries[pk], contradicted_by.get(scan), not scan.is_firm)
+        for pk, scan in by_id.items()
+    ]
 
 
 def repeats_context(batch: Batch) -> dict[str, Any]:
     found = twins.of(batch)
     unsettled = [repeat for repeat in found if not repeat.is_settled]
     shown = (unsettled or [repeat for repeat in found if repeat.is_all_set_aside])[:REPEATS_NAMED]
+    disputed = dict(list(disagreements.of(batch).values())[:MOST_NAMED])
     return {
         "repeats": shown,
         "has_unsettled_repeats": bool(unsettled),
         "more_repeats": max(0, len(unsettled) - len(shown)),
+        "disputed": _to_key(disputed, disputed),
     }

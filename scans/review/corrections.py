@@ -6,6 +6,7 @@ from scans.common.errors import BadInput, Forbidden, Refused
 from scans.common.locks import lock_with_batch
 from scans.common.permissions import attempt, check_right
 from scans.models import Decision, Entry, Outcome, Person, Right, Step
+from scans.repeats import disagreements
 from scans.review import deciding
 from scans.sending import holdings
 
@@ -48,7 +49,8 @@ def correct(
         if made := deciding.already_made(actor, entry, *asked):
             return made
         check_correct(actor, entry)
-        if entry.report_line == number and not _awaits_a_decision(entry):
+        is_wanted = disagreements.concern_approved(entry) or _awaits_a_decision(entry)
+        if entry.report_line == number and not is_wanted:
             raise Refused("same_number")
         if entry.batch.is_approved:
             amendments.open_amendment(actor, entry.batch, reason)

@@ -26,8 +26,8 @@ from scans.models import (
     Right,
     Step,
 )
-from scans.models.decisions import PRESENTS_AGAIN
-from scans.repeats import twins
+from scans.models.decisions import PRESENTS_AGAIN, SCANNED_TWICE, SETTLES_SCANS
+from scans.repeats import disagreements, twins
 from scans.review import spot_checks
 from scans.sending import rejections
 
@@ -93,6 +93,7 @@ def decide(
             "spot_check": result,
             "correction": is_correction,
             PRESENTS_AGAIN: answered and answered.event_id,
+            SETTLES_SCANS: basis == Basis.PAPER and disagreements.concern_approved(entry),
         }
         data = {name: fact for name, fact in facts.items() if fact}
         decision = decisions.write_one(
@@ -169,9 +170,11 @@ def _reason(outcome: Outcome, note: str) -> str:
 
 
 def _twin_for_setting_aside(entry: Entry, note: str) -> int | None:
-    # Of what is no cheque, no scan has to survive.
-    if not note.startswith(reasons.NO_CHEQUE) and (twin := twins.twin_of(entry)):
-        return twin
+    # A slip that is no cheque may have all its scans set aside.
+    if not note.startswith(reasons.NO_CHEQUE):
+        twin = twins.twin_of(entry, was_scanned_twice=note.startswith(SCANNED_TWICE))
+        if twin:
+            return twin
     twins.check_is_no_twin(entry)
     return None
 

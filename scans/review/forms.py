@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from scans.common.forms import ByBatchField, Form, PressForm, ReasonForm, id_field, note_field
 from scans.common.wording import reasons
 from scans.models import Outcome
+from scans.models.decisions import SCANNED_TWICE
 
 
 class ReopenForm(Form):
@@ -26,7 +27,7 @@ CHOICES = {
     "not_in_bundle": (Outcome.UNRESOLVED, reasons.NOT_IN_BUNDLE),
     "illegible": (Outcome.UNRESOLVED, reasons.ILLEGIBLE),
     "no_cheque": (Outcome.SET_ASIDE, reasons.NO_CHEQUE),
-    "scanned_twice": (Outcome.SET_ASIDE, reasons.SCANNED_TWICE),
+    "scanned_twice": (Outcome.SET_ASIDE, SCANNED_TWICE),
 }
 
 

@@ -11,6 +11,8 @@ from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.common.wording import reasons
 from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right, Step
+from scans.models.batches import BULKY_FIELDS
+from scans.repeats import disagreements
 
 
 def counts() -> dict[str, int]:
@@ -21,7 +23,13 @@ def counts() -> dict[str, int]:
         rejected_count=Sum("open_rejection_count", default=0),
         differing_count=Sum("differing_count", default=0),
     )
-    return {**without_number, **not_posted}
+    short = Batch.objects.with_missing_cheques().defer(*BULKY_FIELDS)
+    return {
+        **without_number,
+        **not_posted,
+        "disputed_count": len(disagreements.everywhere()),
+        "missing_count": sum(batch.listed_shortfall for batch in short),
+    }
 
 
 def check_reopen_unresolved(person: Person, batch: Batch) -> None:

@@ -141,12 +141,22 @@ class Holdings:
         is_all_due = batch.version > 0 and not self.files
         return {
             "sent_count": batch.entry_count if self.files else 0,
+            "postable_count": self._count_postable() if self.files else 0,
             "due_count": batch.entry_count if is_all_due else len(comparison.due),
             "differing_count": len(comparison.differing),
             "open_rejection_count": len(self.open_rejections),
             "rejected_count": self._rejections.count(),
             "corrected_count": self._count_corrected() if self.files else 0,
         }
+
+    def _count_postable(self) -> int:
+        """A line that is only nine digits has an account. All others end in ERR or ILL."""
+        report = self.files[0].report
+        content = bytes(report.content)
+        count = content.count(b"\n") - content.count(b" ")
+        for position, sent in self._changed.items():
+            count += sent.line.isdigit() - report.lines[position - 1].isdigit()
+        return count
 
     def _count_corrected(self) -> int:
         decided = self._decided_since_the_first_file(self.batch.version)

@@ -21,6 +21,7 @@ from scans.models import (
     Zip,
 )
 from scans.models.sendings import AWAITING_EXPORT, AWAITING_REPLACEMENT, DOUBTED, SendingQuerySet
+from scans.repeats import disagreements
 from scans.sending import forgotten, holdings
 from scans.sending.report_files import ReportFile
 
@@ -29,11 +30,15 @@ _ANSWERED_BUT_NOT_RECEIVED = Q(sent_count=0, rejected_count__gt=0)
 
 
 def queue() -> QuerySet[Batch]:
-    """The batches with a file to send. One waits while the fate of an earlier file is open."""
+    """The batches with a file to send.
+
+    One waits while the fate of an earlier file is open, or a second scan contradicts its report.
+    """
     unsettled = Sending.objects.filter(state__in=(*DOUBTED, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
     kept_back = Q(pk__in=[batch.pk for batch in forgotten.kept_back()])
-    return Batch.objects.unsent().exclude(waiting | kept_back).order_by("pk")
+    needs_paper = Q(pk__in=disagreements.unsent_batches())
+    return Batch.objects.unsent().exclude(waiting | kept_back | needs_paper).order_by("pk")
 
 
 def is_due(report: Report) -> bool:

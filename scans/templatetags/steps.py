@@ -8,7 +8,7 @@ from typing import Any
 
 from django import template
 
-from scans.approval import amendments, approving, details, four_eyes, voiding
+from scans.approval import amendments, approving, details, four_eyes, shortfalls, voiding
 from scans.audit import keeping
 from scans.common import decisions
 from scans.common.permissions import why_not
@@ -23,6 +23,7 @@ CHECKS: list[Callable[[Person, Any], None]] = [
     *(claims.check_release, the_rest.check_review),
     *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
     *(twins.check_set_aside, details.check_change_details, approving.check_approve),
+    *(shortfalls.check_account_for, shortfalls.check_write_off, shortfalls.check_withdraw_answer),
     *(amendments.check_amend, amendments.check_withdraw, voiding.check_void),
     *(receipts.check_doubt_receipt, receipts.check_drop_doubt, receipts.check_confirm_doubt),
     *(receipts.check_hand_on, corrections.check_correct, recovering.check_vouch),
@@ -46,5 +47,5 @@ register.filter("lacks_count", details.lacks_count)
 
 
 @register.inclusion_tag("approval/four_eyes_cost.html")
-def four_eyes_cost(person: Person, batch: Batch) -> dict[str, object]:
-    return {"cost": four_eyes.cost_of_deciding(person, batch)}
+def four_eyes_cost(person: Person, batch: Batch, on_count: bool = False) -> dict[str, object]:
+    return {"cost": four_eyes.cost_of_deciding(person, batch), "on_count": on_count}

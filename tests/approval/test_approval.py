@@ -115,7 +115,7 @@ def test_a_change_while_the_report_is_built_fails_approval(approver, reviewer, r
 def test_a_count_that_differs_must_be_explained(as_, approver, reviewer, ready):
     form = form_with(as_(reviewer), ready.get_absolute_url(), "Save the details")
     form.send(counted=6)
-    with pytest.raises(Refused, match="6 cheques were counted but the file holds 5"):
+    with pytest.raises(Refused, match="6 cheques were counted but 5 different ones"):
         approve(approver, ready)
     assert approve(approver, ready, count_explanation="A slip.").count_explanation == "A slip."
     assert form.send(counted=5).status_code == 409

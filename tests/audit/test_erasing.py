@@ -11,7 +11,7 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from scans.approval import amendments, voiding
+from scans.approval import amendments, shortfalls, voiding
 from scans.audit import erasing, keeping, seals
 from scans.common import chain
 from scans.common.errors import Refused
@@ -69,6 +69,9 @@ def eventful(as_, admin, reviewer, approver):
     content = b"Run of 457508000\n" + scanned(*NUMBERS)
     batch = cast.upload(reviewer, content, counted=7)
     cast.approve(approver, batch, acknowledged=True, count_explanation="See 457508000.")
+    shortfalls.account_for(
+        approver, batch=batch, whereabouts="given_up", cheques=1, reason="It was 200800000."
+    )
     downloads.download_unsent(reviewer)
     receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="See 711111111.")
     receipts.settle_doubt(approver, sending=Sending.objects.get(), was_received=True)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from scans.approval import amendments, details
+from scans.approval import amendments, details, shortfalls
 from scans.audit import keeping
 from scans.common.errors import Refused
 from scans.intake import alerts
@@ -55,6 +55,17 @@ class World:
         self.ready()
         self.approve()
         return self.page()
+
+    def short(self):
+        return self.approved() + "count/"
+
+    def recount(self):
+        shortfalls.account_for(self.other, batch=self.batch, whereabouts="recount", cheques=1)
+
+    def accounted_for(self):
+        page = self.short()
+        self.recount()
+        return page
 
     def amending(self):
         self.approved()
@@ -288,6 +299,8 @@ FORMS = [
         {"scanner": "Desk 4"},
         lambda w: details.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
     ),
+    Form("Account for them", World.short, REASON | {"whereabouts": "given_up"}, World.recount),
+    Form("Take this back", World.accounted_for),
     Form("Approve", lambda w: w.ready("approve/"), {"count_explanation": "A slip."}, decide_first),
     Form("Void this batch", World.ready, REASON, World.approve),
     Form("Open an amendment", World.approved, REASON, World.amend_and_approve),

@@ -27,7 +27,8 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
     left = copy.events.latest("pk")
     deciding.undo(reviewer, event=left)
     the_rest.leave_the_rest(reviewer, batch=copy, reason="Cut-off {0}.")
-    report = approve(approver, copy, acknowledged=True, count_explanation="A slip.")
+    answers = {"count_explanation": "A slip.", "repeats_explanation": "Orders."}
+    report = approve(approver, copy, acknowledged=True, **answers)
     downloads.download_together(reviewer, chosen=[(copy, None)])
     amendments.amend(approver, batch=copy, reason="A query.")
     assert told(copy.events) == [
@@ -38,7 +39,8 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
         f"Event {left.pk}: 3 cheques.",
         "3 cheques. Cut-off {0}.",
         f"Version 1, SHA-256 {report.sha256}. Acknowledged: Line 1: the count line says 6, "
-        "but the file holds 5. The count differs: A slip.",
+        f"but the file holds 5. Cheques 1 to 5 repeat 1 to 5 of batch {batch.pk}. "
+        "They are not repeats, because: “Orders.” The count differs: A slip.",
         f"batch-{copy.pk}-copy-v1.txt, in a zip. This sent it to the bank. "
         f"SHA-256 {report.sha256}.",
         "A query.",

@@ -80,10 +80,11 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 
 # Each page also asks which batches a restore keeps back, or which lines the bank holds.
+# Batches asks for short bundles, unsettled repeats and scans that disagree, too.
 MOST_QUERIES = {
-    "/": 24,
-    "/batches/{}/": 17,
-    "/batches/{}/?show=decided&to=end": 17,
+    "/": 28,
+    "/batches/{}/": 18,
+    "/batches/{}/?show=decided&to=end": 18,
     "/review/": 17,
     f"/search/?q={CLEAN}": 15,
 }

@@ -169,9 +169,9 @@ def test_the_paper_can_fail_to_balance_even_if_the_sums_agree(as_, reviewer):
     another(reviewer, 3, counted=9)
     another(reviewer, 4, counted=8)
     page = words(as_(reviewer).get("/today/"))
-    assert all(
-        each in page for each in ("does not balance", "9 counted, 8 scanned", "8 counted, 9")
-    )
+    assert "The paper does not balance" in page
+    assert "9 cheques were counted, but the file holds 8" in page
+    assert "8 cheques were counted, but the file holds 9" in page
 
 
 def test_the_sheet_says_what_was_amended_later(as_, reviewer, approver, approved, clock):
@@ -199,7 +199,7 @@ def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approve
     downloads.download(approver, batch=approved)
     other = another(reviewer, 1, scanner="<b>Harbour</b>")
     cast.decide(reviewer, other, 2, "111111111", Outcome.INVALID)
-    cast.decide(reviewer, other, 4, outcome=Outcome.SET_ASIDE)
+    cast.decide(reviewer, other, 4, outcome=Outcome.SET_ASIDE, note="It is no cheque.")
     client = as_(approver)
     page = client.get("/today/")
     assert balance(page) == (

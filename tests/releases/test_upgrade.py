@@ -134,6 +134,16 @@ def test_an_older_desk_is_sealed_as_release_3_sealed_it(release, empty_desk):
     assert "is unchanged" in desk.run("verify", "--seal", FIRST_SEALS[release]).stdout
 
 
+def test_the_upgrade_counts_the_repeats_and_lists_no_approved_shortfall(empty_desk):
+    desk = restore("v2", empty_desk)
+    with desk.serving() as server:
+        reviewer = Client(server.url, "reviewer")
+        assert "never scanned" not in reviewer.get("/unresolved/").text
+        assert "counted and never scanned" in reviewer.get(f"/today/?{DAYS['v2']}").text
+    counts = "print(*Batch.objects.filter(repeat_count__gt=0).values_list('repeat_count'))"
+    assert desk.shell(counts).split() == ["(12,)"]
+
+
 def test_the_work_of_release_1_can_be_finished_and_nothing_is_exported_twice(empty_desk):
     desk, being_amended, in_review = restore("v1", empty_desk), 6, 7
     with desk.serving() as server:

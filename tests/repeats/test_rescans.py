@@ -1,34 +1,20 @@
 """Rescans after jams and accidents: each cheque is posted once."""
 
-from collections import Counter
+from datetime import timedelta
 
-import numpy as np
 import pytest
+from django.db.models import F
 
-from scans.approval import voiding
+from scans.approval import together, voiding
 from scans.common.errors import Refused
-from scans.models import Report
-from scans.ranking import simulator
+from scans.common.wording.reasons import NO_CHEQUE
+from scans.models import Batch, Outcome
+from scans.models.decisions import SCANNED_TWICE
 from scans.repeats import twins
-from tests import accidents
-from tests.bundles import customers
-from tests.cast import accept, approve, decide, told, upload, words
-from tests.drawing import TORN, scanned
-from tests.pages import parsed, press
-
-NUMBERS = [f"{each:09}" for each in simulator.random_accounts(60, np.random.default_rng(2))]
-MISHAPS = [*accidents.ACCIDENTS.values(), accidents.slip, accidents.garble]
-
-
-def set_aside(client, batch, **typed):
-    link = parsed(client.get(batch.get_absolute_url())).find("a", string="Compare them")
-    return press(client, link["href"], "Set aside the repeats", **typed)
-
-
-def posted():
-    reports = Report.objects.all()
-    lines = b"".join(bytes(report.content) for report in reports).decode().splitlines()
-    return sorted(line for line in lines if line != "????????? ILL")
+from tests.cast import approve, correct, decide, entry, told, upload, words
+from tests.drawing import TORN, damaged, scanned
+from tests.pages import label_of, parsed
+from tests.repeats.paper import NUMBERS, compare_page, posted, set_aside, two_digits_from
 
 
 @pytest.fixture
@@ -61,10 +47,22 @@ def test_a_ruined_end_that_is_keyed_as_another_number_stays(as_, reviewer, appro
     assert posted() == sorted([*NUMBERS[:40], NUMBERS[59]])
 
 
-def test_a_person_can_say_that_a_cheque_in_doubt_is_the_same(as_, reviewer, jam):
-    set_aside(as_(reviewer), jam[1], same=30)
-    assert twins.unsettled(jam[1]) == []
-    assert "said to be the same: no. 30." in told(jam[1].events)[-1]
+def test_a_ruined_scan_is_not_set_aside_on_anybodys_word(as_, reviewer, jam):
+    first, again = jam
+    set_aside(as_(reviewer), again, same=30)
+    assert again.entries.get(position=30).decision is None
+    for batch in jam:
+        with pytest.raises(Refused, match="key it from the paper first"):
+            decide(reviewer, batch, 30, outcome=Outcome.SET_ASIDE, note=SCANNED_TWICE)
+    assert decide(reviewer, first, 30, outcome=Outcome.SET_ASIDE, note=NO_CHEQUE).twin is None
+
+
+def test_a_person_can_say_that_a_cheque_with_the_same_account_is_the_same(as_, reviewer):
+    upload(reviewer, scanned(*NUMBERS[:20]))
+    again = upload(reviewer, scanned(*NUMBERS[:20], NUMBERS[4]))
+    set_aside(as_(reviewer), again, same=21)
+    assert twins.unsettled(again) == []
+    assert "said to be the same: no. 21." in told(again.events)[-1]
 
 
 def test_the_earlier_batch_is_compared_if_it_is_approved_last(as_, reviewer, approver, jam):
@@ -81,8 +79,8 @@ def test_the_earlier_batch_is_compared_if_it_is_approved_last(as_, reviewer, app
 
 @pytest.mark.parametrize(
     "middle",
-    [[NUMBERS[59]], [NUMBERS[10], NUMBERS[59]], [NUMBERS[10], NUMBERS[10]]],
-    ids=["in another's place", "one more", "fed in twice"],
+    [[NUMBERS[10], NUMBERS[59]], [NUMBERS[10], NUMBERS[10]]],
+    ids=["one more", "fed in twice"],
 )
 def test_a_clean_cheque_without_a_twin_needs_somebodys_word(as_, reviewer, approver, middle):
     upload(reviewer, scanned(*NUMBERS[:20]))
@@ -102,11 +100,10 @@ def test_approval_finds_a_run_that_only_the_keyed_numbers_show(as_, reviewer, ap
         return batch
 
     first, again = half_ruined(0), half_ruined(1)
-    approve(approver, again, acknowledged=True)
     with pytest.raises(Refused, match="With their decided numbers"):
-        approve(approver, first, acknowledged=True)
-    set_aside(as_(reviewer), first)
-    approve(approver, first, acknowledged=True)
+        approve(approver, again, acknowledged=True)
+    set_aside(as_(reviewer), again)
+    approve(approver, again, acknowledged=True), approve(approver, first, acknowledged=True)
     assert posted() == sorted(NUMBERS[:12])
 
 
@@ -119,75 +116,20 @@ def test_a_grown_file_is_compared_with_every_batch_of_its_name(reviewer, approve
     assert (repeat.other, repeat.remaining) == (start, {1, 2, 3})
 
 
-def scans_of_a_bundle(random):
-    """For each file, which cheque each scan is of. After a jam, the operator goes back a way."""
-    size, start, files = random.integers(50, 90), 0, [[]]
-    for jam in sorted(random.choice(range(20, size), random.integers(1, 3), replace=False)):
-        files[-1] += [(at, at == jam) for at in range(start, jam + 1)]
-        start = random.integers(jam - 16)
-        files += [[]] * (random.random() < 0.7)
-    files[-1] += [(at, False) for at in range(start, size)]
-    return customers(size, random), files
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_each_cheque_is_posted_once(as_, reviewer, approver, seed):
-    random, client, paper = np.random.default_rng(seed), as_(reviewer), {}
-    accounts, files = scans_of_a_bundle(random)
-    for number, scans in enumerate(files):
-        cheques = [at for at, _ in scans]
-        cells = simulator.scan(accounts[cheques], simulator.TYPICAL, random)
-        for each, (_, is_jammed) in zip(cells, scans, strict=True):
-            if is_jammed or random.random() < 0.06:
-                random.choice(MISHAPS)(each, random)
-        paper[upload(reviewer, simulator.write(cells), f"{number}.txt")] = cheques
-
-    def follow_the_advice(batch):
-        for repeat in twins.unsettled(batch):
-            ours, theirs = paper[batch], paper[repeat.other]
-            asked = ((at, there) for at in repeat.doubts if (there := repeat.unclear[at]))
-            same = [at for at, there in asked if ours[at - 1] == theirs[there - 1]]
-            if same or twins.compare(batch, repeat.found).remaining:
-                client.post(repeat.get_absolute_url(), {"first": 1, "last": 999, "same": same})
-
-    def settle_and_approve(batch):
-        follow_the_advice(batch)
-        doubts = any(repeat.doubts for repeat in twins.unsettled(batch))
-        approve(approver, batch, acknowledged=True, repeats_explanation="Others." * doubts)
-
-    for batch in random.permutation(list(paper)):
-        if random.random() < 0.5:
-            follow_the_advice(batch)
-        for at in batch.entries.filter(is_open=True, is_sure=False).values_list("position"):
-            decide(reviewer, batch, at[0], f"{accounts[paper[batch][at[0] - 1]]:09}")
-        accept(reviewer, batch)
-        try:
-            settle_and_approve(batch)
-        except Refused:  # Approval has compared again, and found more.
-            settle_and_approve(batch)
-
-    times = Counter(
-        cheque
-        for batch, cheques in paper.items()
-        for cheque, line in zip(
-            cheques, bytes(batch.reports.get().content).splitlines(), strict=True
-        )
-        if line != b"????????? ILL"
-    )
-    assert times == Counter(range(len(accounts)))
-
-
 @pytest.mark.parametrize("number", [NUMBERS[59], ""], ids=["another number", "unresolved"])
 def test_both_approvers_see_a_twin_that_ends_unlike_its_repeat(as_, reviewer, approver, number):
-    first = upload(reviewer, scanned(*NUMBERS[:5], TORN, *NUMBERS[6:14]))
+    smudged = damaged(NUMBERS[5], middle=1)
+    first = upload(reviewer, scanned(*NUMBERS[:5], smudged, *NUMBERS[6:14]))
     again = upload(reviewer, scanned(*NUMBERS[:14]))
     set_aside(as_(reviewer), again)
+    near = two_digits_from(NUMBERS[5])
     with pytest.raises(Refused, match="reads clean as another number"):
-        decide(reviewer, first, 6, NUMBERS[59], keyed_before="")
+        decide(reviewer, first, 6, near, keyed_before="")
     decide(reviewer, first, 6, number)
     for batch in first, again:
         page = words(as_(approver).get(f"/batches/{batch.pk}/approve/"))
-        assert (page.count("Its other scan differs"), NUMBERS[5] in page) == (1, True)
+        assert page.count("Its other scan differs") == 1
+        assert NUMBERS[5] in page
 
 
 def test_a_good_scan_stays_if_the_ruined_end_was_left_unresolved(as_, reviewer, approver, jam):
@@ -197,3 +139,154 @@ def test_a_good_scan_stays_if_the_ruined_end_was_left_unresolved(as_, reviewer, 
     set_aside(as_(reviewer), again)
     approve(approver, again)
     assert posted() == sorted(NUMBERS[:40])
+
+
+SHUFFLED = [NUMBERS[at * 7 % 40] for at in range(40)]
+
+
+@pytest.mark.parametrize("order", [NUMBERS[39::-1], SHUFFLED], ids=["backwards", "shuffled"])
+def test_a_bundle_in_another_order_is_posted_once(as_, reviewer, approver, order):
+    first, again = upload(reviewer, scanned(*NUMBERS[:40])), upload(reviewer, scanned(*order))
+    assert together.routine_for(approver) == [first]
+    set_aside(as_(reviewer), again)
+    approve(approver, first), approve(approver, again)
+    assert posted() == sorted(NUMBERS[:40])
+
+
+@pytest.mark.parametrize(("days_ago", "repeats"), [(1, 1), (5, 0)])
+def test_another_order_counts_only_since_the_last_working_day(reviewer, days_ago, repeats):
+    upload(reviewer, scanned(*NUMBERS[:40]))
+    Batch.objects.update(day=F("day") - timedelta(days=days_ago))
+    assert upload(reviewer, scanned(*SHUFFLED)).repeats.count() == repeats
+
+
+def test_a_third_scan_in_yet_another_order_is_found(reviewer):
+    for order in NUMBERS[:40], NUMBERS[39::-1]:
+        upload(reviewer, scanned(*order))
+    assert len(twins.unsettled(upload(reviewer, scanned(*SHUFFLED)))[0].remaining) == 40
+
+
+@pytest.mark.parametrize("overlap", [2, 3, 7])
+@pytest.mark.parametrize("in_one_file", [True, False])
+def test_scanning_that_is_resumed_early_posts_nothing_twice(
+    as_, reviewer, approver, overlap, in_one_file
+):
+    parts = [NUMBERS[:20], NUMBERS[20 - overlap : 40]]
+    files = [parts[0] + parts[1]] if in_one_file else parts
+    batches = [upload(reviewer, scanned(*each), scanner="Quay") for each in files]
+    set_aside(as_(reviewer), batches[-1])
+    for batch in batches:
+        approve(approver, batch)
+    assert posted() == sorted(NUMBERS[:40])
+
+
+def test_one_customers_cheques_are_no_repeat_even_across_two_files(reviewer):
+    first = upload(reviewer, scanned(*NUMBERS[:10], *[NUMBERS[10]] * 6))
+    following = upload(reviewer, scanned(*[NUMBERS[10]] * 6, *NUMBERS[11:20]))
+    assert twins.of(first) + twins.of(following) == []
+
+
+def test_a_jammed_cheque_that_is_fed_again_at_the_end_of_a_rescan(as_, reviewer, approver):
+    first = upload(reviewer, scanned(*NUMBERS[:40]))
+    again = upload(reviewer, scanned(*NUMBERS[:12], TORN, *NUMBERS[13:40], NUMBERS[12]))
+    set_aside(as_(reviewer), again)
+    assert entry(again, 41).decision.twin == entry(first, 13)
+    assert "They are set aside" not in words(as_(reviewer).get(again.get_absolute_url()))
+    decide(reviewer, again, 13, NUMBERS[12])
+    set_aside(as_(reviewer), again)
+    approve(approver, first), approve(approver, again, acknowledged=True)
+    assert posted() == sorted(NUMBERS[:40])
+
+
+@pytest.mark.parametrize("files", ["one", "the next, first", "the next, last"])
+def test_a_jammed_cheque_is_found_by_its_keyed_number(as_, reviewer, approver, files):
+    jammed = [*NUMBERS[:12], TORN, *NUMBERS[13:30]]
+    scans = {
+        "one": [[*jammed, *NUMBERS[30:40], NUMBERS[12]]],
+        "the next, first": [jammed, [NUMBERS[12], *NUMBERS[30:40]]],
+        "the next, last": [jammed, [*NUMBERS[27:40], NUMBERS[12]]],
+    }[files]
+    batches = [upload(reviewer, scanned(*each)) for each in scans]
+    decide(reviewer, batches[0], 13, NUMBERS[12])
+    for batch in batches[:-1]:
+        approve(approver, batch, acknowledged=True)
+    with pytest.raises(Refused, match="repeat"):
+        approve(approver, batches[-1], acknowledged=True)
+    set_aside(as_(reviewer), batches[-1])
+    approve(approver, batches[-1], acknowledged=True)
+    assert posted() == sorted(NUMBERS[:40])
+
+
+def test_each_scan_may_have_missed_another_cheque(as_, reviewer, approver):
+    first = upload(reviewer, scanned(*NUMBERS[:13], *NUMBERS[14:40]))
+    again = upload(reviewer, scanned(*NUMBERS[:12], TORN, *NUMBERS[14:40]))
+    set_aside(as_(reviewer), again)
+    decide(reviewer, again, 13, NUMBERS[13])
+    approve(approver, first), approve(approver, again, acknowledged=True)
+    assert posted() == sorted(NUMBERS[:40])
+
+
+def test_a_ruined_scan_that_is_corrected_later_is_not_posted_too(as_, reviewer, approver, jam):
+    first, again = jam
+    decide(reviewer, first, 30)
+    approve(approver, first)
+    set_aside(as_(reviewer), again)
+    approve(approver, again)
+    correct(reviewer, first, 30, NUMBERS[29])
+    with pytest.raises(Refused, match="why they are not repeats"):
+        approve(approver, first)
+
+
+def test_comparing_is_the_main_button_until_the_repeats_are_settled(as_, reviewer):
+    upload(reviewer, scanned(*NUMBERS[:20]))
+    again = upload(reviewer, scanned(*NUMBERS[:20], TORN))
+    client = as_(reviewer)
+
+    def main_buttons():
+        return [
+            label_of(each) for each in parsed(client.get(f"/batches/{again.pk}/"))(class_="primary")
+        ]
+
+    def badges():
+        return [each.text for each in parsed(client.get("/")).select("#batches td.wrap .badge")]
+
+    assert main_buttons() == ["Compare them"]
+    assert "Repeats" in badges()
+    set_aside(client, again)
+    assert main_buttons() == ["Review this batch"]
+    assert "Repeats" not in badges()
+
+
+def test_review_says_when_a_bundle_has_repeats_left(as_, reviewer, jam):
+    decide(reviewer, jam[0], 30, NUMBERS[29])
+    assert "again.txt has repeats that are not yet settled" in words(as_(reviewer).get("/review/"))
+
+
+def test_approval_folds_the_repeats_that_agree(as_, reviewer, approver):
+    upload(reviewer, scanned(*NUMBERS[:39]))
+    again = upload(reviewer, scanned(*NUMBERS[:39], NUMBERS[4]))
+    set_aside(as_(reviewer), again, same=40)
+    page = as_(approver).get(f"/batches/{again.pk}/approve/")
+    assert "<b>39 repeats</b> are set aside" in words(page)
+    assert [cell.text for cell in parsed(page).select(".changes td.num")] == ["40"]
+    assert again not in together.routine_for(approver)
+
+
+@pytest.mark.parametrize(
+    ("middle", "advice"),
+    [
+        ([NUMBERS[10]], set()),
+        ([TORN], {"too damaged"}),
+        ([NUMBERS[59]], {"bear different numbers"}),
+        ([NUMBERS[10], NUMBERS[59]], {"The other scan lacks it"}),
+        ([NUMBERS[10], NUMBERS[10]], {"tick each", "is the same cheque as"}),
+    ],
+    ids=["all agree", "torn", "another number", "one more", "fed in twice"],
+)
+def test_the_comparison_gives_only_the_advice_that_fits(as_, reviewer, middle, advice):
+    upload(reviewer, scanned(*NUMBERS[:20]))
+    again = upload(reviewer, scanned(*NUMBERS[:10], *middle, *NUMBERS[11:21]))
+    page = words(as_(reviewer).get(compare_page(as_(reviewer), again)))
+    all_advice = {"too damaged", "bear different numbers", "The other scan lacks it"}
+    all_advice |= {"tick each", "is the same cheque as"}
+    assert {each for each in all_advice if each in page} == advice

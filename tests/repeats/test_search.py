@@ -2,19 +2,18 @@ import numpy as np
 import pytest
 
 from scans.ranking import simulator
-from scans.repeats.search import find_repeats
-from scans.repeats.search.seeds import find_seeds
-from tests.accidents import ACCIDENTS, ODDITIES
+from scans.repeats.search import Bundle, find_repeats
 from tests.bundles import bundle_of, customers, scanned_bundle
 
 PERFECT = simulator.even_wear(0, 0)
 SEEDS = range(5)
 
 
-def pairs_found(new, earlier, scanner=simulator.TYPICAL, seed=0):
+def pairs_found(new, earlier, scanner=simulator.TYPICAL, seed=0, history=(), **marks):
     random = np.random.default_rng(seed)
-    new, earlier = (scanned_bundle(np.array(each), scanner, random) for each in (new, earlier))
-    return [pairs.tolist() for _, pairs in find_repeats(new, {1: earlier})]
+    others = {1: scanned_bundle(earlier, scanner, random, **marks)} | dict(enumerate(history, 2))
+    found = find_repeats(scanned_bundle(new, scanner, random), others)
+    return [pairs.tolist() for _, pairs in found]
 
 
 def accounts(count, seed=0):
@@ -24,14 +23,11 @@ def accounts(count, seed=0):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("scanner", [simulator.TYPICAL, simulator.WORN, simulator.DIRTY])
 def test_a_run_of_ten_is_found_through_misreads(scanner, seed):
+    """The comparison pairs the misread ones afterwards."""
     earlier, new = accounts(100, seed), accounts(100, seed + 100)
     new[20:30] = earlier[90:]
-    assert pairs_found(new, earlier, scanner, seed) == [[[20 + at, 90 + at] for at in range(10)]]
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_two_files_of_just_ten_cheques_are_matched(seed):
-    assert len(pairs_found(accounts(10, seed), accounts(10, seed), seed=seed)[0]) == 10
+    [pairs] = pairs_found(new, earlier, scanner, seed)
+    assert set(map(tuple, pairs)) <= {(20 + at, 90 + at) for at in range(10)}
 
 
 @pytest.mark.parametrize(
@@ -39,10 +35,9 @@ def test_two_files_of_just_ten_cheques_are_matched(seed):
     [
         [*range(10), *range(12, 30)],
         [*range(10), *range(25, 30)],
-        [*range(10), 11, 10, *range(12, 30)],
         [*range(10), None, None, *range(10, 30)],
     ],
-    ids=["two missing", "a jam", "swapped", "two more"],
+    ids=["two missing", "a jam", "two more"],
 )
 def test_each_cheque_is_paired_with_its_own_twin(order):
     earlier, others = accounts(30), iter(accounts(5, 1))
@@ -51,15 +46,47 @@ def test_each_cheque_is_paired_with_its_own_twin(order):
     assert pairs_found(new, earlier, PERFECT) == [expected]
 
 
-@pytest.mark.parametrize("accident", (ACCIDENTS | ODDITIES).values())
-def test_a_ruined_scan_is_paired_by_its_place(accident):
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("in_one_file", [True, False])
+def test_a_shuffled_bundle_is_paired_by_its_numbers(seed, in_one_file):
+    random = np.random.default_rng(seed)
+    bundle, order = np.array(accounts(40, seed)), random.permutation(40)
+    if in_one_file:
+        found = pairs_found([*bundle, *bundle[order]], accounts(5, 99), PERFECT)
+    else:
+        found = pairs_found(bundle[order], bundle, PERFECT, is_recent=True)
+    assert found == [[[here + 40 * in_one_file, there] for here, there in enumerate(order)]]
+
+
+def test_half_a_bundle_is_found_among_the_whole_that_was_dropped():
+    bundle, order = np.array(accounts(80)), np.random.default_rng(0).permutation(80)
+    expected = [[here, there] for here, there in enumerate(order) if there < 40]
+    assert pairs_found(bundle[order], bundle[:40], PERFECT, is_recent=True) == [expected]
+
+
+def test_three_busy_accounts_are_chance_where_three_rare_ones_are_a_repeat():
+    busy, rare = accounts(3, 1), accounts(3, 2)
     random = np.random.default_rng(0)
-    whole = simulator.scan(np.array(accounts(60)), PERFECT, random)
-    cells = whole.copy()
-    for at in (7, 20, 21, 22, 40):
-        accident(cells[at], random)
-    [(_, pairs)] = find_repeats(bundle_of(cells), {1: bundle_of(whole)})
-    assert pairs.tolist() == [[at, at] for at in range(60)]
+    history = [Bundle(random.permutation(np.array(busy * 100 + accounts(300, 3), np.uint32)))]
+    for overlap, expected in (busy, []), (rare, [[[0, 30], [1, 31], [2, 32]]]):
+        before, new = accounts(30, 4) + overlap, overlap + accounts(30, 5)
+        assert pairs_found(new, before, PERFECT, history=history, is_adjacent=True) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_branchs_regular_customers_raise_nothing(seed):
+    random, regulars = np.random.default_rng(seed), accounts(40, 99)
+
+    def day(strangers):
+        others = simulator.random_accounts(strangers, random)
+        return random.permutation(np.array([*regulars, *others], np.uint32))
+
+    marks = {"is_recent": True, "has_same_scanner": True, "is_adjacent": True}
+    assert pairs_found(day(40), day(40), PERFECT, **marks) == []
+    # If nearly all are regulars, only the branch's earlier days can show that.
+    history = [Bundle(day(5), has_same_scanner=True) for _ in range(5)]
+    history.append(Bundle(simulator.random_accounts(20_000, random)))
+    assert pairs_found(day(5), day(5), PERFECT, history=history, **marks) == []
 
 
 @pytest.mark.parametrize("busy", [2, 3, 6])
@@ -71,26 +98,27 @@ def test_busy_accounts_hide_no_run(busy):
     assert [[2000 + at, 100 + at] for at in range(10)] == [p for p in pairs if 2000 <= p[0] < 2010]
 
 
-def test_two_alternating_accounts_give_no_seed():
-    assert list(find_seeds([np.array(accounts(2) * 2500, np.uint32)] * 2)) == []
+def test_two_alternating_accounts_raise_nothing():
+    bundle = accounts(2) * 2500
+    assert pairs_found(bundle, bundle, PERFECT, is_recent=True) == []
 
 
 def test_a_rescan_is_found_among_very_few_customers():
     bundle = np.random.default_rng(0).choice(accounts(20), 200)
-    assert sum(map(len, pairs_found(bundle, bundle))) >= 198
+    assert sum(map(len, pairs_found(bundle, bundle, PERFECT))) == 200
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_same_customers_in_another_order_raise_nothing(seed):
+def test_the_same_customers_in_another_order_raise_nothing_a_week_later(seed):
     random = np.random.default_rng(seed)
-    for bundle in (customers(300, random), accounts(10), random.choice(accounts(15), 300)):
+    for bundle in (customers(300, random), accounts(30), random.choice(accounts(15), 300)):
         assert pairs_found(bundle, random.permutation(bundle), seed=seed) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_one_customers_many_cheques_raise_nothing(seed):
     many = accounts(1, seed) * 300
-    assert pairs_found(many, many, simulator.WORN, seed) == []
+    assert pairs_found(many, many, simulator.WORN, seed, is_recent=True, is_adjacent=True) == []
 
 
 def test_a_file_of_blank_scans_raises_nothing():

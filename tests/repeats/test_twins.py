@@ -74,7 +74,7 @@ def test_repeats_are_set_aside_in_one_step(as_, reviewer, colleague, approver, f
     as_(colleague).post(second.repeats.get().get_absolute_url(), {"first": 1, "last": 12})
     assert entry(second, 1).decision.twin == entry(first, 29)
     assert "No. 1 of batch" in words(as_(reviewer).get(entry(first, 29).get_absolute_url()))
-    assert risks.decided_in(second).filter(risk=Risk.REPEAT).count() == 12
+    assert risks.decided_in(second).filter(risk=Risk.AGREEING_REPEAT).count() == 12
     assert told(second.events.filter(action=Action.SET_ASIDE_REPEATS))[0].startswith("12 cheques.")
 
     report = finish(reviewer, approver, second)
@@ -197,8 +197,8 @@ def test_a_cheque_within_the_run_that_has_no_twin_stays(reviewer, first):
 
 
 def test_a_batch_that_arrives_during_the_search_is_compared_too(reviewer, monkeypatch):
-    def find_then_be_overtaken(*arguments):
-        found = find(*arguments)
+    def find_then_be_overtaken(*arguments, **options):
+        found = find(*arguments, **options)
         monkeypatch.undo()
         scan(reviewer, ACCOUNTS[:20])
         return found
@@ -296,5 +296,6 @@ def test_a_cheque_that_was_corrected_wrongly_is_in_doubt_at_either_end_of_a_resc
     set_aside(reviewer, again)
     [repeat] = twins.unsettled(again)
     assert repeat.doubts == [place]
+    decide(reviewer, again, place, f"{ACCOUNTS[19]:09}")
     with pytest.raises(Refused, match="say why they are not repeats"):
         approve(approver, again)

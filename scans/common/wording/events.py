@@ -11,9 +11,9 @@ from scans.common.wording.changes import describe_changes, describe_role
 from scans.common.wording.punctuation import labelled, listed, sentences
 from scans.common.wording.reasons import describe_reason
 from scans.common.wording.refusals import describe_alert, describe_refusal
-from scans.models import Action, Method, Route, Step
+from scans.models import Action, Method, Route, Step, Whereabouts
 from scans.models.batches import load_notice
-from scans.models.decisions import PRESENTS_AGAIN
+from scans.models.decisions import PRESENTS_AGAIN, SETTLES_SCANS
 
 Data = dict[str, Any]
 Describer = Callable[[Data], Iterator[str]]
@@ -70,6 +70,8 @@ def _drew(data: Data) -> Iterator[str]:
 def _decided(data: Data) -> Iterator[str]:
     if data.get("correction"):
         yield _("A correction of an approved line.")
+    if SETTLES_SCANS in data:
+        yield _("Its two scans had disagreed.")
     if PRESENTS_AGAIN in data:
         yield _("It presents the rejected number again.")
     yield {
@@ -93,6 +95,17 @@ def _set_aside_repeats(data: Data) -> Iterator[str]:
         yield _("In doubt, and said to be the same: no. {numbers}.").format(numbers=_some(same))
 
 
+@_describes(Action.ACCOUNTED_FOR)
+def _accounted_for(data: Data) -> Iterator[str]:
+    yield from _decided_together(data)
+    yield {
+        Whereabouts.OTHER_BATCH: _("Scanned in batch {found_in}."),
+        Whereabouts.RECOUNT: _("A recount was lower by so many."),
+        Whereabouts.GIVEN_UP: _("Given up, and never scanned."),
+    }[data["whereabouts"]].format_map(data)
+
+
+@_describes(Action.ANSWER_WITHDRAWN)
 @_describes(Action.UNDONE)
 def _undone(data: Data) -> Iterator[str]:
     yield ngettext(

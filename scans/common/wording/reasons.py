@@ -2,12 +2,14 @@
 
 from django.utils.translation import gettext, gettext_noop
 
+from scans.models.decisions import SCANNED_TWICE
+
 NOT_IN_BUNDLE = gettext_noop("The cheque is not in the bundle.")
 ILLEGIBLE = gettext_noop("The number is illegible on the cheque too.")
 NO_CHEQUE = gettext_noop("It is no cheque.")
-SCANNED_TWICE = gettext_noop("It was scanned twice.")
 TO_FIND_NUMBERS = gettext_noop("To find the numbers of its unresolved cheques.")
 NUMBER_REJECTED = gettext_noop("The bank has rejected this number.")
+SCANS_DISAGREE = gettext_noop("Its two scans bear different numbers.")
 
 
 def describe_reason(reason: str) -> str:
@@ -19,6 +21,7 @@ def describe_reason(reason: str) -> str:
         SCANNED_TWICE,
         TO_FIND_NUMBERS,
         NUMBER_REJECTED,
+        SCANS_DISAGREE,
     ):
         if reason.startswith(stock):
             return gettext(stock) + reason.removeprefix(stock)

@@ -201,7 +201,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "twin was itself set aside."
     ),
     "none_chosen_to_set_aside": _(
-        "No cheque was chosen. Tick one that is in doubt, or give a range that holds a repeat."
+        "No cheque was chosen. Tick one, or give a range that holds a repeat."
     ),
     "unlike_its_repeat": _(
         "No. {position} of batch {batch} was set aside as a repeat of this cheque, and reads clean "
@@ -210,6 +210,18 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "last_scan": _(
         "This is the last scan of its cheque, as no. {twin} of batch {batch} is set aside. "
         "If the paper is no cheque at all, choose “It is no cheque” under More."
+    ),
+    "not_shown_to_repeat": _(
+        "The numbers do not show that this repeats no. {twin} of batch {batch}, so key it from "
+        "the paper first. If the paper is no cheque at all, choose “It is no cheque” under More."
+    ),
+    "key_before_setting_aside": _(
+        "This scan lies among repeats, but may be another cheque, so key it from the paper first. "
+        "If the paper is no cheque at all, choose “It is no cheque” under More."
+    ),
+    "needs_the_paper": _(
+        "Another scan of no. {position} bears another number. It has to be keyed from the paper "
+        "before this batch is approved."
     ),
     "repeats_just_found": _(
         "With their decided numbers, some of these cheques repeat others. Compare them first."
@@ -224,12 +236,21 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "aside. Restore those first."
     ),
     "repeats_not_explained": _("Have the repeats set aside, or say why they are not repeats."),
+    # Cheques that were never scanned
+    "nothing_missing": _("No cheque of this bundle is missing any more."),
+    "not_so_many_missing": _("Give a number of cheques from 1 to {missing:,}."),
+    "no_later_batch": _("Choose the batch that they are in. It must not be void."),
+    "batch_too_small": _("Batch {batch} does not hold so many cheques."),
+    "four_eyes_on_the_count": _(
+        "Four eyes: you worked on this batch, so another approver has to record a lower recount, "
+        "or give the cheques up."
+    ),
     # Approving
     "details_fixed": _("The scanner and the count were fixed by the first approval."),
     "already_approved": _("This batch is already approved."),
     "already_void": _("This batch is already void."),
     "four_eyes": _(
-        "Four eyes: you uploaded this batch or decided in it, so you cannot approve it."
+        "Four eyes: you uploaded this batch, counted it or decided in it, so you cannot approve it."
     ),
     "batch_changed": _(
         "The batch changed after you opened this page. Look at it again, then approve."
@@ -238,7 +259,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "warnings_not_acknowledged": _("Acknowledge the warnings about the file."),
     "count_missing": _("This desk needs the count of the bundle before a batch is approved."),
     "count_not_explained": _(
-        "Explain why {counted:,} cheques were counted but the file holds {found:,}."
+        "Explain why {counted:,} cheques were counted but {found:,} different ones were scanned."
     ),
     "no_reason_for_voiding": _("Give a reason for voiding the batch."),
     "already_sent": _("Its report has already been sent, so it can be amended but not voided."),
@@ -574,7 +595,7 @@ PASSWORD_FAULTS = {
 def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
     """
     >>> describe_refusal("count_not_explained", {"counted": 1200, "found": 5})
-    'Explain why 1,200 cheques were counted but the file holds 5.'
+    'Explain why 1,200 cheques were counted but 5 different ones were scanned.'
     """
     worded = {name: word(values[name]) for name, word in _WORDED_VALUES.items() if name in values}
     return SENTENCES[code].format_map({**values, **worded})

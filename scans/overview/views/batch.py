@@ -57,8 +57,12 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
         listed = list(entries.filter(position__in=pinned).order_by("position"))
 
+    repeats = repeats_context(batch)
+    is_to_compare = batch.is_unapproved and repeats["has_unsettled_repeats"]
     return {
         "batch": batch,
+        "to_compare": repeats["repeats"][0] if is_to_compare else None,
+        "accepting_is_next": not (is_to_compare or batch.paper_count),
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
@@ -69,7 +73,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "undoable": deciding.undoable_on_many(request.user, batch),
         "reopenings": partial(the_rest.reopenings, batch),
         **reports_context(request.user, batch),
-        **repeats_context(batch),
+        **repeats,
     }
 
 

@@ -4,7 +4,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -12,10 +12,11 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.common.views import DeskRequest, Tab, allow, valid
 from scans.lib.paging import paginate
-from scans.models import Batch, Entry, Rejection, Right
+from scans.models import Batch, Entry, Rejection, Right, ShortfallAnswer, State, Whereabouts
 from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 from scans.models.entries import COUNTERS, EntryQuerySet
 from scans.overview.forms import ScopeForm
+from scans.repeats import disagreements
 from scans.review import unresolved
 from scans.sending import holdings
 
@@ -39,9 +40,12 @@ KINDS = {
     "open": Kind(_("Open cheques"), "open_count"),
     "paper": Kind(_("Need the paper"), "paper_count"),
     "rejected": Kind(_("Rejected by the bank"), "rejected_count"),
-    "sent": Kind(_("Sent cheques"), "entry_count", BANK_HOLDS_IT, is_common=True),
+    "sent": Kind(_("Sent cheques"), "postable_count", BANK_HOLDS_IT, is_common=True),
 }
-TESTS = COUNTERS | {"rejected_count": Q(pk__in=Rejection.objects.values("entry"))}
+TESTS = COUNTERS | {
+    "rejected_count": Q(pk__in=Rejection.objects.values("entry")),
+    "postable_count": COUNTERS["valid_count"],
+}
 
 
 @allow(GET=Right.READ)
@@ -56,7 +60,7 @@ def show(request: DeskRequest) -> HttpResponse:
         erased = Sum(kind.counter, filter=Q(erased_at__isnull=False), default=0)
         context |= batches.aggregate(total=Sum(kind.counter, default=0), erased=erased)
     else:  # Reading from the start soon fills a page, while a total would grow with the desk.
-        entries = Entry.objects.filter(COUNTERS.get(kind.counter, Q())).among(batches)
+        entries = Entry.objects.filter(TESTS.get(kind.counter, Q())).among(batches)
     return render(request, "overview/cheques.html", context | _listing(request, entries))
 
 
@@ -64,31 +68,46 @@ def show(request: DeskRequest) -> HttpResponse:
 def show_unresolved(request: DeskRequest) -> HttpResponse:
     batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
     differing = {} if is_given_up else _differing_at_the_bank()
+    disputed = {} if is_given_up else disagreements.everywhere()
     if is_given_up:
         entries = _counted(batches, "given_up_count")
     else:
         lost = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
         to_settle = Batch.objects.with_lines_to_settle()
         rejected = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
-        entries = Entry.objects.filter(
-            pk__in=lost.union(
-                rejected.values("entry"), Entry.objects.filter(pk__in=differing).values("pk")
-            )
-        )
+        to_key = Entry.objects.filter(pk__in=[*differing, *disputed]).values("pk")
+        entries = Entry.objects.filter(pk__in=lost.union(rejected.values("entry"), to_key))
     having = batches.filter(given_up_count__gt=0, erased_at=None)
-    given_up = having.aggregate(n=Sum("given_up_count", default=0))
+    given_up = having.aggregate(n=Sum("given_up_count", default=0))["n"]
+    given_up += _given_up_unscanned().aggregate(n=Sum("cheques", default=0))["n"]
     url = reverse("unresolved")
     tabs = [
         Tab(_("To be settled"), url, not is_given_up, sum(unresolved.counts().values())),
-        Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up["n"]),
+        Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up),
     ]
     context = {
         "tabs": tabs,
         "is_given_up": is_given_up,
         "lines_at_bank": differing,
+        "disputed": disputed,
+        "short": [] if is_given_up else _short_bundles(),
+        "given_up_answers": _given_up_unscanned() if is_given_up else [],
         "is_to_settle": not is_given_up,
     } | _listing(request, entries)
     return render(request, "overview/unresolved.html", context)
+
+
+def _short_bundles() -> BatchQuerySet:
+    short: BatchQuerySet = Batch.objects.with_missing_cheques().select_related("scanner")
+    return short.order_by("pk")
+
+
+def _given_up_unscanned() -> QuerySet[ShortfallAnswer]:
+    answers = ShortfallAnswer.objects.filter(
+        whereabouts=Whereabouts.GIVEN_UP, batch__erased_at=None
+    )
+    standing = answers.exclude(batch__state=State.VOID)
+    return standing.select_related("batch", "event__actor").order_by("pk")
 
 
 def _differing_at_the_bank() -> dict[int, str]:

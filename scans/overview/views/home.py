@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, Sum
+from django.db.models import Count, Min, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,20 +17,10 @@ from scans.intake.forms import UploadForm
 from scans.intake.views import upload_each
 from scans.lib.paging import paginate
 from scans.lib.working_days import ONE_DAY
-from scans.models import (
-    Alert,
-    Batch,
-    Desk,
-    Identity,
-    Person,
-    Repeat,
-    Right,
-    Scanner,
-    Sending,
-    State,
-)
+from scans.models import Alert, Batch, Desk, Identity, Person, Right, Scanner, Sending, State
 from scans.models.batches import BULKY_FIELDS, UNAPPROVED, BatchQuerySet
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
+from scans.repeats import twins
 from scans.review import claims, sure, unresolved
 from scans.sending.views.reports import queue_context
 
@@ -113,9 +103,7 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
             | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
-    repeats = Repeat.objects.filter(batch=OuterRef("pk")).exclude(twin_batch__state=State.VOID)
-    marked: BatchQuerySet = batches.annotate(has_repeats=Exists(repeats))
-    return marked.select_related("uploader", "scanner").defer(*set(BULKY_FIELDS) - {"notices"})
+    return batches.select_related("uploader", "scanner").defer(*set(BULKY_FIELDS) - {"notices"})
 
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
@@ -136,6 +124,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "earlier_scope": {"until": str(yesterday)},
         **unresolved.counts(),
         "page": paginate(_listed(filters), "-pk", request.GET, PAGE),
+        "with_repeats": twins.first_unsettled_of_each(waiting).keys(),
         "totals": totals,
         "oldest": oldest,
         "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",

@@ -1,4 +1,4 @@
-"""Places where the new bundle may repeat another, found for all bundles at once.
+"""Places where the new bundle may repeat another in the same order, found for all bundles at once.
 
 Rare numbers count for most, so busy accounts neither hide a run nor slow the search down.
 """
@@ -9,20 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.ranking.prior import Numbers
-from scans.repeats.search.bundle import JUST_BEFORE, UNKNOWN
+from scans.repeats.search.bundle import UNKNOWN
 
 Places = NDArray[np.intp]
 Bits = NDArray[np.float32]
 
-# A seed is so many numbers in a row. Two survive many misreads; five are rare among few customers.
-LENGTHS = (2, 5)
+# A seed is the same numbers at these distances before a place. The second shape passes over a
+# misread, and the third is rare even among few customers.
+SHAPES = ((0, 1), (0, 2), (0, 1, 2, 3, 4))
 # Of the places with the same seed, the latest are tried: this many, or more in a small file.
 PLACES_TRIED = 4
 MOST_SEEDS = 500_000
-# A seed is kept if so many of the numbers within this reach agree, and they are rare enough.
+# A seed is kept if the numbers that agree within this reach are rare enough.
 REACH = 6
-AGREEING = 4
-SHIFT_COST = 3  # In bits, for a number that agrees one place further on or back.
+SHIFT_COST = 3  # This many bits are taken off a number that agrees one place further on or back.
+# Two places that are at most so far apart may be where scanning stopped and was resumed.
+NEAR = 2 * REACH + 1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,26 +37,21 @@ def find_seeds(bundles: Sequence[Numbers]) -> Iterator[tuple[int, int, int]]:
     numbers = np.concatenate([part for bundle in bundles for part in (margin, bundle)] + [margin])
     sizes = np.array([len(bundle) for bundle in bundles])
     starts = np.cumsum(sizes + len(margin)) - sizes
-    kept = _not_just_seen(numbers)
+    # One customer's cheques that lie together count as one.
+    kept = np.flatnonzero((np.roll(numbers, 1) != numbers) | (numbers == UNKNOWN))
     numbers, start = numbers[kept], int(kept.searchsorted(starts[-1]))
 
-    found = [_same_numbers(numbers, start, length) for length in LENGTHS]
+    found = [_same_numbers(numbers, start, shape) for shape in SHAPES]
     here, there = (np.concatenate(places) for places in zip(*found, strict=True))
-    agreeing, bits = _agreeing(numbers, _rarity(numbers, start), here, there)
-    beats_chance = bits >= np.log2(len(numbers) * (len(numbers) - start))
-    best = np.flatnonzero(beats_chance & (agreeing >= AGREEING))
+    bits = _bits_around(numbers, _rarity(numbers, start), here, there)
+    places_there = np.where(here - there <= NEAR, 1, len(numbers))
+    best = np.flatnonzero(bits >= np.log2(places_there * (len(numbers) - start)))
     best = best[np.argsort(-bits[best], kind="stable")]
     for part in np.array_split(best, len(best) // 10_000 + 1):
         ours, theirs = kept[here[part]], kept[there[part]]
         which = starts.searchsorted(theirs, "right") - 1
         places = (which, ours - starts[-1], theirs - starts[which])
         yield from zip(*(each.tolist() for each in places), strict=True)
-
-
-def _not_just_seen(numbers: Numbers) -> Places:
-    """A customer's cheques that lie together count as one."""
-    seen = [np.roll(numbers, back) == numbers for back in range(1, JUST_BEFORE + 1)]
-    return np.flatnonzero(~np.logical_or.reduce(seen) | (numbers == UNKNOWN))
 
 
 def _rarity(numbers: Numbers, start: int) -> Bits:
@@ -66,15 +63,16 @@ def _rarity(numbers: Numbers, start: int) -> Bits:
     return np.concatenate([np.zeros(start), -np.log2(shares)[which]], dtype=np.float32)
 
 
-def _same_numbers(numbers: Numbers, start: int, length: int) -> tuple[Places, Places]:
-    """Pair the places from `start` on with earlier ones that begin the same `length` numbers."""
-    count = len(numbers) - length
-    hashes, usable = np.zeros(count, np.uint64), np.ones(count, bool)
-    for offset in range(length):
-        hashes = hashes * _MIXER + numbers[offset : count + offset]
-        usable &= numbers[offset : count + offset] != UNKNOWN
+def _same_numbers(numbers: Numbers, start: int, shape: Sequence[int]) -> tuple[Places, Places]:
+    """Pair the places from `start` on with earlier ones that end the same seed."""
+    hashes, usable = np.zeros(len(numbers), np.uint64), np.ones(len(numbers), bool)
+    for distance in shape:
+        earlier = np.roll(numbers, distance)
+        hashes = hashes * _MIXER + earlier
+        usable &= earlier != UNKNOWN
     places = np.flatnonzero(usable)
-    if not len(wanted := np.sort(hashes[places[places >= start]])):
+    wanted = np.sort(hashes[places[places >= start]])
+    if not len(wanted):
         return places[:0], places[:0]
     places = places[wanted.take(wanted.searchsorted(hashes[places]), mode="clip") == hashes[places]]
     places = places[np.argsort(hashes[places], kind="stable")]
@@ -92,13 +90,12 @@ def _same_numbers(numbers: Numbers, start: int, length: int) -> tuple[Places, Pl
     return np.concatenate(here), np.concatenate(there)
 
 
-def _agreeing(numbers: Numbers, rarity: Bits, here: Places, there: Places) -> tuple[Places, Bits]:
-    """How many numbers agree around each seed, and how unlikely that is."""
-    count, bits = np.zeros(len(here), np.intp), np.zeros(len(here), np.float32)
+def _bits_around(numbers: Numbers, rarity: Bits, here: Places, there: Places) -> Bits:
+    """How unlikely the numbers are that agree around each seed."""
+    bits = np.zeros(len(here), np.float32)
     for offset in range(-REACH, REACH + 1):
         ours = numbers[here + offset]
         back, same, on = (numbers[there + (offset + shift)] == ours for shift in (-1, 0, 1))
         agrees = (back | same | on) & (ours != UNKNOWN)
-        count += agrees
         bits += agrees * np.maximum(0, rarity[here + offset] - SHIFT_COST * ~same)
-    return count, bits
+    return bits

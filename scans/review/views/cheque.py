@@ -17,6 +17,7 @@ from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry
 from scans.decoder import repair
 from scans.models import Alert, Entry, Right
 from scans.models.decisions import PRESENTS_AGAIN
+from scans.repeats import disagreements
 from scans.review import claims, corrections, deciding, sure
 from scans.review.forms import CorrectionForm, PickForm, ReopenForm
 from scans.sending import holdings, rejections
@@ -42,6 +43,7 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "approved": entry.approved_lines(),
         "rejections": entry.rejections.for_display(),
         "alerts": Alert.objects.open().filter(batch=entry.batch, values__position=entry.position),
+        "disagreement": disagreements.of(entry.batch).get(entry.pk),
         **_at_the_bank(entry),
     }
     return render(request, "review/cheque.html", context | extra, status=status)

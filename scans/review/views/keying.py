@@ -109,6 +109,8 @@ def _show_refused(
 def _show(request: DeskRequest, work: Work | None, status: int = 200, **extra: Any) -> HttpResponse:
     last = deciding.last_undoable(request.user)
     context = {"last": last, "saved": last and last.entry and last.entry.current_decision, **extra}
+    if work is None or not work.run:
+        context["to_compare"] = twins.first_unsettled_of_each(Batch.objects.all()).values()
     if work is None:
         context |= {
             "claims": claims.current_claims(),

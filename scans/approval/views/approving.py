@@ -11,20 +11,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from scans.approval import amendments, approving, details, four_eyes, risks, together, voiding
-from scans.approval.forms import ApprovalForm, ChangeDetailsForm, TogetherForm
+from scans.approval import amendments, approving, four_eyes, risks, together, voiding
+from scans.approval.forms import ApprovalForm, TogetherForm
 from scans.common.error_pages import status_of
 from scans.common.errors import Refused
 from scans.common.forms import RevisionForm, StepForm
 from scans.common.permissions import why_not
-from scans.common.views import (
-    DeskRequest,
-    allow,
-    background,
-    cleaned,
-    get_batch,
-    reload_or,
-)
+from scans.common.views import DeskRequest, allow, background, cleaned, get_batch
 from scans.decoder.report import Change, changes_between
 from scans.lib.paging import paginate
 from scans.models import Batch, Person, Rejection, Report, Right
@@ -117,6 +110,7 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         "page": (page := paginate(listed, "position", request.GET, PAGE)),
         "shows_all": shows_all,
         "scans_differ": risks.Risk.SCANS_DIFFER,
+        "paper": batch.paper_sum,
         "totals": risks.totals_of(batch),
         "approvers": four_eyes.possible_approvers(batch),
         "recounts": batch.events.detail_changes(),
@@ -174,12 +168,3 @@ def _frozen(person: Person, report: Report) -> dict[str, Any]:
         "lines_are_few": report.batch.entry_count <= LINES_UNFOLDED,
         "next_batch": four_eyes.next_to_approve(person),
     }
-
-
-@allow(POST=Right.REVIEW)
-def change_details(request: DeskRequest, pk: int) -> HttpResponse:
-    batch = get_batch(pk)
-    data = cleaned(ChangeDetailsForm, request.POST)
-    details.change_details(request.user, batch=batch, **data)
-    messages.success(request, _("The details are saved."))
-    return reload_or(request, redirect(batch))

@@ -1,0 +1,1 @@
+"""The pages of approval, and of a bundle's count."""

@@ -1,0 +1,47 @@
+"""Single cheques that jammed, and were fed again. Only the ruined scan's keyed number shows it."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from scans.models import Entry
+from scans.ranking.prior import Numbers
+from scans.repeats import scans
+from scans.repeats.pairing import FEW
+from scans.repeats.search import Bundle, Pairs
+
+
+def fed_again(
+    pk: int, numbers: Numbers, others: Mapping[int, Bundle]
+) -> Iterator[tuple[int | None, Pairs]]:
+    """As `find_repeats`, for this batch alone and with the scanner's files on either side."""
+    for ruined in _ruined_and_keyed(pk):
+        same = np.flatnonzero(numbers == numbers[ruined]).tolist()
+        # Beside each other, they are one customer's cheques that lie together.
+        if len(same) == 2 and same[1] > ruined + 1 and same[1] >= len(numbers) - FEW:
+            yield None, _pair(same[1], ruined)
+    for other_pk, other in others.items():
+        if other.is_adjacent and other_pk < pk:
+            for ruined, again in _in_the_next_file(other_pk, other.numbers, numbers):
+                yield other_pk, _pair(again, ruined)
+        elif other.is_adjacent:
+            for ruined, again in _in_the_next_file(pk, numbers, other.numbers):
+                yield other_pk, _pair(ruined, again)
+
+
+def _in_the_next_file(pk: int, numbers: Numbers, following: Numbers) -> Iterator[tuple[int, int]]:
+    """The index of each ruined scan whose account comes once more, as the next file's first."""
+    for ruined in _ruined_and_keyed(pk):
+        times = sum(np.count_nonzero(each == numbers[ruined]) for each in (numbers, following))
+        if times == 2 and following[0] == numbers[ruined]:
+            yield ruined, 0
+
+
+def _ruined_and_keyed(pk: int) -> list[int]:
+    """The indexes of the scans that gave no number, or another than the one that was keyed."""
+    keyed = Entry.objects.decided().filter(batch=pk, decision__keyed=True)
+    return [each.position - 1 for each in scans.load(keyed) if each.scanned != each.number]
+
+
+def _pair(here: int, there: int) -> Pairs:
+    return np.array([[here, there]], np.int32)

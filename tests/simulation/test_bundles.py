@@ -1,0 +1,50 @@
+"""A bundle meets the scanner's accidents, and each cheque is still posted once or is listed."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tests.cast import words
+from tests.simulation import checks
+from tests.simulation.feeding import Feeding
+from tests.simulation.scanning_staff import Staff
+
+
+@pytest.mark.django_db
+def test_a_bundle(as_, seed, record_property):
+    random = np.random.default_rng(seed)
+    feeding, gives_counts = Feeding(random), seed % 2 > 0
+    staff = Staff(feeding, random, gives_counts=gives_counts)
+    staff.work_the_day()
+    checks.check_the_counters()
+
+    # One customer's cheques cannot be told apart, so they are counted by account.
+    accounts, posted = feeding.accounts, list(staff.posted())
+    on_paper, at_bank = Counter(accounts), Counter(accounts[cheque] for cheque, _ in posted)
+    scanned = {cheque for file in feeding.files for cheque in file.cheques}
+    lost, doubled = on_paper - at_bank, at_bank - on_paper
+    page = words(as_(staff.clerk).get("/unresolved/"))
+    listed = sum(map(int, re.findall(r"(\d+) cheques? w\w+ counted and never scanned", page)))
+
+    set_aside_wrongly = Counter(accounts[cheque] for cheque in scanned) - at_bank
+    assert not set_aside_wrongly, "A cheque was set aside with no other scan."
+    if gives_counts:
+        assert lost.total() - listed <= doubled.total(), "A cheque is lost, and on no list."
+        not_scanned = feeding.happened["stuck to another"]
+        assert doubled.total() <= not_scanned, "A cheque went twice, though the count showed it."
+    explained = Counter(accounts[cheque] for cheque in feeding.unremarkable_rescans.elements())
+    assert not doubled - explained, "A repeat was missed that chance cannot explain."
+
+    kind = "counted" if gives_counts else "not counted"
+    outcomes = {
+        f"bundles, {kind}": 1,
+        f"bundles with a cheque posted twice, {kind}": bool(doubled),
+        f"bundles with a lost cheque that is not listed, {kind}": lost.total() > listed,
+        "bundles with a listed shortfall": bool(listed),
+        "cheques": len(accounts),
+        "cheques posted twice": doubled.total(),
+    }
+    for name, count in (feeding.happened + staff.happened + Counter(outcomes)).items():
+        record_property(name, int(count))
