@@ -5,7 +5,7 @@ from functools import cached_property
 
 from scans.models import Batch, Outcome, Repeat
 from scans.repeats import scans
-from scans.repeats.pairing import FEW, Pairing, Side
+from scans.repeats.pairing import Pairing, Side
 from scans.repeats.scans import Scan
 
 # A repeat is compared with so many cheques on either side of it, which is all of a real bundle.
@@ -31,6 +31,7 @@ class Comparison:
         self.ours, self.theirs = ours.scans, theirs.scans
         self.twins, self.same_account = pairing.twins, pairing.same_account
         self.unproven, self.alone = pairing.unproven, pairing.alone
+        self.may_hold_other_cheques = pairing.may_hold_other_cheques
 
     @cached_property
     def paired(self) -> dict[int, int]:
@@ -113,10 +114,6 @@ class Comparison:
         return self.batch.is_void or self.other.is_void or not (self.remaining or self.doubts)
 
     @property
-    def is_short(self) -> bool:
-        return 0 < len(self.twins) <= FEW
-
-    @property
     def is_all_set_aside(self) -> bool:
         return bool(self.twins) and all(self.ours[at].is_set_aside for at in self.twins)
 
@@ -153,23 +150,32 @@ class TurnedRound(Comparison):
 class Overtaken(TurnedRound):
     """The same, where the later scans were approved first.
 
-    Their approver answered for what the scans showed. Only what keying has shown since is left.
+    Their approver answered for some. What is left is what keying or restoring has added since.
     """
 
     def __init__(self, found: Repeat) -> None:
         super().__init__(found)
         once_aside = self.batch.entries.filter(decisions__outcome=Outcome.SET_ASIDE)
-        restored = set(once_aside.values_list("position", flat=True))
-
-        def was_plain(ours: Scan, theirs: Scan) -> bool:
-            return ours.could_be_read_as(theirs.number) or theirs.could_be_read_as(ours.scanned)
-
-        def only_new(pairs: Mapping[int, int]) -> dict[int, int]:
-            return {
-                here: there
-                for here, there in pairs.items()
-                if here in restored or not was_plain(self.ours[here], self.theirs[there])
-            }
-
-        self.twins, self.same_account = only_new(self.twins), only_new(self.same_account)
+        self._restored = set(once_aside.values_list("position", flat=True))
+        approvals = self.other.events.approvals().values_list("data", flat=True)
+        explained = (run for data in approvals for run in data.get("repeats", ()))
+        self._explained = [run for run in explained if run["twin_batch"] == self.batch.pk]
+        self.twins = self._not_answered_for(self.twins)
+        self.same_account = self._not_answered_for(self.same_account)
         self.unproven = {}
+
+    def _not_answered_for(self, pairs: Mapping[int, int]) -> dict[int, int]:
+        return {
+            here: there
+            for here, there in pairs.items()
+            if not (self.theirs[there].is_set_aside or self._was_answered(here, there))
+        }
+
+    def _was_answered(self, here: int, there: int) -> bool:
+        ours, theirs = self.ours[here], self.theirs[there]
+        was_plain = ours.could_be_read_as(theirs.number) or theirs.could_be_read_as(ours.scanned)
+        was_asked = any(
+            run["first"] <= there <= run["last"] or there in run.get("doubts", ())
+            for run in self._explained
+        )
+        return was_plain and was_asked and here not in self._restored

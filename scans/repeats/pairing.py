@@ -16,6 +16,7 @@ from scans.repeats.search.runs import LONGEST_GAP
 # So many cheques may stray into a second scan. More are taken for other paper.
 FEW = 3
 MOST_COMPARISONS = 2500
+SHORT = 6
 JAMMED = 2  # One jam is taken to ruin at most so many scans.
 
 
@@ -53,6 +54,15 @@ class Pairing:
         self._pair_by_number()
         self._pair_by_place()
         self._ask_about_strays()
+
+    @property
+    def may_hold_other_cheques(self) -> bool:
+        """Whether a customer's other cheque could be among the twins, with nothing to show it."""
+        if len(self.twins) <= SHORT:
+            return True
+        paired = min(len(self.twins), len(set(self.twins.values())))
+        scans = len(self._ours) // 2 if self._is_one_file else max(self._size, len(self._theirs))
+        return not self._direction and paired < scans - FEW
 
     @cached_property
     def _direction(self) -> int:
@@ -115,7 +125,10 @@ class Pairing:
 
     def _with_same_number(self, here: int) -> list[int]:
         matches = self._by_number.get(self._ours[here].number, [])
-        return [there for there in matches if there < here or not self._is_one_file]
+        if self._is_one_file:
+            return [there for there in matches if there < here]
+        # One that is set aside stands for a scan elsewhere, which has its own comparison.
+        return [there for there in matches if not self._theirs[there].is_set_aside]
 
     def _awaited(self, here: int) -> list[int]:
         """Their cheques with this number that one would expect to be scanned again."""

@@ -92,8 +92,8 @@ class Staff:
         """Take one step that a comparison asks for, and return whether there was one."""
         batch.refresh_from_db()
         for repeat in twins.unsettled(batch):
-            # The page asks for a look at the paper only if the repeat is short.
-            if repeat.remaining and not repeat.is_short:
+            # The page asks for a look at the paper only if the numbers leave room for doubt.
+            if repeat.remaining and not repeat.may_hold_other_cheques:
                 twins.set_aside(self.clerk, repeat=repeat, first=1, last=batch.entry_count)
                 return True
             for at in sorted(repeat.remaining):

@@ -35,7 +35,10 @@ def test_a_bundle(as_, seed, record_property):
         not_scanned = feeding.happened["stuck to another"]
         assert doubled.total() <= not_scanned, "A cheque went twice, though the count showed it."
     explained = Counter(accounts[cheque] for cheque in feeding.unremarkable_rescans.elements())
-    assert not doubled - explained, "A repeat was missed that chance cannot explain."
+    # A customer with several cheques explains one more, and a misread hides its scan altogether.
+    explained.update({account: times for account, times in on_paper.items() if times > 1})
+    misread = Counter(accounts[cheque] for cheque, number in posted if number != accounts[cheque])
+    assert not doubled - explained - misread, "A repeat was missed that chance cannot explain."
 
     kind = "counted" if gives_counts else "not counted"
     outcomes = {
@@ -43,6 +46,7 @@ def test_a_bundle(as_, seed, record_property):
         f"bundles with a cheque posted twice, {kind}": bool(doubled),
         f"bundles with a lost cheque that is not listed, {kind}": lost.total() > listed,
         "bundles with a listed shortfall": bool(listed),
+        "lines with a misread number": misread.total(),
         "cheques": len(accounts),
         "cheques posted twice": doubled.total(),
     }

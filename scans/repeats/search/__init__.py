@@ -14,7 +14,7 @@ from scans.repeats.search.bundle import UNKNOWN, Bundle, Pairs
 from scans.repeats.search.chance import Chance
 from scans.repeats.search.runs import Runs
 from scans.repeats.search.seeds import find_seeds
-from scans.repeats.search.shuffles import find_shuffle
+from scans.repeats.search.shuffles import NO_PAIRS, find_shuffle
 
 __all__ = ["UNKNOWN", "Bundle", "Pairs", "find_repeats"]
 
@@ -49,22 +49,18 @@ def _repeats_of(other: Bundle, chance: Chance, seeds: list[tuple[int, int]]) -> 
 
 def _with_shuffles(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pairs]:
     """A dropped bundle keeps some stretches in order, but it is shown as one repeat."""
-    shuffle = find_shuffle(chance, other, leave_out=[])
+    shuffle = find_shuffle(chance, other)
     if not len(shuffle):
         return runs
     if _share_among(shuffle, runs) >= SHARE_IN_ORDER:
         found = runs
     else:
         found = [shuffle, *(run for run in runs if _share_among(run, [shuffle]) < SHARE_IN_ORDER)]
-    while len(shuffle := find_shuffle(chance, other, leave_out=_ours(found))):
+    while len(shuffle := find_shuffle(chance, other, np.concatenate(found))):
         found = [*found, shuffle]
     return found
 
 
-def _ours(repeats: list[Pairs]) -> list[int]:
-    return [here for pairs in repeats for here in pairs[:, 0].tolist()]
-
-
 def _share_among(pairs: Pairs, others: list[Pairs]) -> float:
     """The share of these repeated cheques that the other repeats hold too."""
-    return float(np.isin(pairs[:, 0], _ours(others)).mean())
+    return float(np.isin(pairs[:, 0], np.concatenate([NO_PAIRS, *others])[:, 0]).mean())

@@ -30,6 +30,8 @@ class Bundle:
 
     def without(self, indexes: Collection[int]) -> "Bundle":
         """The same bundle, as if those scans were blank."""
+        if not indexes:
+            return self
         numbers = self.numbers.copy()
         numbers[list(indexes)] = UNKNOWN
         return replace(self, numbers=numbers)

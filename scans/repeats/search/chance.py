@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from scans.ranking.history import History
 from scans.ranking.prior import Numbers
-from scans.repeats.search.bundle import Bits, Bundle, Marks
+from scans.repeats.search.bundle import Bits, Bundle
 
 MARGIN = 9
 # Even where a repeat is expected, it needs as much as if so many places had been tried.
@@ -68,27 +68,18 @@ class Chance:
         discount = max(_discount(everyone), _discount(History.of(earlier)))
         return np.asarray((other_times - discount) / (everyone.counts.sum() + VISITS_BEFOREHAND))
 
-    def regularity(self, other: Bundle) -> Bits:
-        """For each account, the share of the scanner's bundles that have it, apart from this one.
+    @cached_property
+    def regularity(self) -> Bits:
+        """For each account, the share of the scanner's bundles of earlier days that have it.
 
         A regular customer comes every day, which is more often than any number of visits shows.
         """
-        times, bundles = self._in_bundles_of_scanner
-        if other.has_same_scanner and len(other.visits):
-            times, bundles = times - self._is_in(other), bundles - 1
-        return np.asarray(times / max(1, bundles))
-
-    @cached_property
-    def _in_bundles_of_scanner(self) -> tuple[NDArray[np.intp], int]:
-        of_scanner = [each for each in self.others if each.has_same_scanner and len(each.visits)]
-        times = np.zeros(len(self.accounts.numbers), np.intp)
-        for bundle in of_scanner:
+        earlier = [each for each in self.others if each.has_same_scanner and not each.is_recent]
+        times = np.zeros(len(self.accounts.numbers))
+        for bundle in earlier:
             places = self.place_of(bundle.visits)
             times[places[places >= 0]] += 1
-        return times, len(of_scanner)
-
-    def _is_in(self, bundle: Bundle) -> Marks:
-        return np.isin(self.accounts.numbers, bundle.visits)
+        return times / max(1, len(earlier))
 
     def place_of(self, numbers: Numbers) -> NDArray[np.intp]:
         """Each number's index among the new bundle's accounts, or -1."""

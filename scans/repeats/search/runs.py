@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scans.repeats.search.bundle import UNKNOWN, Bundle, Pairs
 from scans.repeats.search.chance import Chance, bits_needed, share_elsewhere
@@ -92,7 +93,17 @@ class Runs:
         end = here if self.other is self.new else len(self.theirs)
         if not (0 <= here < len(self.ours) and 0 <= there < end):
             return False
-        return self.ours[here] == self.theirs[there] != UNKNOWN and (here, there) not in self._kept
+        if self.ours[here] != self.theirs[there] or self.ours[here] == UNKNOWN:
+            return False
+        return (here, there) not in self._kept and not self._lie_together(here, there)
+
+    def _lie_together(self, here: int, there: int) -> bool:
+        """Whether the two are of one visit in one file."""
+        return self.other is self.new and self._visit_of[here] == self._visit_of[there]
+
+    @cached_property
+    def _visit_of(self) -> NDArray[np.intp]:
+        return np.cumsum(self.new.begins_visit)
 
     def _rarity(self, number: int) -> float:
         if number not in self._rarities:

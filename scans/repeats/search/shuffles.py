@@ -1,6 +1,6 @@
 """Repeats in any order, as when a bundle was fed backwards, or dropped."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import NamedTuple
 
 import numpy as np
@@ -21,19 +21,20 @@ class _Side(NamedTuple):
     chances: Bits  # Each is the chance that the other bundle holds that cheque's account anyway.
 
 
-def find_shuffle(chance: Chance, other: Bundle, leave_out: list[int]) -> Pairs:
-    """Pair the cheques, if some stretch of either bundle is nearly all in the other."""
-    new = chance.new.without(leave_out) if leave_out else chance.new
+def find_shuffle(chance: Chance, other: Bundle, found: Pairs = NO_PAIRS) -> Pairs:
+    """Pair more cheques, if some stretch of either bundle is nearly all in the other."""
+    new = chance.new.without(found[:, 0].tolist())
     if other is chance.new:
         return _within(chance, new)
+    # A second scan would let one cheque stand for two of its customer's, once in each bundle.
+    other = other.without([*found[:, 1].tolist(), *other.second_scans])
     is_there = np.isin(new.numbers, other.numbers)
     if np.count_nonzero(is_there & new.begins_visit) < 2:
         return NO_PAIRS
     is_here = np.isin(other.numbers, new.numbers[is_there])
     tries = 2 * sum(each.is_recent for each in chance.others)
-    regularity = chance.regularity(other)
-    ours = _best_stretch(_side(chance, new, is_there, other, regularity), tries)
-    theirs = _best_stretch(_side(chance, other, is_here, new, regularity), tries)
+    ours = _best_stretch(_side(chance, new, is_there, other), tries)
+    theirs = _best_stretch(_side(chance, other, is_here, new), tries)
     if not (ours or theirs):
         return NO_PAIRS
     all_ours, all_theirs = range(len(new.numbers)), range(len(other.numbers))
@@ -42,11 +43,9 @@ def find_shuffle(chance: Chance, other: Bundle, leave_out: list[int]) -> Pairs:
     return _pair(new, ours or all_ours, other, theirs or all_theirs)
 
 
-def _side(
-    chance: Chance, bundle: Bundle, is_shared: Marks, other: Bundle, regularity: Bits
-) -> _Side:
+def _side(chance: Chance, bundle: Bundle, is_shared: Marks, other: Bundle) -> _Side:
     visits = np.count_nonzero(other.begins_visit)
-    of_accounts = np.maximum(regularity, _among(chance.of_each_account, int(visits)))
+    of_accounts = np.maximum(chance.regularity, _among(chance.of_each_account, int(visits)))
     return _Side(bundle.begins_visit, is_shared, _for_each_cheque(chance, bundle, of_accounts))
 
 
@@ -113,12 +112,12 @@ def _evidence(side: _Side, least_chance: float) -> Bits:
 
 def _pair(new: Bundle, ours: range, other: Bundle, theirs: range) -> Pairs:
     """Give each cheque a twin of its own. One customer's cheques cannot be told apart."""
-    free = defaultdict(list)
+    free: dict[int, deque[int]] = defaultdict(deque)
     for there in theirs:
         free[other.numbers.data[there]].append(there)
     free.pop(UNKNOWN, None)
     pairs = []
     for here in ours:
         if twins := free.get(new.numbers.data[here]):
-            pairs.append((here, twins.pop()))
+            pairs.append((here, twins.popleft()))
     return np.array(pairs, np.int32).reshape(-1, 2)
