@@ -130,10 +130,6 @@ class Comparison:
         return self.found.get_absolute_url()
 
 
-def _turned_round(pairs: Mapping[int, int]) -> dict[int, int]:
-    return {there: here for here, there in pairs.items()}
-
-
 class TurnedRound(Comparison):
     """A repeat, as the batch of the earlier scans sees it."""
 
@@ -141,10 +137,15 @@ class TurnedRound(Comparison):
         super().__init__(found)
         self.found, self.batch, self.other = found.turned_round(), self.other, self.batch
         self.ours, self.theirs = self.theirs, self.ours
-        self.twins = _turned_round(self.twins)
-        self.same_account = _turned_round(self.same_account)
-        self.unproven = _turned_round(self.unproven)
+        self.twins = self._turn(self.twins)
+        self.same_account = self._turn(self.same_account)
+        self.unproven = self._turn(self.unproven)
         self.alone = []
+
+    def _turn(self, pairs: Mapping[int, int]) -> dict[int, int]:
+        """Of several later scans of one cheque, one that is not set aside is kept."""
+        in_order = sorted(pairs, key=lambda later: not self.theirs[later].is_set_aside)
+        return {pairs[later]: later for later in in_order}
 
 
 class Overtaken(TurnedRound):

@@ -89,8 +89,11 @@ class Feeding:
 
     def _feed(self, cheques, ends_in_a_jam=False):
         self._was_shuffle_cut_short |= self._is_shuffled and ends_in_a_jam
+        scanned = set()
         for earlier in self.files:
-            again = [cheque for cheque in cheques if cheque in earlier.cheques]
+            first_scans = set(earlier.cheques) - scanned
+            scanned |= first_scans
+            again = [cheque for cheque in cheques if cheque in first_scans]
             if self._can_chance_explain(again):
                 self.unremarkable_rescans.update(again)
         file = self.files[-1]
