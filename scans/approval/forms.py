@@ -13,7 +13,9 @@ class ChangeDetailsForm(DetailsForm, RevisionForm):
 
 
 class ShortfallForm(RevisionForm):
-    whereabouts = forms.ChoiceField(label=_("What became of them?"), choices=Whereabouts)
+    whereabouts = forms.ChoiceField(
+        label=_("What became of the missing paper?"), choices=Whereabouts
+    )
     cheques = id_field(label=_("How many of the missing cheques"))
     found_in = id_field(label=_("The other batch"), required=False)
     reason = note_field(label=_("Reason"))

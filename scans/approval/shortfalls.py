@@ -1,6 +1,6 @@
 """Accounting for cheques that were counted in a bundle, and never scanned with it."""
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
 from scans.approval import four_eyes
 from scans.common import chain, trail
@@ -8,7 +8,17 @@ from scans.common.errors import Forbidden, Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
-from scans.models import Action, Batch, Person, Right, ShortfallAnswer, Step, Whereabouts
+from scans.models import (
+    Action,
+    Batch,
+    Entry,
+    Person,
+    Right,
+    ShortfallAnswer,
+    State,
+    Step,
+    Whereabouts,
+)
 
 
 def check_account_for(person: Person, batch: Batch) -> None:
@@ -34,9 +44,32 @@ def check_write_off(person: Person, batch: Batch) -> None:
 
 def batches_to_name(batch: Batch) -> QuerySet[Batch]:
     """The later batches, and any earlier one that it repeats, as its count may include those."""
-    repeated = batch.repeats.values("twin_batch")
+    repeated = _repeats_set_aside(batch).values("decision__twin__batch")
     others = Batch.objects.not_void().filter(Q(pk__gt=batch.pk) | Q(pk__in=repeated))
-    return others.exclude(pk=batch.pk)
+    return others.exclude(pk=batch.pk).filter(entry_count__gt=F("set_aside_count"))
+
+
+def _repeats_set_aside(batch: Batch) -> QuerySet[Entry]:
+    return batch.entries.decided().filter(decision__twin__isnull=False)
+
+
+def _room_in(named: Batch, batch: Batch) -> int:
+    """How many more of the batch's cheques the named one could hold."""
+    claimed = named.arrivals.exclude(batch__state=State.VOID)
+    if named.pk < batch.pk:
+        held = _repeats_set_aside(batch).filter(decision__twin__batch=named).count()
+        claimed = claimed.filter(batch=batch)
+    else:
+        held = named.entry_count - named.set_aside_count
+        claimed = claimed.filter(batch__lt=named.pk)
+    return max(0, held - int(claimed.aggregate(cheques=Sum("cheques", default=0))["cheques"]))
+
+
+def counted_before_in(batch: Batch) -> Batch | None:
+    """The earlier batch whose cheques, if they were counted again here, are the whole shortfall."""
+    missing = batch.paper_sum.missing
+    earlier = batches_to_name(batch).filter(pk__lt=batch.pk).order_by("pk")
+    return next((each for each in earlier if missing and _room_in(each, batch) == missing), None)
 
 
 def account_for(
@@ -54,14 +87,14 @@ def account_for(
     found_in = found_in if is_in_a_batch else None
     data = {"whereabouts": whereabouts, "cheques": cheques, "found_in": found_in and found_in.pk}
     reason = reason.strip()
-    with attempt(actor, Step.ACCOUNT_FOR, batch=batch), chain.atomic():
+    with attempt(actor, Step.ACCOUNT_FOR, Right.REVIEW, batch=batch), chain.atomic():
         batch = lock(batch)
         if carried_out(revision, actor, Action.ACCOUNTED_FOR, batch=batch, data=data):
             return
-        check = check_account_for if is_in_a_batch else check_write_off
-        check(actor, batch)
         missing = batch.paper_sum.missing
         check_revision(revision, missing=missing)
+        check = check_account_for if is_in_a_batch else check_write_off
+        check(actor, batch)
         if not 0 < cheques <= missing:
             raise Refused("not_so_many_missing", missing=missing)
         if is_in_a_batch:
@@ -78,9 +111,9 @@ def account_for(
 def _check_could_hold(named: Batch | None, batch: Batch, cheques: int) -> None:
     if named is None or not batches_to_name(batch).contains(named):
         raise Refused("no_later_batch")
-    said_before = named.arrivals.filter(batch=batch).aggregate(cheques=Sum("cheques", default=0))
-    if said_before["cheques"] + cheques > named.entry_count:
-        raise Refused("batch_too_small", batch=named.pk)
+    room = _room_in(named, batch)
+    if cheques > room:
+        raise Refused("batch_too_small", batch=named.pk, room=room)
 
 
 def _count_as_work(actor: Person, batch: Batch) -> None:

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from django.db import models
-from django.db.models import F, Q, Sum
+from django.db.models import Case, F, Q, Sum, When
+from django.db.models.functions import Least
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -49,6 +50,19 @@ _HIGHEST_COUNT = F("entry_count") - F("repeat_count") + F("unlisted_shortfall")
 _HAS_SHORTFALL = Q(counted__gt=_HIGHEST_COUNT, erased_at=None)
 
 
+def _accounted_for(answer: str = "") -> Sum:
+    """What the answers at this path account for. A batch holds only what it will post."""
+    cheques, found_in = F(f"{answer}cheques"), f"{answer}found_in"
+    held = F(f"{found_in}__entry_count") - F(f"{found_in}__set_aside_count")
+    standing = Case(
+        When(Q((f"{found_in}__isnull", True)), then=cheques),
+        When(Q((f"{found_in}__state", State.VOID)), then=0),
+        default=Least(cheques, held),
+        output_field=models.IntegerField(),
+    )
+    return Sum(standing, default=0)
+
+
 def dump_notice(notice: Notice) -> dict[str, Any]:
     return {"kind": notice.kind, "values": notice.values}
 
@@ -89,8 +103,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
 
     def with_missing_cheques(self) -> Self:
         """Those whose `listed_shortfall` is not zero."""
-        stands = ~Q(shortfall_answers__found_in__state=State.VOID)
-        accounted_for = Sum("shortfall_answers__cheques", filter=stands, default=0)
+        accounted_for = _accounted_for("shortfall_answers__")
         with_shortfall = Batch.objects.filter(_HAS_SHORTFALL).values("pk")
         short = with_shortfall.alias(accounted_for=accounted_for).filter(
             counted__gt=_HIGHEST_COUNT + F("accounted_for")
@@ -291,13 +304,16 @@ class Batch(models.Model):
         slips = self.set_aside_count - self.repeat_count
         paper = PaperSum(self.counted, self.entry_count, self.repeat_count, slips)
         if paper.shortfall:
-            # Cheques that came in another batch are missing again once that batch is void.
-            answers = self.shortfall_answers.exclude(found_in__state=State.VOID)
-            return paper._replace(**answers.aggregate(accounted_for=Sum("cheques", default=0)))
+            answers = self.shortfall_answers
+            return paper._replace(**answers.aggregate(accounted_for=_accounted_for()))
         if paper.extra:
             arrivals = self.arrivals.filter(batch__lt=self.pk).exclude(batch__state=State.VOID)
             return paper._replace(**arrivals.aggregate(arrived=Sum("cheques", default=0)))
         return paper
+
+    def answers_to_shortfall(self) -> "models.QuerySet[Any]":
+        standing = self.shortfall_answers.exclude(found_in__state=State.VOID)
+        return standing.select_related("event__actor").order_by("pk")
 
     @property
     def listed_shortfall(self) -> int:

@@ -81,7 +81,12 @@ def find_again(batch: Batch, numbers: Numbers) -> list[Repeat]:
     batches = recent_batches().filter(Q(pk__lt=batch.pk) | Q(version__gt=0)).exclude(pk=batch.pk)
     others = _bundles(batches, batch.pk, batch.day, batch.scanner_id)
     _hide_what_was_set_aside_for(batch, others)
-    found = [*find_repeats(Bundle(numbers), others), *jams.fed_again(batch.pk, numbers, others)]
+    found = _search_again(batch, numbers, others)
+    if found and batch.version:
+        # An amendment's approver answers for its changes, and not for the file again.
+        approved = LikeliestNumbers.objects.get(batch=batch).numbers
+        old = {key for key, _ in _search_again(batch, approved, others)}
+        found = [(key, pairs) for key, pairs in found if key not in old]
     if not found:
         return []
     later = Repeat.objects.filter(twin_batch=batch).exclude(batch=batch)
@@ -96,6 +101,12 @@ def find_again(batch: Batch, numbers: Numbers) -> list[Repeat]:
             repeats.append(Repeat.of(batch.pk, other, new))
             known.update((other, at + 1) for at in new[:, 0])
     return repeats
+
+
+def _search_again(
+    batch: Batch, numbers: Numbers, others: dict[int, Bundle]
+) -> list[tuple[int | None, Pairs]]:
+    return [*find_repeats(Bundle(numbers), others), *jams.fed_again(batch.pk, numbers, others)]
 
 
 def _hide_what_was_set_aside_for(batch: Batch, others: dict[int, Bundle]) -> None:

@@ -38,8 +38,8 @@ def _in_the_next_file(pk: int, numbers: Numbers, following: Numbers) -> Iterator
 
 
 def _ruined_and_keyed(pk: int) -> list[int]:
-    """The indexes of the scans that gave no number, or another than the one that was keyed."""
-    keyed = Entry.objects.decided().filter(batch=pk, decision__keyed=True)
+    """The indexes of the damaged scans that gave no number, or another than the keyed one."""
+    keyed = Entry.objects.decided().filter(batch=pk, decision__keyed=True).exclude(status="OK")
     return [each.position - 1 for each in scans.load(keyed) if each.scanned != each.number]
 
 

@@ -15,8 +15,8 @@ from scans.repeats.search.runs import LONGEST_GAP
 
 # So many cheques may stray into a second scan. More are taken for other paper.
 FEW = 3
-MOST_COMPARISONS = 2500
-SHORT = 6
+MOST_COMPARISONS = 2500  # Among more pairs of leftover scans, some are alike by chance.
+SHORT = 6  # A repeat of up to so many cheques can be chance.
 JAMMED = 2  # One jam is taken to ruin at most so many scans.
 
 
@@ -24,6 +24,11 @@ JAMMED = 2  # One jam is taken to ruin at most so many scans.
 class Side:
     scans: Mapping[int, Scan]  # They are by position, and include those around the repeat.
     size: int  # The batch has so many.
+
+
+def _may_be_jammed(scan: Scan, to_come: int, others_to_come: int) -> bool:
+    """Where one file stops and the other goes on, its last scans may read as any valid number."""
+    return to_come < min(JAMMED, others_to_come) and not scan.is_keyed
 
 
 class Pairing:
@@ -91,10 +96,10 @@ class Pairing:
             if not (lowest <= here <= self._size and 1 <= there <= self._their_stop):
                 return
             ours, theirs = self._ours[here], self._theirs[there]
-            # Just before a stop, a scan may read as any number, even a valid one.
-            ours_may_be_jammed = step > 0 and here > self._size - JAMMED and not ours.is_keyed
-            theirs_may_be_jammed = (
-                their_step > 0 and there > self._their_stop - JAMMED and not theirs.is_keyed
+            ours_to_come, theirs_to_come = self._size - here, self._their_stop - there
+            ours_may_be_jammed = step > 0 and _may_be_jammed(ours, ours_to_come, theirs_to_come)
+            theirs_may_be_jammed = their_step > 0 and _may_be_jammed(
+                theirs, theirs_to_come, ours_to_come
             )
             if ours.is_unlike(theirs) and not (ours_may_be_jammed or theirs_may_be_jammed):
                 return
@@ -199,7 +204,7 @@ class Pairing:
         if len(ours) * len(theirs) > MOST_COMPARISONS:
             return
 
-        def distance(places: tuple[int, int]) -> tuple[float, int]:
+        def distance(places: tuple[int, int]) -> tuple[int, int]:
             one, other = self._ours[ours[places[0]]], self._theirs[theirs[places[1]]]
             digits = 0 if one.fits(other) else one.digits_apart(other)
             return digits, abs(places[0] - places[1])

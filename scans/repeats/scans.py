@@ -72,7 +72,7 @@ class Scan(NamedTuple):
         """Whether the scans speak for one cheque, whatever somebody has keyed since."""
         return not self.is_ruined and self.scanned == other.scanned
 
-    def digits_apart(self, other: "Scan") -> float:
+    def digits_apart(self, other: "Scan") -> int:
         """A scan with no number counts as being as near as a misread."""
         if not (self.number and other.number):
             return MOST_MISREAD
@@ -167,8 +167,9 @@ def survivors_of(scans: Collection[Scan]) -> dict[int, Scan | None]:
 
     survivors: dict[int, Scan | None] = {}
     for start in named:
-        pk: int | None = start
-        while pk in named:
+        pk, passed = named[start], {start}
+        while pk is not None and pk in named and pk not in passed:
+            passed.add(pk)
             pk = named[pk]
-        survivors[start] = known[pk] if pk else None
+        survivors[start] = None if pk is None or pk in passed else known[pk]
     return survivors

@@ -27,6 +27,11 @@ class Row(NamedTuple):
     twin: Entry | None  # A cheque that only this batch has is without one.
     is_in_doubt: bool
     numbers_differ: bool
+    is_left: bool  # It is one of a few repeats that are not yet set aside.
+
+    @property
+    def stands_out(self) -> bool:
+        return self.is_in_doubt or self.numbers_differ or self.is_left or not self.twin
 
 
 class ToKey(NamedTuple):
@@ -42,7 +47,10 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
     repeat = twins.compare(batch, get_object_or_404(runs, pk=repeat_id))
     if request.method == "POST":
         count = twins.set_aside(request.user, repeat=repeat, **cleaned(RangeForm, request.POST))
-        message = _("Cheques set aside: {count:,}. Take their paper out of this bundle.")
+        if repeat.other == batch:
+            message = _("Scans set aside: {count:,}.")
+        else:
+            message = _("Cheques set aside: {count:,}. Take their paper out of this bundle.")
         messages.success(request, message.format(count=count))
         return redirect(repeat.found)
 
@@ -57,6 +65,7 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
         "repeat": repeat,
         "page": page,
         "rows": _side_by_side(repeat, page.rows),
+        "left_to_set_aside": _few_left(repeat),
         "questions": _side_by_side(repeat, list(asked)),
         "keyed_apart": _side_by_side(repeat, list(keyed_apart)),
         "to_key": _to_key(repeat.to_key[:MOST_NAMED], dict(repeat.disagreements)),
@@ -69,14 +78,22 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
     return render(request, "repeats/page.html", context)
 
 
+def _few_left(repeat: Comparison) -> list[int]:
+    is_partly_done = len(repeat.remaining) < len(repeat.twins)
+    return (
+        sorted(repeat.remaining) if is_partly_done and len(repeat.remaining) <= MOST_NAMED else []
+    )
+
+
 def _side_by_side(repeat: Comparison, entries: list[Entry]) -> list[Row]:
     positions = [repeat.paired.get(entry.position, 0) for entry in entries]
     found = repeat.other.entries.filter(position__in=positions).with_people()
     others, doubts = {twin.position: twin for twin in found}, set(repeat.doubts)
-    rows = []
+    rows, left = [], _few_left(repeat)
     for entry, there in zip(entries, positions, strict=True):
         differ = bool(there) and repeat.ours[entry.position].contradicts(repeat.theirs[there])
-        rows.append(Row(entry, others.get(there), entry.position in doubts, differ))
+        at = entry.position
+        rows.append(Row(entry, others.get(there), at in doubts, differ, at in left))
     return rows
 
 

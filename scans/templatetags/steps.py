@@ -44,6 +44,7 @@ for each in CHECKS:
     _offer(each)
 
 register.filter("lacks_count", details.lacks_count)
+register.filter("counted_before_in", shortfalls.counted_before_in)
 
 
 @register.inclusion_tag("approval/four_eyes_cost.html")

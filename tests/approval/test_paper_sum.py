@@ -103,7 +103,7 @@ def test_the_cheques_may_come_in_a_later_batch(as_, page, reviewer, approver, sh
     later = upload(reviewer, scanned(*NUMBERS[20:33]), counted=10)
     path = f"/batches/{short.pk}/count/"
     press(as_(reviewer), path, "Account for them", found_in=later.pk)
-    assert told(short.events)[-1] == f"3 cheques. Scanned in batch {later.pk}."
+    assert told(short.events)[-1] == f"Cheques that are in batch {later.pk}: 3."
     assert "short.txt" not in page("/unresolved/")
     assert "The paper balances." in page("/today/")
     voiding.void(approver, batch=later, reason="A bad scan.")
@@ -119,8 +119,19 @@ def test_the_named_batch_must_be_able_to_hold_them(reviewer, approver):
         with pytest.raises(Refused, match="Choose the batch"):
             say(reviewer, batch, "other_batch", 1, found_in=named)
     say(reviewer, batch, "other_batch", 2, found_in=tiny)
-    with pytest.raises(Refused, match="does not hold so many"):
+    with pytest.raises(Refused, match="at most 0 more"):
         say(reviewer, batch, "other_batch", 1, found_in=tiny)
+
+
+def test_one_scan_accounts_for_one_cheque_and_only_while_it_is_posted(page, reviewer, short):
+    other = upload(reviewer, scanned(*NUMBERS[20:30]), counted=11)
+    found = upload(reviewer, scanned(*NUMBERS[50:53]))
+    say(reviewer, short, "other_batch", 3, found_in=found)
+    with pytest.raises(Refused, match="at most 0 more"):
+        say(reviewer, other, "other_batch", 1, found_in=found)
+    decide(reviewer, found, 1, outcome=Outcome.SET_ASIDE, note=NO_CHEQUE)
+    assert short.paper_sum.missing == 1
+    assert "short.txt" in page("/unresolved/")
 
 
 def test_a_bundle_that_was_counted_for_both_its_scans(as_, page, reviewer, approver):
@@ -128,7 +139,10 @@ def test_a_bundle_that_was_counted_for_both_its_scans(as_, page, reviewer, appro
     again = upload(reviewer, scanned(*NUMBERS[19::-1]), "again.txt", counted=20)
     set_aside(as_(reviewer), again)
     assert "again.txt" in page("/unresolved/")
-    say(reviewer, again, "other_batch", 20, found_in=first)
+    press(as_(reviewer), f"/batches/{again.pk}/count/", "The count included the repeats")
+    said = f"Cheques that are in batch {first.pk}: 20."
+    assert said in page(f"/batches/{again.pk}/approve/", approver)
+    assert said in page("/today/")
     assert "again.txt" not in page("/unresolved/")
     assert approve(approver, again).count_explanation == ""
 

@@ -138,7 +138,7 @@ def test_the_upgrade_counts_the_repeats_and_lists_no_approved_shortfall(empty_de
     desk = restore("v2", empty_desk)
     with desk.serving() as server:
         reviewer = Client(server.url, "reviewer")
-        assert "never scanned" not in reviewer.get("/unresolved/").text
+        assert "counted and never scanned" not in reviewer.get("/unresolved/").text
         assert "counted and never scanned" in reviewer.get(f"/today/?{DAYS['v2']}").text
     counts = "print(*Batch.objects.filter(repeat_count__gt=0).values_list('repeat_count'))"
     assert desk.shell(counts).split() == ["(12,)"]

@@ -290,3 +290,10 @@ def test_the_comparison_gives_only_the_advice_that_fits(as_, reviewer, middle, a
     all_advice = {"too damaged", "bear different numbers", "The other scan lacks it"}
     all_advice |= {"tick each", "is the same cheque as"}
     assert {each for each in all_advice if each in page} == advice
+
+
+@pytest.mark.parametrize(("after", "to_key"), [([], 0), (NUMBERS[30:40], 2)])
+def test_a_last_scan_is_suspect_only_where_the_other_file_goes_on(reviewer, after, to_key):
+    upload(reviewer, scanned(*NUMBERS[:20], NUMBERS[58]))
+    upload(reviewer, scanned(*NUMBERS[:20], NUMBERS[59], *after))
+    assert sum(batch.paper_count for batch in Batch.objects.all()) == to_key

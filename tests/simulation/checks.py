@@ -72,8 +72,10 @@ def check_the_day(office, post):
     assert total.balances, "Today does not balance."
     scanned = sum(len(each.accounts) for each, its in office.notes.items() if not its.is_void)
     assert total.received == scanned, "Today miscounts what was received."
-    at_bank = sum(map(len, post.bank.lines.values()))
-    assert total.sent == at_bank, "Today miscounts what was sent."
+    at_bank = (line for lines in post.bank.lines.values() for line in lines.values())
+    assert total.sent == sum(line.text.isdigit() for line in at_bank), (
+        "Today miscounts what was sent."
+    )
 
 
 def check_the_list_of_sent_files(office, post, forgotten):

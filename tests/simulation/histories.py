@@ -12,6 +12,7 @@ import pytest
 from django.db import transaction
 
 from scans.common.errors import Refused
+from scans.repeats import finding
 from tests.clock import movable
 from tests.simulation.world import ARGUMENTS, WEIGHTS, World
 
@@ -46,6 +47,9 @@ def play(seed, history):
         pytest.MonkeyPatch.context() as patch,
         transaction.atomic(),
     ):
+        # With six accounts, these bundles repeat each other by chance. `test_bundles` has rescans.
+        patch.setattr(finding, "find", lambda *_, **__: [])
+        patch.setattr(finding, "find_again", lambda *_: [])
         world = World(seed, Path(root).resolve() / "share", movable(patch))
         for step in history:
             with suppress(Refused):

@@ -118,6 +118,12 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         **repeats_context(batch),
         **extra,
     }
+    paper = context["paper"]
+    is_count_in_question = paper.differs or paper.accounted_for
+    is_repeat_in_question = context["has_unsettled_repeats"] or context["disputed"]
+    context["has_warnings"] = batch.awaits_approval and (
+        is_count_in_question or is_repeat_in_question
+    )
     if batch.is_being_amended:
         rows = page.rows
         prefetch_related_objects(rows, prefetch_rejections())

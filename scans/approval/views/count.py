@@ -11,7 +11,7 @@ from scans.approval.forms import ChangeDetailsForm, ShortfallForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, reload_or
 from scans.models import Batch, Right
 from scans.models.batches import BULKY_FIELDS
-from scans.repeats import finding
+from scans.repeats import finding, twins
 
 BATCHES_OFFERED = 200
 NEIGHBOURS_SHOWN = 20
@@ -41,6 +41,8 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
     context = {
         "batch": batch,
         "paper": paper,
+        "to_compare": twins.first_unsettled_of_each(Batch.objects.filter(pk=pk)).values(),
+        "counted_before_in": shortfalls.counted_before_in(batch),
         "answers": answers.order_by("pk"),
         "other_batches": _likeliest_first(batch),
         "neighbours": finding.equal_neighbours(batch)[:NEIGHBOURS_SHOWN] if paper.extra else [],

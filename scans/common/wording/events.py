@@ -97,11 +97,10 @@ def _set_aside_repeats(data: Data) -> Iterator[str]:
 
 @_describes(Action.ACCOUNTED_FOR)
 def _accounted_for(data: Data) -> Iterator[str]:
-    yield from _decided_together(data)
     yield {
-        Whereabouts.OTHER_BATCH: _("Scanned in batch {found_in}."),
-        Whereabouts.RECOUNT: _("A recount was lower by so many."),
-        Whereabouts.GIVEN_UP: _("Given up, and never scanned."),
+        Whereabouts.OTHER_BATCH: _("Cheques that are in batch {found_in}: {cheques:,}."),
+        Whereabouts.RECOUNT: _("A recount was lower by {cheques:,}."),
+        Whereabouts.GIVEN_UP: _("Cheques given up: {cheques:,}."),
     }[data["whereabouts"]].format_map(data)
 
 

@@ -239,8 +239,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     # Cheques that were never scanned
     "nothing_missing": _("No cheque of this bundle is missing any more."),
     "not_so_many_missing": _("Give a number of cheques from 1 to {missing:,}."),
-    "no_later_batch": _("Choose the batch that they are in. It must not be void."),
-    "batch_too_small": _("Batch {batch} does not hold so many cheques."),
+    "no_later_batch": _(
+        "Choose the batch that they are in. It must not be void, nor wholly set aside."
+    ),
+    "batch_too_small": _("Batch {batch} can hold at most {room:,} more of these cheques."),
     "four_eyes_on_the_count": _(
         "Four eyes: you worked on this batch, so another approver has to record a lower recount, "
         "or give the cheques up."

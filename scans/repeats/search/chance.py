@@ -17,7 +17,7 @@ from scans.repeats.search.bundle import Bits, Bundle
 
 MARGIN = 9
 # Even where a repeat is expected, it needs as much as if so many places had been tried.
-FEWEST_TRIES = 32
+FEWEST_TRIES = 512
 # A few cheques say little of how many customers two bundles share, so this many others are added.
 UNSHARED_BEFOREHAND = 4
 # A new desk has seen few visits, but its bank has more customers than those.
@@ -29,7 +29,7 @@ MOST_SCANS = 3
 def bits_needed(tries: float) -> float:
     """
     >>> bits_needed(1), bits_needed(1024)
-    (14.0, 19.0)
+    (18.0, 19.0)
     """
     return math.log2(max(tries, FEWEST_TRIES)) + MARGIN
 
