@@ -3,6 +3,7 @@
 The numbers are those of an upload, before anybody has keyed one, and are ranked without history.
 """
 
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +13,8 @@ from scans.ranking import simulator
 from scans.repeats.search import Bundle, find_repeats
 from tests.bundles import customers, scanned_bundle
 
-TRIALS = 400
-ORDINARY_FILES = 2000
+TRIALS = 300
+ORDINARY_FILES = 1000
 BRANCHES = 12
 SIZES = (40, 300)
 DESKS = {
@@ -120,11 +121,15 @@ ACCIDENTS = {
 
 
 def run():
-    desks = [Desk(**each) for each in DESKS.values()]
-    rows = [[name, *(_caught(desk, each) for desk in desks)] for name, each in ACCIDENTS.items()]
+    with ProcessPoolExecutor() as pool:
+        columns = list(pool.map(_measure, DESKS.values()))
+    rows = list(zip([*ACCIDENTS, "False warnings in ordinary files"], *columns, strict=True))
     table(["Caught (other cheques taken in)", *DESKS], rows)
-    rows = [["An ordinary file", *map(_false_warnings, desks)]]
-    table(["False warnings", *DESKS], rows)
+
+
+def _measure(settings):
+    desk = Desk(**settings)
+    return [*(_caught(desk, each) for each in ACCIDENTS.values()), _false_warnings(desk)]
 
 
 def _caught(desk, accident):

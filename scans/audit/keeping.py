@@ -39,7 +39,7 @@ def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
     sendings = Sending.objects.filter(report__batch=OuterRef("pk"))
     unsettled = Q(state__in=(*AWAITING_EXPORT, *DOUBTED, SendingState.TO_HAND_ON))
     kept_back = [batch.pk for batch in forgotten.kept_back()]
-    disputed = {each.scan.batch_id for each in disagreements.everywhere().values()}
+    disputed = {each.scan.batch_id for each in disagreements.in_approved_batches().values()}
     events = Event.objects.filter(batch=OuterRef("pk"))
     ended = Event.objects.filter(
         batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")

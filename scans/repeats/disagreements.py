@@ -37,13 +37,17 @@ def _in(repeats: Iterable[Repeat]) -> dict[int, Disagreement]:
     return found
 
 
-def everywhere() -> dict[int, Disagreement]:
-    """By the id of each cheque that needs the paper."""
-    return _in(_repeats_to_look_at())
+def in_approved_batches() -> dict[int, Disagreement]:
+    """By the id of each cheque that needs the paper, and that no first approval will stop."""
+    is_approved = Q(batch__version__gt=0) | Q(twin_batch__version__gt=0)
+    repeats = list(_repeats_to_look_at().filter(is_approved))
+    batches = (batch for repeat in repeats for batch in (repeat.batch, repeat.twin_batch))
+    approved = {batch.pk for batch in batches if batch.version}
+    return {pk: each for pk, each in _in(repeats).items() if each.scan.batch_id in approved}
 
 
 def of(batch: Batch) -> dict[int, Disagreement]:
-    """The same, for one batch."""
+    """By the id of each of the batch's cheques that needs the paper."""
     repeats = _repeats_to_look_at().filter(Q(batch=batch) | Q(twin_batch=batch))
     return {pk: each for pk, each in _in(repeats).items() if each.scan.batch_id == batch.pk}
 

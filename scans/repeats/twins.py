@@ -49,13 +49,25 @@ def unsettled(batch: Batch) -> list[Comparison]:
     return [each for each in of(batch) if not each.is_settled]
 
 
-def first_unsettled_of_each(batches: QuerySet[Batch]) -> dict[int, Comparison]:
-    """By id, for those that are not approved. The approver of any other has answered for it."""
-    has_runs = Q(pk__in=Repeat.objects.values("batch")) | Q(
-        pk__in=Repeat.objects.values("twin_batch")
-    )
-    at_work = batches.filter(has_runs, state__in=UNAPPROVED).order_by("pk")
-    return {batch.pk: left[0] for batch in at_work if (left := unsettled(batch))}
+def to_compare() -> dict[int, Repeat]:
+    """By id, for each batch that is not approved: a repeat that is not settled, if it has one."""
+    at_work = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
+    overtaken = Q(twin_batch__in=at_work, batch__version__gt=0)
+    runs = _runs().filter(Q(batch__in=at_work) | overtaken)
+    found: dict[int, Repeat] = {}
+    for run in runs.exclude(Q(batch__state=State.VOID) | Q(twin_batch__state=State.VOID)):
+        for batch in {run.batch, run.twin_batch}:
+            is_its_turn = batch.is_unapproved and (batch == run.batch or run.batch.version > 0)
+            if is_its_turn and batch.pk not in found and _seems_unsettled(batch, run):
+                found[batch.pk] = run if batch == run.batch else run.turned_round()
+    return found
+
+
+def _seems_unsettled(batch: Batch, run: Repeat) -> bool:
+    """Lists are drawn for everybody every few seconds, so a huge repeat is judged by its counts."""
+    if run.last - run.first > REACH:
+        return run.batch.repeat_count + run.twin_batch.repeat_count == 0
+    return not compare(batch, run).is_settled
 
 
 def compare(batch: Batch, run: Repeat) -> Comparison:

@@ -27,7 +27,7 @@ def counts() -> dict[str, int]:
     return {
         **without_number,
         **not_posted,
-        "disputed_count": len(disagreements.everywhere()),
+        "disputed_count": len(disagreements.in_approved_batches()),
         "missing_count": sum(batch.listed_shortfall for batch in short),
     }
 

@@ -124,3 +124,22 @@ def test_one_customers_many_cheques_raise_nothing(seed):
 def test_a_file_of_blank_scans_raises_nothing():
     blank = bundle_of(np.zeros((50, 9), np.uint8))
     assert list(find_repeats(blank, {1: blank})) == []
+
+
+@pytest.mark.parametrize(
+    ("size", "earlier", "at_bank"), [(20_000, 200_000, 20_000), (300, 3000, 200)]
+)
+def test_a_bundle_that_holds_nearly_every_customer_repeats_nothing(size, earlier, at_bank):
+    random = np.random.default_rng(0)
+    new, other = (customers(count, random, at_bank) for count in (size, earlier))
+    assert list(find_repeats(Bundle(new), {1: Bundle(other, is_recent=True)})) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    ("sizes", "at_bank"), [((40, 40), 20), ((40, 1000), 20), ((300, 3000), 2000)]
+)
+def test_a_small_banks_customers_raise_nothing_on_its_first_day(seed, sizes, at_bank):
+    random = np.random.default_rng(seed)
+    new, other = (random.choice(accounts(at_bank), size) for size in sizes)
+    assert pairs_found(new, other, PERFECT, is_recent=True, is_adjacent=True) == []

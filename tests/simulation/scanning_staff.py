@@ -31,7 +31,7 @@ class Staff:
         for pk in self.random.permutation(list(self.files)):
             self._finish(Batch.objects.get(pk=pk))
         for _ in range(MOST_ROUNDS):
-            listed = list(disagreements.everywhere().values())
+            listed = list(disagreements.in_approved_batches().values())
             for each in listed[:1]:
                 self._key(each.scan.batch_id, each.scan.position)
             for batch in Batch.objects.unfinished():

@@ -41,7 +41,7 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
     context = {
         "batch": batch,
         "paper": paper,
-        "to_compare": twins.first_unsettled_of_each(Batch.objects.filter(pk=pk)).values(),
+        "to_compare": twins.unsettled(batch)[:1] if batch.is_unapproved else [],
         "counted_before_in": shortfalls.counted_before_in(batch),
         "answers": answers.order_by("pk"),
         "other_batches": _likeliest_first(batch),

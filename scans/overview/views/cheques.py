@@ -68,7 +68,7 @@ def show(request: DeskRequest) -> HttpResponse:
 def show_unresolved(request: DeskRequest) -> HttpResponse:
     batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
     differing = {} if is_given_up else _differing_at_the_bank()
-    disputed = {} if is_given_up else disagreements.everywhere()
+    disputed = {} if is_given_up else disagreements.in_approved_batches()
     if is_given_up:
         entries = _counted(batches, "given_up_count")
     else:

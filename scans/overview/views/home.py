@@ -124,7 +124,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "earlier_scope": {"until": str(yesterday)},
         **unresolved.counts(),
         "page": paginate(_listed(filters), "-pk", request.GET, PAGE),
-        "with_repeats": twins.first_unsettled_of_each(waiting).keys(),
+        "with_repeats": twins.to_compare().keys(),
         "totals": totals,
         "oldest": oldest,
         "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",

@@ -20,8 +20,9 @@ MARGIN = 9
 FEWEST_TRIES = 512
 # A few cheques say little of how many customers two bundles share, so this many others are added.
 UNSHARED_BEFOREHAND = 4
-# A new desk has seen few visits, but its bank has more customers than those.
+# A new desk has seen few visits. If hardly any customer comes a third time, there are many more.
 VISITS_BEFOREHAND = 100
+MOST_FREQUENT_SHARE = 0.2
 # So many visits in one bundle may all be scans of one cheque.
 MOST_SCANS = 3
 
@@ -40,6 +41,12 @@ def share_elsewhere(shared: int, visits: int) -> float:
     Where it is high, the two bundles have the same customers, however rare those are at the bank.
     """
     return max(0, shared) / (max(0, visits) + UNSHARED_BEFOREHAND)
+
+
+def share_of_customers_in(bundle: Bundle) -> float:
+    """The chance that any visit's account is in this bundle, by Good's estimate."""
+    times = History.of(bundle.visits).counts
+    return float(times[times > 1].sum() / max(1, times.sum()))
 
 
 class Chance:
@@ -66,7 +73,14 @@ class Chance:
         other_times = np.maximum(1, times - 1)
         # A second scan of a whole bundle makes every account seem to come back.
         discount = max(_discount(everyone), _discount(History.of(earlier)))
-        return np.asarray((other_times - discount) / (everyone.counts.sum() + VISITS_BEFOREHAND))
+        visits = everyone.counts.sum() + self._unseen_visits
+        return np.asarray((other_times - discount) / max(1, visits))
+
+    @cached_property
+    def _unseen_visits(self) -> int:
+        times = self.accounts.counts
+        has_few_customers = times[times > 2].sum() > MOST_FREQUENT_SHARE * times.sum()
+        return 0 if has_few_customers else VISITS_BEFOREHAND
 
     @cached_property
     def regularity(self) -> Bits:

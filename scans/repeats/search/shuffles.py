@@ -1,15 +1,23 @@
 """Repeats in any order, as when a bundle was fed backwards, or dropped."""
 
+import math
 from collections import defaultdict, deque
 from typing import NamedTuple
 
 import numpy as np
 
 from scans.repeats.search.bundle import UNKNOWN, Bits, Bundle, Marks, Pairs
-from scans.repeats.search.chance import Chance, bits_needed, share_elsewhere
+from scans.repeats.search.chance import (
+    Chance,
+    bits_needed,
+    share_elsewhere,
+    share_of_customers_in,
+)
 
 # A cheque that the other bundle lacks cancels so many of the rarest that it has.
 MISS_WEIGHT = 2
+# Even a second scan shares only so many numbers, so an account that is likelier proves nothing.
+SHARED_BY_A_RESCAN = 0.9
 NO_PAIRS = np.empty((0, 2), np.int32)
 
 
@@ -46,6 +54,7 @@ def find_shuffle(chance: Chance, other: Bundle, found: Pairs = NO_PAIRS) -> Pair
 def _side(chance: Chance, bundle: Bundle, is_shared: Marks, other: Bundle) -> _Side:
     visits = np.count_nonzero(other.begins_visit)
     of_accounts = np.maximum(chance.regularity, _among(chance.of_each_account, int(visits)))
+    of_accounts = np.maximum(of_accounts, share_of_customers_in(other))
     return _Side(bundle.begins_visit, is_shared, _for_each_cheque(chance, bundle, of_accounts))
 
 
@@ -105,8 +114,14 @@ def _best_stretch(side: _Side, tries: int) -> range:
 
 
 def _evidence(side: _Side, least_chance: float) -> Bits:
-    bits = -np.log2(np.maximum(side.chances, least_chance))
-    miss_cost = MISS_WEIGHT * bits[side.is_visit & side.is_shared].max()
+    chances = np.maximum(side.chances, least_chance)
+    bits = np.log2(SHARED_BY_A_RESCAN / chances)
+    rarest = min(chances[side.is_visit & side.is_shared].min(), SHARED_BY_A_RESCAN)
+    # Where chance alone would share most accounts, a miss says more than any shared one does.
+    miss_cost = max(
+        MISS_WEIGHT * math.log2(SHARED_BY_A_RESCAN / rarest),
+        math.log2((1 - rarest) / (1 - SHARED_BY_A_RESCAN)),
+    )
     return np.asarray(np.where(side.is_shared, bits, -miss_cost) * side.is_visit)
 
 

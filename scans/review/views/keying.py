@@ -110,7 +110,7 @@ def _show(request: DeskRequest, work: Work | None, status: int = 200, **extra: A
     last = deciding.last_undoable(request.user)
     context = {"last": last, "saved": last and last.entry and last.entry.current_decision, **extra}
     if work is None or not work.run:
-        context["to_compare"] = twins.first_unsettled_of_each(Batch.objects.all()).values()
+        context["to_compare"] = twins.to_compare().values()
     if work is None:
         context |= {
             "claims": claims.current_claims(),
