@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scans.repeats.search.bundle import UNKNOWN, Bits, Bundle, Marks, Pairs
 from scans.repeats.search.chance import (
@@ -27,6 +28,7 @@ class _Side(NamedTuple):
     is_visit: Marks
     is_shared: Marks
     chances: Bits  # Each is the chance that the other bundle holds that cheque's account anyway.
+    times: NDArray[np.intp] | int = 1  # An account's evidence is shared among so many visits.
 
 
 def find_shuffle(chance: Chance, other: Bundle, found: Pairs = NO_PAIRS) -> Pairs:
@@ -55,7 +57,10 @@ def _side(chance: Chance, bundle: Bundle, is_shared: Marks, other: Bundle) -> _S
     visits = np.count_nonzero(other.begins_visit)
     of_accounts = np.maximum(chance.regularity, _among(chance.of_each_account, int(visits)))
     of_accounts = np.maximum(of_accounts, share_of_customers_in(other))
-    return _Side(bundle.begins_visit, is_shared, _for_each_cheque(chance, bundle, of_accounts))
+    chances = _for_each_cheque(chance, bundle, of_accounts)
+    _, account = np.unique(bundle.numbers, return_inverse=True)
+    times = np.bincount(account, bundle.begins_visit).astype(np.intp)[account]
+    return _Side(bundle.begins_visit, is_shared, chances, np.maximum(1, times))
 
 
 def _among(chances: Bits, visits: Bits | int) -> Bits:
@@ -122,7 +127,7 @@ def _evidence(side: _Side, least_chance: float) -> Bits:
         MISS_WEIGHT * math.log2(SHARED_BY_A_RESCAN / rarest),
         math.log2((1 - rarest) / (1 - SHARED_BY_A_RESCAN)),
     )
-    return np.asarray(np.where(side.is_shared, bits, -miss_cost) * side.is_visit)
+    return np.asarray(np.where(side.is_shared, bits, -miss_cost) * side.is_visit / side.times)
 
 
 def _pair(new: Bundle, ours: range, other: Bundle, theirs: range) -> Pairs:
