@@ -111,8 +111,13 @@ class Pairing:
     def _their_stretch(self) -> range:
         """What was scanned again. That is all of their bundle, if only a few lie beyond."""
         first, last = min(self._placed.values()), max(self._placed.values())
-        if first <= FEW + 1 and last >= self._their_stop - FEW:
-            return range(1, max(last, self._their_stop) + 1)
+        beyond = [
+            there
+            for there, scan in self._theirs.items()
+            if (there < first or last < there <= self._their_stop) and not scan.is_set_aside
+        ]
+        if len(beyond) <= FEW:
+            first, last = min([first, *beyond]), max([last, *beyond])
         return range(first, last + 1)
 
     @cached_property

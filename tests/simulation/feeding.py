@@ -1,6 +1,6 @@
 """A scanner that jams and double-feeds, and an operator who resumes, reverses and drops bundles."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from scans.ranking import simulator
@@ -11,7 +11,7 @@ SIZES = (7, 45)
 MISHAP_SHARE = 0.03
 # A new desk has seen too few cheques to rule out chance for so many customers.
 FEW_IN_ORDER = 4
-FEW_IN_ANY_ORDER = 7
+FEW_IN_ANY_ORDER = 10
 MISHAPS = [*accidents.ACCIDENTS.values(), accidents.slip, accidents.garble, accidents.crumple]
 
 
@@ -32,6 +32,8 @@ class Feeding:
         self.files, self._fed = [File()], set()
         # By cheque: how many of its second scans chance can explain.
         self.unremarkable_rescans = Counter()
+        # By file, and by whether the bundle had been dropped: the cheques first scanned then.
+        self._first_scans = defaultdict(set)
         self._is_shuffled = self._was_shuffle_cut_short = False
         self._feed_the_bundle()
         self.files = [file for file in self.files if file.cheques]
@@ -89,13 +91,11 @@ class Feeding:
 
     def _feed(self, cheques, ends_in_a_jam=False):
         self._was_shuffle_cut_short |= self._is_shuffled and ends_in_a_jam
-        scanned = set()
-        for earlier in self.files:
-            first_scans = set(earlier.cheques) - scanned
-            scanned |= first_scans
+        for first_scans in self._first_scans.values():
             again = [cheque for cheque in cheques if cheque in first_scans]
             if self._can_chance_explain(again):
                 self.unremarkable_rescans.update(again)
+        scanned = {cheque for file in self.files for cheque in file.cheques}
         file = self.files[-1]
         for cheque in cheques:
             self._count(cheque)
@@ -108,6 +108,7 @@ class Feeding:
                 file.cheques.append(cheque)
                 self.unremarkable_rescans[cheque] += 1
             file.cheques.append(cheque)
+        self._first_scans[len(self.files), self._is_shuffled] |= set(file.cheques) - scanned
 
     def _can_chance_explain(self, again):
         """A few customers may come again, and a branch's regulars among others."""

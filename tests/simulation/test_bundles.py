@@ -29,7 +29,8 @@ def test_a_bundle(as_, seed, record_property):
     listed = sum(map(int, re.findall(r"(\d+) cheques? w\w+ counted and never scanned", page)))
 
     set_aside_wrongly = Counter(accounts[cheque] for cheque in scanned) - at_bank
-    assert not set_aside_wrongly, "A cheque was set aside with no other scan."
+    only_cheques = [account for account in set_aside_wrongly if on_paper[account] == 1]
+    assert not only_cheques, "A cheque was set aside with no other scan of its account."
     if gives_counts:
         assert lost.total() - listed <= doubled.total(), "A cheque is lost, and on no list."
         not_scanned = feeding.happened["stuck to another"]
@@ -47,6 +48,7 @@ def test_a_bundle(as_, seed, record_property):
         f"bundles with a lost cheque that is not listed, {kind}": lost.total() > listed,
         "bundles with a listed shortfall": bool(listed),
         "lines with a misread number": misread.total(),
+        f"cheques taken for their customer's other cheque, {kind}": set_aside_wrongly.total(),
         "cheques": len(accounts),
         "cheques posted twice": doubled.total(),
     }

@@ -7,6 +7,7 @@ finds, and `shuffles` applies it to cheques in any order.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,25 +27,51 @@ def find_repeats(new: Bundle, others: Mapping[int, Bundle]) -> Iterator[tuple[in
     """Yield each repeat with the key of the other bundle, or with None for the new one itself."""
     # The seeds see a resumed scan as one stream, so the scanner's file before comes last.
     in_order = sorted(others, key=lambda key: others[key].is_adjacent)
-    keys: list[int | None] = [*in_order, None]
-    bundles = [*(others[key] for key in in_order), new]
-    chance = Chance(new, bundles[:-1])
+    bundles = [others[key] for key in in_order]
     seeds = defaultdict(list)
-    for which, here, there in find_seeds([bundle.numbers for bundle in bundles]):
+    for which, here, there in find_seeds([each.numbers for each in (*bundles, new)]):
         seeds[which].append((here, there))
+
+    chance = Chance(new, bundles)
+    own = _repeats_within(chance, seeds[len(bundles)])
+    chance = _knowing(own, chance)
     for which, other in enumerate(bundles):
-        for pairs in _repeats_of(other, chance, seeds[which]):
-            yield keys[which], pairs
+        found = _runs(chance, other, seeds[which])
+        if other.is_recent:
+            found = _with_shuffles(found, chance, other)
+        for pairs in sorted(found, key=_start):
+            yield in_order[which], pairs
+    for pairs in sorted(own, key=_start):
+        yield None, pairs
 
 
-def _repeats_of(other: Bundle, chance: Chance, seeds: list[tuple[int, int]]) -> list[Pairs]:
+def _start(pairs: Pairs) -> int:
+    return int(pairs[0, 0])
+
+
+def _runs(chance: Chance, other: Bundle, seeds: list[tuple[int, int]]) -> list[Pairs]:
     runs = Runs(chance, other)
     for here, there in seeds:
         runs.follow(here, there)
-    found = runs.found
-    if other.is_recent or other is chance.new:
-        found = _with_shuffles(found, chance, other)
-    return sorted(found, key=lambda pairs: int(pairs[0, 0]))
+    return runs.found
+
+
+def _knowing(own: list[Pairs], chance: Chance) -> Chance:
+    """A bundle's own second scans would make its customers look few and frequent."""
+    if not own:
+        return chance
+    second_scans = np.concatenate(own)[:, 0].tolist()
+    return Chance(replace(chance.new, second_scans=second_scans), chance.others)
+
+
+def _repeats_within(chance: Chance, seeds: list[tuple[int, int]]) -> list[Pairs]:
+    found = _runs(chance, chance.new, seeds)
+    while True:
+        chance = _knowing(found, chance)
+        shuffle = find_shuffle(chance, chance.new)
+        if not len(shuffle):
+            return found
+        found = [*found, shuffle]
 
 
 def _with_shuffles(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pairs]:
@@ -53,14 +80,10 @@ def _with_shuffles(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pai
     if not len(shuffle):
         return runs
     if _share_among(shuffle, runs) >= SHARE_IN_ORDER:
-        found = runs
-    else:
-        found = [shuffle, *(run for run in runs if _share_among(run, [shuffle]) < SHARE_IN_ORDER)]
-    while len(shuffle := find_shuffle(chance, other, np.concatenate(found))):
-        found = [*found, shuffle]
-    return found
+        return runs
+    return [shuffle, *(run for run in runs if _share_among(run, [shuffle]) < SHARE_IN_ORDER)]
 
 
 def _share_among(pairs: Pairs, others: list[Pairs]) -> float:
-    """The share of these repeated cheques that the other repeats hold too."""
-    return float(np.isin(pairs[:, 0], np.concatenate([NO_PAIRS, *others])[:, 0]).mean())
+    """The share of these twins that the other repeats have too."""
+    return float(np.isin(pairs[:, 1], np.concatenate([NO_PAIRS, *others])[:, 1]).mean())

@@ -20,9 +20,11 @@ MARGIN = 9
 FEWEST_TRIES = 512
 # A few cheques say little of how many customers two bundles share, so this many others are added.
 UNSHARED_BEFOREHAND = 4
-# A new desk has seen few visits. If hardly any customer comes a third time, there are many more.
+# A new desk has seen few visits. If few of its customers come a third time, there are many more.
 VISITS_BEFOREHAND = 100
-MOST_FREQUENT_SHARE = 0.2
+MOST_FREQUENT_SHARE = 0.4
+# In a small bundle, a few second scans that were not found would pass for regular customers.
+STRANGERS_BEFOREHAND = 30
 # So many visits in one bundle may all be scans of one cheque.
 MOST_SCANS = 3
 
@@ -46,7 +48,7 @@ def share_elsewhere(shared: int, visits: int) -> float:
 def share_of_customers_in(bundle: Bundle) -> float:
     """The chance that any visit's account is in this bundle, by Good's estimate."""
     times = History.of(bundle.visits).counts
-    return float(times[times > 1].sum() / max(1, times.sum()))
+    return float(times[times > 1].sum() / (times.sum() + STRANGERS_BEFOREHAND))
 
 
 class Chance:

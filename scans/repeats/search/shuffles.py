@@ -31,13 +31,13 @@ class _Side(NamedTuple):
     times: NDArray[np.intp] | int = 1  # An account's evidence is shared among so many visits.
 
 
-def find_shuffle(chance: Chance, other: Bundle, found: Pairs = NO_PAIRS) -> Pairs:
-    """Pair more cheques, if some stretch of either bundle is nearly all in the other."""
-    new = chance.new.without(found[:, 0].tolist())
+def find_shuffle(chance: Chance, other: Bundle) -> Pairs:
+    """Pair the cheques, if some stretch of either bundle is nearly all in the other."""
+    # A second scan would let one cheque stand for two of its customer's, once in each bundle.
+    new = chance.new.without(chance.new.second_scans)
     if other is chance.new:
         return _within(chance, new)
-    # A second scan would let one cheque stand for two of its customer's, once in each bundle.
-    other = other.without([*found[:, 1].tolist(), *other.second_scans])
+    other = other.without(other.second_scans)
     is_there = np.isin(new.numbers, other.numbers)
     if np.count_nonzero(is_there & new.begins_visit) < 2:
         return NO_PAIRS
@@ -97,8 +97,7 @@ def _within(chance: Chance, new: Bundle) -> Pairs:
 def _best_stretch(side: _Side, tries: int) -> range:
     """The stretch with the most evidence, or an empty one if chance explains even that."""
     size = len(side.is_visit)
-    counts = side.is_visit & side.is_shared
-    if np.count_nonzero(counts) < 2:
+    if np.count_nonzero(side.is_visit & side.is_shared) < 2:
         return range(0)
     # A stretch that starts or ends inside its bundle could have done so at any other place.
     edge_costs = np.full(size + 1, np.log2(size))
@@ -108,14 +107,21 @@ def _best_stretch(side: _Side, tries: int) -> range:
     stop = int(np.argmax(totals - edge_costs - lowest))
     start = int(np.argmin((totals + edge_costs)[: stop + 1]))
 
-    inside = slice(start, stop)
-    if np.count_nonzero(counts[inside]) < 2:
-        return range(0)
+    for stretch in range(start, stop), range(size):
+        edges = edge_costs[stretch.start] + edge_costs[stretch.stop]
+        if _evidence_of(stretch, side) - edges >= bits_needed(tries):
+            return stretch
+    return range(0)
+
+
+def _evidence_of(stretch: range, side: _Side) -> float:
+    inside, shared = slice(stretch.start, stretch.stop), side.is_visit & side.is_shared
+    if np.count_nonzero(shared[inside]) < 2:
+        return 0
     elsewhere = share_elsewhere(
-        counts.sum() - counts[inside].sum(), side.is_visit.sum() - side.is_visit[inside].sum()
+        shared.sum() - shared[inside].sum(), side.is_visit.sum() - side.is_visit[inside].sum()
     )
-    evidence = _evidence(side, elsewhere)[inside].sum() - edge_costs[start] - edge_costs[stop]
-    return range(start, stop) if evidence >= bits_needed(tries) else range(0)
+    return float(_evidence(side, elsewhere)[inside].sum())
 
 
 def _evidence(side: _Side, least_chance: float) -> Bits:
