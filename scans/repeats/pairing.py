@@ -171,7 +171,7 @@ class Pairing:
 
     def _is_other_paper(self, here: int) -> bool:
         scan = self._ours[here]
-        return scan.is_firm and not scan.is_set_aside and not self._awaited(here)
+        return scan.is_firm and not scan.is_set_aside and not self._with_same_number(here)
 
     def _pair_by_number(self) -> None:
         # A cheque that jammed is fed again at the end, however much other paper comes first.

@@ -91,10 +91,12 @@ class Feeding:
 
     def _feed(self, cheques, ends_in_a_jam=False):
         self._was_shuffle_cut_short |= self._is_shuffled and ends_in_a_jam
-        for first_scans in self._first_scans.values():
-            again = [cheque for cheque in cheques if cheque in first_scans]
+        unremarkable = set()
+        for earlier in (*self._first_scans.values(), self.files[-1].cheques):
+            again = [cheque for cheque in cheques if cheque in earlier]
             if self._can_chance_explain(again):
-                self.unremarkable_rescans.update(again)
+                unremarkable.update(again)
+        self.unremarkable_rescans.update(unremarkable)
         scanned = {cheque for file in self.files for cheque in file.cheques}
         file = self.files[-1]
         for cheque in cheques:
