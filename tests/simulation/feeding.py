@@ -92,9 +92,10 @@ class Feeding:
     def _feed(self, cheques, ends_in_a_jam=False):
         self._was_shuffle_cut_short |= self._is_shuffled and ends_in_a_jam
         unremarkable = set()
-        for earlier in (*self._first_scans.values(), self.files[-1].cheques):
+        groups = [(each, was_dropped) for (_, was_dropped), each in self._first_scans.items()]
+        for earlier, was_dropped in (*groups, (self.files[-1].cheques, False)):
             again = [cheque for cheque in cheques if cheque in earlier]
-            if self._can_chance_explain(again):
+            if self._can_chance_explain(again, was_dropped):
                 unremarkable.update(again)
         self.unremarkable_rescans.update(unremarkable)
         scanned = {cheque for file in self.files for cheque in file.cheques}
@@ -112,9 +113,10 @@ class Feeding:
             file.cheques.append(cheque)
         self._first_scans[len(self.files), self._is_shuffled] |= set(file.cheques) - scanned
 
-    def _can_chance_explain(self, again):
+    def _can_chance_explain(self, again, was_dropped):
         """A few customers may come again, and a branch's regulars among others."""
-        few = FEW_IN_ORDER if again == sorted(again) else FEW_IN_ANY_ORDER
+        is_in_the_same_order = again == sorted(again) and not was_dropped
+        few = FEW_IN_ORDER if is_in_the_same_order else FEW_IN_ANY_ORDER
         return len(set(self.accounts[again])) <= few or self._was_shuffle_cut_short
 
     def _count(self, cheque):
