@@ -55,7 +55,8 @@ def dies(work, step):
 
 
 def fresh_file(step):
-    return cast.FILE + scanned(CLEAN) + scanned(f"{step:09}")
+    """No two share a cheque, so that none is a repeat of another."""
+    return simulator.simulate(7, seed=step)
 
 
 @in_real_transactions

@@ -7,6 +7,7 @@ import subprocess
 import psycopg
 import pytest
 
+from scans.ranking import simulator
 from tests.cast import FILE
 from tests.manual import recipes
 from tests.processes import private_machine
@@ -42,9 +43,10 @@ def run_cron(machine, status=0):
         machine.run(command, user, status)
 
 
-def work_a_batch(machine, copies):
-    path = f"/srv/scans/{copies}.txt"
-    machine.run(f"printf %s {shlex.quote(FILE.decode() * copies)} > {path}")
+def work_a_batch(machine, number):
+    path = f"/srv/scans/{number}.txt"
+    content = FILE if number == 1 else simulator.simulate(10, seed=number)
+    machine.run(f"printf %s {shlex.quote(content.decode())} > {path}")
     machine.run(f"bankocr import {path} --as scanner")  # Cron would first watch it for 30 s.
     python(machine, FINISH)
     run_cron(machine)
