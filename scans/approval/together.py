@@ -15,11 +15,12 @@ def check_routine(person: Person, batch: Batch) -> None:
     """Refuse a batch whose own page would show its approver anything to think about."""
     approving.check_approve(person, batch)
     recounts = batch.events.detail_changes().filter(data__has_key="counted")
+    paper = batch.paper_sum
     if (
         batch.is_being_amended
         or batch.duplicate_of_id
-        or batch.paper_sum.differs
-        or batch.paper_sum.accounted_for
+        or paper.differs
+        or paper.accounted_for
         or batch.warnings
         or any(event.data["counted"][0] is not None for event in recounts)
         or twins.unsettled(batch)

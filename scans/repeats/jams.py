@@ -15,26 +15,29 @@ def fed_again(
     pk: int, numbers: Numbers, others: Mapping[int, Bundle]
 ) -> Iterator[tuple[int | None, Pairs]]:
     """As `find_repeats`, for this batch alone and with the scanner's files on either side."""
-    for ruined in _ruined_and_keyed(pk):
+    own_jams = _ruined_and_keyed(pk)
+    for ruined in own_jams:
         same = np.flatnonzero(numbers == numbers[ruined]).tolist()
         # Beside each other, they are one customer's cheques that lie together.
         if len(same) == 2 and same[1] > ruined + 1 and same[1] >= len(numbers) - FEW:
             yield None, _pair(same[1], ruined)
     for other_pk, other in others.items():
-        if other.is_adjacent and other_pk < pk:
-            for ruined, again in _in_the_next_file(other_pk, other.numbers, numbers):
-                yield other_pk, _pair(again, ruined)
-        elif other.is_adjacent:
-            for ruined, again in _in_the_next_file(pk, numbers, other.numbers):
-                yield other_pk, _pair(ruined, again)
+        if not other.is_adjacent:
+            continue
+        if other_pk < pk:
+            for ruined in _ruined_and_keyed(other_pk):
+                if _begins_the_next_file(ruined, other.numbers, numbers):
+                    yield other_pk, _pair(0, ruined)
+        else:
+            for ruined in own_jams:
+                if _begins_the_next_file(ruined, numbers, other.numbers):
+                    yield other_pk, _pair(ruined, 0)
 
 
-def _in_the_next_file(pk: int, numbers: Numbers, following: Numbers) -> Iterator[tuple[int, int]]:
-    """The index of each ruined scan whose account comes once more, as the next file's first."""
-    for ruined in _ruined_and_keyed(pk):
-        times = sum(np.count_nonzero(each == numbers[ruined]) for each in (numbers, following))
-        if times == 2 and following[0] == numbers[ruined]:
-            yield ruined, 0
+def _begins_the_next_file(ruined: int, numbers: Numbers, following: Numbers) -> bool:
+    """Whether this scan's account comes just once more, as the next file's first."""
+    times = sum(np.count_nonzero(each == numbers[ruined]) for each in (numbers, following))
+    return bool(times == 2 and following[0] == numbers[ruined])
 
 
 def _ruined_and_keyed(pk: int) -> list[int]:
