@@ -9,6 +9,7 @@ NAMES = [
     "ranking",
     "history",
     "odd_scanners",
+    "wrong_paper",
     "repeats",
     "decode",
     "intake",

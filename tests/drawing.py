@@ -17,6 +17,11 @@ def damaged(number, **places):
     return bytes(cells)
 
 
+def wiped(number, *places):
+    """Take all strokes from these places, from 1."""
+    return bytes(0 if at in places else cell for at, cell in enumerate(cells_of(number), 1))
+
+
 def rows(entry):
     """An entry is a number, its cells, or its rows."""
     if isinstance(entry, list):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import models
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, Sum, Value, When
 from django.db.models.functions import Coalesce, Ln
-from django.db.models.lookups import Exact
+from django.db.models.lookups import Exact, LessThan
 from django.utils.translation import gettext_lazy as _
 
 from scans.models import Action, Basis, Batch, Decision, Outcome
@@ -31,6 +31,12 @@ class Risk(models.IntegerChoices):
     MOVED = 13, _("Moved to another account")
     PRESENTED_AGAIN = 14, _("Presented again")
     AGREEING_REPEAT = 15, _("Agrees with its twin")
+    UNLIKELY = 16, _("Another number was far likelier")
+
+
+# A keyed number below this chance is risky, if a suggestion was so many times as likely.
+LOW_CHANCE = 0.05
+FAR_LIKELIER = 10
 
 
 IS_ROUTINE = Q(risk=Risk.NONE)
@@ -86,6 +92,7 @@ def decided_in(batch: Batch) -> EntryQuerySet:
         When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
         When(NOT_CHECKED, then=Risk.NOT_CHECKED),
         When(changed & Q(decision__probability=None), then=Risk.NOT_SUGGESTED),
+        When(_is_keyed_against_the_odds(), then=Risk.UNLIKELY),
         When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
         When(decision__unlisted=True, then=Risk.UNLISTED),
         default=Risk.NONE,
@@ -93,6 +100,12 @@ def decided_in(batch: Batch) -> EntryQuerySet:
     )
     decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
     return decided.filter(decision__version=version) if version > 1 else decided
+
+
+def _is_keyed_against_the_odds() -> Q:
+    chance = Coalesce("decision__probability", 0.0)
+    is_low = Q(LessThan(chance, LOW_CHANCE))
+    return is_low & Q(decision__basis=Basis.PAPER, confidence__gte=FAR_LIKELIER * chance)
 
 
 def _is_an_agreeing_repeat(batch: Batch) -> Q:

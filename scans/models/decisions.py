@@ -143,7 +143,8 @@ class Decision(WriteOnce):
 
     @property
     def is_unlike_scan(self) -> bool:
-        return not self.sets_aside and self.entry.is_unlike(self.number)
+        is_from_the_paper = self.basis == Basis.PAPER and self.number.isdigit()
+        return is_from_the_paper and self.entry.is_unlike(self.number)
 
     @property
     def is_on_suggestion(self) -> bool:

@@ -20,10 +20,9 @@ from scans.models.patterns import matches, pattern_index
 from scans.models.people import Person
 from scans.models.rejections import Rejection
 from scans.models.reports import Report
+from scans.ranking import keyed_numbers
 
 CLAIM_LASTS = timedelta(minutes=10)
-# A scanner seldom reads more digits than this as other digits.
-MOST_MISREAD = 3
 
 # Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
 FILTERS = {
@@ -101,11 +100,6 @@ class Suggestion(NamedTuple):
 def counters() -> dict[str, Aggregate]:
     counts = {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
     return {**counts, "sure_doubt": Sum(-Ln("confidence"), filter=SURE, default=0)}
-
-
-def are_unlike(reading: str, number: str) -> bool:
-    pairs = zip(reading, number, strict=False)
-    return sum(read not in ("?", digit) for read, digit in pairs) > MOST_MISREAD
 
 
 def claim_cutoff() -> datetime:
@@ -363,7 +357,9 @@ class Entry(models.Model):
         if any(each.was_rejected and each.number == self.reading for each in self.candidates):
             return gettext("It reads clean, but the bank has rejected this number")
         if self.batch.rules_out(self.reading):
-            return gettext("Not in the register")
+            return gettext("It reads clean, but the register lacks {number}").format(
+                number=self.reading
+            )
         rival = next((each for each in self.candidates if each.number != self.reading), None)
         if rival is None:
             return gettext("It reads clean, but this scanner may have changed it")
@@ -380,6 +376,13 @@ class Entry(models.Model):
     @cached_property
     def ranked(self) -> list[Suggestion]:
         return [Suggestion(*stored) for stored in self.ranking or ()]
+
+    @property
+    def chances(self) -> keyed_numbers.Chances:
+        """Of its likeliest numbers. A cheque that was never flagged bears its reading."""
+        if not self.flagged:
+            return {self.reading: 1}
+        return {each.number: each.probability for each in self.ranked}
 
     @property
     def candidates(self) -> list[Suggestion]:
@@ -403,7 +406,8 @@ class Entry(models.Model):
 
     def is_unlike(self, number: str) -> bool:
         """A number from the wrong paper passes the checksum too, so only the scan can tell."""
-        return are_unlike(self.reading, number)
+        rates = self.batch.fault_rates
+        return keyed_numbers.is_very_unlikely(number, self.cells, self.chances, rates)
 
     def repeats_set_aside(self) -> models.QuerySet["Entry"]:
         """The other scans that name this one as their twin."""

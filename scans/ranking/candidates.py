@@ -97,8 +97,7 @@ class Block:
         self.cells, self.rates, self.prior = cells, rates, prior
         self.likelihoods = rates.likelihoods(cells)
         # The causes that support no suggestion count in the totals, and in no number's score.
-        others = (self.likelihoods.sum(axis=2, keepdims=True) - self.likelihoods) / 9
-        self.widened = self.likelihoods + rates.one_digit / LENGTH * others
+        self.widened = rates.widen(self.likelihoods)
         self.endings = completions(self.widened)
         anyhow = self.likelihoods.mean(axis=2).prod(axis=1)
         self.of_any_number = rates.any_number * anyhow * (prior.total if prior else VALID_NUMBERS)

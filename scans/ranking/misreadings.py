@@ -13,6 +13,8 @@ CHARACTERS = "0123456789?"
 # A blot can turn any digit into any other.
 ANY_DIGIT = 2e-4
 KEPT = 3000
+# A scanner seldom reads more digits than this as other digits.
+MOST_MISREAD = 3
 
 
 @cache
@@ -38,6 +40,11 @@ def misreadings_of(number: str, kept: int = KEPT) -> list[str]:
         readings = np.char.add(readings[beginnings], np.array(list(CHARACTERS))[characters])
         chances = chances[best]
     return [reading for reading in readings.tolist() if reading != number]
+
+
+def could_be_misread(number: str, reading: str) -> bool:
+    pairs = zip(number, reading, strict=False)
+    return sum(read not in ("?", digit) for digit, read in pairs) <= MOST_MISREAD
 
 
 def odds_of(number: str, cells: Cells) -> Floats:

@@ -65,6 +65,11 @@ class Rates:
         """By entry, place and digit: the chance that this digit is scanned as it was."""
         return np.asarray(np.einsum("npc,npcd->npd", *_causes(cells, self)))
 
+    def widen(self, likelihoods: Floats) -> Floats:
+        """The same, allowing for a whole digit that differs."""
+        others = (likelihoods.sum(axis=2, keepdims=True) - likelihoods) / 9
+        return np.asarray(likelihoods + self.one_digit / LENGTH * others)
+
 
 class Counts(NamedTuple):
     """What a scanner is reckoned to have done to some cheques."""

@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from scans.decoder.strokes import LENGTH
 from scans.models import Decision, Entry, Outcome
-from scans.models.entries import MOST_MISREAD, EntryQuerySet
+from scans.models.entries import EntryQuerySet
+from scans.ranking.misreadings import MOST_MISREAD
 
 # With fewer digits than this, a suggestion that is not sure is only a guess.
 FEWEST_LEGIBLE = 5

@@ -19,7 +19,7 @@ from scans.lib.paging import in_pieces
 from scans.lib.text import printable
 from scans.models import Action, Batch, Desk, ForgottenFile, Person, Report, Right, Sending, Step
 from scans.models.batches import BULKY_FIELDS
-from scans.models.entries import are_unlike
+from scans.ranking.misreadings import could_be_misread
 from scans.sending import recovering
 from scans.sending.file_names import as_it_was_sent, family_of, version_in
 from scans.sending.report_files import CHANGES_HEADING, changes_csv, changes_in
@@ -205,7 +205,7 @@ def _is_named_after(file: BankFile, batch: Batch) -> bool:
 def _count_alike(batch: Batch, lines: list[str]) -> int:
     """How many of the lines a misread, or none, would explain."""
     readings = in_pieces(batch.entries.all(), "position", "reading")
-    return sum(not are_unlike(reading, lines[position - 1][:9]) for position, reading in readings)
+    return sum(could_be_misread(lines[position - 1][:9], reading) for position, reading in readings)
 
 
 def _has_room_for(batch: Batch, file: BankFile) -> bool:

@@ -29,16 +29,13 @@ from scans.models import (
 from scans.models.decisions import PRESENTS_AGAIN, SCANNED_TWICE, SETTLES_SCANS
 from scans.repeats import disagreements, twins
 from scans.review import spot_checks
+from scans.review.wrong_paper import KeyAgain, check_right_paper
 from scans.sending import rejections
 
 # How far back the undo key looks for a step that still stands.
 UNDO_REACH = 50
 STEPS_IN_REVIEW = (Action.DECIDED, Action.ACCEPTED_SURE)
 STEPS_ON_MANY = (Action.ACCEPTED_SURE, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
-
-
-class KeyAgain(BadInput):
-    """The number is taken only if it is keyed a second time."""
 
 
 class Conflict(Refused):
@@ -60,9 +57,10 @@ def decide(
 ) -> Decision:
     """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
-    `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict.
-    A number that is very unlike the scan, or that a spot check does not expect, must also be the
-    one that was `keyed_before`. Without the paper, a spot check's suggestion is picked `unseen`.
+    `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict,
+    unless it gave the very number that the person has keyed. A number that may come from the wrong
+    paper, or that a spot check does not expect, must also be the one that was `keyed_before`.
+    Without the paper, a spot check's suggestion is picked `unseen`.
     """
     pick = entry.suggestion if unseen else pick
     # Outside the attempt, so that a typing slip is not recorded as a refusal.
@@ -80,7 +78,8 @@ def decide(
         if made := already_made(actor, entry, last_decision_id, outcome, number, note):
             return made
         decisions.check_decide(actor, entry.batch)
-        _check_unchanged(entry, last_decision_id)
+        if not (basis == Basis.PAPER and _is_decided_as(entry, number)):
+            _check_unchanged(entry, last_decision_id)
         decisions.check_not_returned(entry.batch, [entry.pk])
         if basis == Basis.SUGGESTION and not unseen:
             _check_suggested(entry, number)
@@ -126,20 +125,18 @@ def already_made(
     return made if (made.person_id, made.outcome, made.number, made.note) == asked else None
 
 
+def _is_decided_as(entry: Entry, number: str) -> bool:
+    decision = entry.current_decision
+    return decision is not None and decision.number == number
+
+
 def _check_suggested(entry: Entry, number: str) -> None:
     if all(each.number != number for each in entry.candidates):
         raise BadInput("not_suggested", number=number)
 
 
 def _check_expected(entry: Entry, number: str, spot_check: str) -> None:
-    if entry.is_unlike(number):
-        raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
-    is_a_twin = Decision.objects.filter(twin=entry).exists()  # Few are, and this is quicker to ask.
-    if is_a_twin and (
-        other := entry.repeats_set_aside().filter(status="OK").exclude(reading=number).first()
-    ):
-        where = {"position": other.position, "batch": other.batch_id}
-        raise KeyAgain("unlike_its_repeat", number=number, **where)
+    check_right_paper(entry, number)
     if spot_check == "missed":
         raise KeyAgain("spot_check_differs", number=number, position=entry.position)
 

@@ -272,7 +272,10 @@ TWICE = {"password": NEW, "again": NEW}
 FORMS = [
     Form("Upload", lambda w: "/", lambda w: {"files": SimpleUploadedFile("a.txt", cast.FILE)}),
     Form(
-        "Save", lambda w: cast.entry(w.batch, 2).review_url(), {"number": "345882865"}, decide_first
+        "Save",
+        lambda w: cast.entry(w.batch, 4).review_url(),
+        {"number": "111111110"},
+        number_the_torn_one,
     ),
     Form("Undo", World.decided),
     Form("345882865", World.page, {}, decide_first),

@@ -58,13 +58,13 @@ def test_a_slip_is_named_and_stays_in_the_box(as_, reviewer, batch, fields, mess
 def test_a_number_that_is_unlike_the_scan_has_to_be_keyed_twice(as_, reviewer, approver, batch):
     client = as_(reviewer)
     for typed in [{}, {}, {"keyed_before": "457508000"}]:
-        refused = save(client, batch, 2, number="123456789", **typed)
-        assert "123456789 is very unlike the scan" in words(refused)
+        refused = save(client, batch, 2, number="711111111", **typed)
+        assert "711111111 is very unlike the scan" in words(refused)
     assert not Decision.objects.exists()
     form = parsed(refused).select_one("#decision")
     assert form.select_one("#number")["value"] == ""
     again = form.select_one("[name=keyed_before]")["value"]
-    assert save(client, batch, 2, number="123456789", keyed_before=again).status_code == 302
+    assert save(client, batch, 2, number="711111111", keyed_before=again).status_code == 302
     assertContains(as_(approver).get(f"/batches/{batch.pk}/approve/"), "unlike the scan")
 
 

@@ -110,6 +110,7 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         "page": (page := paginate(listed, "position", request.GET, PAGE)),
         "shows_all": shows_all,
         "scans_differ": risks.Risk.SCANS_DIFFER,
+        "unlikely": risks.Risk.UNLIKELY,
         "paper": batch.paper_sum,
         "totals": risks.totals_of(batch),
         "approvers": four_eyes.possible_approvers(batch),

@@ -146,6 +146,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "{person} had the paper, and has decided this cheque as {line} in the meantime. "
         "Yours was not saved."
     ),
+    "fits_another_cheque": _(
+        "{number} fits cheque {other} much better than this one. Check that you hold cheque "
+        "{position}, and key its number again."
+    ),
     "unlike_the_scan": _(
         "{number} is very unlike the scan. Check that you hold cheque {position}, "
         "and key its number again."

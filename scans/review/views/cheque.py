@@ -20,6 +20,7 @@ from scans.models.decisions import PRESENTS_AGAIN
 from scans.repeats import disagreements
 from scans.review import claims, corrections, deciding, sure
 from scans.review.forms import CorrectionForm, PickForm, ReopenForm
+from scans.review.wrong_paper import KeyAgain
 from scans.sending import holdings, rejections
 
 HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
@@ -68,7 +69,7 @@ def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     try:
         decision = corrections.correct(request.user, entry=get_entry(pk, position), **typed)
     except Refused as refusal:
-        if isinstance(refusal, deciding.KeyAgain):
+        if isinstance(refusal, KeyAgain):
             typed |= {"number": "", "keyed_before": refusal.values["number"]}
         entry = get_entry(pk, position)
         return _page(request, entry, status_of(refusal), refusal=refusal, typed=typed)

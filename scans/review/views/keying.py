@@ -22,6 +22,7 @@ from scans.repeats import twins
 from scans.review import claims, deciding, sure
 from scans.review.claims import Work
 from scans.review.forms import CHOICES, ChequeForm, DecisionForm, ReviewChoiceForm, StepChoiceForm
+from scans.review.wrong_paper import KeyAgain
 
 SKIPS_REMEMBERED = 200
 
@@ -97,7 +98,7 @@ def _show_refused(
     request: DeskRequest, entry: Entry, typed: dict[str, Any], refusal: Refused
 ) -> HttpResponse:
     entry = get_object_or_404(Entry.objects.imported().with_steps(), pk=entry.pk)
-    if isinstance(refusal, deciding.KeyAgain):
+    if isinstance(refusal, KeyAgain):
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
     work, status = Work(entry.batch, [entry]), status_of(refusal)
     if not request.htmx:

@@ -1,0 +1,60 @@
+"""Numbers that are keyed a second time, because they may come from another cheque's paper."""
+
+from django.db.models import Subquery
+
+from scans.common.errors import BadInput
+from scans.models import Decision, Entry
+from scans.models.entries import FILTERS, EntryQuerySet
+from scans.ranking import keyed_numbers
+
+
+class KeyAgain(BadInput):
+    """The number is taken only if it is keyed a second time."""
+
+
+def check_right_paper(entry: Entry, number: str) -> None:
+    other = _better_fit(entry, number)
+    if other is not None:
+        raise KeyAgain("fits_another_cheque", number=number, position=entry.position, other=other)
+    if entry.is_unlike(number):
+        raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
+    repeat = _repeat_that_differs(entry, number)
+    if repeat:
+        where = {"position": repeat.position, "batch": repeat.batch_id}
+        raise KeyAgain("unlike_its_repeat", number=number, **where)
+
+
+def _better_fit(entry: Entry, number: str) -> int | None:
+    if not keyed_numbers.could_fit_another_better(number, entry.chances):
+        return None
+    others = {each.position: _chances_now(each) for each in _easily_mistaken_for(entry)}
+    return keyed_numbers.better_fit(number, entry.chances, others)
+
+
+def _easily_mistaken_for(entry: Entry) -> EntryQuerySet:
+    """The cheques near it in the bundle, and those before and after it on the pull list."""
+    cheques = entry.batch.entries
+    steps = range(1, keyed_numbers.NEARBY + 1)
+    nearby = [entry.position + side * step for step in steps for side in (-1, 1)]
+    keyed = cheques.decided().filter(decision__keyed=True, position__lt=entry.position)
+    before = Subquery(keyed.order_by("-position").values("position")[:1])
+    to_key = cheques.filter(FILTERS["paper"], position__gt=entry.position)
+    after = Subquery(to_key.order_by("position").values("position")[:1])
+    others: EntryQuerySet = cheques.filter(position__in=[*nearby, before, after])
+    return others.select_related("decision")
+
+
+def _chances_now(entry: Entry) -> keyed_numbers.Chances:
+    decision = entry.current_decision
+    if decision and decision.sets_aside:
+        return {}
+    if decision and decision.keyed:
+        return {decision.number: 1}
+    return entry.chances
+
+
+def _repeat_that_differs(entry: Entry, number: str) -> Entry | None:
+    # Few cheques are a twin, and this is the quicker question.
+    if not Decision.objects.filter(twin=entry).exists():
+        return None
+    return entry.repeats_set_aside().filter(status="OK").exclude(reading=number).first()
