@@ -53,7 +53,7 @@ def _row(name, scanner, runs, history=HISTORY, accident=None, is_sorted=False):
 
 
 def _key_bundle(true, lessons):
-    """Try each cheque to key with its own paper, those beside it and the next on the pull list."""
+    """Try each cheque's own paper, and those beside it in the bundle and on the pull list."""
     chances, pull_list = _rank(lessons)
     tally = Counter()
     for place, at in enumerate(pull_list):
@@ -63,10 +63,10 @@ def _key_bundle(true, lessons):
         scan = bytes(lessons.cells[at]), chances[at], lessons.rates
 
         tally.update(right=1, asked=_is_asked_again(true[at], *scan, others))
-        for other in {at - 1, at + 1, on_the_list[-1]} & others.keys():
+        for other in {at - 1, at + 1, *on_the_list} & others.keys():
             if true[other] != true[at]:
                 tally.update(wrong=1, caught=_is_asked_again(true[other], *scan, others))
-        chances[at] = {true[at]: 1}
+        chances[at] = keyed_numbers.after_keying(true[at], chances[at])
     return tally
 
 

@@ -4,7 +4,7 @@ from scans.approval import voiding
 from scans.common.errors import Refused
 from scans.intake import alerts
 from scans.ranking import simulator
-from scans.review import claims
+from scans.review import next_work
 from scans.sending import downloads
 from scans.setup import rules
 from tests.cast import FILE, amend, load_register, reject, upload, work_through
@@ -23,7 +23,7 @@ def make_busy(admin, approver, reviewer, approved):
     voiding.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     twice = upload(reviewer, simulator.simulate(10) * 2)
     alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
-    claims.next_work(reviewer)
+    next_work.go_on(reviewer)
     return [
         *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
         *("/scanners/", "/accuracy/", "/audit/", "/settings/", "/search/?q=345882865"),
@@ -37,5 +37,5 @@ def make_busy(admin, approver, reviewer, approved):
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
         f"/batches/{waiting.pk}/count/",
-        *("/sure/", "/approve/", "/review/"),
+        *(f"/sure/?batch={fresh.pk}", "/pull-lists/", "/approve/", "/review/"),
     ]

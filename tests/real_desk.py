@@ -163,14 +163,18 @@ class Client:
 
     def cheques(self):
         """Go through Review. Yield the form that keys each cheque's first suggestion."""
+        path = "/review/"
         while True:
-            page = self.get("/review/")
-            if forms := page.content.split(b'<form id="decision"')[1:]:
-                yield from (_keyed(Answer(200, form, "")) for form in forms)
-            elif "Accept the" in page.text:
-                assert self.post("/sure/", revision=page.field("revision")).status == 200
-            else:
+            page = self.get(path)
+            forms = page.content.split(b'<form id="decision"')[1:]
+            yield from (_keyed(Answer(200, form, "")) for form in forms)
+            if "Accept the" in page.text:
+                revision = page.field("revision", after='id="accept"')
+                assert self.post("/sure/", revision=revision).status == 200
+            elif not forms and path == "/review/":
                 return
+            further = re.search('data-further="([^"]*)"', page.text)
+            path = html.unescape(further[1]) if further else "/review/"
 
     def save(self, form):
         return self.post("/review/", htmx=True, **form)

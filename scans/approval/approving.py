@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from scans.approval import amendments, details, four_eyes
+from scans.approval import amendments, four_eyes
 from scans.common import chain, trail
 from scans.common.errors import Forbidden, Refused
 from scans.common.locks import lock, unerased
@@ -57,7 +57,7 @@ def check_approve(person: Person, batch: Batch) -> None:
         raise Refused("still_open")
     if amendments.changes_nothing(batch):
         raise Refused("nothing_changed")
-    if details.lacks_count(batch):
+    if batch.lacks_count:
         raise Refused("count_missing")
     if not batch.version and (disputed := disagreements.of(batch)):
         position = min(each.scan.position for each in disputed.values())

@@ -16,12 +16,6 @@ def check_change_details(person: Person, batch: Batch) -> None:
         raise Refused("details_fixed")
 
 
-def lacks_count(batch: Batch) -> bool:
-    """Whether the desk wants a count of the bundle, and this batch has yet to get one."""
-    is_open = batch.is_unapproved and not batch.version
-    return is_open and batch.counted is None and Desk.current().count_required
-
-
 def change_details(
     actor: Person, *, batch: Batch, scanner: str, counted: int | None, revision: Revision = None
 ) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from scans.models import Batch, Desk, Person, Right, State
+from scans.models import Batch, Desk, Person, Right
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def awaiting(person: Person) -> QuerySet[Batch]:
         return Batch.objects.none()
     # `blocks_approval_by`, as a query.
     blocked = Q(hands=person) if Desk.current().four_eyes else Q(hands=person, four_eyes=True)
-    return Batch.objects.filter(state=State.READY).exclude(blocked).order_by("day", "pk")
+    return Batch.objects.awaiting_approval().exclude(blocked).order_by("day", "pk")
 
 
 def next_to_approve(person: Person) -> Batch | None:

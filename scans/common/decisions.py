@@ -68,12 +68,10 @@ def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Dec
     )
     entry.decision, entry.is_open = decision, decision.is_reopening
     entry.is_sure &= not decision.is_reopening
-    entry.claimed_by = entry.claimed_at = None
     is_a_finding = event.data.get("spot_check") in ("agreed", "missed")
     if is_a_finding if entry.is_spot_check else decision.keyed:
         _compare_with_paper(entry, decision.number)
-    changed = ("decision", "is_open", "is_sure", "paper_agrees", "claimed_by", "claimed_at")
-    entry.save(update_fields=changed)
+    entry.save(update_fields=("decision", "is_open", "is_sure", "paper_agrees"))
     _move_counters(batch, before, entry.counts())
     if not decision.is_reopening:
         batch.hands.add(decision.person)
@@ -116,8 +114,6 @@ def write(
         entries.update(
             decision=Subquery(written.filter(entry=OuterRef("pk")).values("pk")),
             is_open=reopened,
-            claimed_by=None,
-            claimed_at=None,
         )
     if not reopened and event.actor:
         batch.hands.add(event.actor)
@@ -140,9 +136,7 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
     reopening = Decision.objects.filter(pk=OuterRef("decision"), outcome=Outcome.REOPENED)
     with _counting(batch, entries):
         given_up = dict(entries.filter(GIVEN_UP).values_list("pk", "decision__giving_up__event"))
-        entries.update(
-            decision=Subquery(earlier.values("pk")[:1]), claimed_by=None, claimed_at=None
-        )
+        entries.update(decision=Subquery(earlier.values("pk")[:1]))
         entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
         # A cheque that was looked for once more, in vain, stays given up.
         still_lost = entries.unresolved().filter(pk__in=given_up)

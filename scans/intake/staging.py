@@ -12,14 +12,14 @@ from scans.common import table_statistics
 from scans.intake.analysis import ENTRY_COLUMNS, ScanAnalysis
 from scans.lib.bulk import delete_rows, insert_rows
 from scans.lib.progress import Progress
-from scans.models import Batch, Entry, OriginalPart, State
+from scans.models import Batch, Claim, Entry, OriginalPart, State
 
 ENTRIES_PER_STEP = 10_000
 PARTS_PER_STEP = 32
 # SQLite's waiting writers look again every 100 ms at most, so a rest must be longer.
 REST = 0.12
 LONGEST_WITHOUT_REST = 1.0
-# Each save makes a fresh claim. An older one may belong to somebody who has walked away.
+# Saves keep a claim fresh. An older one may belong to somebody who has walked away.
 AT_WORK_WITHIN = timedelta(seconds=15)
 ABANDONED_AFTER = timedelta(days=1)
 
@@ -49,7 +49,7 @@ class Pace:
         if connection.vendor != "sqlite" or self.worked < REST / 4:
             return
         lately = timezone.now() - AT_WORK_WITHIN
-        self.reviewers_at_work = Entry.objects.claimed().filter(claimed_at__gt=lately).exists()
+        self.reviewers_at_work = Claim.objects.filter(renewed_at__gt=lately).exists()
         if self.reviewers_at_work or self.worked > LONGEST_WITHOUT_REST:
             time.sleep(max(REST, 2 * self.worked) if self.reviewers_at_work else REST)
             self.worked = 0

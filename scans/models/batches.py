@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from django.db import models
-from django.db.models import Case, F, Q, Sum, When
+from django.db.models import Case, Exists, F, Q, Sum, When
 from django.db.models.functions import Least
 from django.urls import reverse
 from django.utils import timezone
@@ -63,6 +63,16 @@ def _accounted_for(answer: str = "") -> Sum:
     return Sum(standing, default=0)
 
 
+def lacks_count() -> Q:
+    """The desk wants a count of each bundle, and the batch has yet to get one."""
+    is_required = Exists(Desk.objects.filter(count_required=True))
+    return Q(is_required, state__in=UNAPPROVED, version=0, counted=None)
+
+
+def awaits_approval() -> Q:
+    return Q(state=State.READY) & ~lacks_count()
+
+
 def dump_notice(notice: Notice) -> dict[str, Any]:
     return {"kind": notice.kind, "values": notice.values}
 
@@ -77,6 +87,20 @@ class BatchQuerySet(models.QuerySet["Batch"]):
 
     def being_imported_by(self, person: Person) -> Self:
         return self.filter(state=State.IMPORTING, hands=person)
+
+    def to_review(self) -> Self:
+        """With open cheques, or without a count that the desk requires."""
+        return self.filter(Q(state=State.REVIEW) | lacks_count(), state__in=UNAPPROVED)
+
+    def with_only_sure_left(self) -> Self:
+        return self.filter(state=State.REVIEW, paper_count=0)
+
+    def awaiting_approval(self) -> Self:
+        return self.filter(awaits_approval())
+
+    def for_states(self) -> Self:
+        """Spare a list that shows each batch's state a query for each."""
+        return self.annotate(is_count_required=Exists(Desk.objects.filter(count_required=True)))
 
     def unsent(self) -> Self:
         behind = Batch.objects.filter(_BANK_IS_BEHIND).values("pk")
@@ -223,6 +247,9 @@ class Batch(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("batch", args=[self.pk])
 
+    def review_url(self) -> str:
+        return reverse("review", query={"batch": self.pk})
+
     def save_revision(self) -> None:
         """Save a change that an approver must have seen."""
         self.revision += 1
@@ -237,8 +264,25 @@ class Batch(models.Model):
         return self.state == State.REVIEW
 
     @property
+    def is_to_review(self) -> bool:
+        return self.is_in_review or self.lacks_count
+
+    @property
+    def can_be_counted(self) -> bool:
+        """Whether it has no count, and may still get one."""
+        return self.is_unapproved and not self.version and self.counted is None
+
+    @cached_property
+    def is_count_required(self) -> bool:
+        return Desk.current().count_required
+
+    @property
+    def lacks_count(self) -> bool:
+        return self.can_be_counted and self.is_count_required
+
+    @property
     def awaits_approval(self) -> bool:
-        return self.state == State.READY
+        return self.state == State.READY and not self.lacks_count
 
     @property
     def is_approved(self) -> bool:

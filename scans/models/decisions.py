@@ -118,6 +118,11 @@ class Decision(WriteOnce):
         return decided_line(self.entry.reading, self.number)
 
     @property
+    def is_hidden(self) -> bool:
+        """Whether its number is the suggestion of a spot check that is yet to be keyed."""
+        return self.is_on_suggestion and self.entry.hides_suggestions
+
+    @property
     def is_reopening(self) -> bool:
         return self.outcome == Outcome.REOPENED
 

@@ -1,12 +1,10 @@
 import math
-from datetime import datetime, timedelta
 from typing import Any, ClassVar, NamedTuple, Self
 
 from django.db import models
 from django.db.models import Aggregate, Count, Exists, F, OuterRef, Prefetch, Q, Sum
 from django.db.models.functions import Ln
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -17,12 +15,9 @@ from scans.decoder.text import Text
 from scans.models.batches import BULKY_FIELDS, Batch, State
 from scans.models.decisions import SCANNED_TWICE, Basis, Decision, Outcome
 from scans.models.patterns import matches, pattern_index
-from scans.models.people import Person
 from scans.models.rejections import Rejection
 from scans.models.reports import Report
 from scans.ranking import keyed_numbers
-
-CLAIM_LASTS = timedelta(minutes=10)
 
 # Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
 FILTERS = {
@@ -54,6 +49,8 @@ REPEATED = _decided_as(Outcome.SET_ASIDE) & (
 )
 NOT_CHECKED = Q(is_spot_check=True, paper_agrees=None)
 MISSED = Q(is_spot_check=True, paper_agrees=False)
+# Such a check stays not made while its cheque is open again.
+_WAS_PASSED_OVER = NOT_CHECKED & Q(decision__isnull=False) & ~Q(decision__outcome=Outcome.SET_ASIDE)
 # A batch's fields that count its cheques as they are decided.
 COUNTERS = {
     "open_count": FILTERS["open"],
@@ -66,7 +63,7 @@ COUNTERS = {
     "set_aside_count": _decided_as(Outcome.SET_ASIDE),
     "repeat_count": REPEATED,
     "touched_count": FILTERS["decided"] & Q(decision__event__action="decided"),
-    "unchecked_count": FILTERS["decided"] & NOT_CHECKED & ~Q(decision__outcome=Outcome.SET_ASIDE),
+    "unchecked_count": _WAS_PASSED_OVER,
     **{
         f"open_{name}_count": FILTERS["open"] & FILTERS[name]
         for name in ("err", "ill", "ambiguous")
@@ -102,11 +99,6 @@ def counters() -> dict[str, Aggregate]:
     return {**counts, "sure_doubt": Sum(-Ln("confidence"), filter=SURE, default=0)}
 
 
-def claim_cutoff() -> datetime:
-    """Claims lapse by being compared with this, so no job has to clear them."""
-    return timezone.now() - CLAIM_LASTS
-
-
 def prefetch_steps() -> "Prefetch[Any]":
     made = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
     return Prefetch("decisions", made, to_attr="steps")
@@ -137,14 +129,6 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         """Left without a number, and not given up on."""
         return self.filter(UNRESOLVED, decision__giving_up=None)
 
-    def claimed(self) -> Self:
-        return self.filter(claimed_by__isnull=False, claimed_at__gt=claim_cutoff())
-
-    def free_for(self, person: Person) -> Self:
-        """Open, and not claimed by a colleague."""
-        unclaimed = Q(claimed_at=None) | Q(claimed_at__lte=claim_cutoff())
-        return self.filter(unclaimed | Q(claimed_by=person), is_open=True)
-
     def sure(self) -> Self:
         return self.filter(SURE)
 
@@ -159,15 +143,12 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         of_decision = (
             f"decision__{each}" for each in ("person", "twin", "giving_up__event__actor")
         )
-        return self.select_related(*of_decision, "claimed_by")
+        return self.select_related(*of_decision)
 
     def for_lists(self) -> Self:
         """For a list of cheques from several batches."""
         bulky = (f"batch__{field}" for field in BULKY_FIELDS)
         return self.with_people().select_related("batch__scanner").defer(*bulky)
-
-    def release(self) -> int:
-        return self.update(claimed_by=None, claimed_at=None)
 
 
 class Entry(models.Model):
@@ -208,15 +189,6 @@ class Entry(models.Model):
         db_index=False,
         verbose_name=_("decision"),
     )
-    claimed_by = models.ForeignKey(
-        Person,
-        models.PROTECT,
-        null=True,
-        related_name="+",
-        db_index=False,
-        verbose_name=_("claimed by"),
-    )
-    claimed_at = models.DateTimeField(_("claimed"), null=True)
 
     objects: ClassVar = EntryQuerySet.as_manager()
 
@@ -226,9 +198,6 @@ class Entry(models.Model):
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_per_place")]
         indexes = [
             pattern_index("reading", "entry_by_reading"),
-            models.Index(
-                fields=["claimed_by"], condition=Q(claimed_by__isnull=False), name="entry_claimed"
-            ),
             # Without it, erasing would read every cheque for each decision that it deletes.
             models.Index(
                 fields=["decision"], condition=Q(decision__isnull=False), name="entry_by_decision"
@@ -324,12 +293,9 @@ class Entry(models.Model):
             "open_err_count": self.status == "ERR",
             "open_ill_count": self.status == "ILL",
             "open_ambiguous_count": self.ambiguous,
+            "unchecked_count": self.is_unchecked and self.decision_id is not None,
             "sure_doubt": -math.log(self.confidence or 1) * self.is_sure,
         }
-
-    @property
-    def holder(self) -> Person | None:
-        return self.claimed_by if self.claimed_at and self.claimed_at > claim_cutoff() else None
 
     @property
     def scanned_line(self) -> str:

@@ -24,7 +24,13 @@ from scans.models import (
     Scanner,
     State,
 )
-from scans.models.batches import BANK_HOLDS_IT, BULKY_FIELDS, IS_SENT, BatchQuerySet
+from scans.models.batches import (
+    BANK_HOLDS_IT,
+    BULKY_FIELDS,
+    IS_SENT,
+    BatchQuerySet,
+    awaits_approval,
+)
 from scans.setup import expected
 
 PACE_OVER = timedelta(minutes=30)
@@ -35,7 +41,7 @@ _IS_COUNTED = Q(counted__isnull=False)
 _SCANS_LESS_REPEATS = F("entry_count") - F("repeat_count")
 _SUMS = {
     "batch_count": Count("pk"),
-    "awaiting_approval": Count("pk", filter=Q(state=State.READY)),
+    "awaiting_approval": Count("pk", filter=awaits_approval()),
     "unsent_batches": Count("pk", filter=Q(state=State.APPROVED) & ~IS_SENT),
     "sent_batches": Count("pk", filter=IS_SENT),
     "uncounted_batches": Count("pk", filter=Q(counted=None)),

@@ -19,6 +19,8 @@ CREDIBLE = 0.001
 LEAST_FIT = 1e-4
 # A number fits another cheque much better if it is this many times as likely there.
 MUCH_BETTER = 2
+# A number fits the cheque for which it was keyed at least this well, even if its scan is ruined.
+ONCE_KEYED = 0.02
 # So many cheques on either side may be pulled in place of the right one.
 NEARBY = 3
 
@@ -34,6 +36,11 @@ def is_very_unlikely(number: str, cells: bytes, chances: Chances, rates: Rates) 
         return float(likelihoods[np.arange(LENGTH), [int(each) for each in digits]].prod())
 
     return likelihood_of(number) < LEAST_FIT * likelihood_of(likeliest)
+
+
+def after_keying(number: str, chances: Chances) -> Chances:
+    """The cheque bears this number. Its scan still says how well, as a customer may have two."""
+    return {number: max(chances.get(number, 0), ONCE_KEYED)}
 
 
 def could_fit_another_better(number: str, chances: Chances) -> bool:

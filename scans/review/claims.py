@@ -1,140 +1,152 @@
-"""Who works on which cheques. A claim keeps colleagues apart; it does not guard a decision."""
+"""Who holds which bundle. A claim keeps colleagues apart; it does not guard a decision."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
+from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from scans.common import chain, trail
 from scans.common.errors import Refused
-from scans.common.locks import lock_with_batch
-from scans.common.permissions import attempt, check_right, require
-from scans.common.revisions import Revision, carried_out, check_revision
-from scans.models import Action, Batch, Decision, Entry, Person, Right, State, Step
+from scans.common.locks import check_unapproved, lock
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, carried_out
+from scans.models import Action, Batch, Claim, Person, Right, Step
 from scans.models.batches import BULKY_FIELDS
+from scans.models.claims import claim_cutoff
 from scans.models.entries import FILTERS, EntryQuerySet
-from scans.review import sure
 
-RUN = 20
 RENEW_AFTER = timedelta(seconds=10)
 
 
-class Work(NamedTuple):
-    """A run of a bundle's cheques to key. With none, its sure ones are what is left."""
+class Part(NamedTuple):
+    """The stretch of a bundle that one person holds. It is all of it, unless somebody helps."""
 
+    holder: Person
     batch: Batch
-    run: list[Entry]
+    first: int
+    last: int
+    renewed_at: datetime
+
+    @property
+    def is_whole(self) -> bool:
+        return self.first == 1 and self.last == self.batch.entry_count
+
+    @property
+    def span(self) -> str:
+        """How the page's scripts tell that it has changed."""
+        return f"{self.first}-{self.last}"
+
+    def covers(self, position: int) -> bool:
+        return self.first <= position <= self.last
+
+    def to_key(self) -> EntryQuerySet:
+        within = Q(position__range=(self.first, self.last))
+        needing_paper: EntryQuerySet = self.batch.entries.filter(within, FILTERS["paper"])
+        return needing_paper.order_by("position")
+
+    def count_to_key(self) -> int:
+        return self.batch.paper_count if self.is_whole else self.to_key().count()
+
+    def can_be_shared(self) -> bool:
+        return self.count_to_key() > 1
 
 
-class Claim(NamedTuple):
-    first: Entry
-    cheques: int
+def parts_of(batch: Batch, viewer: Person | None = None) -> list[Part]:
+    """The viewer's own claim counts even if it has lapsed, as nobody has taken its place."""
+    if not batch.is_unapproved:
+        return []
+    stands = Q(renewed_at__gt=claim_cutoff()) | Q(person=viewer)
+    claims = batch.claims.filter(stands).select_related("person").order_by("start")
+    return list(_divide(batch, claims))
 
 
-def next_work(
-    actor: Person, *, batch: Batch | None = None, skipped: Sequence[int] = ()
-) -> Work | None:
-    """Claim the person's next run. A bundle is finished first, and skipped cheques come last."""
-    require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
-    held = _held("batch", "claimed_by", "is_sure")
-    busy = {pk for pk, holder, is_sure in held if holder != actor.pk and not is_sure}
-    bundles = _in_order(batch.pk if batch else _last_bundle(actor), busy)
-    # A bundle's sure ones are left to whoever is keying it, while there is other work.
-    for is_last_resort in (False, True):
-        for each in bundles:
-            if run := _take_run(
-                actor, each.entries.exclude(pk__in=() if is_last_resort else skipped)
-            ):
-                return Work(each, run)
-            if (is_last_resort or each.pk not in busy) and sure.offer(actor, [each]).total:
-                release_own_claims(actor)
-                return Work(each, [])
-    release_own_claims(actor)
-    return None
+def current_parts() -> list[Part]:
+    """What people hold just now, of the bundles that still need somebody."""
+    bulky = (f"batch__{field}" for field in BULKY_FIELDS)
+    claims = Claim.objects.live().filter(batch__in=Batch.objects.to_review())
+    in_order = claims.select_related("person", "batch__scanner").defer(*bulky)
+    by_batch = groupby(in_order.order_by("batch", "start"), attrgetter("batch"))
+    return [part for batch, of_batch in by_batch for part in _divide(batch, of_batch)]
 
 
-def work_from(actor: Person, *, entry: Entry) -> Work:
-    """A run that begins with this very cheque, even if it is decided or a colleague has it."""
-    require(actor, Step.CLAIM, Right.REVIEW, entry=entry)
-    batch, run = entry.batch, []
-    if batch.is_unapproved:
-        run = _take_run(actor, batch.entries.filter(position__gt=entry.position), RUN - 1)
-        _take(actor, [entry.pk])
-    return Work(batch, [batch.entries.with_steps().get(pk=entry.pk), *run])
+def _divide(batch: Batch, claims: Iterable[Claim]) -> Iterator[Part]:
+    """The stretch of somebody who has left falls to their neighbour."""
+    claims = list(claims)
+    firsts = [1, *(claim.start for claim in claims[1:])]
+    lasts = [*(first - 1 for first in firsts[1:]), batch.entry_count]
+    for claim, first, last in zip(claims, firsts, lasts, strict=False):
+        yield Part(claim.person, batch, first, last, claim.renewed_at)
 
 
-def renew(actor: Person, entry: Entry) -> None:
-    """Keep the person's run from lapsing, as they are at work on this cheque of it."""
+def held_by(person: Person, parts: Iterable[Part]) -> Part | None:
+    return next((part for part in parts if part.holder == person), None)
+
+
+def part_in(batch: Batch, person: Person) -> Part | None:
+    return held_by(person, parts_of(batch, person))
+
+
+def own_part(person: Person) -> Part | None:
+    claim = Claim.objects.filter(person=person).select_related("batch__scanner").first()
+    return part_in(claim.batch, person) if claim else None
+
+
+def renew(part: Part) -> None:
+    """Keep the claim from lapsing, as its holder is at work."""
     # Most saves are spared the write.
-    if entry.claimed_at and timezone.now() - entry.claimed_at > RENEW_AFTER:
-        Entry.objects.filter(claimed_by=actor).update(claimed_at=timezone.now())
+    if timezone.now() - part.renewed_at > RENEW_AFTER:
+        Claim.objects.filter(person=part.holder, batch=part.batch).update(renewed_at=timezone.now())
 
 
-def release_own_claims(actor: Person, **which: object) -> None:
-    Entry.objects.filter(claimed_by=actor, **which).release()
+@transaction.atomic
+def take(actor: Person, batch: Batch) -> Part | None:
+    """Claim the bundle in place of the person's last one, unless colleagues have it."""
+    batch = lock(batch)
+    if batch.is_unapproved and not parts_of(batch, actor):
+        _claim(actor, batch, start=1)
+    return part_in(batch, actor)
 
 
-def check_release(person: Person, entry: Entry) -> None:
-    check_right(person, Right.APPROVE)
-    if not entry.holder:
-        raise Refused("not_claimed")
-
-
-def release_claim(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
-    """Free a cheque that a colleague holds, and the rest of their run."""
-    with attempt(actor, Step.RELEASE_CLAIM, entry=entry), chain.atomic():
-        entry = lock_with_batch(entry)
-        if carried_out(revision, actor, Action.RELEASED, entry=entry):
+def help_with(actor: Person, *, batch: Batch) -> None:
+    """Take over the later half of what the busiest holder still has to key."""
+    with attempt(actor, Step.CLAIM, Right.REVIEW, batch=batch), transaction.atomic():
+        batch = lock(batch)
+        check_unapproved(batch)
+        if take(actor, batch):
             return
-        check_release(actor, entry)
-        check_revision(revision, holder=str(entry.holder))
-        Entry.objects.filter(claimed_by=entry.holder).release()
-        trail.record(actor, Action.RELEASED, entry=entry, subject=entry.holder)
+        busiest = max(parts_of(batch), key=Part.count_to_key)
+        if not busiest.can_be_shared():
+            raise Refused("too_little_to_share")
+        kept = (busiest.count_to_key() + 1) // 2
+        # Their stretch may have grown towards the front since they claimed it.
+        Claim.objects.filter(person=busiest.holder, batch=batch).update(start=busiest.first)
+        _claim(actor, batch, start=busiest.to_key()[kept].position)
 
 
-def current_claims() -> list[Claim]:
-    """What each person holds just now, by their name."""
-    runs = defaultdict(list)
-    for holder, pk in _held("claimed_by", "pk"):
-        runs[holder].append(pk)
-    sizes = {min(run): len(run) for run in runs.values()}
-    firsts = Entry.objects.select_related("claimed_by", "batch").filter(pk__in=sizes)
-    by_name = sorted(firsts, key=lambda entry: str(entry.claimed_by))
-    return [Claim(first, sizes[first.pk]) for first in by_name]
+def _claim(actor: Person, batch: Batch, start: int) -> None:
+    """The batch's lock is held."""
+    batch.claims.filter(renewed_at__lte=claim_cutoff()).delete()
+    facts = {"batch": batch, "start": start, "renewed_at": timezone.now()}
+    Claim.objects.update_or_create(person=actor, defaults=facts)
 
 
-def _held(*fields: str) -> list[tuple[int, ...]]:
-    # Not grouped or sorted: for that, a database may walk every cheque instead of the claims.
-    return list(Entry.objects.claimed().values_list(*fields))
+def put_down(person: Person) -> None:
+    Claim.objects.filter(person=person).delete()
 
 
-def _take(actor: Person, pks: Sequence[int]) -> int:
-    """Claim those that are free. It is one update, so one of two racing people gets each."""
-    free = Entry.objects.free_for(actor).filter(pk__in=pks)
-    return free.update(claimed_by=actor, claimed_at=timezone.now())
-
-
-def _take_run(actor: Person, among: EntryQuerySet, size: int = RUN) -> list[Entry]:
-    """The person's own run if it lies among these cheques, or else a new one in its place."""
-    free = among.free_for(actor).filter(FILTERS["paper"]).order_by("position")
-    own = list(Entry.objects.filter(claimed_by=actor).values_list("pk", flat=True))
-    pks = free.values_list("pk", flat=True)
-    while wanted := list(pks.filter(pk__in=own)[:size] or pks[:size]):
-        if _take(actor, wanted):
-            release_own_claims(actor, pk__in=set(own) - set(wanted))
-            return list(free.filter(pk__in=wanted, claimed_by=actor).with_steps())
-    return []
-
-
-def _last_bundle(actor: Person) -> int | None:
-    held = Entry.objects.filter(claimed_by=actor).values_list("batch", flat=True)
-    decided = Decision.objects.filter(person=actor).order_by("-pk")
-    return next(iter(held[:1] or decided.values_list("entry__batch", flat=True)[:1]), None)
-
-
-def _in_order(own: int | None, busy: set[int]) -> list[Batch]:
-    """The person's own bundle, and then by day: the oldest that is free, and a colleague's."""
-    waiting = Batch.objects.filter(state=State.REVIEW).defer(*BULKY_FIELDS)
-    return sorted(waiting, key=lambda each: (each.pk != own, each.day, each.pk in busy, each.pk))
+def release(actor: Person, *, batch: Batch, holder: Person, revision: Revision = None) -> None:
+    """Free what a colleague holds of a bundle."""
+    with attempt(actor, Step.RELEASE_CLAIM, batch=batch), chain.atomic():
+        batch = lock(batch)
+        if carried_out(revision, actor, Action.RELEASED, batch=batch, subject=holder):
+            return
+        check_right(actor, Right.APPROVE)
+        if not held_by(holder, parts_of(batch)):
+            raise Refused("not_claimed")
+        batch.claims.filter(person=holder).delete()
+        trail.record(actor, Action.RELEASED, batch=batch, subject=holder)

@@ -3,9 +3,17 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import ByBatchField, Form, PressForm, ReasonForm, id_field, note_field
+from scans.common.forms import (
+    ByBatchField,
+    Form,
+    PressForm,
+    ReasonForm,
+    RevisionForm,
+    id_field,
+    note_field,
+)
 from scans.common.wording import reasons
-from scans.models import Outcome
+from scans.models import Outcome, Person
 from scans.models.decisions import SCANNED_TWICE
 
 
@@ -49,6 +57,20 @@ class DecisionForm(ChequeForm, ReopenForm):
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
     # The colleague's decision that the person has seen, and has chosen to replace.
     overrule = id_field(required=False)
+    # What the person had chosen when that decision got in their way.
+    refused_outcome = forms.ChoiceField(choices=outcome.choices, required=False)
+    refused_pick = forms.CharField(max_length=9, required=False)
+    refused_unseen = forms.BooleanField(required=False)
+
+    def clean(self) -> None:
+        """Overruling makes the refused choice again, unless a number has been keyed since."""
+        typed = self.cleaned_data
+        if self.errors or not typed["overrule"]:
+            return
+        if not typed["number"]:
+            typed |= {name: typed[f"refused_{name}"] for name in ("outcome", "pick", "unseen")}
+        elif typed["refused_outcome"] == "invalid":
+            typed["outcome"] = "invalid"
 
 
 class CorrectionForm(ReasonForm):
@@ -64,6 +86,31 @@ class StepChoiceForm(Form):
 class ReviewChoiceForm(Form):
     batch = id_field(label=_("Batch"), required=False)
     cheque = id_field(label=_("Cheque"), required=False)
+    after = id_field(required=False)
+
+
+class FurtherForm(Form):
+    batch = id_field(label=_("Batch"))
+    after = id_field()
+
+
+class PollForm(Form):
+    batch = id_field(label=_("Batch"), required=False)
+    wanted = id_field(label=_("Batch"), required=False)
+
+
+class StretchForm(Form):
+    first = id_field(required=False)
+    last = id_field(required=False)
+
+
+class CountForm(RevisionForm):
+    # An account number that was keyed into this box is no count.
+    counted = forms.IntegerField(label=_("Cheques counted"), min_value=0, max_value=9_999_999)
+
+
+class ReleaseForm(PressForm):
+    holder = forms.ModelChoiceField(Person.objects.all())
 
 
 class AcceptForm(Form):

@@ -23,18 +23,12 @@ class Offer(NamedTuple):
 
 
 def offer(person: Person, batches: Iterable[Batch]) -> Offer:
-    """What one press would accept in these batches: all that is sure, unless a colleague has it."""
+    """What one press would accept in these batches."""
     having = [each for each in batches if each.is_in_review and each.sure_count]
     if not having or not person.may(Right.REVIEW):
         return Offer([], 0)
-    counts = {each.pk: each.sure_count for each in having}
     doubt = sum(each.sure_doubt for each in having)
-    held = Entry.objects.claimed().filter(is_sure=True).exclude(claimed_by=person)
-    for pk, confidence in held.values_list("batch", "confidence"):
-        if pk in counts:
-            counts[pk] -= 1
-            doubt += math.log(confidence or 1)
-    return Offer([(pk, count) for pk, count in counts.items() if count], 1 - math.exp(-doubt))
+    return Offer([(each.pk, each.sure_count) for each in having], 1 - math.exp(-doubt))
 
 
 def accept(actor: Person, *, counts: Mapping[int, int]) -> int:
@@ -46,7 +40,7 @@ def accept(actor: Person, *, counts: Mapping[int, int]) -> int:
 
 
 def _accept_in(actor: Person, batch: Batch, shown: int) -> int:
-    sure = batch.entries.sure().free_for(actor).select_for_update(no_key=True).order_by("position")
+    sure = batch.entries.sure().order_by("position")
     new = [
         NewDecision(pk, number, Basis.SUGGESTION, chance)
         for pk, number, chance in sure.values_list("pk", "suggestion", "confidence")

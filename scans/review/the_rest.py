@@ -7,6 +7,8 @@ from scans.common.locks import lock
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import Action, Basis, Batch, Outcome, Person, Step
+from scans.models.entries import EntryQuerySet
+from scans.review import claims
 
 SECOND_LOOKS = (
     Action.REOPENED,
@@ -30,7 +32,7 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
         batch = lock(batch)
         if done := carried_out(revision, actor, Action.LEFT_THE_REST, batch=batch, comment=reason):
             return done.decisions.count()
-        free = batch.entries.free_for(actor).select_for_update(no_key=True).order_by("position")
+        free = _open_and_free(actor, batch)
         new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
         check_review(actor, batch)
         check_revision(revision, reopenings=reopenings(batch))
@@ -40,6 +42,14 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
         event = trail.record(actor, Action.LEFT_THE_REST, batch=batch, data=data, comment=reason)
         decisions.write(batch, event, Outcome.UNRESOLVED, new, reason)
         return len(new)
+
+
+def _open_and_free(person: Person, batch: Batch) -> EntryQuerySet:
+    cheques: EntryQuerySet = batch.entries.filter(is_open=True).order_by("position")
+    for part in claims.parts_of(batch):
+        if part.holder != person and part.count_to_key():
+            cheques = cheques.exclude(position__range=(part.first, part.last))
+    return cheques
 
 
 def reopenings(batch: Batch) -> int:

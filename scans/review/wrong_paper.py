@@ -49,7 +49,7 @@ def _chances_now(entry: Entry) -> keyed_numbers.Chances:
     if decision and decision.sets_aside:
         return {}
     if decision and decision.keyed:
-        return {decision.number: 1}
+        return keyed_numbers.after_keying(decision.number, entry.chances)
     return entry.chances
 
 

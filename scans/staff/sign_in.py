@@ -93,7 +93,7 @@ def record_wrong_password(
 
 
 def record_sign_out(user: Person | None, **signal: Any) -> None:
-    """Record that the person has signed out, and free the cheque that they held."""
+    """Record that the person has signed out, and free the bundle that they held."""
     if user:
-        claims.release_own_claims(user)
+        claims.put_down(user)
         trail.record(user, Action.SIGNED_OUT)

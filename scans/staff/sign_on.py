@@ -62,7 +62,7 @@ def admit(visitor: Visitor, *, address: str) -> Person:
         if not visitor.role:
             refusal = Forbidden("no_group")
             if person:
-                claims.release_own_claims(person)
+                claims.put_down(person)
                 people.end_sessions(person)
         elif not person:
             refusal = Forbidden("not_linked")
@@ -81,7 +81,7 @@ def _follow_provider(person: Person, visitor: Visitor) -> None:
         Person.objects.filter(pk=person.pk).update(**wanted)
         person.refresh_from_db()
         if not person.may(Right.REVIEW):
-            claims.release_own_claims(person)
+            claims.put_down(person)
         trail.record(None, Action.STAFF_CHANGED, subject=person, data=changes | {"via": "sign_on"})
 
 

@@ -14,13 +14,13 @@ from scans.common import decisions
 from scans.common.permissions import why_not
 from scans.models import Batch, Person
 from scans.repeats import twins
-from scans.review import claims, corrections, deciding, the_rest, unresolved
+from scans.review import corrections, deciding, the_rest, unresolved
 from scans.sending import receipts, recovering, rejections
 from scans.staff import people, second_factor
 
 CHECKS: list[Callable[[Person, Any], None]] = [
     *(decisions.check_decide, deciding.check_reopen, deciding.check_send_back),
-    *(claims.check_release, the_rest.check_review),
+    the_rest.check_review,
     *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
     *(twins.check_set_aside, details.check_change_details, approving.check_approve),
     *(shortfalls.check_account_for, shortfalls.check_write_off, shortfalls.check_withdraw_answer),
@@ -43,7 +43,6 @@ def _offer(check: Callable[[Person, Any], None]) -> None:
 for each in CHECKS:
     _offer(each)
 
-register.filter("lacks_count", details.lacks_count)
 register.filter("counted_before_in", shortfalls.counted_before_in)
 
 

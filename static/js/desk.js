@@ -5,8 +5,8 @@ import "./feedback.js";
 import "./answers.js";
 import "./live.js";
 import "./upload.js";
-
-document.querySelector("[data-print]")?.addEventListener("click", () => print());
+import "./left_behind.js";
+import "./printing.js";
 
 document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }) => {
   for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;

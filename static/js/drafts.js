@@ -7,10 +7,12 @@
 import { hasEnded } from "./presses.js";
 
 const KEY = "drafts";
+// The subject under which Review keeps the saves that the server does not have yet.
+export const UNSAVED = "unsaved";
 const KEPT_FOR = 12 * 60 * 60 * 1000;
 const BOXES = "textarea, input:is(:not([type]), [type=text], [type=number], [type=time])";
 
-const owner = document.querySelector("[data-person]").dataset.person;
+const { person: owner, name: ownersName } = document.querySelector("[data-person]").dataset;
 const [navigation] = performance.getEntriesByType("navigation");
 const wasInterrupted = sessionStorage.getItem("interrupted") !== null;
 const interrupt = () => sessionStorage.setItem("interrupted", "");
@@ -24,9 +26,23 @@ const stored = () => JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
 
 export const recall = (subject) => stored()[`${owner} ${subject}`]?.values;
 
+// What other people have keyed in this tab, and only they can save.
+function unsavedOfOthers() {
+  const isTheirs = (key) => key.endsWith(` ${UNSAVED}`) && key !== `${owner} ${UNSAVED}`;
+  return Object.fromEntries(Object.entries(stored()).filter(([key]) => isTheirs(key)));
+}
+
+export const leftByOthers = () => Object.values(unsavedOfOthers());
+
+function forgetAllOwn() {
+  const kept = unsavedOfOthers();
+  sessionStorage.clear();
+  if (Object.keys(kept).length) sessionStorage.setItem(KEY, JSON.stringify(kept));
+}
+
 // Without values, it forgets the draft.
 export function keep(subject, values) {
-  const drafts = { ...stored(), [`${owner} ${subject}`]: { values, at: Date.now() } };
+  const drafts = { ...stored(), [`${owner} ${subject}`]: { values, at: Date.now(), by: ownersName } };
   const fresh = Object.entries(drafts).filter(([, draft]) => draft.values && draft.at > Date.now() - KEPT_FOR);
   try {
     sessionStorage.setItem(KEY, JSON.stringify(Object.fromEntries(fresh)));
@@ -55,7 +71,7 @@ export function restoreDraft(form) {
 document.addEventListener("input", ({ target }) => target.matches(BOXES) && saveDraft(target.form));
 document.addEventListener("submit", ({ target }) => {
   if (target.matches(".languages")) interrupt(); // The same page comes back in the other language.
-  if (target.matches("[data-signs-out]")) addEventListener("pagehide", () => sessionStorage.clear());
+  if (target.matches("[data-signs-out]")) addEventListener("pagehide", forgetAllOwn);
 });
 
 document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {

@@ -4,7 +4,7 @@ import pytest
 
 from scans.common.errors import Refused
 from scans.intake import alerts
-from scans.review import claims
+from scans.review import next_work
 from scans.sending import downloads
 from tests.cast import FILE, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
@@ -29,7 +29,7 @@ def batches(admin, approver):
     approve(approver, work_through(clerk, sent))
     downloads.download_unsent(clerk)
     decide(clerk, work_through(clerk, waiting), 1, "457508000", note="A note. " * 30)
-    claims.next_work(clerk)
+    next_work.go_on(clerk)
     alerts.add((LONG,), Refused("file_empty"), path=f"/scans/{LONG}")
     return sent, waiting, fresh
 

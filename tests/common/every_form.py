@@ -16,7 +16,7 @@ from scans.models import Alert, Desk, Identity, Scanner, Sending
 from scans.ranking import simulator
 from scans.register import loading
 from scans.restoring import settling
-from scans.review import claims, the_rest, unresolved
+from scans.review import claims, next_work, the_rest, unresolved
 from scans.sending import downloads, receipts, recovering, restores
 from scans.setup import rules, scanners
 from scans.staff import people
@@ -158,17 +158,20 @@ class World:
         return self.page()
 
     def claimed(self, path):
-        claims.next_work(self.clerk, batch=self.batch)
+        next_work.choose(self.clerk, batch=self.batch)
         return path
 
     def claim_again(self):
-        claims.release_own_claims(self.clerk)
-        claims.next_work(self.other)
+        claims.put_down(self.clerk)
+        next_work.go_on(self.other)
 
-    def sure_one_held(self):
-        self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 3)
-        claims.work_from(self.clerk, entry=cast.entry(self.batch, 1))
+    def all_sure(self):
+        self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 2)
         return self.page()
+
+    def uncounted(self):
+        self.batch = cast.upload(self.clerk)
+        return "/review/"
 
     def routine(self):
         self.batch = cast.upload(self.clerk, scanned(SMUDGED))
@@ -282,13 +285,14 @@ FORMS = [
     Form("Reopen", lambda w: w.ready("entries/2/"), NOTE, decide_first),
     Form("Send", lambda w: w.ready("approve/"), NOTE, number_the_torn_one),
     Form("Release", lambda w: w.claimed("/"), {}, World.claim_again),
+    Form("Accept the 2 sure ones", World.all_sure),
     Form(
-        "Accept the 2 sure ones",
-        World.sure_one_held,
-        {},
-        lambda w: claims.release_own_claims(w.clerk),
+        "Record the count",
+        World.uncounted,
+        {"counted": 5},
+        lambda w: details.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
     ),
-    Form("Send to the paper", lambda w: w.batch and "/sure/", {}, decide_first),
+    Form("Send to the paper", lambda w: f"/sure/?batch={w.batch.pk}", {}, decide_first),
     Form("Approve the ticked ones", World.routine),
     Form("Leave the rest", World.page, REASON, World.send_back),
     Form("Undo leaving the rest", World.left),

@@ -25,7 +25,7 @@ from tests.real_desk import PASSWORD
 
 # They store no step, or come with a test of their own below.
 NOT_IN_THE_LIST = {
-    *("review/skip/", "check/", "language/", "logout/"),
+    *("review/skip/", "batches/<int:pk>/help/", "check/", "language/", "logout/"),
     *("settings/register/", "second-factor/", "sign-on/confirm/", "first-run/<token>/"),
     *("login/", "login/code/", "login/password/", "login/second-factor/"),
 }

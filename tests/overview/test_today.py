@@ -13,7 +13,7 @@ from scans.approval import details, voiding
 from scans.common.errors import Refused
 from scans.models import Batch, Event, Outcome, Scanner
 from scans.overview.days import Days
-from scans.review import claims, deciding, the_rest, unresolved
+from scans.review import deciding, next_work, the_rest, unresolved
 from scans.sending import downloads
 from scans.setup import rules, scanners
 from tests import cast
@@ -217,7 +217,7 @@ def test_review_serves_the_earliest_day_first(reviewer, colleague, cut_off, cloc
     later = another(reviewer, 1)
     clock(FRIDAY, 15)
     earlier = another(reviewer, 2)
-    assert [claims.next_work(each).batch for each in (reviewer, colleague)] == [earlier, later]
+    assert [next_work.go_on(each).batch for each in (reviewer, colleague)] == [earlier, later]
 
 
 def test_unfinished_work_of_earlier_days_stays_in_sight(as_, reviewer, approver, cut_off, clock):

@@ -7,7 +7,7 @@ from tests.real_desk import Client
 NAMES = [f"desk{number}" for number in range(20)]
 
 
-def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
+def test_twenty_reviewers_on_two_servers_take_each_bundle_once(real_desk):
     real_desk.add_staff(**dict.fromkeys(NAMES, "reviewer"))
     real_desk.key_everything()
     for extra in range(4):
@@ -27,6 +27,7 @@ def test_twenty_reviewers_on_two_servers_decide_each_entry_once(real_desk):
         ]
         saves = list(pool.map(work, clients))
     assert sum(saves) == 160
+    assert {count % 40 for count in saves} == {0}
     assert "The chain is whole" in real_desk.run("verify").stdout
     assert "ERROR" not in one.log.read_text() + two.log.read_text()
     assert (

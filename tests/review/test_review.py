@@ -4,7 +4,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from scans.approval import amendments
 from scans.common.errors import Forbidden, Refused
 from scans.models import Basis, Decision, Outcome, State
-from scans.review import claims, deciding
+from scans.review import deciding, next_work
 from tests.cast import approve, decide, entry, hire, reopen, words
 from tests.drawing import AMBIGUOUS
 from tests.pages import form_with, parsed
@@ -30,7 +30,7 @@ def save(client, batch, position, **fields):
     ],
 )
 def test_each_outcome_gives_its_report_line(as_, reviewer, batch, position, fields, line):
-    assert save(as_(reviewer), batch, position, **fields).url == f"/review/?batch={batch.pk}"
+    assert save(as_(reviewer), batch, position, **fields).status_code == 302
     assert entry(batch, position).report_line == line
 
 
@@ -86,7 +86,9 @@ def test_only_a_keyed_number_is_recorded_as_from_the_paper(as_, reviewer, batch)
 def test_a_save_takes_few_statements(as_, reviewer, batch, django_assert_max_num_queries):
     (client := as_(reviewer, htmx=True)).get("/review/")
     form = {"entry": entry(batch, 3).pk, "last_decision_id": 0, "number": "490067719"}
-    with django_assert_max_num_queries(21):
+    # Two find the person, two begin and end the step, three find the cheque and its batch, two
+    # look for a wrong paper, seven store the decision, five seal it, and one reads the claims.
+    with django_assert_max_num_queries(22):
         assertContains(client.post("/review/", form), "Saved")
 
 
@@ -107,6 +109,54 @@ def test_a_conflict_shows_theirs_and_keeps_mine(as_, reviewer, colleague, batch)
     )
     assertContains(response, 'name="number" value="490067719"', status_code=409)
     assert entry(batch, 3).decision == theirs
+
+
+def test_keying_the_same_number_as_a_colleague_is_no_conflict(as_, reviewer, colleague, batch):
+    decide(colleague, batch, 3, pick="490067719")
+    assert save(as_(reviewer), batch, 3, number="490067719").status_code == 302
+    assert entry(batch, 3).decision.keyed
+
+
+def overrule(client, refused, **typed):
+    form = parsed(refused).select_one("#decision")
+    fields = {each["name"]: each["value"] for each in form.select("input, [name=overrule]")}
+    return client.post("/review/", fields | typed)
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [
+        ({"number": "490067719"}, Outcome.CORRECTED),
+        ({"number": AMBIGUOUS, "outcome": "invalid"}, Outcome.INVALID),
+        ({"number": "49", "pick": "490067719"}, Outcome.CORRECTED),
+        ({"outcome": "illegible"}, Outcome.UNRESOLVED),
+        ({"outcome": "no_cheque"}, Outcome.SET_ASIDE),
+    ],
+)
+def test_every_outcome_can_overrule_a_colleague(as_, reviewer, colleague, batch, fields, outcome):
+    decide(colleague, batch, 3, "490067115")
+    client = as_(reviewer, htmx=True)
+    refused = save(client, batch, 3, **fields)
+    assert refused.status_code == 409
+    assert overrule(client, refused).status_code == 200
+    assert entry(batch, 3).decision.person == reviewer
+    assert entry(batch, 3).decision.outcome == outcome
+
+
+def test_a_number_that_overrules_and_is_keyed_twice_overrules_once(as_, reviewer, colleague, batch):
+    decide(colleague, batch, 3, "490067115")
+    client = as_(reviewer, htmx=True)
+    asked_again = overrule(client, save(client, batch, 3, number="711111111"))
+    assert "very unlike the scan" in asked_again.text
+    assert overrule(client, asked_again, number="711111111").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("outcome", "said"), [("illegible", "was left unresolved"), ("no_cheque", "was set aside")]
+)
+def test_the_status_line_names_an_outcome_that_has_no_number(as_, reviewer, batch, outcome, said):
+    answer = parsed(save(as_(reviewer, htmx=True), batch, 2, outcome=outcome))
+    assert " ".join(answer.select_one(".saved").text.split()) == f"No. 2 {said}"
 
 
 def test_a_request_resent_after_its_undo_decides_nothing(as_, reviewer, batch):
@@ -135,7 +185,7 @@ def test_undo_leaves_other_peoples_decisions_alone(reviewer, colleague, batch):
 
 def test_a_clean_entry_can_be_reopened_and_must_then_be_decided(reviewer, ready):
     reopen(reviewer, ready, 1)
-    assert (ready.state, claims.next_work(reviewer).run) == (State.REVIEW, [entry(ready, 1)])
+    assert (ready.state, next_work.go_on(reviewer).run) == (State.REVIEW, [entry(ready, 1)])
 
 
 def test_sending_back_shows_the_note_and_does_not_bar(as_, reviewer, approver, ready):

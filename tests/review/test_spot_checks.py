@@ -11,8 +11,10 @@ from scans.models import Alert, Desk, Entry, Outcome
 from scans.models.entries import COUNTERS, counters
 from scans.ranking import simulator
 from scans.review import deciding, the_rest
+from scans.review.wrong_paper import KeyAgain
 from scans.setup import rules
 from tests import cast
+from tests.pages import form_with
 
 FILE = simulator.simulate(120)
 
@@ -100,7 +102,7 @@ def test_a_miss_sends_all_that_was_sure_to_the_paper(
     cast.accept(colleague, bundle)
     number = check.suggestion[:8] + str(int(check.suggestion[8]) ^ 1)
     paper = (number, Outcome.INVALID) if is_invalid else (another_number(check), None)
-    with pytest.raises(deciding.KeyAgain) as stop:
+    with pytest.raises(KeyAgain) as stop:
         cast.decide(reviewer, bundle, check.position, *paper, keyed_before="")
     assert check.suggestion not in str(stop.value)
     assert not Alert.objects.exists()
@@ -113,6 +115,22 @@ def test_a_miss_sends_all_that_was_sure_to_the_paper(
     key_the_paper(reviewer, bundle)
     risky = risks.decided_in(bundle).filter(risks.IS_RISKY)
     assert list(risky.values_list("pk", "risk")) == [(check.pk, risks.Risk.MISSED)]
+
+
+def test_a_miss_neither_forgets_nor_reveals_a_check_that_was_not_made(as_, admin, bundle, check):
+    unseen = bundle.entries.filter(is_spot_check=True).latest("position")
+    deciding.decide(admin, entry=unseen, last_decision_id=0, unseen=True)
+    client = as_(admin)
+    old = form_with(client, bundle.get_absolute_url(), f"Accept the {bundle.sure_count} sure ones")
+    cast.decide(admin, bundle, check.position, another_number(check))
+
+    assert cast.entry(bundle, unseen.position).is_open
+    assert "Checks not made: 1." in client.get("/accuracy/").text
+    for page in unseen.get_absolute_url(), unseen.review_url():
+        assert unseen.suggestion not in re.sub("</?mark>", "", client.get(page).text)
+    assert "now needs the paper" in old.send(follow=True).text
+    key_the_paper(admin, bundle)
+    assert bundle.unchecked_count == 1
 
 
 def test_after_a_miss_no_undo_makes_a_cheque_sure_again(reviewer, bundle, check):

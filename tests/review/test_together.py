@@ -1,15 +1,15 @@
 """Many cheques in one step."""
 
 import pytest
-from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.approval import voiding
 from scans.common.errors import Refused
+from scans.common.revisions import OutOfDate
 from scans.models import Basis, Decision
-from scans.review import claims, sure, the_rest
+from scans.review import claims, next_work, sure, the_rest
 from tests.cast import FILE, accept, approve, decide, entry, upload
-from tests.drawing import SMUDGED, report, scanned
+from tests.drawing import AMBIGUOUS, SMUDGED, report, scanned
 from tests.pages import form_with, press
 
 
@@ -18,15 +18,18 @@ def test_leaving_the_rest_gives_the_lines_that_decode_prints(reviewer, approver,
     assert bytes(approve(approver, batch).content).decode().splitlines() == report(FILE)
 
 
-def test_leaving_the_rest_spares_claims_and_is_undone_in_one_step(as_, reviewer, colleague, batch):
-    batch.entries.filter(position=2).update(claimed_by=colleague, claimed_at=timezone.now())
-    client = as_(reviewer)
+def test_leaving_the_rest_spares_a_colleagues_part_and_is_undone_in_one_step(
+    as_, reviewer, colleague
+):
+    batch, client = upload(reviewer, scanned(AMBIGUOUS) * 4), as_(reviewer)
+    next_work.go_on(reviewer)
+    claims.help_with(colleague, batch=batch)
     form = form_with(client, batch.get_absolute_url(), "Leave the rest")
     assert [form.send(reason=each).status_code for each in (" ", "Cut-off.")] == [409, 302]
-    assert [each.position for each in batch.entries.filter(is_open=True)] == [2]
-    decide(colleague, batch, 3, "490067719")
-    client.post(f"/batches/{batch.pk}/undo/", {"event": entry(batch, 4).decision.event_id})
-    assert sorted(each.position for each in batch.entries.filter(is_open=True)) == [2, 4]
+    assert sorted(each.position for each in batch.entries.filter(is_open=True)) == [3, 4]
+    decide(colleague, batch, 1, "490067719")
+    client.post(f"/batches/{batch.pk}/undo/", {"event": entry(batch, 2).decision.event_id})
+    assert sorted(each.position for each in batch.entries.filter(is_open=True)) == [2, 3, 4]
 
 
 @pytest.fixture
@@ -55,14 +58,26 @@ def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, app
     assert sure.offer(approver, [batch]) == ([(batch.pk, 45)], pytest.approx(chance))
 
 
-def test_batches_accepts_for_all_batches_but_not_what_a_colleague_holds_or_came_later(
-    as_, reviewer, colleague, batch, mostly_sure
+@pytest.mark.parametrize("page", ["/", "/review/", "/sure/"])
+def test_only_bundles_whose_paper_is_done_are_offered_and_none_that_came_later(
+    as_, reviewer, colleague, approver, batch, mostly_sure, page
 ):
-    claims.work_from(colleague, entry=entry(mostly_sure, 7))
-    form = form_with(as_(reviewer), "/", "Accept the 4 sure ones")
+    next_work.choose(colleague, batch=batch)
+    next_work.choose(approver, batch=mostly_sure)
+    assertNotContains(as_(reviewer).get(page), "Accept the")
+    for position in 3, 4:
+        decide(approver, mostly_sure, position)
+    form = form_with(as_(reviewer), page, "Accept the 4 sure ones")
     later = upload(reviewer, scanned(SMUDGED))
     form.send()
-    assert [accepted(each) for each in (batch, mostly_sure, later)] == [[2], [2, 6, 8], []]
+    assert accepted(mostly_sure) == [2, 3, 4, 6, 7, 8]
+    assert accepted(batch) == []
+    assert accepted(later) == []
+
+
+def test_an_old_page_accepts_no_more_than_it_showed(reviewer, mostly_sure):
+    with pytest.raises(OutOfDate):
+        sure.accept(reviewer, counts={mostly_sure.pk: 3})
 
 
 def test_a_cheque_that_is_sent_to_the_paper_is_left_out_of_an_old_pages_press(
@@ -71,7 +86,7 @@ def test_a_cheque_that_is_sent_to_the_paper_is_left_out_of_an_old_pages_press(
     old = form_with(as_(colleague), mostly_sure.get_absolute_url(), "Accept the 4 sure ones")
     press(as_(reviewer), f"/sure/?batch={mostly_sure.pk}", "Send to the paper")
     assertContains(old.send(follow=True), "Sure cheques accepted: 3.")
-    assert [each.position for each in claims.next_work(colleague).run] == [2, 3, 4]
+    assert [each.position for each in next_work.go_on(colleague).run] == [2, 3, 4]
 
 
 def test_a_void_batch_gets_no_decisions(reviewer, approver, batch):

@@ -8,7 +8,7 @@ from scans.review.wrong_paper import KeyAgain
 from tests.cast import decide, entry, load_register, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned, wiped
 
-OTHERS = ("000000051", "457508000", CLEAN, "664371485", "888886888")
+OTHERS = ("000000051", "457508000", CLEAN, "664371485", "000000051")
 STAMPED = wiped("412300230", 1, 2, 9)  # It reads ??230023?.
 
 
@@ -48,6 +48,12 @@ def test_the_paper_that_was_keyed_last_is_not_taken_twice(reviewer):
 def test_a_customers_second_cheque_is_keyed_once(reviewer):
     batch = upload(reviewer, scanned("345882865", SMUDGED))
     assert key_once(reviewer, batch, 2, "345882865").keyed
+
+
+def test_two_like_scans_of_one_account_are_keyed_once_each(reviewer):
+    batch = upload(reviewer, scanned(AMBIGUOUS) * 2)
+    for position in 1, 2:
+        assert key_once(reviewer, batch, position, "490067115").keyed
 
 
 def test_a_misprinted_number_that_matches_its_scan_is_keyed_once(reviewer):

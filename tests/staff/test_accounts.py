@@ -10,8 +10,8 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from bankocr_site.logs import MaskingFormatter
 from scans.common.errors import Forbidden, Refused
-from scans.models import Action, Desk, Entry, Event, Person
-from scans.review import claims
+from scans.models import Action, Claim, Desk, Event, Person
+from scans.review import next_work
 from scans.staff import people
 from scans.staff.views.accounts import first_run_path
 from scans.templatetags.pages import event_text
@@ -168,10 +168,10 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(db, client):
 
 def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, reviewer, batch):
     decide(reviewer, batch, 2, "345882865")
-    claims.next_work(reviewer)
+    next_work.go_on(reviewer)
     theirs, mine = as_(reviewer), as_(admin)
     press(mine, page_of(reviewer), "Save", is_active=False)
-    assert not Entry.objects.claimed().exists()
+    assert not Claim.objects.exists()
     assert sign_in("reviewer") == 200
     assertContains(mine.get(f"/batches/{batch.pk}/entries/2/"), "reviewer,")
     reviewer.refresh_from_db()

@@ -11,8 +11,8 @@ from pytest_django.asserts import assertContains, assertNotContains
 from bankocr_site import environment
 from scans.common.errors import Refused
 from scans.lib.oidc import Provider
-from scans.models import Action, Entry, Event, Identity, Person, Role
-from scans.review import claims
+from scans.models import Action, Claim, Event, Identity, Person, Role
+from scans.review import next_work
 from scans.setup import rules
 from scans.staff import people, sign_on
 from scans.staff.sign_on import Visitor
@@ -86,9 +86,9 @@ def test_neither_a_name_nor_another_issuers_subject_is_a_person(reviewer):
 def test_groups_give_the_role_at_each_sign_in(reviewer, batch):
     sign_on.link_own(reviewer, visitor=visitor())
     assert admit(visitor(groups=["auditors", "approvers", "reviewers"])).role == "approver"
-    claims.next_work(reviewer)
+    next_work.go_on(reviewer)
     assert admit(visitor(groups=["auditors"])).role == "auditor"
-    assert not Entry.objects.claimed().exists()
+    assert not Claim.objects.exists()
     assert told(Event.objects.filter(action=Action.STAFF_CHANGED))[-1] == (
         "Role: approver → auditor. As the bank's sign-on says."
     )

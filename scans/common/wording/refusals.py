@@ -179,7 +179,8 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "nothing_to_undo": _("There is nothing to undo: that decision no longer stands."),
     "nothing_open": _("Nothing is open, apart from what colleagues are working on."),
     "bulk_accept_off": _("Accepting sure suggestions together is turned off on this desk."),
-    "not_claimed": _("Nobody holds this cheque any more."),
+    "not_claimed": _("They no longer hold that bundle."),
+    "too_little_to_share": _("Too little is left of that bundle to share it."),
     "batch_approved": _("This batch has been approved. An approver can open an amendment."),
     "batch_void": _("This batch is void."),
     # Unresolved cheques

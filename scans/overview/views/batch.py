@@ -16,7 +16,7 @@ from scans.models import Batch, Outcome, Rejection, Right
 from scans.models.entries import FILTERS, UNRESOLVED
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
-from scans.review import deciding, sure, the_rest
+from scans.review import claims, deciding, sure, the_rest
 from scans.sending.views.reports import reports_context
 
 PAGE = 20
@@ -69,6 +69,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "rows": listed,
         "has_other_rows": bool(pinned and set(positions) - set(pinned)),
         "offer": sure.offer(request.user, [batch]),
+        "parts": claims.parts_of(batch) if batch.is_in_review else [],
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
         "undoable": deciding.undoable_on_many(request.user, batch),
         "reopenings": partial(the_rest.reopenings, batch),

@@ -18,7 +18,13 @@ from scans.intake.views import upload_each
 from scans.lib.paging import paginate
 from scans.lib.working_days import ONE_DAY
 from scans.models import Alert, Batch, Desk, Identity, Person, Right, Scanner, Sending, State
-from scans.models.batches import BULKY_FIELDS, UNAPPROVED, BatchQuerySet
+from scans.models.batches import (
+    BULKY_FIELDS,
+    UNAPPROVED,
+    BatchQuerySet,
+    awaits_approval,
+    lacks_count,
+)
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
 from scans.repeats import twins
 from scans.review import claims, sure, unresolved
@@ -90,6 +96,8 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
     stages = {
         "": batches,
         "live": batches.not_void(),
+        State.REVIEW: batches.to_review(),
+        State.READY: batches.awaiting_approval(),
         "unfinished": batches.unfinished(),
         "unsent": batches.unsent(),
         "sent": batches.sent(),
@@ -103,7 +111,8 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
             | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
-    return batches.select_related("uploader", "scanner").defer(*set(BULKY_FIELDS) - {"notices"})
+    shown = batches.for_states().select_related("uploader", "scanner")
+    return shown.defer(*set(BULKY_FIELDS) - {"notices"})
 
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
@@ -113,7 +122,8 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
     totals = waiting.aggregate(
         paper=Sum("paper_count", default=0),
         with_paper=Count("pk", filter=Q(paper_count__gt=0)),
-        ready=Count("pk", filter=Q(state=State.READY)),
+        ready=Count("pk", filter=awaits_approval()),
+        uncounted=Count("pk", filter=lacks_count()),
         oldest=Min("pk"),
     )
     oldest = waiting.filter(pk=totals["oldest"]).first()
@@ -128,7 +138,7 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "totals": totals,
         "oldest": oldest,
         "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",
-        "offer": sure.offer(request.user, waiting.only(*COUNTED)),
+        "offer": sure.offer(request.user, waiting.with_only_sure_left().only(*COUNTED)),
         "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
         "to_approve": list(four_eyes.awaiting(request.user)[:2]),
         **queue_context(request.user),
@@ -136,5 +146,5 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "alert_count": Alert.objects.open().count(),
         "doubted": Sending.objects.doubted().for_display(),
         "people_waiting": Identity.objects.waiting().count,
-        "claims": claims.current_claims(),
+        "parts": claims.current_parts(),
     }

@@ -12,13 +12,12 @@ from django_htmx.http import trigger_client_event
 
 from scans.common.error_pages import status_of
 from scans.common.errors import Refused
-from scans.common.forms import RevisionForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry, reload_or
 from scans.decoder import repair
 from scans.models import Alert, Entry, Right
 from scans.models.decisions import PRESENTS_AGAIN
 from scans.repeats import disagreements
-from scans.review import claims, corrections, deciding, sure
+from scans.review import corrections, deciding, sure
 from scans.review.forms import CorrectionForm, PickForm, ReopenForm
 from scans.review.wrong_paper import KeyAgain
 from scans.sending import holdings, rejections
@@ -136,11 +135,3 @@ def send_back(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     message = _("Cheque {position} is back with the reviewers.")
     messages.success(request, message.format(position=position))
     return reload_or(request, redirect("approve", pk))
-
-
-@allow(POST=Right.APPROVE)
-def release(request: DeskRequest, pk: int, position: int) -> HttpResponse:
-    entry = get_entry(pk, position)
-    claims.release_claim(request.user, entry=entry, **cleaned(RevisionForm, request.POST))
-    messages.success(request, _("Those cheques are free for anyone to review."))
-    return reload_or(request, redirect(entry.url_in_batch()))

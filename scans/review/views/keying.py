@@ -1,6 +1,6 @@
-"""Review: keying a run of cheques from the paper.
+"""Review: keying a bundle's cheques from the paper.
 
-The page holds a form for each cheque of the run, so a save's answer is only the status line, or
+The page holds a form for each of the next cheques, so a save's answer is only the status line, or
 the refused form.
 """
 
@@ -9,22 +9,17 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.loader import render_to_string
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from scans.approval import four_eyes
 from scans.common.error_pages import status_of
 from scans.common.errors import Forbidden, Refused
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry
-from scans.models import Batch, Entry, Event, Right, State
-from scans.repeats import twins
-from scans.review import claims, deciding, sure
-from scans.review.claims import Work
+from scans.models import Batch, Entry, Event, Right
+from scans.review import claims, deciding, next_work
 from scans.review.forms import CHOICES, ChequeForm, DecisionForm, ReviewChoiceForm, StepChoiceForm
+from scans.review.next_work import Work
+from scans.review.views import serving
 from scans.review.wrong_paper import KeyAgain
-
-SKIPS_REMEMBERED = 200
 
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
@@ -32,19 +27,45 @@ def work(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
         return _save(request)
     choice = cleaned(ReviewChoiceForm, request.GET)
-    batch = get_batch(choice["batch"]) if choice["batch"] else None
-    entry = get_entry(batch.pk, choice["cheque"]) if batch and choice["cheque"] else None
-    return _serve(request, batch, entry, in_hand=batch)
+    if not choice["batch"]:
+        return _serve(request, next_work.go_on(request.user))
+    batch = get_batch(choice["batch"])
+    if choice["cheque"]:
+        return _open_cheque(request, get_entry(batch.pk, choice["cheque"]))
+    if choice["after"] is None:
+        return _choose(request, batch)
+    going_on = next_work.go_on(request.user, batch=batch, after=choice["after"])
+    return _serve(request, going_on, in_hand=batch)
+
+
+def _open_cheque(request: DeskRequest, entry: Entry) -> HttpResponse:
+    if not entry.batch.is_unapproved:
+        return redirect(entry.keying_url())
+    return serving.show(request, next_work.open_cheque(request.user, entry=entry))
+
+
+def _choose(request: DeskRequest, batch: Batch) -> HttpResponse:
+    chosen = next_work.choose(request.user, batch=batch)
+    if batch.is_void:
+        messages.warning(request, _("{file} is void.").format(file=batch.name))
+    if chosen is None and batch.is_to_review:
+        return serving.show_idle(request, wanted=batch)
+    return _serve(request, chosen, in_hand=batch)
+
+
+def _serve(request: DeskRequest, work: Work | None, in_hand: Batch | None = None) -> HttpResponse:
+    """Show the work, and say so if it is not of the bundle that the person has in hand."""
+    if work is None:
+        return serving.show_idle(request)
+    return serving.show(request, work, left=in_hand if in_hand != work.batch else None)
 
 
 @allow(POST=Right.REVIEW)
 def skip(request: DeskRequest) -> HttpResponse:
-    entry = get_object_or_404(
-        Entry.objects.imported(), pk=cleaned(ChequeForm, request.POST)["entry"]
-    )
-    _set_skipped(request, entry, is_skipped=True)
-    claims.release_own_claims(request.user, pk=entry.pk)
-    return HttpResponse(status=204) if request.htmx else redirect(_url(entry.batch_id))
+    """With scripts, the page skips by itself."""
+    pk = cleaned(ChequeForm, request.POST)["entry"]
+    entry = get_object_or_404(Entry.objects.imported(), pk=pk)
+    return redirect(serving.address(entry.batch_id, after=entry.position))
 
 
 @allow(POST=Right.REVIEW)
@@ -52,29 +73,19 @@ def undo(request: DeskRequest) -> HttpResponse:
     event = get_object_or_404(Event, pk=cleaned(StepChoiceForm, request.POST)["event"])
     count = deciding.undo(request.user, event=event)
     messages.success(request, _("Undone. Cheques open again: {count:,}.").format(count=count))
+    assert event.batch_id  # Any other event was refused.
+    batch = get_batch(event.batch_id)
     if not request.htmx:
-        return redirect(event.entry.review_url() if event.entry else _url(event.batch_id))
-    in_hand = Batch.objects.filter(pk=cleaned(ReviewChoiceForm, request.POST)["batch"]).first()
-    return _serve(request, event.batch, event.entry, in_hand=in_hand)
-
-
-def _serve(
-    request: DeskRequest, batch: Batch | None, entry: Entry | None, *, in_hand: Batch | None
-) -> HttpResponse:
-    """Show the next work, and say so if it is not of the bundle that the person has in hand."""
-    if entry:
-        _set_skipped(request, entry, is_skipped=False)
-        work: Work | None = claims.work_from(request.user, entry=entry)
-    else:
-        work = claims.next_work(request.user, batch=batch, skipped=_skipped(request))
-    return _show(request, work, left=in_hand if work and work.batch != in_hand else None)
+        return redirect(event.entry.review_url() if event.entry else batch.review_url())
+    if event.entry:
+        return _open_cheque(request, get_entry(batch.pk, event.entry.position))
+    return _choose(request, batch)
 
 
 def _save(request: DeskRequest) -> HttpResponse:
     typed = cleaned(DecisionForm, request.POST)
-    entry = get_object_or_404(Entry.objects.only("batch", "claimed_at"), pk=typed["entry"])
+    entry = get_object_or_404(Entry.objects.only("batch", "position"), pk=typed["entry"])
     outcome, stock_reason = CHOICES[typed["outcome"]]
-    claims.renew(request.user, entry)
     try:
         decision = deciding.decide(
             request.user,
@@ -84,14 +95,18 @@ def _save(request: DeskRequest) -> HttpResponse:
             note=f"{stock_reason} {typed['note']}".strip(),
             **{name: typed[name] for name in ("number", "pick", "unseen", "keyed_before")},
         )
-    except Forbidden:
-        raise
     except Refused as refusal:
+        if isinstance(refusal, Forbidden) or refusal.code == "batch_void":
+            raise
         return _show_refused(request, entry, typed, refusal)
+    batch = decision.entry.batch
+    part = claims.part_in(batch, request.user)
+    if part:
+        claims.renew(part)
     if not request.htmx:
-        return redirect(_url(entry.batch_id))
-    saved = {"last": decision.event, "saved": decision, "batch": decision.entry.batch}
-    return render(request, "review/status.html", saved)
+        return redirect(serving.address(batch.pk, after=entry.position))
+    saved = {"last": decision.event, "saved": decision, "batch": batch, "part": part}
+    return render(request, "review/saved.html", saved)
 
 
 def _show_refused(
@@ -100,61 +115,16 @@ def _show_refused(
     entry = get_object_or_404(Entry.objects.imported().with_steps(), pk=entry.pk)
     if isinstance(refusal, KeyAgain):
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
-    work, status = Work(entry.batch, [entry]), status_of(refusal)
+    elif isinstance(refusal, deciding.Conflict) and not _takes_the_number(typed):
+        typed |= {"number": ""}
+    refused = {"typed": typed, "refusal": refusal}
     if not request.htmx:
-        return _show(request, work, status, typed=typed, refusal=refusal)
-    context = _of_run(work) | {"entry": entry, "typed": typed, "refusal": refusal}
-    return render(request, "review/form.html", context, status=status)
-
-
-def _show(request: DeskRequest, work: Work | None, status: int = 200, **extra: Any) -> HttpResponse:
-    last = deciding.last_undoable(request.user)
-    context = {"last": last, "saved": last and last.entry and last.entry.current_decision, **extra}
-    if work is None or not work.run:
-        context["to_compare"] = twins.to_compare().values()
-    if work is None:
-        context |= {
-            "claims": claims.current_claims(),
-            "ready": Batch.objects.filter(state=State.READY).count(),
-            "to_approve": four_eyes.next_to_approve(request.user),
-        }
-    elif work.run:
-        context |= _of_run(work)
-    else:
-        others = Batch.objects.filter(state=State.REVIEW, paper_count__gt=0).exclude(
-            pk=work.batch.pk
+        return serving.show(
+            request, Work(entry.batch, [entry], None), status_of(refusal), **refused
         )
-        context |= {
-            "batch": work.batch,
-            "offer": sure.offer(request.user, [work.batch]),
-            "skipped": work.batch.entries.filter(pk__in=_skipped(request), is_open=True),
-            "other_bundle": others.order_by("day", "pk").first(),
-        }
-    template = "review/desk.html" if request.htmx else "review/page.html"
-    return render(request, template, context, status=status)
+    context = serving.of_run(entry.batch, [entry]) | refused | {"entry": entry}
+    return render(request, "review/form.html", context, status=status_of(refusal))
 
 
-def _of_run(work: Work) -> dict[str, Any]:
-    around = {entry.position + step for entry in work.run for step in (-1, 1)}
-    neighbours = work.batch.entries.filter(position__in=around).select_related("decision")
-    return {
-        "batch": work.batch,
-        "run": work.run,
-        "outcomes": render_to_string("review/outcomes.html"),  # The same for each cheque.
-        "neighbours": {each.position: each for each in neighbours.defer("ranking")},
-        "repeats": twins.holding_each(work.batch, [entry.position for entry in work.run]),
-    }
-
-
-def _url(batch_id: int | None) -> str:
-    return reverse("review", query={"batch": batch_id})
-
-
-def _skipped(request: DeskRequest) -> list[int]:
-    return list(request.session.get("skipped", ()))
-
-
-def _set_skipped(request: DeskRequest, entry: Entry, *, is_skipped: bool) -> None:
-    if is_skipped != (entry.pk in _skipped(request)):
-        others = [pk for pk in _skipped(request) if pk != entry.pk]
-        request.session["skipped"] = (others + [entry.pk] * is_skipped)[-SKIPS_REMEMBERED:]
+def _takes_the_number(typed: dict[str, Any]) -> bool:
+    return typed["outcome"] in ("", "invalid") and not (typed["pick"] or typed["unseen"])

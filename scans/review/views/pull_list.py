@@ -1,22 +1,57 @@
 """The cheques to take out of a bundle."""
 
-from django.http import HttpResponse
+from typing import NamedTuple
+
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
-from scans.common.views import DeskRequest, allow, get_batch
+from scans.common.views import DeskRequest, allow, cleaned, get_batch
 from scans.decoder.strokes import doubtful_places
-from scans.lib.paging import paginate
-from scans.models import Right
-from scans.models.entries import FILTERS
+from scans.lib.paging import Page, paginate
+from scans.models import Batch, Entry, Right
+from scans.models.entries import FILTERS, EntryQuerySet
 from scans.ranking.candidates import plausible
+from scans.review.forms import StretchForm
 
 LONGEST_PULL_LIST = 10_000
+
+
+class Sheet(NamedTuple):
+    batch: Batch
+    page: Page[Entry]
+
+    @property
+    def rows(self) -> list[tuple[Entry, list[int]]]:
+        """Each cheque, with the places of its doubtful digits."""
+        return [
+            (each, [*doubtful_places(each.reading, plausible(each.candidates))])
+            for each in self.page.rows
+        ]
 
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    entries = batch.entries.filter(FILTERS["paper"]).with_steps()
-    page = paginate(entries, "position", request.GET, LONGEST_PULL_LIST)
-    rows = [(each, doubtful_places(each.reading, plausible(each.candidates))) for each in page.rows]
-    return render(request, "review/pull_list.html", {"batch": batch, "page": page, "rows": rows})
+    stretch = cleaned(StretchForm, request.GET)
+    within = (stretch["first"] or 1, stretch["last"] or batch.entry_count)
+    cheques = _to_pull(batch).filter(position__range=within)
+    page = paginate(cheques, "position", request.GET, LONGEST_PULL_LIST)
+    context = {"batch": batch, "page": page, "sheet": Sheet(batch, page)}
+    return render(request, "review/pull_list.html", context)
+
+
+@allow(GET=Right.READ)
+def show_all(request: DeskRequest) -> HttpResponse:
+    with_paper = Batch.objects.to_review().filter(paper_count__gt=0)
+    batches = with_paper.select_related("scanner").order_by("day", "pk")
+    rows_each = max(1, LONGEST_PULL_LIST // max(1, len(batches)))
+    sheets = [
+        Sheet(batch, paginate(_to_pull(batch), "position", QueryDict(), rows_each))
+        for batch in batches
+    ]
+    return render(request, "review/pull_lists.html", {"sheets": sheets})
+
+
+def _to_pull(batch: Batch) -> EntryQuerySet:
+    cheques: EntryQuerySet = batch.entries.filter(FILTERS["paper"])
+    return cheques.with_steps()

@@ -22,22 +22,30 @@ PAGE = 100
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def accept_sure(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
-        count = sure.accept(request.user, counts=cleaned(AcceptForm, request.POST)["revision"])
-        if count:
-            messages.success(request, _("Sure cheques accepted: {count:,}.").format(count=count))
-        else:
-            messages.info(request, _("None of those sure cheques is open any more."))
-        return redirect(page_wanted(request))
-    batches, batch = Batch.objects.filter(state=State.REVIEW), None
+        return _accept(request)
+    batches, batch = Batch.objects.with_only_sure_left(), None
     if pk := cleaned(ReviewChoiceForm, request.GET)["batch"]:
-        batches, batch = batches.filter(pk=pk), get_batch(pk)
-    listed = Entry.objects.filter(batch__in=batches).sure().free_for(request.user).for_lists()
+        batches, batch = Batch.objects.filter(state=State.REVIEW, pk=pk), get_batch(pk)
+    listed = Entry.objects.filter(batch__in=batches).sure().for_lists()
     context = {
         "batch": batch,
         "offer": sure.offer(request.user, batches),
         "page": paginate(listed, "position" if batch else "pk", request.GET, PAGE),
     }
     return render(request, "review/sure.html", context)
+
+
+def _accept(request: DeskRequest) -> HttpResponse:
+    offered = cleaned(AcceptForm, request.POST)["revision"]
+    count = sure.accept(request.user, counts=offered)
+    if count:
+        messages.success(request, _("Sure cheques accepted: {count:,}.").format(count=count))
+    elif Batch.objects.filter(pk__in=offered, state=State.REVIEW).exists():
+        message = _("Nothing was accepted. All that is still open there now needs the paper.")
+        messages.info(request, message)
+    else:
+        messages.info(request, _("None of those sure cheques is open any more."))
+    return redirect(page_wanted(request))
 
 
 @allow(POST=Right.REVIEW)

@@ -2,9 +2,9 @@
 // type. What a key does depends only on what is on screen.
 import { digitOf, type } from "../keys.js";
 import { forgetLastPress } from "../presses.js";
-import { halt, onStopKey, stop } from "./stop.js";
+import { byId } from "./dom.js";
+import { halt, onStopKey, sentence, stop } from "./stop.js";
 
-export const byId = (id) => document.getElementById(id);
 // What a Chinese input method types for the commands.
 const TYPED_AS = { "、": "/", "／": "/", "＊": "*", "×": "*", "＋": "+", "－": "-" };
 
@@ -13,27 +13,47 @@ const isKeying = (box) => box && box.selectionEnd - box.selectionStart < box.val
 
 function step(by) {
   const choices = [...byId("stage").querySelectorAll("[data-choice]")];
-  if (byId("one-moment")) return halt("noCheque");
   const at = choices.indexOf(document.activeElement);
   choices.at(at < 0 && by < 0 ? -1 : (at + by) % choices.length)?.focus();
   forgetLastPress();
 }
 
+// After "-", one digit chooses an outcome: "all" of them, or only those that take the "number".
+const armed = () => byId("outcomes")?.dataset.armed;
+
+function arm(which) {
+  if (byId("outcomes")) byId("outcomes").dataset.armed = which;
+}
+
 function backToTheBox() {
-  byId("menu").open = false;
+  arm("");
   byId("number").focus();
 }
 
-// With the menu open, one digit chooses. Any other shows that "-" was a slip within a number.
+function outcomeFor(digit, box) {
+  const item = box.form.querySelector(`[data-key="${digit}"]`);
+  if (!armed() || !item) return null;
+  if (item.matches("[data-takes-the-number]")) return item;
+  const fitsTheBox = digit === "0" || !isKeying(box);
+  return armed() === "all" && fitsTheBox ? item : null;
+}
+
+// A second digit shows that the first was no choice, but a part of the number.
 function onDigit(digit) {
-  const [box, menu] = [byId("number"), byId("menu")];
-  if (!box) return halt("noCheque");
-  const chosen = menu.open && document.activeElement.dataset.key;
-  const item = menu.open && !chosen && box.form.querySelector(`[data-key="${digit}"]`);
-  if (item && digit === "0") return item.click();
-  if (item && (!isKeying(box) || item.matches("[data-takes-the-number]"))) return item.focus();
+  const box = byId("number");
+  const chosen = armed() && document.activeElement.dataset.key;
+  const item = !chosen && outcomeFor(digit, box);
+  if (item) return digit === "0" ? item.click() : item.focus();
   backToTheBox();
   type((chosen || "") + digit);
+}
+
+// With no cheque on screen, a key was meant for a cheque, unless it works the page that is there.
+function isMeantForACheque(event) {
+  const key = TYPED_AS[event.key] ?? event.key;
+  if (byId("number")) return false;
+  if (byId("one-moment")) return Boolean(digitOf(event)) || key.length === 1 || ["Enter", "Process"].includes(key);
+  return Boolean(digitOf(event)) || (key.length === 1 && !"+* ".includes(key));
 }
 
 export function listen({ undo }) {
@@ -45,7 +65,7 @@ export function listen({ undo }) {
     ArrowUp: unlessKeying(() => step(-1)),
     "/": unlessKeying(() => byId("skip")?.click()),
     "*": unlessKeying(undo),
-    "-": () => byId("menu") && (byId("menu").open ? backToTheBox() : (byId("menu").open = true)),
+    "-": () => (armed() === "all" ? backToTheBox() : arm("all")),
     Escape: () => byId("number") && (backToTheBox(), byId("number").select()),
   };
 
@@ -61,6 +81,7 @@ export function listen({ undo }) {
     // Other boxes keep their keys, and an input method's key cannot be held back.
     else if (target.matches("input:not(#number)") && key !== "Escape") return;
     else if (key === "Process" && target.id === "number") return;
+    if (isMeantForACheque(event)) act = () => halt(sentence("noCheque"));
     if (!act) return;
     event.preventDefault();
     if (!event.repeat) act();
@@ -78,8 +99,11 @@ export function listen({ undo }) {
     });
   }
 
+  // The "-" that ends a stop is also the first key of the advice that the stop gave.
+  stop.addEventListener("end", ({ detail }) => arm(detail.byMinus ? "number" : ""));
+
   document.addEventListener("click", ({ target }) => {
-    if (!target.closest("#menu [data-key='0']")) return;
+    if (!target.closest("#outcomes [data-key='0']")) return;
     backToTheBox();
     byId("number").select();
     document.execCommand("delete");

@@ -1,94 +1,18 @@
-// A run of cheques. Each has a form of its own, and only one form is in the page at a time, so a
-// digit can only ever be in the form of the cheque that was on screen.
+// The clerk's steps in Review. Each moves the screen on at once, and reaches the server in its turn.
+import "../live.js";
 import { keep, restoreDraft } from "../drafts.js";
-import { announce } from "../feedback.js";
-import { byId, listen } from "./keyboard.js";
-import { queue, remember, sendAll, unsaved } from "./queue.js";
-import { halt, sound, stop } from "./stop.js";
+import { isReadyToCount, isReadyToSave } from "./checks.js";
+import { byId, idOf, parsed } from "./dom.js";
+import { listen } from "./keyboard.js";
+import { cancelUndos, queue, remember, requestOf, send, unsaved } from "./queue.js";
+import { dropReminder, takeReminders } from "./reminders.js";
+import * as stage from "./stage.js";
+import { chime, halt, sentence, sound, stop } from "./stop.js";
+import { look } from "./watch.js";
 
 const desk = byId("desk");
-const refused = new Map(); // The forms that came back, by their cheque's id.
-let pages = []; // What is still to be shown. The first is on screen.
-let isHeld = false; // After a failure, until the stop ends.
-let signInAt = null;
-
-const idOf = (page) => page.elements?.entry.value;
-const parsed = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
-const passesChecksum = (number) => [...number].reduce((sum, digit, at) => sum + digit * (9 - at), 0) % 11 === 0;
-
-// The token is added when it is sent, which may be after signing in again.
-function requestOf(form, button) {
-  const body = [...new FormData(form, button)].filter(([name]) => name !== "csrfmiddlewaretoken");
-  return { url: form.getAttribute("action"), body };
-}
-
-function focus() {
-  byId("menu")?.removeAttribute("open");
-  const field = byId("stage").querySelector("[autofocus]");
-  field?.focus();
-  // Selected, so that keying replaces it: the number pad has no backspace.
-  field?.select?.();
-}
-
-function show() {
-  // While the desk is about to be redrawn, it shows nothing that could be keyed.
-  const page = queue.some((job) => job.redraws) ? undefined : pages[0];
-  if (page?.isConnected) return;
-  byId("stage").replaceChildren(page ?? byId("waiting").content.cloneNode(true));
-  if (!page) return;
-  htmx.process(page);
-  if (idOf(page) && !refused.has(idOf(page))) restoreDraft(page);
-  focus();
-  announce([page.dataset.said, ...[...desk.querySelectorAll(".note, #flag")].map((part) => part.textContent)].join(" "));
-  if (byId("another-bundle")) sound(660, 880);
-}
-
-function takeFromDesk() {
-  const fresh = [byId("stage").firstElementChild, ...byId("run").content.children];
-  pages = [...new Map([...fresh.map((page) => [idOf(page), page]), ...refused]).values()];
-  history.replaceState(null, "", byId("stage").dataset.next); // It may have named a cheque.
-}
-
-function redraw(html) {
-  desk.replaceChildren(parsed(html));
-  takeFromDesk();
-  byId("stage").replaceChildren();
-  show();
-}
-
-function send(job) {
-  if (job) queue.push(job);
-  if (!isHeld) sendAll({ onFailure, onIdle });
-  show();
-}
-
-function onIdle() {
-  if (!pages.length) send({ redraws: true, request: () => ({ url: byId("stage").dataset.next }), done: ({ text }) => redraw(text) });
-}
-
-function onFailure(goTo) {
-  [isHeld, signInAt] = [true, goTo];
-  halt(goTo ? "ended" : "failed");
-  if (goTo) cancelUndos();
-}
-
-// They were meant for a save that has not been made, and would undo an earlier one.
-function cancelUndos() {
-  if (!queue.some((job) => job.isUndo)) return;
-  queue.splice(0, Infinity, ...queue.filter((job) => !job.isUndo));
-  halt("notUndone");
-}
-
-function comeBack(id, { position }, answer) {
-  const form = answer.querySelector("form");
-  halt("refused", { position, why: (form?.querySelector("#refusal") ?? answer).textContent.trim() });
-  cancelUndos();
-  if (!form) return settle(id);
-  keep(form.dataset.subject);
-  refused.set(id, form);
-  pages = [...refused.values(), ...pages.filter((page) => !refused.has(idOf(page)))];
-  show();
-}
+// The saves that were made since the desk was drawn, each with its form, so that undo needs no wait.
+let made = [];
 
 function settle(id) {
   unsaved.delete(id);
@@ -96,92 +20,187 @@ function settle(id) {
   remember();
 }
 
-function save(id, facts) {
+function swapIn(answer, ...ids) {
+  for (const id of ids) {
+    const fresh = answer.getElementById(id);
+    if (fresh) byId(id)?.replaceWith(fresh);
+  }
+}
+
+function strikeOff(position, isDone) {
+  byId("to-pull")?.querySelector(`[data-position="${position}"]`)?.classList.toggle("done", isDone);
+}
+
+function save(id, facts, form) {
+  const step = { id, form };
+  if (form) made.push(step);
   unsaved.set(id, facts);
   remember();
   send({
+    id,
+    facts,
     request: () => facts,
     done({ isRefused, text }) {
-      if (isRefused) return comeBack(id, facts, parsed(text));
-      settle(id);
-      byId("status").replaceChildren(parsed(text));
+      if (isRefused) return step.isUndone || comeBack(step, facts, parsed(text));
+      if (!step.isUndone) settle(id);
+      showSaved(step, parsed(text));
     },
   });
 }
 
+function showSaved(step, answer) {
+  const { part } = answer.getElementById("last-step").dataset;
+  step.undoRequest = requestOf(answer.getElementById("undo"));
+  swapIn(answer, "last-step", "left-to-do");
+  if (stage.part() && part !== stage.part()) look();
+  const reminders = takeReminders(answer);
+  const miss = reminders.find((each) => each.matches("[data-starts-the-bundle-anew]"));
+  if (miss) {
+    halt(miss.querySelector("p").textContent.trim());
+    stage.redraw();
+  } else if (reminders.length) {
+    chime();
+  }
+}
+
+function comeBack(step, { position }, answer) {
+  const form = answer.querySelector("form");
+  const why = (form?.querySelector("#refusal") ?? answer).textContent.trim();
+  halt(sentence("refused", { position, why }));
+  made = made.filter((each) => each !== step);
+  // Such an undo was meant for this save, and would undo an earlier one.
+  cancelUndos((job) => job.isUndo && job.redraws);
+  strikeOff(position, false);
+  look();
+  if (!form) return settle(step.id);
+  keep(form.dataset.subject);
+  stage.putBack(form);
+}
+
 function undo() {
   sound(330);
+  if (made.length) undoInPlace(made.pop());
+  else undoAndRedraw();
+}
+
+function undoInPlace(step) {
+  const { id, form } = step;
+  step.isUndone = true;
+  settle(id);
+  form.elements.number.value = "";
+  form.elements.note.value = "";
+  form.querySelector("#refusal")?.remove();
+  strikeOff(form.dataset.position, false);
+  stage.putFirst(form);
+  send({
+    isUndo: true,
+    // If the save was refused, there is nothing to undo.
+    request: () => step.undoRequest,
+    done(answer) {
+      if (!answer) return;
+      if (answer.isRefused) return halt(sentence("notUndone"), answer.text);
+      showUndone(step, parsed(answer.text));
+    },
+  });
+}
+
+// The cheque's next save has to name the undo as the last step that it has seen.
+function showUndone({ id, form }, answer) {
+  const { value } = answer.getElementById("decision").elements.last_decision_id;
+  form.elements.last_decision_id.value = value;
+  for (const job of queue.filter((each) => each.id === id)) {
+    job.facts.body.find(([name]) => name === "last_decision_id")[1] = value;
+  }
+  remember();
+  swapIn(answer, "last-step", "left-to-do");
+  dropReminder(`paper ${id}`);
+}
+
+function undoAndRedraw() {
   send({
     redraws: true,
     isUndo: true,
     // Which step is the last is known only when those before it have been answered.
     request: () => byId("undo") && requestOf(byId("undo")),
     done(answer) {
-      if (answer && !answer.isRefused) return redraw(answer.text);
-      pages = [];
-      halt("notUndone");
+      if (answer && !answer.isRefused) stage.drawDesk(answer.text);
+      else halt(sentence("notUndone"));
     },
   });
 }
 
-// The server checks this too. Here it stops the clerk while the cheque is still in their hand.
-function isReady(form, button) {
-  const number = form.elements.number.value.normalize("NFKC").replace(/[\s.,。-]/g, "");
-  const values = { position: form.dataset.position, number };
-  if (button.matches("[data-needs-reason]") && !form.elements.note.value.trim()) {
-    form.dataset.awaitsReason = button.value;
-    byId("reason-wanted").hidden = false;
-    announce(byId("reason-wanted").textContent);
-    return form.elements.note.focus();
+function decide(form, button) {
+  const id = idOf(form);
+  if (button.id === "skip") {
+    sound(330);
+    settle(id);
+    form.elements.number.value = "";
+    return stage.skip(form);
   }
-  if (!button.matches("#save, [name=overrule], [value=invalid]")) return true;
-  if (!number && button.id === "save") focus(); // So a second Enter saves nothing.
-  else if (!number) halt("noNumber");
-  else if (!/^\d{9}$/.test(number)) halt("length", values);
-  else if (passesChecksum(number) || button.value === "invalid") return true;
-  else halt(["checksum", "ifInvalid"], values);
+  if (!isReadyToSave(form, button)) return;
+  const { position, file } = form.dataset;
+  const what = button.name === "pick" ? button.value : form.elements.number.value;
+  const label = what ? `${position}: ${what}` : position;
+  const facts = { ...requestOf(form, button), position, file, label };
+  byId("messages").replaceChildren();
+  strikeOff(position, true);
+  stage.leave(form);
+  save(id, facts, form);
+}
+
+function accept(form) {
+  const request = requestOf(form);
+  stage.forgetAllAhead();
+  send({ request: () => request, done() {} });
+}
+
+function giveCount(form) {
+  if (!isReadyToCount(form)) return;
+  const request = requestOf(form);
+  stage.leave(form.closest("#stage > *"));
+  form.hidden = true;
+  send({
+    request: () => request,
+    done({ isRefused, text }) {
+      if (isRefused) return refuseCount(text);
+      const answer = parsed(text);
+      keep(form.dataset.subject);
+      swapIn(answer, "count");
+      if (takeReminders(answer).length) chime();
+    },
+  });
+  stage.focus();
+}
+
+function refuseCount(why) {
+  halt(sentence("countNotSaved"), why);
+  stage.redraw();
 }
 
 desk.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
-  if (!form.matches("#undo, #accept, #decision")) return;
+  if (!form.matches("#undo, #accept, #decision, [data-counts]")) return;
   event.preventDefault();
-  if (form.id === "undo") return undo();
-  if (form.id === "accept") {
-    pages.shift();
-    return send({ request: () => requestOf(form), done() {} });
-  }
-  if (!isReady(form, button)) return;
-
-  const [id, { position }] = [idOf(form), form.dataset];
-  const { url, body } = requestOf(form, button);
-  pages.shift();
-  refused.delete(id);
-  for (const message of desk.querySelectorAll(":scope > .note")) message.remove();
-  if (button.id === "skip") {
-    sound(330);
-    settle(id);
-    send({ request: () => ({ url: button.formAction, body }), done() {} });
-  } else {
-    const what = button.name === "pick" ? button.value : form.elements.number.value;
-    save(id, { url, body, position, label: what ? `${position}: ${what}` : position });
-  }
+  if (form.id === "undo") undo();
+  else if (form.id === "accept") accept(form);
+  else if (form.id === "decision") decide(form, button);
+  else giveCount(form);
 });
 
-stop.addEventListener("end", () => {
-  if (signInAt) return location.assign(signInAt);
-  isHeld = false;
-  send();
-  focus();
+desk.addEventListener("drawn", () => {
+  made = [];
+  desk.querySelectorAll("[data-counts]").forEach(restoreDraft);
 });
 
-addEventListener("beforeunload", (event) => unsaved.size && !signInAt && event.preventDefault());
+stop.addEventListener("end", stage.focus);
 
 listen({ undo });
-takeFromDesk();
+stage.takeFromDesk();
 if (unsaved.size) {
-  pages = [];
+  stage.forgetAllAhead();
   for (const [id, facts] of unsaved) save(id, facts);
 } else {
-  focus();
+  stage.show();
+  stage.markOnPullList();
+  stage.focus();
 }

@@ -1,8 +1,9 @@
 // A stop is seen and heard, because the clerk is looking at the paper. Enter does not end it: they
 // press Enter without looking.
+import { byId } from "./dom.js";
 
-export const stop = document.getElementById("stop");
-const why = document.getElementById("stop-why");
+export const stop = byId("stop");
+const why = byId("stop-why");
 let audio;
 
 export function sound(...pitches) {
@@ -19,32 +20,36 @@ export function sound(...pitches) {
 }
 
 const alarm = () => sound(440, 220, 220);
+// It asks for a look at the screen, and stops nothing.
+export const chime = () => sound(660, 880);
 
-// Each cause names one of the dialog's sentences.
-export function halt(causes, values = {}) {
+// The dialog holds each sentence under a name.
+export const sentence = (name, values = {}) => stop.dataset[name].replace(/\{(\w+)\}/g, (_, key) => values[key]);
+
+export function halt(...sentences) {
   if (!stop.open) why.replaceChildren();
-  for (const cause of [causes].flat()) {
-    const textContent = stop.dataset[cause].replace(/\{(\w+)\}/g, (_, name) => values[name]);
-    if (!why.textContent.includes(textContent)) why.append(Object.assign(document.createElement("p"), { textContent }));
+  for (const textContent of sentences) {
+    if (why.textContent.includes(textContent)) continue;
+    why.append(Object.assign(document.createElement("p"), { textContent }));
   }
   if (!stop.open) stop.showModal();
   alarm();
 }
 
 // The dialog's own "close" event comes later, when the next digit may already have been keyed.
-function end() {
+function end(byMinus) {
   stop.close();
-  stop.dispatchEvent(new Event("end"));
+  stop.dispatchEvent(new CustomEvent("end", { detail: { byMinus } }));
 }
 
-stop.querySelector("button").addEventListener("click", end);
+stop.querySelector("button").addEventListener("click", () => end(false));
 
 export function onStopKey(event) {
-  const isEnd = ["-", "Escape"].includes(event.key) || event.code === "NumpadSubtract";
   if (/^(F\d+|Tab)$/.test(event.key)) return;
   event.preventDefault();
   event.stopImmediatePropagation();
   if (event.repeat) return;
-  if (isEnd) end();
+  const isMinus = event.key === "-" || event.code === "NumpadSubtract";
+  if (isMinus || event.key === "Escape") end(isMinus);
   else if (event.key === "Enter") alarm();
 }

@@ -1,0 +1,35 @@
+from datetime import datetime, timedelta
+from typing import ClassVar, Self
+
+from django.db import models
+from django.utils import timezone
+
+from scans.models.batches import Batch
+from scans.models.people import Person
+
+CLAIM_LASTS = timedelta(minutes=10)
+
+
+def claim_cutoff() -> datetime:
+    """Claims lapse by being compared with this, so no job has to clear them."""
+    return timezone.now() - CLAIM_LASTS
+
+
+class ClaimQuerySet(models.QuerySet["Claim"]):
+    def live(self) -> Self:
+        return self.filter(renewed_at__gt=claim_cutoff())
+
+
+class Claim(models.Model):
+    """The bundle that a person holds. Where several share one, each has a stretch of it."""
+
+    person = models.OneToOneField(Person, models.CASCADE, primary_key=True, related_name="+")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="claims")
+    # The position at which their stretch begins. It reaches up to the next claim's.
+    start = models.PositiveIntegerField(default=1)
+    renewed_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar = ClaimQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Claim of person {self.person_id} on batch {self.batch_id}"
