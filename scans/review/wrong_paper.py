@@ -16,12 +16,12 @@ def check_right_paper(entry: Entry, number: str) -> None:
     other = _better_fit(entry, number)
     if other is not None:
         raise KeyAgain("fits_another_cheque", number=number, position=entry.position, other=other)
-    if entry.is_unlike(number):
-        raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
     repeat = _repeat_that_differs(entry, number)
     if repeat:
         where = {"position": repeat.position, "batch": repeat.batch_id}
         raise KeyAgain("unlike_its_repeat", number=number, **where)
+    if entry.is_unlike(number):
+        raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
 
 
 def _better_fit(entry: Entry, number: str) -> int | None:

@@ -32,7 +32,7 @@ def test_only_batches_with_nothing_to_think_about_are_listed(reviewer, approver,
 def test_each_revision_and_four_eyes_still_hold(as_, reviewer, approver, late_step):
     kept, changed, unticked = (routine(reviewer, cheques) for cheques in (1, 2, 3))
     form = form_with(as_(approver), "/approve/", "Approve the ticked ones")
-    cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490067115")
+    cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490867715")
     page = form.send(batches=[kept.pk, changed.pk], follow=True)
     assert f"{changed} was not approved" in cast.words(page)
     assert len(page.context["rows"]) == (2 if late_step == "changes it" else 1)

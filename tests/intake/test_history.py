@@ -94,7 +94,7 @@ def test_decode_ranks_as_the_desk_does(no_desk, later):
 def test_the_pull_list_holds_only_what_needs_the_paper(as_, reviewer, later):
     reopen(reviewer, later, 5)
     page = as_(reviewer).get(f"/batches/{later.pk}/pull-list/")
-    assert [row.position for row, _ in page.context["rows"]] == [2, 3, 5]
+    assert [row.position for row, _ in page.context["sheet"].rows] == [2, 3, 5]
     assert later.paper_count == 3
 
 
@@ -116,7 +116,7 @@ def test_routine_decisions_are_folded_and_the_others_come_in_bundle_order(as_, r
     likeliest, *_, least = entry(batch, 2).candidates
     for position, number in enumerate(("345882865", likeliest.number, least.number), 1):
         decide(reviewer, batch, position, pick=number)
-    decide(reviewer, batch, 4, least.number)
+    decide(reviewer, batch, 4, likeliest.number)
     client, path = as_(approver), f"/batches/{batch.pk}/approve/"
     assertContains(page := client.get(path), "2 routine decisions")
     assert [(each.position, each.risk) for each in page.context["page"].rows] == [
