@@ -173,8 +173,10 @@ class Client:
                 assert self.post("/sure/", revision=revision).status == 200
             elif not forms and path == "/review/":
                 return
-            further = re.search('data-further="([^"]*)"', page.text)
-            path = html.unescape(further[1]) if further else "/review/"
+            if path == "/review/" and forms:
+                batch = re.search(r'data-batch="(\d+)"', page.text)[1]
+            more = re.search(r'data-reaches="(\d+)" data-may-go-on', page.text)
+            path = f"/review/further/?batch={batch}&after={more[1]}" if more else "/review/"
 
     def save(self, form):
         return self.post("/review/", htmx=True, **form)

@@ -6,7 +6,7 @@
 const DOWNLOAD_TAKES = 2000;
 export const LONGEST_WAIT = 45_000;
 // A press this soon after the last one, or after its answer appeared, was not meant for the answer.
-const DOUBLE_PRESS = 700;
+export const DOUBLE_PRESS = 700;
 const TIME_TO_SEE = 400;
 const DOUBLE_CLICK = 1500;
 const SENDS_WITHOUT_A_FORM = "button[hx-post], a[href*='.txt'], a[href*='.csv'], a[href*='.zip']";

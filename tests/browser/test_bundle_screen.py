@@ -30,6 +30,33 @@ def test_a_helper_takes_cheques_that_the_page_already_had(visit, reviewer, colle
     assert lines(page, paper) == [ONE] * 3
 
 
+def test_after_a_helper_has_left_the_cheques_come_in_their_order(visit, reviewer, colleague):
+    batch = upload(reviewer, scanned(AMBIGUOUS) * 24)
+    page = visit(reviewer, "/review/", clock=True)
+    numpad(page, f"{ONE}\n" * 6)
+    assert len(lines(page, batch)) == 6
+    claims.help_with(colleague, batch=batch)
+    poll(page)
+    expect(page.locator("#holders")).to_contain_text("You have no. 1 to 15.")
+    claims.put_down(colleague)
+    with page.expect_response("**/further/?batch=*&after=15"):
+        poll(page)
+    numpad(page, f"{ONE}\n" * 9)
+    shows(page, 16)
+
+
+def test_a_second_press_of_accept_takes_no_suggestion_in_the_next_bundle(visit, reviewer):
+    upload(reviewer, scanned(SMUDGED), "sure.txt")
+    following = upload(reviewer, scanned(AMBIGUOUS))
+    page = visit(reviewer, "/review/")
+    page.evaluate("() => { performance.now = () => 0 }")
+    numpad(page, "+\n")
+    shows(page, 1)
+    numpad(page, "+\n")
+    expect(stop(page)).to_contain_text("its suggestion was not taken")
+    assert lines(page, following) == []
+
+
 def test_a_batch_that_is_made_void_leaves_the_screen(visit, reviewer, approver, paper):
     page = visit(reviewer, "/review/", clock=True)
     voiding.void(approver, batch=paper, reason="The wrong file.")
@@ -58,6 +85,8 @@ def test_a_required_count_takes_no_account_number_and_leads_to_the_first_cheque(
     page = visit(reviewer, "/review/")
     numpad(page, f"{ONE}\n")
     expect(stop(page)).to_contain_text("is no count")
+    numpad(page, "--2\n")
+    expect(stop(page)).to_contain_text("“-2” is no count")
     numpad(page, f"-7\n{ONE}\n")
     shows(page, 2)
     expect(page.locator("#reminders")).to_contain_text("7 cheques were counted")

@@ -72,7 +72,7 @@ def test_a_one_person_desk_in_chinese(empty_desk, new_page):
         page.get_by_role("button", name="490067719").click()
         expect(page.get_by_role("heading", name="第 3 张支票")).to_be_visible()
         page.get_by_label("备注").fill("票捆中没有。")
-        page.get_by_role("button", name="留作未解决").click()
+        page.get_by_role("button", name="留作未解决", exact=True).click()
         page.get_by_role("link", name="检查并审批").click()
         page.get_by_role("button", name="审批通过").click()
         with page.expect_download() as download:

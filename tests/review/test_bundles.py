@@ -62,8 +62,15 @@ def test_each_run_names_the_next_until_the_bundle_ends(as_, reviewer, large):
     while url:
         answer = client.get(url)
         runs.append(forms_in(answer))
-        url = parsed(answer).select_one("#run").get("data-further")
+        run = parsed(answer).select_one("#run")
+        further = f"/review/further/?batch={large.pk}&after={run['data-reaches']}"
+        url = run.has_attr("data-may-go-on") and further
     assert runs == [[*range(2, 22)], [*range(22, 42)], [*range(42, 47)]]
+
+
+def test_nothing_further_is_given_of_a_colleagues_bundle(as_, reviewer, colleague, large):
+    next_work.go_on(colleague)
+    assert forms_in(as_(reviewer).get(f"/review/further/?batch={large.pk}&after=0")) == []
 
 
 def test_a_bundle_is_finished_before_the_oldest_free_one_is_taken(reviewer, colleague):
@@ -114,7 +121,7 @@ def test_a_chosen_cheque_comes_first_though_it_is_sure_or_a_colleague_has_it(
     assert forms_in(as_(colleague).get(url)) == [2, 3, 4]
     page = as_(reviewer).get(url)
     assert forms_in(page) == [2]
-    assertContains(page, "colleague has it")
+    assertContains(page, "colleague has this bundle.")
 
 
 @pytest.mark.parametrize(("minutes", "run"), [(9, None), (11, [3, 4])])

@@ -65,7 +65,7 @@ def of_run(batch: Batch, run: list[Entry]) -> dict[str, Any]:
         "run": run,
         "outcomes": render_to_string("review/outcomes.html"),  # It is the same for each cheque.
         "neighbours": {each.position: each for each in neighbours.defer("ranking")},
-        "repeats": twins.holding_each(batch, [entry.position for entry in run]),
+        "repeats": twins.holding_each(batch, [entry.position for entry in run]) if run else {},
     }
 
 

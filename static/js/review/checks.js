@@ -43,10 +43,8 @@ export function isReadyToSave(form, button) {
 
 export function isReadyToCount(form) {
   const box = form.elements.counted;
-  if (/^\d{1,7}$/.test(digitsIn(box))) {
-    box.value = digitsIn(box);
-    return true;
-  }
+  box.value = box.value.normalize("NFKC").trim();
+  if (/^\d{1,7}$/.test(box.value)) return true;
   halt(sentence("count", { number: box.value }));
   return false;
 }

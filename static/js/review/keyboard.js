@@ -18,7 +18,7 @@ function step(by) {
   forgetLastPress();
 }
 
-// After "-", one digit chooses an outcome: "all" of them, or only those that take the "number".
+// After "-", one digit chooses an outcome. That holds "after a stop" too, which "-" has ended.
 const armed = () => byId("outcomes")?.dataset.armed;
 
 function arm(which) {
@@ -33,9 +33,9 @@ function backToTheBox() {
 function outcomeFor(digit, box) {
   const item = box.form.querySelector(`[data-key="${digit}"]`);
   if (!armed() || !item) return null;
-  if (item.matches("[data-takes-the-number]")) return item;
-  const fitsTheBox = digit === "0" || !isKeying(box);
-  return armed() === "all" && fitsTheBox ? item : null;
+  // After a stop, it is the first digit of a number.
+  if (digit === "0") return armed() === "all" ? item : null;
+  return item.matches("[data-takes-the-number]") || !isKeying(box) ? item : null;
 }
 
 // A second digit shows that the first was no choice, but a part of the number.
@@ -78,6 +78,7 @@ export function listen({ undo }) {
     let act = digit ? () => onDigit(digit) : commands[TYPED_AS[key] ?? key];
     if (key === "Enter" && reasonFor) act = () => target.form.querySelector(`[value=${reasonFor}]`).click();
     else if (key === "Enter" && target === document.body) act = () => byId("save")?.click();
+    else if (key === "*" && target.matches("#stage #counted")) act = undo;
     // Other boxes keep their keys, and an input method's key cannot be held back.
     else if (target.matches("input:not(#number)") && key !== "Escape") return;
     else if (key === "Process" && target.id === "number") return;
@@ -100,7 +101,7 @@ export function listen({ undo }) {
   }
 
   // The "-" that ends a stop is also the first key of the advice that the stop gave.
-  stop.addEventListener("end", ({ detail }) => arm(detail.byMinus ? "number" : ""));
+  stop.addEventListener("end", ({ detail }) => arm(detail.byMinus ? "after a stop" : ""));
 
   document.addEventListener("click", ({ target }) => {
     if (!target.closest("#outcomes [data-key='0']")) return;

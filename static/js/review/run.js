@@ -1,6 +1,7 @@
 // The clerk's steps in Review. Each moves the screen on at once, and reaches the server in its turn.
 import "../live.js";
 import { keep, restoreDraft } from "../drafts.js";
+import { DOUBLE_PRESS } from "../presses.js";
 import { isReadyToCount, isReadyToSave } from "./checks.js";
 import { byId, idOf, parsed } from "./dom.js";
 import { listen } from "./keyboard.js";
@@ -13,6 +14,7 @@ import { look } from "./watch.js";
 const desk = byId("desk");
 // The saves that were made since the desk was drawn, each with its form, so that undo needs no wait.
 let made = [];
+let acceptedAt = -Infinity;
 
 function settle(id) {
   unsaved.delete(id);
@@ -25,10 +27,6 @@ function swapIn(answer, ...ids) {
     const fresh = answer.getElementById(id);
     if (fresh) byId(id)?.replaceWith(fresh);
   }
-}
-
-function strikeOff(position, isDone) {
-  byId("to-pull")?.querySelector(`[data-position="${position}"]`)?.classList.toggle("done", isDone);
 }
 
 function save(id, facts, form) {
@@ -70,7 +68,7 @@ function comeBack(step, { position }, answer) {
   made = made.filter((each) => each !== step);
   // Such an undo was meant for this save, and would undo an earlier one.
   cancelUndos((job) => job.isUndo && job.redraws);
-  strikeOff(position, false);
+  stage.strikeOff(position, false);
   look();
   if (!form) return settle(step.id);
   keep(form.dataset.subject);
@@ -90,7 +88,7 @@ function undoInPlace(step) {
   form.elements.number.value = "";
   form.elements.note.value = "";
   form.querySelector("#refusal")?.remove();
-  strikeOff(form.dataset.position, false);
+  stage.strikeOff(form.dataset.position, false);
   stage.putFirst(form);
   send({
     isUndo: true,
@@ -137,19 +135,22 @@ function decide(form, button) {
     form.elements.number.value = "";
     return stage.skip(form);
   }
+  // The keys that accept the sure ones would take a suggestion in the next bundle.
+  if (button.name === "pick" && performance.now() - acceptedAt < DOUBLE_PRESS) return halt(sentence("tooSoon"));
   if (!isReadyToSave(form, button)) return;
   const { position, file } = form.dataset;
   const what = button.name === "pick" ? button.value : form.elements.number.value;
   const label = what ? `${position}: ${what}` : position;
   const facts = { ...requestOf(form, button), position, file, label };
   byId("messages").replaceChildren();
-  strikeOff(position, true);
+  stage.strikeOff(position, true);
   stage.leave(form);
   save(id, facts, form);
 }
 
 function accept(form) {
   const request = requestOf(form);
+  acceptedAt = performance.now();
   stage.forgetAllAhead();
   send({ request: () => request, done() {} });
 }

@@ -12,10 +12,12 @@ const IN_HAND = 20;
 
 const desk = byId("desk");
 const skippedBefore = new Set();
+const struckOff = new Set(); // The positions that were saved, though a poll may not know it yet.
 let returned = []; // The forms that were refused or undone. They are shown first.
 let ahead = [];
 let skipped = []; // They are shown last.
 let further = null; // The request for the cheques after those in hand, if there may be any.
+let fetchedUpTo = 0; // The position after which further cheques begin.
 let reached = 0; // The position of the last cheque that the clerk has left behind.
 
 export const isRedrawing = () => queue.some((job) => job.redraws);
@@ -36,6 +38,7 @@ export function focus() {
 
 export function show() {
   if (further && ahead.length < IN_HAND) fetchFurther();
+  if (!further && !ahead.length) ahead = skipped.splice(0);
   // While the desk is about to be redrawn, it shows nothing that could be keyed.
   const [page, next] = isRedrawing() ? [] : upcoming();
   byId("stop-next").textContent = whereToStartAgain(page, next);
@@ -71,13 +74,23 @@ export function markOnPullList() {
   const current = byId("decision")?.dataset.position;
   for (const item of byId("to-pull")?.querySelectorAll("li") ?? []) {
     item.ariaCurrent = item.dataset.position === current ? "true" : null;
+    item.classList.toggle("done", struckOff.has(item.dataset.position));
   }
 }
+
+export function strikeOff(position, isDone) {
+  if (isDone) struckOff.add(position);
+  else struckOff.delete(position);
+  markOnPullList();
+}
+
+const furtherRequest = () => ({ url: `${desk.dataset.further}?batch=${batch()}&after=${fetchedUpTo}` });
 
 function takeRun(template) {
   const known = new Set([...returned, ...ahead].map(idOf));
   ahead.push(...[...template.content.children].filter((form) => !known.has(idOf(form))));
-  further = template.dataset.further ? { url: template.dataset.further } : null;
+  fetchedUpTo = Number(template.dataset.reaches || fetchedUpTo);
+  further = template.matches("[data-may-go-on]") ? furtherRequest() : null;
 }
 
 // It does not wait in the queue, where a slow line would put it behind many saves.
@@ -104,6 +117,8 @@ export function takeFromDesk() {
   const hasReturned = idOf(first) && returned.some((form) => idOf(form) === idOf(first));
   ahead = hasReturned ? [] : [first];
   skipped = [];
+  struckOff.clear();
+  fetchedUpTo = 0;
   reached = idOf(first) ? positionOf(first) - 1 : 0;
   takeRun(byId("run"));
   htmx.process(byId("poll"));
@@ -155,10 +170,11 @@ export function putBack(form) {
 }
 
 function keepOnlyThePart() {
-  const [first, last] = part().split("-").map(Number);
+  const [first, last = 0] = part().split("-").map(Number);
   const isKept = (page) => (idOf(page) ? positionOf(page) >= first && positionOf(page) <= last : part());
   ahead = ahead.filter(isKept);
   skipped = skipped.filter(isKept);
+  fetchedUpTo = Math.min(fetchedUpTo, last);
 }
 
 // Returns whether the page on screen is still the person's to work on.
@@ -166,6 +182,8 @@ export function changePart(span) {
   byId("stage").dataset.part = span;
   keepOnlyThePart();
   const [page] = upcoming();
+  // A part that has grown goes on where the smaller one ended.
+  further = span ? furtherRequest() : null;
   return span !== "" && (page?.isConnected || byId("one-moment") !== null);
 }
 
