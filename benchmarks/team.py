@@ -13,7 +13,7 @@ from tests.real_desk import Client
 NAMES = [f"desk{number}" for number in range(20)]
 QUIET_SECONDS = 30
 LONGEST = 600
-SAVES_FOR_A_POLL = 4
+SAVES_FOR_A_POLL = 30
 
 
 def run():

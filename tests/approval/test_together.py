@@ -1,20 +1,18 @@
 """Approving routine batches in one step."""
 
-import numpy as np
 import pytest
 
 from scans.approval import details, together
 from scans.models import Report
-from scans.ranking import simulator
 from tests import cast
-from tests.drawing import AMBIGUOUS, scanned
+from tests.drawing import AMBIGUOUS, CLEAN, scanned
 from tests.pages import form_with
 
 
 def routine(person, cheques=1, content=b"", **options):
-    accounts = simulator.random_accounts(cheques, np.random.default_rng(cheques))
-    file = scanned(AMBIGUOUS, *(f"{each:09}" for each in accounts)) + content
-    batch = cast.upload(person, file, f"{cheques}.txt", **options)
+    batch = cast.upload(
+        person, scanned(AMBIGUOUS, *[CLEAN] * cheques) + content, f"{cheques}.txt", **options
+    )
     cast.decide(person, batch, 1, "490067719")
     assert batch.awaits_approval
     return batch
@@ -32,9 +30,9 @@ def test_only_batches_with_nothing_to_think_about_are_listed(reviewer, approver,
 
 @pytest.mark.parametrize("late_step", ["changes it", "takes part in it"])
 def test_each_revision_and_four_eyes_still_hold(as_, reviewer, approver, late_step):
-    kept, changed, unticked = (routine(reviewer, cheques) for cheques in (1, 2, 3))
+    changed, kept, unticked = (routine(reviewer, cheques) for cheques in (1, 2, 3))
     form = form_with(as_(approver), "/approve/", "Approve the ticked ones")
-    cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490067719")
+    cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490067115")
     page = form.send(batches=[kept.pk, changed.pk], follow=True)
     assert f"{changed} was not approved" in cast.words(page)
     assert len(page.context["rows"]) == (2 if late_step == "changes it" else 1)

@@ -36,6 +36,7 @@ def test_after_a_helper_has_left_the_cheques_come_in_their_order(visit, reviewer
     numpad(page, f"{ONE}\n" * 6)
     assert len(lines(page, batch)) == 6
     claims.help_with(colleague, batch=batch)
+    page.clock.run_for(4000)  # A page that has just saved leaves one look out.
     poll(page)
     expect(page.locator("#holders")).to_contain_text("You have no. 1 to 15.")
     claims.put_down(colleague)

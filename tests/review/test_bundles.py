@@ -47,7 +47,7 @@ def test_the_page_names_the_bundle_and_lists_the_cheques_to_pull(as_, reviewer, 
     bundle = parsed(as_(reviewer).get("/review/")).select_one("#bundle")
     assert bundle.h2.text == "Quay"
     assert bundle.a.text == "large.txt"
-    assert [int(each.b.text) for each in bundle.select("li")] == [*range(2, 47)]
+    assert [int(each.text) for each in bundle.select("li")] == [*range(2, 47)]
 
 
 def test_the_page_shows_one_cheque_with_an_empty_box(as_, reviewer, batch):

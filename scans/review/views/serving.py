@@ -53,7 +53,7 @@ def of_bundle(person: Person, batch: Batch) -> dict[str, Any]:
     context = {"batch": batch, "parts": parts, "part": part}
     if part is None:
         return context
-    to_pull = list(part.to_key().values_list("position", "reading")[:CHEQUES_LISTED])
+    to_pull = list(part.to_key().values_list("position", flat=True)[:CHEQUES_LISTED])
     return context | {"to_pull": to_pull, "unlisted": part.count_to_key() - len(to_pull)}
 
 

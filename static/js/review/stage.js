@@ -73,8 +73,8 @@ function introduce(page) {
 export function markOnPullList() {
   const current = byId("decision")?.dataset.position;
   for (const item of byId("to-pull")?.querySelectorAll("li") ?? []) {
-    item.ariaCurrent = item.dataset.position === current ? "true" : null;
-    item.classList.toggle("done", struckOff.has(item.dataset.position));
+    item.ariaCurrent = item.textContent === current ? "true" : null;
+    item.classList.toggle("done", struckOff.has(item.textContent));
   }
 }
 
