@@ -42,7 +42,7 @@ def take(images, reviewer, approver):
     reviewer.goto("/unresolved/")
     reviewer.locator("a[href$='#correct']").click()
     shoot(reviewer, "cheque", full_page=True)
-    reviewer.locator("[data-signs-out] button").click()  # It frees the run for the next round.
+    reviewer.locator("[data-signs-out] button").click()  # It frees the bundle for the next round.
     approver.locator("a[href$='/approve/']").first.click()
     shoot(approver, "approve")
     approver.goto("/today/")

@@ -87,8 +87,8 @@ def test_a_save_takes_few_statements(as_, reviewer, batch, django_assert_max_num
     (client := as_(reviewer, htmx=True)).get("/review/")
     form = {"entry": entry(batch, 3).pk, "last_decision_id": 0, "number": "490067719"}
     # Two find the person, two begin and end the step, three find the cheque and its batch, two
-    # look for a wrong paper, seven store the decision, five seal it, and one reads the claims.
-    with django_assert_max_num_queries(22):
+    # look for a wrong paper, seven store the decision, six seal it, and one reads the claims.
+    with django_assert_max_num_queries(23):
         assertContains(client.post("/review/", form), "Saved")
 
 
