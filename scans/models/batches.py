@@ -63,10 +63,13 @@ def _accounted_for(answer: str = "") -> Sum:
     return Sum(standing, default=0)
 
 
+def _is_count_required() -> Exists:
+    return Exists(Desk.objects.filter(count_required=True))
+
+
 def lacks_count() -> Q:
     """The desk wants a count of each bundle, and the batch has yet to get one."""
-    is_required = Exists(Desk.objects.filter(count_required=True))
-    return Q(is_required, state__in=UNAPPROVED, version=0, counted=None)
+    return Q(_is_count_required(), state__in=UNAPPROVED, version=0, counted=None)
 
 
 def awaits_approval() -> Q:
@@ -98,9 +101,9 @@ class BatchQuerySet(models.QuerySet["Batch"]):
     def awaiting_approval(self) -> Self:
         return self.filter(awaits_approval())
 
-    def for_states(self) -> Self:
-        """Spare a list that shows each batch's state a query for each."""
-        return self.annotate(is_count_required=Exists(Desk.objects.filter(count_required=True)))
+    def with_count_rule(self) -> Self:
+        """Without it, a list that shows each batch's state would read the desk for each."""
+        return self.annotate(is_count_required=_is_count_required())
 
     def unsent(self) -> Self:
         behind = Batch.objects.filter(_BANK_IS_BEHIND).values("pk")

@@ -111,7 +111,7 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
             | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
-    shown = batches.for_states().select_related("uploader", "scanner")
+    shown = batches.with_count_rule().select_related("uploader", "scanner")
     return shown.defer(*set(BULKY_FIELDS) - {"notices"})
 
 

@@ -21,10 +21,10 @@ class Sheet(NamedTuple):
     page: Page[Entry]
 
     @property
-    def rows(self) -> list[tuple[Entry, list[int]]]:
+    def rows(self) -> list[tuple[Entry, set[int]]]:
         """Each cheque, with the places of its doubtful digits."""
         return [
-            (each, [*doubtful_places(each.reading, plausible(each.candidates))])
+            (each, doubtful_places(each.reading, plausible(each.candidates)))
             for each in self.page.rows
         ]
 

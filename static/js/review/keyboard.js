@@ -18,7 +18,7 @@ function step(by) {
   forgetLastPress();
 }
 
-// After "-", one digit chooses an outcome. That holds "after a stop" too, which "-" has ended.
+// After "-", one digit chooses an outcome. The value is "all", or "after a stop" if "-" ended one.
 const armed = () => byId("outcomes")?.dataset.armed;
 
 function arm(which) {
@@ -33,7 +33,7 @@ function backToTheBox() {
 function outcomeFor(digit, box) {
   const item = box.form.querySelector(`[data-key="${digit}"]`);
   if (!armed() || !item) return null;
-  // After a stop, it is the first digit of a number.
+  // After a stop, 0 is the first digit of a number, and must not empty the box.
   if (digit === "0") return armed() === "all" ? item : null;
   return item.matches("[data-takes-the-number]") || !isKeying(box) ? item : null;
 }

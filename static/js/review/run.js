@@ -1,5 +1,5 @@
 // The clerk's steps in Review. Each moves the screen on at once, and reaches the server in its turn.
-import "../live.js";
+import "../live.js"; // It must have put a poll's answer in the page before `watch.js` looks there.
 import { keep, restoreDraft } from "../drafts.js";
 import { DOUBLE_PRESS } from "../presses.js";
 import { isReadyToCount, isReadyToSave } from "./checks.js";

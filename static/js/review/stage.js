@@ -145,11 +145,10 @@ export function leave(page) {
   if (idOf(page) && !returned.includes(page)) reached = positionOf(page);
   returned = returned.filter(isOther);
   ahead = ahead.filter(isOther);
-  skipped = skipped.filter(isOther);
 }
 
 export function skip(form) {
-  // Otherwise it comes back with the next redraw, if it is still open, and holds up no other cheque.
+  // One that is skipped again waits for the next redraw, so that it holds up no other cheque.
   const comesBackHere = part() && form.matches("[data-needs-paper]") && !skippedBefore.has(idOf(form));
   leave(form);
   form.remove();
