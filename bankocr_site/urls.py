@@ -7,6 +7,8 @@ from scans.staff.views import accounts, sign_in
 
 urlpatterns = [
     path("", include("scans.overview.urls")),
+    path("", include("scans.days.urls")),
+    path("", include("scans.open_items.urls")),
     path("", include("scans.intake.urls")),
     path("", include("scans.repeats.urls")),
     path("", include("scans.review.urls")),

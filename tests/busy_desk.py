@@ -1,8 +1,12 @@
-from datetime import time
+from datetime import time, timedelta
+
+from django.utils import timezone
 
 from scans.approval import voiding
 from scans.common.errors import Refused
+from scans.days import closing
 from scans.intake import alerts
+from scans.models import Closing
 from scans.ranking import simulator
 from scans.review import next_work
 from scans.sending import downloads
@@ -23,6 +27,10 @@ def make_busy(admin, approver, reviewer, approved):
     voiding.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     twice = upload(reviewer, simulator.simulate(10) * 2)
     alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
+    yesterday = timezone.localdate() - timedelta(days=1)
+    closing.close(approver, day=yesterday)
+    closing.reopen(approver, day=yesterday, reason="Too early.")
+    closing.close(approver, day=yesterday)
     next_work.go_on(reviewer)
     return [
         *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
@@ -37,5 +45,6 @@ def make_busy(admin, approver, reviewer, approved):
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
         f"/batches/{waiting.pk}/count/",
+        *(f"/today/?to={yesterday}", Closing.objects.earliest("pk").get_absolute_url()),
         *(f"/sure/?batch={fresh.pk}", "/pull-lists/", "/approve/", "/review/"),
     ]

@@ -11,9 +11,10 @@ from django.db import transaction
 from scans.approval import amendments, approving
 from scans.audit.erasing import Erasure
 from scans.common.locks import unerased
+from scans.days import batch_list
 from scans.intake import uploads
 from scans.models import Outcome, Person
-from scans.overview import batch_list
+from scans.open_items.finding import open_items
 from scans.register import loading
 from scans.review import corrections, deciding, sure
 from scans.sending import receipts, rejections
@@ -114,6 +115,11 @@ def erase(admin, keep_days=90):
     erasure.erase_batches()
     erasure.erase_the_rest()
     return erasure
+
+
+def open_cheques(kind):
+    """How many cheques the open items of this kind count."""
+    return sum(item.count for item in open_items() if item.kind == kind)
 
 
 def told(events):

@@ -102,7 +102,7 @@ class Erasure:
         for pk in self.batches:
             with pace.step(), chain.atomic(savepoint=False):
                 batch = lock(Batch(pk=pk))
-                self.reasons |= keeping.why_each_stays(self.before, pk=pk)
+                self.reasons |= keeping.why_each_stays(self.before, only=batch)
                 if not self.reasons[pk]:
                     _erase(self.actor, batch)
         left = Exists(Entry.objects.filter(batch=OuterRef("pk")))

@@ -2,63 +2,63 @@
 
 from datetime import datetime
 
-from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef
 
 from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
-from scans.models import (
-    Action,
-    Alert,
-    Batch,
-    Event,
-    Person,
-    Repeat,
-    Right,
-    Sending,
-    SendingState,
-    State,
-    Step,
-)
-from scans.models.batches import IS_SENT
-from scans.models.sendings import AWAITING_EXPORT, DOUBTED
-from scans.repeats import disagreements
-from scans.sending import forgotten
+from scans.models import Action, Batch, Event, Person, Repeat, Right, Sending, Step
+from scans.open_items import kinds
+from scans.open_items.finding import open_items
 
 # The period runs from the last of these, and from the last sending.
 FINISHING = (
     *(Action.APPROVED, Action.VOIDED, Action.GAVE_UP, Action.ACCOUNTED_FOR),
     *(Action.REJECTED, Action.RETURNED),
 )
+# What `erase` prints for each kind of open item. For any other, the batch has yet to be sent.
+_REASONS = {
+    kinds.UNRESOLVED: "it has unresolved cheques",
+    kinds.SHORTFALL: "some of its cheques were never scanned",
+    kinds.SCANS_DISAGREE: "a second scan contradicts one of its cheques",
+    kinds.REJECTED: "it has rejected cheques",
+    kinds.DIFFERS_AT_BANK: "a restore has left its lines unsettled",
+    kinds.KEPT_BACK: "a restore has left its lines unsettled",
+    kinds.ALERT: "it has an open alert",
+}
 
 
-def why_each_stays(before: datetime, **filters: object) -> dict[int, str]:
+def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str]:
     """Each batch that was uploaded before then and is not yet erased, with any reason to stay."""
-    sendings = Sending.objects.filter(report__batch=OuterRef("pk"))
-    unsettled = Q(state__in=(*AWAITING_EXPORT, *DOUBTED, SendingState.TO_HAND_ON))
-    kept_back = [batch.pk for batch in forgotten.kept_back()]
-    disputed = {each.scan.batch_id for each in disagreements.in_approved_batches().values()}
+    still_open: dict[int, str] = {}
+    for item in open_items(of=only):
+        if item.batch:
+            still_open.setdefault(item.batch.pk, _REASONS.get(item.kind, "it is not yet sent"))
+
     events = Event.objects.filter(batch=OuterRef("pk"))
     ended = Event.objects.filter(
         batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")
     )
-    lately = events.filter(action__in=FINISHING, at__gte=before)
-    reasons = {
-        "it is on hold": Exists(events.filter(~Exists(ended), action=Action.HELD)),
-        "it is not yet sent": ~IS_SENT & ~Q(state=State.VOID) | Exists(sendings.filter(unsettled)),
-        "it has unresolved cheques": Q(pk__in=Batch.objects.with_unresolved()),
-        "some of its cheques were never scanned": Q(pk__in=Batch.objects.with_missing_cheques()),
-        "a second scan contradicts one of its cheques": Q(pk__in=disputed),
-        "it has rejected cheques": Q(open_rejection_count__gt=0),
-        "a restore has left its lines unsettled": Q(differing_count__gt=0) | Q(pk__in=kept_back),
-        "it has an open alert": Exists(Alert.objects.open().filter(batch=OuterRef("pk"))),
-        "it was finished later": Exists(lately) | Exists(sendings.filter(at__gte=before)),
-    }
-    why = Case(*(When(test, Value(words)) for words, test in reasons.items()), default=Value(""))
-    old = Batch.objects.imported().filter(erased_at=None, uploaded_at__lt=before, **filters)
-    return dict(old.order_by("pk").values_list("pk", why))
+    is_on_hold = Exists(events.filter(~Exists(ended), action=Action.HELD))
+    finished_later = Exists(events.filter(action__in=FINISHING, at__gte=before))
+    sent_later = Exists(Sending.objects.filter(report__batch=OuterRef("pk"), at__gte=before))
+    is_recent = ExpressionWrapper(finished_later | sent_later, BooleanField())
+    old = Batch.objects.imported().filter(erased_at=None, uploaded_at__lt=before)
+    if only:
+        old = old.filter(pk=only.pk)
+
+    reasons = {}
+    facts = old.order_by("pk").values_list("pk", is_on_hold, is_recent)
+    for pk, is_held, was_finished_later in facts:
+        if is_held:
+            reasons[pk] = "it is on hold"
+        elif pk in still_open:
+            reasons[pk] = still_open[pk]
+        else:
+            reasons[pk] = "it was finished later" if was_finished_later else ""
+    return reasons
 
 
 def keep_repeats_together(reasons: dict[int, str]) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from django.apps import apps
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scans.common import chain
 from scans.common.chain_formats import FORMATS, PRESENT_FORMAT
@@ -63,6 +63,18 @@ def _check_chain(links: QuerySet[Link]) -> None:
             raise _changed(link, record)
         _check_digest(link, record, erasures)
         previous = link
+    _check_days()
+
+
+def _check_days() -> None:
+    """A batch's link seals its first day, so any other day must be that of its last move."""
+    moves = Event.objects.filter(batch=OuterRef("pk"), action=Action.MOVED).order_by("-pk")
+    batches = Batch.objects.imported().filter(Exists(moves) | ~Q(day=F("first_day")))
+    last_move = Subquery(moves.values("data")[:1])
+    for pk, day, move in batches.order_by("pk").values_list("pk", "day", last_move):
+        was_erased = move == {}
+        if not was_erased and (move is None or move["day"][1] != str(day)):
+            raise Refused("day_changed", batch=pk)
 
 
 def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | None]]:

@@ -19,7 +19,7 @@ class Kind(NamedTuple):
 _FIRST = {
     "batch": Kind(
         "Batch",
-        "id name uploader__username uploaded_at day entry_count duplicate_of four_eyes",
+        "id name uploader__username uploaded_at first_day entry_count duplicate_of four_eyes",
         "sha256 fingerprint duplicate_reason erased_at",
     ),
     "event": Kind(

@@ -22,7 +22,7 @@ from scans.models import Action, Batch, Desk, ImportedFile, Person, Repeat, Righ
 from scans.models.batches import SHORT_FINGERPRINT
 from scans.models.entries import FILTERS, counters
 from scans.repeats import disagreements, finding
-from scans.setup import scanners
+from scans.setup import batch_days, scanners
 
 PART = 512 * 1024
 
@@ -224,14 +224,16 @@ def _finish(
 ) -> Batch:
     """Whoever gets here first puts the batch on the desk, under their name."""
     first = _check_for_copies(draft, override, unattended)
-    now = timezone.localtime()
+    now = timezone.now()
+    day = batch_days.day_for(desk, now)
     finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
         state=State.REVIEW if counts["open_count"] else State.READY,
         **counts,
         name=draft.name,
         uploader=draft.uploader,
         uploaded_at=now,
-        day=desk.calendar.day_of(now),
+        day=day,
+        first_day=day,
         scanner=draft.scanner,
         counted=draft.counted,
         four_eyes=desk.four_eyes,

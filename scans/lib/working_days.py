@@ -37,9 +37,12 @@ class Calendar:
             return None
         return datetime.combine(day + (self.cut_off == time.min) * ONE_DAY, self.cut_off)
 
+    def has_passed_cut_off(self, moment: datetime) -> bool:
+        cut_off = self.cut_off_of(moment.date())
+        return cut_off is not None and moment.replace(tzinfo=None) > cut_off
+
     def day_of(self, arrival: datetime) -> date:
-        cut_off = self.cut_off_of(arrival.date())
-        is_late = cut_off is not None and arrival.replace(tzinfo=None) > cut_off
+        is_late = self.has_passed_cut_off(arrival)
         return self.first_from(arrival.date() + is_late * ONE_DAY)
 
     def present_day(self) -> date:

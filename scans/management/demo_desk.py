@@ -104,7 +104,8 @@ def _as_if(moment: datetime, day: date | None = None) -> Iterator[None]:
     with chain.atomic():
         start = timezone.now()
         yield
-        Batch.objects.filter(uploaded_at__gte=start).update(day=day or moment.date())
+        day = day or moment.date()
+        Batch.objects.filter(uploaded_at__gte=start).update(day=day, first_day=day)
         for model, field in _TIMES.items():
             new = model._base_manager.filter(**{f"{field}__gte": start})
             new.update(**{field: F(field) - (start - moment)})

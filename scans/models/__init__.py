@@ -4,6 +4,7 @@ from scans.models.agreements import Agreement
 from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State
 from scans.models.claims import Claim
+from scans.models.closings import Closing
 from scans.models.decisions import Basis, Cancellation, Decision, GivingUp, Outcome
 from scans.models.desk import Desk, Register, RegisterDraft, Route
 from scans.models.entries import Entry
@@ -28,6 +29,7 @@ __all__ = [
     "Batch",
     "Cancellation",
     "Claim",
+    "Closing",
     "Decision",
     "Desk",
     "Entry",

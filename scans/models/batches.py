@@ -129,13 +129,11 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(_HAS_LINES_TO_SETTLE)
 
     def with_missing_cheques(self) -> Self:
-        """Those whose `listed_shortfall` is not zero."""
-        accounted_for = _accounted_for("shortfall_answers__")
+        """Those with cheques that are listed for never having been scanned, and how many."""
+        missing = F("counted") - _HIGHEST_COUNT - _accounted_for("shortfall_answers__")
         with_shortfall = Batch.objects.filter(_HAS_SHORTFALL).values("pk")
-        short = with_shortfall.alias(accounted_for=accounted_for).filter(
-            counted__gt=_HIGHEST_COUNT + F("accounted_for")
-        )
-        return self.not_void().filter(pk__in=short)
+        short = self.not_void().filter(pk__in=with_shortfall).annotate(missing_count=missing)
+        return short.filter(missing_count__gt=0)
 
     def of_days(self, first: date | None, last: date | None) -> Self:
         if first is None and last is None:
@@ -155,8 +153,9 @@ class Batch(models.Model):
         Person, models.PROTECT, related_name="+", verbose_name=_("uploader")
     )
     uploaded_at = models.DateTimeField(_("uploaded"), default=timezone.now)
-    # Fixed at the upload, so that a new cut-off changes no day that was signed off.
     day = models.DateField(_("working day"), default=timezone.localdate, db_index=True)
+    # The day that it got at its upload. The chain seals this, and the event of each later move.
+    first_day = models.DateField(default=timezone.localdate, editable=False)
     scanner = models.ForeignKey(
         Scanner, models.PROTECT, null=True, related_name="batches", verbose_name=_("scanner")
     )
@@ -228,6 +227,8 @@ class Batch(models.Model):
     open_rejection_count = models.PositiveIntegerField(_("rejected and not settled"), default=0)
     rejected_count = models.PositiveIntegerField(_("rejected by the bank"), default=0)
     corrected_count = models.PositiveIntegerField(_("sent lines corrected later"), default=0)
+
+    missing_count: int  # Only `with_missing_cheques` works it out.
 
     objects: ClassVar = BatchQuerySet.as_manager()
 
@@ -330,8 +331,8 @@ class Batch(models.Model):
         return self.scanner.name if self.scanner else ""
 
     @property
-    def is_for_a_later_day(self) -> bool:
-        return self.day > timezone.localdate(self.uploaded_at)
+    def is_for_another_day(self) -> bool:
+        return self.day != timezone.localdate(self.uploaded_at)
 
     @property
     def resolved_count(self) -> int:
@@ -361,13 +362,6 @@ class Batch(models.Model):
     def answers_to_shortfall(self) -> "models.QuerySet[Any]":
         standing = self.shortfall_answers.exclude(found_in__state=State.VOID)
         return standing.select_related("event__actor").order_by("pk")
-
-    @property
-    def listed_shortfall(self) -> int:
-        """How many of its cheques are on the unresolved list for never having been scanned."""
-        if self.is_void or self.erased_at:
-            return 0
-        return max(0, self.paper_sum.missing - self.unlisted_shortfall)
 
     @property
     def all_notices(self) -> list[Notice]:

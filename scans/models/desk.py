@@ -94,6 +94,8 @@ class Desk(models.Model):
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
     keep_days = models.PositiveIntegerField(null=True)  # Without it, nothing is ever erased.
+    # The kinds of open item about setting the desk up that an administrator has dismissed.
+    dismissed = models.JSONField(default=list)
 
     identifier = models.UUIDField(default=uuid4)
     journals = models.JSONField(default=dict)  # By export folder: the identifier of its journal.

@@ -219,6 +219,11 @@ class Entry(models.Model):
     def review_url(self) -> str:
         return reverse("review", query={"batch": self.batch_id, "cheque": self.position})
 
+    @property
+    def is_unresolved(self) -> bool:
+        decision = self.current_decision
+        return decision is not None and decision.leaves_unresolved
+
     def keying_url(self) -> str:
         """In an approved batch, keying a cheque is a correction."""
         return (

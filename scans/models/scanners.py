@@ -2,6 +2,7 @@ import unicodedata
 from typing import ClassVar, Self
 
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -76,9 +77,23 @@ class ExpectedFile(models.Model):
     excused_by = models.ForeignKey(
         "Person", models.PROTECT, null=True, related_name="+", db_index=False
     )
+    # It had not come when its scanner was merged, so the other scanner's batches do not count.
+    name_before_merge = models.CharField(max_length=LONGEST_NAME, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["day", "scanner"], name="one_per_day")]
+        indexes = [models.Index(fields=["day"], name="expected_by_day")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["day", "scanner"], condition=Q(name_before_merge=""), name="one_per_day"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"File of scanner {self.scanner_id} on {self.day}"
+
+    @property
+    def name(self) -> str:
+        return self.name_before_merge or self.scanner.name
+
+    def is_awaited_from(self, scanner: Scanner) -> bool:
+        return self.scanner_id == scanner.pk and not self.name_before_merge

@@ -77,6 +77,10 @@ class SendingQuerySet(models.QuerySet["Sending"]):
     def awaiting_export(self) -> Self:
         return self.filter(state__in=AWAITING_EXPORT)
 
+    def unsettled(self) -> Self:
+        """Those that somebody, or the next export, has yet to do something about."""
+        return self.filter(state__in=(*AWAITING_EXPORT, *DOUBTED, SendingState.TO_HAND_ON))
+
     def for_display(self) -> Self:
         people = ("person", "vouched_by", "doubted_by", "confirmed_by")
         related = self.select_related("report__batch", "baseline", "zip", *people)

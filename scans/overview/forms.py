@@ -7,19 +7,9 @@ from django import forms
 from django.core.validators import MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import DatesForm, Form, IdsField, PatternField
+from scans.common.forms import DatesForm, Form, IdsField, PatternField, id_field
 from scans.models import Batch, Scanner, State
 from scans.models.batches import BatchQuerySet
-
-
-class DaysForm(DatesForm):
-    def add_prefix(self, field_name: str) -> Any:
-        return {"since": "from", "until": "to"}.get(field_name, field_name)
-
-    def days(self, present: date) -> tuple[date, date]:
-        """A first day alone runs up to the present one. A last day alone is that day."""
-        since, until = self.cleaned_data["since"], self.cleaned_data["until"]
-        return since or until or present, until or max(since or present, present)
 
 
 class ScannerField(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -79,6 +69,10 @@ class BatchFilterForm(ScopeForm):
 class AccuracyForm(Form):
     to = forms.DateField(required=False, validators=[MinValueValidator(date(2000, 1, 1))])
     scanner = ScannerField()
+
+
+class UnresolvedForm(Form):
+    batch = id_field(label=_("Batch"), required=False)
 
 
 class RowsForm(Form):

@@ -16,6 +16,7 @@ from scans.repeats import jams, twins
 from scans.repeats.comparing import Comparison, TurnedRound
 from scans.repeats.pairing import FEW
 from scans.repeats.search import UNKNOWN, Bundle, Pairs, find_repeats
+from scans.setup import batch_days
 
 LOOK_BACK = timedelta(days=30)
 NEW_SCANNER = 0
@@ -31,7 +32,7 @@ def find(
     batch: Batch, numbers: Numbers, cells: Cells, *, name: str, scanner_name: str
 ) -> list[Repeat]:
     """The repeats of a new file, within itself or of a recent batch. They are not yet stored."""
-    today = Desk.current().calendar.day_of(timezone.localtime())
+    today = batch_days.day_for(Desk.current(), timezone.now())
     others = _bundles(recent_batches(), batch.pk, today, _id_of_scanner(scanner_name))
     grown = dict(_start_of_a_grown_file(name, cells))
     found = [

@@ -37,7 +37,7 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
         check_review(actor, batch)
         check_revision(revision, reopenings=reopenings(batch))
         if not new:
-            raise Refused("nothing_open")
+            raise Refused("held_by_colleagues", names=holders(actor, batch))
         data = {"cheques": len(new)}
         event = trail.record(actor, Action.LEFT_THE_REST, batch=batch, data=data, comment=reason)
         decisions.write(batch, event, Outcome.UNRESOLVED, new, reason)
@@ -46,10 +46,19 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
 
 def _open_and_free(person: Person, batch: Batch) -> EntryQuerySet:
     cheques: EntryQuerySet = batch.entries.filter(is_open=True).order_by("position")
-    for part in claims.parts_of(batch):
-        if part.holder != person and part.count_to_key():
-            cheques = cheques.exclude(position__range=(part.first, part.last))
+    for part in held_by_colleagues(person, claims.parts_of(batch)):
+        cheques = cheques.exclude(position__range=(part.first, part.last))
     return cheques
+
+
+def held_by_colleagues(person: Person, parts: list[claims.Part]) -> list[claims.Part]:
+    """The parts of the bundle that others are still keying."""
+    return [part for part in parts if part.holder != person and part.count_to_key()]
+
+
+def holders(person: Person, batch: Batch) -> list[str]:
+    parts = held_by_colleagues(person, claims.parts_of(batch))
+    return [part.holder.username for part in parts]
 
 
 def reopenings(batch: Batch) -> int:

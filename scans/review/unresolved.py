@@ -1,6 +1,6 @@
 """Cheques that were left without a number: reopening them, and giving up on one."""
 
-from django.db.models import F, Sum
+from django.db.models import F
 
 from scans.approval import amendments
 from scans.common import chain, decisions, trail
@@ -11,25 +11,6 @@ from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.common.wording import reasons
 from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right, Step
-from scans.models.batches import BULKY_FIELDS
-from scans.repeats import disagreements
-
-
-def counts() -> dict[str, int]:
-    """How many cheques are on the list, for each reason."""
-    listed = Sum(F("unresolved_count") - F("given_up_count"), default=0)
-    without_number = Batch.objects.with_unresolved().aggregate(unresolved_count=listed)
-    not_posted = Batch.objects.with_lines_to_settle().aggregate(
-        rejected_count=Sum("open_rejection_count", default=0),
-        differing_count=Sum("differing_count", default=0),
-    )
-    short = Batch.objects.with_missing_cheques().defer(*BULKY_FIELDS)
-    return {
-        **without_number,
-        **not_posted,
-        "disputed_count": len(disagreements.in_approved_batches()),
-        "missing_count": sum(batch.listed_shortfall for batch in short),
-    }
 
 
 def check_reopen_unresolved(person: Person, batch: Batch) -> None:
@@ -67,8 +48,7 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
 def check_give_up(person: Person, entry: Entry) -> None:
     check_right(person, Right.APPROVE)
     _check_not_void(entry.batch)
-    decision = entry.current_decision
-    if not decision or not decision.leaves_unresolved or entry.is_given_up:
+    if not entry.is_unresolved or entry.is_given_up:
         raise Refused("no_longer_listed")
 
 

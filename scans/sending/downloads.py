@@ -73,6 +73,17 @@ def download(
         return file
 
 
+def download_due(actor: Person, *, batch: Batch) -> ReportFile | None:
+    """Send the batch's file, if one is due. It never gives a copy."""
+    with attempt(actor, Step.DOWNLOAD, Right.REVIEW, batch=batch), chain.atomic():
+        report = approved_report(lock(batch))
+        if not would_send(actor, report):
+            return None
+        file = sendings.file_of(report)
+        sendings.send(actor, file)
+        return file
+
+
 def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
     """Whether the person sent these very bytes by download, and nobody says that they are lost."""
     if shown_name not in ("", file.name):

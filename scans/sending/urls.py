@@ -3,6 +3,7 @@ from django.urls import include, path
 from scans.sending.views import rejected, reports
 
 of_a_batch = [
+    path("send/", reports.send_due, name="send"),
     path("report.txt", reports.send_file, name="report"),
     path("versions/<int:version>/report.txt", reports.send_file, name="report"),
     path(

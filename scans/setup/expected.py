@@ -1,48 +1,110 @@
-"""From whom a file is expected on each day. No setting changes that for a day that is over."""
+"""From whom a file is expected on each day.
 
+That follows the settings until the day is over or closed, and is stored from then on.
+"""
+
+from collections.abc import Iterator
 from datetime import date
-from itertools import product
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
 from scans.lib.working_days import ONE_DAY
-from scans.models import Action, Desk, ExpectedFile, Person, Right, Scanner, Step
+from scans.models import Action, Batch, Closing, Desk, ExpectedFile, Person, Right, Scanner, Step
 
 
 def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
-    """By day. Nothing is expected yet of a day that is still to come."""
-    stored = ExpectedFile.objects.filter(day__range=(first, last)).select_related("excused_by")
-    by_settings = _by_settings(desk, first, min(last, desk.calendar.present_day()))
-    files = {(each.day, each.scanner_id): each for each in (*by_settings, *stored)}
-    return [files[key] for key in sorted(files)]
-
-
-def _by_settings(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
+    """By day. Nothing is expected yet of a day that has not begun."""
     if desk.expected_until is None:
         return []
-    days = desk.calendar.between(max(first, desk.expected_until + ONE_DAY), last)
-    pairs = product(days, Scanner.objects.expected())
-    return [ExpectedFile(day=day, scanner=scanner) for day, scanner in pairs]
+    last = min(last, timezone.localdate())
+    closings = Closing.objects.standing().filter(day__range=(first, last))
+    closed = set(closings.values_list("day", flat=True))
+    rows = ExpectedFile.objects.filter(day__range=(first, last))
+    stored = list(rows.select_related("scanner", "excused_by"))
+
+    # A holiday that is declared afterwards still applies to a day that nobody has closed.
+    holidays = desk.calendar.holidays
+    files = [
+        file
+        for file in stored
+        if file.day in closed or (file.day <= desk.expected_until and str(file.day) not in holidays)
+    ]
+    later_days = desk.calendar.between(max(first, desk.expected_until + ONE_DAY), last)
+    files += _by_settings([day for day in later_days if day not in closed], stored)
+    return sorted(files, key=lambda file: (file.day, file.scanner_id))
+
+
+def _by_settings(days: list[date], stored: list[ExpectedFile]) -> Iterator[ExpectedFile]:
+    """On these days, a stored row only adds its excuse to a file that the settings expect."""
+    rows = {(file.day, file.scanner_id): file for file in stored if not file.name_before_merge}
+    scanners = Scanner.objects.expected()
+    for day in days:
+        for scanner in scanners:
+            yield rows.get((day, scanner.pk)) or ExpectedFile(day=day, scanner=scanner)
+
+
+def not_come(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
+    """The expected files for which there is no batch, whether or not they were excused."""
+    batches = Batch.objects.not_void().of_days(first, last)
+    come = set(batches.values_list("day", "scanner"))
+    return [
+        file
+        for file in between(desk, first, last)
+        if file.name_before_merge or (file.day, file.scanner_id) not in come
+    ]
+
+
+def store(desk: Desk, first: date, last: date) -> None:
+    """Store who is expected on these days, and nobody else. The desk's lock is held."""
+    files = between(desk, first, last)
+    kept = {file.pk for file in files}
+    stored = ExpectedFile.objects.filter(day__range=(first, last)).values_list("pk", flat=True)
+    ExpectedFile.objects.filter(pk__in=set(stored) - kept).delete()
+    ExpectedFile.objects.bulk_create(file for file in files if file.pk is None)
 
 
 def lock_for_a_change() -> Desk:
     """Lock the desk, and store the days that are over, before its calendar or a scanner changes."""
-    desk, now = Desk.locked(), timezone.localtime()
-    last = min(desk.calendar.day_of(now) - ONE_DAY, now.date())
-    ExpectedFile.objects.bulk_create(_by_settings(desk, date.min, last), ignore_conflicts=True)
-    desk.expected_until = max(last, desk.expected_until or last)
+    desk = Desk.locked()
+    yesterday = timezone.localdate() - ONE_DAY
+    stored_until = desk.expected_until or yesterday
+    store(desk, stored_until + ONE_DAY, yesterday)
+    desk.expected_until = max(stored_until, yesterday)
     desk.save()
     return desk
+
+
+def hand_over(desk: Desk, scanner: Scanner, into: Scanner) -> None:
+    """Give one scanner's rows to another, before its batches follow.
+
+    Whoever was missing or excused on a day that is over or closed stays so, under their own name.
+    """
+    closed = Closing.objects.standing().values("day")
+    is_settled = Q(day__lte=desk.expected_until) | Q(day__in=closed)
+    rows = ExpectedFile.objects.filter(name_before_merge="")
+    not_come = rows.filter(is_settled, scanner=scanner).exclude(_has_a_batch(scanner))
+    not_come.update(name_before_merge=scanner.name)
+    covered = rows.filter(is_settled, _has_a_batch(scanner), scanner=into)
+    covered.exclude(_has_a_batch(into)).update(name_before_merge=into.name)
+
+    rows.filter(scanner=scanner, day__in=rows.filter(scanner=into).values("day")).delete()
+    scanner.expected_files.update(scanner=into)
+
+
+def _has_a_batch(scanner: Scanner) -> Exists:
+    batches: QuerySet[Batch] = scanner.batches.not_void()
+    return Exists(batches.filter(day=OuterRef("day")))
 
 
 def excuse(actor: Person, *, scanner: Scanner, day: date, no_cheques: bool) -> None:
     """Say that the branch had no cheques that day, and so is not missing, or take that back."""
     with attempt(actor, Step.MARK_NO_CHEQUES, Right.APPROVE), chain.atomic():
         of_the_day = between(Desk.locked(), day, day)
-        file = next((each for each in of_the_day if each.scanner_id == scanner.pk), None)
+        file = next((each for each in of_the_day if each.is_awaited_from(scanner)), None)
         if file is None:
             raise Refused("not_expected")
         if no_cheques == (file.excused_by is not None):

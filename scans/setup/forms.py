@@ -107,7 +107,8 @@ class WorkingDayForm(RevisionForm):
         label=_("Cut-off"),
         help_text=_(
             "A batch that arrives later belongs to the next working day. 00:00 is the day's end. "
-            "With no cut-off, it belongs to the day of its upload. Earlier batches keep their day."
+            "With no cut-off, it belongs to the day of its upload. A change applies to today too, "
+            "unless that is closed, but makes no batch late that came in time."
         ),
         required=False,
         widget=forms.TimeInput({"type": "time"}, "%H:%M"),
@@ -146,6 +147,10 @@ class KeepingForm(RevisionForm):
 class NoChequesForm(Form):
     day = forms.DateField()
     no_cheques = forms.BooleanField(required=False)
+
+
+class MoveForm(RevisionForm):
+    day = forms.DateField()
 
 
 class NewScannerForm(PressForm):

@@ -24,6 +24,7 @@ from scans.models import (
     Step,
 )
 from scans.models.desk import SHORTEST_KEEPING
+from scans.setup.batch_days import follow_the_calendar
 from scans.setup.expected import lock_for_a_change
 
 
@@ -109,8 +110,11 @@ def set_working_day(
     extra_days: Collection[date] = (),
     expected: Iterable[Scanner] = (),
     revision: Revision = None,
-) -> None:
-    """Set the calendar, with weekdays by their ISO numbers, and who must send a file on each."""
+) -> int:
+    """Set the calendar, with weekdays by their ISO numbers, and who must send a file on each.
+
+    Return how many batches that has moved to another day.
+    """
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         before = working_day_of(desk := lock_for_a_change())
         desk.cut_off, desk.working_days = cut_off, "".join(sorted(set(working_days)))
@@ -122,10 +126,13 @@ def set_working_day(
         if both := set(holidays) & set(extra_days):
             raise BadInput("holiday_and_worked", day=str(min(both)))
         Scanner.objects.in_use().update(is_expected=Q(pk__in=[each.pk for each in expected]))
-        if changes := trail.changes(before, working_day_of(desk)):
-            check_revision(revision, **before)
-            desk.save()
-            trail.record(actor, Action.RULES_CHANGED, data=changes)
+        changes = trail.changes(before, working_day_of(desk))
+        if not changes:
+            return 0
+        check_revision(revision, **before)
+        desk.save()
+        trail.record(actor, Action.RULES_CHANGED, data=changes)
+        return follow_the_calendar(actor, desk)
 
 
 def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = None) -> None:

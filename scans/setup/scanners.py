@@ -61,7 +61,7 @@ def change(
 def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revision = None) -> str:
     """Give another scanner this one's batches and names, and return the name that it had."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
-        expected.lock_for_a_change()
+        desk = expected.lock_for_a_change()
         asked = {"data__id": scanner.pk, "data__into": into.name}
         if done := carried_out(revision, actor, Action.SCANNERS_MERGED, **asked):
             return str(done.data["scanner"])
@@ -69,13 +69,11 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
         check_revision(revision, name=scanner.name)
         if scanner == into:
             raise BadInput("merge_with_itself")
+        expected.hand_over(desk, scanner, into)
         moved = scanner.batches.update(scanner=into)
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
         into.is_expected |= scanner.is_expected and not scanner.is_retired
         into.is_retired &= scanner.is_retired
-        scanner.expected_files.exclude(day__in=into.expected_files.values("day")).update(
-            scanner=into
-        )
         into.save()
         data = {"id": scanner.pk, "scanner": scanner.name, "into": into.name, "batches": moved}
         scanner.delete()

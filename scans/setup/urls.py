@@ -9,6 +9,7 @@ urlpatterns = [
     path("settings/working-day/", views.set_working_day, name="working_day"),
     path("settings/keeping/", views.set_keeping, name="keeping"),
     path("scanners/<int:scanner_id>/no-cheques/", views.excuse, name="no_cheques"),
+    path("batches/<int:pk>/move/", views.move_batch, name="move"),
     path("settings/scanners/", views.add_scanner, name="add_scanner"),
     path("settings/scanners/<int:scanner_id>/", views.edit_scanner, name="scanner_settings"),
     path("settings/scanners/<int:scanner_id>/merge/", views.merge_scanner, name="merge_scanner"),

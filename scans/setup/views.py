@@ -8,14 +8,17 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from scans.common.views import DeskRequest, allow, cleaned, reload_or
+from scans.common.views import DeskRequest, allow, cleaned, get_batch, reload_or
+from scans.common.wording.days import describe_day, describe_moves
+from scans.common.wording.punctuation import sentences
 from scans.models import Desk, Identity, Person, Right, Scanner
 from scans.register import loading
 from scans.register.forms import RegisterForm
-from scans.setup import expected, rules, scanners
+from scans.setup import batch_days, expected, rules, scanners
 from scans.setup.forms import (
     KeepingForm,
     MergeForm,
+    MoveForm,
     NewScannerForm,
     NoChequesForm,
     RulesForm,
@@ -85,8 +88,8 @@ def _working_day_form(desk: Desk) -> WorkingDayForm:
 
 @allow(POST=Right.MANAGE)
 def set_working_day(request: DeskRequest) -> HttpResponse:
-    rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
-    messages.success(request, _("The working day is saved."))
+    moved = rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
+    messages.success(request, sentences([_("The working day is saved."), describe_moves(moved)]))
     return redirect("settings")
 
 
@@ -109,6 +112,15 @@ def excuse(request: DeskRequest, scanner_id: int) -> HttpResponse:
     data = cleaned(NoChequesForm, request.POST)
     expected.excuse(request.user, scanner=scanners.find(scanner_id), **data)
     return reload_or(request, redirect(reverse("today", query={"to": data["day"]})))
+
+
+@allow(POST=Right.APPROVE)
+def move_batch(request: DeskRequest, pk: int) -> HttpResponse:
+    data = cleaned(MoveForm, request.POST)
+    batch_days.move(request.user, batch=get_batch(pk), **data)
+    message = _("The batch now belongs to {day}.")
+    messages.success(request, message.format(day=describe_day(data["day"])))
+    return redirect("batch", pk)
 
 
 @allow(POST=Right.MANAGE)

@@ -11,9 +11,9 @@ from django.utils.translation import gettext
 
 from scans.common.pictures import SEGMENTS
 from scans.common.wording.punctuation import listed
+from scans.days.figures import Figures
 from scans.decoder.strokes import STROKES
 from scans.overview.accuracy import Band
-from scans.overview.days import Figures
 
 register = template.Library()
 
@@ -70,7 +70,7 @@ def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
     }
 
 
-@register.inclusion_tag("overview/today/plot.html")
+@register.inclusion_tag("days/plot.html")
 def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
     """Days without a batch leave a gap."""
     first, span = min(days), (max(days) - min(days)).days + 1

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date, datetime, timedelta
 
 from django import template
 from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
 from django.utils.translation import gettext
 
 from scans.common.wording.events import describe_event, describe_repeat
@@ -35,6 +39,21 @@ def event_text(event: Event) -> str:
 
 
 @register.filter
+def age(since: date | datetime) -> str:
+    if not isinstance(since, datetime):
+        return gettext("today") if is_today(since) else date_format(since, "MONTH_DAY_FORMAT")
+    now = timezone.now()
+    if now - since < timedelta(minutes=1):
+        return gettext("just now")
+    return timesince(since, now, depth=1)
+
+
+@register.filter
+def is_today(day: date) -> bool:
+    return day == timezone.localdate()
+
+
+@register.filter
 def fold_hashes(text: str) -> SafeString:
     """Move a hash to the end of the text, and fold it away."""
     if not (found := re.search(r"[,，] ?SHA-256 ([0-9a-f]{64})", text)):
@@ -47,6 +66,11 @@ def fold_hashes(text: str) -> SafeString:
 def url_with_query(route: str, *args: object, scope: Query | None = None, **query: str) -> str:
     """As `url`, but keyword arguments make the query string. They add to any `scope`."""
     return reverse(route, args=args, query={**(scope or {}), **query})
+
+
+@register.filter
+def narrowed_to(scope: Query, more: Query) -> Query:
+    return scope | more
 
 
 @register.simple_tag

@@ -12,15 +12,17 @@ from scans.approval import amendments, approving, details, four_eyes, shortfalls
 from scans.audit import keeping
 from scans.common import decisions
 from scans.common.permissions import why_not
+from scans.days import closing
 from scans.models import Batch, Person
 from scans.repeats import twins
 from scans.review import corrections, deciding, the_rest, unresolved
 from scans.sending import receipts, recovering, rejections
+from scans.setup import batch_days
 from scans.staff import people, second_factor
 
 CHECKS: list[Callable[[Person, Any], None]] = [
     *(decisions.check_decide, deciding.check_reopen, deciding.check_send_back),
-    the_rest.check_review,
+    *(the_rest.check_review, batch_days.check_move, closing.check_close),
     *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
     *(twins.check_set_aside, details.check_change_details, approving.check_approve),
     *(shortfalls.check_account_for, shortfalls.check_write_off, shortfalls.check_withdraw_answer),

@@ -11,9 +11,9 @@ from scans.approval import amendments, details, shortfalls, together, voiding
 from scans.audit import keeping, packs
 from scans.common.errors import Forbidden, Refused
 from scans.common.wording.reasons import NO_CHEQUE
+from scans.days.figures import Days
 from scans.models import Outcome
 from scans.models.decisions import SCANNED_TWICE
-from scans.overview.days import Days
 from scans.review import deciding
 from scans.sending import downloads
 from tests.cast import approve, correct, decide, entry, hire, told, upload, words
@@ -91,7 +91,7 @@ def test_undoing_the_repeats_undoes_their_shortfall(as_, page, reviewer):
 
 
 def test_a_shortfall_outlasts_its_report_and_its_day(page, short, clock):
-    assert "Sent, but cheques are missing" in page("/today/")
+    assert "3 never scanned" in page("/today/")
     clock(short.day + timedelta(days=1), 9)
     assert "3 cheques were counted and never scanned" in page("/today/")
     assert "3 cheques were counted and never scanned" in page("/")

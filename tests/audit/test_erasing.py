@@ -15,6 +15,7 @@ from scans.approval import amendments, shortfalls, voiding
 from scans.audit import erasing, keeping, seals
 from scans.common import chain
 from scans.common.errors import Refused
+from scans.days.figures import Days
 from scans.models import (
     Action,
     Batch,
@@ -28,7 +29,6 @@ from scans.models import (
     Report,
     Sending,
 )
-from scans.overview.days import Days
 from scans.ranking import simulator
 from scans.repeats import twins
 from scans.sending import downloads, receipts
@@ -225,7 +225,7 @@ def test_a_batch_stays(admin, reviewer, approver, later, reason):
 def test_it_stays_until_its_last_cheque_has_been_settled_for_the_period(as_, admin, sent, later):
     later()
     assert cast.erase(admin).reasons == {sent.pk: "it has unresolved cheques"}
-    press(as_(admin), "/unresolved/", "Take it off the list", note="Lost.")
+    press(as_(admin), f"/batches/{sent.pk}/entries/4/", "Take it off the list", note="Lost.")
     assert cast.erase(admin).reasons == {sent.pk: "it was finished later"}
     later(200)
     assert cast.erase(admin).batches == [sent.pk]

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import time
+from datetime import date, time
 from functools import cached_property
 
 import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from scans.approval import amendments, details, shortfalls
 from scans.audit import keeping
 from scans.common.errors import Refused
+from scans.days import closing
 from scans.intake import alerts
 from scans.models import Alert, Desk, Identity, Scanner, Sending
 from scans.ranking import simulator
@@ -18,7 +20,7 @@ from scans.register import loading
 from scans.restoring import settling
 from scans.review import claims, next_work, the_rest, unresolved
 from scans.sending import downloads, receipts, recovering, restores
-from scans.setup import rules, scanners
+from scans.setup import batch_days, rules, scanners
 from scans.staff import people
 from tests import cast
 from tests.authenticator import Phone
@@ -197,8 +199,21 @@ class World:
         loading.keep_for_confirming(loading.read(self.admin, name="a", chunks=[b"457508000"]))
         return "/settings/register/"
 
-    def unresolved(self):
-        return self.ready() and "/unresolved/"
+    def close(self):
+        closing.close(self.other, day=timezone.localdate())
+        return "/today/"
+
+    def close_anew(self):
+        closing.reopen(self.other, day=timezone.localdate(), reason="Too early.")
+        self.close()
+
+    def movable(self):
+        self.batch.day = date(2027, 1, 7)
+        self.batch.save()
+        return self.page()
+
+    def move(self):
+        batch_days.move(self.other, batch=self.batch, day=date(2027, 1, 6))
 
     def given_up(self):
         self.ready()
@@ -284,7 +299,7 @@ FORMS = [
     Form("345882865", World.page, {}, decide_first),
     Form("Reopen", lambda w: w.ready("entries/2/"), NOTE, decide_first),
     Form("Send", lambda w: w.ready("approve/"), NOTE, number_the_torn_one),
-    Form("Release", lambda w: w.claimed("/"), {}, World.claim_again),
+    Form("Release", lambda w: w.claimed(w.page()), {}, World.claim_again),
     Form("Accept the 2 sure ones", World.all_sure),
     Form(
         "Record the count",
@@ -296,8 +311,8 @@ FORMS = [
     Form("Approve the ticked ones", World.routine),
     Form("Leave the rest", World.page, REASON, World.send_back),
     Form("Undo leaving the rest", World.left),
-    Form("Reopen 1 unresolved cheque", World.unresolved, {}, World.approve),
-    Form("Take it off the list", World.unresolved, NOTE, number_the_torn_one),
+    Form("Reopen 1 unresolved cheque", World.ready, {}, World.approve),
+    Form("Take it off the list", lambda w: w.ready("entries/4/"), NOTE, number_the_torn_one),
     Form("Put it back", World.given_up),
     Form("Set aside the repeats", World.repeat, {"last": 19}),
     Form(
@@ -329,6 +344,11 @@ FORMS = [
     Form("Put it on hold", World.page, REASON, World.held),
     Form("End the hold", World.held, {}, World.hold_anew),
     Form("No cheques today", World.missing, {}, lambda w: cast.upload(w.clerk, scanner="Quay")),
+    Form("Close the day", lambda w: "/today/", {}, lambda w: w.batch),
+    Form("Open the day again", World.close, REASON, World.close_anew),
+    Form("Move it to Friday 8 January", World.movable, {}, World.move),
+    Form("Dismiss", lambda w: "/"),
+    Form("Download and send", lambda w: w.approved() and "/"),
     Form(
         "Save the period",
         settings_page,

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from scans.models import Action, Decision, Event, ForgottenFile, Repeat, Role, Sending
+from scans.days import closing
+from scans.models import Action, Closing, Decision, Event, ForgottenFile, Repeat, Role, Sending
 from scans.sending import downloads
 from scans.setup import scanners
 from scans.staff.views.accounts import first_run_path
@@ -49,6 +50,9 @@ TABLE = {
     "sent/<int:zip_id>.zip": (ALL, None),
     "today/": (ALL, None),
     "today/live/": (ALL, None),
+    "today/close/": (None, APPROVE),
+    "today/reopen/": (None, APPROVE),
+    "today/sheets/<int:closing_id>/": (ALL, None),
     "today.csv": (ALL, None),
     "accuracy/": (APPROVE | AUDIT, None),
     "cheques/": (ALL, None),
@@ -72,6 +76,8 @@ TABLE = {
     f"{BATCH}sendings/<int:sending_id>/settle/": (None, APPROVE),
     f"{BATCH}approve/": (APPROVE | AUDIT, APPROVE),
     f"{BATCH}approve/live/": (APPROVE | AUDIT, None),
+    f"{BATCH}move/": (None, APPROVE),
+    f"{BATCH}send/": (None, REVIEW),
     f"{BATCH}hold/": (None, APPROVE),
     f"{BATCH}end-hold/": (None, APPROVE),
     f"{BATCH}void/": (None, APPROVE),
@@ -114,6 +120,7 @@ TABLE = {
     "settings/": (ADMIN, None),
     "settings/rules/": (None, ADMIN),
     "settings/working-day/": (None, ADMIN),
+    "settings/dismiss/": (None, ADMIN),
     "settings/keeping/": (None, ADMIN),
     "scanners/<int:scanner_id>/no-cheques/": (None, APPROVE),
     "settings/scanners/": (None, ADMIN),
@@ -197,6 +204,7 @@ def address(route, batch):
         "<int:scanner_id>": scanners.find_or_add("Harbour").pk,
         "<int:repeat_id>": batch.repeats.get().pk,
         "<int:sending_id>": Sending.objects.get().pk,
+        "<int:closing_id>": Closing.objects.get().pk,
         "<int:zip_id>": Sending.objects.get().zip_id,
         "first-run/<token>/": first_run_path().lstrip("/"),
         "<path:content_type_id>": ContentType.objects.get_for_model(batch).pk,
@@ -232,6 +240,7 @@ def expected(route, who, people):
 @pytest.mark.parametrize("who", sorted(PUBLIC))
 def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx):
     downloads.download_unsent(approved.uploader)
+    closing.close(approved.reports.get().approver, day=approved.day)
     Repeat.of(approved.pk, approved.pk, np.array([[1, 0]])).save()
     person = None if who == "stranger" else hire("visitor", who)
     client = (

@@ -32,8 +32,8 @@ import json
 from zipfile import ZipFile
 from scans.audit import packs, trail_files
 from scans.common import chain
-from scans.overview import batch_list
-from scans.overview.days import Days
+from scans.days import batch_list
+from scans.days.figures import Days
 
 def said_of(report):
     with ZipFile(packs.evidence_pack(report)) as pack:

@@ -9,9 +9,20 @@ from scans.approval import amendments, voiding
 from scans.audit import keeping, packs
 from scans.common.errors import Refused
 from scans.models import Report
-from scans.review import unresolved
+from scans.open_items.kinds import SCANS_DISAGREE
 from scans.sending import downloads, rejections
-from tests.cast import approve, correct, decide, entry, reject, reopen, told, upload, words
+from tests.cast import (
+    approve,
+    correct,
+    decide,
+    entry,
+    open_cheques,
+    reject,
+    reopen,
+    told,
+    upload,
+    words,
+)
 from tests.drawing import scanned
 from tests.repeats.paper import NUMBERS, posted, set_aside, two_digits_from
 
@@ -130,4 +141,4 @@ def test_a_returned_cheque_leaves_the_list(reviewer, approver, is_listed):
     rejection = reject(reviewer, first, 8)
     rejections.return_to_customer(reviewer, entry=entry(first, 8), rejection=rejection.pk)
     assert not is_listed(first)
-    assert unresolved.counts()["disputed_count"] == 0
+    assert open_cheques(SCANS_DISAGREE) == 0

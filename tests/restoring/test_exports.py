@@ -124,7 +124,7 @@ def test_each_forgotten_correction_is_listed_to_hand_on(as_, tmp_path, reviewer,
         correct(position)
     page = words(as_(reviewer).get("/"))
     lying = collect(tmp_path)
-    assert len(lying) == page.count("Hand on ") == 2
+    assert len(lying) == page.count("has to be handed on") == 2
     assert all(path in page for path in lying)
 
 
@@ -138,7 +138,7 @@ def test_a_batch_is_kept_back_while_no_hash_matches(
     correct(3, "490867715")
     assert collect(tmp_path) == {}
     assert not exported.is_sent
-    assert "Kept back since a restore" in words(as_(reviewer).get("/"))
+    assert "It is kept back until" in words(as_(reviewer).get("/"))
     with pytest.raises(Refused, match="does not know which lines"):
         cast.reject(reviewer, exported, 3)
 

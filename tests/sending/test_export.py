@@ -151,7 +151,8 @@ def test_nothing_is_written_while_the_share_is_unmounted(share, approved):
 def test_an_administrator_can_say_that_the_folder_is_new(as_, admin, share, approved):
     share.swap()
     fails(share.path, "has lost its journal")
-    press(as_(admin), "/", "The folder is new")
+    assert "The export waits for the share" in as_(admin).get("/").text
+    press(as_(admin), "/sent/", "The folder is new")
     assert list(collect(share.path).values()) == [REPORT]
     share.swap()  # The journal that now lies under the mount point no longer counts.
     fails(share.path, "has lost its journal")
@@ -195,7 +196,7 @@ def test_an_interrupted_export_of_release_2_is_asked_about_and_not_repeated(
         )
     fails(tmp_path, "is unfinished")
     assert collect(tmp_path / "old") == {}
-    assert "unless it has that file" in words(as_(reviewer).get("/"))
+    assert "unless the bank has it" in words(as_(reviewer).get("/"))
 
 
 def test_an_amendment_is_listed_until_somebody_hands_it_on(

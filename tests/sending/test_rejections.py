@@ -24,7 +24,7 @@ def test_today_and_accuracy_count_it(as_, reviewer, approver, sent):
     cast.reject(reviewer, sent, 3)
     page = words(as_(approver).get("/today/"))
     assert "<b>1</b> rejected by the bank" in page
-    assert "1 cheque that the bank rejected is not yet settled" in page
+    assert "1 cheque was rejected by the bank" in page
     assert "Rejected by the bank: 1." in as_(approver).get("/accuracy/").text
 
 
@@ -68,7 +68,7 @@ def test_a_cheque_that_is_corrected_and_then_corrected_back_is_still_listed(
         cast.approve(approver, sent)
     assert downloads.download_unsent(reviewer) is None
     assert is_listed(as_(reviewer), sent, 3)
-    assert form_with(as_(reviewer), "/unresolved/", "Record that it was returned")
+    assert form_with(as_(reviewer), f"/batches/{sent.pk}/entries/3/", "Record that it was returned")
 
 
 def test_the_same_number_is_presented_again_under_a_second_approval(as_, reviewer, approver, sent):
@@ -231,7 +231,7 @@ def test_a_rejected_number_in_a_correction_that_is_not_yet_sent_is_an_alert(
 
 def test_a_cheque_that_was_returned_changes_no_report_then_or_later(as_, reviewer, approver, sent):
     cast.reject(reviewer, sent, 3)
-    press(as_(reviewer), "/unresolved/", "Record that it was returned")
+    press(as_(reviewer), f"/batches/{sent.pk}/entries/3/", "Record that it was returned")
     assert Rejection.objects.get().returned.actor == reviewer
     assert Report.objects.count() == 1
     assert "490067719" not in as_(reviewer).get("/unresolved/").text

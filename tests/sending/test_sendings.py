@@ -263,7 +263,7 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
     assert downloads.download(reviewer, batch=sent).is_copy
     with pytest.raises(Forbidden, match="second approver"):
         receipts.settle_doubt(approver, sending=sending, was_received=False)
-    assert "says that the bank did not receive" in words(as_(admin).get("/"))
+    assert "is said not to have received" in words(as_(admin).get("/"))
 
     as_(admin).post(f"{base}/settle/")
     assert list(sendings.queue()) == [sent]

@@ -8,9 +8,9 @@ import pytest
 from django.test import Client
 
 from scans.audit import packs, seals
+from scans.days.figures import Days
 from scans.models import Batch, Entry, Report
 from scans.models.entries import counters
-from scans.overview.days import Days
 from scans.sending import holdings
 from tests import cast
 from tests.simulation.office import INVALID

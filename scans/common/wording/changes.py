@@ -57,6 +57,10 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
             else _("Finished batches are kept for ever.")
         ),
         "expected": _from_to(_("Files are expected from: {old} → {new}."), listed),
+        "day": _from_to(_("Working day: {old} → {new}.")),
+        "batches": _from_to(_("The day's batches: {old} → {new}.")),
+        "open_items": _from_to(_("The day's open items have changed.")),
+        "closing": _from_to(_("The day was opened again, and closed anew.")),
         "name": _from_to(_("Name: {old} → {new}.")),
         "retired": _on_or_off(_("Retired."), _("In use again.")),
         "approved": _on_or_off(

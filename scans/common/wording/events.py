@@ -11,6 +11,7 @@ from scans.common.wording.changes import describe_changes, describe_role
 from scans.common.wording.punctuation import labelled, listed, sentences
 from scans.common.wording.reasons import describe_reason
 from scans.common.wording.refusals import describe_alert, describe_refusal
+from scans.common.wording.setting_up import SETTING_UP
 from scans.models import Action, Method, Route, Step, Whereabouts
 from scans.models.batches import load_notice
 from scans.models.decisions import PRESENTS_AGAIN, SETTLES_SCANS
@@ -287,6 +288,26 @@ def _scanner_changed(data: Data) -> Iterator[str]:
 def _no_cheques(data: Data) -> Iterator[str]:
     said, taken_back = _("{scanner} had none on {day}."), _("{scanner} is expected again on {day}.")
     yield (said if data["no_cheques"] else taken_back).format_map(data)
+
+
+@_describes(Action.MOVED)
+def _moved(data: Data) -> Iterator[str]:
+    yield describe_changes(data)
+    if data["by_calendar"]:
+        yield _("That followed from a change of the calendar.")
+
+
+@_describes(Action.DAY_CLOSED)
+@_describes(Action.DAY_REOPENED)
+def _closed_or_reopened(data: Data) -> Iterator[str]:
+    yield _("Working day: {day}.").format_map(data)
+    if "sheet" in data:
+        yield _("Open items: {count:,}.").format(count=data["sheet"]["item_count"])
+
+
+@_describes(Action.DISMISSED)
+def _dismissed(data: Data) -> Iterator[str]:
+    yield str(SETTING_UP[data["kind"]])
 
 
 @_describes(Action.SCANNERS_MERGED)

@@ -178,6 +178,9 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "nothing_to_undo": _("There is nothing to undo: that decision no longer stands."),
     "nothing_open": _("Nothing is open, apart from what colleagues are working on."),
+    "held_by_colleagues": _(
+        "All that is open is in the hands of {names}. An approver can release it first."
+    ),
     "bulk_accept_off": _("Accepting sure suggestions together is turned off on this desk."),
     "not_claimed": _("They no longer hold that bundle."),
     "too_little_to_share": _("Too little is left of that bundle to share it."),
@@ -197,6 +200,13 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "holiday_and_worked": _("{day} is in both lists. Take it out of one."),
     "not_expected": _("No file is expected from that scanner on that day."),
     "file_has_come": _("A file from that scanner has come in for that day."),
+    "sent_batch_stays": _("This batch has been sent, so it stays on its day."),
+    "day_is_closed": _("{day} is closed. An approver can open it again on its page."),
+    "cannot_move_there": _("The batch cannot be moved to {day}. Reload the page."),
+    "day_not_begun": _("{day} has not begun, so it cannot be closed."),
+    "already_closed": _("{person} has already closed this day."),
+    "not_closed": _("A colleague has already opened this day again."),
+    "no_reason_for_reopening": _("Give a reason for opening the day again."),
     "keeping_too_short": _(
         "Keep batches for at least {days} days: history and the search for repeats need them."
     ),
@@ -546,6 +556,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "That is no seal. A seal is a number, and then five groups of four letters and digits."
     ),
     "record_changed": _("The record breaks at link {link}: {kind} {row} was changed."),
+    "day_changed": _("The record breaks at batch {batch}: its working day was changed."),
     "record_changed_in_batch": _(
         "The record breaks at link {link}: {kind} {row} was changed, or something that is sealed "
         "with it, as a decision is with its event. It belongs to batch {batch}."
@@ -630,6 +641,7 @@ _WORDED_VALUES: dict[str, Callable[[Any], object]] = {
     "kind": lambda kind: SEALED_KINDS.get(kind, kind),
     "cause": lambda cause: describe_refusal(**cause),
     "files": listed,
+    "names": listed,
     "columns": listed,
     "seconds": _wait,
 }

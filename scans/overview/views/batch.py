@@ -18,6 +18,7 @@ from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
 from scans.review import claims, deciding, sure, the_rest
 from scans.sending.views.reports import reports_context
+from scans.setup import batch_days
 
 PAGE = 20
 LONG_PAGE = 500
@@ -57,6 +58,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
         listed = list(entries.filter(position__in=pinned).order_by("position"))
 
+    parts = claims.parts_of(batch) if batch.is_in_review else []
     repeats = repeats_context(batch)
     is_to_compare = batch.is_unapproved and repeats["has_unsettled_repeats"]
     return {
@@ -69,7 +71,9 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "rows": listed,
         "has_other_rows": bool(pinned and set(positions) - set(pinned)),
         "offer": sure.offer(request.user, [batch]),
-        "parts": claims.parts_of(batch) if batch.is_in_review else [],
+        "parts": parts,
+        "held_by_colleagues": the_rest.held_by_colleagues(request.user, parts),
+        "days_to_move_to": partial(batch_days.days_to_move_to, batch),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
         "undoable": deciding.undoable_on_many(request.user, batch),
         "reopenings": partial(the_rest.reopenings, batch),

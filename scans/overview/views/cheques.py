@@ -4,20 +4,19 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Q, Sum
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.views import DeskRequest, Tab, allow, valid
+from scans.common.views import DeskRequest, Tab, allow, cleaned, get_batch, valid
 from scans.lib.paging import paginate
-from scans.models import Batch, Entry, Rejection, Right, ShortfallAnswer, State, Whereabouts
+from scans.models import Batch, Entry, Rejection, Right, ShortfallAnswer, Whereabouts
 from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
 from scans.models.entries import COUNTERS, EntryQuerySet
-from scans.overview.forms import ScopeForm
+from scans.overview.forms import ScopeForm, UnresolvedForm
 from scans.repeats import disagreements
-from scans.review import unresolved
 from scans.sending import holdings
 
 PAGE = 100
@@ -66,54 +65,68 @@ def show(request: DeskRequest) -> HttpResponse:
 
 @allow(GET=Right.READ)
 def show_unresolved(request: DeskRequest) -> HttpResponse:
-    batches, is_given_up = Batch.objects.not_void(), request.GET.get("show") == "given_up"
-    differing = {} if is_given_up else _differing_at_the_bank()
-    disputed = {} if is_given_up else disagreements.in_approved_batches()
-    if is_given_up:
-        entries = _counted(batches, "given_up_count")
-    else:
-        lost = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
-        to_settle = Batch.objects.with_lines_to_settle()
-        rejected = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
-        to_key = Entry.objects.filter(pk__in=[*differing, *disputed]).values("pk")
-        entries = Entry.objects.filter(pk__in=lost.union(rejected.values("entry"), to_key))
-    having = batches.filter(given_up_count__gt=0, erased_at=None)
-    given_up = having.aggregate(n=Sum("given_up_count", default=0))["n"]
-    given_up += _given_up_unscanned().aggregate(n=Sum("cheques", default=0))["n"]
-    url = reverse("unresolved")
+    batches, only, query = Batch.objects.not_void(), None, {}
+    if pk := cleaned(UnresolvedForm, request.GET)["batch"]:
+        batches, only, query = batches.filter(pk=pk), get_batch(pk), {"batch": str(pk)}
+    is_given_up = request.GET.get("show") == "given_up"
+    to_settle, given_up = _to_settle(batches), _given_up(batches)
     tabs = [
-        Tab(_("To be settled"), url, not is_given_up, sum(unresolved.counts().values())),
-        Tab(_("Given up"), f"{url}?show=given_up", is_given_up, given_up),
+        Tab(
+            _("To be settled"), reverse("unresolved", query=query), not is_given_up, to_settle.total
+        ),
+        Tab(
+            _("Given up"),
+            reverse("unresolved", query=query | {"show": "given_up"}),
+            is_given_up,
+            given_up.total,
+        ),
     ]
+    shown = given_up if is_given_up else to_settle
+    context = {"only": only, "tabs": tabs, "is_given_up": is_given_up, **shown.context}
+    return render(request, "overview/unresolved.html", context | _listing(request, shown.entries))
+
+
+class _Listed(NamedTuple):
+    """One tab of the unresolved list."""
+
+    entries: EntryQuerySet
+    total: int  # With the cheques that were never scanned.
+    context: dict[str, Any]
+
+
+def _to_settle(batches: BatchQuerySet) -> _Listed:
+    differing = _differing_at_the_bank(batches)
+    disputed = disagreements.in_approved_batches()
+    lost = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
+    rejected = Rejection.objects.open().filter(
+        sending__report__batch__in=batches.with_lines_to_settle()
+    )
+    to_key = Entry.objects.filter(pk__in=[*differing, *disputed], batch__in=batches).values("pk")
+    entries = Entry.objects.filter(pk__in=lost.union(rejected.values("entry"), to_key))
+    short = batches.with_missing_cheques().select_related("scanner").order_by("pk")
+    count = entries.count() + sum(batch.missing_count for batch in short)
     context = {
-        "tabs": tabs,
-        "is_given_up": is_given_up,
         "lines_at_bank": differing,
         "disputed": disputed,
-        "short": [] if is_given_up else _short_bundles(),
-        "given_up_answers": _given_up_unscanned() if is_given_up else [],
-        "is_to_settle": not is_given_up,
-    } | _listing(request, entries)
-    return render(request, "overview/unresolved.html", context)
+        "short": short,
+        "is_to_settle": True,
+    }
+    return _Listed(entries, count, context)
 
 
-def _short_bundles() -> BatchQuerySet:
-    short: BatchQuerySet = Batch.objects.with_missing_cheques().select_related("scanner")
-    return short.order_by("pk")
+def _given_up(batches: BatchQuerySet) -> _Listed:
+    unerased = batches.filter(erased_at=None)
+    answers = ShortfallAnswer.objects.filter(whereabouts=Whereabouts.GIVEN_UP, batch__in=unerased)
+    scanned = unerased.filter(given_up_count__gt=0).aggregate(n=Sum("given_up_count", default=0))
+    unscanned = answers.aggregate(n=Sum("cheques", default=0))
+    context = {"given_up_answers": answers.select_related("batch", "event__actor").order_by("pk")}
+    return _Listed(_counted(batches, "given_up_count"), scanned["n"] + unscanned["n"], context)
 
 
-def _given_up_unscanned() -> QuerySet[ShortfallAnswer]:
-    answers = ShortfallAnswer.objects.filter(
-        whereabouts=Whereabouts.GIVEN_UP, batch__erased_at=None
-    )
-    standing = answers.exclude(batch__state=State.VOID)
-    return standing.select_related("batch", "event__actor").order_by("pk")
-
-
-def _differing_at_the_bank() -> dict[int, str]:
+def _differing_at_the_bank(batches: BatchQuerySet) -> dict[int, str]:
     """By a cheque's id: the bank's line for it. Any past the limit follow as these are settled."""
     lines: dict[int, str] = {}
-    for batch in Batch.objects.with_lines_to_settle().filter(differing_count__gt=0):
+    for batch in batches.with_lines_to_settle().filter(differing_count__gt=0):
         changes = holdings.of(batch).compare().differing[: MOST_DIFFERING - len(lines)]
         at_bank = {change.position: change.before for change in changes}
         cheques = batch.entries.filter(position__in=at_bank).values_list("pk", "position")

@@ -1,13 +1,13 @@
-"""The list of batches, and the team's overview."""
+"""Batches: what needs this person, the upload form, and the list of all batches."""
 
 import re
 from typing import Any
 
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.timesince import timesince
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_htmx.http import trigger_client_event
 
@@ -16,23 +16,14 @@ from scans.common.views import DeskRequest, Tab, allow, background, errors_of, v
 from scans.intake.forms import UploadForm
 from scans.intake.views import upload_each
 from scans.lib.paging import paginate
-from scans.lib.working_days import ONE_DAY
-from scans.models import Alert, Batch, Desk, Identity, Person, Right, Scanner, Sending, State
-from scans.models.batches import (
-    BULKY_FIELDS,
-    UNAPPROVED,
-    BatchQuerySet,
-    awaits_approval,
-    lacks_count,
-)
+from scans.models import Batch, Closing, Person, Right, Scanner, State
+from scans.models.batches import BULKY_FIELDS, BatchQuerySet
+from scans.open_items import kinds
+from scans.open_items.finding import open_items
+from scans.open_items.to_do import ToDo
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
-from scans.repeats import twins
-from scans.review import claims, sure, unresolved
-from scans.sending.views.reports import queue_context
 
 PAGE = 25
-ALERTS_NAMED = 3
-COUNTED = ("state", "open_count", "paper_count", "sure_doubt")
 
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
@@ -70,6 +61,7 @@ def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
     context = _overview(request)
     return context | {
         "form": form,
+        "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
         "newest_batch": Batch.objects.imported()
         .order_by("-pk")
         .values_list("pk", flat=True)
@@ -117,34 +109,23 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
 
 def _overview(request: DeskRequest) -> dict[str, Any]:
     filters = valid(BatchFilterForm(request.GET))
-    yesterday = Desk.current().calendar.present_day() - ONE_DAY
-    waiting = Batch.objects.filter(state__in=UNAPPROVED)
-    totals = waiting.aggregate(
-        paper=Sum("paper_count", default=0),
-        with_paper=Count("pk", filter=Q(paper_count__gt=0)),
-        ready=Count("pk", filter=awaits_approval()),
-        uncounted=Count("pk", filter=lacks_count()),
-        oldest=Min("pk"),
-    )
-    oldest = waiting.filter(pk=totals["oldest"]).first()
+    items = open_items()
     return {
+        "to_do": ToDo(request.user, items),
+        "here": reverse("home"),
+        "can_close_today": _can_close_today(request.user),
         "filters": filters,
         "wanted": filters.cleaned_data,
-        "earlier_count": Batch.objects.unfinished().of_days(None, yesterday).count(),
-        "earlier_scope": {"until": str(yesterday)},
-        **unresolved.counts(),
         "page": paginate(_listed(filters), "-pk", request.GET, PAGE),
-        "with_repeats": twins.to_compare().keys(),
-        "totals": totals,
-        "oldest": oldest,
-        "oldest_age": timesince(oldest.uploaded_at, depth=1) if oldest else "",
-        "offer": sure.offer(request.user, waiting.with_only_sure_left().only(*COUNTED)),
-        "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
-        "to_approve": list(four_eyes.awaiting(request.user)[:2]),
-        **queue_context(request.user),
-        "alerts": Alert.objects.open().order_by("-pk")[:ALERTS_NAMED],
-        "alert_count": Alert.objects.open().count(),
-        "doubted": Sending.objects.doubted().for_display(),
-        "people_waiting": Identity.objects.waiting().count,
-        "parts": claims.current_parts(),
+        "with_repeats": {item.batch for item in items if item.kind == kinds.REPEATS},
+        "kept_back": {item.batch for item in items if item.kind == kinds.KEPT_BACK},
     }
+
+
+def _can_close_today(person: Person) -> bool:
+    """The link is offered once the day has a batch."""
+    if not person.may(Right.APPROVE):
+        return False
+    closed = Closing.objects.standing().filter(day=OuterRef("day"))
+    todays: BatchQuerySet = Batch.objects.not_void().filter(day=timezone.localdate())
+    return todays.exclude(Exists(closed)).exists()

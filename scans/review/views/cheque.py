@@ -33,6 +33,7 @@ def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 
 
 def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -> HttpResponse:
+    disagreement = disagreements.of(entry.batch).get(entry.pk)
     context = {
         "entry": entry,
         "batch": entry.batch,
@@ -43,7 +44,8 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "approved": entry.approved_lines(),
         "rejections": entry.rejections.for_display(),
         "alerts": Alert.objects.open().filter(batch=entry.batch, values__position=entry.position),
-        "disagreement": disagreements.of(entry.batch).get(entry.pk),
+        "disagreement": disagreement,
+        "is_to_key": entry.is_open or entry.is_unresolved or disagreement,
         **_at_the_bank(entry),
     }
     return render(request, "review/cheque.html", context | extra, status=status)

@@ -117,7 +117,10 @@ def _show_refused(
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
     elif isinstance(refusal, deciding.Conflict) and not _takes_the_number(typed):
         typed |= {"number": ""}
-    refused = {"typed": typed, "refusal": refusal}
+    is_as_shown = typed["last_decision_id"] == entry.last_decision_id
+    finds_a_number = entry.is_unresolved and is_as_shown
+    overrules = typed["overrule"] == entry.decision_id
+    refused = {"typed": typed, "refusal": refusal, "replaces_it": finds_a_number or overrules}
     if not request.htmx:
         return serving.show(
             request, Work(entry.batch, [entry], None), status_of(refusal), **refused

@@ -25,7 +25,7 @@ def address(batch_id: int | None, after: int = 0) -> str:
 
 def show(request: DeskRequest, work: Work, status: int = 200, **extra: Any) -> HttpResponse:
     batch = work.batch
-    context = {"work": work, **of_bundle(request.user, batch), **extra}
+    context = {"work": work, **of_bundle(request.user, batch)}
     if work.part:
         context["other_bundle"] = next_work.free_bundles().exclude(pk=batch.pk).first()
     if work.run:
@@ -33,7 +33,7 @@ def show(request: DeskRequest, work: Work, status: int = 200, **extra: Any) -> H
     else:
         context["offer"] = sure.offer(request.user, [batch])
         context["to_compare"] = twins.to_compare().values()
-    return _render(request, context, status)
+    return _render(request, context | extra, status)
 
 
 def show_idle(request: DeskRequest, wanted: Batch | None = None) -> HttpResponse:
@@ -63,6 +63,8 @@ def of_run(batch: Batch, run: list[Entry]) -> dict[str, Any]:
     return {
         "batch": batch,
         "run": run,
+        # Saving replaces the decision at once, as finding a number overrules nobody.
+        "replaces_it": bool(run) and run[0].is_unresolved,
         "outcomes": render_to_string("review/outcomes.html"),  # It is the same for each cheque.
         "neighbours": {each.position: each for each in neighbours.defer("ranking")},
         "repeats": twins.holding_each(batch, [entry.position for entry in run]) if run else {},

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from scans.common.forms import StepForm
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, page_wanted
+from scans.common.wording.punctuation import listed
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Right, State
 from scans.review import deciding, sure, the_rest
@@ -26,11 +27,11 @@ def accept_sure(request: DeskRequest) -> HttpResponse:
     batches, batch = Batch.objects.with_only_sure_left(), None
     if pk := cleaned(ReviewChoiceForm, request.GET)["batch"]:
         batches, batch = Batch.objects.filter(state=State.REVIEW, pk=pk), get_batch(pk)
-    listed = Entry.objects.filter(batch__in=batches).sure().for_lists()
+    cheques = Entry.objects.filter(batch__in=batches).sure().for_lists()
     context = {
         "batch": batch,
         "offer": sure.offer(request.user, batches),
-        "page": paginate(listed, "position" if batch else "pk", request.GET, PAGE),
+        "page": paginate(cheques, "position" if batch else "pk", request.GET, PAGE),
     }
     return render(request, "review/sure.html", context)
 
@@ -53,6 +54,9 @@ def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     count = the_rest.leave_the_rest(request.user, batch=batch, **cleaned(StepForm, request.POST))
     messages.success(request, _("Cheques left as scanned: {count:,}.").format(count=count))
+    if names := the_rest.holders(request.user, get_batch(pk)):
+        message = _("The others are still open, in the hands of {names}.")
+        messages.warning(request, message.format(names=listed(names)))
     return redirect(batch)
 
 

@@ -31,6 +31,7 @@ from scans.lib.spreadsheet import csv_lines
 from scans.models import Alert, Batch, Desk, Event, Person, Right, Sending, Zip
 from scans.sending import downloads, forgotten, holdings, journal, receipts, sendings
 from scans.sending.forms import FolderForm, ReceiptForm, SentFileForm
+from scans.sending.report_files import ReportFile
 
 PAGE = 50
 
@@ -50,18 +51,13 @@ def poll(request: DeskRequest) -> HttpResponse:
 
 
 def _sent_context(request: DeskRequest) -> dict[str, Any]:
-    return queue_context(request.user) | {
-        "page": paginate(Sending.objects.for_display(), "-pk", request.GET, PAGE),
-        "queue": sendings.queue()[:PAGE],
-    }
-
-
-def queue_context(person: Person) -> dict[str, Any]:
-    desk, unsent = Desk.current(), sendings.queue().count()
+    desk, queue = Desk.current(), sendings.queue()
     return {
         "desk": desk,
-        "unsent": unsent,
-        "may_send": unsent and not desk.is_restored and downloads.sends_by_downloading(person),
+        "page": paginate(Sending.objects.for_display(), "-pk", request.GET, PAGE),
+        "queue": queue[:PAGE],
+        "unsent": queue.count(),
+        "may_send": not desk.is_restored and downloads.sends_by_downloading(request.user),
         "to_hand_on": Sending.objects.to_hand_on().for_display().order_by("pk"),
         "kept_back": forgotten.kept_back(),
         "folder_without_journal": journal.missing_from(),
@@ -142,6 +138,10 @@ def send_file(
             again="again" in request.GET,
             shown_name=request.GET.get("again", ""),
         )
+    return _as_attachment(file)
+
+
+def _as_attachment(file: ReportFile) -> HttpResponse:
     return attachment(file.name, file.content, CSV if file.baseline else TEXT)
 
 
@@ -150,6 +150,15 @@ def send_unsent(request: DeskRequest) -> HttpResponse:
     if download := downloads.download_unsent(request.user):
         return reports_zip(download)
     messages.success(request, _("Nothing is left to send. What went last is at the top."))
+    return redirect("sent")
+
+
+@allow(POST=Right.REVIEW)
+def send_due(request: DeskRequest, pk: int) -> HttpResponse:
+    """For a list, which cannot afford to work out the name of each batch's file."""
+    if file := downloads.download_due(request.user, batch=get_batch(pk)):
+        return _as_attachment(file)
+    messages.info(request, _("That batch has nothing to send now. What went last is at the top."))
     return redirect("sent")
 
 

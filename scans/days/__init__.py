@@ -1,0 +1,1 @@
+"""Today: the figures of a working day, its sheet, and closing it."""

@@ -1,0 +1,63 @@
+"""Closing a day, and opening one again that was closed too early."""
+
+from datetime import date
+
+from django.utils import timezone
+
+from scans.common import chain, trail
+from scans.common.errors import Refused, require_reason
+from scans.common.permissions import attempt, check_right
+from scans.common.revisions import Revision, carried_out, check_revision
+from scans.days.figures import Days
+from scans.days.sheets import Sheet
+from scans.models import Action, Closing, Desk, Person, Right, Step
+from scans.setup import batch_days, expected
+
+
+def closing_of(day: date) -> Closing | None:
+    closing: Closing | None = Closing.objects.standing().for_display().filter(day=day).first()
+    return closing
+
+
+def sheet_of(closing: Closing) -> Sheet:
+    return Sheet.load(closing.event.data["sheet"])
+
+
+def check_close(person: Person, day: date) -> None:
+    check_right(person, Right.APPROVE)
+    if day > timezone.localdate():
+        raise Refused("day_not_begun", day=str(day))
+    if closing := closing_of(day):
+        raise Refused("already_closed", person=str(closing.event.actor))
+
+
+def close(actor: Person, *, day: date, revision: Revision = None) -> None:
+    """Store the day's sheet as it stands. Its open items stay on the list."""
+    with attempt(actor, Step.CLOSE_DAY), chain.atomic():
+        # An upload takes the same lock to get its day, so no batch can slip in after the sheet.
+        desk = Desk.locked()
+        if carried_out(revision, actor, Action.DAY_CLOSED, data__day=str(day)):
+            return
+        check_close(actor, day)
+        sheet = Sheet.of(Days(day, day, desk))
+        check_revision(revision, **sheet.revision)
+        expected.store(desk, day, day)
+        data = {"day": str(day), "sheet": sheet.dump()}
+        Closing.objects.create(day=day, event=trail.record(actor, Action.DAY_CLOSED, data=data))
+
+
+def reopen(actor: Person, *, day: date, reason: str, revision: Revision = None) -> int:
+    """Open the day again, and return how many batches have come back to it. Its sheet is kept."""
+    with attempt(actor, Step.REOPEN_DAY, Right.APPROVE), chain.atomic():
+        reason = require_reason(reason, "no_reason_for_reopening")
+        desk = Desk.locked()
+        if carried_out(revision, actor, Action.DAY_REOPENED, data__day=str(day), comment=reason):
+            return 0
+        closing = closing_of(day)
+        if closing is None:
+            raise Refused("not_closed")
+        check_revision(revision, closing=closing.pk)
+        data = {"day": str(day)}
+        closing.reopening = trail.record(actor, Action.DAY_REOPENED, data=data, comment=reason)
+        closing.save()
+        return batch_days.follow_the_calendar(actor, desk)

@@ -1,0 +1,149 @@
+"""A day's sheet: its figures, its branches and its open items.
+
+A closed day stores its sheet for good, so `load` must go on reading all that `dump` ever wrote.
+Erasing never touches a sheet, so it must hold no account number and none of a person's own words.
+"""
+
+import zlib
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Any, Self
+
+from scans.days.figures import Branch, Days, Figures
+from scans.evidence.paper_sum import PaperSum
+from scans.models import Batch, Scanner
+from scans.open_items import kinds
+from scans.open_items.finding import open_items
+from scans.open_items.items import Item
+
+MOST_ITEMS_STORED = 200
+Stored = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    total: Figures
+    branches: list[Branch]
+    uneven: list[tuple[Batch, PaperSum]]
+    items: list[Item]
+    item_count: int
+
+    @classmethod
+    def of(cls, days: Days) -> Self:
+        """The sheet as it stands now. A range of days has no open items of its own."""
+        items = [] if days.is_range else items_of(days.first)
+        return cls(days.total, days.by_scanner, days.uneven, items, len(items))
+
+    @property
+    def quiet_branches(self) -> list[Branch]:
+        """A single row is never folded away."""
+        if len(self.branches) == 1:
+            return []
+        return [branch for branch in self.branches if branch.has_nothing_to_say]
+
+    @property
+    def notable_branches(self) -> list[Branch]:
+        quiet = self.quiet_branches
+        return [branch for branch in self.branches if branch not in quiet]
+
+    @property
+    def branches_come(self) -> int:
+        return sum(branch.has_come for branch in self.branches if branch.name)
+
+    @property
+    def branches_due(self) -> int:
+        return self.branches_come + sum(bool(branch.days_missing) for branch in self.branches)
+
+    @property
+    def branches_excused(self) -> int:
+        return sum(bool(branch.excused_by) for branch in self.branches)
+
+    @property
+    def items_not_stored(self) -> int:
+        return self.item_count - len(self.items)
+
+    @property
+    def revision(self) -> dict[str, int]:
+        """What whoever closes the day must have seen. Keying may go on meanwhile."""
+        keys = " ".join(sorted(item.key for item in self.items))
+        return {"batches": self.total.batch_count, "open_items": zlib.crc32(keys.encode())}
+
+    def dump(self) -> Stored:
+        return {
+            "total": _dump_figures(self.total),
+            "branches": [_dump_branch(branch) for branch in self.branches],
+            "uneven": [
+                {"batch": _dump_batch(batch), "paper": paper._asdict()}
+                for batch, paper in self.uneven
+            ],
+            "items": [_dump_item(item) for item in self.items[:MOST_ITEMS_STORED]],
+            "item_count": self.item_count,
+        }
+
+    @classmethod
+    def load(cls, stored: Stored) -> Self:
+        return cls(
+            total=Figures(**stored["total"]),
+            branches=[_load_branch(each) for each in stored["branches"]],
+            uneven=[
+                (_load_batch(each["batch"]), PaperSum(**each["paper"])) for each in stored["uneven"]
+            ],
+            items=[_load_item(each) for each in stored["items"]],
+            item_count=stored["item_count"],
+        )
+
+
+def items_of(day: date) -> list[Item]:
+    """The open items of this day, with those that earlier days have carried over."""
+    left_out = (kinds.DAY_TO_CLOSE, *kinds.OF_ADMINISTRATORS)
+    items = [item for item in open_items() if item.kind not in left_out]
+    return [item for item in items if item.day and item.day <= day]
+
+
+def _dump_figures(figures: Figures) -> Stored:
+    return {name: count for name, count in asdict(figures).items() if count}
+
+
+def _dump_branch(branch: Branch) -> Stored:
+    return {
+        "name": branch.name,
+        "figures": _dump_figures(branch.figures),
+        "days_missing": [str(day) for day in branch.days_missing],
+        "excused_by": branch.excused_by,
+    }
+
+
+def _load_branch(stored: Stored) -> Branch:
+    days_missing = [date.fromisoformat(day) for day in stored["days_missing"]]
+    return Branch(stored["name"], Figures(**stored["figures"]), days_missing, stored["excused_by"])
+
+
+def _dump_batch(batch: Batch) -> Stored:
+    return {"id": batch.pk, "file": batch.name, "scanner": batch.scanner_name}
+
+
+def _load_batch(stored: Stored) -> Batch:
+    """It stands in for the batch as it was then, and is never saved."""
+    return Batch(pk=stored["id"], name=stored["file"], scanner=Scanner(name=stored["scanner"]))
+
+
+def _dump_item(item: Item) -> Stored:
+    assert item.since
+    return {
+        "kind": item.kind.key,
+        "since": item.since.isoformat(),
+        "batch": _dump_batch(item.batch) if item.batch else None,
+        "count": item.count,
+        "name": item.name,
+    }
+
+
+def _load_item(stored: Stored) -> Item:
+    read_time = datetime.fromisoformat if "T" in stored["since"] else date.fromisoformat
+    return Item(
+        kind=kinds.BY_KEY[stored["kind"]],
+        since=read_time(stored["since"]),
+        batch=_load_batch(stored["batch"]) if stored["batch"] else None,
+        count=stored["count"],
+        name=stored["name"],
+    )

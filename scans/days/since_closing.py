@@ -1,0 +1,59 @@
+"""What has become of a day since it was closed."""
+
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from scans.days.figures import Figures
+from scans.models import Action, Batch, Closing, Event
+
+_FIGURES = {
+    "batch_count": _("Batches"),
+    "on_paper": _("Counted"),
+    "received": _("Received"),
+    "valid": _("Valid"),
+    "invalid": _("Invalid"),
+    "unresolved": _("Unresolved"),
+    "set_aside": _("Set aside"),
+    "open": _("Open"),
+    "missing": _("Counted and never scanned"),
+    "sent": _("Sent to the bank"),
+    "rejected": _("Rejected by the bank"),
+}
+# Decisions on single cheques are too many to list, and show in the figures.
+_STEPS = (
+    *(Action.DETAILS_CHANGED, Action.SET_ASIDE_REPEATS, Action.LEFT_THE_REST, Action.VOIDED),
+    *(Action.APPROVED, Action.AMENDMENT_OPENED, Action.AMENDMENT_WITHDRAWN),
+    *(Action.EXPORTED, Action.HANDED_ON, Action.ALREADY_HELD, Action.VOUCHED),
+    *(Action.RECEIPT_DOUBTED, Action.NOT_RECEIVED, Action.RECEIPT_AFFIRMED),
+    *(Action.REJECTED, Action.REJECTION_WITHDRAWN, Action.RETURNED),
+    *(Action.ACCOUNTED_FOR, Action.ANSWER_WITHDRAWN, Action.GAVE_UP, Action.PUT_BACK),
+    Action.ERASED,
+)
+_IS_A_SENDING = Q(action__in=(Action.DOWNLOADED, Action.TOOK_CHANGES), data__sent=True)
+
+
+class ChangedFigure(NamedTuple):
+    label: object
+    then: int
+    now: int
+
+
+def changed_figures(then: Figures, now: Figures) -> list[ChangedFigure]:
+    figures = (
+        ChangedFigure(label, getattr(then, name), getattr(now, name))
+        for name, label in _FIGURES.items()
+    )
+    return [figure for figure in figures if figure.then != figure.now]
+
+
+def steps(closing: Closing) -> QuerySet[Event]:
+    """What people have since done to the day's batches, or said of its branches."""
+    later = Event.objects.filter(pk__gt=closing.event_id)
+    batches = Batch.objects.filter(day=closing.day)
+    on_batches = later.filter(Q(action__in=_STEPS) | _IS_A_SENDING, batch__in=batches)
+    on_branches = later.filter(action=Action.NO_CHEQUES, data__day=str(closing.day))
+    # A union, because with "or" a database reads every later event.
+    both = Event.objects.filter(pk__in=on_batches.values("pk").union(on_branches.values("pk")))
+    return both.select_related("actor", "batch").order_by("pk")

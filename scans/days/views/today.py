@@ -1,0 +1,155 @@
+"""The page of a working day, or of a range of days."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from django.db.models import Max, Sum
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import dateformat, timezone
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRefresh
+
+from scans.common import chain
+from scans.common.views import DeskRequest, Tab, allow, background, valid
+from scans.days import closing, since_closing
+from scans.days.figures import Days, time_to_decide
+from scans.days.forms import DaysForm
+from scans.days.sheets import Sheet, items_of
+from scans.lib.working_days import ONE_DAY
+from scans.models import Batch, Closing, Desk, Person, Right
+from scans.open_items.to_do import ToDo
+from scans.setup import batch_days
+
+MOST_STEPS_LISTED = 100
+
+
+@allow(GET=Right.READ)
+def show(request: DeskRequest) -> HttpResponse:
+    form = DaysForm(request.GET)
+    if not form.is_valid():
+        return render(request, "days/page.html", {"form": form}, status=422)
+    days = chosen_days(form)
+    context: dict[str, Any] = _context(request.user, days) | {
+        "form": DaysForm(initial={"since": days.first, "until": days.last}),
+        "tabs": _tabs(days),
+        "dates": _dates(days.first, days.last),
+    }
+    drawn = {"on": _what_the_page_is_built_on(context["closing"])}
+    context["poll_url"] = reverse("today_live", query=request.GET.dict() | drawn)
+    return render(request, "days/page.html", context)
+
+
+@background
+@allow(GET=Right.READ)
+def poll(request: DeskRequest) -> HttpResponse:
+    context = _context(request.user, chosen_days(valid(DaysForm(request.GET))))
+    now = _what_the_page_is_built_on(context["closing"])
+    if request.GET.get("on", now) != now:
+        return HttpResponseClientRefresh()
+    return render(request, "days/live.html", context)
+
+
+def _what_the_page_is_built_on(closed: Closing | None) -> str:
+    """A new date changes the page's form and links, and a closing changes all its parts."""
+    return f"{timezone.localdate()} {closed.pk if closed else 'open'}"
+
+
+def chosen_days(form: DaysForm) -> Days:
+    desk = Desk.current()
+    return Days(*form.days(desk.calendar.present_day()), desk)
+
+
+def _dates(first: date, last: date) -> dict[str, str]:
+    return {"from": str(first), "to": str(last)}
+
+
+def _context(person: Person, days: Days) -> dict[str, Any]:
+    closings = list(Closing.objects.filter(day__range=(days.first, days.last)).for_display())
+    standing = [each for each in closings if not each.reopening]
+    closed = standing[0] if standing and not days.is_range else None
+    context = {
+        "days": days,
+        "is_range": days.is_range,
+        "is_present": days.is_present,
+        "is_today": days.first == days.last == timezone.localdate(),
+        "now": timezone.now(),
+        "here": reverse("today", query=_dates(days.first, days.last)),
+        "scope": {"since": str(days.first), "until": str(days.last)},
+        "closing": closed,
+        "closed_days": {each.day for each in standing},
+        "reopened": [each for each in closings if each.reopening],
+    }
+    if days.is_present:
+        context |= _present(days)
+    if closed:
+        return context | _since_closing(days, closed)
+    sheet = Sheet.of(days)
+    return context | {
+        "sheet": sheet,
+        "to_do": ToDo(person, sheet.items),
+        "seal": chain.present_seal(),
+    }
+
+
+def _since_closing(days: Days, closed: Closing) -> dict[str, Any]:
+    sheet = closing.sheet_of(closed)
+    steps = since_closing.steps(closed)
+    return {
+        "sheet": sheet,
+        "still_open": len(items_of(closed.day)),
+        "changed_figures": since_closing.changed_figures(sheet.total, days.total),
+        "steps": steps[:MOST_STEPS_LISTED],
+        "steps_not_listed": max(0, steps.count() - MOST_STEPS_LISTED),
+    }
+
+
+def _present(days: Days) -> dict[str, Any]:
+    """What matters only while the day is being worked."""
+    now, calendar = timezone.localtime(), days.desk.calendar
+    later = Batch.objects.not_void().filter(day__gt=days.last).values_list("scanner", flat=True)
+    context: dict[str, Any] = {
+        "next_day": batch_days.day_for(days.desk, now),
+        "day_after": calendar.working_day_beside(days.last, 1),
+        "later_count": len(later),
+        "late_scanners": set(later),
+        "later_scope": {"since": str(days.last + ONE_DAY)},
+    }
+    if cut_off := calendar.cut_off_of(days.first):
+        cut_off = timezone.make_aware(cut_off)
+        context |= {"cut_off": cut_off, "has_passed": cut_off < now}
+        # Review serves earlier days first, so their paper takes time too.
+        to_review = Batch.objects.to_review().filter(day__lte=days.last)
+        to_key = to_review.aggregate(cheques=Sum("paper_count", default=0))["cheques"]
+        if cut_off > now and to_key and (needed := time_to_decide(to_key)):
+            done_at = now + max(needed, timedelta(minutes=1))
+            context |= {"done_at": done_at, "is_too_slow": done_at > cut_off}
+    return context
+
+
+def _tabs(days: Days) -> list[Tab]:
+    today = timezone.localdate()
+    before = _day_before(days.desk)
+    name_of_before = _("Yesterday") if before == today - ONE_DAY else dateformat.format(before, "l")
+    month = today.replace(day=1)
+    ranges = {
+        name_of_before: (before, before),
+        _("This month"): (month, today),
+        _("Last month"): ((month - ONE_DAY).replace(day=1), month - ONE_DAY),
+    }
+    shown = (days.first, days.last)
+    tabs = [Tab(_("Today"), reverse("today"), days.is_present)]
+    for label, dates in ranges.items():
+        is_current = dates == shown and not days.is_present
+        tabs.append(Tab(label, reverse("today", query=_dates(*dates)), is_current))
+    return tabs
+
+
+def _day_before(desk: Desk) -> date:
+    """The last working day before today, unless a day off since then has had a batch."""
+    today = timezone.localdate()
+    worked = desk.calendar.working_day_beside(today, -1)
+    batches = Batch.objects.not_void().of_days(worked, today - ONE_DAY)
+    last: date = batches.aggregate(last=Max("day", default=worked))["last"]
+    return last

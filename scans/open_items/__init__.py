@@ -1,0 +1,1 @@
+"""Everything that waits for a person, worked out from the facts each time."""

@@ -1,0 +1,23 @@
+"""The one list of all that waits for a person. Batches, closing a day and erasing read it."""
+
+from datetime import date
+
+from scans.models import Batch, Desk
+from scans.open_items import of_batches, of_the_desk
+from scans.open_items.items import Item
+from scans.open_items.kinds import BY_URGENCY
+
+_RANK = {kind: rank for rank, kind in enumerate(BY_URGENCY)}
+
+
+def open_items(of: Batch | None = None) -> list[Item]:
+    """The items of the whole desk, or of one batch. The most urgent and the oldest come first.
+
+    Each query reads only what is open, so the cost does not grow with the desk's age.
+    """
+    desk = Desk.current()
+    if of:
+        items = list(of_batches.find(desk, Batch.objects.filter(pk=of.pk)))
+    else:
+        items = [*of_batches.find(desk, Batch.objects.all()), *of_the_desk.find(desk)]
+    return sorted(items, key=lambda item: (_RANK[item.kind], item.day or date.min))

@@ -1,0 +1,102 @@
+"""The open items as one person sees them: their own, and those that wait for somebody else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from scans.approval import four_eyes
+from scans.common.wording.punctuation import listed
+from scans.models import Person, Right
+from scans.open_items import kinds
+from scans.open_items.items import Item, Kind
+from scans.review import sure
+
+# Of each kind. The others follow as these are settled.
+MOST_LISTED = 30
+MOST_NAMED = 3
+
+
+class Row(NamedTuple):
+    item: Item
+    waits_for: str  # Empty if the person may settle it.
+    offer: sure.Offer | None
+
+
+class Group(NamedTuple):
+    kind: Kind
+    rows: list[Row]
+    size: int
+    is_own: bool
+    offer: sure.Offer | None
+
+    @property
+    def not_listed(self) -> int:
+        return self.size - len(self.rows)
+
+
+@dataclass(frozen=True)
+class ToDo:
+    person: Person
+    items: list[Item]
+
+    @cached_property
+    def own_items(self) -> list[Item]:
+        return [item for item in self.items if item.is_for(self.person)]
+
+    @cached_property
+    def own(self) -> list[Group]:
+        return self._grouped(self.own_items, is_own=True)
+
+    @cached_property
+    def others(self) -> list[Group]:
+        of_others = [
+            item
+            for item in self.items
+            if not item.is_for(self.person) and item.kind not in kinds.OF_ADMINISTRATORS
+        ]
+        return self._grouped(of_others, is_own=False)
+
+    @cached_property
+    def accepting_bars_approval(self) -> bool:
+        return four_eyes.cost_of_uploading(self.person) is not None
+
+    def _grouped(self, items: list[Item], is_own: bool) -> list[Group]:
+        groups = []
+        for _heading, alike in groupby(items, lambda item: str(item.kind.heading)):
+            of_kind = list(alike)
+            rows = [
+                Row(item, "" if is_own else self._who_can(item), self._offer([item]))
+                for item in of_kind[:MOST_LISTED]
+            ]
+            groups.append(Group(of_kind[0].kind, rows, len(of_kind), is_own, self._offer(of_kind)))
+        return groups
+
+    def _offer(self, items: list[Item]) -> sure.Offer | None:
+        if items[0].kind != kinds.TO_ACCEPT:
+            return None
+        return sure.offer(self.person, [item.batch for item in items if item.batch])
+
+    @cached_property
+    def _staff(self) -> list[Person]:
+        return list(Person.objects.filter(is_active=True).only("username", "role", "is_active"))
+
+    def _who_can(self, item: Item) -> str:
+        if item.holders:
+            return _("In the hands of {names}").format(names=listed(item.holders))
+        if item.kind.right is None:
+            return _("For the next export")
+        able = [person for person in self._staff if item.is_for(person)]
+        if not able:
+            return _("An administrator can add an approver.")
+        names = listed(able[:MOST_NAMED])
+        if len(able) > MOST_NAMED:
+            names += " …"
+        sentence = {
+            Right.REVIEW: _("For a reviewer: {names}"),
+            Right.APPROVE: _("For an approver: {names}"),
+            Right.MANAGE: _("For an administrator: {names}"),
+        }[item.kind.right]
+        return sentence.format(names=names)

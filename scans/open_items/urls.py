@@ -1,0 +1,5 @@
+from django.urls import path
+
+from scans.open_items import views
+
+urlpatterns = [path("settings/dismiss/", views.dismiss, name="dismiss")]

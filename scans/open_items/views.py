@@ -1,0 +1,15 @@
+"""The one step that belongs to the list itself."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from scans.common.views import DeskRequest, allow, cleaned, reload_or
+from scans.models import Right
+from scans.open_items import setting_up
+from scans.open_items.forms import DismissForm
+
+
+@allow(POST=Right.MANAGE)
+def dismiss(request: DeskRequest) -> HttpResponse:
+    setting_up.dismiss(request.user, **cleaned(DismissForm, request.POST))
+    return reload_or(request, redirect("home"))

@@ -1,0 +1,49 @@
+"""A desk with branches, whose files repeat none of each other's cheques."""
+
+from datetime import date, time
+
+import numpy as np
+
+from scans.models import Batch, Scanner
+from scans.ranking import simulator
+from scans.sending import downloads
+from scans.setup import rules, scanners
+from tests import cast
+from tests.drawing import TORN, scanned
+
+THURSDAY, FRIDAY, MONDAY, TUESDAY = (date(2027, 1, day) for day in (7, 8, 11, 12))
+
+
+def accounts(how_many):
+    """None has an 8, as a clean reading with several of those can be flagged."""
+    random = np.random.default_rng(Batch.objects.count())
+    numbers = (f"{each:09}" for each in simulator.random_accounts(100, random))
+    return [each for each in numbers if "8" not in each][:how_many]
+
+
+def open_for(admin, *names, cut_off=time(16)):
+    for name in names:
+        scanners.add(admin, name=name)
+    set_calendar(admin, cut_off=cut_off)
+
+
+def set_calendar(admin, **changes):
+    usual = {"cut_off": time(16), "working_days": "12345", "expected": Scanner.objects.in_use()}
+    return rules.set_working_day(admin, **usual | changes)
+
+
+def file_of(torn=0):
+    """Four clean cheques, and then the torn ones."""
+    return scanned(*accounts(4), *[TORN] * torn)
+
+
+def bring(person, scanner="", torn=0, **options):
+    name = f"{scanner.lower() or 'file'}.txt"
+    return cast.upload(person, file_of(torn), name, scanner=scanner, **options)
+
+
+def finish(approver, batch, **options):
+    cast.approve(approver, batch, **options)
+    downloads.download(approver, batch=batch)
+    batch.refresh_from_db()
+    return batch
