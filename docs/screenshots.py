@@ -40,7 +40,7 @@ def take(images, reviewer, approver):
     reviewer.get_by_role("link", name=".txt").first.click()
     shoot(reviewer, "batch")
     reviewer.goto("/unresolved/")
-    reviewer.locator("a[href$='#correct']").click()
+    reviewer.locator("tr:has(.fault) a.button").click()
     shoot(reviewer, "cheque", full_page=True)
     reviewer.locator("[data-signs-out] button").click()  # It frees the bundle for the next round.
     approver.locator("a[href$='/approve/']").first.click()

@@ -85,10 +85,10 @@ def approve(person, batch, **options):
     return report
 
 
-def amend(approver, reviewer, batch, number="490067115"):
+def amend(approver, reviewer, batch, number="490067115", **answers):
     amendments.amend(approver, batch=batch, reason="The customer called.")
     decide(reviewer, batch, 3, number)
-    return approve(approver, batch)
+    return approve(approver, batch, **answers)
 
 
 def correct(person, batch, position, number, reason="The customer called."):

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from scans.approval import approving, voiding
 from scans.common import chain
+from scans.days import closing
 from scans.intake import uploads
 from scans.lib.progress import progress_bar
 from scans.lib.working_days import MONDAY_TO_FRIDAY, ONE_DAY, Calendar
@@ -64,6 +65,8 @@ def fill_with_samples() -> dict[str, str]:
                     is_last = (day, branch) == (yesterday, "Harbour")
                     batch = team.work(team.upload(branch, day), lose_one=is_last)
                     team.approve(batch, send=not is_last)
+            with _as_if(_at(day, 17)):
+                closing.close(team.approver, day=day)
     rules.set_rules(team.admin, four_eyes=True, spot_check_one_in=Desk().spot_check_one_in)
     _work_today(team, now)
     return passwords

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from scans.models import Action, Desk, Event
 from scans.setup import rules
 from tests.browser.chromium import hold_back, sign_in
-from tests.cast import approve, entry
+from tests.cast import approve, decide, entry
 
 
 def button(page, name):
@@ -30,13 +30,15 @@ def test_a_choice_made_after_back_is_the_one_that_is_stored(visit, admin, review
 def test_an_old_page_is_refused_once_and_shown_as_it_is_now(
     visit, approver, admin, reviewer, ready
 ):
+    decide(reviewer, ready, 3)
     theirs, page = visit(reviewer, "/unresolved/"), visit(admin, "/unresolved/")
     approve(approver, ready)
     with page.expect_navigation():
-        button(page, "Reopen 1 unresolved cheque").click()
+        button(page, "Reopen 2 unresolved cheques").click()
     expect(page.locator(".note.error")).to_contain_text("changed after you opened the page")
-    button(theirs, "Reopen 1 unresolved cheque").click()
-    expect(theirs.get_by_text("An approver can reopen")).to_be_visible()
+    with theirs.expect_navigation():
+        button(theirs, "Reopen 2 unresolved cheques").click()
+    expect(theirs.get_by_role("button", name="Reopen")).to_have_count(0)
     page.reload()
     with page.expect_navigation():
         page.get_by_role("button", name="Reopen").click()

@@ -38,7 +38,7 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
         page = new_page(server.url)
         page.goto("/")
         sign_in(page, "second")
-        page.get_by_role("link", name="Open the next").click()
+        page.get_by_role("link", name="Check and approve").click()
         page.get_by_role("button", name="Approve").click()
         with page.expect_download() as download:
             page.get_by_role("link", name="Download the report").click()

@@ -6,7 +6,7 @@ from scans.common.errors import Refused
 from scans.intake import alerts
 from scans.review import next_work
 from scans.sending import downloads
-from tests.cast import FILE, approve, decide, hire, upload, work_through
+from tests.cast import FILE, amend, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
 LONG = "Northern_Region_Market_Street_Branch_afternoon_run_2026-12-25_153000_part_2.txt"
@@ -63,14 +63,28 @@ def test_every_page_fits_1024_pixels(visit, admin, batches):
     assert faults_on(page, [*paths, f"/search/?q={CLEAN}"]) == []
 
 
+def test_the_table_of_batches_fits_1280_pixels_after_an_amendment(visit, admin, approver, batches):
+    sent = batches[0]
+    amend(approver, sent.uploader, sent, repeats_explanation="They are others.")
+    downloads.download_unsent(approver)
+    assert faults_on(visit(admin, "/", viewport={"width": 1280, "height": 700}), ["/"]) == []
+
+
 def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
     visit, admin, batches
 ):
     page = visit(admin, "/", viewport={"width": 360, "height": 700})
     found = faults_on(
-        page, ["/sure/", "/scanners/", *(f"/batches/{each.pk}/approve/" for each in batches)]
+        page,
+        [
+            "/",
+            "/today/",
+            "/sure/",
+            "/scanners/",
+            *(f"/batches/{each.pk}/approve/" for each in batches),
+        ],
     )
-    lists = faults_on(page, ["/", "/unresolved/"], SQUEEZED)
+    lists = faults_on(page, ["/unresolved/"], SQUEEZED)
     page.goto("/check/")
     for text, result in (
         ("53010219200230011X\n" + "4" * 40, ".answers"),

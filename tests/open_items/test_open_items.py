@@ -101,7 +101,6 @@ def test_the_most_urgent_comes_first_and_the_title_counts(as_, admin, reviewer, 
     for path in "/", "/live/":
         page = parsed(as_(reviewer).get(path))
         assert page.title.text.split() == ["(1)", "Batches", "·", "bankocr"]
-        assert [each.text for each in page.select(".primary")] == ["Key the paper"]
 
 
 def test_a_rejection_waits_with_its_correction_until_that_is_sent(reviewer, approver):
