@@ -1,5 +1,6 @@
 """Closing a day, and opening one again that was closed too early."""
 
+from dataclasses import replace
 from datetime import date
 
 from django.utils import timezone
@@ -10,7 +11,7 @@ from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.days.figures import Days
 from scans.days.sheets import Sheet
-from scans.models import Action, Closing, Desk, Person, Right, Step
+from scans.models import Action, Closing, Desk, Person, Report, Right, Step
 from scans.setup import batch_days, expected
 
 
@@ -20,7 +21,13 @@ def closing_of(day: date) -> Closing | None:
 
 
 def sheet_of(closing: Closing) -> Sheet:
-    return Sheet.load(closing.event.data["sheet"])
+    """An approver's words on a count are read from their report, as erasing has to reach them."""
+    sheet = Sheet.load(closing.event.data["sheet"])
+    batches = [each.batch for each in sheet.uneven]
+    reports = Report.objects.filter(batch__in=batches, version=1, approved_at__lte=closing.event.at)
+    explanations = dict(reports.values_list("batch", "count_explanation"))
+    uneven = [each._replace(explanation=explanations.get(each.batch.pk)) for each in sheet.uneven]
+    return replace(sheet, uneven=uneven)
 
 
 def check_close(person: Person, day: date) -> None:

@@ -6,11 +6,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, fields
 from datetime import date, timedelta
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from scans.evidence.paper_sum import PaperSum
+from scans.lib.working_days import ONE_DAY, span_of
 from scans.models import (
     Action,
     Batch,
@@ -121,6 +123,7 @@ class Branch:
     figures: Figures
     days_missing: list[date]
     excused_by: str  # Whoever said that it had no cheques, if it has no batch at all.
+    came_late: bool  # It has a batch that arrived on this day, for the next one.
     # A stored sheet has none, and neither has a name that was since merged away.
     scanner: Scanner | None = None
 
@@ -156,6 +159,14 @@ class Branch:
         )
 
 
+class Uneven(NamedTuple):
+    """A batch whose count is not its scans less its repeats."""
+
+    batch: Batch
+    paper: PaperSum
+    explanation: str | None = None  # Its approver's.
+
+
 @dataclass(frozen=True)
 class Days:
     first: date
@@ -180,7 +191,7 @@ class Days:
         """By scanner and day. One query gives all that must balance, as of the same moment."""
         rows = self.batches.values("scanner", "day").annotate(**_SUMS).order_by("day")
         cells = {(row.pop("scanner"), row.pop("day")): Figures(**row) for row in rows}
-        for batch, paper in self.uneven:
+        for batch, paper, _explanation in self.uneven:
             key = batch.scanner_id, batch.day
             cells[key] = cells.get(key, Figures()) + Figures(
                 miscounted_batches=paper.differs,
@@ -212,24 +223,33 @@ class Days:
             not_come[file.name].append(file)
 
         listed = {*sums, *not_come}
-        if self.is_present:
+        if self.first == self.last == timezone.localdate():
             listed |= {name for name, scanner in scanners.items() if not scanner.is_retired}
+        late = {names.get(pk) for pk in self._late_batches().values_list("scanner", flat=True)}
         branches = []
         for name in listed:
             missing = sorted({file.day for file in not_come[name] if not file.excused_by})
             is_excused = not_come[name] and not missing and not sums[name].batch_count
             excused_by = str(not_come[name][0].excused_by) if is_excused else ""
-            branches.append(Branch(name, sums[name], missing, excused_by, scanners.get(name)))
+            branches.append(
+                Branch(name, sums[name], missing, excused_by, name in late, scanners.get(name))
+            )
         return sorted(branches, key=lambda branch: branch.urgency)
 
+    def _late_batches(self) -> BatchQuerySet:
+        if self.is_range or self.last > timezone.localdate():
+            return Batch.objects.none()
+        next_day = self.desk.calendar.working_day_beside(self.last, 1)
+        later: BatchQuerySet = Batch.objects.not_void().of_days(self.last + ONE_DAY, next_day)
+        return later.filter(uploaded_at__range=span_of(self.last, self.last))
+
     @cached_property
-    def uneven(self) -> list[tuple[Batch, PaperSum]]:
-        """The batches whose count is not their scans less their repeats, each with its sum."""
+    def uneven(self) -> list[Uneven]:
         first_report = Report.objects.filter(batch=OuterRef("pk"), version=1)
         batches = self.batches.filter(_IS_COUNTED).exclude(counted=_SCANS_LESS_REPEATS)
         explained = batches.annotate(explanation=Subquery(first_report.values("count_explanation")))
         listed = explained.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
-        return [(each, each.paper_sum) for each in listed]
+        return [Uneven(each, each.paper_sum, each.explanation) for each in listed]
 
     def amendments(self) -> QuerySet[Report]:
         """They change these days' figures, whenever they were made."""

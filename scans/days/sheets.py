@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from typing import Any, Self
 
-from scans.days.figures import Branch, Days, Figures
+from scans.days.figures import Branch, Days, Figures, Uneven
 from scans.evidence.paper_sum import PaperSum
 from scans.models import Batch, Scanner
 from scans.open_items import kinds
@@ -24,7 +24,7 @@ Stored = dict[str, Any]
 class Sheet:
     total: Figures
     branches: list[Branch]
-    uneven: list[tuple[Batch, PaperSum]]
+    uneven: list[Uneven]
     items: list[Item]
     item_count: int
 
@@ -52,7 +52,8 @@ class Sheet:
 
     @property
     def branches_due(self) -> int:
-        return self.branches_come + sum(bool(branch.days_missing) for branch in self.branches)
+        missing = sum(bool(branch.days_missing) for branch in self.branches)
+        return self.branches_come + self.branches_excused + missing
 
     @property
     def branches_excused(self) -> int:
@@ -74,7 +75,7 @@ class Sheet:
             "branches": [_dump_branch(branch) for branch in self.branches],
             "uneven": [
                 {"batch": _dump_batch(batch), "paper": paper._asdict()}
-                for batch, paper in self.uneven
+                for batch, paper, _explanation in self.uneven
             ],
             "items": [_dump_item(item) for item in self.items[:MOST_ITEMS_STORED]],
             "item_count": self.item_count,
@@ -86,7 +87,8 @@ class Sheet:
             total=Figures(**stored["total"]),
             branches=[_load_branch(each) for each in stored["branches"]],
             uneven=[
-                (_load_batch(each["batch"]), PaperSum(**each["paper"])) for each in stored["uneven"]
+                Uneven(_load_batch(each["batch"]), PaperSum(**each["paper"]))
+                for each in stored["uneven"]
             ],
             items=[_load_item(each) for each in stored["items"]],
             item_count=stored["item_count"],
@@ -110,12 +112,18 @@ def _dump_branch(branch: Branch) -> Stored:
         "figures": _dump_figures(branch.figures),
         "days_missing": [str(day) for day in branch.days_missing],
         "excused_by": branch.excused_by,
+        "came_late": branch.came_late,
     }
 
 
 def _load_branch(stored: Stored) -> Branch:
-    days_missing = [date.fromisoformat(day) for day in stored["days_missing"]]
-    return Branch(stored["name"], Figures(**stored["figures"]), days_missing, stored["excused_by"])
+    return Branch(
+        name=stored["name"],
+        figures=Figures(**stored["figures"]),
+        days_missing=[date.fromisoformat(day) for day in stored["days_missing"]],
+        excused_by=stored["excused_by"],
+        came_late=stored["came_late"],
+    )
 
 
 def _dump_batch(batch: Batch) -> Stored:

@@ -47,6 +47,11 @@ class Item:
         return self.kind.link(self) if self.kind.link else ""
 
     @property
+    def is_about_a_correction(self) -> bool:
+        """Whether the bank has the batch's report, and is to get only its changed lines."""
+        return self.batch is not None and self.batch.sent_count > 0 and not self.batch.is_sent
+
+    @property
     def day(self) -> date | None:
         """The first working day to which it matters."""
         if self.batch:

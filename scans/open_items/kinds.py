@@ -34,13 +34,6 @@ def _its_subject(item: Item) -> str:
     return str(item.subject.get_absolute_url())
 
 
-def _its_cheques(item: Item) -> str:
-    """A single cheque is opened at once, without its list."""
-    if item.count == 1 and item.subject:
-        return reverse("entry", args=[_batch_id(item), item.subject])
-    return reverse("unresolved", query={"batch": _batch_id(item)})
-
-
 def _its_day(item: Item) -> str:
     return reverse("today", query={"to": str(item.since)})
 
@@ -95,7 +88,7 @@ SCANS_DISAGREE = Kind(
         "count",
     ),
     button=_("Key the paper"),
-    link=_its_cheques,
+    link=_page_narrowed_to_its_batch("unresolved"),
 )
 HELD_BACK = Kind(
     "held_back",
@@ -179,7 +172,7 @@ REJECTED = Kind(
         "count",
     ),
     button=_("Correct or return"),
-    link=_its_cheques,
+    link=_page_narrowed_to_its_batch("unresolved"),
 )
 DIFFERS_AT_BANK = Kind(
     "differs_at_bank",
@@ -191,7 +184,7 @@ DIFFERS_AT_BANK = Kind(
         "count",
     ),
     button=_("Key the paper"),
-    link=_its_cheques,
+    link=_page_narrowed_to_its_batch("unresolved"),
 )
 SHORTFALL = Kind(
     "shortfall",
@@ -215,7 +208,7 @@ UNRESOLVED = Kind(
         "count",
     ),
     button=_("Look into it"),
-    link=_its_cheques,
+    link=_page_narrowed_to_its_batch("unresolved"),
 )
 TO_EXPORT = Kind(
     "to_export",

@@ -1,6 +1,6 @@
 """The open items that belong to a batch."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -118,12 +118,10 @@ def _files_on_their_way(batches: BatchQuerySet) -> Iterator[Item]:
 
 
 def _scans_that_disagree(batches: BatchQuerySet) -> Iterator[Item]:
-    positions = defaultdict(list)
-    for scan, _other in disagreements.in_approved_batches().values():
-        positions[scan.batch_id].append(scan.position)
-    for batch in _listed(batches.filter(pk__in=positions)):
-        own = positions[batch.pk]
-        yield _waiting(kinds.SCANS_DISAGREE, batch, count=len(own), subject=min(own))
+    found = disagreements.in_approved_batches().values()
+    counts = Counter(each.scan.batch_id for each in found)
+    for batch in _listed(batches.filter(pk__in=counts)):
+        yield _waiting(kinds.SCANS_DISAGREE, batch, count=counts[batch.pk])
 
 
 def _rejected(batches: BatchQuerySet) -> Iterator[Item]:
@@ -133,9 +131,9 @@ def _rejected(batches: BatchQuerySet) -> Iterator[Item]:
     is_on_its_way = Q(entry__batch__in=unsent, entry__decision__event__gt=F("event"))
     rejections = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
     by_batch = rejections.exclude(is_on_its_way).values_list("entry__batch")
-    facts = by_batch.annotate(Count("pk"), Min("event__at"), Min("entry__position"))
-    for pk, count, since, position in facts.order_by("entry__batch"):
-        yield Item(kinds.REJECTED, since, to_settle[pk], count, subject=position)
+    facts = by_batch.annotate(Count("pk"), Min("event__at"))
+    for pk, count, since in facts.order_by("entry__batch"):
+        yield Item(kinds.REJECTED, since, to_settle[pk], count)
     for batch in to_settle.values():
         if batch.differing_count:
             yield _waiting(kinds.DIFFERS_AT_BANK, batch, count=batch.differing_count)

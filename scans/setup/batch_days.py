@@ -87,19 +87,22 @@ def follow_the_calendar(actor: Person, desk: Desk) -> int:
 
 def _right_day(desk: Desk, batch: Batch) -> date:
     """An earlier cut-off makes no batch late that had come in time."""
-    by_arrival = day_for(desk, batch.uploaded_at)
-    if by_arrival == batch.day:
-        return batch.day
-    was_not_late = timezone.localdate() <= by_arrival < batch.day
-    if was_not_late and not _was_moved_by_hand(batch):
-        return by_arrival
+    earliest = _earliest_day(desk, batch)
+    if earliest == batch.day or timezone.localdate() <= earliest < batch.day:
+        return earliest
     if desk.calendar.is_working_day(batch.day):
         return batch.day
     return _first_open_day(desk, desk.calendar.working_day_beside(batch.day, 1))
 
 
-def _was_moved_by_hand(batch: Batch) -> bool:
-    return batch.events.filter(action=Action.MOVED, data__by_calendar=False).exists()
+def _earliest_day(desk: Desk, batch: Batch) -> date:
+    """The day that an approver last chose for it, or else the day of its arrival."""
+    moves = batch.events.filter(action=Action.MOVED, data__by_calendar=False)
+    move = moves.order_by("pk").last()
+    if move is None:
+        return day_for(desk, batch.uploaded_at)
+    _old, chosen = move.data["day"]
+    return _first_open_day(desk, desk.calendar.first_from(date.fromisoformat(chosen)))
 
 
 def _record_move(actor: Person, batch: Batch, day: date, by_calendar: bool) -> None:

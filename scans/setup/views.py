@@ -5,10 +5,10 @@ from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scans.common.views import DeskRequest, allow, cleaned, get_batch, reload_or
+from scans.common.views import DeskRequest, allow, cleaned, get_batch, page_before, reload_or
 from scans.common.wording.days import describe_day, describe_moves
 from scans.common.wording.punctuation import sentences
 from scans.models import Desk, Identity, Person, Right, Scanner
@@ -90,6 +90,10 @@ def _working_day_form(desk: Desk) -> WorkingDayForm:
 def set_working_day(request: DeskRequest) -> HttpResponse:
     moved = rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
     messages.success(request, sentences([_("The working day is saved."), describe_moves(moved)]))
+    desk, now = Desk.current(), timezone.localtime()
+    if desk.calendar.has_passed_cut_off(now):
+        message = _("That cut-off has passed for today, so new files belong to {day}.")
+        messages.info(request, message.format(day=describe_day(batch_days.day_for(desk, now))))
     return redirect("settings")
 
 
@@ -110,8 +114,12 @@ def set_keeping(request: DeskRequest) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def excuse(request: DeskRequest, scanner_id: int) -> HttpResponse:
     data = cleaned(NoChequesForm, request.POST)
-    expected.excuse(request.user, scanner=scanners.find(scanner_id), **data)
-    return reload_or(request, redirect(reverse("today", query={"to": data["day"]})))
+    scanner = scanners.find(scanner_id)
+    expected.excuse(request.user, scanner=scanner, **data)
+    if data["no_cheques"]:
+        message = _("{scanner} had no cheques on {day}. You can take that back on the day's page.")
+        messages.success(request, message.format(scanner=scanner, day=describe_day(data["day"])))
+    return reload_or(request, redirect(page_before(request)))
 
 
 @allow(POST=Right.APPROVE)

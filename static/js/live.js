@@ -1,4 +1,5 @@
 // Bring each [data-live] part up to date from a poll, except where somebody is at work.
+import { noteThatTheListMoved } from "./presses.js";
 
 function isInUse(part) {
   const typedIn = [...part.querySelectorAll("input:not([type=hidden])")].some(
@@ -49,9 +50,14 @@ function refresh(parent) {
   }
 }
 
+const placeOf = (id) => document.getElementById(id)?.getBoundingClientRect().top;
+
 document.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
   if (!target.matches("[data-poll]") || xhr.status !== 200) return;
   const holder = document.createElement("template");
   holder.innerHTML = xhr.responseText;
+  const aimedAt = document.querySelector(".items .item:hover")?.id;
+  const before = placeOf(aimedAt);
   refresh(holder.content);
+  if (placeOf(aimedAt) !== before) noteThatTheListMoved();
 });

@@ -22,6 +22,8 @@ function remember(press) {
 
 export const forgetLastPress = () => remember({});
 
+export const noteThatTheListMoved = () => remember({ worked: true, isInList: true, at: 0, shownAt: Date.now() });
+
 export const hasEnded = (xhr) => xhr.getResponseHeader("HX-Redirect")?.includes("ended=");
 const leavesPage = (xhr) => xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh");
 
@@ -57,8 +59,11 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  const press = { action: form.getAttribute("action"), button: submitter?.value, at: Date.now() };
-  const isSame = press.action === last.action && (!byPointer || press.button === last.button);
+  const isInList = form.closest(".items") !== null;
+  const press = { action: form.getAttribute("action"), button: submitter?.value, isInList, at: Date.now() };
+  const isSameButton = press.action === last.action && (!byPointer || press.button === last.button);
+  // An open item that is settled leaves its list, and the next one slides under the pointer.
+  const isSame = isSameButton || (byPointer && isInList && last.isInList);
   const isTooSoon = press.at < Math.max(last.at + DOUBLE_PRESS, (last.shownAt ?? Infinity) + TIME_TO_SEE);
   if (last.worked && isSame && isTooSoon) drop(event);
   else if (!form.matches(".htmx-request")) remember(press);

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from scans.models import Scanner
+from scans.setup import expected
 from tests import cast
 from tests.branches import THURSDAY, bring, finish, open_for
 from tests.browser.chromium import poll
@@ -56,3 +58,23 @@ def test_a_printed_sheet_has_the_branches_that_are_folded_away(
     page.emulate_media(media="print")
     expect(harbour).to_be_visible()
     expect(page.get_by_text("Since the day was closed")).to_be_hidden()
+
+
+def test_a_press_meant_for_one_row_does_not_land_on_the_next(
+    visit, admin, reviewer, approver, clock
+):
+    clock(THURSDAY, 12)
+    open_for(admin, "Dock", "Harbour", "Market")
+    page = visit(approver, "/", clock=True)
+    page.get_by_role("button", name="No cheques today").first.hover()
+    page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000)
+    expected.excuse(approver, scanner=Scanner.objects.named("Dock"), day=THURSDAY, no_cheques=True)
+    page.evaluate("document.body.dispatchEvent(new Event('changed'))")
+    expect(page.get_by_text("Dock has sent no file")).to_be_hidden()
+    page.mouse.down()
+    page.mouse.up()
+
+    page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000 + 1)
+    page.get_by_role("button", name="No cheques today").last.click()
+    expect(page.locator(".note.success")).to_contain_text("Market had no cheques")
+    expect(page.get_by_text("Harbour has sent no file")).to_be_visible()

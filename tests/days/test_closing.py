@@ -61,6 +61,13 @@ def test_a_closed_day_keeps_its_sheet_and_its_seal(as_, admin, reviewer, approve
     assert "Market had none on 2027-01-07." in since
 
 
+def test_the_sheet_says_that_a_missing_file_came_late(as_, reviewer, approver, harbour, clock):
+    clock(THURSDAY, 17)
+    bring(reviewer, "Market")
+    closing.close(approver, day=THURSDAY)
+    assert "Market Missing Its file came late" in sheet_on(as_(approver))
+
+
 def test_the_seal_covers_the_sheet(as_, approver, harbour):
     closing.close(approver, day=THURSDAY)
     seal = text_of(as_(approver), "seal")
@@ -81,9 +88,10 @@ def test_a_sheet_holds_no_number_and_outlasts_erasing(
     closing.close(approver, day=THURSDAY)
     assert not re.search(r"\d{9}", json.dumps(Closing.objects.get().event.data))
     printed = sheet_on(as_(approver))
+    assert " “457508000”" in printed
     clock(THURSDAY + timedelta(days=200), 9)
     assert cast.erase(admin).batches == [short.pk]
-    assert sheet_on(as_(approver)) == printed
+    assert sheet_on(as_(approver)) == printed.replace(" “457508000”", "")
     seals.check_all()
 
 
@@ -94,8 +102,10 @@ def test_a_stored_sheet_is_read_for_good():
     stored = {
         "total": figures,
         "branches": [
-            {"name": "Dock", "figures": {}, "days_missing": ["2027-01-07"], "excused_by": ""},
-            {"name": "Quay", "figures": figures, "days_missing": [], "excused_by": ""},
+            {"name": "Dock", "figures": {}, "days_missing": ["2027-01-07"], "excused_by": ""}
+            | {"came_late": False},
+            {"name": "Quay", "figures": figures, "days_missing": [], "excused_by": ""}
+            | {"came_late": False},
         ],
         "uneven": [{"batch": batch, "paper": paper}],
         "items": [

@@ -283,7 +283,7 @@ def test_it_leads_with_a_verdict(as_, reviewer, approver, cut_off):
     harbour = bring(reviewer, "Harbour")
     press(as_(approver), "/today/", "No cheques today")
     assert verdict() == (
-        "1 of 1 branch sent its file. 1 other had no cheques. 1 thing is still open."
+        "1 of 2 branches sent their files. 1 had no cheques. 1 thing is still open."
     )
     finish(approver, harbour)
     assert verdict().endswith("Nothing is open.")

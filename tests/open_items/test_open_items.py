@@ -103,10 +103,11 @@ def test_the_most_urgent_comes_first_and_the_title_counts(as_, admin, reviewer, 
         assert page.title.text.split() == ["(1)", "Batches", "·", "bankocr"]
 
 
-def test_a_rejection_waits_with_its_correction_until_that_is_sent(reviewer, approver):
+def test_a_rejection_waits_with_its_correction_until_that_is_sent(as_, reviewer, approver):
     batch = finish(approver, bring(reviewer))
     cast.reject(reviewer, batch, 2)
-    assert [item.url for item in work()] == [f"/batches/{batch.pk}/entries/2/"]
+    [item] = work()
+    assert as_(reviewer).get(item.url).url == f"/batches/{batch.pk}/entries/2/"
     cast.correct(reviewer, batch, 2, "457508000")
     assert sentences() == ["It awaits approval."]
     cast.approve(approver, batch)

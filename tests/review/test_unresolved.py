@@ -145,8 +145,8 @@ def test_a_cheque_that_was_left_meanwhile_is_still_a_conflict(as_, reviewer, col
 
 
 def test_the_list_can_be_narrowed_to_one_batch(as_, reviewer, ready, left):
-    rows = as_(reviewer).get("/unresolved/", {"batch": ready.pk}).context["page"].rows
-    assert [(row.batch, row.position) for row in rows] == [(ready, 4)]
+    rows = as_(reviewer).get("/unresolved/", {"batch": left.pk}).context["page"].rows
+    assert [row.batch for row in rows] == [left] * 4
 
 
 def test_leaving_the_rest_names_the_holder_and_offers_a_release(as_, reviewer, approver, batch):

@@ -46,7 +46,8 @@ def excuse(approver, name, day, no_cheques=True):
 
 def test_a_mistyped_cut_off_can_be_put_right(as_, admin, reviewer):
     in_time = bring(reviewer, "Harbour")
-    set_calendar(admin, cut_off=time(4))
+    saved = press(as_(admin), "/settings/", "Save the working day", cut_off="04:00", follow=True)
+    assert "new files belong to Friday 8 January" in saved.text
     late = bring(reviewer, "Market")
     assert [day_of(in_time), day_of(late)] == [THURSDAY, FRIDAY]
 
@@ -145,6 +146,10 @@ def test_an_approver_moves_a_batch_and_the_calendar_leaves_it_there(as_, admin, 
     set_calendar(admin, cut_off=time(17))
     assert day_of(batch) == FRIDAY
     assert missing_on(THURSDAY) == ["Harbour", "Market"]
+    set_calendar(admin, holidays=[FRIDAY])
+    assert day_of(batch) == MONDAY
+    set_calendar(admin, holidays=[])
+    assert day_of(batch) == FRIDAY
 
 
 def test_a_batch_moves_only_while_it_is_unsent_and_both_days_are_open(reviewer, approver, clock):

@@ -74,6 +74,7 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
         "is_range": days.is_range,
         "is_present": days.is_present,
         "is_today": days.first == days.last == timezone.localdate(),
+        "is_to_come": days.first > timezone.localdate(),
         "now": timezone.now(),
         "here": reverse("today", query=_dates(days.first, days.last)),
         "scope": {"since": str(days.first), "until": str(days.last)},
@@ -108,12 +109,11 @@ def _since_closing(days: Days, closed: Closing) -> dict[str, Any]:
 def _present(days: Days) -> dict[str, Any]:
     """What matters only while the day is being worked."""
     now, calendar = timezone.localtime(), days.desk.calendar
-    later = Batch.objects.not_void().filter(day__gt=days.last).values_list("scanner", flat=True)
+    later = Batch.objects.not_void().filter(day__gt=days.last)
     context: dict[str, Any] = {
         "next_day": batch_days.day_for(days.desk, now),
         "day_after": calendar.working_day_beside(days.last, 1),
-        "later_count": len(later),
-        "late_scanners": set(later),
+        "later_count": later.count(),
         "later_scope": {"since": str(days.last + ONE_DAY)},
     }
     if cut_off := calendar.cut_off_of(days.first):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q, Sum
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -70,6 +70,8 @@ def show_unresolved(request: DeskRequest) -> HttpResponse:
         batches, only, query = batches.filter(pk=pk), get_batch(pk), {"batch": str(pk)}
     is_given_up = request.GET.get("show") == "given_up"
     to_settle, given_up = _to_settle(batches), _given_up(batches)
+    if only and not is_given_up and to_settle.total == 1 and not to_settle.context["short"]:
+        return redirect(to_settle.entries.get())  # A list of one cheque would only cost a press.
     tabs = [
         Tab(
             _("To be settled"), reverse("unresolved", query=query), not is_given_up, to_settle.total
