@@ -245,11 +245,11 @@ class Days:
 
     @cached_property
     def uneven(self) -> list[Uneven]:
-        first_report = Report.objects.filter(batch=OuterRef("pk"), version=1)
         batches = self.batches.filter(_IS_COUNTED).exclude(counted=_SCANS_LESS_REPEATS)
-        explained = batches.annotate(explanation=Subquery(first_report.values("count_explanation")))
-        listed = explained.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
-        return [Uneven(each, each.paper_sum, each.explanation) for each in listed]
+        first_reports = Report.objects.filter(batch__in=batches, version=1)
+        explanations = dict(first_reports.values_list("batch", "count_explanation"))
+        listed = batches.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
+        return [Uneven(each, each.paper_sum, explanations.get(each.pk)) for each in listed]
 
     def amendments(self) -> QuerySet[Report]:
         """They change these days' figures, whenever they were made."""

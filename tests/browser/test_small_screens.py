@@ -78,13 +78,12 @@ def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
         page,
         [
             "/",
-            "/today/",
             "/sure/",
             "/scanners/",
             *(f"/batches/{each.pk}/approve/" for each in batches),
         ],
     )
-    lists = faults_on(page, ["/unresolved/"], SQUEEZED)
+    lists = faults_on(page, ["/today/", "/unresolved/"], SQUEEZED)
     page.goto("/check/")
     for text, result in (
         ("53010219200230011X\n" + "4" * 40, ".answers"),

@@ -11,6 +11,7 @@ from scans.audit import packs, seals
 from scans.days.figures import Days
 from scans.models import Batch, Entry, Report
 from scans.models.entries import counters
+from scans.open_items.finding import open_items
 from scans.sending import holdings
 from tests import cast
 from tests.simulation.office import INVALID
@@ -22,6 +23,14 @@ def listed_cheques(office, path):
     client.force_login(office.staff["clerk"], "django.contrib.auth.backends.ModelBackend")
     links = re.findall(r'href="/batches/(\d+)/entries/(\d+)/"', client.get(path).text)
     return {(int(pk), int(position)) for pk, position in links}
+
+
+def check_all_unfinished_work_is_listed():
+    """Unlike the other checks, this one holds at any moment."""
+    listed = {item.batch for item in open_items()}
+    for batch in Batch.objects.not_void():
+        has_work = not batch.is_sent or batch.open_rejection_count or batch.reopenable_count
+        assert batch in listed or not has_work, f"{batch} has work left, and no open item."
 
 
 def check_no_batch_is_stuck():

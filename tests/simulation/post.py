@@ -49,6 +49,10 @@ class Post:
             assert decided_at > held.file.left_at, f"{where} goes again without a new decision."
 
     def download(self, bundle, who, arrives):
+        if who == "ann":  # She presses the button of the open item first.
+            with suppress(Refused):
+                if file := downloads.download_due(self.staff[who], batch=self.office.batch(bundle)):
+                    self._hand_on_download(file, arrives)
         for changes in False, True:
             with suppress(Refused):
                 batch = self.office.batch(bundle)

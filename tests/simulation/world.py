@@ -229,6 +229,7 @@ class World:
     # The end
 
     def finish_the_day(self):
+        checks.check_all_unfinished_work_is_listed()
         for _ in range(2):
             for bundle in self.office.live_bundles():
                 self.office.finish(bundle)
