@@ -29,7 +29,7 @@ def make_busy(admin, approver, reviewer, approved):
     alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
     yesterday = timezone.localdate() - timedelta(days=1)
     closing.close(approver, day=yesterday)
-    closing.reopen(approver, day=yesterday, reason="Too early.")
+    closing.reopen(approver, day=yesterday, reason="日结过早")
     closing.close(approver, day=yesterday)
     next_work.go_on(reviewer)
     return [

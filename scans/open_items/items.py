@@ -28,7 +28,7 @@ class Item:
     batch: Batch | None = None
     count: int = 1  # Of cheques.
     name: str = ""  # Of a branch, a person or a file. It is never an account number.
-    subject: Any = None  # The alert, sending or other row that its button needs.
+    subject: Any = None  # The alert, sending or other row that it is about.
     holders: Collection[Person] = ()  # While they work on it, it is theirs alone.
     barred: Collection[int] = ()  # The ids of the people whom the four-eyes rule keeps out.
 

@@ -11,6 +11,7 @@ from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.models import Action, Batch, Closing, Desk, Person, Right, Step
+from scans.models.closings import ClosingQuerySet
 
 
 def day_for(desk: Desk, arrival: datetime) -> date:
@@ -25,8 +26,8 @@ def _first_open_day(desk: Desk, day: date) -> date:
 
 
 def is_closed(day: date) -> bool:
-    is_closed: bool = Closing.objects.standing().filter(day=day).exists()
-    return is_closed
+    closings: ClosingQuerySet = Closing.objects.standing()
+    return closings.filter(day=day).exists()
 
 
 def check_move(person: Person, batch: Batch) -> None:

@@ -63,8 +63,7 @@ def test_a_matching_name_gets_nothing_until_an_administrator_decides(
     expect(page.get_by_role("alert")).to_contain_text("An administrator has to confirm")
     assert not Event.objects.filter(action=Action.SIGNED_IN).exists()
     desk = visit(admin, "/")
-    desk.get_by_role("link", name="Somebody is waiting").click()
-    desk.get_by_role("link", name="Li Wei").click()
+    desk.get_by_role("row", name="Li Wei").get_by_role("link", name="Look into it").click()
     assert violations_on(desk, [desk.url]) == []
     desk.get_by_role("button", name="Add them").click()
     expect(desk.get_by_role("alert")).to_contain_text("is taken")
