@@ -24,8 +24,8 @@ def sheet_of(closing: Closing) -> Sheet:
     """An approver's words on a count are read from their report, as erasing has to reach them."""
     sheet = Sheet.load(closing.event.data["sheet"])
     batches = [each.batch for each in sheet.uneven]
-    reports = Report.objects.filter(batch__in=batches, version=1, approved_at__lte=closing.event.at)
-    explanations = dict(reports.values_list("batch", "count_explanation"))
+    reports = Report.objects.filter(batch__in=batches, approved_at__lte=closing.event.at)
+    explanations = reports.count_explanations()
     uneven = [each._replace(explanation=explanations.get(each.batch.pk)) for each in sheet.uneven]
     return replace(sheet, uneven=uneven)
 

@@ -178,6 +178,10 @@ class Days:
         return self.first != self.last
 
     @property
+    def is_today(self) -> bool:
+        return self.first == self.last == timezone.localdate()
+
+    @property
     def is_present(self) -> bool:
         return self.first == self.last == self.desk.calendar.present_day()
 
@@ -223,7 +227,7 @@ class Days:
             not_come[file.name].append(file)
 
         listed = {*sums, *not_come}
-        if self.first == self.last == timezone.localdate():
+        if self.is_today:
             listed |= {name for name, scanner in scanners.items() if not scanner.is_retired}
         late = {names.get(pk) for pk in self._late_batches().values_list("scanner", flat=True)}
         branches = []
@@ -246,8 +250,7 @@ class Days:
     @cached_property
     def uneven(self) -> list[Uneven]:
         batches = self.batches.filter(_IS_COUNTED).exclude(counted=_SCANS_LESS_REPEATS)
-        first_reports = Report.objects.filter(batch__in=batches, version=1)
-        explanations = dict(first_reports.values_list("batch", "count_explanation"))
+        explanations = Report.objects.filter(batch__in=batches).count_explanations()
         listed = batches.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
         return [Uneven(each, each.paper_sum, explanations.get(each.pk)) for each in listed]
 

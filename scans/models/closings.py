@@ -1,3 +1,4 @@
+from datetime import date
 from typing import ClassVar, Self
 
 from django.db import models
@@ -11,6 +12,9 @@ class ClosingQuerySet(models.QuerySet["Closing"]):
     def standing(self) -> Self:
         """Those whose day has not been opened again since."""
         return self.filter(reopening=None)
+
+    def closed_days(self) -> "models.QuerySet[Closing, date]":
+        return self.standing().values_list("day", flat=True)
 
     def for_display(self) -> Self:
         return self.select_related("event__actor", "reopening__actor").order_by("pk")

@@ -15,6 +15,10 @@ from scans.models.people import Person
 
 
 class ReportQuerySet(WriteOnceQuerySet["Report"]):
+    def count_explanations(self) -> dict[int, str]:
+        """By batch: why its count differs, as its first approver said."""
+        return dict(self.filter(version=1).values_list("batch", "count_explanation"))
+
     def without_content(self) -> Self:
         return self.defer("content")
 

@@ -18,7 +18,10 @@ from scans.sending import forgotten, sendings
 
 # Each of these says why a batch that is approved has yet to be sent.
 _KEEP_A_REPORT_WAITING = (
-    *(kinds.KEPT_BACK, kinds.NOT_RECEIVED, kinds.SCANS_DISAGREE, kinds.TO_SEND, kinds.TO_EXPORT),
+    kinds.KEPT_BACK,
+    kinds.NOT_RECEIVED,
+    kinds.SCANS_DISAGREE,
+    kinds.TO_EXPORT,
 )
 
 

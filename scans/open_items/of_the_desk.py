@@ -67,10 +67,8 @@ def _days_to_close(desk: Desk, first: date, today: date) -> Iterator[Item]:
     is_over = desk.calendar.has_passed_cut_off(timezone.localtime())
     last = today if is_over else today - ONE_DAY
     with_batches = Batch.objects.not_void().of_days(first, last).values_list("day", flat=True)
-    days = {*desk.calendar.between(first, last), *with_batches.distinct()}
-    closings = Closing.objects.filter(Q(day__gte=first) | Q(reopening__isnull=False))
-    closed = Closing.objects.standing().filter(day__in=closings.values("day"))
-    days |= set(closings.values_list("day", flat=True))
-    days -= set(closed.values_list("day", flat=True))
-    for day in sorted(days):
+    reopened = Closing.objects.exclude(reopening=None).values_list("day", flat=True)
+    due = {*desk.calendar.between(first, last), *with_batches.distinct(), *reopened}
+    closed = set(Closing.objects.filter(day__in=due).closed_days())
+    for day in sorted(due - closed):
         yield Item(kinds.DAY_TO_CLOSE, day, name=describe_day(day))

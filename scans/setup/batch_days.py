@@ -49,7 +49,7 @@ def days_to_move_to(batch: Batch) -> list[date]:
     calendar = Desk.current().calendar
     days = {calendar.first_from(timezone.localdate(batch.uploaded_at)), calendar.present_day()}
     days |= {calendar.working_day_beside(batch.day, step) for step in (-1, 1)}
-    closed = Closing.objects.standing().filter(day__in=days).values_list("day", flat=True)
+    closed = Closing.objects.filter(day__in=days).closed_days()
     return sorted(days - {batch.day, *closed})
 
 
@@ -75,7 +75,7 @@ def follow_the_calendar(actor: Person, desk: Desk) -> int:
     """
     never_sent = Batch.objects.unfinished().filter(sent_count=0)
     may_move = Q(day__gte=timezone.localdate()) | Q(pk__in=never_sent.values("pk"))
-    closed = Closing.objects.standing().values("day")
+    closed = Closing.objects.closed_days()
     batches = Batch.objects.not_void().filter(may_move).exclude(day__in=closed)
     moved = 0
     for batch in batches.only("day", "uploaded_at").order_by("pk"):

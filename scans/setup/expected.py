@@ -21,8 +21,7 @@ def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     if desk.expected_until is None:
         return []
     last = min(last, timezone.localdate())
-    closings = Closing.objects.standing().filter(day__range=(first, last))
-    closed = set(closings.values_list("day", flat=True))
+    closed = set(Closing.objects.filter(day__range=(first, last)).closed_days())
     rows = ExpectedFile.objects.filter(day__range=(first, last))
     stored = list(rows.select_related("scanner", "excused_by"))
 
@@ -83,8 +82,7 @@ def hand_over(desk: Desk, scanner: Scanner, into: Scanner) -> None:
 
     Whoever was missing or excused on a day that is over or closed stays so, under their own name.
     """
-    closed = Closing.objects.standing().values("day")
-    is_settled = Q(day__lte=desk.expected_until) | Q(day__in=closed)
+    is_settled = Q(day__lte=desk.expected_until) | Q(day__in=Closing.objects.closed_days())
     rows = ExpectedFile.objects.filter(name_before_merge="")
     not_come = rows.filter(is_settled, scanner=scanner).exclude(_has_a_batch(scanner))
     not_come.update(name_before_merge=scanner.name)

@@ -66,21 +66,20 @@ def _dates(first: date, last: date) -> dict[str, str]:
 
 
 def _context(person: Person, days: Days) -> dict[str, Any]:
-    closings = list(Closing.objects.filter(day__range=(days.first, days.last)).for_display())
-    standing = [each for each in closings if not each.reopening]
-    closed = standing[0] if standing and not days.is_range else None
+    closings = Closing.objects.filter(day__range=(days.first, days.last))
+    closed = None if days.is_range else closing.closing_of(days.first)
     context = {
         "days": days,
         "is_range": days.is_range,
         "is_present": days.is_present,
-        "is_today": days.first == days.last == timezone.localdate(),
+        "is_today": days.is_today,
         "is_to_come": days.first > timezone.localdate(),
         "now": timezone.now(),
         "here": reverse("today", query=_dates(days.first, days.last)),
         "scope": {"since": str(days.first), "until": str(days.last)},
         "closing": closed,
-        "closed_days": {each.day for each in standing},
-        "reopened": [each for each in closings if each.reopening],
+        "closed_days": closings.closed_days(),
+        "reopened": closings.exclude(reopening=None).for_display(),
     }
     if days.is_present:
         context |= _present(days)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -126,6 +126,5 @@ def _can_close_today(person: Person) -> bool:
     """The link is offered once the day has a batch."""
     if not person.may(Right.APPROVE):
         return False
-    closed = Closing.objects.standing().filter(day=OuterRef("day"))
     todays: BatchQuerySet = Batch.objects.not_void().filter(day=timezone.localdate())
-    return todays.exclude(Exists(closed)).exists()
+    return todays.exclude(day__in=Closing.objects.closed_days()).exists()
