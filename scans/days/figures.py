@@ -229,7 +229,7 @@ class Days:
         listed = {*sums, *not_come}
         if self.is_today:
             listed |= {name for name, scanner in scanners.items() if not scanner.is_retired}
-        late = {names.get(pk) for pk in self._late_batches().values_list("scanner", flat=True)}
+        late = {names.get(pk) for pk in self.late_batches().values_list("scanner", flat=True)}
         branches = []
         for name in listed:
             missing = sorted({file.day for file in not_come[name] if not file.excused_by})
@@ -240,7 +240,8 @@ class Days:
             )
         return sorted(branches, key=lambda branch: branch.urgency)
 
-    def _late_batches(self) -> BatchQuerySet:
+    def late_batches(self) -> BatchQuerySet:
+        """Those that arrived on this day, and belong to the next one."""
         if self.is_range or self.last > timezone.localdate():
             return Batch.objects.none()
         next_day = self.desk.calendar.working_day_beside(self.last, 1)

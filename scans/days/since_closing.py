@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from scans.days.figures import Figures
+from scans.days.figures import Days, Figures
 from scans.models import Action, Batch, Closing, Event
 
 _FIGURES = {
@@ -48,12 +48,13 @@ def changed_figures(then: Figures, now: Figures) -> list[ChangedFigure]:
     return [figure for figure in figures if figure.then != figure.now]
 
 
-def steps(closing: Closing) -> QuerySet[Event]:
-    """What people have since done to the day's batches, or said of its branches."""
+def steps(closing: Closing, days: Days) -> QuerySet[Event]:
+    """What has since been done to the day's batches, said of its branches, or come too late."""
     later = Event.objects.filter(pk__gt=closing.event_id)
     batches = Batch.objects.filter(day=closing.day)
     on_batches = later.filter(Q(action__in=_STEPS) | _IS_A_SENDING, batch__in=batches)
     on_branches = later.filter(action=Action.NO_CHEQUES, data__day=str(closing.day))
+    late_files = later.filter(action=Action.UPLOADED, batch__in=days.late_batches())
     # A union, because with "or" a database reads every later event.
-    both = Event.objects.filter(pk__in=on_batches.values("pk").union(on_branches.values("pk")))
-    return both.select_related("actor", "batch").order_by("pk")
+    union = on_batches.values("pk").union(on_branches.values("pk"), late_files.values("pk"))
+    return Event.objects.filter(pk__in=union).select_related("actor", "batch").order_by("pk")

@@ -68,6 +68,18 @@ def test_the_sheet_says_that_a_missing_file_came_late(as_, reviewer, approver, h
     assert "Market Missing Its file came late" in sheet_on(as_(approver))
 
 
+def test_a_file_that_comes_after_the_closing_is_listed_below_the_sheet(
+    as_, reviewer, approver, harbour, clock
+):
+    closing.close(approver, day=THURSDAY)
+    late = bring(reviewer, "Market")
+    clock(FRIDAY, 9)
+    bring(reviewer, "Harbour")
+    [step] = parsed(as_(approver).get(PAGE)).select("#since li")
+    assert step.a["href"] == late.get_absolute_url()
+    assert "It belongs to Friday 8 January." in step.text
+
+
 def test_the_seal_covers_the_sheet(as_, approver, harbour):
     closing.close(approver, day=THURSDAY)
     seal = text_of(as_(approver), "seal")

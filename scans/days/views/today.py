@@ -95,7 +95,7 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
 
 def _since_closing(days: Days, closed: Closing) -> dict[str, Any]:
     sheet = closing.sheet_of(closed)
-    steps = since_closing.steps(closed)
+    steps = since_closing.steps(closed, days)
     return {
         "sheet": sheet,
         "still_open": len(items_of(closed.day)),
