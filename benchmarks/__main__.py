@@ -17,6 +17,7 @@ NAMES = [
     "years",
     "team",
     "record",
+    "rejections",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print Markdown tables.")

@@ -10,8 +10,9 @@ from scans.models import Closing
 from scans.ranking import simulator
 from scans.review import next_work
 from scans.sending import downloads
+from scans.sending.rejection_lists import recording
 from scans.setup import rules
-from tests.cast import FILE, amend, load_register, reject, upload, work_through
+from tests.cast import FILE, amend, load_register, record_list, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
 
@@ -19,7 +20,7 @@ def make_busy(admin, approver, reviewer, approved):
     """Give the desk work in every state, and return its screens. The last is Review."""
     load_register(admin, b"345882865\n123456789\n", "accounts.txt")
     downloads.download(reviewer, batch=approved)
-    reject(reviewer, approved, 5, "账户已注销")
+    record_list(reviewer, "000000051,账户已注销")
     amend(approver, reviewer, approved)
     fresh = upload(reviewer, FILE + scanned(SMUDGED) * 30, "fresh.txt", scanner="Harbour")
     rules.set_working_day(admin, cut_off=time(23, 59), working_days="1234567")
@@ -44,6 +45,7 @@ def make_busy(admin, approver, reviewer, approved):
         ),
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
+        f"/rejections/lists/{recording.recent_lists().get()['key']}/",
         f"/batches/{waiting.pk}/count/",
         *(f"/today/?to={yesterday}", Closing.objects.earliest("pk").get_absolute_url()),
         *(f"/sure/?batch={fresh.pk}", "/pull-lists/", "/approve/", "/review/"),

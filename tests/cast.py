@@ -18,6 +18,8 @@ from scans.open_items.finding import open_items
 from scans.register import loading
 from scans.review import corrections, deciding, sure
 from scans.sending import receipts, rejections
+from scans.sending.rejection_lists import reading, recording
+from scans.sending.rejection_lists.preview import Preview
 from scans.templatetags.pages import event_text
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -108,6 +110,20 @@ def reject(person, batch, position, reason="Account closed"):
     rejections.reject(person, entry=entry(batch, position), reason=reason)
     batch.refresh_from_db()
     return entry(batch, position).rejections.last()
+
+
+def record_list(person, text):
+    """Tick every reason, and return each row's refusal as the preview showed it."""
+    groups = Preview(reading.read(text.encode())).groups
+    ticked = [
+        recording.Ticked(line.file.file, line.position, line.text, group.said)
+        for group in groups
+        for line in group.lines
+    ]
+    if ticked:
+        assert not recording.record(person, key=recording.new_key(), ticked=ticked).refused
+    matches = [match for group in groups for match in group.matches]
+    return [match.refusal for match in sorted(matches, key=lambda match: match.row.number)]
 
 
 def erase(admin, keep_days=90):

@@ -38,7 +38,11 @@ class Press:
 
 def presses_on(client, path):
     """One for each button that posts a form."""
-    page = parsed(client.get(path, follow=True))
+    return presses_in(client, path, client.get(path, follow=True))
+
+
+def presses_in(client, path, response):
+    page = parsed(response)
     for button in page.select("button:not([type=button], [hidden], template *)"):
         form = (
             page.find(id=button["form"]) if "form" in button.attrs else button.find_parent("form")
@@ -51,6 +55,12 @@ def presses_on(client, path):
 
 def form_with(client, path, button):
     return next(press for press in presses_on(client, path) if press.button == button)
+
+
+def form_in(response, button):
+    """A form of the page that answered another form."""
+    presses = presses_in(response.client, response.request["PATH_INFO"], response)
+    return next(press for press in presses if press.button == button)
 
 
 def press(client, path, button, **typed):

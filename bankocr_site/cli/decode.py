@@ -45,6 +45,8 @@ def main(name: str, arguments: list[str]) -> int:
             return 1
         for notice in loaded.skipped:
             _tell(options.register, notice.message)
+        for sheet in loaded.hidden_sheets:
+            _tell(options.register, f"The hidden sheet {sheet!r} is left out.")
         register = loaded.numbers
 
     history = None if options.history is None else _read_history(options.history)

@@ -1,6 +1,6 @@
 """Writing to the audit trail."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -38,6 +38,15 @@ def record(
         )
         chain.add(event.pk, "event")
     return event
+
+
+def record_all(events: Sequence[Event]) -> None:
+    """Add many events to the trail, in a few queries."""
+    for event in events:
+        event.data = storable(event.data)
+    with chain.atomic(savepoint=False):
+        for event in Event.objects.bulk_create(events):
+            chain.add(event.pk, "event")
 
 
 def record_refusal(

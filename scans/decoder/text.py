@@ -19,7 +19,10 @@ MAX_LINES = 12_000_000  # The most cheques, with a blank line after each line, a
 CHUNK = MIB // 2
 
 # Left free, the library takes short Chinese for Korean. Latin-1 fits any bytes at all.
-ENCODINGS = ["utf_8", "gb18030", "cp1252", "latin_1"]
+ENCODINGS = ["utf_8", "gb2312", "gb18030", "cp1252", "latin_1"]
+# The library judges prose, and a few words are too little for it. So the first of these that fits
+# the bytes wins. Western text hardly ever fits GB 2312, but it often fits GB 18030.
+PREFERRED = {"en-gb": ["utf_8", "gb2312"], "zh-hans": ["utf_8", "gb18030"]}
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
@@ -36,7 +39,7 @@ class OtherFormat(StrEnum):
     BINARY = "binary data, or UTF-16 without a byte-order mark"
 
 
-_SIGNATURES = {
+SIGNATURES = {
     b"%PDF": OtherFormat.PDF,
     b"\x89PNG": OtherFormat.PICTURE,
     b"\xff\xd8\xff": OtherFormat.PICTURE,
@@ -79,7 +82,7 @@ class Text:
     """A file's text, in blocks of whole lines that each end in a line feed."""
 
     def __init__(self, chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> None:
-        self._chunks, self._most_lines = chunks, most_lines
+        self._chunks, self._most_lines = iter(chunks), most_lines
         self.head = b""
         self.ends_mid_line = False
 
@@ -90,14 +93,24 @@ class Text:
         """The same blocks in UTF-8. Bytes of another code page stay as they are."""
         return (block.encode(errors="surrogateescape") for block in self._blocks())
 
-    def as_saved(self) -> Iterator[str]:
+    def as_saved(self, language: str = "en-gb") -> Iterator[str]:
         """The same blocks, for a list that a person or a spreadsheet has saved in any encoding."""
         from charset_normalizer import from_bytes  # Here, so that `decode` starts quickly.
 
         for block in self.utf8_blocks():
             fits = from_bytes(block, cp_isolation=ENCODINGS, threshold=10)
-            # Its judgement is of prose, and it would take full-width figures in UTF-8 for GBK.
-            yield str(min(fits, key=lambda fit: "utf_8" not in fit.could_be_from_charset))
+            preferred = (
+                fit
+                for encoding in PREFERRED[language]
+                for fit in fits
+                if encoding in fit.could_be_from_charset
+            )
+            yield str(next(preferred, fits.best()))
+
+    def begins_with(self, signatures: tuple[bytes, ...]) -> bool:
+        first = next(self._chunks, b"")
+        self._chunks = chain([first], self._chunks)
+        return first.startswith(signatures)
 
     def _blocks(self) -> Iterator[str]:
         chunks, start = self.measured(), b""
@@ -145,7 +158,7 @@ class Text:
 
     def other_format(self) -> OtherFormat | None:
         """Name what the file is, if not text. This words a refusal and never causes one."""
-        for signature, name in _SIGNATURES.items():
+        for signature, name in SIGNATURES.items():
             if self.head.startswith(signature):
                 return name
         if b"\0" in self.head and not self.head.startswith(_UTF16_MARKS):

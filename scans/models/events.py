@@ -201,7 +201,7 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
 
 
 class Event(WriteOnce):
-    """Who did what to which thing, when and why. Only `common.trail.record` writes one."""
+    """Who did what to which thing, when and why. Only `common.trail` writes one."""
 
     at = models.DateTimeField(_("when"), default=timezone.now, db_index=True)
     # None for a stranger, or for a command that was run on the server in nobody's name.

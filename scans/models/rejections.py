@@ -31,9 +31,12 @@ class RejectionQuerySet(models.QuerySet["Rejection"]):
         since = keyed.filter(number=OuterRef("number"), event__gt=OuterRef("event"))
         return self.exclude(Exists(since))
 
+    def with_state(self) -> Self:
+        return self.annotate(is_open=_is_open())
+
     def for_display(self) -> Self:
         related = self.select_related("event__actor", "returned__actor", "sending")
-        return related.annotate(is_open=_is_open()).order_by("pk")
+        return related.with_state().order_by("pk")
 
 
 class Rejection(models.Model):

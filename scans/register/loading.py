@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.utils.translation import get_language
+
 from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
@@ -50,13 +52,14 @@ def read(
     with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data={"file": name}):
         try:
             check_size(size)
-            loaded = read_register(chunks, column)
+            loaded = read_register(chunks, column, get_language())
         except Unreadable as error:
             raise Refused.because_of(error) from error
     preview = {
         "column": loaded.column,
         "first_cells": [cell[:100] for cell in loaded.first_cells],
         "hidden_rows": loaded.hidden_rows,
+        "hidden_sheets": loaded.hidden_sheets,
         "skipped": [dump_notice(notice) for notice in loaded.skipped],
         "skipped_rows": [[line, text[:200]] for line, text in loaded.skipped_rows],
     }

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scans.decoder.report import Change, decided_line
 from scans.lib.paging import in_pieces
-from scans.models import Batch, Decision, Entry, Outcome, Rejection, Sending, SentLine
+from scans.models import Batch, Decision, Entry, Outcome, Rejection, Report, Sending, SentLine
 from scans.models.decisions import PRESENTS_AGAIN
 from scans.models.rejections import RejectionQuerySet
 
@@ -59,6 +59,17 @@ class Holdings:
             if each == self.files[0]:
                 return SentAs(entry.line_in(each.report.version), each)
         return None
+
+    def lines_in(self, file: Sending) -> dict[int, str]:
+        """All the lines of one of the bank's files, by position."""
+        if file not in self.files:
+            return {}
+        lines = {}
+        if file == self.files[0]:
+            # Not `report.lines`, which would keep every report of a month in memory.
+            content = Report.objects.values_list("content", flat=True).get(pk=file.report_id)
+            lines = dict(enumerate(bytes(content).decode().splitlines(), 1))
+        return lines | self._lines[file.pk]
 
     def last_line(self, position: int) -> SentAs:
         """As `sent_as`, but from the report's bytes, which is quicker for many cheques."""
@@ -144,7 +155,7 @@ class Holdings:
             "postable_count": self._count_postable() if self.files else 0,
             "due_count": batch.entry_count if is_all_due else len(comparison.due),
             "differing_count": len(comparison.differing),
-            "open_rejection_count": len(self.open_rejections),
+            "open_rejection_count": self._rejections.open().count(),
             "rejected_count": self._rejections.count(),
             "corrected_count": self._count_corrected() if self.files else 0,
         }

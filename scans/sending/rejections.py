@@ -1,40 +1,46 @@
 """Cheques that the bank would not post. Each is sent again, or is returned to its customer."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import F, QuerySet
 
 from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock_with_batch, unerased
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
-from scans.models import Action, Batch, Entry, Person, Rejection, Right, Sending, Step
+from scans.models import Action, Batch, Entry, Event, Person, Rejection, Right, Sending, Step
 from scans.sending import forgotten, holdings, rejected_numbers
-from scans.sending.holdings import SentAs
+from scans.sending.holdings import Holdings, SentAs
 
 
-class Recorder:
-    """Records rejections of some cheques of one batch, in the same few queries for each."""
+class Checker:
+    """Says why a line of one batch cannot be rejected, in the same few queries for any number."""
 
-    def __init__(self, batch: Batch, positions: Iterable[int]) -> None:
-        entries = batch.entries.filter(position__in=positions).with_steps().with_rejections()
-        self.entries = {entry.position: entry for entry in entries}
-        self.held, self.is_kept_back = holdings.of(batch), bool(forgotten.waiting_for(batch))
-        self.recorded: list[Rejection] = []
-        self.sent_to_paper = 0  # Cheques of new batches, for the same accounts.
+    def __init__(self, held: Holdings, positions: Iterable[int] | None = None) -> None:
+        self.held = held
+        self.is_kept_back = bool(forgotten.waiting_for(held.batch))
+        if positions is None:
+            known = Rejection.objects.filter(sending__report__batch=held.batch)
+        else:
+            entries = held.batch.entries.filter(position__in=positions)
+            known = Rejection.objects.filter(entry__in=entries)
+        self.rejections: dict[int, list[Rejection]] = defaultdict(list)
+        rejection: Any
+        for rejection in known.with_state().annotate(position=F("entry__position")):
+            self.rejections[rejection.position].append(rejection)
 
-    def check(self, position: int, file: Sending | None = None) -> SentAs:
-        """Return the line that can be rejected: that file's, or else the last that was sent."""
+    def check(self, position: int, sent: SentAs | None) -> SentAs:
         if self.is_kept_back:
             raise Refused("batch_kept_back")
-        entry = self.entries.get(position)
-        if not entry or not (sent := self.held.sent_as(entry, file)):
+        if sent is None:
             raise Refused("line_not_sent")
         if not sent.line.isdigit():
             raise Refused("line_has_no_account")
-        just_now = [each for each in self.recorded if each.entry == entry]
-        if any(_is_about(each, sent) for each in (*entry.rejections.all(), *just_now)):
+        if any(_is_about(each, sent) for each in self.rejections[position]):
             raise Refused("already_rejected")
         return sent
 
@@ -45,19 +51,41 @@ class Recorder:
         is_recovered = sent.sending.was_forgotten and not sent.sending.is_whole_report
         return is_recovered and not is_file_named
 
-    def record(self, actor: Person, position: int, sent: SentAs, reason: str) -> None:
-        entry, reason = self.entries[position], require_reason(reason, "no_reason_for_rejection")
-        event = trail.record(
-            actor,
-            Action.REJECTED,
+    def check_is_not_outdated(self, sent: SentAs, is_file_named: bool) -> None:
+        if self.may_be_outdated(sent, is_file_named):
+            raise Refused("rejection_may_be_outdated")
+
+
+class Recorder:
+    """Collects rejections of some cheques of one batch, which `recording` then stores."""
+
+    def __init__(self, batch: Batch, positions: Collection[int]) -> None:
+        entries = batch.entries.filter(position__in=positions).with_steps()
+        self.entries = {entry.position: entry for entry in entries}
+        self.checker = Checker(holdings.of(batch), positions)
+        self.recorded: list[Rejection] = []
+        self.sent_to_paper = 0  # Cheques of new batches, for the same accounts.
+
+    def check(self, position: int, file: Sending | None = None) -> SentAs:
+        """Return the line that can be rejected: that file's, or else the last that was sent."""
+        entry = self.entries.get(position)
+        sent = self.checker.held.sent_as(entry, file) if entry else None
+        return self.checker.check(position, sent)
+
+    def record(self, actor: Person, position: int, sent: SentAs, reason: str, **data: str) -> None:
+        entry = self.entries[position]
+        event = Event(
+            actor=actor,
+            action=Action.REJECTED,
+            batch_id=entry.batch_id,
             entry=entry,
             report=sent.sending.report,
-            data={"file": sent.sending.file},
-            comment=reason,
+            data={"file": sent.sending.file, **data},
+            comment=require_reason(reason, "no_reason_for_rejection"),
         )
         rejection = Rejection(entry=entry, sending=sent.sending, number=sent.line, event=event)
-        rejection.save()
         self.recorded.append(rejection)
+        self.checker.rejections[position].append(rejection)
 
 
 def _is_about(rejection: Rejection, sent: SentAs) -> bool:
@@ -68,7 +96,7 @@ def _is_about(rejection: Rejection, sent: SentAs) -> bool:
 
 
 @contextmanager
-def recording(actor: Person, batch: Batch, positions: Iterable[int]) -> Iterator[Recorder]:
+def recording(actor: Person, batch: Batch, positions: Collection[int]) -> Iterator[Recorder]:
     """One transaction, at whose end all that follows from its rejections is done once."""
     with chain.atomic():
         locked = rejected_numbers.lock_with_new_batches(batch)
@@ -76,6 +104,8 @@ def recording(actor: Person, batch: Batch, positions: Iterable[int]) -> Iterator
         recorder = Recorder(batch, positions)
         yield recorder
         if recorder.recorded:
+            trail.record_all([each.event for each in recorder.recorded])
+            Rejection.objects.bulk_create(recorder.recorded)
             holdings.recount(batch)
             recorder.sent_to_paper = rejected_numbers.follow_up(actor, recorder.recorded, locked)
 
@@ -90,7 +120,7 @@ def rejectable(entry: Entry) -> Rejectable:
     """The line that the bank was last sent for this cheque, unless that cannot be rejected."""
     recorder = Recorder(entry.batch, [entry.position])
     sent = recorder.check(entry.position)
-    return Rejectable(*sent, recorder.may_be_outdated(sent, is_file_named=False))
+    return Rejectable(*sent, recorder.checker.may_be_outdated(sent, is_file_named=False))
 
 
 def reject(
@@ -110,8 +140,8 @@ def reject(
             return
         sent = recorder.check(entry.position)
         check_revision(revision, sent_in=sent.sending.file)
-        if recorder.may_be_outdated(sent, is_file_named=False) and not is_still_unposted:
-            raise Refused("rejection_may_be_outdated")
+        if not is_still_unposted:
+            recorder.checker.check_is_not_outdated(sent, is_file_named=False)
         recorder.record(actor, entry.position, sent, reason)
 
 
@@ -158,10 +188,22 @@ def withdraw(
             return
         found = _find(entry, rejection)
         check_withdraw_rejection(actor, found)
-        found.delete()
-        holdings.recount(entry.batch)
-        rejected_numbers.drop_outdated_alerts()
-        trail.record(actor, Action.REJECTION_WITHDRAWN, entry=entry, comment=reason)
+        take_back(actor, entry.batch, Rejection.objects.filter(pk=found.pk), reason)
+
+
+def take_back(
+    actor: Person, batch: Batch, mistaken: QuerySet[Rejection], reason: str, **data: str
+) -> None:
+    """Delete these rejections of one batch, whose lock is held."""
+    entries = dict(mistaken.order_by("pk").values_list("pk", "entry"))
+    Rejection.objects.filter(pk__in=entries).delete()
+    holdings.recount(batch)
+    rejected_numbers.drop_outdated_alerts()
+    about = {"batch": batch, "data": data, "comment": reason}
+    withdrawn = Action.REJECTION_WITHDRAWN
+    trail.record_all(
+        [Event(actor=actor, action=withdrawn, entry_id=pk, **about) for pk in entries.values()]
+    )
 
 
 def _find(entry: Entry, pk: int) -> Rejection:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scans.sending.views import rejected, reports
+from scans.sending.views import rejected, rejection_lists, reports
 
 of_a_batch = [
     path("send/", reports.send_due, name="send"),
@@ -17,7 +17,11 @@ of_a_batch = [
     path("entries/<int:position>/not-rejected/", rejected.withdraw, name="withdraw_rejection"),
 ]
 urlpatterns = [
-    path("rejections/", rejected.record_list, name="rejections"),
+    path("rejections/", rejection_lists.read, name="rejections"),
+    path("rejections/columns/", rejection_lists.read_again, name="rejection_columns"),
+    path("rejections/record/", rejection_lists.record, name="record_rejections"),
+    path("rejections/lists/<slug:key>/", rejection_lists.show, name="rejection_list"),
+    path("rejections/lists/<slug:key>/withdraw/", rejection_lists.withdraw, name="withdraw_list"),
     path("reports.zip", reports.send_unsent, name="unsent"),
     path("sent/", reports.show, name="sent"),
     path("sent/live/", reports.poll, name="sent_live"),

@@ -68,7 +68,13 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
         page.get_by_label("Numbers or scanner text").fill(text)
         page.locator(result).wait_for()
         found += violations(page)
-    assert found == []
+    page.goto("/rejections/")
+    page.get_by_label("Paste the rejected lines").fill(
+        "A title\n000000051,Closed\n888888888,Closed"
+    )
+    page.get_by_role("button", name="Read the list").click()
+    page.get_by_text("How the list was read").click()
+    assert found + violations(page) == []
 
 
 def test_admin(visit, admin, approved):

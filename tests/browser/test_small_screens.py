@@ -95,6 +95,15 @@ def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
     assert found + lists == []
 
 
+def test_the_preview_of_the_banks_list_fits_a_phone(visit, admin, batches):
+    page = visit(admin, "/rejections/", viewport={"width": 390, "height": 700})
+    rows = f"{LONG}\n000000051,{LONG},The account was closed\n888888888,{LONG},No such account"
+    page.get_by_label("Paste the rejected lines").fill(rows)
+    page.get_by_role("button", name="Read the list").click()
+    page.get_by_text("How the list was read").click()
+    assert page.evaluate(FAULTS + NAMED) == []
+
+
 def test_the_header_keeps_sign_out_with_large_text(visit, admin, batches):
     page = visit(admin, "/")
     page.set_viewport_size({"width": 1024, "height": 700})

@@ -20,13 +20,14 @@ from scans.register import loading
 from scans.restoring import settling
 from scans.review import claims, next_work, the_rest, unresolved
 from scans.sending import downloads, receipts, recovering, restores
+from scans.sending.rejection_lists import recording
 from scans.setup import batch_days, rules, scanners
 from scans.staff import people
 from tests import cast
 from tests.authenticator import Phone
 from tests.cast import load_register
 from tests.drawing import SMUDGED, scanned
-from tests.pages import form_with
+from tests.pages import form_in, form_with, parsed, press
 from tests.real_desk import PASSWORD
 
 ISSUER = "https://login.bank.example"
@@ -91,6 +92,15 @@ class World:
         page = self.sent_cheque()
         cast.reject(self.clerk, self.batch, 3)
         return page
+
+    def preview(self):
+        self.sent()
+        return "/rejections/"
+
+    def listed(self):
+        self.sent()
+        cast.record_list(self.clerk, "490067719,Closed")
+        return f"/rejections/lists/{recording.recent_lists().get()['key']}/"
 
     def correct(self):
         cast.correct(self.clerk, self.batch, 3, "490067115")
@@ -262,14 +272,23 @@ class Form:
     reach: Callable[[World], str]  # It returns the page's address.
     typed: dict | Callable[[World], dict] = field(default_factory=dict)  # By the field's name.
     meanwhile: Callable[[World], object] | None = None  # A colleague's step, which refuses it.
+    find: Callable | None = None  # For a form that only another form's answer has.
 
     def __str__(self):
         return self.button
 
     def filled_in(self, world, client):
-        press = form_with(client, self.reach(world), self.button)
-        press.data |= self.typed(world) if callable(self.typed) else self.typed
-        return press
+        find = self.find or form_with
+        form = find(client, self.reach(world), self.button)
+        form.data |= self.typed(world) if callable(self.typed) else self.typed
+        return form
+
+
+def ticked_preview(client, path, button):
+    page = press(client, path, "Read the list", text="490067719,Closed")
+    form = form_in(page, button)
+    form.data["reasons"] = parsed(page).select_one("[name=reasons]")["value"]
+    return form
 
 
 def decide_first(world):
@@ -334,11 +353,8 @@ FORMS = [
         REASON,
         lambda w: cast.reject(w.clerk, w.batch, 3),
     ),
-    Form(
-        "Record them",
-        lambda w: w.sent() and "/rejections/",
-        lambda w: {"text": f"{Sending.objects.get().file},3,Closed"},
-    ),
+    Form("Record them", World.preview, find=ticked_preview),
+    Form("Withdraw the whole list", World.listed, REASON),
     Form("Record that it was returned", World.rejected, {}, World.correct),
     Form("Withdraw the rejection", World.rejected, REASON),
     Form("Put it on hold", World.page, REASON, World.held),

@@ -26,6 +26,7 @@ from tests.real_desk import PASSWORD
 # They store no step, or come with a test of their own below.
 NOT_IN_THE_LIST = {
     *("review/skip/", "batches/<int:pk>/help/", "check/", "language/", "logout/"),
+    *("rejections/", "rejections/columns/"),
     *("settings/register/", "second-factor/", "sign-on/confirm/", "first-run/<token>/"),
     *("login/", "login/code/", "login/password/", "login/second-factor/"),
 }

@@ -25,7 +25,7 @@ NO_SCREEN = (
     *("bankocr_site/cli/", "bankocr_site/checks.py", "bankocr_site/environment.py"),
     *("scans/management/", "scans/migrations/", "scans/evidence/", "scans/audit/packs.py"),
     # Their errors carry a code, by which a screen finds its own words.
-    *("scans/decoder/", "scans/register/reading/", "scans/lib/oidc.py"),
+    *("scans/decoder/", "scans/register/reading/", "scans/tables/", "scans/lib/oidc.py"),
 )
 
 

@@ -180,3 +180,22 @@ def test_rounded_numbers_in_full_width_are_refused_like_any_others():
     full_width = "".join(chr(ord(character) + 0xFEE0) for character in "4.58E+08")
     with pytest.raises(Unreadable, match="rounded"):
         load(f"{full_width}\n" * 20)
+
+
+def test_a_hidden_sheet_is_named():
+    def with_a_hidden_sheet(**sheets):
+        return edited(
+            workbook(**sheets), "xl/workbook.xml", b'"2" state="visible"', b'"2" state="hidden"'
+        )
+
+    old, new = [[MANY[-1]], [MANY[-2]]], [[MANY[-3]]]
+    loaded = load(with_a_hidden_sheet(Old=old, New=new))
+    assert loaded.numbers.tolist() == [MANY[-3]]
+    assert loaded.hidden_sheets == ["Old"]
+    with pytest.raises(Unreadable, match="'Old' is hidden"):
+        load(with_a_hidden_sheet(Old=old))
+
+
+@pytest.mark.parametrize("number", ["1" * 6000, "1." + "1" * 6000 + "E+08", "1" + " 111" * 2000])
+def test_a_number_of_thousands_of_digits_is_skipped(number):
+    assert len(load(export("{a}", foot=f"\n{number}")).numbers) == 4

@@ -15,7 +15,7 @@ from scans.audit import seals
 from scans.common.errors import Refused
 from scans.models import Action, Batch, Event, ForgottenFile, Rejection, Sending
 from scans.restoring import bank_files
-from scans.sending import downloads, recovering, rejection_lists, rejections, restores
+from scans.sending import downloads, recovering, rejections, restores
 from scans.setup import rules
 from tests import cast
 from tests.cast import REPORT, approve, forgotten, upload, words, work_through
@@ -228,7 +228,7 @@ def test_a_rejection_that_a_forgotten_file_has_answered_does_not_open_again(
 ):
     report, presented = Sending.objects.get().file, CHANGES.replace(OTHER.encode(), CLEAN.encode())
     bank_files.give(admin, files=[(f"batch-{sent.pk}-monday-v2-amendment-changes.csv", presented)])
-    rejection_lists.record_list(reviewer, content=f"{report},1,Frozen".encode())
+    cast.record_list(reviewer, f"{report},1,Frozen")
     form = form_with(as_(reviewer), cast.entry(sent, 1).get_absolute_url(), "Record the rejection")
     assert "may have gone to the bank again" in form.send(reason="Frozen").text
     assert not Rejection.objects.open().exists()
@@ -291,8 +291,8 @@ def test_a_sent_batch_can_be_kept_back_though_the_desk_knows_nothing_of_its_late
     form.send(others=f" {sent.pk}，", is_complete="on")
     press(as_(admin), PAGE, "Record this as my word", name=name, reason="They rang.")
 
-    [result], _ = rejection_lists.record_list(reviewer, content=f"{report},1,Frozen".encode())
-    assert result.refusal.code == "rejection_may_be_outdated"
+    [refusal] = cast.record_list(reviewer, f"{report},1,Frozen")
+    assert refusal.code == "rejection_may_be_outdated"
     assert send_all(reviewer) == []
 
 
@@ -330,8 +330,8 @@ def test_the_desk_says_when_and_where_to_record_a_rejection_of_a_forgotten_file(
     with forgotten():
         [(name, _)] = send_all(reviewer)
     settle(keep_back=[approved])
-    [result], _ = rejection_lists.record_list(reviewer, content=f"{name},1,Closed".encode())
-    assert "on the cheque's page once an administrator has settled" in str(result.refusal)
+    [refusal] = cast.record_list(reviewer, f"{name},1,Closed")
+    assert "on the cheque's page once an administrator has settled" in str(refusal)
 
     form = form_with(as_(admin), PAGE, "Record this as my word")
     page = form.send(name=name, reason="They rang.", follow=True)

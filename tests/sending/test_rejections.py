@@ -10,7 +10,7 @@ from scans.common.errors import Refused
 from scans.decoder.report import Change
 from scans.models import Alert, Rejection, Report, Sending
 from scans.review import deciding
-from scans.sending import downloads, receipts, rejection_lists, rejections, sendings
+from scans.sending import downloads, receipts, rejections, sendings
 from scans.sending.report_files import ReportFile
 from tests import cast
 from tests.cast import words
@@ -54,8 +54,8 @@ def test_a_list_can_reject_only_the_lines_that_its_file_had(reviewer, approver, 
     cast.correct(reviewer, sent, 3, "490067115")
     cast.approve(approver, sent)
     name = downloads.download(reviewer, batch=sent, changes=True).name
-    results, _ = rejection_lists.record_list(reviewer, content=f"{name},3,a\n{name},1,a".encode())
-    assert [each.refusal and each.refusal.code for each in results] == [None, "line_not_sent"]
+    refusals = cast.record_list(reviewer, f"{name},3,a\n{name},1,a")
+    assert [each and each.code for each in refusals] == [None, "line_not_sent"]
     assert Rejection.objects.open().get().number == "490067115"
 
 
@@ -166,7 +166,7 @@ def test_a_rejection_that_comes_in_meanwhile_stops_the_confirmation(
         receipts.settle_doubt(admin, sending=Sending.objects.get(), was_received=False)
 
 
-def test_a_list_takes_the_same_few_queries_for_each_row(reviewer, approver):
+def test_a_longer_list_takes_hardly_more_queries(reviewer, approver):
     def queries(count):
         batch = cast.upload(reviewer, scanned(CLEAN) * count, f"{count}.txt")
         for entry in batch.entries.filter(is_open=True):
@@ -175,13 +175,11 @@ def test_a_list_takes_the_same_few_queries_for_each_row(reviewer, approver):
         name = downloads.download(reviewer, batch=batch).name
         rows = "".join(f"{name},{line},Closed\n" for line in range(1, count + 1))
         with CaptureQueriesContext(connection) as made:
-            rejection_lists.record_list(reviewer, content=rows.encode())
+            cast.record_list(reviewer, rows)
         assert Rejection.objects.open().filter(entry__batch=batch).count() == count
         return len(made)
 
-    hundred = queries(100)
-    assert hundred < 100 * 5
-    assert queries(25) * 4 >= hundred
+    assert queries(100) < queries(25) + 10
 
 
 def test_the_batchs_page_marks_what_was_rejected_and_returned(as_, reviewer, sent):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from scans.common.errors import Refused
 from scans.models import Desk, Sending
 from scans.restoring import bank_files
-from scans.sending import downloads, forgotten, receipts, rejection_lists, rejections, sendings
+from scans.sending import downloads, forgotten, receipts, rejections, sendings
 from scans.sending.export import export
 from tests import cast
 from tests.simulation.bank import Bank, File
@@ -210,9 +210,9 @@ class Post:
                 rejections.reject(clerk, entry=entry, reason="Frozen", is_still_unposted=True)
             else:
                 row = f"{line.file.name},{position},Frozen"
-                [result], _ = rejection_lists.record_list(clerk, content=row.encode())
-                if result.refusal:
-                    raise result.refusal
+                [refusal] = cast.record_list(clerk, row)
+                if refusal:
+                    raise refusal
         except Refused as refusal:
             if refusal.code != "already_rejected":
                 self.untold.add((bundle, position))

@@ -142,7 +142,6 @@ def _downloaded(data: Data) -> Iterator[str]:
 @_describes(Action.NOT_RECEIVED)
 @_describes(Action.HANDED_ON)
 @_describes(Action.ALREADY_HELD)
-@_describes(Action.REJECTED)
 @_describes(Action.GAVE_BANK_FILE)
 @_describes(Action.BANK_LACKS_FILE)
 def _receipt(data: Data) -> Iterator[str]:
@@ -152,6 +151,15 @@ def _receipt(data: Data) -> Iterator[str]:
         yield _("The export of version {version}.").format_map(data)
     else:
         yield _("The download of version {version}.").format_map(data)
+
+
+@_describes(Action.REJECTED)
+@_describes(Action.REJECTION_WITHDRAWN)
+def _rejected(data: Data) -> Iterator[str]:
+    if "file" in data:
+        yield _("{file}.").format_map(data)
+    if "list" in data:
+        yield _("With the list {list}.").format_map(data)
 
 
 @_describes(Action.DEALT_WITH)

@@ -104,6 +104,11 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "old_workbook": _("This is an old Excel or Word file, such as .xls. Save it as .xlsx or CSV."),
     "several_sheets": _("The sheets “{first}” and “{second}” both hold accounts. Keep only one."),
+    "only_hidden_sheet": _(
+        "No sheet in sight holds accounts, and “{sheet}” is hidden. Unhide it to load it."
+    ),
+    "workbook_too_large": _("The workbook unpacks to more than the limit of {limit} MiB."),
+    "too_many_cells": _("The workbook has too many cells. Keep only the columns that are needed."),
     "too_few_accounts": _(
         "Only {accounts:,} of its {rows:,} rows hold an account number in one column."
     ),
@@ -197,7 +202,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "scanner_merged": _("A colleague has just merged this scanner into another one."),
     "merge_with_itself": _("Choose another scanner to merge this one into."),
     "no_working_day": _("Tick at least one working day."),
-    "holiday_and_worked": _("{day} is in both lists. Take it out of one."),
+    "holiday_and_worked": _("{day} is both a holiday and a working day. Take it out of one."),
     "not_expected": _("No file is expected from that scanner on that day."),
     "file_has_come": _("A file from that scanner has come in for that day."),
     "sent_batch_stays": _("This batch has been sent, so it stays on its day."),
@@ -371,8 +376,19 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "a reviewer correct it, or an administrator add an approver."
     ),
     "no_rejections": _(
-        "No row names a file that was sent, such as batch-7-monday-v1.txt. Give the file, the "
-        "line and the reason in each row, as text, CSV or .xlsx."
+        "No row holds an account number or a line. Give the bank's list as text, CSV or .xlsx."
+    ),
+    "too_many_rows": _("The list has more than the limit of {limit:,} rows."),
+    "nothing_ticked": _("Tick each reason that means that the bank rejected the cheque."),
+    "names_no_cheque": _("This row lacks the account number or the line that the others have."),
+    "not_a_whole_account": _("That is no account number: nine digits that pass the checksum."),
+    "account_not_in_file": _("{number} was not sent in the file that this row is about."),
+    "account_not_sent": _(
+        "{number} was not sent in the last {days} days. For an older cheque, name its file."
+    ),
+    "several_cheques": _(
+        "{number} was sent {count:,} times, and the row does not say which. Name its file and "
+        "line, or record it on the cheque's page."
     ),
     "no_such_file": _("The row names no file that was sent. “Sent” lists their names."),
     "file_may_be_forgotten": _(
@@ -387,7 +403,6 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "its account for another cheque. Check its paper, and correct it if the number is wrong."
     ),
     "other_account": _("That line was sent as {number}, but the row names another account."),
-    "line_unclear": _("It is unclear which cell is the line. Give its column the heading “Line”."),
     "line_not_sent": _("The bank was sent no such line."),
     "line_has_no_account": _("That line went as ERR or ILL, so the bank had nothing to post."),
     "no_reason_for_rejection": _("Give the bank's reason."),

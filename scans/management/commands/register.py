@@ -52,6 +52,10 @@ class Command(DeskCommand):
                 self.stderr.write(f"{printable(str(path))}: {load_notice(skipped).message}")
             if hidden := draft.preview["hidden_rows"]:
                 self.stderr.write(f"{printable(str(path))}: hidden rows, read too: {hidden:,}.")
+            for sheet in draft.preview["hidden_sheets"]:
+                self.stderr.write(
+                    f"{printable(str(path))}: the hidden sheet {sheet!r} is left out."
+                )
             change = loading.change_to(draft)
             loading.use(actor, draft=draft, may_shrink=options["allow_shrinking"])
         except OSError as error:

@@ -7,7 +7,6 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,19 +14,20 @@ from numpy.typing import NDArray
 from scans.decoder.checksum import are_valid
 from scans.decoder.notices import LINES_NAMED, Notice, notice
 from scans.decoder.reader.counts import is_total_label, speaks_of_a_total
-from scans.decoder.text import Text, Unreadable
+from scans.decoder.text import MAX_BYTES, MIB, Text, Unreadable
 from scans.lib.digits import is_scientific
 from scans.ranking.prior import Numbers
-from scans.register.reading.cells import is_short, number_in
 from scans.register.reading.columns import ROUNDED, Column, find_column
-from scans.register.reading.tables import Table, text_tables
+from scans.tables import WORKBOOKS, tables_in
+from scans.tables.cells import is_short, number_in
+from scans.tables.table import Limits, Table
 
 MAX_NUMBERS = 5_000_000
 # So many rows at either end may be titles, headers and footers.
 MARGIN = 10
 ROWS_SHOWN = 5
 LARGEST_SUBTOTAL = 100_000
-WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+WORKBOOK_LIMITS = Limits(rows=1_100_000, cells=10_000_000, unpacked_mib=MAX_BYTES // MIB)
 
 _DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
@@ -40,35 +40,28 @@ class RegisterFile:
     first_cells: list[str]  # Of that column, with any heading.
     skipped_rows: list[tuple[int, str]]  # The first and last few.
     hidden_rows: int  # They are read like the others.
+    hidden_sheets: list[str]  # They are left out.
 
 
-def read_register(chunks: Iterable[bytes], column: int | None = None) -> RegisterFile:
+def read_register(
+    chunks: Iterable[bytes], column: int | None = None, language: str = "en-gb"
+) -> RegisterFile:
     """`column`, from 1, settles a file where several columns hold account numbers."""
-    chunks = iter(chunks)
-    text = Text(chain([head := next(chunks, b"")], chunks))
+    text = Text(chunks)
     try:
-        return _read(tables_in(text, head), column)
+        return _read(tables_in(text, WORKBOOK_LIMITS, language), column)
     except Unreadable:
-        if not head.startswith(WORKBOOKS) and (other := text.other_format()):
+        if not text.head.startswith(WORKBOOKS) and (other := text.other_format()):
             message = f"This is {other}. Save the register as CSV, text or .xlsx."
             raise Unreadable(message, code="register_not_text", format=other.name) from None
         raise
 
 
-def tables_in(text: Text, head: bytes) -> list[Table]:
-    """A workbook's sheets, or each way to split a text. `head` is how the file begins."""
-    if not head.startswith(WORKBOOKS):
-        return text_tables(list(text.as_saved()))
-    # Here, because openpyxl takes longer to load than most commands take to run.
-    from scans.register.reading.workbooks import workbook_tables
-
-    return workbook_tables(b"".join(text.measured()))
-
-
 def _read(tables: list[Table], wanted: int | None) -> RegisterFile:
     # A file may have a blank line or a ruler after each row.
     _check_count(max((table.size for table in tables), default=0) // 2 - MARGIN)
-    column = find_column(tables, wanted)
+    hidden_sheets = [table.sheet for table in tables if table.is_hidden and table.size]
+    column = _column_in_sight(tables, wanted, hidden_sheets)
     lines, found = array("I"), array("i")
     first_cells: list[str] = []
     skipped_rows: list[tuple[int, str]] = []
@@ -97,8 +90,20 @@ def _read(tables: list[Table], wanted: int | None) -> RegisterFile:
         column=column.at + (column.at >= 0),
         first_cells=first_cells,
         skipped_rows=skipped_rows,
-        hidden_rows=column.table.hidden_rows,
+        hidden_rows=len(column.table.hidden_rows),
+        hidden_sheets=hidden_sheets,
     )
+
+
+def _column_in_sight(tables: list[Table], wanted: int | None, hidden_sheets: list[str]) -> Column:
+    try:
+        return find_column([table for table in tables if not table.is_hidden], wanted)
+    except Unreadable as error:
+        if not hidden_sheets or error.code not in ("file_empty", "no_account_column"):
+            raise
+    sheet = hidden_sheets[0]
+    message = f"No sheet in sight holds accounts, and {sheet!r} is hidden. Unhide it to load it."
+    raise Unreadable(message, code="only_hidden_sheet", sheet=sheet)
 
 
 def _rows(column: Column) -> Iterator[tuple[int, list[str], str, int | None]]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from scans.decoder.checksum import is_valid
 from scans.decoder.text import Unreadable
 from scans.lib.digits import is_scientific, narrow
-from scans.register.reading.cells import is_short, number_in
-from scans.register.reading.tables import ANY_SPACE, StrayQuote, Table
+from scans.tables.cells import is_short, number_in
+from scans.tables.table import Table
+from scans.tables.text import ANY_SPACE, StrayQuote
 
 # The column is chosen on about this many rows, spread evenly over the file.
 SAMPLE = 2000

@@ -1,4 +1,4 @@
-"""What a cell of a register says."""
+"""The number that a cell holds."""
 
 import re
 from decimal import Decimal

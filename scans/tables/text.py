@@ -1,28 +1,19 @@
-"""A saved list as rows of cells: each way in which it might be split, or each of its sheets."""
+"""Each way in which a text might be split into rows of cells."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice, tee
-from typing import NamedTuple
 
 from scans.decoder.text import Unreadable
-
-Rows = Iterator[tuple[int, list[str]]]  # Each row's line number and cells.
+from scans.tables.table import Rows, Table
 
 # Columns set off by runs of spaces, then by any space, then one column.
 WIDE_SPACES, ANY_SPACE, ONE_COLUMN = r"\s{2,}", r"\s+", r"\n"
 MOST_SEPARATORS = 8
-
-
-class Table(NamedTuple):
-    rows: Callable[[], Rows]
-    size: int  # About how many rows it has.
-    separator: str = ""
-    sheet: str = ""
-    hidden_rows: int = 0
 
 
 class StrayQuote(Unreadable):
@@ -46,7 +37,8 @@ def text_tables(blocks: list[str]) -> list[Table]:
 
 
 def _text_rows(blocks: list[str], separator: str) -> Rows:
-    lines = (line for block in blocks for line in block[:-1].split("\n"))
+    # A line keeps its end, which would else be missing between the words of a quoted cell.
+    lines = (line for block in blocks for line in io.StringIO(block, newline="\n"))
     if len(separator) == 1:
         return _csv_rows(lines, separator)
     return enumerate(map(re.compile(separator).split, map(str.strip, lines)), 1)
@@ -62,8 +54,8 @@ def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
                 next(raw)
             else:  # Only well-formed quotes may span lines: a stray one swallows accounts.
                 list(csv.reader(islice(raw, spanned), reader.dialect, strict=True))
+            yield done + 1, row
             done += spanned
-            yield done, row
     except csv.Error:
         message = f"Line {done + 1}: a quote is not closed."
         raise StrayQuote(message, code="quote_not_closed", line=done + 1) from None

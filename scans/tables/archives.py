@@ -1,0 +1,88 @@
+"""A workbook's zip, whose parts are measured before they are read.
+
+A few kilobytes can unpack to millions of cells, and openpyxl keeps far more than their text.
+"""
+
+import io
+from typing import IO, Any
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from scans.decoder.text import MIB, Unreadable
+from scans.tables.table import Limits
+
+# openpyxl forgets a row or a shared string once it has read it, and keeps every other element.
+MOST_KEPT_ELEMENTS = 200_000
+_FORGOTTEN = ("row", "si")
+_VALUES = ("v", "is")
+
+
+class MeasuredArchive(ZipFile):
+    def __init__(self, content: bytes, limits: Limits) -> None:
+        super().__init__(io.BytesIO(content))
+        self.limits = limits
+        self.row_count = 0
+        self.cell_count = 0
+        if sum(part.file_size for part in self.infolist()) > limits.unpacked_mib * MIB:
+            limit = limits.unpacked_mib
+            message = f"The workbook unpacks to more than the limit of {limit} MiB."
+            raise Unreadable(message, code="workbook_too_large", limit=limit)
+
+    def open(self, name: Any, *args: Any, **options: Any) -> IO[bytes]:
+        """Open a part, unless it would take the workbook past a limit."""
+        with super().open(name) as part:
+            _Measurer(self).measure(part)
+        return super().open(name, *args, **options)
+
+    def count_row(self) -> None:
+        self.row_count += 1
+        if self.row_count > (limit := self.limits.rows):
+            message = f"The file has more than the limit of {limit:,} lines."
+            raise Unreadable(message, code="too_many_lines", limit=limit)
+
+    def count_cell(self) -> None:
+        self.cell_count += 1
+        if self.cell_count > self.limits.cells:
+            raise self.too_many_cells()
+
+    def too_many_cells(self) -> Unreadable:
+        message = "The workbook has too many cells. Keep only the columns that are needed."
+        return Unreadable(message, code="too_many_cells")
+
+
+class _Measurer:
+    """Counts the elements of one part, and keeps none."""
+
+    def __init__(self, archive: MeasuredArchive) -> None:
+        self.archive = archive
+        self.kept = 0
+        self.kept_before_row = 0
+        self.row_has_a_value = False
+
+    def measure(self, part: IO[bytes]) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.EntityDeclHandler = self._refuse_entity
+        parser.ParseFile(part)
+
+    def _start(self, tag: str, attributes: object) -> None:
+        name = tag.rpartition(":")[2]
+        if name == "c" or name in _FORGOTTEN:
+            self.archive.count_cell()
+        if name in _FORGOTTEN:
+            self.kept_before_row = self.kept
+            self.row_has_a_value = False
+        elif name in _VALUES and not self.row_has_a_value:
+            self.row_has_a_value = True
+            self.archive.count_row()
+        self.kept += 1
+        if self.kept > MOST_KEPT_ELEMENTS:
+            raise self.archive.too_many_cells()
+
+    def _end(self, tag: str) -> None:
+        if tag.rpartition(":")[2] in _FORGOTTEN:
+            self.kept = self.kept_before_row
+
+    def _refuse_entity(self, *declaration: object) -> None:
+        raise expat.ExpatError("A workbook declares no entities.")

@@ -1,0 +1,114 @@
+"""A workbook's sheets as rows of cells."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import WorkSheetParser
+
+from scans.decoder.text import Unreadable
+from scans.tables.archives import MeasuredArchive
+from scans.tables.table import Limits, Rows, Table
+
+SHEET_COLUMNS = 100
+# A row is kept as one string, which takes far less memory than a list. XML has no such character.
+_BETWEEN_CELLS = "\0"
+_SAVE = "Save it as an ordinary .xlsx or as CSV."
+
+
+def workbook_tables(content: bytes, limits: Limits) -> list[Table]:
+    if not content.startswith(b"PK"):
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise Unreadable(f"This workbook is encrypted. {_SAVE}", code="encrypted_workbook")
+        raise Unreadable(f"This is an old Excel or Word file. {_SAVE}", code="old_workbook")
+    try:
+        reader: Any = ExcelReader(io.BytesIO(content), read_only=True, keep_links=False)
+        reader.archive = MeasuredArchive(content, limits)
+        with warnings.catch_warnings(action="ignore"):
+            return _sheets(reader)
+    except Unreadable:
+        raise
+    except Exception:  # openpyxl has no error of its own for a file that it cannot read.
+        message = f"This is another kind of workbook, or a damaged one. {_SAVE}"
+        raise Unreadable(message, code="not_a_workbook") from None
+
+
+def _sheets(reader: Any) -> list[Table]:
+    if b"purl.oclc.org/ooxml" in reader.archive.read("_rels/.rels"):
+        raise Unreadable(f"This workbook is in Strict Open XML. {_SAVE}", code="strict_workbook")
+    reader.read_manifest()
+    reader.read_strings()
+    reader.read_workbook()
+    with suppress(Exception):  # Styles only tell dates from numbers, and Excel takes odd ones.
+        apply_stylesheet(reader.archive, reader.wb)
+    return [
+        _sheet(reader, sheet, part.target)
+        for sheet, part in reader.parser.find_sheets()
+        if part.Type.endswith("/worksheet")
+    ]
+
+
+def _sheet(reader: Any, sheet: Any, path: str) -> Table:
+    """Read it with openpyxl's parser, since its worksheet makes up every row that is left out."""
+    filled, hidden = [], set()
+    with reader.archive.open(path) as part:
+        parser: Any = WorkSheetParser(
+            part,
+            reader.shared_strings,
+            data_only=True,
+            epoch=reader.wb.epoch,
+            date_formats=reader.wb._date_formats,
+        )
+        for line, cells in parser.parse():
+            attributes = parser.row_dimensions.pop(str(line), {})
+            if text := _joined(cells):
+                filled.append((line, text))
+                if attributes.get("hidden") in ("1", "true"):
+                    hidden.add(line)
+    merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
+    return Table(
+        partial(_rows, filled, _last_rows_of(merged)),
+        len(filled),
+        sheet=sheet.name,
+        is_hidden=sheet.state != "visible",
+        hidden_rows=frozenset(hidden),
+    )
+
+
+def _joined(cells: list[dict[str, Any]]) -> str:
+    texts = {
+        cell["column"]: unescape(str(cell["value"])).replace(_BETWEEN_CELLS, " ")
+        for cell in cells
+        if cell["value"] is not None and cell["column"] <= SHEET_COLUMNS
+    }
+    columns = range(1, max(texts, default=0) + 1)
+    return _BETWEEN_CELLS.join(texts.get(column, "") for column in columns)
+
+
+def _last_rows_of(merged: Iterable[Any]) -> dict[int, dict[int, int]]:
+    """Return where each merged cell ends, by its first row and its column from 0."""
+    last_rows: dict[int, dict[int, int]] = {}
+    for each in merged:
+        last_rows.setdefault(each.min_row, {})[each.min_col - 1] = each.max_row
+    return last_rows
+
+
+def _rows(filled: list[tuple[int, str]], last_rows: dict[int, dict[int, int]]) -> Rows:
+    """A merged cell says the same in each row that it spans."""
+    spanning: dict[int, tuple[int, str]] = {}
+    for line, text in filled:
+        cells = text.split(_BETWEEN_CELLS)
+        for column, (last_row, value) in spanning.items():
+            if line <= last_row:
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = value
+        for column, last_row in last_rows.get(line, {}).items():
+            if column < len(cells):
+                spanning[column] = (last_row, cells[column])
+        yield line, cells
