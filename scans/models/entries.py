@@ -3,7 +3,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from django.db import models
 from django.db.models import Aggregate, Count, Exists, F, OuterRef, Prefetch, Q, Sum
-from django.db.models.functions import Ln
+from django.db.models.functions import Cast, Ln
 from django.urls import reverse
 from django.utils.functional import cached_property
 from django.utils.translation import gettext, ngettext
@@ -121,6 +121,14 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         read = Entry.objects.filter(matches("reading", pattern)).values("pk")
         decided = Decision.objects.filter(matches("number", pattern)).values("entry")
         return self.filter(pk__in=read.union(decided))
+
+    def suggesting(self, pattern: str) -> "models.QuerySet[Entry]":
+        """With such a number among their suggestions. Narrow them to some batches first."""
+        ranked = self.alias(ranking_text=Cast("ranking", models.CharField()))
+        found = ranked.filter(ranking_text__holds=f'"{pattern}"')
+        # Each of these has an index, so the cheques that read clean are passed over.
+        still_open, decided = (found.filter(FILTERS[each]) for each in ("open", "decided"))
+        return Entry.objects.filter(pk__in=still_open.values("pk").union(decided.values("pk")))
 
     def decided(self) -> Self:
         return self.filter(FILTERS["decided"])

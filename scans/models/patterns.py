@@ -31,3 +31,18 @@ class Fits(models.Lookup):  # type: ignore[type-arg]
         # There LIKE ignores case, and so cannot use the index.
         column, params = self.process_lhs(compiler, connection)
         return f"{column} GLOB %s", (*params, self.rhs)
+
+
+@models.CharField.register_lookup
+class Holds(Fits):
+    """The pattern may stand anywhere in the text."""
+
+    lookup_name = "holds"
+
+    def as_sql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
+        sql, (*params, pattern) = super().as_sql(compiler, connection)
+        return sql, (*params, f"%{pattern}%")
+
+    def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
+        sql, (*params, pattern) = super().as_sqlite(compiler, connection)
+        return sql, (*params, f"*{pattern}*")

@@ -8,12 +8,12 @@ from itertools import product
 from string import digits
 
 import numpy as np
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 
 from scans.decoder.checksum import is_valid
 from scans.decoder.strokes import as_array
-from scans.models import Entry, Report
-from scans.models.entries import FROM_THE_PAPER, EntryQuerySet, prefetch_rejections, prefetch_steps
+from scans.models import Batch, Entry, Report
+from scans.models.entries import FROM_THE_PAPER, prefetch_rejections, prefetch_steps
 from scans.ranking.misreadings import KEPT, misreadings_of, odds_of
 from scans.sending import holdings
 from scans.sending.holdings import Holdings
@@ -93,14 +93,21 @@ def numbers_fitting(pattern: str) -> list[str]:
     return [number for number in numbers if is_valid(number)] or numbers
 
 
-def could_bear(pattern: str, entries: EntryQuerySet) -> tuple[list[Match], int]:
+def is_cut_short(pattern: str) -> bool:
+    """Whether so many numbers fit that only the likeliest misreadings of each are tried."""
+    return len(numbers_fitting(pattern)) > 1
+
+
+def could_bear(pattern: str, batches: QuerySet[Batch]) -> tuple[list[Match], int]:
     """The likeliest scans that could be a misreading of such a number, and how many there are."""
     numbers = numbers_fitting(pattern)
     kept = max(KEPT // len(numbers), FEWEST_READINGS)
     readings = {reading for number in numbers for reading in misreadings_of(number, kept)}
-    near = Entry.objects.filter(reading__in=readings).values("pk")
+    misread = Entry.objects.filter(reading__in=readings).among(batches).values("pk")
+    suggesting = Entry.objects.filter(batch__in=batches).suggesting(pattern).values("pk")
+    near = misread.union(suggesting)
     exact = Entry.objects.with_number(pattern).values("pk")
-    found = entries.filter(pk__in=near).exclude(pk__in=exact).order_by("-pk")
+    found = Entry.objects.filter(pk__in=near).exclude(pk__in=exact).order_by("-pk")
     rows = list(found.annotate(keyed=FROM_THE_PAPER).values_list("pk", "strokes", "keyed"))
     cells = as_array(b"".join(strokes for _, strokes, _ in rows))
     odds = np.array([odds_of(number, cells) for number in numbers])

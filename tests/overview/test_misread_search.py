@@ -80,3 +80,23 @@ def test_a_likely_misreading_stands_above_a_busy_accounts_matches(as_, reviewer)
 
 def test_several_numbers_get_a_clear_message(as_, reviewer):
     assert "one account number at a time" in words(as_(reviewer).get(f"/search/?q={TRUE}+{TRUE}"))
+
+
+def test_unknown_digits_find_each_cheque_that_has_such_a_suggestion(as_, reviewer):
+    batch = cast.upload(reviewer, simulator.simulate(150, simulator.WORN, seed=5))
+    cast.accept(reviewer, batch)
+    client = as_(reviewer)
+    far_from_their_reading = batch.entries.filter(reading__regex=r"\?.*\?").exclude(suggestion="")
+    assert len(far_from_their_reading) >= 10
+    for entry in far_from_their_reading[:10]:
+        number = entry.ranked[:2][-1].number
+        page = client.get("/search/", {"q": f"{number[:2]}?{number[3:5]}?{number[6:8]}?"}).context
+        assert entry in [match.entry for match in (*page["exact"], *page["on_top"], *page["near"])]
+
+
+def test_a_search_that_was_cut_short_says_so(as_, reviewer):
+    whole, part = (as_(reviewer).get("/search/", {"q": each}) for each in (TRUE, "80539?30?"))
+    assert "No other scan" in whole.text
+    assert "cut short" not in whole.text
+    assert "No other scan" not in part.text
+    assert "cut short" in part.text

@@ -12,7 +12,7 @@ from scans.common.views import DeskRequest, allow
 from scans.lib.paging import paginate
 from scans.models import Entry, Right
 from scans.overview.forms import SearchForm
-from scans.overview.search import LOOK_BACK, MOST_UNKNOWN, could_bear, matches
+from scans.overview.search import LOOK_BACK, MOST_UNKNOWN, could_bear, is_cut_short, matches
 
 PAGE = 25
 FEW = 3
@@ -39,8 +39,14 @@ def search(request: DeskRequest) -> HttpResponse:
 def _near(form: SearchForm, pattern: str, is_busy: bool) -> dict[str, Any]:
     until = form.cleaned_data["until"]
     since = form.cleaned_data["since"] or max(until or timezone.localdate(), EARLIEST) - LOOK_BACK
-    near, total = could_bear(pattern, Entry.objects.among(form.batches().of_days(since, None)))
+    near, total = could_bear(pattern, form.batches().of_days(since, None))
     # Else they would be buried below the many exact matches.
     on_top = [match for match in near if is_busy and match.is_likely][: PAGE // 2]
     rest = near[len(on_top) :]
-    return {"since": since, "on_top": on_top, "near": rest, "near_total": total - len(on_top)}
+    return {
+        "since": since,
+        "on_top": on_top,
+        "near": rest,
+        "near_total": total - len(on_top),
+        "is_cut_short": is_cut_short(pattern),
+    }
