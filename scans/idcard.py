@@ -22,10 +22,10 @@ LIKE_X = "XxⅩⅹ×"
 # Not a part of a longer number or word. Chinese puts no space between words.
 _END = r"(?![^\W\u4e00-\u9fff])"
 _X = rf"[{LIKE_X}](?![A-Za-z]|\d{{1,8}}\b)"
-# As on the card, in its usual groups. A check code may stand apart from the rest.
-WHOLE = re.compile(
-    rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}[\s.,-]*(?:{_X}|\d{_END}(?![ -]{_X})))"
-)
+# A check code may stand apart from the rest, but a digit after a tab is another column.
+_CODE = rf"[\s.,-]*{_X}|[ \u3000.,-]*\d{_END}(?![ -]{_X})"
+# As on the card, in its usual groups.
+WHOLE = re.compile(rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}(?:{_CODE}))")
 _LOOSE = re.compile(
     rf"(?<!\d)(?>\d[.,]\d+[eE]\+?1\d|\d(?:[ \u3000-]*\d){{12,}}(?:[ \u3000-]*{_X})?){_END}"
 )

@@ -63,9 +63,15 @@ def test_an_id_is_found_in_its_line(line):
     assert idcard.check(idcard.find(line.format("53010219200508011"))).complete
 
 
+def test_a_digit_after_a_tab_is_another_column():
+    number = idcard.check(idcard.find("44052418800101001\t5"))
+    assert not number.complete
+    assert number.code == 4
+
+
 @pytest.mark.parametrize(
     "line",
-    ["{} 5", "Li {}-5", "{}\t5", "Li {}45", "Li {} 45", "{}²", "{}Y", "{}X9", "{}4 X", "{0}4,{0}4"],
+    ["{} 5", "Li {}-5", "Li {}45", "Li {} 45", "{}²", "{}Y", "{}X9", "{}4 X", "{0}4,{0}4"],
 )
 def test_no_part_of_a_number_passes_for_an_id(line):
     with pytest.raises(idcard.InvalidId):

@@ -1,21 +1,28 @@
 """Take apart what is typed or pasted at the counter: account and ID numbers, however grouped.
 
->>> list(numbers_in("457 508 000, 345 882 865；53010219200508011x Li"))
+>>> numbers_in("457 508 000, 345 882 865；53010219200508011x Li")
 ['457 508 000', '345 882 865', '53010219200508011x']
+>>> numbers_in("7,张三45750800,2026-12-25,1200.50")
+['45750800']
 """
 
 import re
 from collections.abc import Iterator
 
 from scans import idcard
+from scans.decoder.checksum import is_valid
 from scans.lib.digits import compact, is_scientific, narrow, unquoted
 
 # Nearer to an ID number's length than to an account number's.
 ID_LENGTH_FROM = 13
+# With fewer digits, a number among other things is a row's number, a code or an amount.
+ACCOUNT_LENGTH_FROM = 7
+# With fewer digits, a number that stands alone in a list is a row's number.
+LONE_ACCOUNT_LENGTH_FROM = 5
 
-_BETWEEN_CELLS = re.compile(r"[\t;:|、]")
+_BETWEEN_CELLS = re.compile(r"[\t;:|、]|(?<=\d{17}),(?=\d)")
 # A program that took the number for a decimal has put this after it.
-_POINT_ZERO = re.compile(r"(?<=\d{9})\.0\b")
+_POINT_ZERO = re.compile(r"(?:(?<=\d{9})|(?<=\d{3},\d{3},\d{3}))\.00?\b")
 _WHOLE_NUMBER = re.compile(
     r"""(?<![^\s,])(?:
         =?["“][^"“”]*["”]
@@ -25,34 +32,80 @@ _WHOLE_NUMBER = re.compile(
     )(?![^\s,])""",
     re.VERBOSE,
 )
+_DATE_OR_AMOUNT = re.compile(
+    r"""(?<![\d./-])(?:
+        (?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?
+      | \d\d?[-/.]\d\d?[-/.](?:19|20)\d\d
+      | \d{1,3}(?:,\d{3})+\.\d\d | \d{1,7}\.\d\d? | \d{1,3}(?:\.\d{3})+,\d\d
+    )(?![\d./-])""",
+    re.VERBOSE,
+)
+# A long run stands by itself, and short ones are groups of one number. A letter or a question mark
+# between digits is a slip of the finger.
+_DIGITS = re.compile(
+    rf"""\d{{{ACCOUNT_LENGTH_FROM},}}(?:[A-Za-z?]+\d+)*
+      | \d{{1,3}}(?:,\d{{3}}){{2,}}(?!\d)
+      | \d+(?:[A-Za-z?]\d+|[\s.。\u2010-\u2015-]\d{{1,6}}(?!\d))*""",
+    re.VERBOSE,
+)
+_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_MOBILE_NUMBER = re.compile(r"1[3-9]\d{9}")
 
 
-def numbers_in(text: str) -> Iterator[str]:
-    """Each number, and whatever else stands between them, unless it is an ID's other columns."""
-    for line in _POINT_ZERO.sub("", narrow(text)).splitlines():
-        found: list[str] = []
-        parts = idcard.WHOLE.split(line)
-        for at, part in enumerate(parts):
-            # Beside an ID number, a comma parts columns and not thousands.
-            found += [part] if at % 2 else _in_cells(part.replace(",", ";") if parts[1:] else part)
-        if any(map(looks_like_an_id, found)):
-            yield from (n for n in found if looks_like_an_id(n) or _is_account(n))
-        else:  # A word beside a number is its label.
-            yield from [each for each in found if any(map(str.isdigit, each))] or found
+def numbers_in(row: str, is_in_a_list: bool = True) -> list[str]:
+    """Return what is meant as an account or an ID number in this row."""
+    text = _POINT_ZERO.sub("", narrow(row))
+    found = [number for piece in _pieces(text) for number in _without_words(piece)]
+    has_words = any(map(str.isalpha, text))
+    if len(found) == 1 and not has_words:
+        is_short = _length(found[0]) < LONE_ACCOUNT_LENGTH_FROM
+        return [] if is_short and is_in_a_list else found
+    meant = [each for each in found if is_scientific(each) or not _is_something_else(each)]
+    if meant or has_words:
+        return meant
+    return [each for each in found if _length(each) >= LONE_ACCOUNT_LENGTH_FROM]
 
 
-def _is_account(text: str) -> bool:
-    return bool(re.fullmatch(r"\d{9,10}", compact(text)))
+def _length(number: str) -> int:
+    return sum(map(str.isdecimal, number))
 
 
-def _in_cells(text: str) -> Iterator[str]:
+def _is_something_else(number: str) -> bool:
+    digits = compact(number)
+    if _DATE.fullmatch(digits):  # Unless it is an account that has lost its leading zero.
+        return not is_valid(f"0{digits}")
+    return _length(number) < ACCOUNT_LENGTH_FROM or bool(_MOBILE_NUMBER.fullmatch(digits))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Each whole number, and whatever stands between them."""
     for cell in _BETWEEN_CELLS.split(text):
-        at = 0
-        for found in () if _is_one_id(cell) else _WHOLE_NUMBER.finditer(cell):
-            yield from _rest(cell[at : found.start()])
-            yield from _rest(found[0])
-            at = found.end()
-        yield from _rest(cell[at:])
+        parts = idcard.WHOLE.split(cell)
+        for at, part in enumerate(parts):
+            if at % 2:
+                yield part
+            elif len(parts) > 1:  # Beside an ID number, a comma parts columns and not thousands.
+                for column in part.split(","):
+                    yield from _in_cell(column)
+            else:
+                yield from _in_cell(part)
+
+
+def _in_cell(cell: str) -> Iterator[str]:
+    at = 0
+    for found in () if _is_one_id(cell) else _WHOLE_NUMBER.finditer(cell):
+        yield cell[at : found.start()]
+        yield found[0]
+        at = found.end()
+    yield cell[at:]
+
+
+def _without_words(piece: str) -> list[str]:
+    text = unquoted(piece.strip().strip(",").strip())
+    if is_scientific(text) or _is_one_id(text) or idcard.WHOLE.fullmatch(text):
+        return [text]
+    visible = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\ufeff]", "", text)
+    return _DIGITS.findall(_DATE_OR_AMOUNT.sub(";", visible))
 
 
 def looks_like_an_id(number: str) -> bool:
@@ -63,14 +116,11 @@ def looks_like_an_id(number: str) -> bool:
 
 def _is_one_id(cell: str) -> bool:
     """An ID number may be grouped in any way, even as two account numbers would be."""
+    if "," in cell or _length(cell) > len(idcard.WEIGHTS) + 1:
+        return False
     try:
-        return "," not in cell and not idcard.check(idcard.find(cell)).warning
+        return not idcard.check(idcard.find(cell)).warning
     except idcard.WrongCode as fault:
         return not fault.number.warning
     except idcard.InvalidId:
         return False
-
-
-def _rest(text: str) -> Iterator[str]:
-    if compact(text := unquoted(text.strip().strip(",").strip())):
-        yield text

@@ -5,6 +5,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from scans.models import Event
 from tests.cast import FILE, amend, upload, words
 from tests.drawing import SMUDGED, scanned
+from tests.pages import parsed
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,15 @@ ID = "53010219200508011"
         ("44052418800101001 5\n440524 1880 0101 0015", "ID✗ ID✗"),
         (f"身份证号：{ID}X\n7,张三,{ID}X,13800138000,1920-05-08\nLi {ID}", "ID✓ ID✓ ID✓"),
         ("账号：457508000", "Account✓"),
-        ("457508000\n34588|2865\n345882865", "Account✓ Account✗ Account✗ Account✓"),
+        ("457508000\n34588|2865\n345882865", "Account✓ Account✗ Account✓"),
+        (f"7,张三,{ID}X,45750800", "ID✓ Account✗"),
+        (f"{ID}X\t19200508\t1200.50\t457508000", "ID✓ Account✓"),
+        ("张三457508000\n账号457508000\nNo.457508000已销户", "Account✓ Account✓ Account✓"),
+        (f"{ID}\t1\n{ID},1", "ID✓ ID✓"),
+        ("No.\tAccount\n1\t457508000\n2. 457 508 000\n3\n2026年12月25日", "Account✓ Account✓"),
+        ("1 45750800\n4575O8000\n4575080001", "Account✗ Account✗ Account✗"),
+        ("4575", "Account✗"),
+        ("1" * 6000, "ID✗"),
         ("4.58E+08\n5,30102E+17", "Account✗ ID✗"),
         (f'\'000000051\t"457508000",="{ID}Ⅹ" \'{ID}×', "Account✓ Account✓ ID✓ ID✓"),
     ],
@@ -106,6 +115,18 @@ ID = "53010219200508011"
 def test_numbers_are_told_apart_as_people_paste_them(as_, reviewer, text, verdicts):
     answers = as_(reviewer).post("/check/", {"text": text}).context["answers"]
     assert " ".join(answer.kind + "✗✓"[answer.good] for answer in answers) == verdicts
+
+
+def test_each_row_keeps_its_text_and_number_and_the_bad_ones_are_counted(as_, reviewer):
+    text = f"Name,ID,Account\n\nLi Na,{ID}X,45750800\nAsh,,457508000"
+    page = as_(reviewer, htmx=True).post("/check/", {"text": text})
+    assert "Numbers: 3. Bad: 1. Rows with no number: 1." in words(page)
+    rows = [(row.td.text, row.small.text) for row in parsed(page).select("tbody")]
+    assert rows == [
+        ("1", "Name,ID,Account"),
+        ("3", f"Li Na,{ID}X,45750800"),
+        ("4", "Ash,,457508000"),
+    ]
 
 
 @pytest.mark.parametrize("item", ["457508000\n", "457508000 ", scanned(SMUDGED).decode()])

@@ -1,7 +1,6 @@
 """Checks at the counter. What is typed here is posted, answered and forgotten."""
 
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from django.http import HttpResponse
@@ -17,7 +16,7 @@ from scans.decoder.reader import read_scan
 from scans.decoder.report import line_of
 from scans.decoder.strokes import reading_of
 from scans.decoder.text import Unreadable
-from scans.lib.digits import is_scientific
+from scans.lib.digits import compact, is_scientific
 from scans.models import Right
 from scans.overview.forms import CheckForm
 from scans.overview.pasted_numbers import looks_like_an_id, numbers_in
@@ -36,6 +35,17 @@ class Answer:
     odd_birth_date: bool = False
     terms: list[tuple[str, int]] = field(default_factory=list)  # Each digit with its weight.
     working: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    text: str
+    answers: list[Answer]
+
+    @property
+    def has_other_text(self) -> bool:
+        return [self.text] != [answer.typed for answer in self.answers]
 
 
 @sensitive_post_parameters()
@@ -61,9 +71,29 @@ def _check(text: str) -> dict[str, Any]:
             is_cut = len(scan) > MOST or head != text
             notices = [] if head != text else scan.notices
             return {"entries": entries, "notices": notices, "cut_to": is_cut and len(entries)}
-    numbers = list(islice(numbers_in(head), MOST + 1))
-    answers = [_answer(number) for number in numbers[:MOST]]
-    return {"answers": answers, "cut_to": (len(numbers) > MOST or head != text) and len(answers)}
+    rows, is_cut = _rows(head)
+    answers = [answer for row in rows for answer in row.answers]
+    return {
+        "rows": rows,
+        "answers": answers,
+        "bad_count": sum(not answer.good for answer in answers),
+        "empty_count": sum(not row.answers for row in rows),
+        "cut_to": (is_cut or head != text) and len(answers),
+    }
+
+
+def _rows(text: str) -> tuple[list[Row], bool]:
+    """Return the first rows with their verdicts, and whether there are more."""
+    lines = [(at, line) for at, line in enumerate(text.split("\n"), 1) if compact(line)]
+    rows: list[Row] = []
+    room = MOST
+    for at, line in lines:
+        if room <= 0:
+            return rows, True
+        numbers = numbers_in(line, is_in_a_list=len(lines) > 1)
+        rows.append(Row(at, " ".join(line.split()), [_answer(each) for each in numbers[:room]]))
+        room -= len(numbers) or 1
+    return rows, room < 0
 
 
 def _read(cells: bytes) -> dict[str, object]:
