@@ -32,7 +32,8 @@ def check_all() -> None:
 
 def check_up_to(seal: str) -> datetime | None:
     """Refuse unless the record up to this seal is unchanged. Return the time of its last event."""
-    if not (kept := Link.named_by(seal)):
+    kept = Link.named_by(seal)
+    if kept is None or kept.lacks_a_character:
         raise Refused("not_a_seal")
     links = Link.objects.filter(number__lte=kept.number)
     with alone("erase"):

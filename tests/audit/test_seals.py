@@ -157,6 +157,22 @@ def test_the_sheet_and_the_journal_bear_seals_that_stay_good(
         call_command("verify", "--seal", in_journal)
 
 
+@pytest.mark.parametrize("gap", ["-", " ", ""])
+def test_a_seal_that_lacks_any_one_character_is_no_seal(worked, gap):
+    seal = chain.present_seal().replace("-", gap)
+    for at, character in enumerate(seal):
+        if character != gap:
+            with pytest.raises(Refused, match="That is no seal"):
+                seals.check_up_to(seal[:at] + seal[at + 1 :])
+
+
+@pytest.mark.parametrize(
+    "pasted", ["Seal {}", "封存码：{}。", "Seal of 2027-01-08 16:10\n{}\nKeep it"]
+)
+def test_a_label_beside_a_seal_does_no_harm(worked, pasted):
+    assert seals.check_up_to(pasted.format(chain.present_seal())) == Event.objects.latest("pk").at
+
+
 def test_a_step_on_many_cheques_is_sealed_to_its_last(reviewer, monkeypatch):
     monkeypatch.setattr(chain, "PIECE", 2)
     cast.accept(reviewer, cast.upload(reviewer, scanned(SMUDGED) * 5))
