@@ -4,6 +4,7 @@ from datetime import date, time
 
 import numpy as np
 
+from scans.lib.working_days import DayRange
 from scans.models import Batch, Scanner
 from scans.ranking import simulator
 from scans.sending import downloads
@@ -29,6 +30,7 @@ def open_for(admin, *names, cut_off=time(16)):
 
 def set_calendar(admin, **changes):
     usual = {"cut_off": time(16), "working_days": "12345", "expected": Scanner.objects.in_use()}
+    changes["holidays"] = [DayRange(day, day) for day in changes.get("holidays", ())]
     return rules.set_working_day(admin, **usual | changes)
 
 

@@ -1,13 +1,47 @@
 """Which working day a moment belongs to. Moments are in local time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 
 from django.utils import timezone
 
 MONDAY_TO_FRIDAY = "12345"
 ONE_DAY = timedelta(days=1)
+
+
+class DayRange(NamedTuple):
+    """Holidays or other working days, with both ends.
+
+    >>> print(DayRange(date(2027, 10, 1), date(2027, 10, 7), "National Day"))
+    National Day 2027-10-01 – 2027-10-07
+    """
+
+    first: date
+    last: date
+    name: str = ""
+
+    def __str__(self) -> str:
+        dates = str(self.first) if self.first == self.last else f"{self.first} – {self.last}"
+        return f"{self.name} {dates}".strip()
+
+    @classmethod
+    def load(cls, stored: list[str]) -> "DayRange":
+        first, last, name = stored
+        return cls(date.fromisoformat(first), date.fromisoformat(last), name)
+
+    def dump(self) -> list[str]:
+        return [str(self.first), str(self.last), self.name]
+
+
+def days_in(ranges: Iterable[DayRange]) -> set[str]:
+    """Each as YYYY-MM-DD."""
+    return {
+        str(each.first + offset * ONE_DAY)
+        for each in ranges
+        for offset in range((each.last - each.first).days + 1)
+    }
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from scans.lib.working_days import MONDAY_TO_FRIDAY, Calendar
+from scans.lib.working_days import MONDAY_TO_FRIDAY, Calendar, DayRange, days_in
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.ranking.candidates import SURE
 from scans.ranking.prior import Numbers
@@ -87,6 +87,7 @@ class Desk(models.Model):
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
     working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
+    # Both hold ranges, as `DayRange.dump` gives them.
     holidays = models.JSONField(default=list)
     extra_days = models.JSONField(default=list)
     # Up to this day, who was expected is stored. For later days, it follows from the settings.
@@ -117,8 +118,17 @@ class Desk(models.Model):
         return self.route == Route.EXPORT
 
     @property
+    def holiday_ranges(self) -> list[DayRange]:
+        return [DayRange.load(each) for each in self.holidays]
+
+    @property
+    def extra_ranges(self) -> list[DayRange]:
+        return [DayRange.load(each) for each in self.extra_days]
+
+    @property
     def calendar(self) -> Calendar:
-        return Calendar(self.cut_off, self.working_days, {*self.holidays}, {*self.extra_days})
+        holidays, extra_days = days_in(self.holiday_ranges), days_in(self.extra_ranges)
+        return Calendar(self.cut_off, self.working_days, holidays, extra_days)
 
     @classmethod
     def current(cls) -> "Desk":

@@ -1,20 +1,24 @@
 """The desk's rules, its working day and its scanners."""
 
-import re
-from contextlib import suppress
-from datetime import date
-from typing import Any
+from typing import Any, Self
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from scans.common.forms import Form, ModelsField, PressForm, RevisionForm
-from scans.lib.digits import items_in
-from scans.models import Route, Scanner
-from scans.models.scanners import LONGEST_NAME
+from scans.common.forms import Form, ModelsField, PressForm, RevisionForm, date_field
+from scans.lib.working_days import DayRange
+from scans.models import Desk, Route, Scanner
+from scans.models.scanners import LONGEST_NAME, tidy_name
+
+WORKED = "worked"
+# A date outside these limits is a slip of the finger.
+FIRST_YEAR = 2020
+YEARS_AHEAD = 5
+LONGEST_RANGE = 31
 
 
 class RulesForm(RevisionForm):
@@ -80,26 +84,72 @@ class SignInRulesForm(RevisionForm):
     )
 
 
-class DatesField(forms.CharField):
-    """Any number of dates. The year comes first, as any other order can be read in two ways."""
+class DayRangeForm(Form):
+    """One row of the table of holidays. Without dates, it is no row."""
 
-    widget = forms.Textarea({"rows": 3, "placeholder": "2027-01-01  2027-05-03"})
+    name = forms.CharField(
+        label=pgettext_lazy("of a holiday", "Name"), max_length=60, required=False
+    )
+    first = date_field(label=_("From"))
+    last = date_field(label=_("To"))
+    kind = forms.ChoiceField(
+        label=_("Kind"), choices={"": _("Holiday"), WORKED: _("Working day")}, required=False
+    )
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, max_length=20_000, **options)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for field in self.fields.values():
+            field.widget.attrs["aria-label"] = field.label
 
-    def prepare_value(self, value: Any) -> Any:
-        return "  ".join(value) if isinstance(value, list) else value
+    def clean(self) -> None:
+        if self.errors:
+            return
+        first, last, name = (self.cleaned_data[each] for each in ("first", "last", "name"))
+        if first or last:
+            self.cleaned_data["days"] = DayRange(first or last, last or first, tidy_name(name))
+            self._check(self.cleaned_data["days"])
+        elif name:
+            message = _("“{name}” has no date. To take it out, clear its name too.")
+            raise forms.ValidationError(message.format(name=name))
 
-    def clean(self, value: str | None) -> list[date]:
-        return list(map(self._date, items_in(super().clean(value))))
+    def _check(self, days: DayRange) -> None:
+        last_year = timezone.localdate().year + YEARS_AHEAD
+        if days.first.year < FIRST_YEAR or days.last.year > last_year:
+            message = _("{days}: the year must be from {first} to {last}.")
+            raise forms.ValidationError(message.format(days=days, first=FIRST_YEAR, last=last_year))
+        if days.first > days.last:
+            message = _("{days}: the first day is after the last.")
+            raise forms.ValidationError(message.format(days=days))
+        if (days.last - days.first).days >= LONGEST_RANGE:
+            message = _("{days}: one row can have {most} days at most.")
+            raise forms.ValidationError(message.format(days=days, most=LONGEST_RANGE))
 
-    def _date(self, word: str) -> date:
-        with suppress(ValueError):
-            if found := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)日?", word):
-                return date(*map(int, found.groups()))
-        message = _("“{word}” is no date. Write each like 2027-01-31.")
-        raise forms.ValidationError(message.format(word=word[:40]))
+
+class BaseDayRanges(forms.BaseFormSet):  # type: ignore[type-arg]
+    @classmethod
+    def get_default_prefix(cls) -> str:
+        return "days"
+
+    @classmethod
+    def of(cls, desk: Desk) -> Self:
+        rows = [(each, "") for each in desk.holiday_ranges]
+        rows += [(each, WORKED) for each in desk.extra_ranges]
+        return cls(initial=[days._asdict() | {"kind": kind} for days, kind in sorted(rows)])
+
+    def earlier_years(self) -> list[DayRangeForm]:
+        this_year = timezone.localdate().year
+        return [row for row in self.initial_forms if row.initial["last"].year < this_year]
+
+    def from_this_year(self) -> list[DayRangeForm]:
+        earlier = self.earlier_years()
+        return [row for row in self if row not in earlier]
+
+    def ranges(self, kind: str) -> list[DayRange]:
+        rows = (row for row in self.cleaned_data if "days" in row)
+        return [row["days"] for row in rows if row["kind"] == kind]
+
+
+DayRanges = forms.formset_factory(DayRangeForm, BaseDayRanges, extra=3)
 
 
 class WorkingDayForm(RevisionForm):
@@ -119,10 +169,6 @@ class WorkingDayForm(RevisionForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    holidays = DatesField(
-        label=_("Holidays"), help_text=_("Give each date by itself, with its year first.")
-    )
-    extra_days = DatesField(label=_("Other working days, such as a Saturday that is worked"))
     expected = ModelsField(
         Scanner.objects.in_use(),
         label=_("A file is expected on each working day from"),

@@ -1,7 +1,7 @@
 """The rules that an administrator sets for the whole desk."""
 
 from collections.abc import Collection, Iterable
-from datetime import date, time
+from datetime import time
 from typing import Any
 
 from django.db.models import Q
@@ -10,6 +10,7 @@ from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, check_revision
+from scans.lib.working_days import DayRange, days_in
 from scans.models import (
     Action,
     Desk,
@@ -96,7 +97,9 @@ def allow_passwords_from_shell() -> None:
 def working_day_of(desk: Desk) -> dict[str, Any]:
     return {
         "cut_off": "" if desk.cut_off is None else f"{desk.cut_off:%H:%M}",
-        **{name: getattr(desk, name) for name in ("working_days", "holidays", "extra_days")},
+        "working_days": desk.working_days,
+        "holidays": [str(each) for each in desk.holiday_ranges],
+        "extra_days": [str(each) for each in desk.extra_ranges],
         "expected": sorted(scanner.name for scanner in Scanner.objects.expected()),
     }
 
@@ -106,8 +109,8 @@ def set_working_day(
     *,
     cut_off: time | None,
     working_days: Iterable[str],
-    holidays: Collection[date] = (),
-    extra_days: Collection[date] = (),
+    holidays: Collection[DayRange] = (),
+    extra_days: Collection[DayRange] = (),
     expected: Iterable[Scanner] = (),
     revision: Revision = None,
 ) -> int:
@@ -118,13 +121,12 @@ def set_working_day(
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         before = working_day_of(desk := lock_for_a_change())
         desk.cut_off, desk.working_days = cut_off, "".join(sorted(set(working_days)))
-        desk.holidays, desk.extra_days = (
-            sorted({*map(str, each)}) for each in (holidays, extra_days)
-        )
+        desk.holidays = [each.dump() for each in sorted(set(holidays))]
+        desk.extra_days = [each.dump() for each in sorted(set(extra_days))]
         if not desk.working_days:
             raise BadInput("no_working_day")
-        if both := set(holidays) & set(extra_days):
-            raise BadInput("holiday_and_worked", day=str(min(both)))
+        if both := days_in(holidays) & days_in(extra_days):
+            raise BadInput("holiday_and_worked", day=min(both))
         Scanner.objects.in_use().update(is_expected=Q(pk__in=[each.pk for each in expected]))
         changes = trail.changes(before, working_day_of(desk))
         if not changes:

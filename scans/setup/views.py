@@ -1,5 +1,7 @@
 """The administrator's settings: the rules, the working day and the scanners."""
 
+from typing import Any
+
 from django.conf import settings
 from django.contrib import messages
 from django.forms import model_to_dict
@@ -8,7 +10,16 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scans.common.views import DeskRequest, allow, cleaned, get_batch, page_before, reload_or
+from scans.common.errors import BadInput
+from scans.common.views import (
+    DeskRequest,
+    allow,
+    cleaned,
+    errors_of,
+    get_batch,
+    page_before,
+    reload_or,
+)
 from scans.common.wording.days import describe_day, describe_moves
 from scans.common.wording.punctuation import sentences
 from scans.models import Desk, Identity, Person, Right, Scanner
@@ -16,6 +27,8 @@ from scans.register import loading
 from scans.register.forms import RegisterForm
 from scans.setup import batch_days, expected, rules, scanners
 from scans.setup.forms import (
+    WORKED,
+    DayRanges,
     KeepingForm,
     MergeForm,
     MoveForm,
@@ -46,6 +59,7 @@ def show(request: DeskRequest) -> HttpResponse:
             "working_day": rules.working_day_of(desk),
         },
         "working_day": _working_day_form(desk),
+        "days": DayRanges.of(desk),  # type: ignore[attr-defined]
         "keeping": KeepingForm(initial=model_to_dict(desk)),
         "scanners": Scanner.objects.all(),
         "new_scanner": NewScannerForm(),
@@ -88,7 +102,13 @@ def _working_day_form(desk: Desk) -> WorkingDayForm:
 
 @allow(POST=Right.MANAGE)
 def set_working_day(request: DeskRequest) -> HttpResponse:
-    moved = rules.set_working_day(request.user, **cleaned(WorkingDayForm, request.POST))
+    data = cleaned(WorkingDayForm, request.POST)
+    days: Any = DayRanges(request.POST)
+    if not days.is_valid():
+        errors = [*days.non_form_errors(), *map(errors_of, days)]
+        raise BadInput("invalid", message=sentences(errors))
+    holidays, extra_days = days.ranges(""), days.ranges(WORKED)
+    moved = rules.set_working_day(request.user, holidays=holidays, extra_days=extra_days, **data)
     messages.success(request, sentences([_("The working day is saved."), describe_moves(moved)]))
     desk, now = Desk.current(), timezone.localtime()
     if desk.calendar.has_passed_cut_off(now):

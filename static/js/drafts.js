@@ -10,7 +10,7 @@ const KEY = "drafts";
 // The subject under which Review keeps the saves that the server does not have yet.
 export const UNSAVED = "unsaved";
 const KEPT_FOR = 12 * 60 * 60 * 1000;
-const BOXES = "textarea, input:is(:not([type]), [type=text], [type=number], [type=time])";
+const BOXES = "textarea, input:is(:not([type]), [type=text], [type=number], [type=time], [type=date])";
 
 const { person: owner, name: ownersName } = document.querySelector("[data-person]").dataset;
 const [navigation] = performance.getEntriesByType("navigation");

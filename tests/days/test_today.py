@@ -89,22 +89,6 @@ def missing(first=date(2027, 1, 1), last=date(2027, 1, 31)):
     return {row.scanner.name: [day.day for day in row.days_missing] for row in rows if row.scanner}
 
 
-def test_holidays_and_worked_weekends_are_typed_as_lists(as_, admin, reviewer, cut_off, clock):
-    def save(**typed):
-        return press(as_(admin), "/settings/", "Save the working day", **typed)
-
-    assert "“11/01/2027” is no date" in save(holidays="11/01/2027").text
-    assert "in both lists" in save(holidays="2027-01-11", extra_days="2027-01-11").text
-    save(holidays="2027-01-11，２０２７/1/12\r\n", extra_days="2027年1月10日")
-    assert cast.told(Event.objects.all())[-1].startswith("Holidays added: 2027-01-11, 2027-01-12.")
-    assert "2027-01-11  2027-01-12" in as_(admin).get("/settings/").text
-    clock(FRIDAY, 17)
-    assert another(reviewer, 1).day == date(2027, 1, 10)
-    clock(MONDAY, 9)
-    assert another(reviewer, 2).day == date(2027, 1, 13)
-    assert missing(FRIDAY)["Market"] == [8, 10]
-
-
 def test_a_cut_off_at_midnight_is_the_end_of_the_day(as_, admin, cut_off, clock):
     rules.set_working_day(admin, cut_off=time(0), working_days="12345")
     clock(FRIDAY, 23, 30)

@@ -21,13 +21,19 @@ def rows_of(table):
     return list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
 
 
-def restore(release, desk):
-    desk.env["BANKOCR_TIME_ZONE"] = "Europe/Berlin"
+def change(desk, statements):
+    """Run them without bankocr, which would upgrade the database first."""
     if url := desk.env.get("DATABASE_URL"):
         with psycopg.connect(url) as database:
-            database.execute((HERE / release / "postgresql.sql").read_bytes())
+            database.execute(statements)
     else:
-        (desk.folder / "data").mkdir()
+        (desk.folder / "data").mkdir(exist_ok=True)
         with closing(sqlite3.connect(desk.folder / "data" / "bankocr.sqlite3")) as database:
-            database.executescript((HERE / release / "sqlite.sql").read_text())
+            database.executescript(statements)
+
+
+def restore(release, desk):
+    desk.env["BANKOCR_TIME_ZONE"] = "Europe/Berlin"
+    dump = "postgresql.sql" if desk.env.get("DATABASE_URL") else "sqlite.sql"
+    change(desk, (HERE / release / dump).read_text())
     return desk

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.real_desk import Client
-from tests.releases.pinned import DAYS, HERE, restore, rows_of
+from tests.releases.pinned import DAYS, HERE, change, restore, rows_of
 
 PINNED = HERE / "v3"
 SEALS = json.loads((PINNED / "seals.json").read_text())
@@ -62,6 +62,14 @@ def test_a_report_with_a_returned_cheque_stays_back_until_the_bank_has_it_after_
         assert "The report of batch 27 is recorded as not received" in approver.get("/alerts/").text
         [step] = re.findall(r'action="(\S+/settle/)"', approver.get("/batches/27/").text)
         assert ">Sent</span>" in approver.post(step, was_received="on").text
+
+
+def test_holidays_keep_their_dates(desk):
+    dates = json.dumps(["2025-10-01", "2025-10-02", "2025-12-25"])
+    change(desk, f"UPDATE scans_desk SET holidays = '{dates}'")
+    assert desk.shell("print(*Desk.current().holidays)").strip() == (
+        "['2025-10-01', '2025-10-02', ''] ['2025-12-25', '2025-12-25', '']"
+    )
 
 
 def test_every_seal_holds(desk):
