@@ -4,6 +4,7 @@ from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
 
+from django.conf import global_settings
 from django.http.request import split_domain_port
 
 from bankocr_site import environment
@@ -150,6 +151,10 @@ CONTENT_SECURITY_POLICY = {
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024  # Pasted text. Files are limited by the reader.
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
+FILE_UPLOAD_HANDLERS = [
+    "scans.common.whole_forms.WholeFormHandler",
+    *global_settings.FILE_UPLOAD_HANDLERS,
+]
 
 LOGGING = {
     "version": 1,

@@ -16,6 +16,7 @@ from scans.common.errors import BadInput, Forbidden, Refused
 from scans.common.revisions import OutOfDate
 from scans.common.trail import record_refusal
 from scans.common.views import page_before, page_wanted, request_line
+from scans.common.whole_forms import FormCutShort
 from scans.models import Person, Step
 
 
@@ -79,6 +80,10 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         DisallowedHost: _("The desk does not answer to this name. Set BANKOCR_URL to its address."),
         RequestDataTooBig: _(
             "Pasted text is limited to 16 MiB. Save it as a file, and upload that."
+        ),
+        FormCutShort: _(
+            "The upload did not arrive whole, so nothing was stored. "
+            "If the file has changed since you chose it, add it again."
         ),
         TooManyFilesSent: _("One upload is limited to 500 files. Nothing was stored."),
     }

@@ -20,6 +20,7 @@ from scans.models import Alert, Batch, Person, Right
 from scans.ranking import simulator
 from scans.repeats.comparing import Comparison
 from scans.repeats.views import repeats_context
+from scans.setup import scanners
 
 ALERTS_PAGE = 200
 
@@ -63,26 +64,37 @@ def poll_import(request: DeskRequest) -> HttpResponse:
     )
 
 
+@allow(GET=Right.REVIEW)
+def tell_scanner(request: DeskRequest) -> HttpResponse:
+    """The scanner that a chosen file would get, so that the person sees it beforehand."""
+    name = scanners.named_in(request.GET.get("file", "")[:255])
+    return HttpResponse(name, "text/plain; charset=utf-8")
+
+
 def upload_each(actor: Person, data: dict[str, Any]) -> Iterator[Result]:
-    sources: list[tuple[str, Iterable[bytes], int]] = [
-        (file.name, chunks_of(file), file.size) for file in data["files"]
+    sources: list[tuple[str, Iterable[bytes], int, str]] = [
+        (file.name, chunks_of(file), file.size, data["scanner"] or scanners.named_in(file.name))
+        for file in data["files"]
     ]
     if data["text"].strip():
         name = f"pasted-{timezone.localtime():%m%d-%H%M}.txt"
-        sources.append((name, [data["text"].encode()], 0))
-    for name, chunks, size in sources:
+        sources.append((name, [data["text"].encode()], 0, data["scanner"]))
+    newest_batch = data["newest_batch"]
+    for name, chunks, size, scanner in sources:
         try:
             batch = uploads.upload(
                 actor,
                 name=name,
                 chunks=chunks,
                 size=size,
-                scanner=data["scanner"],
+                scanner=scanner,
                 counted=data["counted"],
                 override=uploads.Override(data["reason"], data["copies"]),
-                newest_batch=data["newest_batch"],
+                newest_batch=newest_batch,
             )
         except Refused as refusal:
             yield Result(name, refusal=refusal)
         else:
+            # The same file once more in this request is a copy, and no second press.
+            newest_batch = max(batch.pk, newest_batch or 0)
             yield Result(name, batch)

@@ -1,9 +1,13 @@
 """Scanners: a new name makes one, and an administrator renames, retires and merges them."""
 
+import re
+from pathlib import PurePath
+
 from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, carried_out, check_revision
+from scans.lib.text import folded
 from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
 from scans.setup import expected
@@ -24,6 +28,36 @@ def present_name(name: str) -> str:
     """What the scanner that has or had this name is called now."""
     scanner = Scanner.objects.named(name)
     return scanner.name if scanner else tidy_name(name)
+
+
+def named_in(file_name: str) -> str:
+    """The name of the one scanner in use whose name, or old name, this file's name holds."""
+    words = _words_of(PurePath(file_name).stem)
+    names = ScannerName.objects.filter(scanner__is_retired=False).select_related("scanner")
+    found = {_words_of(each.name): each.scanner for each in names if _can_be_told(each.name)}
+    found = {name: scanner for name, scanner in found.items() if name in words}
+    # A file of "North Gate" holds the name "North" too.
+    longest = {
+        scanner
+        for name, scanner in found.items()
+        if not any(name != other and name in other for other in found)
+    }
+    return longest.pop().name if len(longest) == 1 else ""
+
+
+def _words_of(name: str) -> str:
+    """Each stands between spaces, so that "East" is not in "Northeast", nor "1" in "12".
+
+    >>> _words_of("Branch12_东门")
+    ' branch 12 东 门 '
+    """
+    words = re.findall(r"\d+|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+", folded(name))
+    return f" {' '.join(words)} "
+
+
+def _can_be_told(name: str) -> bool:
+    """A name such as "01" is in many a date."""
+    return any(map(str.isalpha, name)) or sum(map(str.isdecimal, name)) > 2
 
 
 def add(actor: Person, *, name: str, revision: Revision = None) -> None:

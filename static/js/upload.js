@@ -34,19 +34,28 @@ function setFile(item, file) {
   item.querySelector(".result").replaceChildren();
 }
 
+// The server gives the file this scanner in any case, so a late or lost answer does no harm.
+async function showScannerInName(item) {
+  const box = item.elements.scanner;
+  const query = new URLSearchParams({ file: fileOf(item).name });
+  const answer = await fetch(`${template.dataset.scannerUrl}?${query}`, { redirect: "error" }).catch(() => null);
+  const scanner = answer?.ok ? await answer.text() : "";
+  if (box !== document.activeElement) box.value ||= scanner;
+}
+
 function add(name, file) {
   const item = template.content.firstElementChild.cloneNode(true);
   item.querySelector(".name").textContent = item.ariaLabel = name;
   if (file) setFile(item, file);
   // Two branches may send files of one name and size, and each has details of its own.
-  const subject = (n) => `upload ${n} of ${name}, ${file?.size}`;
+  const subject = (n) => `upload ${n} of ${name}, ${file?.size}, ${file?.lastModified}`;
   let n = 0;
   while (items().some((other) => subjectOf(other) === subject(n) && other.elements.scanner)) n++;
   item.dataset.upload = subject(n);
   const draft = recall(subjectOf(item)) ?? {};
-  item.elements.scanner.value = draft.scanner ?? own("scanner").value;
-  item.elements.counted.value = draft.counted ?? own("counted").value;
+  for (const name of DETAILS) item.elements[name].value = own(name).value || (draft[name] ?? "");
   own("counted").value = "";
+  if (file && !item.elements.scanner.value) showScannerInName(item);
   list.append(item);
   htmx.process(item);
   byId("results").replaceChildren();
@@ -82,12 +91,16 @@ function listPastedText() {
   item.elements.text.value = text;
 }
 
+function markAsChanged(item) {
+  refuse(item.querySelector(".result"), template.dataset.changed).dataset.changed = "";
+}
+
 async function canBeRead(item) {
   try {
     await fileOf(item)?.slice(0, 1).arrayBuffer();
     return true;
   } catch {
-    refuse(item.querySelector(".result"), template.dataset.changed).dataset.changed = "";
+    markAsChanged(item);
     return false;
   }
 }
@@ -109,13 +122,18 @@ function send(item) {
         resolve(xhr);
       });
     }, { once: true });
+    item.dataset.sent = "";
     htmx.trigger(item, "send");
   });
 }
 
 function finish(item) {
-  // The same file, if it is added again, is then no second press but a copy.
-  template.content.querySelector("[name=newest_batch]").value = item.querySelector("[data-taken]").dataset.taken;
+  // The same file, if it waits too or is added again, is then no second press but a copy.
+  const taken = item.querySelector("[data-taken]").dataset.taken;
+  for (const later of [template.content, ...list.querySelectorAll("form:not([data-sent])")]) {
+    const newest = later.querySelector("[name=newest_batch]");
+    newest.value = Math.max(newest.value, taken);
+  }
   keep(subjectOf(item));
   item.querySelector(".pair").remove();
   item.querySelector(".remove").textContent = template.dataset.hide;
@@ -140,6 +158,8 @@ async function sendAll() {
     const xhr = await send(item);
     const taken = item.querySelector("[data-taken] a");
     if (taken) finish(item);
+    // Firefox sends a file that has grown in a form that is cut short, which the server refuses.
+    if (xhr.status === 400 && fileOf(item)) markAsChanged(item);
     if (hasEnded(xhr)) return keepForReturn(item);
     // Only now is it known that no other file was dropped meanwhile.
     if (taken && items().length === 1) {

@@ -21,7 +21,7 @@ NUMPAD = {
 
 
 class Tab:
-    """The few methods of Playwright's page that a test of keying needs."""
+    """The few methods of Playwright's page that the tests need."""
 
     def __init__(self, socket):
         self.socket, self.ids = socket, itertools.count()
@@ -51,6 +51,12 @@ class Tab:
         )
         assert done["type"] == "success", done
         return done["result"].get("value")
+
+    def choose_file(self, selector, path):
+        locator = {"type": "css", "value": selector}
+        found = self._call("browsingContext.locateNodes", context=self.context, locator=locator)
+        box = {"sharedId": found["nodes"][0]["sharedId"]}
+        self._call("input.setFiles", context=self.context, element=box, files=[str(path)])
 
     def numpad(self, keys):
         moves = [

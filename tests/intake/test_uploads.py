@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test.client import encode_multipart
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
@@ -11,8 +12,10 @@ from scans.decoder.text import MAX_BYTES
 from scans.intake import staging, uploads
 from scans.models import Action, Batch, Entry, Event, OriginalPart, State
 from scans.ranking import simulator
+from scans.setup import scanners
 from tests.cast import FILE, entry, upload, words
 from tests.drawing import CLEAN, scanned, squeezed, text
+from tests.pages import press
 
 
 def file(name, content):
@@ -170,3 +173,39 @@ def test_a_large_original_is_kept_whole_and_its_lines_are_found(reviewer):
 def test_an_approver_is_told_before_uploading(as_, approver, reviewer):
     assert "you cannot approve a batch that you upload. Nobody is" in words(as_(approver).get("/"))
     assertNotContains(as_(reviewer).get("/"), "you cannot approve")
+
+
+@pytest.mark.parametrize(
+    ("file", "typed", "scanner"),
+    [
+        ("2027-01-08_HARBOUR.txt", "", "Harbour"),
+        ("north_gate-2.txt", "", "North Gate"),
+        ("branch12.txt", "", "Branch 12"),
+        ("城东支行0108.txt", "", "城东支行"),
+        ("harbour.txt", "North", "North"),
+        ("harbour-and-north.txt", "", ""),
+        ("northampton.txt", "", ""),
+        ("2027-01-08.txt", "", ""),
+    ],
+)
+def test_a_file_whose_name_holds_one_scanners_name_gets_it(as_, admin, file, typed, scanner):
+    for name in "Harbour", "North", "North Gate", "Branch 1", "Branch 12", "城东支行", "01":
+        scanners.add(admin, name=name)
+    as_(admin).post("/", {"files": SimpleUploadedFile(file, FILE), "scanner": typed})
+    assert Batch.objects.get().scanner_name == scanner
+
+
+def test_the_same_file_twice_in_one_upload_is_taken_once(as_, reviewer):
+    files = [SimpleUploadedFile("scan.txt", FILE) for _ in range(2)]
+    assertContains(press(as_(reviewer), "/", "Upload", files=files), "1 taken, 1 refused")
+
+
+@pytest.mark.parametrize("lost", [5, 30, 100, 200])
+def test_a_form_that_did_not_arrive_whole_stores_nothing(as_, reviewer, lost):
+    body = encode_multipart("edge", {"files": SimpleUploadedFile("scan.txt", FILE), "counted": 50})
+    client, kind = as_(reviewer), "multipart/form-data; boundary=edge"
+    answer = client.generic("POST", "/", body[:-lost], kind)
+    assertContains(answer, "did not arrive whole", status_code=400)
+    assert not Batch.objects.exists()
+    client.generic("POST", "/", body, kind)
+    assert Batch.objects.get().counted == 50
