@@ -36,7 +36,7 @@ _DATE_OR_AMOUNT = re.compile(
     r"""(?<![\d./-])(?:
         (?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?
       | \d\d?[-/.]\d\d?[-/.](?:19|20)\d\d
-      | \d{1,3}(?:,\d{3})+\.\d\d | \d{1,7}\.\d\d? | \d{1,3}(?:\.\d{3})+,\d\d
+      | \d{1,3}(?:,\d{3})+\.\d\d | \d{1,8}\.\d\d? | \d{1,3}(?:\.\d{3})+,\d\d
     )(?![\d./-])""",
     re.VERBOSE,
 )
@@ -49,6 +49,7 @@ _DIGITS = re.compile(
     re.VERBOSE,
 )
 _DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_LANDLINE = re.compile(r"(?<![\d-])0\d{2,3}-\d{7,8}(?![\d-])")
 _MOBILE_NUMBER = re.compile(r"1[3-9]\d{9}")
 
 
@@ -105,7 +106,7 @@ def _without_words(piece: str) -> list[str]:
     if is_scientific(text) or _is_one_id(text) or idcard.WHOLE.fullmatch(text):
         return [text]
     visible = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\ufeff]", "", text)
-    return _DIGITS.findall(_DATE_OR_AMOUNT.sub(";", visible))
+    return _DIGITS.findall(_LANDLINE.sub(";", _DATE_OR_AMOUNT.sub(";", visible)))
 
 
 def looks_like_an_id(number: str) -> bool:

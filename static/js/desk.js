@@ -12,6 +12,12 @@ document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }
   for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
 });
 
+// What was worked out from a form must not be used once the form says something else.
+document.addEventListener("input", ({ target }) => {
+  const outdated = document.getElementById(target.form?.dataset.outdates);
+  if (outdated) outdated.hidden = true;
+});
+
 // Whoever opens a step wants to type in it.
 document.addEventListener("click", (event) => {
   const details = event.target.closest("summary")?.parentElement;

@@ -79,6 +79,19 @@ def test_a_button_is_disabled_in_flight_and_a_refusal_keeps_the_reason(visit, ap
     expect(button(page, "Void this batch")).to_be_enabled()
 
 
+def test_a_preview_cannot_be_recorded_once_another_column_is_chosen(visit, reviewer, sent):
+    page = visit(reviewer, "/rejections/")
+    page.get_by_label("Paste the rejected lines").fill("000000051,Cheque,Closed")
+    button(page, "Read the list").click()
+    page.get_by_text("How the list was read").click()
+    page.get_by_label("What the bank said", exact=True).select_option("2")
+    expect(button(page, "Record them")).to_be_hidden()
+    button(page, "Read it this way").click()
+    page.get_by_label("Closed", exact=True).check()
+    button(page, "Record them").click()
+    expect(page.locator(".success")).to_contain_text("Recorded: 1.")
+
+
 def test_a_second_click_never_lands_on_the_answer_while_its_scripts_load(visit, reviewer, batch):
     page = visit(reviewer, batch.get_absolute_url())
     page.get_by_text("Leave the rest as scanned").click()

@@ -96,7 +96,7 @@ def test_unknown_digits_find_each_cheque_that_has_such_a_suggestion(as_, reviewe
 
 def test_a_search_that_was_cut_short_says_so(as_, reviewer):
     whole, part = (as_(reviewer).get("/search/", {"q": each}) for each in (TRUE, "80539?30?"))
-    assert "No other scan" in whole.text
+    assert "No other scan of these days looks like" in whole.text
     assert "cut short" not in whole.text
-    assert "No other scan" not in part.text
+    assert "No other scan of these days looks like" not in part.text
     assert "cut short" in part.text

@@ -103,6 +103,7 @@ def workbook(name, **sheets):
         "Datei,Betrag,Pos,Konto,Grund\nFILE,1,3,*****5679,Closed\nFILE,2,6,*****7719,Frozen",
         f"{THIRD} Closed\n{SIXTH} Frozen",
         "012 345 679 Closed\n490 067 719 Frozen",
+        "No.,File,Item,Reason\n1,FILE,6,Frozen\n2,FILE,3,Closed",
         f"Amount,Account,Text\n1,{int(THIRD)},Closed\n2,{SIXTH},Frozen\n2,,Total",
         f"File,Line,Account,Reason 1,Reason 2\nFILE,4,{THIRD},Closed,\nFILE,7,{SIXTH},Frozen,",
         f"Date,Account,Ref,Text\n20270108,{THIRD},TX0000001,Closed\n20270108,{SIXTH},TX0000002,Frozen",
@@ -110,6 +111,12 @@ def workbook(name, **sheets):
 )
 def test_any_ordinary_list_offers_its_cheques_and_no_others(read, text):
     assert offered(read(text)) == {"Closed": [3], "Frozen": [6]}
+
+
+def test_chinese_needs_no_space_beside_an_account(read):
+    assert offered(read(f"{THIRD}销户\n{SIXTH}止付")) == {"销户": [3], "止付": [6]}
+    groups = offered(read(f"您好：\n1、账号{THIRD}，原因：销户；\n2、账号{SIXTH}，原因：止付。"))
+    assert list(groups.values()) == [[3], [6]]
 
 
 def test_a_file_that_was_downloaded_twice_keeps_its_name(read, name):
@@ -146,6 +153,60 @@ def test_a_result_splits_rows_that_have_the_same_reason(read):
     assert offered(read(f"Account,Status,Reason\n{rows}"))["Refused · Name differs"] == [3]
 
 
+@pytest.mark.parametrize(
+    ("text", "posted", "rejected"),
+    [
+        ("Account,Rejected,Reason\nPAID,0,Funds\nBAD,1,Funds", "0 · Funds", "1 · Funds"),
+        ("Account,Posted,Reason\nPAID,Y,Funds\nBAD,N,Funds", "Y · Funds", "N · Funds"),
+        ("Account,Status,Reason\nPAID,Paid,Funds\nBAD,Back,Funds", "Paid · Funds", "Back · Funds"),
+        ("Account,Money,Sum,Code\nPAID,CNY,1.50,00\nBAD,CNY,2.50,51", "CNY · 00", "CNY · 51"),
+        ("账号,摘要,入账\nPAID,支票,√\nBAD,支票,×", "支票 · √", "支票 · ×"),
+        (
+            "Paid\nAccount,Reason\nPAID,Funds\n\nUnpaid\nAccount,Reason\nBAD,Funds",
+            "Paid · Funds",
+            "Unpaid · Funds",
+        ),
+        ("Our list\nPosted:\nPAID\nAccount closed:\nBAD", "Our list · Posted", "Account closed"),
+    ],
+)
+def test_a_mark_a_code_or_a_title_parts_posted_from_rejected(read, text, posted, rejected):
+    page = read(text.replace("PAID", FIRST).replace("BAD", THIRD))
+    assert offered(page) == {posted: [1], rejected: [3]}
+
+
+def test_a_sheets_name_parts_posted_from_rejected(read, name):
+    heading = ["Account", "Type"]
+    book = workbook(name, Paid=[heading, [FIRST, "Cheque"]], Unpaid=[heading, [THIRD, "Cheque"]])
+    assert offered(read(saved(book))) == {"Paid · Cheque": [1], "Unpaid · Cheque": [3]}
+
+
+def test_any_of_many_results_parts_rows_that_have_the_same_reason(read):
+    rows = [f"{FIRST},{status},Funds" for status in ("Paid", "Paid", "Overdrawn", "Pending")]
+    page = read("\n".join(["Account,Decision,Reason", *rows, f"{THIRD},Unpaid,Funds"]))
+    assert offered(page)["Unpaid · Funds"] == [3]
+
+
+def test_one_reason_can_be_given_for_rows_that_have_none(read):
+    columns = form_in(read(f"Account,Amount\n{THIRD},1.50\n{SIXTH},2.50"), "Read it this way")
+    assert offered(columns.send()) == {}
+    assert offered(columns.send(reason_for_all="Closed")) == {"Closed": [3, 6]}
+
+
+def test_a_rows_own_file_wins_over_the_one_for_all(read, name):
+    columns = form_in(read("FILE,3,Closed\nbatch-99-friday-v1.txt,6,Closed"), "Read it this way")
+    assert offered(columns.send(file_for_all=name)) == {"Closed": [3]}
+
+
+def test_a_file_that_is_named_in_a_footer_is_not_that_of_the_rows_below(read):
+    text = "Line,Reason\n3,Closed\nEnd of FILE\n6,Frozen\nEnd of batch-99-friday-v1.txt"
+    assert offered(read(text)) == {}
+
+
+def test_a_total_among_the_accounts_is_no_fault(read):
+    page = read(f"Account;Amount;Reason\n{THIRD};1;Closed\n{SIXTH};2;Closed\n2;3;\nPage 1;;")
+    assert page.context["failing_count"] == 0
+
+
 def test_names_do_not_split_a_long_list(read):
     rows = [f"{FIRST},{name} Ltd,Posted" for name in "ABCDEFGH"]
     assert list(offered(read("\n".join([*rows, f"{THIRD},I Ltd,Closed"])))) == ["Posted", "Closed"]
@@ -162,6 +223,7 @@ def test_names_do_not_split_a_long_list(read):
         (f"FILE,3,{TWICE},Closed", "was sent 2 times"),
         ("FILE,9,Closed", "no such line"),
         ("FILE,3,", "give no reason"),
+        ("FILE\n序号,金额,原因\n1,12.00,销户\n2,3.50,止付", "unclear which column is the line"),
         ("FILE,3,*****0000,Closed", "unclear which column is the line"),
         ("File,Amount,Item,Reason\nFILE,2,3,Closed", "unclear which column is the line"),
         ("Account,Reason\n4.90068E+08,Closed,1", "has rounded numbers"),
@@ -216,8 +278,9 @@ def test_hidden_rows_and_sheets_are_marked_and_have_a_tick_of_their_own(read, na
     book = workbook(name, List=[[FIRST, "Closed"], [THIRD, "Closed"]], Old=[[SIXTH, "Closed"]])
     book["List"].row_dimensions[1].hidden = True
     book["Old"].sheet_state = "hidden"
-    hidden, shown = (each.text for each in parsed(read(saved(book))).select(".reason"))
-    assert all(part in hidden for part in ("Hidden", FIRST, SIXTH))
+    row, shown, sheet = (each.text for each in parsed(read(saved(book))).select(".reason"))
+    assert all(part in row for part in ("Hidden", FIRST))
+    assert all(part in sheet for part in ("Hidden", SIXTH))
     assert THIRD in shown
     assert "Hidden" not in shown
 
@@ -271,7 +334,7 @@ def test_the_same_list_twice_changes_nothing_and_what_was_left_out_is_named(read
     assert "Row 3 is about this cheque too" in words(read(text))
     answer = words(record(read(text), "Closed"))
     assert "Recorded: 1. Already known: 1." in answer
-    assert "matched no cheque, and are not recorded: 2." in answer
+    assert "matched no single cheque, and are not recorded: 2." in answer
     before = Event.objects.count()
     assert "Recorded: 0. Already known: 2." in words(record(read(text), "Closed"))
     assert Event.objects.count() == before

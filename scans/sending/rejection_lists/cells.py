@@ -1,7 +1,10 @@
 """What a cell of the bank's list holds."""
 
 import re
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
+from scans.decoder.checksum import is_valid
 from scans.lib.digits import compact, is_scientific, narrow
 from scans.tables.cells import number_in
 
@@ -13,6 +16,8 @@ _LABEL = re.compile(r"^[^\W\d]{2,12}[ :#]*(?=\d{9}$)")
 _CENTS = re.compile(r"[.,](?!00?$)\d\d?$")
 _MASKED = re.compile(r"(\d{0,8})[*x×•#]{2,9}(\d{0,8})")
 LAST_LINE = 1_000_000
+
+Thing = TypeVar("Thing")
 
 
 def file_in(cell: str) -> str:
@@ -48,6 +53,12 @@ def account_in(cell: str) -> str:
     return "" if number is None else f"{number:09}"
 
 
+def is_meant_as_an_account(cell: str) -> bool:
+    """A total or a page's number can stand in the accounts' column too."""
+    digits = sum(map(str.isdecimal, cell))
+    return is_valid(account_in(cell)) or (digits >= 6 and not has_words(cell))
+
+
 def mask_in(cell: str) -> tuple[str, str] | None:
     """Return the first and the last digits of an account whose others are hidden.
 
@@ -78,3 +89,12 @@ def has_words(cell: str) -> bool:
     if not letters or file_in(cell) or mask_in(cell):
         return False
     return digits <= 4 or letters > digits or any(word.isalpha() for word in cell.split())
+
+
+def with_content(cells: Iterable[str]) -> list[str]:
+    """A dash is as good as an empty cell."""
+    return [cell for cell in cells if cell.strip("-–—－_./ ")]
+
+
+def most(things: list[Thing], holds: Callable[[Thing], object]) -> bool:
+    return 2 * sum(bool(holds(each)) for each in things) > len(things)

@@ -1,33 +1,29 @@
 """Which column holds what. The desk proposes them, and the person can choose others."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from scans.decoder.checksum import is_valid
 from scans.models import Sending
+from scans.sending.rejection_lists import reasons
 from scans.sending.rejection_lists.cells import (
     account_in,
     file_in,
     fits_mask,
-    has_words,
+    is_meant_as_an_account,
     line_in,
     mask_in,
+    most,
+    with_content,
 )
-from scans.sending.rejection_lists.reading import Part, Row
+from scans.sending.rejection_lists.reading import Part, Row, holds_a_number
 from scans.sending.rejection_lists.sent_lines import SentLines
 
 # The manual names these headings. Any other column is known by what it holds.
 _LINE_HEADING = re.compile(r"(?i)line|position|行号")
 _PLAIN_LINE_HEADING = re.compile(r"(?i)(line|position|行号)\W*(no|number|#)?\W*")
-_REASON_HEADING = re.compile(r"(?i)reason|原因|理由")
 _DATE = re.compile(r"0(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
-# Such as "posted", "rejected" and "pending".
-MOST_RESULTS = 3
-# From so many rows on, a column in which hardly any value comes twice holds names.
-ROWS_TO_TELL_NAMES = 8
-
-Thing = TypeVar("Thing")
 
 
 class Columns(NamedTuple):
@@ -41,20 +37,27 @@ class Columns(NamedTuple):
 
 def holds_whole_accounts(part: Part, column: int | None) -> bool:
     cells = _filled(part.first_rows, column)
-    return _most(cells, account_in) and not any(map(mask_in, cells))
+    return most(cells, account_in) and not any(map(mask_in, cells))
 
 
 def file_names(part: Part, column: int | None, for_all: str) -> Iterator[str]:
     """Each row's file. A row that leaves it out is about the file that was last named above."""
     named = {file_in(row.text) for row in part.rows} - {""}
+    are_in_footers = len(named) > 1 and _is_a_file_first_named_at_the_end(part)
     last = named.pop() if len(named) == 1 else ""
     for row in part.rows:
-        if cell := row.cell(column):
-            name = file_in(cell)
-            last = name or last
-        else:
-            name = last = file_in(row.text) or last
-        yield for_all or name
+        cell = row.cell(column)
+        name = file_in(cell or row.text)
+        if name and not are_in_footers:
+            last = name
+        yield name or ("" if cell else last) or for_all
+
+
+def _is_a_file_first_named_at_the_end(part: Part) -> bool:
+    """If so, no row can be about the file that is named above it."""
+    *above, last = (row for row in part.rows if file_in(row.text) or holds_a_number(row))
+    is_new = all(file_in(row.text) != file_in(last.text) for row in above)
+    return is_new and not holds_a_number(last)
 
 
 def account_columns(part: Part) -> list[int]:
@@ -66,9 +69,9 @@ def _may_be_accounts(cells: list[str]) -> bool:
     numbers = [account_in(cell) for cell in cells]
     # A line, an amount or a date passes the checksum one time in eleven.
     if all(not number or number.startswith("000") or _DATE.fullmatch(number) for number in numbers):
-        return _most(cells, _has_nine_digits) and _most(numbers, is_valid)
+        return most(cells, _has_nine_digits) and most(numbers, is_valid)
     # So few rows cannot tell a mistyped account from another kind of number.
-    return _most(numbers, is_valid) or (len(cells) < 3 and all(map(_has_nine_digits, cells)))
+    return most(numbers, is_valid) or (len(cells) < 3 and all(map(_has_nine_digits, cells)))
 
 
 def _has_nine_digits(cell: str) -> bool:
@@ -105,7 +108,7 @@ class _Proposal:
         return self.sent.files.get(self._name_of[row.place])
 
     def _columns_of(self, holds: Callable[[str], object]) -> list[int]:
-        return [at for at in range(self.part.width) if _most(_filled(self.rows, at), holds)]
+        return [at for at in range(self.part.width) if most(_filled(self.rows, at), holds)]
 
     def _file_column(self) -> int | None:
         def known_files(column: int) -> int:
@@ -159,6 +162,7 @@ class _Proposal:
 
     def _only_likely_line(self, columns: list[int]) -> int | None:
         """Narrow them down by each sign in turn. If several are left, the person has to say."""
+        columns = [at for at in columns if not self._counts_the_rows(at)]
         if len(columns) == 1 and not self.part.has_heading:
             return columns[0]
         columns = [at for at in columns if self._may_be_lines(at)]
@@ -166,16 +170,21 @@ class _Proposal:
             columns = [at for at in columns if sign(at)] or columns
         return columns[0] if len(columns) == 1 else None
 
+    def _counts_the_rows(self, column: int) -> bool:
+        numbers = [number for row in self.rows if (number := line_in(row.cell(column)))]
+        first = numbers[:3]
+        return first == list(range(1, len(first) + 1)) and not self._has_line_in_heading(column)
+
     def _may_be_lines(self, column: int) -> bool:
         """Unlike codes and amounts, lines differ, are written plainly and are in their file."""
         rows = [row for row in self.rows if line_in(row.cell(column))]
         places = [(self._file_of(row), line_in(row.cell(column))) for row in rows]
-        if not self._has_line_in_heading(column) and _most(_filled(rows, column), _is_formatted):
+        if not self._has_line_in_heading(column) and most(_filled(rows, column), _is_formatted):
             return False
         if 2 * len(set(places)) <= len(places):
             return False
         were_sent = [not file or self.sent.line_at(file, line) for file, line in places]
-        return _most(were_sent, bool)
+        return most(were_sent, bool)
 
     def _has_line_in_heading(self, column: int) -> bool:
         """A branch's code is "支行号", and has leading zeros."""
@@ -187,41 +196,20 @@ class _Proposal:
         return len(lines) >= 3 and lines == sorted(lines)
 
     def _said_columns(self) -> tuple[int, ...]:
-        """Too many only split the groups further, but too few could mix posted and rejected."""
-        rows = [row for row in self.part.rows if row.cell(self.account) or row.cell(self.line)]
-        free = [
-            at for at in range(self.part.width) if at not in (self.account, self.file, self.line)
-        ]
-        values = {at: {row.cell(at) for row in rows} for at in free}
-        headed = [at for at in free if _REASON_HEADING.search(self.part.heading_of(at))]
-        worded = [at for at in free if at in headed or _most(_with_content(values[at]), has_words)]
-        if headed and all(_with_content(row.cell(at) for at in headed) for row in rows):
-            results = [
-                at for at in worded if 1 < len(values[at]) <= min(MOST_RESULTS, len(rows) - 1)
-            ]
-            past_the_heading = [at for at in worded if at >= len(self.part.heading)]
-            return tuple(sorted({*headed, *results, *past_the_heading}))
-        repeating = [at for at in worded if at in headed or not _are_names(values[at], len(rows))]
-        codes = [at for at in free if any(values[at]) and not _are_names(values[at], len(rows))]
-        return tuple(repeating or worded or codes)
+        rows = [row for row in self.part.rows if self._may_be_about_a_cheque(row)]
+        taken = (self.account, self.file, self.line)
+        free = [at for at in range(self.part.width) if at not in taken]
+        return reasons.columns_in(self.part, rows, free)
 
-
-def _are_names(values: set[str], row_count: int) -> bool:
-    return row_count >= ROWS_TO_TELL_NAMES and len(values) > min(row_count * 3 // 4, 100)
+    def _may_be_about_a_cheque(self, row: Row) -> bool:
+        if self.has_accounts:
+            return is_meant_as_an_account(row.cell(self.account))
+        return bool(line_in(row.cell(self.line)))
 
 
 def _is_formatted(cell: str) -> bool:
     return cell.startswith("0") or bool(re.search(r"[.,]00$", cell))
 
 
-def _with_content(cells: Iterable[str]) -> list[str]:
-    """A dash is as good as an empty cell."""
-    return [cell for cell in cells if any(map(str.isalnum, cell))]
-
-
 def _filled(rows: list[Row], column: int | None) -> list[str]:
-    return _with_content(row.cell(column) for row in rows)
-
-
-def _most(things: list[Thing], holds: Callable[[Thing], object]) -> bool:
-    return 2 * sum(bool(holds(each)) for each in things) > len(things)
+    return with_content(row.cell(column) for row in rows)

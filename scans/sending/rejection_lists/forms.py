@@ -38,7 +38,7 @@ class ListForm(Form):
         label=_("Paste the rejected lines"),
         help_text=_(
             "Each row needs the account number, or else the file that was sent and the line, and "
-            "what the bank said. Other columns, and rows of posted cheques, do no harm."
+            "what the bank said. It may have other columns, and rows of posted cheques."
         ),
         required=False,
         strip=False,  # The first row may begin with an empty cell.
@@ -70,6 +70,10 @@ class ColumnsForm(Form):
         widget=forms.TextInput({"list": "sent-files", "autocomplete": "off"}),
     )
 
+    reason_for_all = forms.CharField(
+        label=_("What the bank said, if the list does not say"), required=False, max_length=200
+    )
+
     def __init__(self, parts: list[Part], *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.parts = parts
@@ -78,7 +82,11 @@ class ColumnsForm(Form):
 
     @classmethod
     def of(cls, preview: Preview) -> "ColumnsForm":
-        initial = {"rows": _signed(preview.parts, "rows"), "file_for_all": preview.file_for_all}
+        initial = {
+            "rows": _signed(preview.parts, "rows"),
+            "file_for_all": preview.file_for_all,
+            "reason_for_all": preview.reason_for_all,
+        }
         for at, columns in enumerate(preview.columns):
             for role in "account", "file", "line":
                 initial[f"{role}_{at}"] = getattr(columns, role)

@@ -9,10 +9,17 @@ from scans.common.errors import Refused
 from scans.decoder.checksum import is_valid
 from scans.decoder.reader.counts import speaks_of_a_total
 from scans.lib.digits import is_scientific
-from scans.lib.text import folded
 from scans.models import Desk, ForgottenFile, Sending
 from scans.sending.holdings import SentAs
-from scans.sending.rejection_lists.cells import account_in, file_in, fits_mask, line_in, mask_in
+from scans.sending.rejection_lists import reasons
+from scans.sending.rejection_lists.cells import (
+    account_in,
+    file_in,
+    fits_mask,
+    is_meant_as_an_account,
+    line_in,
+    mask_in,
+)
 from scans.sending.rejection_lists.columns import (
     Columns,
     account_columns,
@@ -20,7 +27,8 @@ from scans.sending.rejection_lists.columns import (
     holds_whole_accounts,
     propose,
 )
-from scans.sending.rejection_lists.reading import LONGEST_CELL, MOST_ROWS, Part, Row
+from scans.sending.rejection_lists.reading import MOST_ROWS, Part, Row
+from scans.sending.rejection_lists.reasons import Said
 from scans.sending.rejection_lists.sent_lines import LOOK_BACK, Line, SentLines
 from scans.sending.rejections import Checker
 
@@ -76,9 +84,13 @@ class Preview:
     """Making one stores nothing."""
 
     def __init__(
-        self, parts: list[Part], chosen: list[Columns] | None = None, file_for_all: str = ""
+        self,
+        parts: list[Part],
+        chosen: list[Columns] | None = None,
+        file_for_all: str = "",
+        reason_for_all: str = "",
     ) -> None:
-        self.parts, self.file_for_all = parts, file_for_all
+        self.parts, self.file_for_all, self.reason_for_all = parts, file_for_all, reason_for_all
         self._sent = SentLines({file_for_all, *_files_in(parts)}, set(_accounts_in(parts, chosen)))
         self.columns = chosen or propose(parts, self._sent, file_for_all)
         self._checkers: dict[int, Checker] = {}
@@ -96,39 +108,48 @@ class Preview:
         return len({row.sheet for part in self.parts for row in part.rows}) > 1
 
     @property
+    def heading(self) -> str:
+        """It tells what a code or a mark in a row means."""
+        [first, *others] = self.parts
+        return "" if others else " · ".join(filter(None, first.heading))
+
+    @property
     def has_rounded_numbers(self) -> bool:
         cells = (cell for part in self.parts for row in part.first_rows for cell in row.cells)
         return any(is_scientific(cell) and not account_in(cell) for cell in cells)
 
     def _sort_the_rows(self) -> None:
         found = list(self._matches())
-        matches = [match for _said, _row, match in found if match]
+        matches = [match for _said, match in found if match]
         if len(matches) > MOST_ROWS:
             raise Refused("too_many_rows", limit=MOST_ROWS)
-        reasons = {_same_in(said) for said, _row, match in found if match and said}
+        given = {reasons.plain(said.text) for said, match in found if match and said.text}
+        texts = reasons.with_titles([said for said, _match in found])
         other_rows = _other_rows_of(matches)
         groups: dict[tuple[str, bool], Group] = {}
-        for said, row, match in found:
-            if match is None and _same_in(said) not in reasons:
+        for text, (said, match) in zip(texts, found, strict=True):
+            row = said.row
+            if match is None and reasons.plain(text) not in given:
                 self.other_rows.append(row)
                 continue
             # A row with the others' reason is meant to name a cheque, so it must not be overlooked.
             shown = match or Match(row, refusal=Refused("names_no_cheque"))
-            group = groups.setdefault((_same_in(said), row.is_hidden), Group(said, row.is_hidden))
+            in_full = said._replace(text=text or self.reason_for_all)
+            group = groups.setdefault(in_full.group, Group(in_full.text, row.is_hidden))
             group.matches.append(shown._replace(other_row=other_rows.get(row.place)))
         self.groups = sorted(groups.values(), key=lambda group: not group.can_be_ticked)
 
-    def _matches(self) -> Iterator[tuple[str, Row, Match | None]]:
+    def _matches(self) -> Iterator[tuple[Said, Match | None]]:
         for part, columns in zip(self.parts, self.columns, strict=True):
             is_by_account = holds_whole_accounts(part, columns.account)
             names = file_names(part, columns.file, self.file_for_all)
             for row, name in zip(part.rows, names, strict=True):
                 match = None
-                if is_by_account and any(map(str.isdecimal, row.cell(columns.account))):
+                if is_by_account and is_meant_as_an_account(row.cell(columns.account)):
                     match = self._by_account(row, columns, name)
                 elif not is_by_account and _names_a_line(row, columns):
                     match = self._by_line(row, columns, name)
-                yield _said_in(row, columns), row, match
+                yield Said(row, reasons.text_in(row, columns.said), bool(match)), match
 
     def _by_account(self, row: Row, columns: Columns, name: str) -> Match:
         cell, position = row.cell(columns.account), line_in(row.cell(columns.line))
@@ -191,11 +212,6 @@ class Preview:
         return Match(row, line)
 
 
-def _same_in(said: str) -> str:
-    """What is the same in every way of writing a reason."""
-    return folded(said).rstrip(".。")
-
-
 def _other_rows_of(matches: list[Match]) -> dict[tuple[str, int], Row]:
     """By a row's place: another row that is about the same cheque."""
     first_rows: dict[Line, Row] = {}
@@ -216,11 +232,6 @@ def _accounts_in(parts: list[Part], chosen: list[Columns] | None) -> Iterator[st
     for at, part in enumerate(parts):
         for column in [chosen[at].account] if chosen else account_columns(part):
             yield from (account_in(row.cell(column)) for row in part.rows)
-
-
-def _said_in(row: Row, columns: Columns) -> str:
-    cells = (row.cell(column) for column in columns.said)
-    return " · ".join(cell for cell in cells if any(map(str.isalnum, cell)))[:LONGEST_CELL]
 
 
 def _names_a_line(row: Row, columns: Columns) -> bool:

@@ -33,6 +33,8 @@ FIRST_ROWS = 100
 
 # With spaces between its columns, a grouped account and a browser's " (1).txt" are still one cell.
 _WORD = re.compile(r"\d{3} \d{3} \d{3}(?!\S)|\S+(?: \(\d+\)\.\w+)?")
+# Chinese puts no space between a number and the words beside it.
+_ACCOUNT_IN_CHINESE = re.compile(r"(?<![!-~])(\d{9})[，、：]?(?![!-~])", re.ASCII)
 
 
 class Row(NamedTuple):
@@ -67,7 +69,7 @@ class Part(NamedTuple):
     @property
     def first_rows(self) -> list[Row]:
         """Some of those that hold a number, and so may be about a cheque."""
-        return list(islice(filter(_holds_a_number, self.rows), FIRST_ROWS))
+        return list(islice(filter(holds_a_number, self.rows), FIRST_ROWS))
 
     def heading_of(self, column: int) -> str:
         return self.heading[column] if column < len(self.heading) else ""
@@ -106,7 +108,7 @@ def _sense_in(table: Table) -> int:
             sense += any(_is_a_file_alone(cell) for cell in row.cells)
             sense += 2 * any(_is_whole_account(cell) for cell in row.cells)
             sense += any(line_in(cell) for cell in row.cells)
-            sense += _holds_a_number(row) and any(map(_is_words_alone, row.cells))
+            sense += holds_a_number(row) and any(map(_is_words_alone, row.cells))
     return sense
 
 
@@ -124,7 +126,7 @@ def _is_words_alone(cell: str) -> bool:
     return has_words(cell) and not re.search(r"\d[,;\t|]|[,;\t|]\d", cell)
 
 
-def _holds_a_number(row: Row) -> bool:
+def holds_a_number(row: Row) -> bool:
     return any(map(is_number, row.cells))
 
 
@@ -145,7 +147,7 @@ def _tidy(cell: str) -> str:
 def _split_at_spaces(rows: Rows) -> Rows:
     """Spaces part words as well as columns, so the words at a row's end are made one cell."""
     for number, words in rows:
-        cells = _WORD.findall(" ".join(words))
+        cells = _WORD.findall(_ACCOUNT_IN_CHINESE.sub(r" \1 ", " ".join(words)))
         names = [at for at, cell in enumerate(cells) if file_in(cell) or _is_whole_account(cell)]
         numbers = [at for at, cell in enumerate(cells) if is_number(cell)]
         if not numbers:
@@ -182,15 +184,19 @@ def _part_of(table: Table) -> Part:
 
 def _first_usual_row(rows: list[Row]) -> int:
     """The index of the first row that has numbers where most rows have them."""
-    numbers = [{at for at, cell in enumerate(row.cells) if is_number(cell)} for row in rows]
+    numbers = [_columns_with_numbers(row) for row in rows]
     times = Counter(column for of_row in numbers for column in of_row)
     numbered = sum(map(bool, numbers))
     usual = {column for column, count in times.items() if 2 * count >= numbered}
     return next((at for at, of_row in enumerate(numbers) if of_row and of_row >= usual), 0)
 
 
+def _columns_with_numbers(row: Row) -> set[int]:
+    return {at for at, cell in enumerate(row.cells) if cell.isdecimal() or is_number(cell)}
+
+
 def _is_heading(row: Row) -> bool:
-    if _holds_a_number(row) or file_in(row.text):
+    if holds_a_number(row) or file_in(row.text):
         return False
     return sum(map(has_words, row.cells)) > 1
 

@@ -43,7 +43,8 @@ def read_again(request: DeskRequest) -> HttpResponse:
         return redirect("rejections")
     form = ColumnsForm.posted(request.POST)
     is_valid = form.is_valid()
-    preview = Preview(form.parts, form.columns(), form.cleaned_data.get("file_for_all", ""))
+    for_all = {name: form.cleaned_data.get(name, "") for name in ("file_for_all", "reason_for_all")}
+    preview = Preview(form.parts, form.columns(), **for_all)
     return _show_preview(request, preview, ColumnsForm.of(preview) if is_valid else form)
 
 
@@ -90,7 +91,7 @@ def _tell_what_became_of_it(
     messages.success(request, sentences(said))
     if left_out:
         rows = listed(left_out[:ROWS_NAMED]) + " …" * (len(left_out) > ROWS_NAMED)
-        message = _("These rows of the list matched no cheque, and are not recorded: {rows}.")
+        message = _("These rows matched no single cheque, and are not recorded: {rows}.")
         messages.warning(request, message.format(rows=rows))
     for why, count in recorded.refused.most_common(ROWS_NAMED):
         messages.warning(request, sentences([_("Not recorded: {n:,}.").format(n=count), why]))
