@@ -166,6 +166,7 @@ def test_a_result_splits_rows_that_have_the_same_reason(read):
             "Paid · Funds",
             "Unpaid · Funds",
         ),
+        ("In FILE\nPAID,Cheque\nNot in FILE\nBAD,Cheque", "In · Cheque", "Not in · Cheque"),
         ("Our list\nPosted:\nPAID\nAccount closed:\nBAD", "Our list · Posted", "Account closed"),
     ],
 )

@@ -113,13 +113,16 @@ def _titles_above(rows: list[Said]) -> list[tuple[str, ...]]:
             sheet, titles = row.sheet, []
         if is_about_a_cheque:
             follows_a_cheque = True
-        elif _is_a_title(row):
+        elif title := _title_in(row):
             earlier = [] if follows_a_cheque else titles[-1:]
-            titles, follows_a_cheque = [*earlier, " ".join(with_content(row.cells))], False
+            titles, follows_a_cheque = [*earlier, title], False
         found.append((sheet, *titles))
     return found
 
 
-def _is_a_title(row: Row) -> bool:
-    """A total or a page's header ends in a number."""
-    return bool(row.cell(0)) and has_words(with_content(row.cells)[-1]) and not file_in(row.text)
+def _title_in(row: Row) -> str:
+    """Its words, without a file's name. A total or a page's header ends in a number."""
+    words = [word for cell in row.cells for word in cell.split() if not file_in(word)]
+    words = with_content(words)
+    is_a_title = bool(row.cell(0) and words) and has_words(words[-1])
+    return " ".join(words) if is_a_title else ""
