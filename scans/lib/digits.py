@@ -21,6 +21,10 @@ def compact(text: str) -> str:
     return _SEPARATORS.sub("", narrow(text))
 
 
+def count_digits(text: str) -> int:
+    return sum(map(str.isdecimal, text))
+
+
 def items_in(text: str) -> list[str]:
     """Split a typed list at its spaces, commas and semicolons.
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from scans import idcard
 from scans.decoder.checksum import is_valid
-from scans.lib.digits import compact, is_scientific, narrow, unquoted
+from scans.lib.digits import compact, count_digits, is_scientific, narrow, unquoted
 
 # Nearer to an ID number's length than to an account number's.
 ID_LENGTH_FROM = 13
@@ -59,23 +59,19 @@ def numbers_in(row: str, is_in_a_list: bool = True) -> list[str]:
     found = [number for piece in _pieces(text) for number in _without_words(piece)]
     has_words = any(map(str.isalpha, text))
     if len(found) == 1 and not has_words:
-        is_short = _length(found[0]) < LONE_ACCOUNT_LENGTH_FROM
+        is_short = count_digits(found[0]) < LONE_ACCOUNT_LENGTH_FROM
         return [] if is_short and is_in_a_list else found
     meant = [each for each in found if is_scientific(each) or not _is_something_else(each)]
     if meant or has_words:
         return meant
-    return [each for each in found if _length(each) >= LONE_ACCOUNT_LENGTH_FROM]
-
-
-def _length(number: str) -> int:
-    return sum(map(str.isdecimal, number))
+    return [each for each in found if count_digits(each) >= LONE_ACCOUNT_LENGTH_FROM]
 
 
 def _is_something_else(number: str) -> bool:
     digits = compact(number)
     if _DATE.fullmatch(digits):  # Unless it is an account that has lost its leading zero.
         return not is_valid(f"0{digits}")
-    return _length(number) < ACCOUNT_LENGTH_FROM or bool(_MOBILE_NUMBER.fullmatch(digits))
+    return count_digits(number) < ACCOUNT_LENGTH_FROM or bool(_MOBILE_NUMBER.fullmatch(digits))
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -117,7 +113,7 @@ def looks_like_an_id(number: str) -> bool:
 
 def _is_one_id(cell: str) -> bool:
     """An ID number may be grouped in any way, even as two account numbers would be."""
-    if "," in cell or _length(cell) > len(idcard.WEIGHTS) + 1:
+    if "," in cell or count_digits(cell) > len(idcard.WEIGHTS) + 1:
         return False
     try:
         return not idcard.check(idcard.find(cell)).warning

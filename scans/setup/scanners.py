@@ -7,6 +7,7 @@ from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, carried_out, check_revision
+from scans.lib.digits import count_digits
 from scans.lib.text import folded
 from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
@@ -57,7 +58,7 @@ def _words_of(name: str) -> str:
 
 def _can_be_told(name: str) -> bool:
     """A name such as "01" is in many a date."""
-    return any(map(str.isalpha, name)) or sum(map(str.isdecimal, name)) > 2
+    return any(map(str.isalpha, name)) or count_digits(name) > 2
 
 
 def add(actor: Person, *, name: str, revision: Revision = None) -> None:

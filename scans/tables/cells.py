@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from scans.lib.digits import is_scientific, narrow
+from scans.lib.digits import count_digits, is_scientific, narrow
 
 # Nine digits in any groups, or fewer with thousands separators. A date is neither. Whatever
 # guards the cell against a spreadsheet may stand around them.
@@ -30,4 +30,4 @@ def number_in(cell: str) -> int | None:
 
 
 def is_short(cell: str) -> bool:
-    return sum(map(str.isdecimal, cell)) < 9
+    return count_digits(cell) < 9

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from scans.decoder.checksum import is_valid
-from scans.lib.digits import compact, is_scientific, narrow
+from scans.lib.digits import compact, count_digits, is_scientific, narrow
 from scans.tables.cells import number_in
 
 _FILE = re.compile(r"batch-\d[\w-]*-v\d{1,9}(?:-\d{1,6}(?!\d))*(?:-amendment-changes)?", re.ASCII)
@@ -55,7 +55,7 @@ def account_in(cell: str) -> str:
 
 def is_meant_as_an_account(cell: str) -> bool:
     """A total or a page's number can stand in the accounts' column too."""
-    digits = sum(map(str.isdecimal, cell))
+    digits = count_digits(cell)
     return is_valid(account_in(cell)) or (digits >= 6 and not has_words(cell))
 
 
@@ -85,7 +85,7 @@ def has_words(cell: str) -> bool:
     [True, True, False, False]
     """
     letters = sum(map(str.isalpha, cell))
-    digits = sum(map(str.isdecimal, cell))
+    digits = count_digits(cell)
     if not letters or file_in(cell) or mask_in(cell):
         return False
     return digits <= 4 or letters > digits or any(word.isalpha() for word in cell.split())

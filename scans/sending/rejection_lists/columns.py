@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from scans.decoder.checksum import is_valid
+from scans.lib.digits import count_digits
 from scans.models import Sending
 from scans.sending.rejection_lists import reasons
 from scans.sending.rejection_lists.cells import (
@@ -40,7 +41,7 @@ def holds_whole_accounts(part: Part, column: int | None) -> bool:
     return most(cells, account_in) and not any(map(mask_in, cells))
 
 
-def file_names(part: Part, column: int | None, for_all: str) -> Iterator[str]:
+def file_names(part: Part, column: int | None, for_all: str = "") -> Iterator[str]:
     """Each row's file. A row that leaves it out is about the file that was last named above."""
     named = {file_in(row.text) for row in part.rows} - {""}
     are_in_footers = len(named) > 1 and _is_a_file_first_named_at_the_end(part)
@@ -75,21 +76,21 @@ def _may_be_accounts(cells: list[str]) -> bool:
 
 
 def _has_nine_digits(cell: str) -> bool:
-    return bool(account_in(cell)) and sum(map(str.isdecimal, cell)) == 9
+    return bool(account_in(cell)) and count_digits(cell) == 9
 
 
-def propose(parts: list[Part], sent: SentLines, file_for_all: str) -> list[Columns]:
+def propose(parts: list[Part], sent: SentLines) -> list[Columns]:
     """Where one sheet clearly names cheques, the figures of a summary sheet are no lines."""
-    proposals = [_Proposal(part, sent, file_for_all) for part in parts]
+    proposals = [_Proposal(part, sent) for part in parts]
     clearest = max(each.clearness for each in proposals)
     return [each.columns(with_line=each.clearness == clearest) for each in proposals]
 
 
 class _Proposal:
-    def __init__(self, part: Part, sent: SentLines, file_for_all: str) -> None:
+    def __init__(self, part: Part, sent: SentLines) -> None:
         self.part, self.sent, self.rows = part, sent, part.first_rows
         self.file = self._file_column()
-        names = zip(part.rows, file_names(part, self.file, file_for_all), strict=True)
+        names = zip(part.rows, file_names(part, self.file), strict=True)
         self._name_of = {row.place: name for row, name in names}
         self.account = self._account_column()
         self.has_accounts = holds_whole_accounts(part, self.account)
@@ -170,9 +171,11 @@ class _Proposal:
             columns = [at for at in columns if sign(at)] or columns
         return columns[0] if len(columns) == 1 else None
 
+    def _lines_in(self, column: int) -> list[int]:
+        return [line for row in self.rows if (line := line_in(row.cell(column)))]
+
     def _counts_the_rows(self, column: int) -> bool:
-        numbers = [number for row in self.rows if (number := line_in(row.cell(column)))]
-        first = numbers[:3]
+        first = self._lines_in(column)[:3]
         return first == list(range(1, len(first) + 1)) and not self._has_line_in_heading(column)
 
     def _may_be_lines(self, column: int) -> bool:
@@ -192,7 +195,7 @@ class _Proposal:
         return bool(_LINE_HEADING.search(self.part.heading_of(column))) and not is_padded
 
     def _rises(self, column: int) -> bool:
-        lines = [line for row in self.rows if (line := line_in(row.cell(column)))]
+        lines = self._lines_in(column)
         return len(lines) >= 3 and lines == sorted(lines)
 
     def _said_columns(self) -> tuple[int, ...]:

@@ -92,7 +92,7 @@ class Preview:
     ) -> None:
         self.parts, self.file_for_all, self.reason_for_all = parts, file_for_all, reason_for_all
         self._sent = SentLines({file_for_all, *_files_in(parts)}, set(_accounts_in(parts, chosen)))
-        self.columns = chosen or propose(parts, self._sent, file_for_all)
+        self.columns = chosen or propose(parts, self._sent)
         self._checkers: dict[int, Checker] = {}
         self.groups: list[Group] = []
         self.other_rows: list[Row] = []  # They name no cheque, such as a title or a total.
@@ -125,7 +125,7 @@ class Preview:
             raise Refused("too_many_rows", limit=MOST_ROWS)
         given = {reasons.plain(said.text) for said, match in found if match and said.text}
         texts = reasons.with_titles([said for said, _match in found])
-        other_rows = _other_rows_of(matches)
+        same_cheque = _rows_about_the_same_cheque(matches)
         groups: dict[tuple[str, bool], Group] = {}
         for text, (said, match) in zip(texts, found, strict=True):
             row = said.row
@@ -136,7 +136,7 @@ class Preview:
             shown = match or Match(row, refusal=Refused("names_no_cheque"))
             in_full = said._replace(text=text or self.reason_for_all)
             group = groups.setdefault(in_full.group, Group(in_full.text, row.is_hidden))
-            group.matches.append(shown._replace(other_row=other_rows.get(row.place)))
+            group.matches.append(shown._replace(other_row=same_cheque.get(row.place)))
         self.groups = sorted(groups.values(), key=lambda group: not group.can_be_ticked)
 
     def _matches(self) -> Iterator[tuple[Said, Match | None]]:
@@ -212,7 +212,7 @@ class Preview:
         return Match(row, line)
 
 
-def _other_rows_of(matches: list[Match]) -> dict[tuple[str, int], Row]:
+def _rows_about_the_same_cheque(matches: list[Match]) -> dict[tuple[str, int], Row]:
     """By a row's place: another row that is about the same cheque."""
     first_rows: dict[Line, Row] = {}
     others = {}

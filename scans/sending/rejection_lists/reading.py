@@ -12,7 +12,7 @@ from django.utils.translation import get_language
 from scans.common.errors import Refused
 from scans.decoder.checksum import is_valid
 from scans.decoder.text import MIB, SIGNATURES, Text, Unreadable
-from scans.lib.digits import unquoted
+from scans.lib.digits import count_digits, unquoted
 from scans.lib.text import printable
 from scans.sending.rejection_lists.cells import account_in, file_in, has_words, is_number, line_in
 from scans.tables import WORKBOOKS, tables_in
@@ -119,7 +119,7 @@ def _is_a_file_alone(cell: str) -> bool:
 
 
 def _is_whole_account(cell: str) -> bool:
-    return is_valid(account_in(cell)) and sum(map(str.isdecimal, cell)) >= 7
+    return is_valid(account_in(cell)) and count_digits(cell) >= 7
 
 
 def _is_words_alone(cell: str) -> bool:
