@@ -11,10 +11,13 @@ from scans.models import Batch, Cancellation, Decision, Entry, Event, GivingUp
 TABLES = [each._meta.db_table for each in (Batch, Cancellation, Decision, Entry, Event, GivingUp)]
 # Fewer are soon read, even once for each other.
 MANY_ROWS = 1000
+# Deleted rows leave space, so a table's size alone can hide that its rows have grown by a quarter.
 OUTGROWN = """
-    SELECT relname FROM pg_class WHERE oid = ANY(%s::regclass[])
-    AND pg_relation_size(oid) / current_setting('block_size')::int
-        > CASE WHEN reltuples > 0 THEN relpages * 1.25 ELSE 0 END
+    SELECT relname FROM pg_class WHERE oid = ANY(%(tables)s::regclass[]) AND (
+        %(rows_written)s > greatest(reltuples, 0) * 0.25
+        OR pg_relation_size(oid) / current_setting('block_size')::int
+            > CASE WHEN reltuples > 0 THEN relpages * 1.25 ELSE 0 END
+    )
 """
 
 
@@ -25,7 +28,7 @@ def renew(rows_written: int = 0) -> None:
     with connection.cursor() as cursor:
         tables = TABLES
         if rows_written < MANY_ROWS:
-            cursor.execute(OUTGROWN, [TABLES])
+            cursor.execute(OUTGROWN, {"tables": TABLES, "rows_written": rows_written})
             tables = [table for [table] in cursor.fetchall()]
         if tables:
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")

@@ -3,11 +3,11 @@
 from collections import Counter
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from scans.approval import amendments, voiding
 from scans.audit import packs
-from scans.models import Action, Event
+from scans.models import Action, Decision, Event
 from scans.ranking import simulator
 from scans.repeats import twins
 from scans.review import deciding, sure, the_rest, unresolved
@@ -90,6 +90,9 @@ def work_a_day(as_, admin, reviewer, approver):
 
 
 def say_that_all_is_empty(reviewer):
+    # Autovacuum would lock a table, wait for these uncommitted figures, and so keep ANALYZE out.
+    tables = ", ".join(connection.introspection.table_names())
+    connection.connection.execute(f"LOCK {tables} IN SHARE UPDATE EXCLUSIVE MODE")
     connection.connection.execute(
         "UPDATE pg_class SET reltuples = 0, relpages = 1"
         " WHERE relnamespace = 'public'::regnamespace"
@@ -117,3 +120,19 @@ def test_no_query_reads_a_table_again_for_each_cheque(as_, admin, reviewer, appr
         work_a_day(as_, admin, reviewer, approver)
     [(sql, rows)] = most.most_common(1)
     assert rows < CHEQUES**2 / 2, sql
+
+
+def test_the_space_of_deleted_rows_does_not_hide_that_a_table_has_doubled(reviewer):
+    def decide(cheques, seed):
+        batch = cast.upload(reviewer, simulator.simulate(cheques, simulator.WORN, seed))
+        the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
+
+    with transaction.atomic():
+        decide(3000, seed=1)
+        transaction.set_rollback(True)
+    decide(200, seed=2)
+    connection.connection.execute("ANALYZE scans_decision")
+    decide(200, seed=3)
+    query = "SELECT reltuples FROM pg_class WHERE relname = 'scans_decision'"
+    [believed] = connection.connection.execute(query).fetchone()
+    assert believed == Decision.objects.count()
