@@ -6,31 +6,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
-from django.urls import reverse
 from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
-from waitress.task import ThreadedTaskDispatcher
 
 THREADS = 8
 BODY_LOST = "BODY_LOST"  # As a header, it tells `RefusalMiddleware`.
-
-
-class Dispatcher(ThreadedTaskDispatcher):
-    """Health checks get threads of their own, as a frozen database holds all the others."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.set_thread_count(THREADS)
-        self.health_path, self.for_health = reverse("health"), ThreadedTaskDispatcher()
-        self.for_health.set_thread_count(2)
-
-    def add_task(self, channel: Any) -> None:
-        if getattr(channel.requests[0], "path", None) == self.health_path:
-            self.for_health.add_task(channel)
-        else:
-            super().add_task(channel)
 
 
 class Body(OverflowableBuffer):
@@ -72,7 +54,7 @@ def serve(listener: socket.socket) -> None:
         # Each open browser keeps a few connections alive.
         connection_limit=500,
         asyncore_use_poll=True,
-        _dispatcher=Dispatcher(),
+        threads=THREADS,
         **(proxy if settings.TRUSTED_PROXY else {}),
     )
     server.channel_class = Channel

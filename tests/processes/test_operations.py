@@ -4,7 +4,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -206,14 +206,16 @@ def test_a_database_that_freezes_or_stops_is_reported_and_the_desk_recovers(tmp_
     desk = RealDesk(tmp_path, postgres.url)
     desk.add_staff(reviewer="reviewer")
     with desk.serving() as server, ThreadPoolExecutor(2 * THREADS + 2) as browsers:
-        client = Client(server.url, "reviewer")
+        client, monitor = Client(server.url, "reviewer"), Client(server.url)
         list(browsers.map(client.get, ["/"] * 3 * THREADS))  # Each thread now has a connection.
         with postgres.frozen():
+            assert monitor.get("/healthz").status == 503
             pages = [browsers.submit(client.get, "/") for _ in range(2 * THREADS)]
-            checks = [browsers.submit(client.get, "/healthz") for _ in range(2)]
-            assert [check.result(30).status for check in checks] == [503, 503]
+            wait(pages, timeout=1)
+            # With every thread taken, the check waits as staff do.
+            assert not wait([browsers.submit(monitor.get, "/healthz")], timeout=4).done
             assert not all(page.done() for page in pages)
-        assert client.get("/healthz").status == 200
+        assert monitor.get("/healthz").status == 200
 
         postgres.stop()
         try:
