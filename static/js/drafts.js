@@ -4,7 +4,8 @@
 // A box that is marked `data-draft` holds the person's own words or digits. It gets them back on any
 // return to its page, and always if its form has a `data-subject`. Any other box may show what is
 // stored, so it gets its text back only after an interruption, and only if what is stored is the same.
-import { hasEnded } from "./presses.js";
+
+const { hasEnded } = window.presses;
 
 const KEY = "drafts";
 // The subject under which Review keeps the saves that the server does not have yet.

@@ -1,5 +1,5 @@
 // Failures go to a banner and leave the page as it is. Results go to screen readers.
-import { hasEnded, LONGEST_WAIT } from "./presses.js";
+const { hasEnded, LONGEST_WAIT } = window.presses;
 
 const SLOW = 2500;
 const STILL_TYPING = 5000;

@@ -1,5 +1,5 @@
 // Bring each [data-live] part up to date from a poll, except where somebody is at work.
-import { noteThatTheListMoved } from "./presses.js";
+const { noteThatTheListMoved } = window.presses;
 
 function isInUse(part) {
   const typedIn = [...part.querySelectorAll("input:not([type=hidden])")].some(

@@ -1,6 +1,7 @@
 // The list of files to upload. Each is a form of its own, and they are sent one after the other.
 import { keep, recall } from "./drafts.js";
-import { hasEnded } from "./presses.js";
+
+const { hasEnded } = window.presses;
 
 const byId = (id) => document.getElementById(id);
 const [form, list, template] = ["upload", "upload-list", "upload-item"].map(byId);

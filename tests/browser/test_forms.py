@@ -111,3 +111,6 @@ def test_a_second_click_never_lands_on_the_answer_while_its_scripts_load(visit, 
     )
     held[0].continue_()
     assert not is_followed
+    # Firefox draws a page before any module or deferred script has run.
+    guard = page.locator("head script[src*='presses']")
+    assert guard.evaluate("script => script.getAttributeNames()") == ["src"]

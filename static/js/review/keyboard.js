@@ -1,9 +1,10 @@
 // The keys of Review. Enter presses whatever has the focus, and the other keys move the focus or
 // type. What a key does depends only on what is on screen.
 import { digitOf, type } from "../keys.js";
-import { forgetLastPress } from "../presses.js";
 import { byId } from "./dom.js";
 import { halt, onStopKey, sentence, stop } from "./stop.js";
+
+const { forgetLastPress } = window.presses;
 
 // What a Chinese input method types for the commands.
 const TYPED_AS = { "、": "/", "／": "/", "＊": "*", "×": "*", "＋": "+", "－": "-" };

@@ -1,9 +1,10 @@
 // Review's steps go to the server one at a time, in order. A save stays in this tab until the server
 // has it, so it outlasts a reload and signing in again, and only the same person sends it again.
 import { keep, recall, UNSAVED } from "../drafts.js";
-import { LONGEST_WAIT } from "../presses.js";
 import { byId } from "./dom.js";
 import { halt, sentence, stop } from "./stop.js";
+
+const { LONGEST_WAIT } = window.presses;
 
 // By the cheque's id. One that was refused stays until it is saved or skipped.
 export const unsaved = new Map(recall(UNSAVED));

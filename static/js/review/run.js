@@ -1,7 +1,6 @@
 // The clerk's steps in Review. Each moves the screen on at once, and reaches the server in its turn.
 import "../live.js"; // It must have put a poll's answer in the page before `watch.js` looks there.
 import { keep, restoreDraft } from "../drafts.js";
-import { DOUBLE_PRESS } from "../presses.js";
 import { isReadyToCount, isReadyToSave } from "./checks.js";
 import { byId, idOf, parsed } from "./dom.js";
 import { listen } from "./keyboard.js";
@@ -10,6 +9,8 @@ import { dropReminder, takeReminders } from "./reminders.js";
 import * as stage from "./stage.js";
 import { chime, halt, sentence, sound, stop } from "./stop.js";
 import { look } from "./watch.js";
+
+const { DOUBLE_PRESS } = window.presses;
 
 const desk = byId("desk");
 // The saves that were made since the desk was drawn, each with its form, so that undo needs no wait.
