@@ -36,6 +36,7 @@ def options() -> dict[str, Any]:
         # Without the log, only EXTRA makes a commit outlast a power cut. With it, EXTRA is FULL.
         "init_command": (
             f"PRAGMA journal_mode = {mode}; PRAGMA synchronous = EXTRA;"
+            "PRAGMA fullfsync = ON;"  # On macOS, no other write outlasts one.
             "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
         ),
     }
