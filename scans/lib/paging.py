@@ -69,6 +69,13 @@ def in_pieces(
     yield from piece
 
 
+def in_order(rows: QuerySet[Row], *order: str, size: int = 500) -> Iterator[list[Row]]:
+    """As `in_pieces`, but whole rows and in any order. Only their keys are all in memory."""
+    keys = list(rows.order_by(*order).values_list("pk", flat=True))
+    for start in range(0, len(keys), size):
+        yield list(rows.filter(pk__in=keys[start : start + size]).order_by(*order))
+
+
 def _key(query: QueryDict, name: str) -> int | None:
     text = query.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 19 else None

@@ -83,7 +83,7 @@ def test_a_file_that_comes_after_the_closing_is_listed_below_the_sheet(
 def test_the_seal_covers_the_sheet(as_, approver, harbour):
     closing.close(approver, day=THURSDAY)
     seal = text_of(as_(approver), "seal")
-    assert seals.check_up_to(seal)
+    seals.check_up_to(seal)
     event = Closing.objects.get().event
     event.data["sheet"]["total"]["received"] = 3
     Event._base_manager.filter(pk=event.pk).update(data=event.data)

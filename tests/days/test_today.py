@@ -218,7 +218,7 @@ def test_odd_dates(as_, auditor, batch, query, status):
 
 def test_the_list_proves_what_the_bank_got(as_, auditor, reviewer, approver, approved):
     def rows():
-        text = as_(auditor).get("/today.csv").content.decode("utf-8-sig")
+        text = as_(auditor).get("/today.csv").getvalue().decode("utf-8-sig")
         return list(csv.DictReader(io.StringIO(text)))
 
     another(reviewer, 1, scanner="=1+1")

@@ -46,8 +46,8 @@ Path("evidence.zip").write_bytes(packs.evidence_pack(reports[-1]).read())
 days = Days(first_day, last_day, Desk.current())
 events = Event.objects.all()
 tables = {
-    "sent.csv": batch_list.download_sent(auditor, first=first_day, last=last_day),
-    "today.csv": batch_list.download(auditor, days=days),
+    "sent.csv": b"".join(batch_list.download_sent(auditor, first=first_day, last=last_day)),
+    "today.csv": b"".join(batch_list.download(auditor, days=days)),
     "audit-trail.csv": b"".join(trail_files.download_csv(auditor, events=events, filters={})),
 }
 said = {

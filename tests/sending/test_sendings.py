@@ -398,10 +398,11 @@ def test_each_list_names_a_file_as_the_bank_got_it(as_, approver, reviewer, sent
     got = client.get(report.changes_url())
     proof = name_of(got), hashlib.sha256(got.content).hexdigest()
 
-    [row] = csv.DictReader(client.get("/sent.csv").content.decode("utf-8-sig").splitlines())
+    [row] = csv.DictReader(client.get("/sent.csv").getvalue().decode("utf-8-sig").splitlines())
     assert (row["file"], row["sha256"], row["version"], row["route"]) == (*proof, "2", "download")
     with ZipFile(io.BytesIO(b"".join(client.get(report.evidence_url())))) as pack:
         evidence = pack.read("approval.json").decode()
-    texts = [words(client.get(page)) for page in ("/sent/", f"/today.csv?from={january.date()}")]
+    pages = "/sent/", f"/today.csv?from={january.date()}"
+    texts = [client.get(page).getvalue().decode() for page in pages]
     for text in (*texts, evidence, told(Event.objects.filter(action=Action.TOOK_CHANGES))[0]):
         assert all(part in text for part in proof)

@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from django.http import HttpResponse
+from django.http import StreamingHttpResponse
 from django.utils import timezone
 
-from scans.common.views import CSV, DeskRequest, allow, attachment, valid
+from scans.common.views import CSV, DeskRequest, allow, attachment_headers, valid
 from scans.days import batch_list
 from scans.days.forms import DaysForm
 from scans.days.views.today import chosen_days
@@ -13,17 +13,19 @@ from scans.models import Right
 
 
 @allow(GET=Right.READ)
-def send_batches(request: DeskRequest) -> HttpResponse:
+def send_batches(request: DeskRequest) -> StreamingHttpResponse:
     days = chosen_days(valid(DaysForm(request.GET)))
-    content = batch_list.download(request.user, days=days)
-    return attachment(_file_name("batches", days.first, days.last), content, CSV)
+    lines = batch_list.download(request.user, days=days)
+    name = _file_name("batches", days.first, days.last)
+    return StreamingHttpResponse(lines, CSV, headers=attachment_headers(name))
 
 
 @allow(GET=Right.READ)
-def send_sent_files(request: DeskRequest) -> HttpResponse:
+def send_sent_files(request: DeskRequest) -> StreamingHttpResponse:
     first, last = valid(DaysForm(request.GET)).days(timezone.localdate())
-    content = batch_list.download_sent(request.user, first=first, last=last)
-    return attachment(_file_name("sent", first, last), content, CSV)
+    lines = batch_list.download_sent(request.user, first=first, last=last)
+    name = _file_name("sent", first, last)
+    return StreamingHttpResponse(lines, CSV, headers=attachment_headers(name))
 
 
 def _file_name(what: str, first: date, last: date) -> str:
