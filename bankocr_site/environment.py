@@ -97,6 +97,7 @@ def database(folder: Path) -> dict[str, Any]:
     elif not find_spec("psycopg"):
         _stop("DATABASE_URL", "needs the PostgreSQL driver.", 'pip install ".[postgres]"')
     else:
+        os.environ["PGDATESTYLE"] = "ISO"  # The driver reads no other, whatever the server prefers.
         config["OPTIONS"] = POSTGRESQL_OPTIONS | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 

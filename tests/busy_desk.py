@@ -3,6 +3,7 @@ from datetime import time, timedelta
 from django.utils import timezone
 
 from scans.approval import voiding
+from scans.audit import keeping
 from scans.common.errors import Refused
 from scans.days import closing
 from scans.intake import alerts
@@ -27,6 +28,7 @@ def make_busy(admin, approver, reviewer, approved):
     waiting = work_through(reviewer, upload(reviewer, b"9\n" + FILE + scanned(CLEAN), counted=9))
     voiding.void(approver, batch=upload(reviewer, scanned(CLEAN)), reason="Wrong.")
     twice = upload(reviewer, simulator.simulate(10) * 2)
+    keeping.hold(approver, batch=waiting, reason="有争议")
     alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
     yesterday = timezone.localdate() - timedelta(days=1)
     closing.close(approver, day=yesterday)
@@ -46,7 +48,7 @@ def make_busy(admin, approver, reviewer, approved):
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
         f"/rejections/lists/{recording.recent_lists().get()['key']}/",
-        f"/batches/{waiting.pk}/count/",
+        *(f"/batches/{waiting.pk}/count/", "/holds/", "/settings/keeping/confirm/?keep_days=90"),
         *(f"/today/?to={yesterday}", Closing.objects.earliest("pk").get_absolute_url()),
         *(f"/sure/?batch={fresh.pk}", "/pull-lists/", "/approve/", "/review/"),
     ]

@@ -20,6 +20,7 @@ from scans.review import corrections, deciding, sure
 from scans.sending import receipts, rejections
 from scans.sending.rejection_lists import reading, recording
 from scans.sending.rejection_lists.preview import Preview
+from scans.setup import rules
 from scans.templatetags.pages import event_text
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -127,6 +128,7 @@ def record_list(person, text):
 
 
 def erase(admin, keep_days=90):
+    rules.set_keeping(admin, keep_days=keep_days)
     erasure = Erasure(admin, keep_days)
     erasure.erase_batches()
     erasure.erase_the_rest()
@@ -174,7 +176,7 @@ def not_received(sending):
 
 
 def sent_csv(person, first=date.min, last=date.max):
-    content = batch_list.download_sent(person, first=first, last=last)
+    content = b"".join(batch_list.download_sent(person, first=first, last=last))
     return list(csv.DictReader(content.decode("utf-8-sig").splitlines()))
 
 

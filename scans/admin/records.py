@@ -175,6 +175,10 @@ class EventAdmin(LongRecordAdmin):
     exclude = ["comment", "detail"]
     readonly_fields = ["details"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        events: Any = super().get_queryset(request)
+        return events.with_erasure()  # type: ignore[no-any-return]
+
     def tests(self, phrase: str) -> list[Q]:
         sha256, repeated = phrase.lower(), Repeat.objects.values("batch")
         named = Q(data__file__icontains=phrase) | Q(data__path__icontains=phrase)

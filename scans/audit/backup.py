@@ -40,6 +40,7 @@ def _copy(target: Path) -> None:
     began = timezone.now()
     try:
         with closing(sqlite3.connect(files.staging_path(target))) as copy:
+            copy.execute("PRAGMA fullfsync = ON")
             # In one step this reads a single snapshot, whatever the desk writes meanwhile.
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")

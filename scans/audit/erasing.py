@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
 
 from django.contrib.sessions.models import Session
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
 
-from scans.audit import keeping, seals
+from scans.audit import keeping, sealed_cheques, sealed_rows
+from scans.audit.sealed_rows import links_of
 from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import lock
@@ -26,12 +27,10 @@ from scans.models import (
     Cancellation,
     Decision,
     Desk,
-    Entry,
     Event,
     ForgottenFile,
     GivingUp,
     LikeliestNumbers,
-    Link,
     Person,
     Register,
     RegisterDraft,
@@ -39,7 +38,6 @@ from scans.models import (
     Repeat,
     Report,
     Right,
-    Sending,
     SentLine,
     Step,
 )
@@ -60,20 +58,25 @@ class Erasure:
         if Desk.current().is_restored:
             raise Refused("restored_before_erasing")
         self.actor, self.before = actor, timezone.now() - timedelta(days=keep_days)
+        self.keep_days = keep_days
         self.faults: list[Refused] = []
         self.reasons = keeping.why_each_stays(self.before)
-        for pk in self.batches:
-            if not self._is_as_sealed(_links_of(pk)):
-                self.reasons[pk] = "its record was changed"
-        keeping.keep_repeats_together(self.reasons)
+        self._groups = keeping.groups_that_go(self.reasons)
 
-    def _is_as_sealed(self, links: QuerySet[Link]) -> bool:
-        try:
-            seals.check_some(links)
-        except Refused as fault:
-            self.faults.append(fault)
-            return False
-        return True
+    def check_records(self) -> None:
+        """Spare each batch whose record was changed, as erasing would take the proof away."""
+        for group in self._groups:
+            self._check_records_of(group)
+
+    def _check_records_of(self, group: list[int]) -> None:
+        for pk in group:
+            try:
+                sealed_rows.check_batch(pk)
+                sealed_cheques.check(pk)
+            except Refused as fault:
+                self.faults.append(fault)
+                self.reasons[pk] = "its record was changed"
+        keeping.keep_together(group, self.reasons)
 
     @property
     def batches(self) -> list[int]:
@@ -94,69 +97,76 @@ class Erasure:
         old = Event._base_manager.filter(action__in=MAY_HOLD_A_NUMBER, at__lt=self.before)
         loose = old.filter(Q(batch=None) | Q(batch__erased_at__isnull=False))
         loose = loose.exclude(data={}, comment="", detail="")
-        return loose if self._is_as_sealed(_links("event", loose)) else loose.none()
+        try:
+            sealed_rows.check_some(links_of("event", loose))
+        except Refused as fault:
+            self.faults.append(fault)
+            return loose.none()
+        return loose
 
     def erase_batches(self) -> None:
-        """Each is erased in one transaction, but for its cheques. A later run can finish those."""
+        """Each goes in one transaction, with all that it shares repeats with."""
         pace = Pace()
-        for pk in self.batches:
+        for group in self._groups:
+            self._check_records_of(group)
+            if self.reasons[group[0]]:
+                continue
+            _note_need_to_rewrite()
             with pace.step(), chain.atomic(savepoint=False):
-                batch = lock(Batch(pk=pk))
-                self.reasons |= keeping.why_each_stays(self.before, only=batch)
-                if not self.reasons[pk]:
-                    _erase(self.actor, batch)
-        left = Exists(Entry.objects.filter(batch=OuterRef("pk")))
-        for batch in Batch.objects.exclude(erased_at=None).filter(left):
-            _delete_cheques(batch, pace)
+                self._erase_if_still_due(group)
+
+    def _erase_if_still_due(self, group: list[int]) -> None:
+        batches = [lock(Batch(pk=pk)) for pk in group]
+        desk = Desk.current()
+        # A long run must heed a hold or a longer period that came after its start.
+        is_within_period = not desk.keep_days or desk.keep_days > self.keep_days
+        for batch in batches:
+            self.reasons |= keeping.why_each_stays(self.before, only=batch)
+            if is_within_period:
+                self.reasons[batch.pk] = "the period was changed"
+        keeping.keep_together(group, self.reasons)
+        if self.reasons[group[0]]:
+            return
+        for batch in batches:
+            _erase(self.actor, batch)
+        for batch in batches:
+            _delete_cheques(batch)
 
     def erase_the_rest(self) -> None:
         events = self.events
         with chain.atomic():
             Desk.locked()
-            registers = Register._base_manager.filter(pk__in=(pks := self.registers))
+            register_ids = self.registers
+            registers = Register._base_manager.filter(pk__in=register_ids)
             registers.update(packed=b"")
             registers.filter(size__lt=FEWEST_FOR_A_HASH).update(sha256="")
-            if (count := _empty(events)) or pks:
-                trail.record(self.actor, Action.ERASED, data={"events": count, "registers": pks})
-            RegisterDraft.objects.all().delete()
-            ForgottenFile.objects.filter(at__lt=self.before).exclude(content=b"").update(
-                content=b""
-            )
-            Alert.objects.filter(is_open=False, at__lt=self.before).delete()
+            event_count = _empty(events)
+            if event_count or register_ids:
+                data = {"events": event_count, "registers": register_ids}
+                trail.record(self.actor, Action.ERASED, data=data)
+            drafts, _ = RegisterDraft.objects.all().delete()
+            old_files = ForgottenFile.objects.filter(at__lt=self.before).exclude(content=b"")
+            files = old_files.update(content=b"")
+            alerts, _ = Alert.objects.filter(is_open=False, at__lt=self.before).delete()
             Session.objects.filter(expire_date__lt=timezone.now()).delete()
+            if event_count or register_ids or drafts or files or alerts:
+                _note_need_to_rewrite()
 
 
-def _links(kind: str, rows: QuerySet[Any]) -> QuerySet[Link]:
-    return Link.objects.filter(kind=kind, row__in=rows.values("pk"))
-
-
-def _rows_of(pk: int) -> dict[str, QuerySet[Any]]:
-    """By kind of link: the batch's rows of which erasing leaves something."""
-    sendings = Sending.objects.filter(report__batch=pk)
-    return {
-        "batch": Batch.objects.filter(pk=pk),
-        "report": Report._base_manager.filter(batch=pk),
-        "sending": sendings,
-        "receipt": sendings,
-    }
-
-
-def _links_of(pk: int) -> QuerySet[Link]:
-    rows = _rows_of(pk) | {"event": Event.objects.filter(batch=pk)}
-    first, *others = (_links(kind, each).values("pk") for kind, each in rows.items())
-    return Link.objects.filter(pk__in=first.union(*others))
+def _note_need_to_rewrite() -> None:
+    Desk.objects.filter(needs_rewriting=False).update(needs_rewriting=True)
 
 
 def _empty(events: QuerySet[Event]) -> int:
-    _links("event", events).update(salt="")
+    links_of("event", events).update(salt="")
     return events.update(entry=None, data={}, comment="", detail="")
 
 
 def _erase(actor: Person, batch: Batch) -> None:
-    """All but the cheques, which may be many. The batch's lock is held."""
+    """All but the cheques. The batch's lock is held."""
     _drop_guessable_hashes(batch)
     _empty(Event._base_manager.filter(batch=batch))
-    rows = _rows_of(batch.pk)
+    rows = sealed_rows.rows_of_batch(batch.pk)
     rows["report"].update(content=b"", count_explanation="", amendment_reason="")
     rows["sending"].update(doubt="")
     delete_rows(SentLine.objects.filter(sending__in=rows["sending"]))
@@ -170,7 +180,7 @@ def _erase(actor: Person, batch: Batch) -> None:
         duplicate_reason="",
     )
     for kind, each in rows.items():
-        _links(kind, each).update(salt="")
+        links_of(kind, each).update(salt="")
         for pk in each.values_list("pk", flat=True):
             chain.add(pk, kind)
     batch.original_parts.all().delete()
@@ -206,16 +216,22 @@ def _drop_guessable_hashes(batch: Batch) -> None:
         forgotten.update(sha256="", fingerprint=short)
 
 
-def _delete_cheques(batch: Batch, pace: Pace) -> None:
+def _delete_cheques(batch: Batch) -> None:
+    """In steps, as SQLite keeps in memory what each statement has changed."""
     naming = Decision._base_manager.filter(twin__batch=batch)
-    if naming.filter(entry__batch__erased_at=None).exists():  # It was put on hold just now.
-        return
-    naming.update(twin=None)
+    naming.filter(entry__batch__erased_at__isnull=False).update(twin=None)
     for first in range(0, batch.entry_count, CHEQUES_PER_STEP):
         entries = batch.entries.filter(position__range=(first + 1, first + CHEQUES_PER_STEP))
         decisions = Decision.objects.filter(entry__in=entries)
-        with pace.step():
-            for model in Cancellation, GivingUp:
-                delete_rows(model.objects.filter(decision__in=decisions))
-            for rows in Rejection.objects.filter(entry__in=entries), decisions, entries:
-                delete_rows(rows)
+        for model in Cancellation, GivingUp:
+            delete_rows(model.objects.filter(decision__in=decisions))
+        for rows in Rejection.objects.filter(entry__in=entries), decisions, entries.erasable():
+            delete_rows(rows)
+    batch.entries.update(decision=None)
+
+
+def delete_cheques_left_over() -> None:
+    for batch in keeping.half_erased():
+        _note_need_to_rewrite()
+        with transaction.atomic():
+            _delete_cheques(batch)

@@ -1,7 +1,8 @@
 """Filtering the audit trail."""
 
+from typing import Any
+
 from django import forms
-from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scans.common.forms import DatesForm, PatternField, PersonField, id_field
@@ -29,7 +30,7 @@ class TrailForm(DatesForm):
 
     field_order = ["person", "action", "batch", "account"]
 
-    def events(self) -> QuerySet[Event]:
+    def events(self) -> Any:
         if not self.is_valid():
             return Event.objects.none()
         wanted, events = self.cleaned_data, Event.objects.all()

@@ -1,15 +1,17 @@
 """Which old batches have to stay, and the hold by which an approver keeps one."""
 
-from datetime import datetime
+from collections import defaultdict
+from datetime import datetime, timedelta
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, QuerySet
+from django.utils import timezone
 
 from scans.common import chain, trail
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
-from scans.models import Action, Batch, Event, Person, Repeat, Right, Sending, Step
+from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, Right, Sending, Step
 from scans.open_items import kinds
 from scans.open_items.finding import open_items
 
@@ -38,10 +40,7 @@ def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str
             still_open.setdefault(item.batch.pk, _REASONS.get(item.kind, "it is not yet sent"))
 
     events = Event.objects.filter(batch=OuterRef("pk"))
-    ended = Event.objects.filter(
-        batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")
-    )
-    is_on_hold = Exists(events.filter(~Exists(ended), action=Action.HELD))
+    is_on_hold = Exists(holds().filter(batch=OuterRef("pk")))
     finished_later = Exists(events.filter(action__in=FINISHING, at__gte=before))
     sent_later = Exists(Sending.objects.filter(report__batch=OuterRef("pk"), at__gte=before))
     is_recent = ExpressionWrapper(finished_later | sent_later, BooleanField())
@@ -61,16 +60,54 @@ def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str
     return reasons
 
 
-def keep_repeats_together(reasons: dict[int, str]) -> None:
-    """Each of two scans explains what became of the other, so neither goes alone."""
-    pairs = set(Repeat.objects.values_list("batch", "twin_batch"))
-    pairs |= {(other, one) for one, other in pairs}
-    while tied := [
-        (one, other) for one, other in pairs if reasons.get(one) == "" != reasons.get(other)
-    ]:
-        reasons |= {
-            one: f"it shares repeats with batch {other}, which stays" for one, other in tied
-        }
+def groups_that_go(reasons: dict[int, str]) -> list[list[int]]:
+    """Each of two scans explains what became of the other, so neither goes alone.
+
+    A batch that has to stay for another gets that as its reason.
+    """
+    repeats = Repeat.objects.values_list("batch", "twin_batch")
+    twins = Decision.objects.filter(twin__isnull=False, twin__batch__erased_at=None)
+    tied_to = defaultdict(set)
+    for one, other in repeats.union(twins.values_list("entry__batch", "twin__batch")):
+        tied_to[one].add(other)
+        tied_to[other].add(one)
+
+    groups, seen = [], set()
+    for first in reasons:
+        if first in seen:
+            continue
+        group = [first]
+        seen.add(first)
+        for pk in group:  # It grows meanwhile.
+            group += tied_to[pk] - seen
+            seen |= tied_to[pk]
+        keep_together(group, reasons)
+        if not reasons[first]:
+            groups.append(sorted(group))
+    return groups
+
+
+def keep_together(group: list[int], reasons: dict[int, str]) -> None:
+    """A batch that is not among the `reasons` is too young to go."""
+    staying = [pk for pk in group if reasons.get(pk) != ""]
+    for pk in group:
+        if staying and pk not in staying:
+            reasons[pk] = f"it shares repeats with batch {staying[0]}, which stays"
+
+
+def count_due(keep_days: int) -> int:
+    """How many batches a run would erase now, with that period."""
+    reasons = why_each_stays(timezone.now() - timedelta(days=keep_days))
+    return sum(map(len, groups_that_go(reasons)))
+
+
+def holds() -> QuerySet[Event]:
+    """The event of each hold that has not been ended."""
+    ended = Event.objects.filter(
+        batch=OuterRef("batch"), action=Action.HOLD_ENDED, pk__gt=OuterRef("pk")
+    )
+    held: QuerySet[Event] = Event.objects.filter(~Exists(ended), action=Action.HELD)
+    return held
 
 
 def check_hold(person: Person, batch: Batch) -> None:
@@ -93,3 +130,10 @@ def end_hold(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
         if present := lock(batch).hold:
             check_revision(revision, hold=present[0])
             trail.record(actor, Action.HOLD_ENDED, batch=batch)
+
+
+def half_erased() -> QuerySet[Batch]:
+    """Release 3 deleted a batch's cheques after the rest, so a run that was ended left some."""
+    has_cheques = Exists(Entry.objects.filter(batch=OuterRef("pk")).erasable())
+    batches: QuerySet[Batch] = Batch.objects.exclude(erased_at=None).filter(has_cheques)
+    return batches

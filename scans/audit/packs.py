@@ -12,7 +12,6 @@ from scans.common import trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
 from scans.common.wording.events import describe_event
-from scans.decoder.strokes import reading_of
 from scans.evidence.verifying import Verdict, verify_pack
 from scans.evidence.writing import EntryAsRead, write_pack
 from scans.lib.paging import in_pieces
@@ -53,16 +52,9 @@ def verify(report: Report) -> Verdict:
     """Rebuild a stored report from its file and its decisions, and name what differs."""
     try:
         with evidence_pack(report) as pack:
-            verdict = verify_pack(pack)
+            return verify_pack(pack)
     except zlib.error:
         return Verdict(faults=["The stored original file is damaged."])
-    # The screens show the stored reading, which a pack leaves out.
-    entries = in_pieces(report.batch.entries.all(), "position", "strokes", "reading")
-    for position, strokes, reading in entries:
-        if reading_of(bytes(strokes)) != reading:
-            verdict.faults.append(f"The stored reading of entry {position} is not of its strokes.")
-            break
-    return verdict
 
 
 def _decisions(report: Report) -> Iterator[dict[str, object]]:

@@ -1,138 +1,102 @@
-"""Checking the hash chain, and a seal that was kept elsewhere."""
+"""Checking the whole record, or a seal that was kept elsewhere.
 
-from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime
-from functools import cached_property
+The caller holds the lock of erasing, whose work would look like a change if it were half seen.
+"""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.apps import apps
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Min, Sum
 
-from scans.common import chain
+from scans.audit import keeping, sealed_cheques, sealed_rows
 from scans.common.chain_formats import FORMATS, PRESENT_FORMAT
 from scans.common.errors import Refused
-from scans.common.locks import alone
-from scans.models import Action, Batch, Entry, Event, Link
-from scans.models.desk import SHORTEST_KEEPING
+from scans.lib.progress import Progress, no_progress
+from scans.models import Batch, Closing, Event, Link
 
-PIECE = 1000
+# A stretch of so many links takes a few seconds, and is all the record of a young desk.
+SHORTEST_STRETCH = 2000
+# After a longer gap between two closed days, the stretch could take minutes.
+LONGEST_GAP = timedelta(days=31)
 
 
-def check_all() -> None:
+class Stretch(NamedTuple):
+    seal_before: str  # It is empty if the stretch begins with the record.
+    begins_at: datetime | None
+    ends_at: datetime | None
+
+
+def check_all(progress: Progress = no_progress) -> None:
     """Refuse, with the first break, unless the whole record is as it was sealed."""
-    with alone("erase"):
-        _check_chain(Link.objects.all())
-        for kind, (model, *_) in FORMATS[PRESENT_FORMAT].items():
-            rows = apps.get_model("scans", model).objects.all()
-            rows = rows.imported() if kind == "batch" else rows
-            unsealed = rows.exclude(Exists(Link.objects.filter(kind=kind, row=OuterRef("pk"))))
-            if pk := unsealed.order_by("pk").values_list("pk", flat=True).first():
-                raise Refused("record_not_sealed", kind=kind, row=pk)
+    end = Link.objects.last() or Link(number=0)
+    _check_from_the_start(end, progress)
+    for kind, (model, *_) in FORMATS[PRESENT_FORMAT].items():
+        rows = apps.get_model("scans", model).objects.all()
+        sealed_rows.check_all_are_sealed(kind, rows.imported() if kind == "batch" else rows)
 
 
-def check_up_to(seal: str) -> datetime | None:
-    """Refuse unless the record up to this seal is unchanged. Return the time of its last event."""
+def check_up_to(seal: str, progress: Progress = no_progress) -> None:
+    """Refuse unless all of the record up to this seal is unchanged."""
+    _check_from_the_start(_link_named_by(seal), progress)
+
+
+def check_stretch(seal: str) -> Stretch:
+    """Refuse unless the last stretch before this seal is unchanged, with each batch in it."""
+    end = _link_named_by(seal)
+    before = _link_before_stretch(end)
+    _check_erasing_is_finished()
+    for batch in sorted(set(filter(None, sealed_rows.follow_chain(before, end.number)))):
+        sealed_rows.check_batch(batch, last=before.number)
+        sealed_cheques.check(batch)
+    events = Link.objects.filter(kind="event", number__range=(before.number + 1, end.number))
+    first, last = (_time_of(link) for link in (events.first(), events.last()))
+    return Stretch(before.seal if before.number else "", first, last)
+
+
+def _link_named_by(seal: str) -> Link:
     kept = Link.named_by(seal)
     if kept is None or kept.lacks_a_character:
         raise Refused("not_a_seal")
-    links = Link.objects.filter(number__lte=kept.number)
-    with alone("erase"):
-        _check_chain(links)
-    if (last := links.last()) is None or last.number < kept.number:
+    link = Link.objects.filter(number__gte=kept.number).first()
+    if link is None:
         raise Refused("seal_beyond_the_end")
-    if last.seal != kept.seal:
+    if link.seal != kept.seal:
         raise Refused("seal_differs")
-    event = links.filter(kind="event").order_by("-number").values("row")[:1]
-    return Event.objects.filter(pk__in=event).values_list("at", flat=True).first()
+    return link
 
 
-def check_some(links: QuerySet[Link]) -> None:
-    """Check only what erasing would take from these links' rows, and so could hide."""
-    erasures = _Erasures()
-    for link, record in _with_records(links):
-        _check_digest(link, record, erasures)
+def _check_erasing_is_finished() -> None:
+    if batch := keeping.half_erased().first():
+        raise Refused("erasing_unfinished", batch=batch.pk)
 
 
-def _check_chain(links: QuerySet[Link]) -> None:
-    previous, erasures = Link(number=0), _Erasures()
-    if pk := erasures.unfinished:
-        raise Refused("erasing_unfinished", batch=pk)
-    for link, record in _with_records(links):
-        if link.number != previous.number + 1:
-            raise Refused("link_missing", link=previous.number + 1)
-        if record and record.hash(previous.hash, link.digest) != link.hash:
-            raise _changed(link, record)
-        _check_digest(link, record, erasures)
-        previous = link
-    _check_days()
+def _check_from_the_start(end: Link, progress: Progress) -> None:
+    _check_erasing_is_finished()
+    cheques = Batch.objects.imported().aggregate(count=Sum("entry_count", default=0))["count"]
+    total, done, batches = end.number + cheques, 0, set()
+    for done, batch in enumerate(sealed_rows.follow_chain(Link(number=0), end.number), 1):
+        batches.add(batch)
+        progress(done, total)
+    for batch in sorted(filter(None, batches)):
+        sealed_rows.check_all_are_sealed("event", Event.objects.filter(batch=batch))
+        done += sealed_cheques.check(batch)
+        progress(done, total)
 
 
-def _check_days() -> None:
-    """A batch's link seals its first day, so any other day must be that of its last move."""
-    moves = Event.objects.filter(batch=OuterRef("pk"), action=Action.MOVED).order_by("-pk")
-    batches = Batch.objects.imported().filter(Exists(moves) | ~Q(day=F("first_day")))
-    last_move = Subquery(moves.values("data")[:1])
-    for pk, day, move in batches.order_by("pk").values_list("pk", "day", last_move):
-        was_erased = move == {}
-        if not was_erased and (move is None or move["day"][1] != str(day)):
-            raise Refused("day_changed", batch=pk)
+def _link_before_stretch(end: Link) -> Link:
+    """The stretch of a closed day's seal holds its batches, and all since the day before."""
+    starts = [end.number - SHORTEST_STRETCH]
+    closing = Closing.objects.filter(event=end.row).first() if end.kind == "event" else None
+    if closing:
+        uploads = sealed_rows.links_of("batch", Batch.objects.filter(day=closing.day))
+        starts.append(uploads.aggregate(first=Min("number", default=end.number))["first"] - 1)
+        earlier = Closing.objects.filter(pk__lt=closing.pk).order_by("pk").last()
+        if earlier and closing.event.at - earlier.event.at <= LONGEST_GAP:
+            its_link = Link.objects.filter(kind="event", row=earlier.event_id)
+            starts += its_link.values_list("number", flat=True)
+    return Link.objects.filter(number__lte=min(starts)).last() or Link(number=0)
 
 
-def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | None]]:
-    rest = links.order_by("number")
-    while piece := list(rest[:PIECE]):
-        rest = links.order_by("number").filter(number__gt=piece[-1].number)
-        wanted = defaultdict(list)
-        for link in piece:
-            wanted[link.format, link.kind].append(link.row)
-        records = {
-            (format, kind, pk): record
-            for format, kinds in FORMATS.items()
-            for kind in kinds
-            for pk, record in chain.read(format, kind, wanted[format, kind]).items()
-        }
-        yield from ((link, records.get((link.format, link.kind, link.row))) for link in piece)
-
-
-class _Erasures:
-    """What the trail says was erased. A link may lack its salt only for that."""
-
-    # Read only when needed, as erasing checks each of thousands of batches by itself.
-    @cached_property
-    def batches(self) -> set[int]:
-        events = Event.objects.filter(action=Action.ERASED).exclude(batch=None)
-        return set(events.values_list("batch", flat=True))
-
-    @cached_property
-    def last(self) -> Event | None:
-        last: Event | None = (
-            Event.objects.filter(action=Action.ERASED, batch=None).order_by("pk").last()
-        )
-        return last
-
-    @property
-    def unfinished(self) -> int | None:
-        left = Batch.objects.filter(Exists(Entry.objects.filter(batch=OuterRef("pk"))))
-        erased = Event.objects.filter(action=Action.ERASED).values("batch")
-        return left.filter(pk__in=erased).values_list("pk", flat=True).first()
-
-    def explain(self, link: Link, record: chain.Record) -> bool:
-        batch, at = record.lasting[:2]
-        if link.kind != "event":  # What is left of the row has a link of its own.
-            return batch in self.batches and link.is_replaced
-        is_old = self.last is not None and at < self.last.at - SHORTEST_KEEPING
-        return record.is_empty and (batch in self.batches if batch else is_old)
-
-
-def _check_digest(link: Link, record: chain.Record | None, erasures: _Erasures) -> None:
-    if record is None:
-        raise Refused("record_deleted", link=link.number, kind=link.kind, row=link.row)
-    if record.digest(link.salt) == link.digest or (link.kind == "receipt" and link.is_replaced):
-        return
-    if link.salt or link.kind == "receipt" or not erasures.explain(link, record):
-        raise _changed(link, record)
-
-
-def _changed(link: Link, record: chain.Record) -> Refused:
-    code = "record_changed_in_batch" if (batch := record.lasting[0]) else "record_changed"
-    return Refused(code, link=link.number, kind=link.kind, row=link.row, batch=batch)
+def _time_of(link: Link | None) -> datetime | None:
+    return Event.objects.get(pk=link.row).at if link else None

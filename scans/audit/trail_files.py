@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
@@ -53,22 +53,26 @@ def download_workbook(
         return workbook(HEADING, rows)
 
 
-def _rows(events: QuerySet[Event], account: str) -> Iterator[tuple[object, ...]]:
+def _rows(events: Any, account: str) -> Iterator[tuple[object, ...]]:
     """An event that holds several decisions has a row for each, or for each of the account's."""
     decisions = Decision.objects.all()
     if account:
         decisions = decisions.filter(entry__in=Entry.objects.with_number(account))
-    events = events.alias(
+    events = events.with_erasure().alias(
         own=FilteredRelation("decisions", condition=Q(decisions__entry=F("entry")))
     )
-    for pk, at, has_others, data, comment, detail, *values in in_pieces(
+    has_other_decisions = Q(Exists(Decision.objects.filter(event=OuterRef("pk"))), entry=None)
+    rows = in_pieces(
         events,
-        *("pk", "at", Q(Exists(Decision.objects.filter(event=OuterRef("pk"))), entry=None)),
-        *("data", "comment", "detail", *EVENT_COLUMNS.values(), *CHEQUE_COLUMNS.values()),
+        *("pk", "at", has_other_decisions, "data", "comment", "detail", "is_erased"),
+        *EVENT_COLUMNS.values(),
+        *CHEQUE_COLUMNS.values(),
         *(f"own__{column}" for column in DECISION_COLUMNS),
-    ):
+    )
+    for pk, at, has_others, data, comment, detail, is_erased, *values in rows:
         about, own = values[: len(EVENT_COLUMNS)], values[len(EVENT_COLUMNS) :]
-        event = timestamp(at), pk, *about, describe_event(about[1], data, comment, detail)
+        description = describe_event(about[1], data, comment, detail, is_erased)
+        event = timestamp(at), pk, *about, description
         if has_others:
             columns = *CHEQUE_COLUMNS.values(), *DECISION_COLUMNS
             for _, *cells in in_pieces(decisions.filter(event=pk), "entry", *columns):

@@ -22,10 +22,12 @@ from django.db.models import Case, Value, When
 
 from scans.common.chain_formats import FORMATS, PRESENT_FORMAT
 from scans.lib.bulk import insert_rows
+from scans.lib.exact_floats import ExactFloat
 from scans.models import Link
 from scans.models.sendings import RECEIPTS
 
 PIECE = 10_000
+EXACT = {"probability": ExactFloat("probability")}
 Row = tuple[Any, ...]
 
 
@@ -85,6 +87,11 @@ class Record:
         self.is_empty = not any(erasable)
         self._erasable = hashlib.sha256(_encoded(erasable))
 
+    @property
+    def batch(self) -> int | None:
+        batch: int | None = self.lasting[0]
+        return batch
+
     def include(self, part: Row) -> None:
         self._erasable.update(_encoded(part))
         self.is_empty = False
@@ -96,8 +103,8 @@ class Record:
         return hashlib.sha256(_encoded((previous, self._name, self.lasting, digest))).hexdigest()
 
 
-def read(format: int, kind: str, rows: Sequence[int]) -> dict[int, Record]:
-    """Those of these rows that are there."""
+def read(format: int, kind: str, rows: Sequence[int], digits: int = 0) -> dict[int, Record]:
+    """Those of these rows that are there. With `digits`, their parts' fractions are rounded."""
     model, lasting, erasable, parts = FORMATS[format][kind]
     stored = _columns(model, f"pk {lasting} {erasable}")
     count = len(lasting.split())
@@ -107,8 +114,12 @@ def read(format: int, kind: str, rows: Sequence[int]) -> dict[int, Record]:
     }
     for name, columns in parts.items():
         for part in _parts(name, list(found), columns):
-            found[part[0]].include(part)
+            found[part[0]].include(_rounded(part, digits) if digits else part)
     return found
+
+
+def _rounded(row: Row, digits: int) -> Row:
+    return tuple(float(f"{each:.{digits}g}") if isinstance(each, float) else each for each in row)
 
 
 @cache  # Working out the joins takes longer than the query.
@@ -117,7 +128,7 @@ def _columns(model: str, names: str, *order: str) -> Any:
     if model == "Sending":
         receipts = (When(state=state, then=Value(each)) for state, each in RECEIPTS.items())
         rows = rows.annotate(receipt=Case(*receipts))
-    return rows.values_list(*names.split())
+    return rows.values_list(*(EXACT.get(name, name) for name in names.split()))
 
 
 def _parts(model: str, owners: list[int], columns: str) -> Iterator[Row]:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from django.conf import settings
 from django.db import connection
@@ -34,14 +34,25 @@ def check_unapproved(batch: Batch) -> None:
 
 
 @contextmanager
-def alone(job: str) -> Iterator[None]:
-    """Make any other process wait that does this job on this desk."""
-    if connection.vendor == "sqlite":
-        with files.locked(settings.DATA_DIR / f"{job}.lock"):
-            yield
-        return
+def alone(job: str, if_busy: Refused | None = None) -> Iterator[None]:
+    """Let one thread at a time do this job on this desk. Others wait, or are refused `if_busy`."""
+    hold = _holding_file if connection.vendor == "sqlite" else _holding_advisory_lock
+    with hold(job, if_busy is None) as is_held:
+        if if_busy and not is_held:
+            raise if_busy
+        yield
+
+
+def _holding_file(job: str, waits: bool) -> AbstractContextManager[bool]:
+    return files.locked(settings.DATA_DIR / f"{job}.lock", waits)
+
+
+@contextmanager
+def _holding_advisory_lock(job: str, waits: bool) -> Iterator[bool]:
     # A transaction's lock, on a connection of its own: a pooler could leak a session's lock.
     with closing(connection.copy()) as holder:
         holder.set_autocommit(False)
-        holder.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(job.encode())])
-        yield
+        cursor = holder.cursor()
+        function = "pg_advisory_xact_lock" if waits else "pg_try_advisory_xact_lock"
+        cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(job.encode())])
+        yield waits or cursor.fetchone()[0]

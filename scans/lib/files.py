@@ -3,11 +3,12 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 # What shares answer that do not sync folders.
 CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
@@ -24,7 +25,7 @@ def stage(path: Path, content: bytes, mode: int = 0o666) -> None:
         with open(staged, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
     except OSError:
         staged.unlink(missing_ok=True)
         raise
@@ -37,11 +38,16 @@ def publish(path: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Make other processes that lock this file wait."""
-    with FileLock(path):
+def locked(path: Path, waits: bool = True) -> Iterator[bool]:
+    """Make others that lock this file wait. Yield False if it is taken, unless this one `waits`."""
+    lock = FileLock(path)
+    with suppress(Timeout):
+        lock.acquire(blocking=waits)
+    try:
         give_to_folders_owner(path)
-        yield
+        yield lock.is_locked
+    finally:
+        lock.release()
 
 
 def give_to_folders_owner(path: Path) -> None:
@@ -70,6 +76,15 @@ def holds(path: Path, content: bytes) -> bool:
         return False
 
 
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, `fsync` leaves the bytes in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):  # A share may not know it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
 def _sync_folder(folder: Path) -> None:
     if os.name != "posix":  # Windows cannot open a folder.
         return
@@ -78,7 +93,7 @@ def _sync_folder(folder: Path) -> None:
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     except OSError as error:
         if error.errno not in CANNOT_SYNC:
             raise

@@ -95,6 +95,10 @@ class Desk(models.Model):
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
     keep_days = models.PositiveIntegerField(null=True)  # Without it, nothing is ever erased.
+    erasing_ran_at = models.DateTimeField(null=True)
+    erasing_failed = models.BooleanField(default=False)
+    # Erased numbers are still in the database's bytes.
+    needs_rewriting = models.BooleanField(default=False)
     # The kinds of open item about setting the desk up that an administrator has dismissed.
     dismissed = models.JSONField(default=list)
 

@@ -130,6 +130,11 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         still_open, decided = (found.filter(FILTERS[each]) for each in ("open", "decided"))
         return Entry.objects.filter(pk__in=still_open.values("pk").union(decided.values("pk")))
 
+    def erasable(self) -> Self:
+        """Without the twins of cheques that stay, whose sealed decisions name them."""
+        naming = Decision.objects.filter(twin=OuterRef("pk"), entry__batch__erased_at=None)
+        return self.exclude(Exists(naming))
+
     def decided(self) -> Self:
         return self.filter(FILTERS["decided"])
 

@@ -10,6 +10,7 @@ from scans.lib.working_days import span_of
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.decisions import Cancellation, Decision
 from scans.models.entries import Entry
+from scans.models.links import Link
 from scans.models.people import Person
 
 
@@ -167,6 +168,11 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
     def detail_changes(self) -> Self:
         return self.filter(action=Action.DETAILS_CHANGED).select_related("actor").order_by("pk")
 
+    def with_erasure(self) -> Self:
+        """For `Event.is_erased`. Erasing takes the salt of the event's link."""
+        unsalted = Link.objects.filter(kind="event", row=OuterRef("pk"), salt="")
+        return self.annotate(is_erased=Exists(unsalted))
+
     def involving(self, person: Person) -> Self:
         return self.filter(Q(actor=person) | Q(subject=person))
 
@@ -232,6 +238,8 @@ class Event(WriteOnce):
     comment = models.TextField(_("comment"), blank=True)
     # Release 1 stored sentences. Its events keep them, and later ones have none.
     detail = models.TextField(blank=True)
+
+    is_erased = False  # Only `with_erasure` works it out.
 
     objects: ClassVar = EventQuerySet.as_manager()
 

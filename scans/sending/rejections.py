@@ -195,14 +195,21 @@ def take_back(
     actor: Person, batch: Batch, mistaken: QuerySet[Rejection], reason: str, **data: str
 ) -> None:
     """Delete these rejections of one batch, whose lock is held."""
-    entries = dict(mistaken.order_by("pk").values_list("pk", "entry"))
-    Rejection.objects.filter(pk__in=entries).delete()
+    rows = list(mistaken.order_by("pk").values_list("pk", "entry", "event"))
+    Rejection.objects.filter(pk__in=[pk for pk, _entry, _event in rows]).delete()
     holdings.recount(batch)
     rejected_numbers.drop_outdated_alerts()
-    about = {"batch": batch, "data": data, "comment": reason}
-    withdrawn = Action.REJECTION_WITHDRAWN
+    about = {
+        "batch": batch,
+        "actor": actor,
+        "action": Action.REJECTION_WITHDRAWN,
+        "comment": reason,
+    }
     trail.record_all(
-        [Event(actor=actor, action=withdrawn, entry_id=pk, **about) for pk in entries.values()]
+        [
+            Event(entry_id=entry, data={**data, "rejection": event}, **about)
+            for _, entry, event in rows
+        ]
     )
 
 

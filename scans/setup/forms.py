@@ -178,7 +178,7 @@ class WorkingDayForm(RevisionForm):
     )
 
 
-class KeepingForm(RevisionForm):
+class PeriodForm(Form):
     keep_days = forms.IntegerField(
         label=_("Keep finished batches for this many days"),
         help_text=_(
@@ -188,6 +188,10 @@ class KeepingForm(RevisionForm):
         max_value=36_500,
         required=False,
     )
+
+
+class KeepingForm(PeriodForm, RevisionForm):
+    pass
 
 
 class NoChequesForm(Form):

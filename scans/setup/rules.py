@@ -137,12 +137,16 @@ def set_working_day(
         return follow_the_calendar(actor, desk)
 
 
+def check_period(keep_days: int | None) -> None:
+    if keep_days is not None and keep_days < SHORTEST_KEEPING.days:
+        raise BadInput("keeping_too_short", days=SHORTEST_KEEPING.days)
+
+
 def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = None) -> None:
     """Set how long finished batches are kept. Without a period, they are kept for ever."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         before = {"keep_days": (desk := Desk.locked()).keep_days}
-        if keep_days is not None and keep_days < SHORTEST_KEEPING.days:
-            raise BadInput("keeping_too_short", days=SHORTEST_KEEPING.days)
+        check_period(keep_days)
         if changes := trail.changes(before, {"keep_days": keep_days}):
             check_revision(revision, **before)
             desk.keep_days = keep_days

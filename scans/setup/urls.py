@@ -7,7 +7,6 @@ urlpatterns = [
     path("settings/rules/", views.set_rules, name="rules"),
     path("settings/sign-in/", views.set_sign_in_rules, name="rules_for_signing_in"),
     path("settings/working-day/", views.set_working_day, name="working_day"),
-    path("settings/keeping/", views.set_keeping, name="keeping"),
     path("scanners/<int:scanner_id>/no-cheques/", views.excuse, name="no_cheques"),
     path("batches/<int:pk>/move/", views.move_batch, name="move"),
     path("settings/scanners/", views.add_scanner, name="add_scanner"),

@@ -124,13 +124,6 @@ def set_rules(request: DeskRequest) -> HttpResponse:
     return redirect("settings")
 
 
-@allow(POST=Right.MANAGE)
-def set_keeping(request: DeskRequest) -> HttpResponse:
-    rules.set_keeping(request.user, **cleaned(KeepingForm, request.POST))
-    messages.success(request, _("The period is saved."))
-    return redirect("settings")
-
-
 @allow(POST=Right.APPROVE)
 def excuse(request: DeskRequest, scanner_id: int) -> HttpResponse:
     data = cleaned(NoChequesForm, request.POST)

@@ -35,7 +35,7 @@ register.filter("alert_text", describe_alert)
 
 @register.filter
 def event_text(event: Event) -> str:
-    return describe_event(event.action, event.data, event.comment, event.detail)
+    return describe_event(event.action, event.data, event.comment, event.detail, event.is_erased)
 
 
 @register.filter

@@ -12,14 +12,16 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from scans.approval import amendments, shortfalls, voiding
-from scans.audit import erasing, keeping, seals
+from scans.audit import erasing, erasing_runs, keeping, seals
 from scans.common import chain
 from scans.common.errors import Refused
 from scans.days.figures import Days
 from scans.models import (
     Action,
+    Alert,
     Batch,
     Decision,
+    Desk,
     Entry,
     Event,
     LikeliestNumbers,
@@ -247,15 +249,93 @@ def test_two_scans_of_a_bundle_go_together(as_, admin, reviewer, approver, later
     seals.check_all()
 
 
-def test_a_run_that_was_ended_midway_is_finished_by_the_next(admin, eventful, later, monkeypatch):
+@pytest.fixture
+def as_release_3(monkeypatch):
+    """Its runs could end before the cheques were deleted."""
+    # No database can be rewritten within a test's transaction.
+    monkeypatch.setattr(erasing_runs, "rewrite_database", lambda: None)
+
+    def erase_without_the_cheques(admin):
+        with monkeypatch.context() as patch:
+            patch.setattr(erasing, "_delete_cheques", lambda batch: None)
+            cast.erase(admin)
+
+    return erase_without_the_cheques
+
+
+def test_what_release_3_left_half_erased_is_finished_even_without_a_period(
+    admin, eventful, later, as_release_3
+):
     later()
-    with monkeypatch.context() as patch:
-        patch.setattr(erasing, "_delete_cheques", lambda batch, pace: None)
-        cast.erase(admin)
+    as_release_3(admin)
     with pytest.raises(Refused, match="bankocr erase"):
         seals.check_all()
-    cast.erase(admin)
+    rules.set_keeping(admin, keep_days=None)
+    call_command("erase", "--as", "admin")
+    assert not Entry.objects.exists()
     seals.check_all()
+
+
+@pytest.mark.parametrize("change", ["hold", "period"])
+def test_a_run_heeds_what_came_after_its_start(admin, reviewer, approver, later, change):
+    batch = send(reviewer, approver, scanned(CLEAN))
+    rules.set_keeping(admin, keep_days=90)
+    later()
+    erasure = erasing.Erasure(admin, 90)
+    if change == "hold":
+        keeping.hold(approver, batch=batch, reason="A dispute.")
+    else:
+        rules.set_keeping(admin, keep_days=900)
+    erasure.erase_batches()
+    assert change in erasure.reasons[batch.pk]
+    assert Entry.objects.exists()
+
+
+def test_a_period_says_what_it_makes_due_and_counts_once_confirmed(as_, admin, eventful, later):
+    later()
+    client = as_(admin)
+    asking = press(client, "/settings/", "Save the period", keep_days=90).url
+    assert "That makes 1 batch due" in words(client.get(asking))
+    assert "No batch is due" in client.get(asking.replace("90", "900")).text
+    assert Desk.current().keep_days is None
+    press(client, asking, "Confirm the period")
+    assert Desk.current().keep_days == 90
+    press(client, "/settings/", "Save the period", keep_days="")
+    assert Desk.current().keep_days is None
+
+
+def test_a_failed_run_is_an_alert_until_one_goes_well(as_, admin, reviewer):
+    rules.set_keeping(admin, keep_days=90)
+    client = as_(admin)
+    assert "No run of" in client.get("/settings/").text
+    for name, why in ("chief", "nobody is called"), ("reviewer", "may not manage"):
+        with pytest.raises(CommandError, match=why):
+            call_command("erase", "--as", name)
+        assert why in client.get("/alerts/").text
+        assert "has failed" in client.get("/settings/").text
+    call_command("erase", "--as", "admin")
+    assert "went well" in client.get("/settings/").text
+    assert not Alert.objects.exists()
+
+
+def test_holds_are_listed_until_they_end(as_, auditor, approver, batch):
+    keeping.hold(approver, batch=batch, reason="A dispute.")
+    assert "A dispute." in as_(auditor).get("/holds/").text
+    keeping.end_hold(approver, batch=batch)
+    assert "No batch is on hold" in as_(auditor).get("/holds/").text
+
+
+def test_an_erased_event_says_so_and_a_file_shows_only_its_own_hash(as_, admin, eventful, later):
+    first, amended = Report.objects.order_by("version").values_list("sha256", flat=True)
+    later()
+    cast.erase(admin)
+    client = as_(admin)
+    for path in "/audit/", "/audit.csv", "/admin/scans/event/":
+        assert b"Its details were erased." in client.get(path).getvalue()
+    assert "details were erased" not in client.get("/audit/?action=erased").text
+    page = client.get(eventful[0].get_absolute_url()).text
+    assert first in page
+    assert amended not in page
 
 
 def test_a_search_is_in_the_trail_once(as_, reviewer, auditor, batch):

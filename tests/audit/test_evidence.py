@@ -95,7 +95,6 @@ def test_every_version_verifies_after_an_amendment(approver, reviewer, approved)
     ("change", "fault"),
     [
         ("scans_decision SET number = '490067115' WHERE number = '490067719'", "Line 3"),
-        ("scans_entry SET reading = '490067115' WHERE position = 1", "reading of entry 1"),
         ("scans_entry SET form = 0 WHERE position = 4", "strokes of entry 4"),
         ("scans_batch SET counted = 6", "unexplained"),
     ],

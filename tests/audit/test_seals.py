@@ -170,7 +170,8 @@ def test_a_seal_that_lacks_any_one_character_is_no_seal(worked, gap):
     "pasted", ["Seal {}", "封存码：{}。", "Seal of 2027-01-08 16:10\n{}\nKeep it"]
 )
 def test_a_label_beside_a_seal_does_no_harm(worked, pasted):
-    assert seals.check_up_to(pasted.format(chain.present_seal())) == Event.objects.latest("pk").at
+    stretch = seals.check_stretch(pasted.format(chain.present_seal()))
+    assert stretch.ends_at == Event.objects.latest("pk").at
 
 
 def test_a_step_on_many_cheques_is_sealed_to_its_last(reviewer, monkeypatch):

@@ -23,6 +23,7 @@ from scans.sending import downloads, receipts, recovering, restores
 from scans.sending.rejection_lists import recording
 from scans.setup import batch_days, rules, scanners
 from scans.staff import people
+from scans.staff.second_factor import Secrets
 from tests import cast
 from tests.authenticator import Phone
 from tests.cast import load_register
@@ -258,7 +259,7 @@ class World:
         return self.person()
 
     def own_phone(self):
-        Phone(self.admin)
+        Secrets.new().factor_for(self.admin).save()  # `Phone` would end the test's session.
         return "/second-factor/remove/"
 
     def send_back(self):
@@ -366,9 +367,9 @@ FORMS = [
     Form("Dismiss", lambda w: "/"),
     Form("Download and send", lambda w: w.approved() and "/"),
     Form(
-        "Save the period",
-        settings_page,
-        {"keep_days": 400},
+        "Confirm the period",
+        lambda w: "/settings/keeping/confirm/?keep_days=400",
+        {},
         lambda w: rules.set_keeping(w.other, keep_days=4000),
     ),
     Form("Download it", lambda w: w.approved() and "/sent/"),

@@ -127,6 +127,8 @@ TABLE = {
     "settings/working-day/": (None, ADMIN),
     "settings/dismiss/": (None, ADMIN),
     "settings/keeping/": (None, ADMIN),
+    "settings/keeping/confirm/": (ADMIN, None),
+    "holds/": (ALL, None),
     "scanners/<int:scanner_id>/no-cheques/": (None, APPROVE),
     "settings/scanners/": (None, ADMIN),
     "settings/scanners/<int:scanner_id>/": (ADMIN, ADMIN),
@@ -152,6 +154,7 @@ TABLE = {
     "login/second-factor/": (ALL, ALL),
     "sign-on/": (PUBLIC, None),
     "sign-on/callback/": (PUBLIC, None),
+    "sign-on/out/": (PUBLIC, None),
     "sign-on/link/": (ALL, None),
     "sign-on/confirm/": (ALL, ALL),
     "second-factor/": (ALL, ALL),
@@ -173,7 +176,11 @@ TABLE = {
     "admin/(?P<url>.*)$": (AUDIT, AUDIT),
 }
 # Whoever gets past the guard finds nothing: admin's 404, or no provider.
-LEADS_NOWHERE = {"admin/(?P<url>.*)$", "sign-on/", "sign-on/callback/", "sign-on/link/"}
+LEADS_NOWHERE = {
+    "admin/(?P<url>.*)$",
+    "sign-on/",
+    *(f"sign-on/{end}/" for end in ("callback", "link", "out")),
+}
 MODELS = ("batch", "entry", "decision", "report", "event", "person")
 for model in MODELS:
     TABLE |= {

@@ -16,6 +16,7 @@ from tests.real_desk import PASSWORD, Client
 from tests.releases.pinned import DAYS, HERE, restore, rows_of
 
 RELEASES = ["v1", "v2", "v3"]
+ERASED_EVENTS = {"v3": [*range(8, 17), 30, 32, 33, 34]}
 BATCH_COUNTS = {"v1": 11, "v2": 11, "v3": 48}
 # The seal that release 3 gave each older desk as it upgraded it, with this salt in every link.
 FIRST_SEALS = {"v1": "109-7EDA-0B8A-188F-A35D-C89F", "v2": "150-D284-3419-031E-E73A-2689"}
@@ -84,6 +85,9 @@ def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
     assert reports == (HERE / release / "verify.txt").read_text()
     assert "is unchanged" in desk.run("verify", "--seal", sealed.split()[-1]).stdout
     events = rows_of((HERE / release / "audit-trail.csv").read_text())
+    for event in events:
+        if int(event["event"]) in ERASED_EVENTS.get(release, ()):
+            event["detail"] = "Its details were erased."  # That release left the cell empty.
     with desk.serving() as server:
         auditor = Client(server.url, "auditor")
         assert rows_of(auditor.get("/audit.csv").text)[: len(events)] == events

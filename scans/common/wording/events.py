@@ -22,8 +22,12 @@ Describer = Callable[[Data], Iterator[str]]
 _DESCRIBERS: dict[str, Describer] = {}
 
 
-def describe_event(action: str, data: Data, comment: str, detail: str) -> str:
+def describe_event(
+    action: str, data: Data, comment: str, detail: str, is_erased: bool = False
+) -> str:
     """`detail` is the text that release 1 stored in place of data and a comment."""
+    if is_erased and not (data or comment or detail):
+        return _("Its details were erased.")
     facts = _DESCRIBERS[action](data) if data else ()
     return sentences([detail, *facts, describe_reason(comment)])
 

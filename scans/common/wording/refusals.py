@@ -318,6 +318,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "This desk sends its reports by download. An administrator can change that in Settings."
     ),
     "export_as_nobody": _("Nothing is exported, because nobody is called “{person}”."),
+    "export_as_auditor": _(
+        "Nothing is exported, because the desk's route to the bank is not chosen, and {person} is "
+        "an auditor. An administrator can choose it under Settings."
+    ),
     "export_as_leaver": _("Nothing is exported, because {person} has been deactivated."),
     "another_folder": _(
         "The desk now exports to {folder}, which it had not used before. Check that the bank "
@@ -555,6 +559,9 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Your groups at the bank give the role of {role}, which would leave the desk without an "
         "administrator. Ask the bank's IT to change your groups first."
     ),
+    "provider_has_no_sign_out": _(
+        "The bank's sign-on has no page for signing out. Close every window of this browser."
+    ),
     "link_your_own": _("Link your own account on your account page."),
     "no_longer_waiting": _("This person is no longer waiting: the request has been dealt with."),
     "link_before_passwords_off": _(
@@ -572,6 +579,13 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "record_changed": _("The record breaks at link {link}: {kind} {row} was changed."),
     "day_changed": _("The record breaks at batch {batch}: its working day was changed."),
+    "original_changed": _("The record breaks at batch {batch}: its original file was changed."),
+    "cheque_changed": _("The record breaks at batch {batch}: cheque {position} was changed."),
+    "cheques_changed": _("The record breaks at batch {batch}: its cheques were changed."),
+    "rejections_changed": _("The record breaks at batch {batch}: its rejections were changed."),
+    "check_under_way": _(
+        "Nothing was checked, because another check or an erasing is under way. Try again soon."
+    ),
     "record_changed_in_batch": _(
         "The record breaks at link {link}: {kind} {row} was changed, or something that is sealed "
         "with it, as a decision is with its event. It belongs to batch {batch}."
@@ -590,8 +604,20 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "erasing_unfinished": _(
         "Batch {batch} is said to be erased, but still has cheques. Run “bankocr erase” again."
     ),
-    # Backups and erasing, which only the command line does
-    "erased_rows_in_use": "A long transaction keeps erased numbers in the database. Try again.",
+    # Erasing
+    "erasing_not_finished": _(
+        "A run of “bankocr erase” has not finished. Unless it is still running, run it again."
+    ),
+    "erase_as_nobody": _("Nothing is erased, because nobody is called “{person}”."),
+    "erased_rows_in_use": _(
+        "Erased numbers are still in the database's files, because a long read or a backup was in "
+        "the way. Run “bankocr erase” again."
+    ),
+    "not_the_databases_owner": _(
+        "Erased numbers are still in PostgreSQL's statistics, which only the database's owner can "
+        "clear. Make the desk's user its owner, and run “bankocr erase” again."
+    ),
+    # Backups, which only the command line makes
     "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
     "backup_is_live": "That is the live database. Name another file.",
     "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",

@@ -1,14 +1,16 @@
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.core.management import CommandError
 
+from scans.audit import erasing_runs
 from scans.audit.erasing import Erasure
-from scans.audit.rewriting import rewrite_database
+from scans.common.errors import Refused
 from scans.common.locks import alone
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
-from scans.models import Action, Batch, Desk, Event
+from scans.models import Batch, Desk, Person
 
 
 class Command(DeskCommand):
@@ -22,26 +24,28 @@ class Command(DeskCommand):
         parser.add_argument("--dry-run", action="store_true", help="only list what would go")
 
     def run(self, **options: Any) -> None:
-        actor, keep_days = person_named(options["user"]), Desk.current().keep_days
+        keep_days = Desk.current().keep_days
         if keep_days is None:
             self.stdout.write("This desk keeps everything for ever. Settings can change that.")
-            return
+        if not options["dry_run"]:
+            actor = Person.objects.named(options["user"]) or options["user"]
+            faults = erasing_runs.run(actor, partial(self.report, fate="erased"))
+        elif keep_days:
+            faults = self.dry_run(person_named(options["user"]), keep_days)
+        else:
+            faults = []
+        if faults:
+            raise CommandError("\n".join(map(str, faults)))
+
+    def dry_run(self, actor: Person, keep_days: int) -> list[Refused]:
         with alone("erase"):
             erasure = Erasure(actor, keep_days)
-            if options["dry_run"]:
-                self.report(erasure, "would be erased")
-            else:
-                erasure.erase_batches()
-                self.report(erasure, "erased")
-                erasure.erase_the_rest()
-        # Also when nothing was due, as the last run may have been ended before this.
-        if not options["dry_run"] and Event.objects.filter(action=Action.ERASED).exists():
-            rewrite_database()
-        if erasure.faults:
-            raise CommandError("\n".join(map(str, erasure.faults)))
+            erasure.check_records()
+            self.report(erasure, "would be erased")
+        return erasure.faults
 
     def report(self, erasure: Erasure, fate: str) -> None:
-        names = dict(Batch.objects.values_list("pk", "name"))
+        names = dict(Batch.objects.filter(uploaded_at__lt=erasure.before).values_list("pk", "name"))
         for pk, reason in erasure.reasons.items():
             said = f"stays, because {reason}" if reason else fate
             self.stdout.write(printable(f"Batch {pk} ({names[pk]}): {said}."))

@@ -8,6 +8,8 @@ from django.db.models import Count, F
 from scans.audit import packs, seals
 from scans.common import chain
 from scans.common.errors import Refused
+from scans.common.locks import alone
+from scans.lib.progress import progress_bar
 from scans.management.base import DeskCommand
 from scans.models import Batch, Report
 
@@ -19,16 +21,19 @@ class Command(DeskCommand):
         parser.add_argument("--seal", metavar="CODE")
 
     def run(self, **options: Any) -> None:
-        if options["seal"] is not None:
-            seals.check_up_to(options["seal"])
-            self.stdout.write("The record up to that seal is unchanged.")
-        elif faults := [*self.check_chain(), *self.check_reports()]:
-            raise CommandError("\n".join(faults))
+        with alone("erase"):
+            if options["seal"] is not None:
+                with progress_bar("Checking", " records") as progress:
+                    seals.check_up_to(options["seal"], progress)
+                self.stdout.write("The record up to that seal is unchanged.")
+            elif faults := [*self.check_chain(), *self.check_reports()]:
+                raise CommandError("\n".join(faults))
 
     def check_chain(self) -> Iterator[str]:
         seal = chain.present_seal()
         try:
-            seals.check_all()
+            with progress_bar("Checking", " records") as progress:
+                seals.check_all(progress)
         except Refused as fault:
             yield str(fault)
         else:
@@ -38,10 +43,10 @@ class Command(DeskCommand):
         kept = Report.objects.filter(batch__erased_at=None)
         reports, differing = list(kept.order_by("pk").values_list("pk", flat=True)), 0
         for pk in reports:  # One at a time, because a report can be large.
-            if report := kept.filter(pk=pk).first():
-                verdict = packs.verify(report)
-                differing += bool(verdict.faults)
-                self.stdout.write(verdict.describe(str(report)))
+            report = kept.get(pk=pk)
+            verdict = packs.verify(report)
+            differing += bool(verdict.faults)
+            self.stdout.write(verdict.describe(str(report)))
         counted = Batch.objects.annotate(stored=Count("reports"))
         if batch := counted.exclude(stored=F("version")).first():
             yield f"An approved report of batch {batch.pk} is missing."

@@ -3,24 +3,21 @@
 from collections import defaultdict
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import Prefetch, prefetch_related_objects
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
-from scans.audit import keeping, packs, seals, trail_files
+from scans.audit import packs, seals, trail_files
 from scans.audit.forms import TrailForm
 from scans.common import chain, trail
 from scans.common.errors import Refused
-from scans.common.forms import ReasonPressForm, RevisionForm
+from scans.common.locks import alone
 from scans.common.views import (
     CSV,
     DeskRequest,
     allow,
     attachment_headers,
-    cleaned,
     get_batch,
     valid,
 )
@@ -35,7 +32,7 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 @allow(GET=Right.AUDIT)
 def show(request: DeskRequest) -> HttpResponse:
     form = TrailForm(request.GET)
-    events = form.events().select_related("actor", "subject", "batch", "entry")
+    events = form.events().with_erasure().select_related("actor", "subject", "batch", "entry")
     page = paginate(events, "-pk", request.GET, PAGE)
     if account := form.cleaned_data.get("account"):
         trail.record_search(request.user, account)
@@ -60,8 +57,8 @@ def check_seal(request: DeskRequest) -> HttpResponse:
     context: dict[str, Any] = {"typed": typed, "seal": chain.present_seal()}
     try:
         if typed:
-            context["sealed_at"] = seals.check_up_to(typed)
-            context["is_unchanged"] = True
+            with alone("erase", if_busy=Refused("check_under_way")):
+                context["stretch"] = seals.check_stretch(typed)
     except Refused as fault:
         context["fault"] = fault
     return render(request, "audit/seal.html", context)
@@ -106,16 +103,3 @@ def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> 
     report = packs.download_evidence(request.user, batch=get_batch(pk), version=version)
     name = f"{report.stem}-evidence.zip"
     return FileResponse(packs.evidence_pack(report), as_attachment=True, filename=name)
-
-
-@allow(POST=Right.APPROVE)
-def hold(request: DeskRequest, pk: int) -> HttpResponse:
-    keeping.hold(request.user, batch=get_batch(pk), **cleaned(ReasonPressForm, request.POST))
-    return redirect("batch", pk)
-
-
-@allow(POST=Right.APPROVE)
-def end_hold(request: DeskRequest, pk: int) -> HttpResponse:
-    keeping.end_hold(request.user, batch=get_batch(pk), **cleaned(RevisionForm, request.POST))
-    messages.success(request, _("The hold is ended."))
-    return redirect("batch", pk)

@@ -1,0 +1,52 @@
+"""One run of `bankocr erase`, which may be ended at any moment."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.utils import timezone
+
+from scans.audit import erasing
+from scans.audit.erasing import Erasure
+from scans.audit.rewriting import rewrite_database
+from scans.common.errors import Refused
+from scans.common.locks import alone
+from scans.intake import alerts
+from scans.models import Desk, Person
+
+TOPIC = "erase"
+
+
+def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]:
+    """Erase what is due, and finish what an earlier run began. An unknown `actor` is a name.
+
+    Return what went wrong. Each reason is an alert until a run no longer meets it.
+    """
+    with alone("erase"):
+        # A run that is killed cannot say so, and so it says it beforehand.
+        with transaction.atomic():
+            Desk.objects.update(erasing_ran_at=timezone.now(), erasing_failed=True)
+            alerts.keep_only(TOPIC, [])
+            alerts.add((TOPIC,), Refused("erasing_not_finished"), topic=TOPIC)
+        faults: list[Refused] = []
+        try:
+            _work(actor, report, faults)
+        except Refused as refusal:
+            faults.append(refusal)
+        alerts.keep_only(TOPIC, [(fault, None) for fault in faults])
+        Desk.objects.update(erasing_failed=bool(faults))
+    return faults
+
+
+def _work(actor: Person | str, report: Callable[[Erasure], None], faults: list[Refused]) -> None:
+    if isinstance(actor, str):
+        raise Refused("erase_as_nobody", person=actor)
+    if keep_days := Desk.current().keep_days:
+        erasure = Erasure(actor, keep_days)
+        erasure.erase_batches()
+        report(erasure)
+        erasure.erase_the_rest()
+        faults += erasure.faults
+    erasing.delete_cheques_left_over()
+    if Desk.current().needs_rewriting:
+        rewrite_database()
+        Desk.objects.update(needs_rewriting=False)

@@ -1,0 +1,92 @@
+"""Checking what has no link of its own against what has: a batch's file, cheques and day."""
+
+import hashlib
+import zlib
+
+from django.db.models import F, IntegerField, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
+
+from scans.audit import sealed_rejections
+from scans.common.errors import Refused
+from scans.decoder.report import render
+from scans.decoder.strokes import Cells, as_array, reading_of
+from scans.lib.paging import in_pieces
+from scans.models import Action, Batch, Decision, Outcome
+from scans.models.batches import BULKY_FIELDS
+
+
+def check(pk: int) -> int:
+    """Refuse unless the batch is as its sealed hashes say. Return how many cheques it has."""
+    batch = Batch.objects.defer(*BULKY_FIELDS).get(pk=pk)
+    _check_day(pk)
+    if batch.erased_at:
+        return batch.entry_count
+    _check_original(batch)
+    cells = _checked_strokes(batch)
+    _check_decisions_shown(batch)
+    _check_approved_lines(batch, cells)
+    sealed_rejections.check(batch)
+    return batch.entry_count
+
+
+def _check_day(pk: int) -> None:
+    """A batch's link seals its first day, so any other day must be that of its last move."""
+    moves = Batch(pk=pk).events.filter(action=Action.MOVED).order_by("-pk")
+    last_move = Subquery(moves.values("data")[:1])
+    day, first_day, move = Batch.objects.values_list("day", "first_day", last_move).get(pk=pk)
+    was_erased = move == {}
+    sealed_day = move["day"][1] if move else str(first_day)
+    if not was_erased and sealed_day != str(day):
+        raise Refused("day_changed", batch=pk)
+
+
+def _check_original(batch: Batch) -> None:
+    digest = hashlib.sha256()
+    try:
+        for part in batch.original():
+            digest.update(part)
+    except zlib.error:
+        raise Refused("original_changed", batch=batch.pk) from None
+    if digest.hexdigest() != batch.sha256:
+        raise Refused("original_changed", batch=batch.pk)
+
+
+def _checked_strokes(batch: Batch) -> Cells:
+    """The batch's fingerprint is the hash of its strokes, and each reading follows from those."""
+    joined = bytearray()
+    rows = in_pieces(batch.entries.all(), "position", "strokes", "reading")
+    for expected, (position, strokes, reading) in enumerate(rows, 1):
+        if position != expected or reading != reading_of(bytes(strokes)):
+            raise Refused("cheque_changed", batch=batch.pk, position=expected)
+        joined += strokes
+    if hashlib.sha256(joined).hexdigest() != batch.fingerprint:
+        raise Refused("cheques_changed", batch=batch.pk)
+    return as_array(bytes(joined))
+
+
+def _check_decisions_shown(batch: Batch) -> None:
+    """Each cheque must name its last decision. It is one query, as people may be deciding."""
+    steps = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
+    last_step = Subquery(steps.values("pk")[:1])
+    entries = batch.entries.alias(
+        last=Coalesce(last_step, 0, output_field=IntegerField()),
+        shown=Coalesce("decision", 0, output_field=IntegerField()),
+    )
+    endings = [outcome for outcome in Outcome if outcome != Outcome.REOPENED]
+    must_be_open = Q(decision=None, flagged=True) | Q(decision__outcome=Outcome.REOPENED)
+    must_be_done = Q(decision=None, flagged=False) | Q(decision__outcome__in=endings)
+    wrong = entries.filter(
+        ~Q(shown=F("last")) | (must_be_open & Q(is_open=False)) | (must_be_done & Q(is_open=True))
+    )
+    if position := wrong.order_by("position").values_list("position", flat=True).first():
+        raise Refused("cheque_changed", batch=batch.pk, position=position)
+
+
+def _check_approved_lines(batch: Batch, cells: Cells) -> None:
+    """A decision that was slipped in later would pass for an approved one."""
+    decisions = Decision.objects.uncancelled().filter(entry__batch=batch)
+    for version, sha256 in batch.reports.values_list("version", "sha256"):
+        approved = decisions.filter(version__lte=version).order_by("pk")
+        rebuilt = render(cells, approved.values_list("entry__position", "number"))
+        if hashlib.sha256(rebuilt).hexdigest() != sha256:
+            raise Refused("cheques_changed", batch=batch.pk)

@@ -1,0 +1,1 @@
+"""The pages of the audit trail, and those on what is kept."""

@@ -1,0 +1,65 @@
+"""The period for which batches are kept, and the holds that keep one for longer."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from scans.audit import keeping
+from scans.common.forms import ReasonPressForm, RevisionForm
+from scans.common.revisions import check_revision
+from scans.common.views import DeskRequest, allow, cleaned, get_batch
+from scans.lib.paging import paginate
+from scans.models import Desk, Right
+from scans.setup import rules
+from scans.setup.forms import KeepingForm, PeriodForm
+
+PAGE = 100
+
+
+@allow(POST=Right.MANAGE)
+def save_period(request: DeskRequest) -> HttpResponse:
+    """To keep everything needs no second thought. Any period has to be confirmed."""
+    data = cleaned(KeepingForm, request.POST)
+    present = Desk.current().keep_days
+    if data["keep_days"] in (None, present) or "confirmed" in request.POST:
+        rules.set_keeping(request.user, **data)
+        messages.success(request, _("The period is saved."))
+        return redirect("settings")
+    rules.check_period(data["keep_days"])
+    check_revision(data["revision"], keep_days=present)
+    return redirect(reverse("confirm_period", query={"keep_days": data["keep_days"]}))
+
+
+@allow(GET=Right.MANAGE)
+def confirm_period(request: DeskRequest) -> HttpResponse:
+    keep_days = cleaned(PeriodForm, request.GET)["keep_days"]
+    if keep_days is None:
+        return redirect("settings")
+    rules.check_period(keep_days)
+    context = {
+        "desk": Desk.current(),
+        "keep_days": keep_days,
+        "due_count": keeping.count_due(keep_days),
+    }
+    return render(request, "audit/period.html", context)
+
+
+@allow(GET=Right.READ)
+def list_holds(request: DeskRequest) -> HttpResponse:
+    holds = keeping.holds().select_related("actor", "batch")
+    return render(request, "audit/holds.html", {"page": paginate(holds, "-pk", request.GET, PAGE)})
+
+
+@allow(POST=Right.APPROVE)
+def hold(request: DeskRequest, pk: int) -> HttpResponse:
+    keeping.hold(request.user, batch=get_batch(pk), **cleaned(ReasonPressForm, request.POST))
+    return redirect("batch", pk)
+
+
+@allow(POST=Right.APPROVE)
+def end_hold(request: DeskRequest, pk: int) -> HttpResponse:
+    keeping.end_hold(request.user, batch=get_batch(pk), **cleaned(RevisionForm, request.POST))
+    messages.success(request, _("The hold is ended."))
+    return redirect("batch", pk)
