@@ -1,6 +1,5 @@
 import errno
 import os
-import time
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
@@ -9,7 +8,7 @@ from django.conf import settings
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import translation
+from django.utils import timezone, translation
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
@@ -17,6 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from scans.common import error_pages, table_statistics
 from scans.common.errors import Refused
 from scans.common.views import DeskRequest
+from scans.staff import sessions
 from scans.staff.views import language
 
 DOWNLOADS = (".txt", ".csv", ".xlsx", ".zip")
@@ -75,9 +75,12 @@ class IdleTimeoutMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
         if getattr(view, "is_background", False) or not getattr(view, "login_required", True):
             return
+        if sessions.BEGAN_AT not in request.session:
+            sessions.begin(request.session)
         # Not on every request: each save takes the database's write lock.
-        if time.time() - request.session.get("active_at", 0) > settings.SESSION_COOKIE_AGE / 30:
-            request.session["active_at"] = time.time()
+        now = timezone.now().timestamp()
+        if now - request.session.get("active_at", 0) > settings.SESSION_COOKIE_AGE / 30:
+            request.session["active_at"] = now
 
 
 class StatisticsMiddleware(MiddlewareMixin):

@@ -109,6 +109,7 @@ COOKIE_SUFFIX = sha256(ascii((SECRET_KEY, DATABASES["default"]["NAME"])).encode(
 SESSION_COOKIE_NAME = f"sessionid_{COOKIE_SUFFIX}"
 CSRF_COOKIE_NAME = f"csrftoken_{COOKIE_SUFFIX}"
 LANGUAGE_COOKIE_NAME = f"language_{COOKIE_SUFFIX}"
+SESSION_ENGINE = "scans.staff.sessions"
 SESSION_COOKIE_AGE = environment.idle_seconds()
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 # Not a cookie, because a message may hold an account number.

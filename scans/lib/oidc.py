@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 from scans.lib.errors import CodedError
 
@@ -77,6 +78,15 @@ class Provider:
                 found = self.groups_claim, self._groups_in(claims), sorted(claims)
                 log.warning("No role at a sign-on: %r holds %r, among the claims %r.", *found)
             return claims
+
+    def sign_out_url(self) -> str:
+        """It names no way back, which the provider would refuse unless that is registered."""
+        with self._client() as client:
+            endpoint = client.load_server_metadata().get("end_session_endpoint")
+        if not endpoint:
+            raise ProviderError("It offers no sign-out.", code="provider_has_no_sign_out")
+        separator = "&" if "?" in endpoint else "?"
+        return f"{endpoint}{separator}{urlencode({'client_id': self.client_id})}"
 
     def roles_in(self, claims: Mapping[str, Any]) -> set[str]:
         groups = self._groups_in(claims)

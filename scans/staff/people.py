@@ -204,8 +204,8 @@ def has_already_set(actor: Person, person: Person, password: str, revision: Revi
     return bool(done) and person.check_password(password)
 
 
-def end_sessions(person: Person) -> None:
+def end_sessions(person: Person, but: str | None = None) -> None:
     """Django ignores a leaver's sessions, but would honour them again if the leaver returned."""
-    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+    for session in Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=but):
         if session.get_decoded().get(SESSION_KEY) == str(person.pk):
             session.delete()

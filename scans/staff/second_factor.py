@@ -43,8 +43,13 @@ def id_for(person: Person) -> int | None:
     return int(factor.pk) if factor else None
 
 
-def set_up(actor: Person, *, new: Secrets, code: str, may_replace: bool) -> None:
-    """Only somebody who is fully signed in may replace the second factor that they have."""
+def set_up(
+    actor: Person, *, new: Secrets, code: str, may_replace: bool, session_key: str | None = None
+) -> None:
+    """Only somebody who is fully signed in may replace the second factor that they have.
+
+    Their other sessions end, as one of them may be on a phone that they have lost.
+    """
     with attempt(actor, Step.SET_UP_FACTOR, Right.READ), chain.atomic():
         Desk.locked()
         if SecondFactor.objects.filter(user=actor, key=new.key).exists():
@@ -56,6 +61,7 @@ def set_up(actor: Person, *, new: Secrets, code: str, may_replace: bool) -> None
         if replaced and not may_replace:
             raise Refused("factor_exists")
         factor.save()
+        people.end_sessions(actor, but=session_key)
         trail.record(actor, Action.FACTOR_SET_UP, subject=actor, data={"replaced": bool(replaced)})
 
 

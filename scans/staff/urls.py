@@ -19,6 +19,7 @@ urlpatterns = [
     path("login/second-factor/", sign_in.ask_for_factor, name="sign_in_set_up_factor"),
     path("logout/", sign_on.SignOutView.as_view(), name="logout"),
     path("sign-on/", sign_on.start, name="sign_on"),
+    path("sign-on/out/", sign_on.sign_out_at_provider, name="sign_out_at_provider"),
     path("sign-on/callback/", sign_on.come_back, name="sign_on_callback"),
     path("sign-on/link/", sign_on.start_linking, name="start_linking"),
     path("sign-on/confirm/", sign_on.confirm_link, name="confirm_link"),

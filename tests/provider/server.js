@@ -17,7 +17,13 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
   pkce: { required: () => true },
   claims: { profile: ["name", "preferred_username"], groups: ["groups"], allatclaims: ["upn", "group"] },
   // Its own pages would fetch a font from another host.
-  features: { devInteractions: { enabled: false } },
+  features: {
+    devInteractions: { enabled: false },
+    rpInitiatedLogout: {
+      logoutSource: (context, form) => (context.body = `${form}<button form="op.logoutForm" name="logout" value="yes">Sign out</button>`),
+      postLogoutSuccessSource: (context) => (context.body = "Signed out"),
+    },
+  },
   renderError: (context, error) => (context.body = error),
   findAccount: (context, sub) => ({ accountId: sub, claims: () => ({ sub, ...state().people[sub] }) }),
   async loadExistingGrant({ oidc }) {

@@ -15,6 +15,7 @@ from scans.review import next_work
 from scans.staff import people
 from scans.staff.views.accounts import first_run_path
 from scans.templatetags.pages import event_text
+from tests import clock
 from tests.cast import decide, hire, told, upload
 from tests.pages import form_with, press
 from tests.real_desk import PASSWORD
@@ -152,6 +153,16 @@ def test_polling_does_not_keep_a_session_alive_but_working_does(as_, reviewer, b
     assert Session.objects.get().expire_date == soon
     client.get("/")
     assert Session.objects.get().expire_date > soon + timedelta(minutes=28)
+
+
+def test_a_session_ends_after_twelve_hours_however_busy(admin, client, monkeypatch):
+    let_pass = clock.movable(monkeypatch)
+    client.post("/login/", {"username": "admin", "password": PASSWORD})
+    for _ in range(35):
+        let_pass(timedelta(minutes=20))
+        assert client.get("/check/").status_code == 200
+    let_pass(timedelta(minutes=21))
+    assert client.get("/check/").url.startswith("/login/")
 
 
 def test_an_ended_session_sends_htmx_to_sign_in_and_back_to_the_page(db):

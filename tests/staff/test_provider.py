@@ -11,7 +11,7 @@ from django.test import Client
 
 from scans.models import Action, Event, Identity
 from tests.cast import told
-from tests.pages import press
+from tests.pages import parsed, press
 from tests.provider import RealProvider, needs_provider, use
 
 pytestmark = needs_provider
@@ -84,6 +84,20 @@ def test_after_a_sign_out_the_next_person_cannot_pass_for_the_last(provider, vis
         visitor.sign_on(visitor.desk.get("/sign-on/").url.replace("&prompt=login&max_age=0", ""))
         assert (visitor.was_asked, visitor.role, logged in caplog.text) == (False, None, True)
     assert "did not ask who is at this computer" in told(Event.objects.order_by("pk"))[-2]
+
+
+def test_the_sign_in_page_leads_to_a_sign_out_at_the_provider(visitor):
+    visitor.sign_on()
+    visitor.desk.post("/logout/")
+    [link] = parsed(visitor.desk.get("/login/")).select("a[target]")
+    asked = visitor.at_provider.get(visitor.desk.get(link["href"]).url, timeout=10)
+    form = parsed(asked).form
+    answer = {"xsrf": form.input["value"], "logout": "yes"}
+    visitor.at_provider.post(form["action"], answer, timeout=10)
+
+    visitor.desk.cookies.pop("sign_on_used")
+    visitor.sign_on()
+    assert visitor.was_asked
 
 
 @pytest.mark.parametrize("ahead", [-90, 90])

@@ -161,6 +161,15 @@ def test_replacing_or_removing_ones_own_needs_the_password(as_, admin, phone):
     assert is_in(after_password())
 
 
+def test_a_new_phone_ends_the_persons_other_sessions(as_, admin, reviewer, phone):
+    on_lost_phone, at_the_desk, colleague = as_(admin), as_(admin), as_(reviewer)
+    code = code_for(at_the_desk.get("/second-factor/").context["key"])
+    at_the_desk.post("/second-factor/", {"code": code, "password": PASSWORD})
+    assert not is_in(on_lost_phone)
+    assert is_in(at_the_desk)
+    assert is_in(colleague)
+
+
 def test_an_administrator_resets_a_colleagues_but_not_a_newer_one(as_, admin, reviewer, phone):
     Phone(reviewer)
     form = (as_(admin), f"/settings/staff/{reviewer.pk}/", "Reset their second factor")

@@ -37,7 +37,13 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
     if form.is_valid():
         with showing_refusal(form, "code"):
             code = form.cleaned_data["code"]
-            second_factor.set_up(person, new=new, code=code, may_replace=is_signed_in)
+            second_factor.set_up(
+                person,
+                new=new,
+                code=code,
+                may_replace=is_signed_in,
+                session_key=request.session.session_key,
+            )
             del request.session[kept_as]
             messages.success(request, _("Your second factor is set up."))
             return None

@@ -20,7 +20,7 @@ from django.views.decorators.http import require_http_methods
 from scans.common.permissions import require
 from scans.common.views import page_wanted, revision_of, showing_refusal
 from scans.models import Desk, Method, Person, Right, SecondFactor, Step
-from scans.staff import people, second_factor, sign_in
+from scans.staff import people, second_factor, sessions, sign_in
 from scans.staff.forms.passwords import CodeForm, NewPasswordForm, SignInForm
 from scans.staff.sign_in import NextStep
 from scans.staff.views import second_factor as second_factor_views
@@ -64,6 +64,7 @@ def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
 def let_in(request: HttpRequest, person: Person, method: Method) -> None:
     request.session.pop(PROGRESS, None)
     login(request, person, backend="django.contrib.auth.backends.ModelBackend")
+    sessions.begin(request.session)
     sign_in.record_success(person, method, sign_in.address_of(request), revision_of(request))
 
 

@@ -64,6 +64,16 @@ def _send_to_provider(
     return response
 
 
+@login_not_required
+@require_GET
+def sign_out_at_provider(request: HttpRequest) -> HttpResponse:
+    """Keycloak would go on asking for the last person's password, and take no other name."""
+    try:
+        return redirect(_provider().sign_out_url())
+    except ProviderError as error:
+        return _problem(request, Refused.because_of(error), {})
+
+
 class SignOutView(LogoutView):
     def post(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         response = super().post(request, *args, **options)
