@@ -86,7 +86,7 @@ def download_due(actor: Person, *, batch: Batch) -> ReportFile | None:
 
 def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
     """Whether the person sent these very bytes by download, and nobody says that they are lost."""
-    if shown_name not in ("", file.name):
+    if not person.may(Right.REVIEW) or shown_name not in ("", file.name):
         return False
     own = Sending.objects.filter(report=file.report, person=person, folder="", doubted_by=None)
     return own.filter(file=file.name, sha256=file.sha256).exists()

@@ -63,6 +63,8 @@ class Export:
     def work(self, actor: Person) -> None:
         if not actor.may(Right.READ):
             raise Refused("export_as_leaver", person=actor.username)
+        if not Desk.current().route and not actor.may(Right.REVIEW):
+            raise Refused("export_as_auditor", person=actor.username)
         of_folder = Sending.objects.filter(folder=self.place).for_display().order_by("pk")
         # A restore can also have undone the choice of the route, so any journal is read.
         if Desk.current().route == Route.DOWNLOAD and not self._was_used(of_folder):

@@ -42,6 +42,24 @@ def test_a_report_is_exported_once_and_has_then_left(tmp_path, approver, approve
         voiding.void(approver, batch=approved, reason="Too late.")
 
 
+def test_an_auditors_export_never_chooses_the_route(tmp_path, auditor, admin, approved):
+    with pytest.raises(CommandError, match="is an auditor"):
+        call_command("export", str(tmp_path), "--as", "auditor")
+    assert Desk.current().route == ""
+    assert list(tmp_path.iterdir()) == []
+    rules.set_rules(admin, four_eyes=True, route="export")
+    call_command("export", str(tmp_path), "--as", "auditor")
+    assert list(take_away(tmp_path).values()) == [REPORT]
+
+
+def test_an_auditor_gets_only_copies_even_of_what_they_once_sent(reviewer, approved):
+    zip = downloads.download_unsent(reviewer).zip
+    reviewer.role = "auditor"
+    assert downloads.download(reviewer, batch=approved, again=True).is_copy
+    assert downloads.download_sent(reviewer, sending=Sending.objects.get()).is_copy
+    assert downloads.download_again(reviewer, zip=zip).is_copy
+
+
 def test_a_superseded_version_is_never_written(tmp_path, approver, reviewer, approved):
     amendments.amend(approver, batch=approved, reason="A query.")
     assert collect(tmp_path) == {}
