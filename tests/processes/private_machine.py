@@ -10,6 +10,7 @@ WHY_NOT = "The manual's recipes run as root, in a mount namespace of their own."
 CHANGED_BY_RECIPES = ["/etc", "/opt", "/srv", "/usr/local/bin", "/var"]
 # A test machine need not run systemd. The tests start the unit's command themselves.
 SYSTEMCTL = "printf '#!/bin/sh\\n' | install /dev/stdin /usr/local/bin/systemctl"
+APT_GET = "printf '#!/bin/sh\\n' | install /dev/stdin /usr/local/bin/apt-get"
 SYSTEMD_CAT = "echo 'shift 2; exec \"$@\"' | install /dev/stdin /usr/local/bin/systemd-cat"
 
 
@@ -33,7 +34,8 @@ class PrivateMachine:
             upper, work = self.folder / f"upper{number}", self.folder / f"work{number}"
             layers = f"lowerdir={path},upperdir={upper},workdir={work}"
             self.run(f"mkdir -m 755 {upper} {work} && mount -t overlay -o {layers} none {path}")
-        self.run(f"{SYSTEMCTL} && {SYSTEMD_CAT} && ln -s {sys.prefix} /opt/bankocr")
+        self.run(f"{SYSTEMCTL} && {SYSTEMD_CAT} && {APT_GET}")
+        self.run(f"ln -s {sys.prefix} /opt/bankocr")
         return self
 
     def __exit__(self, *error):

@@ -110,6 +110,13 @@ def test_a_desk_is_restored_and_then_moves_to_postgresql(machine, postgres):
     run_cron(machine, status=1)
 
 
+def test_the_cron_recipe_fails_where_cron_cannot_be_started(machine):
+    machine.run("rm /etc/cron.d/bankocr; echo 'exit 5' >> /usr/local/bin/systemctl")
+    _add_the_account, schedule = recipes("Import and export from cron")[0].split("\n", 1)
+    machine.run(f"set +e; {schedule}", status=5)
+    machine.run("test -e /etc/cron.d/bankocr", status=1)
+
+
 def test_a_job_that_hangs_is_not_joined_by_the_next_and_is_ended(machine):
     machine.run("mkfifo -m 666 /srv/hung; sed -i s/30m/5s/ /usr/local/bin/bankocr-job")
     job = "bankocr-job decode /srv/hung"
