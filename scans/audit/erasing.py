@@ -31,6 +31,7 @@ from scans.models import (
     ForgottenFile,
     GivingUp,
     LikeliestNumbers,
+    Link,
     Person,
     Register,
     RegisterDraft,
@@ -61,7 +62,19 @@ class Erasure:
         self.keep_days = keep_days
         self.faults: list[Refused] = []
         self.reasons = keeping.why_each_stays(self.before)
+        if self.batches:
+            self._spare_all_before_a_break()
         self._groups = keeping.groups_that_go(self.reasons)
+
+    def _spare_all_before_a_break(self) -> None:
+        """Nothing says whose a deleted event was, and it may have been a hold."""
+        if not (found := sealed_rows.last_break()):
+            return
+        number, fault = found
+        self.faults.append(fault)
+        uploads = Link.objects.filter(kind="batch", number__lte=number)
+        for pk in set(self.batches).intersection(uploads.values_list("row", flat=True)):
+            self.reasons[pk] = "the record breaks after its upload"
 
     def check_records(self) -> None:
         """Spare each batch whose record was changed, as erasing would take the proof away."""

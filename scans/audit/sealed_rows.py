@@ -51,24 +51,48 @@ def check_some(links: QuerySet[Link]) -> None:
     """Check only what erasing would take from these links' rows, and so could hide."""
     erasures = _Erasures()
     for link, record in _with_records(links):
-        _check_digest(link, record, erasures)
+        _check_digest(link, _undeleted(link, record), erasures)
 
 
 def follow_chain(previous: Link, last: int) -> Iterator[int | None]:
     """Check each link after `previous` up to the `last`, and yield the batch that it is about."""
     links = Link.objects.filter(number__gt=previous.number, number__lte=last)
     erasures = _Erasures()
-    for link, record in _with_records(links):
-        if link.number != previous.number + 1:
-            raise Refused("link_missing", link=previous.number + 1)
-        if record.hash(previous.hash, link.digest) != link.hash:
-            raise _changed(link, record)
+    for link, found in _with_records(links):
+        record = _check_link(previous, link, found)
         _check_digest(link, record, erasures)
         yield record.batch
         previous = link
 
 
-def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record]]:
+def last_break() -> tuple[int, Refused] | None:
+    """The last link that is missing, or whose row was deleted or given to another batch."""
+    previous, found = Link(number=0), None
+    for link, record in _with_records(Link.objects.all()):
+        try:
+            _check_link(previous, link, record)
+        except Refused as fault:
+            found = link.number, fault
+        previous = link
+    return found
+
+
+def _check_link(previous: Link, link: Link, found: chain.Record | None) -> chain.Record:
+    record = _undeleted(link, found)
+    if link.number != previous.number + 1:
+        raise Refused("link_missing", link=previous.number + 1)
+    if record.hash(previous.hash, link.digest) != link.hash:
+        raise _changed(link, record)
+    return record
+
+
+def _undeleted(link: Link, record: chain.Record | None) -> chain.Record:
+    if record is None:
+        raise Refused("record_deleted", link=link.number, kind=link.kind, row=link.row)
+    return record
+
+
+def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | None]]:
     rest = links.order_by("number")
     while piece := list(rest[:PIECE]):
         rest = links.order_by("number").filter(number__gt=piece[-1].number)
@@ -81,10 +105,7 @@ def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record]]:
             if kind in FORMATS.get(format, ())
         }
         for link in piece:
-            record = records.get((link.format, link.kind), {}).get(link.row)
-            if record is None:
-                raise Refused("record_deleted", link=link.number, kind=link.kind, row=link.row)
-            yield link, record
+            yield link, records.get((link.format, link.kind), {}).get(link.row)
 
 
 class _Erasures:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
 from scans.approval import amendments, shortfalls, voiding
@@ -289,6 +290,21 @@ def test_a_run_heeds_what_came_after_its_start(admin, reviewer, approver, later,
     erasure.erase_batches()
     assert change in erasure.reasons[batch.pk]
     assert Entry.objects.exists()
+
+
+@pytest.mark.parametrize("tampering", ["DELETE FROM {}", "UPDATE {} SET batch_id = NULL"])
+def test_a_hold_that_was_taken_out_of_the_record_still_spares_its_batch(
+    admin, reviewer, approver, later, tampering
+):
+    held = send(reviewer, approver, scanned(CLEAN))
+    keeping.hold(approver, batch=held, reason="A dispute.")
+    afterwards = send(reviewer, approver, scanned(*NUMBERS))
+    connection.cursor().execute(tampering.format("scans_event") + " WHERE action = 'held'")
+    later()
+    erasure = cast.erase(admin)
+    assert erasure.reasons == {held.pk: "the record breaks after its upload", afterwards.pk: ""}
+    assert "The record breaks" in str(erasure.faults[0])
+    assert held.entries.exists()
 
 
 def test_a_period_says_what_it_makes_due_and_counts_once_confirmed(as_, admin, eventful, later):
