@@ -33,4 +33,5 @@ class Alert(models.Model):
 
     def facts(self) -> dict[str, object]:
         """For the trail, and for `common.wording.refusals.describe_alert`."""
-        return {"path": self.path, "code": self.code, "values": self.values}
+        facts = {"path": self.path, "code": self.code, "values": self.values}
+        return facts | {"topic": self.topic} if self.topic else facts

@@ -182,8 +182,8 @@ class PeriodForm(Form):
     keep_days = forms.IntegerField(
         label=_("Keep finished batches for this many days"),
         help_text=_(
-            "Leave it empty to keep them for ever. After that time, “bankocr erase” removes their "
-            "account numbers, which cannot be undone. It is at least 90 days, as history needs."
+            "After that time, “bankocr erase” removes their account numbers for good. Suggestions "
+            "learn from the last 90 days, so it is at least that. Leave it empty to erase nothing."
         ),
         max_value=36_500,
         required=False,

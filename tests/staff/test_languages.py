@@ -134,7 +134,7 @@ NOT_TRANSLATED = re.compile(
     "(?m)"
     r"\b(admin|approver|reviewer|Harbour|Torn|Wrong|The customer called|Asia/Shanghai|mod)\b"
     "|testserver"
-    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr (export|erase|verify)|“amended”|ID"
+    r"|\S*\.(txt|csv|xlsx)|[0-9a-f]{64}|bankocr (export|erase|verify)|“amended”|ID|IT"
     r"|^(True|False)$"  # Admin's tick and cross have these as their hidden text, in any language.
 )
 

@@ -1,9 +1,12 @@
 """The period for which batches are kept, and the holds that keep one for longer."""
 
+from datetime import timedelta
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scans.audit import keeping
@@ -41,6 +44,7 @@ def confirm_period(request: DeskRequest) -> HttpResponse:
     context = {
         "desk": Desk.current(),
         "keep_days": keep_days,
+        "first_day_kept": timezone.localdate() - timedelta(days=keep_days),
         "due_count": keeping.count_due(keep_days),
     }
     return render(request, "audit/period.html", context)

@@ -662,6 +662,9 @@ def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
 
 def describe_alert(facts: Mapping[str, Any]) -> str:
     sentence = describe_refusal(facts["code"], facts["values"])
+    if facts.get("topic") == "erase":
+        words = _("Old account numbers may not all be erased. {why} Tell the bank's IT.")
+        return str(words).format(why=sentence)
     return labelled(facts["path"], sentence) if facts["path"] else sentence
 
 

@@ -45,7 +45,9 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
                 session_key=request.session.session_key,
             )
             del request.session[kept_as]
-            messages.success(request, _("Your second factor is set up."))
+            messages.success(
+                request, _("Your second factor is set up. You are signed out everywhere else.")
+            )
             return None
     factor = new.factor_for(person)
     # Inline, as the content security policy allows no picture in a data: address.
