@@ -1,5 +1,6 @@
 """Locks. SQLite ignores those on rows: each transaction there holds the only write lock."""
 
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -10,6 +11,8 @@ from django.db import connection
 from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Batch, Entry
+
+PAUSE = 0.2  # Seconds.
 
 
 def lock(batch: Batch) -> Batch:
@@ -53,6 +56,14 @@ def _holding_advisory_lock(job: str, waits: bool) -> Iterator[bool]:
     with closing(connection.copy()) as holder:
         holder.set_autocommit(False)
         cursor = holder.cursor()
-        function = "pg_advisory_xact_lock" if waits else "pg_try_advisory_xact_lock"
-        cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(job.encode())])
-        yield waits or cursor.fetchone()[0]
+
+        def take() -> bool:
+            cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [zlib.crc32(job.encode())])
+            return bool(cursor.fetchone()[0])
+
+        # A query that waited for it would keep erased rows in view, and so hold up their erasing.
+        is_held = take()
+        while waits and not is_held:
+            time.sleep(PAUSE)
+            is_held = take()
+        yield is_held

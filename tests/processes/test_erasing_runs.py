@@ -132,6 +132,21 @@ def test_no_page_waits_while_erasing_waits_for_a_long_read(on_postgresql):
     assert found_in(desk, going) == set()
 
 
+def test_a_check_that_waits_for_erasing_does_not_hold_it_up(on_postgresql):
+    desk = on_postgresql
+    filled(desk)
+    asking = "SELECT FROM pg_stat_activity WHERE query LIKE 'SELECT pg_%advisory_xact_lock%'"
+    url = desk.env["DATABASE_URL"]
+    with psycopg.connect(url) as holder, psycopg.connect(url, autocommit=True) as watcher:
+        holder.execute("LOCK scans_originalpart IN EXCLUSIVE MODE")  # It stops the run midway.
+        erasing = desk.start("erase", "--as", "chief", stdout=subprocess.DEVNULL)
+        wait_for(lambda: watcher.execute(asking).rowcount == 1)
+        checking = desk.start("verify", stdout=subprocess.DEVNULL)
+        wait_for(lambda: watcher.execute(asking).rowcount == 2)
+    assert erasing.wait() == 0
+    assert checking.wait() == 0
+
+
 def test_the_health_check_fails_while_pages_wait_for_a_table(on_postgresql):
     desk = on_postgresql
     with desk.serving() as server, psycopg.connect(desk.env["DATABASE_URL"]) as holder:
