@@ -1,5 +1,6 @@
 """What sealing adds to a save, and how long sealing, checking and erasing take on a large desk."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.measure import new_desk, scans, table, timed
@@ -58,6 +59,19 @@ with transaction.atomic():
 """
 
 
+# It prints the longest that a save of one row had to wait, until the file "stop" appears.
+SAVER = """
+import pathlib, time
+longest = 0
+while not pathlib.Path("stop").exists():
+    start = time.perf_counter()
+    Person.objects.filter(username="reviewer").update(full_name=str(start))
+    longest = max(longest, time.perf_counter() - start)
+    time.sleep(0.1)
+print(f"{longest:.0f} s")
+"""
+
+
 def run():
     with new_desk(admin="admin") as desk:
         desk.env["PYTHONPATH"] = str(Path(__file__).parents[1])
@@ -66,18 +80,27 @@ def run():
         sealing = desk.shell(SECONDS.format(SEAL_ANEW))
         checking = desk.shell(SECONDS.format("seals.check_all()"))
         desk.take_in(scans(1_000_000, seed=1))
-        erase = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
+        with ThreadPoolExecutor() as colleague:
+            longest_wait = colleague.submit(desk.shell, SAVER)
+            try:
+                erase = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
+            finally:
+                (desk.folder / "stop").touch()
         assert b"erased: batches 1," in erase.output
+        idle = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
         rewriting = desk.shell(SECONDS.format("rewriting.rewrite_database()"))
         unsealed, sealed = desk.shell(SAVES).split()
     rows = [
         ["A save, without and with its link", f"{unsealed} ms and {sealed} ms"],
         [f"Sealing {stored}, 200 rows at a time", sealing],
-        ["Checking their chain", checking],
-        [
-            "Erasing that million, beside one that stays",
-            f"{erase.seconds:.0f} s, {erase.megabytes:.0f} MB",
-        ],
+        ["Checking their chain and their cheques", checking],
+        ["Erasing that million, beside one that stays", _cost(erase)],
         ["Of that, writing the database anew", rewriting],
+        ["The longest wait of a save meanwhile", longest_wait.result()],
+        ["A run with nothing due", _cost(idle)],
     ]
     table(["The record", "Time"], rows)
+
+
+def _cost(run):
+    return f"{run.seconds:.1f} s, {run.megabytes:.0f} MB"

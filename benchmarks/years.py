@@ -3,14 +3,18 @@
 import shutil
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 from benchmarks.measure import new_desk, scans, table, timed
+from benchmarks.record import SEAL_ANEW, SECONDS
 from tests.real_desk import BANKOCR, Client, RealDesk
 
 ROUNDS = 15
 SMALL, LARGE = 10, 1000  # In days of 20 batches.
 OLD_FILES = 5000
+REAL_DAYS = 6
+PRESSES = 8
 
 # One day through the real steps: 20 batches of 300, with about 18 events each.
 ONE_DAY = """
@@ -18,7 +22,7 @@ import numpy as np
 from scans.ranking import simulator
 from scans.intake import uploads
 from scans.sending import downloads
-random = np.random.default_rng(0)
+random = np.random.default_rng(Batch.objects.count())
 reviewer, approver, admin = Person.objects.order_by("pk")
 for each in range(20):
     true = simulator.random_accounts(300, random)
@@ -90,6 +94,7 @@ def run():
         print("\n{} batches, {} cheques and {} events.".format(*stored))
         compare(small, large, account)
         _cron(small, large)
+        _upkeep(large)
 
 
 def _paths(account):
@@ -152,5 +157,34 @@ def _cron(small, large):
         [
             ["An empty folder, on the small desk", f"{start_up:.2f} s"],
             [f"{OLD_FILES:,} old files of 300 cheques, on the large one", f"{whole:.2f} s"],
+        ],
+    )
+
+
+def _upkeep(desk):
+    """The copies would fail a check, so the stretch before the seal is of real days."""
+    desk.shell(SECONDS.format(SEAL_ANEW))
+    for _ in range(REAL_DAYS):
+        desk.shell(ONE_DAY)
+    path = f"/audit/seal/?seal={desk.shell('print(Link.objects.last())')}"
+    with desk.serving() as server, ThreadPoolExecutor(PRESSES) as auditors:
+        client = Client(server.url, "admin")
+        start = time.perf_counter()
+        answers = [each.text for each in auditors.map(client.get, [path] * PRESSES)]
+        seconds = time.perf_counter() - start
+    checked = sum("is unchanged" in each for each in answers)
+    assert checked, answers[0]
+
+    size = (desk.folder / "data" / "bankocr.sqlite3").stat().st_size / 1e6
+    desk.shell("Desk.objects.update(needs_rewriting=True)")
+    rewriting = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
+    table(
+        ["Upkeep of the large desk", "Time"],
+        [
+            [f"{PRESSES} checks of a seal at once, of which {checked} ran", f"{seconds:.1f} s"],
+            [
+                f"Writing its {size:.0f} MB anew after an erasing",
+                f"{rewriting.seconds:.0f} s, {rewriting.megabytes:.0f} MB",
+            ],
         ],
     )
