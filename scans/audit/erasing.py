@@ -132,10 +132,10 @@ class Erasure:
         batches = [lock(Batch(pk=pk)) for pk in group]
         desk = Desk.current()
         # A long run must heed a hold or a longer period that came after its start.
-        is_within_period = not desk.keep_days or desk.keep_days > self.keep_days
+        is_period_longer_now = not desk.keep_days or desk.keep_days > self.keep_days
         for batch in batches:
             self.reasons |= keeping.why_each_stays(self.before, only=batch)
-            if is_within_period:
+            if is_period_longer_now:
                 self.reasons[batch.pk] = "the period was changed"
         keeping.keep_together(group, self.reasons)
         if self.reasons[group[0]]:

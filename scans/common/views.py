@@ -14,6 +14,7 @@ from django.http import (
     HttpResponseBase,
     HttpResponseNotAllowed,
     QueryDict,
+    StreamingHttpResponse,
 )
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -152,9 +153,13 @@ TEXT = "text/plain; charset=us-ascii"
 CSV = "text/csv; charset=utf-8"
 
 
-def attachment_headers(name: str) -> dict[str, str]:
-    return {"Content-Disposition": content_disposition_header(True, name) or ""}
-
-
 def attachment(name: str, content: bytes, content_type: str) -> HttpResponse:
-    return HttpResponse(content, content_type, headers=attachment_headers(name))
+    return HttpResponse(content, content_type, headers=_attachment_headers(name))
+
+
+def streamed_csv(name: str, lines: Iterator[bytes]) -> StreamingHttpResponse:
+    return StreamingHttpResponse(lines, CSV, headers=_attachment_headers(name))
+
+
+def _attachment_headers(name: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, name) or ""}

@@ -14,11 +14,10 @@ from scans.common import chain, trail
 from scans.common.errors import Refused
 from scans.common.locks import alone
 from scans.common.views import (
-    CSV,
     DeskRequest,
     allow,
-    attachment_headers,
     get_batch,
+    streamed_csv,
     valid,
 )
 from scans.lib.paging import paginate
@@ -82,7 +81,7 @@ def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, li
 def send_csv(request: DeskRequest) -> StreamingHttpResponse:
     lines = trail_files.download_csv(request.user, **_wanted(request))
     name = f"audit-trail-{timezone.localdate()}.csv"
-    return StreamingHttpResponse(lines, CSV, headers=attachment_headers(name))
+    return streamed_csv(name, lines)
 
 
 @allow(GET=Right.AUDIT)

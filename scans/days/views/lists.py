@@ -5,7 +5,7 @@ from datetime import date
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
-from scans.common.views import CSV, DeskRequest, allow, attachment_headers, valid
+from scans.common.views import DeskRequest, allow, streamed_csv, valid
 from scans.days import batch_list
 from scans.days.forms import DaysForm
 from scans.days.views.today import chosen_days
@@ -17,7 +17,7 @@ def send_batches(request: DeskRequest) -> StreamingHttpResponse:
     days = chosen_days(valid(DaysForm(request.GET)))
     lines = batch_list.download(request.user, days=days)
     name = _file_name("batches", days.first, days.last)
-    return StreamingHttpResponse(lines, CSV, headers=attachment_headers(name))
+    return streamed_csv(name, lines)
 
 
 @allow(GET=Right.READ)
@@ -25,7 +25,7 @@ def send_sent_files(request: DeskRequest) -> StreamingHttpResponse:
     first, last = valid(DaysForm(request.GET)).days(timezone.localdate())
     lines = batch_list.download_sent(request.user, first=first, last=last)
     name = _file_name("sent", first, last)
-    return StreamingHttpResponse(lines, CSV, headers=attachment_headers(name))
+    return streamed_csv(name, lines)
 
 
 def _file_name(what: str, first: date, last: date) -> str:
