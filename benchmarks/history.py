@@ -54,8 +54,10 @@ def _keys(earlier):
         lessons = Lessons(
             simulator.scan(true, simulator.TYPICAL, random), customers.cheques(earlier)
         )
-        keyed = review(lessons, lessons.prior, doubtful := lessons.doubtful(), true)[1].sum()
-        flagged = (~lessons.is_clean | doubtful).sum()
+        keyed = review(lessons, lessons.prior, worth_a_look := lessons.worth_a_look(), true)[
+            1
+        ].sum()
+        flagged = (~lessons.is_clean | worth_a_look).sum()
         keyed += random.binomial(flagged - keyed, 1 / 50)
         files.append((flagged, keyed, 10 * keyed + 2))
     return [f"after {earlier:,} cheques", *(f"{each:.0f}" for each in np.median(files, axis=0))]
@@ -73,8 +75,8 @@ def _work(cheques, random, days_before, days_scored):
         cells = simulator.scan(true, SCANNERS[batch % len(SCANNERS)], random)
         earlier = past[batch % len(SCANNERS)]
         lessons = Lessons(cells, np.concatenate(seen), None, latest_of(earlier))
-        doubtful = lessons.doubtful()
-        posted, on_paper, expected = review(lessons, lessons.prior, doubtful, true)
+        worth_a_look = lessons.worth_a_look()
+        posted, on_paper, expected = review(lessons, lessons.prior, worth_a_look, true)
         seen.append(posted[on_paper | lessons.is_clean].astype(np.uint32))
         earlier.append(Scans.of(cells, np.where(on_paper, posted, NOBODY)))
         if batch < days_before * BATCHES_A_DAY:
@@ -84,11 +86,12 @@ def _work(cheques, random, days_before, days_scored):
         tally.update(
             cheques=BATCH,
             wrong=int((posted != true).sum()),
-            expected=expected + lessons.doubts[~doubtful[lessons.is_clean]].sum(),
+            expected=expected
+            + lessons.chances_of_misreading[~worth_a_look[lessons.is_clean]].sum(),
             paper=int(on_paper.sum()),
-            flagged=int(doubtful.sum()),
+            flagged=int(worth_a_look.sum()),
             misread=int(misread.sum()),
-            caught=int((misread & doubtful).sum()),
+            caught=int((misread & worth_a_look).sum()),
             plain_wrong=int((plain != true).sum()),
             plain_paper=int(plain_paper.sum()),
         )
@@ -100,8 +103,8 @@ def latest_of(batches):
     return Scans(*map(np.concatenate, zip(*latest, strict=True)))
 
 
-def review(lessons, prior, doubtful, true):
-    posted, on_paper, expected = numbers_of(characters_of(lessons.cells)), doubtful.copy(), 0
+def review(lessons, prior, worth_a_look, true):
+    posted, on_paper, expected = numbers_of(characters_of(lessons.cells)), worth_a_look.copy(), 0
     unclean = np.flatnonzero(~lessons.is_clean)
     for at, ranked in zip(unclean, rank(lessons.cells[unclean], lessons.rates, prior), strict=True):
         if ranked and ranked[0].probability >= SURE:

@@ -37,7 +37,7 @@ def _work(fault=None, misprinted=0):
         if fault:
             befall(cells, fault, random)
         lessons = Lessons(cells, seen, None, latest_of(earlier))
-        posted, on_paper, _ = review(lessons, lessons.prior, lessons.doubtful(), paper)
+        posted, on_paper, _ = review(lessons, lessons.prior, lessons.worth_a_look(), paper)
         earlier.append(Scans.of(cells, np.where(on_paper, paper, NOBODY)))
         is_sure = ~lessons.is_clean & ~on_paper
         counts += is_sure.sum(), (posted != paper)[is_sure].sum(), on_paper.sum()

@@ -80,7 +80,7 @@ def _rank(lessons):
     """Each cheque's chances, and the cheques that need the paper."""
     readings = numbers_of(characters_of(lessons.cells))
     chances = {at: {f"{reading:09}": 1} for at, reading in enumerate(readings)}
-    flagged = np.flatnonzero(~lessons.is_clean | lessons.doubtful()).tolist()
+    flagged = np.flatnonzero(~lessons.is_clean | lessons.worth_a_look()).tolist()
     by_rule = repair.candidates_of_each(lessons.cells[flagged], *repair.Rule)
     rankings = rank_including(lessons.cells[flagged], by_rule, lessons.rates, lessons.prior)
     pull_list = []

@@ -106,7 +106,6 @@ def _paths(account):
         "All cheques": "/cheques/",
         "Unresolved": "/unresolved/",
         "Search, with misreadings": f"/search/?q={account}",
-        "Scanners": "/scanners/",
         "Accuracy": "/accuracy/",
         "The trail of one day": f"/audit/?since={day}&until={day}",
         "The same as CSV": f"/audit.csv?since={day}&until={day}",

@@ -24,12 +24,13 @@ def accounts(how_many):
 
 def open_for(admin, *names, cut_off=time(16)):
     for name in names:
-        scanners.add(admin, name=name)
+        cast.add_scanner(admin, name)
     set_calendar(admin, cut_off=cut_off)
 
 
 def set_calendar(admin, **changes):
-    usual = {"cut_off": time(16), "working_days": "12345", "expected": Scanner.objects.in_use()}
+    usual = {"cut_off": time(16), "working_days": "12345"}
+    scanners.save_list(admin, expected=changes.pop("expected", Scanner.objects.in_use()))
     changes["holidays"] = [DayRange(day, day) for day in changes.get("holidays", ())]
     return rules.set_working_day(admin, **usual | changes)
 

@@ -16,6 +16,8 @@ from scans.setup import rules
 from tests.cast import FILE, amend, load_register, record_list, upload, work_through
 from tests.drawing import CLEAN, SMUDGED, scanned
 
+SETTINGS = ("rules", "working-day", "scanners", "register", "sign-in", "keeping")
+
 
 def make_busy(admin, approver, reviewer, approved):
     """Give the desk work in every state, and return its screens. The last is Review."""
@@ -37,7 +39,7 @@ def make_busy(admin, approver, reviewer, approved):
     next_work.go_on(reviewer)
     return [
         *("/", "/sent/", "/alerts/", twice.repeats.get().get_absolute_url()),
-        *("/scanners/", "/accuracy/", "/audit/", "/settings/", "/search/?q=345882865"),
+        *("/accuracy/", "/audit/", "/settings/", "/search/?q=345882865"),
         *("/today/", "/today/?from=2020-01-01", "/unresolved/", fresh.scanner.settings_url()),
         *(f"/batches/{fresh.pk}/{end}" for end in ("", "draft/", "pull-list/", "entries/2/")),
         *(
@@ -45,6 +47,7 @@ def make_busy(admin, approver, reviewer, approved):
             for each in (waiting, approved)
             for end in ("", "approve/", "entries/3/")
         ),
+        *(f"/settings/{page}/" for page in SETTINGS),
         *(f"/settings/staff/{end}" for end in ("", "add/", f"{reviewer.pk}/")),
         *("/rejections/", "/audit/seal/?seal=1", f"/batches/{approved.pk}/entries/5/"),
         f"/rejections/lists/{recording.recent_lists().get()['key']}/",

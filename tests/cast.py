@@ -8,19 +8,20 @@ from pathlib import Path
 from django.core.management import call_command
 from django.db import transaction
 
-from scans.approval import amendments, approving
+from scans.approval import amendments, approving, together
 from scans.audit.erasing import Erasure
-from scans.common.locks import unerased
+from scans.common import chain
+from scans.common.locks import lock, unerased
 from scans.days import batch_list
 from scans.intake import uploads
-from scans.models import Outcome, Person
+from scans.models import Outcome, Person, Scanner
 from scans.open_items.finding import open_items
 from scans.register import loading
 from scans.review import corrections, deciding, sure
 from scans.sending import receipts, rejections
 from scans.sending.rejection_lists import reading, recording
 from scans.sending.rejection_lists.preview import Preview
-from scans.setup import rules
+from scans.setup import rules, scanners
 from scans.templatetags.pages import event_text
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD
@@ -66,6 +67,10 @@ def accept(person, batch):
 
 
 def reopen(person, batch, position):
+    if entry(batch, position).stands_as_approved:
+        corrections.correct_several(person, batch=batch, positions=[position], reason="A query.")
+        batch.refresh_from_db()
+        return
     deciding.reopen(
         person,
         entry=entry(batch, position),
@@ -88,13 +93,24 @@ def approve(person, batch, **options):
     return report
 
 
+def begin_correction(person, batch, reason="A query."):
+    """With nothing changed yet, as release 3 could leave a batch."""
+    with chain.atomic():
+        amendments.open_if_approved(person, lock(batch), reason)
+    batch.refresh_from_db()
+
+
+def add_scanner(admin, name):
+    scanners.save_list(admin, expected=Scanner.objects.expected(), names=[name])
+
+
 def amend(approver, reviewer, batch, number="490067115", **answers):
-    amendments.amend(approver, batch=batch, reason="The customer called.")
+    begin_correction(approver, batch, "The customer called.")
     decide(reviewer, batch, 3, number)
     return approve(approver, batch, **answers)
 
 
-def correct(person, batch, position, number, reason="The customer called."):
+def correct(person, batch, position, number, reason="The customer called.", **options):
     subject = entry(batch, position)
     corrections.correct(
         person,
@@ -103,6 +119,7 @@ def correct(person, batch, position, number, reason="The customer called."):
         number=number,
         keyed_before=number,
         reason=reason,
+        **options,
     )
     batch.refresh_from_db()
 
@@ -171,8 +188,8 @@ def load_register(admin, content, name="accounts.txt", **options):
 
 def not_received(sending):
     first, second = (hire(f"approver{Person.objects.count()}", "approver") for _ in range(2))
-    receipts.doubt_receipt(first, sending=sending, reason="Lost.")
-    receipts.settle_doubt(second, sending=sending, was_received=False)
+    receipts.say_not_received(first, sending=sending, reason="Lost.")
+    receipts.settle_receipt(second, sending=sending, was_received=False)
 
 
 def sent_csv(person, first=date.min, last=date.max):
@@ -186,3 +203,14 @@ def forgotten():
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
+
+
+def routine_batches(person):
+    """Those that Approve together offers this person."""
+    waiting = together.waiting_batches(person)
+    return [batch for batch, reasons in waiting.items() if not reasons]
+
+
+def require_a_new_password(person):
+    """Release 3 left this mark on somebody whose password an administrator had typed."""
+    Person.objects.filter(pk=person.pk).update(must_change_password=True)

@@ -10,8 +10,8 @@ from django.utils import timezone
 from hypothesis import HealthCheck, settings
 
 from scans.common import table_statistics
-from scans.common.errors import Refused
-from scans.common.wording.refusals import describe_refusal
+from scans.common.errors import Problem
+from scans.common.wording.problems import describe_problem
 from scans.intake import analysis, unattended
 from scans.lib.errors import CodedError
 from scans.sending import downloads
@@ -55,18 +55,18 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def every_refusal_has_a_sentence():
+def every_problem_has_a_sentence():
     """Word each as it is made, so that a missing sentence or value fails the test that met it."""
 
     def worded(make):
         def init(error, /, *arguments, **values):
             make(error, *arguments, **values)
-            describe_refusal(error.code, error.values)
+            describe_problem(error.code, error.values)
 
         return init
 
     with pytest.MonkeyPatch.context() as patch:
-        for kind in Refused, CodedError:
+        for kind in Problem, CodedError:
             patch.setattr(kind, "__init__", worded(kind.__init__))
         yield
 

@@ -152,7 +152,7 @@ def _json_lines(
     files = [cells for strokes, cells in (history or {}).items() if strokes != own]
     seen = np.concatenate([NO_HISTORY, *(clean_readings(cells)[1] for cells in files)])
     lessons = Lessons(scan.cells, seen, register, Scans.of_latest(files))
-    ranked = ~lessons.is_clean if history is None else ~lessons.is_clean | lessons.doubtful()
+    ranked = ~lessons.is_clean if history is None else ~lessons.is_clean | lessons.worth_a_look()
     rankings = rank(scan.cells[ranked], lessons.rates, lessons.prior)
     names = [status.name for status in report.Status]
     entries = zip(scan.lines.data, characters.view("S9").ravel(), statuses.data, strict=True)

@@ -1,7 +1,10 @@
-"""Opening an approved batch again, and closing it again if nothing came of that."""
+"""The correction of an approved batch, from its opening until it is approved or declined.
+
+What is stored, and the names of files, call it an amendment.
+"""
 
 from scans.common import chain, decisions, trail
-from scans.common.errors import Refused, require_reason
+from scans.common.errors import BadInput, Refused
 from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
@@ -22,30 +25,14 @@ from scans.repeats import disagreements
 from scans.sending import holdings
 
 
-def check_amend(person: Person, batch: Batch) -> None:
-    check_right(person, Right.APPROVE)
+def open_if_approved(actor: Person, batch: Batch, reason: str) -> None:
+    """Let an approved batch take decisions again. Its lock is held."""
     if not batch.is_approved:
-        raise Refused("not_approved")
-
-
-def amend(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
-    """Open an approved batch again, for a new version of its report."""
-    with attempt(actor, Step.AMEND, batch=batch), chain.atomic():
-        batch = lock(batch)
-        reason = reason.strip()
-        if carried_out(revision, actor, Action.AMENDMENT_OPENED, batch=batch, comment=reason):
-            return
-        check_amend(actor, batch)
-        check_revision(revision, version=batch.version)
-        open_amendment(actor, batch, reason)
-
-
-def open_amendment(actor: Person, batch: Batch, reason: str) -> None:
-    """The batch's lock is held, and `check_amend` has passed."""
-    batch.state, batch.reason = State.READY, require_reason(reason, "no_reason_for_amending")
+        return
+    batch.state, batch.reason = State.READY, reason
     batch.save_revision()
     report = Report.objects.without_content().of(batch)
-    trail.record(actor, Action.AMENDMENT_OPENED, report=report, comment=batch.reason)
+    trail.record(actor, Action.AMENDMENT_OPENED, report=report, comment=reason)
 
 
 def changes_nothing(batch: Batch) -> bool:
@@ -72,25 +59,50 @@ def _sends_a_line_again(batch: Batch) -> bool:
     return not set(held.compare(batch.version + 1).due) <= set(held.compare().due)
 
 
-def check_withdraw(person: Person, batch: Batch) -> None:
+def check_decline(person: Person, batch: Batch) -> None:
     check_right(person, Right.APPROVE)
     if not batch.is_being_amended:
         raise Refused("not_being_amended")
-    if not changes_nothing(batch):
-        raise Refused("amendment_in_use")
 
 
-def withdraw(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
-    """Close an amendment that changes nothing, so that the approved version stands again."""
-    with attempt(actor, Step.WITHDRAW_AMENDMENT, batch=batch), chain.atomic():
-        batch = lock(batch)
-        report = Report.objects.without_content().of(batch)
-        if carried_out(revision, actor, Action.AMENDMENT_WITHDRAWN, batch=batch):
+def decline(
+    actor: Person,
+    *,
+    batch: Batch,
+    reason: str = "",
+    position: int | None = None,
+    revision: Revision = None,
+) -> None:
+    """Cancel the correction of one cheque, or of all, so that the approved lines stand again.
+
+    It needs no reason if nothing would change.
+    """
+    with attempt(actor, Step.DECLINE, batch=batch), chain.atomic():
+        batch, reason = lock(batch), reason.strip()
+        entry = batch.entries.filter(position=position or 0).first()
+        action = Action.DECLINED if reason else Action.AMENDMENT_WITHDRAWN
+        if carried_out(revision, actor, action, batch=batch, entry=entry, comment=reason):
             return
-        check_withdraw(actor, batch)
+        check_decline(actor, batch)
         check_revision(revision, revision=batch.revision)
-        event = trail.record(actor, Action.AMENDMENT_WITHDRAWN, report=report)
-        decisions.cancel(batch, event, _made_since(batch))
+        if not reason and not changes_nothing(batch):
+            raise BadInput("no_reason_for_declining")
+        declined = _made_since(batch).filter(entry=entry) if position else _made_since(batch)
+        if position and not declined.exists():
+            raise Refused("not_being_amended")
+        report = Report.objects.without_content().of(batch)
+        event = trail.record(actor, action, report=report, entry=entry, comment=reason)
+        decisions.cancel(batch, event, declined)
+        _go_on_with_the_rest(batch)
+
+
+def _go_on_with_the_rest(batch: Batch) -> None:
+    """The batch's reason may have been that of a correction that is gone."""
+    rest = _made_since(batch).order_by("pk")
+    if rest.exists():
+        batch.reason = rest.exclude(note="").values_list("note", flat=True).first() or batch.reason
+        batch.save_revision()
+    else:
         batch.state, batch.reason = State.APPROVED, ""
         batch.save_revision()
         disagreements.note(batch)

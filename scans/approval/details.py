@@ -33,5 +33,5 @@ def change_details(
             batch.scanner, batch.counted = scanners.find_or_add(scanner), counted
             batch.save_revision()
             if "counted" in changes:
-                batch.hands.add(actor)
+                batch.worked_on_by.add(actor)
             trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)

@@ -3,7 +3,15 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import ByBatchField, Form, IdsField, RevisionForm, id_field, note_field
+from scans.common.forms import (
+    ByBatchField,
+    Form,
+    IdsField,
+    RevisionForm,
+    StepForm,
+    id_field,
+    note_field,
+)
 from scans.intake.forms import DetailsForm
 from scans.models import Batch, Whereabouts
 
@@ -28,6 +36,10 @@ class ApprovalForm(RevisionForm):
     acknowledged = forms.BooleanField(required=False)
     count_explanation = note_field(label=_("Why the count differs"))
     repeats_explanation = note_field(label=_("Why they are not repeats"))
+
+
+class DeclineForm(StepForm):
+    position = id_field(required=False)
 
 
 class TogetherForm(Form):

@@ -15,13 +15,17 @@ class Cost:
 
 
 def blocks_approval_by(person: Person, batch: Batch) -> bool:
-    return batch.is_under_four_eyes and batch.hands.contains(person)
+    return batch.is_under_four_eyes and batch.worked_on_by.contains(person)
 
 
 def possible_approvers(batch: Batch) -> QuerySet[Person]:
     """Everybody who may approve this batch."""
     approvers = Person.objects.approvers()
-    return approvers.exclude(pk__in=batch.hands.all()) if batch.is_under_four_eyes else approvers
+    return (
+        approvers.exclude(pk__in=batch.worked_on_by.all())
+        if batch.is_under_four_eyes
+        else approvers
+    )
 
 
 def awaiting(person: Person) -> QuerySet[Batch]:
@@ -29,7 +33,11 @@ def awaiting(person: Person) -> QuerySet[Batch]:
     if not person.may(Right.APPROVE):
         return Batch.objects.none()
     # `blocks_approval_by`, as a query.
-    blocked = Q(hands=person) if Desk.current().four_eyes else Q(hands=person, four_eyes=True)
+    blocked = (
+        Q(worked_on_by=person)
+        if Desk.current().four_eyes
+        else Q(worked_on_by=person, four_eyes=True)
+    )
     return Batch.objects.awaiting_approval().exclude(blocked).order_by("day", "pk")
 
 

@@ -1,24 +1,25 @@
 """Which decisions an approver should look at. All others are routine."""
 
-import math
 from typing import NamedTuple
 
 from django.db import models
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, Sum, Value, When
-from django.db.models.functions import Coalesce, Ln
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact, LessThan
 from django.utils.translation import gettext_lazy as _
 
+from scans.lib.rates import one_in
 from scans.models import Action, Basis, Batch, Decision, Outcome
+from scans.models.cheque_filters import MISSED, NOT_CHECKED
 from scans.models.decisions import PRESENTS_AGAIN
-from scans.models.entries import MISSED, NOT_CHECKED, EntryQuerySet
+from scans.models.entries import EntryQuerySet
 
 
 class Risk(models.IntegerChoices):
     NONE = 0, ""
     SENT_BACK = 1, _("Was sent back")
     SET_ASIDE = 2, _("Set aside")
-    CHANGED_CLEAN = 3, _("Changed from a clean reading")
+    CHANGED_CLEAN = 3, _("Changed from a valid reading")
     NOT_SUGGESTED = 4, _("Not among the suggestions")
     INVALID = 5, _("Invalid on the cheque")
     UNSURE = 6, _("Needed the paper")
@@ -54,7 +55,11 @@ class Totals(NamedTuple):
     keyed: int
     spot_checks: int
     on_suggestion: int
-    chance_of_error: float  # That at least one of those taken on suggestion is wrong.
+    expected_wrong: float  # Of those that were taken on suggestion.
+
+    @property
+    def one_wrong_in(self) -> int:
+        return one_in(self.on_suggestion, self.expected_wrong)
 
     @property
     def decided(self) -> int:
@@ -137,7 +142,6 @@ def totals_of(batch: Batch) -> Totals:
         keyed=Count("pk", filter=Q(decision__keyed=True)),
         spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~NOT_CHECKED),
         on_suggestion=Count("pk", filter=on_suggestion),
-        # SQL has no product, so the probabilities are multiplied by adding their logarithms.
-        log_all_right=Sum(Ln("decision__probability"), filter=on_suggestion, default=0),
+        expected_wrong=Sum(1.0 - F("decision__probability"), filter=on_suggestion, default=0.0),
     )
-    return Totals(chance_of_error=1 - math.exp(sums.pop("log_all_right")), **sums)
+    return Totals(**sums)

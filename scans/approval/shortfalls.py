@@ -119,7 +119,7 @@ def _check_could_hold(named: Batch | None, batch: Batch, cheques: int) -> None:
 def _count_as_work(actor: Person, batch: Batch) -> None:
     """Before the first approval, an answer changes what the approver is asked."""
     if not batch.version:
-        batch.hands.add(actor)
+        batch.worked_on_by.add(actor)
         batch.save_revision()
 
 

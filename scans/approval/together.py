@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from scans.approval import approving, four_eyes, risks
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from scans.approval import approving, risks
 from scans.common.errors import Refused
 from scans.common.permissions import attempt, why_not
 from scans.models import Batch, Person, Step
@@ -11,27 +14,46 @@ from scans.repeats import twins
 MOST_LISTED = 100
 
 
-def check_routine(person: Person, batch: Batch) -> None:
-    """Refuse a batch whose own page would show its approver anything to think about."""
-    approving.check_approve(person, batch)
-    recounts = batch.events.detail_changes().filter(data__has_key="counted")
+def reasons_to_look(batch: Batch) -> Iterator[str]:
+    """What the batch's own page would give its approver to think about."""
+    if batch.is_being_amended:
+        yield _("It is a correction.")
+        return
+    if batch.duplicate_of_id:
+        yield _("Its file was taken although it was here already.")
+    if batch.warnings:
+        yield _("There is a warning about its file.")
     paper = batch.paper_sum
-    if (
-        batch.is_being_amended
-        or batch.duplicate_of_id
-        or paper.differs
-        or paper.accounted_for
-        or batch.warnings
-        or any(event.data["counted"][0] is not None for event in recounts)
-        or twins.unsettled(batch)
-        or risks.decided_in(batch).filter(~risks.IS_ROUTINE).exists()
-    ):
+    if paper.differs:
+        yield _("Its count differs from the file.")
+    if paper.accounted_for:
+        yield _("Some of its cheques were never scanned.")
+    recounts = batch.events.detail_changes().filter(data__has_key="counted")
+    if any(event.data["counted"][0] is not None for event in recounts):
+        yield _("Its count was changed.")
+    if twins.unsettled(batch):
+        yield _("Some of its cheques seem to have been scanned twice.")
+    if count := risks.decided_in(batch).filter(~risks.IS_ROUTINE).count():
+        words = ngettext(
+            "{count:,} decision needs a look.", "{count:,} decisions need a look.", count
+        )
+        yield words.format(count=count)
+
+
+def check_routine(person: Person, batch: Batch) -> None:
+    approving.check_approve(person, batch)
+    if any(reasons_to_look(batch)):
         raise Refused("not_routine")
 
 
-def routine_for(person: Person) -> list[Batch]:
-    waiting = four_eyes.awaiting(person).select_related("scanner", "uploader")[:MOST_LISTED]
-    return [batch for batch in waiting if not why_not(check_routine, person, batch)]
+def waiting_batches(person: Person) -> dict[Batch, list[str]]:
+    """Each batch that awaits approval, with any reasons why this person cannot take it along."""
+    waiting = Batch.objects.awaiting_approval().select_related("scanner", "uploader")
+    reasons = {}
+    for batch in waiting.order_by("day", "pk")[:MOST_LISTED]:
+        refusal = why_not(approving.check_approve, person, batch)
+        reasons[batch] = [str(refusal)] if refusal else list(reasons_to_look(batch))
+    return reasons
 
 
 def approve_each(
@@ -41,8 +63,9 @@ def approve_each(
     for batch in Batch.objects.filter(pk__in=revisions).order_by("pk"):
         shown = revisions[batch.pk]
         is_mine = batch.is_approved and batch.reports.filter(approver=actor).exists()
+        is_second_press = is_mine and batch.revision == shown + 1
         try:
-            if not (is_mine and batch.revision == shown + 1):  # Or this is a second press.
+            if not is_second_press:
                 with attempt(actor, Step.APPROVE, batch=batch):
                     check_routine(actor, batch)
                 approving.approve(actor, batch=batch, revision={"revision": shown})

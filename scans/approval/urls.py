@@ -9,8 +9,7 @@ of_a_batch = [
     path("approve/", approving.approve, name="approve"),
     path("approve/live/", approving.poll, name="approve_live"),
     path("void/", approving.void, name="void"),
-    path("amend/", approving.amend, name="amend"),
-    path("withdraw/", approving.withdraw_amendment, name="withdraw"),
+    path("decline/", approving.decline, name="decline"),
 ]
 urlpatterns = [
     path("approve/", approving.approve_together, name="approve_together"),

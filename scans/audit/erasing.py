@@ -181,7 +181,7 @@ def _erase(actor: Person, batch: Batch) -> None:
     _empty(Event._base_manager.filter(batch=batch))
     rows = sealed_rows.rows_of_batch(batch.pk)
     rows["report"].update(content=b"", count_explanation="", amendment_reason="")
-    rows["sending"].update(doubt="")
+    rows["sending"].update(why_not_received="")
     delete_rows(SentLine.objects.filter(sending__in=rows["sending"]))
     rows["batch"].update(
         erased_at=timezone.now(),

@@ -8,7 +8,7 @@ from django.utils import timezone
 from scans.audit import erasing
 from scans.audit.erasing import Erasure
 from scans.audit.rewriting import rewrite_database
-from scans.common.errors import Refused
+from scans.common.errors import Problem, Refused
 from scans.common.locks import alone
 from scans.intake import alerts
 from scans.models import Desk, Person
@@ -26,7 +26,7 @@ def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]
         with transaction.atomic():
             Desk.objects.update(erasing_ran_at=timezone.now(), erasing_failed=True)
             alerts.keep_only(TOPIC, [])
-            alerts.add((TOPIC,), Refused("erasing_not_finished"), topic=TOPIC)
+            alerts.add((TOPIC,), Problem("erasing_not_finished"), topic=TOPIC)
         faults: list[Refused] = []
         try:
             _work(actor, report, faults)

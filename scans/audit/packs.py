@@ -130,7 +130,7 @@ def _approval(report: Report) -> dict[str, object]:
 def _was_handed_on(sending: Sending) -> bool:
     """A file that needs no person to reach the bank counts as handed on."""
     is_for_a_person = sendings.state_once_in_folder(sending) == SendingState.TO_HAND_ON
-    if sending.is_doubted and sending.is_export and is_for_a_person:
+    if sending.is_said_not_received and sending.is_export and is_for_a_person:
         return sending.report.events.filter(action=Action.HANDED_ON).exists()
     return not sendings.takes_a_person(sending)
 
@@ -145,8 +145,8 @@ def _sending(sending: Sending) -> dict[str, object]:
         "changes_version": sending.baseline.version if sending.baseline else None,
         "handed_on": _was_handed_on(sending),
         "receipt": sending.receipt,
-        "doubt": sending.doubt,
-        "doubted_by": sending.doubted_by and sending.doubted_by.username,
+        "doubt": sending.why_not_received,
+        "doubted_by": sending.said_not_received_by and sending.said_not_received_by.username,
         "confirmed_by": sending.confirmed_by and sending.confirmed_by.username,
     }
     if sending.vouched_by:

@@ -13,6 +13,7 @@ from scans.decoder.strokes import Cells, as_array, reading_of
 from scans.lib.paging import in_pieces
 from scans.models import Action, Batch, Decision, Outcome
 from scans.models.batches import BULKY_FIELDS
+from scans.models.outcomes import ENDINGS
 
 
 def check(pk: int) -> int:
@@ -72,9 +73,8 @@ def _check_decisions_shown(batch: Batch) -> None:
         last=Coalesce(last_step, 0, output_field=IntegerField()),
         shown=Coalesce("decision", 0, output_field=IntegerField()),
     )
-    endings = [outcome for outcome in Outcome if outcome != Outcome.REOPENED]
     must_be_open = Q(decision=None, flagged=True) | Q(decision__outcome=Outcome.REOPENED)
-    must_be_done = Q(decision=None, flagged=False) | Q(decision__outcome__in=endings)
+    must_be_done = Q(decision=None, flagged=False) | Q(decision__outcome__in=list(ENDINGS))
     wrong = entries.filter(
         ~Q(shown=F("last")) | (must_be_open & Q(is_open=False)) | (must_be_done & Q(is_open=True))
     )

@@ -42,7 +42,9 @@ _FIRST = {
         "Sending", "report__batch report baseline file route person__username at folder", "sha256"
     ),
     # The one kind that changes. Each change gets a link, and only the last has to fit.
-    "receipt": Kind("Sending", "report__batch", "receipt doubt doubted_by confirmed_by"),
+    "receipt": Kind(
+        "Sending", "report__batch", "receipt why_not_received said_not_received_by confirmed_by"
+    ),
 }
 _SECOND = _FIRST | {
     "sending": Kind(

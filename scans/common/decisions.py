@@ -1,13 +1,13 @@
-"""The one place where decisions are written, with the counters that follow from them."""
+"""The one place where decisions are written."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
-from scans.common import table_statistics
+from scans.common import counters, table_statistics
 from scans.common.errors import Refused
 from scans.common.locks import check_unapproved
 from scans.common.permissions import check_right
@@ -23,10 +23,9 @@ from scans.models import (
     Person,
     Rejection,
     Right,
-    State,
 )
 from scans.models.agreements import band_of
-from scans.models.entries import FILTERS, GIVEN_UP, EntryQuerySet, counters
+from scans.models.cheque_filters import GIVEN_UP, OPEN
 
 
 class NewDecision(NamedTuple):
@@ -55,7 +54,7 @@ def check_not_returned(batch: Batch, entry_ids: Iterable[int]) -> None:
 
 def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Decision:
     """Store a step on one cheque, which was read after its batch was locked."""
-    batch, before = entry.batch, entry.counts()
+    batch = entry.batch
     check_not_returned(batch, [entry.pk])
     facts |= {"person": event.actor, "at": event.at}
     decision: Decision = Decision.objects.create(
@@ -71,10 +70,10 @@ def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Dec
     is_a_finding = event.data.get("spot_check") in ("agreed", "missed")
     if is_a_finding if entry.is_spot_check else decision.keyed:
         _compare_with_paper(entry, decision.number)
-    entry.save(update_fields=("decision", "is_open", "is_sure", "paper_agrees"))
-    _move_counters(batch, before, entry.counts())
+    with _changing(batch, Q(pk=entry.pk)):
+        entry.save(update_fields=("decision", "is_open", "is_sure", "paper_agrees"))
     if not decision.is_reopening:
-        batch.hands.add(decision.person)
+        batch.worked_on_by.add(decision.person)
     return decision
 
 
@@ -108,20 +107,20 @@ def write(
     table_statistics.renew(len(rows))
 
     written = Decision.objects.filter(event=event)
-    entries = Entry.objects.filter(pk__in=written.values("entry"))
+    decided = Q(pk__in=written.values("entry"))
     reopened = outcome == Outcome.REOPENED
-    with _counting(batch, entries):
-        entries.update(
+    with _changing(batch, decided):
+        Entry.objects.filter(decided).update(
             decision=Subquery(written.filter(entry=OuterRef("pk")).values("pk")),
             is_open=reopened,
         )
     if not reopened and event.actor:
-        batch.hands.add(event.actor)
+        batch.worked_on_by.add(event.actor)
 
 
 def end_sureness(batch: Batch) -> None:
     """Let none of the batch's cheques count as sure any more. Its lock is held."""
-    with _counting(batch, batch.entries.filter(FILTERS["open"])):
+    with _changing(batch, Q(OPEN, batch=batch)):
         batch.entries.filter(is_sure=True).update(is_sure=False)
 
 
@@ -131,10 +130,11 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
     insert_rows(Cancellation, ("decision_id", "event_id"), rows)
     table_statistics.renew(len(rows))
 
-    entries = Entry.objects.filter(pk__in=event.cancellations.values("decision__entry"))
+    affected = Q(pk__in=event.cancellations.values("decision__entry"))
+    entries = Entry.objects.filter(affected)
     earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
     reopening = Decision.objects.filter(pk=OuterRef("decision"), outcome=Outcome.REOPENED)
-    with _counting(batch, entries):
+    with _changing(batch, affected):
         given_up = dict(entries.filter(GIVEN_UP).values_list("pk", "decision__giving_up__event"))
         entries.update(decision=Subquery(earlier.values("pk")[:1]))
         entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
@@ -144,19 +144,6 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
             GivingUp.objects.create(decision_id=decision, event_id=given_up[pk])
 
 
-@contextmanager
-def _counting(batch: Batch, entries: EntryQuerySet) -> Iterator[None]:
-    """Move the batch's counters by what the block does to these cheques."""
-    before = entries.aggregate(**counters())
-    yield
-    _move_counters(batch, before, entries.aggregate(**counters()))
-
-
-def _move_counters(batch: Batch, before: Mapping[str, float], after: Mapping[str, float]) -> None:
-    moves = {name: after.get(name, 0) - before.get(name, 0) for name in {*before, *after}}
-    moved = [name for name, by in moves.items() if by]
-    for name in moved:
-        setattr(batch, name, getattr(batch, name) + moves[name])
-    batch.state = State.REVIEW if batch.open_count else State.READY
-    batch.revision += 1
-    batch.save(update_fields=[*moved, "state", "revision"])
+def _changing(batch: Batch, cheques: Q) -> AbstractContextManager[None]:
+    """A block that changes these cheques makes a revision, which an approver must have seen."""
+    return counters.following(batch, cheques, revision=batch.revision + 1)

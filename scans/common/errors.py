@@ -1,13 +1,13 @@
-"""The ways in which a step says no."""
+"""What can be wrong, and the ways in which a step says no."""
 
 from typing import Self
 
-from scans.common.wording.refusals import describe_refusal
+from scans.common.wording.problems import describe_problem
 from scans.lib.errors import CodedError
 
 
-class Refused(Exception):
-    """Nothing was changed. `common.wording.refusals` has a sentence for each code."""
+class Problem(Exception):
+    """Something that a person has to be told. `common.wording.problems` puts it into words."""
 
     def __init__(self, code: str, **values: object) -> None:
         super().__init__(code)
@@ -15,7 +15,11 @@ class Refused(Exception):
         self.values = values
 
     def __str__(self) -> str:
-        return describe_refusal(self.code, self.values)
+        return describe_problem(self.code, self.values)
+
+
+class Refused(Problem):
+    """A step was not taken, and nothing was changed."""
 
     @classmethod
     def because_of(cls, error: CodedError) -> Self:

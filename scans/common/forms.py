@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -117,6 +118,16 @@ class DatesForm(Form):
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
         if since and until and since > until:
             raise forms.ValidationError(_("The first day is after the last. Swap the two dates."))
+
+
+class DaysForm(DatesForm):
+    def add_prefix(self, field_name: str) -> Any:
+        return {"since": "from", "until": "to"}.get(field_name, field_name)
+
+    def days(self, present: date) -> tuple[date, date]:
+        """A first day alone runs up to the present one. A last day alone is that day."""
+        since, until = self.cleaned_data["since"], self.cleaned_data["until"]
+        return since or until or present, until or max(since or present, present)
 
 
 class ReasonForm(Form):

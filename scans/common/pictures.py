@@ -48,7 +48,7 @@ def _path(style: str, cells: Collection[int]) -> str:
 
 def _frames(places: Collection[int]) -> str:
     return "".join(
-        f'<rect class="doubt" x="{PITCH * place + 1}" y=".5" '
+        f'<rect class="to-check" x="{PITCH * place + 1}" y=".5" '
         f'width="{PITCH - 2}" height="{HEIGHT - 1}" rx="4"/>'
         for place in places
     )
@@ -60,7 +60,7 @@ def _svg(label: str, *parts: str) -> SafeString:
     return mark_safe(f"{head}{''.join(parts)}</svg>")
 
 
-def scan_picture(cells: bytes, doubtful: Collection[int], *, unlit: bool = False) -> SafeString:
+def scan_picture(cells: bytes, places: Collection[int], *, unlit: bool = False) -> SafeString:
     """`unlit` also draws, faintly, the strokes that are not there."""
     reading = reading_of(cells)
     foreign = "".join(
@@ -70,7 +70,7 @@ def scan_picture(cells: bytes, doubtful: Collection[int], *, unlit: bool = False
     )
     return _svg(
         _("Scan that reads {digits}").format(digits=" ".join(reading).replace("?", _("unread"))),
-        _frames(doubtful),
+        _frames(places),
         _path("unlit", [~cell & ALL_STROKES for cell in cells]) if unlit else "",
         _path("lit", cells),
         foreign,

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from scans.common import chain
-from scans.common.errors import Refused
+from scans.common.errors import Problem
 from scans.lib.text import printable
 from scans.models import Action, Batch, Entry, Event, Person, Report, Step
 
@@ -52,7 +52,7 @@ def record_all(events: Sequence[Event]) -> None:
 def record_refusal(
     actor: Person,
     step: Step,
-    refusal: Refused,
+    refusal: Problem,
     *,
     batch: Batch | None = None,
     entry: Entry | None = None,

@@ -47,7 +47,6 @@ class Tab(NamedTuple):
     url: str
     is_current: bool
     total: int | None = None
-    left: int | None = None
 
 
 def allow(**rights: Right) -> Callable[[View], View]:

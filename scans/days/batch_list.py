@@ -17,11 +17,12 @@ from scans.lib.spreadsheet import csv_lines, timestamp
 from scans.lib.working_days import span_of
 from scans.models import Action, Batch, ForgottenFile, Person, Report, Right, Sending, Step
 from scans.models.batches import BULKY_FIELDS
+from scans.models.outcomes import ENDINGS
 from scans.sending import holdings
 from scans.sending.report_files import ReportFile
 from scans.sending.sendings import takes_a_person
 
-OUTCOMES = ("valid", "invalid", "unresolved", "set_aside", "open")
+OUTCOMES = (*(ending.name for ending in ENDINGS.values()), "open")
 COLUMNS = (
     *("batch", "day", "scanner", "state", "received", *OUTCOMES),
     *("report", "sha256", "sent_at", "sent_before", "file", "counted", "rejected"),

@@ -33,6 +33,7 @@ from scans.models.batches import (
     BatchQuerySet,
     awaits_approval,
 )
+from scans.models.outcomes import ENDINGS, Ending
 from scans.setup import expected
 
 PACE_OVER = timedelta(minutes=30)
@@ -56,10 +57,8 @@ _SUMS = {
     "unsent": Sum(F("entry_count") - F("set_aside_count"), filter=~BANK_HOLDS_IT, default=0),
     "sent_and_amended": Sum("postable_count", filter=BANK_HOLDS_IT & ~IS_SENT, default=0),
     "repeat": Sum("repeat_count", filter=_IS_COUNTED, default=0),
-    **{
-        name: Sum(f"{name}_count", default=0)
-        for name in ("valid", "invalid", "unresolved", "set_aside", "open", "paper", "rejected")
-    },
+    **{ending.name: Sum(ending.counter, default=0) for ending in ENDINGS.values()},
+    **{name: Sum(f"{name}_count", default=0) for name in ("open", "paper", "rejected")},
 }
 
 
@@ -96,10 +95,12 @@ class Figures:
         names = (each.name for each in fields(self))
         return Figures(**{name: getattr(self, name) + getattr(other, name) for name in names})
 
+    def by_ending(self) -> list[tuple[Ending, int]]:
+        return [(ending, getattr(self, ending.name)) for ending in ENDINGS.values()]
+
     @property
     def balances(self) -> bool:
-        parts = (self.valid, self.invalid, self.unresolved, self.set_aside, self.open)
-        return self.received == sum(parts)
+        return self.received == self.open + sum(count for _ending, count in self.by_ending())
 
     @property
     def paper_adds_up(self) -> bool:

@@ -24,9 +24,9 @@ _FIGURES = {
 # Decisions on single cheques are too many to list, and show in the figures.
 _STEPS = (
     *(Action.DETAILS_CHANGED, Action.SET_ASIDE_REPEATS, Action.LEFT_THE_REST, Action.VOIDED),
-    *(Action.APPROVED, Action.AMENDMENT_OPENED, Action.AMENDMENT_WITHDRAWN),
+    *(Action.APPROVED, Action.AMENDMENT_OPENED, Action.AMENDMENT_WITHDRAWN, Action.DECLINED),
     *(Action.EXPORTED, Action.HANDED_ON, Action.ALREADY_HELD, Action.VOUCHED),
-    *(Action.RECEIPT_DOUBTED, Action.NOT_RECEIVED, Action.RECEIPT_AFFIRMED),
+    *(Action.SAID_NOT_RECEIVED, Action.NOT_RECEIVED, Action.RECEIPT_AFFIRMED),
     *(Action.REJECTED, Action.REJECTION_WITHDRAWN, Action.RETURNED),
     *(Action.ACCOUNTED_FOR, Action.ANSWER_WITHDRAWN, Action.GAVE_UP, Action.PUT_BACK),
     Action.ERASED,

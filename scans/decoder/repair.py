@@ -68,11 +68,6 @@ def candidates_of_each(cells: Cells, *rules: Rule) -> list[list[str]]:
     return list(map(_numbers, readings, works.tolist(), map(bytes, needed)))
 
 
-def are_ambiguous(cells: Cells) -> NDArray[np.bool_]:
-    works, _ = _repairs(cells, *Rule)
-    return np.asarray(works.sum(axis=1) > 1)
-
-
 def verdicts(cells: bytes) -> dict[str, str]:
     """By rule: the number, "ambiguous" or "failure"."""
     reading = reading_of(cells)

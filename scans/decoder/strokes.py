@@ -89,7 +89,7 @@ def draw(cells: bytes) -> list[str]:
     return ["".join(row) for row in rows]
 
 
-def doubtful_places(reading: str, candidates: Iterable[str] = ()) -> set[int]:
+def places_to_check(reading: str, candidates: Iterable[str] = ()) -> set[int]:
     """The places, from 0, that are unread or that some candidate changes."""
     return {
         place

@@ -1,4 +1,4 @@
-"""The files of an evidence pack. docs/controls.md says what each holds."""
+"""The files of an evidence pack. docs/formats.md says what each holds."""
 
 FORMAT = 2
 MANIFEST = "manifest.json"

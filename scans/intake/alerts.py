@@ -4,25 +4,25 @@ import hashlib
 from collections.abc import Collection, Iterable
 
 from scans.common import chain, trail
-from scans.common.errors import Refused, require_reason
+from scans.common.errors import Problem, Refused, require_reason
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, carried_out
 from scans.lib.text import printable
 from scans.models import Action, Alert, Batch, Person, Right, Step
 
-Failure = tuple[Refused, Batch | None]
+Failure = tuple[Problem, Batch | None]
 
 
 def add(
     about: tuple[object, ...],
-    refusal: Refused,
+    problem: Problem,
     *,
     path: str = "",
     batch: Batch | None = None,
     topic: str = "",
 ) -> bool:
-    """List the refusal, unless one about the same thing ever was. Return whether it is new."""
-    facts = {"code": refusal.code, "values": trail.storable(refusal.values)}
+    """List the problem, unless one about the same thing ever was. Return whether it is new."""
+    facts = {"code": problem.code, "values": trail.storable(problem.values)}
     defaults = {"path": printable(path), "batch": batch, "topic": topic, **facts}
     is_new: bool = Alert.objects.get_or_create(key=key_of(about), defaults=defaults)[1]
     return is_new

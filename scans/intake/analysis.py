@@ -18,7 +18,7 @@ from scans.intake import history
 from scans.lib.text import printable
 from scans.models import Batch, Desk, LikeliestNumbers
 from scans.models.batches import dump_notice
-from scans.ranking.candidates import Candidate, rank_including, worth_offering
+from scans.ranking.candidates import Candidate, plausible, rank_including, worth_offering
 from scans.ranking.faults import Faults
 from scans.ranking.lessons import Lessons
 from scans.ranking.prior import Numbers, learn_prior, unlisted_clean
@@ -33,8 +33,9 @@ _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 
 class Ranked(NamedTuple):
-    """The last five of `ENTRY_COLUMNS`."""
+    """The last six of `ENTRY_COLUMNS`."""
 
+    ambiguous: bool = False  # More than one number is likely.
     suggestion: str = ""
     confidence: float | None = None
     ranking: str | None = None
@@ -60,14 +61,14 @@ class ScanAnalysis:
             register.numbers if register else None,
             history.earlier_scans(scanner_name),
         )
-        self.flagged = ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.doubtful()
+        self.flagged = (
+            ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.worth_a_look()
+        )
         self.rejected = history.rejected_numbers()
         if self.rejected:
             self.flagged |= np.isin(numbers_of(self.characters), [*map(int, self.rejected)])
         if register and register.complete:
             self.flagged |= unlisted_clean(register.numbers, scan.cells)[0]
-        self.ambiguous = np.zeros(len(scan), bool)
-        self.ambiguous[self.flagged] = repair.are_ambiguous(scan.cells[self.flagged])
 
     @cached_property
     def _ranked(self) -> dict[int, Ranked]:
@@ -92,10 +93,11 @@ class ScanAnalysis:
         # A clean reading is flagged only when something speaks against it.
         is_sure = best.probability >= self.desk.threshold and self.statuses[index] != Status.OK
         is_sure &= best.number not in self.rejected
+        ranked = Ranked(len(plausible(offered)) > 1, best.number, best.probability, ranking)
         if not is_sure or (self.register and self.register.complete and not best.listed):
-            return Ranked(best.number, best.probability, ranking)
+            return ranked
         is_drawn = draw(self.desk.spot_check_one_in)
-        return Ranked(best.number, best.probability, ranking, not is_drawn, is_drawn)
+        return ranked._replace(is_sure=not is_drawn, is_spot_check=is_drawn)
 
     @cached_property
     def numbers(self) -> Numbers:
@@ -137,7 +139,6 @@ class ScanAnalysis:
             _STATUS_NAMES[self.statuses[part]].tolist(),
             flagged.tolist(),
             flagged.tolist(),
-            self.ambiguous[part].tolist(),
             *zip(*(self._ranked.get(at, unranked) for at in range(start, stop)), strict=True),
         )
         return list(zip(*columns, strict=True))

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from scans.decoder.strokes import as_array
 from scans.models import Batch, Entry, LikeliestNumbers, Outcome, Rejection, Scanner
+from scans.models.cheque_filters import FILTERS, FROM_THE_PAPER
 from scans.models.desk import SHORTEST_KEEPING
-from scans.models.entries import FILTERS, FROM_THE_PAPER
 from scans.models.scanners import tidy_name
 from scans.ranking.history import NOBODY
 from scans.ranking.prior import Numbers

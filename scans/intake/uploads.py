@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.db.models import Q
 from django.utils import timezone
 
-from scans.common import chain, trail
+from scans.common import chain, counters, trail
 from scans.common.errors import Refused
 from scans.common.permissions import attempt
 from scans.decoder.reader import READER_VERSION, read_scan
@@ -20,7 +20,7 @@ from scans.lib.progress import Progress, no_progress
 from scans.lib.text import printable
 from scans.models import Action, Batch, Desk, ImportedFile, Person, Repeat, Right, State, Step
 from scans.models.batches import SHORT_FINGERPRINT
-from scans.models.entries import FILTERS, counters
+from scans.models.cheque_filters import NEEDS_THE_PAPER
 from scans.repeats import disagreements, finding
 from scans.setup import batch_days, scanners
 
@@ -171,7 +171,7 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
     else:
         draft.save()
         batch = draft
-    batch.hands.add(draft.uploader)
+    batch.worked_on_by.add(draft.uploader)
     return batch
 
 
@@ -180,7 +180,7 @@ def _compare_and_finish(
 ) -> Batch:
     """The search for repeats holds no lock, so it is done again if a batch arrives meanwhile."""
     recent = finding.recent_batches().values_list("pk", flat=True)
-    counts = _count_flagged(batch)
+    counts = counters.of_new_batch(batch)
     while True:
         compared = set(recent.all())
         found = finding.find(
@@ -203,22 +203,11 @@ def _compare_and_finish(
                 return batch
 
 
-def _count_flagged(batch: Batch) -> dict[str, int]:
-    """From the stored cheques, as two attempts with different history may have shared the work."""
-    flagged = batch.entries.filter(FILTERS["open"])
-    counts: dict[str, int] = flagged.aggregate(**counters())
-    at_first = {
-        f"{name}_count": counts[f"open_{name}_count"] for name in ("err", "ill", "ambiguous")
-    }
-    clean = batch.entry_count - counts["open_count"]
-    return counts | at_first | {"flagged_count": counts["open_count"], "valid_count": clean}
-
-
 def _finish(
     desk: Desk,
     batch: Batch,
     draft: Batch,
-    counts: dict[str, int],
+    counts: counters.Counts,
     override: Override,
     unattended: bool,
 ) -> Batch:
@@ -227,7 +216,7 @@ def _finish(
     now = timezone.now()
     day = batch_days.day_for(desk, now)
     finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
-        state=State.REVIEW if counts["open_count"] else State.READY,
+        state=counters.state_with(counts.get("open_count", 0)),
         **counts,
         name=draft.name,
         uploader=draft.uploader,
@@ -258,7 +247,7 @@ def _finish(
 
 
 def _record_the_draw(batch: Batch, one_in: int) -> None:
-    drawn = batch.entries.filter(FILTERS["paper"], is_spot_check=True).order_by("position")
+    drawn = batch.entries.filter(NEEDS_THE_PAPER, is_spot_check=True).order_by("position")
     if positions := list(drawn.values_list("position", flat=True)):
         data = {"one_in": one_in, "positions": positions}
         trail.record(batch.uploader, Action.DREW_SPOT_CHECKS, batch=batch, data=data)

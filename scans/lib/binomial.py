@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from math import exp, lgamma, log
 
-DOUBT = 0.05  # One minus the confidence.
+SIGNIFICANCE = 0.05  # One minus the confidence.
 STEPS = 1000
 
 
@@ -15,7 +15,7 @@ def least_right(checks: int, misses: int) -> float:
     """
 
     def is_ruled_out(step: int) -> bool:
-        return _at_most(misses, checks, step / STEPS) <= DOUBT
+        return _at_most(misses, checks, step / STEPS) <= SIGNIFICANCE
 
     return (STEPS - 1 - bisect_left(range(1, STEPS), True, key=is_ruled_out)) / STEPS
 
@@ -28,7 +28,7 @@ def more_to_show(share: float, checks: int, misses: int) -> int:
     """
 
     def shows_it(more: int) -> bool:
-        return _at_most(misses, checks + more, 1 - share) <= DOUBT
+        return _at_most(misses, checks + more, 1 - share) <= SIGNIFICANCE
 
     return bisect_left(range(10**9), True, key=shows_it)
 
@@ -39,7 +39,7 @@ def is_below(share: float, checks: int, misses: int) -> bool:
     >>> is_below(0.99, 100, 3), is_below(0.99, 100, 4)
     (False, True)
     """
-    return 1 - _at_most(misses - 1, checks, 1 - share) <= DOUBT
+    return 1 - _at_most(misses - 1, checks, 1 - share) <= SIGNIFICANCE
 
 
 def _at_most(misses: int, checks: int, rate: float) -> float:

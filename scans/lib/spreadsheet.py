@@ -59,6 +59,7 @@ def workbook(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> IO[byt
     book, file = Workbook(write_only=True), tempfile.TemporaryFile()  # noqa: SIM115
     sheet = book.create_sheet()
     sheet.freeze_panes = "A2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(heading))}{len(rows) + 1}"
     for number, column in enumerate(zip(heading, *rows[:1000], strict=True), 1):
         width = min(max(len(str(value)) for value in column) + 3, 60)
         sheet.column_dimensions[get_column_letter(number)].width = width

@@ -24,7 +24,6 @@ from scans.models import (
     Person,
     Report,
     Role,
-    Scanner,
     Sending,
 )
 from scans.ranking import simulator
@@ -126,14 +125,8 @@ class _Team:
         self.admin = admin = staff[Role.ADMIN]
         # As a bank might in its first weeks, to learn soon how far it can trust the desk.
         rules.set_rules(admin, four_eyes=True, spot_check_one_in=2)
-        for branch in BRANCHES:
-            scanners.add(admin, name=branch)
-        rules.set_working_day(
-            admin,
-            cut_off=calendar.cut_off,
-            working_days=calendar.weekdays,
-            expected=Scanner.objects.all(),
-        )
+        scanners.save_list(admin, expected=[], names=BRANCHES)
+        rules.set_working_day(admin, cut_off=calendar.cut_off, working_days=calendar.weekdays)
         self.random = np.random.default_rng(7)
         accounts = simulator.accounts_in_runs(6000, 12, self.random)
         self.customers = simulator.Customers(accounts, self.random)

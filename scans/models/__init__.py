@@ -5,13 +5,14 @@ from scans.models.alerts import Alert
 from scans.models.batches import Batch, OriginalPart, State
 from scans.models.claims import Claim
 from scans.models.closings import Closing
-from scans.models.decisions import Basis, Cancellation, Decision, GivingUp, Outcome
+from scans.models.decisions import Basis, Cancellation, Decision, GivingUp
 from scans.models.desk import Desk, Register, RegisterDraft, Route
 from scans.models.entries import Entry
 from scans.models.events import Action, Event, Method, Step
 from scans.models.identities import Identity
 from scans.models.imports import ImportedFile
 from scans.models.links import Link
+from scans.models.outcomes import Outcome
 from scans.models.people import Person, Right, Role
 from scans.models.rejections import Rejection
 from scans.models.repeats import LikeliestNumbers, Repeat

@@ -19,7 +19,7 @@ class Alert(models.Model):
     # The job that keeps it, and takes it away again once its cause is gone.
     topic = models.CharField(max_length=20, blank=True)
     path = models.TextField(blank=True)
-    # As for a refusal: `common.wording.refusals` has the sentence.
+    # `common.wording.problems` makes a sentence of the code and its values.
     code = models.CharField(max_length=40)
     values = models.JSONField(default=dict)
     batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -32,6 +32,6 @@ class Alert(models.Model):
         return f"Alert {self.pk}"
 
     def facts(self) -> dict[str, object]:
-        """For the trail, and for `common.wording.refusals.describe_alert`."""
+        """For the trail, and for `common.wording.problems.describe_alert`."""
         facts = {"path": self.path, "code": self.code, "values": self.values}
         return facts | {"topic": self.topic} if self.topic else facts

@@ -17,6 +17,7 @@ from scans.decoder.notices import Notice
 from scans.decoder.strokes import Cells, as_array
 from scans.evidence.paper_sum import PaperSum
 from scans.lib.paging import in_pieces
+from scans.models.counters import Counters
 from scans.models.desk import Desk, Register
 from scans.models.people import Person
 from scans.models.scanners import LONGEST_NAME, Scanner
@@ -89,7 +90,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.exclude(state=State.IMPORTING)
 
     def being_imported_by(self, person: Person) -> Self:
-        return self.filter(state=State.IMPORTING, hands=person)
+        return self.filter(state=State.IMPORTING, worked_on_by=person)
 
     def to_review(self) -> Self:
         """With open cheques, or without a count that the desk requires."""
@@ -141,7 +142,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(day__range=(first or date.min, last or date.max))
 
 
-class Batch(models.Model):
+class Batch(Counters):
     """One scanner file, and so one bundle of paper."""
 
     name = models.CharField(_("file name"), max_length=255)
@@ -182,11 +183,13 @@ class Batch(models.Model):
 
     four_eyes = models.BooleanField(_("four eyes"), default=True)
     # Whoever uploaded it or ever decided in it.
-    hands = models.ManyToManyField(Person, related_name="+", verbose_name=_("worked on by"))
+    worked_on_by = models.ManyToManyField(
+        Person, related_name="+", verbose_name=_("worked on by"), db_table="scans_batch_hands"
+    )
 
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.IMPORTING)
     reason = models.TextField(
-        _("reason"), blank=True, help_text=_("Why it is void, or being amended.")
+        _("reason"), blank=True, help_text=_("Why it is void, or being corrected.")
     )
     # Rises with every change that an approver must have seen.
     revision = models.PositiveIntegerField(_("revision"), default=0)
@@ -198,35 +201,6 @@ class Batch(models.Model):
 
     entry_count = models.PositiveIntegerField(_("cheques"))
     imported_count = models.PositiveIntegerField(default=0)
-    flagged_count = models.PositiveIntegerField(_("flagged"), default=0)
-    err_count = models.PositiveIntegerField("ERR", default=0)
-    ill_count = models.PositiveIntegerField("ILL", default=0)
-    ambiguous_count = models.PositiveIntegerField(_("ambiguous"), default=0)
-    open_count = models.PositiveIntegerField(_("open"), default=0)
-    paper_count = models.PositiveIntegerField(_("need the paper"), default=0)
-    # Minus the logarithm of the chance that every open sure cheque is right.
-    sure_doubt = models.FloatField(default=0, editable=False)
-    open_err_count = models.PositiveIntegerField(_("ERR and open"), default=0)
-    open_ill_count = models.PositiveIntegerField(_("ILL and open"), default=0)
-    open_ambiguous_count = models.PositiveIntegerField(_("ambiguous and open"), default=0)
-    decided_count = models.PositiveIntegerField(_("decided"), default=0)
-    valid_count = models.PositiveIntegerField(_("valid"), default=0)
-    invalid_count = models.PositiveIntegerField(_("invalid"), default=0)
-    unresolved_count = models.PositiveIntegerField(_("unresolved"), default=0)
-    given_up_count = models.PositiveIntegerField(_("unresolved and given up"), default=0)
-    set_aside_count = models.PositiveIntegerField(_("set aside"), default=0)
-    repeat_count = models.PositiveIntegerField(_("set aside as repeats"), default=0)
-    touched_count = models.PositiveIntegerField(_("decided one by one"), default=0)
-    unchecked_count = models.PositiveIntegerField(_("spot checks not made"), default=0)
-
-    # Only `sending.holdings.recount` sets these.
-    sent_count = models.PositiveIntegerField(_("lines that the bank holds"), default=0)
-    postable_count = models.PositiveIntegerField(_("of those, with an account"), default=0)
-    due_count = models.PositiveIntegerField(_("lines to send"), default=0)
-    differing_count = models.PositiveIntegerField(_("lines that differ at the bank"), default=0)
-    open_rejection_count = models.PositiveIntegerField(_("rejected and not settled"), default=0)
-    rejected_count = models.PositiveIntegerField(_("rejected by the bank"), default=0)
-    corrected_count = models.PositiveIntegerField(_("sent lines corrected later"), default=0)
 
     missing_count: int  # Only `with_missing_cheques` works it out.
 
@@ -335,19 +309,6 @@ class Batch(models.Model):
         return self.day != timezone.localdate(self.uploaded_at)
 
     @property
-    def resolved_count(self) -> int:
-        """Decided, and not merely left unresolved."""
-        return self.decided_count - self.unresolved_count
-
-    @property
-    def reopenable_count(self) -> int:
-        return self.unresolved_count - self.given_up_count
-
-    @property
-    def workload(self) -> int:
-        return self.open_count + self.decided_count
-
-    @property
     def paper_sum(self) -> PaperSum:
         slips = self.set_aside_count - self.repeat_count
         paper = PaperSum(self.counted, self.entry_count, self.repeat_count, slips)
@@ -385,10 +346,6 @@ class Batch(models.Model):
         if self.faults is None:
             return Faults.implied_by(self.fault_rates, min(self.entry_count, SAMPLE))
         return Faults.load(self.faults)
-
-    @property
-    def sure_count(self) -> int:
-        return self.open_count - self.paper_count
 
     @cached_property
     def _register(self) -> Register | None:

@@ -2,12 +2,13 @@ from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
-from django.utils.translation import gettext, gettext_noop
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from scans.decoder.report import decided_line
 from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.batches import UNAPPROVED, State
+from scans.models.outcomes import SCANNED_TWICE, WITH_A_NUMBER, Outcome
 from scans.models.patterns import pattern_index
 from scans.models.people import Person
 
@@ -15,18 +16,6 @@ from scans.models.people import Person
 PRESENTS_AGAIN = "presents_again"
 # There too, it marks a number that was keyed for an approved cheque whose two scans disagreed.
 SETTLES_SCANS = "settles_scans"
-# A scan that is set aside with this reason is a repeat, even if its twin is not known.
-SCANNED_TWICE = gettext_noop("It was scanned twice.")
-
-
-class Outcome(models.TextChoices):
-    CORRECTED = "corrected", _("Corrected or confirmed")
-    INVALID = "invalid", _("Invalid on the cheque")
-    UNRESOLVED = "unresolved", _("Left unresolved")
-    # It is no cheque, or a second scan of one. Its number is nine times "?".
-    SET_ASIDE = "set_aside", _("Set aside")
-    # It says nothing of the number: it only ends the decision before it.
-    REOPENED = "reopened", _("Reopened")
 
 
 class Basis(models.TextChoices):
@@ -158,7 +147,7 @@ class Decision(WriteOnce):
     @property
     def how(self) -> str:
         """Where its number came from, if it has one."""
-        if self.outcome not in (Outcome.CORRECTED, Outcome.INVALID):
+        if self.outcome not in WITH_A_NUMBER:
             return ""
         if self.basis == Basis.PAPER and not self.keyed:
             return gettext("with “I have the paper” ticked")
@@ -167,9 +156,8 @@ class Decision(WriteOnce):
     @property
     def summary(self) -> str:
         if self.outcome == Outcome.CORRECTED:
-            return (
-                gettext("Confirmed") if self.number == self.entry.reading else gettext("Corrected")
-            )
+            is_as_scanned = self.number == self.entry.reading
+            return gettext("Confirmed") if is_as_scanned else gettext("Repaired")
         return self.event.get_action_display() if self.is_reopening else self.get_outcome_display()
 
 

@@ -1,9 +1,8 @@
-import math
 from typing import Any, ClassVar, NamedTuple, Self
 
 from django.db import models
-from django.db.models import Aggregate, Count, Exists, F, OuterRef, Prefetch, Q, Sum
-from django.db.models.functions import Cast, Ln
+from django.db.models import Exists, OuterRef, Prefetch, Q
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils.functional import cached_property
 from django.utils.translation import gettext, ngettext
@@ -13,68 +12,13 @@ from scans.decoder.report import decided_line, line_of
 from scans.decoder.scan import Form
 from scans.decoder.text import Text
 from scans.models.batches import BULKY_FIELDS, Batch, State
-from scans.models.decisions import SCANNED_TWICE, Basis, Decision, Outcome
+from scans.models.cheque_filters import DECIDED, FILTERS, OPEN, SURE, UNRESOLVED
+from scans.models.decisions import Decision
+from scans.models.outcomes import Outcome
 from scans.models.patterns import matches, pattern_index
 from scans.models.rejections import Rejection
 from scans.models.reports import Report
 from scans.ranking import keyed_numbers
-
-# Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
-FILTERS = {
-    "open": Q(is_open=True),
-    "err": Q(status="ERR"),
-    "ill": Q(status="ILL"),
-    "ambiguous": Q(ambiguous=True),
-    "decided": Q(is_open=False, decision__isnull=False),
-    "paper": Q(is_open=True, is_sure=False),
-}
-SURE = Q(is_open=True, is_sure=True)
-
-
-def _decided_as(outcome: Outcome) -> Q:
-    return FILTERS["decided"] & Q(decision__outcome=outcome)
-
-
-UNRESOLVED = _decided_as(Outcome.UNRESOLVED)
-# Releases 1 and 2 put a sure number in the box, so their word proves nothing of such a number.
-_WAS_IN_THE_BOX = Q(
-    decision__keyed=False, decision__number=F("suggestion"), confidence__gte=F("batch__threshold")
-)
-FROM_THE_PAPER = (
-    Q(decision__basis=Basis.PAPER, decision__outcome=Outcome.CORRECTED) & ~_WAS_IN_THE_BOX
-)
-GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
-REPEATED = _decided_as(Outcome.SET_ASIDE) & (
-    Q(decision__twin__isnull=False) | Q(decision__note__startswith=SCANNED_TWICE)
-)
-NOT_CHECKED = Q(is_spot_check=True, paper_agrees=None)
-MISSED = Q(is_spot_check=True, paper_agrees=False)
-# Such a check stays not made while its cheque is open again.
-_WAS_PASSED_OVER = NOT_CHECKED & Q(decision__isnull=False) & ~Q(decision__outcome=Outcome.SET_ASIDE)
-# A batch's fields that count its cheques as they are decided.
-COUNTERS = {
-    "open_count": FILTERS["open"],
-    "decided_count": FILTERS["decided"],
-    "paper_count": FILTERS["paper"],
-    "valid_count": Q(is_open=False, decision=None) | _decided_as(Outcome.CORRECTED),
-    "invalid_count": _decided_as(Outcome.INVALID),
-    "unresolved_count": UNRESOLVED,
-    "given_up_count": GIVEN_UP,
-    "set_aside_count": _decided_as(Outcome.SET_ASIDE),
-    "repeat_count": REPEATED,
-    "touched_count": FILTERS["decided"] & Q(decision__event__action="decided"),
-    "unchecked_count": _WAS_PASSED_OVER,
-    **{
-        f"open_{name}_count": FILTERS["open"] & FILTERS[name]
-        for name in ("err", "ill", "ambiguous")
-    },
-}
-_COUNTER_OF: dict[str, str] = {
-    Outcome.CORRECTED: "valid_count",
-    Outcome.INVALID: "invalid_count",
-    Outcome.UNRESOLVED: "unresolved_count",
-    Outcome.SET_ASIDE: "set_aside_count",
-}
 
 _FORMS = {
     Form.GRID: _("The scan fits the grid"),
@@ -92,11 +36,6 @@ class Suggestion(NamedTuple):
     listed: bool  # In the register.
     times_seen: int = 0
     was_rejected: bool = False
-
-
-def counters() -> dict[str, Aggregate]:
-    counts = {name: Count("pk", filter=test) for name, test in COUNTERS.items()}
-    return {**counts, "sure_doubt": Sum(-Ln("confidence"), filter=SURE, default=0)}
 
 
 def prefetch_steps() -> "Prefetch[Any]":
@@ -127,7 +66,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         ranked = self.alias(ranking_text=Cast("ranking", models.CharField()))
         found = ranked.filter(ranking_text__holds=f'"{pattern}"')
         # Each of these has an index, so the cheques that read clean are passed over.
-        still_open, decided = (found.filter(FILTERS[each]) for each in ("open", "decided"))
+        still_open, decided = found.filter(OPEN), found.filter(DECIDED)
         return Entry.objects.filter(pk__in=still_open.values("pk").union(decided.values("pk")))
 
     def erasable(self) -> Self:
@@ -136,7 +75,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.exclude(Exists(naming))
 
     def decided(self) -> Self:
-        return self.filter(FILTERS["decided"])
+        return self.filter(DECIDED)
 
     def unresolved(self) -> Self:
         """Left without a number, and not given up on."""
@@ -180,14 +119,14 @@ class Entry(models.Model):
     status = models.CharField(
         _("status"), max_length=3, choices=[(s, s) for s in ("OK", "ERR", "ILL")]
     )
-    flagged = models.BooleanField(_("flagged"))
+    flagged = models.BooleanField(_("needed a person"))
     ambiguous = models.BooleanField(_("ambiguous"))
     suggestion = models.CharField(_("suggestion"), max_length=9, blank=True)
     confidence = models.FloatField(_("chance"), null=True)
     # Of a flagged cheque: the suggestions as they were ranked at its upload, the likeliest first.
     ranking = models.JSONField(_("ranking"), null=True)
 
-    is_open = models.BooleanField(_("open"))
+    is_open = models.BooleanField(_("to do"))
     # Its suggestion may be accepted without the paper. Reopening it by itself ends that.
     is_sure = models.BooleanField(_("sure"), db_default=False)
     # It would be sure, but was drawn to be keyed without a sight of its suggestion.
@@ -237,11 +176,28 @@ class Entry(models.Model):
         decision = self.current_decision
         return decision is not None and decision.leaves_unresolved
 
+    @property
+    def is_a_repeat(self) -> bool:
+        decision = self.current_decision
+        return decision is not None and decision.twin_id is not None
+
+    @property
+    def stands_as_approved(self) -> bool:
+        """Whether it is in a report, and nobody has touched it since. Only a correction may."""
+        version = self.batch.version
+        return version > 0 and (self.decision is None or self.decision.version <= version)
+
+    @property
+    def ruling(self) -> tuple[str, str]:
+        """The outcome and the number of a cheque that is done."""
+        if decision := self.current_decision:
+            return decision.outcome, decision.number
+        return Outcome.CORRECTED, self.reading
+
     def keying_url(self) -> str:
-        """In an approved batch, keying a cheque is a correction."""
-        return (
-            self.review_url() if self.batch.is_unapproved else f"{self.get_absolute_url()}#correct"
-        )
+        if self.stands_as_approved or self.batch.is_void:
+            return f"{self.get_absolute_url()}#correct"
+        return self.review_url()
 
     def url_in_batch(self, **query: str) -> str:
         start, fragment = {"from": self.position, **query}, f"entry-{self.position}"
@@ -291,29 +247,6 @@ class Entry(models.Model):
         """The last request for a second look. An undo goes back to it, and so is none."""
         asked = (step for step in self.steps if step.is_reopening and not step.is_undo)
         return next((s for s in reversed([*asked]) if s.version > self.batch.version), None)
-
-    def counts(self) -> dict[str, float]:
-        """What `counters` would give for this cheque alone, without a query."""
-        if not self.is_open:
-            if self.decision is None:
-                return {"valid_count": 1}
-            return {
-                "decided_count": 1,
-                _COUNTER_OF[self.decision.outcome]: 1,
-                "given_up_count": self.decision.leaves_unresolved and self.is_given_up,
-                "repeat_count": self.decision.sets_aside_a_repeat,
-                "touched_count": self.decision.event.action == "decided",
-                "unchecked_count": self.is_unchecked and not self.decision.sets_aside,
-            }
-        return {
-            "open_count": 1,
-            "paper_count": not self.is_sure,
-            "open_err_count": self.status == "ERR",
-            "open_ill_count": self.status == "ILL",
-            "open_ambiguous_count": self.ambiguous,
-            "unchecked_count": self.is_unchecked and self.decision_id is not None,
-            "sure_doubt": -math.log(self.confidence or 1) * self.is_sure,
-        }
 
     @property
     def scanned_line(self) -> str:

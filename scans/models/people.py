@@ -23,7 +23,7 @@ class Right(StrEnum):
     READ = auto()  # Read batches and download reports.
     REVIEW = auto()  # Upload and review.
     INSPECT = auto()  # Open the approval page.
-    APPROVE = auto()  # Approve, send back, void, amend and release claims.
+    APPROVE = auto()  # Approve, send back, decline, void and release a bundle.
     AUDIT = auto()  # Read the audit trail.
     MANAGE = auto()  # Manage staff and the desk's rules.
 
@@ -70,7 +70,7 @@ class Person(AbstractBaseUser):
     )
     # Empty until they choose one.
     language = models.CharField(max_length=15, blank=True, default="")
-    # An administrator chose it, and so knows it.
+    # Up to release 3 an administrator chose a colleague's password, and so knows it.
     must_change_password = models.BooleanField(default=False)
 
     objects: ClassVar[PersonManager] = PersonManager()

@@ -4,7 +4,8 @@ from typing import ClassVar, Self
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
-from scans.models.decisions import PRESENTS_AGAIN, Decision, Outcome
+from scans.models.decisions import PRESENTS_AGAIN, Decision
+from scans.models.outcomes import Outcome
 from scans.models.sendings import NOT_RECEIVED, Sending, SentLine
 
 

@@ -49,10 +49,10 @@ class Report(WriteOnce):
     approved_at = models.DateTimeField(_("approved"), default=timezone.now)
     four_eyes = models.BooleanField(_("four eyes"))
     count_explanation = models.TextField(_("why the count differs"), blank=True)
-    amendment_reason = models.TextField(_("reason for the amendment"), blank=True)
+    amendment_reason = models.TextField(_("reason for the correction"), blank=True)
     # The version that the bank held when this one was approved. A sending has its own baseline.
     amends = models.ForeignKey(
-        "self", models.PROTECT, null=True, related_name="+", verbose_name=_("amends")
+        "self", models.PROTECT, null=True, related_name="+", verbose_name=_("corrects")
     )
     # Last, so that SQLite reaches the other columns without walking over megabytes.
     content = models.BinaryField()

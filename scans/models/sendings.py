@@ -40,9 +40,9 @@ class SendingState(models.TextChoices):
     TO_HAND_ON = "to_hand_on"
     AT_BANK = "at_bank"
     # One approver says that the bank did not receive it, and a second has yet to confirm that.
-    DOUBTED = "doubted"
+    SAID_NOT_RECEIVED = "doubted"
     # The same, said while the bank could still collect the file from the export folder.
-    DOUBTED_IN_FOLDER = "doubted_in_folder"
+    SAID_NOT_RECEIVED_IN_FOLDER = "doubted_in_folder"
     # It was not received, unless the bank collects it before the next export takes it back.
     TO_TAKE_BACK = "to_take_back"
     NOT_RECEIVED = "not_received"
@@ -50,13 +50,13 @@ class SendingState(models.TextChoices):
     REPLACED = "replaced"
 
 
-DOUBTED = (SendingState.DOUBTED, SendingState.DOUBTED_IN_FOLDER)
+SAID_NOT_RECEIVED = (SendingState.SAID_NOT_RECEIVED, SendingState.SAID_NOT_RECEIVED_IN_FOLDER)
 AWAITING_REPLACEMENT = (SendingState.TO_TAKE_BACK, SendingState.NOT_RECEIVED)
 NOT_RECEIVED = (*AWAITING_REPLACEMENT, SendingState.REPLACED)
 AWAITING_EXPORT = (SendingState.DELIVERING, SendingState.TO_TAKE_BACK)
 # The chain and the evidence tell only three kinds of state apart, which they call the receipt.
 RECEIPTS: dict[str, str] = dict.fromkeys(SendingState.values, "assumed")
-RECEIPTS |= dict.fromkeys(DOUBTED, "doubted")
+RECEIPTS |= dict.fromkeys(SAID_NOT_RECEIVED, "doubted")
 RECEIPTS |= dict.fromkeys(NOT_RECEIVED, "not_received")
 
 
@@ -68,8 +68,8 @@ class SendingQuerySet(models.QuerySet["Sending"]):
     def not_received(self) -> Self:
         return self.filter(state__in=NOT_RECEIVED)
 
-    def doubted(self) -> Self:
-        return self.filter(state__in=DOUBTED)
+    def said_not_received(self) -> Self:
+        return self.filter(state__in=SAID_NOT_RECEIVED)
 
     def to_hand_on(self) -> Self:
         return self.filter(state=SendingState.TO_HAND_ON)
@@ -79,10 +79,12 @@ class SendingQuerySet(models.QuerySet["Sending"]):
 
     def unsettled(self) -> Self:
         """Those that somebody, or the next export, has yet to do something about."""
-        return self.filter(state__in=(*AWAITING_EXPORT, *DOUBTED, SendingState.TO_HAND_ON))
+        return self.filter(
+            state__in=(*AWAITING_EXPORT, *SAID_NOT_RECEIVED, SendingState.TO_HAND_ON)
+        )
 
     def for_display(self) -> Self:
-        people = ("person", "vouched_by", "doubted_by", "confirmed_by")
+        people = ("person", "vouched_by", "said_not_received_by", "confirmed_by")
         related = self.select_related("report__batch", "baseline", "zip", *people)
         return related.defer("report__content", "baseline__content")
 
@@ -112,9 +114,14 @@ class Sending(models.Model):
     )
 
     # Why it is said not to have been received, and by whom.
-    doubt = models.TextField(blank=True)
-    doubted_by = models.ForeignKey(
-        Person, models.PROTECT, null=True, related_name="+", db_index=False
+    why_not_received = models.TextField(blank=True, db_column="doubt")
+    said_not_received_by = models.ForeignKey(
+        Person,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_column="doubted_by_id",
     )
     confirmed_by = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", db_index=False
@@ -173,8 +180,8 @@ class Sending(models.Model):
         return self.state == SendingState.TO_HAND_ON
 
     @property
-    def is_doubted(self) -> bool:
-        return self.state in DOUBTED
+    def is_said_not_received(self) -> bool:
+        return self.state in SAID_NOT_RECEIVED
 
     @property
     def is_to_take_back(self) -> bool:

@@ -73,7 +73,7 @@ def _to_approve(desk: Desk, batches: BatchQuerySet) -> Iterator[Item]:
         return
     approvers = set(Person.objects.approvers().values_list("pk", flat=True))
     under_four_eyes = [batch for batch in awaiting if batch.four_eyes or desk.four_eyes]
-    work = Batch.hands.through.objects.filter(batch__in=under_four_eyes)
+    work = Batch.worked_on_by.through.objects.filter(batch__in=under_four_eyes)
     barred = defaultdict(set)
     for batch_id, person_id in work.values_list("batch", "person"):
         barred[batch_id].add(person_id)
@@ -109,14 +109,14 @@ def _way_to_the_bank(desk: Desk) -> Kind:
 def _files_on_their_way(batches: BatchQuerySet) -> Iterator[Item]:
     files = Sending.objects.unsettled().filter(report__batch__in=batches)
     for file in files.for_display().select_related("report__batch__scanner").order_by("pk"):
-        if file.is_doubted:
+        if file.is_said_not_received:
             kind = kinds.NOT_RECEIVED
         elif file.is_to_hand_on:
             kind = kinds.TO_HAND_ON
         else:
             kind = kinds.TO_EXPORT
         # Whoever says that a file was not received cannot confirm that as well.
-        barred = [file.doubted_by_id] if file.doubted_by_id else []
+        barred = [file.said_not_received_by_id] if file.said_not_received_by_id else []
         yield Item(kind, file.at, file.report.batch, name=file.file, subject=file, barred=barred)
 
 

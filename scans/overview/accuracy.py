@@ -43,6 +43,11 @@ class Figures:
         return binomial.is_below(self.promised, self.checked, self.missed)
 
     @property
+    def is_conclusive(self) -> bool:
+        """Until then, the least share that is right says more of the checks than of the cheques."""
+        return self.falls_short or not self.more_checks
+
+    @property
     def share_touched(self) -> float:
         return self.touched / max(1, self.reviewed)
 

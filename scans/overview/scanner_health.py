@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
 
@@ -16,8 +16,9 @@ BATCHES = 60
 # "Recent" is the last batches up to this many cheques, or from its last day if that has a third.
 RECENT_CHEQUES = 300
 FEWEST_CHEQUES = 50
-MANY_FLAGGED = 0.33
+MANY_MISREAD = 0.33
 OFTEN_UNEXPLAINED = 0.01
+SILENT_AFTER = timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,13 @@ class Period:
 
 @dataclass(frozen=True)
 class Health:
-    name: str
     recent: Period
     usual: Period | None
 
     @cached_property
     def findings(self) -> list[str]:
         found = findings(self.recent.faults.rates(FEWEST_FAULTS), gettext)
-        is_bad = self.recent.misread >= MANY_FLAGGED
+        is_bad = self.recent.misread >= MANY_MISREAD
         if not found and is_bad and self.recent.misread * self.recent.cheques >= 3 * FEWEST_FAULTS:
             found.append(gettext("It misreads many cheques, in no one way."))
         if self.recent.unexplained >= OFTEN_UNEXPLAINED:
@@ -68,7 +68,9 @@ class Health:
 
     @property
     def is_hard_to_judge(self) -> bool:
-        return not self.findings and self.recent.cheques < FEWEST_CHEQUES
+        """With more cheques, so many misreadings would be a finding."""
+        is_unproven = self.recent.cheques < FEWEST_CHEQUES or self.recent.misread >= MANY_MISREAD
+        return not self.findings and is_unproven
 
     @property
     def days(self) -> list[tuple[date, float]]:
@@ -77,21 +79,22 @@ class Health:
         return [(day, Period(list(some)).misread) for day, some in groupby(batches, _day)][::-1]
 
 
-def of_every_scanner() -> list[Health]:
-    """The worst first. Retired scanners are left out."""
+def of_every_scanner() -> dict[Scanner | None, Health]:
+    """A retired scanner is left out, once it has sent nothing for some time."""
     fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults", "rates")
     batches = Batch.objects.not_void().filter(erased_at=None).only(*fields).order_by("-pk")
-    latest = (
-        (scanner, list(batches.filter(scanner=scanner)[:BATCHES]))
-        for scanner in (*Scanner.objects.in_use(), None)
-    )
-    return sorted(
-        (_health(scanner.name if scanner else "", some) for scanner, some in latest if some),
-        key=lambda each: (each.is_hard_to_judge, -each.recent.misread),
-    )
+    healths = {}
+    for scanner in *Scanner.objects.all(), None:
+        latest = list(batches.filter(scanner=scanner)[:BATCHES])
+        if not latest:
+            continue
+        is_silent = latest[0].uploaded_at < timezone.now() - SILENT_AFTER
+        if not (scanner and scanner.is_retired and is_silent):
+            healths[scanner] = _health(latest)
+    return healths
 
 
-def _health(name: str, newest_first: list[Batch]) -> Health:
+def _health(newest_first: list[Batch]) -> Health:
     cheques = count = 0
     for batch in newest_first:
         is_another_day = _day(batch) != _day(newest_first[0])
@@ -99,7 +102,7 @@ def _health(name: str, newest_first: list[Batch]) -> Health:
             break
         cheques, count = cheques + batch.entry_count, count + 1
     earlier = newest_first[count:]
-    return Health(name, Period(newest_first[:count]), Period(earlier) if earlier else None)
+    return Health(Period(newest_first[:count]), Period(earlier) if earlier else None)
 
 
 def _day(batch: Batch) -> date:

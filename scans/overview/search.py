@@ -13,7 +13,8 @@ from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from scans.decoder.checksum import is_valid
 from scans.decoder.strokes import as_array
 from scans.models import Batch, Entry, Report
-from scans.models.entries import FROM_THE_PAPER, prefetch_rejections, prefetch_steps
+from scans.models.cheque_filters import FROM_THE_PAPER
+from scans.models.entries import prefetch_rejections, prefetch_steps
 from scans.ranking.misreadings import KEPT, misreadings_of, odds_of
 from scans.sending import holdings
 from scans.sending.holdings import Holdings

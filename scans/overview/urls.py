@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scans.overview.views import accuracy, batch, check, cheques, home, scanners, search
+from scans.overview.views import accuracy, batch, check, cheques, home, search
 
 urlpatterns = [
     path("", home.show, name="home"),
@@ -12,6 +12,5 @@ urlpatterns = [
     path("unresolved/", cheques.show_unresolved, name="unresolved"),
     path("search/", search.search, name="search"),
     path("check/", check.check, name="check"),
-    path("scanners/", scanners.show, name="scanners"),
     path("accuracy/", accuracy.show, name="accuracy"),
 ]

@@ -28,7 +28,7 @@ def clean_readings(cells: Cells) -> tuple[NDArray[np.bool_], Numbers]:
 
 
 class Lessons:
-    """The scanner's fault rates, the bank's customers, and the clean readings to doubt."""
+    """The scanner's fault rates, the bank's customers, and which clean readings may be wrong."""
 
     def __init__(
         self,
@@ -47,18 +47,18 @@ class Lessons:
         self.rates = with_other_causes(rates, self.prior, Scans.sample_of(cells), earlier)
 
     @cached_property
-    def doubts(self) -> Floats:
+    def chances_of_misreading(self) -> Floats:
         """For each clean reading, in order: the chance that the cheque bears another number."""
         _, firsts, same = np.unique(self._own, return_index=True, return_inverse=True)
         distinct = self.cells[np.flatnonzero(self.is_clean)[firsts]]
         return chances_of_another_number(distinct, self.rates, self.prior)[same]
 
-    def doubtful(self) -> NDArray[np.bool_]:
+    def worth_a_look(self) -> NDArray[np.bool_]:
         """Which entries read clean, though another number is likely enough."""
-        doubtful = np.zeros(len(self.cells), bool)
+        flags = np.zeros(len(self.cells), bool)
         if self.prior or self._confuses_digits():
-            doubtful[self.is_clean] = self.doubts >= WORTH_A_LOOK
-        return doubtful
+            flags[self.is_clean] = self.chances_of_misreading >= WORTH_A_LOOK
+        return flags
 
     def times_seen(self, numbers: list[str], reading: str) -> list[int]:
         """How often each number was seen, apart from the cheque with this reading."""

@@ -16,5 +16,6 @@ class RegisterForm(Form):
     )
     column = forms.IntegerField(label=_("Column, if asked for"), min_value=1, required=False)
     complete = forms.BooleanField(
-        label=_("It is complete: flag every clean reading that is not in it"), required=False
+        label=_("It is complete: a cheque whose number is not in it needs the paper"),
+        required=False,
     )

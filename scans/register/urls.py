@@ -3,7 +3,8 @@ from django.urls import path
 from scans.register import views
 
 urlpatterns = [
-    path("settings/register/", views.preview, name="load_register"),
+    path("settings/register/", views.show, name="register"),
+    path("settings/register/read/", views.preview, name="load_register"),
     path("settings/register/confirm/", views.confirm, name="confirm_register"),
     path("settings/register/drop/", views.drop, name="drop_register"),
 ]

@@ -14,6 +14,19 @@ from scans.register import loading
 from scans.register.forms import ConfirmRegisterForm, RegisterForm
 
 
+@allow(GET=Right.MANAGE)
+def show(request: DeskRequest) -> HttpResponse:
+    desk = Desk.current()
+    register = desk.current_register()
+    context = {
+        "desk": desk,
+        "register": register,
+        "latest_load": register and loading.latest_load(),
+        "form": RegisterForm(initial={"complete": register and register.complete}),
+    }
+    return render(request, "register/page.html", context)
+
+
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
 def preview(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
@@ -23,7 +36,7 @@ def preview(request: DeskRequest) -> HttpResponse:
         loading.keep_for_confirming(loading.read(request.user, **source, **data))
         return redirect("load_register")
     if not (draft := RegisterDraft.objects.filter(person=request.user).first()):
-        return redirect("settings")
+        return redirect("register")
     context = {
         "desk": Desk.current(),  # First, so that a change while the page is drawn is noticed.
         "draft": draft,
@@ -39,15 +52,15 @@ def preview(request: DeskRequest) -> HttpResponse:
 def confirm(request: DeskRequest) -> HttpResponse:
     if "discard" in request.POST:
         loading.discard_draft(request.user)
-        return redirect("settings")
+        return redirect("register")
     loaded = loading.confirm(request.user, **cleaned(ConfirmRegisterForm, request.POST))
     message = _("Accounts loaded: {count:,}. New batches will use them.")
     messages.success(request, message.format(count=loaded.size))
-    return redirect("settings")
+    return redirect("register")
 
 
 @allow(POST=Right.MANAGE)
 def drop(request: DeskRequest) -> HttpResponse:
     loading.drop(request.user, **cleaned(RevisionForm, request.POST))
     messages.success(request, _("New batches will use no register."))
-    return redirect("settings")
+    return redirect("register")

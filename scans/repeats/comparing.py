@@ -69,7 +69,7 @@ class Comparison:
         return self._may_go_twice(self.same_account)
 
     @cached_property
-    def doubts(self) -> list[int]:
+    def uncertain(self) -> list[int]:
         """The positions of all that the bank might get twice."""
         alone = (self.ours[at] for at in self.alone)
         unkeyed = [each.position for each in alone if each.goes_to_the_bank and not each.is_keyed]
@@ -100,9 +100,9 @@ class Comparison:
 
     @cached_property
     def to_key(self) -> list[Scan]:
-        """The scans, of either batch, whose paper would settle a doubt."""
+        """The scans, of either batch, whose paper would show whether they are repeats."""
         wanted = [one for one, _ in self.disagreements]
-        for at in sorted(set(self.doubts) - set(self.questions)):
+        for at in sorted(set(self.uncertain) - set(self.questions)):
             if survivor := self.survivor(at):
                 wanted += [each for each in (self.ours[at], survivor) if not each.is_firm]
             else:
@@ -111,7 +111,7 @@ class Comparison:
 
     @property
     def is_settled(self) -> bool:
-        return self.batch.is_void or self.other.is_void or not (self.remaining or self.doubts)
+        return self.batch.is_void or self.other.is_void or not (self.remaining or self.uncertain)
 
     @property
     def is_all_set_aside(self) -> bool:
@@ -124,7 +124,7 @@ class Comparison:
 
     def facts(self) -> dict[str, object]:
         run = self.found.with_twins(self.twins) if self.twins else self.found
-        return run.facts() | ({"doubts": self.doubts} if self.doubts else {})
+        return run.facts() | ({"doubts": self.uncertain} if self.uncertain else {})
 
     def get_absolute_url(self) -> str:
         return self.found.get_absolute_url()

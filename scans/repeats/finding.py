@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from scans.decoder.strokes import Cells
 from scans.models import Batch, Desk, LikeliestNumbers, Outcome, Repeat, Scanner, State
+from scans.models.outcomes import WITH_A_NUMBER
 from scans.models.scanners import tidy_name
 from scans.ranking.prior import Numbers
 from scans.repeats import jams, twins
@@ -53,9 +54,7 @@ def _id_of_scanner(name: str) -> int | None:
 def decided_numbers(batch: Batch) -> Numbers:
     """Each cheque's decided number, or else its likeliest."""
     numbers = LikeliestNumbers.objects.get(batch=batch).numbers.copy()
-    entries = batch.entries.decided().filter(
-        decision__outcome__in=(Outcome.CORRECTED, Outcome.INVALID)
-    )
+    entries = batch.entries.decided().filter(decision__outcome__in=WITH_A_NUMBER)
     for position, number in entries.values_list("position", "decision__number"):
         numbers[position - 1] = int(number)
     return numbers

@@ -25,13 +25,13 @@ REPEATS_NAMED = 3
 class Row(NamedTuple):
     entry: Entry
     twin: Entry | None  # A cheque that only this batch has is without one.
-    is_in_doubt: bool
+    is_uncertain: bool
     numbers_differ: bool
     is_left: bool  # It is one of a few repeats that are not yet set aside.
 
     @property
     def stands_out(self) -> bool:
-        return self.is_in_doubt or self.numbers_differ or self.is_left or not self.twin
+        return self.is_uncertain or self.numbers_differ or self.is_left or not self.twin
 
 
 class ToKey(NamedTuple):
@@ -40,11 +40,15 @@ class ToKey(NamedTuple):
     is_damaged: bool
 
 
+def get_comparison(batch: Batch, repeat_id: int) -> Comparison:
+    runs = Repeat.objects.filter(Q(batch=batch) | Q(twin_batch=batch))
+    return twins.compare(batch, get_object_or_404(runs, pk=repeat_id))
+
+
 @allow(GET=Right.READ, POST=Right.REVIEW)
 def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
     batch = get_batch(pk)
-    runs = Repeat.objects.filter(Q(batch=batch) | Q(twin_batch=batch))
-    repeat = twins.compare(batch, get_object_or_404(runs, pk=repeat_id))
+    repeat = get_comparison(batch, repeat_id)
     if request.method == "POST":
         count = twins.set_aside(request.user, repeat=repeat, **cleaned(RangeForm, request.POST))
         if repeat.other == batch:
@@ -63,6 +67,8 @@ def work(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
     context = {
         "batch": batch,
         "repeat": repeat,
+        "has_some_to_set_aside": not repeat.other.is_void
+        and (repeat.remaining or repeat.questions),
         "page": page,
         "rows": _side_by_side(repeat, page.rows),
         "left_to_set_aside": _few_left(repeat),
@@ -88,12 +94,12 @@ def _few_left(repeat: Comparison) -> list[int]:
 def _side_by_side(repeat: Comparison, entries: list[Entry]) -> list[Row]:
     positions = [repeat.paired.get(entry.position, 0) for entry in entries]
     found = repeat.other.entries.filter(position__in=positions).with_people()
-    others, doubts = {twin.position: twin for twin in found}, set(repeat.doubts)
+    others, uncertain = {twin.position: twin for twin in found}, set(repeat.uncertain)
     rows, left = [], _few_left(repeat)
     for entry, there in zip(entries, positions, strict=True):
         differ = bool(there) and repeat.ours[entry.position].contradicts(repeat.theirs[there])
         at = entry.position
-        rows.append(Row(entry, others.get(there), at in doubts, differ, at in left))
+        rows.append(Row(entry, others.get(there), at in uncertain, differ, at in left))
     return rows
 
 

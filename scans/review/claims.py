@@ -17,8 +17,9 @@ from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out
 from scans.models import Action, Batch, Claim, Person, Right, Step
 from scans.models.batches import BULKY_FIELDS
+from scans.models.cheque_filters import NEEDS_THE_PAPER
 from scans.models.claims import claim_cutoff
-from scans.models.entries import FILTERS, EntryQuerySet
+from scans.models.entries import EntryQuerySet
 
 RENEW_AFTER = timedelta(seconds=10)
 
@@ -46,7 +47,7 @@ class Part(NamedTuple):
 
     def to_key(self) -> EntryQuerySet:
         within = Q(position__range=(self.first, self.last))
-        needing_paper: EntryQuerySet = self.batch.entries.filter(within, FILTERS["paper"])
+        needing_paper: EntryQuerySet = self.batch.entries.filter(within, NEEDS_THE_PAPER)
         return needing_paper.order_by("position")
 
     def count_to_key(self) -> int:

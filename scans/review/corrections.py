@@ -1,30 +1,44 @@
-"""Correcting one cheque of an approved report, in one step that opens the amendment too."""
+"""Correcting cheques of an approved report. Each way opens the correction in the same step."""
+
+from collections.abc import Collection
+from typing import Any
 
 from scans.approval import amendments, four_eyes
-from scans.common import chain, decisions
-from scans.common.errors import BadInput, Forbidden, Refused
-from scans.common.locks import lock_with_batch
+from scans.common import chain, decisions, trail
+from scans.common.errors import BadInput, Forbidden, Refused, require_reason
+from scans.common.locks import lock, lock_with_batch
 from scans.common.permissions import attempt, check_right
-from scans.models import Decision, Entry, Outcome, Person, Right, Step
-from scans.repeats import disagreements
+from scans.common.revisions import Revision, carried_out, check_revision
+from scans.models import Action, Batch, Decision, Desk, Entry, Outcome, Person, Right, Step
+from scans.models.outcomes import SCANNED_TWICE
+from scans.repeats import disagreements, twins
+from scans.repeats.comparing import Comparison
 from scans.review import deciding
+from scans.review.choices import CHOICES, Choice
 from scans.sending import holdings
 
 
-def check_correct(person: Person, entry: Entry) -> None:
+def check_correct_in(person: Person, batch: Batch) -> None:
     check_right(person, Right.REVIEW)
-    if entry.batch.is_void:
+    if batch.is_void:
         raise Refused("batch_void")
-    if not entry.batch.version:
+    if not batch.version:
         raise Refused("not_approved")
+
+
+def check_decide_a_correction(person: Person, batch: Batch) -> None:
+    """Whoever decides cannot approve, so somebody else has to be left who can."""
+    check_correct_in(person, batch)
+    others = four_eyes.possible_approvers(batch).exclude(pk=person.pk)
+    if batch.is_under_four_eyes and not others.exists():
+        raise Forbidden("nobody_left_to_approve")
+
+
+def check_correct(person: Person, entry: Entry) -> None:
+    check_decide_a_correction(person, entry.batch)
     if entry.is_open:
         raise Refused("already_open")
     decisions.check_not_returned(entry.batch, [entry.pk])
-    if (repeat := entry.current_decision) and repeat.twin_id:
-        raise Refused("correcting_a_repeat")
-    others = four_eyes.possible_approvers(entry.batch).exclude(pk=person.pk)
-    if entry.batch.is_under_four_eyes and not others.exists():
-        raise Forbidden("nobody_left_to_approve")
 
 
 def correct(
@@ -32,37 +46,52 @@ def correct(
     *,
     entry: Entry,
     last_decision_id: int,
-    number: str,
     reason: str,
+    choice: Choice = CHOICES[""],
+    number: str = "",
     keyed_before: str = "",
+    is_no_repeat: bool = False,
 ) -> Decision:
-    """Store the number that the person has keyed from the paper. It still needs its approval.
+    """Store what the person has found on the paper. It still needs its approval.
 
     If the bank has rejected the cheque's number, keying that very number presents it again.
     """
-    number, reason = deciding.checked_number(Outcome.CORRECTED, number), reason.strip()
-    if not reason:
+    # These come before the attempt, so that a typing slip is not recorded as a refusal.
+    if number.strip() and not choice.takes_a_number:
+        raise BadInput("number_without_use")
+    number = deciding.number_to_store(choice.outcome, number)
+    if not reason.strip():
         raise BadInput("no_reason_for_amending")
+    note = choice.note_with(reason)
+
     with attempt(actor, Step.CORRECT, entry=entry), chain.atomic():
+        if choice.outcome == Outcome.SET_ASIDE:
+            Desk.locked()  # Setting aside needs this lock, which comes before any batch's.
         entry = lock_with_batch(entry)
-        asked = (last_decision_id, Outcome.CORRECTED, number, reason)
-        if made := deciding.already_made(actor, entry, *asked):
+        if made := deciding.already_made(
+            actor, entry, last_decision_id, choice.outcome, number, note
+        ):
             return made
         check_correct(actor, entry)
-        is_wanted = disagreements.concern_approved(entry) or _awaits_a_decision(entry)
-        if entry.report_line == number and not is_wanted:
-            raise Refused("same_number")
-        if entry.batch.is_approved:
-            amendments.open_amendment(actor, entry.batch, reason)
+        if entry.is_a_repeat and not is_no_repeat:
+            raise Refused("correcting_a_repeat")
+        if entry.ruling == (choice.outcome, number) and not _is_wanted_again(entry):
+            raise Refused("same_number" if choice.takes_a_number else "same_outcome")
+        amendments.open_if_approved(actor, entry.batch, note)
         return deciding.decide(
             actor,
             entry=entry,
             last_decision_id=last_decision_id,
+            outcome=choice.outcome,
             number=number,
             keyed_before=keyed_before,
-            note=reason,
+            note=note,
             is_correction=True,
         )
+
+
+def _is_wanted_again(entry: Entry) -> bool:
+    return disagreements.concern_approved(entry) or _awaits_a_decision(entry)
 
 
 def _awaits_a_decision(entry: Entry) -> bool:
@@ -73,3 +102,49 @@ def _awaits_a_decision(entry: Entry) -> bool:
         return False
     differs = any(change.position == entry.position for change in draft.differing)
     return differs or entry.position in held.open_rejections
+
+
+def correct_several(
+    actor: Person,
+    *,
+    batch: Batch,
+    positions: Collection[int],
+    reason: str,
+    revision: Revision = None,
+) -> None:
+    """Give these cheques to Review, where each is keyed from the paper."""
+    with attempt(actor, Step.CORRECT, batch=batch), chain.atomic():
+        reason = require_reason(reason, "no_reason_for_amending")
+        batch = lock(batch)
+        entries = list(batch.entries.filter(position__in=positions).order_by("position"))
+        if len(entries) < len(set(positions)):
+            raise BadInput("beyond_the_batch", last=batch.entry_count)
+        to_open = [entry for entry in entries if not _is_opened_since(revision, actor, entry)]
+        if not to_open:
+            return
+        check_correct_in(actor, batch)
+        check_revision(revision, version=batch.version)
+        amendments.open_if_approved(actor, batch, reason)
+        for entry in to_open:
+            if entry.is_a_repeat:
+                raise Refused("repeat_among_several", position=entry.position)
+            event = trail.record(actor, Action.REOPENED, entry=entry)
+            decisions.write_one(entry, event, Outcome.REOPENED, note=reason)
+
+
+def _is_opened_since(revision: Revision, actor: Person, entry: Entry) -> bool:
+    return entry.is_open or bool(carried_out(revision, actor, Action.REOPENED, entry=entry))
+
+
+def set_aside_repeats(actor: Person, *, repeat: Comparison, **choice: Any) -> int:
+    """As `twins.set_aside`, for repeats that were approved as other cheques."""
+    with attempt(actor, Step.CORRECT, batch=repeat.batch), chain.atomic():
+        Desk.locked()
+        batch = lock(repeat.batch)
+        check_decide_a_correction(actor, batch)
+        is_second_press = carried_out(
+            choice.get("revision"), actor, Action.SET_ASIDE_REPEATS, batch=batch
+        )
+        if not is_second_press:
+            amendments.open_if_approved(actor, batch, SCANNED_TWICE)
+        return twins.set_aside(actor, repeat=repeat, **choice)

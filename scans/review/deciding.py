@@ -11,7 +11,6 @@ from scans.common.locks import lock, lock_with_batch
 from scans.common.permissions import attempt, check_right
 from scans.common.wording import reasons
 from scans.decoder.checksum import InvalidNumber, is_valid, parse_number
-from scans.decoder.report import UNREADABLE
 from scans.lib.digits import compact
 from scans.models import (
     Action,
@@ -26,7 +25,8 @@ from scans.models import (
     Right,
     Step,
 )
-from scans.models.decisions import PRESENTS_AGAIN, SCANNED_TWICE, SETTLES_SCANS
+from scans.models.decisions import PRESENTS_AGAIN, SETTLES_SCANS
+from scans.models.outcomes import ENDINGS, SCANNED_TWICE
 from scans.repeats import disagreements, twins
 from scans.review import spot_checks
 from scans.review.wrong_paper import KeyAgain, check_right_paper
@@ -64,12 +64,12 @@ def decide(
     """
     pick = entry.suggestion if unseen else pick
     # Outside the attempt, so that a typing slip is not recorded as a refusal.
-    if outcome in (Outcome.UNRESOLVED, Outcome.SET_ASIDE):
-        number = UNREADABLE if outcome == Outcome.SET_ASIDE else ""
-        basis, note = Basis.SCAN, _reason(outcome, note)
-    else:
-        number = checked_number(outcome, pick or number)
+    number = number_to_store(outcome, pick or number)
+    if ENDINGS[outcome].takes_a_number:
         basis = Basis.SUGGESTION if pick else Basis.PAPER
+    else:
+        basis = Basis.SCAN
+        note = _reason(outcome, note)
 
     with attempt(actor, Step.DECIDE, entry=entry), chain.atomic():
         if outcome == Outcome.SET_ASIDE:
@@ -141,7 +141,11 @@ def _check_expected(entry: Entry, number: str, spot_check: str) -> None:
         raise KeyAgain("spot_check_differs", number=number, position=entry.position)
 
 
-def checked_number(outcome: Outcome, typed: str) -> str:
+def number_to_store(outcome: Outcome, typed: str) -> str:
+    """Refuse a typed number that does not fit the outcome."""
+    stored_number = ENDINGS[outcome].stored_number
+    if stored_number is not None:
+        return stored_number
     if not typed.strip():
         raise BadInput("no_number")
     try:
@@ -157,10 +161,7 @@ def checked_number(outcome: Outcome, typed: str) -> str:
 
 def _reason(outcome: Outcome, note: str) -> str:
     if not note.strip():
-        is_unresolved = outcome == Outcome.UNRESOLVED
-        raise BadInput(
-            "no_reason_for_unresolved" if is_unresolved else "no_reason_for_setting_aside"
-        )
+        raise BadInput(ENDINGS[outcome].refusal_without_reason)
     if re.fullmatch("[0-9]{7,}", compact(note)):
         raise BadInput("number_as_reason")
     return note.strip()
@@ -225,6 +226,8 @@ def check_reopen(person: Person, entry: Entry) -> None:
     decisions.check_decide(person, entry.batch)
     if entry.is_open:
         raise Refused("already_open")
+    if entry.stands_as_approved:
+        raise Refused("batch_approved")
     decisions.check_not_returned(entry.batch, [entry.pk])
 
 

@@ -1,5 +1,7 @@
 """Deciding cheques."""
 
+import re
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
@@ -9,12 +11,15 @@ from scans.common.forms import (
     PressForm,
     ReasonForm,
     RevisionForm,
+    StepForm,
     id_field,
     note_field,
 )
-from scans.common.wording import reasons
-from scans.models import Outcome, Person
-from scans.models.decisions import SCANNED_TWICE
+from scans.lib.digits import narrow
+from scans.models import Person
+from scans.review.choices import CHOICES
+
+MOST_CORRECTED = 200
 
 
 class ReopenForm(Form):
@@ -24,19 +29,6 @@ class ReopenForm(Form):
 
 class GiveUpForm(ReopenForm, PressForm):
     pass
-
-
-# By the value of a button: its outcome, and any stock reason.
-CHOICES = {
-    "": (Outcome.CORRECTED, ""),
-    "invalid": (Outcome.INVALID, ""),
-    "unresolved": (Outcome.UNRESOLVED, ""),
-    "set_aside": (Outcome.SET_ASIDE, ""),
-    "not_in_bundle": (Outcome.UNRESOLVED, reasons.NOT_IN_BUNDLE),
-    "illegible": (Outcome.UNRESOLVED, reasons.ILLEGIBLE),
-    "no_cheque": (Outcome.SET_ASIDE, reasons.NO_CHEQUE),
-    "scanned_twice": (Outcome.SET_ASIDE, SCANNED_TWICE),
-}
 
 
 class PickForm(Form):
@@ -77,6 +69,28 @@ class CorrectionForm(ReasonForm):
     last_decision_id = id_field()
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     keyed_before = forms.CharField(max_length=9, required=False)
+    outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
+    is_no_repeat = forms.BooleanField(required=False)
+
+
+class SeveralForm(StepForm):
+    positions = forms.CharField(label=_("Which cheques"), max_length=2000)
+
+    def clean_positions(self) -> set[int]:
+        typed = re.sub(r"\s*[-–—~至到]\s*", "-", narrow(self.cleaned_data["positions"]))
+        positions: set[int] = set()
+        for part in re.findall(r"[^\s,;、]+", typed):
+            found = re.fullmatch(r"([0-9]{1,7})(?:-([0-9]{1,7}))?", part)
+            stretch = range(int(found[1]), int(found[2] or found[1]) + 1) if found else ()
+            if not stretch:
+                raise forms.ValidationError(
+                    _("“{part}” is no place in the bundle.").format(part=part)
+                )
+            positions.update(stretch[: MOST_CORRECTED + 1])
+        if not 0 < len(positions) <= MOST_CORRECTED:
+            message = _("Name from 1 to {most} cheques at a time.")
+            raise forms.ValidationError(message.format(most=MOST_CORRECTED))
+        return positions
 
 
 class StepChoiceForm(Form):

@@ -4,10 +4,10 @@ from django.db.models import Q
 
 from scans.common import decisions, trail
 from scans.common.decisions import NewDecision
-from scans.common.errors import Refused
+from scans.common.errors import Problem
 from scans.intake import alerts
 from scans.models import Action, Basis, Entry, Outcome, Person
-from scans.models.entries import FILTERS, NOT_CHECKED, SURE
+from scans.models.cheque_filters import DECIDED, NOT_CHECKED, SURE
 
 
 def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
@@ -28,7 +28,7 @@ def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
 def follow_up_miss(actor: Person, entry: Entry) -> None:
     """Send all that the batch took for sure to the paper. Its lock is held."""
     batch = entry.batch
-    taken = FILTERS["decided"] & Q(decision__basis=Basis.SUGGESTION)
+    taken = DECIDED & Q(decision__basis=Basis.SUGGESTION)
     unproved = batch.entries.filter(SURE | taken & (Q(is_sure=True) | NOT_CHECKED))
     new = [NewDecision(pk) for pk in unproved.order_by("position").values_list("pk", flat=True)]
     if new:
@@ -37,5 +37,5 @@ def follow_up_miss(actor: Person, entry: Entry) -> None:
         decisions.write(batch, event, Outcome.REOPENED, new)
     decisions.end_sureness(batch)
     code = "spot_check_missed" if batch.scanner else "spot_check_missed_unnamed"
-    miss = Refused(code, scanner=batch.scanner_name, position=entry.position, batch=batch.pk)
+    miss = Problem(code, scanner=batch.scanner_name, position=entry.position, batch=batch.pk)
     alerts.add(("spot check", entry.pk), miss, batch=batch)

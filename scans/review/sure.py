@@ -1,6 +1,5 @@
 """Accepting the sure cheques of a bundle in one step, which is that person's decision on each."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -10,16 +9,21 @@ from scans.common.errors import Refused
 from scans.common.locks import lock_with_batch
 from scans.common.permissions import attempt
 from scans.common.revisions import check_revision
+from scans.lib.rates import one_in
 from scans.models import Action, Basis, Batch, Entry, Outcome, Person, Right, State, Step
 
 
 class Offer(NamedTuple):
     counts: list[tuple[int, int]]  # Each batch's number, and how many it has.
-    chance_of_error: float  # That at least one of them is wrong.
+    expected_wrong: float
 
     @property
     def total(self) -> int:
         return sum(count for _, count in self.counts)
+
+    @property
+    def one_wrong_in(self) -> int:
+        return one_in(self.total, self.expected_wrong)
 
 
 def offer(person: Person, batches: Iterable[Batch]) -> Offer:
@@ -27,8 +31,8 @@ def offer(person: Person, batches: Iterable[Batch]) -> Offer:
     having = [each for each in batches if each.is_in_review and each.sure_count]
     if not having or not person.may(Right.REVIEW):
         return Offer([], 0)
-    doubt = sum(each.sure_doubt for each in having)
-    return Offer([(each.pk, each.sure_count) for each in having], 1 - math.exp(-doubt))
+    counts = [(each.pk, each.sure_count) for each in having]
+    return Offer(counts, sum(each.expected_wrong for each in having))
 
 
 def accept(actor: Person, *, counts: Mapping[int, int]) -> int:

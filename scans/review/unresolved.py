@@ -1,9 +1,9 @@
 """Cheques that were left without a number: reopening them, and giving up on one."""
 
-from django.db.models import F
+from django.db.models import Q
 
 from scans.approval import amendments
-from scans.common import chain, decisions, trail
+from scans.common import chain, counters, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import Refused, require_reason
 from scans.common.locks import lock, lock_with_batch
@@ -11,6 +11,7 @@ from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.common.wording import reasons
 from scans.models import Action, Batch, Entry, GivingUp, Outcome, Person, Right, Step
+from scans.review import corrections
 
 
 def check_reopen_unresolved(person: Person, batch: Batch) -> None:
@@ -18,16 +19,14 @@ def check_reopen_unresolved(person: Person, batch: Batch) -> None:
     _check_not_void(batch)
     if not batch.reopenable_count:
         raise Refused("nothing_unresolved")
-    if batch.is_approved:
-        if not person.may(Right.APPROVE):
-            raise Refused("batch_approved")
-        amendments.check_amend(person, batch)
+    if batch.version:
+        corrections.check_correct_in(person, batch)
 
 
 def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
     """Put the batch's unresolved cheques back in the queue, and return how many.
 
-    An approved batch gets an amendment. Those that were given up on stay as they are.
+    In an approved batch, that is a correction. Those that were given up on stay as they are.
     """
     with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), chain.atomic():
         batch = lock(batch)
@@ -35,8 +34,7 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
             return done.decisions.count()
         check_revision(revision, version=batch.version, approved=batch.is_approved)
         check_reopen_unresolved(actor, batch)
-        if batch.is_approved:
-            amendments.open_amendment(actor, batch, reasons.TO_FIND_NUMBERS)
+        amendments.open_if_approved(actor, batch, reasons.TO_FIND_NUMBERS)
         listed = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)
         new = [NewDecision(pk) for pk in listed]
         data = {"cheques": len(new)}
@@ -65,8 +63,8 @@ def give_up(
         if entry.last_decision_id != last_decision_id:
             raise Refused("no_longer_listed")
         event = trail.record(actor, Action.GAVE_UP, entry=entry, comment=note)
-        GivingUp.objects.create(decision_id=last_decision_id, event=event)
-        Batch.objects.filter(pk=entry.batch_id).update(given_up_count=F("given_up_count") + 1)
+        with counters.following(entry.batch, Q(pk=entry.pk)):
+            GivingUp.objects.create(decision_id=last_decision_id, event=event)
 
 
 def check_put_back(person: Person, entry: Entry) -> None:
@@ -84,8 +82,8 @@ def put_back(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
             return
         check_put_back(actor, entry)
         trail.record(actor, Action.PUT_BACK, entry=entry)
-        GivingUp.objects.filter(decision=entry.decision_id).delete()
-        Batch.objects.filter(pk=entry.batch_id).update(given_up_count=F("given_up_count") - 1)
+        with counters.following(entry.batch, Q(pk=entry.pk)):
+            GivingUp.objects.filter(decision=entry.decision_id).delete()
 
 
 def _check_not_void(batch: Batch) -> None:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scans.review.views import bundle, cheque, keying, pull_list, together, unresolved
+from scans.review.views import bundle, cheque, corrections, keying, pull_list, together, unresolved
 
 of_a_batch = [
     path("pull-list/", pull_list.show, name="pull_list"),
@@ -9,6 +9,8 @@ of_a_batch = [
     path("release/", bundle.release, name="release"),
     path("leave-the-rest/", together.leave_the_rest, name="leave_the_rest"),
     path("undo/", together.undo, name="undo_together"),
+    path("correct/", corrections.correct_several, name="correct_several"),
+    path("repeats/<int:repeat_id>/correct/", corrections.set_aside_repeats, name="correct_repeats"),
     path("reopen-unresolved/", unresolved.reopen, name="reopen_unresolved"),
 ]
 of_a_cheque = [

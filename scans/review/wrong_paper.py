@@ -4,7 +4,8 @@ from django.db.models import Subquery
 
 from scans.common.errors import BadInput
 from scans.models import Decision, Entry
-from scans.models.entries import FILTERS, EntryQuerySet
+from scans.models.cheque_filters import NEEDS_THE_PAPER
+from scans.models.entries import EntryQuerySet
 from scans.ranking import keyed_numbers
 
 
@@ -38,7 +39,7 @@ def _easily_mistaken_for(entry: Entry) -> EntryQuerySet:
     nearby = [entry.position + side * step for step in steps for side in (-1, 1)]
     keyed = cheques.decided().filter(decision__keyed=True, position__lt=entry.position)
     before = Subquery(keyed.order_by("-position").values("position")[:1])
-    to_key = cheques.filter(FILTERS["paper"], position__gt=entry.position)
+    to_key = cheques.filter(NEEDS_THE_PAPER, position__gt=entry.position)
     after = Subquery(to_key.order_by("position").values("position")[:1])
     others: EntryQuerySet = cheques.filter(position__in=[*nearby, before, after])
     return others.select_related("decision")

@@ -88,7 +88,9 @@ def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
     """Whether the person sent these very bytes by download, and nobody says that they are lost."""
     if not person.may(Right.REVIEW) or shown_name not in ("", file.name):
         return False
-    own = Sending.objects.filter(report=file.report, person=person, folder="", doubted_by=None)
+    own = Sending.objects.filter(
+        report=file.report, person=person, folder="", said_not_received_by=None
+    )
     return own.filter(file=file.name, sha256=file.sha256).exists()
 
 
@@ -154,8 +156,8 @@ def download_again(actor: Person, *, zip: Zip) -> Download:
         download = Download([], [LeftOut(*each) for each in zip.left_out], zip)
         for sending in zip.sendings.select_related("report__batch").order_by("pk"):
             batch = sending.report.batch
-            # One that is doubted may go again by itself, and must not go twice.
-            if batch.erased_at or sending.doubted_by_id:
+            # One that is said not to be received may go again by itself, and must not go twice.
+            if batch.erased_at or sending.said_not_received_by_id:
                 code = "batch_erased" if batch.erased_at else "left_out_not_received"
                 download.left_out.append(LeftOut(batch.pk, batch.name, code))
                 continue

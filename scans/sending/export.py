@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scans.common import chain, trail
-from scans.common.errors import Refused
+from scans.common.errors import Problem, Refused
 from scans.common.locks import alone, lock
 from scans.intake import alerts
 from scans.lib import files
@@ -28,7 +28,7 @@ from scans.setup import rules
 DOWNLOADS_NAMED = 50
 
 
-def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]) -> list[Refused]:
+def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]) -> list[Problem]:
     """Write the files that are due, and call `written` for each. An unknown `actor` is a name.
 
     Return why any could not be written. Each reason is an alert until a run no longer meets it.
@@ -162,5 +162,5 @@ def _choose_the_route(actor: Person) -> None:
         return
     downloaded = Sending.objects.standing().filter(route=Route.DOWNLOAD).order_by("-pk")
     if names := list(downloaded.values_list("file", flat=True)[:DOWNLOADS_NAMED]):
-        left = Refused("downloaded_before_export", total=downloaded.count(), files=names)
+        left = Problem("downloaded_before_export", total=downloaded.count(), files=names)
         alerts.add(("first export",), left)

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from scans.common import counters
 from scans.decoder.report import Change, decided_line
 from scans.lib.paging import in_pieces
 from scans.models import Batch, Decision, Entry, Outcome, Rejection, Report, Sending, SentLine
@@ -196,7 +197,4 @@ def of_each(batches: Iterable[Batch]) -> dict[int, Holdings]:
 
 def recount(batch: Batch) -> None:
     """Call this after any change to the batch's reports, files or rejections, under its lock."""
-    counts = of(batch).counts()
-    for name, count in counts.items():
-        setattr(batch, name, count)
-    batch.save(update_fields=list(counts))
+    counters.store(batch, of(batch).counts())

@@ -17,7 +17,7 @@ from uuid import uuid4
 from django.db.models import F, QuerySet
 
 from scans.common import chain, trail
-from scans.common.errors import Refused
+from scans.common.errors import Problem, Refused
 from scans.common.permissions import attempt
 from scans.common.revisions import Revision, carried_out
 from scans.intake import alerts
@@ -49,10 +49,10 @@ class Journal:
         """A mistyped path, or a folder that was taken for new, must not swallow files unseen."""
         desk, named = Desk.locked(), set(map(key_of_line, self.files()))
         if desk.journals:
-            alerts.add(("folder", identifier), Refused("another_folder", folder=self.place))
+            alerts.add(("folder", identifier), Problem("another_folder", folder=self.place))
         for each in Sending.objects.standing().filter(folder=self.place).for_display():
             if not each.is_being_delivered and key_of(each.at, each.file) not in named:
-                astray = Refused("written_elsewhere", file=each.file)
+                astray = Problem("written_elsewhere", file=each.file)
                 alerts.add(("astray", each.pk), astray, batch=each.report.batch)
         desk.journals[self.place] = identifier
         desk.save()

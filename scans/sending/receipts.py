@@ -14,27 +14,27 @@ from scans.sending import holdings, journal, recovering, sendings
 
 def check_hand_on(person: Person, sending: Sending) -> None:
     check_right(person, Right.REVIEW)
-    if sending.doubted_by:
-        raise Refused("already_doubted", person=sending.doubted_by.username)
+    if sending.said_not_received_by:
+        raise Refused("already_doubted", person=sending.said_not_received_by.username)
     if sending.is_being_delivered:
         raise Refused("export_under_way")
 
 
 def hand_on(actor: Person, *, sending: Sending) -> None:
     """Record that the bank has a file which its system does not collect."""
-    with attempt(actor, Step.SETTLE_DOUBT, batch=sending.report.batch), chain.atomic():
+    with attempt(actor, Step.SETTLE_RECEIPT, batch=sending.report.batch), chain.atomic():
         sending = _locked(sending)
         check_hand_on(actor, sending)
         if sending.is_to_hand_on:
             _change(actor, sending, SendingState.AT_BANK, Action.HANDED_ON)
 
 
-def check_doubt_receipt(person: Person, sending: Sending) -> None:
+def check_say_not_received(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
     of_batch = sendings.standing(sending.report.batch)
-    doubted = of_batch.doubted().first() or sending
-    if doubted.doubted_by:
-        raise Refused("already_doubted", person=doubted.doubted_by.username)
+    disputed = of_batch.said_not_received().first() or sending
+    if disputed.said_not_received_by:
+        raise Refused("already_doubted", person=disputed.said_not_received_by.username)
     if of_batch.awaiting_export().exists():
         raise Refused("export_under_way")
     _check_not_answered(sending)
@@ -53,7 +53,7 @@ def _lost_with(lost: Sending) -> list[Sending]:
     return [lost, *takewhile(lambda each: not each.is_whole_report, later)]
 
 
-def doubt_receipt(
+def say_not_received(
     actor: Person, *, sending: Sending, reason: str, revision: Revision = None
 ) -> None:
     """Record that the bank did not receive this file.
@@ -61,43 +61,43 @@ def doubt_receipt(
     Under four eyes, its lines are due again only once a second person has confirmed that.
     """
     batch, in_folder = sending.report.batch, _in_folder(sending.report.batch)
-    with attempt(actor, Step.DOUBT_RECEIPT, batch=batch), chain.atomic():
+    with attempt(actor, Step.SAY_NOT_RECEIVED, batch=batch), chain.atomic():
         sending, reason = _locked(sending), require_reason(reason, "no_reason_for_not_received")
         asked = {"report": sending.report, "data__file": sending.file, "comment": reason}
         is_enough = not sending.report.batch.is_under_four_eyes
-        action = Action.NOT_RECEIVED if is_enough else Action.RECEIPT_DOUBTED
+        action = Action.NOT_RECEIVED if is_enough else Action.SAID_NOT_RECEIVED
         if carried_out(revision, actor, action, **asked):
             return
-        check_doubt_receipt(actor, sending)
-        sending.doubt, sending.doubted_by = reason, actor
+        check_say_not_received(actor, sending)
+        sending.why_not_received, sending.said_not_received_by = reason, actor
         if is_enough:
             _count_as_lost(actor, sending, in_folder)
         elif sending.pk in in_folder:
-            _change(actor, sending, SendingState.DOUBTED_IN_FOLDER, action)
+            _change(actor, sending, SendingState.SAID_NOT_RECEIVED_IN_FOLDER, action)
         else:
-            _change(actor, sending, SendingState.DOUBTED, action)
+            _change(actor, sending, SendingState.SAID_NOT_RECEIVED, action)
 
 
-def check_drop_doubt(person: Person, sending: Sending) -> None:
+def check_say_received(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
     if sending.state == SendingState.REPLACED:
         raise Refused("already_sent_again", file=sending.file)
-    if not sending.doubted_by:
+    if not sending.said_not_received_by:
         raise Refused("not_doubted")
     if not sending.is_whole_report and not sending.report.batch.sent_count:
         raise Refused("report_not_at_bank")
 
 
-def check_confirm_doubt(person: Person, sending: Sending) -> None:
+def check_confirm_not_received(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
-    if not sending.is_doubted:
+    if not sending.is_said_not_received:
         raise Refused("already_confirmed" if sending.was_not_received else "not_doubted")
-    if person == sending.doubted_by:
+    if person == sending.said_not_received_by:
         raise Forbidden("own_doubt")
     _check_not_answered(sending)
 
 
-def settle_doubt(
+def settle_receipt(
     actor: Person, *, sending: Sending, was_received: bool, revision: Revision = None
 ) -> None:
     """Confirm that the bank did not receive the file, or say that it has it after all.
@@ -106,22 +106,22 @@ def settle_doubt(
     """
     batch, in_folder = sending.report.batch, _in_folder(sending.report.batch)
     action = Action.RECEIPT_AFFIRMED if was_received else Action.NOT_RECEIVED
-    with attempt(actor, Step.SETTLE_DOUBT, batch=batch), chain.atomic():
+    with attempt(actor, Step.SETTLE_RECEIPT, batch=batch), chain.atomic():
         sending = _locked(sending)
         if carried_out(revision, actor, action, report=sending.report, data__file=sending.file):
             return
         if was_received:
-            check_drop_doubt(actor, sending)
+            check_say_received(actor, sending)
             affirm(actor, sending)
         else:
-            check_confirm_doubt(actor, sending)
+            check_confirm_not_received(actor, sending)
             sending.confirmed_by = actor
             _count_as_lost(actor, sending, in_folder)
 
 
 def affirm(actor: Person, sending: Sending) -> Event:
     """The bank has it after all. The batch's lock is held."""
-    sending.doubt, sending.doubted_by, sending.confirmed_by = "", None, None
+    sending.why_not_received, sending.said_not_received_by, sending.confirmed_by = "", None, None
     event = _change(actor, sending, SendingState.AT_BANK, Action.RECEIPT_AFFIRMED)
     holdings.recount(sending.report.batch)
     recovering.recover(actor, sending.report.batch)
@@ -139,9 +139,12 @@ def _in_folder(batch: Batch) -> set[int]:
 
 def _count_as_lost(actor: Person, lost: Sending, in_folder: set[int]) -> None:
     for sending in _lost_with(lost):
-        sending.doubt, sending.doubted_by = lost.doubt, lost.doubted_by
+        sending.why_not_received, sending.said_not_received_by = (
+            lost.why_not_received,
+            lost.said_not_received_by,
+        )
         sending.confirmed_by = lost.confirmed_by
-        if sending.pk in in_folder or sending.state == SendingState.DOUBTED_IN_FOLDER:
+        if sending.pk in in_folder or sending.state == SendingState.SAID_NOT_RECEIVED_IN_FOLDER:
             _change(actor, sending, SendingState.TO_TAKE_BACK, Action.NOT_RECEIVED)
         else:
             _change(actor, sending, SendingState.NOT_RECEIVED, Action.NOT_RECEIVED)
@@ -161,4 +164,6 @@ def _change(actor: Person, sending: Sending, state: SendingState, action: Action
     sending.save()
     chain.add(sending.pk, "receipt")
     data = {"version": sending.report.version, "route": sending.route, "file": sending.file}
-    return trail.record(actor, action, report=sending.report, data=data, comment=sending.doubt)
+    return trail.record(
+        actor, action, report=sending.report, data=data, comment=sending.why_not_received
+    )

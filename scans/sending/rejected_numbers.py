@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from django.db.models import F, Q
 
 from scans.common import decisions, trail
-from scans.common.errors import Refused
+from scans.common.errors import Problem
 from scans.common.wording import reasons
 from scans.intake import alerts
 from scans.models import (
@@ -72,7 +72,7 @@ def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
         rejection, sent = by_number.get(line), held[entry.batch_id].sent_as(entry)
         if rejection and (sent is None or sent.line != line):
             facts = {"batch": entry.batch_id, "position": entry.position, "rejection": rejection.pk}
-            alerts.add((ALERT, *facts.values()), Refused(ALERT, **facts), batch=entry.batch)
+            alerts.add((ALERT, *facts.values()), Problem(ALERT, **facts), batch=entry.batch)
 
 
 def drop_outdated_alerts() -> None:

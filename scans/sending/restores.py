@@ -10,7 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from scans.common import chain, trail
-from scans.common.errors import Refused
+from scans.common.errors import Problem
 from scans.intake import alerts
 from scans.lib import files
 from scans.models import Action, Alert, Desk, Event, ForgottenFile, Person, Sending
@@ -99,7 +99,7 @@ def _notice_forgotten_taking_back(of_folder: journal.Journal) -> None:
         for sending in Sending.objects.standing().filter(file=file).for_display():
             remembered = sending.report.events.filter(action=Action.TOOK_BACK)
             if journal.key_of(sending.at, file) == (at, file) and not remembered.exists():
-                lost = Refused("taking_back_forgotten", file=file)
+                lost = Problem("taking_back_forgotten", file=file)
                 alerts.add(("taken back", at, file), lost, batch=sending.report.batch)
 
 

@@ -20,7 +20,12 @@ from scans.models import (
     SentLine,
     Zip,
 )
-from scans.models.sendings import AWAITING_EXPORT, AWAITING_REPLACEMENT, DOUBTED, SendingQuerySet
+from scans.models.sendings import (
+    AWAITING_EXPORT,
+    AWAITING_REPLACEMENT,
+    SAID_NOT_RECEIVED,
+    SendingQuerySet,
+)
 from scans.repeats import disagreements
 from scans.sending import forgotten, holdings
 from scans.sending.report_files import ReportFile
@@ -34,7 +39,7 @@ def queue() -> QuerySet[Batch]:
 
     One waits while the fate of an earlier file is open, or a second scan contradicts its report.
     """
-    unsettled = Sending.objects.filter(state__in=(*DOUBTED, *AWAITING_EXPORT))
+    unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
     kept_back = Q(pk__in=[batch.pk for batch in forgotten.kept_back()])
     needs_paper = Q(pk__in=disagreements.unsent_batches())

@@ -4,7 +4,7 @@ The file is first given a hidden name, which shows after a kill that the bank di
 """
 
 from scans.common import chain, trail
-from scans.common.errors import Refused
+from scans.common.errors import Problem
 from scans.common.locks import lock
 from scans.intake import alerts
 from scans.models import Action, ForgottenFile, Person, Sending, SendingState
@@ -49,7 +49,7 @@ def _finish(actor: Person, sending: Sending, was_collected: bool) -> None:
     is_of_use = sending.is_whole_report or batch.sent_count > 0
     if was_collected and is_of_use:
         event = receipts.affirm(actor, sending)
-        late = Refused("collected_after_all", file=sending.file)
+        late = Problem("collected_after_all", file=sending.file)
         alerts.add(("collected", event.pk), late, batch=batch)
     else:
         sending.state = SendingState.NOT_RECEIVED

@@ -10,8 +10,10 @@ of_a_batch = [
         "versions/<int:version>/changes.csv", reports.send_file, {"changes": True}, name="changes"
     ),
     path("sendings/<int:sending_id>/hand-on/", reports.hand_on, name="hand_on"),
-    path("sendings/<int:sending_id>/doubt/", reports.doubt_receipt, name="doubt_receipt"),
-    path("sendings/<int:sending_id>/settle/", reports.settle_doubt, name="settle_doubt"),
+    path(
+        "sendings/<int:sending_id>/not-received/", reports.say_not_received, name="say_not_received"
+    ),
+    path("sendings/<int:sending_id>/settle/", reports.settle_receipt, name="settle_receipt"),
     path("entries/<int:position>/rejected/", rejected.reject, name="reject"),
     path("entries/<int:position>/returned/", rejected.return_to_customer, name="return"),
     path("entries/<int:position>/not-rejected/", rejected.withdraw, name="withdraw_rejection"),

@@ -1,5 +1,6 @@
 """The desk's rules, its working day and its scanners."""
 
+import re
 from typing import Any, Self
 
 from django import forms
@@ -9,7 +10,7 @@ from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from scans.common.forms import Form, ModelsField, PressForm, RevisionForm, date_field
+from scans.common.forms import Form, ModelsField, RevisionForm, date_field
 from scans.lib.working_days import DayRange
 from scans.models import Desk, Route, Scanner
 from scans.models.scanners import LONGEST_NAME, tidy_name
@@ -32,7 +33,7 @@ class RulesForm(RevisionForm):
     threshold = forms.DecimalField(
         label=_("A suggestion is sure from this chance, in per cent"),
         help_text=_(
-            "Below it, a cheque needs the paper. At 100, every flagged cheque does. "
+            "Below it, a cheque needs the paper. At 100, every misread cheque does. "
             "Each batch keeps the value that it had."
         ),
         min_value=90,
@@ -62,7 +63,7 @@ class RulesForm(RevisionForm):
     )
     bank_collects_amended = forms.BooleanField(
         label=_("The bank's system also collects changed lines from the export's folder “amended”"),
-        help_text=_("Otherwise each amendment is listed until somebody has handed it on."),
+        help_text=_("Otherwise each correction is listed until somebody has handed it on."),
         required=False,
     )
 
@@ -169,13 +170,6 @@ class WorkingDayForm(RevisionForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    expected = ModelsField(
-        Scanner.objects.in_use(),
-        label=_("A file is expected on each working day from"),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
-    )
 
 
 class PeriodForm(Form):
@@ -203,8 +197,34 @@ class MoveForm(RevisionForm):
     day = forms.DateField()
 
 
-class NewScannerForm(PressForm):
-    name = forms.CharField(label=_("New scanner"), max_length=LONGEST_NAME)
+class ScannerListForm(RevisionForm):
+    expected = ModelsField(
+        Scanner.objects.in_use(),
+        required=False,
+        error_messages={"invalid_choice": _("A scanner was merged or retired. Reload the page.")},
+    )
+    names = forms.CharField(
+        label=_("New scanners"),
+        help_text=_(
+            "Type or paste their names, one on each line. A branch with one scanner can give it "
+            "its own name. A file is then expected from each on every working day."
+        ),
+        max_length=20_000,
+        required=False,
+        widget=forms.Textarea({"rows": 5, "data-draft": True}),
+    )
+
+    def clean_names(self) -> list[str]:
+        lines = [line.strip() for line in self.cleaned_data["names"].splitlines() if line.strip()]
+        if len(lines) == 1:
+            lines = re.split("[\t,;，；、]", lines[0])
+        for line in lines:
+            if "\t" in line:
+                raise forms.ValidationError(_("That has several columns. Paste only the names."))
+            if len(line) > LONGEST_NAME:
+                message = _("A name can have {most} characters at most: {name}")
+                raise forms.ValidationError(message.format(most=LONGEST_NAME, name=line))
+        return [name for name in map(tidy_name, lines) if name]
 
 
 class ScannerForm(RevisionForm):

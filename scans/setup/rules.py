@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable
 from datetime import time
 from typing import Any
 
-from django.db.models import Q
-
 from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
 from scans.common.permissions import attempt
@@ -19,7 +17,6 @@ from scans.models import (
     Right,
     Role,
     Route,
-    Scanner,
     Sending,
     SendingState,
     Step,
@@ -100,7 +97,6 @@ def working_day_of(desk: Desk) -> dict[str, Any]:
         "working_days": desk.working_days,
         "holidays": [str(each) for each in desk.holiday_ranges],
         "extra_days": [str(each) for each in desk.extra_ranges],
-        "expected": sorted(scanner.name for scanner in Scanner.objects.expected()),
     }
 
 
@@ -111,10 +107,9 @@ def set_working_day(
     working_days: Iterable[str],
     holidays: Collection[DayRange] = (),
     extra_days: Collection[DayRange] = (),
-    expected: Iterable[Scanner] = (),
     revision: Revision = None,
 ) -> int:
-    """Set the calendar, with weekdays by their ISO numbers, and who must send a file on each.
+    """Set the calendar, with weekdays by their ISO numbers.
 
     Return how many batches that has moved to another day.
     """
@@ -127,7 +122,6 @@ def set_working_day(
             raise BadInput("no_working_day")
         if both := days_in(holidays) & days_in(extra_days):
             raise BadInput("holiday_and_worked", day=min(both))
-        Scanner.objects.in_use().update(is_expected=Q(pk__in=[each.pk for each in expected]))
         changes = trail.changes(before, working_day_of(desk))
         if not changes:
             return 0

@@ -1,7 +1,10 @@
 """Scanners: a new name makes one, and an administrator renames, retires and merges them."""
 
 import re
+from collections.abc import Collection, Iterable
 from pathlib import PurePath
+
+from django.db.models import Q
 
 from scans.common import chain, trail
 from scans.common.errors import BadInput, Refused
@@ -11,7 +14,7 @@ from scans.lib.digits import count_digits
 from scans.lib.text import folded
 from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
-from scans.setup import expected
+from scans.setup.expected import hand_over, lock_for_a_change
 
 
 def find_or_add(name: str) -> Scanner | None:
@@ -61,16 +64,39 @@ def _can_be_told(name: str) -> bool:
     return any(map(str.isalpha, name)) or count_digits(name) > 2
 
 
-def add(actor: Person, *, name: str, revision: Revision = None) -> None:
-    """Add a scanner that has sent nothing yet, and from which a file is expected."""
+def names_expected() -> list[str]:
+    return sorted(scanner.name for scanner in Scanner.objects.expected())
+
+
+def save_list(
+    actor: Person,
+    *,
+    expected: Iterable[Scanner],
+    names: Collection[str] = (),
+    revision: Revision = None,
+) -> list[str]:
+    """Expect a file from these scanners, and from those with these names. Return the new names."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
-        expected.lock_for_a_change()
-        if carried_out(revision, actor, Action.SCANNER_ADDED, data__scanner=tidy_name(name)):
-            return
-        name = _free_name(name)
-        scanner = Scanner.objects.create(name=name, is_expected=True)
-        scanner.names.create(key=key_of(name), name=name)
-        trail.record(actor, Action.SCANNER_ADDED, data={"scanner": name})
+        lock_for_a_change()
+        before = {"expected": names_expected()}
+        added = [name for name in names if _add_if_new(actor, name)]
+        named = Scanner.objects.filter(names__key__in=[key_of(name) for name in names])
+        if retired := named.filter(is_retired=True).first():
+            raise Refused("scanner_retired", scanner=retired.name)
+        wanted = [scanner.pk for scanner in (*expected, *named)]
+        Scanner.objects.in_use().update(is_expected=Q(pk__in=wanted))
+        if changes := trail.changes(before, {"expected": names_expected()}):
+            check_revision(revision, **before)
+            trail.record(actor, Action.RULES_CHANGED, data=changes)
+        return added
+
+
+def _add_if_new(actor: Person, name: str) -> bool:
+    if Scanner.objects.named(name):
+        return False
+    find_or_add(name)
+    trail.record(actor, Action.SCANNER_ADDED, data={"scanner": tidy_name(name)})
+    return True
 
 
 def change(
@@ -78,7 +104,7 @@ def change(
 ) -> None:
     """Rename or retire a scanner. Its old name goes on meaning it."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
-        expected.lock_for_a_change()
+        lock_for_a_change()
         scanner = find(scanner.pk)
         before = {"name": scanner.name, "retired": scanner.is_retired}
         if changes := trail.changes(before, {"name": tidy_name(name), "retired": is_retired}):
@@ -96,7 +122,7 @@ def change(
 def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revision = None) -> str:
     """Give another scanner this one's batches and names, and return the name that it had."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
-        desk = expected.lock_for_a_change()
+        desk = lock_for_a_change()
         asked = {"data__id": scanner.pk, "data__into": into.name}
         if done := carried_out(revision, actor, Action.SCANNERS_MERGED, **asked):
             return str(done.data["scanner"])
@@ -104,7 +130,7 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
         check_revision(revision, name=scanner.name)
         if scanner == into:
             raise BadInput("merge_with_itself")
-        expected.hand_over(desk, scanner, into)
+        hand_over(desk, scanner, into)
         moved = scanner.batches.update(scanner=into)
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
         into.is_expected |= scanner.is_expected and not scanner.is_retired

@@ -47,20 +47,17 @@ def add_person(
     *,
     username: str,
     role: str,
-    password: str | None,
     full_name: str = "",
     revision: Revision = None,
 ) -> Person:
-    """Add a member of staff. They must change their password, if they get one."""
+    """Add a member of staff, who has no password until they choose one."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
-        person = _new_person(username, role, password, full_name)
-        person.must_change_password = password is not None
+        person = _new_person(username, role, None, full_name)
         with chain.atomic():
             Desk.locked()
             same = {"username": person.username, "role": role, "full_name": person.full_name}
             alike = Person.objects.filter(**same).first()
-            is_second_press = carried_out(revision, actor, Action.STAFF_ADDED, subject=alike)
-            if alike and is_second_press and (password is None or alike.check_password(password)):
+            if alike and carried_out(revision, actor, Action.STAFF_ADDED, subject=alike):
                 return alike
             return _add(actor, person, via="admin")
 
@@ -122,19 +119,9 @@ def uses_password(person: Person) -> bool:
     return person.has_usable_password() and not why_not(check_use_password, person)
 
 
-def reset_password(
-    actor: Person, *, person: Person, password: str, revision: Revision = None
-) -> None:
-    """Give a colleague a password for their next sign-in, and lift any lock on their name."""
-    with attempt(actor, Step.SET_PASSWORD, subject=person):
-        check_manage(actor, person)
-        check_use_password(person)
-        _set_password(actor, person, password, via="admin", revision=revision)
-
-
 def reset_password_from_shell(*, person: Person, password: str) -> None:
     """Set a person's password in nobody's name, and lift any lock on their name."""
-    _set_password(None, person, password, via="shell")
+    set_password(None, person, password, via="shell")
     person.identities.update(allows_password=True)
 
 
@@ -143,7 +130,7 @@ def change_own_password(actor: Person, *, password: str, revision: Revision = No
     with attempt(actor, Step.SET_PASSWORD, Right.READ):
         if actor.must_change_password and actor.check_password(password):
             raise Refused("same_password")
-        _set_password(actor, actor, password, via="self", revision=revision)
+        set_password(actor, actor, password, via="self", revision=revision)
 
 
 def choose_language(person: Person, *, language: str) -> None:
@@ -184,11 +171,11 @@ def _give_password(person: Person, password: str) -> None:
     person.set_password(password)
 
 
-def _set_password(
+def set_password(
     actor: Person | None, person: Person, password: str, *, via: str, revision: Revision = None
 ) -> None:
     _give_password(person, password)
-    person.must_change_password = via == "admin"
+    person.must_change_password = False
     with chain.atomic():
         stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         lift_lockout(username=person.username)

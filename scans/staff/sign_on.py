@@ -137,7 +137,6 @@ def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
             actor,
             username=username,
             role=identity.role,
-            password=None,
             full_name=identity.full_name,
         )
         return _link(actor, person, identity)

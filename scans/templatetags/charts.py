@@ -1,4 +1,4 @@
-"""The plots of a scanner's health, of the cheques by day, and of the suggestions' accuracy."""
+"""The plots of a scanner's health, and of the cheques by day."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,6 @@ from scans.common.pictures import SEGMENTS
 from scans.common.wording.punctuation import listed
 from scans.days.figures import Figures
 from scans.decoder.strokes import STROKES
-from scans.overview.accuracy import Band
 
 register = template.Library()
 
@@ -29,13 +28,13 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}\u00a0%"
 
 
-@register.inclusion_tag("overview/scanners/figure.html")
+@register.inclusion_tag("overview/accuracy/figure.html")
 def beside_usual(now: float, usual: float | str) -> dict[str, str]:
     """A scanner with no earlier batches has no usual share."""
     return {"now": percent(now), "share": "" if isinstance(usual, str) else percent(usual)}
 
 
-@register.inclusion_tag("overview/scanners/digit.html")
+@register.inclusion_tag("overview/accuracy/digit.html")
 def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
     """Each stroke of one large digit, with its rate beside it."""
     strokes: list[dict[str, Any]] = [
@@ -49,8 +48,8 @@ def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
     return {"title": title, "strokes": strokes, "summary": summary}
 
 
-@register.inclusion_tag("overview/scanners/days.html")
-def flagged_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
+@register.inclusion_tag("overview/accuracy/days.html")
+def misread_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
     days, ceiling = days[-DAYS_SHOWN:], 1  # One scale for all scanners.
     pitch = min(60, 420 // len(days))
     bars = []
@@ -91,19 +90,3 @@ def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
             | {"received": figures.received}
         )
     return {"bars": bars, "width": round(width, 1), "ceiling": ceiling, "half": ceiling // 2}
-
-
-@register.inclusion_tag("overview/accuracy/plot.html")
-def chance_beside_paper(bands: Sequence[Band]) -> dict[str, Any]:
-    pitch = 450 // len(bands)
-    return {
-        "pairs": [
-            {
-                "band": band,
-                "middle": pitch * at + pitch // 2,
-                "expected": round(150 * band.expected),
-                "agreed": round(150 * band.agreed),
-            }
-            for at, band in enumerate(bands)
-        ]
-    }

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from scans.approval.risks import Risk
 from scans.common import pictures
-from scans.decoder.strokes import doubtful_places, explain, reading_of
+from scans.decoder.strokes import explain, places_to_check, reading_of
 from scans.models import Batch, Entry
 from scans.models.entries import Suggestion
 from scans.ranking.candidates import plausible
@@ -27,13 +27,6 @@ def chance(probability: float) -> str:
     if probability < 0.99:
         return f"{math.floor(100 * probability)}\u00a0%"
     return f"{min(999, math.floor(1000 * probability)) / 10:.1f}\u00a0%"
-
-
-@register.filter
-def chance_of_error(probability: float) -> str:
-    """To the nearest per cent, and never 0 % or 100 %."""
-    percent = round(100 * probability)
-    return f"{'<1' if percent < 1 else '>99' if percent > 99 else percent}\u00a0%"
 
 
 @register.filter("plausible")
@@ -87,13 +80,13 @@ def marked(number: str, places: Collection[int]) -> SafeString:
 
 @register.simple_tag
 def scan(cells: bytes, suggestion: str = "") -> SafeString:
-    return pictures.scan_picture(cells, doubtful_places(reading_of(cells), [suggestion]))
+    return pictures.scan_picture(cells, places_to_check(reading_of(cells), [suggestion]))
 
 
 @register.simple_tag
 def large_scan(entry: Entry) -> SafeString:
     numbers = plausible(entry.candidates)
-    return pictures.scan_picture(entry.cells, doubtful_places(entry.reading, numbers), unlit=True)
+    return pictures.scan_picture(entry.cells, places_to_check(entry.reading, numbers), unlit=True)
 
 
 @register.simple_tag

@@ -15,13 +15,16 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext
 
+from scans.common import menu
 from scans.common.wording.events import describe_event, describe_repeat
+from scans.common.wording.problems import describe_alert
 from scans.common.wording.punctuation import labelled, listed
 from scans.common.wording.reasons import describe_reason
-from scans.common.wording.refusals import describe_alert
-from scans.models import Event, Scanner
+from scans.models import Event, Person
 
 Query = dict[str, str]
+# A hash follows a comma, or is a sentence by itself.
+HASH = re.compile(r"[,，] ?SHA-256 (?P<one>[0-9a-f]{64})|SHA-256 (?P<other>[0-9a-f]{64})[.。]")
 
 register = template.Library()
 
@@ -56,10 +59,11 @@ def is_today(day: date) -> bool:
 @register.filter
 def fold_hashes(text: str) -> SafeString:
     """Move a hash to the end of the text, and fold it away."""
-    if not (found := re.search(r"[,，] ?SHA-256 ([0-9a-f]{64})", text)):
+    found = HASH.search(text)
+    if not found:
         return escape(text)
     folded = '{} <details class="folded"><summary>SHA-256</summary><code>{}</code></details>'
-    return format_html(folded, text.replace(found[0], "", 1), found[1])
+    return format_html(folded, text.replace(found[0], "", 1), found["one"] or found["other"])
 
 
 @register.simple_tag
@@ -82,18 +86,25 @@ def figure(count: int, route: str, scope: Query, **query: str) -> SafeString:
     return format_html('<a href="{}">{}</a>', url, intcomma(count))
 
 
+@register.filter
+def pages_in_menu(person: Person) -> list[menu.Page]:
+    return menu.pages_for(person)[0]
+
+
+@register.filter
+def pages_beyond_menu(person: Person) -> list[menu.Page]:
+    return menu.pages_for(person)[1]
+
+
 @register.simple_tag(takes_context=True)
-def nav_link(context: template.Context, route: str, label: str) -> SafeString:
-    match = context["request"].resolver_match
-    # Every page of admin lies under its one link.
-    is_current = route in (match.view_name, f"{match.namespace}:index")
+def nav_link(context: template.Context, page: menu.Page) -> SafeString:
+    url, request = reverse(page.route), context["request"]
+    if request.resolver_match.namespace == "admin":
+        is_current = page.route == "audit"
+    else:
+        is_current = request.path == url or (url != "/" and request.path.startswith(url))
     current = "page" if is_current else "false"
-    return format_html('<a href="{}" aria-current="{}">{}</a>', reverse(route), current, label)
-
-
-@register.simple_tag
-def any_scanner_is_named() -> bool:
-    return Scanner.objects.exists()
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, page.label)
 
 
 @register.simple_tag

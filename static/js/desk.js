@@ -12,6 +12,8 @@ document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }
   for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
 });
 
+document.addEventListener("focusin", ({ target }) => target.matches("[data-selects-itself]") && target.select());
+
 // What was worked out from a form must not be used once the form says something else.
 document.addEventListener("input", ({ target }) => {
   const outdated = document.getElementById(target.form?.dataset.outdates);

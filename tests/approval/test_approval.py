@@ -3,16 +3,17 @@ import re
 import pytest
 from pytest_django.asserts import assertContains
 
-from scans.approval import amendments, approving, details, risks
+from scans.approval import amendments, approving, details
 from scans.audit import packs
 from scans.common.errors import Forbidden, Refused
 from scans.models import Action, Event, State
-from scans.review import deciding, the_rest
+from scans.review import corrections, deciding, the_rest
 from scans.setup import rules
 from tests.cast import (
     REPORT,
     amend,
     approve,
+    begin_correction,
     decide,
     entry,
     reopen,
@@ -21,7 +22,7 @@ from tests.cast import (
     words,
     work_through,
 )
-from tests.drawing import AMBIGUOUS, CLEAN, scanned
+from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 from tests.pages import form_with, parsed, press
 
 
@@ -46,22 +47,30 @@ def test_the_risky_decisions_are_listed(as_, reviewer, approver, batch):
     assert re.findall(r'entries/(\d)/">', response.text) == ["3", "4", "5"]
     totals = response.context["totals"]
     assert (totals.risky, totals.on_suggestion) == (3, 1)
-    assert totals.chance_of_error == pytest.approx(1 - batch.entries.get(position=2).confidence)
+    assert totals.expected_wrong == pytest.approx(1 - batch.entries.get(position=2).confidence)
 
 
-def test_the_chance_of_an_error_is_of_all_suggestions_together(as_, reviewer, approver):
-    batch = upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS, AMBIGUOUS))
-    taken = [decide(reviewer, batch, at, pick="490067719") for at in (1, 2)]
+def test_the_rate_of_errors_is_of_the_suggestions_alone(as_, reviewer, approver):
+    batch = upload(reviewer, scanned(SMUDGED, SMUDGED, AMBIGUOUS))
+    batch.entries.update(confidence=0.9959, ranking=[["345882865", 0.9959, False]])
+    for position in 1, 2:
+        decide(reviewer, batch, position, pick="345882865")
     decide(reviewer, batch, 3, "490067719")
-    chance = 1 - taken[0].probability * taken[1].probability
-    assert risks.totals_of(batch).chance_of_error == pytest.approx(chance)
     page = as_(approver).get(f"/batches/{batch.pk}/approve/")
-    assertContains(page, f"{100 * chance:.0f}\u00a0%</b> chance that one of these is wrong")
-    assert words(page).count("taken on suggestion (") == 2
+    assert "About <b>1 in 240</b> of these is wrong" in words(page)
+
+
+def test_unlikely_suggestions_are_listed_and_get_no_rate(as_, reviewer, approver):
+    batch = upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS))
+    for position in 1, 2:
+        decide(reviewer, batch, position, pick="490067719")
+    page = words(as_(approver).get(f"/batches/{batch.pk}/approve/"))
+    assert "Most of these are likely to be wrong" in page
+    assert page.count("taken on suggestion (") == 2
 
 
 def test_open_entries_block_approval(approver, batch):
-    with pytest.raises(Refused, match="still open"):
+    with pytest.raises(Refused, match="still to do"):
         approve(approver, batch)
 
 
@@ -138,9 +147,12 @@ def test_a_void_batch_stays_listed_but_gives_no_report(as_, approver, approved):
     assertContains(client.get(f"/batches/{approved.pk}/report.txt"), "void", status_code=409)
 
 
-def test_an_amendment_needs_a_reason_and_fresh_four_eyes(approver, approved):
+def test_a_correction_needs_a_reason(approver, approved):
     with pytest.raises(Refused, match="reason"):
-        amendments.amend(approver, batch=approved, reason="")
+        corrections.correct_several(approver, batch=approved, positions=[3], reason=" ")
+
+
+def test_a_correction_needs_fresh_four_eyes(approver, approved):
     with pytest.raises(Forbidden):
         amend(approver, approver, approved)
 
@@ -150,7 +162,7 @@ def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
     as_, approver, reviewer, approved, work
 ):
     before = list(approved.entries.values_list("decision", "is_open").order_by("position"))
-    amendments.amend(approver, batch=approved, reason="Wrong batch.")
+    begin_correction(approver, approved, "Wrong batch.")
     if work == "reopened":
         reopen(reviewer, approved, 1)
         reopen(reviewer, approved, 3)
@@ -160,17 +172,18 @@ def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
         decide(reviewer, approved, 4, note="Still torn.")
     elif work == "clean one confirmed":
         decide(reviewer, approved, 1, CLEAN)
-    with pytest.raises(Refused, match="still open" if work == "reopened" else "Nothing changed"):
+    with pytest.raises(Refused, match="to do" if work == "reopened" else "changes nothing"):
         approve(approver, approved)
-    assertContains(as_(approver).get(f"/batches/{approved.pk}/approve/"), "Withdraw the amendment")
+    way_out = "Decline the correction" if work == "reopened" else "Close the correction"
+    assertContains(as_(approver).get(f"/batches/{approved.pk}/approve/"), way_out)
 
-    amendments.withdraw(approver, batch=approved)
+    amendments.decline(approver, batch=approved)
     approved.refresh_from_db()
     assert (approved.state, approved.version) == (State.APPROVED, 1)
     assert (approved.open_count, approved.decided_count) == (0, 3)
     assert list(approved.entries.values_list("decision", "is_open").order_by("position")) == before
 
-    amendments.amend(approver, batch=approved, reason="Right batch.")
+    begin_correction(approver, approved, "Right batch.")
     decide(reviewer, approved, 5, "457508000")
     report = approve(approver, approved)
     assert bytes(report.content) == REPORT.replace(b"000000051", b"457508000")
@@ -178,21 +191,23 @@ def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
     assert [line for _, line in entry(approved, 3).approved_lines()] == ["490067719"] * 2
 
 
-def test_an_amendment_that_changes_a_line_is_not_withdrawn(approver, reviewer, approved):
-    amendments.amend(approver, batch=approved, reason="A query.")
+def test_a_correction_that_changes_a_line_is_declined_only_with_a_reason(
+    approver, reviewer, approved
+):
+    begin_correction(approver, approved, "A query.")
     decide(reviewer, approved, 3, "490067115")
-    with pytest.raises(Refused, match="changes nothing"):
-        amendments.withdraw(approver, batch=approved)
+    with pytest.raises(Refused, match="Say why"):
+        amendments.decline(approver, batch=approved)
 
 
 def test_a_page_from_before_a_withdrawal_cannot_decide_in_the_next_amendment(
     approver, reviewer, approved
 ):
-    amendments.amend(approver, batch=approved, reason="A query.")
+    begin_correction(approver, approved, "A query.")
     reopen(reviewer, approved, 1)
     seen = entry(approved, 1).last_decision_id
-    amendments.withdraw(approver, batch=approved)
-    amendments.amend(approver, batch=approved, reason="Another query.")
+    amendments.decline(approver, batch=approved)
+    begin_correction(approver, approved, "Another query.")
     with pytest.raises(deciding.Conflict, match="put back"):
         decide(reviewer, approved, 1, "457508000", last_decision_id=seen)
 
@@ -217,7 +232,7 @@ def test_the_page_of_a_report_reloads_once_that_report_is_out_of_date(
     client, poll = as_(approver, htmx=True), f"{page}live/?version=1"
     assertContains(client.get(page), poll)
     assertContains(client.get(poll), "Not yet sent.")
-    amendments.amend(approver, batch=approved, reason="The customer called.")
+    begin_correction(approver, approved, "The customer called.")
     assert client.get(poll)["HX-Redirect"] == page
     decide(reviewer, approved, 3, "490067115")
     approve(approver, approved)

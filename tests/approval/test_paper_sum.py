@@ -7,16 +7,17 @@ from zipfile import ZipFile
 import pytest
 from django.utils import timezone
 
-from scans.approval import amendments, details, shortfalls, together, voiding
+from scans.approval import details, shortfalls, voiding
 from scans.audit import keeping, packs
 from scans.common.errors import Forbidden, Refused
 from scans.common.wording.reasons import NO_CHEQUE
 from scans.days.figures import Days
 from scans.models import Outcome
-from scans.models.decisions import SCANNED_TWICE
+from scans.models.outcomes import SCANNED_TWICE
 from scans.review import deciding
 from scans.sending import downloads
-from tests.cast import approve, correct, decide, entry, hire, told, upload, words
+from tests import cast
+from tests.cast import approve, begin_correction, correct, decide, entry, hire, told, upload, words
 from tests.drawing import TORN, scanned
 from tests.pages import press
 from tests.repeats.paper import NUMBERS, set_aside
@@ -103,7 +104,7 @@ def test_the_cheques_may_come_in_a_later_batch(as_, page, reviewer, approver, sh
     later = upload(reviewer, scanned(*NUMBERS[20:33]), counted=10)
     path = f"/batches/{short.pk}/count/"
     press(as_(reviewer), path, "Account for them", found_in=later.pk)
-    assert told(short.events)[-1] == f"Cheques that are in batch {later.pk}: 3."
+    assert told(short.events)[-1] == f"Missing cheques found in batch {later.pk}: 3."
     assert "short.txt" not in page("/unresolved/")
     assert "The paper balances." in page("/today/")
     voiding.void(approver, batch=later, reason="A bad scan.")
@@ -140,7 +141,7 @@ def test_a_bundle_that_was_counted_for_both_its_scans(as_, page, reviewer, appro
     set_aside(as_(reviewer), again)
     assert "again.txt" in page("/unresolved/")
     press(as_(reviewer), f"/batches/{again.pk}/count/", "The count included the repeats")
-    said = f"Cheques that are in batch {first.pk}: 20."
+    said = f"Missing cheques found in batch {first.pk}: 20."
     assert said in page(f"/batches/{again.pk}/approve/", approver)
     assert said in page("/today/")
     assert "again.txt" not in page("/unresolved/")
@@ -193,7 +194,7 @@ def test_accounting_before_approval_is_work_and_is_not_routine(reviewer, approve
     say(approver, batch, "other_batch", 1, found_in=later)
     with pytest.raises(Forbidden, match="Four eyes"):
         approve(approver, batch)
-    assert together.routine_for(admin) == [later]
+    assert cast.routine_batches(admin) == [later]
 
 
 def test_too_many_scans_lead_to_a_cheque_that_may_have_been_fed_twice(page, reviewer):
@@ -222,7 +223,7 @@ def test_only_lines_that_the_bank_can_post_count_as_sent(as_, reviewer, approver
 def test_repeats_that_an_amendment_sets_aside_can_make_a_shortfall(as_, page, reviewer, approver):
     batch = upload(reviewer, scanned(*NUMBERS[:20], *NUMBERS[10:20]), "jam.txt", counted=30)
     approve(approver, batch, repeats_explanation="Standing orders.")
-    amendments.amend(approver, batch=batch, reason="They were scanned twice.")
+    begin_correction(approver, batch, "They were scanned twice.")
     set_aside(as_(reviewer), batch)
     report = approve(approver, batch)
     assert "10 cheques were counted and never scanned" in page("/unresolved/")

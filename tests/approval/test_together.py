@@ -2,11 +2,11 @@
 
 import pytest
 
-from scans.approval import details, together
+from scans.approval import details
 from scans.models import Report
 from tests import cast
 from tests.drawing import AMBIGUOUS, CLEAN, scanned
-from tests.pages import form_with
+from tests.pages import form_with, parsed
 
 
 def routine(person, cheques=1, content=b"", **options):
@@ -25,7 +25,7 @@ def test_only_batches_with_nothing_to_think_about_are_listed(reviewer, approver,
     routine(reviewer, 4, b"\n" * 12 + scanned("000000051"))
     cast.decide(reviewer, routine(reviewer, 5), 1, pick="490067115")
     details.change_details(reviewer, batch=routine(reviewer, 6, counted=9), scanner="", counted=7)
-    assert together.routine_for(approver) == [plain]
+    assert cast.routine_batches(approver) == [plain]
 
 
 @pytest.mark.parametrize("late_step", ["changes it", "takes part in it"])
@@ -34,10 +34,10 @@ def test_each_revision_and_four_eyes_still_hold(as_, reviewer, approver, late_st
     form = form_with(as_(approver), "/approve/", "Approve the ticked ones")
     cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490067115")
     page = form.send(batches=[kept.pk, changed.pk], follow=True)
-    assert f"{changed} was not approved" in cast.words(page)
+    assert f"Not approved: {changed}." in cast.words(page)
     assert len(page.context["rows"]) == (2 if late_step == "changes it" else 1)
     assert [each.batch for each in Report.objects.all()] == [kept]
-    assert unticked in together.routine_for(approver)
+    assert unticked in cast.routine_batches(approver)
 
 
 def test_somebody_who_works_alone_has_no_send_back_and_is_told_a_way_out(as_, admin):
@@ -45,3 +45,14 @@ def test_somebody_who_works_alone_has_no_send_back_and_is_told_a_way_out(as_, ad
     page = cast.words(as_(admin).get(f"/batches/{batch.pk}/approve/"))
     assert "Send back" not in page
     assert "make this batch void</a> and upload its file again" in page
+
+
+def test_the_page_says_why_each_batch_is_left_out(as_, reviewer, approver):
+    routine(approver, 2)
+    routine(reviewer, 3, counted=9)
+    cast.decide(reviewer, routine(reviewer, 5), 1, pick="490067115")
+    rows = parsed(as_(approver).get("/approve/")).select("[aria-labelledby=left-out] tr")
+    reasons = {row.a.get_text(): row.p.get_text() for row in rows}
+    assert "Four eyes" in reasons["2.txt"]
+    assert reasons["3.txt"] == "Its count differs from the file."
+    assert reasons["5.txt"] == "1 decision needs a look."

@@ -12,7 +12,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
 
-from scans.approval import amendments, shortfalls, voiding
+from scans.approval import shortfalls, voiding
 from scans.audit import erasing, erasing_runs, keeping, seals
 from scans.common import chain
 from scans.common.errors import Refused
@@ -37,7 +37,7 @@ from scans.repeats import twins
 from scans.sending import downloads, receipts
 from scans.setup import rules
 from tests import cast
-from tests.cast import words
+from tests.cast import begin_correction, words
 from tests.common.test_access import TABLE
 from tests.drawing import CLEAN, scanned
 from tests.pages import press
@@ -76,8 +76,8 @@ def eventful(as_, admin, reviewer, approver):
         approver, batch=batch, whereabouts="given_up", cheques=1, reason="It was 200800000."
     )
     downloads.download_unsent(reviewer)
-    receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="See 711111111.")
-    receipts.settle_doubt(approver, sending=Sending.objects.get(), was_received=True)
+    receipts.say_not_received(approver, sending=Sending.objects.get(), reason="See 711111111.")
+    receipts.settle_receipt(approver, sending=Sending.objects.get(), was_received=True)
     cast.reject(reviewer, batch, 1, "457508000 is closed.")
     cast.correct(reviewer, batch, 1, "490067115", "Not 457508000.")
     cast.approve(approver, batch)
@@ -107,7 +107,8 @@ def test_nothing_is_erased_by_default_or_in_a_dry_run(admin, eventful, later, ca
 
 def test_the_period_is_no_shorter_than_history(as_, admin):
     assert (
-        "at least 90 days" in press(as_(admin), "/settings/", "Save the period", keep_days=89).text
+        "at least 90 days"
+        in press(as_(admin), "/settings/keeping/", "Save the period", keep_days=89).text
     )
 
 
@@ -211,7 +212,7 @@ def test_a_void_file_goes_too_and_cron_does_not_bring_it_back(
 
 STAYING = {
     "on hold": lambda who, batch: keeping.hold(who, batch=batch, reason="A dispute."),
-    "not yet sent": lambda who, batch: amendments.amend(who, batch=batch, reason="A query."),
+    "not yet sent": lambda who, batch: begin_correction(who, batch, "A query."),
     "rejected": lambda who, batch: cast.reject(who, batch, 1),
     "record was changed": lambda who, batch: Event._base_manager.update(comment="Forged."),
 }
@@ -310,13 +311,13 @@ def test_a_hold_that_was_taken_out_of_the_record_still_spares_its_batch(
 def test_a_period_says_what_it_makes_due_and_counts_once_confirmed(as_, admin, eventful, later):
     later()
     client = as_(admin)
-    asking = press(client, "/settings/", "Save the period", keep_days=90).url
+    asking = press(client, "/settings/keeping/", "Save the period", keep_days=90).url
     assert "That makes 1 batch due" in words(client.get(asking))
     assert "No batch is due" in client.get(asking.replace("90", "900")).text
     assert Desk.current().keep_days is None
     press(client, asking, "Confirm the period")
     assert Desk.current().keep_days == 90
-    press(client, "/settings/", "Save the period", keep_days="")
+    press(client, "/settings/keeping/", "Save the period", keep_days="")
     assert Desk.current().keep_days is None
 
 

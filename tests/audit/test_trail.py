@@ -1,7 +1,7 @@
 import csv
 import io
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 from openpyxl import load_workbook
@@ -14,6 +14,7 @@ from scans.lib.write_once import WriteOnceError
 from scans.models import Action, Decision, Event, Person, Report
 from scans.review import deciding, the_rest
 from scans.sending import downloads
+from tests import cast
 from tests.cast import approve, decide, upload
 from tests.drawing import CLEAN, scanned
 
@@ -123,16 +124,40 @@ def test_the_button_gives_a_workbook_whose_text_stays_text(as_, auditor, reviewe
     decide(reviewer, batch, 2, "000000051", note=note)
     assertContains(as_(auditor).get("/audit/?action=decided"), "/audit.xlsx?action=decided")
     [row] = workbook(as_(auditor), action="decided")
-    cells = [(unescape(row[name].value), row[name].data_type) for name in ("number", "note")]
+    cells = [(unescape(row[name].value), row[name].data_type) for name in ("Number", "Note")]
     assert cells == [("000000051", "s"), (Decision.objects.get().note, "s")]
 
 
-def test_a_workbook_is_in_english_and_has_a_limit(as_, auditor, approved, monkeypatch):
-    Person.objects.update(language="zh-hans")
-    details = [row["detail"].value for row in workbook(as_(auditor), batch=approved.pk)]
+def test_a_workbook_has_the_rows_of_the_csv_file(as_, auditor, approved):
+    details = [row["Detail"].value for row in workbook(as_(auditor), batch=approved.pk)]
     assert details == [row["detail"] or None for row in trail(as_(auditor), batch=approved.pk)]
+
+
+@pytest.mark.parametrize(
+    ("language", "heading", "action"), [("en-gb", "What", "Approved"), ("zh-hans", "事项", "审批")]
+)
+def test_a_workbook_is_in_the_screens_words(as_, auditor, approved, language, heading, action):
+    Person.objects.update(language=language)
+    [row] = workbook(as_(auditor), action="approved")
+    assert action in row[heading].value
+
+
+def test_a_workbook_has_real_dates(as_, auditor, reviewer, clock):
+    clock(date(2027, 1, 8), 9, 30)
+    cast.upload(reviewer)
+    [row] = workbook(as_(auditor), action="uploaded")
+    assert row["When"].value == datetime(2027, 1, 8, 9, 30)
+
+
+def test_a_workbook_has_a_filter_row(as_, auditor, batch):
+    content = as_(auditor).get("/audit.xlsx").getvalue()
+    sheet = load_workbook(io.BytesIO(content)).active
+    assert sheet.auto_filter.ref == f"A1:O{sheet.max_row}"
+
+
+def test_a_workbook_has_a_limit(as_, auditor, approved, monkeypatch):
     monkeypatch.setattr(trail_files, "MOST_WORKBOOK_ROWS", 4)
-    assertContains(as_(auditor).get("/audit.xlsx"), "4 行", status_code=409)
+    assertContains(as_(auditor).get("/audit.xlsx"), "4 rows", status_code=409)
 
 
 def test_rows_are_read_in_pieces_without_a_gap_or_a_double(approved):

@@ -43,7 +43,6 @@ def test_the_empty_desk(visit, admin):
         "/",
         "/review/",
         "/check/",
-        "/scanners/",
         "/accuracy/",
         "/search/",
         "/settings/",

@@ -4,10 +4,9 @@ from playwright.sync_api import expect
 
 from scans.models import Action, Event
 from scans.setup import rules
-from scans.staff import people
+from scans.staff import password_links, people
 from tests.authenticator import code_for
 from tests.browser.test_accessibility import violations_on
-from tests.real_desk import PASSWORD
 
 OWN = "known to me alone"
 
@@ -20,13 +19,12 @@ def give_password(page, password):
 
 def test_they_choose_a_password_set_up_their_phone_and_later_lose_it(new_page, live_server, admin):
     rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
-    people.add_person(admin, username="desk.one", role="reviewer", password=PASSWORD)
+    person = people.add_person(admin, username="desk.one", role="reviewer")
     page = new_page(live_server.url)
-    page.goto("/check/")
-    give_password(page, PASSWORD)
+    page.goto(password_links.path_for(person, password_links.token_for(person)))
     page.get_by_label("New password").fill(OWN)
     page.get_by_label("Type it again").fill(OWN)
-    page.get_by_role("button", name="Change it").dblclick()
+    page.get_by_role("button", name="Save it and sign in").dblclick()
 
     key = page.locator("#key").inner_text()
     assert violations_on(page, [page.url]) == []
@@ -39,7 +37,7 @@ def test_they_choose_a_password_set_up_their_phone_and_later_lose_it(new_page, l
     page.emulate_media(media="screen")
     page.get_by_label("Code", exact=True).fill(code_for(key))
     page.get_by_role("button", name="Finish").dblclick()
-    expect(page).to_have_url(f"{live_server.url}/check/")
+    expect(page).to_have_url(f"{live_server.url}/")
 
     page.get_by_role("button", name="Sign out").click()
     give_password(page, OWN)

@@ -15,12 +15,12 @@ def button(page, name):
 
 def test_a_choice_made_after_back_is_the_one_that_is_stored(visit, admin, reviewer):
     page = visit(admin, f"/settings/staff/{reviewer.pk}/")
-    page.get_by_label("Role").select_option("admin")
+    page.get_by_role("radio", name="Administrator").check()
     button(page, "Save").click()
     page.locator(".note.success").wait_for()
     page.go_back()
     expect(page.locator("header .quiet")).to_contain_text("Admin")
-    page.get_by_label("Role").select_option("auditor")
+    page.get_by_role("radio", name="Auditor").check()
     button(page, "Save").click()
     page.locator(".note.success").wait_for()
     reviewer.refresh_from_db()
@@ -38,29 +38,29 @@ def test_an_old_page_is_refused_once_and_shown_as_it_is_now(
     expect(page.locator(".note.error")).to_contain_text("changed after you opened the page")
     with theirs.expect_navigation():
         button(theirs, "Reopen 2 unresolved cheques").click()
-    expect(theirs.get_by_role("button", name="Reopen")).to_have_count(0)
+    expect(button(theirs, "Correct 2 unresolved cheques")).to_be_visible()
     page.reload()
     with page.expect_navigation():
-        page.get_by_role("button", name="Reopen").click()
+        button(page, "Correct 2 unresolved cheques").click()
     assert entry(ready, 4).is_open
     assert Event.objects.filter(action=Action.REFUSED).count() == 2
 
 
 def test_an_ended_session_keeps_typed_text_and_no_tick(visit, admin):
-    page = visit(admin, "/settings/")
+    page = visit(admin, "/settings/rules/")
     page.locator("[name=four_eyes]").uncheck()
-    page.locator("[name=cut_off]").fill("16:05")
+    page.locator("[name=threshold]").fill("98")
     Session.objects.all().delete()
     button(page, "Save the rules").click()
     sign_in(page, "admin")
-    expect(page.locator("[name=cut_off]")).to_have_value("16:05")
+    expect(page.locator("[name=threshold]")).to_have_value("98")
     expect(page.locator("[name=four_eyes]")).to_be_checked()
 
     # A plain reload shows only what is stored.
     page.locator("[name=four_eyes]").uncheck()
     rules.set_rules(admin, four_eyes=True, count_required=True)
     page.reload()
-    expect(page.locator("[name=cut_off]")).to_have_value("")
+    expect(page.locator("[name=threshold]")).to_have_value("99")
     expect(page.locator("[name=four_eyes]")).to_be_checked()
     assert Desk.current().four_eyes
 
@@ -74,7 +74,7 @@ def test_a_button_is_disabled_in_flight_and_a_refusal_keeps_the_reason(visit, ap
     expect(button(page, "Void this batch")).to_be_disabled()
     page.request.get(f"/batches/{approved.pk}/report.txt")
     held[0].continue_()
-    expect(page.get_by_role("alert")).to_contain_text("amended but not voided")
+    expect(page.get_by_role("alert")).to_contain_text("corrected but not made void")
     expect(page.locator("#void-reason")).to_have_value("Wrong day")
     expect(button(page, "Void this batch")).to_be_enabled()
 

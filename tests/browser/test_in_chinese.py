@@ -6,10 +6,10 @@ from scans.models import Person
 
 
 def test_switching_keeps_the_page_and_its_text_and_the_scripts_speak_chinese(visit, admin):
-    page = visit(admin, "/settings/")
+    page = visit(admin, "/settings/working-day/")
     page.locator("[name=cut_off]").fill("16:05")
     page.get_by_role("button", name="中文").click()
-    expect(page.get_by_role("heading", name="设置", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="工作日", exact=True)).to_be_visible()
     expect(page.locator("[name=cut_off]")).to_have_value("16:05")
     assert Person.objects.get().language == "zh-hans"
     page.route("**/settings/**", lambda route: route.abort())

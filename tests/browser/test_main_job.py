@@ -24,7 +24,7 @@ def test_from_first_run_to_the_exact_report(empty_desk, new_page):
 
         page.get_by_label("Scanner files").set_input_files(scan)
         page.get_by_role("button", name="Upload").click()
-        page.get_by_role("link", name="Review this batch").click()
+        page.get_by_role("link", name="Key the paper").click()
         expect(page.get_by_role("heading", name="Cheque 2")).to_be_visible()
         page.get_by_role("button", name="490067719").click()
         expect(page.get_by_role("heading", name="Cheque 3")).to_be_visible()
@@ -68,7 +68,7 @@ def test_a_one_person_desk_in_chinese(empty_desk, new_page):
 
         page.get_by_label("扫描文件").set_input_files(scan)
         page.get_by_role("button", name="上传").click()
-        page.get_by_role("link", name="复核此批次").click()
+        page.get_by_role("link", name="按原件录入").click()
         page.get_by_role("button", name="490067719").click()
         expect(page.get_by_role("heading", name="第 3 张支票")).to_be_visible()
         page.get_by_label("备注").fill("票捆中没有。")

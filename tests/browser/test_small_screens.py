@@ -1,11 +1,13 @@
-"""Pages read well from 1024 pixels, with long names too. Two of them do on a phone."""
+"""Pages read well from 1024 pixels, with long names too. They fit a phone as well."""
 
 import pytest
+from playwright.sync_api import expect
 
 from scans.common.errors import Refused
 from scans.intake import alerts
 from scans.review import next_work
 from scans.sending import downloads
+from tests.busy_desk import make_busy
 from tests.cast import FILE, amend, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
@@ -45,7 +47,6 @@ def test_every_page_fits_1024_pixels(visit, admin, batches):
         "/review/",
         "/sent/",
         "/alerts/",
-        "/scanners/",
         "/accuracy/",
         "/audit/",
         "/settings/",
@@ -79,7 +80,7 @@ def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
         [
             "/",
             "/sure/",
-            "/scanners/",
+            "/accuracy/",
             *(f"/batches/{each.pk}/approve/" for each in batches),
         ],
     )
@@ -109,7 +110,24 @@ def test_the_header_keeps_sign_out_with_large_text(visit, admin, batches):
     page.set_viewport_size({"width": 1024, "height": 700})
     assert page.locator(".bar").bounding_box()["height"] < 55
     page.evaluate("document.documentElement.style.fontSize = '30px'")
-    for width in 390, 800, 1024, 1280, 1920:
+    for width in 1024, 1280, 1920:
         page.set_viewport_size({"width": width, "height": 700})
         box = page.get_by_role("button", name="Sign out").bounding_box()
         assert box["x"] + box["width"] <= width
+
+
+def test_on_a_phone_the_header_is_one_row_with_its_links_folded(visit, admin):
+    page = visit(admin, "/", viewport={"width": 390, "height": 700})
+    assert page.locator(".bar").bounding_box()["height"] < 55
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("link", name="Sent", exact=True).click()
+    expect(page.get_by_role("heading", name="Sent to the bank")).to_be_visible()
+    page.get_by_role("button", name="admin").click()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Username")).to_be_visible()
+
+
+def test_every_page_fits_a_phone(visit, admin, approver, reviewer, approved):
+    paths = make_busy(admin, approver, reviewer, approved)
+    page = visit(admin, "/", viewport={"width": 390, "height": 700})
+    assert faults_on(page, paths) == []

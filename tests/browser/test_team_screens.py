@@ -6,7 +6,7 @@ from scans.models import Action, Batch, Event
 from scans.ranking import simulator
 from tests.browser.chromium import hold_back, intercept, poll
 from tests.cast import FILE, decide, reopen, upload
-from tests.drawing import CLEAN, SMUDGED, scanned
+from tests.drawing import AMBIGUOUS, CLEAN, scanned
 
 
 def file(name, content):
@@ -14,13 +14,13 @@ def file(name, content):
 
 
 def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer, colleague, batch):
-    page = visit(reviewer, batch.get_absolute_url(), clock=True)
+    page = visit(reviewer, f"{batch.get_absolute_url()}?show=all", clock=True)
     page.get_by_text("Leave the rest as scanned").click()
     page.keyboard.type("Half a rea")
     decide(colleague, batch, 2, "345882865")
     poll(page)
     expect(page.locator("#entry-2")).to_contain_text("by colleague")
-    expect(page.locator("#tabs")).to_contain_text("Decided 1")
+    expect(page.locator("#tabs")).to_contain_text("Done 1")
     expect(page.locator("#rest-reason")).to_have_value("Half a rea")
 
     decide(colleague, batch, 3, "490067115")
@@ -112,7 +112,7 @@ def test_sending_back_after_a_refused_approval_approves_nothing(visit, approver,
     expect(page.get_by_text("changed after you opened")).to_be_visible()
     page.locator("summary", has_text="Send back").first.click()
     page.keyboard.type("Find the paper\n")
-    expect(page.get_by_text("1 cheque is still open")).to_be_visible()
+    expect(page.get_by_text("1 cheque is not done yet")).to_be_visible()
     assert Event.objects.filter(action=Action.REFUSED).count() == 1
     assert ready.entries.get(is_open=True).decision.note == "Find the paper"
 
@@ -130,11 +130,11 @@ def test_numbers_get_their_verdict_as_they_are_typed_and_never_keep_an_old_one(v
 
 
 def test_no_row_moves_when_a_colleague_saves(visit, reviewer, colleague):
-    batch = upload(reviewer, scanned(SMUDGED, SMUDGED, CLEAN, SMUDGED))
+    batch = upload(reviewer, scanned(AMBIGUOUS, AMBIGUOUS, CLEAN, AMBIGUOUS))
     page = visit(reviewer, batch.get_absolute_url(), clock=True)
-    button = page.locator("#entry-4").get_by_role("button", name="345882865")
+    button = page.locator("#entry-4").get_by_role("button", name="490067719")
     before = button.bounding_box()
-    decide(colleague, batch, 1, "345882865", note="A long note. " * 20)
+    decide(colleague, batch, 1, "490067719", note="A long note. " * 20)
     reopen(colleague, batch, 3)
     poll(page)
     expect(page.locator("#entry-1")).to_contain_text("by colleague")

@@ -7,9 +7,8 @@ from django.conf import settings
 from playwright.sync_api import expect
 
 from scans.models import Batch
-from scans.setup import scanners
 from tests.browser import firefox
-from tests.cast import FILE
+from tests.cast import FILE, add_scanner
 from tests.real_desk import wait_for
 
 
@@ -21,7 +20,7 @@ def scan(tmp_path):
 
 
 def test_the_scanner_in_a_files_name_is_shown_before_the_upload(visit, admin, scan):
-    scanners.add(admin, name="Harbour")
+    add_scanner(admin, "Harbour")
     page = visit(admin, "/")
     page.get_by_label("Scanner files").set_input_files(scan)
     expect(page.get_by_label("Scanner name")).to_have_value("Harbour")

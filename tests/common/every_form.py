@@ -9,12 +9,12 @@ import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from scans.approval import amendments, details, shortfalls
+from scans.approval import details, shortfalls
 from scans.audit import keeping
 from scans.common.errors import Refused
 from scans.days import closing
 from scans.intake import alerts
-from scans.models import Alert, Desk, Identity, Scanner, Sending
+from scans.models import Alert, Batch, Desk, Identity, Scanner, Sending
 from scans.ranking import simulator
 from scans.register import loading
 from scans.restoring import settling
@@ -73,11 +73,24 @@ class World:
 
     def amending(self):
         self.approved()
-        amendments.amend(self.other, batch=self.batch, reason="A query.")
+        cast.begin_correction(self.other, self.batch, "A query.")
         return self.page()
 
+    def corrected(self):
+        self.approved()
+        self.correct()
+        return self.page("approve/")
+
+    def approved_repeat(self):
+        page = self.repeat()
+        for batch in Batch.objects.order_by("pk"):
+            for entry in batch.entries.filter(is_open=True):
+                cast.decide(self.clerk, batch, entry.position)
+            cast.approve(self.other, batch, repeats_explanation="Other cheques.")
+        return page
+
     def amend_and_approve(self):
-        amendments.amend(self.other, batch=self.batch, reason="A query.")
+        cast.begin_correction(self.other, self.batch, "A query.")
         cast.decide(self.clerk, self.batch, 3, "490067115")
         self.approve()
 
@@ -116,12 +129,12 @@ class World:
 
     def missing(self):
         rules.set_working_day(self.other, cut_off=None, working_days="1234567")
-        scanners.add(self.other, name="Quay")
+        cast.add_scanner(self.other, "Quay")
         return "/today/"
 
-    def doubted(self):
+    def said_not_received(self):
         self.sent()
-        receipts.doubt_receipt(self.other, sending=Sending.objects.get(), reason="Not there.")
+        receipts.say_not_received(self.other, sending=Sending.objects.get(), reason="Not there.")
         return self.page()
 
     def to_hand_on(self):
@@ -204,11 +217,11 @@ class World:
         load_register(
             self.other, b"123456789", "accounts.txt", complete=Desk.current().register is None
         )
-        return "/settings/"
+        return "/settings/register/"
 
     def draft(self):
         loading.keep_for_confirming(loading.read(self.admin, name="a", chunks=[b"457508000"]))
-        return "/settings/register/"
+        return "/settings/register/read/"
 
     def close(self):
         closing.close(self.other, day=timezone.localdate())
@@ -235,7 +248,7 @@ class World:
 
     def scanner(self):
         for name in "Desk 3", "Quay":
-            scanners.add(self.other, name=name)
+            cast.add_scanner(self.other, name)
         return Scanner.objects.named("Desk 3").settings_url()
 
     def change_scanner(self):
@@ -300,13 +313,8 @@ def number_the_torn_one(world):
     cast.decide(world.clerk, world.batch, 4, "457508000")
 
 
-def settings_page(world):
-    return "/settings/"
-
-
 REASON, NOTE = {"reason": "Line 4"}, {"note": "Line 4"}
 NEW = PASSWORD[::-1]
-TWICE = {"password": NEW, "again": NEW}
 FORMS = [
     Form("Upload", lambda w: "/", lambda w: {"files": SimpleUploadedFile("a.txt", cast.FILE)}),
     Form(
@@ -316,7 +324,7 @@ FORMS = [
         number_the_torn_one,
     ),
     Form("Undo", World.decided),
-    Form("345882865", World.page, {}, decide_first),
+    Form("345882865", lambda w: w.page("?show=sure"), {}, decide_first),
     Form("Reopen", lambda w: w.ready("entries/2/"), NOTE, decide_first),
     Form("Send", lambda w: w.ready("approve/"), NOTE, number_the_torn_one),
     Form("Release", lambda w: w.claimed(w.page()), {}, World.claim_again),
@@ -345,8 +353,20 @@ FORMS = [
     Form("Take this back", World.accounted_for),
     Form("Approve", lambda w: w.ready("approve/"), {"count_explanation": "A slip."}, decide_first),
     Form("Void this batch", World.ready, REASON, World.approve),
-    Form("Open an amendment", World.approved, REASON, World.amend_and_approve),
-    Form("Withdraw the amendment", World.amending, {}, lambda w: cast.reopen(w.clerk, w.batch, 1)),
+    Form(
+        "Key them from the paper",
+        World.approved,
+        REASON | {"positions": "1, 2"},
+        World.amend_and_approve,
+    ),
+    Form("Set aside the repeats", World.approved_repeat, {"last": 19}),
+    Form(
+        "Decline the correction",
+        World.corrected,
+        REASON,
+        lambda w: cast.reopen(w.clerk, w.batch, 1),
+    ),
+    Form("Close the correction", World.amending, {}, lambda w: cast.reopen(w.clerk, w.batch, 1)),
     Form("Correct this cheque", World.sent_cheque, REASON | {"number": "490867715"}, World.correct),
     Form(
         "Record the rejection",
@@ -406,8 +426,8 @@ FORMS = [
         {},
         lambda w: downloads.download(w.clerk, batch=w.batch),
     ),
-    Form("Confirm that it was not received", World.doubted),
-    Form("The bank has it after all", World.doubted),
+    Form("Confirm that it was not received", World.said_not_received),
+    Form("The bank has it after all", World.said_not_received),
     Form(
         "Mark the ticked ones as dealt with",
         World.alert,
@@ -415,22 +435,24 @@ FORMS = [
     ),
     Form(
         "Save the rules",
-        settings_page,
+        lambda w: "/settings/rules/",
         {"count_required": "on"},
         lambda w: rules.set_rules(w.other, four_eyes=False),
     ),
     Form(
         "Save the working day",
-        settings_page,
+        lambda w: "/settings/working-day/",
         {"working_days": list("123456")},
         lambda w: rules.set_working_day(w.other, cut_off=time(16), working_days="12345"),
     ),
-    Form("Save the sign-in rules", settings_page, {"second_factor_required": "on"}),
     Form(
-        "Add the scanner",
-        settings_page,
-        {"name": "Desk 4"},
-        lambda w: scanners.add(w.other, name="DESK 4"),
+        "Save the sign-in rules", lambda w: "/settings/sign-in/", {"second_factor_required": "on"}
+    ),
+    Form(
+        "Save the scanners",
+        lambda w: "/settings/scanners/",
+        {"names": "Desk 4"},
+        lambda w: cast.add_scanner(w.other, "Desk 5"),
     ),
     Form("Save the scanner", World.scanner, {"name": "Desk 4"}, World.change_scanner),
     Form(
@@ -441,14 +463,14 @@ FORMS = [
     ),
     Form("Confirm and use it", World.draft, {}, World.register),
     Form("Stop using it", World.register, {}, World.register),
-    Form("Save", lambda w: "/settings/staff/add/", {"username": "desk4"} | TWICE),
+    Form("Add them", lambda w: "/settings/staff/add/", {"username": "desk4"}),
     Form(
         "Save",
         World.person,
         {"role": "approver"},
         lambda w: people.change_person(w.other, person=w.clerk, is_active=False),
     ),
-    Form("Reset their password", World.person, TWICE),
+    Form("Make a new one-time link", World.person),
     Form("Reset their second factor", World.with_phone, {}, World.with_phone),
     Form("Unlink their sign-on", World.linked, {}, World.linked),
     Form("Link it", World.waiting, lambda w: {"person": w.clerk.pk}),

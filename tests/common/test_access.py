@@ -14,6 +14,7 @@ from scans.days import closing
 from scans.models import Action, Closing, Decision, Event, ForgottenFile, Repeat, Role, Sending
 from scans.sending import downloads
 from scans.setup import scanners
+from scans.staff import password_links
 from scans.staff.views.accounts import first_run_path
 from tests.cast import hire
 
@@ -54,7 +55,7 @@ TABLE = {
     "today/reopen/": (None, APPROVE),
     "today/sheets/<int:closing_id>/": (ALL, None),
     "today.csv": (ALL, None),
-    "accuracy/": (APPROVE | AUDIT, None),
+    "accuracy/": (ALL, None),
     "cheques/": (ALL, None),
     "unresolved/": (ALL, None),
     "alerts/": (ALL, REVIEW),
@@ -72,7 +73,7 @@ TABLE = {
     "approve/": (APPROVE, APPROVE),
     f"{BATCH}repeats/<int:repeat_id>/": (ALL, REVIEW),
     f"{BATCH}sendings/<int:sending_id>/hand-on/": (None, REVIEW),
-    f"{BATCH}sendings/<int:sending_id>/doubt/": (None, APPROVE),
+    f"{BATCH}sendings/<int:sending_id>/not-received/": (None, APPROVE),
     f"{BATCH}sendings/<int:sending_id>/settle/": (None, APPROVE),
     f"{BATCH}approve/": (APPROVE | AUDIT, APPROVE),
     f"{BATCH}approve/live/": (APPROVE | AUDIT, None),
@@ -81,8 +82,9 @@ TABLE = {
     f"{BATCH}hold/": (None, APPROVE),
     f"{BATCH}end-hold/": (None, APPROVE),
     f"{BATCH}void/": (None, APPROVE),
-    f"{BATCH}amend/": (None, APPROVE),
-    f"{BATCH}withdraw/": (None, APPROVE),
+    f"{BATCH}decline/": (None, APPROVE),
+    f"{BATCH}correct/": (None, REVIEW),
+    f"{BATCH}repeats/<int:repeat_id>/correct/": (None, REVIEW),
     f"{BATCH}report.txt": (ALL, None),
     f"{BATCH}evidence.zip": (ALL, None),
     f"{VERSION}report.txt": (ALL, None),
@@ -117,30 +119,30 @@ TABLE = {
     "review/undo/": (None, REVIEW),
     "search/": (ALL, None),
     "check/": (ALL, ALL),
-    "scanners/": (ALL, None),
     "audit/": (AUDIT, None),
     "audit/seal/": (AUDIT, None),
     "audit.csv": (AUDIT, None),
     "audit.xlsx": (AUDIT, None),
     "settings/": (ADMIN, None),
-    "settings/rules/": (None, ADMIN),
-    "settings/working-day/": (None, ADMIN),
+    "settings/rules/": (ADMIN, ADMIN),
+    "settings/working-day/": (ADMIN, ADMIN),
     "settings/dismiss/": (None, ADMIN),
-    "settings/keeping/": (None, ADMIN),
+    "settings/keeping/": (ADMIN, ADMIN),
     "settings/keeping/confirm/": (ADMIN, None),
     "holds/": (ALL, None),
     "scanners/<int:scanner_id>/no-cheques/": (None, APPROVE),
-    "settings/scanners/": (None, ADMIN),
+    "settings/scanners/": (ADMIN, ADMIN),
     "settings/scanners/<int:scanner_id>/": (ADMIN, ADMIN),
     "settings/scanners/<int:scanner_id>/merge/": (None, ADMIN),
-    "settings/register/": (ADMIN, ADMIN),
+    "settings/register/": (ADMIN, None),
+    "settings/register/read/": (ADMIN, ADMIN),
     "settings/register/confirm/": (None, ADMIN),
     "settings/register/drop/": (None, ADMIN),
-    "settings/sign-in/": (None, ADMIN),
+    "settings/sign-in/": (ADMIN, ADMIN),
     "settings/staff/": (ADMIN, None),
     "settings/staff/add/": (ADMIN, ADMIN),
     PERSON: (ADMIN, ADMIN),
-    f"{PERSON}password/": (None, ADMIN),
+    f"{PERSON}link/": (None, ADMIN),
     f"{PERSON}second-factor/": (None, ADMIN),
     f"{PERSON}unlink/": (None, ADMIN),
     WAITING: (ADMIN, None),
@@ -148,6 +150,7 @@ TABLE = {
     f"{WAITING}add/": (None, ADMIN),
     f"{WAITING}dismiss/": (None, ADMIN),
     "login/": (PUBLIC, PUBLIC),
+    "welcome/<int:person_id>/<token>/": (PUBLIC, PUBLIC),
     # These lead whoever is signed in to the desk. Others need a password first.
     "login/code/": (ALL, ALL),
     "login/password/": (ALL, ALL),
@@ -201,11 +204,17 @@ def routes(patterns, prefix=""):
             yield prefix + str(pattern.pattern)
 
 
+def one_time_link(person):
+    token = password_links.token_for(person)
+    return password_links.path_for(person, token).lstrip("/")
+
+
 def address(route, batch):
     owner = next(
         (m for m in django_admin.site._registry if f"/{m._meta.model_name}/" in route), None
     )
     for marker, value in {
+        "welcome/<int:person_id>/<token>/": one_time_link(batch.uploader),
         "<int:pk>": batch.pk,
         "<int:position>": 3,
         "<int:identity_id>": 1,

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import pytest
 
-from scans.approval import amendments, details
+from scans.approval import details
 from scans.common.errors import Refused
-from scans.common.wording import refusals
+from scans.common.wording import problems
 from scans.decoder.notices import notice
 from scans.intake import uploads
 from scans.models import Action, Batch, Event
@@ -15,7 +15,17 @@ from scans.review import deciding, the_rest
 from scans.sending import downloads
 from scans.setup import rules
 from scans.staff import people
-from tests.cast import FILE, accept, approve, decide, entry, load_register, told, upload
+from tests.cast import (
+    FILE,
+    accept,
+    approve,
+    begin_correction,
+    decide,
+    entry,
+    load_register,
+    told,
+    upload,
+)
 from tests.drawing import CLEAN, SMUDGED, scanned
 
 
@@ -30,7 +40,7 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
     answers = {"count_explanation": "A slip.", "repeats_explanation": "Orders."}
     report = approve(approver, copy, acknowledged=True, **answers)
     downloads.download_together(reviewer, chosen=[(copy, None)])
-    amendments.amend(approver, batch=copy, reason="A query.")
+    begin_correction(approver, copy, "A query.")
     assert told(copy.events) == [
         f"copy.txt: 5 cheques, SHA-256 {copy.sha256}. Cheques counted: 5. "
         f"Forced, as a copy of batch {batch.pk}: Standing orders.",
@@ -82,7 +92,7 @@ def test_a_refusal_keeps_its_code_and_values_and_what_it_was_about(reviewer, col
 def test_a_stored_refusal_follows_a_change_of_words(reviewer, monkeypatch):
     with suppress(Refused):
         upload(reviewer, b"%PDF", name="a\0.pdf")
-    monkeypatch.setitem(refusals.SENTENCES, "no_cheque", "Nothing in it.")
+    monkeypatch.setitem(problems.SENTENCES, "no_cheque", "Nothing in it.")
     assert told(Event.objects) == [
         "Upload a\ufffd.pdf: This is not scanner text but a PDF. Nothing in it."
     ]

@@ -27,7 +27,8 @@ from tests.real_desk import PASSWORD
 NOT_IN_THE_LIST = {
     *("review/skip/", "batches/<int:pk>/help/", "check/", "language/", "logout/"),
     *("rejections/", "rejections/columns/"),
-    *("settings/register/", "second-factor/", "sign-on/confirm/", "first-run/<token>/"),
+    *("settings/register/read/", "second-factor/", "sign-on/confirm/", "first-run/<token>/"),
+    "welcome/<int:person_id>/<token>/",
     *("login/", "login/code/", "login/password/", "login/second-factor/"),
 }
 
@@ -96,13 +97,13 @@ def test_an_old_page_undoes_nothing(as_, world, form):
 
 def test_an_old_page_is_shown_as_it_is_now_and_then_goes_through(as_, world):
     client = as_(world.admin)
-    old = form_with(client, "/settings/", "Save the rules")
+    old = form_with(client, "/settings/rules/", "Save the rules")
     rules.set_rules(world.other, four_eyes=False)
     assert "changed after you opened the page. Four eyes: off." in words(
         old.send(count_required="on", follow=True)
     )
     assert old.send(count_required="on", htmx=True)["HX-Refresh"] == "true"
-    press(client, "/settings/", "Save the rules", count_required="on")
+    press(client, "/settings/rules/", "Save the rules", count_required="on")
     changes = Event.objects.filter(action=Action.RULES_CHANGED)
     assert cast.told(changes) == ["Four eyes: off.", "A count is required."]
 
@@ -110,7 +111,7 @@ def test_an_old_page_is_shown_as_it_is_now_and_then_goes_through(as_, world):
 @pytest.mark.parametrize("revision", [False, "7"])
 def test_a_form_without_its_revision_changes_nothing(as_, world, revision):
     answer = press(
-        as_(world.admin), "/settings/", "Save the rules", revision=revision, four_eyes=False
+        as_(world.admin), "/settings/rules/", "Save the rules", revision=revision, four_eyes=False
     )
     assert (answer.status_code, steps()) == (422, [])
 
@@ -183,12 +184,20 @@ def interrupt_an_export(world):
 
 
 STATES = [
-    *(World.page, World.decided, World.left, World.approved, World.amending, World.doubted),
+    *(
+        World.page,
+        World.decided,
+        World.left,
+        World.approved,
+        World.amending,
+        World.said_not_received,
+    ),
     *(World.given_up, World.rejected, World.lost, World.kept_back, hold_twins, interrupt_an_export),
 ]
 ANSWERS = {
     **dict.fromkeys(("reason", "note", "count_explanation"), "Line 4"),
     "number": "457508000",
+    "positions": "1",
 }
 
 

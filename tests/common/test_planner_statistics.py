@@ -39,7 +39,6 @@ def work_a_day(as_, admin, reviewer, approver):
             "/today.csv",
             "/unresolved/",
             "/cheques/",
-            "/scanners/",
             "/accuracy/",
             "/sent/",
         ]
@@ -83,7 +82,7 @@ def work_a_day(as_, admin, reviewer, approver):
     downloads.download_unsent(reviewer)
     assert packs.verify(report).faults == []
     unresolved.reopen(approver, batch=batch)
-    amendments.withdraw(approver, batch=batch)
+    amendments.decline(approver, batch=batch)
     look()
     voiding.void(approver, batch=again, reason="Wrong.")
     cast.upload(reviewer, simulator.simulate(CHEQUES, simulator.WORN, 9), scanner="Quay")

@@ -1,12 +1,12 @@
 """`conftest.py` words each refusal that any test meets. These are the other words."""
 
-from scans.common.wording import refusals
+from scans.common.wording import problems
 from scans.decoder import notices
 from scans.decoder.text import OtherFormat
 
 
 def test_every_format_has_a_name():
-    assert {key: str(name) for key, name in refusals.FORMATS.items()} == {
+    assert {key: str(name) for key, name in problems.FORMATS.items()} == {
         each.name: each.value for each in OtherFormat
     }
 

@@ -12,13 +12,13 @@ from django.utils import timezone
 from scans.approval import details, voiding
 from scans.common.errors import Refused
 from scans.days.figures import Days
-from scans.models import Event, Outcome, Scanner
+from scans.models import Event, Outcome
 from scans.review import deciding, next_work, the_rest, unresolved
 from scans.sending import downloads
-from scans.setup import rules, scanners
+from scans.setup import rules
 from tests import cast
 from tests.branches import bring, finish
-from tests.cast import FILE, words
+from tests.cast import FILE, add_scanner, words
 from tests.drawing import CLEAN, scanned
 from tests.pages import parsed, press
 
@@ -30,9 +30,8 @@ def cut_off(admin, clock):
     """At 16:00, with a file expected from Harbour and from Market. It is Friday, 15:30."""
     clock(date(2027, 1, 4), 9)
     for name in "Harbour", "Market":
-        scanners.add(admin, name=name)
-    everyone = Scanner.objects.all()
-    rules.set_working_day(admin, cut_off=time(16), working_days="12345", expected=everyone)
+        add_scanner(admin, name)
+    rules.set_working_day(admin, cut_off=time(16), working_days="12345")
     clock(FRIDAY, 15, 30)
 
 
@@ -134,7 +133,7 @@ def test_the_sheet_says_what_was_amended_later(as_, reviewer, approver, approved
     cast.amend(approver, reviewer, approved)
     page = words(as_(reviewer).get("/today/", {"to": approved.day}))
     assert re.search(
-        "Amended later.*version 2, approved by approver, 11 Jan.*customer called", page
+        "Corrected later.*version 2, approved by approver, 11 Jan.*customer called", page
     )
 
 
@@ -158,7 +157,7 @@ def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approve
     client = as_(approver)
     page = client.get("/today/")
     assert balance(page) == (
-        "11 received = 7 valid + 1 invalid + 1 unresolved + 1 set aside + 1 open"
+        "11 received = 7 valid + 1 invalid + 1 unresolved + 1 set aside + 1 to do"
     )
     assert "<b>Harbour</b>" not in page.text
     figures = re.findall(r'href="(/(?:cheques/)?\?[^"]+)"[^>]*>(\d+)</a>', page.text)
@@ -244,11 +243,7 @@ def test_the_count_can_be_mandatory(admin, approver, reviewer, ready):
 
 def test_a_one_person_desk_leaves_out_what_only_a_team_uses(as_, admin):
     cast.work_through(admin, cast.upload(admin))
-    of_a_team = [
-        "Sent back to them",
-        'href="/admin/"',
-        'href="/scanners/"',
-    ]
+    of_a_team = ["Sent back to them"]
 
     def shown():
         pages = as_(admin).get("/").text + as_(admin).get("/today/").text

@@ -51,12 +51,6 @@ def test_both_rules_agree_with_brute_force(entries, rule):
         assert repair.candidates(cells, rule) == brute_force(cells, rule)
 
 
-@given(scans())
-def test_an_entry_is_ambiguous_when_the_rules_together_give_several_candidates(cells):
-    together = {number for rule in Rule for number in brute_force(cells, rule)}
-    assert repair.are_ambiguous(as_array(cells))[0] == (len(together) > 1)
-
-
 @pytest.mark.parametrize(
     ("cells", "stroke", "missing"),
     [

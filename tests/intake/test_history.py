@@ -100,7 +100,7 @@ def test_the_pull_list_holds_only_what_needs_the_paper(as_, reviewer, later):
 
 def test_each_batch_keeps_its_threshold(as_, admin, reviewer):
     def set_threshold(percent):
-        return press(as_(admin), "/settings/", "Save the rules", threshold=percent)
+        return press(as_(admin), "/settings/rules/", "Save the rules", threshold=percent)
 
     usual = upload(reviewer, scanned(SMUDGED))
     assert set_threshold("89").status_code == 422

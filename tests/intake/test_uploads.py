@@ -12,8 +12,7 @@ from scans.decoder.text import MAX_BYTES
 from scans.intake import staging, uploads
 from scans.models import Action, Batch, Entry, Event, OriginalPart, State
 from scans.ranking import simulator
-from scans.setup import scanners
-from tests.cast import FILE, entry, upload, words
+from tests.cast import FILE, add_scanner, entry, upload, words
 from tests.drawing import CLEAN, scanned, squeezed, text
 from tests.pages import press
 
@@ -190,7 +189,7 @@ def test_an_approver_is_told_before_uploading(as_, approver, reviewer):
 )
 def test_a_file_whose_name_holds_one_scanners_name_gets_it(as_, admin, file, typed, scanner):
     for name in "Harbour", "North", "North Gate", "Branch 1", "Branch 12", "城东支行", "01":
-        scanners.add(admin, name=name)
+        add_scanner(admin, name)
     as_(admin).post("/", {"files": SimpleUploadedFile(file, FILE), "scanner": typed})
     assert Batch.objects.get().scanner_name == scanner
 

@@ -81,7 +81,7 @@ def test_a_batch_that_nobody_may_approve_goes_to_the_administrator(rows, admin):
 
 def test_a_file_that_was_not_received_waits_for_a_second_approver(rows, admin, reviewer, approver):
     finish(approver, bring(reviewer))
-    receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="They rang.")
+    receipts.say_not_received(approver, sending=Sending.objects.get(), reason="They rang.")
     assert rows(approver) == []
     assert rows(approver, "other")[0].endswith("For an approver: admin")
 

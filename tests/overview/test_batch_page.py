@@ -5,8 +5,11 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.models import State
+from scans.overview.batch_steps import steps_of
 from scans.ranking import simulator
-from tests.cast import decide, entry, upload, words
+from scans.sending import downloads
+from tests import cast
+from tests.cast import decide, entry, upload
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 from tests.pages import parsed
 
@@ -19,7 +22,7 @@ def positions(response):
     ("shown", "expected"),
     [
         ("all", [1, 2, 3, 4, 5]),
-        ("open", [3, 4]),
+        ("paper", [3, 4]),
         ("err", [3]),
         ("ill", [2, 4]),
         ("ambiguous", [3]),
@@ -104,21 +107,61 @@ def test_a_page_needs_no_more_queries_on_a_fuller_desk(
             assert client.get(path.format(batch.pk)).status_code == 200
 
 
-def test_a_batch_opens_on_its_open_cheques_and_its_tabs_count_down(as_, reviewer, batch):
-    client = as_(reviewer)
+def test_a_batch_opens_on_what_is_next(as_, reviewer, batch):
+    def opens_on():
+        return positions(as_(reviewer).get(batch.get_absolute_url()))
+
+    assert opens_on() == [3, 4]
     decide(reviewer, batch, 3, "490067719")
-    page = client.get(batch.get_absolute_url())
-    assert positions(page) == [2, 4]
-    assert re.findall(r"(\w+) <small> (\d left of \d)", words(page)) == [
-        *(("ERR", "0 left of 1"), ("ILL", "2 left of 2"), ("Ambiguous", "0 left of 1"))
+    decide(reviewer, batch, 4, "457508000")
+    assert opens_on() == [2]
+    decide(reviewer, batch, 2, "345882865")
+    assert opens_on() == [2, 3, 4]
+
+
+def test_a_link_to_a_cheques_row_opens_on_all_of_them(as_, reviewer, batch):
+    assert positions(as_(reviewer).get(entry(batch, 1).url_in_batch())) == [1, 2, 3, 4, 5]
+
+
+def test_each_tab_counts_its_cheques(as_, reviewer, batch):
+    decide(reviewer, batch, 3, "490067719")
+    page = parsed(as_(reviewer).get(batch.get_absolute_url()))
+    assert [" ".join(tab.get_text(" ").split()) for tab in page.select(".tabs a")] == [
+        *("Need the paper 1", "Sure 1", "Done 1", "All 5", "ERR 1", "ILL 2", "Ambiguous 1")
     ]
-    assert positions(client.get(entry(batch, 1).url_in_batch())) == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("query", ["from=2", "from=5", "to=4", "to=1"])
+def test_the_steps_show_how_far_a_batch_has_got(reviewer, approver):
+    def standings():
+        batch.refresh_from_db()
+        return " ".join(step.standing for step in steps_of(batch, may_count=True))
+
+    batch = upload(reviewer, counted=5)
+    assert standings() == "done next later later"
+    cast.work_through(reviewer, batch)
+    assert standings() == "done done next later"
+    cast.approve(approver, batch)
+    assert standings() == "done done done next"
+    downloads.download(approver, batch=batch)
+    assert standings() == "done done done done"
+
+
+def test_a_cheque_is_ambiguous_if_a_second_number_is_likely(reviewer):
+    batch = upload(reviewer, simulator.simulate(2000, simulator.WORN))
+    marked = set(batch.entries.filter(ambiguous=True))
+    close_calls = set()
+    for each in batch.entries.filter(flagged=True):
+        chances = [chance for _number, chance, *_rest in each.ranking]
+        if len(chances) > 1 and chances[1] >= 0.01:
+            close_calls.add(each)
+    assert close_calls
+    assert marked == close_calls
+
+
+@pytest.mark.parametrize("query", ["from=3", "from=5", "to=4", "to=1"])
 def test_no_link_leads_to_an_empty_page(as_, reviewer, batch, query):
-    page = as_(reviewer).get(f"/batches/{batch.pk}/?show=open&{query}")
-    assert positions(page) == [2, 3, 4]
+    page = as_(reviewer).get(f"/batches/{batch.pk}/?show=paper&{query}")
+    assert positions(page) == [3, 4]
     assert not re.findall('rel="(prev|next)"', page.text)
 
 

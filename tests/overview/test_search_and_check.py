@@ -30,7 +30,7 @@ def test_search_finds_readings_and_all_decisions(as_, reviewer, approver, approv
 def test_a_hit_names_its_decider_and_approver_across_batches(as_, auditor, reviewer, approved):
     upload(reviewer, scanned(SMUDGED), name="tuesday.txt")
     page = words(as_(auditor).get("/search/?q=?45882865"))
-    for part in ("tuesday.txt", "still open", "> reviewer<small", "> approver <small"):
+    for part in ("tuesday.txt", "not done yet", "> reviewer<small", "> approver <small"):
         assert part in page
 
 

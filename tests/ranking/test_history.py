@@ -76,15 +76,15 @@ def test_a_new_customer_in_a_run_is_not_taken_for_a_known_neighbour():
     lessons = Lessons(cells, random.choice(known, 6000))
     ranked = zip(new, rank(cells, lessons.rates, lessons.prior), strict=True)
     assert sum(c[0].probability >= SURE and int(c[0].number) != true for true, c in ranked) <= 1
-    assert lessons.doubtful().sum() <= 2
+    assert lessons.worth_a_look().sum() <= 2
 
 
 def test_a_clean_reading_is_doubted_only_if_a_known_number_explains_it():
     cells = batch(cells_of("490067115"), cells_of("457508000"))
     lessons = Lessons(cells, numbers(*[490067719] * 20))
-    assert np.flatnonzero(lessons.doubtful()).tolist() == [0]
+    assert np.flatnonzero(lessons.worth_a_look()).tolist() == [0]
     assert best(lessons).number == "490067719"
-    assert not Lessons(cells, numbers(*[490067719] * 20, *[490067115] * 3)).doubtful().any()
+    assert not Lessons(cells, numbers(*[490067719] * 20, *[490067115] * 3)).worth_a_look().any()
 
 
 def test_history_in_which_nothing_recurs_is_left_out():

@@ -7,7 +7,7 @@ from pytest_django.asserts import assertContains
 from scans.models import Alert, Desk, Register
 from scans.ranking import simulator
 from scans.register import loading
-from scans.templatetags.cheques import chance, chance_of_error
+from scans.templatetags.cheques import chance
 from tests.cast import entry, load_register, upload, words
 from tests.pages import form_with, press
 
@@ -16,10 +16,10 @@ EXPORT = b"Account;Name\n123456789;Ash\n490067115;Birch\n345882865;Cedar\n"
 
 def load(client, content, **fields):
     file = SimpleUploadedFile("accounts.csv", content)
-    preview = client.post("/settings/register/", {"file": file, **fields}, follow=True)
+    preview = client.post("/settings/register/read/", {"file": file, **fields}, follow=True)
     if preview.status_code != 200:
         return preview
-    return press(client, "/settings/register/", "Confirm and use it", follow=True)
+    return press(client, "/settings/register/read/", "Confirm and use it", follow=True)
 
 
 def test_a_listed_candidate_is_marked_and_comes_first(as_, admin, reviewer):
@@ -65,28 +65,21 @@ def test_a_chance_is_never_overstated(probability, shown):
     assert chance(probability) == f"{shown}\u00a0%"
 
 
-@pytest.mark.parametrize(
-    ("probability", "shown"), [(0, "<1"), (0.004, "<1"), (0.2517, "25"), (0.999, ">99")]
-)
-def test_the_chance_of_an_error_is_never_none_or_certain(probability, shown):
-    assert chance_of_error(probability) == f"{shown}\u00a0%"
-
-
 def test_the_preview_shows_the_column_the_skipped_lines_and_the_change(as_, admin):
     load_register(admin, b"123456789\n457508000\n000000051\n490067719")
     client, file = (
         as_(admin),
         SimpleUploadedFile("new.csv", b"Name;Account\nAsh;123456789\nElm;345882865"),
     )
-    page = client.post("/settings/register/", {"file": file}, follow=True)
+    page = client.post("/settings/register/read/", {"file": file}, follow=True)
     change = page.context["change"]
     assert (change.after, change.added, change.removed) == (2, 1, 3)
     for part in ("in column 2, which", "<span>1</span>Name · Account", "shrink by more than"):
         assert part in words(page)
     assert Desk.current().register.size == 4
 
-    form = form_with(client, "/settings/register/", "Confirm and use it")
-    press(client, "/settings/register/", "Cancel")
+    form = form_with(client, "/settings/register/read/", "Confirm and use it")
+    press(client, "/settings/register/read/", "Cancel")
     assert form.send().status_code == 409
 
 
@@ -116,5 +109,5 @@ def test_a_nightly_load_refuses_a_sudden_shrinking_unless_told(
 def test_settings_names_the_latest_load_and_keeps_complete_ticked(as_, admin):
     for name in "monday.csv", "tuesday.csv":
         load_register(admin, b"123456789", name, complete=True)
-    assertContains(as_(admin).get("/settings/"), "tuesday.csv")
-    assert form_with(as_(admin), "/settings/", "Read the file").data["complete"] == ["on"]
+    assertContains(as_(admin).get("/settings/register/"), "tuesday.csv")
+    assert form_with(as_(admin), "/settings/register/", "Read the file").data["complete"] == ["on"]

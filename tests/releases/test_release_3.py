@@ -56,6 +56,17 @@ def test_the_counters_that_the_upgrade_fills_equal_a_recount(desk):
     assert [each for each in differences if not each.endswith(" 0")] == []
 
 
+def test_the_upgrade_judges_anew_which_cheques_are_ambiguous(desk):
+    listing = (
+        "for entry in Entry.objects.filter(flagged=True):\n"
+        "    print(int(entry.ambiguous), [*(entry.ranking or ()), (0, 0), (0, 0)][1][1])"
+    )
+    cheques = [line.split() for line in desk.shell(listing).splitlines()]
+    assert {mark for mark, _chance in cheques} == {"0", "1"}
+    for mark, chance_of_the_second in cheques:
+        assert (mark == "1") == (float(chance_of_the_second) >= 0.01)
+
+
 def test_a_report_with_a_returned_cheque_stays_back_until_the_bank_has_it_after_all(desk):
     with desk.serving() as server:
         approver = Client(server.url, "approver")

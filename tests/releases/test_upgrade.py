@@ -110,7 +110,6 @@ def test_every_report_pack_and_event_is_as_it_was(release, empty_desk):
         batches = [f"/batches/{pk}/" for pk in numbers - erased]
         paths = [path + end for path in batches for end in ("", "approve/", "entries/1/")]
         paths += [
-            "/scanners/",
             "/accuracy/",
             "/sent/",
             "/admin/scans/event/",
@@ -210,12 +209,13 @@ def test_every_state_of_release_2_stands_and_its_work_can_be_finished(empty_desk
             "/unresolved/?show=given_up": "Given up by approver",
             "/alerts/": "c.pdf",
             "/settings/": "s-waiting",
-            "/settings/register/": "next.csv",
+            "/settings/register/read/": "next.csv",
             "/batches/10/entries/3/": "Seen ",
         }.items():
             assert words in admin.get(path).text, path
-        assert 'name="route"' in (settings := admin.get("/settings/").text)
-        assert not re.search('name="route"[^>]*checked', settings)
+        rules = admin.get("/settings/rules/").text
+        assert 'name="route"' in rules
+        assert not re.search('name="route"[^>]*checked', rules)
 
         finish_reviewing(reviewer)
         assert approve(admin, in_review, acknowledged="on") == 200

@@ -111,7 +111,7 @@ def test_a_withdrawn_correction_is_listed_again(as_, reviewer, approver, is_list
     set_aside(as_(reviewer), again)
     approve(approver, again)
     reopen(approver, first, 8)
-    amendments.withdraw(approver, batch=first)
+    amendments.decline(approver, batch=first)
     assert is_listed(first)
 
 

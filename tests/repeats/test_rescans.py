@@ -5,12 +5,13 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from scans.approval import together, voiding
+from scans.approval import voiding
 from scans.common.errors import Refused
 from scans.common.wording.reasons import NO_CHEQUE
 from scans.models import Batch, Outcome
-from scans.models.decisions import SCANNED_TWICE
+from scans.models.outcomes import SCANNED_TWICE
 from scans.repeats import twins
+from tests import cast
 from tests.cast import approve, correct, decide, entry, told, upload, words
 from tests.drawing import TORN, damaged, scanned
 from tests.pages import label_of, parsed
@@ -28,7 +29,7 @@ def test_a_ruined_end_is_a_twin_once_its_keyed_number_agrees(as_, reviewer, appr
     first, again = jam
     client = as_(reviewer)
     set_aside(client, again)
-    assert "In doubt: no. 30." in words(client.get(again.get_absolute_url()))
+    assert "Not certain: no. 30." in words(client.get(again.get_absolute_url()))
     with pytest.raises(Refused, match="why they are not repeats"):
         approve(approver, again)
     decide(reviewer, first, 30, NUMBERS[29])
@@ -147,7 +148,7 @@ SHUFFLED = [NUMBERS[at * 7 % 40] for at in range(40)]
 @pytest.mark.parametrize("order", [NUMBERS[39::-1], SHUFFLED], ids=["backwards", "shuffled"])
 def test_a_bundle_in_another_order_is_posted_once(as_, reviewer, approver, order):
     first, again = upload(reviewer, scanned(*NUMBERS[:40])), upload(reviewer, scanned(*order))
-    assert together.routine_for(approver) == [first]
+    assert cast.routine_batches(approver) == [first]
     set_aside(as_(reviewer), again)
     approve(approver, first), approve(approver, again)
     assert posted() == sorted(NUMBERS[:40])
@@ -253,7 +254,7 @@ def test_comparing_is_the_main_button_until_the_repeats_are_settled(as_, reviewe
     assert main_buttons() == ["Compare them"]
     assert "Repeats" in badges()
     set_aside(client, again)
-    assert main_buttons() == ["Review this batch"]
+    assert main_buttons() == ["Key the paper"]
     assert "Repeats" not in badges()
 
 
@@ -269,7 +270,7 @@ def test_approval_folds_the_repeats_that_agree(as_, reviewer, approver):
     page = as_(approver).get(f"/batches/{again.pk}/approve/")
     assert "<b>39 repeats</b> are set aside" in words(page)
     assert [cell.text for cell in parsed(page).select(".changes td.num")] == ["40"]
-    assert again not in together.routine_for(approver)
+    assert again not in cast.routine_batches(approver)
 
 
 @pytest.mark.parametrize(

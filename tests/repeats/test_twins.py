@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.approval import amendments, risks, voiding
+from scans.approval import risks, voiding
 from scans.approval.risks import Risk
 from scans.audit import packs
 from scans.common.errors import Forbidden, Refused
@@ -16,7 +16,17 @@ from scans.models import Action, Batch, Outcome
 from scans.ranking import simulator
 from scans.repeats import finding, twins
 from scans.review import deciding, the_rest
-from tests.cast import approve, correct, decide, entry, reopen, told, upload, words
+from tests.cast import (
+    approve,
+    begin_correction,
+    correct,
+    decide,
+    entry,
+    reopen,
+    told,
+    upload,
+    words,
+)
 
 ACCOUNTS = simulator.random_accounts(100, np.random.default_rng(1))
 ASIDE = "????????? ILL"
@@ -141,7 +151,7 @@ def test_a_restoring_amendment_frees_the_twin_only_once_it_is_approved(
 ):
     set_aside(reviewer, second)
     finish(reviewer, approver, second)
-    amendments.amend(approver, batch=second, reason="No. 1 is another cheque.")
+    begin_correction(approver, second, "No. 1 is another cheque.")
     decide(reviewer, second, 1, f"{ACCOUNTS[28]:09}")
     with pytest.raises(Refused, match="has to reach the bank"):
         decide(reviewer, first, 29, outcome=Outcome.SET_ASIDE)
@@ -284,7 +294,7 @@ def test_a_repeat_is_not_unlike_its_scan_and_search_names_its_twin(as_, approver
 
 
 @pytest.mark.parametrize(("rescanned", "place"), [(slice(19, 40), 1), (slice(0, 20), 20)])
-def test_a_cheque_that_was_corrected_wrongly_is_in_doubt_at_either_end_of_a_rescan(
+def test_a_cheque_that_was_corrected_wrongly_is_uncertain_at_either_end_of_a_rescan(
     reviewer, approver, rescanned, place
 ):
     flawless = simulator.even_wear(0, 0)
@@ -295,7 +305,7 @@ def test_a_cheque_that_was_corrected_wrongly_is_in_doubt_at_either_end_of_a_resc
     again = scan(reviewer, ACCOUNTS[rescanned], flawless)
     set_aside(reviewer, again)
     [repeat] = twins.unsettled(again)
-    assert repeat.doubts == [place]
+    assert repeat.uncertain == [place]
     decide(reviewer, again, place, f"{ACCOUNTS[19]:09}")
     with pytest.raises(Refused, match="say why they are not repeats"):
         approve(approver, again)

@@ -4,7 +4,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from scans.approval import amendments
 from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Alert, Desk, ForgottenFile, Sending
@@ -12,7 +11,16 @@ from scans.ranking.simulator import GOOD, simulate
 from scans.sending import downloads, recovering, sendings
 from scans.setup import rules
 from tests import cast
-from tests.cast import amend, approve, collect, forgotten, upload, words, work_through
+from tests.cast import (
+    amend,
+    approve,
+    begin_correction,
+    collect,
+    forgotten,
+    upload,
+    words,
+    work_through,
+)
 from tests.drawing import CLEAN, scanned
 from tests.pages import press
 from tests.restoring.conftest import PAGE
@@ -231,7 +239,7 @@ def test_the_journal_is_read_even_if_the_backup_sends_by_download(tmp_path, admi
 def export_and_take_back(folder, batch):
     call_command("export", str(folder), "--as", "reviewer")
     cast.not_received(sendings.latest(batch))
-    amendments.amend(batch.reports.get().approver, batch=batch, reason="So that it waits.")
+    begin_correction(batch.reports.get().approver, batch, "So that it waits.")
     assert collect(folder) == {}
 
 

@@ -1,11 +1,10 @@
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.approval import amendments
 from scans.common.errors import Forbidden, Refused
 from scans.models import Basis, Decision, Outcome, State
 from scans.review import deciding, next_work
-from tests.cast import approve, decide, entry, hire, reopen, words
+from tests.cast import approve, begin_correction, decide, entry, hire, reopen, words
 from tests.drawing import AMBIGUOUS
 from tests.pages import form_with, parsed
 
@@ -88,7 +87,8 @@ def test_a_save_takes_few_statements(as_, reviewer, batch, django_assert_max_num
     form = {"entry": entry(batch, 3).pk, "last_decision_id": 0, "number": "490067719"}
     # Two find the person, two begin and end the step, three find the cheque and its batch, two
     # look for a wrong paper, seven store the decision, six seal it, and one reads the claims.
-    with django_assert_max_num_queries(23):
+    # Two count the cheque before and after, so that no counter needs its rule in Python too.
+    with django_assert_max_num_queries(25):
         assertContains(client.post("/review/", form), "Saved")
 
 
@@ -197,7 +197,7 @@ def test_sending_back_shows_the_note_and_does_not_bar(as_, reviewer, approver, r
 
 
 def test_nothing_is_decided_in_an_approved_batch(reviewer, approved):
-    with pytest.raises(Refused, match="amendment"):
+    with pytest.raises(Refused, match="correct it"):
         decide(reviewer, approved, 3, "490067115")
     assert deciding.last_undoable(reviewer) is None
 
@@ -219,8 +219,8 @@ def test_after_an_undo_the_history_names_what_stood_before(as_, reviewer, approv
     as_(approver).post(f"/batches/{ready.pk}/entries/3/send-back/", form)
     decide(reviewer, ready, 3, "490867715")
     steps = [
-        *("Corrected by reviewer 490067719", "Sent back by approver “Look at digit 9”"),
-        *("Corrected by reviewer 490867715", "Undone by reviewer"),
+        *("Repaired by reviewer 490067719", "Sent back by approver “Look at digit 9”"),
+        *("Repaired by reviewer 490867715", "Undone by reviewer"),
     ]
     assert history(form_with(as_(reviewer), "/review/", "Undo").send(htmx=True)) == steps
     decide(reviewer, ready, 3, "490067115")
@@ -230,7 +230,7 @@ def test_after_an_undo_the_history_names_what_stood_before(as_, reviewer, approv
 def test_a_cheque_in_an_amendment_shows_the_reason_and_its_approved_line(
     as_, reviewer, approver, approved
 ):
-    amendments.amend(approver, batch=approved, reason="The customer called.")
+    begin_correction(approver, approved, "The customer called.")
     reopen(reviewer, approved, 3)
     assertContains(page := as_(reviewer).get("/review/"), "The customer called.")
-    assert history(page) == ["Corrected by reviewer 490067719", "Reopened by reviewer"]
+    assert history(page) == ["Repaired by reviewer 490067719", "Reopened by reviewer “A query.”"]

@@ -41,7 +41,8 @@ def test_the_desk_learns_of_a_scanner_that_changes_whole_digits(reviewer, approv
 
     accepted, wrong = work_a_month(reviewer, approver, change_digits)
     assert wrong <= 0.004 * accepted
-    named = {each.name: each.findings for each in scanner_health.of_every_scanner()}
+    healths = scanner_health.of_every_scanner()
+    named = {scanner.name: health.findings for scanner, health in healths.items()}
     assert "no strokes explain" in named.pop("Quay")[0]
     assert named == {"Harbour": [], "Station": []}
 

@@ -4,11 +4,11 @@ from zipfile import ZipFile
 
 import pytest
 
-from scans.approval import risks, together, voiding
+from scans.approval import risks, voiding
 from scans.audit import packs
 from scans.common.errors import Refused
 from scans.models import Alert, Desk, Entry, Outcome
-from scans.models.entries import COUNTERS, counters
+from scans.models.counters import aggregates
 from scans.ranking import simulator
 from scans.review import deciding, the_rest
 from scans.review.wrong_paper import KeyAgain
@@ -39,9 +39,8 @@ def another_number(check):
 def key_the_paper(person, bundle):
     for entry in bundle.entries.filter(is_open=True, is_sure=False):
         cast.decide(person, bundle, entry.position, entry.suggestion)
-    assert bundle.entries.aggregate(**counters()) == pytest.approx(
-        {name: getattr(bundle, name) for name in (*COUNTERS, "sure_doubt")}
-    )
+    recounted = bundle.entries.aggregate(**aggregates())
+    assert {name: getattr(bundle, name) for name in recounted} == pytest.approx(recounted)
 
 
 def test_drawn_cheques_need_the_paper_and_are_not_accepted(as_, reviewer, bundle):
@@ -90,7 +89,7 @@ def test_without_the_paper_it_is_a_check_not_made(as_, reviewer, approver, bundl
     cast.accept(reviewer, bundle)
     assert bundle.unchecked_count == 1
     assert "Spot check not made" in as_(approver).get(f"/batches/{bundle.pk}/approve/").text
-    assert not together.routine_for(approver)
+    assert not cast.routine_batches(approver)
     assert "Checks not made: 1." in as_(approver).get("/accuracy/").text
 
 

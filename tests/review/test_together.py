@@ -44,8 +44,11 @@ def accepted(batch):
 
 def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, approver, reviewer):
     batch, client = upload(reviewer, scanned(SMUDGED) * 45), as_(approver)
-    chance = 1 - entry(batch, 1).confidence ** 45
-    assert sure.offer(approver, [batch]) == ([(batch.pk, 45)], pytest.approx(chance))
+    expected_wrong = 45 * (1 - entry(batch, 1).confidence)
+    assert sure.offer(approver, [batch]) == (
+        [(batch.pk, 45)],
+        pytest.approx(expected_wrong, rel=0.001),
+    )
     assertNotContains(client.get("/review/"), "Cheque 1<")
     press(client, "/review/", "Accept the 45 sure ones")
     assert set(Decision.objects.values_list("person", "number", "basis")) == {
@@ -55,7 +58,10 @@ def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, app
         approve(approver, batch)
     press(client, "/review/", "Undo")
     batch.refresh_from_db()
-    assert sure.offer(approver, [batch]) == ([(batch.pk, 45)], pytest.approx(chance))
+    assert sure.offer(approver, [batch]) == (
+        [(batch.pk, 45)],
+        pytest.approx(expected_wrong, rel=0.001),
+    )
 
 
 @pytest.mark.parametrize("page", ["/", "/review/", "/sure/"])

@@ -33,7 +33,7 @@ def test_they_are_listed_oldest_first_and_counted(as_, auditor, approver, ready,
         *((ready, 4), (left, 2), (left, 3), (left, 4), (left, 6))
     ]
     assert "4 unresolved cheques still have no number" in words(client.get("/"))
-    assert "0 decided, 4 unresolved, 0 open" in client.get(left.get_absolute_url()).text
+    assert "Unresolved <small>4</small>" in words(client.get(left.get_absolute_url()))
     voiding.void(approver, batch=left, reason="Wrong.")
     assert cast.open_cheques(UNRESOLVED) == 1
 
@@ -46,14 +46,12 @@ def test_one_step_reopens_them_with_their_suggestions(reviewer):
     assert list(batch.entries.sure().values_list("position", "suggestion")) == sure != []
 
 
-def test_an_approver_s_step_opens_the_amendment(reviewer, approver, left):
+def test_reopening_them_after_approval_is_a_correction(reviewer, approver, left):
     cast.approve(approver, left)
-    with pytest.raises(Refused):
-        unresolved.reopen(reviewer, batch=left)
-    unresolved.reopen(approver, batch=left)
+    unresolved.reopen(reviewer, batch=left)
     left.refresh_from_db()
     assert (left.state, left.open_count) == (State.REVIEW, 4)
-    amendments.withdraw(approver, batch=left)
+    amendments.decline(approver, batch=left)
     assert cast.open_cheques(UNRESOLVED) == 4
 
 
@@ -84,7 +82,7 @@ def test_giving_up_outlasts_the_amendment_in_which_it_was_looked_for(reviewer, a
     unresolved.reopen(approver, batch=approved)
     cast.decide(reviewer, approved, 4)
     give_up(approver, approved, 4)
-    amendments.withdraw(approver, batch=approved)
+    amendments.decline(approver, batch=approved)
     approved.refresh_from_db()
     assert (cast.open_cheques(UNRESOLVED), approved.given_up_count) == (0, 1)
 
@@ -105,7 +103,7 @@ def test_one_that_was_given_up_is_not_reopened_with_the_others(reviewer, approve
 def test_the_sure_ones_are_offered_before_leaving_the_rest(as_, reviewer):
     batch = cast.upload(reviewer, FILE + scanned(SMUDGED))
     page = words(as_(reviewer).get(batch.get_absolute_url()))
-    assert "2 open cheques are sure, and need no paper. Accept those first" in page
+    assert "2 cheques are sure, and need no paper. Accept those first" in page
 
 
 def buttons_in_each_row(client, path="/unresolved/"):

@@ -2,9 +2,10 @@
 
 import pytest
 
-from scans.approval import risks, together
+from scans.approval import risks
 from scans.models import Decision, Outcome
 from scans.review.wrong_paper import KeyAgain
+from tests import cast
 from tests.cast import decide, entry, load_register, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned, wiped
 
@@ -71,7 +72,7 @@ def test_the_approver_sees_a_number_that_was_keyed_against_the_odds(
     key_once(reviewer, batch, 1, "490067115")
     page = words(as_(approver).get(f"/batches/{batch.pk}/approve/"))
     assert ("It had 3 %, against 94 % for 490067719." in page) == is_risky
-    assert together.routine_for(approver) == ([] if is_risky else [batch])
+    assert cast.routine_batches(approver) == ([] if is_risky else [batch])
 
 
 def test_one_of_many_equally_likely_numbers_is_routine(reviewer):

@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 from scans.approval import amendments, voiding
 from scans.common import chain
 from scans.common.errors import Refused
-from scans.common.wording.refusals import describe_alert
+from scans.common.wording.problems import describe_alert
 from scans.lib import files
 from scans.models import Action, Alert, Desk, Event, Person, Sending
 from scans.sending import downloads, journal, sendings
@@ -21,6 +21,7 @@ from tests.cast import (
     REPORT,
     amend,
     approve,
+    begin_correction,
     collect,
     not_received,
     sent_csv,
@@ -61,9 +62,9 @@ def test_an_auditor_gets_only_copies_even_of_what_they_once_sent(reviewer, appro
 
 
 def test_a_superseded_version_is_never_written(tmp_path, approver, reviewer, approved):
-    amendments.amend(approver, batch=approved, reason="A query.")
+    begin_correction(approver, approved, "A query.")
     assert collect(tmp_path) == {}
-    amendments.withdraw(approver, batch=approved)
+    amendments.decline(approver, batch=approved)
     amend(approver, reviewer, approved)
     assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
 
@@ -230,7 +231,7 @@ def test_an_amendment_is_listed_until_somebody_hands_it_on(
     press(client, "/", "The bank has it")
     assert Sending.objects.to_hand_on().get().report.version == 3
 
-    press(as_(admin), "/settings/", "Save the rules", bank_collects_amended="on")
+    press(as_(admin), "/settings/rules/", "Save the rules", bank_collects_amended="on")
     amend(approver, reviewer, approved)
     assert len(collect(tmp_path)) == 1
     assert "Hand on" not in words(client.get("/sent/"))

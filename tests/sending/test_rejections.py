@@ -13,7 +13,7 @@ from scans.review import deciding
 from scans.sending import downloads, receipts, rejections, sendings
 from scans.sending.report_files import ReportFile
 from tests import cast
-from tests.cast import words
+from tests.cast import begin_correction, words
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.pages import form_with, parsed, press
 
@@ -116,12 +116,12 @@ def return_it(person, rejection):
 
 def test_no_undo_reopens_a_returned_cheque(reviewer, approver, sent):
     rejection = cast.reject(reviewer, sent, 3)
-    amendments.amend(approver, batch=sent, reason="To look at the paper.")
+    begin_correction(approver, sent, "To look at the paper.")
     keyed = cast.decide(reviewer, sent, 3, "490067719")
     return_it(reviewer, rejection)
     with pytest.raises(Refused):
         deciding.undo(reviewer, event=keyed.event)
-    amendments.withdraw(approver, batch=sent)
+    amendments.decline(approver, batch=sent)
     assert downloads.download_unsent(reviewer) is None
 
 
@@ -160,10 +160,10 @@ def test_a_file_that_the_bank_has_answered_cannot_be_said_to_be_lost(as_, review
 def test_a_rejection_that_comes_in_meanwhile_stops_the_confirmation(
     admin, reviewer, approver, sent
 ):
-    receipts.doubt_receipt(approver, sending=Sending.objects.get(), reason="Not there.")
+    receipts.say_not_received(approver, sending=Sending.objects.get(), reason="Not there.")
     cast.reject(reviewer, sent, 3)
     with pytest.raises(Refused, match="so it did receive that file"):
-        receipts.settle_doubt(admin, sending=Sending.objects.get(), was_received=False)
+        receipts.settle_receipt(admin, sending=Sending.objects.get(), was_received=False)
 
 
 def test_a_longer_list_takes_hardly_more_queries(reviewer, approver):

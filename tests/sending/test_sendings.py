@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
-from scans.approval import amendments, voiding
+from scans.approval import voiding
 from scans.common.errors import Forbidden, Refused
 from scans.common.permissions import why_not
 from scans.models import Action, Alert, Batch, Desk, Event, Outcome, Route, Sending, Zip
@@ -22,6 +22,7 @@ from tests.cast import (
     REPORT,
     amend,
     approve,
+    begin_correction,
     collect,
     correct,
     decide,
@@ -69,7 +70,7 @@ def test_a_download_sends_the_report_and_ends_voiding(as_, reviewer, approver, a
     assertContains(as_(reviewer).get(approved.get_absolute_url()), "counts as sending it")
     as_(reviewer).get(f"/batches/{approved.pk}/report.txt")
     assert not sendings.queue()
-    with pytest.raises(Refused, match="amended but not voided"):
+    with pytest.raises(Refused, match="corrected but not made void"):
         voiding.void(approver, batch=approved, reason="Too late.")
 
 
@@ -106,7 +107,7 @@ def test_a_look_sends_nothing(request, as_, tmp_path, approver, reviewer, approv
 def test_on_the_export_route_a_download_is_a_copy(
     as_, tmp_path, admin, approver, reviewer, approved, capsys
 ):
-    press(as_(admin), "/settings/", "Save the rules", route="export")
+    press(as_(admin), "/settings/rules/", "Save the rules", route="export")
     client, stem = as_(reviewer), f"batch-{approved.pk}-monday-v1"
     assertContains(client.get(approved.get_absolute_url()), "Download a copy")
     assertNotContains(client.get("/"), "/reports.zip")
@@ -125,7 +126,7 @@ def test_a_link_to_a_copy_never_sends(as_, reviewer, approved):
 
 
 def test_a_version_that_is_being_amended_is_only_a_copy(reviewer, approver, approved):
-    amendments.amend(approver, batch=approved, reason="Line 3 is wrong.")
+    begin_correction(approver, approved, "Line 3 is wrong.")
     assert downloads.download(reviewer, batch=approved).is_copy
 
 
@@ -204,7 +205,7 @@ def test_an_amendment_of_an_outcome_alone_is_approved_but_not_queued(approver, r
         decide(reviewer, batch, position)
     approve(approver, batch)
     downloads.download(reviewer, batch=batch)
-    amendments.amend(approver, batch=batch, reason="The paper turned up.")
+    begin_correction(approver, batch, "The paper turned up.")
     decide(reviewer, batch, 3, AMBIGUOUS, Outcome.INVALID)
     assert approve(approver, batch).version == 2
     assert not sendings.queue()
@@ -218,7 +219,7 @@ def test_changed_lines_are_only_a_copy_while_the_bank_holds_nothing(approver, re
 
 def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, reviewer, sent):
     new, amending, other = (another(reviewer, approver, count) for count in (1, 2, 3))
-    amendments.amend(approver, batch=amending, reason="A query.")
+    begin_correction(approver, amending, "A query.")
     client = as_(reviewer)
     first = client.post("/reports.zip")
     assert list(members(first)) == [f"batch-{new.pk}-1-v1.txt", f"batch-{other.pk}-3-v1.txt"]
@@ -238,7 +239,7 @@ def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, revie
 @pytest.mark.parametrize("model", ["batch", "report"])
 def test_admins_download_names_what_it_left_out(as_, admin, approver, reviewer, sent, model):
     new, amending = (another(reviewer, approver, count) for count in (1, 2))
-    amendments.amend(approver, batch=amending, reason="A query.")
+    begin_correction(approver, amending, "A query.")
     chosen = [
         each.pk if model == "batch" else each.reports.get().pk for each in (sent, new, amending)
     ]
@@ -248,21 +249,21 @@ def test_admins_download_names_what_it_left_out(as_, admin, approver, reviewer, 
     assert list(files) == [
         *(f"copies/batch-{sent.pk}-monday-v1-copy.txt", f"batch-{new.pk}-1-v1.txt", "left-out.csv")
     ]
-    assert f'"{amending.pk}","2.txt","It is being amended."' in files["left-out.csv"].decode()
+    assert f'"{amending.pk}","2.txt","It is being corrected."' in files["left-out.csv"].decode()
     assert name_of(response).endswith("-incomplete.zip")
     assert name_of(client.get(Zip.objects.get().get_absolute_url())) == name_of(response)
-    assertContains(client.get(path), "(2.txt) was left out of the zip. It is being amended.")
+    assertContains(client.get(path), "(2.txt) was left out of the zip. It is being corrected.")
 
 
 def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, reviewer, sent):
     sending = Sending.objects.get()
     base = f"/batches/{sent.pk}/sendings/{sending.pk}"
-    assert as_(approver).post(f"{base}/doubt/").status_code == 409
-    as_(approver).post(f"{base}/doubt/", {"reason": "The bank rang."})
+    assert as_(approver).post(f"{base}/not-received/").status_code == 409
+    as_(approver).post(f"{base}/not-received/", {"reason": "The bank rang."})
     assert not sendings.queue()
     assert downloads.download(reviewer, batch=sent).is_copy
     with pytest.raises(Forbidden, match="second approver"):
-        receipts.settle_doubt(approver, sending=sending, was_received=False)
+        receipts.settle_receipt(approver, sending=sending, was_received=False)
     assert "is said not to have received" in words(as_(admin).get("/"))
 
     as_(admin).post(f"{base}/settle/")
@@ -271,16 +272,16 @@ def test_a_sending_that_did_not_arrive_needs_two_people(as_, admin, approver, re
     assert "say approver and admin: “The bank rang.”" in words(as_(admin).get("/sent/"))
     assert not downloads.download(approver, batch=sent).is_copy
     # An old page must not take back the new sending.
-    assert as_(approver).post(f"{base}/doubt/", {"reason": "Again."}).status_code == 409
+    assert as_(approver).post(f"{base}/not-received/", {"reason": "Again."}).status_code == 409
     assert not sendings.queue()
 
 
-def test_a_doubt_can_be_dropped_and_holds_back_an_amendment(approver, reviewer, sent):
+def test_not_received_can_be_taken_back_and_holds_back_a_correction(approver, reviewer, sent):
     sending = Sending.objects.get()
-    receipts.doubt_receipt(approver, sending=sending, reason="Not there.")
+    receipts.say_not_received(approver, sending=sending, reason="Not there.")
     amend(approver, reviewer, sent)
     assert not sendings.queue()
-    receipts.settle_doubt(approver, sending=sending, was_received=True)
+    receipts.settle_receipt(approver, sending=sending, was_received=True)
     assert downloads.download_unsent(reviewer).files[0].baseline.version == 1
 
 
@@ -288,7 +289,7 @@ def test_without_four_eyes_one_approver_is_enough(as_, admin):
     choose(admin, "", four_eyes=False)
     batch = another(admin, admin, 1)
     as_(admin).post("/reports.zip")
-    receipts.doubt_receipt(admin, sending=Sending.objects.get(), reason="Lost.")
+    receipts.say_not_received(admin, sending=Sending.objects.get(), reason="Lost.")
     assert list(sendings.queue()) == [batch]
     assert list(members(as_(admin).get(Zip.objects.get().get_absolute_url()))) == ["left-out.csv"]
 
@@ -319,7 +320,7 @@ def test_a_file_that_has_gone_again_stays_not_received(reviewer, approver, sent)
     not_received(lost)
     downloads.download_unsent(reviewer)
     with pytest.raises(Refused, match="must post them only once"):
-        receipts.settle_doubt(approver, sending=lost, was_received=True)
+        receipts.settle_receipt(approver, sending=lost, was_received=True)
 
 
 @pytest.fixture
@@ -346,7 +347,7 @@ def test_an_old_download_button_gives_no_other_file_for_the_bank(
     lost, _ = two_corrections
     not_received(lost)
     button = parsed(as_(reviewer).get(sent.get_absolute_url())).select_one("a.primary")
-    receipts.settle_doubt(approver, sending=lost, was_received=True)
+    receipts.settle_receipt(approver, sending=lost, was_received=True)
     assert name_of(as_(reviewer).get(button["href"])).endswith("-copy.csv")
 
 

@@ -46,15 +46,19 @@ def excuse(approver, name, day, no_cheques=True):
 
 def test_a_mistyped_cut_off_can_be_put_right(as_, admin, reviewer):
     in_time = bring(reviewer, "Harbour")
-    saved = press(as_(admin), "/settings/", "Save the working day", cut_off="04:00", follow=True)
+    saved = press(
+        as_(admin), "/settings/working-day/", "Save the working day", cut_off="04:00", follow=True
+    )
     assert "new files belong to Friday 8 January" in saved.text
     late = bring(reviewer, "Market")
     assert [day_of(in_time), day_of(late)] == [THURSDAY, FRIDAY]
 
-    saved = press(as_(admin), "/settings/", "Save the working day", cut_off="16:00", follow=True)
+    saved = press(
+        as_(admin), "/settings/working-day/", "Save the working day", cut_off="16:00", follow=True
+    )
     assert "1 batch has moved" in saved.text
     assert day_of(late) == THURSDAY
-    scanners.add(admin, name="Quay")
+    cast.add_scanner(admin, "Quay")
     assert missing_on(THURSDAY) == ["Quay"]
 
 
@@ -90,7 +94,7 @@ def test_a_sent_batch_follows_a_holiday_that_is_still_to_come(admin, reviewer, a
 def test_no_setting_changes_a_closed_day(admin, reviewer, approver):
     batch = bring(reviewer, "Harbour")
     closing.close(approver, day=THURSDAY)
-    scanners.add(admin, name="Quay")
+    cast.add_scanner(admin, "Quay")
     set_calendar(admin, holidays=[THURSDAY], expected=[])
     assert missing_on(THURSDAY) == ["Market"]
     assert day_of(batch) == THURSDAY
@@ -106,7 +110,7 @@ def test_a_day_that_is_opened_again_follows_the_settings_again(admin, approver):
 def test_who_is_expected_from_now_on_changes_no_day_that_is_over(admin, clock):
     clock(FRIDAY, 9)
     scanners.change(admin, scanner=Scanner.objects.named("Market"), name="Market", is_retired=True)
-    scanners.add(admin, name="Quay")
+    cast.add_scanner(admin, "Quay")
     set_calendar(admin, working_days="1235")
     assert missing_on(THURSDAY) == ["Harbour", "Market"]
     assert missing_on(FRIDAY) == ["Harbour", "Quay"]
@@ -133,7 +137,7 @@ def test_an_excused_scanner_that_is_no_longer_expected_never_becomes_missing(
     set_calendar(admin, expected=[Scanner.objects.named("Harbour")])
     for day in THURSDAY, FRIDAY:
         clock(day, 12)
-        scanners.add(admin, name=f"Quay {day}")
+        cast.add_scanner(admin, f"Quay {day}")
         with pytest.raises(Refused, match="No file is expected"):
             excuse(approver, "Market", THURSDAY, no_cheques=False)
         assert "Market" not in missing_on(THURSDAY)

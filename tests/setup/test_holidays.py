@@ -23,7 +23,7 @@ def save(as_, admin, clock):
             for at, row in enumerate(rows)
             for field, value in zip(fields, row, strict=False)
         }
-        return press(as_(admin), "/settings/", "Save the working day", **typed)
+        return press(as_(admin), "/settings/working-day/", "Save the working day", **typed)
 
     return with_rows
 
@@ -42,7 +42,7 @@ def test_a_week_is_one_row_and_a_worked_day_another(save, reviewer, clock):
 def test_rows_stay_until_they_are_cleared_and_earlier_years_are_folded_away(save, as_, admin):
     save(("Old", "2026-10-01", "2026-10-07"), ("New", "2027-10-01"))
     save()
-    page = parsed(as_(admin).get("/settings/"))
+    page = parsed(as_(admin).get("/settings/working-day/"))
     assert [box["value"] for box in page.select("#holidays details [type=text]")] == ["Old"]
     save(("", "", ""))
     assert Desk.current().holidays == [["2027-10-01", "2027-10-01", "New"]]

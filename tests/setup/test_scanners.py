@@ -8,7 +8,6 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
-from scans.approval import amendments
 from scans.audit import packs
 from scans.common.errors import Refused
 from scans.common.forms import RevisionField
@@ -16,7 +15,7 @@ from scans.models import Batch, Scanner
 from scans.setup import scanners
 from tests import cast
 from tests.drawing import CLEAN, scanned
-from tests.pages import form_with
+from tests.pages import form_with, press
 
 
 def from_(name, person):
@@ -39,7 +38,7 @@ def test_old_names_go_on_working_and_evidence_keeps_its_own(admin, approver, rev
     cast.approve(approver, old)
     scanners.change(admin, scanner=old.scanner, name="Harbour", is_retired=False)
     scanners.merge_into(admin, scanner=old.scanner, into=other.scanner)
-    amendments.amend(approver, batch=old, reason="A query.")
+    cast.begin_correction(approver, old, "A query.")
     cast.decide(reviewer, old, 1, "000000051")
     cast.approve(approver, old)
 
@@ -107,3 +106,13 @@ def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(
 def test_a_huge_id_is_bad_input(as_, admin):
     form = {"working_days": "1", "expected": 2**63, "revision": RevisionField.sign({})}
     assert as_(admin).post(reverse("working_day"), form).status_code == 422
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    ["Harbour\nMarket Street\n北京", " Harbour \r\n\r\nMarket  Street\r\n北京\r\nHARBOUR\r\n"],
+)
+def test_a_pasted_list_adds_each_scanner_once_and_expects_its_file(as_, admin, pasted):
+    press(as_(admin), "/settings/scanners/", "Save the scanners", names=pasted)
+    names = Scanner.objects.expected().values_list("name", flat=True)
+    assert sorted(names) == ["Harbour", "Market Street", "北京"]

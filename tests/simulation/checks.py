@@ -10,7 +10,7 @@ from django.test import Client
 from scans.audit import packs, seals
 from scans.days.figures import Days
 from scans.models import Batch, Entry, Report
-from scans.models.entries import counters
+from scans.models.counters import aggregates
 from scans.open_items.finding import open_items
 from scans.sending import holdings
 from tests import cast
@@ -71,7 +71,7 @@ def _was_no_cheque(office, bundle, position):
 
 def check_the_counters():
     for batch in Batch.objects.filter(erased_at=None):
-        recount = batch.entries.aggregate(**counters()) | holdings.of(batch).counts()
+        recount = batch.entries.aggregate(**aggregates()) | holdings.of(batch).counts()
         stored = {name: getattr(batch, name) for name in recount}
         assert stored == pytest.approx(recount), f"The counters of {batch} are wrong."
 

@@ -8,7 +8,7 @@ from scans.approval import amendments, voiding
 from scans.audit import keeping
 from scans.common.errors import Refused
 from scans.models import Batch, Entry, Outcome
-from scans.review import deciding, the_rest, unresolved
+from scans.review import corrections, deciding, the_rest, unresolved
 from tests import cast
 from tests.simulation.paper import NO_NUMBER
 
@@ -134,12 +134,15 @@ class Office:
         notes.approved = dict(notes.draft)
         notes.reports += ("".join(f"{line}\n" for line, _ in notes.approved.values()).encode(),)
 
-    def amend(self, bundle):
-        amendments.amend(self.staff["ann"], batch=self.batch(bundle), reason="A query.")
+    def amend(self, bundle, position):
+        corrections.correct_several(
+            self.staff["ann"], batch=self.batch(bundle), positions=[position], reason="A query."
+        )
 
-    def withdraw_amendment(self, bundle):
-        amendments.withdraw(self.staff["ann"], batch=self.batch(bundle))
-        self.notes[bundle].draft = dict(self.notes[bundle].approved)
+    def decline(self, bundle, position=None, reason=""):
+        batch, notes = self.batch(bundle), self.notes[bundle]
+        amendments.decline(self.staff["ann"], batch=batch, position=position, reason=reason)
+        notes.draft |= {position: notes.approved[position]} if position else notes.approved
 
     def void(self, bundle):
         voiding.void(self.staff["ann"], batch=self.batch(bundle), reason="A wrong file.")
@@ -150,7 +153,7 @@ class Office:
         self.notes[bundle].is_on_hold = True
 
     def finish(self, bundle):
-        """Key what is open, and then approve, or withdraw where the approval page says so."""
+        """Key the paper, and then approve, or close a correction that changes nothing."""
         if not self.batch(bundle).is_unapproved:
             return
         with suppress(Refused):
@@ -158,7 +161,7 @@ class Office:
             self.approve(bundle)
             return
         with suppress(Refused):
-            self.withdraw_amendment(bundle)
+            self.decline(bundle)
 
 
 def unresolved_line(bundle, position):

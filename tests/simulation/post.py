@@ -138,23 +138,25 @@ class Post:
 
     def say_what_the_bank_lacks(self):
         for sending in self.listed_as_sent():
-            if not sending.doubted_by and not self.bank.has(sending.file):
+            if not sending.said_not_received_by and not self.bank.has(sending.file):
                 with suppress(Refused):
-                    receipts.doubt_receipt(self.staff["ann"], sending=sending, reason="They rang.")
+                    receipts.say_not_received(
+                        self.staff["ann"], sending=sending, reason="They rang."
+                    )
 
     def confirm_what_the_bank_lacks(self):
         for sending in self.listed_as_sent():
-            if sending.is_doubted:
+            if sending.is_said_not_received:
                 with suppress(Refused):
-                    receipts.settle_doubt(self.staff["bo"], sending=sending, was_received=False)
+                    receipts.settle_receipt(self.staff["bo"], sending=sending, was_received=False)
                     self.reached["not received"] += 1
 
     def say_what_the_bank_has(self):
         latest = {sending.file: sending for sending in self.listed_as_sent()}
         for sending in latest.values():
-            if sending.doubted_by and self.bank.has(sending.file):
+            if sending.said_not_received_by and self.bank.has(sending.file):
                 with suppress(Refused):
-                    receipts.settle_doubt(self.staff["bo"], sending=sending, was_received=True)
+                    receipts.settle_receipt(self.staff["bo"], sending=sending, was_received=True)
                     self.reached["received after all"] += 1
 
     def tick_off(self):
@@ -162,7 +164,7 @@ class Post:
         self.say_what_the_bank_has()
         for _ in self.listed_as_sent():
             self.say_what_the_bank_lacks()
-            if not any(each.is_doubted for each in self.listed_as_sent()):
+            if not any(each.is_said_not_received for each in self.listed_as_sent()):
                 break
             self.confirm_what_the_bank_lacks()
         for bundle, position in sorted(self.untold, key=str):
@@ -175,8 +177,10 @@ class Post:
         for sending in sendings.standing(self.office.batch(bundle))[:1]:
             if self.bank.has(sending.file):
                 with suppress(Refused):
-                    receipts.doubt_receipt(self.staff["ann"], sending=sending, reason="A mix-up.")
-                    receipts.settle_doubt(self.staff["bo"], sending=sending, was_received=False)
+                    receipts.say_not_received(
+                        self.staff["ann"], sending=sending, reason="A mix-up."
+                    )
+                    receipts.settle_receipt(self.staff["bo"], sending=sending, was_received=False)
                 if sending.file not in answered:
                     self.say_what_the_bank_has()
 

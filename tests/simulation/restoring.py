@@ -114,7 +114,7 @@ class Restore:
     def set_line(self, bundle, position, line, even_if_the_same=False):
         if even_if_the_same or self.office.notes[bundle].approved[position][0] != line:
             with suppress(Refused):
-                self.office.amend(bundle)
+                self.office.amend(bundle, position)
                 self.office.decide(bundle, position, line)
             self.office.finish(bundle)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from scans.approval import approving
 from scans.common.errors import Refused
 from scans.models import Batch, Entry, Outcome, Report
-from scans.models.decisions import SCANNED_TWICE
+from scans.models.outcomes import SCANNED_TWICE
 from scans.repeats import disagreements, twins
 from scans.sending import downloads
 from tests import cast

@@ -72,7 +72,7 @@ class World:
             "no cheque": NO_NUMBER,
         }
         with suppress(Refused):
-            self.office.amend(bundle)
+            self.office.amend(bundle, position)
         self.office.decide(bundle, position, lines[ruling], who)
 
     @step(1)
@@ -106,8 +106,15 @@ class World:
         self.office.approve(self.bundle(which), approver)
 
     @step(1)
-    def withdraw_amendment(self, which):
-        self.office.withdraw_amendment(self.bundle(which))
+    def decline_a_correction(self, which):
+        self.office.decline(self.bundle(which), reason="It was right.")
+
+    @step(1)
+    def decline_one_cheque(self, which):
+        bundle = self.bundle(which)
+        notes = self.office.notes[bundle]
+        changed = [at for at, line in (notes.approved or {}).items() if notes.draft[at] != line]
+        self.office.decline(bundle, min(changed, default=1), reason="It was right.")
 
     @step(5)
     def finish_and_send(self, which, arrives):

@@ -12,12 +12,12 @@ from bankocr_site.logs import MaskingFormatter
 from scans.common.errors import Forbidden, Refused
 from scans.models import Action, Claim, Desk, Event, Person
 from scans.review import next_work
-from scans.staff import people
+from scans.staff import password_links, people
 from scans.staff.views.accounts import first_run_path
 from scans.templatetags.pages import event_text
 from tests import clock
-from tests.cast import decide, hire, told, upload
-from tests.pages import form_with, press
+from tests.cast import decide, hire, require_a_new_password, told, upload
+from tests.pages import form_with, parsed, press
 from tests.real_desk import PASSWORD
 
 NEW = "a brand new secret"
@@ -82,10 +82,10 @@ def test_a_name_signs_in_whatever_its_case_and_has_one_lock(admin, name):
         sign_in(spelling, "guess")
     assert sign_in(name) == 429
     assert "was locked" in told(Event.objects.all())[-1]
-    people.reset_password(admin, person=person, password=NEW)
+    password_links.use(person, token=password_links.renew(admin, person=person), password=NEW)
     assert sign_in(name.upper(), NEW) == 302
     with pytest.raises(Refused, match="is taken"):
-        people.add_person(admin, username=name.swapcase(), role="auditor", password=None)
+        people.add_person(admin, username=name.swapcase(), role="auditor")
 
 
 def test_old_names_that_differ_only_in_case_keep_their_own_accounts(db):
@@ -95,13 +95,13 @@ def test_old_names_that_differ_only_in_case_keep_their_own_accounts(db):
     assert [event.actor for event in signed_in] == people
 
 
-def test_only_a_password_that_was_set_on_screen_must_be_changed(admin, client):
+def test_only_a_password_that_an_administrator_typed_must_be_changed(admin, client):
     def change_to(password):
         form = {"new_password1": password, "new_password2": password}
         return client.post("/login/password/?next=/today/", form)
 
     people.add_person_from_shell(username="shell", role="reviewer", password=PASSWORD)
-    people.add_person(admin, username="screen", role="reviewer", password=PASSWORD)
+    require_a_new_password(hire("screen", "reviewer"))
     assert client.post("/login/", {"username": "shell", "password": PASSWORD}).url == "/"
     client.post("/login/", {"username": "screen", "password": PASSWORD})
     assert client.get("/").url.startswith("/login/")
@@ -111,12 +111,19 @@ def test_only_a_password_that_was_set_on_screen_must_be_changed(admin, client):
     assert Client().post("/login/", {"username": "screen", "password": NEW}).url == "/"
 
 
-def test_the_staff_form_states_the_rules_asks_twice_and_takes_a_full_name(as_, admin):
-    client, path = as_(admin), "/settings/staff/add/"
-    assertContains(client.get(path), "at least 10 characters")
-    form = {"username": "new", "full_name": "李伟", "password": NEW}
-    assert "passwords differ" in press(client, path, "Save", again="other", **form).text
-    press(client, path, "Save", again=NEW, **form)
+def test_the_staff_form_explains_each_role(as_, admin):
+    page = parsed(as_(admin).get("/settings/staff/add/"))
+    labels = [box.find_parent("label") for box in page.select("[name=role]")]
+    assert [label.get_text().split()[0] for label in labels] == [
+        *("Reviewer", "Approver", "Auditor", "Administrator")
+    ]
+    for label in labels:
+        assert label.small.get_text().strip().endswith(".")
+
+
+def test_the_staff_form_takes_a_full_name(as_, admin):
+    client = as_(admin)
+    press(client, "/settings/staff/add/", "Add them", username="new", full_name="李伟")
     press(client, page_of(admin), "Save", full_name="The chief")
     assert [person.both_names for person in Person.objects.all()] == [
         *("admin (The chief)", "new (李伟)")
@@ -124,9 +131,9 @@ def test_the_staff_form_states_the_rules_asks_twice_and_takes_a_full_name(as_, a
     assertContains(client.get("/audit/"), "The chief")
 
 
-def test_adding_a_name_again_with_another_password_is_refused_and_on_record(as_, admin):
-    form = form_with(as_(admin), "/settings/staff/add/", "Save")
-    answers = [form.send(username="new", password=each, again=each) for each in (NEW, PASSWORD)]
+def test_adding_a_name_again_with_another_role_is_refused_and_on_record(as_, admin):
+    form = form_with(as_(admin), "/settings/staff/add/", "Add them")
+    answers = [form.send(username="new", role=role) for role in ("reviewer", "auditor")]
     assert [answer.status_code for answer in answers] == [302, 409]
     assert told(Event.objects.filter(action=Action.REFUSED)) == [
         "Edit staff: The username new is taken."
@@ -192,19 +199,15 @@ def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, rev
     assert theirs.get("/").status_code == 302
 
 
-def test_an_administrator_adds_staff_changes_roles_and_resets_passwords(as_, admin):
+def test_adding_staff_changing_a_role_and_making_a_link_are_on_record(as_, admin):
     client = as_(admin)
-    press(client, "/settings/staff/add/", "Save", username="new", password=NEW, again=NEW)
-    for _ in range(5):
-        sign_in("new", "guess")
+    press(client, "/settings/staff/add/", "Add them", username="new")
     page = page_of(Person.objects.get(username="new"))
     press(client, page, "Save", role="approver")
-    press(client, page, "Reset their password", password=PASSWORD, again=PASSWORD)
-    assert sign_in("new") == 302
+    press(client, page, "Make a new one-time link")
     events = Event.objects.filter(actor=admin, subject__username="new")
-    assert told(events) == [
-        *("Role: reviewer.", "Role: reviewer → approver.", "Reset by an administrator.")
-    ]
+    assert told(events)[:2] == ["Role: reviewer.", "Role: reviewer → approver."]
+    assert events.latest("pk").action == Action.LINK_MADE
 
 
 def test_the_last_administrator_stays(as_, admin):
@@ -220,7 +223,7 @@ def test_nobody_changes_their_own_role_or_resets_their_own_password(admin):
         with pytest.raises(Forbidden, match="your own role"):
             people.change_person(admin, person=admin, role=role, is_active=is_active)
     with pytest.raises(Forbidden, match="your own password"):
-        people.reset_password(admin, person=admin, password=NEW)
+        password_links.renew(admin, person=admin)
     admin.refresh_from_db()
     assert (admin.role, admin.is_active, admin.check_password(PASSWORD)) == ("admin", True, True)
 
@@ -254,7 +257,7 @@ def test_users_text_stays_text(as_, reviewer, admin):
     batch = upload(reviewer, name=f"../{markup}\r\n\0.txt", scanner=markup)
     decide(reviewer, batch, 4, note=markup)
     base = batch.get_absolute_url()
-    for path in ("/", base, f"{base}approve/", f"{base}entries/4/", "/audit/", "/scanners/"):
+    for path in ("/", base, f"{base}approve/", f"{base}entries/4/", "/audit/", "/accuracy/"):
         assertNotContains(as_(admin).get(path), "<img src=x")
         assertContains(as_(admin).get(path), "&lt;img src=x")
 

@@ -14,10 +14,10 @@ from pytest_django.asserts import assertContains, assertNotContains
 from scans.common.errors import Refused
 from scans.models import Action, Event, Person, SecondFactor
 from scans.setup import rules
-from scans.staff import people, second_factor
+from scans.staff import password_links, people, second_factor
 from scans.staff.second_factor import Secrets
 from tests.authenticator import Phone, code_for
-from tests.cast import told
+from tests.cast import require_a_new_password, told
 from tests.common.test_access import TABLE, result_of, routes
 from tests.pages import form_with, press
 from tests.real_desk import PASSWORD
@@ -86,17 +86,17 @@ def test_the_first_step_stops_counting(admin, reviewer, monkeypatch, meanwhile):
     if meanwhile == "deactivated":
         people.change_person(admin, person=reviewer, is_active=False)
     elif meanwhile == "new password":
-        people.reset_password(admin, person=reviewer, password=PASSWORD[::-1])
+        password_links.renew(admin, person=reviewer)
     else:
         later = time.time() + 16 * 60
         monkeypatch.setattr(time, "time", lambda: later)
     assert "over=1" in client.post(CODE, {"code": phone.recovery_codes[0]}).url
 
 
-def test_an_old_tab_sets_nobody_elses_password(admin, reviewer, colleague, client):
+def test_an_old_tab_sets_nobody_elses_password(reviewer, colleague, client):
     tabs = []
     for person in reviewer, colleague:
-        people.reset_password(admin, person=person, password=PASSWORD)
+        require_a_new_password(person)
         tabs.append(client.post("/login/", {"username": person.username, "password": PASSWORD}).url)
     new = dict.fromkeys(("new_password1", "new_password2"), PASSWORD[::-1])
     assert "over=1" in client.post(tabs[0], new).url
@@ -114,9 +114,9 @@ def test_a_set_up_is_saved_though_it_is_no_longer_required(admin):
     assert (is_in(client), SecondFactor.objects.count()) == (True, 1)
 
 
-def test_a_password_reset_does_not_get_round_the_second_factor(admin, reviewer):
+def test_the_second_factor_comes_before_a_new_password(reviewer):
     phone = Phone(reviewer)
-    people.reset_password(admin, person=reviewer, password=PASSWORD)
+    require_a_new_password(reviewer)
     client = after_password("reviewer")
     assert client.get("/login/password/").url.startswith(CODE)
     assert client.post(CODE, {"code": phone.code}).url.startswith("/login/password/")
@@ -124,7 +124,7 @@ def test_a_password_reset_does_not_get_round_the_second_factor(admin, reviewer):
 
 def test_requiring_it_is_on_record_and_takes_effect_at_the_next_sign_in(as_, admin, reviewer):
     working = as_(reviewer)
-    press(as_(admin), "/settings/", "Save the sign-in rules", second_factor_required="on")
+    press(as_(admin), "/settings/sign-in/", "Save the sign-in rules", second_factor_required="on")
     assert told(Event.objects.all()) == ["A second factor is required."]
     client = after_password("reviewer")
     assert (is_in(working), is_in(client)) == (True, False)

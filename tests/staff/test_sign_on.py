@@ -14,7 +14,7 @@ from scans.lib.oidc import Provider
 from scans.models import Action, Claim, Event, Identity, Person, Role
 from scans.review import next_work
 from scans.setup import rules
-from scans.staff import people, sign_on
+from scans.staff import password_links, people, sign_on
 from scans.staff.sign_on import Visitor
 from tests.cast import hire, told
 from tests.pages import press
@@ -169,12 +169,12 @@ def test_passwords_go_off_only_with_a_way_in_and_the_shell_turns_them_on(as_, ad
         rules.set_sign_in_rules(admin, second_factor_required=False, passwords_off=True)
     sign_on.link_own(admin, visitor=visitor(groups=["admins"]))
     working = as_(reviewer)
-    assertContains(as_(admin).get("/settings/"), "sign-on: reviewer.")
-    press(as_(admin), "/settings/", "Save the sign-in rules", passwords_off="on")
+    assertContains(as_(admin).get("/settings/sign-in/"), "sign-on: reviewer.")
+    press(as_(admin), "/settings/sign-in/", "Save the sign-in rules", passwords_off="on")
     assertContains(sign_in(), "Passwords are turned off")
     assertNotContains(Client().get("/login/"), 'type="password"')
     assert working.get("/").status_code == 200
-    press(as_(admin), "/settings/staff/add/", "Save", username="scanner")
+    press(as_(admin), "/settings/staff/add/", "Add them", username="scanner")
     assert not Person.objects.get(username="scanner").has_usable_password()
 
     call_command("allowpasswords")
@@ -190,7 +190,7 @@ def test_linking_ends_the_password_while_sign_on_is_set_up(as_, admin, reviewer,
     assertNotContains(sign_in(password="a guess"), "no longer")
     assertNotContains(as_(reviewer).get("/password/"), "Current password")
     with pytest.raises(Refused, match="no longer with a password"):
-        people.reset_password(admin, person=reviewer, password=PASSWORD[::-1])
+        password_links.renew(admin, person=reviewer)
     assertContains(as_(reviewer).post("/password/", {"old": "page"}), "no longer", status_code=409)
     settings.OIDC = None
     assert sign_in().url == "/"

@@ -1,31 +1,35 @@
 """The approver's page, before and after approval, and their other powers over a batch."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from scans.approval import amendments, approving, four_eyes, risks, together, voiding
-from scans.approval.forms import ApprovalForm, TogetherForm
+from scans.approval import (
+    amendments,
+    approving,
+    corrected_lines,
+    four_eyes,
+    risks,
+    together,
+    voiding,
+)
+from scans.approval.forms import ApprovalForm, DeclineForm, TogetherForm
 from scans.common.error_pages import status_of
 from scans.common.errors import Refused
-from scans.common.forms import RevisionForm, StepForm
+from scans.common.forms import StepForm
 from scans.common.permissions import why_not
 from scans.common.views import DeskRequest, allow, background, cleaned, get_batch
-from scans.decoder.report import Change, changes_between
+from scans.common.wording.punctuation import listed
 from scans.lib.paging import paginate
-from scans.models import Batch, Person, Rejection, Report, Right
-from scans.models.entries import prefetch_rejections
+from scans.models import Batch, Person, Report, Right
 from scans.repeats import twins
 from scans.repeats.views import repeats_context
-from scans.sending import holdings
-from scans.sending.report_files import ReportFile
 from scans.sending.views.reports import reports_context
 
 PAGE = 250
@@ -48,23 +52,27 @@ def approve(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(GET=Right.APPROVE, POST=Right.APPROVE)
 def approve_together(request: DeskRequest) -> HttpResponse:
     if request.method == "GET":
-        routine = together.routine_for(request.user)
+        waiting = together.waiting_batches(request.user)
+        routine = [batch for batch, reasons in waiting.items() if not reasons]
         context = {
             "rows": [(batch, risks.totals_of(batch)) for batch in routine],
             "revisions": [(batch.pk, batch.revision) for batch in routine],
-            "others": four_eyes.awaiting(request.user).exclude(
-                pk__in=[each.pk for each in routine]
-            ),
+            "left_out": [(batch, reasons) for batch, reasons in waiting.items() if reasons],
         }
         return render(request, "approval/together.html", context)
     data = cleaned(TogetherForm, request.POST)
     ticked = {pk: shown for pk, shown in data["revision"].items() if pk in data["batches"]}
     results = list(together.approve_each(request.user, ticked))
-    refused = [(batch, why) for batch, why in results if why]
-    for batch, why in refused:
-        messages.error(request, _("{batch} was not approved. {why}").format(batch=batch, why=why))
-    count = len(results) - len(refused)
-    messages.success(request, _("Batches approved: {count:,}.").format(count=count))
+    refused: dict[str, list[Batch]] = defaultdict(list)
+    for batch, why in results:
+        if why:
+            refused[str(why)].append(batch)
+    for reason, batches in refused.items():
+        message = _("Not approved: {batches}. {why}")
+        messages.error(request, message.format(batches=listed(batches), why=reason))
+    count = sum(why is None for _batch, why in results)
+    if count or not refused:
+        messages.success(request, _("Batches approved: {count:,}.").format(count=count))
     return redirect("approve_together" if refused or not count else "home")
 
 
@@ -86,32 +94,34 @@ def void(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 @allow(POST=Right.APPROVE)
-def amend(request: DeskRequest, pk: int) -> HttpResponse:
-    amendments.amend(request.user, batch=get_batch(pk), **cleaned(StepForm, request.POST))
-    messages.success(request, _("The amendment is open. Reopen the cheques that need to change."))
-    return redirect("batch", pk)
-
-
-@allow(POST=Right.APPROVE)
-def withdraw_amendment(request: DeskRequest, pk: int) -> HttpResponse:
-    amendments.withdraw(request.user, batch=get_batch(pk), **cleaned(RevisionForm, request.POST))
-    messages.success(request, _("The amendment is withdrawn."))
+def decline(request: DeskRequest, pk: int) -> HttpResponse:
+    amendments.decline(request.user, batch=get_batch(pk), **cleaned(DeclineForm, request.POST))
+    if get_batch(pk).is_being_amended:
+        messages.success(request, _("That cheque's correction is declined."))
+        return redirect("approve", pk)
+    messages.success(request, _("The correction is closed, and the approved report stands."))
     return redirect("batch", pk)
 
 
 def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
     # The batch, and so its revision, was read first: a change after that fails the approval.
-    shows_all = request.GET.get("show") == "all"
+    is_correction = batch.is_being_amended or (batch.is_approved and batch.was_amended)
+    shows_all = is_correction or request.GET.get("show") == "all"
     decided = risks.decided_in(batch).with_people().with_steps()
-    listed = decided if shows_all else decided.filter(risks.IS_RISKY)
+    if batch.is_being_amended:
+        decided = decided.with_rejections()
+    shown = decided if shows_all else decided.filter(risks.IS_RISKY)
+    page = paginate(shown, "position", request.GET, PAGE)
+    paper = batch.paper_sum
     context = {
         "batch": batch,
         "why_not": why_not(approving.check_approve, request.user, batch),
-        "page": (page := paginate(listed, "position", request.GET, PAGE)),
+        "changes_nothing": amendments.changes_nothing(batch) and not batch.open_count,
+        "page": page,
         "shows_all": shows_all,
         "scans_differ": risks.Risk.SCANS_DIFFER,
         "unlikely": risks.Risk.UNLIKELY,
-        "paper": batch.paper_sum,
+        "paper": paper,
         "totals": risks.totals_of(batch),
         "approvers": four_eyes.possible_approvers(batch),
         "recounts": batch.events.detail_changes(),
@@ -119,52 +129,17 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
         **repeats_context(batch),
         **extra,
     }
-    paper = context["paper"]
-    is_count_in_question = paper.differs or paper.accounted_for
     is_repeat_in_question = context["has_unsettled_repeats"] or context["disputed"]
-    context["has_warnings"] = batch.awaits_approval and (
-        is_count_in_question or is_repeat_in_question
-    )
-    if batch.is_being_amended:
-        rows = page.rows
-        prefetch_related_objects(rows, prefetch_rejections())
-        rejected = Rejection.objects.filter(number__in=[each.report_line for each in rows])
-        context["rejected_numbers"] = set(rejected.values_list("number", flat=True))
+    context["has_warnings"] = batch.awaits_approval and (paper.differs or is_repeat_in_question)
     if batch.is_being_amended and context["has_unsettled_repeats"]:
         kept = [repeat.facts() for repeat in twins.unsettled(batch)]
         context["are_repeats_explained"] = approving.explanation_of_repeats(batch, kept)
-    if report := Report.objects.of(batch):
-        if batch.is_being_amended:
-            context |= _changes_in_draft(report)
-        elif file := context["file"]:
-            context |= _changes_in_file(file) | _frozen(request.user, report)
+    report = Report.objects.of(batch)
+    if report and is_correction:
+        context["corrected"] = corrected_lines.of(report, page.rows)
+    if report and batch.is_approved:
+        context |= _frozen(request.user, report)
     return render(request, "approval/page.html", context, status=status)
-
-
-def _changes_in_draft(approved: Report) -> dict[str, Any]:
-    batch = approved.batch
-    if batch.sent_count:
-        due = holdings.of(batch).compare(batch.version + 1).due
-        return _differences(approved, due) | {"is_for_the_bank": True}
-    draft = approving.draft_report(batch)
-    return _differences(approved, changes_between(bytes(approved.content), draft))
-
-
-def _changes_in_file(file: ReportFile) -> dict[str, Any]:
-    was_sent = file.report.sendings.filter(file=file.name).exists()
-    if file.baseline and (file.report.batch.due_count or was_sent):
-        return _differences(file.baseline, file.changes) | {"is_for_the_bank": True}
-    earlier = Report.objects.of(file.report.batch, file.report.version - 1)
-    return _differences(earlier, file.report.changes_from(earlier) if earlier else [])
-
-
-def _differences(baseline: Report | None, changed: Sequence[Change]) -> dict[str, Any]:
-    return {
-        "baseline": baseline,
-        "changed": changed[:LINES_SHOWN],
-        "changed_count": len(changed),
-        "changed_is_cut": len(changed) > LINES_SHOWN,
-    }
 
 
 def _frozen(person: Person, report: Report) -> dict[str, Any]:

@@ -21,8 +21,16 @@ from scans.setup.forms import KeepingForm, PeriodForm
 PAGE = 100
 
 
-@allow(POST=Right.MANAGE)
-def save_period(request: DeskRequest) -> HttpResponse:
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def edit_period(request: DeskRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _save_period(request)
+    desk = Desk.current()
+    form = KeepingForm(initial={"keep_days": desk.keep_days})
+    return render(request, "audit/erasing.html", {"desk": desk, "form": form})
+
+
+def _save_period(request: DeskRequest) -> HttpResponse:
     """To keep everything needs no second thought. Any period has to be confirmed."""
     data = cleaned(KeepingForm, request.POST)
     present = Desk.current().keep_days

@@ -42,7 +42,7 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
             _("Reports go by export.") if new == Route.EXPORT else _("Reports go by download.")
         ),
         "bank_collects_amended": _on_or_off(
-            _("The bank's system collects amendments."), _("Staff hand on amendments.")
+            _("The bank's system collects corrections."), _("Staff hand on corrections.")
         ),
         "threshold": _from_to(_("Threshold: {old} → {new}."), lambda share: f"{100 * share:g} %"),
         "spot_check_one_in": _from_to(_("Sure cheques for each spot check: {old} → {new}.")),
@@ -64,8 +64,8 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "name": _from_to(_("Name: {old} → {new}.")),
         "retired": _on_or_off(_("Retired."), _("In use again.")),
         "approved": _on_or_off(
-            _("The batch is approved, so this would open an amendment."),
-            _("An amendment was opened."),
+            _("The batch is approved, so this would be a correction."),
+            _("A correction was begun."),
         ),
         "register": _from_to(_("Register: {old} → {new}.")),
         "version": _from_to(_("Version {new} was approved.")),

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from scans.common.wording.changes import describe_changes, describe_role
+from scans.common.wording.problems import describe_alert, describe_problem
 from scans.common.wording.punctuation import labelled, listed, sentences
 from scans.common.wording.reasons import describe_reason
-from scans.common.wording.refusals import describe_alert, describe_refusal
 from scans.common.wording.setting_up import SETTING_UP
 from scans.models import Action, Method, Route, Step, Whereabouts
 from scans.models.batches import load_notice
@@ -97,13 +97,13 @@ def _set_aside_repeats(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
     yield describe_repeat(data)
     if same := data.get("same"):
-        yield _("In doubt, and said to be the same: no. {numbers}.").format(numbers=_some(same))
+        yield _("Not certain, but said to be the same: no. {numbers}.").format(numbers=_some(same))
 
 
 @_describes(Action.ACCOUNTED_FOR)
 def _accounted_for(data: Data) -> Iterator[str]:
     yield {
-        Whereabouts.OTHER_BATCH: _("Cheques that are in batch {found_in}: {cheques:,}."),
+        Whereabouts.OTHER_BATCH: _("Missing cheques found in batch {found_in}: {cheques:,}."),
         Whereabouts.RECOUNT: _("A recount was lower by {cheques:,}."),
         Whereabouts.GIVEN_UP: _("Cheques given up: {cheques:,}."),
     }[data["whereabouts"]].format_map(data)
@@ -141,7 +141,7 @@ def _downloaded(data: Data) -> Iterator[str]:
         yield _("SHA-256 {sha256}.").format_map(data)
 
 
-@_describes(Action.RECEIPT_DOUBTED)
+@_describes(Action.SAID_NOT_RECEIVED)
 @_describes(Action.RECEIPT_AFFIRMED)
 @_describes(Action.NOT_RECEIVED)
 @_describes(Action.HANDED_ON)
@@ -231,7 +231,7 @@ def _took_trail(data: Data) -> Iterator[str]:
 @_describes(Action.REFUSED)
 def _refused(data: Data) -> Iterator[str]:
     step = Step(data["step"]).label.format_map(data)
-    yield labelled(step, describe_refusal(data["code"], data["values"]))
+    yield labelled(step, describe_problem(data["code"], data["values"]))
 
 
 @_describes(Action.SIGNED_IN)
@@ -251,7 +251,7 @@ def _sign_in(data: Data) -> Iterator[str]:
             "no_group": _("None of their groups gives a role."),
             "not_linked": _("They are linked to no account."),
         }
-        yield about_them.get(data["code"]) or describe_refusal(data["code"], data["values"])
+        yield about_them.get(data["code"]) or describe_problem(data["code"], data["values"])
 
 
 @_describes(Action.SIGN_ON_LINKED)
@@ -284,6 +284,7 @@ def _factor_set_up(data: Data) -> Iterator[str]:
 def _where(data: Data) -> str:
     return {
         "first_run": _("First run."),
+        "link": _("With a one-time link."),
         "shell": _("On the server's command line."),
         "sign_on": _("As the bank's sign-on says."),
     }.get(data.get("via", ""), "")
@@ -357,9 +358,9 @@ def describe_repeat(facts: Mapping[str, Any]) -> str:
         sentence = _(
             "Cheques {first} to {last} repeat {twin_first} to {twin_last} of batch {twin_batch}."
         )
-    if doubts := facts.get("doubts"):
+    if uncertain := facts.get("doubts"):
         sentence = sentences(
-            [sentence, _("In doubt: no. {numbers}.").format(numbers=_some(doubts))]
+            [sentence, _("Not certain: no. {numbers}.").format(numbers=_some(uncertain))]
         )
     return sentence.format_map(facts)
 

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext, gettext_noop
 
-from scans.models.decisions import SCANNED_TWICE
+from scans.models.outcomes import SCANNED_TWICE
 
 NOT_IN_BUNDLE = gettext_noop("The cheque is not in the bundle.")
 ILLEGIBLE = gettext_noop("The number is illegible on the cheque too.")

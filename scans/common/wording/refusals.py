@@ -1,16 +1,8 @@
 """A sentence for each code that a step or the decoder refuses with."""
 
-from collections.abc import Callable, Mapping
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from django.utils import timezone
-from django.utils.timesince import timeuntil
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
-
-from scans.common.wording.changes import describe_changes, describe_role
-from scans.common.wording.punctuation import labelled, listed, sentences
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -21,9 +13,9 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "deactivated": _("{person} has been deactivated."),
     "may_not_read": _("The {role} role may not read batches and download reports."),
     "may_not_review": _("The {role} role may not upload or review."),
-    "may_not_inspect": _("The {role} role may not open the approval page or Accuracy."),
+    "may_not_inspect": _("The {role} role may not open the approval page."),
     "may_not_approve": _(
-        "The {role} role may not approve, send back, void, amend or release claims."
+        "The {role} role may not approve, send back, decline, void or release a bundle."
     ),
     "may_not_audit": _("The {role} role may not read the audit trail."),
     "may_not_manage": _("The {role} role may not manage staff and the desk's rules."),
@@ -72,9 +64,6 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Rename the folder, or mount the share with iocharset=utf8."
     ),
     # Register files
-    "register_not_loaded": _(
-        "The account register was not loaded from {file} on {day}, so it stays as it was. {cause}"
-    ),
     "register_not_text": _("This is {format}. Save the register as CSV, text or .xlsx."),
     "quote_not_closed": _("Line {line}: a quote is not closed."),
     "rounded": _("A spreadsheet has rounded the numbers (1.23E+08). Export the column as text."),
@@ -182,14 +171,16 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Only the person who made a decision can undo it. Reopen the cheque instead."
     ),
     "nothing_to_undo": _("There is nothing to undo: that decision no longer stands."),
-    "nothing_open": _("Nothing is open, apart from what colleagues are working on."),
+    "nothing_open": _("Nothing is left to do, apart from what colleagues are working on."),
     "held_by_colleagues": _(
-        "All that is open is in the hands of {names}. An approver can release it first."
+        "All that is left is in the hands of {names}. An approver can release it first."
     ),
     "bulk_accept_off": _("Accepting sure suggestions together is turned off on this desk."),
     "not_claimed": _("They no longer hold that bundle."),
     "too_little_to_share": _("Too little is left of that bundle to share it."),
-    "batch_approved": _("This batch has been approved. An approver can open an amendment."),
+    "batch_approved": _(
+        "This batch has been approved. To change a cheque, correct it on its own page."
+    ),
     "batch_void": _("This batch is void."),
     # Unresolved cheques
     "nothing_unresolved": _("This batch has no unresolved cheque to reopen any more."),
@@ -277,22 +268,33 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "batch_changed": _(
         "The batch changed after you opened this page. Look at it again, then approve."
     ),
-    "still_open": _("Some cheques are still open."),
+    "still_open": _("Some cheques are still to do."),
     "warnings_not_acknowledged": _("Acknowledge the warnings about the file."),
     "count_missing": _("This desk needs the count of the bundle before a batch is approved."),
     "count_not_explained": _(
         "Explain why {counted:,} cheques were counted but {found:,} different ones were scanned."
     ),
     "no_reason_for_voiding": _("Give a reason for voiding the batch."),
-    "already_sent": _("Its report has already been sent, so it can be amended but not voided."),
-    "no_reason_for_amending": _("Give a reason for the amendment."),
-    "not_approved": _("Only an approved batch can be amended."),
+    "already_sent": _(
+        "Its report has already been sent, so it can be corrected but not made void."
+    ),
+    "no_reason_for_amending": _("Give a reason for the correction."),
+    "not_approved": _("Only an approved batch can be corrected."),
     "export_under_way": _(
         "Its export is under way or was interrupted. Run the export again first."
     ),
-    "amendment_in_use": _("Only an amendment that changes nothing can be withdrawn."),
-    "not_being_amended": _("This batch is not being amended."),
-    "nothing_changed": _("Nothing changed in this amendment. Change a cheque, or withdraw it."),
+    "amendment_in_use": _("Only a correction that changes nothing can be closed."),
+    "not_being_amended": _("There is no such correction any more."),
+    "no_reason_for_declining": _("Say why you decline the correction."),
+    "scanner_retired": _("{scanner} is retired. To use it again, choose it in the table."),
+    "link_used": _("That link has been used. {person} has a password now."),
+    "same_outcome": _("The cheque already stands like that."),
+    "number_without_use": _("That choice takes no number. Empty the box, or choose another."),
+    "beyond_the_batch": _("This batch has only the cheques from 1 to {last:,}."),
+    "repeat_among_several": _(
+        "No. {position} was set aside as a repeat. Leave it out, and correct it on its own page."
+    ),
+    "nothing_changed": _("This correction changes nothing, so there is nothing to approve."),
     # Reports
     "no_such_report": _("There is no such approved report. A draft cannot be downloaded."),
     "void_has_no_report": _("This batch is void, so it has no report to download."),
@@ -306,7 +308,6 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "export_unfinished": _("An export to {folder} is unfinished. Export to that folder again."),
     "export_name_taken": _("{path} already exists with other content. Move it away first."),
-    "export_failed": _("A report cannot be written to {folder}: {error}."),
     "exported_after_download": _(
         "{person} downloaded batch {batch} before this desk's first export, which has written it "
         "too. Check that the bank posts each of its cheques once."
@@ -317,20 +318,13 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "route_is_download": _(
         "This desk sends its reports by download. An administrator can change that in Settings."
     ),
+    "export_failed": _("A report cannot be written to {folder}: {error}."),
     "export_as_nobody": _("Nothing is exported, because nobody is called “{person}”."),
     "export_as_auditor": _(
         "Nothing is exported, because the desk's route to the bank is not chosen, and {person} is "
         "an auditor. An administrator can choose it under Settings."
     ),
     "export_as_leaver": _("Nothing is exported, because {person} has been deactivated."),
-    "another_folder": _(
-        "The desk now exports to {folder}, which it had not used before. Check that the bank "
-        "collects from there."
-    ),
-    "written_elsewhere": _(
-        "{file} was exported while another folder stood in the place of this one. If the bank "
-        "lacks it, record on the batch's page that it was not received."
-    ),
     "journal_gone": _(
         "Nothing is exported, because {folder} has lost its journal. Is its share mounted?"
     ),
@@ -338,17 +332,9 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "export_folder_of_another_desk": _(
         "Nothing is exported, because another desk writes to {folder}. Give each its own folder."
     ),
-    "downloaded_before_export": _(
-        "This desk now sends by export. What was downloaded before stays sent, and is not "
-        "exported. Check that the bank has those files, {total:,} in all: {files}."
-    ),
-    "collected_after_all": _(
-        "{file} was collected from the export folder after it was said not to have been received. "
-        "It counts as sent. If the bank still lacks it, record that again."
-    ),
     "left_out_superseded": _("That version is superseded."),
     "left_out_draft": _("It is not approved."),
-    "left_out_amending": _("It is being amended."),
+    "left_out_amending": _("It is being corrected."),
     "left_out_not_received": _("The bank is said not to have received it, so it goes by itself."),
     # Sendings
     "no_reason_for_not_received": _("Say how you know that the bank did not receive it."),
@@ -372,8 +358,8 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     # Corrections and rejections
     "same_number": _("The cheque already has that number."),
     "correcting_a_repeat": _(
-        "This scan was set aside as a repeat, so correct the other scan. If it is no repeat, an "
-        "approver can amend the batch and reopen it."
+        "This scan was set aside as a repeat, so correct the other scan. If it is no repeat, tick "
+        "the box that says so."
     ),
     "nobody_left_to_approve": _(
         "Four eyes: if you corrected this cheque, nobody would be left who may approve that. Have "
@@ -401,10 +387,6 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "file_said_not_received": _(
         "That file is recorded as not received. First say on its batch's page that the bank has it."
-    ),
-    "rejected_number_approved": _(
-        "No. {position} of batch {batch} was approved, and not yet sent, when the bank rejected "
-        "its account for another cheque. Check its paper, and correct it if the number is wrong."
     ),
     "other_account": _("That line was sent as {number}, but the row names another account."),
     "line_not_sent": _("The bank was sent no such line."),
@@ -476,40 +458,9 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "zip_unreadable": _("{name} cannot be opened as a zip."),
     "zip_without_reports": _("{name} holds no file for the bank."),
-    "amendment_forgotten": _(
-        "The bank has the amendment {file}, which the restore has lost. Make the same amendment "
-        "again. It will not be sent twice."
-    ),
-    "taking_back_forgotten": _(
-        "{file} was taken back from the export folder, which the restore has lost. Record on the "
-        "batch's page that the bank did not receive it."
-    ),
-    "held_lines_may_differ": _(
-        "The bank got this batch before the restore, so nothing is sent. Its lines may "
-        "differ from those that are approved now. Have the bank compare them with a copy."
-    ),
     # Alerts
     "no_note_on_alert": _("Say what was done about it."),
     "no_alert_chosen": _("Tick an alert. If you did, a colleague has just dealt with it."),
-    "spot_check_missed": _(
-        "A spot check missed at the scanner {scanner}: the desk was sure of no. {position} of "
-        "batch {batch}, and the paper bears another number. That batch's other sure cheques now "
-        "need the paper. Have the scanner looked at."
-    ),
-    "spot_check_missed_unnamed": _(
-        "A spot check missed: the desk was sure of no. {position} of batch {batch}, and the paper "
-        "bears another number. That batch's other sure cheques now need the paper. Have its "
-        "scanner looked at."
-    ),
-    "sent_as_wrong_changes": _(
-        "Version {version} of batch {batch} was sent as changes to version {baseline}, which the "
-        "bank does not seem to have held. Ask the bank what it has posted. If that is not version "
-        "{version}, record on the batch's page that the bank did not receive it."
-    ),
-    "downloaded_beside_export": _(
-        "{person} downloaded version {version} of batch {batch}, but this desk exports, so the "
-        "report counts as not yet sent. Check that the bank has not posted that download."
-    ),
     # Staff
     "already_set_up": _("This desk has already been set up."),
     "username_taken": _("The username {username} is taken."),
@@ -605,9 +556,6 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Batch {batch} is said to be erased, but still has cheques. Run “bankocr erase” again."
     ),
     # Erasing
-    "erasing_not_finished": _(
-        "A run of “bankocr erase” has not finished. Unless it is still running, run it again."
-    ),
     "erase_as_nobody": _("Nothing is erased, because nobody is called “{person}”."),
     "erased_rows_in_use": _(
         "Erased numbers are still in the database's files, because a long read or a backup was in "
@@ -622,70 +570,4 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "backup_is_live": "That is the live database. Name another file.",
     "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
     "backup_failed": "The backup failed: {error}.",
-}
-
-FORMATS = {
-    "PDF": _("a PDF"),
-    "PICTURE": _("a picture"),
-    "ZIP": _("a zip, Word or Excel file"),
-    "OFFICE": _("a Word or Excel file"),
-    "COMPRESSED": _("a compressed file"),
-    "RICH_TEXT": _("a rich text file"),
-    "BINARY": _("binary data, or UTF-16 without a byte-order mark"),
-}
-
-SEALED_KINDS = {
-    "batch": _("batch"),
-    "event": _("event"),
-    "report": _("report"),
-    "sending": _("sending"),
-    "receipt": _("the receipt of sending"),
-}
-
-# By the codes of Django's validators, whose own words would be stored in the person's language.
-PASSWORD_FAULTS = {
-    "password_too_similar": _("The password is too similar to the username."),
-    "password_too_short": _("This password is too short. It must contain at least 10 characters."),
-    "password_too_common": _("This password is too common."),
-    "password_entirely_numeric": _("This password is entirely numeric."),
-}
-
-
-def describe_refusal(code: str, values: Mapping[str, Any]) -> str:
-    """
-    >>> describe_refusal("count_not_explained", {"counted": 1200, "found": 5})
-    'Explain why 1,200 cheques were counted but 5 different ones were scanned.'
-    """
-    worded = {name: word(values[name]) for name, word in _WORDED_VALUES.items() if name in values}
-    return SENTENCES[code].format_map({**values, **worded})
-
-
-def describe_alert(facts: Mapping[str, Any]) -> str:
-    sentence = describe_refusal(facts["code"], facts["values"])
-    if facts.get("topic") == "erase":
-        words = _("Old account numbers may not all be erased. {why} Tell the bank's IT.")
-        return str(words).format(why=sentence)
-    return labelled(facts["path"], sentence) if facts["path"] else sentence
-
-
-def _wait(seconds: int) -> str:
-    if seconds < 60:
-        return ngettext("{n} second", "{n} seconds", seconds).format(n=seconds)
-    # Rounded up, or the person would come back too soon.
-    now, step = timezone.now(), 60 if seconds < 86_400 else 3600
-    return timeuntil(now + timedelta(seconds=-(-seconds // step) * step), now)
-
-
-# Values that need words of their own, by their name.
-_WORDED_VALUES: dict[str, Callable[[Any], object]] = {
-    "role": describe_role,
-    "changes": describe_changes,
-    "faults": lambda faults: sentences(PASSWORD_FAULTS[fault] for fault in faults),
-    "format": FORMATS.__getitem__,
-    "kind": lambda kind: SEALED_KINDS.get(kind, kind),
-    "cause": lambda cause: describe_refusal(**cause),
-    "files": listed,
-    "names": listed,
-    "columns": listed,
-    "seconds": _wait,
 }

@@ -5,9 +5,9 @@ from datetime import date
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
+from scans.common.forms import DaysForm
 from scans.common.views import DeskRequest, allow, streamed_csv, valid
 from scans.days import batch_list
-from scans.days.forms import DaysForm
 from scans.days.views.today import chosen_days
 from scans.models import Right
 

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
 from scans.common import chain
+from scans.common.forms import DaysForm
 from scans.common.views import DeskRequest, Tab, allow, background, valid
 from scans.days import closing, since_closing
 from scans.days.figures import Days, time_to_decide
-from scans.days.forms import DaysForm
 from scans.days.sheets import Sheet, items_of
 from scans.lib.working_days import ONE_DAY
 from scans.models import Batch, Closing, Desk, Person, Right

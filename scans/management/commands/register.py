@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 from django.utils import timezone
 
-from scans.common.errors import Refused
+from scans.common.errors import Problem, Refused
 from scans.decoder.text import chunks_of
 from scans.intake import alerts
 from scans.lib.text import printable
@@ -70,6 +70,6 @@ class Command(DeskCommand):
         """Nobody watches a nightly load, so the desk lists its latest failure."""
         cause = {"code": refusal.code, "values": refusal.values}
         day, file = str(timezone.localdate()), str(path.absolute())
-        failure = Refused("register_not_loaded", day=day, file=file, cause=cause)
+        failure = Problem("register_not_loaded", day=day, file=file, cause=cause)
         alerts.keep_only(loading.ALERT_TOPIC, [(failure, None)])
         raise refusal

@@ -1,31 +1,53 @@
 """One batch: its counts, its cheques and its draft report."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
-from scans.approval import four_eyes
+from scans.approval import amendments, four_eyes
+from scans.common.permissions import why_not
 from scans.common.views import DeskRequest, Tab, allow, background, cleaned, get_batch
 from scans.lib.paging import paginate
-from scans.models import Batch, Outcome, Rejection, Right
-from scans.models.entries import FILTERS, UNRESOLVED
+from scans.models import Batch, Rejection, Right
+from scans.models import cheque_filters as filters
+from scans.overview.batch_steps import steps_of
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
 from scans.review import claims, deciding, sure, the_rest
+from scans.review.corrections import check_correct_in
 from scans.sending.views.reports import reports_context
 from scans.setup import batch_days
 
 PAGE = 20
 LONG_PAGE = 500
-TABS = FILTERS | {
-    "unresolved": UNRESOLVED,
-    "decided": FILTERS["decided"] & ~Q(decision__outcome=Outcome.UNRESOLVED),
-    "rejected": Q(pk__in=Rejection.objects.values("entry")),
+
+
+class Filter(NamedTuple):
+    label: object
+    cheques: Q
+    counter: str
+    is_always_offered: bool = False
+
+
+FILTERS = {
+    "paper": Filter(_("Need the paper"), filters.NEEDS_THE_PAPER, "paper_count"),
+    "sure": Filter(_("Sure"), filters.SURE, "sure_count"),
+    "decided": Filter(_("Done"), filters.DECIDED & ~filters.UNRESOLVED, "resolved_count"),
+    "unresolved": Filter(_("Unresolved"), filters.UNRESOLVED, "unresolved_count"),
+    "rejected": Filter(
+        _("Rejected"), Q(pk__in=Rejection.objects.values("entry")), "rejected_count"
+    ),
+    "all": Filter(_("All"), Q(), "entry_count", is_always_offered=True),
+    "err": Filter("ERR", filters.FILTERS["err"], "err_count", is_always_offered=True),
+    "ill": Filter("ILL", filters.FILTERS["ill"], "ill_count", is_always_offered=True),
+    "ambiguous": Filter(
+        _("Ambiguous"), filters.FILTERS["ambiguous"], "ambiguous_count", is_always_offered=True
+    ),
 }
 
 
@@ -53,7 +75,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     entries = batch.entries.with_people().with_steps()
     if batch.rejected_count:
         entries = entries.with_rejections()
-    page = paginate(entries.filter(TABS.get(shown, Q())), "position", request.GET, PAGE)
+    page = paginate(entries.filter(FILTERS[shown].cheques), "position", request.GET, PAGE)
     listed, positions = page.rows, [entry.position for entry in page.rows]
     if (pinned := wanted["row"][:PAGE]) and pinned != positions:
         listed = list(entries.filter(position__in=pinned).order_by("position"))
@@ -65,6 +87,9 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "batch": batch,
         "to_compare": repeats["repeats"][0] if is_to_compare else None,
         "accepting_is_next": not (is_to_compare or batch.paper_count),
+        "steps": steps_of(batch, may_count=request.user.may(Right.REVIEW)),
+        "may_correct": batch.version and not why_not(check_correct_in, request.user, batch),
+        "changes_nothing": not batch.open_count and amendments.changes_nothing(batch),
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
@@ -83,10 +108,10 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
 
 
 def _choose_tab(request: DeskRequest, batch: Batch) -> str:
-    """A batch opens on its open cheques. The page's links then name the tab, and nothing else."""
+    """A batch opens on what is next. The page's links then name the tab, and nothing else."""
     shown = request.GET.get("show", "")
-    if shown not in TABS:
-        shown = "open" if batch.is_in_review and not request.GET else "all"
+    if shown not in FILTERS:
+        shown = "all" if request.GET else _what_is_next(batch)
     query = request.GET.copy()
     query["show"] = shown
     for name in RowsForm.base_fields:
@@ -95,24 +120,28 @@ def _choose_tab(request: DeskRequest, batch: Batch) -> str:
     return shown
 
 
-def _tabs(batch: Batch, shown: str) -> list[Tab]:
-    def tab(name: str, label: str, total: int, left: int | None = None) -> Tab:
-        url = reverse("batch", args=[batch.pk], query={"show": name})
-        return Tab(label, url, name == shown, total, left if total else None)
+def _what_is_next(batch: Batch) -> str:
+    if batch.is_void:
+        return "all"
+    if batch.paper_count:
+        return "paper"
+    if batch.sure_count:
+        return "sure"
+    if batch.open_rejection_count:
+        return "rejected"
+    if batch.is_unapproved and batch.resolved_count:
+        return "decided"
+    return "unresolved" if batch.reopenable_count else "all"
 
-    has_unresolved = batch.unresolved_count or shown == "unresolved"
-    rejected = tab("rejected", _("Rejected"), batch.rejected_count, batch.open_rejection_count)
-    return [
-        tab("all", _("All"), batch.entry_count),
-        tab("open", _("Open"), batch.open_count),
-        *([tab("paper", _("Need the paper"), batch.paper_count)] if shown == "paper" else []),
-        tab("err", "ERR", batch.err_count, batch.open_err_count),
-        tab("ill", "ILL", batch.ill_count, batch.open_ill_count),
-        tab("ambiguous", _("Ambiguous"), batch.ambiguous_count, batch.open_ambiguous_count),
-        tab("decided", _("Decided"), batch.resolved_count),
-        *([tab("unresolved", _("Unresolved"), batch.unresolved_count)] if has_unresolved else []),
-        *([rejected] if batch.rejected_count or shown == "rejected" else []),
-    ]
+
+def _tabs(batch: Batch, shown: str) -> list[Tab]:
+    tabs = []
+    for name, each in FILTERS.items():
+        count = getattr(batch, each.counter)
+        if count or each.is_always_offered or name == shown:
+            url = reverse("batch", args=[batch.pk], query={"show": name})
+            tabs.append(Tab(each.label, url, name == shown, count))
+    return tabs
 
 
 @allow(GET=Right.READ)

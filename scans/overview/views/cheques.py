@@ -14,7 +14,9 @@ from scans.common.views import DeskRequest, Tab, allow, cleaned, get_batch, vali
 from scans.lib.paging import paginate
 from scans.models import Batch, Entry, Rejection, Right, ShortfallAnswer, Whereabouts
 from scans.models.batches import BANK_HOLDS_IT, BatchQuerySet
-from scans.models.entries import COUNTERS, EntryQuerySet
+from scans.models.counters import COUNTED_CHEQUES
+from scans.models.entries import EntryQuerySet
+from scans.models.outcomes import ENDINGS
 from scans.overview.forms import ScopeForm, UnresolvedForm
 from scans.repeats import disagreements
 from scans.sending import holdings
@@ -32,18 +34,16 @@ class Kind(NamedTuple):
 
 KINDS = {
     "all": Kind(_("All cheques"), "entry_count", is_common=True),
+    **{ending.name: Kind(ending.heading, ending.counter) for ending in ENDINGS.values()},
     "valid": Kind(_("Valid cheques"), "valid_count", is_common=True),
-    "invalid": Kind(_("Invalid on the cheque"), "invalid_count"),
-    "unresolved": Kind(_("Unresolved cheques"), "unresolved_count"),
-    "set_aside": Kind(_("Set aside"), "set_aside_count"),
-    "open": Kind(_("Open cheques"), "open_count"),
+    "open": Kind(_("Cheques still to do"), "open_count"),
     "paper": Kind(_("Need the paper"), "paper_count"),
     "rejected": Kind(_("Rejected by the bank"), "rejected_count"),
     "sent": Kind(_("Sent cheques"), "postable_count", BANK_HOLDS_IT, is_common=True),
 }
-TESTS = COUNTERS | {
+TESTS = COUNTED_CHEQUES | {
     "rejected_count": Q(pk__in=Rejection.objects.values("entry")),
-    "postable_count": COUNTERS["valid_count"],
+    "postable_count": COUNTED_CHEQUES["valid_count"],
 }
 
 

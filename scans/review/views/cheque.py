@@ -18,6 +18,7 @@ from scans.models import Alert, Entry, Right
 from scans.models.decisions import PRESENTS_AGAIN
 from scans.repeats import disagreements
 from scans.review import corrections, deciding, sure
+from scans.review.choices import CHOICES
 from scans.review.forms import CorrectionForm, PickForm, ReopenForm
 from scans.review.wrong_paper import KeyAgain
 from scans.sending import holdings, rejections
@@ -45,6 +46,7 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "rejections": entry.rejections.for_display(),
         "alerts": Alert.objects.open().filter(batch=entry.batch, values__position=entry.position),
         "disagreement": disagreement,
+        "choices": CHOICES,
         "is_to_key": entry.is_open or entry.is_unresolved or disagreement,
         **_at_the_bank(entry),
     }
@@ -68,7 +70,10 @@ def _at_the_bank(entry: Entry) -> dict[str, Any]:
 def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     typed = cleaned(CorrectionForm, request.POST)
     try:
-        decision = corrections.correct(request.user, entry=get_entry(pk, position), **typed)
+        said = {name: value for name, value in typed.items() if name != "outcome"}
+        choice = CHOICES[typed["outcome"]]
+        entry = get_entry(pk, position)
+        decision = corrections.correct(request.user, entry=entry, choice=choice, **said)
     except Refused as refusal:
         if isinstance(refusal, KeyAgain):
             typed |= {"number": "", "keyed_before": refusal.values["number"]}
@@ -126,7 +131,7 @@ def reopen(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     deciding.reopen(request.user, entry=entry, **cleaned(ReopenForm, request.POST))
     if request.htmx.target == f"entry-{position}":
         return _row(request, entry)
-    messages.success(request, _("The cheque is open again."))
+    messages.success(request, _("The cheque needs the paper again."))
     return redirect(entry)
 
 

@@ -16,7 +16,8 @@ from scans.common.errors import Forbidden, Refused
 from scans.common.views import DeskRequest, allow, cleaned, get_batch, get_entry
 from scans.models import Batch, Entry, Event, Right
 from scans.review import claims, deciding, next_work
-from scans.review.forms import CHOICES, ChequeForm, DecisionForm, ReviewChoiceForm, StepChoiceForm
+from scans.review.choices import CHOICES
+from scans.review.forms import ChequeForm, DecisionForm, ReviewChoiceForm, StepChoiceForm
 from scans.review.next_work import Work
 from scans.review.views import serving
 from scans.review.wrong_paper import KeyAgain
@@ -39,7 +40,7 @@ def work(request: DeskRequest) -> HttpResponse:
 
 
 def _open_cheque(request: DeskRequest, entry: Entry) -> HttpResponse:
-    if not entry.batch.is_unapproved:
+    if entry.stands_as_approved or entry.batch.is_void:
         return redirect(entry.keying_url())
     return serving.show(request, next_work.open_cheque(request.user, entry=entry))
 
@@ -85,14 +86,14 @@ def undo(request: DeskRequest) -> HttpResponse:
 def _save(request: DeskRequest) -> HttpResponse:
     typed = cleaned(DecisionForm, request.POST)
     entry = get_object_or_404(Entry.objects.only("batch", "position"), pk=typed["entry"])
-    outcome, stock_reason = CHOICES[typed["outcome"]]
+    choice = CHOICES[typed["outcome"]]
     try:
         decision = deciding.decide(
             request.user,
             entry=entry,
             last_decision_id=typed["overrule"] or typed["last_decision_id"],
-            outcome=outcome,
-            note=f"{stock_reason} {typed['note']}".strip(),
+            outcome=choice.outcome,
+            note=choice.note_with(typed["note"]),
             **{name: typed[name] for name in ("number", "pick", "unseen", "keyed_before")},
         )
     except Refused as refusal:
@@ -130,4 +131,4 @@ def _show_refused(
 
 
 def _takes_the_number(typed: dict[str, Any]) -> bool:
-    return typed["outcome"] in ("", "invalid") and not (typed["pick"] or typed["unseen"])
+    return CHOICES[typed["outcome"]].takes_a_number and not (typed["pick"] or typed["unseen"])

@@ -6,10 +6,11 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
 from scans.common.views import DeskRequest, allow, cleaned, get_batch
-from scans.decoder.strokes import doubtful_places
+from scans.decoder.strokes import places_to_check
 from scans.lib.paging import Page, paginate
 from scans.models import Batch, Entry, Right
-from scans.models.entries import FILTERS, EntryQuerySet
+from scans.models.cheque_filters import NEEDS_THE_PAPER
+from scans.models.entries import EntryQuerySet
 from scans.ranking.candidates import plausible
 from scans.review.forms import StretchForm
 
@@ -22,9 +23,9 @@ class Sheet(NamedTuple):
 
     @property
     def rows(self) -> list[tuple[Entry, set[int]]]:
-        """Each cheque, with the places of its doubtful digits."""
+        """Each cheque, with the places of the digits to check."""
         return [
-            (each, doubtful_places(each.reading, plausible(each.candidates)))
+            (each, places_to_check(each.reading, plausible(each.candidates)))
             for each in self.page.rows
         ]
 
@@ -53,5 +54,5 @@ def show_all(request: DeskRequest) -> HttpResponse:
 
 
 def _to_pull(batch: Batch) -> EntryQuerySet:
-    cheques: EntryQuerySet = batch.entries.filter(FILTERS["paper"])
+    cheques: EntryQuerySet = batch.entries.filter(NEEDS_THE_PAPER)
     return cheques.with_steps()

@@ -12,6 +12,7 @@ from scans.common.views import DeskRequest
 from scans.models import Batch, Entry, Person
 from scans.repeats import twins
 from scans.review import claims, deciding, next_work, sure
+from scans.review.choices import CHOICES
 from scans.review.next_work import Work
 
 # The page names so many of the cheques to pull. The printed list has them all.
@@ -65,7 +66,8 @@ def of_run(batch: Batch, run: list[Entry]) -> dict[str, Any]:
         "run": run,
         # Saving replaces the decision at once, as finding a number overrules nobody.
         "replaces_it": bool(run) and run[0].is_unresolved,
-        "outcomes": render_to_string("review/outcomes.html"),  # It is the same for each cheque.
+        # It is the same for each cheque, and so is drawn once.
+        "outcomes": render_to_string("review/outcomes.html", {"choices": CHOICES}),
         "neighbours": {each.position: each for each in neighbours.defer("ranking")},
         "repeats": twins.holding_each(batch, [entry.position for entry in run]) if run else {},
     }

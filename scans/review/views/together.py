@@ -42,10 +42,10 @@ def _accept(request: DeskRequest) -> HttpResponse:
     if count:
         messages.success(request, _("Sure cheques accepted: {count:,}.").format(count=count))
     elif Batch.objects.filter(pk__in=offered, state=State.REVIEW).exists():
-        message = _("Nothing was accepted. All that is still open there now needs the paper.")
+        message = _("Nothing was accepted. All that is left there now needs the paper.")
         messages.info(request, message)
     else:
-        messages.info(request, _("None of those sure cheques is open any more."))
+        messages.info(request, _("Those sure cheques are no longer waiting to be accepted."))
     return redirect(page_wanted(request))
 
 
@@ -55,7 +55,7 @@ def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
     count = the_rest.leave_the_rest(request.user, batch=batch, **cleaned(StepForm, request.POST))
     messages.success(request, _("Cheques left as scanned: {count:,}.").format(count=count))
     if names := the_rest.holders(request.user, get_batch(pk)):
-        message = _("The others are still open, in the hands of {names}.")
+        message = _("The others are still to do, in the hands of {names}.")
         messages.warning(request, message.format(names=listed(names)))
     return redirect(batch)
 

@@ -1,6 +1,7 @@
 """Downloads, what went to the bank, and what did not arrive there."""
 
 import io
+from datetime import date, timedelta
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -14,7 +15,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from scans.common.errors import Refused
-from scans.common.forms import ReasonPressForm
+from scans.common.forms import DaysForm, ReasonPressForm
 from scans.common.views import (
     CSV,
     TEXT,
@@ -25,21 +26,23 @@ from scans.common.views import (
     cleaned,
     get_batch,
     reload_or,
+    valid,
 )
 from scans.lib.paging import paginate
 from scans.lib.spreadsheet import csv_lines
+from scans.lib.working_days import span_of
 from scans.models import Alert, Batch, Desk, Event, Person, Right, Sending, Zip
 from scans.sending import downloads, forgotten, holdings, journal, receipts, sendings
 from scans.sending.forms import FolderForm, ReceiptForm, SentFileForm
 from scans.sending.report_files import ReportFile
 
 PAGE = 50
+DAYS_SHOWN = 7
 
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
-    today = timezone.localdate()
-    context = {"today": today, "poll_url": reverse("sent_live", query=request.GET)}
+    context = {"poll_url": reverse("sent_live", query=request.GET)}
     return render(request, "sending/sent.html", context | _sent_context(request))
 
 
@@ -50,11 +53,22 @@ def poll(request: DeskRequest) -> HttpResponse:
     return render(request, "sending/sent_live.html", _sent_context(request))
 
 
+def _days_shown(request: DeskRequest) -> tuple[date, date]:
+    form, today = valid(DaysForm(request.GET)), timezone.localdate()
+    if any(form.cleaned_data.values()):
+        return form.days(today)
+    return today - timedelta(days=DAYS_SHOWN - 1), today
+
+
 def _sent_context(request: DeskRequest) -> dict[str, Any]:
     desk, queue = Desk.current(), sendings.queue()
+    first, last = _days_shown(request)
+    sent = Sending.objects.filter(at__range=span_of(first, last)).for_display()
     return {
         "desk": desk,
-        "page": paginate(Sending.objects.for_display(), "-pk", request.GET, PAGE),
+        "first": first,
+        "last": last,
+        "page": paginate(sent, "-pk", request.GET, PAGE),
         "queue": queue[:PAGE],
         "unsent": queue.count(),
         "may_send": not desk.is_restored and downloads.sends_by_downloading(request.user),
@@ -79,18 +93,18 @@ def renew_folder(request: DeskRequest) -> HttpResponse:
 
 
 @allow(POST=Right.APPROVE)
-def doubt_receipt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
+def say_not_received(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
     data = cleaned(ReasonPressForm, request.POST)
-    receipts.doubt_receipt(request.user, sending=_get_sending(pk, sending_id), **data)
+    receipts.say_not_received(request.user, sending=_get_sending(pk, sending_id), **data)
     if _get_sending(pk, sending_id).was_not_received:
         messages.success(request, _("It is recorded that the bank did not receive it."))
     return redirect("batch", pk)
 
 
 @allow(POST=Right.APPROVE)
-def settle_doubt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
+def settle_receipt(request: DeskRequest, pk: int, sending_id: int) -> HttpResponse:
     data = cleaned(ReceiptForm, request.POST)
-    receipts.settle_doubt(request.user, sending=_get_sending(pk, sending_id), **data)
+    receipts.settle_receipt(request.user, sending=_get_sending(pk, sending_id), **data)
     if data["was_received"]:
         messages.success(request, _("It is recorded that the bank has it."))
     else:
@@ -194,7 +208,7 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "sends": not desk.is_restored and downloads.would_send(person, reports[0]),
         "standing": standing,
         "held": standing[-1] if standing else None,
-        "doubted": next((each for each in own if each.is_doubted), None),
+        "in_question": next((each for each in own if each.is_said_not_received), None),
         "to_hand_on": [each for each in own if each.is_to_hand_on],
         "lost": [each for each in own if each.awaits_replacement],
         "forgotten_and_lost": forgotten.lost_of(batch),

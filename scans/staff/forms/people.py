@@ -1,16 +1,15 @@
 """What an administrator says about a colleague."""
 
-from typing import Any, Self
+from typing import Self
 
 from django import forms
 from django.contrib.auth.forms import UsernameField
-from django.utils.text import format_lazy
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from scans.common.forms import Form, PersonField, PressForm, RevisionForm
-from scans.models import Desk, Identity, Person, Role
+from scans.models import Identity, Person, Role
 from scans.models.people import LONGEST_NAME
-from scans.staff.forms.passwords import AGAIN, PASSWORD_RULES, password_field
 
 
 class UsernameForm(Form):
@@ -22,29 +21,30 @@ class UsernameForm(Form):
     )
 
 
+WHAT_EACH_ROLE_DOES = {
+    Role.REVIEWER: _("A clerk, who uploads files, keys cheques from the paper and sends reports."),
+    Role.APPROVER: _("A supervisor, who also approves the work of others and closes the day."),
+    Role.AUDITOR: _("Reads everything, including the audit trail, and changes nothing."),
+    Role.ADMIN: _("Does all of that, and changes the settings and the staff."),
+}
+
+
+def _explained_roles() -> list[tuple[str, str]]:
+    label = '<span><b>{}</b> <small class="under">{}</small></span>'
+    return [
+        (role, format_html(label, role.label, work)) for role, work in WHAT_EACH_ROLE_DOES.items()
+    ]
+
+
 class NameAndRoleForm(Form):
     full_name = forms.CharField(label=_("Full name"), max_length=LONGEST_NAME, required=False)
-    role = forms.ChoiceField(label=_("Role"), choices=Role)
-
-
-class TheirPasswordForm(PressForm):
-    password = password_field(
-        _("New password"),
-        "new-password",
-        help_text=format_lazy("{} {}", PASSWORD_RULES, _("They must change it when they sign in.")),
+    role = forms.ChoiceField(
+        label=_("Role"), choices=_explained_roles, initial=Role.REVIEWER, widget=forms.RadioSelect
     )
-    again = password_field(AGAIN, "new-password")
-
-    def clean(self) -> None:
-        if self.cleaned_data.pop("again", None) != self.cleaned_data.get("password"):
-            raise forms.ValidationError(_("The two passwords differ."))
 
 
-class NewPersonForm(TheirPasswordForm, NameAndRoleForm, UsernameForm):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        if Desk.current().passwords_off:
-            del self.fields["password"], self.fields["again"]
+class NewPersonForm(PressForm, NameAndRoleForm, UsernameForm):
+    pass
 
 
 class PersonForm(NameAndRoleForm, RevisionForm):

@@ -1,7 +1,5 @@
 """The staff, as an administrator sees and changes them."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,25 +7,41 @@ from django.utils.translation import gettext as _
 
 from scans.common.forms import RevisionForm
 from scans.common.permissions import why_not
-from scans.common.views import DeskRequest, allow, cleaned, valid
+from scans.common.views import DeskRequest, allow, cleaned, revision_of, valid
 from scans.models import Person, Right
-from scans.staff import people, second_factor, sign_in, sign_on
-from scans.staff.forms.people import NewPersonForm, PersonForm, TheirPasswordForm
+from scans.staff import password_links, people, second_factor, sign_in, sign_on
+from scans.staff.forms.people import NewPersonForm, PersonForm
 
 
 @allow(GET=Right.MANAGE)
 def show(request: DeskRequest) -> HttpResponse:
     staff = Person.objects.order_by("-is_active", "username")
     rows = [(person, sign_in.methods_of(person)) for person in staff]
-    return render(request, "staff/people.html", {"rows": rows})
+    links = [(person, link) for person in staff if (link := _link_for(request, person))]
+    return render(request, "staff/people.html", {"rows": rows, "links": links})
 
 
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
 def add(request: DeskRequest) -> HttpResponse:
     if request.method == "GET":
         return render(request, "staff/new_person.html", {"form": NewPersonForm()})
-    data: dict[str, Any] = {"password": None} | cleaned(NewPersonForm, request.POST)
-    return _done(request, _("{person} is added."), people.add_person(request.user, **data))
+    person = people.add_person(request.user, **cleaned(NewPersonForm, request.POST))
+    messages.success(request, _("{person} is added.").format(person=person))
+    if not person.has_usable_password():
+        request.session[_kept_as(person)] = password_links.token_for(person)
+    return redirect("staff")
+
+
+def _kept_as(person: Person) -> str:
+    return f"password link {person.pk}"
+
+
+def _link_for(request: DeskRequest, person: Person) -> str:
+    """Only the administrator who made a link sees it, and only in that session."""
+    token = request.session.get(_kept_as(person))
+    if not token or not password_links.works(person, token):
+        return ""
+    return request.build_absolute_uri(password_links.path_for(person, token))
 
 
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
@@ -47,9 +61,7 @@ def edit(request: DeskRequest, person_id: int) -> HttpResponse:
         "form": form,
         "details": details,
         "methods": sign_in.methods_of(person),
-        "password_form": None
-        if why_not(people.check_use_password, person)
-        else TheirPasswordForm(),
+        "may_use_password": not why_not(people.check_use_password, person),
         "factor_id": second_factor.id_for(person),
         "identity": identity,
     }
@@ -57,10 +69,11 @@ def edit(request: DeskRequest, person_id: int) -> HttpResponse:
 
 
 @allow(POST=Right.MANAGE)
-def reset_password(request: DeskRequest, person_id: int) -> HttpResponse:
+def make_link(request: DeskRequest, person_id: int) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
-    people.reset_password(request.user, person=person, **cleaned(TheirPasswordForm, request.POST))
-    return _done(request, _("{person} has a new password."), person)
+    token = password_links.renew(request.user, person=person, revision=revision_of(request))
+    request.session[_kept_as(person)] = token
+    return redirect("staff")
 
 
 @allow(POST=Right.MANAGE)

@@ -20,7 +20,7 @@ from django.views.decorators.http import require_http_methods
 from scans.common.permissions import require
 from scans.common.views import page_wanted, revision_of, showing_refusal
 from scans.models import Desk, Method, Person, Right, SecondFactor, Step
-from scans.staff import people, second_factor, sessions, sign_in
+from scans.staff import password_links, people, second_factor, sessions, sign_in
 from scans.staff.forms.passwords import CodeForm, NewPasswordForm, SignInForm
 from scans.staff.sign_in import NextStep
 from scans.staff.views import second_factor as second_factor_views
@@ -153,6 +153,25 @@ def ask_for_new_password(request: HttpRequest, person: Person) -> HttpResponse:
             people.change_own_password(person, password=password, revision=revision_of(request))
             return _go_on(request, person, _method_so_far(request))
     return render(request, "staff/new_password.html", {"form": form, "person": person})
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+@sensitive_post_parameters()
+def use_link(request: HttpRequest, person_id: int, token: str) -> HttpResponse:
+    person = Person.objects.filter(pk=person_id).first()
+    if person is None or not password_links.works(person, token):
+        is_their_own = person is not None and request.user == person
+        return redirect("home" if is_their_own else reverse("login", query={"used": 1}))
+    form = NewPasswordForm(person, request.POST or None)
+    if form.is_valid():
+        with showing_refusal(form, "new_password1"):
+            password = form.cleaned_data["new_password1"]
+            person = password_links.use(person, token=token, password=password)
+            logout(request)  # Somebody else may have used this browser last.
+            return _go_on(request, person, Method.PASSWORD)
+    context = {"form": form, "person": person, "is_by_link": True}
+    return render(request, "staff/new_password.html", context)
 
 
 @_step(NextStep.SET_UP_FACTOR)

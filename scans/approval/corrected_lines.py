@@ -1,0 +1,71 @@
+"""What a correction changes: each line as it was, and as it will be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from scans.approval import approving, risks
+from scans.decoder.report import Change, changes_between
+from scans.models import Batch, Entry, Rejection, Report
+from scans.sending import holdings, sendings
+
+MOST_EARLIER_LINES = 500
+
+
+class Row(NamedTuple):
+    line: Change
+    is_changed: bool
+    entry: Entry | None  # A line that an earlier correction changed has none.
+
+
+@dataclass
+class CorrectedLines:
+    batch: Batch
+    entries: Sequence[Entry]  # One page of the cheques that this correction has decided.
+    changes: Sequence[Change]
+    is_for_the_bank: bool  # If not, the changes are from the version before, which was not sent.
+
+    @property
+    def count(self) -> int:
+        return len(self.changes)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        changes = {change.position: change for change in self.changes}
+        rows = []
+        for entry in self.entries:
+            unchanged = Change(entry.position, entry.report_line, entry.report_line)
+            line = changes.get(entry.position, unchanged)
+            rows.append(Row(line, entry.position in changes, entry))
+        decided = set(risks.decided_in(self.batch).values_list("position", flat=True))
+        earlier = [change for change in self.changes if change.position not in decided]
+        return rows + [Row(change, True, None) for change in earlier[:MOST_EARLIER_LINES]]
+
+    @cached_property
+    def rejected_numbers(self) -> set[str]:
+        if not self.batch.is_being_amended:
+            return set()
+        rejected = Rejection.objects.filter(number__in=[each.report_line for each in self.entries])
+        return set(rejected.values_list("number", flat=True))
+
+
+def of(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
+    """The correction that is being made to the batch's latest report, or else that gave it."""
+    batch = report.batch
+    if batch.is_being_amended:
+        if batch.sent_count:
+            due = holdings.of(batch).compare(batch.version + 1).due
+            return CorrectedLines(batch, entries, due, is_for_the_bank=True)
+        changes = changes_between(bytes(report.content), approving.draft_report(batch))
+        to_key = set(batch.entries.filter(is_open=True).values_list("position", flat=True))
+        decided = [change for change in changes if change.position not in to_key]
+        return CorrectedLines(batch, entries, decided, is_for_the_bank=False)
+
+    file = sendings.file_of(report)
+    was_sent = report.sendings.filter(file=file.name).exists()
+    if file.baseline and (batch.due_count or was_sent):
+        return CorrectedLines(batch, entries, file.changes, is_for_the_bank=True)
+    earlier = Report.objects.of(batch, report.version - 1)
+    assert earlier  # Only a report after the first comes from a correction.
+    return CorrectedLines(batch, entries, report.changes_from(earlier), is_for_the_bank=False)

@@ -1,0 +1,26 @@
+"""A cheque is ambiguous if a second number is likely, and no longer by the rules of repair."""
+
+from typing import Any
+
+from django.db import migrations
+from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
+
+HAS_A_SECOND_NUMBER = Q(ranking__1__1__gte=0.01)
+
+
+def judge_anew(apps: Any, schema_editor: Any) -> None:
+    entries = apps.get_model("scans", "Entry").objects
+    entries.filter(ambiguous=True).update(ambiguous=False)
+    entries.filter(HAS_A_SECOND_NUMBER, flagged=True).update(ambiguous=True)
+
+    of_batch = entries.filter(batch=OuterRef("pk"), ambiguous=True).values("batch")
+    count = Subquery(of_batch.annotate(count=Count("pk")).values("count"))
+    batches = apps.get_model("scans", "Batch").objects.filter(erased_at=None)
+    batches.update(ambiguous_count=Coalesce(count, 0))
+
+
+class Migration(migrations.Migration):
+    dependencies = [("scans", "0039_plainer_names")]
+
+    operations = [migrations.RunPython(judge_anew, migrations.RunPython.noop)]

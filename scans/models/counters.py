@@ -1,0 +1,90 @@
+"""A batch's counters, each with its rule. They spare lists and Today from reading any cheque.
+
+Only `common/counters.py` writes them.
+"""
+
+from typing import Any, cast
+
+from django.db import models
+from django.db.models import Aggregate, Count, Q, Sum
+from django.db.models.functions import Ln
+from django.utils.translation import gettext_lazy as _
+
+from scans.models import cheque_filters as filters
+from scans.models.outcomes import ENDINGS, Ending, Outcome
+
+
+def _counter(label: Any, cheques: Q | None = None) -> int:
+    """Return a field, which on a batch is a whole number."""
+    field: Any = models.PositiveIntegerField(label, default=0)
+    field.cheques = cheques
+    return cast(int, field)
+
+
+class Counters(models.Model):
+    # These never change after the upload.
+    flagged_count = _counter(_("needed a person"), Q(flagged=True))
+    err_count = _counter("ERR", filters.FILTERS["err"])
+    ill_count = _counter("ILL", filters.FILTERS["ill"])
+    ambiguous_count = _counter(_("ambiguous"), filters.FILTERS["ambiguous"])
+
+    # These follow the decisions.
+    open_count = _counter(_("to do"), filters.OPEN)
+    paper_count = _counter(_("need the paper"), filters.NEEDS_THE_PAPER)
+    decided_count = _counter(_("decided"), filters.DECIDED)
+    valid_count = _counter(_("valid"), filters.VALID)
+    invalid_count = _counter(_("invalid"), filters.decided_as(Outcome.INVALID))
+    unresolved_count = _counter(_("unresolved"), filters.UNRESOLVED)
+    given_up_count = _counter(_("unresolved and given up"), filters.GIVEN_UP)
+    set_aside_count = _counter(_("set aside"), filters.decided_as(Outcome.SET_ASIDE))
+    repeat_count = _counter(_("set aside as repeats"), filters.REPEATED)
+    touched_count = _counter(_("decided one by one"), filters.DECIDED_BY_ITSELF)
+    unchecked_count = _counter(_("spot checks not made"), filters.CHECK_PASSED_OVER)
+    expected_wrong = models.FloatField(default=0, editable=False, db_column="sure_doubt")
+
+    # These follow from the files that the bank has, by `sending.holdings.Holdings.counts`.
+    sent_count = _counter(_("lines that the bank holds"))
+    postable_count = _counter(_("of those, with an account"))
+    due_count = _counter(_("lines to send"))
+    differing_count = _counter(_("lines that differ at the bank"))
+    open_rejection_count = _counter(_("rejected and not settled"))
+    rejected_count = _counter(_("rejected by the bank"))
+    corrected_count = _counter(_("sent lines corrected later"))
+
+    class Meta:
+        abstract = True
+
+    @property
+    def sure_count(self) -> int:
+        return self.open_count - self.paper_count
+
+    @property
+    def resolved_count(self) -> int:
+        """How many are decided, and not merely left unresolved."""
+        return self.decided_count - self.unresolved_count
+
+    @property
+    def reopenable_count(self) -> int:
+        return self.unresolved_count - self.given_up_count
+
+    @property
+    def workload(self) -> int:
+        return self.open_count + self.decided_count
+
+    def counts_by_ending(self) -> list[tuple[Ending, int]]:
+        return [(ending, getattr(self, ending.counter)) for ending in ENDINGS.values()]
+
+
+# By a counter's name: the cheques that it counts.
+COUNTED_CHEQUES: dict[str, Q] = {
+    field.name: cheques
+    for field in Counters._meta.fields
+    if (cheques := getattr(field, "cheques", None))
+}
+
+
+def aggregates() -> dict[str, Aggregate]:
+    """What some cheques add to each counter that follows from cheques."""
+    counts = {name: Count("pk", filter=cheques) for name, cheques in COUNTED_CHEQUES.items()}
+    # For a sure cheque, minus the logarithm of its chance is nearly the chance that it is wrong.
+    return counts | {"expected_wrong": Sum(-Ln("confidence"), filter=filters.SURE, default=0)}

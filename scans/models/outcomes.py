@@ -1,0 +1,64 @@
+"""How the work on a cheque can end. Lists, figures, counters and Review all read this table."""
+
+from typing import NamedTuple
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
+
+from scans.decoder.report import UNREADABLE
+
+# A scan that is set aside with this reason is a repeat, even if its twin is not known.
+SCANNED_TWICE = gettext_noop("It was scanned twice.")
+
+
+class Outcome(models.TextChoices):
+    CORRECTED = "corrected", _("Repaired or confirmed")
+    INVALID = "invalid", _("Invalid on the cheque")
+    UNRESOLVED = "unresolved", _("Left unresolved")
+    # It is no cheque, or a second scan of one.
+    SET_ASIDE = "set_aside", _("Set aside")
+    # It says nothing of the number: it only ends the decision before it.
+    REOPENED = "reopened", _("Reopened")
+
+
+class Ending(NamedTuple):
+    """What follows from an outcome that leaves nothing more to do with a cheque."""
+
+    name: str  # Counters, addresses, CSV columns and stored sheets use it, so it never changes.
+    heading: object
+    word: object  # It follows a figure, as in "3 unresolved".
+    # An ending without a keyed number stores this in its place, and needs a reason.
+    stored_number: str | None = None
+    refusal_without_reason: str = ""
+    needs_follow_up: bool = False
+
+    @property
+    def counter(self) -> str:
+        return f"{self.name}_count"
+
+    @property
+    def takes_a_number(self) -> bool:
+        return self.stored_number is None
+
+
+ENDINGS: dict[str, Ending] = {
+    Outcome.CORRECTED: Ending("valid", _("Valid"), _("valid")),
+    Outcome.INVALID: Ending("invalid", _("Invalid on the cheque"), _("invalid")),
+    Outcome.UNRESOLVED: Ending(
+        "unresolved",
+        _("Unresolved"),
+        _("unresolved"),
+        stored_number="",
+        refusal_without_reason="no_reason_for_unresolved",
+        needs_follow_up=True,
+    ),
+    Outcome.SET_ASIDE: Ending(
+        "set_aside",
+        _("Set aside"),
+        _("set aside"),
+        stored_number=UNREADABLE,
+        refusal_without_reason="no_reason_for_setting_aside",
+    ),
+}
+WITH_A_NUMBER = [outcome for outcome, ending in ENDINGS.items() if ending.takes_a_number]

@@ -1,0 +1,76 @@
+"""The four steps of a batch, and how far it has got: count, key, approve and send."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
+
+from scans.common.wording.punctuation import listed
+from scans.models import Batch
+
+
+class Standing(StrEnum):
+    DONE = auto()
+    NEXT = auto()
+    LATER = auto()
+    LEFT_OUT = auto()
+    WARNING = auto()
+
+
+class BatchStep(NamedTuple):
+    name: str
+    standing: Standing
+    fact: str
+    url: str = ""
+
+
+def steps_of(batch: Batch, may_count: bool) -> list[BatchStep]:
+    return [_count(batch, may_count), _key(batch), _approve(batch), _send(batch)]
+
+
+def _count(batch: Batch, may_count: bool) -> BatchStep:
+    name = pgettext("a step", "Count")
+    if batch.counted is None:
+        standing = Standing.NEXT if batch.lacks_count else Standing.LEFT_OUT
+        if batch.can_be_counted and may_count:
+            return BatchStep(name, standing, _("Give the count"), "#counted")
+        return BatchStep(name, standing, _("Not counted"))
+    if batch.paper_sum.differs:
+        url = reverse("count", args=[batch.pk])
+        return BatchStep(name, Standing.WARNING, _("Count differs"), url)
+    return BatchStep(name, Standing.DONE, _("{count:,} counted").format(count=batch.counted))
+
+
+def _key(batch: Batch) -> BatchStep:
+    name = pgettext("a step", "Key")
+    if not batch.open_count:
+        return BatchStep(name, Standing.DONE, _("Nothing left to key"))
+    left = []
+    if count := batch.paper_count:
+        words = ngettext("{count:,} needs the paper", "{count:,} need the paper", count)
+        left.append(words.format(count=count))
+    if count := batch.sure_count:
+        left.append(_("{count:,} sure").format(count=count))
+    return BatchStep(name, Standing.LATER if batch.lacks_count else Standing.NEXT, listed(left))
+
+
+def _approve(batch: Batch) -> BatchStep:
+    name = pgettext("a step", "Approve")
+    if batch.is_approved:
+        return BatchStep(name, Standing.DONE, _("Approved"))
+    if batch.awaits_approval:
+        return BatchStep(name, Standing.NEXT, _("Awaiting approval"))
+    return BatchStep(name, Standing.LATER, "")
+
+
+def _send(batch: Batch) -> BatchStep:
+    name = pgettext("a step", "Send")
+    if not batch.is_approved:
+        return BatchStep(name, Standing.LATER, "")
+    if not batch.is_sent:
+        return BatchStep(name, Standing.NEXT, _("Not yet sent"))
+    if batch.is_to_hand_on:
+        return BatchStep(name, Standing.NEXT, _("To hand on"))
+    return BatchStep(name, Standing.DONE, _("Sent"))

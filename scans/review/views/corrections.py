@@ -1,0 +1,28 @@
+"""Correcting several cheques of an approved batch. One cheque is corrected on its own page."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from scans.common.views import DeskRequest, allow, cleaned, get_batch
+from scans.models import Right
+from scans.repeats.forms import RangeForm
+from scans.repeats.views import get_comparison
+from scans.review import corrections
+from scans.review.forms import SeveralForm
+
+
+@allow(POST=Right.REVIEW)
+def correct_several(request: DeskRequest, pk: int) -> HttpResponse:
+    batch = get_batch(pk)
+    corrections.correct_several(request.user, batch=batch, **cleaned(SeveralForm, request.POST))
+    return redirect(batch.review_url())
+
+
+@allow(POST=Right.REVIEW)
+def set_aside_repeats(request: DeskRequest, pk: int, repeat_id: int) -> HttpResponse:
+    repeat = get_comparison(get_batch(pk), repeat_id)
+    corrections.set_aside_repeats(request.user, repeat=repeat, **cleaned(RangeForm, request.POST))
+    messages.success(request, _("The correction is saved. It counts once it is approved."))
+    return redirect(repeat.found)

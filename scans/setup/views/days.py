@@ -1,0 +1,76 @@
+"""The working day, a branch that has no cheques, and moving a batch to another day."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scans.common.errors import BadInput
+from scans.common.views import (
+    DeskRequest,
+    allow,
+    cleaned,
+    errors_of,
+    get_batch,
+    page_before,
+    reload_or,
+)
+from scans.common.wording.days import describe_day, describe_moves
+from scans.common.wording.punctuation import sentences
+from scans.models import Desk, Right
+from scans.setup import batch_days, expected, rules, scanners
+from scans.setup.forms import WORKED, DayRanges, MoveForm, NoChequesForm, WorkingDayForm
+
+
+@allow(GET=Right.MANAGE, POST=Right.MANAGE)
+def edit_working_day(request: DeskRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _save_working_day(request)
+    desk = Desk.current()
+    initial = model_to_dict(desk) | {"working_days": list(desk.working_days)}
+    context = {
+        "form": WorkingDayForm(initial=initial),
+        "days": DayRanges.of(desk),  # type: ignore[attr-defined]
+        "shown": rules.working_day_of(desk),
+    }
+    return render(request, "setup/working_day.html", context)
+
+
+def _save_working_day(request: DeskRequest) -> HttpResponse:
+    data = cleaned(WorkingDayForm, request.POST)
+    days: Any = DayRanges(request.POST)
+    if not days.is_valid():
+        errors = [*days.non_form_errors(), *map(errors_of, days)]
+        raise BadInput("invalid", message=sentences(errors))
+    holidays, extra_days = days.ranges(""), days.ranges(WORKED)
+    moved = rules.set_working_day(request.user, holidays=holidays, extra_days=extra_days, **data)
+    messages.success(request, sentences([_("The working day is saved."), describe_moves(moved)]))
+    desk, now = Desk.current(), timezone.localtime()
+    if desk.calendar.has_passed_cut_off(now):
+        message = _("That cut-off has passed for today, so new files belong to {day}.")
+        messages.info(request, message.format(day=describe_day(batch_days.day_for(desk, now))))
+    return redirect("settings")
+
+
+@allow(POST=Right.APPROVE)
+def excuse(request: DeskRequest, scanner_id: int) -> HttpResponse:
+    data = cleaned(NoChequesForm, request.POST)
+    scanner = scanners.find(scanner_id)
+    expected.excuse(request.user, scanner=scanner, **data)
+    if data["no_cheques"]:
+        message = _("{scanner} had no cheques on {day}. You can take that back on the day's page.")
+        messages.success(request, message.format(scanner=scanner, day=describe_day(data["day"])))
+    return reload_or(request, redirect(page_before(request)))
+
+
+@allow(POST=Right.APPROVE)
+def move_batch(request: DeskRequest, pk: int) -> HttpResponse:
+    data = cleaned(MoveForm, request.POST)
+    batch_days.move(request.user, batch=get_batch(pk), **data)
+    message = _("The batch now belongs to {day}.")
+    messages.success(request, message.format(day=describe_day(data["day"])))
+    return redirect("batch", pk)
