@@ -1,1 +1,1 @@
-"""From a scanner's text to digits and report lines. It needs no Django."""
+"""Turn a scanner's text into digits and report lines. This package needs no Django."""

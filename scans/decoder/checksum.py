@@ -1,4 +1,6 @@
-"""An account number is nine digits which, weighed 9, 8, … 1, sum to a multiple of 11.
+"""The checksum of an account number.
+
+A number is valid if its nine digits, multiplied by 9, 8, … 1, add up to a multiple of 11.
 
 >>> weighted_sum("345882865"), is_valid("345882865")
 (231, True)
@@ -21,7 +23,7 @@ PLACE_VALUES = 10 ** np.arange(LENGTH - 1, -1, -1)
 
 
 class InvalidNumber(CodedError):
-    """The message says what is wrong, in words for the person who typed it."""
+    """The typed text is not nine digits. The message is worded for the person who typed it."""
 
 
 def weighted_sum(number: str) -> int:
@@ -44,7 +46,7 @@ def parse_number(text: str) -> str:
 
 
 def remainders(digits: NDArray[np.uint8]) -> NDArray[np.int16]:
-    """Each row's weighted sum, modulo 11."""
+    """Return the weighted sum of each row of nine digits, modulo 11."""
     total = np.zeros(len(digits), np.int16)
     for place, weight in enumerate(WEIGHTS):
         total += digits[:, place] * np.int16(weight)
@@ -52,16 +54,17 @@ def remainders(digits: NDArray[np.uint8]) -> NDArray[np.int16]:
 
 
 def are_valid(numbers: NDArray[np.uint32 | np.int64]) -> NDArray[np.bool_]:
-    total = sum(
-        numbers // np.uint32(value) % 10 * weight
-        for value, weight in zip(PLACE_VALUES, WEIGHTS, strict=True)
+    """Return whether each number, given as an integer, passes the checksum."""
+    weighted_sums = sum(
+        (numbers // np.uint32(place_value) % 10) * weight
+        for place_value, weight in zip(PLACE_VALUES, WEIGHTS, strict=True)
     )
-    return np.asarray(total % MODULUS == 0)
+    return np.asarray(weighted_sums % MODULUS == 0)
 
 
 def numbers_of(characters: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Each row of ASCII digits as a number. A row with a "?" gives nonsense."""
+    """Turn each row of ASCII digits into an integer. A row with a "?" gives nonsense."""
     numbers = np.zeros(len(characters), np.int64)
-    for place, value in enumerate(PLACE_VALUES):
-        numbers += (characters[:, place] - ord("0")) * value
+    for place, place_value in enumerate(PLACE_VALUES):
+        numbers += (characters[:, place] - ord("0")) * place_value
     return numbers

@@ -6,7 +6,7 @@ from typing import Any
 
 from scans.lib.text import Translate, gettext_noop
 
-LINES_NAMED = 5
+LINES_NAMED = 5  # A notice names this many lines, and only counts the others.
 
 SENTENCES = {
     "skipped": gettext_noop("{lines}: skipped text that is not part of a cheque."),
@@ -48,18 +48,24 @@ class Notice:
     stored_words: str = ""  # Release 1 stored these in place of the values.
 
     def describe(self, gettext: Translate) -> str:
+        """Return the notice as a sentence, in the language of `gettext`."""
         if self.stored_words:
             return self.stored_words
-        lines, total = self.values["lines"], self.values["total"]
-        named = gettext("Line {numbers}") if total == 1 else gettext("Lines {numbers}")
+        where = self._describe_lines(gettext)
+        return gettext(SENTENCES[self.kind]).format_map(self.values | {"lines": where})
+
+    def _describe_lines(self, gettext: Translate) -> str:
+        lines = self.values["lines"]
+        total = self.values["total"]
+        template = gettext("Line {numbers}") if total == 1 else gettext("Lines {numbers}")
         if total > len(lines):
-            named = gettext("Lines {numbers} and {more:,} more")
-        named = named.format(numbers=gettext(", ").join(map(str, lines)), more=total - len(lines))
-        return gettext(SENTENCES[self.kind]).format_map(self.values | {"lines": named})
+            template = gettext("Lines {numbers} and {more:,} more")
+        numbers = gettext(", ").join(map(str, lines))
+        return template.format(numbers=numbers, more=total - len(lines))
 
     @property
     def message(self) -> str:
-        """In English, for the command line and for evidence."""
+        """The sentence in English, for the command line and for evidence."""
         return self.describe(str)
 
     @property
@@ -68,14 +74,16 @@ class Notice:
 
     @property
     def is_warning(self) -> bool:
-        return self.may_hide_a_cheque or self.kind == "overlap"  # Only release 1 made those.
+        # Only release 1 made notices of the kind "overlap".
+        return self.may_hide_a_cheque or self.kind == "overlap"
 
 
 def notice(kind: str, lines: Sequence[int], total: int = 0, **details: int) -> Notice:
-    """Lines count from 1. Give `total` where they are only the first few.
+    """Make a notice about these lines, counted from 1. Give `total` if they are the first few.
 
     >>> notice("blank", range(4, 40, 5)).message
     'Lines 4, 9, 14, 19, 24 and 3 more: a blank scan, kept in its place as unreadable.'
     """
-    where = {"lines": [int(line) for line in lines[:LINES_NAMED]], "total": max(total, len(lines))}
-    return Notice(kind, where | details)
+    named_lines = [int(line) for line in lines[:LINES_NAMED]]
+    values = {"lines": named_lines, "total": max(total, len(lines))}
+    return Notice(kind, values | details)

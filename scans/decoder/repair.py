@@ -1,5 +1,9 @@
 """The two repair rules. A candidate is a valid number that differs from the scan in one digit.
 
+Nothing is searched. If eight digits stay as they are, the checksum leaves one possible value for
+the ninth. That value is worked out for every place, and a table then says whether the rule allows
+the scanned cell to have been that digit.
+
 >>> from scans.decoder.strokes import cells_of
 >>> candidates(cells_of("490067715"), Rule.STROKE)
 ['490067115', '490067719', '490867715']
@@ -12,7 +16,15 @@ from numpy.typing import NDArray
 
 from scans.decoder.checksum import MODULUS, WEIGHTS, is_valid, remainders
 from scans.decoder.report import Status, join, padded_lines, statuses_of
-from scans.decoder.strokes import FOREIGN, GLYPHS, Cells, as_array, characters_of, reading_of
+from scans.decoder.strokes import (
+    CELL_VALUES,
+    FOREIGN,
+    GLYPHS,
+    Cells,
+    as_array,
+    characters_of,
+    reading_of,
+)
 
 
 class Rule(StrEnum):
@@ -20,83 +32,129 @@ class Rule(StrEnum):
     MISSING = "missing"  # The digit has lost any number of strokes and gained none.
 
 
-def _allowed(rule: Rule) -> NDArray[np.bool_]:
-    """By cell and digit. The checksum may ask for a digit 10, which nothing allows."""
-    seen, true = np.arange(FOREIGN)[:, None], np.frombuffer(GLYPHS, np.uint8)
-    table = np.zeros((256, MODULUS), bool)
+def _allowed_repairs(rule: Rule) -> NDArray[np.bool_]:
+    """Build a table in which `[cell, digit]` says whether the rule may read the cell as the digit.
+
+    No cell with a foreign mark is repaired. The checksum may ask for a digit 10, so the table has
+    a column for it, in which nothing is allowed.
+    """
+    seen = np.arange(FOREIGN)[:, None]  # One row for each cell that has only strokes.
+    glyphs = np.frombuffer(GLYPHS, np.uint8)  # One column for each digit.
+    table = np.zeros((CELL_VALUES, MODULUS), bool)
     if rule == Rule.STROKE:
-        table[:FOREIGN, :10] = np.bitwise_count(seen ^ true) == 1
+        differing_strokes = np.bitwise_count(seen ^ glyphs)
+        table[:FOREIGN, : len(GLYPHS)] = differing_strokes == 1
     else:
-        table[:FOREIGN, :10] = (seen & ~true == 0) & (seen != true)
+        has_no_extra_stroke = (seen & ~glyphs) == 0
+        table[:FOREIGN, : len(GLYPHS)] = has_no_extra_stroke & (seen != glyphs)
     return table
 
 
-_ALLOWED = {rule: _allowed(rule) for rule in Rule}
+_ALLOWED_REPAIRS = {rule: _allowed_repairs(rule) for rule in Rule}
+# Multiplying by one of these divides by the place's weight, modulo 11.
 _INVERSE_WEIGHTS = np.array([pow(weight, -1, MODULUS) for weight in WEIGHTS], np.int16)
 
 
-def _repairs(cells: Cells, *rules: Rule) -> tuple[NDArray[np.bool_], NDArray[np.uint8]]:
-    """For each place: whether a rule repairs the entry there, and with which character.
+def _find_repairs(cells: Cells, *rules: Rule) -> tuple[NDArray[np.bool_], NDArray[np.uint8]]:
+    """Return two arrays with the shape of `cells`.
 
-    The checksum leaves one possible digit for each place, so nothing is searched.
+    The first says whether any of the rules repairs the entry at that place. The second holds the
+    ASCII digit that the repair would put there.
     """
     characters = characters_of(cells)
-    unread = characters == ord("?")
-    digits = np.where(unread, 0, characters - ord("0")).astype(np.uint8)
-    needed = (digits - remainders(digits)[:, None] * _INVERSE_WEIGHTS) % MODULUS
-    others_are_read = unread.sum(axis=1, keepdims=True) == unread
-    allowed = np.logical_or.reduce([_ALLOWED[rule] for rule in rules])
-    return allowed[cells, needed] & others_are_read, (needed + ord("0")).astype(np.uint8)
+    is_unread = characters == ord("?")
+    digits = np.where(is_unread, 0, characters - ord("0")).astype(np.uint8)
+    # Lowering a digit by the remainder divided by its weight makes the remainder 0.
+    needed_digits = (digits - remainders(digits)[:, None] * _INVERSE_WEIGHTS) % MODULUS
+
+    # All other places are read if the count is 1 at an unread place, or 0 at a read one.
+    unread_counts = is_unread.sum(axis=1, keepdims=True)
+    others_are_read = unread_counts == is_unread
+
+    allowed = np.logical_or.reduce([_ALLOWED_REPAIRS[rule] for rule in rules])
+    is_repairable = allowed[cells, needed_digits] & others_are_read
+    replacements = (needed_digits + ord("0")).astype(np.uint8)
+    return is_repairable, replacements
 
 
-def _numbers(reading: str, works: list[bool], needed: bytes) -> list[str]:
+def _repaired_numbers(reading: str, is_repairable: list[bool], replacements: bytes) -> list[str]:
+    """Return one entry's candidates, from its row in each array of `_find_repairs`."""
     return sorted(
-        reading[:place] + chr(needed[place]) + reading[place + 1 :]
-        for place, repairs in enumerate(works)
-        if repairs
+        reading[:place] + chr(replacements[place]) + reading[place + 1 :]
+        for place, can_repair in enumerate(is_repairable)
+        if can_repair
     )
 
 
 def candidates(cells: bytes, *rules: Rule) -> list[str]:
-    """In ascending order. A valid reading has none."""
+    """Return one entry's candidates, in ascending order. A valid reading has none."""
     return candidates_of_each(as_array(cells), *rules)[0]
 
 
 def candidates_of_each(cells: Cells, *rules: Rule) -> list[list[str]]:
-    works, needed = _repairs(cells, *rules)
+    is_repairable, replacements = _find_repairs(cells, *rules)
     readings = (reading_of(entry.tobytes()) for entry in cells)
-    return list(map(_numbers, readings, works.tolist(), map(bytes, needed)))
+    return list(map(_repaired_numbers, readings, is_repairable.tolist(), map(bytes, replacements)))
 
 
 def verdicts(cells: bytes) -> dict[str, str]:
-    """By rule: the number, "ambiguous" or "failure"."""
+    """Return what each rule makes of one entry: the number, "ambiguous" or "failure"."""
+    return {rule.value: _verdict(cells, rule) for rule in Rule}
+
+
+def _verdict(cells: bytes, rule: Rule) -> str:
     reading = reading_of(cells)
-    found = {rule: [reading] if is_valid(reading) else candidates(cells, rule) for rule in Rule}
-    return {
-        rule.value: "ambiguous" if len(numbers) > 1 else numbers[0] if numbers else "failure"
-        for rule, numbers in found.items()
-    }
+    if is_valid(reading):
+        return reading
+    numbers = candidates(cells, rule)
+    if not numbers:
+        return "failure"
+    if len(numbers) > 1:
+        return "ambiguous"
+    return numbers[0]
 
 
 def render(cells: Cells, rule: Rule) -> bytes:
-    """The rule's own line for each entry."""
+    """Return the report that this rule gives, with a line for each entry.
+
+    An entry with one candidate shows that number. For the others, the rule "missing" writes
+    "ambiguous" or "failure". The rule "stroke" lists the candidates after "AMB", or leaves the
+    line as it was if there are none.
+    """
     characters = characters_of(cells).copy()
     statuses = statuses_of(characters)
-    flagged = np.flatnonzero(statuses)
-    works, needed = _repairs(cells[flagged], rule)
-    found = works.sum(axis=1)
+    flagged = np.flatnonzero(statuses)  # The indexes of the entries that are ERR or ILL.
 
-    one, several = found == 1, found > 1
-    characters[flagged[one]] = np.where(works[one], needed[one], characters[flagged[one]])
-    statuses[flagged[one]] = Status.OK
+    # These arrays have one row or item for each flagged entry.
+    is_repairable, replacements = _find_repairs(cells[flagged], rule)
+    candidate_counts = is_repairable.sum(axis=1)
+    has_one = candidate_counts == 1
+    has_several = candidate_counts > 1
+
+    repaired = flagged[has_one]
+    characters[repaired] = np.where(
+        is_repairable[has_one], replacements[has_one], characters[repaired]
+    )
+    statuses[repaired] = Status.OK
     lines = padded_lines(characters, statuses)
+
+    ambiguous = flagged[has_several]
     if rule == Rule.MISSING:
-        lines[flagged[found == 0]] = b"failure\n"
-        lines[flagged[several]] = b"ambiguous\n"
+        lines[flagged[candidate_counts == 0]] = b"failure\n"
+        lines[ambiguous] = b"ambiguous\n"
         return join(lines)
 
-    # These lines are too long for the array, so they are filled in afterwards.
-    lines[flagged[several]] = b"%s\n"
-    readings = characters[flagged[several]].view("S9").ravel().astype(str).tolist()
-    repairs = zip(readings, works[several].tolist(), map(bytes, needed[several]), strict=True)
-    return join(lines) % tuple(f"{r[0]} AMB {_numbers(*r)}".encode() for r in repairs)
+    # An AMB line is too long for the array, so a placeholder stands there until it is joined.
+    lines[ambiguous] = b"%s\n"
+    readings = characters[ambiguous].view("S9").ravel().astype(str).tolist()
+    numbers_of_each = map(
+        _repaired_numbers,
+        readings,
+        is_repairable[has_several].tolist(),
+        map(bytes, replacements[has_several]),
+    )
+    ambiguous_lines = tuple(
+        f"{reading} AMB {numbers}".encode()
+        for reading, numbers in zip(readings, numbers_of_each, strict=True)
+    )
+    return join(lines) % ambiguous_lines

@@ -17,7 +17,7 @@ from scans.decoder.checksum import is_valid, remainders
 from scans.decoder.strokes import LENGTH, Cells, characters_of
 
 UNREADABLE = "?" * LENGTH
-BLOCK = 16_384
+ENTRIES_PER_BLOCK = 16_384
 
 
 class Status(IntEnum):
@@ -27,11 +27,14 @@ class Status(IntEnum):
 
 
 class Change(NamedTuple):
+    """A line that differs between two reports."""
+
     position: int
     before: str
     after: str
 
 
+# What follows the reading on a line, for each `Status`.
 _ENDINGS = np.array([b"\n", b" ERR\n", b" ILL\n"])
 
 
@@ -42,22 +45,30 @@ def line_of(reading: str) -> str:
 
 
 def decided_line(reading: str, number: str) -> str:
-    """The line after a decision. Without a number, the entry was left unresolved.
+    """Return the line after a decision. Without a number, the entry was left unresolved.
 
     >>> decided_line("123456789", "")
     '????????? ILL'
     """
-    # A doubted reading must not pass for a clean one.
-    return line_of(number or (UNREADABLE if is_valid(reading) else reading))
+    if number:
+        return line_of(number)
+    if is_valid(reading):
+        # The bank would post a valid reading, although nobody could confirm it.
+        return line_of(UNREADABLE)
+    return line_of(reading)
 
 
 def statuses_of(characters: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    statuses = np.array(remainders(characters - np.uint8(ord("0"))) != 0, np.uint8)
-    statuses[np.flatnonzero(characters == ord("?")) // LENGTH] = Status.ILL
+    """Return the `Status` of each row of nine ASCII characters."""
+    fails_checksum = remainders(characters - np.uint8(ord("0"))) != 0
+    statuses = np.array(fails_checksum, np.uint8)  # False becomes OK, and True becomes ERR.
+    illegible_rows = np.flatnonzero(characters == ord("?")) // LENGTH
+    statuses[illegible_rows] = Status.ILL
     return statuses
 
 
 def padded_lines(characters: NDArray[np.uint8], statuses: NDArray[np.uint8]) -> NDArray[np.bytes_]:
+    """Return each entry's line, padded with NULs to 14 bytes so that all fit in one array."""
     lines = np.empty(len(characters), [("reading", "S9"), ("ending", "S5")])
     lines["reading"] = np.ascontiguousarray(characters).view("S9").ravel()
     lines["ending"] = _ENDINGS[statuses]
@@ -65,15 +76,17 @@ def padded_lines(characters: NDArray[np.uint8], statuses: NDArray[np.uint8]) -> 
 
 
 def join(lines: NDArray[np.bytes_]) -> bytes:
-    return lines.tobytes().translate(None, b"\0")
+    """Join padded lines into a report, and drop their padding."""
+    return lines.tobytes().translate(None, delete=b"\0")
 
 
 def blocks_of(cells: Cells) -> Iterator[Cells]:
-    return (cells[start : start + BLOCK] for start in range(0, len(cells), BLOCK))
+    starts = range(0, len(cells), ENTRIES_PER_BLOCK)
+    return (cells[start : start + ENTRIES_PER_BLOCK] for start in starts)
 
 
 def render(cells: Cells, decided: Iterable[tuple[int, str]] = ()) -> bytes:
-    """The whole report. `decided` holds positions, from 1, with their numbers."""
+    """Return the whole report. `decided` holds positions, from 1, with their numbers."""
     characters = characters_of(cells)
     lines = padded_lines(characters, statuses_of(characters))
     for position, number in decided:
@@ -83,9 +96,14 @@ def render(cells: Cells, decided: Iterable[tuple[int, str]] = ()) -> bytes:
 
 
 def changes_between(before: bytes, after: bytes) -> list[Change]:
+    """Compare two reports line by line. A line that one of them lacks counts as empty."""
     pairs = zip_longest(io.BytesIO(before), io.BytesIO(after), fillvalue=b"")
     return [
-        Change(position, *(line.decode(errors="replace").removesuffix("\n") for line in pair))
-        for position, pair in enumerate(pairs, 1)
-        if pair[0] != pair[1]
+        Change(position, _as_text(old_line), _as_text(new_line))
+        for position, (old_line, new_line) in enumerate(pairs, 1)
+        if old_line != new_line
     ]
+
+
+def _as_text(line: bytes) -> str:
+    return line.decode(errors="replace").removesuffix("\n")

@@ -23,7 +23,7 @@ class Form(IntEnum):
 
 @dataclass(frozen=True)
 class Scan:
-    """One item in each array for each entry, in file order."""
+    """The entries of one file. Each array has one item for each entry, in file order."""
 
     cells: Cells
     lines: NDArray[np.int32]  # Where the entry starts, counted from 1.

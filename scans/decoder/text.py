@@ -1,4 +1,9 @@
-"""Bytes to lines of text, within the limits. Every file that users bring comes through here."""
+"""Turn a file's bytes into lines of text, and refuse it if it exceeds the limits.
+
+Every file that users bring comes through here. It is read as UTF-8, or as UTF-16 if it starts with
+a byte-order mark. Bytes that are not UTF-8 are kept as they are, because a scanner's drawings are
+ASCII whatever the code page of its titles. Only `Text.as_saved` guesses a code page.
+"""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -13,22 +18,25 @@ from scans.lib.errors import CodedError
 
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
-MAX_LINE = 10_000
-MAX_LINES = 12_000_000  # The most cheques, with a blank line after each line, and room to spare.
-# Small enough for a block's working arrays to stay in the processor's cache.
+MAX_LINE = 10_000  # In characters.
+# This leaves room for the most cheques that a file may hold, with a blank line after each line.
+MAX_LINES = 12_000_000
+# A chunk is small enough for its working arrays to stay in the processor's cache.
 CHUNK = MIB // 2
+HEAD_SIZE = 512  # This many of a file's first bytes are kept, to tell its format by.
 
-# Left free, the library takes short Chinese for Korean. Latin-1 fits any bytes at all.
+# The guess is limited to these, or charset_normalizer would take short Chinese for Korean.
+# Latin-1 is among them because it fits any bytes at all.
 ENCODINGS = ["utf_8", "gb2312", "gb18030", "cp1252", "latin_1"]
-# The library judges prose, and a few words are too little for it. So the first of these that fits
-# the bytes wins. Western text hardly ever fits GB 2312, but it often fits GB 18030.
+# The library's ranking needs prose, and a few words are too little for it. So the first of these
+# that fits the bytes wins. Western text hardly ever fits GB 2312, but it often fits GB 18030.
 PREFERRED = {"en-gb": ["utf_8", "gb2312"], "zh-hans": ["utf_8", "gb18030"]}
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class OtherFormat(StrEnum):
-    """The names are stored with refusals: never change them."""
+    """What a file is, if it is not text. Refusals store the names, so never change them."""
 
     PDF = "a PDF"
     PICTURE = "a picture"
@@ -74,15 +82,21 @@ def check_size(size: int) -> None:
         raise Unreadable(message, code="file_too_large", limit=limit)
 
 
-def _with_replacements(text: str) -> str:
-    return text.encode(errors="surrogateescape").decode(errors="replace")
+def _is_too_long(line: str) -> bool:
+    if len(line) <= MAX_LINE:
+        return False
+    # Several undecodable bytes can become one replacement character, so the line may yet fit.
+    as_shown = line.encode(errors="surrogateescape").decode(errors="replace")
+    return len(as_shown) > MAX_LINE
 
 
 class Text:
     """A file's text, in blocks of whole lines that each end in a line feed."""
 
     def __init__(self, chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> None:
-        self._chunks, self._most_lines = iter(chunks), most_lines
+        self._chunks = iter(chunks)
+        self._most_lines = most_lines
+        # These two are filled in as the file is read.
         self.head = b""
         self.ends_mid_line = False
 
@@ -90,74 +104,95 @@ class Text:
         return (block.decode(errors="replace") for block in self.utf8_blocks())
 
     def utf8_blocks(self) -> Iterator[bytes]:
-        """The same blocks in UTF-8. Bytes of another code page stay as they are."""
+        """Yield the blocks in UTF-8. Bytes of another code page stay as they are."""
         return (block.encode(errors="surrogateescape") for block in self._blocks())
 
     def as_saved(self, language: str = "en-gb") -> Iterator[str]:
-        """The same blocks, for a list that a person or a spreadsheet has saved in any encoding."""
-        from charset_normalizer import from_bytes  # Here, so that `decode` starts quickly.
+        """Yield the blocks in a guessed encoding, for a list that a person has saved."""
+        # It is imported here, so that the command `decode` starts quickly.
+        from charset_normalizer import from_bytes
 
         for block in self.utf8_blocks():
-            fits = from_bytes(block, cp_isolation=ENCODINGS, threshold=10)
-            preferred = (
-                fit
+            matches = from_bytes(block, cp_isolation=ENCODINGS, threshold=10)
+            preferred_matches = (
+                match
                 for encoding in PREFERRED[language]
-                for fit in fits
-                if encoding in fit.could_be_from_charset
+                for match in matches
+                if encoding in match.could_be_from_charset
             )
-            yield str(next(preferred, fits.best()))
+            yield str(next(preferred_matches, matches.best()))
 
     def begins_with(self, signatures: tuple[bytes, ...]) -> bool:
-        first = next(self._chunks, b"")
-        self._chunks = chain([first], self._chunks)
-        return first.startswith(signatures)
+        """Whether the file starts with any of these. It can still be read whole afterwards."""
+        first_chunk = next(self._chunks, b"")
+        self._chunks = chain([first_chunk], self._chunks)
+        return first_chunk.startswith(signatures)
 
     def _blocks(self) -> Iterator[str]:
-        chunks, start = self.measured(), b""
-        while len(start) < 2 and (chunk := next(chunks, None)) is not None:
-            start += chunk
-        errors = "replace" if start.startswith(_UTF16_MARKS) else "surrogateescape"
-        decoded, _ = webencodings.iter_decode(chain([start], chunks), "utf-8", errors)
+        """Cut the text after the last line feed of each piece. CR and CR LF become line feeds."""
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        rest, lines = "", 0
-        for piece in decoded:
-            text = rest + newlines.decode(piece)
-            end = text.rfind("\n") + 1
-            rest = text[end:]
-            if len(rest) > MAX_LINE and len(_with_replacements(rest)) > MAX_LINE:
+        unfinished_line = ""
+        line_count = 0
+        for piece in self._decoded_pieces():
+            text = unfinished_line + newlines.decode(piece)
+            block_end = text.rfind("\n") + 1
+            unfinished_line = text[block_end:]
+            if _is_too_long(unfinished_line):
                 raise LineTooLong
-            lines += text.count("\n")
-            if self._most_lines and lines > self._most_lines:
-                message = f"The file has more than the limit of {self._most_lines:,} lines."
-                raise Unreadable(message, code="too_many_lines", limit=self._most_lines)
-            if end:
-                yield text[:end]
-        if rest := rest + newlines.decode("", final=True):
-            self.ends_mid_line = not rest.endswith("\n")
-            yield rest.removesuffix("\n") + "\n"
+            line_count += text.count("\n")
+            self._check_line_count(line_count)
+            if block_end:
+                yield text[:block_end]
+
+        # The decoder holds back a final CR, in case a line feed follows it.
+        last_line = unfinished_line + newlines.decode("", final=True)
+        if last_line:
+            self.ends_mid_line = not last_line.endswith("\n")
+            yield last_line.removesuffix("\n") + "\n"
+
+    def _decoded_pieces(self) -> Iterable[str]:
+        chunks = self.measured()
+        start = b""
+        for chunk in chunks:
+            start += chunk
+            if len(start) >= 2:  # That is enough to hold a UTF-16 byte-order mark.
+                break
+        errors = "replace" if start.startswith(_UTF16_MARKS) else "surrogateescape"
+        pieces: Iterable[str]
+        pieces, _encoding = webencodings.iter_decode(chain([start], chunks), "utf-8", errors)
+        return pieces
+
+    def _check_line_count(self, line_count: int) -> None:
+        if self._most_lines and line_count > self._most_lines:
+            message = f"The file has more than the limit of {self._most_lines:,} lines."
+            raise Unreadable(message, code="too_many_lines", limit=self._most_lines)
 
     def measured(self) -> Iterator[bytes]:
+        """Yield the raw chunks, keep the file's `head`, and refuse a file that is too large."""
         size = 0
         for chunk in self._chunks:
-            self.head += chunk[: 512 - len(self.head)]
+            self.head += chunk[: HEAD_SIZE - len(self.head)]
             size += len(chunk)
             check_size(size)
             yield chunk
 
     def excerpt(self, first_line: int, count: int) -> list[str]:
-        """Return `count` lines, skipping whole blocks to reach them."""
+        """Return `count` lines from `first_line` on, counted from 1."""
         found: list[str] = []
-        skip = first_line - 1
+        lines_to_skip = first_line - 1
         for block in self:
-            if (lines := block.count("\n")) > skip:
-                found += islice(block[:-1].split("\n"), skip, skip + count - len(found))
-            skip = max(0, skip - lines)
+            lines_in_block = block.count("\n")
+            if lines_in_block > lines_to_skip:
+                lines = block[:-1].split("\n")
+                still_wanted = count - len(found)
+                found += islice(lines, lines_to_skip, lines_to_skip + still_wanted)
+            lines_to_skip = max(0, lines_to_skip - lines_in_block)
             if len(found) == count:
                 break
         return found
 
     def other_format(self) -> OtherFormat | None:
-        """Name what the file is, if not text. This words a refusal and never causes one."""
+        """Name what the file is, if not text. This only explains a refusal, and causes none."""
         for signature, name in SIGNATURES.items():
             if self.head.startswith(signature):
                 return name
