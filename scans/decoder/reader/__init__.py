@@ -1,5 +1,8 @@
 """The one reader of scanner files, for uploads and commands alike.
 
+An *entry* is the drawing of one number, and its *rows* are three lines: top, middle and bottom.
+A *remark* is any other line with text on it, such as a title or a ruler.
+
 `rows` gives each line of a block a kind, and `fast_path` reads the regular entries with array
 arithmetic. The few rows left over take the slow path: `reclassify` corrects their kinds, `grouping`
 groups them into entries and `grid` reads each. `page_breaks` finds the entries that a new page has
@@ -32,11 +35,11 @@ def read_scan(chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> Sc
     try:
         return assemble(read_regular_entries(text))
     except Unreadable as refusal:
-        if other := text.other_format():
+        if other_format := text.other_format():
             raise Unreadable(
-                f"This is not scanner text but {other}. {refusal}",
+                f"This is not scanner text but {other_format}. {refusal}",
                 code="not_scanner_text",
-                format=other.name,
+                format=other_format.name,
                 cause={"code": refusal.code, "values": refusal.values},
             ) from None
         raise

@@ -2,6 +2,8 @@
 
 Writing uses many different characters, a drawing uses a few, and a ruler repeats them evenly. That
 holds for undecodable bytes too, so no encoding has to be guessed.
+
+A line's *ink* is its text from the first mark to the last.
 """
 
 import re
@@ -13,7 +15,7 @@ from scans.decoder.reader.other_lines import LONG_LINE
 from scans.decoder.reader.rows import REMARK, plain_spaces
 from scans.decoder.strokes import WIDTH
 
-# Like the kinds of rows, these are letters.
+# Like the kinds of rows, appearances are letters, so that `losses` can search them like a word.
 WRITING = REMARK
 ROW_SIZED_WRITING = ord("n")  # Perhaps a row under a smudge of random letters.
 RULER = ord("l")
@@ -22,21 +24,23 @@ BOX_SIDES = ord("x")
 SPECKS = ord("s")
 ROW = ord("d")  # Wide, but neither writing nor a ruler: perhaps a row in other marks.
 OVERWRITTEN_ROW = ord("o")  # Writing that starts or ends as a row does.
-WRECKAGE = ord("w")  # May have held a cheque all by itself.
+WRECKAGE = ord("w")  # Such a line may have held a cheque all by itself.
 
-# In characters.
-ROW_SIZES = range(WIDTH - 3, WIDTH + 1)  # From the first mark of a lower row to its last.
+# These sizes are in characters.
+ROW_SIZES = range(WIDTH - 3, WIDTH + 1)  # The ink of a middle or bottom row has one of these.
 NARROWEST_ROW = 17
-SMALLEST_ENTRY = 2 * WIDTH  # Its top row may be empty.
+SMALLEST_ENTRY = 2 * WIDTH  # An entry's top row may be empty.
 WHOLE_ENTRY = 3 * WIDTH
-WIDE_RULER = 40  # Too wide to be a smudged row.
-WIDEST_RULER = 280  # A wide printer's line, at two bytes to a column.
-LONGEST_WORD = 150  # A path or a checksum.
+WIDE_RULER = 40  # A ruler of this width cannot be a smudged row.
+WIDEST_RULER = 280  # This is a wide printer's line, at two bytes to a column.
+LONGEST_WORD = 150  # A path or a checksum can be this long.
+TWO_CELLS = 6
 
-MOST_SPECKS = 6
-PIPES_IN_A_ROW = 6
-# So many different letters make writing, and so do so many that occur only once.
+MOST_SPECKS = 6  # A line with more marks is not just dirt.
+PIPES_IN_A_ROW = 6  # This many pipes close to each other make a middle or bottom row.
+# A line is writing if it has this many different letters.
 LETTERS_IN_WRITING = 8
+# A line is also writing if this many of its letters occur only once.
 SINGLE_LETTERS_IN_WRITING = 3
 # A ruler repeats this share of its characters, at one of these distances. Digits repeat at 3.
 EVEN_SHARE = 0.65
@@ -58,18 +62,20 @@ _ACCOUNT_NUMBER = re.compile(r"(?:^| )[0-9?]{9}(?: |$)")
 
 
 def count_controls(text: str) -> int:
-    """How many of the characters no text holds."""
-    return 0 if text.isprintable() else len(_CONTROL.findall(_narrowed(text)))
+    """Count the control characters that do not occur in ordinary text."""
+    if text.isprintable():
+        return 0
+    return len(_CONTROL.findall(_without_wide_character_nuls(text)))
 
 
 def appearance_of(text: str) -> int:
-    """Return one of the letters above.
+    """Return what the line looks like, as one of the letters above.
 
     >>> lines = "周一", "=" * 30, "#" * 27, "#        #", "    ,", "  l _l _ll_ll_ l_   ll_ll_l"
     >>> bytes(map(appearance_of, lines))
     b'rlbxsd'
     """
-    # A file may have such a remark under each of a million entries.
+    # A file may print its number under each of a million entries, which no cache would help with.
     if len(text) < SMALLEST_ENTRY and _ACCOUNT_NUMBER.search(text):
         return WRITING
     return _appearance(text)
@@ -77,7 +83,7 @@ def appearance_of(text: str) -> int:
 
 @lru_cache(maxsize=1024)
 def _appearance(saved: str) -> int:
-    text = plain_spaces(_narrowed(saved))
+    text = plain_spaces(_without_wide_character_nuls(saved))
     ink = text.strip()
     if _holds_a_row(ink):
         return WRECKAGE
@@ -86,84 +92,124 @@ def _appearance(saved: str) -> int:
     if len(ink) >= NARROWEST_ROW and _PART_OF_A_DIGIT.search(ink) and not _is_even(ink):
         return ROW if len(ink) < WHOLE_ENTRY else WRECKAGE
     if _is_writing(ink):
-        return _kind_of_writing(text, ink)
-    longest = WHOLE_ENTRY if _has_ascii_letters(ink) else WIDEST_RULER
-    if len(saved) > LONG_LINE or len(ink) > longest:
+        return _appearance_of_writing(text, ink)
+    longest_harmless = WHOLE_ENTRY if _has_ascii_letters(ink) else WIDEST_RULER
+    if len(saved) > LONG_LINE or len(ink) > longest_harmless:
         return WRECKAGE
-    return _kind_of_marks(ink)
+    return _appearance_of_marks(ink)
 
 
-def _narrowed(text: str) -> str:
-    """Where every other character is a NUL, they are only the halves of wide characters."""
-    return (
-        text.replace("\0", "") if "\0\0" not in text and 3 * text.count("\0") > len(text) else text
-    )
+def _without_wide_character_nuls(text: str) -> str:
+    """Drop the NULs if about every other character is one, as in UTF-16 that was read as bytes."""
+    if "\0\0" in text:
+        return text
+    if 3 * text.count("\0") > len(text):
+        return text.replace("\0", "")
+    return text
 
 
 def _holds_a_row(ink: str) -> bool:
     """Whether the line's bytes hold a lower row, even if they were read two to a character."""
     content = ink.encode("utf-16-le", "surrogatepass").replace(b"\0", b"")
-    return len(_CLOSE_PIPE.findall(content)) >= PIPES_IN_A_ROW and not _repeats(ink, 2)
+    close_pipes = len(_CLOSE_PIPE.findall(content))
+    return close_pipes >= PIPES_IN_A_ROW and not _repeats(ink, period=2)
 
 
 def _is_writing(ink: str) -> bool:
-    letters = Counter(_LETTER.findall(ink))
-    digits = sum(map(str.isdigit, letters))
-    if len(letters) == 1 and not digits:  # A Chinese word, but not a speck or an even smudge.
-        return letters.total() == 1 and next(iter(letters)).isalpha() and not ink.isascii()
-    return bool(letters) and (
-        len(ink) < NARROWEST_ROW
-        or (digits > 1 and not _UNDECODABLE.search(ink))
-        or len(letters) >= LETTERS_IN_WRITING
-        or 3 * len(letters) > letters.total()
-        or list(letters.values()).count(1) >= SINGLE_LETTERS_IN_WRITING
-    )
+    """Whether the line's letters vary as those of words do. Digits count as letters."""
+    letter_counts = Counter(_LETTER.findall(ink))
+    different_letters = len(letter_counts)
+    different_digits = sum(map(str.isdigit, letter_counts))
+    if different_letters == 0:
+        return False
+    if different_letters == 1 and different_digits == 0:
+        # One character can be a Chinese word. In ASCII it is a speck, and repeated it is a smudge.
+        [(letter, occurrences)] = letter_counts.items()
+        return occurrences == 1 and letter.isalpha() and not ink.isascii()
+    if len(ink) < NARROWEST_ROW:
+        return True
+    if different_digits > 1 and not _UNDECODABLE.search(ink):
+        return True
+    if different_letters >= LETTERS_IN_WRITING:
+        return True
+    if letter_counts.total() < 3 * different_letters:  # The letters are seldom repeated.
+        return True
+    single_letters = list(letter_counts.values()).count(1)
+    return single_letters >= SINGLE_LETTERS_IN_WRITING
 
 
-def _kind_of_writing(text: str, ink: str) -> int:
+def _appearance_of_writing(text: str, ink: str) -> int:
     if ink.isascii() and max(map(len, ink.split())) > LONGEST_WORD:
         return WRECKAGE
     if _END_OF_A_ROW.search(text):
         return OVERWRITTEN_ROW
+    if _is_row_sized(ink) and not _PADDING.search(ink):
+        return ROW_SIZED_WRITING
+    return WRITING
+
+
+def _is_row_sized(ink: str) -> bool:
+    """Whether this writing has the size of a row that letters have smudged."""
     if "|" in ink or "_" in ink:
-        row_sized = len(ink) in ROW_SIZES
-    else:
-        row_sized = len(ink) == WIDTH or (len(ink) > WIDTH and ink.isascii() and ink.isalnum())
-    return ROW_SIZED_WRITING if row_sized and not _PADDING.search(ink) else WRITING
+        return len(ink) in ROW_SIZES
+    if len(ink) > WIDTH:
+        return ink.isascii() and ink.isalnum()
+    return len(ink) == WIDTH
 
 
-def _kind_of_marks(ink: str) -> int:
-    marks = len("".join(ink.split()))
-    if marks > 1 and ink[0] == ink[-1] and "    " in ink and 3 * marks < len(ink) + 3:
+def _appearance_of_marks(ink: str) -> int:
+    """Return what a line that is not writing looks like."""
+    mark_count = len("".join(ink.split()))
+    if _is_two_sides_of_a_box(ink, mark_count):
         return BOX_SIDES
-    if marks <= MOST_SPECKS:
-        return RULER if (marks > 2 and _repeats(ink, 2)) or ink == "--" else SPECKS
+    if mark_count <= MOST_SPECKS:
+        is_short_ruler = ink == "--" or (mark_count > 2 and _repeats(ink, period=2))
+        return RULER if is_short_ruler else SPECKS
     if len(ink) < NARROWEST_ROW:
         return RULER
     if len(ink) in ROW_SIZES:
         between_corners = ink[2:-2]
-        solid = any(_repeats(between_corners, period) for period in RULER_PERIODS)
-        return ROW_SIZED_RULER if solid and not _has_ascii_letters(ink) else ROW
-    if _is_even(ink) and not ("  " in ink and _LETTER.search(ink)):
-        return WRITING if len(ink) >= WIDE_RULER and not _LETTER.search(ink) else RULER
-    return ROW if len(ink) < SMALLEST_ENTRY or _repeats(ink, 6) else WRECKAGE
+        is_solid = any(_repeats(between_corners, period) for period in RULER_PERIODS)
+        return ROW_SIZED_RULER if is_solid and not _has_ascii_letters(ink) else ROW
+    if _is_even(ink):
+        if not _LETTER.search(ink):
+            # A wide ruler is as harmless as writing, because it cannot be a smudged row.
+            return WRITING if len(ink) >= WIDE_RULER else RULER
+        if "  " not in ink:
+            return RULER
+    if len(ink) < SMALLEST_ENTRY or _repeats(ink, period=TWO_CELLS):
+        return ROW
+    return WRECKAGE
+
+
+def _is_two_sides_of_a_box(ink: str, mark_count: int) -> bool:
+    """Whether the line starts and ends with the same mark, and is mostly spaces in between."""
+    has_matching_ends = mark_count > 1 and ink[0] == ink[-1]
+    is_mostly_spaces = 3 * (mark_count - 1) < len(ink)
+    return has_matching_ends and is_mostly_spaces and "    " in ink
 
 
 def _has_ascii_letters(ink: str) -> bool:
-    """No ruler has. But next to an undecodable byte, a letter is half of a wide character."""
+    """Whether the line is ASCII and has letters or digits, which no ruler has.
+
+    Other lines do not count, because next to an undecodable byte a letter is half of a character.
+    """
     return ink.isascii() and any(map(str.isalnum, ink))
 
 
 def _is_box(ink: str) -> bool:
-    return ink[0] == ink[-1] == "|"
+    return ink.startswith("|") and ink.endswith("|")
 
 
 def _repeats(ink: str, period: int) -> bool:
+    """Whether every character equals the one that stands `period` characters before it."""
     return ink[period:] == ink[:-period]
 
 
 def _is_even(ink: str) -> bool:
-    return any(
-        sum(map(eq, ink, ink[period:])) >= EVEN_SHARE * (len(ink) - period)
-        for period in RULER_PERIODS
-    )
+    """Whether most characters repeat at one of the distances at which a ruler's do."""
+    for period in RULER_PERIODS:
+        repeated_characters = sum(map(eq, ink, ink[period:]))
+        if repeated_characters >= EVEN_SHARE * (len(ink) - period):
+            return True
+    return False

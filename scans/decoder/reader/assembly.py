@@ -23,7 +23,8 @@ from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import ALL_STROKES, LENGTH, Cells
 from scans.decoder.text import Unreadable
 
-# With so many blank top rows, it is the scanner's top stroke that has failed, and not the file.
+# If at least this many entries, and this share of them all, lack their top row, then the file is
+# not torn: the scanner has stopped drawing top strokes.
 FEWEST_TOPLESS = 3
 TOPLESS_SHARE = 0.25
 
@@ -31,62 +32,82 @@ _REPORT_LINE = re.compile(r"[0-9?]{9}( ERR| ILL)?")
 
 
 def assemble(first_pass: FirstPass) -> Scan:
-    kinds, remarks = first_pass.kinds, first_pass.other_lines.first_and_last()
+    """Read what the fast path has left, and return the whole scan or raise `Unreadable`."""
+    # The steps below correct these kinds in place, so their order matters.
+    kinds = first_pass.kinds
+    remarks = first_pass.other_lines.first_and_last()
     count_lines = find_count_lines(kinds, remarks)
     first_pass, parted = take_parted_entries(first_pass)
-    leftovers = {at: text for at, text in first_pass.leftovers.items() if at not in count_lines}
+    leftovers = {
+        line: text for line, text in first_pass.leftovers.items() if line not in count_lines
+    }
     rows = reclassify(kinds, leftovers)
-    groups = sorted(group_rows(kinds, rows) + list(parted), key=lambda group: group.first)
-    check_entry_count(len(first_pass.cells) + sum(group.is_entry for group in groups))
-    slow = _read_groups(first_pass, [group for group in groups if group.is_entry])
-    if not len(first_pass.cells) and not any(_is_complete(first_pass, entry) for entry in slow):
-        raise _why_empty(kinds, list(remarks.values()), slow)
-    entries = _with_blank_scans(kinds, _in_file_order(first_pass, slow))
+    groups = sorted(group_rows(kinds, rows) + list(parted), key=lambda group: group.first_line)
 
-    skipped = is_remark(kinds)
-    skipped[[group.first for group in groups if not group.is_entry]] = True
+    entry_groups = [group for group in groups if group.is_entry]
+    regular_count = len(first_pass.cells)
+    check_entry_count(regular_count + len(entry_groups))
+    slow_entries = _read_groups(first_pass, entry_groups)
+    if regular_count == 0 and not any(_is_complete(kinds, entry) for entry in slow_entries):
+        raise _refusal_without_entries(kinds, list(remarks.values()), slow_entries)
+    entries = _with_blank_scans(kinds, _in_file_order(first_pass, slow_entries))
+
+    is_skipped = is_remark(kinds)
+    is_skipped[[group.first_line for group in groups if not group.is_entry]] = True
     notices = [
-        *_skipped(skipped, slow),
-        *_odd_forms(entries),
-        *_doubts(first_pass, entries, slow, skipped, parted),
-        *_wrong_count(entries, count_lines, remarks),
+        *_notice_of_skipped_text(is_skipped, slow_entries),
+        *_notices_of_odd_forms(entries),
+        *_warnings_of_damage(first_pass, entries, slow_entries, is_skipped, parted),
+        *_warning_of_wrong_count(entries, count_lines, remarks),
     ]
-    titles = [show_bytes(text) for at, text in remarks.items() if skipped[at]]
-    return Scan(entries.cells, entries.firsts + 1, entries.forms, notices, titles)
+    return Scan(
+        cells=entries.cells,
+        lines=entries.first_lines + 1,
+        forms=entries.forms,
+        notices=notices,
+        remarks=[show_bytes(text) for line, text in remarks.items() if is_skipped[line]],
+    )
 
 
-def _in_file_order(first_pass: FirstPass, slow: list[SlowEntry]) -> Entries:
-    at = np.searchsorted(first_pass.tops, [entry.group.first for entry in slow])
-    on_grid = np.zeros(len(first_pass.cells), np.uint8)
+def _in_file_order(first_pass: FirstPass, slow_entries: list[SlowEntry]) -> Entries:
+    """Insert the slow path's entries among the regular ones."""
+    first_lines = [entry.group.first_line for entry in slow_entries]
+    last_lines = [entry.group.last_line for entry in slow_entries]
+    forms = [entry.reading.form for entry in slow_entries]
+    cells = b"".join(entry.reading.cells for entry in slow_entries)
+
+    indexes = np.searchsorted(first_pass.top_lines, first_lines)
+    regular_forms = np.zeros(len(first_pass.cells), np.uint8)  # Zero is `Form.GRID`.
     return Entries(
-        firsts=np.insert(first_pass.tops, at, [entry.group.first for entry in slow]),
-        lasts=np.insert(first_pass.tops + 2, at, [entry.group.last for entry in slow]),
-        forms=np.insert(on_grid, at, [entry.reading.form for entry in slow]),
-        cells=_insert_cells(first_pass.cells, at, b"".join(entry.reading.cells for entry in slow)),
+        first_lines=np.insert(first_pass.top_lines, indexes, first_lines),
+        last_lines=np.insert(first_pass.top_lines + 2, indexes, last_lines),
+        forms=np.insert(regular_forms, indexes, forms),
+        cells=_insert_cells(first_pass.cells, indexes, cells),
     )
 
 
 def _with_blank_scans(kinds: Kinds, entries: Entries) -> Entries:
-    blank_scans = np.array(Gaps(kinds, entries.firsts, entries.lasts).blank_scans(), np.int32)
-    if not len(blank_scans):
+    """Insert an entry without strokes for each blank scan in the gaps."""
+    top_lines = np.array(Gaps(kinds, entries).blank_scans(), np.int32)
+    if not len(top_lines):
         return entries
-    at = np.searchsorted(entries.firsts, blank_scans)
+    indexes = np.searchsorted(entries.first_lines, top_lines)
     return Entries(
-        firsts=np.insert(entries.firsts, at, blank_scans),
-        lasts=np.insert(entries.lasts, at, blank_scans + 2),
-        forms=np.insert(entries.forms, at, Form.BLANK),
-        cells=_insert_cells(entries.cells, at, bytes(LENGTH * len(at))),
+        first_lines=np.insert(entries.first_lines, indexes, top_lines),
+        last_lines=np.insert(entries.last_lines, indexes, top_lines + 2),
+        forms=np.insert(entries.forms, indexes, Form.BLANK),
+        cells=_insert_cells(entries.cells, indexes, bytes(LENGTH * len(indexes))),
     )
 
 
-def _insert_cells(cells: Cells, at: NDArray[np.intp], new: bytes) -> Cells:
-    # As single nine-byte items, which NumPy moves many times faster than rows.
-    merged = np.insert(cells.view("V9").ravel(), at, np.frombuffer(new, "V9"))
+def _insert_cells(cells: Cells, indexes: NDArray[np.intp], new_cells: bytes) -> Cells:
+    # Each entry is viewed as one nine-byte item, which NumPy moves many times faster than a row.
+    merged = np.insert(cells.view("V9").ravel(), indexes, np.frombuffer(new_cells, "V9"))
     return merged.view(np.uint8).reshape(-1, LENGTH)
 
 
 def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[SlowEntry]:
-    """Read each entry alone, then again with its neighbours' indents where it left doubt.
+    """Read each entry alone, and again with its neighbours' indents if its own is uncertain.
 
     Alone, these eight digits could lack their first or their last. The entry above decides:
 
@@ -98,105 +119,154 @@ def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[SlowEntry]:
         │       _| _||_||_ |_   ||_||_|  → ?23456789 ILL
         │      |_  _|  | _||_|  ||_| _|
     """
-    topless = sum(bool(group.rows and has_lost_its_top_row(group.rows)) for group in groups)
-    draws_tops = topless < max(FEWEST_TOPLESS, TOPLESS_SHARE * (len(groups) + len(first_pass.tops)))
-    alone = [read_entry(g.rows, (), draws_tops) if g.rows else Reading(Form.TORN) for g in groups]
-    certain = [
-        (group.first, reading.indent)
-        for group, reading in zip(groups, alone, strict=True)
-        if _fills_its_grid(reading)
+    draws_tops = _scanner_draws_tops(first_pass, groups)
+    readings_alone = [
+        read_entry(group.rows, (), draws_tops) if group.rows else Reading(Form.TORN)
+        for group in groups
     ]
-    at = np.searchsorted(first_pass.tops, [first for first, _ in certain])
-    tops = np.insert(first_pass.tops, at, [first for first, _ in certain])
-    indents = np.insert(first_pass.indents, at, [indent for _, indent in certain])
+    certain_indents = _CertainIndents(first_pass, groups, readings_alone)
+    last_line_of_file = len(first_pass.kinds) - 1
 
     entries = []
-    for group, reading in zip(groups, alone, strict=True):
-        if group.rows and not _fills_its_grid(reading):
-            after = int(tops.searchsorted(np.int32(group.first)))
-            neighbours = indents[max(0, after - 1) : after + 1].tolist()
-            reading = read_entry(group.rows, neighbours, draws_tops)
-        on_last_line = group.last == len(first_pass.kinds) - 1
-        if (
-            group.rows
-            and on_last_line
-            and is_cut_short(group.rows, reading, first_pass.ends_mid_line)
-        ):
-            reading = Reading(Form.TORN)
+    for group, reading in zip(groups, readings_alone, strict=True):
+        if group.rows:
+            if not _fills_its_grid(reading):
+                neighbour_indents = certain_indents.around(group.first_line)
+                reading = read_entry(group.rows, neighbour_indents, draws_tops)
+            ends_the_file = group.last_line == last_line_of_file
+            if ends_the_file and is_cut_short(group.rows, reading, first_pass.ends_mid_line):
+                reading = Reading(Form.TORN)
         entries.append(SlowEntry(group, reading))
     return entries
 
 
+def _scanner_draws_tops(first_pass: FirstPass, groups: list[Group]) -> bool:
+    topless_count = sum(has_lost_its_top_row(group.rows) for group in groups if group.rows)
+    entry_count = len(groups) + len(first_pass.top_lines)
+    return topless_count < max(FEWEST_TOPLESS, TOPLESS_SHARE * entry_count)
+
+
+class _CertainIndents:
+    """The indents of the regular entries, and of the other entries that fill their grids."""
+
+    def __init__(self, first_pass: FirstPass, groups: list[Group], readings: list[Reading]) -> None:
+        lines = []
+        indents = []
+        for group, reading in zip(groups, readings, strict=True):
+            if _fills_its_grid(reading):
+                lines.append(group.first_line)
+                indents.append(reading.indent)
+        indexes = np.searchsorted(first_pass.top_lines, lines)
+        self._lines = np.insert(first_pass.top_lines, indexes, lines)
+        self._indents = np.insert(first_pass.indents, indexes, indents)
+
+    def around(self, line: int) -> list[int]:
+        """Return the indents of the nearest such entries before and after this line."""
+        after = int(self._lines.searchsorted(np.int32(line)))
+        before = max(0, after - 1)
+        indents: list[int] = self._indents[before : after + 1].tolist()
+        return indents
+
+
 def _fills_its_grid(reading: Reading) -> bool:
-    ends = (reading.cells[0], reading.cells[-1])
-    return reading.form == Form.GRID and all(cell & ALL_STROKES for cell in ends)
+    """Whether the first and the last cell both have strokes, which settles the indent."""
+    if reading.form != Form.GRID:
+        return False
+    return bool(reading.cells[0] & ALL_STROKES and reading.cells[-1] & ALL_STROKES)
 
 
-def _is_complete(first_pass: FirstPass, entry: SlowEntry) -> bool:
-    last = entry.group.last
-    return entry.reading.form != Form.TORN and bool(
-        entry.reading.legible or first_pass.kinds[last - 1] == first_pass.kinds[last] == BODY
-    )
+def _is_complete(kinds: Kinds, entry: SlowEntry) -> bool:
+    """Whether the entry is whole enough to show that the file came from a scanner."""
+    if entry.reading.form == Form.TORN:
+        return False
+    if entry.reading.legible_digits > 0:
+        return True
+    bottom_line = entry.group.last_line
+    return bool(kinds[bottom_line - 1] == BODY and kinds[bottom_line] == BODY)
 
 
-def _skipped(whole_lines: NDArray[np.bool_], slow: list[SlowEntry]) -> Iterator[Notice]:
-    skipped = whole_lines.copy()
-    skipped[[group.first for group, reading in slow if reading.beside]] = True
-    if total := int(np.count_nonzero(skipped)):
-        lines = [0]
-        for _ in range(min(total, LINES_NAMED)):
-            lines.append(lines[-1] + int(skipped[lines[-1] :].argmax()) + 1)
-        yield notice("skipped", lines[1:], total)
+def _notice_of_skipped_text(
+    is_skipped: NDArray[np.bool_], slow_entries: list[SlowEntry]
+) -> Iterator[Notice]:
+    """Yield one notice, if any line or any text beside an entry was skipped."""
+    has_skipped_text = is_skipped.copy()
+    with_text_beside = [group.first_line for group, reading in slow_entries if reading.marks_beside]
+    has_skipped_text[with_text_beside] = True
+    total = int(np.count_nonzero(has_skipped_text))
+    if total == 0:
+        return
+    # Millions of lines may be skipped, so they are not all listed. `argmax` stops at the next one.
+    named_lines = []
+    search_start = 0
+    for _ in range(min(total, LINES_NAMED)):
+        line = search_start + int(has_skipped_text[search_start:].argmax())
+        named_lines.append(line + 1)
+        search_start = line + 1
+    yield notice("skipped", named_lines, total)
 
 
-def _odd_forms(entries: Entries) -> Iterator[Notice]:
+def _notices_of_odd_forms(entries: Entries) -> Iterator[Notice]:
     for form in Form:
-        if form != Form.GRID and (lines := (entries.firsts[entries.forms == form] + 1).tolist()):
+        if form == Form.GRID:
+            continue
+        lines = (entries.first_lines[entries.forms == form] + 1).tolist()
+        if lines:
             yield notice(form.name.lower(), lines)
 
 
-def _doubts(
+def _warnings_of_damage(
     first_pass: FirstPass,
     entries: Entries,
-    slow: list[SlowEntry],
-    skipped: NDArray[np.bool_],
+    slow_entries: list[SlowEntry],
+    is_skipped: NDArray[np.bool_],
     parted: dict[Group, bool],
 ) -> Iterator[Notice]:
-    """The warnings that damage may have changed the number of entries."""
-    unbroken = [entry for entry in slow if entry.group not in parted]
-    losses = find_losses(first_pass, entries, skipped, unbroken)
-    gaps = Gaps(losses.kinds, entries.firsts, entries.lasts)
-    cuts = find_cuts(first_pass, unbroken)
-    fragments = {group.first for group, certain in parted.items() if not certain}
-    fragments.update(find_fragments(first_pass, entries, unbroken, gaps.usual))
-    for kind, lines, details in (
-        ("gap", gaps.long_gaps(), {}),
-        ("lost", losses.lines, {"characters": losses.characters}),
-        ("fragments", sorted(fragments.difference(cuts)), {}),
-        ("cut", cuts, {}),
-    ):
-        if lines:
-            yield notice(kind, [line + 1 for line in lines], **details)
+    """Yield the warnings that damage may have changed the number of entries."""
+    unparted_entries = [entry for entry in slow_entries if entry.group not in parted]
+    losses = find_losses(first_pass, entries, is_skipped, unparted_entries)
+    gaps = Gaps(losses.kinds, entries)
+    cuts = find_cuts(first_pass, unparted_entries)
+    fragments = {group.first_line for group, is_one_cheque in parted.items() if not is_one_cheque}
+    fragments.update(find_fragments(first_pass, entries, unparted_entries, gaps.usual_size))
+    fragments.difference_update(cuts)
+
+    if long_gaps := gaps.long_gaps():
+        yield notice("gap", _counted_from_one(long_gaps))
+    if losses.lines:
+        yield notice("lost", _counted_from_one(losses.lines), characters=losses.characters)
+    if fragments:
+        yield notice("fragments", _counted_from_one(sorted(fragments)))
+    if cuts:
+        yield notice("cut", _counted_from_one(cuts))
 
 
-def _wrong_count(
+def _counted_from_one(lines: list[int]) -> list[int]:
+    return [line + 1 for line in lines]
+
+
+def _warning_of_wrong_count(
     entries: Entries, count_lines: dict[int, int], remarks: dict[int, str]
 ) -> Iterator[Notice]:
-    found = len(entries.firsts)
+    """Yield one warning, for the first count line that disagrees with the entries."""
+    found = len(entries.first_lines)
     for line, stated in count_lines.items():
-        if stated != found and not belongs_to_a_page(line, remarks, entries.firsts):
+        if stated != found and not belongs_to_a_page(line, remarks, entries.first_lines):
             yield notice("count", [line + 1], stated=stated, found=found)
             return
 
 
-def _why_empty(kinds: Kinds, remarks: list[str], slow: list[SlowEntry]) -> Unreadable:
+def _refusal_without_entries(
+    kinds: Kinds, remarks: list[str], slow_entries: list[SlowEntry]
+) -> Unreadable:
+    """Return the refusal that best explains why the file has no complete entry."""
     if is_blank(kinds).all():
         return Unreadable("The file is empty.", code="file_empty")
-    if sum(bool(_REPORT_LINE.fullmatch(text)) for text in remarks) > len(remarks) / 2:
+    report_lines = [text for text in remarks if _REPORT_LINE.fullmatch(text)]
+    if len(report_lines) > len(remarks) / 2:
         message = "This looks like a report or a list of numbers, not the scanner's drawings."
         return Unreadable(message, code="file_is_a_report")
-    if slow:
-        line = slow[0].group.first + 1
+    if slow_entries:
+        line = slow_entries[0].group.first_line + 1
         return Unreadable(
             f"No complete entry was found, only torn ones, the first at line {line}. "
             "Is the file cut short, or is there a blank line after every row?",

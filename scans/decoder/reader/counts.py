@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from scans.decoder.reader.rows import BODY, Kinds, is_remark
 
+# A count is a whole number that is not the start of a date, a time or an amount.
 _NUMBER = r"(\d{1,3}(?:,\d{3}){1,2}|\d{1,7})(?![-/:.,]?\d)"
-# The dot is an accented letter, in any code page.
+# These words name what is counted. The dot in "ch.ques" is an accented letter in any code page.
 _THING = (
     r"(?:ch.ques?|s?checks?|entry|entries|items?|records?|assegni"
     r"|чек(?:ов|а|и|ів)?|шт\.?|επιταγ(?:ές|ών)|(?:ال)?شيكات|צ'קים|चेक|ฉบับ|ใบ|รายการ)"
@@ -23,8 +24,9 @@ _TOTAL = (
     r"|(?:ال)?(?:مجموع|[إا]جمالي|عدد)|تعداد|جمع|סה[\"״]כ|סך הכו?ל|कुल(?: संख्या)?|योग|মোট"
     r"|รวม(?:ทั้งหมด|ทั้งสิ้น)?|จำนวน)"
 )
+# A label reads like "Total:", "Cheque count =", "Number of items" or "Entries:".
 _LABEL = rf"(?:(?:{_THING} )?{_TOTAL}\W*(?:{_THING}\W*)?|{_THING}(?<=s) *[:=] *)"
-# A whole clause, so that "Branch 12 cheques" and "Total: 500 EUR" state no count.
+# A count must be a whole clause, so that "Branch 12 cheques" and "Total: 500 EUR" state no count.
 _CLAUSE_START = r"(?:^|[(\[]|[^\w\s] |  )"
 _CLAUSE_END = r"(?! ?\w)"
 # Chinese, Japanese and Korean put no space between words, and a measure word after a number.
@@ -35,21 +37,25 @@ _CJK_TOTAL = (
 )
 _CJK_LABEL = rf"{_CJK_THING}?{_CJK_TOTAL}{_CJK_THING}?\W*"
 _CJK_MEASURE = rf"[张張笔筆份条條件枚장건매]{_CJK_THING}?"
+# A count line is a number alone, a clause such as "Total: 12" or "12 cheques", or one in CJK.
 _COUNT = re.compile(
     rf"^{_NUMBER}(?: ?{_CJK_MEASURE})?$"
     rf"|{_CLAUSE_START}(?:{_LABEL}{_NUMBER}(?: {_THING})?|{_NUMBER} +{_THING}){_CLAUSE_END}"
     rf"|(?<!\w){_CJK_LABEL}{_NUMBER}(?: ?{_CJK_MEASURE})?{_CLAUSE_END}",
     re.IGNORECASE,
 )
-_ROWS = r"(?:accounts?|rows?|records?|lines?|konten|[账帳賬]?[户戶号號][数數]?|行数|记录数?)"
+
+# These three find the line of totals in a list or a spreadsheet.
+_ROW_WORD = r"(?:accounts?|rows?|records?|lines?|konten|[账帳賬]?[户戶号號][数數]?|行数|记录数?)"
 _TOTAL_WORD = re.compile(
     rf"\b(?:sub-?|grand |zwischen)?(?:{_TOTAL}|summ?e?)\b"
     rf"|{_CJK_TOTAL}|小[计計]|[计計][数數]|[汇匯彙][总總]",
     re.IGNORECASE,
 )
-_BESIDE_A_TOTAL = re.compile(rf"(?:{_ROWS}|number|of|[\W\d])*", re.IGNORECASE)
-# Full-width forms and spaces become ASCII, and the marks of writing direction go.
-_NARROW = (
+_BESIDE_A_TOTAL = re.compile(rf"(?:{_ROW_WORD}|number|of|[\W\d])*", re.IGNORECASE)
+
+# Full-width forms and spaces become ASCII, and the marks of writing direction are dropped.
+_TO_NARROW = (
     {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
     | {0x3000: ord(" ")}
     | dict.fromkeys((0x200E, 0x200F))
@@ -57,43 +63,66 @@ _NARROW = (
 
 
 def find_count_lines(kinds: Kinds, remarks: dict[int, str]) -> dict[int, int]:
-    """Each count, by its line."""
-    counts = {
-        line: count
-        for line, text in remarks.items()
-        if is_remark(kinds[line]) and (count := _count_in(text)) is not None
-    }
+    """Return the number that each count line states, by its line."""
+    counts = {}
+    for line, text in remarks.items():
+        if not is_remark(kinds[line]):
+            continue
+        count = _count_in(text)
+        if count is not None:
+            counts[line] = count
     if not counts:
         return {}
     letters = kinds.tobytes()
-    first, last = letters.find(BODY), letters.rfind(BODY)
-    return {line: count for line, count in counts.items() if not first < line < last}
+    first_body_line = letters.find(BODY)
+    last_body_line = letters.rfind(BODY)
+    return {
+        line: count for line, count in counts.items() if not first_body_line < line < last_body_line
+    }
 
 
-def belongs_to_a_page(line: int, remarks: dict[int, str], firsts: NDArray[np.int32]) -> bool:
-    """Whether a count line is the number or the subtotal of a page, by the nearest like it."""
-    alike = [
-        other
-        for other, text in remarks.items()
-        if _without_numbers(text) == _without_numbers(remarks[line])
-        and firsts[0] < other < firsts[-1]
+def belongs_to_a_page(line: int, remarks: dict[int, str], entry_lines: NDArray[np.int32]) -> bool:
+    """Whether a count line is only the subtotal or the number of a page.
+
+    It is compared with the nearest remark between the entries that has the same words.
+    `entry_lines` holds the first line of each entry.
+    """
+    text = remarks[line]
+    words = _without_numbers(text)
+    similar_lines = [
+        other_line
+        for other_line, other_text in remarks.items()
+        if _without_numbers(other_text) == words and entry_lines[0] < other_line < entry_lines[-1]
     ]
-    if not alike:
+    if not similar_lines:
         return False
-    nearest = min(alike, key=lambda other: abs(other - line))
-    count, its_count = _count_in(remarks[line]), _count_in(remarks[nearest])
-    if count == abs(firsts.searchsorted(line) - firsts.searchsorted(nearest)):
+    nearest = min(similar_lines, key=lambda other_line: abs(other_line - line))
+
+    # A subtotal counts the entries between the two lines.
+    count = _count_in(text)
+    entries_between = abs(entry_lines.searchsorted(line) - entry_lines.searchsorted(nearest))
+    if count == entries_between:
         return True
+
+    # A page number stands alone, and is one more than the one before it.
+    nearest_count = _count_in(remarks[nearest])
+    if not text.isdecimal() or nearest_count is None:
+        return False
     step = 1 if line > nearest else -1
-    return remarks[line].isdecimal() and its_count is not None and count == its_count + step
+    return count == nearest_count + step
 
 
 def _count_in(text: str) -> int | None:
-    match = _COUNT.search(text.translate(_NARROW).strip())
-    return int("".join(match.groups("")).replace(",", "")) if match else None
+    match = _COUNT.search(text.translate(_TO_NARROW).strip())
+    if not match:
+        return None
+    # Each form of count line has its own group for the number, and only one of them has matched.
+    number = "".join(match.groups(default=""))
+    return int(number.replace(",", ""))
 
 
 def _without_numbers(text: str) -> list[str]:
+    """Return the words of the text, with a 0 in the place of each number."""
     return re.sub(r"\d+", "0", text).split()
 
 
@@ -107,5 +136,5 @@ def is_total_label(text: str) -> bool:
     >>> is_total_label("Total accounts:"), is_total_label("合计"), is_total_label("Total Oil Ltd")
     (True, True, False)
     """
-    rest, words = _TOTAL_WORD.subn("", text)
-    return bool(words and _BESIDE_A_TOTAL.fullmatch(rest))
+    remaining_text, total_word_count = _TOTAL_WORD.subn("", text)
+    return total_word_count > 0 and _BESIDE_A_TOTAL.fullmatch(remaining_text) is not None

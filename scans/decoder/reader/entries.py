@@ -18,12 +18,13 @@ class SlowEntry(NamedTuple):
 
 
 class Entries(NamedTuple):
-    """One item in each array for each entry, in file order."""
+    """All entries of a file. Each array has one item for each entry, in file order."""
 
-    firsts: NDArray[np.int32]
-    lasts: NDArray[np.int32]
+    first_lines: NDArray[np.int32]
+    last_lines: NDArray[np.int32]
     forms: NDArray[np.uint8]
     cells: Cells
 
     def index_of(self, entry: SlowEntry) -> int:
-        return int(self.firsts.searchsorted(np.int32(entry.group.first)))
+        # Given a Python int, NumPy would first convert the whole array to 64 bits.
+        return int(self.first_lines.searchsorted(np.int32(entry.group.first_line)))

@@ -1,4 +1,9 @@
-"""The fast path: read the regular entries of each block, and set the other rows aside."""
+"""The fast path: read the regular entries of each block, and set the other rows aside.
+
+An entry is *regular* if it has three rows of nothing but strokes, and if these fill one grid of 27
+columns from its first cell to its last column. Nearly all entries are. They are read from the masks
+that `rows` makes, a whole block at a time.
+"""
 
 from dataclasses import dataclass
 
@@ -11,6 +16,7 @@ from scans.decoder.reader.rows import (
     PIPED_REMARK,
     TOP,
     Kinds,
+    Masks,
     Rows,
     has_pipes,
     is_drawn,
@@ -22,11 +28,18 @@ from scans.decoder.text import MAX_BYTES, MIB, Text, Unreadable
 
 MAX_ENTRIES = 1_000_000
 MAX_COLUMNS = 2 * MAX_BYTES  # Tabs could make a file eight times its size.
-DOUBTFUL_REMARKS = 200_000  # Beyond so many, a remark is not tried as a smudged row.
-STRAY_ROWS = 1000  # Allowed for when rows are counted: they may turn out to be rulers.
+MAX_SMUDGED_ROWS = 200_000  # Beyond this many, a remark is not tried as a smudged row.
+# An estimate of the entries from the rows is lowered by this, as some rows may prove to be rulers.
+ALLOWANCE_FOR_RULERS = 1000
 
-_CENTRES = np.uint64(int("010" * LENGTH, 2))
+# These are masks of a grid without indent.
+_CENTRE_COLUMNS = np.uint64(int("010" * LENGTH, 2))
 _FIRST_CELL = np.uint64(0b111)
+
+# These are the bits of a cell that each row gives, as `STROKES` numbers them.
+_TOP_BITS = 0b0000001
+_MIDDLE_BITS = 0b0001110
+_BOTTOM_BITS = 0b1110000
 
 
 def check_entry_count(count: int) -> None:
@@ -35,66 +48,98 @@ def check_entry_count(count: int) -> None:
         raise Unreadable(message, code="too_many_cheques", limit=MAX_ENTRIES)
 
 
-def _check_columns(count: int) -> None:
-    if count > MAX_COLUMNS:
-        limit = MAX_COLUMNS // MIB
-        message = f"Its tabs widen the file past the limit of {limit} MiB."
-        raise Unreadable(message, code="too_many_tabs", limit=limit)
+class _Limits:
+    """Running totals, by which a huge file is refused before any slow work is done on it."""
+
+    def __init__(self) -> None:
+        self._columns = 0
+        self._drawn_rows = 0
+        self._body_rows = 0
+        self._entry_starts = 0  # Top rows that have a body row under them.
+        self._ended_with_top_row = False
+
+    def check_columns(self, rows: Rows) -> None:
+        self._columns += rows.columns
+        if self._columns > MAX_COLUMNS:
+            limit = MAX_COLUMNS // MIB
+            message = f"Its tabs widen the file past the limit of {limit} MiB."
+            raise Unreadable(message, code="too_many_tabs", limit=limit)
+
+    def check_entries(
+        self, kinds: Kinds, drawn: NDArray[np.bool_], body_lines: NDArray[np.intp]
+    ) -> None:
+        """Add a block's lines, and refuse the file if it must hold too many entries by now."""
+        self._drawn_rows += int(np.count_nonzero(drawn))
+        self._body_rows += len(body_lines)
+
+        kinds_above_bodies = kinds[body_lines[body_lines > 0] - 1]
+        self._entry_starts += int(np.count_nonzero(kinds_above_bodies == TOP))
+        if self._ended_with_top_row and kinds[0] == BODY:  # An entry spans two blocks.
+            self._entry_starts += 1
+        self._ended_with_top_row = bool(kinds[-1] == TOP)
+
+        # An entry has three rows at most, of which two are body rows.
+        fewest_entries = max(
+            self._entry_starts,
+            self._drawn_rows // 3 - ALLOWANCE_FOR_RULERS,
+            self._body_rows // 2 - ALLOWANCE_FOR_RULERS,
+        )
+        check_entry_count(fewest_entries)
 
 
 @dataclass(frozen=True)
 class FirstPass:
     """What the fast path made of a file, and what it left. Lines count from 0 here."""
 
-    kinds: Kinds  # Of every line.
+    kinds: Kinds  # The kind of every line in the file.
+    # These three have one item for each regular entry.
     cells: Cells
-    tops: NDArray[np.int32]
+    top_lines: NDArray[np.int32]
     indents: NDArray[np.int16]
-    leftovers: dict[int, str]  # Rows of the entries that remain to be read.
+    leftovers: dict[int, str]  # The rows that remain for the slow path, by their lines.
     other_lines: OtherLines
     ends_mid_line: bool
 
 
 def read_regular_entries(text: Text) -> FirstPass:
+    # These grow block by block, and become arrays at the end without being copied.
     kinds = bytearray()
-    cells, tops, indents = bytearray(), bytearray(), bytearray()
+    cells = bytearray()
+    top_lines = bytearray()
+    indents = bytearray()
     leftovers: dict[int, str] = {}
     other_lines = OtherLines()
-    columns = drawn_rows = body_rows = started = 0
-    room = DOUBTFUL_REMARKS
+    limits = _Limits()
+    room_for_smudged_rows = MAX_SMUDGED_ROWS
 
     for block in text.utf8_blocks():
-        rows, first = Rows(block), len(kinds)
-        columns += rows.columns
-        _check_columns(columns)
-        kinds += rows.kinds.tobytes()
-        drawn, bodies = is_drawn(rows.kinds), np.flatnonzero(rows.kinds == BODY)
-        drawn_rows += int(np.count_nonzero(drawn))
-        body_rows += len(bodies)
-        started += int(np.count_nonzero(rows.kinds[bodies[bodies > 0] - 1] == TOP))
-        started += bool(kinds[first - 1 : first + 1] == bytes([TOP, BODY]))
-        # These bounds refuse a huge file before any slow work is done on it.
-        check_entry_count(max(started, drawn_rows // 3 - STRAY_ROWS, body_rows // 2 - STRAY_ROWS))
+        rows = Rows(block)
+        drawn = is_drawn(rows.kinds)
+        body_lines = np.flatnonzero(rows.kinds == BODY)
+        limits.check_columns(rows)
+        limits.check_entries(rows.kinds, drawn, body_lines)
 
-        middles, block_cells, block_indents = _read_regular(rows, bodies)
+        block_start = len(kinds)  # Adding this turns a line of the block into a line of the file.
+        kinds += rows.kinds.tobytes()
+        middle_lines, block_cells, block_indents = _read_block(rows, body_lines)
         cells += block_cells.tobytes()
-        tops += (middles + (first - 1)).astype(np.int32).tobytes()
+        top_lines += (middle_lines + (block_start - 1)).astype(np.int32).tobytes()
         indents += block_indents.tobytes()
 
-        remark = is_remark(rows.kinds)
-        above_pipes = np.append(has_pipes(rows.kinds[1:]), True)
-        doubtful = np.flatnonzero((remark & above_pipes) | (rows.kinds == PIPED_REMARK))[:room]
-        room -= len(doubtful)
-        left = drawn
-        left[doubtful] = True
-        left[middles - 1] = left[middles] = left[middles + 1] = False
-        leftovers.update((first + line, rows.text(line)) for line in np.flatnonzero(left).tolist())
-        other_lines.add(rows, first)
+        smudged_rows = _possibly_smudged_rows(rows.kinds)[:room_for_smudged_rows]
+        room_for_smudged_rows -= len(smudged_rows)
+        is_leftover = drawn  # The array is not needed again, so it is changed in place.
+        is_leftover[smudged_rows] = True
+        for lines_read in (middle_lines - 1, middle_lines, middle_lines + 1):
+            is_leftover[lines_read] = False
+        for line in np.flatnonzero(is_leftover).tolist():
+            leftovers[block_start + line] = rows.text(line)
+        other_lines.add(rows, block_start)
 
     return FirstPass(
         kinds=np.frombuffer(kinds, np.uint8),
         cells=np.frombuffer(cells, np.uint8).reshape(-1, LENGTH),
-        tops=np.frombuffer(tops, np.int32),
+        top_lines=np.frombuffer(top_lines, np.int32),
         indents=np.frombuffer(indents, np.int16),
         leftovers=leftovers,
         other_lines=other_lines,
@@ -102,41 +147,83 @@ def read_regular_entries(text: Text) -> FirstPass:
     )
 
 
-def _read_regular(
-    rows: Rows, bodies: NDArray[np.intp]
+def _possibly_smudged_rows(kinds: Kinds) -> NDArray[np.intp]:
+    """Return the lines of the remarks that have pipes, or that stand over a line with pipes."""
+    # The line after the block's last is not known yet, so it is taken to have pipes.
+    is_above_pipes = np.append(has_pipes(kinds[1:]), True)
+    return np.flatnonzero((is_remark(kinds) & is_above_pipes) | (kinds == PIPED_REMARK))
+
+
+def _read_block(
+    rows: Rows, body_lines: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], Cells, NDArray[np.int16]]:
-    """Read the entries that fill one grid from its first cell to its last column."""
-    middles = regular_middles(rows.kinds, bodies)
-    three = (middles - 1, middles, middles + 1)
-    pipes = [rows.pipes[row] for row in three]
-    underscores = [rows.underscores[row] for row in three]
-    all_pipes = pipes[1] | pipes[2]
-    all_underscores = underscores[0] | underscores[1] | underscores[2]
-    ink = all_pipes | all_underscores
+    """Return the middle line, the cells and the indent of each regular entry in a block."""
+    # Each array below has one item for each entry that may be regular.
+    middle = regular_middles(rows.kinds, body_lines)
+    top = middle - 1
+    bottom = middle + 1
+    top_pipes = rows.pipes[top]
+    middle_pipes = rows.pipes[middle]
+    bottom_pipes = rows.pipes[bottom]
+    top_underscores = rows.underscores[top]
+    middle_underscores = rows.underscores[middle]
+    bottom_underscores = rows.underscores[bottom]
+
+    # These masks lay the three rows over each other. A row of the kind TOP has no pipes.
+    pipes = middle_pipes | bottom_pipes
+    underscores = top_underscores | middle_underscores | bottom_underscores
+    ink = pipes | underscores
 
     # Every digit has a pipe in its last column, so the right edge gives the indent.
-    right_edge = np.frexp(ink.astype(np.float64))[1]
-    indents = np.maximum(right_edge - WIDTH, 0).astype(np.uint64)
-    centres = _CENTRES << indents
-    fits = (
-        (rows.plain[three[0]] & rows.plain[three[1]] & rows.plain[three[2]])
-        & (right_edge >= WIDTH)
-        & (ink >> indents << indents == ink)
-        & (ink >> indents & _FIRST_CELL != 0)
-        & (all_pipes & centres | all_underscores & ~centres == 0)
-        # Bottom strokes under a blank top row suggest that the row was wiped.
-        & ((underscores[0] != 0) | (underscores[2] == 0))
+    # The exponent that `frexp` returns serves as `int.bit_length`, which NumPy lacks.
+    _, right_edges = np.frexp(ink.astype(np.float64))
+    indents = np.maximum(right_edges - WIDTH, 0).astype(np.uint64)
+    ink_on_grid = ink >> indents
+    # Underscores belong in the centre column of a cell, and pipes in the two outer ones.
+    centre_columns = _CENTRE_COLUMNS << indents
+    misplaced_strokes = (pipes & centre_columns) | (underscores & ~centre_columns)
+
+    complete = rows.masks_are_complete
+    has_only_strokes = complete[top] & complete[middle] & complete[bottom]
+    is_full_width = right_edges >= WIDTH
+    has_nothing_left_of_grid = (ink_on_grid << indents) == ink
+    has_first_cell = (ink_on_grid & _FIRST_CELL) != 0
+    # Bottom strokes under a blank top row suggest that the row was wiped.
+    has_its_top_row = (top_underscores != 0) | (bottom_underscores == 0)
+    is_regular = (
+        has_only_strokes
+        & is_full_width
+        & has_nothing_left_of_grid
+        & has_first_cell
+        & (misplaced_strokes == 0)
+        & has_its_top_row
     )
 
-    top, middle, bottom = (
-        ((p | u) >> indents)[fits].astype(np.uint32)
-        for p, u in zip(pipes, underscores, strict=True)
+    def without_indent(strokes: Masks) -> NDArray[np.uint32]:
+        return np.asarray((strokes >> indents)[is_regular], np.uint32)
+
+    cells = _cells_from_masks(
+        top=without_indent(top_pipes | top_underscores),
+        middle=without_indent(middle_pipes | middle_underscores),
+        bottom=without_indent(bottom_pipes | bottom_underscores),
     )
+    return middle[is_regular], cells, indents[is_regular].astype(np.int16)
+
+
+def _cells_from_masks(
+    top: NDArray[np.uint32], middle: NDArray[np.uint32], bottom: NDArray[np.uint32]
+) -> Cells:
+    """Turn the strokes in each entry's three rows into its nine cells."""
+    # Each row is shifted so that the first digit's strokes lie on their bits of a cell.
+    shifted_top = top >> 1  # Column 1 becomes bit 0.
+    shifted_middle = middle << 1  # Columns 0 to 2 become bits 1 to 3.
+    shifted_bottom = bottom << 4  # Columns 0 to 2 become bits 4 to 6.
     cells = np.empty((len(top), LENGTH), np.uint8)
-    top, middle, bottom = top >> 1, middle << 1, bottom << 4
     for place in range(LENGTH):
-        shift = 3 * place
+        column = 3 * place
         cells[:, place] = (
-            top >> shift & 0b1 | middle >> shift & 0b1110 | bottom >> shift & 0b1110000
+            ((shifted_top >> column) & _TOP_BITS)
+            | ((shifted_middle >> column) & _MIDDLE_BITS)
+            | ((shifted_bottom >> column) & _BOTTOM_BITS)
         )
-    return middles[fits], cells, indents[fits].astype(np.int16)
+    return cells

@@ -1,7 +1,8 @@
-"""Is a damaged entry surely one cheque?
+"""Find the damaged entries that may not be exactly one cheque, and the cuts at a file's ends.
 
-It is if its rows fit one drawing, and if no part of it could belong to a neighbour. Otherwise it
-may be a piece of another entry, or all that is left of several. Here a row is doubled:
+An entry is surely one cheque if its rows fit one drawing, and if no part of it could belong to a
+neighbour. Otherwise it may be a piece of another entry, or all that is left of several. Here a row
+is doubled:
 
     │    _  _     _  _  _  _  _
     │  | _| _||_||_ |_   ||_||_|  → 123456789
@@ -14,107 +15,146 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-import numpy as np
-
 from scans.decoder.reader.entries import Entries, SlowEntry
 from scans.decoder.reader.fast_path import FirstPass
+from scans.decoder.reader.grid import Reading
 from scans.decoder.reader.rows import BODY, Kinds, is_blank, is_drawn
 from scans.decoder.scan import Form
 from scans.decoder.strokes import GLYPHS, LENGTH, WIDTH, draw
 
-# Where text is missing from a row, the rest shifts. That spoils more digits than wear does.
+# Wear spoils at most this many digits. Text that is missing from a row shifts the rest of it, which
+# spoils more.
 ILLEGIBLE_BY_WEAR = 2
-# Rows of one entry end within so many columns of each other.
-RAGGED = 2
+# The rows of one entry end within this many columns of each other.
+MOST_RAGGED = 2
+# Two entries side by side are at least this wide, without the blank columns at their ends.
+NARROWEST_PAIR = 2 * WIDTH - 3
 
-_FIRST_STROKES = re.compile(rb"(?: +[|_]|\|_)(?: *[|_])? *")  # Too few to be kept as a torn entry.
-_BROKEN = (Form.TORN, Form.OVERLONG, Form.OFF_GRID)
-# For any two of the three rows, what each digit shows in them.
-_TWO_ROWS = [
-    {(rows[upper], rows[lower]) for rows in (draw(bytes([glyph])) for glyph in GLYPHS)}
+# This matches the start of a row that has too few strokes to be kept as a torn entry.
+_FIRST_STROKES = re.compile(rb"(?: +[|_]|\|_)(?: *[|_])? *")
+_BROKEN_FORMS = (Form.TORN, Form.OVERLONG, Form.OFF_GRID)
+
+_DIGIT_DRAWINGS = [draw(bytes([glyph])) for glyph in GLYPHS]
+# For each choice of two of the three rows, this holds what the ten digits show in them.
+_DIGITS_IN_TWO_ROWS = [
+    {(drawing[upper], drawing[lower]) for drawing in _DIGIT_DRAWINGS}
     for upper, lower in combinations(range(3), 2)
 ]
 
 
 def find_fragments(
-    first_pass: FirstPass, entries: Entries, slow: list[SlowEntry], usual_gap: int
+    first_pass: FirstPass, entries: Entries, slow_entries: list[SlowEntry], usual_gap: int
 ) -> Iterator[int]:
-    """Yield the first line of each entry in doubt."""
+    """Yield the first line of each entry that may be more or less than one cheque."""
     drawn = is_drawn(first_pass.kinds)
-    for entry in slow:
-        lines = range(entry.group.first, entry.group.last + 1)
+    for entry in slow_entries:
+        lines = range(entry.group.first_line, entry.group.last_line + 1)
         rows = [first_pass.leftovers[line] for line in lines if drawn[line]]
-        if (
-            not any(first_pass.kinds[line] == BODY for line in lines)
-            or not _is_one_drawing(entry, rows)
-            or _may_share_a_cheque(entries, entry, rows, usual_gap)
-        ):
-            yield entry.group.first
-    if usual_gap:
-        yield from _unparted_blank_scans(first_pass.kinds, entries)
+        has_body_row = any(first_pass.kinds[line] == BODY for line in lines)
+        is_one_cheque = (
+            has_body_row
+            and _is_one_drawing(entry.reading, rows)
+            and not _may_share_a_cheque(entries, entry, rows, usual_gap)
+        )
+        if not is_one_cheque:
+            yield entry.group.first_line
+    if usual_gap > 0:
+        yield from _blank_scans_without_a_gap(first_pass.kinds, entries)
 
 
-def find_cuts(first_pass: FirstPass, slow: list[SlowEntry]) -> list[int]:
-    """The lines where the file starts or ends in the middle of an entry."""
-    kinds, cuts = first_pass.kinds, set()
-    if slow and slow[0].group.first == 0 and kinds[0] == BODY and slow[0].reading.form in _BROKEN:
+def find_cuts(first_pass: FirstPass, slow_entries: list[SlowEntry]) -> list[int]:
+    """Return the lines where the file starts or ends in the middle of an entry."""
+    last_two = first_pass.other_lines.last_two
+    last_text = last_two[-1]
+    text_before = last_two[0] if len(last_two) == 2 else b""
+
+    cuts = set()
+    if slow_entries and _is_cut_at_start(first_pass.kinds, slow_entries[0]):
         cuts.add(0)
-    *_, before, last = (b"", *first_pass.other_lines.last_two)
-    if slow and _is_cut_off(first_pass, slow[-1], last):
-        cuts.add(slow[-1].group.first)
-    elif first_pass.ends_mid_line and _starts_a_row(last, before):
-        cuts.add(len(kinds) - 1)
+    if slow_entries and _is_cut_at_end(first_pass, slow_entries[-1], last_text):
+        cuts.add(slow_entries[-1].group.first_line)
+    elif first_pass.ends_mid_line and _ends_in_first_strokes(last_text, text_before):
+        cuts.add(len(first_pass.kinds) - 1)
     return sorted(cuts)
 
 
-def _is_cut_off(first_pass: FirstPass, entry: SlowEntry, last_line: bytes) -> bool:
-    group, reading = entry
-    lines_after, mid_line = len(first_pass.kinds) - 1 - group.last, first_pass.ends_mid_line
-    if reading.form == Form.TORN:  # Its next row may have got no further than its spaces.
-        return lines_after == 0 or (lines_after == 1 and mid_line and last_line.isspace())
-    short = mid_line and len(last_line) < reading.indent + WIDTH
-    return lines_after == 0 and short and reading.cells[-1] not in GLYPHS
+def _is_cut_at_start(kinds: Kinds, entry: SlowEntry) -> bool:
+    """Whether the file starts with a lower row of this entry, and the entry is broken."""
+    starts_the_file = entry.group.first_line == 0
+    return starts_the_file and bool(kinds[0] == BODY) and entry.reading.form in _BROKEN_FORMS
 
 
-def _starts_a_row(line: bytes, before: bytes) -> bool:
-    if line.strip(b" "):
-        return _FIRST_STROKES.fullmatch(line) is not None
+def _is_cut_at_end(first_pass: FirstPass, entry: SlowEntry, last_text: bytes) -> bool:
+    """Whether the file, whose last line holds `last_text`, ends inside this entry."""
+    reading = entry.reading
+    lines_after = len(first_pass.kinds) - 1 - entry.group.last_line
+    if reading.form == Form.TORN:
+        # The entry's next row may have got no further than its leading spaces.
+        ends_in_spaces = first_pass.ends_mid_line and last_text.isspace()
+        return lines_after == 0 or (lines_after == 1 and ends_in_spaces)
+    last_row_is_short = first_pass.ends_mid_line and len(last_text) < reading.indent + WIDTH
+    return lines_after == 0 and last_row_is_short and reading.cells[-1] not in GLYPHS
+
+
+def _ends_in_first_strokes(last_text: bytes, text_before: bytes) -> bool:
+    """Whether the file's last two lines are the start of an entry, too small to be kept as one."""
+    if last_text.strip(b" "):
+        return _FIRST_STROKES.fullmatch(last_text) is not None
     # Where rows keep their spaces, even a blank line shows that it was cut.
-    return len(line) < len(before) == WIDTH or _FIRST_STROKES.fullmatch(before) is not None
+    if len(text_before) == WIDTH and len(last_text) < WIDTH:
+        return True
+    return _FIRST_STROKES.fullmatch(text_before) is not None
 
 
-def _is_one_drawing(entry: SlowEntry, rows: list[str]) -> bool:
-    form = entry.reading.form
-    if form == Form.TORN:
-        return len(rows) > 1 and any(_fit_nine_digits(*two) for two in combinations(rows, 2))
-    if form in _BROKEN:
-        *tops, middle, bottom = (max(row.rfind("|"), row.rfind("_")) for row in rows)
-        level = abs(middle - bottom) <= RAGGED and max(tops, default=0) <= middle + RAGGED
-        return level and _is_single(rows)
-    misplaced, illegible = entry.reading.misplaced, LENGTH - entry.reading.legible
-    return misplaced == 0 or (misplaced == 1 and illegible <= ILLEGIBLE_BY_WEAR)
+def _is_one_drawing(reading: Reading, rows: list[str]) -> bool:
+    """Whether these rows look like the rows of one number."""
+    if reading.form == Form.TORN:
+        return any(_fit_nine_digits(upper, lower) for upper, lower in combinations(rows, 2))
+    if reading.form in _BROKEN_FORMS:
+        return _rows_end_together(rows) and _has_room_for_only_one_entry(rows)
+    if reading.misplaced_cells == 0:
+        return True
+    illegible_digits = LENGTH - reading.legible_digits
+    return reading.misplaced_cells == 1 and illegible_digits <= ILLEGIBLE_BY_WEAR
 
 
-def _is_single(rows: list[str]) -> bool:
+def _last_stroke_column(row: str) -> int:
+    return max(row.rfind("|"), row.rfind("_"))
+
+
+def _rows_end_together(rows: list[str]) -> bool:
+    """Whether the lower rows end near each other, and the top row, if any, no later."""
+    *top_ends, middle_end, bottom_end = map(_last_stroke_column, rows)
+    top_end = max(top_ends, default=0)
+    return abs(middle_end - bottom_end) <= MOST_RAGGED and top_end <= middle_end + MOST_RAGGED
+
+
+def _has_room_for_only_one_entry(rows: list[str]) -> bool:
     """Whether the rows are only strokes, and too narrow for two entries side by side."""
-    return all(len(row.strip()) < 2 * WIDTH - 3 and set(row) <= set(" _|") for row in rows)
+    return all(len(row.strip()) < NARROWEST_PAIR and set(row) <= set(" _|") for row in rows)
 
 
 def _fit_nine_digits(upper: str, lower: str) -> bool:
-    """Whether two rows can be of the same number.
+    """Whether two rows can belong to the same number.
 
     >>> top, middle, bottom = draw(GLYPHS[:9])
     >>> _fit_nine_digits(top, bottom), _fit_nine_digits(draw(GLYPHS[1:])[0], middle)
     (True, False)
     """
-    ends = [max(row.rfind("|"), row.rfind("_")) + 1 for row in (upper, lower)]
+    right_edge = max(_last_stroke_column(upper), _last_stroke_column(lower)) + 1
     # A last digit 5 or 6 has nothing in the last column of its upper two rows.
-    for indent in {max(0, max(ends) + blank - WIDTH) for blank in (0, 1)}:
-        if set(upper[:indent] + lower[:indent]) & set("|_"):
+    possible_indents = {max(0, edge - WIDTH) for edge in (right_edge, right_edge + 1)}
+    for indent in possible_indents:
+        left_of_grid = upper[:indent] + lower[:indent]
+        if "|" in left_of_grid or "_" in left_of_grid:
             continue
-        padded = [row[indent:].ljust(WIDTH) for row in (upper, lower)]
-        digits = {tuple(row[3 * at : 3 * at + 3] for row in padded) for at in range(LENGTH)}
-        if any(digits <= shown for shown in _TWO_ROWS):
+        upper_on_grid = upper[indent:].ljust(WIDTH)
+        lower_on_grid = lower[indent:].ljust(WIDTH)
+        shapes = {
+            (upper_on_grid[column : column + 3], lower_on_grid[column : column + 3])
+            for column in range(0, WIDTH, 3)
+        }
+        if any(shapes <= digit_shapes for digit_shapes in _DIGITS_IN_TWO_ROWS):
             return True
     return False
 
@@ -122,26 +162,49 @@ def _fit_nine_digits(upper: str, lower: str) -> bool:
 def _may_share_a_cheque(
     entries: Entries, entry: SlowEntry, rows: list[str], usual_gap: int
 ) -> bool:
-    """Whether an entry that lacks a row could be one with the entry before or after it."""
-    group, torn = entry.group, entry.reading.form == Form.TORN
-    if not torn and group.last - group.first > 1:
+    """Whether an entry that lacks a row could be the same cheque as the one before or after it."""
+    group = entry.group
+    is_torn = entry.reading.form == Form.TORN
+    has_three_lines = group.last_line - group.first_line > 1
+    if has_three_lines and not is_torn:
         return False
+
     index = entries.index_of(entry)
-    for other in (at for at in (index - 1, index + 1) if 0 <= at < len(entries.firsts)):
-        touches = entries.lasts[other] + 1 == group.first or entries.firsts[other] == group.last + 1
-        if torn and entries.forms[other] in _BROKEN:
-            return True
-        if not touches:
+    for neighbour in (index - 1, index + 1):
+        if not 0 <= neighbour < len(entries.first_lines):
             continue
-        ours = [row.strip() for row in rows]
-        theirs = [row.strip() for row in draw(entries.cells[other].tobytes())]
-        repeats = not set(ours).isdisjoint(theirs) if torn else ours == theirs[1:]
-        if repeats or (usual_gap and entry.reading.legible < LENGTH):
+        if is_torn and entries.forms[neighbour] in _BROKEN_FORMS:
+            return True
+        touches_neighbour = (
+            entries.last_lines[neighbour] + 1 == group.first_line
+            or entries.first_lines[neighbour] == group.last_line + 1
+        )
+        if not touches_neighbour:
+            continue
+        if _repeats_rows_of(entries.cells[neighbour].tobytes(), rows, is_torn):
+            return True
+        # The file's entries have gaps between them, so a damaged one without a gap is suspect.
+        if usual_gap > 0 and entry.reading.legible_digits < LENGTH:
             return True
     return False
 
 
-def _unparted_blank_scans(kinds: Kinds, entries: Entries) -> list[int]:
-    """Rows of spaces that run straight into a title may be the margin of a page."""
-    firsts = entries.firsts[(entries.forms == Form.BLANK) & (entries.lasts < len(kinds) - 1)]
-    return [int(first) for first in firsts[np.logical_not(is_blank(kinds[firsts + 3]))]]
+def _repeats_rows_of(neighbour_cells: bytes, rows: list[str], is_torn: bool) -> bool:
+    """Whether these rows double a neighbour's: any row if torn, and otherwise both lower rows."""
+    own_rows = [row.strip() for row in rows]
+    neighbour_rows = [row.strip() for row in draw(neighbour_cells)]
+    if is_torn:
+        return any(row in neighbour_rows for row in own_rows)
+    return own_rows == neighbour_rows[1:]
+
+
+def _blank_scans_without_a_gap(kinds: Kinds, entries: Entries) -> list[int]:
+    """Return the first line of each blank scan that no blank line follows.
+
+    Rows of spaces that run straight into a title may only be the margin of a page.
+    """
+    is_blank_scan = entries.forms == Form.BLANK
+    has_line_after = entries.last_lines < len(kinds) - 1
+    first_lines = entries.first_lines[is_blank_scan & has_line_after]
+    has_gap_after = is_blank(kinds[first_lines + 3])
+    return [int(line) for line in first_lines[~has_gap_after]]

@@ -1,7 +1,11 @@
-"""What the blank lines between entries hide: blank scans, and places where one may be lost.
+"""Find the blank scans between entries, and the places where one may have been lost.
 
-A gap is given as its lines' kinds: "e" is an empty line and "W" a full row of spaces. Where
-long gaps are sought, "s" is a line with only specks.
+A *gap* is all the lines between two entries, before the first or after the last. It is given as
+its lines' kinds: "e" is an empty line, "W" a full row of spaces and "r" a remark. Where long gaps
+are sought, "s" is a line with only specks.
+
+A blank scan is three rows of spaces. If the file's trailing spaces were stripped, all that is left
+of it is a gap that is longer than usual.
 """
 
 import re
@@ -11,61 +15,83 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from scans.decoder.reader.entries import Entries
 from scans.decoder.reader.fast_path import check_entry_count
 from scans.decoder.reader.rows import REMARK, Kinds
 
-ROWS = 3  # Of one entry.
+ROWS = 3  # An entry has this many rows.
 BLANK_SCAN_WITH_ITS_GAPS = ROWS + 2
-# A file's usual gap is learnt from so many of its first gaps.
-SAMPLE = 1000
-# A gap that could hide a scan is usual only if more than this share of the gaps are like it,
+# A file's usual gap is learnt from this many of its first gaps.
+SAMPLE_SIZE = 1000
+# A gap that could hide a scan is usual only if more than this share of the gaps are like it.
 NEARLY_ALL = 0.75
-# and more than this many, because a small file can have two such gaps by chance.
-BY_CHANCE = 2
+# There must also be more such gaps than this, because a small file can have two by chance.
+ALIKE_BY_CHANCE = 2
 
 _BLANK_RUN = re.compile(b"[eWs]+")
+_RUN_OF_WIDE_BLANKS = re.compile(b"W{%d,}" % ROWS)
 
 
 class _Shape(NamedTuple):
-    size: int  # The longest run of blank lines.
-    has_blank_rows: bool  # Three rows of spaces or specks, as a blank scan has.
+    """What gaps are compared by, to find the usual one."""
+
+    size: int  # The lines in the gap's longest run of blank lines.
+    has_blank_rows: bool  # Whether it has three rows of spaces or specks, as a blank scan has.
 
 
 class Gaps:
-    """The gaps around these entries, given by their first and last lines. Lines count from 0."""
+    """The gaps around a file's entries. Gap n comes before entry n, and lines count from 0."""
 
-    def __init__(self, kinds: Kinds, firsts: NDArray[np.int32], lasts: NDArray[np.int32]) -> None:
+    def __init__(self, kinds: Kinds, entries: Entries) -> None:
         self._kinds = kinds
-        self._entries = len(firsts)
-        self._starts = starts = np.concatenate(([0], lasts + 1))
-        self._ends = ends = np.concatenate((firsts, [len(kinds)]))
-        between = zip(starts[1:-1][:SAMPLE], ends[1:-1], strict=False)
-        self._sample = [kinds[start:end].tobytes() for start, end in between]
-        self.usual = _usual_gap(self._sample, default=min(1, int(ends[-1] - starts[-1])))
+        self._entry_count = len(entries.first_lines)
+        self._starts = np.concatenate(([0], entries.last_lines + 1))
+        self._ends = np.concatenate((entries.first_lines, [len(kinds)]))
+
+        # The gaps at the file's two ends say little about its layout, so they are not sampled.
+        sampled_starts = self._starts[1:-1][:SAMPLE_SIZE]
+        sampled_ends = self._ends[1:-1][:SAMPLE_SIZE]
+        self._sample = [
+            kinds[start:end].tobytes()
+            for start, end in zip(sampled_starts, sampled_ends, strict=True)
+        ]
+        lines_after_last_entry = int(self._ends[-1] - self._starts[-1])
+        self.usual_size = _usual_gap(self._sample, default=min(1, lines_after_last_entry))
 
     def blank_scans(self) -> list[int]:
-        # Whether the file ever parts its entries with blank lines. Just three may be a blank scan.
-        sizes = {_shape(gap).size for gap in self._sample}
-        separated = self.usual > 0 or not sizes <= {0, ROWS}
-        search = cache(partial(_blank_scans, usual=self.usual, separated=separated))
-        found: list[int] = []
-        for index, start, gap in self._large_enough():
-            found += (start + at for at in search(gap, leading=index == 0))
-            check_entry_count(self._entries + len(found))
-        return found
+        """Return the first line of each blank scan."""
+        # Most gaps are alike, so each different one is searched only once.
+        search = cache(
+            partial(_blank_scans, usual_size=self.usual_size, has_separators=self._has_separators())
+        )
+        lines: list[int] = []
+        for index, start, gap in self._with_room_for_an_entry():
+            offsets = search(gap, starts_the_file=index == 0)
+            lines += (start + offset for offset in offsets)
+            check_entry_count(self._entry_count + len(lines))
+        return lines
 
     def long_gaps(self) -> list[int]:
+        """Return a line in each gap that is so long that a blank scan may have been lost there."""
         margin = _page_margin(self._sample)
-        search = cache(partial(_long_gap, usual=self.usual, margin=margin))
-        return [
-            start + at
-            for index, start, gap in self._large_enough()
-            for at in search(gap, trailing=index == self._entries)
-        ]
+        search = cache(partial(_long_gap, usual_size=self.usual_size, margin=margin))
+        lines = []
+        for index, start, gap in self._with_room_for_an_entry():
+            offset = search(gap, ends_the_file=index == self._entry_count)
+            if offset is not None:
+                lines.append(start + offset)
+        return lines
 
-    def _large_enough(self) -> Iterator[tuple[int, int, bytes]]:
+    def _has_separators(self) -> bool:
+        """Whether the file ever puts blank lines between its entries."""
+        if self.usual_size > 0:
+            return True
+        # Exactly three blank lines prove nothing, as they may be a blank scan.
+        return any(_shape(gap).size not in (0, ROWS) for gap in self._sample)
+
+    def _with_room_for_an_entry(self) -> Iterator[tuple[int, int, bytes]]:
+        """Yield the index, the first line and the kinds of each gap of three lines or more."""
         for index in np.flatnonzero(self._ends - self._starts >= ROWS).tolist():
             start = int(self._starts[index])
             yield index, start, self._kinds[start : self._ends[index]].tobytes()
@@ -73,7 +99,9 @@ class Gaps:
 
 def _shape(gap: bytes) -> _Shape:
     runs = _BLANK_RUN.findall(gap)
-    return _Shape(max(map(len, runs), default=0), any(map(_has_blank_rows, runs)))
+    return _Shape(
+        size=max(map(len, runs), default=0), has_blank_rows=any(map(_has_blank_rows, runs))
+    )
 
 
 def _has_blank_rows(run: bytes) -> bool:
@@ -81,7 +109,7 @@ def _has_blank_rows(run: bytes) -> bool:
 
 
 def _page_margin(gaps: list[bytes]) -> int:
-    """How many blank lines stand by every page header. One header alone shows no layout.
+    """Return how many blank lines stand by every page header. One header alone shows no layout.
 
     >>> _page_margin([b"e", b"eeeeeree", b"e", b"eeeeeree"]), _page_margin([b"e", b"eeeeeree"])
     (5, 0)
@@ -91,7 +119,7 @@ def _page_margin(gaps: list[bytes]) -> int:
 
 
 def _usual_gap(gaps: list[bytes], default: int) -> int:
-    """How many blank lines usually part two entries: the commonest size that hides no scan.
+    """Return how many blank lines usually part two entries: the commonest size that hides no scan.
 
     >>> _usual_gap([b"ee", b"ee", b"e"], default=1)
     2
@@ -102,21 +130,26 @@ def _usual_gap(gaps: list[bytes], default: int) -> int:
     >>> _usual_gap([b"WWWWW"] * 9, default=1)  # But these are blank scans, however many.
     1
     """
-    shapes = Counter(map(_shape, gaps))
+    shape_counts = Counter(map(_shape, gaps))
 
     def hides_no_scan(shape: _Shape) -> bool:
         if shape.size <= ROWS and not shape.has_blank_rows:
             return True
         if shape.size >= BLANK_SCAN_WITH_ITS_GAPS and shape.has_blank_rows:
             return False
-        return shapes[shape] > max(BY_CHANCE, NEARLY_ALL * len(gaps))
+        return shape_counts[shape] > max(ALIKE_BY_CHANCE, NEARLY_ALL * len(gaps))
 
-    commonest_first = sorted(shapes, key=lambda shape: (-shapes[shape], shape.size))
-    return next((shape.size for shape in commonest_first if hides_no_scan(shape)), default)
+    commonest_first = sorted(shape_counts, key=lambda shape: (-shape_counts[shape], shape.size))
+    for shape in commonest_first:
+        if hides_no_scan(shape):
+            return shape.size
+    return default
 
 
-def _blank_scans(gap: bytes, usual: int, *, separated: bool, leading: bool) -> list[int]:
-    """Where in the gap blank scans start: three full rows of spaces, in an entry's place.
+def _blank_scans(
+    gap: bytes, usual_size: int, *, has_separators: bool, starts_the_file: bool
+) -> list[int]:
+    """Return where in the gap blank scans start: three full rows of spaces, in an entry's place.
 
     For example:
 
@@ -125,23 +158,38 @@ def _blank_scans(gap: bytes, usual: int, *, separated: bool, leading: bool) -> l
         │···························
         │
     """
-    found: list[int] = []
-    for run in re.finditer(b"W{%d,}" % ROWS, gap):
-        start, end = run.span()
-        # Next to an empty line, the wide ones are all rows. Else some of them are separators.
-        all_rows = gap.startswith(b"e", end) or gap.endswith(b"e", 0, start)
-        if start == 0 and not leading:
-            start = min(usual, end - ROWS) if all_rows else usual
-        ends_in_a_separator = separated and not all_rows and end == len(gap)
-        last_start = end - ROWS - ends_in_a_separator
-        scans = range(start, last_start + 1, ROWS + max(usual, separated))
-        check_entry_count(len(found) + len(scans))
-        found += scans
-    return found
+    separator_size = max(usual_size, 1) if has_separators else usual_size
+    offsets: list[int] = []
+    for run in _RUN_OF_WIDE_BLANKS.finditer(gap):
+        run_start, run_end = run.span()
+        # If an empty line touches the run, then separators are empty and the run holds only rows.
+        # Otherwise some of its lines are separators.
+        has_only_rows = gap.startswith(b"e", run_end) or gap.endswith(b"e", 0, run_start)
+
+        # A run that directly follows an entry starts with that entry's separator.
+        follows_an_entry = run_start == 0 and not starts_the_file
+        if not follows_an_entry:
+            first_scan = run_start
+        elif has_only_rows:
+            first_scan = min(usual_size, run_end - ROWS)
+        else:
+            first_scan = usual_size
+
+        last_scan = run_end - ROWS
+        ends_in_a_separator = has_separators and not has_only_rows and run_end == len(gap)
+        if ends_in_a_separator:
+            last_scan -= 1
+
+        scans = range(first_scan, last_scan + 1, ROWS + separator_size)
+        check_entry_count(len(offsets) + len(scans))
+        offsets += scans
+    return offsets
 
 
-def _long_gap(gap: bytes, usual: int, margin: int, *, trailing: bool) -> list[int]:
-    """Where the gap is longer than usual by an entry's rows, which stripping may have emptied.
+def _long_gap(gap: bytes, usual_size: int, margin: int, *, ends_the_file: bool) -> int | None:
+    """Return where in the gap there are three more blank lines than usual, if anywhere.
+
+    They may be a blank scan whose spaces were stripped.
 
     Specks do not fill a gap:
 
@@ -153,14 +201,21 @@ def _long_gap(gap: bytes, usual: int, margin: int, *, trailing: bool) -> list[in
         │  ||_  _|  | _||_|  ||_| _|
         │
     """
-    by_a_wide_margin = REMARK in gap and margin >= usual + ROWS
+    has_header = REMARK in gap
+    has_wide_margin = has_header and margin >= usual_size + ROWS
     for run in _BLANK_RUN.finditer(gap):
-        expected = margin if by_a_wide_margin and b"s" not in run[0] else usual
-        # Empty lines at the end of a file are everyday.
-        everyday = trailing and not _has_blank_rows(run[0])
-        if len(run[0]) >= expected + ROWS and not everyday:
-            return [run.start()]
+        blank_lines = run.group()
+        # Many files end in a few empty lines.
+        if ends_the_file and not _has_blank_rows(blank_lines):
+            continue
+        is_page_margin = has_wide_margin and b"s" not in blank_lines
+        expected_size = margin if is_page_margin else usual_size
+        if len(blank_lines) >= expected_size + ROWS:
+            return run.start()
+
     # A page break, with its empty lines, may have parted the rows of a blank scan.
-    if b"e" in gap and REMARK in gap and gap.count(b"W") >= 2 * max(1, usual) + ROWS:
-        return [gap.index(b"W")]
-    return []
+    has_page_break = has_header and b"e" in gap
+    scan_with_separators = ROWS + 2 * max(1, usual_size)
+    if has_page_break and gap.count(b"W") >= scan_with_separators:
+        return gap.index(b"W")
+    return None

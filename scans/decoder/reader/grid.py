@@ -1,4 +1,8 @@
-"""The slow path for one entry: find the grid that its three rows stand on, and read it."""
+"""The slow path for one entry: find the grid that its three rows stand on, and read it.
+
+A *grid* is nine cells of three columns each, which start at some indent. The rows are read on every
+grid that holds all their strokes, and the best reading wins.
+"""
 
 from collections.abc import Collection
 from functools import lru_cache
@@ -11,36 +15,46 @@ ThreeRows = tuple[str, str, str]
 
 NOTHING_READ = bytes([FOREIGN] * LENGTH)
 
-# So many digits may hold a stroke where none can stand, before the entry counts as off the grid.
-STRAYS_AT_FULL_WIDTH = 4
-STRAYS_WHEN_NARROW = 1
-# Under a blank top row, so many digits may lack their top stroke before the row counts as lost.
+# This many digits may hold a stroke where none can stand, before the entry counts as off the grid.
+MISPLACED_AT_FULL_WIDTH = 4
+MISPLACED_WHEN_NARROW = 1
+# Under a blank top row, this many digits may lack their top stroke before the row counts as lost.
 TOPS_LOST_BY_CHANCE = 1
-# The file's last row may be so many columns short before it counts as cut. One lost stroke can
+# The file's last row may be this many columns short before it counts as cut. One lost stroke can
 # leave a stripped row four short, and a row that has its line end is seldom cut.
 SHORT_WITHOUT_LINE_END = 4
 SHORT_WITH_LINE_END = 8
 
 _STROKE_AT = {(stroke.row, stroke.column, stroke.mark): stroke.bit for stroke in STROKES}
-_TOPLESS = {glyph & ~TOP_STROKE for glyph in GLYPHS} - set(GLYPHS)
+# These cells are digits that have lost their top stroke, and have not become another digit by it.
+_TOPLESS_DIGITS = {glyph & ~TOP_STROKE for glyph in GLYPHS} - set(GLYPHS)
 
 
 class Reading(NamedTuple):
+    """What one entry's rows show. Only a reading of the form GRID has an indent."""
+
     form: Form
     cells: bytes = NOTHING_READ
     indent: int = -1
-    misplaced: int = 0  # Cells with a stroke where none can stand.
-    beside: int = 0  # Characters outside the grid.
+    misplaced_cells: int = 0  # How many cells have a stroke where none can stand.
+    marks_beside: int = 0  # How many characters stand outside the grid.
 
     @property
-    def legible(self) -> int:
+    def legible_digits(self) -> int:
         return sum(cell in GLYPHS for cell in self.cells)
+
+    @property
+    def has_top_strokes(self) -> bool:
+        return any(cell & TOP_STROKE for cell in self.cells)
 
 
 def read_entry(
-    rows: ThreeRows, neighbours: Collection[int] = (), draws_tops: bool = True
+    rows: ThreeRows, neighbour_indents: Collection[int] = (), scanner_draws_tops: bool = True
 ) -> Reading:
-    """Read three rows. `neighbours` are the indents of the entries around them.
+    """Read three rows as one entry.
+
+    The indents of the entries around it break a tie between grids. If the scanner draws no top
+    strokes, a blank top row is not taken for a lost one.
 
     Strokes that no grid of 27 columns holds are not read at all:
 
@@ -48,18 +62,22 @@ def read_entry(
         │  | _| _||_||_ |_   ||_||_|| |  → ????????? ILL (overlong)
         │  ||_  _|  | _||_|  ||_| _||_|
     """
-    grids = _grids(rows)
-    if not grids:
+    readings = _read_on_every_grid(rows)
+    if not readings:
         return Reading(Form.OVERLONG)
-    best = _best_grid(grids, neighbours)
-    # Only where no grid fits, because a damaged digit can pass for a narrow one.
-    if all(grid.misplaced for grid in grids) and (shifted := _read_shifted(rows, best)):
-        return shifted
-    return Reading(Form.TORN) if draws_tops and _lost_its_top_row(rows, best) else best
+    best = _best_reading(readings, neighbour_indents)
+    # Shifted digits are only tried if no grid fits, as a damaged digit can pass for a narrow one.
+    if all(reading.misplaced_cells for reading in readings):
+        shifted = _read_shifted(rows, best)
+        if shifted is not None:
+            return shifted
+    if scanner_draws_tops and _needs_a_top_row(rows, best):
+        return Reading(Form.TORN)
+    return best
 
 
-def _best_grid(grids: list[Reading], neighbours: Collection[int]) -> Reading:
-    """The grid with the most legible digits. Failing that, the tidiest, then the neighbours'.
+def _best_reading(readings: list[Reading], neighbour_indents: Collection[int]) -> Reading:
+    """Return the reading with the most legible digits. Further tests break a tie.
 
     Text beside the grid is no part of the entry:
 
@@ -67,21 +85,23 @@ def _best_grid(grids: list[Reading], neighbours: Collection[int]) -> Reading:
         │  | _| _||_||_ |_   ||_||_|  paid  → 123456789 (skipped)
         │  ||_  _|  | _||_|  ||_| _|
     """
-    return min(
-        grids,
-        key=lambda grid: (
-            -grid.legible,
-            grid.misplaced,
-            grid.indent not in neighbours,
-            grid.beside,
-            grid.indent != 0,
-            -grid.indent,
-        ),
-    )
+
+    def rank(reading: Reading) -> tuple[int, ...]:
+        # The lowest rank wins, and False is lower than True.
+        return (
+            -reading.legible_digits,
+            reading.misplaced_cells,
+            reading.indent not in neighbour_indents,
+            reading.marks_beside,
+            reading.indent != 0,
+            -reading.indent,
+        )
+
+    return min(readings, key=rank)
 
 
 def _read_shifted(rows: ThreeRows, best: Reading) -> Reading | None:
-    """Read an entry whose digits have left the grid. None if it only has a few stray strokes.
+    """Read an entry whose digits have left the grid. Return None if it only has stray strokes.
 
     The first of these can be cut into nine digits in one way. The second starts with 813 or
     with 138. In the third, one pipe stands where no stroke can.
@@ -98,17 +118,20 @@ def _read_shifted(rows: ThreeRows, best: Reading) -> Reading | None:
         │ || _| _||_||_ |_   ||_||_|  → ?23456789 ILL
         │  ||_  _|  | _||_|  ||_| _|
     """
-    ways = _unsqueeze(rows)
+    ways = _ways_to_unsqueeze(rows)
     if len(ways) == 1:
         return Reading(Form.SQUEEZED, ways[0])
+    if len(ways) > 1:
+        return Reading(Form.OFF_GRID)
     # Stray strokes leave an entry its full width. In a narrow one they are shifted digits.
-    full_width = best.cells[0] and max(len(row.rstrip()) for row in rows) >= best.indent + WIDTH
-    if ways or best.misplaced > (STRAYS_AT_FULL_WIDTH if full_width else STRAYS_WHEN_NARROW):
+    is_full_width = best.cells[0] != 0 and _width_of(rows) >= best.indent + WIDTH
+    most_misplaced = MISPLACED_AT_FULL_WIDTH if is_full_width else MISPLACED_WHEN_NARROW
+    if best.misplaced_cells > most_misplaced:
         return Reading(Form.OFF_GRID)
     return None
 
 
-def _lost_its_top_row(rows: ThreeRows, best: Reading) -> bool:
+def _needs_a_top_row(rows: ThreeRows, best: Reading) -> bool:
     """Whether the top row is blank, over digits that need a top stroke.
 
     For example:
@@ -118,17 +141,19 @@ def _lost_its_top_row(rows: ThreeRows, best: Reading) -> bool:
         │  ||_  _|  | _||_|  ||_| _|
         │
     """
-    return (
-        not rows[0].strip() and sum(cell in _TOPLESS for cell in best.cells) > TOPS_LOST_BY_CHANCE
-    )
+    top_row = rows[0]
+    if top_row.strip():
+        return False
+    return sum(cell in _TOPLESS_DIGITS for cell in best.cells) > TOPS_LOST_BY_CHANCE
 
 
 def has_lost_its_top_row(rows: ThreeRows) -> bool:
-    return not rows[0].strip() and read_entry(rows).form == Form.TORN
+    top_row = rows[0]
+    return not top_row.strip() and read_entry(rows).form == Form.TORN
 
 
 def is_cut_short(rows: ThreeRows, reading: Reading, ends_mid_line: bool) -> bool:
-    """For the entry on the file's last line: whether its bottom row stops early.
+    """Whether the bottom row stops early, in an entry that ends on the file's last line.
 
     For example:
 
@@ -139,16 +164,19 @@ def is_cut_short(rows: ThreeRows, reading: Reading, ends_mid_line: bool) -> bool
     if reading.form != Form.GRID:
         return False
     top, middle, bottom = (row[reading.indent :] for row in rows)
-    missing = len(middle.rstrip()[:WIDTH]) - len(bottom)
-    if missing > (SHORT_WITHOUT_LINE_END if ends_mid_line else SHORT_WITH_LINE_END):
+    columns_short = len(middle.rstrip()[:WIDTH]) - len(bottom)
+    most_columns_short = SHORT_WITHOUT_LINE_END if ends_mid_line else SHORT_WITH_LINE_END
+    if columns_short > most_columns_short:
         return True
     # Within the last digit, a cut looks like a lost stroke unless rows keep their spaces.
-    padded = len(top) >= WIDTH > len(bottom)
-    return ends_mid_line and padded and reading.cells[-1] not in (0, *GLYPHS)
+    rows_keep_spaces = len(top) >= WIDTH
+    last_cell = reading.cells[-1]
+    last_digit_is_damaged = last_cell != 0 and last_cell not in GLYPHS
+    return ends_mid_line and rows_keep_spaces and len(bottom) < WIDTH and last_digit_is_damaged
 
 
 @lru_cache(maxsize=1024)
-def _grids(rows: ThreeRows) -> list[Reading]:
+def _read_on_every_grid(rows: ThreeRows) -> list[Reading]:
     """Read the rows on every grid that holds all their strokes."""
     marks = [
         (row, column, mark)
@@ -156,49 +184,69 @@ def _grids(rows: ThreeRows) -> list[Reading]:
         for column, mark in enumerate(text.rstrip())
         if mark != " "
     ]
-    columns = [column for _, column, mark in marks if mark in "|_"]
-    indents = range(max(0, max(columns) - WIDTH + 1), min(columns) + 1)
-    return [_on_grid(marks, indent) for indent in indents]
+    stroke_columns = [column for _, column, mark in marks if mark in "|_"]
+    smallest_indent = max(0, max(stroke_columns) - WIDTH + 1)
+    largest_indent = min(stroke_columns)
+    return [_read_on_grid(marks, indent) for indent in range(smallest_indent, largest_indent + 1)]
 
 
-def _on_grid(marks: list[tuple[int, int, str]], indent: int) -> Reading:
-    cells, misplaced, beside = bytearray(LENGTH), set(), 0
+def _read_on_grid(marks: list[tuple[int, int, str]], indent: int) -> Reading:
+    """Put each mark, given with its row and column, into a cell of the grid at this indent."""
+    cells = bytearray(LENGTH)
+    misplaced_places = set()
+    marks_beside = 0
     for row, column, mark in marks:
-        place, within = divmod(column - indent, 3)
+        place, column_in_cell = divmod(column - indent, 3)
         if not 0 <= place < LENGTH:
-            beside += 1
+            marks_beside += 1
             continue
-        bit = _STROKE_AT.get((row, within, mark), FOREIGN)
+        bit = _STROKE_AT.get((row, column_in_cell, mark), FOREIGN)
         cells[place] |= bit
         if bit == FOREIGN and mark in "|_":
-            misplaced.add(place)
-    return Reading(Form.GRID, bytes(cells), indent, len(misplaced), beside)
+            misplaced_places.add(place)
+    return Reading(Form.GRID, bytes(cells), indent, len(misplaced_places), marks_beside)
 
 
-def _columns(rows: Collection[str]) -> list[str]:
-    width = max(len(row.rstrip()) for row in rows)
-    return ["".join(row[at : at + 1] or " " for row in rows) for at in range(width)]
+def _width_of(rows: Collection[str]) -> int:
+    return max(len(row.rstrip()) for row in rows)
+
+
+def _columns_of(rows: Collection[str]) -> list[str]:
+    """Return each column as three characters, from top to bottom."""
+    width = _width_of(rows)
+    padded_rows = [row[:width].ljust(width) for row in rows]
+    return ["".join(column) for column in zip(*padded_rows, strict=True)]
 
 
 _BLANK_COLUMN = "   "
-_NARROW_GLYPHS = {
-    glyph: [column for column in _columns(draw(bytes([glyph]))) if column != _BLANK_COLUMN]
-    for glyph in GLYPHS
-}
+
+
+def _squeezed_columns_of(glyph: int) -> list[str]:
+    drawing = draw(bytes([glyph]))
+    return [column for column in _columns_of(drawing) if column != _BLANK_COLUMN]
+
+
+_SQUEEZED_COLUMNS = {glyph: _squeezed_columns_of(glyph) for glyph in GLYPHS}
 
 
 @lru_cache(maxsize=1024)
-def _unsqueeze(rows: ThreeRows) -> list[bytes]:
-    """Every way to cut the rows into nine exact digits. A squeezed 13 looks like an 8."""
-    columns = _columns(rows)
-    ways: dict[int, list[bytes]] = {0: [b""]}
-    for at, column in enumerate(columns):
-        if not (so_far := ways.pop(at, None)):
+def _ways_to_unsqueeze(rows: ThreeRows) -> list[bytes]:
+    """Return the cells of every way to cut the rows into nine exact digits.
+
+    There can be several, because a 13 without its blank columns looks like an 8.
+    """
+    columns = _columns_of(rows)
+    # For a column, this holds every series of digits that accounts for all columns before it.
+    ways_up_to: dict[int, list[bytes]] = {0: [b""]}
+    for start, column in enumerate(columns):
+        ways_so_far = ways_up_to.pop(start, None)
+        if not ways_so_far:
             continue
         if column == _BLANK_COLUMN:
-            ways.setdefault(at + 1, []).extend(so_far)
-        for glyph, shape in _NARROW_GLYPHS.items():
-            if columns[at : at + len(shape)] == shape:
-                longer = [way + bytes([glyph]) for way in so_far if len(way) < LENGTH]
-                ways.setdefault(at + len(shape), []).extend(longer)
-    return [way for way in ways.get(len(columns), []) if len(way) == LENGTH]
+            ways_up_to.setdefault(start + 1, []).extend(ways_so_far)
+        for glyph, glyph_columns in _SQUEEZED_COLUMNS.items():
+            end = start + len(glyph_columns)
+            if columns[start:end] == glyph_columns:
+                longer_ways = [way + bytes([glyph]) for way in ways_so_far if len(way) < LENGTH]
+                ways_up_to.setdefault(end, []).extend(longer_ways)
+    return [way for way in ways_up_to.get(len(columns), []) if len(way) == LENGTH]

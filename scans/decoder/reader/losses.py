@@ -1,7 +1,7 @@
-"""Could a stretch of skipped text have held a cheque?
+"""Find the stretches of skipped text that could have held a cheque.
 
-A stretch is all that stands between two entries, before the first or after the last. It could if
-it has room for an entry and does not look like the titles and rulers of a page:
+A *stretch* is all that stands between two entries, before the first or after the last. It is
+suspect if it has room for an entry and does not look like the titles and rulers of a page:
 
     │###########################
     │###########################  → (skipped) (lost)
@@ -15,7 +15,7 @@ But these are harmless:
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,109 +38,174 @@ from scans.decoder.reader.rows import REMARK, Kinds
 from scans.decoder.scan import Form
 from scans.decoder.strokes import FOREIGN, LENGTH, WIDTH
 
-CONTROLS_IN_A_HEADER = 3
-LARGEST_HEADER = 3000  # In characters. A disk's usual block is larger.
+CONTROLS_IN_A_HEADER = 3  # A page's header has at most this many control characters.
+LARGEST_HEADER = 3000  # A header has at most this many characters. A disk's usual block is larger.
 
-# In the letters of `appearance`.
+# These two patterns search the file's lines, each written as its letter from `appearance`:
+#   d  a row in other marks     n  row-sized writing    o  an overwritten row
+#   l  a ruler                  b  a row-sized ruler    x  the sides of a box
+#   w  wreckage                 r  other writing        e, W  blank lines
 _LIKE_AN_ENTRY = re.compile(
     rb"""
       w                             # Wreckage.
     | d[dno] | [no]d                # Two lower rows, in other marks.
     | [dlb]{3} | [no]{3}            # Three smudged rows.
-    | [db] (?: (?<=[eW]{2}.) | (?<=\A[eW].) ) [db] (?![rnlx])  # Two, under a blank top row.
+    | [db]                          # Two smudged rows:
+      (?: (?<=[eW]{2}.)             #   after a separator and a blank top row,
+        | (?<=\A[eW].) )            #   or after a blank top row that starts the file,
+      [db] (?![rnlx])               #   and with no more of a header under them.
     """,
     re.VERBOSE,
 )
-_TEXT_AT_A_STROKE = re.compile(r"[|_][^\s|_]|[^\s|_][|_]")
 _SIDES_WITHOUT_A_BOX = re.compile(rb"x(?<![rnlbdx]x)x*+(?![rnlbd])")
+
+_TEXT_TOUCHING_A_STROKE = re.compile(r"[|_][^\s|_]|[^\s|_][|_]")
 
 
 class Losses(NamedTuple):
-    lines: list[int]  # Where each such stretch starts to be skipped.
-    characters: int  # In them all.
-    kinds: Kinds  # Of the file's lines, where each skipped one is specks or a remark.
+    lines: list[int]  # The first skipped line of each suspect stretch.
+    characters: int  # The size of all suspect stretches together.
+    kinds: Kinds  # The kinds of the file's lines, with each skipped one as specks or a remark.
 
 
 class _Examined(NamedTuple):
+    """The lines that were looked at. Each array has one item for each of them."""
+
     lines: NDArray[np.int32]
-    looks: Kinds
+    appearances: Kinds
     sizes: NDArray[np.int32]
-    controls: NDArray[np.int32]
+    control_counts: NDArray[np.int32]
 
 
 def find_losses(
-    first_pass: FirstPass, entries: Entries, skipped: NDArray[np.bool_], slow: list[SlowEntry]
+    first_pass: FirstPass,
+    entries: Entries,
+    is_skipped: NDArray[np.bool_],
+    slow_entries: list[SlowEntry],
 ) -> Losses:
-    lines, looks, sizes, controls = map(
-        np.concatenate, zip(*_examine(first_pass, skipped), strict=True)
-    )
-    if not len(lines):
-        return Losses([], 0, first_pass.kinds)
-    # Rows of entries count too: a smudged one may have swallowed its neighbours.
-    in_doubt = skipped[lines] | (sizes >= SMALLEST_ENTRY)
-    stretches = entries.firsts.searchsorted(lines, "right")
+    examined = _concatenate(_examine(first_pass, is_skipped))
+    if not len(examined.lines):
+        return Losses(lines=[], characters=0, kinds=first_pass.kinds)
 
-    def per_stretch(values: NDArray[np.int32] | NDArray[np.bool_]) -> NDArray[np.intp]:
-        return np.bincount(stretches, values, len(entries.firsts) + 1).astype(np.intp)
+    # These two have one item for each examined line.
+    stretches = _stretches_of(examined.lines, entries)
+    # A long row of an entry counts too, because a smudged one may have swallowed its neighbours.
+    may_hide_text = is_skipped[examined.lines] | (examined.sizes >= SMALLEST_ENTRY)
 
-    characters = per_stretch(sizes * in_doubt)
-    suspect = characters > LARGEST_HEADER
-    suspect |= (per_stretch(controls) > CONTROLS_IN_A_HEADER) & (characters >= WIDTH)
-    suspect |= (per_stretch(looks == OVERWRITTEN_ROW) > 0) & (characters >= SMALLEST_ENTRY)
-    kinds = first_pass.kinds.copy()
-    kinds[skipped] = WRECKAGE  # Unless examined.
-    shown = skipped[lines] | (looks == WRECKAGE)
-    kinds[lines[shown]] = looks[shown]
-    starts = np.fromiter((found.start() for found in _LIKE_AN_ENTRY.finditer(kinds.data)), np.int32)
-    suspect[entries.firsts.searchsorted(starts, "right")] = True
+    def sum_per_stretch(values: NDArray[np.int32] | NDArray[np.bool_]) -> NDArray[np.intp]:
+        stretch_count = len(entries.first_lines) + 1
+        return np.bincount(stretches, weights=values, minlength=stretch_count).astype(np.intp)
+
+    # These have one item for each stretch.
+    characters = sum_per_stretch(np.where(may_hide_text, examined.sizes, np.int32(0)))
+    has_many_controls = sum_per_stretch(examined.control_counts) > CONTROLS_IN_A_HEADER
+    has_overwritten_row = sum_per_stretch(examined.appearances == OVERWRITTEN_ROW) > 0
+    is_suspect = characters > LARGEST_HEADER
+    is_suspect |= has_many_controls & (characters >= WIDTH)
+    is_suspect |= has_overwritten_row & (characters >= SMALLEST_ENTRY)
+
+    kinds = _kinds_with_appearances(first_pass.kinds, is_skipped, examined)
+    matches = _LIKE_AN_ENTRY.finditer(kinds.data)
+    entry_like_lines = np.fromiter((match.start() for match in matches), np.int32)
+    is_suspect[_stretches_of(entry_like_lines, entries)] = True
+
     # Text that overwrites entries seldom stops between two, so it leaves a damaged one beside it.
-    for index in (entries.index_of(entry) for entry in slow if _is_overwritten(entry.reading)):
-        around = characters[index : index + 2]
-        if around.sum() >= SMALLEST_ENTRY:
-            suspect[index : index + 2] |= around > 0
+    for entry in slow_entries:
+        if _is_overwritten(entry.reading):
+            index = entries.index_of(entry)
+            before_and_after = slice(index, index + 2)
+            if characters[before_and_after].sum() >= SMALLEST_ENTRY:
+                is_suspect[before_and_after] |= characters[before_and_after] > 0
 
-    named = np.sort(np.concatenate((lines[in_doubt & suspect[stretches]], starts)))
-    _, first_named = np.unique(entries.firsts.searchsorted(named, "right"), return_index=True)
-    _keep_only_specks(kinds, skipped)
-    return Losses(named[first_named].tolist(), int(characters[suspect].sum()), kinds)
+    suspect_lines = examined.lines[may_hide_text & is_suspect[stretches]]
+    lines = _first_in_each_stretch(np.concatenate((suspect_lines, entry_like_lines)), entries)
+    _turn_skipped_into_remarks(kinds, is_skipped)
+    return Losses(lines=lines, characters=int(characters[is_suspect].sum()), kinds=kinds)
 
 
-def _examine(first_pass: FirstPass, skipped: NDArray[np.bool_]) -> Iterator[_Examined]:
+def _stretches_of(lines: NDArray[np.int32], entries: Entries) -> NDArray[np.intp]:
+    """Return the stretch of each line, which is how many entries start on it or before it."""
+    return entries.first_lines.searchsorted(lines, "right")
+
+
+def _first_in_each_stretch(lines: NDArray[np.int32], entries: Entries) -> list[int]:
+    sorted_lines = np.sort(lines)
+    _, first_indexes = np.unique(_stretches_of(sorted_lines, entries), return_index=True)
+    first_lines: list[int] = sorted_lines[first_indexes].tolist()
+    return first_lines
+
+
+def _kinds_with_appearances(
+    kinds: Kinds, is_skipped: NDArray[np.bool_], examined: _Examined
+) -> Kinds:
+    """Return a copy of the kinds, in which skipped lines and wrecked rows show their appearance."""
+    new_kinds = kinds.copy()
+    new_kinds[is_skipped] = WRECKAGE  # A skipped line that was not examined could be anything.
+    is_replaced = is_skipped[examined.lines] | (examined.appearances == WRECKAGE)
+    new_kinds[examined.lines[is_replaced]] = examined.appearances[is_replaced]
+    return new_kinds
+
+
+def _examine(first_pass: FirstPass, is_skipped: NDArray[np.bool_]) -> Iterator[_Examined]:
     """Look at every skipped line, and at the rows that are smudged or very long."""
-    padded = 2 * first_pass.other_lines.long_lines > len(skipped)
-    strays = {line: text for line, text in first_pass.leftovers.items() if skipped[line]}
+    # If most of the file's lines are very long, they have only been padded with spaces.
+    is_padded = 2 * first_pass.other_lines.long_line_count > len(first_pass.kinds)
+    # These rows were skipped as dirt or rulers. Any that `other_lines` also has is examined there.
+    stray_rows = {line: text for line, text in first_pass.leftovers.items() if is_skipped[line]}
     for lines, texts in first_pass.other_lines.blocks():
-        if strays:
+        if stray_rows:
             for line in lines.tolist():
-                strays.pop(line, None)
-        yield _examine_lines(lines, list(map(str.rstrip, texts)) if padded else texts, skipped)
-    yield _examine_lines(np.fromiter(strays, np.int32), list(strays.values()), skipped)
+                stray_rows.pop(line, None)
+        if is_padded:
+            texts = list(map(str.rstrip, texts))
+        yield _examine_lines(lines, texts, is_skipped)
+    yield _examine_lines(np.fromiter(stray_rows, np.int32), list(stray_rows.values()), is_skipped)
 
 
 def _examine_lines(
-    lines: NDArray[np.int32], texts: list[str], skipped: NDArray[np.bool_]
+    lines: NDArray[np.int32], texts: list[str], is_skipped: NDArray[np.bool_]
 ) -> _Examined:
     sizes = np.fromiter(map(len, texts), np.int32)
-    looks = np.fromiter(map(appearance_of, texts), np.uint8)
-    for at in np.flatnonzero(~skipped[lines]).tolist():
-        looks[at] = WRECKAGE if _hides_more_than_a_row(texts[at]) else REMARK
-    return _Examined(lines, looks, sizes, np.fromiter(map(count_controls, texts), np.int32))
+    appearances = np.fromiter(map(appearance_of, texts), np.uint8)
+    # The lines that were not skipped are rows of entries, which are harmless unless they hide more.
+    for index in np.flatnonzero(~is_skipped[lines]).tolist():
+        appearances[index] = WRECKAGE if _hides_more_than_a_row(texts[index]) else REMARK
+    control_counts = np.fromiter(map(count_controls, texts), np.int32)
+    return _Examined(lines, appearances, sizes, control_counts)
+
+
+def _concatenate(blocks: Iterable[_Examined]) -> _Examined:
+    lines, appearances, sizes, control_counts = zip(*blocks, strict=True)
+    return _Examined(
+        lines=np.concatenate(lines),
+        appearances=np.concatenate(appearances),
+        sizes=np.concatenate(sizes),
+        control_counts=np.concatenate(control_counts),
+    )
 
 
 def _hides_more_than_a_row(row: str) -> bool:
-    """Text beside an entry keeps its distance, and text that has overwritten one does not."""
-    return len(row) > LONG_LINE or (len(row) > WHOLE_ENTRY and bool(_TEXT_AT_A_STROKE.search(row)))
+    """Whether an entry's row is so long that it may have swallowed other entries."""
+    if len(row) > LONG_LINE:
+        return True
+    # Text beside an entry keeps its distance, and text that has overwritten one does not.
+    return len(row) > WHOLE_ENTRY and _TEXT_TOUCHING_A_STROKE.search(row) is not None
 
 
 def _is_overwritten(reading: Reading) -> bool:
-    if reading.form in (Form.GRID, Form.SQUEEZED):
-        foreign = sum(cell >= FOREIGN for cell in reading.cells)
-        return foreign > 1 or (reading.beside > LENGTH and reading.legible < LENGTH)
-    return True
+    """Whether other text may have been written over a part of this entry."""
+    if reading.form not in (Form.GRID, Form.SQUEEZED):
+        return True
+    foreign_cells = sum(cell >= FOREIGN for cell in reading.cells)
+    if foreign_cells > 1:
+        return True
+    return reading.marks_beside > LENGTH and reading.legible_digits < LENGTH
 
 
-def _keep_only_specks(kinds: Kinds, skipped: NDArray[np.bool_]) -> None:
-    """Turn each skipped line into a remark, unless it could be a row of a blank scan."""
-    for start, end in [sides.span() for sides in _SIDES_WITHOUT_A_BOX.finditer(kinds.data)]:
+def _turn_skipped_into_remarks(kinds: Kinds, is_skipped: NDArray[np.bool_]) -> None:
+    """Turn each skipped line into a remark, except the specks that a blank scan could have."""
+    # Two marks far apart are only specks, unless a part of a box stands above or below them.
+    spans = [match.span() for match in _SIDES_WITHOUT_A_BOX.finditer(kinds.data)]
+    for start, end in spans:
         kinds[start:end] = SPECKS
-    kinds[skipped & (kinds != SPECKS)] = REMARK
+    kinds[is_skipped & (kinds != SPECKS)] = REMARK

@@ -11,49 +11,71 @@ from numpy.typing import NDArray
 from scans.decoder.reader.rows import FAINT, Rows, is_remark, plain_spaces
 from scans.decoder.text import MIB
 
-REMARKS_KEPT = 10  # At each end of the file.
+REMARKS_KEPT = 10  # This many are kept from each end of the file, as titles and count lines.
 # No printer has so wide a line, and a disk's smallest block is larger.
 LONG_LINE = 400
-# Nothing is kept beyond these. What is then skipped unexamined gets a warning.
+# No more lines or bytes than these are kept. What is then skipped unexamined gets a warning.
 MAX_LINES = 4_000_000
 MAX_SIZE = 96 * MIB
 
 
 class OtherLines:
+    """The remarks and the very long lines of a file, collected block by block."""
+
     def __init__(self) -> None:
-        self.long_lines = 0
-        self.last_two: list[bytes] = []  # Of the whole file, whatever their kind.
+        self.long_line_count = 0
+        self.last_two: list[bytes] = []  # The file's last two lines, whatever their kind.
+        # For each block, this holds the numbers of the kept lines and their joined content.
         self._blocks: list[tuple[NDArray[np.int32], bytes]] = []
-        self._count = self._size = 0
-        self._ends: dict[int, bytes] = {}
+        self._lines_kept = 0
+        self._bytes_kept = 0
+        self._first_and_last: dict[int, bytes] = {}
 
-    def add(self, rows: Rows, first: int) -> None:
-        """Take what is needed from a block that starts at line `first`."""
+    def add(self, rows: Rows, block_start: int) -> None:
+        """Take what is needed from a block, whose first line is line `block_start` of the file."""
         # A short title between the sides of a box passes for a faint row.
-        remark = is_remark(rows.kinds) | ((rows.kinds == FAINT) & ~rows.plain)
-        remarks = np.flatnonzero(remark)
-        for line in (*remarks[:REMARKS_KEPT].tolist(), *remarks[-REMARKS_KEPT:].tolist()):
-            self._ends[first + line] = rows.as_saved(line)
-        for line in sorted(self._ends)[REMARKS_KEPT:-REMARKS_KEPT]:
-            del self._ends[line]
-        self.last_two = [*self.last_two, *map(rows.as_saved, range(len(remark))[-2:])][-2:]
+        may_be_boxed_title = (rows.kinds == FAINT) & ~rows.masks_are_complete
+        may_be_remark = is_remark(rows.kinds) | may_be_boxed_title
+        self._keep_first_and_last(rows, block_start, np.flatnonzero(may_be_remark))
 
-        long = rows.sizes > LONG_LINE
-        self.long_lines += int(np.count_nonzero(long))
-        if self._count < MAX_LINES and self._size < MAX_SIZE and (wanted := remark | long).any():
-            lines, content = np.flatnonzero(wanted).astype(np.int32), rows.all_as_saved(wanted)
-            self._blocks.append((first + lines, content))
-            self._count += len(lines)
-            self._size += len(content)
+        for line in range(len(rows.kinds))[-2:]:
+            self.last_two.append(rows.as_saved(line))
+        self.last_two = self.last_two[-2:]
+
+        is_long = rows.saved_sizes > LONG_LINE
+        self.long_line_count += int(np.count_nonzero(is_long))
+        if self._lines_kept < MAX_LINES and self._bytes_kept < MAX_SIZE:
+            self._keep_for_examining(rows, block_start, may_be_remark | is_long)
+
+    def _keep_first_and_last(
+        self, rows: Rows, block_start: int, remark_lines: NDArray[np.intp]
+    ) -> None:
+        """Add the block's first and last few remarks, and drop those now far from both ends."""
+        for line in remark_lines[:REMARKS_KEPT].tolist() + remark_lines[-REMARKS_KEPT:].tolist():
+            self._first_and_last[block_start + line] = rows.as_saved(line)
+        for line in sorted(self._first_and_last)[REMARKS_KEPT:-REMARKS_KEPT]:
+            del self._first_and_last[line]
+
+    def _keep_for_examining(
+        self, rows: Rows, block_start: int, is_wanted: NDArray[np.bool_]
+    ) -> None:
+        if not is_wanted.any():
+            return
+        lines = np.flatnonzero(is_wanted).astype(np.int32)
+        content = rows.all_as_saved(is_wanted)
+        self._blocks.append((block_start + lines, content))
+        self._lines_kept += len(lines)
+        self._bytes_kept += len(content)
 
     def first_and_last(self) -> dict[int, str]:
-        """The first and last few remarks, by their lines."""
+        """Return the first and last few remarks, by their lines."""
         return {
             line: plain_spaces(_decode(content)).expandtabs().strip(" ")
-            for line, content in sorted(self._ends.items())
+            for line, content in sorted(self._first_and_last.items())
         }
 
     def blocks(self) -> Iterator[tuple[NDArray[np.int32], list[str]]]:
+        """Yield the numbers and the texts of the kept lines, a block at a time."""
         for lines, content in self._blocks:
             yield lines, _decode(content).split("\n")[:-1]
 

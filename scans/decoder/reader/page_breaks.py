@@ -12,6 +12,7 @@ Left to themselves, these lower rows would be read as a clean 111411114:
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,108 +21,143 @@ from scans.decoder.reader.grid import read_entry
 from scans.decoder.reader.grouping import Group
 from scans.decoder.reader.rows import BODY, FAINT, REMARK, TOP, is_drawn, is_remark
 from scans.decoder.scan import Form
-from scans.decoder.strokes import LENGTH, TOP_STROKE, draw
+from scans.decoder.strokes import LENGTH, draw
 
-LONGEST_BREAK = 80  # In lines: a page's foot, its padding, and the next page's head.
-# Rows are of one entry if together they show so many digits.
+# A page's foot, its padding and the next page's head take up at most this many lines.
+LONGEST_BREAK = 80
+# Rows belong to one entry if together they show this many digits.
 LEGIBLE_TOGETHER = LENGTH - 2
 
 
+class _PartedEntry(NamedTuple):
+    row_lines: list[int]
+    is_one_cheque: bool  # This is false if the rows may also be the remains of two cheques.
+
+
 def take_parted_entries(first_pass: FirstPass) -> tuple[FirstPass, dict[Group, bool]]:
-    """Take them out of the first pass. Also say of each whether it is surely one cheque."""
-    kinds, finder = first_pass.kinds, _Finder(first_pass)
+    """Return the first pass without the parted entries, and whether each is surely one cheque.
+
+    The lines between an entry's rows become remarks in `first_pass.kinds`, which changes in place.
+    """
+    kinds = first_pass.kinds
     parted: dict[Group, bool] = {}
-    taken: set[int] = set()
-    for lines, certain in finder.parted_entries():
-        if not taken.isdisjoint(lines):
+    taken_lines: set[int] = set()
+    for row_lines, is_one_cheque in _Finder(first_pass).parted_entries():
+        if not taken_lines.isdisjoint(row_lines):
             continue
-        first, last = lines[0], lines[-1]
-        parted[Group(first, last)] = certain
-        taken.update(range(first, last + 1))
+        first_line = row_lines[0]
+        last_line = row_lines[-1]
+        parted[Group(first_line, last_line)] = is_one_cheque
+        taken_lines.update(range(first_line, last_line + 1))
         # A header's boxes and rulers can pass for rows.
-        between = first + np.flatnonzero(is_drawn(kinds[first:last]))
-        kinds[np.setdiff1d(between, lines)] = REMARK
+        drawn_lines = first_line + np.flatnonzero(is_drawn(kinds[first_line:last_line]))
+        kinds[np.setdiff1d(drawn_lines, row_lines)] = REMARK
     if not parted:
         return first_pass, parted
-    whole = ~np.isin(first_pass.tops + 1, list(taken))
-    rest = replace(
+    return _without_lines(first_pass, taken_lines), parted
+
+
+def _without_lines(first_pass: FirstPass, lines: set[int]) -> FirstPass:
+    """Drop the leftovers on these lines, and the regular entries whose middle row is on one."""
+    middle_lines = first_pass.top_lines + 1
+    is_kept = ~np.isin(middle_lines, list(lines))
+    return replace(
         first_pass,
-        cells=first_pass.cells[whole],
-        tops=first_pass.tops[whole],
-        indents=first_pass.indents[whole],
-        leftovers={line: text for line, text in first_pass.leftovers.items() if line not in taken},
+        cells=first_pass.cells[is_kept],
+        top_lines=first_pass.top_lines[is_kept],
+        indents=first_pass.indents[is_kept],
+        leftovers={line: text for line, text in first_pass.leftovers.items() if line not in lines},
     )
-    return rest, parted
 
 
 class _Finder:
+    """Looks for rows that fit together across a break. `top`, `middle` and `bottom` are lines."""
+
     def __init__(self, first_pass: FirstPass) -> None:
         self.first_pass = first_pass
         self.kinds = first_pass.kinds.data
         self.texts = first_pass.leftovers
 
-    def parted_entries(self) -> Iterator[tuple[list[int], bool]]:
-        """Yield the lines of each entry's rows."""
+    def parted_entries(self) -> Iterator[_PartedEntry]:
         for line in self.texts:
             if self.kinds[line] in (TOP, FAINT) and not self._is_body(line + 1):
-                yield from self._after_top_row(line)
+                entry = self._parted_after_top_row(line)
             elif self._is_lone_body(line):
-                yield from self._after_middle_row(line)
+                entry = self._parted_after_middle_row(line)
+            else:
+                continue
+            if entry is not None:
+                yield entry
 
-    def _after_top_row(self, top: int) -> Iterator[tuple[list[int], bool]]:
+    def _parted_after_top_row(self, top: int) -> _PartedEntry | None:
         middle = self._next_body(top)
-        if middle is None or not self._is_body(middle + 1) or self._is_body(middle + 2):
-            return
-        lower = self._lower_rows(middle)
-        if lower is None or self._has_own_top(middle, lower) or not self._top_fits(top, *lower):
-            return
+        if middle is None:
+            return None
+        bottom = middle + 1
+        has_exactly_two_rows = self._is_body(bottom) and not self._is_body(bottom + 1)
+        if not has_exactly_two_rows:
+            return None
+        lower_rows = self._lower_rows(middle)
+        if lower_rows is None or self._has_own_top(middle, lower_rows):
+            return None
+        if not self._top_fits(top, lower_rows):
+            return None
         # Without a header between them, these may be a torn entry and one of only 1s and 4s.
-        stand_alone = read_entry(("", *lower)).legible >= LEGIBLE_TOGETHER
-        yield [top, middle, middle + 1], self._has_remark(top, middle) or not stand_alone
+        needs_the_top = read_entry(("", *lower_rows)).legible_digits < LEGIBLE_TOGETHER
+        has_header = self._has_remark_between(top, middle)
+        return _PartedEntry([top, middle, bottom], is_one_cheque=has_header or needs_the_top)
 
-    def _after_middle_row(self, middle: int) -> Iterator[tuple[list[int], bool]]:
+    def _parted_after_middle_row(self, middle: int) -> _PartedEntry | None:
         bottom = self._next_body(middle)
         if bottom is None or not self._is_lone_body(bottom):
-            return
-        lower = (self.texts[middle], self.texts[bottom])
-        if self.kinds[bottom - 1] == TOP:  # It starts another torn entry.
-            return
-        has_header = self._has_remark(middle, bottom)
-        if self._top_fits(middle - 1, *lower):
-            exact = read_entry((self.texts[middle - 1], *lower)).legible == LENGTH
-            yield [middle - 1, middle, bottom], has_header or exact
-        elif has_header and read_entry(("", *lower)).legible == LENGTH:
-            yield [middle, bottom], True
+            return None
+        lower_rows = (self.texts[middle], self.texts[bottom])
+        if self.kinds[bottom - 1] == TOP:  # That top row starts another torn entry.
+            return None
+        has_header = self._has_remark_between(middle, bottom)
+        top = middle - 1
+        if self._top_fits(top, lower_rows):
+            is_all_legible = read_entry((self.texts[top], *lower_rows)).legible_digits == LENGTH
+            return _PartedEntry([top, middle, bottom], is_one_cheque=has_header or is_all_legible)
+        # A number of only 1s and 4s has no top row to find.
+        if has_header and read_entry(("", *lower_rows)).legible_digits == LENGTH:
+            return _PartedEntry([middle, bottom], is_one_cheque=True)
+        return None
 
-    def _has_own_top(self, middle: int, lower: tuple[str, str]) -> bool:
-        """A header's dotted ruler is of the same kind as a top row, but fits no grid."""
-        if self.kinds[middle - 1] == TOP:
-            reading = read_entry((self.texts[middle - 1], *lower))
-            if reading.form == Form.GRID and not reading.misplaced:
+    def _has_own_top(self, middle: int, lower_rows: tuple[str, str]) -> bool:
+        """Whether the line directly above these lower rows is their top row."""
+        top = middle - 1
+        if self.kinds[top] == TOP:
+            # A header's dotted ruler is of the same kind as a top row, but fits no grid.
+            reading = read_entry((self.texts[top], *lower_rows))
+            if reading.form == Form.GRID and reading.misplaced_cells == 0:
                 return True
-        return self._top_fits(middle - 1, *lower)
+        return self._top_fits(top, lower_rows)
 
-    def _top_fits(self, top: int, middle: str, bottom: str) -> bool:
+    def _top_fits(self, top: int, lower_rows: tuple[str, str]) -> bool:
+        """Whether this line, as their top row, makes the lower rows a legible number."""
         if top not in self.texts or self.kinds[top] not in (TOP, FAINT):
             return False
-        reading = read_entry((self.texts[top], middle, bottom))
-        has_tops = any(cell & TOP_STROKE for cell in reading.cells)
-        return has_tops and reading.legible >= LEGIBLE_TOGETHER
+        reading = read_entry((self.texts[top], *lower_rows))
+        return reading.has_top_strokes and reading.legible_digits >= LEGIBLE_TOGETHER
 
     def _lower_rows(self, middle: int) -> tuple[str, str] | None:
-        """None if the fast path has read them with a top row of their own."""
+        """Return the two lower rows, or None if the fast path has read them with a top row."""
         if middle in self.texts:
             return self.texts[middle], self.texts[middle + 1]
         if self.kinds[middle - 1] == TOP:
             return None
-        at = int(self.first_pass.tops.searchsorted(np.int32(middle - 1)))
-        indent = " " * int(self.first_pass.indents[at])
-        _, upper, lower = draw(self.first_pass.cells[at].tobytes())
-        return indent + upper, indent + lower
+        # The fast path has read them under a blank line and kept no text, so they are drawn again.
+        index = int(self.first_pass.top_lines.searchsorted(np.int32(middle - 1)))
+        indent = " " * int(self.first_pass.indents[index])
+        _, middle_row, bottom_row = draw(self.first_pass.cells[index].tobytes())
+        return indent + middle_row, indent + bottom_row
 
     def _next_body(self, line: int) -> int | None:
-        found = self.kinds[line + 1 : line + 1 + LONGEST_BREAK].tobytes().find(BODY)
-        return None if found < 0 else line + 1 + found
+        """Return the next body row's line, unless it is further away than a page break reaches."""
+        start = line + 1
+        offset = self.kinds[start : start + LONGEST_BREAK].tobytes().find(BODY)
+        return None if offset < 0 else start + offset
 
     def _is_body(self, line: int) -> bool:
         return 0 <= line < len(self.kinds) and self.kinds[line] == BODY
@@ -129,5 +165,5 @@ class _Finder:
     def _is_lone_body(self, line: int) -> bool:
         return self._is_body(line) and not self._is_body(line - 1) and not self._is_body(line + 1)
 
-    def _has_remark(self, first: int, last: int) -> bool:
-        return bool(is_remark(self.first_pass.kinds[first:last]).any())
+    def _has_remark_between(self, first_line: int, last_line: int) -> bool:
+        return bool(is_remark(self.first_pass.kinds[first_line:last_line]).any())

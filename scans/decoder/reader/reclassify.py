@@ -7,33 +7,34 @@ import re
 
 from scans.decoder.reader.grid import ThreeRows, read_entry
 from scans.decoder.reader.rows import BODY, FAINT, PIPED_REMARK, REMARK, TOP, Kinds
-from scans.decoder.strokes import GLYPHS, TOP_STROKE
+from scans.decoder.strokes import GLYPHS
 
 # The borders of a table can pass for this many 1s, but for no other digit.
 ONES_IN_A_TABLE = 2
-NARROWEST_BOX = 4  # Columns between its sides.
-SHORTEST_RULER = 10  # One mark, repeated.
-SHORTEST_DOTTED_RULER = 5  # Marks with a space after each.
+NARROWEST_BOX = 4  # A box has at least this many columns between its sides.
+SHORTEST_RULER = 10  # A solid ruler repeats one mark this many times.
+SHORTEST_DOTTED_RULER = 5  # A dotted ruler has this many marks, with a space after each.
 
 _REMARKS = (REMARK, PIPED_REMARK)
 _BOX_SIDES = re.compile(rf" *\|[^|_]{{{NARROWEST_BOX},}}\| *")
 # Characters beyond ASCII have become "?" by now.
 _BOXED_WORDS = re.compile(r" *\| (?=.*[A-Za-z0-9?])[^_]* \| *")
+# A word has two different letters or digits side by side, or two characters beyond ASCII.
 _WORD = re.compile(r"([A-Za-z0-9?])(?!\1)[A-Za-z0-9?]|\?\?")
 _RULER = re.compile(rf"(\S)\1{{{SHORTEST_RULER - 1}}}|(\S ){{{SHORTEST_DOTTED_RULER}}}")
 
 
 def reclassify(kinds: Kinds, texts: dict[int, str]) -> dict[int, str]:
     """Correct `kinds` in place, and return the texts of the lines that are rows."""
-    kind = kinds.data
-    _find_box_sides(kind, texts)
-    _find_smudged_lower_rows(kind, texts)
-    _find_smudged_top_rows(kind, texts)
-    return {line: text for line, text in texts.items() if kind[line] not in _REMARKS}
+    kinds_view = kinds.data  # A memoryview gives single items faster than an array does.
+    _mark_box_sides_as_remarks(kinds_view, texts)
+    _mark_smudged_lower_rows(kinds_view, texts)
+    _mark_smudged_top_rows(kinds_view, texts)
+    return {line: text for line, text in texts.items() if kinds_view[line] not in _REMARKS}
 
 
-def _find_box_sides(kind: memoryview, texts: dict[int, str]) -> None:
-    """Pipes around words are a remark, and so are two pipes far apart that touch one.
+def _mark_box_sides_as_remarks(kinds: memoryview, texts: dict[int, str]) -> None:
+    """Pipes around words are a remark, and so are two pipes far apart next to a remark.
 
     For example:
 
@@ -43,18 +44,24 @@ def _find_box_sides(kind: memoryview, texts: dict[int, str]) -> None:
         │|  Batch 12  |
         │+------------+
     """
-    faint = [line for line in texts if kind[line] == FAINT]
-    for line in faint:
+    faint_lines = [line for line in texts if kinds[line] == FAINT]
+    for line in faint_lines:
         if _BOXED_WORDS.fullmatch(texts[line]):
-            kind[line] = REMARK
-    for step in (1, -1):
-        for line in faint[::step]:
-            by_a_remark = 0 <= line - step < len(kind) and kind[line - step] in _REMARKS
-            if by_a_remark and _BOX_SIDES.fullmatch(texts[line]):
-                kind[line] = REMARK
+            kinds[line] = REMARK
+
+    def mark_if_beside_a_remark(line: int, neighbour: int) -> None:
+        is_beside_a_remark = 0 <= neighbour < len(kinds) and kinds[neighbour] in _REMARKS
+        if is_beside_a_remark and _BOX_SIDES.fullmatch(texts[line]):
+            kinds[line] = REMARK
+
+    # Each new remark can make its neighbour one, so the box is followed downwards and upwards.
+    for line in faint_lines:
+        mark_if_beside_a_remark(line, neighbour=line - 1)
+    for line in reversed(faint_lines):
+        mark_if_beside_a_remark(line, neighbour=line + 1)
 
 
-def _find_smudged_lower_rows(kind: memoryview, texts: dict[int, str]) -> None:
+def _mark_smudged_lower_rows(kinds: memoryview, texts: dict[int, str]) -> None:
     """Two lines with pipes are an entry's lower rows if digits show in them, however smudged.
 
     For example:
@@ -64,16 +71,18 @@ def _find_smudged_lower_rows(kind: memoryview, texts: dict[int, str]) -> None:
         │  ||_  _|##################
     """
     for middle in texts:
-        if middle + 1 not in texts:
+        bottom = middle + 1
+        if bottom not in texts:
             continue
-        pair = {kind[middle], kind[middle + 1]}
-        in_doubt = PIPED_REMARK in pair and pair <= {PIPED_REMARK, BODY, FAINT}
-        rows = (texts.get(middle - 1, ""), texts[middle], texts[middle + 1])
-        if in_doubt and _shows_digits(rows):
-            kind[middle] = kind[middle + 1] = BODY
+        both_kinds = {kinds[middle], kinds[bottom]}
+        may_be_smudged = PIPED_REMARK in both_kinds and both_kinds <= {PIPED_REMARK, BODY, FAINT}
+        rows = (texts.get(middle - 1, ""), texts[middle], texts[bottom])
+        if may_be_smudged and _shows_digits(rows):
+            kinds[middle] = BODY
+            kinds[bottom] = BODY
 
 
-def _find_smudged_top_rows(kind: memoryview, texts: dict[int, str]) -> None:
+def _mark_smudged_top_rows(kinds: memoryview, texts: dict[int, str]) -> None:
     """A remark over two lower rows is their top row, unless it is a word or a ruler.
 
     For example:
@@ -86,22 +95,27 @@ def _find_smudged_top_rows(kind: memoryview, texts: dict[int, str]) -> None:
         │  |  |  |  |  |  |  |  |  |  → 111111111 ERR
         │  |  |  |  |  |  |  |  |  |
     """
+
+    def is_lower_row(line: int) -> bool:
+        return line in texts and kinds[line] in (BODY, FAINT)
+
     for top, text in texts.items():
-        lower = [
-            texts[at] for at in (top + 1, top + 2) if at in texts and kind[at] in (BODY, FAINT)
-        ]
-        if kind[top] in _REMARKS and len(lower) == 2 and _is_top_row(text, *lower):
-            kind[top] = TOP
+        is_remark_over_rows = (
+            kinds[top] in _REMARKS and is_lower_row(top + 1) and is_lower_row(top + 2)
+        )
+        if is_remark_over_rows and _is_top_row(text, texts[top + 1], texts[top + 2]):
+            kinds[top] = TOP
 
 
 def _shows_digits(rows: ThreeRows) -> bool:
-    digits = [cell for cell in read_entry(rows).cells if cell in GLYPHS]
-    return len(digits) > ONES_IN_A_TABLE or any(cell != GLYPHS[1] for cell in digits)
+    """Whether the rows show digits that cannot be the borders of a table."""
+    glyphs = [cell for cell in read_entry(rows).cells if cell in GLYPHS]
+    return len(glyphs) > ONES_IN_A_TABLE or any(glyph != GLYPHS[1] for glyph in glyphs)
 
 
 def _is_top_row(text: str, middle: str, bottom: str) -> bool:
-    with_it, without = read_entry((text, middle, bottom)), read_entry(("", middle, bottom))
-    adds_strokes = any(cell & TOP_STROKE for cell in with_it.cells)
-    if adds_strokes and with_it.legible >= without.legible:
+    with_top = read_entry((text, middle, bottom))
+    without_top = read_entry(("", middle, bottom))
+    if with_top.has_top_strokes and with_top.legible_digits >= without_top.legible_digits:
         return True
     return not (_WORD.search(text) or _RULER.search(text))

@@ -1,4 +1,12 @@
-"""Tell the kind of every line in a block. Each line becomes bit masks, a bit to a column."""
+"""Tell the kind of every line in a block of text, without a Python loop over the lines.
+
+Each line becomes three *masks*: one of its pipes, one of its underscores, and one of its *ink*,
+which is all its *marks*, or characters other than spaces. A mask is a 64-bit integer in which bit n
+stands for column n, so the row " _|" has the pipes 0b100, the underscores 0b010 and the ink 0b110.
+
+The masks are cut from *bit planes*, which hold one bit for each character of the whole block. The
+numbers of bits in a line's masks then decide its kind.
+"""
 
 from typing import Any
 
@@ -10,6 +18,9 @@ from scans.decoder.text import MAX_LINE, LineTooLong
 
 Kinds = NDArray[np.uint8]
 Masks = NDArray[np.uint64]
+# An array of counts has one column for each line, and the four rows that are named here.
+Counts = NDArray[np.int16]
+_MARKS, _PIPES, _UNDERSCORES, _UNDERSCORE_PAIRS = range(4)
 
 # Kinds are letters, so that a stretch of lines can be searched like a word.
 EMPTY = ord("e")
@@ -20,21 +31,23 @@ BODY = ord("B")  # A middle or bottom row.
 REMARK = ord("r")
 PIPED_REMARK = ord("p")  # Perhaps a lower row under a smudge.
 
-BODY_PIPES = 5  # A row with fewer is faint.
+FEWEST_BODY_PIPES = 5  # A row with fewer pipes is faint.
 # A block with more line ends than this, as a share of its characters, is mostly empty lines.
 MOSTLY_EMPTY = 0.6
-# The columns that one unaligned 64-bit load is sure to hold.
-WINDOW = 56
+# A mask covers this many columns. A line can start anywhere within a byte of a bit plane, so not
+# all of the 64 bits that are read there belong to it.
+MASK_WIDTH = 56
 
 # No-break spaces are spaces. Form feeds, Ctrl-Z and the byte-order marks inside files that were
 # joined together take up no column.
-_PLAIN = dict.fromkeys("\u00a0\u2007\u202f", " ") | dict.fromkeys("\f\x1a\ufeff", "")
+_REPLACEMENTS = dict.fromkeys("\u00a0\u2007\u202f", " ") | dict.fromkeys("\f\x1a\ufeff", "")
 
 
 def plain_spaces(text: str) -> str:
-    for character, plain in _PLAIN.items():
-        if character in text:  # Many times faster than a `replace` that finds nothing.
-            text = text.replace(character, plain)
+    """Turn no-break spaces into plain ones, and drop the characters that take up no column."""
+    for character, replacement in _REPLACEMENTS.items():
+        if character in text:  # This test is many times faster than a `replace` that finds nothing.
+            text = text.replace(character, replacement)
     return text
 
 
@@ -54,140 +67,201 @@ def has_pipes(kinds: Kinds) -> NDArray[np.bool_]:
     return np.asarray((kinds == BODY) | (kinds == FAINT) | (kinds == PIPED_REMARK))
 
 
-def regular_middles(kinds: Kinds, middles: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Keep the body rows that are, beyond doubt, the middle of a three-row entry."""
-    middles = middles[(middles >= 2) & (middles < len(kinds) - 2)]
-    middles = middles[kinds[middles + 1] == BODY]
-    above = kinds[middles - 1]
-    has_top = (above == TOP) | (is_blank(above) & (kinds[middles - 2] != TOP))
-    return np.asarray(middles[has_top & (kinds[middles + 2] != BODY)])
+def regular_middles(kinds: Kinds, body_lines: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return those of the body lines that are certainly the middle row of a three-row entry.
+
+    Such a line has a top row above it and exactly one more body row below it.
+    """
+    # Two lines on each side are looked at, so lines nearer to an end are left out.
+    lines = body_lines[(body_lines >= 2) & (body_lines < len(kinds) - 2)]
+    lines = lines[kinds[lines + 1] == BODY]
+    kind_above = kinds[lines - 1]
+    # A number of only 1s and 4s has a blank top row. But under a top row, a blank line is damage.
+    has_blank_top = is_blank(kind_above) & (kinds[lines - 2] != TOP)
+    has_top = (kind_above == TOP) | has_blank_top
+    ends_after_bottom = kinds[lines + 2] != BODY
+    return np.asarray(lines[has_top & ends_after_bottom])
 
 
 class Rows:
-    """The lines of one block of text."""
+    """The lines of one block of text. Each array has one item for each line.
+
+    The block is held twice: as it was saved, and in ASCII with one byte for each column.
+    """
 
     kinds: Kinds
     pipes: Masks
     underscores: Masks
-    plain: NDArray[np.bool_]  # Whether the masks tell all there is to know about the line.
-    sizes: NDArray[np.intp]  # Of each line as it was saved, in bytes.
+    # This is true if the line has no foreign character, and no stroke beyond `MASK_WIDTH`.
+    masks_are_complete: NDArray[np.bool_]
+    saved_sizes: NDArray[np.intp]  # The bytes in each line as it was saved.
 
     def __init__(self, block: bytes) -> None:
-        self._split(plain_spaces(block.decode(errors="replace")).encode("ascii", "replace"))
+        self._set_ascii(plain_spaces(block.decode(errors="replace")).encode("ascii", "replace"))
         if self._lengths.max() > MAX_LINE:
             raise LineTooLong
-        self._block = block
-        same_size = len(block) == len(self._data)
-        self._offsets, self.sizes = (self._starts, self._lengths) if same_size else _lines(block)
-        wide = self._lengths >= WIDTH
-        if b"\t" in self._data:
-            self._split(self._data.expandtabs())
-        if len(wide) > MOSTLY_EMPTY * len(self._data):
-            self._classify_all_but_empty(wide)
+
+        self._saved = block
+        if len(block) == len(self._ascii):  # Then the lines need not be searched for again.
+            self._saved_starts = self._starts
+            self.saved_sizes = self._lengths
         else:
-            self._classify(self._starts, self._lengths, wide)
+            self._saved_starts, self.saved_sizes = _find_lines(block)
+
+        # This is measured before tabs are expanded, so that a few tabs are no full row of spaces.
+        is_wide = self._lengths >= WIDTH
+        if b"\t" in self._ascii:
+            self._set_ascii(self._ascii.expandtabs())
+
+        if len(self._lengths) > MOSTLY_EMPTY * len(self._ascii):
+            self._classify_all_but_empty(is_wide)
+        else:
+            self._classify(self._starts, self._lengths, is_wide)
 
     @property
     def columns(self) -> int:
         """The block's size, with its tabs expanded."""
-        return len(self._data)
+        return len(self._ascii)
 
     def text(self, line: int) -> str:
-        """The line in ASCII, a character to a column, with "?" for any other character."""
+        """Return the line in ASCII, a character to a column, with "?" for any other character."""
         start = self._starts[line]
-        return self._data[start : start + self._lengths[line]].decode()
+        return self._ascii[start : start + self._lengths[line]].decode()
 
     def as_saved(self, line: int) -> bytes:
-        start = self._offsets[line]
-        return self._block[start : start + self.sizes[line]]
+        start = self._saved_starts[line]
+        return self._saved[start : start + self.saved_sizes[line]]
 
-    def all_as_saved(self, wanted: NDArray[np.bool_]) -> bytes:
-        """The wanted lines, each with its line feed."""
-        return np.frombuffer(self._block, np.uint8)[wanted.repeat(self.sizes + 1)].tobytes()
+    def all_as_saved(self, is_wanted: NDArray[np.bool_]) -> bytes:
+        """Return the wanted lines as they were saved, each with its line feed."""
+        is_wanted_byte = is_wanted.repeat(self.saved_sizes + 1)
+        return np.frombuffer(self._saved, np.uint8)[is_wanted_byte].tobytes()
 
-    def _split(self, data: bytes) -> None:
-        self._data = data
-        self._bytes = np.frombuffer(data, np.uint8)
-        self._starts, self._lengths = _lines(data)
+    def _set_ascii(self, text: bytes) -> None:
+        self._ascii = text
+        self._starts, self._lengths = _find_lines(text)
 
-    def _classify_all_but_empty(self, wide: NDArray[np.bool_]) -> None:
-        """A flood of empty lines has twice the rows of any other file, and would be slow."""
-        at = np.flatnonzero(self._lengths > 0)
+    def _classify_all_but_empty(self, is_wide: NDArray[np.bool_]) -> None:
+        """Classify only the lines that are not empty, and then put the empty ones back.
 
-        def spread(values: NDArray[Any], default: int) -> NDArray[Any]:
-            whole = np.full(len(wide), default, values.dtype)
-            whole[at] = values
-            return whole
+        A flood of empty lines has twice the lines of any other file, and would be slow.
+        """
+        filled = np.flatnonzero(self._lengths > 0)
 
-        self._classify(self._starts[at], self._lengths[at], wide[at])
-        self.kinds, self.plain = spread(self.kinds, EMPTY), spread(self.plain, True)
-        self.pipes, self.underscores = spread(self.pipes, 0), spread(self.underscores, 0)
+        def with_empty_lines(values: NDArray[Any], value_if_empty: int) -> NDArray[Any]:
+            all_values = np.full(len(is_wide), value_if_empty, values.dtype)
+            all_values[filled] = values
+            return all_values
+
+        self._classify(self._starts[filled], self._lengths[filled], is_wide[filled])
+        self.kinds = with_empty_lines(self.kinds, EMPTY)
+        self.masks_are_complete = with_empty_lines(self.masks_are_complete, True)
+        self.pipes = with_empty_lines(self.pipes, 0)
+        self.underscores = with_empty_lines(self.underscores, 0)
 
     def _classify(
-        self, starts: NDArray[np.intp], lengths: NDArray[np.intp], wide: NDArray[np.bool_]
+        self, starts: NDArray[np.intp], lengths: NDArray[np.intp], is_wide: NDArray[np.bool_]
     ) -> None:
+        """Set the masks and the kinds of these lines."""
+        characters = np.frombuffer(self._ascii, np.uint8)
         planes = [
-            _bit_plane(self._bytes != ord(" ")),
-            _bit_plane(self._bytes == ord("|")),
-            _bit_plane(self._bytes == ord("_")),
+            _bit_plane(characters != ord(" ")),
+            _bit_plane(characters == ord("|")),
+            _bit_plane(characters == ord("_")),
         ]
-        ink, self.pipes, self.underscores = _windows(planes, starts, lengths)
-        counts = _count(ink, self.pipes, self.underscores)
-        strokes_in_masks = counts[1] + counts[2]
+        ink, self.pipes, self.underscores = _cut_masks(planes, starts, lengths)
+        counts = _count_bits(ink, self.pipes, self.underscores)
+        strokes_in_masks = counts[_PIPES] + counts[_UNDERSCORES]
 
-        if len(long := np.flatnonzero(lengths > WINDOW)):
-            counts[:, long] += _count_all(planes, starts[long] + WINDOW, lengths[long] - WINDOW)
+        # The kind depends on the whole line, so what stands beyond the masks is counted too.
+        long_lines = np.flatnonzero(lengths > MASK_WIDTH)
+        if len(long_lines):
+            tail_starts = starts[long_lines] + MASK_WIDTH
+            tail_lengths = lengths[long_lines] - MASK_WIDTH
+            counts[:, long_lines] += _count_bits_in_long_lines(planes, tail_starts, tail_lengths)
 
-        marks, pipes, underscores, doubled = counts
-        foreign = marks - pipes - underscores
-        # No drawing has two underscores side by side.
-        ruler = (2 * doubled > underscores) & (doubled > pipes)
-        remark = 2 * foreign > marks
-        self.plain = marks == strokes_in_masks
-        self.kinds = np.full(len(marks), TOP, np.uint8)
-        for kind, applies in (  # Later rules overrule earlier ones.
-            (FAINT, pipes > 0),
-            (BODY, pipes >= BODY_PIPES),
-            (REMARK, remark | ruler),
-            (PIPED_REMARK, remark & (pipes > 1)),
-            (EMPTY, marks == 0),
-            (WIDE_BLANK, (marks == 0) & wide),
-        ):
-            self.kinds += (np.uint8(kind) - self.kinds) * applies
+        self.masks_are_complete = counts[_MARKS] == strokes_in_masks
+        self.kinds = _kinds_from_counts(counts, is_wide)
 
 
-def _lines(data: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where each line starts, and its length."""
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+def _kinds_from_counts(counts: Counts, is_wide: NDArray[np.bool_]) -> Kinds:
+    marks = counts[_MARKS]
+    pipes = counts[_PIPES]
+    underscores = counts[_UNDERSCORES]
+    underscore_pairs = counts[_UNDERSCORE_PAIRS]
+
+    foreign_marks = marks - pipes - underscores
+    is_mostly_foreign = 2 * foreign_marks > marks
+    # No drawing has two underscores side by side.
+    is_ruler = (2 * underscore_pairs > underscores) & (underscore_pairs > pipes)
+    has_no_marks = marks == 0
+
+    kinds = np.full(len(marks), TOP, np.uint8)
+    for kind, applies in (  # Later rules overrule earlier ones.
+        (FAINT, pipes > 0),
+        (BODY, pipes >= FEWEST_BODY_PIPES),
+        (REMARK, is_mostly_foreign | is_ruler),
+        (PIPED_REMARK, is_mostly_foreign & (pipes > 1)),
+        (EMPTY, has_no_marks),
+        (WIDE_BLANK, has_no_marks & is_wide),
+    ):
+        # This does the same as `kinds[applies] = kind`, without a branch for each line.
+        kinds += (np.uint8(kind) - kinds) * applies
+    return kinds
+
+
+def _find_lines(text: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return where each line starts, and its length without the line feed."""
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
     starts = np.concatenate(([0], ends[:-1] + 1))
     return starts, ends - starts
 
 
 def _bit_plane(matches: NDArray[np.bool_]) -> Masks:
-    """Item i holds the 64 bits from character 8i on."""
+    """Pack one flag for each character into 64-bit words that overlap.
+
+    Word i holds the flags from character 8i on. So wherever a line starts, one word holds all the
+    columns of its mask.
+    """
     packed = np.packbits(matches, bitorder="little").tobytes()
-    return np.ndarray(len(packed), "<u8", packed + bytes(8), strides=(1,)).copy()
+    padded = packed + bytes(8)  # The last words reach beyond the text.
+    words: Masks = np.ndarray(shape=len(packed), dtype="<u8", buffer=padded, strides=(1,))
+    return words.copy()
 
 
-def _windows(
+def _cut_masks(
     planes: list[Masks], starts: NDArray[np.intp], lengths: NDArray[np.intp]
 ) -> list[Masks]:
-    words, shifts = starts >> 3, (starts & 7).view(np.uint64)
-    within = (np.uint64(1) << np.minimum(lengths, WINDOW).view(np.uint64)) - np.uint64(1)
-    return [(plane.take(words) >> shifts) & within for plane in planes]
+    """Cut each line's first `MASK_WIDTH` columns out of each bit plane."""
+    # These are `starts // 8` and `starts % 8`: the word to read, and where in it the line starts.
+    word_indexes = starts >> 3
+    bit_offsets = (starts & 7).view(np.uint64)
+    widths = np.minimum(lengths, MASK_WIDTH).view(np.uint64)
+    # This has a bit for each of the line's own columns, and so cuts off the lines after it.
+    own_columns = (np.uint64(1) << widths) - np.uint64(1)
+    return [(plane.take(word_indexes) >> bit_offsets) & own_columns for plane in planes]
 
 
-def _count(ink: Masks, pipes: Masks, underscores: Masks) -> NDArray[np.int16]:
-    doubled = underscores & (underscores >> np.uint64(1))
-    return np.array([np.bitwise_count(m) for m in (ink, pipes, underscores, doubled)], np.int16)
+def _count_bits(ink: Masks, pipes: Masks, underscores: Masks) -> Counts:
+    underscore_pairs = underscores & (underscores >> np.uint64(1))
+    all_masks = (ink, pipes, underscores, underscore_pairs)
+    return np.array([np.bitwise_count(masks) for masks in all_masks], np.int16)
 
 
-def _count_all(
+def _count_bits_in_long_lines(
     planes: list[Masks], starts: NDArray[np.intp], lengths: NDArray[np.intp]
-) -> NDArray[np.int16]:
-    """Count over lines of any length, by cutting each into windows."""
-    pieces = -(-lengths // WINDOW)
-    firsts = pieces.cumsum() - pieces
-    offsets = WINDOW * (np.arange(pieces.sum()) - firsts.repeat(pieces))
-    windows = _windows(planes, starts.repeat(pieces) + offsets, lengths.repeat(pieces) - offsets)
-    return np.add.reduceat(_count(*windows), firsts, axis=1, dtype=np.int16)
+) -> Counts:
+    """Count over lines of any length, by cutting each into pieces that are one mask wide."""
+    piece_counts = -(-lengths // MASK_WIDTH)  # This division rounds up.
+    # The pieces of all lines stand in one array. This is the index of each line's first piece.
+    first_pieces = piece_counts.cumsum() - piece_counts
+
+    # These arrays have one item for each piece.
+    numbers_within_line = np.arange(piece_counts.sum()) - first_pieces.repeat(piece_counts)
+    offsets = MASK_WIDTH * numbers_within_line
+    piece_starts = starts.repeat(piece_counts) + offsets
+    lengths_to_line_end = lengths.repeat(piece_counts) - offsets
+    ink, pipes, underscores = _cut_masks(planes, piece_starts, lengths_to_line_end)
+
+    counts_by_piece = _count_bits(ink, pipes, underscores)
+    return np.add.reduceat(counts_by_piece, first_pieces, axis=1, dtype=np.int16)
