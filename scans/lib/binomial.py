@@ -3,34 +3,38 @@
 from bisect import bisect_left
 from math import exp, lgamma, log
 
-SIGNIFICANCE = 0.05  # One minus the confidence.
-STEPS = 1000
+SIGNIFICANCE = 0.05  # The results hold with a confidence of 95 %.
+STEPS = 1000  # Rates are tried in steps of a tenth of a per cent.
+MOST_CHECKS = 10**9  # The search for enough checks ends here.
 
 
 def least_right(checks: int, misses: int) -> float:
-    """The share that is right at least, rounded down to a tenth of a per cent.
+    """Return the share that is proved to be right, rounded down to a tenth of a per cent.
 
     >>> least_right(412, 0), least_right(1000, 3), least_right(0, 0)
     (0.992, 0.992, 0.0)
     """
 
-    def is_ruled_out(step: int) -> bool:
-        return _at_most(misses, checks, step / STEPS) <= SIGNIFICANCE
+    def is_ruled_out(miss_rate_in_steps: int) -> bool:
+        return _chance_of_at_most(misses, checks, miss_rate_in_steps / STEPS) <= SIGNIFICANCE
 
-    return (STEPS - 1 - bisect_left(range(1, STEPS), True, key=is_ruled_out)) / STEPS
+    # A binary search finds the lowest rate of misses that the checks rule out.
+    miss_rates = range(1, STEPS)
+    lowest_ruled_out = miss_rates.start + bisect_left(miss_rates, True, key=is_ruled_out)
+    return (STEPS - lowest_ruled_out) / STEPS
 
 
 def more_to_show(share: float, checks: int, misses: int) -> int:
-    """How many more checks without a miss it takes to show that this share is right.
+    """Return how many more checks without a miss it takes to show that this share is right.
 
     >>> more_to_show(0.99, 0, 0), more_to_show(0.99, 400, 1), more_to_show(0.99, 412, 0)
     (299, 73, 0)
     """
 
-    def shows_it(more: int) -> bool:
-        return _at_most(misses, checks + more, 1 - share) <= SIGNIFICANCE
+    def is_enough(more_checks: int) -> bool:
+        return _chance_of_at_most(misses, checks + more_checks, 1 - share) <= SIGNIFICANCE
 
-    return bisect_left(range(10**9), True, key=shows_it)
+    return bisect_left(range(MOST_CHECKS), True, key=is_enough)
 
 
 def is_below(share: float, checks: int, misses: int) -> bool:
@@ -39,18 +43,21 @@ def is_below(share: float, checks: int, misses: int) -> bool:
     >>> is_below(0.99, 100, 3), is_below(0.99, 100, 4)
     (False, True)
     """
-    return 1 - _at_most(misses - 1, checks, 1 - share) <= SIGNIFICANCE
+    chance_of_so_many = 1 - _chance_of_at_most(misses - 1, checks, 1 - share)
+    return chance_of_so_many <= SIGNIFICANCE
 
 
-def _at_most(misses: int, checks: int, rate: float) -> float:
-    """The chance of no more misses than these."""
+def _chance_of_at_most(misses: int, checks: int, miss_rate: float) -> float:
+    """Return the chance that these checks find no more than this many misses."""
+    # Each term is the binomial chance of exactly `count` misses. It is worked out in logarithms,
+    # where `lgamma(n + 1)` stands for n!, because the factorials are too large for a float.
     return sum(
         exp(
             lgamma(checks + 1)
             - lgamma(count + 1)
             - lgamma(checks - count + 1)
-            + count * log(rate)
-            + (checks - count) * log(1 - rate)
+            + count * log(miss_rate)
+            + (checks - count) * log(1 - miss_rate)
         )
         for count in range(misses + 1)
     )

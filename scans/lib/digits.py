@@ -2,13 +2,16 @@
 
 import re
 
-# Not NFKC, which would also turn ² into a digit.
+# Unicode's NFKC form is not used for this, because it would also turn ² into a digit.
 _FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-# Spaces, dots, commas, dashes, and the invisible marks that come with a copied cell or a file.
+# These are spaces, dots, commas, dashes, and the invisible marks of a copied cell or a file.
 _SEPARATORS = re.compile(r"[\s.,。\-\u2010-\u2015\u2212\u00ad\u200b-\u200f\u202a-\u202e\ufeff\x1a]")
+_IN_DOUBLE_QUOTES = re.compile(r'=?["“](.*)["”]')
+_AFTER_AN_APOSTROPHE = re.compile(r"['‘’](.*)")
 
 
 def narrow(text: str) -> str:
+    """Turn full-width characters into their ASCII twins."""
     return text.translate(_FULL_WIDTH_TO_ASCII)
 
 
@@ -35,17 +38,18 @@ def items_in(text: str) -> list[str]:
 
 
 def unquoted(text: str) -> str:
-    """Take off what keeps a spreadsheet from making a number of the text.
+    """Remove the quotes or the apostrophe that make a spreadsheet treat a number as text.
 
     >>> unquoted("'007"), unquoted('"007"'), unquoted('="007"')
     ('007', '007', '007')
     """
-    quoted = re.fullmatch(r"""=?["“](.*)["”]|['‘’](.*)""", narrow(text).strip())
-    return quoted[quoted.lastindex or 0] if quoted else text
+    typed = narrow(text).strip()
+    quoted = _IN_DOUBLE_QUOTES.fullmatch(typed) or _AFTER_AN_APOSTROPHE.fullmatch(typed)
+    return quoted[1] if quoted else text
 
 
 def is_scientific(text: str) -> bool:
-    """Whether a spreadsheet has rounded this number.
+    """Whether this number is in the scientific notation to which a spreadsheet rounds it.
 
     >>> is_scientific("5.30102E+17")
     True

@@ -2,7 +2,7 @@
 
 
 class CodedError(ValueError):
-    """The message is English, for the command line. The code and the values are the facts."""
+    """An error with an English message for the command line, and a code and values for screens."""
 
     def __init__(self, message: str = "", code: str = "", **values: object) -> None:
         super().__init__(message)

@@ -1,4 +1,9 @@
-"""Reading a fraction to its last bit, whatever PostgreSQL's `extra_float_digits` is."""
+"""Read a float from the database to its last bit.
+
+PostgreSQL sends a float as text, and rounds it if `extra_float_digits` is low. So it is asked for
+the float's eight bytes instead. Changing that setting for the connection would not be enough,
+because a connection pooler can hand over another connection.
+"""
 
 import struct
 from typing import Any
@@ -7,12 +12,12 @@ from django.db.models import FloatField, Func
 
 
 class _FloatOrItsBytes(FloatField):  # type: ignore[type-arg]
-    def from_db_value(self, value: Any, *source: Any) -> Any:
+    def from_db_value(self, value: Any, *context: Any) -> Any:
         return struct.unpack(">d", value)[0] if isinstance(value, bytes) else value
 
 
 class ExactFloat(Func):
-    """A setting for the connection would not do, as a pooler can hand over another one."""
+    """Select a float column without rounding. Only PostgreSQL needs other SQL for that."""
 
     template = "%(expressions)s"
     output_field = _FloatOrItsBytes()
@@ -22,5 +27,5 @@ class ExactFloat(Func):
 
     @property
     def convert_value(self) -> Any:
-        """Django would call `float` on the bytes."""
-        return lambda value, *source: value
+        """Leave the value as it is. Django's own converter would call `float` on the bytes."""
+        return lambda value, *context: value

@@ -1,4 +1,8 @@
-"""Files that are whole or absent after a power cut."""
+"""Write files that are either whole or absent after a power cut, and lock and share them.
+
+`stage` writes a file under a hidden name and syncs it to the disk. `publish` then gives it its real
+name, in one step that cannot be half done.
+"""
 
 import errno
 import os
@@ -10,7 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-# What shares answer that do not sync folders.
+# A network share that cannot sync a folder answers with one of these errors.
 CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
 
 
@@ -19,10 +23,14 @@ def staging_path(path: Path) -> Path:
 
 
 def stage(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """Write the content beside its place, under a hidden name."""
+    """Write the content into the folder of `path`, under a hidden name."""
+
+    def open_with_mode(name: str, flags: int) -> int:
+        return os.open(name, flags, mode)
+
     staged = staging_path(path)
     try:
-        with open(staged, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(staged, "wb", opener=open_with_mode) as file:
             file.write(content)
             file.flush()
             _sync(file.fileno())
@@ -33,13 +41,17 @@ def stage(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 
 def publish(path: Path) -> None:
+    """Give the file that `stage` wrote its real name."""
     staging_path(path).replace(path)
     _sync_folder(path.parent)
 
 
 @contextmanager
 def locked(path: Path, waits: bool = True) -> Iterator[bool]:
-    """Make others that lock this file wait. Yield False if it is taken, unless this one `waits`."""
+    """Hold a lock on this file, and yield whether it was obtained.
+
+    If another process holds it, wait for it, or yield False at once if `waits` is false.
+    """
     lock = FileLock(path)
     with suppress(Timeout):
         lock.acquire(blocking=waits)
@@ -51,19 +63,24 @@ def locked(path: Path, waits: bool = True) -> Iterator[bool]:
 
 
 def give_to_folders_owner(path: Path) -> None:
-    """One command that is run as root must leave nothing that the service cannot open."""
+    """When running as root, give the file to the owner of its folder.
+
+    Otherwise one command that is run as root could leave a file that the service cannot open.
+    """
     if os.name == "posix" and os.geteuid() == 0:
         folder = path.parent.stat()
         os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
 def share_with_group(path: Path) -> None:
-    """Whatever the umask, let the folder's group read this file, or empty this folder."""
+    """Let the parent folder's group read this file, or empty this folder, whatever the umask."""
     folder = path.parent.stat()
-    rights = folder.st_mode & (0o2070 if path.is_dir() else 0o040)
+    wanted_rights = (stat.S_ISGID | stat.S_IRWXG) if path.is_dir() else stat.S_IRGRP
+    rights = folder.st_mode & wanted_rights  # The group gets no more than it has on the parent.
     if os.name == "posix":
-        with suppress(OSError):  # It is not our group, or the share keeps rights of its own.
-            os.chown(path, -1, folder.st_gid)
+        # These fail if we are not in that group, or if a network share keeps rights of its own.
+        with suppress(OSError):
+            os.chown(path, uid=-1, gid=folder.st_gid)  # The -1 leaves the owner as it is.
         with suppress(OSError):
             path.chmod(stat.S_IMODE(path.stat().st_mode) | rights)
 
@@ -78,17 +95,19 @@ def holds(path: Path, content: bytes) -> bool:
 
 def _sync(descriptor: int) -> None:
     os.fsync(descriptor)
-    if sys.platform == "darwin":  # There, `fsync` leaves the bytes in the drive's own cache.
+    if sys.platform == "darwin":  # On macOS, `fsync` leaves the bytes in the drive's own cache.
         import fcntl
 
-        with suppress(OSError):  # A share may not know it.
+        with suppress(OSError):  # A network share may not know this command.
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _sync_folder(folder: Path) -> None:
+    """Make the names in the folder survive a power cut."""
     if os.name != "posix":  # Windows cannot open a folder.
         return
-    if not os.access(folder, os.R_OK):  # Nor can anyone open a folder that is only for writing.
+    if not os.access(folder, os.R_OK):
+        # A folder that is only for writing cannot be opened, so everything is synced instead.
         os.sync()
         return
     descriptor = os.open(folder, os.O_RDONLY)

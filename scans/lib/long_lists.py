@@ -13,7 +13,8 @@ class LimitedPaginator(Paginator):  # type: ignore[type-arg]
 
     def __init__(self, rows: QuerySet[Any], per_page: int, limit: int) -> None:
         super().__init__(rows, per_page)
-        self.rows, self.limit = rows, limit
+        self.rows = rows
+        self.limit = limit
 
     @cached_property
     def count(self) -> int:
@@ -25,7 +26,11 @@ class LimitedPaginator(Paginator):  # type: ignore[type-arg]
 
 
 def newest_matching(rows: QuerySet[Any], tests: Iterable[Q], limit: int) -> QuerySet[Any]:
-    """The newest rows that pass any test. Each is asked by itself, so that it uses its index."""
-    pks = rows.order_by("-pk").values_list("pk", flat=True)
-    found = {pk for test in tests for pk in pks.filter(test)[:limit]}
-    return rows.filter(pk__in=sorted(found)[-limit:])
+    """Return the newest rows that pass any of the tests, up to `limit` of them."""
+    newest_first = rows.order_by("-pk").values_list("pk", flat=True)
+    matching_pks: set[int] = set()
+    # Each test is a query of its own, so that it can use its index.
+    for test in tests:
+        matching_pks.update(newest_first.filter(test)[:limit])
+    newest_pks = sorted(matching_pks)[-limit:]
+    return rows.filter(pk__in=newest_pks)

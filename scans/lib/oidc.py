@@ -1,4 +1,9 @@
-"""An OpenID Connect client: discovery, and the code flow with PKCE."""
+"""An OpenID Connect client: discovery, and the code flow with PKCE.
+
+`start` gives the address at the provider to which the browser is sent, and saves the details of
+the sign-on in the session. When the browser comes back with a code, `finish` exchanges that for the
+person's claims. Authlib does the protocol's own checks.
+"""
 
 import logging
 import re
@@ -6,13 +11,17 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
 
 from scans.lib.errors import CodedError
 
-PATIENCE = 5  # Seconds for each request, as a silent provider holds one of the desk's threads.
-CLOCKS_DIFFER_BY = 120  # Seconds at most.
+# Each request may take this long. A provider that does not answer holds one of the desk's threads.
+TIMEOUT_SECONDS = 5
+# The provider's clock may differ from ours by this much.
+CLOCK_LEEWAY_SECONDS = 120
+MAX_SUBJECT_LENGTH = 255
 BASIC_SCOPES = "openid profile"
 
 log = logging.getLogger(__name__)
@@ -27,46 +36,51 @@ class Provider:
     issuer: str
     client_id: str
     client_secret: str
-    roles: Mapping[str, str]  # By group.
+    roles: Mapping[str, str]  # The role that each of the provider's groups gives.
     groups_claim: str = "groups"
-    scopes: str = ""  # Besides the basic ones. Without any, "groups" is tried if it is offered.
+    # These are asked for besides the basic scopes. Without any, "groups" is tried if it is offered.
+    scopes: str = ""
 
     def __repr__(self) -> str:
         return f"<Provider {self.issuer}>"  # `diffsettings` would print the secret.
 
     def start(self, request: Any, *, back_to: str, ask_again: bool, purpose: object) -> str:
-        """Return where to send the browser. `purpose` is kept until it comes back."""
+        """Return where to send the browser.
+
+        `purpose` is saved until the browser comes back. With `ask_again`, the person must prove
+        who they are, even if they are still signed in at the provider.
+        """
         with self._client() as client:
-            offered = client.load_server_metadata().get("scopes_supported", ())
-            kept = {"redirect_uri": back_to, "purpose": purpose, "since": ask_again and time.time()}
-            return self._ask(client, request, kept, "groups" in offered and not self.scopes)
+            offered_scopes = client.load_server_metadata().get("scopes_supported", ())
+            since = time.time() if ask_again else False
+            state = {"redirect_uri": back_to, "purpose": purpose, "since": since}
+            tries_groups = "groups" in offered_scopes and not self.scopes
+            return self._authorization_url(client, request, state, tries_groups)
 
     def start_without_groups(self, request: Any) -> str | None:
-        """Keycloak offers every scope of its realm, and refuses those that the desk lacks."""
+        """If the provider has refused the scope "groups", return where to try again without it.
+
+        Keycloak offers every scope of its realm, but refuses those that the desk was not given.
+        """
         with self._client() as client:
-            kept = self._kept(client, request)
-            if request.GET.get("error") == "invalid_scope" and kept["tries_groups"]:
-                return self._ask(client, request, kept, tries_groups=False)
+            state = self._saved_state(client, request)
+            if request.GET.get("error") == "invalid_scope" and state["tries_groups"]:
+                return self._authorization_url(client, request, state, tries_groups=False)
         return None
 
     def purpose_of(self, request: Any) -> Any:
-        """What `start` was given, or None if this browser started no such sign-in."""
+        """Return the purpose given to `start`, or None if this browser started no such sign-on."""
         with self._client() as client:
-            return self._kept(client, request).get("purpose")
+            return self._saved_state(client, request).get("purpose")
 
     def finish(self, request: Any) -> dict[str, Any]:
         """Return the claims, once the signature, issuer, audience, nonce and times are checked."""
-        if error := request.GET.get("error"):
-            words = request.GET.get("error_description", "")
-            log.warning("The sign-on provider refused: %.500r", f"{error}: {words}")
-            reason = error if re.fullmatch("[a-z_]{1,40}", error) else "unknown"
-            raise ProviderError("It refused.", code="provider_refused", reason=reason)
+        _require_no_refusal(request)
         with self._client() as client:
-            since = self._kept(client, request)["since"]
-            token = client.authorize_access_token(request, leeway=CLOCKS_DIFFER_BY)
+            since = self._saved_state(client, request)["since"]
+            token = client.authorize_access_token(request, leeway=CLOCK_LEEWAY_SECONDS)
             claims = dict(token["userinfo"])
-            if not (claims["sub"].isprintable() and 0 < len(claims["sub"]) < 256):
-                raise ValueError("The subject is not 1 to 255 printable characters.")
+            _require_usable_subject(claims["sub"])
             if since:
                 _require_sign_on_since(since, claims)
             if self.groups_claim in claims.get("_claim_names", ()):
@@ -75,12 +89,19 @@ class Provider:
             if not self._groups_in(claims):
                 claims = _user_info(client, token) | claims
             if not self.roles_in(claims):
-                found = self.groups_claim, self._groups_in(claims), sorted(claims)
-                log.warning("No role at a sign-on: %r holds %r, among the claims %r.", *found)
+                log.warning(
+                    "No role at a sign-on: %r holds %r, among the claims %r.",
+                    self.groups_claim,
+                    self._groups_in(claims),
+                    sorted(claims),
+                )
             return claims
 
     def sign_out_url(self) -> str:
-        """It names no way back, which the provider would refuse unless that is registered."""
+        """Return the provider's address for signing out.
+
+        It names no page to return to, as the provider would refuse one that is not registered.
+        """
         with self._client() as client:
             endpoint = client.load_server_metadata().get("end_session_endpoint")
         if not endpoint:
@@ -89,35 +110,48 @@ class Provider:
         return f"{endpoint}{separator}{urlencode({'client_id': self.client_id})}"
 
     def roles_in(self, claims: Mapping[str, Any]) -> set[str]:
-        groups = self._groups_in(claims)
-        # Keycloak gives a group as its path.
-        return {role for name, role in self.roles.items() if {name, f"/{name}"} & set(groups)}
+        groups = set(self._groups_in(claims))
+        # Keycloak gives a group as its path, which starts with a slash.
+        return {
+            role for group, role in self.roles.items() if group in groups or f"/{group}" in groups
+        }
 
     def _groups_in(self, claims: Mapping[str, Any]) -> list[str]:
-        """A dot in the claim's name leads into a claim, unless one has that whole name."""
-        found: Any = claims
+        """Return the names in the groups claim, which may hold one name or a list."""
+        # A name such as "realm_access.roles" leads into a claim, unless one has that whole name.
         name = self.groups_claim
-        for key in [name] if name in claims else name.split("."):
-            found = found.get(key) if isinstance(found, Mapping) else None
-        groups = found if isinstance(found, list) else [found]
+        path = [name] if name in claims else name.split(".")
+        value: Any = claims
+        for key in path:
+            value = value.get(key) if isinstance(value, Mapping) else None
+        groups = value if isinstance(value, list) else [value]
         return [group for group in groups if isinstance(group, str)]
 
-    def _ask(self, client: Any, request: Any, kept: dict[str, Any], tries_groups: bool) -> str:
-        scope = f"{BASIC_SCOPES} {'groups' if tries_groups else self.scopes}".split()
-        afresh = {"prompt": "login", "max_age": "0"} if kept["since"] else {}
-        made = client.create_authorization_url(
-            kept["redirect_uri"], scope=" ".join(dict.fromkeys(scope)), **afresh
+    def _authorization_url(
+        self, client: Any, request: Any, state: dict[str, Any], tries_groups: bool
+    ) -> str:
+        """Return the address of the provider's sign-in page, and save the state in the session."""
+        extra_scopes = "groups" if tries_groups else self.scopes
+        distinct_scopes = dict.fromkeys(f"{BASIC_SCOPES} {extra_scopes}".split())
+        ask_again_options = {"prompt": "login", "max_age": "0"} if state["since"] else {}
+        authorization = client.create_authorization_url(
+            state["redirect_uri"], scope=" ".join(distinct_scopes), **ask_again_options
         )
-        client.save_authorize_data(request, **kept | made | {"tries_groups": tries_groups})
-        return str(made["url"])
+        new_state = state | authorization | {"tries_groups": tries_groups}
+        client.save_authorize_data(request, **new_state)
+        return str(authorization["url"])
 
-    def _kept(self, client: Any, request: Any) -> dict[str, Any]:
+    def _saved_state(self, client: Any, request: Any) -> dict[str, Any]:
+        """Return what was saved for the sign-on that this request comes back from, if anything."""
         return client.framework.get_state_data(request.session, request.GET.get("state")) or {}
 
     @contextmanager
     def _client(self) -> Iterator[Any]:
-        """A new one each time, so that it knows the provider's present keys."""
-        # Imported here, as they would slow the start of every command.
+        """Yield an Authlib client, and turn whatever goes wrong with it into a `ProviderError`.
+
+        The client is new each time, so that it knows the provider's present keys.
+        """
+        # These are imported here, as they would slow the start of every command.
         from authlib.common.errors import AuthlibBaseError
         from authlib.integrations.django_client import OAuth
         from joserfc.errors import JoseError
@@ -129,7 +163,7 @@ class Provider:
                 client_id=self.client_id,
                 client_secret=self.client_secret,
                 server_metadata_url=f"{self.issuer}/.well-known/openid-configuration",
-                client_kwargs={"code_challenge_method": "S256", "default_timeout": PATIENCE},
+                client_kwargs={"code_challenge_method": "S256", "default_timeout": TIMEOUT_SECONDS},
             )
         except ProviderError:
             raise
@@ -139,24 +173,47 @@ class Provider:
         except (AuthlibBaseError, JoseError, KeyError, RuntimeError, ValueError) as error:
             cause = f"{type(error).__name__}: {error}"
             if re.search("in the future|not yet valid|is expired", cause):
-                cause += f". Do the clocks differ by more than {CLOCKS_DIFFER_BY} seconds?"
+                cause += f". Do the clocks differ by more than {CLOCK_LEEWAY_SECONDS} seconds?"
             log.warning("The sign-on provider's answer was refused: %r", cause)
             raise ProviderError("Its answer is wrong.", code="provider_answer_wrong") from error
 
 
+def _require_no_refusal(request: Any) -> None:
+    error = request.GET.get("error")
+    if not error:
+        return
+    description = request.GET.get("error_description", "")
+    log.warning("The sign-on provider refused: %.500r", f"{error}: {description}")
+    # Anybody can put text into the address, so only what looks like an error code is passed on.
+    reason = error if re.fullmatch("[a-z_]{1,40}", error) else "unknown"
+    raise ProviderError("It refused.", code="provider_refused", reason=reason)
+
+
+def _require_usable_subject(subject: str) -> None:
+    if not (subject.isprintable() and 1 <= len(subject) <= MAX_SUBJECT_LENGTH):
+        raise ValueError(f"The subject is not 1 to {MAX_SUBJECT_LENGTH} printable characters.")
+
+
 def _require_sign_on_since(since: float, claims: Mapping[str, Any]) -> None:
-    """Anybody can take the request to ask again out of the address, so only this check counts."""
+    """Refuse a sign-on for which the person last proved who they are before the time `since`.
+
+    The address tells the provider to ask again, but anybody can take that out of the address.
+    """
     if "auth_time" not in claims:
         raise ValueError("The ID token lacks auth_time, which max_age asks for.")
-    # By the provider's clock, in whole seconds.
-    ahead = max(claims["iat"] - time.time(), -CLOCKS_DIFFER_BY)
-    if (early := since + ahead - claims["auth_time"]) > 1:
-        log.warning("A sign-on was refused: its auth_time is %d seconds too early.", early)
+    # `auth_time` is by the provider's clock. The token was issued just now, so its `iat` shows how
+    # far that clock is ahead of ours.
+    clock_offset = max(claims["iat"] - time.time(), -CLOCK_LEEWAY_SECONDS)
+    seconds_too_early = since + clock_offset - claims["auth_time"]
+    if seconds_too_early > 1:  # The claims are in whole seconds.
+        log.warning(
+            "A sign-on was refused: its auth_time is %d seconds too early.", seconds_too_early
+        )
         raise ProviderError("It did not ask who is there.", code="sign_on_not_fresh")
 
 
 def _user_info(client: Any, token: Any) -> dict[str, Any]:
-    """Some providers keep all but the subject out of the ID token."""
+    """Fetch the person's other claims, as some providers put only the subject in the ID token."""
     from requests import HTTPError
 
     if "userinfo_endpoint" not in client.server_metadata:
@@ -164,7 +221,8 @@ def _user_info(client: Any, token: Any) -> dict[str, Any]:
     try:
         return dict(client.userinfo(token=token))
     except HTTPError as error:
-        if error.response.status_code not in (401, 403):
+        if error.response.status_code not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise
-        log.warning("The sign-on provider keeps its user info back: %s", error)  # As AD FS does.
+        # AD FS refuses this request, and the sign-on goes on with the ID token's claims.
+        log.warning("The sign-on provider keeps its user info back: %s", error)
         return {}

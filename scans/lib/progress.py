@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Progress = Callable[[int, int | None], None]  # Takes the amount done, and the total if known.
+# It is called with the amount that is done, and with the total if that is known.
+Progress = Callable[[int, int | None], None]
 
 
 def no_progress(done: int, total: int | None) -> None:
@@ -16,7 +17,8 @@ def progress_bar(label: str, unit: str) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield no_progress
         return
-    from tqdm import tqdm  # Only here: it takes longer to import than a usual file to read.
+    # It is imported here, because importing it takes longer than reading a usual file.
+    from tqdm import tqdm
 
     with tqdm(desc=label, unit=unit, unit_scale=True, delay=0.2, leave=False) as bar:
 

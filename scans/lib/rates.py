@@ -1,16 +1,20 @@
 """A small chance as people say it: one in so many."""
 
-MOST = 10_000  # The suggestions have not been measured finely enough to promise more.
+# The suggestions have not been measured finely enough to promise more than this.
+LARGEST_ONE_IN = 10_000
 
 
 def one_in(count: int, expected: float) -> int:
-    """Of `count` things, so many are `expected` to be wrong. It is rounded down to two digits.
+    """Return n for "one in n", where `expected` out of `count` things are likely to be wrong.
+
+    It is rounded down to two significant digits.
 
     >>> one_in(1000, 0.29), one_in(1, 0.08), one_in(5, 0)
     (3400, 12, 10000)
     """
-    if expected * MOST <= count:
-        return MOST
+    if expected * LARGEST_ONE_IN <= count:
+        return LARGEST_ONE_IN
     exact = int(count / expected)
-    step: int = 10 ** max(0, len(str(exact)) - 2)
+    digits_to_drop = max(0, len(str(exact)) - 2)
+    step: int = 10**digits_to_drop
     return exact - exact % step

@@ -12,62 +12,82 @@ from django.utils import timezone
 
 from scans.lib.digits import narrow
 
+# A workbook's column is as wide as the longest text in its first rows, plus a margin.
+ROWS_MEASURED = 1000
+COLUMN_MARGIN = 3
+WIDEST_COLUMN = 60
+
 _FORMULA = re.compile(r'[\s"]*[=+\-@]')
-# What XML cannot hold, and a "_" that a workbook's reader would take for the start of an escape.
-_NOT_AS_WRITTEN = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# A workbook writes "_x0000_" for a character that XML cannot hold. So it must also escape a "_"
+# that would be taken for the start of such an escape.
+_NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def csv_lines(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     # The byte-order mark tells Excel that this is UTF-8.
-    yield _line(heading).encode("utf-8-sig")
+    yield _csv_line(heading).encode("utf-8-sig")
     for row in rows:
-        yield _line(row).encode()
+        yield _csv_line(row).encode()
 
 
-def _line(row: Sequence[object]) -> str:
+def _csv_line(row: Sequence[object]) -> str:
     line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_defused, row))
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_never_a_formula, row))
     return line.getvalue()
 
 
-def _defused(value: object) -> str:
-    """A spreadsheet that splits at semicolons or tabs finds more cells than we wrote.
+def _never_a_formula(value: object) -> str:
+    """Return the value as text, with an apostrophe before anything that could start a formula.
 
-    >>> print(_defused("=1+1"), _defused("see;=1+1;ok"))
+    A spreadsheet that splits at semicolons, tabs or line ends finds more cells than were written,
+    so each such part is treated as a cell.
+
+    >>> print(_never_a_formula("=1+1"), _never_a_formula("see;=1+1;ok"))
     '=1+1 see;'=1+1;ok
     """
     text = "" if value is None else str(value)
     parts = re.split("(?<=[;\t\r\n])", text)
-    defused = "".join(f"'{part}" if _FORMULA.match(narrow(part)) else part for part in parts)
-    return f"'{defused}" if text.startswith(("\t", "\r")) else defused
+    safe_text = "".join(f"'{part}" if _FORMULA.match(narrow(part)) else part for part in parts)
+    return f"'{safe_text}" if text.startswith(("\t", "\r")) else safe_text
 
 
 def workbook(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> IO[bytes]:
-    """An .xlsx in a temporary file. Its text keeps its leading zeros."""
-    # Imported here, as they would slow the start of every command.
+    """Return an .xlsx in a temporary file. Its text keeps its leading zeros."""
+    # These are imported here, as they would slow the start of every command.
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
 
-    def cell(value: object) -> object:
+    book = Workbook(write_only=True)
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    sheet = book.create_sheet()
+
+    def cell_for(value: object) -> object:
+        if value == "":
+            return None
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, _NOT_AS_WRITTEN.sub(lambda m: f"_x{ord(m[0]):04X}_", value))
-        text.data_type, text.number_format = "s", "@"
-        return text
+        cell = WriteOnlyCell(sheet, _NEEDS_ESCAPE.sub(_escape, value))
+        cell.data_type = "s"  # The cell is a string, even if it starts with "=".
+        cell.number_format = "@"  # This is Excel's format "Text".
+        return cell
 
-    book, file = Workbook(write_only=True), tempfile.TemporaryFile()  # noqa: SIM115
-    sheet = book.create_sheet()
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(heading))}{len(rows) + 1}"
-    for number, column in enumerate(zip(heading, *rows[:1000], strict=True), 1):
-        width = min(max(len(str(value)) for value in column) + 3, 60)
+    columns = zip(heading, *rows[:ROWS_MEASURED], strict=True)
+    for number, column in enumerate(columns, 1):
+        longest = max(len(str(value)) for value in column)
+        width = min(longest + COLUMN_MARGIN, WIDEST_COLUMN)
         sheet.column_dimensions[get_column_letter(number)].width = width
-    for row in heading, *rows:
-        sheet.append([None if value == "" else cell(value) for value in row])
+    for row in (heading, *rows):
+        sheet.append([cell_for(value) for value in row])
     book.save(file)
     file.seek(0)
     return file
+
+
+def _escape(character: re.Match[str]) -> str:
+    return f"_x{ord(character[0]):04X}_"
 
 
 def timestamp(moment: datetime) -> str:

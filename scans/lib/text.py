@@ -6,6 +6,9 @@ from unicodedata import category, normalize
 
 Translate = Callable[[str], str]
 
+# These are Unicode's categories of control characters, format characters and surrogates.
+_UNPRINTABLE = ("Cc", "Cf", "Cs")
+
 
 def gettext_noop(message: str) -> str:
     """Mark a message for translation without Django. Whoever shows it translates it."""
@@ -13,7 +16,9 @@ def gettext_noop(message: str) -> str:
 
 
 def printable(text: str) -> str:
-    r"""File names can hold control characters and undecodable bytes, which no database wants.
+    r"""Replace the control characters and undecodable bytes that a file's name can hold.
+
+    A database cannot store all of them.
 
     >>> print(printable(b"\xb9\xe3.txt".decode(errors="surrogateescape")))
     \xb9\xe3.txt
@@ -21,12 +26,19 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     # Each byte is spelt out, so that two such names never become one.
-    text = re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
-    return "".join("\ufffd" if category(c) in ("Cc", "Cf", "Cs") else c for c in text)
+    text = re.sub("[\udc80-\udcff]", _spell_out_byte, text)
+    return "".join(
+        "\ufffd" if category(character) in _UNPRINTABLE else character for character in text
+    )
+
+
+def _spell_out_byte(surrogate: re.Match[str]) -> str:
+    byte = ord(surrogate[0]) & 0xFF  # Python keeps an undecodable byte as U+DC00 plus its value.
+    return f"\\x{byte:x}"
 
 
 def folded(name: str) -> str:
-    """What is the same in every way of typing a name.
+    """Return the name in a form that ignores case and the width of its characters.
 
     >>> folded("Ｄesk.Ünë") == folded("desk.üNË")
     True

@@ -9,10 +9,13 @@ from django.utils import timezone
 
 MONDAY_TO_FRIDAY = "12345"
 ONE_DAY = timedelta(days=1)
+# Spans stay between these days, because the very first and last dates cannot be turned into UTC.
+EARLIEST_DAY = date(1900, 1, 1)
+LATEST_DAY = date(9000, 1, 1)
 
 
 class DayRange(NamedTuple):
-    """Holidays or other working days, with both ends.
+    """A run of holidays or of extra working days. It includes its first and its last day.
 
     >>> print(DayRange(date(2027, 10, 1), date(2027, 10, 7), "National Day"))
     National Day 2027-10-01 – 2027-10-07
@@ -36,17 +39,21 @@ class DayRange(NamedTuple):
 
 
 def days_in(ranges: Iterable[DayRange]) -> set[str]:
-    """Each as YYYY-MM-DD."""
-    return {
-        str(each.first + offset * ONE_DAY)
-        for each in ranges
-        for offset in range((each.last - each.first).days + 1)
-    }
+    """Return every day in these ranges, as YYYY-MM-DD."""
+    days = set()
+    for day_range in ranges:
+        day_count = (day_range.last - day_range.first).days + 1
+        for offset in range(day_count):
+            days.add(str(day_range.first + offset * ONE_DAY))
+    return days
 
 
 @dataclass(frozen=True)
 class Calendar:
-    """
+    """The days that are worked, and the cut-off after which an arrival belongs to the next one.
+
+    Without a cut-off, everything belongs to the day on which it arrives, even a holiday.
+
     >>> Calendar(time(16)).day_of(datetime(2027, 1, 8, 16, 1))  # A Friday.
     datetime.date(2027, 1, 11)
     >>> Calendar().day_of(datetime(2027, 1, 9, 23, 59))
@@ -56,57 +63,71 @@ class Calendar:
     """
 
     cut_off: time | None = None
-    weekdays: str = MONDAY_TO_FRIDAY  # Their ISO numbers. There is at least one.
-    # Each as YYYY-MM-DD.
+    weekdays: str = MONDAY_TO_FRIDAY  # These are ISO weekday numbers, and there is at least one.
+    # These two hold days as YYYY-MM-DD. An extra day is worked, whatever its weekday.
     holidays: Collection[str] = ()
-    extra_days: Collection[str] = ()  # They are worked, whatever their weekday.
+    extra_days: Collection[str] = ()
 
     def is_working_day(self, day: date) -> bool:
-        is_usual = str(day.isoweekday()) in self.weekdays
-        return str(day) in self.extra_days or (is_usual and str(day) not in self.holidays)
+        if str(day) in self.extra_days:
+            return True
+        return str(day.isoweekday()) in self.weekdays and str(day) not in self.holidays
 
     def cut_off_of(self, day: date) -> datetime | None:
-        """00:00 is the end of the day."""
+        """Return the moment of this day's cut-off. A cut-off at 00:00 means the end of the day."""
         if self.cut_off is None:
             return None
-        return datetime.combine(day + (self.cut_off == time.min) * ONE_DAY, self.cut_off)
+        if self.cut_off == time.min:
+            return datetime.combine(day + ONE_DAY, self.cut_off)
+        return datetime.combine(day, self.cut_off)
 
     def has_passed_cut_off(self, moment: datetime) -> bool:
         cut_off = self.cut_off_of(moment.date())
         return cut_off is not None and moment.replace(tzinfo=None) > cut_off
 
     def day_of(self, arrival: datetime) -> date:
-        is_late = self.has_passed_cut_off(arrival)
-        return self.first_from(arrival.date() + is_late * ONE_DAY)
+        """Return the day to which something that arrives at this moment belongs."""
+        day = arrival.date()
+        if self.has_passed_cut_off(arrival):
+            day += ONE_DAY
+        return self.first_from(day)
 
     def present_day(self) -> date:
-        """Today, or the next working day if nothing can belong to today."""
+        """Return today, or the next working day if nothing can belong to today."""
         return self.first_from(timezone.localdate())
 
     def first_from(self, day: date) -> date:
-        """The first day, from this one on, to which anything can belong."""
-        while self.cut_off is not None and not self.is_working_day(day):
+        """Return the first day, from this one on, to which anything can belong."""
+        if self.cut_off is None:
+            return day
+        while not self.is_working_day(day):
             day += ONE_DAY
         return day
 
     def working_day_beside(self, day: date, step: int) -> date:
-        """The working day before this day if `step` is -1, and the one after it if that is 1."""
+        """Return the working day before this day if `step` is -1, or after it if `step` is 1."""
         day += step * ONE_DAY
         while not self.is_working_day(day):
             day += step * ONE_DAY
         return day
 
     def between(self, first: date, last: date) -> list[date]:
-        """The working days, with both ends."""
+        """Return the working days from `first` to `last`, both included."""
         days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
         return list(filter(self.is_working_day, days))
 
 
 def span_of(first: date | None, last: date | None) -> tuple[datetime, datetime]:
-    """From the start of one local day to the end of another, with an hour that comes twice."""
+    """Return the first moment of one local day and the last of another. None means no limit."""
     zone = timezone.get_current_timezone()
-    # The very first and last dates cannot be turned into UTC.
-    earliest, latest = date(1900, 1, 1), date(9000, 1, 1)
-    first, last = (min(max(day, earliest), latest) for day in (first or earliest, last or latest))
-    start, after = (datetime.combine(day, time.min, zone) for day in (first, last + ONE_DAY))
-    return start, after.astimezone(UTC) - timedelta.resolution
+    first_day = _within_limits(first or EARLIEST_DAY)
+    last_day = _within_limits(last or LATEST_DAY)
+    start = datetime.combine(first_day, time.min, zone)
+    next_midnight = datetime.combine(last_day + ONE_DAY, time.min, zone)
+    # Stepping back in UTC keeps a last hour that comes twice, when the clocks are put back.
+    end = next_midnight.astimezone(UTC) - timedelta(microseconds=1)
+    return start, end
+
+
+def _within_limits(day: date) -> date:
+    return min(max(day, EARLIEST_DAY), LATEST_DAY)

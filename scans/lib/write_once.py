@@ -1,4 +1,4 @@
-"""Rows that are written once."""
+"""A model and a queryset that refuse to change or delete a row once it is stored."""
 
 from typing import Any, NoReturn, TypeVar
 
