@@ -1,22 +1,23 @@
-"""The paper's sum: the cheques that were counted, against the different ones that were scanned."""
+"""Compare the cheques that were counted on paper with the different ones that were scanned."""
 
 from typing import NamedTuple
 
 
 class PaperSum(NamedTuple):
-    """
+    """The figures of one bundle, and by how many cheques its count and its scans differ.
+
     >>> PaperSum(counted=35, scans=45, repeats=15).missing
     5
     >>> PaperSum(counted=30, scans=33, repeats=1, slips=1).extra
     1
     """
 
-    counted: int | None
+    counted: int | None  # This is None if the paper was not counted.
     scans: int
-    repeats: int = 0
-    slips: int = 0  # These are no cheques, so they may have been counted or not.
-    accounted_for: int = 0  # These were not scanned, and somebody has said why.
-    arrived: int = 0  # These were counted in an earlier bundle, and came in this one.
+    repeats: int = 0  # These scans show a piece of paper that was scanned before.
+    slips: int = 0  # These scans are not cheques, so the count may include them or not.
+    accounted_for: int = 0  # These cheques were not scanned, and somebody has said why.
+    arrived: int = 0  # These cheques were counted in an earlier bundle, and came in this one.
 
     @property
     def scanned(self) -> int:
@@ -26,14 +27,18 @@ class PaperSum(NamedTuple):
     @property
     def shortfall(self) -> int:
         """How many were counted and not scanned, whether or not they are accounted for."""
-        return 0 if self.counted is None else max(0, self.counted - self.scanned)
+        if self.counted is None:
+            return 0
+        return max(0, self.counted - self.scanned)
 
     @property
     def missing(self) -> int:
+        """How many were counted and not scanned, with nobody having said why."""
         return max(0, self.shortfall - self.accounted_for)
 
     @property
     def extra(self) -> int:
+        """How many more were scanned than the count, the slips and the late arrivals explain."""
         if self.counted is None:
             return 0
         return max(0, self.scanned - self.slips - self.arrived - self.counted)

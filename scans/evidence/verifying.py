@@ -1,13 +1,18 @@
-"""Verify an evidence pack, without a database."""
+"""Verify an evidence pack, without a database.
+
+Each file must have the SHA-256 that the manifest states, and the original must give the recorded
+strokes. Those strokes and the decisions must then give the report, byte for byte. A *fault* fails
+the pack, whereas a *remark* only tells something worth knowing about it.
+"""
 
 import hashlib
 import io
 import json
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -30,13 +35,13 @@ from scans.evidence.layout import (
 )
 from scans.evidence.paper_sum import PaperSum
 
-MAX_MEMBER = 4 * MAX_BYTES
-FAULTS_NAMED = 5
+MAX_MEMBER_SIZE = 4 * MAX_BYTES
+FAULTS_NAMED = 5  # This many faults of one kind are named, and the others are only counted.
 
 
 @dataclass
 class Verdict:
-    sha256: str = ""  # Of the rebuilt report.
+    sha256: str = ""  # This is the digest of the rebuilt report.
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -45,13 +50,17 @@ class Verdict:
         return "\n  ".join([f"{name}: {result}", *self.faults, *self.remarks])
 
 
+class _Decision(NamedTuple):
+    outcome: str
+    number: str
+
+
 def verify_pack(file: IO[bytes]) -> Verdict:
     """Rebuild the pack's report from its original and its decisions, and name what differs."""
     verdict = Verdict()
     try:
         with ZipFile(file) as pack:
-            for fault in _faults(pack, verdict):
-                verdict.faults.append(fault)
+            _verify(pack, verdict)
     except (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError) as error:
         verdict.faults.append(f"This is not a zip file, or it is damaged: {error}.")
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
@@ -59,71 +68,98 @@ def verify_pack(file: IO[bytes]) -> Verdict:
     return verdict
 
 
-def _faults(pack: ZipFile, verdict: Verdict) -> Iterator[str]:
-    if unusable := list(_layout_faults(pack)):
-        yield from unusable
+def _verify(pack: ZipFile, verdict: Verdict) -> None:
+    """Fill in the verdict step by step, so that it keeps what was found before a malformed file."""
+    verdict.faults.extend(_layout_faults(pack))
+    if verdict.faults:
         return
     manifest = json.loads(pack.read(MANIFEST))
     if manifest["format"] not in range(1, FORMAT + 1):
-        yield f"The pack has format {manifest['format']}. A later release may read it."
+        fault = f"The pack has format {manifest['format']}. A later release may read it."
+        verdict.faults.append(fault)
         return
 
     approval = json.loads(pack.read(APPROVAL))
-    signed_off = {ORIGINAL: approval["original_sha256"], REPORT: approval["report_sha256"]}
-    for name in MEMBERS:
-        digest = hashlib.sha256()
-        for chunk in _chunks(pack, name):
-            digest.update(chunk)
-        if digest.hexdigest() != manifest["sha256"][name]:
-            yield f"{name} differs from its SHA-256 in {MANIFEST}."
-        elif digest.hexdigest() != signed_off.get(name, digest.hexdigest()):
-            yield f"{name} differs from its SHA-256 in {APPROVAL}."
+    verdict.faults.extend(_digest_faults(pack, manifest, approval))
 
-    recorded, flagged = _recorded_scan(pack)
-    cells = recorded.cells
-    if difference := _compare_with_original(pack, recorded):
-        if 1 <= manifest["reader"] < READER_VERSION:
+    recorded, flagged_positions = _recorded_scan(pack)
+    if difference := _difference_from_original(pack, recorded):
+        had_earlier_reader = 1 <= manifest["reader"] < READER_VERSION
+        if had_earlier_reader:
             verdict.remarks.append(f"{difference} An earlier reader recorded them, so they stand.")
         else:
-            yield difference
+            verdict.faults.append(difference)
 
-    latest, deciders = _latest_decisions(pack, len(cells))
-    yield from _first_few(list(_unexplained(latest, flagged)))
-    if approval["four_eyes"] and approval["approver"] in {*deciders, approval["uploader"]}:
-        yield f"Four eyes: the approver, {approval['approver']}, also worked on this batch."
-    figures = approval.get("paper", {}) | {"counted": approval["cheques_counted"]}
-    paper = PaperSum(**figures | {"scans": len(cells)})
-    if paper.differs and not approval["count_explanation"]:
-        yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
-    if approval.get("repeats_kept") and not approval["repeats_explanation"]:
-        yield f"{APPROVAL} names repeated cheques that were neither set aside nor explained."
-    if approval["void_reason"]:
-        verdict.remarks.append(f"The batch was then made void: {approval['void_reason']!r}.")
-    if not approval["four_eyes"]:
-        verdict.remarks.append("It was approved with the four-eyes rule off.")
+    decisions, deciders = _latest_decisions(pack, len(recorded))
+    verdict.faults.extend(_first_few(_decision_faults(decisions, flagged_positions)))
+    verdict.faults.extend(_approval_faults(approval, deciders, len(recorded)))
+    verdict.remarks.extend(_approval_remarks(approval))
 
-    rebuilt = render(cells, ((at, decision["number"]) for at, decision in latest.items()))
+    decided = ((position, decision.number) for position, decision in decisions.items())
+    rebuilt = render(recorded.cells, decided)
     verdict.sha256 = hashlib.sha256(rebuilt).hexdigest()
-    if rebuilt != (report := pack.read(REPORT)):
-        yield from _first_few(
-            [
-                f"Line {at} of {REPORT} is {theirs!r}, but the evidence gives {ours!r}."
-                for at, theirs, ours in changes_between(report, rebuilt)
-            ]
-        )
+    verdict.faults.extend(_first_few(_report_faults(pack.read(REPORT), rebuilt)))
 
 
 def _layout_faults(pack: ZipFile) -> Iterator[str]:
+    """Name the files that are missing, surplus or too large."""
     files = [member for member in pack.infolist() if not member.is_dir()]
-    names = [member.filename for member in files]
+    # A zip can hold one name twice, and the second then remains in this list.
+    surplus_names = [member.filename for member in files]
     for name in (MANIFEST, *MEMBERS):
-        if name not in names:
-            yield f"{name} is missing."
+        if name in surplus_names:
+            surplus_names.remove(name)
         else:
-            names.remove(name)
-    yield from _first_few([f"{name!r} does not belong in the pack." for name in names])
-    if any(member.file_size > MAX_MEMBER for member in files):
-        yield f"A file in the pack is larger than the limit of {MAX_MEMBER // MIB:,} MiB."
+            yield f"{name} is missing."
+    yield from _first_few(f"{name!r} does not belong in the pack." for name in surplus_names)
+    if any(member.file_size > MAX_MEMBER_SIZE for member in files):
+        yield f"A file in the pack is larger than the limit of {MAX_MEMBER_SIZE // MIB:,} MiB."
+
+
+def _digest_faults(
+    pack: ZipFile, manifest: dict[str, Any], approval: dict[str, Any]
+) -> Iterator[str]:
+    approved_digests = {ORIGINAL: approval["original_sha256"], REPORT: approval["report_sha256"]}
+    for name in MEMBERS:
+        digest = _sha256_of(pack, name)
+        if digest != manifest["sha256"][name]:
+            yield f"{name} differs from its SHA-256 in {MANIFEST}."
+        elif name in approved_digests and digest != approved_digests[name]:
+            yield f"{name} differs from its SHA-256 in {APPROVAL}."
+
+
+def _approval_faults(approval: dict[str, Any], deciders: set[str], scans: int) -> Iterator[str]:
+    if approval["four_eyes"]:
+        approver = approval["approver"]
+        worked_on_by = deciders | {approval["uploader"]}
+        if approver in worked_on_by:
+            yield f"Four eyes: the approver, {approver}, also worked on this batch."
+    figures = approval.get("paper", {}) | {"counted": approval["cheques_counted"], "scans": scans}
+    if PaperSum(**figures).differs and not approval["count_explanation"]:
+        yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
+    if approval.get("repeats_kept") and not approval["repeats_explanation"]:
+        yield f"{APPROVAL} names repeated cheques that were neither set aside nor explained."
+
+
+def _approval_remarks(approval: dict[str, Any]) -> Iterator[str]:
+    if approval["void_reason"]:
+        yield f"The batch was then made void: {approval['void_reason']!r}."
+    if not approval["four_eyes"]:
+        yield "It was approved with the four-eyes rule off."
+
+
+def _report_faults(report: bytes, rebuilt: bytes) -> Iterator[str]:
+    if report == rebuilt:  # This is far quicker than comparing them line by line.
+        return
+    for position, found, expected in changes_between(report, rebuilt):
+        yield f"Line {position} of {REPORT} is {found!r}, but the evidence gives {expected!r}."
+
+
+def _sha256_of(pack: ZipFile, name: str) -> str:
+    digest = hashlib.sha256()
+    for chunk in _chunks(pack, name):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _chunks(pack: ZipFile, name: str) -> Iterator[bytes]:
@@ -137,25 +173,31 @@ def _lines(pack: ZipFile, name: str) -> Iterator[str]:
 
 
 def _recorded_scan(pack: ZipFile) -> tuple[Scan, set[int]]:
-    """Also return the positions that needed a decision."""
-    strokes, lines, forms, flagged = bytearray(), array("i"), bytearray(), set()
+    """Return the scan that the pack records, and the positions that needed a decision."""
+    strokes = bytearray()
+    lines = array("i")
+    forms = bytearray()
+    flagged_positions = set()
     for position, text in enumerate(_lines(pack, STROKES), 1):
-        stated, line, form, flag, cells = text.split()
+        stated_position, line, form, flag, cells = text.split()
         strokes += bytes.fromhex(cells)
-        if int(stated) != position or len(strokes) != position * LENGTH:
+        if int(stated_position) != position or len(strokes) != position * LENGTH:
             raise ValueError(f"line {position} of {STROKES}")
         lines.append(int(line))
         forms.append(int(form))
         if flag == "1" or int(form) != Form.GRID:
-            flagged.add(position)
+            flagged_positions.add(position)
     scan = Scan(as_array(bytes(strokes)), np.asarray(lines), np.asarray(forms))
-    unclean = np.flatnonzero(statuses_of(characters_of(scan.cells))) + 1
-    return scan, flagged | set(unclean.tolist())
+    # An entry that is ERR or ILL needed a decision, whatever its flag says.
+    err_or_ill_positions = np.flatnonzero(statuses_of(characters_of(scan.cells))) + 1
+    return scan, flagged_positions | set(err_or_ill_positions.tolist())
 
 
-def _compare_with_original(pack: ZipFile, recorded: Scan) -> str | None:
+def _difference_from_original(pack: ZipFile, recorded: Scan) -> str | None:
+    """Read the original again, and say how it differs from the recorded scan, if it does."""
     try:
-        scan = read_scan(_chunks(pack, ORIGINAL), most_lines=None)  # Earlier releases had no limit.
+        # Earlier releases had no limit on lines, and their packs must still pass.
+        scan = read_scan(_chunks(pack, ORIGINAL), most_lines=None)
     except Unreadable as refusal:
         return f"{ORIGINAL} does not give the strokes in {STROKES}: {refusal}"
     if len(scan) != len(recorded):
@@ -163,38 +205,47 @@ def _compare_with_original(pack: ZipFile, recorded: Scan) -> str | None:
     differs = (scan.cells != recorded.cells).any(axis=1)
     differs |= (scan.forms != recorded.forms) | (scan.lines != recorded.lines)
     if differs.any():
-        return f"{ORIGINAL} and {STROKES} differ in the strokes of entry {differs.argmax() + 1}."
+        first_position = differs.argmax() + 1
+        return f"{ORIGINAL} and {STROKES} differ in the strokes of entry {first_position}."
     return None
 
 
-def _latest_decisions(pack: ZipFile, count: int) -> tuple[dict[int, dict[str, Any]], set[str]]:
-    """Each entry's last decision, and everyone who ever decided."""
-    latest, deciders = {}, set()
+def _latest_decisions(pack: ZipFile, entry_count: int) -> tuple[dict[int, _Decision], set[str]]:
+    """Return each entry's last decision by its position, and everyone who ever decided."""
+    latest = {}
+    deciders = set()
     for decision in map(json.loads, _lines(pack, DECISIONS)):
-        if not 1 <= decision["position"] <= count:
-            raise ValueError(f"position {decision['position']} in {DECISIONS}")
+        position = decision["position"]
+        if not 1 <= position <= entry_count:
+            raise ValueError(f"position {position} in {DECISIONS}")
         if "cancelled" not in decision:
-            latest[decision["position"]] = {key: decision[key] for key in ("outcome", "number")}
+            latest[position] = _Decision(decision["outcome"], decision["number"])
         if decision["outcome"] != "reopened":
             deciders.add(decision["person"])
     return latest, deciders
 
 
-def _unexplained(latest: dict[int, dict[str, Any]], flagged: set[int]) -> Iterator[str]:
-    for position in sorted(flagged - latest.keys()):
+def _decision_faults(decisions: dict[int, _Decision], flagged_positions: set[int]) -> Iterator[str]:
+    for position in sorted(flagged_positions - decisions.keys()):
         yield f"Entry {position} was flagged, but {DECISIONS} has no decision on it."
-    for position, decision in latest.items():
-        if decision["outcome"] != _outcome_for(decision["number"]):
+    for position, decision in decisions.items():
+        if decision.outcome != _outcome_for(decision.number):
             yield f"Entry {position}: its last outcome in {DECISIONS} does not fit its number."
 
 
 def _outcome_for(number: str) -> str:
-    if number in ("", UNREADABLE):
-        return "set_aside" if number else "unresolved"
+    """Return the one outcome that a decision with this number can have."""
+    if number == "":
+        return "unresolved"
+    if number == UNREADABLE:
+        return "set_aside"
     return "corrected" if is_valid(number) else "invalid"
 
 
-def _first_few(faults: list[str]) -> Iterator[str]:
-    yield from faults[:FAULTS_NAMED]
-    if len(faults) > FAULTS_NAMED:
-        yield f"… and {len(faults) - FAULTS_NAMED:,} more like these."
+def _first_few(faults: Iterable[str]) -> list[str]:
+    """Return the first few faults, and a line that counts the others."""
+    all_faults = list(faults)
+    shown = all_faults[:FAULTS_NAMED]
+    if len(all_faults) > FAULTS_NAMED:
+        shown.append(f"… and {len(all_faults) - FAULTS_NAMED:,} more like these.")
+    return shown

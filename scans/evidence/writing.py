@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -31,22 +31,28 @@ def write_pack(
     """Write the zip, with a manifest that holds the SHA-256 of each other file."""
     contents: dict[str, Iterable[bytes]] = {
         ORIGINAL: original,
-        STROKES: (f"{e[0]} {e[1]} {e[2]} {e[3]:d} {e[4].hex()}\n".encode() for e in entries),
-        DECISIONS: map(_json, decisions),
-        APPROVAL: [_json(approval, indent=2)],
+        STROKES: _stroke_lines(entries),
+        DECISIONS: map(_as_json, decisions),
+        APPROVAL: [_as_json(approval, indent=2)],
         REPORT: [report],
     }
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as pack:
-        digests = {name: _add(pack, name, pieces) for name, pieces in contents.items()}
+        digests = {name: _write_member(pack, name, pieces) for name, pieces in contents.items()}
         manifest = {"format": FORMAT, "reader": reader_version, "sha256": digests}
-        _add(pack, MANIFEST, [_json(manifest, indent=2)])
+        _write_member(pack, MANIFEST, [_as_json(manifest, indent=2)])
 
 
-def _json(content: Mapping[str, object], indent: int | None = None) -> bytes:
+def _stroke_lines(entries: Iterable[EntryAsRead]) -> Iterator[bytes]:
+    for position, line, form, flagged, strokes in entries:
+        yield f"{position} {line} {form} {flagged:d} {strokes.hex()}\n".encode()
+
+
+def _as_json(content: Mapping[str, object], indent: int | None = None) -> bytes:
     return f"{json.dumps(content, indent=indent, ensure_ascii=False)}\n".encode()
 
 
-def _add(pack: ZipFile, name: str, pieces: Iterable[bytes]) -> str:
+def _write_member(pack: ZipFile, name: str, pieces: Iterable[bytes]) -> str:
+    """Write one file into the zip, and return its SHA-256."""
     digest = hashlib.sha256()
     with pack.open(name, "w") as member, io.BufferedWriter(member) as buffered:
         for piece in pieces:
