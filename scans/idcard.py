@@ -1,6 +1,7 @@
 """The check code of a Chinese resident ID number: 17 digits, then a code from 0 to 10 (X).
 
-Validity is length and check code alone, because tables of places reject real cards.
+Only the length and the check code decide whether a number is valid. The place of issue is not
+looked up, because tables of places reject real cards.
 
 >>> check("53010219200508011x").complete
 True
@@ -16,19 +17,28 @@ from scans.lib.digits import compact, is_scientific, narrow, unquoted
 from scans.lib.errors import CodedError
 
 WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
-# With the Roman numeral and the times sign, which an input method offers for it.
+LENGTH_WITHOUT_CODE = 17
+LENGTH_WITH_CODE = 18
+OLD_CARD_LENGTH = 15
+EARLIEST_BIRTH = date(1800, 1, 1)
+# An input method offers the Roman numeral and the times sign for an X, so they count as one.
 LIKE_X = "XxⅩⅹ×"
 
-# Not a part of a longer number or word. Chinese puts no space between words.
+# A number must not run on into a longer number or a word. Chinese may follow it directly, as it
+# puts no space between words.
 _END = r"(?![^\W\u4e00-\u9fff])"
+# An X is no check code if it starts a word, as in "Xu", or a short label, as in "X9".
 _X = rf"[{LIKE_X}](?![A-Za-z]|\d{{1,8}}\b)"
 # A check code may stand apart from the rest, but a digit after a tab is another column.
 _CODE = rf"[\s.,-]*{_X}|[ \u3000.,-]*\d{_END}(?![ -]{_X})"
-# As on the card, in its usual groups.
+# This matches a number with its check code, in the card's groups of 6, 8 and 4 or in one piece.
 WHOLE = re.compile(rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}(?:{_CODE}))")
-_LOOSE = re.compile(
-    rf"(?<!\d)(?>\d[.,]\d+[eE]\+?1\d|\d(?:[ \u3000-]*\d){{12,}}(?:[ \u3000-]*{_X})?){_END}"
-)
+
+# These match what may have been meant as an ID number, so that `check` can say what is wrong.
+_ROUNDED_BY_A_SPREADSHEET = r"\d[.,]\d+[eE]\+?1\d"
+_THIRTEEN_DIGITS_OR_MORE = rf"\d(?:[ \u3000-]*\d){{12,}}(?:[ \u3000-]*{_X})?"
+_LOOSE = re.compile(rf"(?<!\d)(?>{_ROUNDED_BY_A_SPREADSHEET}|{_THIRTEEN_DIGITS_OR_MORE}){_END}")
+_UNBROKEN_NUMBER_OR_A_LETTER = re.compile(rf"\d{{17}}|[^\W\d{LIKE_X}]")
 
 
 class InvalidId(CodedError):
@@ -38,11 +48,11 @@ class InvalidId(CodedError):
 @dataclass(frozen=True)
 class IdNumber:
     digits: str
-    complete: bool  # The check code was given too.
+    complete: bool  # This says whether the check code was given too.
 
     @property
     def weighted_sum(self) -> int:
-        return sum(w * int(digit) for w, digit in zip(WEIGHTS, self.digits, strict=True))
+        return sum(weight * int(digit) for weight, digit in zip(WEIGHTS, self.digits, strict=True))
 
     @property
     def code(self) -> int:
@@ -54,12 +64,15 @@ class IdNumber:
 
     @property
     def warning(self) -> str:
-        year, month, day = self.digits[6:10], self.digits[10:12], self.digits[12:14]
+        """What is wrong with the birth date, or "" if nothing is. The number is valid anyway."""
+        year = self.digits[6:10]
+        month = self.digits[10:12]
+        day = self.digits[12:14]
         try:
             born = date(int(year), int(month), int(day))
         except ValueError:
             return "the birth date (digits 7 to 14) is impossible"
-        if not date(1800, 1, 1) <= born <= date.today():
+        if not EARLIEST_BIRTH <= born <= date.today():
             return "the birth date (digits 7 to 14) is impossible for a card holder"
         return ""
 
@@ -67,22 +80,27 @@ class IdNumber:
 class WrongCode(InvalidId):
     def __init__(self, number: IdNumber, given: str) -> None:
         reason = f"the check code should be {number.printed_code}, not {given}"
-        if has_zeros := (number.digits + given).endswith("000"):
+        code = "id_wrong_code"
+        if (number.digits + given).endswith("000"):
             reason += "; it ends in 000, so a spreadsheet may have cut it to 15 digits"
-        code = "id_wrong_code_and_zeros" if has_zeros else "id_wrong_code"
+            code = "id_wrong_code_and_zeros"
         super().__init__(reason, code=code, right=number.printed_code, given=given)
         self.number = number
 
 
 def find(line: str) -> str:
-    """The ID number in a line that may also hold a label, a name or other columns.
+    """Return the ID number in a line that may also hold a label, a name or other columns.
+
+    If nothing in it looks like one, return the whole line, so that `check` can say what is wrong.
 
     >>> find("身份证号：53010219200508011X 张三"), find("Li,44052418800101001 5")
     ('53010219200508011X', '44052418800101001 5')
     """
-    found = WHOLE.findall(line := narrow(line))
-    # Among digits alone, a comma or a dot may part the groups of one number.
-    if not found and re.search(rf"\d{{17}}|[^\W\d{LIKE_X}]", line):
+    line = narrow(line)
+    found = WHOLE.findall(line)
+    # A line of only short groups of digits is not searched further, because its commas or dots
+    # may part the groups of one number.
+    if not found and _UNBROKEN_NUMBER_OR_A_LETTER.search(line):
         found = _LOOSE.findall(line)
     if line.strip() and not any(map(str.isdigit, line)):
         raise InvalidId("the line holds no ID number", code="id_none")
@@ -93,27 +111,39 @@ def find(line: str) -> str:
 
 def check(text: str) -> IdNumber:
     """Accept 17 digits, or 18 characters that end in the right check code."""
-    if is_scientific(text := unquoted(text)):
+    text = unquoted(text)
+    if is_scientific(text):
         reason = "a spreadsheet has cut this number; copy it again from a text cell"
         raise InvalidId(reason, code="id_rounded")
     characters = re.sub(f"[{LIKE_X}]", "X", compact(text))
-    if stray := re.search("[^0-9]", characters.removesuffix("X")):
-        if stray[0] == "X":
-            raise InvalidId("X can only be the last character", code="id_x_not_last")
-        raise InvalidId(f"{stray[0]!r} is not a digit", code="id_not_a_digit", character=stray[0])
-    if len(characters) == 15 and characters.isdigit():
+    _check_characters(characters)
+    _check_length(characters)
+    given_code = characters[LENGTH_WITHOUT_CODE:]
+    number = IdNumber(characters[:LENGTH_WITHOUT_CODE], complete=bool(given_code))
+    if number.complete and given_code != number.printed_code:
+        raise WrongCode(number, given_code)
+    return number
+
+
+def _check_characters(characters: str) -> None:
+    stray = re.search("[^0-9]", characters.removesuffix("X"))
+    if not stray:
+        return
+    character = stray.group()
+    if character == "X":
+        raise InvalidId("X can only be the last character", code="id_x_not_last")
+    raise InvalidId(f"{character!r} is not a digit", code="id_not_a_digit", character=character)
+
+
+def _check_length(characters: str) -> None:
+    length = len(characters)
+    if length == OLD_CARD_LENGTH and characters.isdigit():
         raise InvalidId("15 digits is the old card, which has no check code", code="id_old_card")
-    if len(characters) == 17 and characters.endswith("X"):
+    if length == LENGTH_WITHOUT_CODE and characters.endswith("X"):
         raise InvalidId(
             "only 16 digits stand before the X; there should be 17", code="id_short_before_x"
         )
-    if len(characters) not in (17, 18):
+    if length not in (LENGTH_WITHOUT_CODE, LENGTH_WITH_CODE):
         raise InvalidId(
-            f"the length is {len(characters)}; it should be 17 or 18",
-            code="id_wrong_length",
-            length=len(characters),
+            f"the length is {length}; it should be 17 or 18", code="id_wrong_length", length=length
         )
-    number = IdNumber(characters[:17], complete=len(characters) == 18)
-    if number.complete and characters[17] != number.printed_code:
-        raise WrongCode(number, characters[17])
-    return number
