@@ -55,8 +55,14 @@ def test_a_spreadsheets_quotes_and_look_alikes_of_x_are_accepted(form):
 @pytest.mark.parametrize(
     "line",
     [
-        *("身份证号：{}X", "张三{}x男", "7,{}X,checked", "1 {}X 13800138000", "ID {} X"),
-        *("Li Wei\t{}X\t1920-05-08", '"{}X";"Xu"', "{}X Xu Li"),
+        "身份证号：{}X",
+        "张三{}x男",
+        "7,{}X,checked",
+        "1 {}X 13800138000",
+        "ID {} X",
+        "Li Wei\t{}X\t1920-05-08",
+        '"{}X";"Xu"',
+        "{}X Xu Li",
     ],
 )
 def test_an_id_is_found_in_its_line(line):

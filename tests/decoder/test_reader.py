@@ -22,14 +22,14 @@ ENTRIES = ("111111111", "457508000", "441414414", damaged("000000051", middle=8)
 LINES = ["111111111 ERR", "457508000", "441414414 ERR", "0000000?1 ILL", "123456789"]
 FILE = text(*ENTRIES)
 WIDE = " " * 27
-NOTHING = "????????? ILL"
+ILLEGIBLE = "????????? ILL"
 
 
 def indented(content, indent):
     return "".join(indent + line for line in content.splitlines(keepends=True))
 
 
-def between(entry, **options):
+def between_good_entries(entry, **options):
     return text("457508000", entry, "123456789", **options)
 
 
@@ -93,7 +93,8 @@ def test_a_remark_is_skipped_wherever_it_stands(remark, gap):
 
 @pytest.mark.parametrize("title", ["OK", "支票", "Monday's cheques", "-" * 27])
 def test_a_title_is_not_taken_for_a_lost_top_row(title):
-    assert report(f"{title}\n{stripped(FILE).lstrip(chr(10))}") == LINES
+    without_first_top_row = stripped(FILE).lstrip("\n")
+    assert report(f"{title}\n{without_first_top_row}") == LINES
 
 
 def test_notices_of_one_kind_are_summed_up_with_their_lines():
@@ -108,15 +109,15 @@ def test_entries_know_their_first_line():
 @pytest.mark.parametrize(
     ("entry", "line", "notice"),
     [
-        (rows("345882865")[1:], NOTHING, "torn"),
-        (rows("345882865")[::2], NOTHING, "torn"),
-        (rows("345882865")[:2], NOTHING, "torn"),
-        (rows("345882865")[:1], NOTHING, "torn"),
-        ([WIDE, *rows("345882865")[1:]], NOTHING, "torn"),
-        ([*rows("345882865")[:2], "", rows("345882865")[2]], NOTHING, "torn"),
-        ([row.replace("|", "l") for row in rows("345882865")], NOTHING, "torn"),
-        (rows("3458828651"), NOTHING, "overlong"),
-        ([WIDE] * 3, NOTHING, "blank"),
+        (rows("345882865")[1:], ILLEGIBLE, "torn"),
+        (rows("345882865")[::2], ILLEGIBLE, "torn"),
+        (rows("345882865")[:2], ILLEGIBLE, "torn"),
+        (rows("345882865")[:1], ILLEGIBLE, "torn"),
+        ([WIDE, *rows("345882865")[1:]], ILLEGIBLE, "torn"),
+        ([*rows("345882865")[:2], "", rows("345882865")[2]], ILLEGIBLE, "torn"),
+        ([row.replace("|", "l") for row in rows("345882865")], ILLEGIBLE, "torn"),
+        (rows("3458828651"), ILLEGIBLE, "overlong"),
+        ([WIDE] * 3, ILLEGIBLE, "blank"),
         (rows("34588286"), "34588286? ILL", None),
         ([f"   {row}" for row in rows("45882865")], "?45882865 ILL", None),
         (overwritten("345882865", 1, 9, "é"), "345?82865 ILL", None),
@@ -131,22 +132,23 @@ def test_entries_know_their_first_line():
         ([f"{row}  => 711111111" for row in rows("711111111")], "711111111", None),
         (squeezed("664371495"), "664371495 ERR", "squeezed"),
         (squeezed("111111111"), "111111111 ERR", "squeezed"),
-        (squeezed("813000007"), NOTHING, "off_grid"),  # Or 138000007.
-        (squeezed(damaged("664371495", top=1)), NOTHING, "off_grid"),
+        (squeezed("813000007"), ILLEGIBLE, "off_grid"),  # It could also be 138000007.
+        (squeezed(damaged("664371495", top=1)), ILLEGIBLE, "off_grid"),
     ],
 )
 @pytest.mark.parametrize("gap", [(WIDE,), ("",), ()])
 def test_a_damaged_entry_keeps_its_place(entry, line, notice, gap):
     content = text("457508000", "457508000", entry, "123456789", gap=gap)
     assert report(content) == ["457508000", "457508000", line, "123456789"]
-    kinds = set(notices(content)) - {"skipped", *warnings(content)}
-    assert kinds == ({notice} if notice else set())
+    notices_of_form = set(notices(content)) - {"skipped", *warnings(content)}
+    assert notices_of_form == ({notice} if notice else set())
 
 
 def test_a_file_cut_anywhere_in_its_last_entry_never_misreads_it():
-    first, last = text("457508000"), text("345882865")
+    first = text("457508000")
+    last = text("345882865")
     for length in range(2, 83):
-        assert report(first + last[:length]) == ["457508000", NOTHING], length
+        assert report(first + last[:length]) == ["457508000", ILLEGIBLE], length
 
 
 def test_a_lost_last_stroke_is_not_taken_for_a_cut():
@@ -162,8 +164,8 @@ def test_a_short_last_row_is_not_taken_for_a_cut(end):
 
 def test_neighbours_decide_between_grids():
     first_wiped = [f"   {row}" for row in rows("45882865")]
-    assert report(indented(between(first_wiped), "    "))[1] == "?45882865 ILL"
-    assert report(indented(between(rows("45882865")), "    "))[1] == "45882865? ILL"
+    assert report(indented(between_good_entries(first_wiped), "    "))[1] == "?45882865 ILL"
+    assert report(indented(between_good_entries(rows("45882865")), "    "))[1] == "45882865? ILL"
 
 
 def test_an_entry_that_fits_the_grid_is_never_read_as_squeezed():
@@ -179,8 +181,8 @@ def test_dirt_on_the_blank_line_invents_no_entry():
 def test_text_beside_an_entry_is_skipped():
     entry = rows("345882865")
     entry[1] += "  paid"
-    assert report(between(entry))[1] == "345882865"
-    assert list(notices(between(entry))) == ["skipped"]
+    assert report(between_good_entries(entry))[1] == "345882865"
+    assert list(notices(between_good_entries(entry))) == ["skipped"]
 
 
 @pytest.mark.parametrize("gap", [(WIDE,), ("",), (WIDE, WIDE)])
@@ -188,15 +190,23 @@ def test_blank_scans_count_at_both_ends_and_in_a_row(gap):
     blank = [WIDE] * 3
     content = text(blank, "457508000", "457508000", blank, blank, "111111111", blank, gap=gap)
     assert report(content) == [
-        *(NOTHING, "457508000", "457508000", NOTHING, NOTHING, "111111111 ERR", NOTHING)
+        ILLEGIBLE,
+        "457508000",
+        "457508000",
+        ILLEGIBLE,
+        ILLEGIBLE,
+        "111111111 ERR",
+        ILLEGIBLE,
     ]
     assert list(notices(content)) == ["blank"]
 
 
 def test_a_stripped_blank_scan_gives_a_notice_to_acknowledge():
-    scan = read(stripped(between([WIDE] * 3)))
+    scan = read(stripped(between_good_entries([WIDE] * 3)))
     assert len(scan) == 2
-    assert [(n.message[:7], n.may_hide_a_cheque) for n in scan.notices] == [("Line 4:", True)]
+    [notice] = scan.notices
+    assert notice.message.startswith("Line 4:")
+    assert notice.may_hide_a_cheque is True
 
 
 def test_long_gaps_in_a_small_file_do_not_pass_for_its_habit():
@@ -213,12 +223,12 @@ def test_long_gaps_in_a_small_file_do_not_pass_for_its_habit():
     ],
 )
 def test_a_blank_scan_is_kept_without_its_blank_line(content):
-    assert report(content)[:2] == ["457508000", NOTHING]
+    assert report(content)[:2] == ["457508000", ILLEGIBLE]
 
 
 def test_a_wiped_row_before_doubled_blank_lines_and_a_remark_is_no_blank_scan():
     wiped = [*rows("345882865")[:2], WIDE]
-    assert len(read(between(wiped, gap=(WIDE, WIDE, "next")))) == 3
+    assert len(read(between_good_entries(wiped, gap=(WIDE, WIDE, "next")))) == 3
 
 
 def test_a_gap_two_lines_longer_than_usual_is_no_cause_for_alarm():
@@ -296,8 +306,9 @@ def test_a_line_at_the_limit_is_read():
 
 
 def test_endless_input_is_refused_at_the_size_limit():
+    mebibyte_of_blank_lines = (b" " * 1023 + b"\n") * (MIB // 1024)
     with pytest.raises(Unreadable, match="256 MiB"):
-        read_scan(iter(lambda: (b" " * 1023 + b"\n") * (MIB // 1024), None))
+        read_scan(repeat(mebibyte_of_blank_lines))
 
 
 def test_tabs_cannot_widen_a_file_without_limit(monkeypatch):

@@ -8,19 +8,32 @@ import pytest
 from scans.decoder import reader
 from tests.drawing import CLEAN, notices, report, text
 
-EXAMPLES = [
-    pytest.param(drawing, id=f"{path.stem}-{number}")
-    for path in sorted(Path(reader.__file__).parent.glob("*.py"))
-    for number, drawing in enumerate(re.findall(r"(?m)(?:^ *│.*\n)+", path.read_text()), 1)
-]
+DRAWING = re.compile(r"(?m)(?:^ *│.*\n)+")
+
+
+def find_examples():
+    for path in sorted(Path(reader.__file__).parent.glob("*.py")):
+        for number, drawing in enumerate(DRAWING.findall(path.read_text()), 1):
+            yield pytest.param(drawing, id=f"{path.stem}-{number}")
+
+
+EXAMPLES = list(find_examples())
+
+
+def as_in_a_file(drawn_line):
+    """Return what stands between the margin and the arrow, with a space for each dot."""
+    _, _, after_margin = drawn_line.partition("│")
+    before_arrow, _, _ = after_margin.partition("→")
+    return before_arrow.rstrip().replace("·", " ") + "\n"
 
 
 @pytest.mark.parametrize("drawing", EXAMPLES)
 def test_an_example_is_read_as_it_says(drawing):
-    rows = [line.partition("│")[2].partition("→")[0].rstrip() for line in drawing.splitlines()]
-    content = text(CLEAN, gap=[""]) + "".join(row.replace("·", " ") + "\n" for row in rows)
-    assert report(content) == [CLEAN, *re.findall(r"→ ([\d?]{9}(?: ERR| ILL)?)", drawing)]
-    assert set(notices(content)) == set(re.findall(r"\((\w+)\)", drawing))
+    content = text(CLEAN, gap=[""]) + "".join(map(as_in_a_file, drawing.splitlines()))
+    stated_lines = re.findall(r"→ ([\d?]{9}(?: ERR| ILL)?)", drawing)
+    stated_notices = re.findall(r"\((\w+)\)", drawing)
+    assert report(content) == [CLEAN, *stated_lines]
+    assert set(notices(content)) == set(stated_notices)
 
 
 def test_the_examples_are_found():

@@ -10,42 +10,47 @@ from scans.ranking import simulator
 from tests.decoder.spoiling import ENTRY_DAMAGE, FILE_DAMAGE, WIDE, clean_file, paginate
 from tests.drawing import CLEAN, notices, read, report, rows, squeezed, stripped, text, warnings
 
-NOTHING = "????????? ILL"
+ILLEGIBLE = "????????? ILL"
 FIVE = text(*[CLEAN] * 5)
+LINE_SIZE = 28  # In bytes, with the line feed.
+ENTRY_SIZE = 4 * LINE_SIZE
 
 
-def between(lines, **options):
+def between_good_entries(lines, **options):
     return text("457508000", lines, CLEAN, **options)
 
 
-def keeps_the_rule(content, count):
+def is_counted_right_or_warned_of(content, count):
     try:
         return len(read(content)) == count or bool(warnings(content))
-    except Unreadable:
+    except Unreadable:  # A refusal is a warning too.
         return True
 
 
 def test_mixed_damage_never_changes_the_count_in_silence():
     for seed in range(400):
-        dice = random.Random(seed)
-        file = clean_file(dice, dice.choice([3, 5, 50]))
-        for at in dice.sample(range(len(file.entries)), dice.randint(0, 2)):
-            file.entries[at] = dice.choice(ENTRY_DAMAGE)(dice, file.entries[at])
-        if dice.random() < 0.3:
-            paginate(dice, file, dice.choice([2, 14]))
+        rng = random.Random(seed)
+        file = clean_file(rng, rng.choice([3, 5, 50]))
+        for index in rng.sample(range(len(file.entries)), rng.randint(0, 2)):
+            damage = rng.choice(ENTRY_DAMAGE)
+            file.entries[index] = damage(rng, file.entries[index])
+        if rng.random() < 0.3:
+            paginate(rng, file, rng.choice([2, 14]))
         content = file.saved()
-        if dice.random() < 0.4:
-            content = dice.choice(FILE_DAMAGE)(dice, content)
-        assert keeps_the_rule(content, len(file.numbers)), seed
+        if rng.random() < 0.4:
+            damage = rng.choice(FILE_DAMAGE)
+            content = damage(rng, content)
+        assert is_counted_right_or_warned_of(content, len(file.numbers)), seed
 
 
 def test_titles_headers_and_footers_change_nothing_and_raise_no_warning():
     for seed in range(300):
-        dice = random.Random(seed)
-        file = clean_file(dice, dice.choice([1, 3, 12]))
+        rng = random.Random(seed)
+        file = clean_file(rng, rng.choice([1, 3, 12]))
         clean = report(file.saved())
-        paginate(dice, file, dice.choice([1, 5, 100]))
-        assert (report(file.saved()), warnings(file.saved())) == (clean, []), seed
+        paginate(rng, file, rng.choice([1, 5, 100]))
+        assert report(file.saved()) == clean, seed
+        assert warnings(file.saved()) == [], seed
 
 
 @pytest.mark.parametrize("scanner", [simulator.WORN, simulator.DIRTY])
@@ -53,13 +58,13 @@ def test_wear_raises_no_warning(scanner):
     assert warnings(simulator.simulate(5000, scanner)) == []
 
 
-@pytest.mark.parametrize("start", [0, 4096, 8192 + 30, 200 * 112 - 4096])
+@pytest.mark.parametrize("start", [0, 4096, 8192 + 30, 200 * ENTRY_SIZE - 4096])
 def test_a_zeroed_block_is_measured(start):
     content = bytearray(simulator.simulate(200))
     content[start : start + 4096] = bytes(4096)
     [lost] = [notice for notice in read(bytes(content)).notices if notice.kind == "lost"]
-    assert 4096 <= lost.values["characters"] < 4096 + 56
-    assert lost.values["lines"] == [start // 28 + 1]
+    assert 4096 <= lost.values["characters"] < 4096 + 2 * LINE_SIZE
+    assert lost.values["lines"] == [start // LINE_SIZE + 1]
 
 
 def test_text_that_overwrites_entries_is_told_by_the_rows_it_breaks():
@@ -82,7 +87,7 @@ def test_a_file_cut_inside_an_entry_gets_a_warning(number, save):
 
 
 def test_a_file_that_starts_inside_an_entry_gets_a_warning():
-    assert warnings(FIVE[28:]) == ["cut"]
+    assert warnings(FIVE[LINE_SIZE:]) == ["cut"]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +102,7 @@ def test_a_file_that_starts_inside_an_entry_gets_a_warning():
     ],
 )
 def test_damage_that_is_surely_one_cheque_is_no_warning(entry):
-    assert warnings(between(entry)) == []
+    assert warnings(between_good_entries(entry)) == []
 
 
 @pytest.mark.parametrize(
@@ -105,12 +110,12 @@ def test_damage_that_is_surely_one_cheque_is_no_warning(entry):
     [
         [rows("111477174")[0], rows("345882865")[2]],
         [row * 2 for row in rows("345882865")],
-        [rows("345882865")[at] for at in (0, 1, 0, 1, 2)],
+        [rows("345882865")[row] for row in (0, 1, 0, 1, 2)],
         rows("345882865")[1:2],
     ],
 )
 def test_damage_that_may_be_more_or_fewer_cheques_is_a_warning(entry):
-    assert warnings(between(entry)) == ["fragments"]
+    assert warnings(between_good_entries(entry)) == ["fragments"]
 
 
 @pytest.mark.parametrize("number", ["111477174", "111171111", "345882865"])
@@ -126,9 +131,11 @@ def test_damage_that_may_be_more_or_fewer_cheques_is_a_warning(entry):
     ],
 )
 def test_an_entry_parted_by_a_page_break_is_one_unreadable_cheque(number, row, page_break):
-    content = between([*rows(number)[:row], *page_break, *rows(number)[row:]])
-    assert report(content) == ["457508000", NOTHING, CLEAN]
-    assert warnings(content) == [] or not "".join(page_break).strip()
+    content = between_good_entries([*rows(number)[:row], *page_break, *rows(number)[row:]])
+    assert report(content) == ["457508000", ILLEGIBLE, CLEAN]
+    has_header = bool("".join(page_break).strip())
+    if has_header:
+        assert warnings(content) == []
 
 
 def test_wide_margins_on_every_page_hide_no_stripped_blank_scan():
@@ -157,7 +164,8 @@ def test_titles_in_any_script_differ(form, encoding):
     files = [f"{form.format(day)}\n{FIVE}".encode(encoding) for day in ("周一", "周二", "周三")]
     remarks = {"".join(read(file).remarks).encode() for file in files}
     assert len(remarks) == 3
-    assert encoding == "gbk" or any("周一".encode() in remark for remark in remarks)
+    if encoding != "gbk":  # The bytes of a code page are only spelt out.
+        assert any("周一".encode() in remark for remark in remarks)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +180,7 @@ def test_titles_in_any_script_differ(form, encoding):
         "कुल: {}",
     ],
 )
-@pytest.mark.parametrize(("five", "six"), ["56", "５６", "٥٦"])
+@pytest.mark.parametrize(("five", "six"), [("5", "6"), ("５", "６"), ("٥", "٦")])
 def test_a_count_line_in_any_script_is_compared(form, five, six):
     assert warnings(FIVE + form.format(five)) == []
     assert "says 6, but the file holds 5" in notices(FIVE + form.format(six))["count"]

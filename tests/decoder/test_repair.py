@@ -10,24 +10,32 @@ from tests.decoder.test_reader_properties import numbers
 from tests.drawing import AMBIGUOUS, damaged
 
 
-def passes(reading):
-    return "?" not in reading and sum((9 - i) * int(d) for i, d in enumerate(reading)) % 11 == 0
+def passes_checksum(reading):
+    if "?" in reading:
+        return False
+    return sum((9 - place) * int(digit) for place, digit in enumerate(reading)) % 11 == 0
+
+
+def rule_allows(rule, seen, glyph):
+    if rule == "stroke":
+        return (seen ^ glyph).bit_count() == 1
+    return (seen | glyph) == glyph
 
 
 def brute_force(cells, rule):
+    """Find the candidates by trying every digit in every place."""
     found = []
     for place, seen in enumerate(cells):
         for glyph in GLYPHS:
-            allowed = (seen ^ glyph).bit_count() == 1 if rule == "stroke" else seen | glyph == glyph
             reading = reading_of(cells[:place] + bytes([glyph]) + cells[place + 1 :])
-            if allowed and seen != glyph and passes(reading):
+            if seen != glyph and rule_allows(rule, seen, glyph) and passes_checksum(reading):
                 found.append(reading)
     return sorted(found)
 
 
 def expected_line(cells, rule):
     reading = reading_of(cells)
-    found = [reading] if passes(reading) else brute_force(cells, rule)
+    found = [reading] if passes_checksum(reading) else brute_force(cells, rule)
     if len(found) == 1:
         return found[0]
     if rule == "missing":
@@ -37,9 +45,12 @@ def expected_line(cells, rule):
 
 @st.composite
 def scans(draw):
+    """Draw a number's cells, of which up to two have strokes lost or extra."""
+    one_stroke = st.sampled_from([1, 2, 4, 8, 16, 32, 64])
+    any_strokes = st.integers(0, 127)
     cells = bytearray(cells_of(draw(numbers)))
     for place in draw(st.sets(st.integers(0, 8), max_size=2)):
-        cells[place] ^= draw(st.sampled_from([1, 2, 4, 8, 16, 32, 64]) | st.integers(0, 127))
+        cells[place] ^= draw(one_stroke | any_strokes)
     return bytes(cells)
 
 
