@@ -1,8 +1,11 @@
-"""Damage that covers several digits at once: a stamp, a fold, a cut or a blot.
+"""Model damage that covers several digits at once: a stamp, a fold, a cut or a blot.
 
 Each place is either scanned as usual or lies under a *burst* of one kind, and a burst tends to go
-on to the next place. So beside a ruined digit, even a legible one is believed less.
+on to the next place. So beside a ruined digit, even a legible one is believed less. This is a
+hidden Markov model, whose *states* are the usual scanning and then each kind of burst.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,63 +23,97 @@ from scans.decoder.strokes import (
 
 Floats = NDArray[np.float64]
 
-# For each kind: the chances that a stroke is lost, and that one is gained.
-KINDS = {
-    "cut": (0.999, 0.0001),
-    "stamp": (0.005, 0.35),
-    "ink": (0.005, 0.97),
-    "fold": (0.4, 0.001),
-    "blot": (0.5, 0.5),
-}
-GOES_ON = 0.7
-MOST_UNREADABLE = 3
-# A scanner that loses more of its top strokes than this has no top row to cut short.
-DEAD_STROKE = 0.2
 
-_BITS = np.array([stroke.bit for stroke in STROKES])
-SEEN = (np.arange(ALL_STROKES + 1)[:, None] & _BITS) != 0  # By cell and stroke.
-TRUE = SEEN[list(GLYPHS)]  # By digit and stroke.
-_ROWS = [sum(stroke.bit for stroke in STROKES if stroke.row == row) for row in range(3)]
-_LACKS_ITS_TOP = np.array([c | TOP_STROKE in GLYPHS and c not in GLYPHS for c in range(256)])
+class BurstKind(NamedTuple):
+    """The chances that a stroke under the burst is lost, and that one is gained."""
+
+    lost: float
+    gained: float
+
+
+BURST_KINDS = {
+    "cut": BurstKind(lost=0.999, gained=0.0001),
+    "stamp": BurstKind(lost=0.005, gained=0.35),
+    "ink": BurstKind(lost=0.005, gained=0.97),
+    "fold": BurstKind(lost=0.4, gained=0.001),
+    "blot": BurstKind(lost=0.5, gained=0.5),
+}
+# This is the chance that a burst also covers the next place.
+BURST_GOES_ON = 0.7
+# The model does not describe a scan that has more unreadable digits than this.
+MOST_UNREADABLE = 3
+# If a scanner loses this share of its top strokes, missing ones do not show a row that stops short.
+DEAD_STROKE_RATE = 0.2
+
+_STROKE_BITS = np.array([stroke.bit for stroke in STROKES])
+CELL_HAS_STROKE = (np.arange(ALL_STROKES + 1)[:, None] & _STROKE_BITS) != 0
+DIGIT_HAS_STROKE = CELL_HAS_STROKE[list(GLYPHS)]
+_MIDDLE_ROW = sum(stroke.bit for stroke in STROKES if stroke.row == 1)
+_BOTTOM_ROW = sum(stroke.bit for stroke in STROKES if stroke.row == 2)
+_CELL_LACKS_ONLY_ITS_TOP = np.array(
+    [cell not in GLYPHS and (cell | TOP_STROKE) in GLYPHS for cell in range(256)]
+)
 
 
 def stroke_table(lost: Floats | float, gained: Floats | float) -> Floats:
-    """By cell and digit: the chance that the digit is scanned so, if strokes fail one by one."""
-    present = np.where(TRUE, 1 - np.asarray(lost), gained)
-    return np.asarray(np.where(SEEN[:, None], present, 1 - present).prod(axis=2))
+    """Return, by cell and digit, the chance that the digit is scanned as that cell.
 
-
-BURST_TABLES = np.stack([stroke_table(*rates) for rates in KINDS.values()], axis=1)
-
-
-def chances_of_bursts(cells: Cells, usual: Floats, starts: tuple[float, ...]) -> Floats:
-    """By entry and place: the chance of no burst, and of each kind, judged by the other places.
-
-    `usual` is the table without bursts, and `starts` the chance that each kind begins at a place.
+    Each stroke is taken to fail independently of the others.
     """
-    fresh = np.array([1 - sum(starts), *starts])
-    moves = np.diag([0, *[GOES_ON] * len(starts)])
-    moves = moves + (1 - moves.sum(axis=1, keepdims=True)) * fresh
-    fits = np.column_stack((usual.mean(axis=1), BURST_TABLES.mean(axis=2)))[cells & ALL_STROKES]
+    chance_present = np.where(DIGIT_HAS_STROKE, 1 - np.asarray(lost), gained)
+    chance_as_seen = np.where(CELL_HAS_STROKE[:, None], chance_present, 1 - chance_present)
+    return np.asarray(chance_as_seen.prod(axis=2))
 
-    chances = np.empty((len(cells), LENGTH, len(fresh)))
-    chances[:, 0] = fresh
+
+# The axes are the cell, the kind of burst and the digit.
+BURST_TABLES = np.stack(
+    [stroke_table(kind.lost, kind.gained) for kind in BURST_KINDS.values()], axis=1
+)
+
+
+def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ...]) -> Floats:
+    """Return, by cheque, place and state, the state's chance as the other places suggest it.
+
+    `usual_table` is the stroke table without bursts. `starts` holds the chance that each kind of
+    burst begins at a place.
+    """
+    start_chances = np.array([1 - sum(starts), *starts])
+    # From one place to the next, either a burst goes on or the state is drawn afresh.
+    goes_on = np.diag([0] + [BURST_GOES_ON] * len(starts))
+    drawn_afresh = 1 - goes_on.sum(axis=1, keepdims=True)
+    transitions = goes_on + drawn_afresh * start_chances
+
+    # The true digits are unknown, so a state's fit to a cell is averaged over all ten.
+    fit_by_cell = np.column_stack((usual_table.mean(axis=1), BURST_TABLES.mean(axis=2)))
+    fits = fit_by_cell[cells & ALL_STROKES]
+
+    # The first pass brings in the evidence to the left of each place, and the second the rest.
+    chances = np.empty((len(cells), LENGTH, len(start_chances)))
+    chances[:, 0] = start_chances
     for place in range(1, LENGTH):
-        chances[:, place] = (chances[:, place - 1] * fits[:, place - 1]) @ moves
-    from_the_right = np.ones((len(cells), len(fresh)))
+        chances[:, place] = (chances[:, place - 1] * fits[:, place - 1]) @ transitions
+    from_the_right = np.ones((len(cells), len(start_chances)))
     for place in reversed(range(LENGTH - 1)):
-        from_the_right = (from_the_right * fits[:, place + 1]) @ moves.T
+        from_the_right = (from_the_right * fits[:, place + 1]) @ transitions.T
         chances[:, place] *= from_the_right
     return np.asarray(chances / chances.sum(axis=2, keepdims=True))
 
 
-def are_beyond_the_model(cells: Cells, top_lost: float) -> NDArray[np.bool_]:
-    """Whether a row stops short, or so much is unreadable that anything may have happened."""
-    unreadable = (characters_of(cells) == ord("?")).sum(axis=1) > MOST_UNREADABLE
-    # Every digit has strokes in both lower rows.
-    last = cells[:, -1]
-    stops_short = (last & (_ROWS[1] | FOREIGN) == 0) | (last & (_ROWS[2] | FOREIGN) == 0)
-    if top_lost < DEAD_STROKE:
-        after_the_last_top = np.cumsum(cells[:, ::-1] & TOP_STROKE, axis=1)[:, ::-1] == 0
-        stops_short |= (after_the_last_top & _LACKS_ITS_TOP[cells]).sum(axis=1) > 1
-    return np.asarray(unreadable | stops_short)
+def are_beyond_the_model(cells: Cells, top_lost_rate: float) -> NDArray[np.bool_]:
+    """Return which scans have a row that stops short, or too many unreadable digits."""
+    unreadable_digits = (characters_of(cells) == ord("?")).sum(axis=1)
+    # Every digit has strokes in both lower rows, so an empty one in the last cell stopped short.
+    last_cells = cells[:, -1]
+    middle_stops_short = (last_cells & (_MIDDLE_ROW | FOREIGN)) == 0
+    bottom_stops_short = (last_cells & (_BOTTOM_ROW | FOREIGN)) == 0
+    stops_short = middle_stops_short | bottom_stops_short
+    if top_lost_rate < DEAD_STROKE_RATE:
+        stops_short |= _top_row_stops_short(cells)
+    return np.asarray((unreadable_digits > MOST_UNREADABLE) | stops_short)
+
+
+def _top_row_stops_short(cells: Cells) -> NDArray[np.bool_]:
+    """Return which scans have several digits that lack their top, after the last top stroke."""
+    tops_from_here_on = np.cumsum(cells[:, ::-1] & TOP_STROKE, axis=1)[:, ::-1]
+    is_cut_off = (tops_from_here_on == 0) & _CELL_LACKS_ONLY_ITS_TOP[cells]
+    return np.asarray(is_cut_off.sum(axis=1) > 1)

@@ -1,7 +1,8 @@
 """Rank all valid numbers by their probability, given the strokes that were seen.
 
 The checksum has 11 remainders, so one pass over the nine places finds the best few numbers
-and the total likelihood exactly.
+and the total likelihood exactly. That pass treats all numbers alike. A second search, in
+`known_numbers`, adds the numbers that the register or history favours.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -18,19 +19,27 @@ from scans.ranking.bursts import are_beyond_the_model
 from scans.ranking.history import NOBODY
 from scans.ranking.known_numbers import Found, best_of_each, search_known
 from scans.ranking.prior import VALID_NUMBERS, Prior, are_listed
-from scans.ranking.rates import BEFORE, Floats, Rates, completions
+from scans.ranking.rates import REMAINDER_BEFORE, Floats, Rates, likelihoods_of_endings
 
 Integers = NDArray[np.int64]
 
 SURE = 0.99
-SUREST = 1 - 1e-12  # Rounding must not make a number certain.
-BLOCK = 512
-# Of a scan that the model does not describe. It is below any threshold that a desk can set.
+HIGHEST_PROBABILITY = 1 - 1e-12  # Rounding must not make a number certain.
+# This caps a scan that the model does not describe. No desk can set its threshold so low.
 NEVER_SURE = 0.89
-# The search of known numbers drops beginnings that cannot reach this share of the total,
-NEGLIGIBLE = 1e-5
-# and follows at most this many for an entry, which only a scan of almost nothing exceeds.
+LEAST_PROBABILITY_OFFERED = 0.001
+
+# This many cheques are ranked together.
+BLOCK_SIZE = 512
+# The search of known numbers drops a beginning that cannot reach this share of the total.
+NEGLIGIBLE_SHARE = 1e-5
+# At most this many beginnings are followed for a cheque. Only a nearly blank scan has more.
 BEAM = 2000
+# Clean readings need only a rough total, so their search is coarser and takes more at once.
+CLEAN_BLOCK_SIZE = 8 * BLOCK_SIZE
+CLEAN_NEGLIGIBLE_SHARE = 100 * NEGLIGIBLE_SHARE
+
+_NUMBER_LIMIT = 10**9
 
 
 class Candidate(NamedTuple):
@@ -42,136 +51,196 @@ class Candidate(NamedTuple):
 def rank(
     cells: Cells, rates: Rates, prior: Prior | None = None, best: int = 5
 ) -> Iterator[list[Candidate]]:
-    """Yield each entry's likeliest numbers, in order. A blank or torn scan has none."""
+    """Yield each cheque's likeliest numbers, in order. A blank or torn scan has none."""
     return rank_including(cells, (), rates, prior, best)
 
 
 def rank_including(
     cells: Cells, also: Sequence[list[str]], rates: Rates, prior: Prior | None, best: int = 5
 ) -> Iterator[list[Candidate]]:
-    """As `rank`, with each entry's numbers in `also`, however unlikely they are."""
-    for start in range(0, len(cells), BLOCK):
-        block = Block(cells[start : start + BLOCK], rates, prior)
-        wanted = [(at, int(n)) for at, some in enumerate(also[start : start + BLOCK]) for n in some]
-        found = block.best(best, *np.array(wanted, np.int64).reshape(-1, 2).T)
-        rankings: list[list[Candidate]] = [[] for _ in block.cells]
-        keep = has_strokes(block.cells)[found.entries]
+    """Rank as `rank` does, but include each cheque's numbers in `also`, however unlikely."""
+    for start in range(0, len(cells), BLOCK_SIZE):
+        stop = start + BLOCK_SIZE
+        block = Block(cells[start:stop], rates, prior)
+        also_cheques, also_numbers = _as_parallel_arrays(also[start:stop])
+        found = block.best(best, also_cheques, also_numbers)
+
+        keep = has_strokes(block.cells)[found.cheques]
         candidates = _candidates(found.numbers[keep], found.scores[keep], prior)
-        for entry, candidate in zip(found.entries[keep].tolist(), candidates, strict=True):
-            rankings[entry].append(candidate)
+        rankings: list[list[Candidate]] = [[] for _ in block.cells]
+        for cheque, candidate in zip(found.cheques[keep].tolist(), candidates, strict=True):
+            rankings[cheque].append(candidate)
         yield from rankings
 
 
 def chances_of_another_number(cells: Cells, rates: Rates, prior: Prior | None) -> Floats:
-    """For scans that read clean: the chance that the cheque bears another number."""
+    """Return, for scans that read clean, the chance that each cheque bears another number."""
     chances = np.zeros(len(cells))
-    for start in range(0, len(cells), 8 * BLOCK):
-        # One other digit never gives a valid number, so the search is spared that cause.
-        block = Block(cells[start : start + 8 * BLOCK], replace(rates, one_digit=0), prior)
-        own = block.scores(np.arange(len(block.cells)), block.readings)
-        totals = block.search(100 * NEGLIGIBLE * own)[1] + block.of_any_number
-        chances[start : start + 8 * BLOCK] = 1 - own / totals
+    for start in range(0, len(cells), CLEAN_BLOCK_SIZE):
+        stop = start + CLEAN_BLOCK_SIZE
+        # Changing one digit of a valid number never gives another, so that cause is left out.
+        block = Block(cells[start:stop], replace(rates, one_digit=0), prior)
+        reading_scores = block.scores(np.arange(len(block.cells)), block.readings)
+        _, totals = block.search(CLEAN_NEGLIGIBLE_SHARE * reading_scores)
+        chances[start:stop] = 1 - reading_scores / (totals + block.any_number_totals)
     return chances
 
 
 def worth_offering(ranked: Iterable[Candidate], by_rule: Collection[str]) -> list[Candidate]:
-    """Less likely numbers than one in a thousand are offered only if a repair rule gives them."""
-    return [each for each in ranked if each.probability >= 0.001 or each.number in by_rule]
+    """Return the candidates that are likely enough to offer, or that a repair rule gives."""
+    return [
+        candidate
+        for candidate in ranked
+        if candidate.probability >= LEAST_PROBABILITY_OFFERED or candidate.number in by_rule
+    ]
 
 
 def plausible(ranked: Iterable[tuple[str, float, *tuple[object, ...]]]) -> list[str]:
-    """The numbers that are likely enough to cast doubt on a digit."""
+    """Return the numbers that are likely enough for their digits to be worth checking."""
     return [number for number, probability, *_ in ranked if probability >= 1 - SURE]
 
 
+def _as_parallel_arrays(numbers_by_cheque: Sequence[list[str]]) -> tuple[Integers, Integers]:
+    """Flatten the lists into an array of cheques' indexes and an array of their numbers."""
+    pairs = [
+        (cheque, int(number))
+        for cheque, numbers in enumerate(numbers_by_cheque)
+        for number in numbers
+    ]
+    table = np.array(pairs, np.int64).reshape(-1, 2)
+    return table[:, 0], table[:, 1]
+
+
 def _candidates(numbers: Integers, chances: Floats, prior: Prior | None) -> Iterator[Candidate]:
-    listed = are_listed(prior.numbers, numbers) if prior else np.zeros(len(numbers), bool)
+    is_listed = are_listed(prior.numbers, numbers) if prior else np.zeros(len(numbers), bool)
     texts = (f"{number:09}" for number in numbers.tolist())
-    return map(Candidate, texts, np.minimum(chances, SUREST).tolist(), listed.tolist())
+    probabilities = np.minimum(chances, HIGHEST_PROBABILITY)
+    return map(Candidate, texts, probabilities.tolist(), is_listed.tolist())
 
 
 class Block:
-    """Some entries, ranked together."""
+    """Some cheques that are ranked together, so that NumPy works on all of them at once.
+
+    Two causes of a scan support no suggestion: one whole digit differs, or the scan has nothing to
+    do with the number. They count in a cheque's total, but in no number's score.
+    """
 
     def __init__(self, cells: Cells, rates: Rates, prior: Prior | None) -> None:
-        self.cells, self.rates, self.prior = cells, rates, prior
+        self.cells = cells
+        self.rates = rates
+        self.prior = prior
         self.likelihoods = rates.likelihoods(cells)
-        # The causes that support no suggestion count in the totals, and in no number's score.
-        self.widened = rates.widen(self.likelihoods)
-        self.endings = completions(self.widened)
-        anyhow = self.likelihoods.mean(axis=2).prod(axis=1)
-        self.of_any_number = rates.any_number * anyhow * (prior.total if prior else VALID_NUMBERS)
+
+        self.widened_likelihoods = rates.widen(self.likelihoods)
+        self.endings = likelihoods_of_endings(self.widened_likelihoods)
+        # Each cheque would have this total if no number were favoured.
+        self.unweighted_totals = self.endings[0][:, 0]
+
+        likelihood_of_random_digits = self.likelihoods.mean(axis=2).prod(axis=1)
+        total_weight = prior.total if prior else VALID_NUMBERS
+        self.any_number_totals = rates.any_number * likelihood_of_random_digits * total_weight
+
         characters = characters_of(cells)
         self.readings = numbers_of(characters)
-        # History holds a batch's own clean readings, and none is evidence for itself.
-        self.without = np.where(statuses_of(characters) == Status.OK, self.readings, NOBODY)
+        # History holds a batch's own clean readings, and none of them is evidence for itself.
+        self.left_out = np.where(statuses_of(characters) == Status.OK, self.readings, NOBODY)
         if prior and prior.history:
-            self.without[prior.history.times_seen(self.without.clip(0)) == 0] = NOBODY
+            was_never_seen = prior.history.times_seen(self.left_out.clip(0)) == 0
+            self.left_out[was_never_seen] = NOBODY
 
-    def scores(self, entries: Integers, numbers: Integers) -> Floats:
+    def scores(self, cheques: Integers, numbers: Integers) -> Floats:
+        """Return the likelihood times the weight, for each pair of a cheque and a number."""
         digits = numbers[:, None] // PLACE_VALUES % 10
-        scores = self.likelihoods[entries[:, None], np.arange(LENGTH), digits].prod(axis=1)
-        weights = self.prior.weights(numbers, self.without[entries]) if self.prior else 1
-        return np.asarray(scores * weights)
+        likelihoods = self.likelihoods[cheques[:, None], np.arange(LENGTH), digits].prod(axis=1)
+        weights = self.prior.weights(numbers, self.left_out[cheques]) if self.prior else 1
+        return np.asarray(likelihoods * weights)
 
-    def search(self, floor: Floats) -> tuple[Found, Floats]:
-        """The known numbers that are worth a look, and each entry's total but for any number."""
-        totals = self.endings[0][:, 0]
+    def search(self, floors: Floats) -> tuple[Found, Floats]:
+        """Return the known numbers that may score above their cheque's floor, and the totals.
+
+        The totals do not include `any_number_totals`.
+        """
         if not self.prior:
-            return Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)), totals
-        found, added = search_known(
-            self.widened, self.endings, self.prior, self.without, floor, BEAM
+            nothing = Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+            return nothing, self.unweighted_totals
+        known, added_by_prior = search_known(
+            self.widened_likelihoods, self.endings, self.prior, self.left_out, floors, BEAM
         )
-        return found, totals + added
+        return known, self.unweighted_totals + added_by_prior
 
-    def best(self, count: int, also_entries: Integers, also_numbers: Integers) -> Found:
-        """The likeliest numbers and those asked for, by entry and then by falling probability."""
-        plain = _likeliest(self.likelihoods, count)
-        firsts = best_of_each(plain.entries, plain.scores, 1)
-        at_least = self.endings[0][:, 0] + self.scores(plain.entries[firsts], plain.numbers[firsts])
-        known, totals = self.search(NEGLIGIBLE * at_least / 2)
+    def best(self, count: int, also_cheques: Integers, also_numbers: Integers) -> Found:
+        """Return each cheque's `count` likeliest numbers, together with those asked for.
 
-        found = self._scored((plain.entries, known.entries), (plain.numbers, known.numbers))
-        order = best_of_each(found.entries, found.scores, count)
-        found = self._scored(
-            (found.entries[order], also_entries), (found.numbers[order], also_numbers)
+        The scores are probabilities. The order is by cheque, and then by falling probability.
+        """
+        by_strokes = _likeliest_by_strokes(self.likelihoods, count)
+        known, totals = self.search(self._floors(by_strokes))
+        contenders = self._score_distinct(
+            (by_strokes.cheques, known.cheques), (by_strokes.numbers, known.numbers)
         )
-        highest = np.zeros(len(totals))
-        np.maximum.at(highest, found.entries, found.scores)
-        beyond = are_beyond_the_model(self.cells, self.rates.lost[0])
-        totals = np.maximum(totals + self.of_any_number, highest / np.where(beyond, NEVER_SURE, 1))
-        order = np.lexsort((-found.scores, found.entries))
-        entries = found.entries[order]
-        return Found(entries, found.numbers[order], found.scores[order] / totals[entries])
+        winners = best_of_each(contenders.cheques, contenders.scores, count)
+        chosen = self._score_distinct(
+            (contenders.cheques[winners], also_cheques), (contenders.numbers[winners], also_numbers)
+        )
+        totals = np.maximum(totals + self.any_number_totals, self._least_totals(chosen))
+        order = np.lexsort((-chosen.scores, chosen.cheques))
+        cheques = chosen.cheques[order]
+        return Found(cheques, chosen.numbers[order], chosen.scores[order] / totals[cheques])
 
-    def _scored(self, entries: Sequence[Integers], numbers: Sequence[Integers]) -> Found:
-        """Each pair of an entry and a number once."""
-        pairs = np.sort(np.concatenate(entries) * 10**9 + np.concatenate(numbers))
-        entry, number = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 10**9)
-        return Found(entry, number, self.scores(entry, number))
+    def _floors(self, by_strokes: Found) -> Floats:
+        """Return, for each cheque, a score that is negligible beside its total."""
+        firsts = best_of_each(by_strokes.cheques, by_strokes.scores, 1)
+        first_scores = self.scores(by_strokes.cheques[firsts], by_strokes.numbers[firsts])
+        # The total is not known yet. It is at least each of these two, and so at least their mean.
+        return np.asarray(NEGLIGIBLE_SHARE * (self.unweighted_totals + first_scores) / 2)
+
+    def _least_totals(self, found: Found) -> Floats:
+        """Return the totals at which each cheque's best number gets the most that it may."""
+        highest_scores = np.zeros(len(self.cells))
+        np.maximum.at(highest_scores, found.cheques, found.scores)
+        is_beyond_the_model = are_beyond_the_model(self.cells, top_lost_rate=self.rates.lost[0])
+        return np.asarray(highest_scores / np.where(is_beyond_the_model, NEVER_SURE, 1))
+
+    def _score_distinct(
+        self, cheque_arrays: Sequence[Integers], number_arrays: Sequence[Integers]
+    ) -> Found:
+        """Join the arrays, and score each distinct pair of a cheque and a number."""
+        # Each pair is packed into one integer, so that a sort brings equal pairs together.
+        packed = np.concatenate(cheque_arrays) * _NUMBER_LIMIT + np.concatenate(number_arrays)
+        packed = np.sort(packed)
+        is_first = np.diff(packed, prepend=-1) != 0
+        cheques, numbers = np.divmod(packed[is_first], _NUMBER_LIMIT)
+        return Found(cheques, numbers, self.scores(cheques, numbers))
 
 
-def _likeliest(likelihoods: Floats, best: int) -> Found:
-    """At each place, keep the best few beginnings for each remainder."""
-    count = len(likelihoods)
-    scores = np.zeros((count, MODULUS, best))
-    scores[:, 0, 0] = 1
-    steps = []
+def _likeliest_by_strokes(likelihoods: Floats, best: int) -> Found:
+    """Return each cheque's `best` valid numbers by likelihood alone.
+
+    This is Viterbi's algorithm. At each place, each remainder of the checksum has `best` *slots*,
+    which hold the likeliest beginnings that leave this remainder.
+    """
+    cheque_count = len(likelihoods)
+    scores = np.zeros((cheque_count, MODULUS, best))
+    scores[:, 0, 0] = 1  # The empty beginning leaves remainder 0.
+    choices_by_place = []
     for place in range(LENGTH):
-        longer = scores[:, BEFORE[place]] * likelihoods[:, place, None, :, None]
-        longer = longer.reshape(count, MODULUS, 10 * best)
+        # The axes are the cheque, the new remainder, the digit added and the slot it is added to.
+        extended = scores[:, REMAINDER_BEFORE[place]] * likelihoods[:, place, None, :, None]
+        # A choice is a digit and a slot in one index.
+        extended = extended.reshape(cheque_count, MODULUS, 10 * best)
         if best == 1:
-            kept = longer.argmax(axis=2, keepdims=True)
+            choices = extended.argmax(axis=2, keepdims=True)
         else:
-            kept = longer.argpartition(-best, axis=2)[..., -best:]
-        scores = np.take_along_axis(longer, kept, axis=2)
-        steps.append(kept)
+            choices = extended.argpartition(-best, axis=2)[..., -best:]
+        scores = np.take_along_axis(extended, choices, axis=2)
+        choices_by_place.append(choices)
 
-    # Walk back from remainder 0 to collect the digits.
-    entries, slots = np.divmod(np.arange(count * best), best)
-    remainders, numbers = np.zeros_like(entries), np.zeros_like(entries)
+    # A valid number ends on remainder 0, so its digits are found by walking back from there.
+    cheques, slots = np.divmod(np.arange(cheque_count * best), best)
+    remainders = np.zeros_like(cheques)
+    numbers = np.zeros_like(cheques)
     for place in reversed(range(LENGTH)):
-        digits, slots = np.divmod(steps[place][entries, remainders, slots], best)
+        digits, slots = np.divmod(choices_by_place[place][cheques, remainders, slots], best)
         numbers += digits * PLACE_VALUES[place]
-        remainders = BEFORE[place][remainders, digits]
-    return Found(entries, numbers, scores[:, 0].ravel())
+        remainders = REMAINDER_BEFORE[place][remainders, digits]
+    return Found(cheques, numbers, scores[:, 0].ravel())

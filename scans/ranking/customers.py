@@ -1,8 +1,17 @@
 """Learn where a bank's next account number is likely to come from.
 
-It is a customer who was seen, a new one in the register, a new one near known accounts, or anybody.
-Each source gets the share with which it best predicts every reading from all the others. So at a
-bank where no account recurs, or whose numbers are scattered, those sources get next to nothing.
+A number has one of these *sources*, which every array here keeps in this order:
+
+- any valid number;
+- the register;
+- an account that was seen, where all such accounts are equally likely;
+- an account that was seen again, where each further sighting counts;
+- a number near an account that was seen, for each size in `BLOCK_SIZES`.
+
+A source spreads its chance evenly over its *units*, such as the register's numbers or the further
+sightings. Each source gets the share with which it best predicts every reading from all the others.
+So at a bank where no account recurs, or whose numbers are scattered, those sources get next to
+nothing.
 """
 
 from dataclasses import replace
@@ -10,29 +19,38 @@ from dataclasses import replace
 import numpy as np
 
 from scans.decoder.checksum import MODULUS
-from scans.ranking.history import BLOCKS, Floats, History, Integers
+from scans.ranking.history import BLOCK_SIZES, Floats, History, Integers
 from scans.ranking.prior import VALID_NUMBERS, Numbers, Prior, are_listed
 
-SAMPLE = 5000
+SAMPLE_SIZE = 5000
 ROUNDS = 40
-# A batch may come from a new branch, so history's shares weigh only as so many of its readings.
+# A batch may come from a new branch, so history's shares count only as this many of its readings.
 HISTORY_WEIGHT = 50
-# History that makes no number this much likelier is not worth the search.
+# History is worth searching only if it makes some number more than this many times as likely.
 LEAST_GAIN = 2
 
 
-def learn_customers(own: Numbers, earlier: Numbers, register: Numbers | None) -> Prior | None:
-    """`own` holds a batch's clean readings. Return None if history adds nothing."""
-    sightings = np.sort(np.concatenate((own, earlier)))
+def learn_customers(readings: Numbers, earlier: Numbers, register: Numbers | None) -> Prior | None:
+    """Learn a prior from a batch's clean readings and from earlier sightings.
+
+    Return None if history adds nothing.
+    """
+    sightings = np.sort(np.concatenate((readings, earlier)))
     if not len(sightings):
         return None
-    history, listed = History.of(sightings), sightings[:0] if register is None else register
+    history = History.of(sightings)
+    listed = np.empty(0, np.uint32) if register is None else register
     per_unit = _chances_per_unit(history, len(listed))
-    # By Laplace's rule no source, and so no number, is ever ruled out.
-    one_of_each = np.where(per_unit > 0, min(1, SAMPLE / len(sightings)), 0.0)
-    shares = _fit(_units(history, listed, sightings) * per_unit, one_of_each)
-    shares = _fit(_units(history, listed, np.sort(own)) * per_unit, HISTORY_WEIGHT * shares)
 
+    # Each source starts with one reading (Laplace's rule), so that no number is ever ruled out.
+    sampled_share = min(1, SAMPLE_SIZE / len(sightings))
+    one_of_each = np.where(per_unit > 0, sampled_share, 0.0)
+    usual_shares = _fit_shares(_units(history, listed, sightings) * per_unit, one_of_each)
+    shares = _fit_shares(
+        _units(history, listed, np.sort(readings)) * per_unit, HISTORY_WEIGHT * usual_shares
+    )
+
+    # A weight is relative to the first source, which is all that an unknown number has.
     chances = shares * per_unit
     _, in_register, first_time, further_time, *per_neighbour = (chances / chances[0]).tolist()
     history = replace(
@@ -41,38 +59,60 @@ def learn_customers(own: Numbers, earlier: Numbers, register: Numbers | None) ->
         each_further_time=further_time,
         per_neighbour=tuple(per_neighbour),
     )
-    most = history.weights(history.numbers[_spread(len(history.numbers))].astype(np.int64)).max()
-    most = max(most, further_time * (history.counts.max() - 1))
-    return Prior(listed, 1 + in_register, history) if most * shares[0] > LEAST_GAIN else None
+    share_of_strangers = shares[0]
+    if _greatest_weight(history) * share_of_strangers > LEAST_GAIN:
+        return Prior(listed, 1 + in_register, history)
+    return None
 
 
-def _chances_per_unit(history: History, listed: int) -> Floats:
-    """For each source: the chance that it gives a number, for each of that number's `_units`."""
+def _chances_per_unit(history: History, listed_count: int) -> Floats:
+    """Return, for each source, the chance that it gives to one of its units."""
     accounts = len(history.numbers)
-    further = max(accounts // 10, int(history.counts.sum()) - accounts, 1)
-    blocks = (MODULUS / size / accounts for size in BLOCKS)
-    return np.array([1 / VALID_NUMBERS, listed and 1 / listed, 1 / accounts, 1 / further, *blocks])
-
-
-def _units(history: History, register: Numbers, readings: Numbers) -> Integers:
-    """By reading and source: what speaks for that reading, apart from itself."""
-    numbers = readings[_spread(len(readings))].astype(np.int64)
-    seen, times = history.within(numbers, 1, numbers)
-    neighbours = (history.within(numbers - numbers % size, size, numbers)[0] for size in BLOCKS)
-    anybody = np.ones_like(numbers)
-    return np.column_stack(
-        (anybody, are_listed(register, numbers), seen, times - seen, *neighbours)
+    # The floor keeps a handful of further sightings from sharing their source's whole chance.
+    further_sightings = max(accounts // 10, int(history.counts.sum()) - accounts, 1)
+    per_listed_number = 1 / listed_count if listed_count else 0
+    per_neighbour = [MODULUS / size / accounts for size in BLOCK_SIZES]
+    return np.array(
+        [1 / VALID_NUMBERS, per_listed_number, 1 / accounts, 1 / further_sightings, *per_neighbour]
     )
 
 
-def _spread(count: int) -> slice:
-    return slice(None, None, max(1, count // SAMPLE))
+def _units(history: History, register: Numbers, readings: Numbers) -> Integers:
+    """Return, by sampled reading and source, how many units speak for the reading.
+
+    The reading's own sighting is left out.
+    """
+    numbers = _sample(readings)
+    was_seen, sightings = history.count_within(numbers, 1, left_out=numbers)
+    further_sightings = sightings - was_seen
+    neighbours = [history.neighbours(numbers, size, left_out=numbers) for size in BLOCK_SIZES]
+    any_number = np.ones_like(numbers)
+    is_listed = are_listed(register, numbers)
+    return np.column_stack((any_number, is_listed, was_seen, further_sightings, *neighbours))
 
 
-def _fit(chances: Floats, beforehand: Floats) -> Floats:
-    """Expectation-maximisation. `beforehand` counts as so many readings from each source."""
-    shares = beforehand / beforehand.sum()
+def _sample(numbers: Numbers) -> Integers:
+    step = max(1, len(numbers) // SAMPLE_SIZE)
+    return numbers[::step].astype(np.int64)
+
+
+def _greatest_weight(history: History) -> float:
+    """Estimate the most that history adds to the weight of any number."""
+    in_sample = history.weights(_sample(history.numbers)).max()
+    # The sample may miss the busiest account.
+    of_busiest_account = history.each_further_time * (history.counts.max() - 1)
+    return float(max(in_sample, of_busiest_account))
+
+
+def _fit_shares(chances: Floats, pseudo_counts: Floats) -> Floats:
+    """Return the sources' shares that best explain the readings, by expectation-maximisation.
+
+    `chances` is by reading and source. Each source is credited with its `pseudo_counts` as well.
+    """
+    shares = pseudo_counts / pseudo_counts.sum()
     for _ in range(ROUNDS):
-        explained = beforehand + shares * ((1 / (chances @ shares)) @ chances)
-        shares = explained / explained.sum()
+        chance_of_each_reading = chances @ shares
+        readings_explained = shares * ((1 / chance_of_each_reading) @ chances)
+        counts = pseudo_counts + readings_explained
+        shares = counts / counts.sum()
     return np.asarray(shares)

@@ -1,4 +1,4 @@
-"""What the faults in a scanner's batches say about the scanner."""
+"""Count the faults in a scanner's batches, and say what stands out about the scanner."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,103 +11,146 @@ from scans.lib.text import Translate
 from scans.ranking.rates import Floats, Rates, count_faults
 from scans.ranking.scans import Scans
 
-# A rate stands out from this on. A typical scanner loses a stroke in 0.5 % of digits.
-NOTICEABLE = 0.015
+# A rate this high stands out. A typical scanner loses a stroke in 0.5 % of digits.
+NOTICEABLE_RATE = 0.015
+NOTICEABLE_WIPED_RATE = NOTICEABLE_RATE / 3
 # A scanner has got worse if its faults come this many times as often as they used to.
 TIMES_THE_USUAL = 2
 # Fewer faults than this may be chance.
 FEWEST_FAULTS = 8
 ROUNDS = 4
+# A digit has about seven in ten of the strokes.
+SHARE_OF_STROKES_PRESENT = 0.7
+SHARE_OF_STROKES_ABSENT = 0.3
 
 
 @dataclass(frozen=True)
 class Faults:
-    """Counts, which can be added. An average of small batches' rates would lean to the defaults."""
+    """How often each fault happened, and how often it could have.
 
-    lost: Floats  # By stroke: how often it was lost, and how often a digit had it.
-    gained: Floats  # By stroke: how often it was gained, and how often a digit lacked it.
-    wiped: Floats  # How many digits were wiped, and how many there were.
+    These are counts, so that batches can be added up. An average of small batches' rates would
+    lean toward the defaults.
+
+    `lost` has two rows, by stroke: how often it was lost, and how often a digit had it.
+    `gained` has two rows, by stroke: how often it was gained, and how often a digit lacked it.
+    `wiped` has two values: how many digits were wiped, and how many there were.
+    """
+
+    lost: Floats
+    gained: Floats
+    wiped: Floats
 
     @classmethod
     def count(cls, cells: Cells, rates: Rates) -> "Faults":
-        """Start from the batch's rates, and let them go wherever its scans lead."""
-        sample, rates = Scans.sample_of(cells), Rates(rates.lost, rates.gained, rates.wiped)
+        """Count the faults in a sample of the scans.
+
+        The batch's `rates` are only a start. Each round counts again with the rates that it found.
+        """
+        sample = Scans.sample_of(cells)
+        stroke_rates = Rates(rates.lost, rates.gained, rates.wiped)
         for _ in range(ROUNDS):
-            faults = cls(*count_faults(sample, rates)[:3])
-            rates = (faults + cls.implied_by(rates, 1)).rates()
+            counts = count_faults(sample, stroke_rates)
+            faults = cls(counts.lost, counts.gained, counts.wiped)
+            # One more cheque at the old rates keeps every rate above zero.
+            stroke_rates = (faults + cls.implied_by(stroke_rates, cheques=1)).rates()
         return faults
 
     @classmethod
     def implied_by(cls, rates: Rates, cheques: int) -> "Faults":
+        """Return the counts that these rates would give over so many cheques."""
         digits = LENGTH * cheques
-        lost, gained = ([each, np.ones(len(STROKES))] for each in (rates.lost, rates.gained))
-        # A digit has about seven in ten of the strokes.
-        parts = (0.7 * np.array(lost), 0.3 * np.array(gained), np.array([rates.wiped, 1]))
-        return cls(*(digits * part for part in parts))
+        ones = np.ones(len(STROKES))
+        lost_per_digit = SHARE_OF_STROKES_PRESENT * np.array([rates.lost, ones])
+        gained_per_digit = SHARE_OF_STROKES_ABSENT * np.array([rates.gained, ones])
+        wiped_per_digit = np.array([rates.wiped, 1])
+        return cls(digits * lost_per_digit, digits * gained_per_digit, digits * wiped_per_digit)
 
     @classmethod
     def load(cls, stored: Sequence[Any]) -> "Faults":
-        return cls(*map(np.array, stored))
+        lost, gained, wiped = stored
+        return cls(np.array(lost), np.array(gained), np.array(wiped))
 
     def dump(self) -> list[Any]:
-        return [part.round(2).tolist() for part in (self.lost, self.gained, self.wiped)]
+        return [counts.round(2).tolist() for counts in (self.lost, self.gained, self.wiped)]
 
     def __add__(self, other: "Faults") -> "Faults":
         return Faults(self.lost + other.lost, self.gained + other.gained, self.wiped + other.wiped)
 
     def rates(self, fewest: int = 0) -> Rates:
-        """A rate that rests on fewer faults than `fewest` is given as 0."""
-        lost, gained, wiped = (
-            (faults / np.maximum(chances, 1) * (faults >= fewest)).tolist()
-            for faults, chances in (self.lost, self.gained, self.wiped)
+        """Return the counts as rates. One that rests on fewer faults than `fewest` is 0."""
+        return Rates(
+            lost=tuple(_rates_of(self.lost, fewest).tolist()),
+            gained=tuple(_rates_of(self.gained, fewest).tolist()),
+            wiped=float(_rates_of(self.wiped, fewest)),
         )
-        return Rates(tuple(lost), tuple(gained), wiped)
-
-    @property
-    def share_lost(self) -> float:
-        return float(self.lost[0].sum() / max(1, self.lost[1].sum()))
-
-    @property
-    def share_gained(self) -> float:
-        return float(self.gained[0].sum() / max(1, self.gained[1].sum()))
 
     def are_worse_than(self, usual: "Faults") -> bool:
         """Whether any stroke, or all together, fail clearly more often."""
-        for now, before in ((self.lost, usual.lost), (self.gained, usual.gained)):
-            now, before = (np.column_stack((each, each.sum(axis=1))) for each in (now, before))
-            expected = now[1] * (before[0] + 1) / np.maximum(before[1], 1)
-            if (now[0] > TIMES_THE_USUAL * expected + FEWEST_FAULTS + 2 * expected**0.5).any():
-                return True
-        return False
+        return _has_risen(self.lost, usual.lost) or _has_risen(self.gained, usual.gained)
+
+
+def _rates_of(counts: Floats, fewest: int) -> Floats:
+    faults, opportunities = counts
+    return np.where(faults >= fewest, faults / np.maximum(opportunities, 1), 0.0)
+
+
+def _has_risen(counts: Floats, usual_counts: Floats) -> bool:
+    """Whether a fault is more frequent than usual, by more than chance would explain."""
+    faults, opportunities = _with_total_column(counts)
+    usual_faults, usual_opportunities = _with_total_column(usual_counts)
+    expected = opportunities * (usual_faults + 1) / np.maximum(usual_opportunities, 1)
+    standard_deviation = expected**0.5
+    most_by_chance = TIMES_THE_USUAL * expected + FEWEST_FAULTS + 2 * standard_deviation
+    return bool((faults > most_by_chance).any())
+
+
+def _with_total_column(counts: Floats) -> Floats:
+    return np.column_stack((counts, counts.sum(axis=1)))
 
 
 def findings(rates: Rates, gettext: Translate = str) -> list[str]:
-    """
+    """Return a sentence for each rate that stands out.
+
     >>> findings(Rates(lost=(0.002, 0.002, 0.06, 0.002, 0.002, 0.002, 0.002)))
     ['The middle stroke is lost in 6 % of digits that have it.']
     >>> findings(Rates(gained=(0.02,) * 7))
     ['Strokes of every kind appear in about 2 % of digits that lack them.']
     """
-    lost = (
+    sentences = _findings_on_strokes(
+        rates.lost,
         gettext("The {stroke} stroke is lost in {share} of digits that have it."),
         gettext("Strokes of every kind are lost in about {share} of digits that have them."),
+        gettext,
     )
-    gained = (
+    sentences += _findings_on_strokes(
+        rates.gained,
         gettext("The {stroke} stroke appears in {share} of digits that lack it."),
         gettext("Strokes of every kind appear in about {share} of digits that lack them."),
+        gettext,
     )
+    if rates.wiped >= NOTICEABLE_WIPED_RATE:
+        about_wiping = gettext("{share} of digits are wiped whole.")
+        sentences.append(about_wiping.format(share=f"{100 * rates.wiped:.1f} %"))
+    return sentences
+
+
+def _findings_on_strokes(
+    rates: Sequence[float], about_one_stroke: str, about_all_strokes: str, gettext: Translate
+) -> list[str]:
+    """Fill in the sentences for one kind of fault.
+
+    If nearly all strokes fail often, one sentence covers them, and only far worse ones are named.
+    """
+    in_order = sorted(rates)
+    second_lowest = in_order[1]
+    median = in_order[len(in_order) // 2]
     sentences = []
-    for chances, (of_one, of_all) in ((rates.lost, lost), (rates.gained, gained)):
-        floor, lowest, middle = NOTICEABLE, *np.sort(chances)[[1, 3]]
-        if middle >= NOTICEABLE and lowest >= middle / 2:
-            sentences.append(of_all.format(share=f"{100 * middle:.0f} %"))
-            floor = TIMES_THE_USUAL * middle
-        sentences += [
-            of_one.format(stroke=gettext(stroke.name), share=f"{100 * rate:.0f} %")
-            for stroke, rate in zip(STROKES, chances, strict=True)
-            if rate >= floor
-        ]
-    if rates.wiped >= NOTICEABLE / 3:
-        wiped = gettext("{share} of digits are wiped whole.")
-        sentences.append(wiped.format(share=f"{100 * rates.wiped:.1f} %"))
+    least_rate_named = NOTICEABLE_RATE
+    if median >= NOTICEABLE_RATE and second_lowest >= median / 2:
+        sentences.append(about_all_strokes.format(share=f"{100 * median:.0f} %"))
+        least_rate_named = TIMES_THE_USUAL * median
+    for stroke, rate in zip(STROKES, rates, strict=True):
+        if rate >= least_rate_named:
+            share = f"{100 * rate:.0f} %"
+            sentences.append(about_one_stroke.format(stroke=gettext(stroke.name), share=share))
     return sentences

@@ -1,86 +1,149 @@
-"""Search the numbers that the register or history favours, for many scans at once."""
+"""Search the numbers that the register or history favours, for many scans at once.
+
+The search builds numbers digit by digit, from the left. A *beginning* stands for the range of all
+numbers that start with its digits. It is dropped as soon as that range cannot add enough to its
+cheque's total, even with the greatest weight that a number in the range might have.
+
+All weights here are *extra* weights, beyond the 1 that every valid number has.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scans.decoder.checksum import MODULUS, PLACE_VALUES
-from scans.ranking.history import BLOCKS, Floats, Integers
+from scans.ranking.history import BLOCK_SIZES, Floats, Integers
 from scans.ranking.prior import Prior
-from scans.ranking.rates import AFTER
+from scans.ranking.rates import REMAINDER_AFTER
 
 
 class Found(NamedTuple):
-    """Numbers for a block of entries, as parallel arrays."""
+    """Scored numbers for a block of cheques, as parallel arrays. A cheque is given by its index."""
 
-    entries: Integers
+    cheques: Integers
     numbers: Integers
     scores: Floats
 
 
-def search_known(
-    likelihoods: Floats, endings: Floats, prior: Prior, without: Integers, floor: Floats, beam: int
-) -> tuple[Found, Floats]:
-    """Follow each entry's beginnings that could add more than its `floor`, at most `beam` of them.
+class _RangeWeights(NamedTuple):
+    """The extra weights in some ranges of numbers, with one value for each range.
 
-    Return the numbers with their likelihoods, and by entry what the prior adds to the total.
+    Every number of a range gets `common`. Its numbers also get weights that differ among them.
+    Those add up to `uneven_sum`, and no number gets more of them than `uneven_most`.
     """
-    count = len(likelihoods)
-    entries, scores, totals = np.arange(count), np.ones(count), np.zeros(count)
-    numbers, remainders = np.zeros_like(entries), np.zeros_like(entries)
-    # What its blocks add to the weight of any number that begins so, and the most that all can.
-    shared, most = np.zeros(count), np.full(count, np.inf)
-    for place, size in enumerate(PLACE_VALUES.tolist()):
-        longer = scores[:, None] * likelihoods[entries, place]
-        after = AFTER[place][remainders]
-        reach = longer * endings[place + 1][entries[:, None], after]
-        parents, digits = np.nonzero(reach > (floor[entries] / most)[:, None])
-        entries, numbers = entries[parents], numbers[parents] + digits * size
-        scores, remainders, reach = (each[parents, digits] for each in (longer, after, reach))
 
-        added, ahead, at_most = _weights_within(prior, numbers, size, without[entries])
-        totals += np.bincount(entries, reach * added, count)
-        shared = shared[parents] + added
-        most = shared + at_most
-        keep = np.flatnonzero(reach * most > floor[entries])
-        if np.bincount(entries[keep], minlength=1).max() > beam:
-            keep = keep[best_of_each(entries[keep], (reach * most)[keep], beam)]
-        # Those left behind still count, by the average weight of their endings.
-        ahead[keep] = 0
-        totals += np.bincount(entries, reach * np.minimum(ahead * MODULUS / size, at_most), count)
-        entries, numbers, remainders = entries[keep], numbers[keep], remainders[keep]
-        scores, shared, most = scores[keep], shared[keep], most[keep]
-    return Found(entries, numbers, scores), totals
+    common: Floats
+    uneven_sum: Floats
+    uneven_most: Floats
 
 
-def _weights_within(
-    prior: Prior, starts: Integers, size: int, without: Integers
-) -> tuple[Floats, Floats, Floats]:
-    """For each range: the weight that all its numbers get by lying in it, the sum of what they get
-    from smaller ranges, and the most that one of them can get from those.
+def search_known(
+    likelihoods: Floats,
+    endings: Floats,
+    prior: Prior,
+    left_out: Integers,
+    floors: Floats,
+    beam: int,
+) -> tuple[Found, Floats]:
+    """Return the favoured numbers with their likelihoods, and what the prior adds to each total.
+
+    A beginning is followed if it could add more than its cheque's floor. At most `beam` of them
+    are followed for one cheque.
+    """
+    cheque_count = len(likelihoods)
+    added_to_totals = np.zeros(cheque_count)
+
+    # These arrays have an item for each beginning. Each cheque starts with one that has no digits.
+    cheques = np.arange(cheque_count)
+    numbers = np.zeros_like(cheques)  # The digits that are still to come are zeros.
+    remainders = np.zeros_like(cheques)
+    scores = np.ones(cheque_count)  # A score is the likelihood of the digits so far.
+    common_weights = np.zeros(cheque_count)
+    greatest_weights = np.full(cheque_count, np.inf)
+
+    for place, range_size in enumerate(PLACE_VALUES.tolist()):
+        # Try all ten digits after each beginning. A mass is the likelihood of a whole range.
+        next_scores = scores[:, None] * likelihoods[cheques, place]
+        next_remainders = REMAINDER_AFTER[place][remainders]
+        next_masses = next_scores * endings[place + 1][cheques[:, None], next_remainders]
+
+        # Looking up weights is slow, so the parent's greatest weight rules out what it can first.
+        least_masses = floors[cheques] / greatest_weights
+        parents, digits = np.nonzero(next_masses > least_masses[:, None])
+        cheques = cheques[parents]
+        numbers = numbers[parents] + digits * range_size
+        scores = next_scores[parents, digits]
+        remainders = next_remainders[parents, digits]
+        masses = next_masses[parents, digits]
+
+        weights = _weights_within(prior, numbers, range_size, left_out[cheques])
+        added_to_totals += np.bincount(cheques, masses * weights.common, cheque_count)
+        common_weights = common_weights[parents] + weights.common
+        greatest_weights = common_weights + weights.uneven_most
+        keep = _worth_following(cheques, masses * greatest_weights, floors, beam)
+
+        # A dropped beginning still counts in the total, by the average weight of its numbers.
+        weights.uneven_sum[keep] = 0
+        average_weights = np.minimum(weights.uneven_sum * MODULUS / range_size, weights.uneven_most)
+        added_to_totals += np.bincount(cheques, masses * average_weights, cheque_count)
+
+        cheques = cheques[keep]
+        numbers = numbers[keep]
+        remainders = remainders[keep]
+        scores = scores[keep]
+        common_weights = common_weights[keep]
+        greatest_weights = greatest_weights[keep]
+    return Found(cheques, numbers, scores), added_to_totals
+
+
+def _worth_following(
+    cheques: Integers, most_added: Floats, floors: Floats, beam: int
+) -> NDArray[np.intp]:
+    """Return the indexes of the beginnings above their floor, but at most `beam` for a cheque."""
+    keep = np.flatnonzero(most_added > floors[cheques])
+    most_for_one_cheque = np.bincount(cheques[keep], minlength=1).max()
+    if most_for_one_cheque > beam:
+        keep = keep[best_of_each(cheques[keep], most_added[keep], beam)]
+    return keep
+
+
+def _weights_within(prior: Prior, starts: Integers, size: int, left_out: Integers) -> _RangeWeights:
+    """Return the extra weights in the ranges of `size` numbers that begin at `starts`.
+
+    Blocks that are larger than a range are not included, as an earlier place has counted them.
     """
     first, end = prior.numbers.searchsorted(np.array([starts, starts + size], np.uint32))
-    added = np.zeros(len(starts))
-    ahead = (prior.weight - 1.0) * (end - first)
-    at_most = (prior.weight - 1.0) * (end > first)
+    extra_if_listed = prior.weight - 1.0
+    has_a_listed_number = end > first
+    from_block = np.zeros(len(starts))
+    uneven_sum = extra_if_listed * (end - first)
+    uneven_most = extra_if_listed * has_a_listed_number
+
     if history := prior.history:
-        accounts, sightings = history.within(starts, size, without)
-        own = history.own_weights(accounts, sightings)
-        ahead += own
-        at_most += history.own_weights(
-            np.minimum(accounts, 1), sightings - accounts + (accounts > 0)
-        )
-        for block, weight in zip(BLOCKS, history.per_neighbour, strict=True):
-            if block == size:
-                added += weight * accounts
-            elif block < size:
-                ahead += weight * accounts * block / MODULUS
-                at_most += weight * np.minimum(accounts, block / MODULUS + 1)
-    return (ahead, added, added) if size == 1 else (added, ahead, at_most)
+        accounts, sightings = history.count_within(starts, size, left_out)
+        uneven_sum += history.weight_of_sightings(accounts, sightings)
+        # At most, a single account has all the further sightings in its range.
+        one_account = np.minimum(accounts, 1)
+        uneven_most += history.weight_of_sightings(one_account, sightings - accounts + one_account)
+        for block_size, per_neighbour in zip(BLOCK_SIZES, history.per_neighbour, strict=True):
+            if block_size == size:
+                from_block += per_neighbour * accounts
+            elif block_size < size:
+                most_accounts_in_a_block = block_size / MODULUS + 1
+                uneven_sum += per_neighbour * accounts * block_size / MODULUS
+                uneven_most += per_neighbour * np.minimum(accounts, most_accounts_in_a_block)
+
+    if size == 1:
+        # A range of one number has nothing uneven. No block is so small, so `from_block` is zeros.
+        zeros = from_block
+        return _RangeWeights(common=uneven_sum, uneven_sum=zeros, uneven_most=zeros)
+    return _RangeWeights(from_block, uneven_sum, uneven_most)
 
 
-def best_of_each(entries: Integers, scores: Floats, best: int) -> Integers:
-    """Indexes of each entry's highest scores, by entry and then by falling score."""
-    order = np.lexsort((-scores, entries))
-    ordered = entries[order]
-    return np.asarray(order[np.arange(len(order)) - ordered.searchsorted(ordered) < best])
+def best_of_each(cheques: Integers, scores: Floats, best: int) -> Integers:
+    """Return the indexes of each cheque's `best` scores, by cheque and then by falling score."""
+    order = np.lexsort((-scores, cheques))
+    sorted_cheques = cheques[order]
+    rank_within_cheque = np.arange(len(order)) - sorted_cheques.searchsorted(sorted_cheques)
+    return np.asarray(order[rank_within_cheque < best])

@@ -16,19 +16,25 @@ from scans.ranking.rates import Floats, learn_rates
 from scans.ranking.scans import NO_SCANS, Scans
 
 NO_HISTORY = np.empty(0, np.uint32)
-# A clean reading is flagged from this chance that the cheque bears another number.
+# A clean reading needs the paper if the cheque has this chance of bearing another number.
 WORTH_A_LOOK = 0.02
+# About one in ten pairs of misread digits passes the checksum, so this errs on the safe side.
+SHARE_OF_PAIRS_THAT_PASS = 0.25
 
 
 def clean_readings(cells: Cells) -> tuple[NDArray[np.bool_], Numbers]:
-    """Which entries read clean, and their numbers."""
+    """Return which cheques read clean, and the numbers of those that do."""
     characters = characters_of(cells)
     is_clean = statuses_of(characters) == Status.OK
     return is_clean, numbers_of(characters[is_clean]).astype(np.uint32)
 
 
 class Lessons:
-    """The scanner's fault rates, the bank's customers, and which clean readings may be wrong."""
+    """The scanner's fault rates, the bank's customers, and which clean readings may be wrong.
+
+    `seen` holds the accounts of earlier cheques, once for each cheque. `earlier` holds scans that
+    the same scanner made before.
+    """
 
     def __init__(
         self,
@@ -37,40 +43,52 @@ class Lessons:
         register: Numbers | None = None,
         earlier: Scans = NO_SCANS,
     ) -> None:
-        """`seen` has a number for each time that it was seen, and `earlier` is by this scanner."""
         self.cells = cells
-        self.is_clean, self._own = clean_readings(cells)
-        self.prior = learn_customers(self._own, seen, register)
+        self.is_clean, self._clean_numbers = clean_readings(cells)
+        self.prior = learn_customers(self._clean_numbers, seen, register)
         if self.prior is None and register is not None:
             self.prior = learn_prior(register, cells)
-        rates = learn_rates(cells, earlier)
-        self.rates = with_other_causes(rates, self.prior, Scans.sample_of(cells), earlier)
+        stroke_rates = learn_rates(cells, earlier)
+        self.rates = with_other_causes(stroke_rates, self.prior, Scans.sample_of(cells), earlier)
 
     @cached_property
     def chances_of_misreading(self) -> Floats:
-        """For each clean reading, in order: the chance that the cheque bears another number."""
-        _, firsts, same = np.unique(self._own, return_index=True, return_inverse=True)
-        distinct = self.cells[np.flatnonzero(self.is_clean)[firsts]]
-        return chances_of_another_number(distinct, self.rates, self.prior)[same]
+        """For each clean reading, in order, the chance that the cheque bears another number."""
+        # Equal clean readings have equal strokes, so each distinct one is worked out once.
+        _, first_indexes, distinct_index_of_each = np.unique(
+            self._clean_numbers, return_index=True, return_inverse=True
+        )
+        distinct_cells = self.cells[np.flatnonzero(self.is_clean)[first_indexes]]
+        chances = chances_of_another_number(distinct_cells, self.rates, self.prior)
+        return chances[distinct_index_of_each]
 
     def worth_a_look(self) -> NDArray[np.bool_]:
-        """Which entries read clean, though another number is likely enough."""
+        """Return which cheques read clean, but are likely enough to bear another number."""
         flags = np.zeros(len(self.cells), bool)
-        if self.prior or self._confuses_digits():
+        if self.prior or self._may_misread_two_digits():
             flags[self.is_clean] = self.chances_of_misreading >= WORTH_A_LOOK
         return flags
 
     def times_seen(self, numbers: list[str], reading: str) -> list[int]:
-        """How often each number was seen, apart from the cheque with this reading."""
+        """Return how often each number was seen, not counting the cheque with this reading."""
         if not (self.prior and self.prior.history):
             return [0] * len(numbers)
-        times = self.prior.history.times_seen(np.array(numbers, np.int64)).tolist()
-        return [seen - (number == reading) for number, seen in zip(numbers, times, strict=True)]
+        counts = self.prior.history.times_seen(np.array(numbers, np.int64)).tolist()
+        return [
+            count - 1 if number == reading else count
+            for number, count in zip(numbers, counts, strict=True)
+        ]
 
-    def _confuses_digits(self) -> bool:
-        """With no number favoured, it takes two misread digits, which few scanners make likely."""
-        scans = np.frombuffer(GLYPHS, np.uint8)[:, None].repeat(LENGTH, axis=1)
-        table = self.rates.likelihoods(scans)[:, 0]
-        odds = (table.sum(axis=1) / table.diagonal() - 1).max()
-        pairs = (LENGTH * odds) ** 2 / 2
-        return bool(pairs / 4 >= WORTH_A_LOOK)  # About one pair in ten passes the checksum.
+    def _may_misread_two_digits(self) -> bool:
+        """Whether the scanner is poor enough to turn one valid number into another.
+
+        That takes two misread digits, which few scanners make likely. So if no number is favoured,
+        this rough test usually spares the work of judging each clean reading.
+        """
+        # There is one flawless scan for each digit, with that digit in every place.
+        flawless_scans = np.frombuffer(GLYPHS, np.uint8)[:, None].repeat(LENGTH, axis=1)
+        by_read_and_true_digit = self.rates.likelihoods(flawless_scans)[:, 0]
+        if_read_right = by_read_and_true_digit.diagonal()
+        worst_odds_of_a_misread = (by_read_and_true_digit.sum(axis=1) / if_read_right - 1).max()
+        odds_of_two_misreads = (LENGTH * worst_odds_of_a_misread) ** 2 / 2
+        return bool(odds_of_two_misreads * SHARE_OF_PAIRS_THAT_PASS >= WORTH_A_LOOK)

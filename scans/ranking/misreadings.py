@@ -5,50 +5,62 @@ from functools import cache
 import numpy as np
 
 from scans.decoder.strokes import ALL_STROKES, LENGTH, STROKES, Cells, characters_of
-from scans.ranking.rates import Floats, Rates, completions
+from scans.ranking.rates import Floats, Rates, likelihoods_of_endings
 
-# Worse than any scanner in use, so that the search casts its net wide.
-POOR_SCANNER = Rates((0.02,) * len(STROKES), (0.01,) * len(STROKES), wiped=0.005)
+# These rates are worse than those of any scanner in use, so that a search misses little.
+POOR_SCANNER = Rates(lost=(0.02,) * len(STROKES), gained=(0.01,) * len(STROKES), wiped=0.005)
 CHARACTERS = "0123456789?"
-# A blot can turn any digit into any other.
-ANY_DIGIT = 2e-4
+# A blot can turn any digit into any other, so every misreading has at least this chance.
+BLOT_CHANCE = 2e-4
+# By default, only this many of a number's likeliest readings are kept.
 KEPT = 3000
 # A scanner seldom reads more digits than this as other digits.
 MOST_MISREAD = 3
 
 
 @cache
-def _chances() -> Floats:
-    """By true digit and character: the chance that the one is read as the other."""
-    cells = np.arange(ALL_STROKES + 1, dtype=np.uint8)[None]
-    likelihoods, read_as = POOR_SCANNER.likelihoods(cells)[0], characters_of(cells)[0]
-    by_character = [likelihoods[read_as == ord(each)].sum(axis=0) for each in CHARACTERS]
-    return np.asarray(np.transpose(by_character) + ANY_DIGIT)
+def _reading_chances() -> Floats:
+    """Return, by true digit and character, the chance that the digit is read as the character."""
+    # Every possible cell is laid out as if they made up one long scan.
+    every_cell = np.arange(ALL_STROKES + 1, dtype=np.uint8)[None]
+    by_cell_and_digit = POOR_SCANNER.likelihoods(every_cell)[0]
+    read_as = characters_of(every_cell)[0]
+    by_character_and_digit = [
+        by_cell_and_digit[read_as == ord(character)].sum(axis=0) for character in CHARACTERS
+    ]
+    return np.asarray(np.transpose(by_character_and_digit) + BLOT_CHANCE)
 
 
 def misreadings_of(number: str, kept: int = KEPT) -> list[str]:
-    """The likeliest readings of a cheque that bears this number, other than the number itself.
+    """Return the likeliest readings of a cheque that bears this number, other than the number.
 
     >>> {"805390?08", "885390388"} <= set(misreadings_of("805390308"))
     True
     """
-    readings, chances = np.array([""]), np.ones(1)
+    characters = np.array(list(CHARACTERS))
+    readings = np.array([""])
+    chances = np.ones(1)
     for digit in number:
-        chances = np.outer(chances, _chances()[int(digit)]).ravel()
-        best = np.argsort(-chances)[:kept]
-        beginnings, characters = np.divmod(best, len(CHARACTERS))
-        readings = np.char.add(readings[beginnings], np.array(list(CHARACTERS))[characters])
-        chances = chances[best]
+        # Each reading so far is extended by each character, and the likeliest are kept.
+        extended_chances = np.outer(chances, _reading_chances()[int(digit)]).ravel()
+        best = np.argsort(-extended_chances)[:kept]
+        reading_indexes, character_indexes = np.divmod(best, len(CHARACTERS))
+        readings = np.char.add(readings[reading_indexes], characters[character_indexes])
+        chances = extended_chances[best]
     return [reading for reading in readings.tolist() if reading != number]
 
 
 def could_be_misread(number: str, reading: str) -> bool:
+    """Whether a scanner could have read the number so. Unreadable digits do not count."""
     pairs = zip(number, reading, strict=False)
-    return sum(read not in ("?", digit) for digit, read in pairs) <= MOST_MISREAD
+    misread_digits = [digit for digit, read in pairs if read not in ("?", digit)]
+    return len(misread_digits) <= MOST_MISREAD
 
 
 def odds_of(number: str, cells: Cells) -> Floats:
-    """For each scan: how well this number explains it, against all valid numbers together."""
+    """Return how well this number explains each scan, relative to all valid numbers together."""
     likelihoods = POOR_SCANNER.likelihoods(cells)
-    own = likelihoods[:, np.arange(LENGTH), [int(digit) for digit in number]].prod(axis=1)
-    return np.asarray(own / completions(likelihoods)[0][:, 0])
+    digits = [int(digit) for digit in number]
+    of_this_number = likelihoods[:, np.arange(LENGTH), digits].prod(axis=1)
+    of_all_valid_numbers = likelihoods_of_endings(likelihoods)[0][:, 0]
+    return np.asarray(of_this_number / of_all_valid_numbers)

@@ -2,6 +2,8 @@
 
 One whole digit may differ, on the paper or in the scanner, or the scan may be of any number at all.
 Neither supports a suggestion, so each only takes chance away from all of them.
+
+The arrays here keep three *causes* in this order: faults of strokes, one digit, and any number.
 """
 
 from dataclasses import replace
@@ -10,64 +12,96 @@ import numpy as np
 
 from scans.decoder.checksum import are_valid
 from scans.decoder.report import Status, statuses_of
-from scans.decoder.strokes import characters_of
+from scans.decoder.strokes import Cells, characters_of
 from scans.ranking.candidates import Block
 from scans.ranking.history import NOBODY, Floats
 from scans.ranking.prior import Prior
-from scans.ranking.rates import Rates
+from scans.ranking.rates import OTHER_DIGITS, Rates
 from scans.ranking.scans import Scans
 
-# The rate of each cause at a scanner of which nothing is known, and how many cheques that weighs.
-USUAL = 1e-4
-USUAL_WEIGHT = 300
-# How many cheques the earlier batches weigh. It is few, so that a change shows in its first batch.
+# Each other cause has this rate at an unknown scanner, and that guess counts as so many cheques.
+DEFAULT_RATE = 1e-4
+DEFAULT_WEIGHT = 300
+# Earlier batches count as at most this many cheques, so that a change shows in its first batch.
 EARLIER_WEIGHT = 1000
-# Learning starts from more, as it is slow to leave a rate near 0.
-FIRST = 0.01
+# Learning starts above the default, because it is slow to leave a rate near 0.
+STARTING_RATE = 0.01
 ROUNDS = 50
-PROBE = 0.05
-PRECISION = 0.01
+# This rate of one differing digit is tried, to see how much it adds to a scan's total.
+TRIAL_RATE = 0.05
+# The search at the trial rate ignores what adds less than this share of the total.
+TRIAL_PRECISION = 0.01
 
 
 def with_other_causes(rates: Rates, prior: Prior | None, own: Scans, earlier: Scans) -> Rates:
-    shares, weight = np.array([1 - 2 * USUAL, USUAL, USUAL]), USUAL_WEIGHT
+    """Return the rates with `one_digit` and `any_number` learnt from a batch's `own` scans.
+
+    The scanner's `earlier` scans are learnt from first, and the batch leans toward their result.
+    """
+    shares = _shares_with(DEFAULT_RATE)
+    weight = DEFAULT_WEIGHT
     if len(earlier.cells):
-        shares = _fit(_by_cause(earlier, rates, prior), len(earlier.cells), weight * shares)
+        likelihoods = _likelihoods_by_cause(earlier, rates, prior)
+        shares = _fit_shares(likelihoods, len(earlier.cells), weight * shares)
         weight += min(len(earlier.cells), EARLIER_WEIGHT)
-    shares = _fit(_by_cause(own, rates, prior), len(own.cells), weight * shares)
-    return replace(rates, one_digit=float(shares[1]), any_number=float(shares[2]))
+    likelihoods = _likelihoods_by_cause(own, rates, prior)
+    _, one_digit, any_number = _fit_shares(likelihoods, len(own.cells), weight * shares)
+    return replace(rates, one_digit=float(one_digit), any_number=float(any_number))
 
 
-def _by_cause(scans: Scans, rates: Rates, prior: Prior | None) -> Floats:
-    """For each scan that does not read clean: its likelihood by strokes, and by the two causes."""
-    unclean = statuses_of(characters_of(scans.cells)) != Status.OK
+def _shares_with(rate: float) -> Floats:
+    """Return the shares of the three causes, if both other causes have this rate."""
+    return np.array([1 - 2 * rate, rate, rate])
+
+
+def _likelihoods_by_cause(scans: Scans, rates: Rates, prior: Prior | None) -> Floats:
+    """Return a row of three likelihoods for each scan that was keyed or does not read clean."""
+    is_unclean = statuses_of(characters_of(scans.cells)) != Status.OK
     is_keyed = scans.keyed != NOBODY
-    cells = scans.cells[unclean & ~is_keyed]
-    plain = Block(cells, replace(rates, any_number=1), prior)
-    strokes = plain.search(plain.endings[0][:, 0])[1]
-    # The total grows almost evenly with the rate, so one other rate shows by how much.
-    both = Block(cells, replace(rates, one_digit=PROBE), prior).search(PRECISION * strokes)[1]
-    unknown = np.column_stack((strokes, np.maximum(both - strokes, 0) / PROBE, plain.of_any_number))
-    return np.concatenate(
-        (unknown, _by_cause_on_paper(Scans(*(a[is_keyed] for a in scans)), rates))
-    )
+    of_unkeyed = _likelihoods_of_unkeyed(scans.cells[is_unclean & ~is_keyed], rates, prior)
+    of_keyed = _likelihoods_of_keyed(Scans(scans.cells[is_keyed], scans.keyed[is_keyed]), rates)
+    return np.concatenate((of_unkeyed, of_keyed))
 
 
-def _by_cause_on_paper(scans: Scans, rates: Rates) -> Floats:
+def _likelihoods_of_unkeyed(cells: Cells, rates: Rates, prior: Prior | None) -> Floats:
+    """Return each cause's likelihood, summed over all numbers that the cheque might bear."""
+    block = Block(cells, replace(rates, any_number=1), prior)
+    _, by_strokes = block.search(block.unweighted_totals)
+    # The total grows almost linearly with the rate, so one trial rate gives the slope.
+    trial_block = Block(cells, replace(rates, one_digit=TRIAL_RATE), prior)
+    _, trial_totals = trial_block.search(TRIAL_PRECISION * by_strokes)
+    by_one_digit = np.maximum(trial_totals - by_strokes, 0) / TRIAL_RATE
+    return np.column_stack((by_strokes, by_one_digit, block.any_number_totals))
+
+
+def _likelihoods_of_keyed(scans: Scans, rates: Rates) -> Floats:
+    """Return each cause's likelihood, given the number that was keyed from the paper."""
     likelihoods = rates.likelihoods(scans.cells)
-    own = likelihoods[scans.possible_digits()].reshape(scans.cells.shape)
-    others = (likelihoods.sum(axis=2) - own) / 9
-    by_strokes = own.prod(axis=1)
-    causes = by_strokes, by_strokes * (others / own).mean(axis=1), likelihoods.mean(axis=2).prod(1)
+    # These two arrays are by cheque and place.
+    of_keyed_digit = likelihoods[scans.possible_digits()].reshape(scans.cells.shape)
+    of_another_digit = (likelihoods.sum(axis=2) - of_keyed_digit) / OTHER_DIGITS
+
+    by_strokes = of_keyed_digit.prod(axis=1)
+    by_one_digit = by_strokes * (of_another_digit / of_keyed_digit).mean(axis=1)
+    by_any_number = likelihoods.mean(axis=2).prod(axis=1)
+    by_cause = np.column_stack((by_strokes, by_one_digit, by_any_number))
     # An invalid number on the paper is one digit away from a valid one.
-    return np.where(are_valid(scans.keyed)[:, None], np.column_stack(causes), [0, 1, 0])
+    only_one_digit = [0, 1, 0]
+    return np.where(are_valid(scans.keyed)[:, None], by_cause, only_one_digit)
 
 
-def _fit(likelihoods: Floats, cheques: int, beforehand: Floats) -> Floats:
-    """Expectation-maximisation. The cheques that have no row read clean."""
-    beforehand = beforehand + np.array([cheques - len(likelihoods), 0, 0])
-    shares = np.array([1 - 2 * FIRST, FIRST, FIRST])
+def _fit_shares(likelihoods: Floats, cheque_count: int, pseudo_counts: Floats) -> Floats:
+    """Return the causes' shares that best explain the scans, by expectation-maximisation.
+
+    Each cause is credited with its `pseudo_counts` as well.
+    """
+    # A cheque without a row of likelihoods reads clean, so its strokes explain it.
+    clean_count = cheque_count - len(likelihoods)
+    fixed_counts = pseudo_counts + np.array([clean_count, 0, 0])
+    shares = _shares_with(STARTING_RATE)
     for _ in range(ROUNDS):
-        explained = beforehand + shares * ((1 / (likelihoods @ shares)) @ likelihoods)
-        shares = explained / explained.sum()
+        chance_of_each_scan = likelihoods @ shares
+        scans_explained = shares * ((1 / chance_of_each_scan) @ likelihoods)
+        counts = fixed_counts + scans_explained
+        shares = counts / counts.sum()
     return shares

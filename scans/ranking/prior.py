@@ -1,4 +1,4 @@
-"""The bank's account numbers, and how much being among them says about a candidate."""
+"""How much the register and history favour each number, before its scan is looked at."""
 
 from dataclasses import dataclass
 
@@ -17,41 +17,53 @@ VALID_NUMBERS = 10**9 // MODULUS
 
 @dataclass(frozen=True)
 class Prior:
-    numbers: Numbers  # The register's, sorted. It may have none.
-    weight: float  # How many times likelier a listed number is than an unlisted one.
+    numbers: Numbers  # These are the register's numbers, sorted. There may be none.
+    weight: float  # A listed number is this many times as likely as an unlisted one.
     history: History | None = None
 
-    def weights(self, numbers: Integers, without: Integers | int = NOBODY) -> Floats:
-        """How many times likelier each number is than one of which nothing is known."""
+    def weights(self, numbers: Integers, left_out: Integers | int = NOBODY) -> Floats:
+        """Return how many times as likely each number is as one of which nothing is known."""
         weights = np.where(are_listed(self.numbers, numbers), float(self.weight), 1)
-        return weights + self.history.weights(numbers, without) if self.history else weights
+        if self.history:
+            weights = weights + self.history.weights(numbers, left_out)
+        return weights
 
     @property
     def total(self) -> float:
-        """The weights of all valid numbers."""
+        """The sum of the weights of all valid numbers."""
         total = VALID_NUMBERS + (self.weight - 1) * len(self.numbers)
-        return total + self.history.total if self.history else total
+        if self.history:
+            total += self.history.total
+        return total
 
 
 def are_listed(register: Numbers, numbers: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Return which of the numbers are in the register, which has to be sorted."""
     if not len(register):
         return np.zeros(len(numbers), bool)
-    # Any other type would make NumPy convert the whole register for each search.
+    # Any type but uint32 would make NumPy convert the whole register for each search.
     numbers = numbers.astype(np.uint32)
-    return np.asarray(register.take(register.searchsorted(numbers), mode="clip") == numbers)
+    next_listed = register.take(register.searchsorted(numbers), mode="clip")
+    return np.asarray(next_listed == numbers)
 
 
 def unlisted_clean(register: Numbers, cells: Cells) -> tuple[NDArray[np.bool_], int]:
-    """Which entries read clean but are not listed, and how many read clean."""
+    """Return which cheques read clean but are not listed, and how many read clean in all."""
     characters = characters_of(cells)
-    clean = statuses_of(characters) == Status.OK
-    return clean & ~are_listed(register, numbers_of(characters)), int(clean.sum())
+    is_clean = statuses_of(characters) == Status.OK
+    is_listed = are_listed(register, numbers_of(characters))
+    return is_clean & ~is_listed, int(is_clean.sum())
 
 
 def learn_prior(register: Numbers, cells: Cells) -> Prior:
-    """Listed numbers share the chance of being listed; all other valid numbers share the rest."""
-    unlisted, clean = unlisted_clean(register, cells)
+    """Weigh the register by the share of the batch's clean readings that it lists.
+
+    The listed numbers divide that share among them, and all other valid numbers divide the rest.
+    """
+    is_unlisted, clean_count = unlisted_clean(register, cells)
+    listed_count = clean_count - int(is_unlisted.sum())
     # Laplace's rule keeps the share below 1, so an unlisted number is never ruled out.
-    share = (clean - int(unlisted.sum()) + 1) / (clean + 2)
-    weight = (share / len(register)) / ((1 - share) / (VALID_NUMBERS - len(register)))
-    return Prior(register, max(1.0, weight))
+    listed_share = (listed_count + 1) / (clean_count + 2)
+    chance_if_listed = listed_share / len(register)
+    chance_if_unlisted = (1 - listed_share) / (VALID_NUMBERS - len(register))
+    return Prior(register, max(1.0, chance_if_listed / chance_if_unlisted))

@@ -1,4 +1,14 @@
-"""The scanner as a noisy channel, and how to learn its fault rates from its scans."""
+"""Model how a scanner damages digits, and learn its fault rates from its scans.
+
+The true numbers are mostly unknown, so the rates are learnt by expectation-maximisation. Each round
+counts the faults that the scans probably hold under the current rates, and makes new rates of those
+counts. The checksum is what tells which digits were probably misread. A small batch shows few
+faults, so each rate is *pulled* toward a usual one, as if that had been observed too. A *weight*
+says how many observations the usual rate counts as.
+
+In the `einsum` subscripts, n is the cheque, p the place, s the state (see `bursts`), d the digit
+and r the checksum's remainder.
+"""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,11 +20,11 @@ from numpy.typing import NDArray
 from scans.decoder.checksum import MODULUS, WEIGHTS
 from scans.decoder.strokes import ALL_STROKES, LENGTH, STROKES, Cells
 from scans.ranking.bursts import (
+    BURST_GOES_ON,
+    BURST_KINDS,
     BURST_TABLES,
-    GOES_ON,
-    KINDS,
-    SEEN,
-    TRUE,
+    CELL_HAS_STROKE,
+    DIGIT_HAS_STROKE,
     chances_of_bursts,
     stroke_table,
 )
@@ -23,158 +33,222 @@ from scans.ranking.scans import NO_SCANS, Scans
 Floats = NDArray[np.float64]
 
 ROUNDS = 8
-# The defaults weigh as much as this many sightings of a stroke or, for wiping, of a digit.
-DEFAULTS_WEIGHT = 400
-# One stroke's rate is pulled this hard toward the rate of all seven.
+ROUNDS_WITH_EARLIER_SCANS = 2
+# The usual rates count as this many sightings of a stroke or, for wiping, of a digit.
+USUAL_RATES_WEIGHT = 400
+# One stroke's rate is pulled this hard toward what all seven strokes together suggest.
 POOLING_WEIGHT = 250
-# Each so many earlier scans add as much again to that pull, and to the pull on bursts.
-EARLIER_PER_WEIGHT = 500
-# The chance that a burst of one kind begins at a place, and the number of places that it weighs.
-USUAL_BURSTS = 1e-5
+# The pooling and burst weights count once more for every so many earlier scans of the scanner.
+EARLIER_SCANS_PER_WEIGHT = 500
+# A burst of one kind usually begins at a place with this chance, which counts as so many places.
+DEFAULT_BURST_RATE = 1e-5
 BURSTS_WEIGHT = 300
-# Learning starts from more, as it is slow to leave a rate near 0.
-FIRST_BURSTS = 2e-3
-# A batch shows few bursts, and its light ones pass for single faults. So each kind is reckoned with
-# at this many times its own rate, and at this share of all kinds' together.
-CAUTION = 4
-OTHER_KINDS = 0.3
-MOST_BURSTS = 0.1
-# While learning, a cheque may really bear an invalid number, so that a few teach nothing false.
+# Learning starts above the default, because it is slow to leave a rate near 0.
+STARTING_BURST_RATE = 2e-3
+# A batch shows few bursts, and its light ones pass for single faults. So each kind's learnt rate is
+# multiplied by a factor, and a share of all kinds' rates is added to it.
+BURST_SAFETY_FACTOR = 4
+SHARE_OF_ALL_BURSTS = 0.3
+HIGHEST_BURST_RATE = 0.1
+# Learning allows that a cheque really bears an invalid number, so that a few teach nothing false.
 INVALID_ODDS = 1e-5
 
-# By place, remainder and digit: the remainder after, and before, adding that digit.
-_STEPS = np.array(WEIGHTS)[:, None, None] * np.arange(10)
-AFTER = (np.arange(MODULUS)[:, None] + _STEPS) % MODULUS
-BEFORE = (np.arange(MODULUS)[:, None] - _STEPS) % MODULUS
+OTHER_DIGITS = 9  # A digit can be mistaken for any of the other nine.
+_BLANK_CELL = 0
+
+# These tables give the remainder after, and before, a digit is added to the checksum. Their axes
+# are the place, the remainder and the digit.
+_CHECKSUM_TERMS = np.array(WEIGHTS)[:, None, None] * np.arange(10)
+REMAINDER_AFTER = (np.arange(MODULUS)[:, None] + _CHECKSUM_TERMS) % MODULUS
+REMAINDER_BEFORE = (np.arange(MODULUS)[:, None] - _CHECKSUM_TERMS) % MODULUS
 
 
 @dataclass(frozen=True)
 class Rates:
-    """Chances for each stroke, in the order of `STROKES`, and that a whole digit is wiped."""
+    """The chances of a scanner's faults. A batch stores them under these names.
+
+    `lost` and `gained` have a chance for each of the `STROKES`. `wiped` is the chance that a whole
+    digit is left blank. `bursts` has the chance that each kind of burst begins at a place.
+
+    The last two are chances for a whole cheque, and `other_causes` learns them. With `one_digit`,
+    one whole digit differs from a valid number's. With `any_number`, the scan has nothing to do
+    with the number.
+    """
 
     lost: tuple[float, ...] = (0.008,) * len(STROKES)
     gained: tuple[float, ...] = (0.002,) * len(STROKES)
     wiped: float = 1e-4
-    bursts: tuple[float, ...] = (0,) * len(KINDS)  # That one of each kind begins at a place.
-    # Causes that support no suggestion, by cheque: one whole digit differs from a valid number's,
-    # or the scan has nothing to do with the number.
+    bursts: tuple[float, ...] = (0,) * len(BURST_KINDS)
     one_digit: float = 0
     any_number: float = 0
 
     def likelihoods(self, cells: Cells) -> Floats:
-        """By entry, place and digit: the chance that this digit is scanned as it was."""
-        return np.asarray(np.einsum("npc,npcd->npd", *_causes(cells, self)))
+        """Return, by cheque, place and digit, the chance that the digit is scanned as was seen."""
+        state_chances, likelihoods_in_state = _states(cells, self)
+        return np.asarray(np.einsum("nps,npsd->npd", state_chances, likelihoods_in_state))
 
     def widen(self, likelihoods: Floats) -> Floats:
-        """The same, allowing for a whole digit that differs."""
-        others = (likelihoods.sum(axis=2, keepdims=True) - likelihoods) / 9
-        return np.asarray(likelihoods + self.one_digit / LENGTH * others)
+        """Return the likelihoods with an allowance for one whole digit that differs."""
+        of_another_digit = (likelihoods.sum(axis=2, keepdims=True) - likelihoods) / OTHER_DIGITS
+        return np.asarray(likelihoods + self.one_digit / LENGTH * of_another_digit)
 
 
-class Counts(NamedTuple):
-    """What a scanner is reckoned to have done to some cheques."""
+class FaultCounts(NamedTuple):
+    """The faults that a scanner is estimated to have made in some scans.
 
-    lost: Floats  # By stroke: how often it was lost, and how often a digit had it.
-    gained: Floats  # By stroke: how often it was gained, and how often a digit lacked it.
-    wiped: Floats  # How many digits were wiped, and how many there were.
-    bursts: Floats  # By kind: how many places lay under one.
+    `lost`, `gained` and `wiped` each hold the faults, and then the opportunities for them. The
+    first two do so by stroke. `bursts` says how many places lay under each kind of burst.
+    """
+
+    lost: Floats
+    gained: Floats
+    wiped: Floats
+    bursts: Floats
 
 
 @lru_cache(maxsize=64)
-def _table(rates: Rates) -> Floats:
+def _usual_table(rates: Rates) -> Floats:
+    """Return, by cell and digit, the chance of that cell where there is no burst."""
     table = stroke_table(np.array(rates.lost), np.array(rates.gained)) * (1 - rates.wiped)
-    table[0] += rates.wiped
+    table[_BLANK_CELL] += rates.wiped
     return table
 
 
-def _causes(cells: Cells, rates: Rates) -> tuple[Floats, Floats]:
-    """By entry, place and cause: its chance, and each digit's likelihood if it is the cause.
+def _states(cells: Cells, rates: Rates) -> tuple[Floats, Floats]:
+    """Return each state's chance, and each digit's likelihood in that state.
 
-    The first cause is the usual scanning.
+    Both arrays are by cheque, place and state. The first state is the usual scanning, and it is the
+    only one if the scanner has no bursts.
     """
-    usual, strokes = _table(rates), cells & ALL_STROKES
+    usual_table = _usual_table(rates)
+    strokes = cells & ALL_STROKES
     if not any(rates.bursts):
-        return np.ones((*cells.shape, 1)), usual[strokes][:, :, None]
-    tables = np.concatenate((usual[:, None], BURST_TABLES), axis=1)
-    return chances_of_bursts(cells, usual, rates.bursts), tables[strokes]
+        return np.ones((*cells.shape, 1)), usual_table[strokes][:, :, None]
+    tables = np.concatenate((usual_table[:, None], BURST_TABLES), axis=1)
+    return chances_of_bursts(cells, usual_table, rates.bursts), tables[strokes]
 
 
-def completions(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
-    """By place, entry and remainder so far: the summed likelihood of all valid endings."""
-    # It is nearly three times as fast with the entries on the last axis.
+def likelihoods_of_endings(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
+    """Return, by place, cheque and remainder so far, the summed likelihood of all valid endings.
+
+    An *ending* is the digits from that place on. So `[0][:, 0]` of the result is each cheque's
+    total over all valid numbers. An ending that fails the checksum counts with `invalid_odds`.
+    """
+    # The loop is nearly three times as fast with the cheques on the last axis.
     by_place = np.ascontiguousarray(likelihoods.transpose(1, 2, 0))
     sums = np.empty((LENGTH + 1, MODULUS, len(likelihoods)))
-    sums[LENGTH, 0], sums[LENGTH, 1:] = 1, invalid_odds
+    sums[LENGTH, 0] = 1
+    sums[LENGTH, 1:] = invalid_odds
     for place in reversed(range(LENGTH)):
-        sums[place] = np.einsum("rdn,dn->rn", sums[place + 1][AFTER[place]], by_place[place])
+        after_each_digit = REMAINDER_AFTER[place]
+        sums[place] = np.einsum("rdn,dn->rn", sums[place + 1][after_each_digit], by_place[place])
     return sums.transpose(0, 2, 1)
 
 
 def learn_rates(cells: Cells, earlier: Scans = NO_SCANS) -> Rates:
-    """The rates of a batch, which lean toward those of the scanner's `earlier` scans."""
-    own, defaults = Scans.sample_of(cells), Rates(bursts=(USUAL_BURSTS,) * len(KINDS))
-    rates = Rates(bursts=(FIRST_BURSTS,) * len(KINDS))
+    """Learn the rates of a batch. They lean toward those of the scanner's `earlier` scans."""
+    sample = Scans.sample_of(cells)
+    defaults = Rates(bursts=(DEFAULT_BURST_RATE,) * len(BURST_KINDS))
+    rates = Rates(bursts=(STARTING_BURST_RATE,) * len(BURST_KINDS))
     for _ in range(ROUNDS):
-        rates = _improved(rates, own, defaults)
+        rates = _improved(rates, sample, defaults)
     if len(earlier.cells):
         usual = _improved(rates, earlier, defaults)
-        for _ in range(ROUNDS // 4):
-            rates = _improved(rates, own, usual, 1 + len(earlier.cells) / EARLIER_PER_WEIGHT)
-    others = OTHER_KINDS * sum(rates.bursts)
-    cautious = (min(MOST_BURSTS, CAUTION * own + others) for own in rates.bursts)
-    return replace(rates, bursts=tuple(cautious))
+        strength = 1 + len(earlier.cells) / EARLIER_SCANS_PER_WEIGHT
+        for _ in range(ROUNDS_WITH_EARLIER_SCANS):
+            rates = _improved(rates, sample, usual, strength)
+    return _with_cautious_bursts(rates)
 
 
-def _improved(rates: Rates, scans: Scans, usual: Rates, weight: float = 1) -> Rates:
-    """One round of expectation-maximisation, with a pull toward the `usual` rates."""
+def _with_cautious_bursts(rates: Rates) -> Rates:
+    from_all_kinds = SHARE_OF_ALL_BURSTS * sum(rates.bursts)
+    raised = (BURST_SAFETY_FACTOR * rate + from_all_kinds for rate in rates.bursts)
+    return replace(rates, bursts=tuple(min(HIGHEST_BURST_RATE, rate) for rate in raised))
+
+
+def _improved(rates: Rates, scans: Scans, usual: Rates, strength: float = 1) -> Rates:
+    """Return the rates after one round of learning, pulled toward the `usual` rates."""
     counts = count_faults(scans, rates)
-    starts = counts.bursts * (1 - GOES_ON)
-    bursts = _pull(starts, scans.cells.size, np.array(usual.bursts), weight * BURSTS_WEIGHT)
+    wiped_digits, all_digits = counts.wiped
+    # Each burst has one place from which it does not go on.
+    burst_counts = counts.bursts * (1 - BURST_GOES_ON)
+    burst_rates = _pulled_rate(
+        burst_counts, scans.cells.size, np.array(usual.bursts), strength * BURSTS_WEIGHT
+    )
     return Rates(
-        lost=_shrink(counts.lost, np.array(usual.lost), weight),
-        gained=_shrink(counts.gained, np.array(usual.gained), weight),
-        wiped=float(_pull(counts.wiped[0], counts.wiped[1], usual.wiped, DEFAULTS_WEIGHT)),
-        bursts=tuple(bursts.tolist()),
+        lost=_stroke_rates(counts.lost, np.array(usual.lost), strength),
+        gained=_stroke_rates(counts.gained, np.array(usual.gained), strength),
+        wiped=float(_pulled_rate(wiped_digits, all_digits, usual.wiped, USUAL_RATES_WEIGHT)),
+        bursts=tuple(burst_rates.tolist()),
     )
 
 
-def count_faults(scans: Scans, rates: Rates) -> Counts:
-    """The faults that are to be expected in these scans, if the scanner has these rates."""
+def count_faults(scans: Scans, rates: Rates) -> FaultCounts:
+    """Return the faults that are to be expected in these scans, if the scanner has these rates."""
+    by_cell_and_digit, places_under_bursts = _expected_digits_and_bursts(scans, rates)
+
+    # A blank cell was either wiped whole or lost its strokes one by one.
+    wiped = by_cell_and_digit[_BLANK_CELL] * rates.wiped / _usual_table(rates)[_BLANK_CELL]
+    by_cell_and_digit[_BLANK_CELL] -= wiped
+
+    # These three arrays are by true digit and stroke.
+    seen = by_cell_and_digit.T @ CELL_HAS_STROKE
+    unseen = by_cell_and_digit.T @ ~CELL_HAS_STROKE
+    scanned = seen + unseen
+    return FaultCounts(
+        lost=np.stack((unseen * DIGIT_HAS_STROKE, scanned * DIGIT_HAS_STROKE)).sum(axis=1),
+        gained=np.stack((seen * ~DIGIT_HAS_STROKE, scanned * ~DIGIT_HAS_STROKE)).sum(axis=1),
+        wiped=np.array([wiped.sum(), scans.cells.size]),
+        bursts=places_under_bursts,
+    )
+
+
+def _expected_digits_and_bursts(scans: Scans, rates: Rates) -> tuple[Floats, Floats]:
+    """Return how often each cell stands for each digit, and how many places each burst covers.
+
+    The first array counts only the places that lie under no burst. This is the forward-backward
+    algorithm over the checksum's remainders: a digit is as probable as its own likelihood, times
+    that of all the beginnings and endings with which it makes a valid number.
+    """
     cells = scans.cells
-    chances, if_so = _causes(cells, rates)
-    by_cause = chances[..., None] * if_so * scans.possible_digits()[:, :, None]
-    likelihoods = np.einsum("npcd->npd", by_cause)
-    endings = completions(likelihoods, INVALID_ODDS)
+    state_chances, likelihoods_in_state = _states(cells, rates)
+    is_possible = scans.possible_digits()[:, :, None]
+    # The axes are the cheque, the place, the state and the digit.
+    joint = state_chances[..., None] * likelihoods_in_state * is_possible
+    likelihoods = np.einsum("npsd->npd", joint)
+
+    endings = likelihoods_of_endings(likelihoods, INVALID_ODDS)
+    # Dividing by each cheque's total at the start turns all the products below into probabilities.
     beginnings = np.zeros((len(cells), MODULUS))
     beginnings[:, 0] = 1 / endings[0][:, 0]
-    digits = np.zeros((ALL_STROKES + 1, 10))  # How often each cell stands for each digit.
-    bursts = np.zeros(by_cause.shape[2] - 1)
+
+    by_cell_and_digit = np.zeros((ALL_STROKES + 1, 10))
+    burst_kind_count = joint.shape[2] - 1
+    places_under_bursts = np.zeros(burst_kind_count)
     for place in range(LENGTH):
-        around = np.einsum("nr,nrd->nd", beginnings, endings[place + 1][:, AFTER[place]])
-        expected = around[:, None] * by_cause[:, place]
-        np.add.at(digits, cells[:, place] & ALL_STROKES, expected[:, 0])
-        bursts += expected[:, 1:].sum(axis=(0, 2))
-        beginnings = np.einsum("nrd,nd->nr", beginnings[:, BEFORE[place]], likelihoods[:, place])
-
-    wiped = digits[0] * rates.wiped / _table(rates)[0]
-    digits[0] -= wiped
-    seen, unseen = digits.T @ SEEN, digits.T @ ~SEEN  # By digit and stroke.
-    return Counts(
-        lost=np.stack((unseen * TRUE, (seen + unseen) * TRUE)).sum(axis=1),
-        gained=np.stack((seen * ~TRUE, (seen + unseen) * ~TRUE)).sum(axis=1),
-        wiped=np.array([wiped.sum(), cells.size]),
-        bursts=bursts,
-    )
+        after = REMAINDER_AFTER[place]
+        before = REMAINDER_BEFORE[place]
+        of_other_places = np.einsum("nr,nrd->nd", beginnings, endings[place + 1][:, after])
+        # The axes are the cheque, the state and the digit. State 0 is the usual scanning.
+        probabilities = of_other_places[:, None] * joint[:, place]
+        np.add.at(by_cell_and_digit, cells[:, place] & ALL_STROKES, probabilities[:, 0])
+        places_under_bursts += probabilities[:, 1:].sum(axis=(0, 2))
+        beginnings = np.einsum("nrd,nd->nr", beginnings[:, before], likelihoods[:, place])
+    return by_cell_and_digit, places_under_bursts
 
 
-def _shrink(counts: Floats, usual: Floats, weight: float) -> tuple[float, ...]:
-    faults, chances = counts
-    expected = DEFAULTS_WEIGHT * usual.mean()
-    times_the_usual = (faults.sum() + expected) / (chances @ usual + expected)
-    return tuple(_pull(faults, chances, times_the_usual * usual, weight * POOLING_WEIGHT).tolist())
+def _stroke_rates(counts: Floats, usual: Floats, strength: float) -> tuple[float, ...]:
+    """Return each stroke's rate, pulled toward its usual rate as scaled by all strokes' faults."""
+    faults, opportunities = counts
+    pseudo_faults = USUAL_RATES_WEIGHT * usual.mean()
+    usual_faults = opportunities @ usual
+    times_the_usual = (faults.sum() + pseudo_faults) / (usual_faults + pseudo_faults)
+    rates = _pulled_rate(faults, opportunities, times_the_usual * usual, strength * POOLING_WEIGHT)
+    return tuple(rates.tolist())
 
 
-def _pull(
-    faults: Floats | float, chances: Floats | float, toward: Floats | float, weight: float
+def _pulled_rate(
+    faults: Floats | float, opportunities: Floats | float, toward: Floats | float, weight: float
 ) -> Floats:
-    return np.asarray((faults + toward * weight) / (chances + weight))
+    """Return the rate of faults, as if `weight` more opportunities had shown the rate `toward`."""
+    return np.asarray((faults + toward * weight) / (opportunities + weight))

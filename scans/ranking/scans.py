@@ -1,5 +1,6 @@
 """Scans to learn from, some of which were also keyed from the paper."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,21 +11,23 @@ from scans.decoder.checksum import PLACE_VALUES
 from scans.decoder.strokes import LENGTH, Cells, has_strokes
 from scans.ranking.history import NOBODY, Integers
 
+# Learning looks at no more than this many of a batch's cheques.
 SAMPLE = 2000
-# A scanner is judged by so many of its latest batches, and by about so many cheques of them.
+# A scanner is judged by this many of its latest batches, and by about this many of their cheques.
 EARLIER_BATCHES = 10
 EARLIER_SAMPLE = 4000
 
 
 class Scans(NamedTuple):
     cells: Cells
-    keyed: Integers  # The number on the paper, or `NOBODY`.
+    keyed: Integers  # Each is the number on the paper, or `NOBODY` if that was not keyed.
 
     @classmethod
     def of(cls, cells: Cells, keyed: Sequence[int] | None = None) -> "Scans":
-        """Blank and torn scans are left out, as they say nothing of the strokes."""
+        """Return all but the blank and torn scans, which say nothing of the strokes."""
         numbers = np.full(len(cells), NOBODY) if keyed is None else np.array(keyed, np.int64)
-        return cls(cells[has_strokes(cells)], numbers[has_strokes(cells)])
+        keep = has_strokes(cells)
+        return cls(cells[keep], numbers[keep])
 
     @classmethod
     def sample_of(cls, cells: Cells, size: int = SAMPLE) -> "Scans":
@@ -32,20 +35,25 @@ class Scans(NamedTuple):
 
     @classmethod
     def of_latest(cls, batches: Sequence[Cells]) -> "Scans":
-        """A sample of the last of these batches."""
+        """Return a sample of the last few of these batches."""
         latest = batches[-EARLIER_BATCHES:]
-        samples = (cls.sample_of(each, EARLIER_SAMPLE // len(latest)).cells for each in latest)
+        samples = (cls.sample_of(cells, EARLIER_SAMPLE // len(latest)).cells for cells in latest)
         return cls.of(np.concatenate([NO_SCANS.cells, *samples]))
 
     def possible_digits(self) -> NDArray[np.bool_]:
-        """By scan, place and digit: all, unless the paper was read."""
-        on_paper = (self.keyed[:, None] // PLACE_VALUES % 10)[..., None] == np.arange(10)
-        return np.asarray(on_paper | (self.keyed == NOBODY)[:, None, None])
+        """Return, by cheque, place and digit, whether the cheque may bear that digit there.
+
+        Every digit is possible, unless the number was keyed from the paper.
+        """
+        keyed_digits = self.keyed[:, None] // PLACE_VALUES % 10
+        is_the_keyed_digit = keyed_digits[..., None] == np.arange(10)
+        was_not_keyed = self.keyed == NOBODY
+        return np.asarray(is_the_keyed_digit | was_not_keyed[:, None, None])
 
 
 NO_SCANS = Scans.of(np.empty((0, LENGTH), np.uint8))
 
 
 def step_for(count: int, size: int) -> int:
-    """The step that spreads a sample of at most this size evenly over so many cheques."""
-    return max(1, -(-count // size))
+    """Return the step that spreads a sample of at most this size evenly over so many cheques."""
+    return max(1, math.ceil(count / size))

@@ -20,34 +20,53 @@ RATES = Rates(
 
 
 def rank_with(cells, also, rates, prior=None):
+    """Rank one scan, and include the numbers in `also`."""
     return next(rank_including(as_array(cells), [also], rates, prior))
 
 
-def chance(seen, digit):
-    result = 1 - RATES.wiped
+def chance_of_cell(cell, digit):
+    """Return the chance that the digit is scanned as this cell, worked out stroke by stroke."""
+    chance = 1 - RATES.wiped
     for stroke, lost, gained in zip(STROKES, RATES.lost, RATES.gained, strict=True):
         present = 1 - lost if GLYPHS[digit] & stroke.bit else gained
-        result *= present if seen & stroke.bit else 1 - present
-    return result + RATES.wiped * (seen == 0)
+        chance *= present if cell & stroke.bit else 1 - present
+    if cell == 0:
+        chance += RATES.wiped
+    return chance
 
 
 def brute_force(cells, prior):
-    """Score every valid number, a million beginnings at a time. The last digit is forced."""
-    chances = [np.array([chance(seen, digit) for digit in range(10)] + [0]) for seen in cells]
-    tails = reduce(np.multiply.outer, [each[:10] for each in chances[2:8]]).ravel()
-    sums = reduce(np.add.outer, [np.arange(10) * weight for weight in range(7, 1, -1)]).ravel()
-    lasts = [-(sums + remainder) % 11 for remainder in range(11)]
-    endings = [tails * chances[8][last] for last in lasts]
-    total, best = 0, []
+    """Score every valid number, and return the best five with their probabilities.
+
+    A number is a head of two digits, a middle of six, and a last digit that the checksum forces.
+    All the million middles are scored at once for each head.
+    """
+    by_place = [[chance_of_cell(cell, digit) for digit in range(10)] for cell in cells]
+    middle_chances = reduce(np.multiply.outer, np.array(by_place[2:8])).ravel()
+    middle_terms = [np.arange(10) * weight for weight in range(7, 1, -1)]
+    middle_sums = reduce(np.add.outer, middle_terms).ravel()
+    # The checksum may ask for a last digit of 10, which no number has.
+    last_chances = np.array([*by_place[8], 0])
+    # These two lists are by the head's remainder, and then by the middle.
+    last_digits = [-(middle_sums + remainder) % 11 for remainder in range(11)]
+    ending_chances = [middle_chances * last_chances[digits] for digits in last_digits]
+
+    total = 0
+    best = []
     for head in range(100):
-        remainder = (9 * (head // 10) + 8 * (head % 10)) % 11
-        scores = endings[remainder] * (chances[0][head // 10] * chances[1][head % 10])
+        first, second = divmod(head, 10)
+        remainder = (9 * first + 8 * second) % 11
+        scores = ending_chances[remainder] * (by_place[0][first] * by_place[1][second])
         if prior:
-            scores[prior.numbers[prior.numbers // 10**7 == head] // 10 % 10**6] *= prior.weight
+            listed = prior.numbers[prior.numbers // 10**7 == head]
+            listed_middles = listed // 10 % 10**6
+            scores[listed_middles] *= prior.weight
         total += scores.sum()
-        good = np.flatnonzero(scores > (best[-1][0] if best else 0))
-        for at in good[np.argsort(scores[good])[-5:]]:
-            best.append((scores[at], f"{head:02}{at:06}{lasts[remainder][at]}"))
+        score_to_beat = best[-1][0] if best else 0
+        contenders = np.flatnonzero(scores > score_to_beat)
+        for middle in contenders[np.argsort(scores[contenders])[-5:]]:
+            number = f"{head:02}{middle:06}{last_digits[remainder][middle]}"
+            best.append((scores[middle], number))
         best = sorted(best, reverse=True)[:5]
     return [(number, score / total) for score, number in best]
 
@@ -69,11 +88,12 @@ def register():
     ],
 )
 def test_the_ranking_agrees_with_brute_force(cells, weight, register):
-    prior = weight and Prior(register, weight)
-    expected = brute_force(cells, prior)
+    prior = Prior(register, weight) if weight else None
+    expected_numbers, expected_probabilities = zip(*brute_force(cells, prior), strict=True)
     [found] = rank(as_array(cells), RATES, prior)
-    assert [c.probability for c in found] == pytest.approx([p for _, p in expected], rel=1e-3)
-    assert found[0].number == expected[0][0]
+    probabilities = [candidate.probability for candidate in found]
+    assert probabilities == pytest.approx(expected_probabilities, rel=1e-3)
+    assert found[0].number == expected_numbers[0]
 
 
 def test_a_block_ranks_as_its_entries_do_alone(register):
@@ -82,11 +102,14 @@ def test_a_block_ranks_as_its_entries_do_alone(register):
     prior = Prior(register, 1e5)
     for seen, [best] in zip(cells, rank(cells, RATES, prior, best=1), strict=True):
         alone = rank_with(bytes(seen), [], RATES, prior)[0]
-        assert best == (alone.number, pytest.approx(alone.probability), alone.listed)
+        assert best.number == alone.number
+        assert best.probability == pytest.approx(alone.probability)
+        assert best.listed == alone.listed
 
 
 def test_a_narrow_search_of_the_register_stays_honest(register, monkeypatch):
-    cells, prior = as_array(cells_of("4") + bytes(8)), Prior(register, 1e6)
+    cells = as_array(cells_of("4") + bytes(8))
+    prior = Prior(register, 1e6)
     monkeypatch.setattr(candidates, "BEAM", 10**6)
     [[exact, *_]] = rank(cells, RATES, prior)
     monkeypatch.setattr(candidates, "BEAM", 200)
@@ -105,8 +128,9 @@ def test_a_cell_with_a_foreign_mark_counts_for_its_strokes():
 
 
 def test_an_unlikely_number_is_included_on_request():
-    numbers = [c.number for c in rank_with(SMUDGED, ["000000051"], RATES)]
-    assert (numbers[0], numbers[5:]) == ("345882865", ["000000051"])
+    numbers = [candidate.number for candidate in rank_with(SMUDGED, ["000000051"], RATES)]
+    assert numbers[0] == "345882865"
+    assert numbers[5:] == ["000000051"]
 
 
 def test_the_rates_are_learnt_without_labels():
@@ -133,4 +157,5 @@ def test_the_register_weighs_by_its_size_and_the_share_it_lists(register):
 
 def test_an_unlisted_number_is_never_ruled_out(register):
     [[first, *_]] = rank(as_array(SMUDGED), RATES, Prior(register[:10], 1e6))
-    assert (first.number, first.listed) == ("345882865", False)
+    assert first.number == "345882865"
+    assert not first.listed
