@@ -1,4 +1,8 @@
-"""A repeat as it stands now, with what people have decided since it was found."""
+"""A repeat as it stands now, with what people have decided since it was found.
+
+A stored `Repeat` never changes its pairs. Each comparison loads the scans around it and pairs them
+afresh, so that keying, setting aside and restoring all show at once.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -8,123 +12,150 @@ from scans.repeats import scans
 from scans.repeats.pairing import Pairing, Side
 from scans.repeats.scans import Scan
 
-# A repeat is compared with so many cheques on either side of it, which is all of a real bundle.
+# A repeat is compared with this many cheques on either side of it, which is all of a real bundle.
 REACH = 2000
 
 
-def _side(batch: Batch, first: int, last: int) -> Side:
+def _load_side(batch: Batch, first: int, last: int) -> Side:
     around = batch.entries.filter(position__range=(first - REACH, last + REACH))
-    return Side({each.position: each for each in scans.load(around)}, batch.entry_count)
+    return Side({scan.position: scan for scan in scans.load(around)}, batch.entry_count)
 
 
 class Comparison:
-    """A repeat, as the batch of the later scans sees it. `Pairing` explains the mappings."""
+    """A repeat, as the batch of the later scans sees it.
+
+    `ours` and `theirs` hold the scans of `batch` and of `other`, by position. `Pairing` explains
+    `twins`, `same_account`, `unproven` and `alone`.
+    """
 
     def __init__(self, found: Repeat) -> None:
-        self.found, self.batch, self.other = found, found.batch, found.twin_batch
+        self.found = found
+        self.batch = found.batch
+        self.other = found.twin_batch
         if self.batch == self.other:
-            ours = theirs = _side(self.batch, found.twin_first, found.last)
+            ours = theirs = _load_side(self.batch, found.twin_first, found.last)
         else:
-            ours = _side(self.batch, found.first, found.last)
-            theirs = _side(self.other, found.twin_first, found.twin_last)
+            ours = _load_side(self.batch, found.first, found.last)
+            theirs = _load_side(self.other, found.twin_first, found.twin_last)
+        self.ours = ours.scans
+        self.theirs = theirs.scans
+
         pairing = Pairing(found.twins, ours, theirs)
-        self.ours, self.theirs = ours.scans, theirs.scans
-        self.twins, self.same_account = pairing.twins, pairing.same_account
-        self.unproven, self.alone = pairing.unproven, pairing.alone
+        self.twins = pairing.twins
+        self.same_account = pairing.same_account
+        self.unproven = pairing.unproven
+        self.alone = pairing.alone
         self.may_hold_other_cheques = pairing.may_hold_other_cheques
 
     @cached_property
     def paired(self) -> dict[int, int]:
+        """Every pair of positions, whether or not it is proven to be one cheque."""
         return self.twins | self.same_account | self.unproven
 
     @cached_property
     def _survivors(self) -> dict[int, Scan | None]:
         return scans.survivors_of([self.theirs[there] for there in self.paired.values()])
 
-    def survivor(self, at: int) -> Scan | None:
-        """The scan that the bank gets in place of this one, unless this is the last."""
-        if at not in self.paired or self.other.is_void:
+    def survivor(self, here: int) -> Scan | None:
+        """Return the scan that the bank gets if ours is set aside, or None if ours is the last."""
+        if here not in self.paired or self.other.is_void:
             return None
-        theirs = self.theirs[self.paired[at]]
+        theirs = self.theirs[self.paired[here]]
         survivor = self._survivors.get(theirs.pk, theirs)
-        return None if survivor and survivor.pk == self.ours[at].pk else survivor
+        if survivor and survivor.pk == self.ours[here].pk:
+            return None
+        return survivor
 
     @cached_property
     def remaining(self) -> set[int]:
         """The positions of the repeats that the bank would get twice."""
-        return {at for at in self.twins if self.survivor(at) and not self.ours[at].is_set_aside}
+        return {
+            here for here in self.twins if self.survivor(here) and not self.ours[here].is_set_aside
+        }
 
-    def _may_go_twice(self, pairs: Mapping[int, int]) -> list[int]:
-        return sorted(
-            at
-            for at in pairs
-            if self.ours[at].goes_to_the_bank
-            and (survivor := self.survivor(at))
-            and survivor.goes_to_the_bank
-        )
+    def _positions_going_twice(self, pairs: Mapping[int, int]) -> list[int]:
+        return sorted(here for here in pairs if self._both_go_to_the_bank(here))
+
+    def _both_go_to_the_bank(self, here: int) -> bool:
+        """Whether the bank gets both our scan and the one that would stand in for it."""
+        if not self.ours[here].goes_to_the_bank:
+            return False
+        survivor = self.survivor(here)
+        return survivor is not None and survivor.goes_to_the_bank
 
     @cached_property
     def questions(self) -> list[int]:
-        """The positions of those of which only a person can say whether they are repeats."""
-        return self._may_go_twice(self.same_account)
+        """The positions of the cheques for which a person has to say whether they are repeats."""
+        return self._positions_going_twice(self.same_account)
 
     @cached_property
     def uncertain(self) -> list[int]:
-        """The positions of all that the bank might get twice."""
-        alone = (self.ours[at] for at in self.alone)
-        unkeyed = [each.position for each in alone if each.goes_to_the_bank and not each.is_keyed]
-        return sorted([*self.questions, *self._may_go_twice(self.unproven), *unkeyed])
+        """The positions of the cheques that are not proven repeats, but might be posted twice."""
+        alone = [here for here in self.alone if self.ours[here].goes_to_the_bank_unkeyed]
+        return sorted(self.questions + self._positions_going_twice(self.unproven) + alone)
 
     @cached_property
     def disagreements(self) -> list[tuple[Scan, Scan]]:
-        """Each cheque, of either batch, that needs the paper, with the scan that contradicts it."""
-        if self.batch.is_void or self.other.is_void:
+        """Each scan, of either batch, that needs the paper, with the scan that contradicts it."""
+        if self._is_either_void:
             return []
-        found = []
+        contradictions = []
         for here, there in sorted((self.twins | self.unproven).items()):
-            ours, theirs = self.ours[here], self.theirs[there]
-            # A scan that is set aside speaks only against the twin that it names.
-            are_of_one = ours.agrees_with(theirs) or not (ours.is_set_aside or theirs.is_set_aside)
-            if are_of_one and ours.contradicts(theirs):
-                found += [(ours, theirs), (theirs, ours)]
-        return [(one, other) for one, other in found if one.goes_to_the_bank and not one.is_keyed]
+            ours = self.ours[here]
+            theirs = self.theirs[there]
+            # A scan that is set aside can contradict only the twin that it names.
+            is_either_set_aside = ours.is_set_aside or theirs.is_set_aside
+            may_be_one_cheque = ours.agrees_with(theirs) or not is_either_set_aside
+            if may_be_one_cheque and ours.contradicts(theirs):
+                contradictions += [(ours, theirs), (theirs, ours)]
+        return [(scan, other) for scan, other in contradictions if scan.goes_to_the_bank_unkeyed]
 
     @cached_property
     def keyed_apart(self) -> list[int]:
-        """The positions of those that were keyed as another number than a scan that reads alike."""
+        """The positions at which two scans read alike, but were keyed as different numbers."""
         return [
-            at
-            for at in self._may_go_twice(self.unproven)
-            if self.ours[at].is_keyed and self.theirs[self.unproven[at]].is_keyed
+            here
+            for here in self._positions_going_twice(self.unproven)
+            if self.ours[here].is_keyed and self.theirs[self.unproven[here]].is_keyed
         ]
 
     @cached_property
     def to_key(self) -> list[Scan]:
         """The scans, of either batch, whose paper would show whether they are repeats."""
-        wanted = [one for one, _ in self.disagreements]
-        for at in sorted(set(self.uncertain) - set(self.questions)):
-            if survivor := self.survivor(at):
-                wanted += [each for each in (self.ours[at], survivor) if not each.is_firm]
+        wanted = [scan for scan, _ in self.disagreements]
+        for here in sorted(set(self.uncertain) - set(self.questions)):
+            if survivor := self.survivor(here):
+                wanted += [scan for scan in (self.ours[here], survivor) if not scan.is_firm]
             else:
-                wanted.append(self.ours[at])
+                wanted.append(self.ours[here])
         return list(dict.fromkeys(wanted))
 
     @property
+    def _is_either_void(self) -> bool:
+        return self.batch.is_void or self.other.is_void
+
+    @property
     def is_settled(self) -> bool:
-        return self.batch.is_void or self.other.is_void or not (self.remaining or self.uncertain)
+        """Whether no cheque of this repeat could still reach the bank twice."""
+        return self._is_either_void or not (self.remaining or self.uncertain)
 
     @property
     def is_all_set_aside(self) -> bool:
-        return bool(self.twins) and all(self.ours[at].is_set_aside for at in self.twins)
+        return bool(self.twins) and all(self.ours[here].is_set_aside for here in self.twins)
 
     @property
     def span(self) -> tuple[int, int]:
+        """The first and the last of our positions that the repeat's page shows."""
         shown = self.paired or self.found.twins
         return min(shown), max(shown)
 
     def facts(self) -> dict[str, object]:
-        run = self.found.with_twins(self.twins) if self.twins else self.found
-        return run.facts() | ({"doubts": self.uncertain} if self.uncertain else {})
+        """Describe the repeat as it stands now, for the trail and for its wording."""
+        repeat = self.found.with_twins(self.twins) if self.twins else self.found
+        facts: dict[str, object] = dict(repeat.facts())
+        if self.uncertain:
+            facts["doubts"] = self.uncertain
+        return facts
 
     def get_absolute_url(self) -> str:
         return self.found.get_absolute_url()
@@ -135,32 +166,41 @@ class TurnedRound(Comparison):
 
     def __init__(self, found: Repeat) -> None:
         super().__init__(found)
-        self.found, self.batch, self.other = found.turned_round(), self.other, self.batch
+        self.found = found.turned_round()
+        self.batch, self.other = self.other, self.batch
         self.ours, self.theirs = self.theirs, self.ours
-        self.twins = self._turn(self.twins)
-        self.same_account = self._turn(self.same_account)
-        self.unproven = self._turn(self.unproven)
+        self.twins = self._inverted(self.twins)
+        self.same_account = self._inverted(self.same_account)
+        self.unproven = self._inverted(self.unproven)
         self.alone = []
 
-    def _turn(self, pairs: Mapping[int, int]) -> dict[int, int]:
-        """Of several later scans of one cheque, one that is not set aside is kept."""
-        in_order = sorted(pairs, key=lambda later: not self.theirs[later].is_set_aside)
-        return {pairs[later]: later for later in in_order}
+    def _inverted(self, pairs: Mapping[int, int]) -> dict[int, int]:
+        """Map each earlier position to a later one.
+
+        If a cheque has several later scans, one that is not set aside comes last, and so is kept.
+        """
+        set_aside_first = sorted(pairs, key=lambda later: not self.theirs[later].is_set_aside)
+        return {pairs[later]: later for later in set_aside_first}
 
 
 class Overtaken(TurnedRound):
-    """The same, where the later scans were approved first.
+    """A repeat as the earlier batch sees it, when the later batch was approved first.
 
-    Their approver answered for some. What is left is what keying or restoring has added since.
+    That approver has answered for the pairs that could be seen then. Only the pairs that keying or
+    restoring has added since are left.
     """
 
     def __init__(self, found: Repeat) -> None:
         super().__init__(found)
-        once_aside = self.batch.entries.filter(decisions__outcome=Outcome.SET_ASIDE)
-        self._restored = set(once_aside.values_list("position", flat=True))
+        ever_set_aside = self.batch.entries.filter(decisions__outcome=Outcome.SET_ASIDE)
+        self._ever_set_aside = set(ever_set_aside.values_list("position", flat=True))
         approvals = self.other.events.approvals().values_list("data", flat=True)
-        explained = (run for data in approvals for run in data.get("repeats", ()))
-        self._explained = [run for run in explained if run["twin_batch"] == self.batch.pk]
+        self._explained_repeats = [
+            facts
+            for approval in approvals
+            for facts in approval.get("repeats", ())
+            if facts["twin_batch"] == self.batch.pk
+        ]
         self.twins = self._not_answered_for(self.twins)
         self.same_account = self._not_answered_for(self.same_account)
         self.unproven = {}
@@ -173,10 +213,12 @@ class Overtaken(TurnedRound):
         }
 
     def _was_answered(self, here: int, there: int) -> bool:
-        ours, theirs = self.ours[here], self.theirs[there]
-        was_plain = ours.could_be_read_as(theirs.number) or theirs.could_be_read_as(ours.scanned)
-        was_asked = any(
-            run["first"] <= there <= run["last"] or there in run.get("doubts", ())
-            for run in self._explained
+        """Whether the later batch's approver could see this pair, and said why it is no repeat."""
+        ours = self.ours[here]
+        theirs = self.theirs[there]
+        was_visible = ours.could_be_read_as(theirs.number) or theirs.could_be_read_as(ours.scanned)
+        was_explained = any(
+            facts["first"] <= there <= facts["last"] or there in facts.get("doubts", ())
+            for facts in self._explained_repeats
         )
-        return was_plain and was_asked and here not in self._restored
+        return was_visible and was_explained and here not in self._ever_set_aside

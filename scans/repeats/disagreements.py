@@ -1,4 +1,8 @@
-"""Cheques whose two scans bear different numbers. Each needs the paper, even if it was sent."""
+"""Cheques whose two scans bear different numbers. Each needs the paper, even if it was sent.
+
+A disagreement is not stored, but worked out from the repeats whenever it is asked for. To keep that
+cheap, a repeat between two approved batches is looked at only if `note` has marked it.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,36 +24,54 @@ class Disagreement(NamedTuple):
 
 
 def _repeats_to_look_at() -> QuerySet[Repeat]:
-    """Numbers change only in a batch that is not approved, and `note` follows each approval."""
-    at_work = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
-    marked = Q(may_disagree=True) | Q(batch__in=at_work) | Q(twin_batch__in=at_work)
-    repeats = Repeat.objects.filter(marked).select_related("batch", "twin_batch")
+    """Return the repeats that may hold a disagreement.
+
+    Numbers change only in a batch that is not approved, and `note` follows each approval.
+    """
+    unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
+    may_disagree = Q(may_disagree=True) | Q(batch__in=unapproved) | Q(twin_batch__in=unapproved)
+    repeats = Repeat.objects.filter(may_disagree).select_related("batch", "twin_batch")
     return repeats.exclude(Q(batch__state=State.VOID) | Q(twin_batch__state=State.VOID))
 
 
-def _in(repeats: Iterable[Repeat]) -> dict[int, Disagreement]:
-    pairs = (pair for repeat in repeats for pair in Comparison(repeat).disagreements)
-    found = {scan.pk: Disagreement(scan, other) for scan, other in pairs}
-    if found:  # The customer has the paper of a returned cheque, and its line never goes again.
-        returned = Rejection.objects.returned().filter(entry__in=list(found))
+def _disagreements_in(repeats: Iterable[Repeat]) -> dict[int, Disagreement]:
+    """Return the disagreements in these repeats, by the id of the cheque that needs the paper."""
+    by_cheque = {}
+    for repeat in repeats:
+        for scan, other in Comparison(repeat).disagreements:
+            by_cheque[scan.pk] = Disagreement(scan, other)
+    if by_cheque:
+        # The customer has the paper of a returned cheque, and its line is never sent again.
+        returned = Rejection.objects.returned().filter(entry__in=list(by_cheque))
         for pk in returned.values_list("entry", flat=True):
-            found.pop(pk, None)
-    return found
+            by_cheque.pop(pk, None)
+    return by_cheque
 
 
 def in_approved_batches() -> dict[int, Disagreement]:
-    """By the id of each cheque that needs the paper, and that no first approval will stop."""
-    is_approved = Q(batch__version__gt=0) | Q(twin_batch__version__gt=0)
-    repeats = list(_repeats_to_look_at().filter(is_approved))
+    """Return, by cheque id, the disagreements in batches that have been approved at least once.
+
+    Any other disagreement is caught when its batch is first approved.
+    """
+    either_was_approved = Q(batch__version__gt=0) | Q(twin_batch__version__gt=0)
+    repeats = list(_repeats_to_look_at().filter(either_was_approved))
     batches = (batch for repeat in repeats for batch in (repeat.batch, repeat.twin_batch))
-    approved = {batch.pk for batch in batches if batch.version}
-    return {pk: each for pk, each in _in(repeats).items() if each.scan.batch_id in approved}
+    approved_ids = {batch.pk for batch in batches if batch.version > 0}
+    return {
+        pk: disagreement
+        for pk, disagreement in _disagreements_in(repeats).items()
+        if disagreement.scan.batch_id in approved_ids
+    }
 
 
 def of(batch: Batch) -> dict[int, Disagreement]:
-    """By the id of each of the batch's cheques that needs the paper."""
+    """Return, by cheque id, the disagreements for which a cheque of this batch needs the paper."""
     repeats = _repeats_to_look_at().filter(Q(batch=batch) | Q(twin_batch=batch))
-    return {pk: each for pk, each in _in(repeats).items() if each.scan.batch_id == batch.pk}
+    return {
+        pk: disagreement
+        for pk, disagreement in _disagreements_in(repeats).items()
+        if disagreement.scan.batch_id == batch.pk
+    }
 
 
 def concern_approved(entry: Entry) -> bool:
@@ -58,15 +80,17 @@ def concern_approved(entry: Entry) -> bool:
 
 
 def unsent_batches() -> set[int]:
-    """The ids of the approved batches whose report waits for such a cheque."""
+    """Return the ids of the approved batches that a disagreement keeps from being sent."""
     unsent = Batch.objects.unsent().filter(sent_count=0).values_list("pk", flat=True)
     repeats = _repeats_to_look_at().filter(Q(batch__in=unsent) | Q(twin_batch__in=unsent))
-    with_one = {each.scan.batch_id for each in _in(repeats).values()}
-    return with_one & set(unsent) if with_one else with_one
+    batch_ids = {disagreement.scan.batch_id for disagreement in _disagreements_in(repeats).values()}
+    if not batch_ids:
+        return set()  # This saves a query in the usual case.
+    return batch_ids & set(unsent)
 
 
 def note(batch: Batch) -> None:
-    """Mark which of its repeats have to be looked at again. Call this as a batch is approved."""
+    """Mark which of the batch's repeats hold a disagreement. Call this as a batch is approved."""
     repeats = Repeat.objects.filter(Q(batch=batch) | Q(twin_batch=batch))
     for repeat in repeats.select_related("batch", "twin_batch"):
         repeat.may_disagree = bool(Comparison(repeat).disagreements)
@@ -74,13 +98,13 @@ def note(batch: Batch) -> None:
 
 
 def send_to_paper(actor: Person, batch: Batch) -> None:
-    """Give Review those that a new batch has shown, unless their own batch is approved."""
-    wanted = _in(batch.repeats.select_related("twin_batch"))
-    for entry in Entry.objects.filter(pk__in=list(wanted)).order_by("pk"):
+    """Reopen the cheques whose disagreement a new batch reveals, unless they are approved."""
+    by_cheque = _disagreements_in(batch.repeats.select_related("twin_batch"))
+    for entry in Entry.objects.filter(pk__in=list(by_cheque)).order_by("pk"):
         with chain.atomic():
-            now = lock_with_batch(entry)
-            is_in_review = now.is_open and not now.is_sure
-            is_unchanged = now.last_decision_id == entry.last_decision_id
-            if now.batch.is_unapproved and is_unchanged and not is_in_review:
-                event = trail.record(actor, Action.SENT_TO_PAPER, entry=now)
-                decisions.write_one(now, event, Outcome.REOPENED, note=reasons.SCANS_DISAGREE)
+            locked = lock_with_batch(entry)
+            already_needs_paper = locked.is_open and not locked.is_sure
+            is_unchanged = locked.last_decision_id == entry.last_decision_id
+            if locked.batch.is_unapproved and is_unchanged and not already_needs_paper:
+                event = trail.record(actor, Action.SENT_TO_PAPER, entry=locked)
+                decisions.write_one(locked, event, Outcome.REOPENED, note=reasons.SCANS_DISAGREE)

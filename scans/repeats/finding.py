@@ -1,4 +1,8 @@
-"""Finding the cheques that were scanned before: at upload, and again at approval."""
+"""Find the cheques that were scanned before: at upload, and again at approval.
+
+This module loads the recent batches as bundles, hands them to `search`, and turns what that finds
+into `Repeat` objects. The second search is needed because keying gives numbers that scans did not.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,11 +24,15 @@ from scans.repeats.search import UNKNOWN, Bundle, Pairs, find_repeats
 from scans.setup import batch_days
 
 LOOK_BACK = timedelta(days=30)
+# No stored scanner has this id, so a new scanner matches no batch.
 NEW_SCANNER = 0
+
+# A match holds the id of the twins' batch, and the pairs of indexes.
+Match = tuple[int, Pairs]
 
 
 def recent_batches() -> QuerySet[Batch]:
-    """Those that a new file is compared with."""
+    """Return the batches that a new file is compared with."""
     since = timezone.now() - LOOK_BACK
     return Batch.objects.imported().exclude(state=State.VOID).filter(uploaded_at__gte=since)
 
@@ -32,27 +40,31 @@ def recent_batches() -> QuerySet[Batch]:
 def find(
     batch: Batch, numbers: Numbers, cells: Cells, *, name: str, scanner_name: str
 ) -> list[Repeat]:
-    """The repeats of a new file, within itself or of a recent batch. They are not yet stored."""
+    """Return the repeats of a new file, within itself or of a recent batch. They are not saved."""
     today = batch_days.day_for(Desk.current(), timezone.now())
     others = _bundles(recent_batches(), batch.pk, today, _id_of_scanner(scanner_name))
-    grown = dict(_start_of_a_grown_file(name, cells))
-    found = [
-        (key, pairs)
-        for key, pairs in find_repeats(Bundle(numbers), others)
-        if key not in grown or pairs[0, 0] >= len(grown[key])
-    ]
-    return [Repeat.of(batch.pk, key or batch.pk, pairs) for key, pairs in (*grown.items(), *found)]
+    partial_files = dict(_partial_files(name, cells))
+    repeats = [Repeat.of(batch.pk, pk, pairs) for pk, pairs in partial_files.items()]
+    for twin_batch_id, pairs in find_repeats(Bundle(numbers), others):
+        first_index = pairs[0, 0]
+        if twin_batch_id in partial_files and first_index < len(partial_files[twin_batch_id]):
+            continue  # The partial file's repeat already covers these cheques.
+        repeats.append(Repeat.of(batch.pk, twin_batch_id or batch.pk, pairs))
+    return repeats
 
 
 def _id_of_scanner(name: str) -> int | None:
-    """Batches that name no scanner count as being of one. A new scanner has no batch yet."""
+    """Return the scanner's id, to compare with other batches' ids.
+
+    It is None without a name, so all batches that name no scanner count as being of one scanner.
+    """
     if scanner := Scanner.objects.named(name):
         return scanner.pk
     return NEW_SCANNER if tidy_name(name) else None
 
 
 def decided_numbers(batch: Batch) -> Numbers:
-    """Each cheque's decided number, or else its likeliest."""
+    """Return each cheque's decided number, or else its likeliest."""
     numbers = LikeliestNumbers.objects.get(batch=batch).numbers.copy()
     entries = batch.entries.decided().filter(decision__outcome__in=WITH_A_NUMBER)
     for position, number in entries.values_list("position", "decision__number"):
@@ -61,91 +73,116 @@ def decided_numbers(batch: Batch) -> Numbers:
 
 
 def equal_neighbours(batch: Batch) -> list[int]:
-    """The positions of the cheques that have the same number as the one before.
+    """Return the positions of the cheques that have the same number as the one before.
 
     They are never taken for repeats, but they are where to look if there are too many scans.
     """
     numbers = decided_numbers(batch)
-    is_equal = (numbers[1:] == numbers[:-1]) & (numbers[1:] != UNKNOWN)
-    aside = batch.entries.decided().filter(decision__outcome=Outcome.SET_ASIDE)
-    gone = set(aside.values_list("position", flat=True))
-    positions = (np.flatnonzero(is_equal) + 2).tolist()
-    return [at for at in positions if gone.isdisjoint((at - 1, at))]
+    equals_previous = (numbers[1:] == numbers[:-1]) & (numbers[1:] != UNKNOWN)
+    # The comparison starts with the second cheque, whose position is 2.
+    positions = (np.flatnonzero(equals_previous) + 2).tolist()
+    set_aside = batch.entries.decided().filter(decision__outcome=Outcome.SET_ASIDE)
+    set_aside_positions = set(set_aside.values_list("position", flat=True))
+    return [
+        position
+        for position in positions
+        if position not in set_aside_positions and position - 1 not in set_aside_positions
+    ]
 
 
 def find_again(batch: Batch, numbers: Numbers) -> list[Repeat]:
-    """The repeats that only the decided numbers reveal. They are not yet stored.
-
-    A later batch that is not yet approved will do this for itself.
-    """
-    batches = recent_batches().filter(Q(pk__lt=batch.pk) | Q(version__gt=0)).exclude(pk=batch.pk)
+    """Return the repeats that only the decided numbers reveal. They are not saved."""
+    # A later batch that is not yet approved is left out, as it will run this search itself.
+    is_earlier_or_approved = Q(pk__lt=batch.pk) | Q(version__gt=0)
+    batches = recent_batches().filter(is_earlier_or_approved).exclude(pk=batch.pk)
     others = _bundles(batches, batch.pk, batch.day, batch.scanner_id)
-    _hide_what_was_set_aside_for(batch, others)
-    found = _search_again(batch, numbers, others)
-    if found and batch.version:
-        # An amendment's approver answers for its changes, and not for the file again.
-        approved = LikeliestNumbers.objects.get(batch=batch).numbers
-        old = {key for key, _ in _search_again(batch, approved, others)}
-        found = [(key, pairs) for key, pairs in found if key not in old]
-    if not found:
+    _hide_scans_set_aside_for(batch, others)
+    matches = _search_again(batch, numbers, others)
+    if matches and batch.version > 0:
+        # The approver of a correction answers for its changes, and not for the whole file again.
+        approved_numbers = LikeliestNumbers.objects.get(batch=batch).numbers
+        matched_before = {pk for pk, _ in _search_again(batch, approved_numbers, others)}
+        matches = [(pk, pairs) for pk, pairs in matches if pk not in matched_before]
+    if not matches:
         return []
-    later = Repeat.objects.filter(twin_batch=batch).exclude(batch=batch)
-    comparisons = [*map(Comparison, batch.repeats.all()), *map(TurnedRound, later)]
-    known = {(each.other.pk, at) for each in comparisons for at in each.twins | each.unproven}
+    return _new_repeats(batch, matches)
+
+
+def _search_again(batch: Batch, numbers: Numbers, others: dict[int, Bundle]) -> list[Match]:
+    found = [*find_repeats(Bundle(numbers), others), *jams.fed_again(batch.pk, numbers, others)]
+    # A repeat within the batch itself comes with None for an id.
+    return [(twin_batch_id or batch.pk, pairs) for twin_batch_id, pairs in found]
+
+
+def _new_repeats(batch: Batch, matches: list[Match]) -> list[Repeat]:
+    """Make repeats of the matches, without the cheques that a stored repeat already pairs."""
+    paired = _paired_positions(batch)
     repeats = []
-    for key, pairs in found:
-        other = key or batch.pk
-        new = pairs[[(other, at + 1) not in known for at in pairs[:, 0]]]
+    for twin_batch_id, pairs in matches:
+        already_paired = paired[twin_batch_id]
+        is_new = [index + 1 not in already_paired for index in pairs[:, 0]]
+        new_pairs = pairs[is_new]
         # A few more pairs, beside those that were already weighed, may be chance.
-        if len(new) == len(pairs) or len(new) > FEW:
-            repeats.append(Repeat.of(batch.pk, other, new))
-            known.update((other, at + 1) for at in new[:, 0])
+        if len(new_pairs) == len(pairs) or len(new_pairs) > FEW:
+            repeats.append(Repeat.of(batch.pk, twin_batch_id, new_pairs))
+            already_paired.update(index + 1 for index in new_pairs[:, 0])
     return repeats
 
 
-def _search_again(
-    batch: Batch, numbers: Numbers, others: dict[int, Bundle]
-) -> list[tuple[int | None, Pairs]]:
-    return [*find_repeats(Bundle(numbers), others), *jams.fed_again(batch.pk, numbers, others)]
+def _paired_positions(batch: Batch) -> defaultdict[int, set[int]]:
+    """Return, by the other batch's id, this batch's positions that stored repeats pair with it."""
+    in_other_batches = Repeat.objects.filter(twin_batch=batch).exclude(batch=batch)
+    comparisons = [*map(Comparison, batch.repeats.all()), *map(TurnedRound, in_other_batches)]
+    positions: defaultdict[int, set[int]] = defaultdict(set)
+    for comparison in comparisons:
+        positions[comparison.other.pk].update(comparison.twins, comparison.unproven)
+    return positions
 
 
-def _hide_what_was_set_aside_for(batch: Batch, others: dict[int, Bundle]) -> None:
-    """Those scans would only pair the batch's cheques with other cheques of the same customers."""
-    aside = twins.relying_on(batch)
-    indexes = defaultdict(list)
-    for pk, position in aside.values_list("entry__batch", "entry__position"):
-        indexes[pk].append(position - 1)
-    for pk in indexes.keys() & others.keys():
-        others[pk] = others[pk].without(indexes[pk])
+def _hide_scans_set_aside_for(batch: Batch, others: dict[int, Bundle]) -> None:
+    """Blank, in `others`, the scans that were set aside as repeats of this batch's cheques.
+
+    They would only pair the batch's cheques with other cheques of the same customers.
+    """
+    set_aside = twins.relying_on(batch)
+    indexes_by_batch = defaultdict(list)
+    for pk, position in set_aside.values_list("entry__batch", "entry__position"):
+        indexes_by_batch[pk].append(position - 1)
+    for pk in indexes_by_batch.keys() & others.keys():
+        others[pk] = others[pk].without(indexes_by_batch[pk])
 
 
 def _bundles(
-    batches: QuerySet[Batch], own: int, day: date, scanner_id: int | None
+    batches: QuerySet[Batch], own_id: int, day: date, scanner_id: int | None
 ) -> dict[int, Bundle]:
-    """By id: the other batches, as they stand to one of this day and scanner."""
+    """Return the batches as bundles, by id, in relation to a batch of this id, day and scanner."""
     calendar = Desk.current().calendar
-    first_day, last_day = calendar.working_day_beside(day, -1), calendar.working_day_beside(day, 1)
-    columns = ("batch", "batch__day", "batch__scanner", "packed")
+    day_before = calendar.working_day_beside(day, -1)
+    day_after = calendar.working_day_beside(day, 1)
     stored = LikeliestNumbers.objects.filter(batch__in=batches).order_by("batch")
-    rows = list(stored.values_list(*columns))
-    of_scanner = [pk for pk, _, its_scanner, _ in rows if its_scanner == scanner_id]
-    before = [pk for pk in of_scanner if pk < own][-1:]
-    after = [pk for pk in of_scanner if pk > own][:1]
+    rows = list(stored.values_list("batch", "batch__day", "batch__scanner", "packed"))
+
+    same_scanner = [pk for pk, _, its_scanner_id, _ in rows if its_scanner_id == scanner_id]
+    previous_id = max((pk for pk in same_scanner if pk < own_id), default=None)
+    next_id = min((pk for pk in same_scanner if pk > own_id), default=None)
     second_scans = _second_scans(batches)
     return {
         pk: Bundle(
             LikeliestNumbers.unpack(packed),
-            is_recent=first_day <= its_day <= last_day,
-            has_same_scanner=its_scanner == scanner_id,
-            is_adjacent=pk in (*before, *after),
+            is_recent=day_before <= its_day <= day_after,
+            has_same_scanner=its_scanner_id == scanner_id,
+            is_adjacent=pk in (previous_id, next_id),
             second_scans=second_scans[pk],
         )
-        for pk, its_day, its_scanner, packed in rows
+        for pk, its_day, its_scanner_id, packed in rows
     }
 
 
 def _second_scans(batches: QuerySet[Batch]) -> dict[int, list[int]]:
-    """By batch: the indexes of its repeats, unless it was approved with none set aside."""
+    """Return, by batch id, the indexes of the cheques that repeat earlier scans.
+
+    A batch that was approved with none set aside has none, as its approver found them no repeats.
+    """
     repeats = Repeat.objects.filter(batch__in=batches).exclude(twin_batch__state=State.VOID)
     indexes: dict[int, list[int]] = defaultdict(list)
     for repeat in repeats.filter(Q(batch__version=0) | Q(batch__repeat_count__gt=0)):
@@ -153,10 +190,16 @@ def _second_scans(batches: QuerySet[Batch]) -> dict[int, list[int]]:
     return indexes
 
 
-def _start_of_a_grown_file(name: str, cells: Cells) -> Iterator[tuple[int, Pairs]]:
-    """If a file was taken in before it was whole, even one cheque is enough to show it."""
+def _partial_files(name: str, cells: Cells) -> Iterator[Match]:
+    """Yield the batches that are this very file, taken in before the scanner had finished it.
+
+    They have its name and begin with exactly its strokes, so even one cheque is enough to show it.
+    """
     shorter = recent_batches().filter(name=name, entry_count__lt=len(cells))
     begin_alike = shorter.filter(entries__position=1, entries__strokes=cells[0].tobytes())
     for pk, count in begin_alike.order_by("pk").values_list("pk", "entry_count"):
-        if (Batch(pk=pk).cells() == cells[:count])[:-1].all():  # Its last may have been cut short.
-            yield pk, np.arange(count, dtype=np.int32).repeat(2).reshape(-1, 2)
+        is_equal = Batch(pk=pk).cells() == cells[:count]
+        # The partial file's last cheque may have been cut short, so it may differ.
+        if is_equal[:-1].all():
+            indexes = np.arange(count, dtype=np.int32)
+            yield pk, np.column_stack((indexes, indexes))

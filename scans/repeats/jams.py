@@ -1,4 +1,8 @@
-"""Single cheques that jammed, and were fed again. Only the ruined scan's keyed number shows it."""
+"""Find single cheques that jammed and were fed again.
+
+One cheque is too little for the main search. But if a ruined scan is keyed, and that number turns
+up just once more where a jammed cheque would be fed again, the two are taken for one cheque.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,39 +16,51 @@ from scans.repeats.search import Bundle, Pairs
 
 
 def fed_again(
-    pk: int, numbers: Numbers, others: Mapping[int, Bundle]
+    batch_id: int, numbers: Numbers, others: Mapping[int, Bundle]
 ) -> Iterator[tuple[int | None, Pairs]]:
-    """As `find_repeats`, for this batch alone and with the scanner's files on either side."""
-    own_jams = _ruined_and_keyed(pk)
-    for ruined in own_jams:
-        same = np.flatnonzero(numbers == numbers[ruined]).tolist()
-        # Beside each other, they are one customer's cheques that lie together.
-        if len(same) == 2 and same[1] > ruined + 1 and same[1] >= len(numbers) - FEW:
-            yield None, _pair(same[1], ruined)
-    for other_pk, other in others.items():
+    """Yield such repeats as `find_repeats` does, within the batch and with its adjacent files."""
+    our_jams = _ruined_and_keyed(batch_id)
+    for ruined in our_jams:
+        if (again := _fed_again_at_the_end(ruined, numbers)) is not None:
+            yield None, _one_pair(here=again, there=ruined)
+    for other_id, other in others.items():
         if not other.is_adjacent:
             continue
-        if other_pk < pk:
-            for ruined in _ruined_and_keyed(other_pk):
+        if other_id < batch_id:
+            for ruined in _ruined_and_keyed(other_id):
                 if _begins_the_next_file(ruined, other.numbers, numbers):
-                    yield other_pk, _pair(0, ruined)
+                    yield other_id, _one_pair(here=0, there=ruined)
         else:
-            for ruined in own_jams:
+            for ruined in our_jams:
                 if _begins_the_next_file(ruined, numbers, other.numbers):
-                    yield other_pk, _pair(ruined, 0)
+                    yield other_id, _one_pair(here=ruined, there=0)
 
 
-def _begins_the_next_file(ruined: int, numbers: Numbers, following: Numbers) -> bool:
-    """Whether this scan's account comes just once more, as the next file's first."""
-    times = sum(np.count_nonzero(each == numbers[ruined]) for each in (numbers, following))
-    return bool(times == 2 and following[0] == numbers[ruined])
+def _fed_again_at_the_end(ruined: int, numbers: Numbers) -> int | None:
+    """Return the index of the only other scan of this account, if it is among the file's last."""
+    same_account: list[int] = np.flatnonzero(numbers == numbers[ruined]).tolist()
+    if len(same_account) != 2:
+        return None
+    later = same_account[1]
+    # Two scans next to each other are one customer's cheques that lie together.
+    lies_further_on = later > ruined + 1
+    is_near_the_end = later >= len(numbers) - FEW
+    return later if lies_further_on and is_near_the_end else None
 
 
-def _ruined_and_keyed(pk: int) -> list[int]:
-    """The indexes of the damaged scans that gave no number, or another than the keyed one."""
-    keyed = Entry.objects.decided().filter(batch=pk, decision__keyed=True).exclude(status="OK")
-    return [each.position - 1 for each in scans.load(keyed) if each.scanned != each.number]
+def _begins_the_next_file(ruined: int, numbers: Numbers, next_numbers: Numbers) -> bool:
+    """Whether this scan's account comes just once more, as the next file's first cheque."""
+    account = numbers[ruined]
+    times = np.count_nonzero(numbers == account) + np.count_nonzero(next_numbers == account)
+    return bool(times == 2 and next_numbers[0] == account)
 
 
-def _pair(here: int, there: int) -> Pairs:
+def _ruined_and_keyed(batch_id: int) -> list[int]:
+    """Return the indexes of the damaged scans that did not give the number that was keyed."""
+    keyed = Entry.objects.decided().filter(batch=batch_id, decision__keyed=True)
+    damaged = scans.load(keyed.exclude(status="OK"))
+    return [scan.position - 1 for scan in damaged if scan.scanned != scan.number]
+
+
+def _one_pair(*, here: int, there: int) -> Pairs:
     return np.array([[here, there]], np.int32)

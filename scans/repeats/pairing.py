@@ -1,7 +1,13 @@
 """Pair the scans in and beside a repeat, by their numbers as they stand now.
 
 The search gave the pairs that agreed at the time. Keying has added numbers since, and a jam leaves
-scans that only their place can pair.
+scans that only their place can pair. So pairing takes these steps:
+
+1. The search's pairs are extended at both ends. Those whose scans fit each other are twins.
+2. Our leftover scans are *strays* if they are likely to belong to the repeated paper. A stray
+   becomes the twin of a cheque with its number that has not been scanned again yet.
+3. Scans that are still left over are paired by their place between the twins.
+4. What remains near the repeat is noted, for a person to look at.
 """
 
 from collections import defaultdict
@@ -9,48 +15,78 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from scans.repeats.scans import Scan
 from scans.repeats.search.runs import LONGEST_GAP
 
-# So many cheques may stray into a second scan. More are taken for other paper.
+# This many other cheques may stray into a second scan. More are taken for other paper.
 FEW = 3
-MOST_COMPARISONS = 2500  # Among more pairs of leftover scans, some are alike by chance.
-SHORT = 6  # A repeat of up to so many cheques can be chance.
-JAMMED = 2  # One jam is taken to ruin at most so many scans.
+# Among the repeats themselves, one more may stray in for every so many twins.
+TWINS_PER_STRAY = 10
+# Among more pairs of leftover scans than this, some would be alike by chance.
+MOST_COMPARISONS = 2500
+# A repeat of up to this many cheques can be chance.
+LONGEST_BY_CHANCE = 6
+MOST_RUINED_BY_A_JAM = 2
+
+# A direction is the step that their position takes when ours goes up by one.
+SAME_ORDER = 1
+BACKWARDS = -1
+SHUFFLED = 0
 
 
 @dataclass(frozen=True)
 class Side:
-    scans: Mapping[int, Scan]  # They are by position, and include those around the repeat.
-    size: int  # The batch has so many.
+    """One batch's scans in and around a repeat."""
+
+    scans: Mapping[int, Scan]  # The keys are positions.
+    size: int  # This is the number of cheques in the whole batch.
 
 
-def _may_be_jammed(scan: Scan, to_come: int, others_to_come: int) -> bool:
-    """Where one file stops and the other goes on, its last scans may read as any valid number."""
-    return to_come < min(JAMMED, others_to_come) and not scan.is_keyed
+class _Leftovers(NamedTuple):
+    """Our positions that have no twin by their place, by where they lie relative to the repeats."""
+
+    before: list[int]
+    among: list[int]
+    after: list[int]
+
+
+def _may_be_jammed(scan: Scan, scans_after_it: int, scans_after_the_other: int) -> bool:
+    """Whether the scan is among the last of a file that stops where the other file goes on.
+
+    A jam may have made such a scan read as any valid number.
+    """
+    is_at_the_end = scans_after_it < MOST_RUINED_BY_A_JAM
+    other_goes_on = scans_after_it < scans_after_the_other
+    return is_at_the_end and other_goes_on and not scan.is_keyed
 
 
 class Pairing:
-    """Each mapping goes from a position of the later scan to one of the earlier."""
+    """The pairs of one repeat. Each mapping goes from our position to their, earlier one.
+
+    - `twins` are the same cheques.
+    - `same_account` have the same number, which a customer with two cheques would explain.
+    - `unproven` lie in the same place, but their numbers do not agree.
+    - `alone` lists our scans that lie among the repeats, with nothing of theirs in that place.
+    """
 
     def __init__(self, found: Mapping[int, int], ours: Side, theirs: Side) -> None:
-        self._found, self._size = found, ours.size
-        self._ours, self._theirs = ours.scans, theirs.scans
+        self._found = found
+        self._ours = ours.scans
+        self._theirs = theirs.scans
+        self._our_last = ours.size
         self._is_one_file = ours is theirs
-        # In one file, the first scan stops where the second starts.
-        self._restarts = self._is_one_file and max(found.values()) < min(found)
-        self._their_stop = min(found) - 1 if self._restarts else theirs.size
+        # If scanning was restarted in one file, the first scan stops where the second starts.
+        self._was_restarted = self._is_one_file and max(found.values()) < min(found)
+        self._their_last = min(found) - 1 if self._was_restarted else theirs.size
 
-        # These are the same cheques.
         self.twins: dict[int, int] = {}
-        # These have the same account, which a customer with two cheques would explain.
         self.same_account: dict[int, int] = {}
-        # These lie in the same place, but their numbers do not agree.
         self.unproven: dict[int, int] = {}
-        # These lie among the repeats, and the other scan has nothing in their place.
         self.alone: list[int] = []
 
+        # These pairs lie in the same place, whether or not their numbers agree.
         self._placed = dict(found)
         self._extend_both_ends()
         for here, there in self._placed.items():
@@ -58,50 +94,62 @@ class Pairing:
                 self.twins[here] = there
         self._pair_by_number()
         self._pair_by_place()
-        self._ask_about_strays()
+        self._note_the_rest()
 
     @property
     def may_hold_other_cheques(self) -> bool:
         """Whether a customer's other cheque could be among the twins, with nothing to show it."""
-        if len(self.twins) <= SHORT:
+        if len(self.twins) <= LONGEST_BY_CHANCE:
             return True
-        paired = min(len(self.twins), len(set(self.twins.values())))
-        scans = len(self._ours) // 2 if self._is_one_file else max(self._size, len(self._theirs))
-        return not self._direction and paired < scans - FEW
+        if not self._is_shuffled:
+            return False
+        paired_cheques = len(set(self.twins.values()))
+        if self._is_one_file:
+            bundle_size = len(self._ours) // 2
+        else:
+            bundle_size = max(self._our_last, len(self._theirs))
+        return paired_cheques < bundle_size - FEW
 
     @cached_property
     def _direction(self) -> int:
-        """It is 1 for the same order, -1 for a bundle that was fed backwards, and 0 for neither."""
+        """The direction that at least half of the neighbouring pairs keep to, or `SHUFFLED`."""
         neighbours = list(pairwise(sorted(self._found.items())))
-        for direction in (1, -1):
+        for direction in (SAME_ORDER, BACKWARDS):
             in_step = sum(
-                next_there - there == direction * (next_here - here)
+                1
                 for (here, there), (next_here, next_there) in neighbours
+                if next_there - there == direction * (next_here - here)
             )
             if 2 * in_step >= len(neighbours):
                 return direction
-        return 0
+        return SHUFFLED
+
+    @property
+    def _is_shuffled(self) -> bool:
+        return self._direction == SHUFFLED
 
     def _extend_both_ends(self) -> None:
-        if self._direction:
-            self._extend(max(self._found), 1)
-            self._extend(min(self._found), -1)
+        if not self._is_shuffled:
+            self._extend(max(self._found), step=1)
+            self._extend(min(self._found), step=-1)
 
     def _extend(self, here: int, step: int) -> None:
-        """Go on from one end for as long as the two scans could be of one cheque."""
-        there, their_step = self._found[here], step * self._direction
-        lowest = max(self._placed.values()) + 1 if self._restarts else 1
+        """Place more pairs beyond one end, for as long as the two scans could be of one cheque."""
+        there = self._found[here]
+        their_step = step * self._direction
+        our_first = max(self._placed.values()) + 1 if self._was_restarted else 1
         for _ in range(LONGEST_GAP):
-            here, there = here + step, there + their_step
-            if not (lowest <= here <= self._size and 1 <= there <= self._their_stop):
+            here += step
+            there += their_step
+            if not (our_first <= here <= self._our_last and 1 <= there <= self._their_last):
                 return
-            ours, theirs = self._ours[here], self._theirs[there]
-            ours_to_come, theirs_to_come = self._size - here, self._their_stop - there
-            ours_may_be_jammed = step > 0 and _may_be_jammed(ours, ours_to_come, theirs_to_come)
-            theirs_may_be_jammed = their_step > 0 and _may_be_jammed(
-                theirs, theirs_to_come, ours_to_come
-            )
-            if ours.is_unlike(theirs) and not (ours_may_be_jammed or theirs_may_be_jammed):
+            ours = self._ours[here]
+            theirs = self._theirs[there]
+            after_ours = self._our_last - here
+            after_theirs = self._their_last - there
+            is_our_jam = step > 0 and _may_be_jammed(ours, after_ours, after_theirs)
+            is_their_jam = their_step > 0 and _may_be_jammed(theirs, after_theirs, after_ours)
+            if ours.is_unlike(theirs) and not (is_our_jam or is_their_jam):
                 return
             if ours.is_shown_to_be_another(theirs):
                 return
@@ -109,19 +157,24 @@ class Pairing:
 
     @cached_property
     def _their_stretch(self) -> range:
-        """What was scanned again. That is all of their bundle, if only a few lie beyond."""
-        first, last = min(self._placed.values()), max(self._placed.values())
-        beyond = [
+        """Their positions that were scanned again.
+
+        If only a few of their cheques lie outside the repeat, those are taken to belong to it.
+        """
+        first = min(self._placed.values())
+        last = max(self._placed.values())
+        outside = [
             there
             for there, scan in self._theirs.items()
-            if (there < first or last < there <= self._their_stop) and not scan.is_set_aside
+            if (there < first or last < there <= self._their_last) and not scan.is_set_aside
         ]
-        if len(beyond) <= FEW:
-            first, last = min([first, *beyond]), max([last, *beyond])
+        if len(outside) <= FEW:
+            first = min([first, *outside])
+            last = max([last, *outside])
         return range(first, last + 1)
 
     @cached_property
-    def _by_number(self) -> dict[str, list[int]]:
+    def _their_positions_by_number(self) -> dict[str, list[int]]:
         positions = defaultdict(list)
         for there, scan in self._theirs.items():
             if scan.number:
@@ -130,18 +183,22 @@ class Pairing:
 
     @cached_property
     def _taken(self) -> set[int]:
-        """Their cheques of which we have a scan that is not ruined. A jammed one is fed again."""
+        """Their positions for which we already have a scan.
+
+        A ruined scan does not count, because a cheque that jammed is fed again.
+        """
         return {there for here, there in self.twins.items() if not self._ours[here].is_ruined}
 
     def _with_same_number(self, here: int) -> list[int]:
-        matches = self._by_number.get(self._ours[here].number, [])
+        """Return their positions that bear the number of our scan."""
+        matches = self._their_positions_by_number.get(self._ours[here].number, [])
         if self._is_one_file:
             return [there for there in matches if there < here]
         # One that is set aside stands for a scan elsewhere, which has its own comparison.
         return [there for there in matches if not self._theirs[there].is_set_aside]
 
     def _awaited(self, here: int) -> list[int]:
-        """Their cheques with this number that one would expect to be scanned again."""
+        """Return their positions with our scan's number whose second scan is still expected."""
         return [
             there
             for there in self._with_same_number(here)
@@ -149,24 +206,36 @@ class Pairing:
             and (there in self._their_stretch or self._theirs[there].is_ruined)
         ]
 
+    def _nearest(self, here: int, candidates: list[int]) -> int:
+        """Return the candidate nearest to the twin of our previous scan, or else to our place."""
+        expected = self.twins.get(here - 1, here)
+        return min(candidates, key=lambda there: abs(there - expected))
+
     @cached_property
-    def _left_over(self) -> tuple[list[int], list[int], list[int]]:
-        """Our positions that have no twin by their place: before, among and after the repeats."""
-        first, last = min(self._placed), max(self._placed)
-        left = sorted(self._ours.keys() - self.twins.keys())
-        first_scan_ends = max(self._placed.values()) if self._is_one_file else 0
-        before = [here for here in left if first_scan_ends < here < first]
-        among = [here for here in left if first <= here <= last]
-        return before, among, [here for here in left if here > last]
+    def _leftovers(self) -> _Leftovers:
+        first = min(self._placed)
+        last = max(self._placed)
+        unpaired = sorted(self._ours.keys() - self.twins.keys())
+        end_of_first_scan = max(self._placed.values()) if self._is_one_file else 0
+        return _Leftovers(
+            before=[here for here in unpaired if end_of_first_scan < here < first],
+            among=[here for here in unpaired if first <= here <= last],
+            after=[here for here in unpaired if here > last],
+        )
 
     @cached_property
     def _strays(self) -> set[int]:
-        """Those left over that are taken to belong to the repeated paper."""
-        before, among, after = self._left_over
+        """The leftovers that are taken to belong to the repeated paper.
+
+        Those before, among and after the repeats each belong, unless they hold much other paper.
+        """
+        before, among, after = self._leftovers
+        most_among = FEW + len(self.twins) // TWINS_PER_STRAY
         strays = set()
-        for part, most in ((before, FEW), (among, FEW + len(self.twins) // 10), (after, FEW)):
-            if sum(map(self._is_other_paper, part)) <= most:
-                strays.update(part)
+        for positions, most_other_paper in ((before, FEW), (among, most_among), (after, FEW)):
+            other_paper = [here for here in positions if self._is_other_paper(here)]
+            if len(other_paper) <= most_other_paper:
+                strays.update(positions)
         return strays
 
     def _is_other_paper(self, here: int) -> bool:
@@ -174,79 +243,106 @@ class Pairing:
         return scan.is_firm and not scan.is_set_aside and not self._with_same_number(here)
 
     def _pair_by_number(self) -> None:
+        """Make each stray the twin of an awaited cheque that bears its number."""
+        candidates = set(self._strays)
         # A cheque that jammed is fed again at the end, however much other paper comes first.
-        likely = self._strays | ({self._size} & set(self._left_over[2]))
-        for here in sorted(likely, key=lambda here: (not self._ours[here].is_ruined, here)):
+        if self._our_last in self._leftovers.after:
+            candidates.add(self._our_last)
+        # Ruined scans come first, because they leave their twin free for the good scan.
+        for here in sorted(candidates, key=lambda here: (not self._ours[here].is_ruined, here)):
             if awaited := self._awaited(here):
-                expected = self.twins.get(here - 1, here)
-                self.twins[here] = there = min(awaited, key=lambda there: abs(there - expected))
+                there = self._nearest(here, awaited)
+                self.twins[here] = there
                 if not self._ours[here].is_ruined:
                     self._taken.add(there)
 
     def _pair_by_place(self) -> None:
-        taken = set(self.twins.values())
+        """Pair the scans that lie in the same place, though their numbers have not paired them."""
+        used = set(self.twins.values())
         for here, there in self._placed.items():
-            if here not in self.twins and there not in taken:
-                self._suspect(here, there)
-        taken.update(self._placed.values())
-        for ours, theirs in self._gaps():
-            ours = [here for here in ours if here not in self._placed]
-            free = [there for there in theirs if there not in taken]
-            self._pair_the_likest(ours, [at for at in free if not self._theirs[at].is_set_aside])
+            if here not in self.twins and there not in used:
+                self._add_pair(here, there)
+        used.update(self._placed.values())
+        for our_gap, their_gap in self._gaps():
+            ours = [here for here in our_gap if here not in self._placed]
+            theirs = [
+                there
+                for there in their_gap
+                if there not in used and not self._theirs[there].is_set_aside
+            ]
+            self._pair_the_most_alike(ours, theirs)
 
     def _gaps(self) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
-        """The positions of both scans between two twins. A shuffled bundle is one gap."""
-        if not self._direction:
-            firm = {here for here in self._left_over[1] if self._ours[here].is_firm}
-            yield sorted((self._strays | firm) - self.twins.keys()), self._their_stretch
+        """Yield our and their positions between each two pairs. A shuffled bundle is one gap."""
+        if self._is_shuffled:
+            firm = {here for here in self._leftovers.among if self._ours[here].is_firm}
+            unpaired = (self._strays | firm) - self.twins.keys()
+            yield sorted(unpaired), self._their_stretch
             return
-        for (last, start), (after, end) in pairwise(sorted((self._placed | self.twins).items())):
-            if after > last + 1 and abs(end - start) <= LONGEST_GAP + 1:
-                yield range(last + 1, after), range(start + self._direction, end, self._direction)
+        pairs = sorted((self._placed | self.twins).items())
+        for (here, there), (next_here, next_there) in pairwise(pairs):
+            if next_here > here + 1 and abs(next_there - there) <= LONGEST_GAP + 1:
+                our_gap = range(here + 1, next_here)
+                their_gap = range(there + self._direction, next_there, self._direction)
+                yield our_gap, their_gap
 
-    def _pair_the_likest(self, ours: Sequence[int], theirs: Sequence[int]) -> None:
-        longer = max(len(ours), len(theirs))
+    def _pair_the_most_alike(self, ours: Sequence[int], theirs: Sequence[int]) -> None:
+        """Pair the scans of one gap: the closest numbers first, and then the closest places."""
         if len(ours) * len(theirs) > MOST_COMPARISONS:
             return
+        # In a short gap, the place alone is reason enough to pair two scans.
+        is_short_gap = max(len(ours), len(theirs)) <= FEW
 
-        def distance(places: tuple[int, int]) -> tuple[int, int]:
-            one, other = self._ours[ours[places[0]]], self._theirs[theirs[places[1]]]
-            digits = 0 if one.fits(other) else one.digits_apart(other)
-            return digits, abs(places[0] - places[1])
+        def distance(indexes: tuple[int, int]) -> tuple[int, int]:
+            our_index, their_index = indexes
+            our_scan = self._ours[ours[our_index]]
+            their_scan = self._theirs[theirs[their_index]]
+            digits = 0 if our_scan.fits(their_scan) else our_scan.digits_apart(their_scan)
+            return digits, abs(our_index - their_index)
 
-        ours_left, theirs_left = set(ours), set(theirs)
-        for at, their_at in sorted(product(range(len(ours)), range(len(theirs))), key=distance):
-            here, there = ours[at], theirs[their_at]
-            could_be_one = longer <= FEW or self._is_like(here, there)
-            if here in ours_left and there in theirs_left and could_be_one:
+        ours_left = set(ours)
+        theirs_left = set(theirs)
+        all_pairs = product(range(len(ours)), range(len(theirs)))
+        for our_index, their_index in sorted(all_pairs, key=distance):
+            here = ours[our_index]
+            there = theirs[their_index]
+            could_be_one_cheque = is_short_gap or self._are_alike(here, there)
+            if here in ours_left and there in theirs_left and could_be_one_cheque:
                 ours_left.remove(here)
                 theirs_left.remove(there)
-                self._suspect(here, there)
+                self._add_pair(here, there)
 
-    def _is_like(self, here: int, there: int) -> bool:
-        """Without an order, a scan that has no number is like no other in particular."""
-        ours, theirs = self._ours[here], self._theirs[there]
-        has_a_clue = self._direction or (ours.number and theirs.number)
-        return bool(has_a_clue) and not ours.is_unlike(theirs)
+    def _are_alike(self, here: int, there: int) -> bool:
+        ours = self._ours[here]
+        theirs = self._theirs[there]
+        # In a shuffled bundle, nothing links a scan without a number to any particular other one.
+        if self._is_shuffled and not (ours.number and theirs.number):
+            return False
+        return not ours.is_unlike(theirs)
 
-    def _suspect(self, here: int, there: int) -> None:
-        ours, theirs = self._ours[here], self._theirs[there]
+    def _add_pair(self, here: int, there: int) -> None:
+        """Note two scans in one place as twins or as unproven, unless they cannot be one cheque."""
+        ours = self._ours[here]
+        theirs = self._theirs[there]
         if ours.pk == theirs.pk:
             return
-        has_its_place = self._direction or here in self._strays
-        if ours.agrees_with(theirs) or (has_its_place and ours.fits(theirs)):
+        place_is_evidence = not self._is_shuffled or here in self._strays
+        if ours.agrees_with(theirs) or (place_is_evidence and ours.fits(theirs)):
             self.twins[here] = there
         elif not (theirs.is_set_aside or ours.is_shown_to_be_another(theirs)):
             self.unproven[here] = there
 
-    def _ask_about_strays(self) -> None:
-        before, among, after = self._left_over
+    def _note_the_rest(self) -> None:
+        """Note the unpaired scans near the repeat that share an account, or that lie alone."""
+        before, among, after = self._leftovers
+        # The file's last few count as near, because that is where a jammed cheque is fed again.
         near = {*before[-LONGEST_GAP:], *among, *after[:LONGEST_GAP], *after[-FEW:]}
         for here in sorted(near - self.twins.keys() - self.unproven.keys()):
             is_stray = here in self._strays
-            matches = self._awaited(here) or (self._with_same_number(here) if is_stray else [])
+            matches = self._awaited(here)
+            if is_stray and not matches:
+                matches = self._with_same_number(here)
             if matches:
-                expected = self.twins.get(here - 1, here)
-                self.same_account[here] = min(matches, key=lambda there: abs(there - expected))
+                self.same_account[here] = self._nearest(here, matches)
             elif is_stray and min(self._placed) <= here <= max(self._placed):
                 self.alone.append(here)

@@ -1,6 +1,6 @@
 """What is known of each scan, for comparing it with another."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from django.db.models import Case, F, OuterRef, Q, Subquery, When
@@ -11,25 +11,52 @@ from scans.models import Decision, Entry, Outcome
 from scans.models.entries import EntryQuerySet
 from scans.ranking.misreadings import MOST_MISREAD
 
-# With fewer digits than this, a suggestion that is not sure is only a guess.
+# With fewer legible digits than this, a suggestion that is not sure is only a guess.
 FEWEST_LEGIBLE = 5
-# A reading that shares so many digits with a number, and has at most one other, may be of it.
+# A reading may be of a number if they share this many digits, and at most one legible one differs.
 FEWEST_SHARED = 6
+
+# These are in the order of the arguments of `_scan_from_row`.
+_COLUMNS = (
+    "pk",
+    "batch",
+    "position",
+    "status",
+    "reading",
+    "suggestion",
+    "ranking",
+    "decision__outcome",
+    "decision__number",
+    "decision__keyed",
+    "decision__twin",
+    "is_confident",
+    "keyed_before",
+)
 
 
 class Scan(NamedTuple):
+    """One scan of a cheque, with what has been decided about it.
+
+    - `scanned` is the number that the scan alone makes likeliest. It is empty for a ruined scan.
+    - `reading` and `suggestions` are kept only if the scan is neither clean nor sure, because it
+      may then fit other numbers too.
+    - `number` is the number that was decided, or else the scanned one.
+    - `is_firm` says that the number was decided, or read clean, or is sure.
+    - `outcome` is empty until the cheque is decided.
+    - `twin` is the id of the scan for which this one was set aside.
+    """
+
     pk: int
     batch_id: int
     position: int
-    scanned: str  # The number that its scan alone makes likeliest. A ruined scan has none.
-    # A damaged scan that needs the paper has a reading and suggestions, which may fit others too.
+    scanned: str
     reading: str
     suggestions: tuple[str, ...]
-    number: str  # The number that was decided, or else the scanned one.
-    is_firm: bool  # Its number was decided, or read clean, or is sure.
+    number: str
+    is_firm: bool
     is_keyed: bool
-    outcome: str  # It is empty until the cheque is decided.
-    twin: int | None  # The id of the scan for which it was set aside.
+    outcome: str
+    twin: int | None
 
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.batch_id, self.position])
@@ -46,9 +73,15 @@ class Scan(NamedTuple):
     def goes_to_the_bank(self) -> bool:
         return self.outcome not in (Outcome.SET_ASIDE, Outcome.UNRESOLVED)
 
+    @property
+    def goes_to_the_bank_unkeyed(self) -> bool:
+        return self.goes_to_the_bank and not self.is_keyed
+
     def agrees_with(self, other: "Scan") -> bool:
-        is_named = self.twin == other.pk or other.twin == self.pk
-        return is_named or (bool(self.number) and self.number == other.number)
+        """Whether the two bear one number, or one was set aside for the other."""
+        if self.twin == other.pk or other.twin == self.pk:
+            return True
+        return bool(self.number) and self.number == other.number
 
     def could_be_read_as(self, number: str) -> bool:
         """Whether its scan alone allows this number."""
@@ -56,28 +89,33 @@ class Scan(NamedTuple):
             return False
         if number == self.scanned or number in self.suggestions:
             return True
-        legible = [pair for pair in zip(self.reading, number, strict=False) if pair[0] != "?"]
-        shared = sum(read == digit for read, digit in legible)
+        digit_pairs = zip(self.reading, number, strict=False)
+        legible = [(read, digit) for read, digit in digit_pairs if read != "?"]
+        shared = sum(1 for read, digit in legible if read == digit)
         return shared >= max(FEWEST_SHARED, len(legible) - 1)
 
     def fits(self, other: "Scan") -> bool:
         """Whether two scans in the same place are of one cheque, allowing for damage."""
-        pairs = ((self, other), (other, self))
-        is_misread = any(not one.is_firm and one.could_be_read_as(two.number) for one, two in pairs)
-        return is_misread or self.agrees_with(other)
+        if self.may_be_a_misread_of(other) or other.may_be_a_misread_of(self):
+            return True
+        return self.agrees_with(other)
+
+    def may_be_a_misread_of(self, other: "Scan") -> bool:
+        return not self.is_firm and self.could_be_read_as(other.number)
 
     def contradicts(self, other: "Scan") -> bool:
         return self.is_firm and other.is_firm and self.number != other.number
 
     def was_scanned_like(self, other: "Scan") -> bool:
-        """Whether the scans speak for one cheque, whatever somebody has keyed since."""
+        """Whether the scans alone give one number, whatever somebody has keyed since."""
         return not self.is_ruined and self.scanned == other.scanned
 
     def digits_apart(self, other: "Scan") -> int:
-        """A scan with no number counts as being as near as a misread."""
+        """Return how many digits differ. A scan with no number is as near as a bad misread."""
         if not (self.number and other.number):
             return MOST_MISREAD
-        return sum(ours != theirs for ours, theirs in zip(self.number, other.number, strict=True))
+        digit_pairs = zip(self.number, other.number, strict=True)
+        return sum(1 for ours, theirs in digit_pairs if ours != theirs)
 
     def is_unlike(self, other: "Scan") -> bool:
         """Whether the two are further apart than a misread would explain."""
@@ -90,12 +128,13 @@ class Scan(NamedTuple):
             return False
         if self.is_keyed and other.is_keyed:
             return True
-        # A ruined scan never spoke against the other, so its paper alone can settle it.
-        was_ruined = any(each.is_keyed and each.is_ruined for each in (self, other))
-        return was_ruined and self.contradicts(other) and self.is_unlike(other)
+        # A ruined scan never contradicted the other, so keying it alone can settle the matter.
+        ruined_one_was_keyed = any(scan.is_keyed and scan.is_ruined for scan in (self, other))
+        return ruined_one_was_keyed and self.contradicts(other) and self.is_unlike(other)
 
 
 def load(entries: EntryQuerySet) -> list[Scan]:
+    """Load these cheques as scans, in one query."""
     keyed = Decision.objects.uncancelled().filter(entry=OuterRef("pk"), keyed=True).order_by("-pk")
     is_set_aside = Q(decision__outcome=Outcome.SET_ASIDE)
     rows = entries.annotate(
@@ -103,13 +142,10 @@ def load(entries: EntryQuerySet) -> list[Scan]:
         # What was keyed for a scan still counts after the scan is set aside.
         keyed_before=Case(When(is_set_aside, then=Subquery(keyed.values("number")[:1]))),
     )
-    own = ("pk", "batch", "position", "status", "reading", "suggestion", "ranking")
-    of_decision = (f"decision__{each}" for each in ("outcome", "number", "keyed", "twin"))
-    columns = (*own, *of_decision, "is_confident", "keyed_before")
-    return [_scan(*row) for row in rows.values_list(*columns)]
+    return [_scan_from_row(*row) for row in rows.values_list(*_COLUMNS)]
 
 
-def _scan(
+def _scan_from_row(
     pk: int,
     batch_id: int,
     position: int,
@@ -118,32 +154,41 @@ def _scan(
     suggestion: str,
     ranking: list[list[Any]] | None,
     outcome: str | None,
-    decided: str | None,
+    decided_number: str | None,
     is_keyed: bool | None,
     twin: int | None,
     is_confident: bool | None,
     keyed_before: str | None,
 ) -> Scan:
-    is_firm = status == "OK" or bool(is_confident)
+    is_clean_or_sure = status == "OK" or bool(is_confident)
+    legible_digits = LENGTH - reading.count("?")
     if status == "OK":
         scanned = reading
-    elif is_firm or LENGTH - reading.count("?") >= FEWEST_LEGIBLE:
+    elif is_clean_or_sure or legible_digits >= FEWEST_LEGIBLE:
         scanned = suggestion
     else:
         scanned = ""
+
+    if is_clean_or_sure:
+        reading = ""
+        suggestions: tuple[str, ...] = ()
+    else:
+        suggestions = tuple(number for number, *_ in ranking or ())
+
     if outcome is None or outcome == Outcome.REOPENED:
         outcome = ""
     if outcome == Outcome.SET_ASIDE:
-        decided, is_keyed = keyed_before, bool(keyed_before)
+        decided_number = keyed_before
+        is_keyed = bool(keyed_before)
     return Scan(
         pk,
         batch_id,
         position,
         scanned,
-        reading="" if is_firm else reading,
-        suggestions=() if is_firm else tuple(each[0] for each in ranking or ()),
-        number=decided or scanned,
-        is_firm=is_firm or bool(decided),
+        reading,
+        suggestions,
+        number=decided_number or scanned,
+        is_firm=is_clean_or_sure or bool(decided_number),
         is_keyed=bool(is_keyed),
         outcome=outcome,
         twin=twin,
@@ -151,26 +196,48 @@ def _scan(
 
 
 def survivors_of(scans: Collection[Scan]) -> dict[int, Scan | None]:
-    """By id, for those that are set aside: the scan that the bank gets in their place, if any."""
+    """Return, by the id of each scan that is set aside, the scan that the bank gets in its place.
+
+    A scan's twin may have been set aside in turn, so each chain of twins is followed to its end.
+    The value is None if the bank gets no scan of that cheque.
+    """
     if not scans:
         return {}
-    # An amendment that restores a scan may yet be withdrawn, so its report counts too.
-    aside = Decision.objects.in_force().filter(outcome=Outcome.SET_ASIDE).order_by("pk")
-    ids = [each.pk for each in scans]
-    batches = {each.batch_id for each in scans}
-    step = aside.filter(entry__batch__in=batches, entry__pk__range=(min(ids), max(ids)))
-    named: dict[int, int | None] = {}
-    known = {each.pk: each for each in scans}
-    while new := dict(step.values_list("entry", "twin")).items() - named.items():
-        named.update(new)
-        known |= {each.pk: each for each in load(Entry.objects.filter(pk__in=step.values("twin")))}
-        step = aside.filter(entry__in=step.values("twin"))
+    # A correction that restores a scan may yet be withdrawn, so the latest report counts too.
+    set_aside = Decision.objects.in_force().filter(outcome=Outcome.SET_ASIDE).order_by("pk")
+    ids = [scan.pk for scan in scans]
+    batch_ids = {scan.batch_id for scan in scans}
+    scans_by_id = {scan.pk: scan for scan in scans}
+
+    # Each round loads the next link of all the chains.
+    twin_ids: dict[int, int | None] = {}
+    links = set_aside.filter(entry__batch__in=batch_ids, entry__pk__range=(min(ids), max(ids)))
+    while True:
+        new_links = dict(links.values_list("entry", "twin")).items() - twin_ids.items()
+        if not new_links:
+            break
+        twin_ids.update(new_links)
+        twins = load(Entry.objects.filter(pk__in=links.values("twin")))
+        scans_by_id |= {twin.pk: twin for twin in twins}
+        links = set_aside.filter(entry__in=links.values("twin"))
 
     survivors: dict[int, Scan | None] = {}
-    for start in named:
-        pk, passed = named[start], {start}
-        while pk is not None and pk in named and pk not in passed:
-            passed.add(pk)
-            pk = named[pk]
-        survivors[start] = None if pk is None or pk in passed else known[pk]
+    for pk in twin_ids:
+        survivor_id = _end_of_chain(pk, twin_ids)
+        survivors[pk] = None if survivor_id is None else scans_by_id[survivor_id]
     return survivors
+
+
+def _end_of_chain(start: int, twin_ids: Mapping[int, int | None]) -> int | None:
+    """Follow the twins from a scan that is set aside, and return the id of the first that is not.
+
+    Return None if a scan on the way names no twin, or if the chain is a circle.
+    """
+    passed = {start}
+    pk = twin_ids[start]
+    while pk is not None and pk not in passed:
+        if pk not in twin_ids:
+            return pk
+        passed.add(pk)
+        pk = twin_ids[pk]
+    return None

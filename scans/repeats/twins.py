@@ -1,4 +1,4 @@
-"""Setting aside the cheques that were scanned twice.
+"""Set aside the cheques that were scanned twice.
 
 A repeat that is set aside names its twin, which then has to reach the bank, or name a twin of
 its own. Setting aside, voiding and approving lock the desk first, so that two batches cannot each
@@ -32,58 +32,81 @@ from scans.models import (
 from scans.models.batches import UNAPPROVED
 from scans.repeats import scans
 from scans.repeats.comparing import REACH, Comparison, Overtaken, TurnedRound
-from scans.repeats.pairing import FEW
+
+# A single cheque's other scan is looked for in this many of the scanner's files on either side.
+NEIGHBOURING_FILES = 3
 
 
 def of(batch: Batch) -> list[Comparison]:
-    """The runs that the batch repeats, and those in which an approved batch now repeats it."""
-    found = [Comparison(run) for run in _runs(batch=batch)]
+    """Compare the batch's own repeats, and those in which an approved batch now repeats it."""
+    comparisons = [Comparison(repeat) for repeat in _repeats(batch=batch)]
     if batch.is_unapproved:
-        later = _runs(twin_batch=batch, batch__version__gt=0).exclude(batch=batch)
-        found += [each for each in map(Overtaken, later) if not each.is_settled]
-    return found
+        approved_first = _repeats(twin_batch=batch, batch__version__gt=0).exclude(batch=batch)
+        for repeat in approved_first:
+            comparison = Overtaken(repeat)
+            if not comparison.is_settled:
+                comparisons.append(comparison)
+    return comparisons
 
 
 def unsettled(batch: Batch) -> list[Comparison]:
-    """The runs in which a cheque could still reach the bank twice."""
-    return [each for each in of(batch) if not each.is_settled]
+    """Return the comparisons in which a cheque could still reach the bank twice."""
+    return [comparison for comparison in of(batch) if not comparison.is_settled]
 
 
 def to_compare() -> dict[int, Repeat]:
-    """By id, for each batch that is not approved: a repeat that is not settled, if it has one."""
-    at_work = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
-    overtaken = Q(twin_batch__in=at_work, batch__version__gt=0)
-    runs = _runs().filter(Q(batch__in=at_work) | overtaken)
-    found: dict[int, Repeat] = {}
-    for run in runs.exclude(Q(batch__state=State.VOID) | Q(twin_batch__state=State.VOID)):
-        for batch in {run.batch, run.twin_batch}:
-            is_its_turn = batch.is_unapproved and (batch == run.batch or run.batch.version > 0)
-            if is_its_turn and batch.pk not in found and _seems_unsettled(batch, run):
-                found[batch.pk] = run if batch == run.batch else run.turned_round()
-    return found
+    """Return, by batch id, one unsettled repeat for each unapproved batch that has any."""
+    unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
+    is_overtaken = Q(twin_batch__in=unapproved, batch__version__gt=0)
+    has_a_void_batch = Q(batch__state=State.VOID) | Q(twin_batch__state=State.VOID)
+    repeats = _repeats().filter(Q(batch__in=unapproved) | is_overtaken).exclude(has_a_void_batch)
+    by_batch: dict[int, Repeat] = {}
+    for repeat in repeats:
+        for batch in {repeat.batch, repeat.twin_batch}:
+            if batch.pk in by_batch or not _has_to_settle(batch, repeat):
+                continue
+            if _seems_unsettled(batch, repeat):
+                by_batch[batch.pk] = repeat if batch == repeat.batch else repeat.turned_round()
+    return by_batch
 
 
-def _seems_unsettled(batch: Batch, run: Repeat) -> bool:
-    """Lists are drawn for everybody every few seconds, so a huge repeat is judged by its counts."""
-    if run.last - run.first > REACH:
-        return run.batch.repeat_count + run.twin_batch.repeat_count == 0
-    return not compare(batch, run).is_settled
+def _has_to_settle(batch: Batch, repeat: Repeat) -> bool:
+    """Whether the repeat is this batch's concern.
+
+    It is the later batch's. It becomes the earlier batch's too once the later one is approved.
+    """
+    return batch.is_unapproved and (batch == repeat.batch or repeat.batch.version > 0)
 
 
-def compare(batch: Batch, run: Repeat) -> Comparison:
-    return Comparison(run) if run.batch_id == batch.pk else Overtaken(run)
+def _seems_unsettled(batch: Batch, repeat: Repeat) -> bool:
+    # Lists are drawn for everybody every few seconds, so a huge repeat is judged by its counts.
+    if repeat.last - repeat.first > REACH:
+        return repeat.batch.repeat_count + repeat.twin_batch.repeat_count == 0
+    return not compare(batch, repeat).is_settled
 
 
-def _runs(**conditions: object) -> QuerySet[Repeat]:
-    runs = Repeat.objects.filter(**conditions).select_related("batch", "twin_batch")
-    return runs.order_by("first", "twin_batch")
+def compare(batch: Batch, repeat: Repeat) -> Comparison:
+    """Return the repeat as this batch sees it, whichever of its two batches that is."""
+    return Comparison(repeat) if repeat.batch_id == batch.pk else Overtaken(repeat)
+
+
+def _repeats(**conditions: object) -> QuerySet[Repeat]:
+    repeats = Repeat.objects.filter(**conditions).select_related("batch", "twin_batch")
+    return repeats.order_by("first", "twin_batch")
 
 
 def holding_each(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
-    """By position: the oldest run in which that cheque repeats one of a batch that is not void."""
+    """Return, by position, the repeat that holds the cheque. Repeats of void batches do not count.
+
+    If several hold it, the one with the oldest twin batch comes last, and so is kept.
+    """
     around = batch.repeats.filter(first__lte=max(positions), last__gte=min(positions))
-    runs = around.exclude(twin_batch__state=State.VOID).order_by("-twin_batch")
-    return {at: repeat for repeat in runs for at in positions if at in repeat.twins}
+    by_position = {}
+    for repeat in around.exclude(twin_batch__state=State.VOID).order_by("-twin_batch"):
+        for position in positions:
+            if position in repeat.twins:
+                by_position[position] = repeat
+    return by_position
 
 
 def check_set_aside(person: Person, repeat: Comparison) -> None:
@@ -103,95 +126,128 @@ def set_aside(
     same: Collection[int] = (),
     revision: Revision = None,
 ) -> int:
-    """Set aside the run's repeats from `first` to `last`, and return how many.
+    """Set aside the repeated cheques from position `first` to `last`, and return how many.
 
-    One that only has the same account goes with them if the person says that it is the `same`.
+    A cheque that only has the same account goes with them if the person lists it in `same`.
     """
     with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), chain.atomic():
         Desk.locked()
-        batch, run = lock(repeat.batch), _runs().get(pk=repeat.found.pk)
-        repeat = compare(batch, run)
-        confirmed = sorted(set(repeat.questions) & set(same))
-        chosen = {at for at in repeat.remaining if first <= at <= last}.union(confirmed)
-        done = carried_out(revision, actor, Action.SET_ASIDE_REPEATS, data__repeat=run.pk)
+        batch = lock(repeat.batch)
+        # The caller compared before the locks were held, so the repeat is compared again.
+        stored = _repeats().get(pk=repeat.found.pk)
+        comparison = compare(batch, stored)
+        confirmed = sorted(set(comparison.questions) & set(same))
+        in_range = {position for position in comparison.remaining if first <= position <= last}
+        chosen = in_range.union(confirmed)
+
+        done = carried_out(revision, actor, Action.SET_ASIDE_REPEATS, data__repeat=stored.pk)
         if done and not chosen:
             return done.decisions.count()
-        check_set_aside(actor, repeat)
+        check_set_aside(actor, comparison)
         if not chosen:
             raise Refused("none_chosen_to_set_aside")
-        survivors = {repeat.ours[at].pk: repeat.survivor(at) for at in sorted(chosen)}
-        twins = {pk: survivor.pk for pk, survivor in survivors.items() if survivor}
-        new = [
-            NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twin)
-            for pk, twin in twins.items()
-            if twin < pk or twin not in twins  # Or two could each give way to the other.
-        ]
-        data = {**repeat.facts(), "cheques": len(new), "repeat": run.pk, "doubts": []}
-        data |= {"same": confirmed} if confirmed else {}
+
+        new_decisions = _decisions_to_set_aside(comparison, chosen)
+        data = {
+            **comparison.facts(),
+            "cheques": len(new_decisions),
+            "repeat": stored.pk,
+            "doubts": [],
+        }
+        if confirmed:
+            data["same"] = confirmed
         event = trail.record(actor, Action.SET_ASIDE_REPEATS, batch=batch, data=data)
-        decisions.write(batch, event, Outcome.SET_ASIDE, new)
-        return len(new)
+        decisions.write(batch, event, Outcome.SET_ASIDE, new_decisions)
+        return len(new_decisions)
+
+
+def _decisions_to_set_aside(comparison: Comparison, positions: set[int]) -> list[NewDecision]:
+    """Return a decision for each of these scans that another can stand in for."""
+    twin_ids = {}
+    for position in sorted(positions):
+        if survivor := comparison.survivor(position):
+            twin_ids[comparison.ours[position].pk] = survivor.pk
+    # If a scan's twin goes too, it must be an earlier one. Otherwise two could name each other.
+    return [
+        NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twin_id)
+        for pk, twin_id in twin_ids.items()
+        if twin_id < pk or twin_id not in twin_ids
+    ]
 
 
 def twin_of(entry: Entry, *, was_scanned_twice: bool) -> int | None:
-    """The id of the scan that the bank gets if this one is set aside by itself.
+    """Return the id of the scan that the bank gets if this one is set aside by itself.
 
-    It refuses to let the last of several scans go, or one that only its place pairs.
+    Refuse to let the last of several scans go, or one that only its place pairs with another.
     """
-    at = entry.position
-    around = _comparisons_around(entry)
-    twinned = [each for each in around if at in each.twins]
-    for each in twinned or (each for each in around if at in each.same_account):
-        if survivor := each.survivor(at):
+    position = entry.position
+    comparisons = _comparisons_around(entry)
+    with_a_twin = [comparison for comparison in comparisons if position in comparison.twins]
+    with_same_account = [
+        comparison for comparison in comparisons if position in comparison.same_account
+    ]
+    for comparison in with_a_twin or with_same_account:
+        if survivor := comparison.survivor(position):
             return survivor.pk
-    if twin := _twin_by_number(entry, anywhere=was_scanned_twice):
-        return twin
-    if twinned:
+    if twin_id := _twin_by_number(entry, search_widely=was_scanned_twice):
+        return twin_id
+
+    if with_a_twin:
         check_is_no_twin(entry)
-        raise Refused("last_scan", twin=twinned[0].twins[at], batch=twinned[0].other.pk)
-    for each in around:
-        if at in each.unproven:
-            raise Refused("not_shown_to_repeat", twin=each.unproven[at], batch=each.other.pk)
-        if at in each.alone and not each.ours[at].is_firm:
+        comparison = with_a_twin[0]
+        raise Refused("last_scan", twin=comparison.twins[position], batch=comparison.other.pk)
+    for comparison in comparisons:
+        if position in comparison.unproven:
+            there = comparison.unproven[position]
+            raise Refused("not_shown_to_repeat", twin=there, batch=comparison.other.pk)
+        if position in comparison.alone and not comparison.ours[position].is_firm:
             raise Refused("key_before_setting_aside")
     return None
 
 
 def _comparisons_around(entry: Entry) -> list[Comparison]:
-    at, batch = entry.position, entry.batch
-    own = _runs(batch=batch, first__lte=at + REACH, last__gte=at - REACH).order_by("twin_batch")
-    later = _runs(twin_batch=batch, twin_first__lte=at + REACH, twin_last__gte=at - REACH)
+    """Compare the repeats within reach of this cheque, whether its batch came first or second."""
+    lowest = entry.position - REACH
+    highest = entry.position + REACH
+    own = _repeats(batch=entry.batch, first__lte=highest, last__gte=lowest).order_by("twin_batch")
+    later = _repeats(twin_batch=entry.batch, twin_first__lte=highest, twin_last__gte=lowest)
     comparisons = [*map(Comparison, own), *map(TurnedRound, later)]
-    return [each for each in comparisons if not each.other.is_void]
+    return [comparison for comparison in comparisons if not comparison.other.is_void]
 
 
-def _twin_by_number(entry: Entry, *, anywhere: bool) -> int | None:
-    """The id of the nearest scan with the same number, as when a cheque was fed in twice.
+def _twin_by_number(entry: Entry, *, search_widely: bool) -> int | None:
+    """Return the id of the nearest scan with the same number, as when a cheque was fed in twice.
 
-    It is a neighbour, or else it is `anywhere` in this file and the scanner's files beside it.
+    Only the cheque's two neighbours are looked at, unless `search_widely` is set.
     """
     [scan] = scans.load(Entry.objects.filter(pk=entry.pk))
     if not scan.number:
         return None
     batch = entry.batch
-    if anywhere:
-        of_scanner = Batch.objects.not_void().filter(scanner=batch.scanner_id, erased_at=None)
-        before = of_scanner.filter(pk__lt=batch.pk).order_by("-pk").values_list("pk", flat=True)
-        after = of_scanner.filter(pk__gt=batch.pk).order_by("pk").values_list("pk", flat=True)
-        near = Entry.objects.filter(batch__in=[batch.pk, *before[:FEW], *after[:FEW]])
+    if search_widely:
+        nearby = Entry.objects.filter(batch__in=[batch.pk, *_neighbouring_files(batch)])
     else:
-        near = batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
-    bears_it = Q(reading=scan.number) | Q(suggestion=scan.number) | Q(decision__number=scan.number)
+        nearby = batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
+    number = scan.number
+    may_bear_it = Q(reading=number) | Q(suggestion=number) | Q(decision__number=number)
     aside = Decision.objects.in_force().filter(entry=OuterRef("pk"), outcome=Outcome.SET_ASIDE)
-    alike = near.filter(bears_it, ~Exists(aside)).exclude(pk=entry.pk)
-    same = [each.pk for each in scans.load(alike) if each.number == scan.number]
-    return min(same, key=lambda pk: abs(pk - entry.pk), default=None)
+    candidates = nearby.filter(may_bear_it, ~Exists(aside)).exclude(pk=entry.pk)
+    ids = [other.pk for other in scans.load(candidates) if other.number == number]
+    return min(ids, key=lambda pk: abs(pk - entry.pk), default=None)
+
+
+def _neighbouring_files(batch: Batch) -> list[int]:
+    """Return the ids of the same scanner's batches just before and after this one."""
+    same_scanner = Batch.objects.not_void().filter(scanner=batch.scanner_id, erased_at=None)
+    before = same_scanner.filter(pk__lt=batch.pk).order_by("-pk").values_list("pk", flat=True)
+    after = same_scanner.filter(pk__gt=batch.pk).order_by("pk").values_list("pk", flat=True)
+    return [*before[:NEIGHBOURING_FILES], *after[:NEIGHBOURING_FILES]]
 
 
 def relying_on(batch: Batch) -> QuerySet[Decision]:
-    """The repeats, in any batch, that were set aside for a cheque of this one."""
-    repeats = Decision.objects.filter(twin__isnull=False, twin__batch=batch)
-    return repeats.in_force().order_by("pk")
+    """Return the decisions that set a scan aside, in any batch, for a cheque of this batch."""
+    naming_a_twin = Decision.objects.filter(twin__isnull=False, twin__batch=batch)
+    return naming_a_twin.in_force().order_by("pk")
 
 
 def check_is_no_twin(entry: Entry) -> None:

@@ -2,4 +2,4 @@ from django.urls import path
 
 from scans.repeats import views
 
-urlpatterns = [path("batches/<int:pk>/repeats/<int:repeat_id>/", views.work, name="repeat")]
+urlpatterns = [path("batches/<int:pk>/repeats/<int:repeat_id>/", views.repeat_page, name="repeat")]

@@ -26,10 +26,12 @@ from tests.cast import (
 from tests.drawing import scanned
 from tests.repeats.paper import NUMBERS, posted, set_aside, two_digits_from
 
-RIGHT, WRONG = NUMBERS[7], two_digits_from(NUMBERS[7])
+RIGHT = NUMBERS[7]
+WRONG = two_digits_from(RIGHT)
 
 
 def scan(person, eighth):
+    """Upload a bundle of twenty, whose eighth cheque reads as this number."""
     return upload(person, scanned(*NUMBERS[:7], eighth, *NUMBERS[8:20]), f"{eighth}.txt")
 
 
@@ -42,14 +44,16 @@ def send(reviewer, approver, batch):
 
 @pytest.fixture
 def is_listed(as_, reviewer):
-    return lambda batch: (
-        entry(batch, 8).get_absolute_url() in as_(reviewer).get("/unresolved/").text
-    )
+    def is_eighth_an_open_item(batch):
+        return entry(batch, 8).get_absolute_url() in as_(reviewer).get("/unresolved/").text
+
+    return is_eighth_an_open_item
 
 
 @pytest.mark.parametrize("wrong", [WRONG, NUMBERS[59]], ids=["near", "far"])
 def test_both_scans_go_to_review_if_neither_is_approved(as_, reviewer, approver, wrong):
-    first, again = scan(reviewer, wrong), scan(reviewer, RIGHT)
+    first = scan(reviewer, wrong)
+    again = scan(reviewer, RIGHT)
     set_aside(as_(reviewer), again)
     for batch in first, again:
         page = words(as_(reviewer).get(f"/review/?batch={batch.pk}"))
@@ -57,7 +61,8 @@ def test_both_scans_go_to_review_if_neither_is_approved(as_, reviewer, approver,
         assert "Its two scans bear different numbers." in page
         decide(reviewer, batch, 8, RIGHT)
     set_aside(as_(reviewer), again)
-    approve(approver, first), approve(approver, again)
+    approve(approver, first)
+    approve(approver, again)
     assert posted() == sorted(NUMBERS[:20])
 
 
@@ -116,7 +121,8 @@ def test_a_withdrawn_correction_is_listed_again(as_, reviewer, approver, is_list
 
 
 def test_an_approved_report_waits_until_the_cheque_is_keyed(as_, reviewer, approver):
-    approve(approver, first := scan(reviewer, WRONG))
+    first = scan(reviewer, WRONG)
+    approve(approver, first)
     again = scan(reviewer, RIGHT)
     assert downloads.download_unsent(reviewer) is None
     assert downloads.download(reviewer, batch=first).is_copy
@@ -126,7 +132,8 @@ def test_an_approved_report_waits_until_the_cheque_is_keyed(as_, reviewer, appro
 
 
 def test_a_suggestion_does_not_settle_it(reviewer, approver):
-    first, again = scan(reviewer, WRONG), scan(reviewer, RIGHT)
+    first = scan(reviewer, WRONG)
+    again = scan(reviewer, RIGHT)
     decide(reviewer, again, 8, RIGHT)
     entries = first.entries.filter(position=8)
     entries.update(ranking=[[WRONG, 0.9, False]])

@@ -17,6 +17,9 @@ from tests.drawing import TORN, damaged, scanned
 from tests.pages import label_of, parsed
 from tests.repeats.paper import NUMBERS, compare_page, posted, set_aside, two_digits_from
 
+BACKWARDS = NUMBERS[39::-1]
+SHUFFLED = [NUMBERS[index * 7 % 40] for index in range(40)]
+
 
 @pytest.fixture
 def jam(reviewer):
@@ -36,7 +39,8 @@ def test_a_ruined_end_is_a_twin_once_its_keyed_number_agrees(as_, reviewer, appr
     set_aside(client, again)
     page = words(client.get(again.get_absolute_url()))
     assert f"Cheques 1 to 30 repeat 1 to 30 of batch {first.pk}. They are set aside." in page
-    approve(approver, first), approve(approver, again)
+    approve(approver, first)
+    approve(approver, again)
     assert posted() == sorted(NUMBERS[:40])
 
 
@@ -44,7 +48,8 @@ def test_a_ruined_end_that_is_keyed_as_another_number_stays(as_, reviewer, appro
     first, again = jam
     decide(reviewer, first, 30, NUMBERS[59])
     set_aside(as_(reviewer), again)
-    approve(approver, first), approve(approver, again)
+    approve(approver, first)
+    approve(approver, again)
     assert posted() == sorted([*NUMBERS[:40], NUMBERS[59]])
 
 
@@ -93,18 +98,21 @@ def test_a_clean_cheque_without_a_twin_needs_somebodys_word(as_, reviewer, appro
 
 
 def test_approval_finds_a_run_that_only_the_keyed_numbers_show(as_, reviewer, approver):
-    def half_ruined(odd):
-        scans = (TORN if at % 2 == odd else number for at, number in enumerate(NUMBERS[:12]))
-        batch = upload(reviewer, scanned(*scans), f"{odd}.txt")
-        for at in range(odd, 12, 2):
-            decide(reviewer, batch, at + 1, NUMBERS[at])
+    def half_ruined(first_torn):
+        torn = range(first_torn, 12, 2)
+        scans = [TORN if index in torn else NUMBERS[index] for index in range(12)]
+        batch = upload(reviewer, scanned(*scans), f"{first_torn}.txt")
+        for index in torn:
+            decide(reviewer, batch, index + 1, NUMBERS[index])
         return batch
 
-    first, again = half_ruined(0), half_ruined(1)
+    first = half_ruined(first_torn=0)
+    again = half_ruined(first_torn=1)
     with pytest.raises(Refused, match="With their decided numbers"):
         approve(approver, again, acknowledged=True)
     set_aside(as_(reviewer), again)
-    approve(approver, again, acknowledged=True), approve(approver, first, acknowledged=True)
+    approve(approver, again, acknowledged=True)
+    approve(approver, first, acknowledged=True)
     assert posted() == sorted(NUMBERS[:12])
 
 
@@ -113,8 +121,10 @@ def test_a_grown_file_is_compared_with_every_batch_of_its_name(reviewer, approve
     upload(reviewer, scanned(*NUMBERS[50:53]), "scan.txt")
     middle = upload(reviewer, scanned(*NUMBERS[:6]), "scan.txt")
     voiding.void(approver, batch=middle, reason="It was not whole.")
-    [repeat] = twins.unsettled(upload(reviewer, scanned(*NUMBERS[:9]), "scan.txt"))
-    assert (repeat.other, repeat.remaining) == (start, {1, 2, 3})
+    whole = upload(reviewer, scanned(*NUMBERS[:9]), "scan.txt")
+    [repeat] = twins.unsettled(whole)
+    assert repeat.other == start
+    assert repeat.remaining == {1, 2, 3}
 
 
 @pytest.mark.parametrize("number", [NUMBERS[59], ""], ids=["another number", "unresolved"])
@@ -142,15 +152,14 @@ def test_a_good_scan_stays_if_the_ruined_end_was_left_unresolved(as_, reviewer, 
     assert posted() == sorted(NUMBERS[:40])
 
 
-SHUFFLED = [NUMBERS[at * 7 % 40] for at in range(40)]
-
-
-@pytest.mark.parametrize("order", [NUMBERS[39::-1], SHUFFLED], ids=["backwards", "shuffled"])
+@pytest.mark.parametrize("order", [BACKWARDS, SHUFFLED], ids=["backwards", "shuffled"])
 def test_a_bundle_in_another_order_is_posted_once(as_, reviewer, approver, order):
-    first, again = upload(reviewer, scanned(*NUMBERS[:40])), upload(reviewer, scanned(*order))
+    first = upload(reviewer, scanned(*NUMBERS[:40]))
+    again = upload(reviewer, scanned(*order))
     assert cast.routine_batches(approver) == [first]
     set_aside(as_(reviewer), again)
-    approve(approver, first), approve(approver, again)
+    approve(approver, first)
+    approve(approver, again)
     assert posted() == sorted(NUMBERS[:40])
 
 
@@ -162,9 +171,10 @@ def test_another_order_counts_only_since_the_last_working_day(reviewer, days_ago
 
 
 def test_a_third_scan_in_yet_another_order_is_found(reviewer):
-    for order in NUMBERS[:40], NUMBERS[39::-1]:
+    for order in NUMBERS[:40], BACKWARDS:
         upload(reviewer, scanned(*order))
-    assert len(twins.unsettled(upload(reviewer, scanned(*SHUFFLED)))[0].remaining) == 40
+    third = upload(reviewer, scanned(*SHUFFLED))
+    assert len(twins.unsettled(third)[0].remaining) == 40
 
 
 @pytest.mark.parametrize("overlap", [2, 3, 7])
@@ -174,7 +184,7 @@ def test_scanning_that_is_resumed_early_posts_nothing_twice(
 ):
     parts = [NUMBERS[:20], NUMBERS[20 - overlap : 40]]
     files = [parts[0] + parts[1]] if in_one_file else parts
-    batches = [upload(reviewer, scanned(*each), scanner="Quay") for each in files]
+    batches = [upload(reviewer, scanned(*file), scanner="Quay") for file in files]
     set_aside(as_(reviewer), batches[-1])
     for batch in batches:
         approve(approver, batch)
@@ -184,7 +194,8 @@ def test_scanning_that_is_resumed_early_posts_nothing_twice(
 def test_one_customers_cheques_are_no_repeat_even_across_two_files(reviewer):
     first = upload(reviewer, scanned(*NUMBERS[:10], *[NUMBERS[10]] * 6))
     following = upload(reviewer, scanned(*[NUMBERS[10]] * 6, *NUMBERS[11:20]))
-    assert twins.of(first) + twins.of(following) == []
+    assert twins.of(first) == []
+    assert twins.of(following) == []
 
 
 def test_a_jammed_cheque_that_is_fed_again_at_the_end_of_a_rescan(as_, reviewer, approver):
@@ -195,7 +206,8 @@ def test_a_jammed_cheque_that_is_fed_again_at_the_end_of_a_rescan(as_, reviewer,
     assert "They are set aside" not in words(as_(reviewer).get(again.get_absolute_url()))
     decide(reviewer, again, 13, NUMBERS[12])
     set_aside(as_(reviewer), again)
-    approve(approver, first), approve(approver, again, acknowledged=True)
+    approve(approver, first)
+    approve(approver, again, acknowledged=True)
     assert posted() == sorted(NUMBERS[:40])
 
 
@@ -207,7 +219,7 @@ def test_a_jammed_cheque_is_found_by_its_keyed_number(as_, reviewer, approver, f
         "the next, first": [jammed, [NUMBERS[12], *NUMBERS[30:40]]],
         "the next, last": [jammed, [*NUMBERS[27:40], NUMBERS[12]]],
     }[files]
-    batches = [upload(reviewer, scanned(*each)) for each in scans]
+    batches = [upload(reviewer, scanned(*file)) for file in scans]
     decide(reviewer, batches[0], 13, NUMBERS[12])
     for batch in batches[:-1]:
         approve(approver, batch, acknowledged=True)
@@ -223,7 +235,8 @@ def test_each_scan_may_have_missed_another_cheque(as_, reviewer, approver):
     again = upload(reviewer, scanned(*NUMBERS[:12], TORN, *NUMBERS[14:40]))
     set_aside(as_(reviewer), again)
     decide(reviewer, again, 13, NUMBERS[13])
-    approve(approver, first), approve(approver, again, acknowledged=True)
+    approve(approver, first)
+    approve(approver, again, acknowledged=True)
     assert posted() == sorted(NUMBERS[:40])
 
 
@@ -244,12 +257,12 @@ def test_comparing_is_the_main_button_until_the_repeats_are_settled(as_, reviewe
     client = as_(reviewer)
 
     def main_buttons():
-        return [
-            label_of(each) for each in parsed(client.get(f"/batches/{again.pk}/"))(class_="primary")
-        ]
+        page = parsed(client.get(f"/batches/{again.pk}/"))
+        return [label_of(button) for button in page.find_all(class_="primary")]
 
     def badges():
-        return [each.text for each in parsed(client.get("/")).select("#batches td.wrap .badge")]
+        page = parsed(client.get("/"))
+        return [badge.text for badge in page.select("#batches td.wrap .badge")]
 
     assert main_buttons() == ["Compare them"]
     assert "Repeats" in badges()
@@ -259,7 +272,8 @@ def test_comparing_is_the_main_button_until_the_repeats_are_settled(as_, reviewe
 
 
 def test_review_says_when_a_bundle_has_repeats_left(as_, reviewer, jam):
-    decide(reviewer, jam[0], 30, NUMBERS[29])
+    first, _ = jam
+    decide(reviewer, first, 30, NUMBERS[29])
     assert "again.txt has repeats that are not yet settled" in words(as_(reviewer).get("/review/"))
 
 
@@ -288,9 +302,14 @@ def test_the_comparison_gives_only_the_advice_that_fits(as_, reviewer, middle, a
     upload(reviewer, scanned(*NUMBERS[:20]))
     again = upload(reviewer, scanned(*NUMBERS[:10], *middle, *NUMBERS[11:21]))
     page = words(as_(reviewer).get(compare_page(as_(reviewer), again)))
-    all_advice = {"too damaged", "bear different numbers", "The other scan lacks it"}
-    all_advice |= {"tick each", "is the same cheque as"}
-    assert {each for each in all_advice if each in page} == advice
+    all_advice = {
+        "too damaged",
+        "bear different numbers",
+        "The other scan lacks it",
+        "tick each",
+        "is the same cheque as",
+    }
+    assert {phrase for phrase in all_advice if phrase in page} == advice
 
 
 @pytest.mark.parametrize(("after", "to_key"), [([], 0), (NUMBERS[30:40], 2)])

@@ -10,8 +10,13 @@ SEEDS = range(5)
 
 
 def pairs_found(new, earlier, scanner=simulator.TYPICAL, seed=0, history=(), **marks):
+    """Scan both lists of accounts, and return the pairs of each repeat that the search finds.
+
+    `marks` say how the earlier bundle relates to the new one, and `history` holds further bundles.
+    """
     random = np.random.default_rng(seed)
-    others = {1: scanned_bundle(earlier, scanner, random, **marks)} | dict(enumerate(history, 2))
+    bundles = [scanned_bundle(earlier, scanner, random, **marks), *history]
+    others = dict(enumerate(bundles, start=1))
     found = find_repeats(scanned_bundle(new, scanner, random), others)
     return [pairs.tolist() for _, pairs in found]
 
@@ -23,11 +28,12 @@ def accounts(count, seed=0):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("scanner", [simulator.TYPICAL, simulator.WORN, simulator.DIRTY])
 def test_a_run_of_ten_is_found_through_misreads(scanner, seed):
-    """The comparison pairs the misread ones afterwards."""
-    earlier, new = accounts(100, seed), accounts(100, seed + 100)
+    """The search may leave out misread cheques, because the comparison pairs them afterwards."""
+    earlier = accounts(100, seed)
+    new = accounts(100, seed + 100)
     new[20:30] = earlier[90:]
     [pairs] = pairs_found(new, earlier, scanner, seed)
-    assert set(map(tuple, pairs)) <= {(20 + at, 90 + at) for at in range(10)}
+    assert set(map(tuple, pairs)) <= {(20 + offset, 90 + offset) for offset in range(10)}
 
 
 @pytest.mark.parametrize(
@@ -40,8 +46,9 @@ def test_a_run_of_ten_is_found_through_misreads(scanner, seed):
     ids=["two missing", "a jam", "two more"],
 )
 def test_each_cheque_is_paired_with_its_own_twin(order):
-    earlier, others = accounts(30), iter(accounts(5, 1))
-    new = [next(others) if at is None else earlier[at] for at in order]
+    earlier = accounts(30)
+    others = iter(accounts(5, 1))
+    new = [next(others) if there is None else earlier[there] for there in order]
     expected = [[here, there] for here, there in enumerate(order) if there is not None]
     assert pairs_found(new, earlier, PERFECT) == [expected]
 
@@ -50,32 +57,43 @@ def test_each_cheque_is_paired_with_its_own_twin(order):
 @pytest.mark.parametrize("in_one_file", [True, False])
 def test_a_shuffled_bundle_is_paired_by_its_numbers(seed, in_one_file):
     random = np.random.default_rng(seed)
-    bundle, order = np.array(accounts(40, seed)), random.permutation(40)
+    bundle = np.array(accounts(40, seed))
+    order = random.permutation(40)
     if in_one_file:
         found = pairs_found([*bundle, *bundle[order]], accounts(5, 99), PERFECT)
     else:
         found = pairs_found(bundle[order], bundle, PERFECT, is_recent=True)
-    assert found == [[[here + 40 * in_one_file, there] for here, there in enumerate(order)]]
+    start = 40 if in_one_file else 0
+    expected = [[here, there] for here, there in enumerate(order, start)]
+    assert found == [expected]
 
 
 def test_half_a_bundle_is_found_among_the_whole_that_was_dropped():
-    bundle, order = np.array(accounts(80)), np.random.default_rng(0).permutation(80)
+    bundle = np.array(accounts(80))
+    order = np.random.default_rng(0).permutation(80)
     expected = [[here, there] for here, there in enumerate(order) if there < 40]
     assert pairs_found(bundle[order], bundle[:40], PERFECT, is_recent=True) == [expected]
 
 
 def test_three_busy_accounts_are_chance_where_three_rare_ones_are_a_repeat():
-    busy, rare = accounts(3, 1), accounts(3, 2)
+    busy = accounts(3, 1)
+    rare = accounts(3, 2)
     random = np.random.default_rng(0)
     history = [Bundle(random.permutation(np.array(busy * 100 + accounts(300, 3), np.uint32)))]
-    for overlap, expected in (busy, []), (rare, [[[0, 30], [1, 31], [2, 32]]]):
-        before, new = accounts(30, 4) + overlap, overlap + accounts(30, 5)
-        assert pairs_found(new, before, PERFECT, history=history, is_adjacent=True) == expected
+
+    def found_with(overlap):
+        before = accounts(30, 4) + overlap
+        new = overlap + accounts(30, 5)
+        return pairs_found(new, before, PERFECT, history=history, is_adjacent=True)
+
+    assert found_with(busy) == []
+    assert found_with(rare) == [[[0, 30], [1, 31], [2, 32]]]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_branchs_regular_customers_raise_nothing(seed):
-    random, regulars = np.random.default_rng(seed), accounts(40, 99)
+    random = np.random.default_rng(seed)
+    regulars = accounts(40, 99)
 
     def day(strangers):
         others = simulator.random_accounts(strangers, random)
@@ -95,7 +113,8 @@ def test_busy_accounts_hide_no_run(busy):
     earlier, new = random.choice(accounts(busy), (2, 3000))
     earlier[100:110] = new[2000:2010] = accounts(10, 1)
     [pairs] = pairs_found(new, earlier, PERFECT)
-    assert [[2000 + at, 100 + at] for at in range(10)] == [p for p in pairs if 2000 <= p[0] < 2010]
+    in_the_run = [[here, there] for here, there in pairs if 2000 <= here < 2010]
+    assert in_the_run == [[2000 + offset, 100 + offset] for offset in range(10)]
 
 
 def test_two_alternating_accounts_raise_nothing():
@@ -131,7 +150,8 @@ def test_a_file_of_blank_scans_raises_nothing():
 )
 def test_a_bundle_that_holds_nearly_every_customer_repeats_nothing(size, earlier, at_bank):
     random = np.random.default_rng(0)
-    new, other = (customers(count, random, at_bank) for count in (size, earlier))
+    new = customers(size, random, at_bank)
+    other = customers(earlier, random, at_bank)
     assert list(find_repeats(Bundle(new), {1: Bundle(other, is_recent=True)})) == []
 
 
@@ -141,5 +161,7 @@ def test_a_bundle_that_holds_nearly_every_customer_repeats_nothing(size, earlier
 )
 def test_a_small_banks_customers_raise_nothing_on_its_first_day(seed, sizes, at_bank):
     random = np.random.default_rng(seed)
-    new, other = (random.choice(accounts(at_bank), size) for size in sizes)
+    new_size, other_size = sizes
+    new = random.choice(accounts(at_bank), new_size)
+    other = random.choice(accounts(at_bank), other_size)
     assert pairs_found(new, other, PERFECT, is_recent=True, is_adjacent=True) == []

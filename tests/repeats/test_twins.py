@@ -29,11 +29,11 @@ from tests.cast import (
 )
 
 ACCOUNTS = simulator.random_accounts(100, np.random.default_rng(1))
-ASIDE = "????????? ILL"
+SET_ASIDE_LINE = "????????? ILL"
 
 
 def scan(person, accounts, scanner=simulator.TYPICAL):
-    """Each call is another scan, with misreads of its own."""
+    """Upload a scan of these accounts. Each call makes misreads of its own."""
     count = Batch.objects.count()
     cells = simulator.scan(accounts, scanner, np.random.default_rng(count))
     return upload(person, simulator.write(cells), name=f"scan-{count}.txt")
@@ -46,6 +46,7 @@ def set_aside(person, batch, first=1, last=1000):
 
 
 def finish(reviewer, approver, batch, **answers):
+    """Leave the batch's open cheques unresolved, approve it, and return its report."""
     batch.refresh_from_db()
     if batch.open_count:
         the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
@@ -68,14 +69,15 @@ def second(reviewer, first):
 
 
 def test_the_warning_names_both_runs_wherever_the_batch_is_worked_on(as_, approver, first, second):
-    client, warning = as_(approver), f"Cheques 1 to 12 repeat 29 to 40 of batch {first.pk}."
-    reopen(approver, second, flawless := second.entries.filter(flagged=False).first().position)
+    client = as_(approver)
+    warning = f"Cheques 1 to 12 repeat 29 to 40 of batch {first.pk}."
+    flawless = second.entries.filter(flagged=False).first().position
+    reopen(approver, second, flawless)
     comparison = second.repeats.get().get_absolute_url()
     for path in (f"/batches/{second.pk}/", f"/batches/{second.pk}/approve/", comparison):
         assertContains(client.get(path), warning)
-    assertContains(
-        client.get(f"/review/?batch={second.pk}&cheque={flawless}", follow=True), warning
-    )
+    review = client.get(f"/review/?batch={second.pk}&cheque={flawless}", follow=True)
+    assertContains(review, warning)
     assertContains(client.get(comparison), f"/batches/{first.pk}/entries/", count=12)
     assertNotContains(client.get(first.get_absolute_url()), "repeat")
 
@@ -88,11 +90,12 @@ def test_repeats_are_set_aside_in_one_step(as_, reviewer, colleague, approver, f
     assert told(second.events.filter(action=Action.SET_ASIDE_REPEATS))[0].startswith("12 cheques.")
 
     report = finish(reviewer, approver, second)
-    assert [line == ASIDE for line in lines_of(report)] == [True] * 12 + [False] * 10
+    assert [line == SET_ASIDE_LINE for line in lines_of(report)] == [True] * 12 + [False] * 10
     assert packs.verify(report).faults == []
     with ZipFile(packs.evidence_pack(report)) as pack:
         decision = json.loads(pack.read("decisions.jsonl").splitlines()[0])
-    assert (decision["outcome"], decision["twin"]["batch"]) == ("set_aside", first.pk)
+    assert decision["outcome"] == "set_aside"
+    assert decision["twin"]["batch"] == first.pk
 
 
 def test_setting_aside_is_a_decision_under_four_eyes(reviewer, approver, second):
@@ -115,7 +118,8 @@ def test_undo_puts_each_cheque_back_as_it_was(as_, reviewer, approver, second):
     assertContains(page, "Cheques restored: 12")
     assert state() == before
     report = finish(reviewer, approver, second, repeats_explanation="Standing orders.")
-    assert (lines_of(report)[0], packs.verify(report).faults) == (f"{ACCOUNTS[28]:09}", [])
+    assert lines_of(report)[0] == f"{ACCOUNTS[28]:09}"
+    assert packs.verify(report).faults == []
 
 
 def test_what_is_not_set_aside_needs_the_approvers_reason(as_, reviewer, approver, second):
@@ -164,7 +168,7 @@ def test_voiding_the_earlier_batch_ends_the_warning(reviewer, approver, first, s
     voiding.void(approver, batch=first, reason="A bad scan.")
     with pytest.raises(Refused, match="only scans"):
         twins.set_aside(reviewer, repeat=repeat, first=1, last=12)
-    assert ASIDE not in lines_of(finish(reviewer, approver, second))
+    assert SET_ASIDE_LINE not in lines_of(finish(reviewer, approver, second))
 
 
 def test_void_and_old_batches_are_not_compared(reviewer, approver, first):
@@ -178,16 +182,10 @@ def test_void_and_old_batches_are_not_compared(reviewer, approver, first):
 def test_a_third_scan_names_the_scan_that_survives(reviewer, first, second):
     set_aside(reviewer, second)
     third = scan(reviewer, ACCOUNTS[28:50])
-    twins.set_aside(
-        reviewer,
-        repeat=twins.compare(third, third.repeats.get(twin_batch=second)),
-        first=1,
-        last=22,
-    )
-    assert [entry(third, at).decision.twin for at in (1, 13)] == [
-        entry(first, 29),
-        entry(second, 13),
-    ]
+    repeat = twins.compare(third, third.repeats.get(twin_batch=second))
+    twins.set_aside(reviewer, repeat=repeat, first=1, last=22)
+    assert entry(third, 1).decision.twin == entry(first, 29)
+    assert entry(third, 13).decision.twin == entry(second, 13)
     assert twins.unsettled(third) == []
 
 
@@ -196,7 +194,9 @@ def test_a_file_that_holds_its_bundle_three_times_keeps_the_first(as_, reviewer,
     page = as_(reviewer).get(batch.get_absolute_url())
     assertContains(page, "Cheques 11 to 30 repeat 1 to 20 of this batch.")
     set_aside(reviewer, batch)
-    assert [entry(batch, at).decision.twin.position for at in (11, 21, 30)] == [1, 11, 20]
+    assert entry(batch, 11).decision.twin.position == 1
+    assert entry(batch, 21).decision.twin.position == 11
+    assert entry(batch, 30).decision.twin.position == 20
     voiding.void(approver, batch=batch, reason="Scan it again.")
 
 
@@ -207,27 +207,26 @@ def test_a_cheque_within_the_run_that_has_no_twin_stays(reviewer, first):
 
 
 def test_a_batch_that_arrives_during_the_search_is_compared_too(reviewer, monkeypatch):
+    real_find = finding.find
+
     def find_then_be_overtaken(*arguments, **options):
-        found = find(*arguments, **options)
+        found = real_find(*arguments, **options)
         monkeypatch.undo()
         scan(reviewer, ACCOUNTS[:20])
         return found
 
-    find = finding.find
     monkeypatch.setattr(finding, "find", find_then_be_overtaken)
     assert scan(reviewer, ACCOUNTS[:20]).repeats.count() == 1
 
 
-def test_a_phantom_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
+def test_a_slip_that_is_no_cheque_is_set_aside_with_a_reason(as_, reviewer, approver, batch):
     form = {"entry": entry(batch, 2).pk, "last_decision_id": 0, "outcome": "set_aside"}
     assert "Give a reason for setting" in words(as_(reviewer).post("/review/", form))
     as_(reviewer).post("/review/", form | {"note": "A paying-in slip."})
-    phantom = risks.decided_in(batch).get()
-    assert (phantom.report_line, phantom.risk, phantom.decision.twin) == (
-        ASIDE,
-        Risk.SET_ASIDE,
-        None,
-    )
+    slip = risks.decided_in(batch).get()
+    assert slip.report_line == SET_ASIDE_LINE
+    assert slip.risk == Risk.SET_ASIDE
+    assert slip.decision.twin is None
     with pytest.raises(deciding.Conflict, match="set this cheque aside"):
         decide(approver, batch, 2, "345882865", last_decision_id=0)
 
@@ -238,12 +237,8 @@ def test_one_repeat_that_is_set_aside_by_itself_names_its_twin(reviewer, first, 
 
 def test_a_third_scan_that_is_set_aside_first_does_not_block_the_second(reviewer, first, second):
     third = scan(reviewer, ACCOUNTS[28:50])
-    twins.set_aside(
-        reviewer,
-        repeat=twins.compare(third, third.repeats.get(twin_batch=second)),
-        first=1,
-        last=22,
-    )
+    repeat = twins.compare(third, third.repeats.get(twin_batch=second))
+    twins.set_aside(reviewer, repeat=repeat, first=1, last=22)
     assert set_aside(reviewer, second) == 12
 
 
@@ -278,12 +273,12 @@ def test_a_twin_that_is_restored_after_its_repeat_was_approved_is_caught(
     with pytest.raises(Refused, match="why they are not repeats"):
         finish(reviewer, approver, first)
     assert set_aside(reviewer, first) == 1
-    assert lines_of(finish(reviewer, approver, first)).count(ASIDE) == 1
+    assert lines_of(finish(reviewer, approver, first)).count(SET_ASIDE_LINE) == 1
 
 
 def test_one_approvers_word_does_for_both_batches(reviewer, approver, first, second):
     finish(reviewer, approver, second, repeats_explanation="Standing orders.")
-    assert ASIDE not in lines_of(finish(reviewer, approver, first))
+    assert SET_ASIDE_LINE not in lines_of(finish(reviewer, approver, first))
 
 
 def test_a_repeat_is_not_unlike_its_scan_and_search_names_its_twin(as_, approver, reviewer, second):

@@ -3,6 +3,9 @@
 There is one rule, in `chance`: the accounts that two bundles share must be too rare for chance to
 explain them. `runs` applies it to cheques in the same order, starting from the places that `seeds`
 finds, and `shuffles` applies it to cheques in any order.
+
+Throughout, *here* and *ours* refer to the new bundle, and *there* and *theirs* to the other one.
+The other bundle may be the new one itself, because one file can hold a cheque twice.
 """
 
 from collections import defaultdict
@@ -19,71 +22,82 @@ from scans.repeats.search.shuffles import NO_PAIRS, find_shuffle
 
 __all__ = ["UNKNOWN", "Bundle", "Pairs", "find_repeats"]
 
-# Any order pairs a few cheques more than the same order does, and some of those only by chance.
-SHARE_IN_ORDER = 0.8
+# A shuffle pairs a few more cheques than runs do, some only by chance. So one repeat is taken to
+# cover another if it has this share of the other's twins.
+COVERING_SHARE = 0.8
 
 
 def find_repeats(new: Bundle, others: Mapping[int, Bundle]) -> Iterator[tuple[int | None, Pairs]]:
     """Yield each repeat with the key of the other bundle, or with None for the new one itself."""
-    # The seeds see a resumed scan as one stream, so the scanner's file before comes last.
-    in_order = sorted(others, key=lambda key: others[key].is_adjacent)
-    bundles = [others[key] for key in in_order]
-    seeds = defaultdict(list)
-    for which, here, there in find_seeds([each.numbers for each in (*bundles, new)]):
-        seeds[which].append((here, there))
+    # An adjacent file is put next to the new one, so that a resumed scan looks like one stream.
+    keys = sorted(others, key=lambda key: others[key].is_adjacent)
+    bundles = [others[key] for key in keys]
+    seeds_by_bundle = defaultdict(list)
+    for index, here, there in find_seeds([bundle.numbers for bundle in (*bundles, new)]):
+        seeds_by_bundle[index].append((here, there))
 
     chance = Chance(new, bundles)
-    own = _repeats_within(chance, seeds[len(bundles)])
-    chance = _knowing(own, chance)
-    for which, other in enumerate(bundles):
-        found = _runs(chance, other, seeds[which])
+    index_of_new = len(bundles)
+    own_repeats = _repeats_within(chance, seeds_by_bundle[index_of_new])
+    chance = _without_second_scans(chance, own_repeats)
+    for index, other in enumerate(bundles):
+        repeats = _find_runs(chance, other, seeds_by_bundle[index])
         if other.is_recent:
-            found = _with_shuffles(found, chance, other)
-        for pairs in sorted(found, key=_start):
-            yield in_order[which], pairs
-    for pairs in sorted(own, key=_start):
+            repeats = _with_shuffle(repeats, chance, other)
+        for pairs in sorted(repeats, key=_first_index):
+            yield keys[index], pairs
+    for pairs in sorted(own_repeats, key=_first_index):
         yield None, pairs
 
 
-def _start(pairs: Pairs) -> int:
+def _first_index(pairs: Pairs) -> int:
     return int(pairs[0, 0])
 
 
-def _runs(chance: Chance, other: Bundle, seeds: list[tuple[int, int]]) -> list[Pairs]:
+def _find_runs(chance: Chance, other: Bundle, seeds: list[tuple[int, int]]) -> list[Pairs]:
     runs = Runs(chance, other)
     for here, there in seeds:
         runs.follow(here, there)
     return runs.found
 
 
-def _knowing(own: list[Pairs], chance: Chance) -> Chance:
-    """A bundle's own second scans would make its customers look few and frequent."""
-    if not own:
+def _without_second_scans(chance: Chance, own_repeats: list[Pairs]) -> Chance:
+    """Return a `Chance` that does not count the new bundle's repeats of itself.
+
+    They would make its customers look few and frequent.
+    """
+    if not own_repeats:
         return chance
-    second_scans = np.concatenate(own)[:, 0].tolist()
+    second_scans = np.concatenate(own_repeats)[:, 0].tolist()
     return Chance(replace(chance.new, second_scans=second_scans), chance.others)
 
 
 def _repeats_within(chance: Chance, seeds: list[tuple[int, int]]) -> list[Pairs]:
-    found = _runs(chance, chance.new, seeds)
+    """Find where the new bundle repeats itself: first the runs, and then one shuffle at a time."""
+    repeats = _find_runs(chance, chance.new, seeds)
     while True:
-        chance = _knowing(found, chance)
+        chance = _without_second_scans(chance, repeats)
         shuffle = find_shuffle(chance, chance.new)
         if not len(shuffle):
-            return found
-        found = [*found, shuffle]
+            return repeats
+        repeats.append(shuffle)
 
 
-def _with_shuffles(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pairs]:
-    """A dropped bundle keeps some stretches in order, but it is shown as one repeat."""
+def _with_shuffle(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pairs]:
+    """Add a repeat in any order to the runs, unless they cover it.
+
+    A dropped bundle keeps some stretches in order. It is shown as one repeat, so the shuffle
+    replaces the runs that it covers.
+    """
     shuffle = find_shuffle(chance, other)
-    if not len(shuffle):
+    if not len(shuffle) or _is_covered(shuffle, by=runs):
         return runs
-    if _share_among(shuffle, runs) >= SHARE_IN_ORDER:
-        return runs
-    return [shuffle, *(run for run in runs if _share_among(run, [shuffle]) < SHARE_IN_ORDER)]
+    other_runs = [run for run in runs if not _is_covered(run, by=[shuffle])]
+    return [shuffle, *other_runs]
 
 
-def _share_among(pairs: Pairs, others: list[Pairs]) -> float:
-    """The share of these twins that the other repeats have too."""
-    return float(np.isin(pairs[:, 1], np.concatenate([NO_PAIRS, *others])[:, 1]).mean())
+def _is_covered(pairs: Pairs, *, by: list[Pairs]) -> bool:
+    """Whether the other repeats have most of this repeat's twins too."""
+    twins = pairs[:, 1]
+    other_twins = np.concatenate([NO_PAIRS, *by])[:, 1]
+    return bool(np.isin(twins, other_twins).mean() >= COVERING_SHARE)

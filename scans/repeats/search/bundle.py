@@ -1,4 +1,8 @@
-"""A bundle of cheques, as the search for repeats sees it."""
+"""A bundle of cheques, as the search for repeats sees it.
+
+One customer's cheques that lie together are one *visit*. The search weighs visits and not cheques,
+because a customer's second cheque is no surprise after the first.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -9,9 +13,9 @@ from numpy.typing import NDArray
 
 from scans.ranking.prior import Numbers
 
-Marks = NDArray[np.bool_]
-Bits = NDArray[np.float64]
-# A row for each repeated cheque: its index in the new bundle, and its twin's in the other.
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+# Each row holds a repeated cheque's index in the new bundle, and its twin's index in the other.
 Pairs = NDArray[np.int32]
 
 # This stands for the number of a blank or torn scan.
@@ -20,16 +24,16 @@ UNKNOWN = 10**9
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """The marks say how it stands to the new bundle."""
+    """A bundle's numbers, and how the bundle relates to the new one."""
 
-    numbers: Numbers  # Each cheque has its likeliest, which most misreads leave as it is.
-    is_recent: bool = False  # It is of the same working day, or of the one beside it.
+    numbers: Numbers  # Each is a cheque's likeliest number, which most misreads do not change.
+    is_recent: bool = False  # It is of the same working day, or of the one before or after.
     has_same_scanner: bool = False
     is_adjacent: bool = False  # The scanner made no other file between the two.
     second_scans: Collection[int] = ()  # These indexes are known to be repeats.
 
     def without(self, indexes: Collection[int]) -> "Bundle":
-        """The same bundle, as if those scans were blank."""
+        """Return the same bundle, as if those scans were blank."""
         if not indexes:
             return self
         numbers = self.numbers.copy()
@@ -37,14 +41,17 @@ class Bundle:
         return replace(self, numbers=numbers)
 
     @cached_property
-    def begins_visit(self) -> Marks:
-        """One customer's cheques that lie together are one visit."""
-        is_another = np.concatenate(([True], self.numbers[1:] != self.numbers[:-1]))
-        return np.asarray(is_another & (self.numbers != UNKNOWN))
+    def begins_visit(self) -> Mask:
+        """For each cheque, whether it is the first of a visit."""
+        differs_from_previous = np.concatenate(([True], self.numbers[1:] != self.numbers[:-1]))
+        return np.asarray(differs_from_previous & (self.numbers != UNKNOWN))
 
     @cached_property
     def visits(self) -> Numbers:
-        """Second scans are left out, or they would make their accounts look common."""
+        """The account of each visit.
+
+        Second scans are left out, because they would make their accounts look common.
+        """
         is_counted = self.begins_visit.copy()
         is_counted[list(self.second_scans)] = False
         return self.numbers[is_counted]

@@ -1,4 +1,4 @@
-"""Whether chance explains that two bundles share some accounts.
+"""Judge whether chance explains that two bundles share some accounts.
 
 Evidence is in bits: n bits come about by chance once in 2**n tries. Each shared account gives the
 bits of its rarity. A repeat needs the bits for all the places that were tried, and a margin.
@@ -13,110 +13,137 @@ from numpy.typing import NDArray
 
 from scans.ranking.history import History
 from scans.ranking.prior import Numbers
-from scans.repeats.search.bundle import Bits, Bundle
+from scans.repeats.search.bundle import Bundle, Floats
 
-MARGIN = 9
-# Even where a repeat is expected, it needs as much as if so many places had been tried.
+MARGIN_BITS = 9
+# Even where a repeat is expected, it needs as many bits as if this many places had been tried.
 FEWEST_TRIES = 512
-# A few cheques say little of how many customers two bundles share, so this many others are added.
-UNSHARED_BEFOREHAND = 4
-# A new desk has seen few visits. If few of its customers come a third time, there are many more.
-VISITS_BEFOREHAND = 100
+# A few cheques say little of how many customers two bundles share, so unshared visits are added.
+ASSUMED_UNSHARED_VISITS = 4
+# A new desk has seen few visits, so this many are added for the customers that it has yet to see.
+ASSUMED_UNSEEN_VISITS = 100
+# No unseen visits are added if more than this share are by customers who came at least three times.
 MOST_FREQUENT_SHARE = 0.4
-# In a small bundle, a few second scans that were not found would pass for regular customers.
-STRANGERS_BEFOREHAND = 30
-# So many visits in one bundle may all be scans of one cheque.
-MOST_SCANS = 3
+# In a small bundle, a few second scans that were not found would pass for regular customers. So
+# this many visits by strangers are added.
+ASSUMED_STRANGERS = 30
+# This many visits in one bundle may all be scans of one cheque.
+MOST_SCANS_OF_A_CHEQUE = 3
+NOT_FOUND = -1
 
 
 def bits_needed(tries: float) -> float:
-    """
+    """Return how much evidence a repeat needs, if it was looked for in so many places.
+
     >>> bits_needed(1), bits_needed(1024)
     (18.0, 19.0)
     """
-    return math.log2(max(tries, FEWEST_TRIES)) + MARGIN
+    return math.log2(max(tries, FEWEST_TRIES)) + MARGIN_BITS
 
 
-def share_elsewhere(shared: int, visits: int) -> float:
-    """Of the visits outside a repeat, the share whose account is in the other bundle too.
+def share_elsewhere(shared_visits: int, all_visits: int) -> float:
+    """Return the share of the visits outside a repeat whose account is in the other bundle too.
 
     Where it is high, the two bundles have the same customers, however rare those are at the bank.
     """
-    return max(0, shared) / (max(0, visits) + UNSHARED_BEFOREHAND)
+    return max(0, shared_visits) / (max(0, all_visits) + ASSUMED_UNSHARED_VISITS)
 
 
 def share_of_customers_in(bundle: Bundle) -> float:
-    """The chance that any visit's account is in this bundle, by Good's estimate."""
-    times = History.of(bundle.visits).counts
-    return float(times[times > 1].sum() / (times.sum() + STRANGERS_BEFOREHAND))
+    """Return the chance that any visit's account is in this bundle.
+
+    By Good's estimate, that is the share of the bundle's own visits whose account recurs in it.
+    """
+    visit_counts = History.of(bundle.visits).counts
+    recurring_visits = visit_counts[visit_counts > 1].sum()
+    return float(recurring_visits / (visit_counts.sum() + ASSUMED_STRANGERS))
 
 
 class Chance:
+    """How likely each of the new bundle's accounts is to turn up without having been repeated.
+
+    An array "for each account" follows the order of `accounts.numbers`.
+    """
+
     def __init__(self, new: Bundle, others: Sequence[Bundle]) -> None:
-        self.new, self.others = new, others
+        self.new = new
+        self.others = others
         self.accounts = History.of(new.visits)
 
     @cached_property
-    def of_each_account(self) -> Bits:
-        """The chance that some visit is of this account, for each of the new bundle's accounts.
+    def of_each_account(self) -> Floats:
+        """For each account, the chance that any one visit is of that account.
 
-        An account may be rare at the bank but common at one branch, or in one bundle.
+        An account may be rare at the bank but common at one branch, or in one bundle. So the
+        highest of the three estimates counts.
         """
-        of_scanner = [each for each in self.others if each.has_same_scanner]
-        in_bundle = (self.accounts.counts - MOST_SCANS) / max(1, len(self.new.visits))
-        chances = (self._chances_among(self.others), self._chances_among(of_scanner), in_bundle)
-        return np.asarray(np.max(chances, axis=0))
+        same_scanner = [bundle for bundle in self.others if bundle.has_same_scanner]
+        at_bank = self._chances_among(self.others)
+        at_branch = self._chances_among(same_scanner)
+        in_bundle = (self.accounts.counts - MOST_SCANS_OF_A_CHEQUE) / max(1, len(self.new.visits))
+        return np.asarray(np.max((at_bank, at_branch, in_bundle), axis=0))
 
-    def _chances_among(self, bundles: Sequence[Bundle]) -> Bits:
-        earlier = np.concatenate([self.new.visits[:0], *(each.visits for each in bundles)])
-        everyone = History.of(np.concatenate((earlier, self.new.visits)))
-        times = everyone.counts[everyone.numbers.searchsorted(self.accounts.numbers)]
+    def _chances_among(self, bundles: Sequence[Bundle]) -> Floats:
+        """Estimate each account's share of all visits, from these bundles and the new one."""
+        no_visits = self.new.visits[:0]  # NumPy cannot concatenate an empty list.
+        earlier_visits = np.concatenate([no_visits, *(bundle.visits for bundle in bundles)])
+        everyone = History.of(np.concatenate((earlier_visits, self.new.visits)))
+        visit_counts = everyone.counts[everyone.numbers.searchsorted(self.accounts.numbers)]
         # The visit that is being judged is no evidence for itself, but it does have a twin.
-        other_times = np.maximum(1, times - 1)
-        # A second scan of a whole bundle makes every account seem to come back.
-        discount = max(_discount(everyone), _discount(History.of(earlier)))
-        visits = everyone.counts.sum() + self._unseen_visits
-        return np.asarray((other_times - discount) / max(1, visits))
+        other_visits = np.maximum(1, visit_counts - 1)
+        # A second scan of a whole bundle makes every account seem to come back, so the discount is
+        # also worked out without the new bundle.
+        discount = max(_discount(everyone), _discount(History.of(earlier_visits)))
+        all_visits = everyone.counts.sum() + self._unseen_visits
+        return np.asarray((other_visits - discount) / max(1, all_visits))
 
     @cached_property
     def _unseen_visits(self) -> int:
-        times = self.accounts.counts
-        has_few_customers = times[times > 2].sum() > MOST_FREQUENT_SHARE * times.sum()
-        return 0 if has_few_customers else VISITS_BEFOREHAND
+        visit_counts = self.accounts.counts
+        frequent_visits = visit_counts[visit_counts > 2].sum()
+        has_few_customers = frequent_visits > MOST_FREQUENT_SHARE * visit_counts.sum()
+        return 0 if has_few_customers else ASSUMED_UNSEEN_VISITS
 
     @cached_property
-    def regularity(self) -> Bits:
+    def regularity(self) -> Floats:
         """For each account, the share of the scanner's bundles of earlier days that have it.
 
         A regular customer comes every day, which is more often than any number of visits shows.
         """
-        earlier = [each for each in self.others if each.has_same_scanner and not each.is_recent]
-        times = np.zeros(len(self.accounts.numbers))
+        earlier = [
+            bundle for bundle in self.others if bundle.has_same_scanner and not bundle.is_recent
+        ]
+        bundle_counts = np.zeros(len(self.accounts.numbers))
         for bundle in earlier:
-            places = self.place_of(bundle.visits)
-            times[places[places >= 0]] += 1
-        return times / max(1, len(earlier))
+            indexes = self.account_indexes(bundle.visits)
+            # NumPy adds only once to an index that is given several times.
+            bundle_counts[indexes[indexes != NOT_FOUND]] += 1
+        return bundle_counts / max(1, len(earlier))
 
-    def place_of(self, numbers: Numbers) -> NDArray[np.intp]:
-        """Each number's index among the new bundle's accounts, or -1."""
+    def account_indexes(self, numbers: Numbers) -> NDArray[np.intp]:
+        """Return each number's index among the new bundle's accounts, or `NOT_FOUND`."""
         if not len(self.accounts.numbers):
-            return np.full(len(numbers), -1)
-        places = self.accounts.numbers.searchsorted(numbers)
-        is_found = self.accounts.numbers.take(places, mode="clip") == numbers
-        return np.where(is_found, places, -1)
+            return np.full(len(numbers), NOT_FOUND)
+        indexes = self.accounts.numbers.searchsorted(numbers)
+        is_found = self.accounts.numbers.take(indexes, mode="clip") == numbers
+        return np.where(is_found, indexes, NOT_FOUND)
 
     def visits_shared_with(self, other: Bundle) -> int:
-        """How many of the new bundle's visits have an account that came in the other before."""
+        """Return how many of the new bundle's visits have an account that the other has too.
+
+        If the other is the new bundle itself, that is every visit after an account's first.
+        """
         if other is self.new:
             return int(self.accounts.counts.sum()) - len(self.accounts.counts)
-        places = np.unique(self.place_of(other.numbers))
-        return int(self.accounts.counts[places[places >= 0]].sum())
+        indexes = np.unique(self.account_indexes(other.numbers))
+        return int(self.accounts.counts[indexes[indexes != NOT_FOUND]].sum())
 
 
 def _discount(seen: History) -> float:
-    """How much of an account's sightings is luck, by Ney's estimate.
+    """Return how much to take off each account's sightings as luck, by Ney's estimate.
 
     Where most accounts were seen only once, hardly any of them will come again soon.
     """
-    once, twice = (np.count_nonzero(seen.counts == times) for times in (1, 2))
-    return float(once / (once + 2 * (twice + 1)))
+    seen_once = np.count_nonzero(seen.counts == 1)
+    seen_twice = np.count_nonzero(seen.counts == 2)
+    return float(seen_once / (seen_once + 2 * (seen_twice + 1)))

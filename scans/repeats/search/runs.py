@@ -1,4 +1,9 @@
-"""Repeats in the same order: follow a seed in both directions, and weigh the run."""
+"""Find repeats whose cheques are in the same order.
+
+A *run* grows from a seed in both directions. Each pair of equal numbers earns the bits of its
+account's rarity. Each *gap*, where cheques have to be skipped to reach the next pair, costs bits.
+The run is a repeat if it earns more than chance would explain.
+"""
 
 import math
 from functools import cached_property
@@ -10,146 +15,191 @@ from numpy.typing import NDArray
 from scans.repeats.search.bundle import UNKNOWN, Bundle, Pairs
 from scans.repeats.search.chance import Chance, bits_needed, share_elsewhere
 
+# A pair holds an index in the new bundle, and then one in the other.
 Pair = tuple[int, int]
+# A gap holds how many cheques are skipped in the new bundle, and then how many in the other.
+Gap = tuple[int, int]
 
 LONGEST_GAP = 20
+NO_GAP = (0, 0)
+ONE_MISREAD = (1, 1)
 # The costs are in bits. A shift means that one scan has cheques which the other lacks.
 MISREAD_COST = 2
 SHIFT_COST = 5
 COST_OF_DOUBLING_A_SHIFT = 3
-# A walk ends when its gaps have cost so much more than its pairs have gained.
+# A walk ends when its gaps have cost this much more than its pairs have earned.
 GREATEST_DEBT = 36
 
 
 def _gap_cost(skipped_here: int, skipped_there: int) -> float:
-    """
+    """Return a gap's cost. What both bundles skip counts as misread, and the rest as a shift.
+
     >>> _gap_cost(0, 0), _gap_cost(1, 1), _gap_cost(0, 1), _gap_cost(4, 0)
     (0, 2, 5.0, 11.0)
     """
-    misreads = MISREAD_COST * min(skipped_here, skipped_there)
+    cost_of_misreads = MISREAD_COST * min(skipped_here, skipped_there)
     if shift := abs(skipped_here - skipped_there):
-        return misreads + SHIFT_COST + COST_OF_DOUBLING_A_SHIFT * math.log2(shift)
-    return misreads
+        return cost_of_misreads + SHIFT_COST + COST_OF_DOUBLING_A_SHIFT * math.log2(shift)
+    return cost_of_misreads
 
 
-_GAPS = sorted(product(range(LONGEST_GAP + 1), repeat=2), key=lambda gap: _gap_cost(*gap))
+_GAPS_CHEAPEST_FIRST = sorted(
+    product(range(LONGEST_GAP + 1), repeat=2), key=lambda gap: _gap_cost(*gap)
+)
 
 
 class Runs:
-    """The runs in which the new bundle repeats one other, which may be itself."""
+    """The runs in which the new bundle repeats one other bundle, which may be itself."""
 
     def __init__(self, chance: Chance, other: Bundle) -> None:
-        self.chance, self.new, self.other = chance, chance.new, other
-        self.ours, self.theirs = self.new.numbers.data, other.numbers.data
+        self.chance = chance
+        self.new = chance.new
+        self.other = other
+        self.is_one_file = other is chance.new
+        # One item is read much faster from a memoryview than from an array.
+        self.ours = self.new.numbers.data
+        self.theirs = other.numbers.data
         self.found: list[Pairs] = []
-        self.paired: set[int] = set()
-        self._tried: set[Pair] = set()
-        self._kept: set[Pair] = set()
+        self._paired_here: set[int] = set()
+        self._tried_pairs: set[Pair] = set()
+        self._kept_pairs: set[Pair] = set()
         self._rarities: dict[int, float] = {}
 
     def follow(self, here: int, there: int) -> None:
-        """Keep the run through these two places, if it is one and pairs any new cheque.
+        """Grow a run from this seed, and keep it if it pairs a further cheque and beats chance.
 
         Runs may overlap, as the other bundle may itself hold some cheques twice.
         """
-        if self.paired.issuperset((here - 1, here)) or (here, there) in self._tried:
+        is_inside_a_run = self._paired_here.issuperset((here - 1, here))
+        if is_inside_a_run or (here, there) in self._tried_pairs:
             return
-        pairs = [*reversed(self._walk(here, there, -1)), (here, there), *self._walk(here, there, 1)]
-        self._tried.update(pairs)
-        if not self.paired.issuperset(at for at, _ in pairs) and self._beats_chance(pairs):
-            self.paired.update(at for at, _ in pairs)
-            self._kept.update(pairs)
+        before = self._walk(here, there, step=-1)
+        after = self._walk(here, there, step=1)
+        pairs = [*reversed(before), (here, there), *after]
+        self._tried_pairs.update(pairs)
+
+        adds_a_cheque = not self._paired_here.issuperset(index for index, _ in pairs)
+        if adds_a_cheque and self._beats_chance(pairs):
+            self._paired_here.update(index for index, _ in pairs)
+            self._kept_pairs.update(pairs)
             self.found.append(np.array(pairs, np.int32))
 
     def _walk(self, here: int, there: int, step: int) -> list[Pair]:
-        """Go on over gaps, and then drop the last pairs if they do not pay for theirs."""
+        """Return the pairs that follow this one, forwards if `step` is 1 and backwards if it is -1.
+
+        The last pairs are dropped if they do not earn back the cost of their gaps.
+        """
         pairs: list[Pair] = []
-        balance, paid_for = 0.0, 0
-        while balance > -GREATEST_DEBT and (gap := self._next_gap(here, there, step)):
-            last_number = self.ours[here]
-            here += step * (gap[0] + 1)
-            there += step * (gap[1] + 1)
+        balance = 0.0
+        pairs_paid_for = 0
+        while balance > -GREATEST_DEBT:
+            gap = self._next_gap(here, there, step)
+            if gap is None:
+                break
+            skipped_here, skipped_there = gap
+            previous_number = self.ours[here]
+            here += step * (skipped_here + 1)
+            there += step * (skipped_there + 1)
             pairs.append((here, there))
-            balance -= _gap_cost(*gap)
-            if self.ours[here] != last_number:
+            balance -= _gap_cost(skipped_here, skipped_there)
+            if self.ours[here] != previous_number:
                 balance += self._rarity(self.ours[here])
             # After a wider gap, one pair alone is too often another cheque of the same customer.
-            if balance >= 0 and gap in ((0, 0), (1, 1)):
-                balance, paid_for = 0, len(pairs)
-        return pairs[:paid_for]
+            if balance >= 0 and gap in (NO_GAP, ONE_MISREAD):
+                balance = 0
+                pairs_paid_for = len(pairs)
+        return pairs[:pairs_paid_for]
 
-    def _next_gap(self, here: int, there: int, step: int) -> Pair | None:
-        """How many cheques of each bundle lie before the next two that agree."""
+    def _next_gap(self, here: int, there: int, step: int) -> Gap | None:
+        """Return the cheapest gap after which two cheques can be paired, if there is one."""
         # In one file, a gap that is wide for its run would join the runs of two jams.
-        widest = max(2, (here - there) // 4) if self.other is self.new else LONGEST_GAP
-        for skipped_here, skipped_there in _GAPS:
+        widest = max(2, (here - there) // 4) if self.is_one_file else LONGEST_GAP
+        for skipped_here, skipped_there in _GAPS_CHEAPEST_FIRST:
             if max(skipped_here, skipped_there) > widest:
                 continue
-            if self._agree(here + step * (skipped_here + 1), there + step * (skipped_there + 1)):
+            next_here = here + step * (skipped_here + 1)
+            next_there = there + step * (skipped_there + 1)
+            if self._can_pair(next_here, next_there):
                 return skipped_here, skipped_there
         return None
 
-    def _agree(self, here: int, there: int) -> bool:
-        end = here if self.other is self.new else len(self.theirs)
-        if not (0 <= here < len(self.ours) and 0 <= there < end):
+    def _can_pair(self, here: int, there: int) -> bool:
+        """Whether both cheques exist and bear one number, and no run has this pair yet."""
+        # In one file, a twin has to come before its repeat.
+        their_end = here if self.is_one_file else len(self.theirs)
+        if not (0 <= here < len(self.ours) and 0 <= there < their_end):
             return False
         if self.ours[here] != self.theirs[there] or self.ours[here] == UNKNOWN:
             return False
-        return (here, there) not in self._kept and not self._lie_together(here, there)
+        return (here, there) not in self._kept_pairs and not self._are_of_one_visit(here, there)
 
-    def _lie_together(self, here: int, there: int) -> bool:
-        """Whether the two are of one visit in one file."""
-        return self.other is self.new and self._visit_of[here] == self._visit_of[there]
+    def _are_of_one_visit(self, here: int, there: int) -> bool:
+        return self.is_one_file and self._visit_of_cheque[here] == self._visit_of_cheque[there]
 
     @cached_property
-    def _visit_of(self) -> NDArray[np.intp]:
+    def _visit_of_cheque(self) -> NDArray[np.intp]:
         return np.cumsum(self.new.begins_visit)
 
     def _rarity(self, number: int) -> float:
+        """Return the bits that a pair with this number earns."""
         if number not in self._rarities:
-            place = self.chance.accounts.numbers.searchsorted(np.uint32(number))
-            self._rarities[number] = -math.log2(self.chance.of_each_account[place])
+            index = self.chance.accounts.numbers.searchsorted(np.uint32(number))
+            self._rarities[number] = -math.log2(self.chance.of_each_account[index])
         return self._rarities[number]
 
     def _beats_chance(self, pairs: list[Pair]) -> bool:
-        numbers = [self.ours[at] for at, _ in pairs]
-        visits = [numbers[0], *(number for last, number in pairwise(numbers) if number != last)]
-        if len(visits) == 1:
+        numbers = [self.ours[here] for here, _ in pairs]
+        visit_count = 1 + sum(1 for previous, number in pairwise(numbers) if number != previous)
+        if visit_count == 1:
             return False  # One customer's cheques that lie together are never a repeat.
-        most = self._most_bits_for_a_visit(len(visits))
-        evidence, best = min(most, self._rarity(numbers[0])), 0.0
+        evidence = self._peak_evidence(pairs, self._most_bits_for_a_visit(visit_count))
+        return evidence >= bits_needed(self._tries(pairs[0], pairs[-1]))
+
+    def _peak_evidence(self, pairs: list[Pair], most_for_a_visit: float) -> float:
+        """Add up the run's bits from its start, and return the most that they reach."""
+        first_here, _ = pairs[0]
+        evidence = min(most_for_a_visit, self._rarity(self.ours[first_here]))
+        peak = 0.0
         # Two accounts that take turns would go on agreeing, so each succession counts only once.
         successions = set()
-        for (last_here, last_there), (here, there) in pairwise(pairs):
-            evidence -= _gap_cost(here - last_here - 1, there - last_there - 1)
-            last, number = self.ours[last_here], self.ours[here]
-            if number != last and (last, number) not in successions:
-                successions.add((last, number))
-                evidence += min(most, self._rarity(number))
-            best = max(best, evidence)
-        return best >= bits_needed(self._tries(pairs[0], pairs[-1]))
+        for (previous_here, previous_there), (here, there) in pairwise(pairs):
+            evidence -= _gap_cost(here - previous_here - 1, there - previous_there - 1)
+            previous_number = self.ours[previous_here]
+            number = self.ours[here]
+            if number != previous_number and (previous_number, number) not in successions:
+                successions.add((previous_number, number))
+                evidence += min(most_for_a_visit, self._rarity(number))
+            peak = max(peak, evidence)
+        return peak
 
     def _most_bits_for_a_visit(self, visits_in_run: int) -> float:
-        """As many as if the customers of both bundles came in any order."""
+        """Return the cap on what one visit earns.
+
+        If the bundles share many customers outside the run, a shared account is no surprise. Then
+        only its turning up at this very place in the other bundle is evidence.
+        """
         share = share_elsewhere(
             self._shared_visits - visits_in_run, len(self.new.visits) - visits_in_run
         )
-        visits_there = np.count_nonzero(self.other.begins_visit)
-        return math.log2(visits_there / share) if share else math.inf
+        their_visits = np.count_nonzero(self.other.begins_visit)
+        return math.log2(their_visits / share) if share else math.inf
 
     @cached_property
     def _shared_visits(self) -> int:
         return self.chance.visits_shared_with(self.other)
 
     def _tries(self, first: Pair, last: Pair) -> float:
-        """How many places are as likely a place for a repeat as this one.
+        """Return how many places are at least as likely to hold a repeat as this run's place.
 
-        Scanning is resumed a little before where it stopped, so there are few such places.
+        Scanning is usually resumed a little before where it stopped. So a run needs least evidence
+        where the end of one scan meets the start of the other.
         """
-        if self.other is self.new:
-            between = max(0, first[0] - last[1] - 1)
-            return len(self.ours) * (1 + between) ** 2
-        if_theirs_came_first = (1 + first[0]) * (len(self.theirs) - last[1])
-        if_ours_came_first = (1 + first[1]) * (len(self.ours) - last[0])
-        bundles = 1 if self.other.is_adjacent else len(self.chance.others)
-        return bundles * min(if_theirs_came_first, if_ours_came_first) ** 2
+        first_here, first_there = first
+        last_here, last_there = last
+        if self.is_one_file:
+            cheques_between = max(0, first_here - last_there - 1)
+            return len(self.ours) * (1 + cheques_between) ** 2
+        if_theirs_came_first = (1 + first_here) * (len(self.theirs) - last_there)
+        if_ours_came_first = (1 + first_there) * (len(self.ours) - last_here)
+        bundles_tried = 1 if self.other.is_adjacent else len(self.chance.others)
+        return bundles_tried * min(if_theirs_came_first, if_ours_came_first) ** 2

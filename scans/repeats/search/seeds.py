@@ -1,6 +1,11 @@
-"""Places where the new bundle may repeat another in the same order, found for all bundles at once.
+"""Find the places where the new bundle may repeat another in the same order.
 
-Rare numbers count for most, so busy accounts neither hide a run nor slow the search down.
+All bundles are joined into one *stream* of numbers, with the new bundle last. A *seed* is a place
+in the new bundle and an earlier place in the stream that end the same short pattern of numbers.
+Patterns are hashed and sorted, which finds the seeds for all bundles at once.
+
+A seed is kept if the numbers that agree around it are rare enough. Rare numbers count for most, so
+busy accounts neither hide a run nor slow the search down.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,90 +17,148 @@ from scans.ranking.prior import Numbers
 from scans.repeats.search.bundle import UNKNOWN
 
 Places = NDArray[np.intp]
+Hashes = NDArray[np.uint64]
 Bits = NDArray[np.float32]
 
-# A seed is the same numbers at these distances before a place. The second shape passes over a
+# A pattern is the numbers at these distances before a place. The second shape passes over a
 # misread, and the third is rare even among few customers.
 SHAPES = ((0, 1), (0, 2), (0, 1, 2, 3, 4))
-# Of the places with the same seed, the latest are tried: this many, or more in a small file.
+# A place is paired with this many of the latest earlier places that have its pattern. It gets more
+# of them if the shape then still gives no more than `MOST_SEEDS`.
 PLACES_TRIED = 4
 MOST_SEEDS = 500_000
-# A seed is kept if the numbers that agree within this reach are rare enough.
+# A seed is judged by this many numbers on either side of it.
 REACH = 6
-SHIFT_COST = 3  # This many bits are taken off a number that agrees one place further on or back.
-# Two places that are at most so far apart may be where scanning stopped and was resumed.
-NEAR = 2 * REACH + 1
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+# This many bits are taken off a number that agrees only one place further on or back.
+SHIFT_COST = 3
+# Two places that are at most this far apart may be where scanning stopped and was resumed.
+RESUMED_WITHIN = 2 * REACH + 1
+# Seeds are turned into Python's integers in pieces of about this size, to save memory.
+PIECE_SIZE = 10_000
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_seeds(bundles: Sequence[Numbers]) -> Iterator[tuple[int, int, int]]:
-    """Yield the index of a bundle, a place in the last bundle, and a place in that one.
+    """Yield each seed as a bundle's index, a place in the new bundle, and a place in that bundle.
 
-    The likeliest come first. A place in the last bundle itself is always an earlier one.
+    The new bundle is the last of `bundles`, and the likeliest seeds come first. If a seed lies
+    within the new bundle, its second place is the earlier one.
     """
-    margin = np.full(REACH + 1, UNKNOWN, np.uint32)
-    numbers = np.concatenate([part for bundle in bundles for part in (margin, bundle)] + [margin])
-    sizes = np.array([len(bundle) for bundle in bundles])
-    starts = np.cumsum(sizes + len(margin)) - sizes
+    stream, bundle_starts = _join(bundles)
     # One customer's cheques that lie together count as one.
-    kept = np.flatnonzero((np.roll(numbers, 1) != numbers) | (numbers == UNKNOWN))
-    numbers, start = numbers[kept], int(kept.searchsorted(starts[-1]))
+    kept_places = np.flatnonzero((np.roll(stream, 1) != stream) | (stream == UNKNOWN))
+    stream = stream[kept_places]
+    new_start = int(kept_places.searchsorted(bundle_starts[-1]))
 
-    found = [_same_numbers(numbers, start, shape) for shape in SHAPES]
-    here, there = (np.concatenate(places) for places in zip(*found, strict=True))
-    bits = _bits_around(numbers, _rarity(numbers, start), here, there)
-    places_there = np.where(here - there <= NEAR, 1, len(numbers))
-    best = np.flatnonzero(bits >= np.log2(places_there * (len(numbers) - start)))
-    best = best[np.argsort(-bits[best], kind="stable")]
-    for part in np.array_split(best, len(best) // 10_000 + 1):
-        ours, theirs = kept[here[part]], kept[there[part]]
-        which = starts.searchsorted(theirs, "right") - 1
-        places = (which, ours - starts[-1], theirs - starts[which])
-        yield from zip(*(each.tolist() for each in places), strict=True)
+    seeds_by_shape = [_seeds_of_shape(stream, new_start, shape) for shape in SHAPES]
+    here = np.concatenate([places for places, _ in seeds_by_shape])
+    there = np.concatenate([places for _, places in seeds_by_shape])
+    best = _best_seeds(stream, new_start, here, there)
 
-
-def _rarity(numbers: Numbers, start: int) -> Bits:
-    """Of each number from `start` on: among all, or in its own bundle if it is commoner there."""
-    ours, which, times = np.unique(numbers[start:], return_inverse=True, return_counts=True)
-    everyone = np.sort(numbers)
-    in_all = everyone.searchsorted(ours, "right") - everyone.searchsorted(ours)
-    shares = np.maximum(in_all / len(numbers), (times - 1) / len(which))
-    return np.concatenate([np.zeros(start), -np.log2(shares)[which]], dtype=np.float32)
+    for piece in np.array_split(best, len(best) // PIECE_SIZE + 1):
+        # Places in the shortened stream are turned back into places in their own bundles.
+        joined_here = kept_places[here[piece]]
+        joined_there = kept_places[there[piece]]
+        bundle_indexes = bundle_starts.searchsorted(joined_there, "right") - 1
+        in_new = joined_here - bundle_starts[-1]
+        in_other = joined_there - bundle_starts[bundle_indexes]
+        yield from zip(bundle_indexes.tolist(), in_new.tolist(), in_other.tolist(), strict=True)
 
 
-def _same_numbers(numbers: Numbers, start: int, shape: Sequence[int]) -> tuple[Places, Places]:
-    """Pair the places from `start` on with earlier ones that end the same seed."""
-    hashes, usable = np.zeros(len(numbers), np.uint64), np.ones(len(numbers), bool)
-    for distance in shape:
-        earlier = np.roll(numbers, distance)
-        hashes = hashes * _MIXER + earlier
-        usable &= earlier != UNKNOWN
-    places = np.flatnonzero(usable)
-    wanted = np.sort(hashes[places[places >= start]])
-    if not len(wanted):
-        return places[:0], places[:0]
-    places = places[wanted.take(wanted.searchsorted(hashes[places]), mode="clip") == hashes[places]]
+def _join(bundles: Sequence[Numbers]) -> tuple[Numbers, Places]:
+    """Return all the bundles as one stream, and the place at which each of them starts.
+
+    Blanks stand around each bundle, so that a look around a seed never reaches another bundle.
+    """
+    blanks = np.full(REACH + 1, UNKNOWN, np.uint32)
+    parts: list[Numbers] = [blanks]
+    for bundle in bundles:
+        parts += [bundle, blanks]
+    sizes = np.array([len(bundle) for bundle in bundles])
+    ends = np.cumsum(sizes + len(blanks))
+    return np.concatenate(parts), ends - sizes
+
+
+def _seeds_of_shape(stream: Numbers, new_start: int, shape: Sequence[int]) -> tuple[Places, Places]:
+    """Pair the new bundle's places with earlier places that end the same pattern."""
+    hashes, places = _hash_patterns(stream, shape)
+    new_hashes = np.sort(hashes[places[places >= new_start]])
+    no_places = places[:0]
+    if not len(new_hashes):
+        return no_places, no_places
+
+    # Most of the stream has no pattern of the new bundle, and is dropped before the slow sort.
+    is_wanted = (
+        new_hashes.take(new_hashes.searchsorted(hashes[places]), mode="clip") == hashes[places]
+    )
+    places = places[is_wanted]
     places = places[np.argsort(hashes[places], kind="stable")]
     hashes = hashes[places]
 
-    # Equal seeds now stand together, in the order of their places.
-    later = np.flatnonzero(places >= start)
-    here, there = [places[:0]], [places[:0]]
-    for back in range(1, max(PLACES_TRIED, MOST_SEEDS // len(later)) + 1):
-        later = later[(later >= back) & (hashes.take(later - back, mode="clip") == hashes[later])]
-        if not len(later):
+    # Equal patterns now stand together, in the order of their places. So the partners of a place
+    # stand just before it, and each round looks one step further back.
+    seekers = np.flatnonzero(places >= new_start)
+    most_steps = max(PLACES_TRIED, MOST_SEEDS // len(seekers))
+    here = [no_places]
+    there = [no_places]
+    for steps_back in range(1, most_steps + 1):
+        has_same_hash = hashes.take(seekers - steps_back, mode="clip") == hashes[seekers]
+        seekers = seekers[(seekers >= steps_back) & has_same_hash]
+        if not len(seekers):
             break
-        here.append(places[later])
-        there.append(places[later - back])
+        here.append(places[seekers])
+        there.append(places[seekers - steps_back])
     return np.concatenate(here), np.concatenate(there)
 
 
-def _bits_around(numbers: Numbers, rarity: Bits, here: Places, there: Places) -> Bits:
-    """How unlikely the numbers are that agree around each seed."""
+def _hash_patterns(stream: Numbers, shape: Sequence[int]) -> tuple[Hashes, Places]:
+    """Return the hash of the pattern at every place, and the places whose pattern has no blank."""
+    hashes: Hashes = np.zeros(len(stream), np.uint64)
+    has_no_blank = np.ones(len(stream), bool)
+    for distance in shape:
+        earlier_numbers = np.roll(stream, distance)
+        hashes = hashes * _HASH_MULTIPLIER + earlier_numbers
+        has_no_blank &= earlier_numbers != UNKNOWN
+    return hashes, np.flatnonzero(has_no_blank)
+
+
+def _best_seeds(stream: Numbers, new_start: int, here: Places, there: Places) -> Places:
+    """Return the indexes of the seeds that chance hardly explains, with the strongest first."""
+    bits = _bits_around(stream, _rarities(stream, new_start), here, there)
+    # A scan that was resumed has its twins close by. Any other seed could have been anywhere.
+    tries_there = np.where(here - there <= RESUMED_WITHIN, 1, len(stream))
+    tries_here = len(stream) - new_start
+    strong = np.flatnonzero(bits >= np.log2(tries_there * tries_here))
+    return np.asarray(strong[np.argsort(-bits[strong], kind="stable")])
+
+
+def _rarities(stream: Numbers, new_start: int) -> Bits:
+    """Return the bits of the number at each place of the stream. Only the new bundle's have any.
+
+    A number is judged by its share of the whole stream or of the new bundle, whichever is greater.
+    """
+    accounts, account_of_place, times_in_new = np.unique(
+        stream[new_start:], return_inverse=True, return_counts=True
+    )
+    ordered = np.sort(stream)
+    times_in_stream = ordered.searchsorted(accounts, "right") - ordered.searchsorted(accounts)
+    share_of_stream = times_in_stream / len(stream)
+    share_of_new = (times_in_new - 1) / len(account_of_place)
+    bits_of_account = -np.log2(np.maximum(share_of_stream, share_of_new))
+    before_new = np.zeros(new_start)
+    return np.concatenate([before_new, bits_of_account[account_of_place]], dtype=np.float32)
+
+
+def _bits_around(stream: Numbers, rarities: Bits, here: Places, there: Places) -> Bits:
+    """Return, for each seed, the summed bits of the numbers that agree around it."""
     bits = np.zeros(len(here), np.float32)
     for offset in range(-REACH, REACH + 1):
-        ours = numbers[here + offset]
-        back, same, on = (numbers[there + (offset + shift)] == ours for shift in (-1, 0, 1))
-        agrees = (back | same | on) & (ours != UNKNOWN)
-        bits += agrees * np.maximum(0, rarity[here + offset] - SHIFT_COST * ~same)
+        ours = stream[here + offset]
+        agrees_one_back = stream[there + (offset - 1)] == ours
+        agrees_in_place = stream[there + offset] == ours
+        agrees_one_on = stream[there + (offset + 1)] == ours
+        agrees = (agrees_one_back | agrees_in_place | agrees_one_on) & (ours != UNKNOWN)
+        # Multiplying by a mask keeps a value where the mask is true, and gives 0 elsewhere.
+        is_shifted = ~agrees_in_place
+        bits += agrees * np.maximum(0, rarities[here + offset] - SHIFT_COST * is_shifted)
     return bits

@@ -1,4 +1,9 @@
-"""Repeats in any order, as when a bundle was fed backwards, or dropped."""
+"""Find repeats in any order, as when a bundle was fed backwards, or dropped.
+
+The search looks for a *stretch* of one bundle whose accounts are nearly all in the other. Each
+shared account earns bits by how unlikely the other bundle was to hold it anyway, and each account
+that the other lacks costs bits. Cheques of the best stretch are then paired by their numbers.
+"""
 
 import math
 from collections import defaultdict, deque
@@ -7,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scans.repeats.search.bundle import UNKNOWN, Bits, Bundle, Marks, Pairs
+from scans.repeats.search.bundle import UNKNOWN, Bundle, Floats, Mask, Pairs
 from scans.repeats.search.chance import (
     Chance,
     bits_needed,
@@ -15,20 +20,28 @@ from scans.repeats.search.chance import (
     share_of_customers_in,
 )
 
-# A cheque that the other bundle lacks cancels so many of the rarest that it has.
+# An account that the other bundle lacks costs this many times what the rarest shared one earns.
 MISS_WEIGHT = 2
-# Even a second scan shares only so many numbers, so an account that is likelier proves nothing.
+# Even a second scan shares only this part of the numbers, so a likelier account proves nothing.
 SHARED_BY_A_RESCAN = 0.9
+FEWEST_SHARED_VISITS = 2
+# Each comparison looks for a stretch twice: among the later scans, and among the earlier.
+TRIES_PER_BUNDLE = 2
 NO_PAIRS = np.empty((0, 2), np.int32)
+NO_STRETCH = range(0)
 
 
 class _Side(NamedTuple):
-    """One bundle's cheques, as the other bundle sees them."""
+    """One bundle's cheques, compared with the other bundle. Each array is by cheque."""
 
-    is_visit: Marks
-    is_shared: Marks
-    chances: Bits  # Each is the chance that the other bundle holds that cheque's account anyway.
-    times: NDArray[np.intp] | int = 1  # An account's evidence is shared among so many visits.
+    begins_visit: Mask
+    is_shared: Mask
+    chances: Floats  # Each is the chance that the other bundle holds that cheque's account anyway.
+    visits_of_account: NDArray[np.intp] | int = 1  # An account's visits divide its evidence.
+
+    @property
+    def begins_shared_visit(self) -> Mask:
+        return np.asarray(self.begins_visit & self.is_shared)
 
 
 def find_shuffle(chance: Chance, other: Bundle) -> Pairs:
@@ -36,114 +49,149 @@ def find_shuffle(chance: Chance, other: Bundle) -> Pairs:
     # A second scan would let one cheque stand for two of its customer's, once in each bundle.
     new = chance.new.without(chance.new.second_scans)
     if other is chance.new:
-        return _within(chance, new)
-    other = other.without(other.second_scans)
-    is_there = np.isin(new.numbers, other.numbers)
-    if np.count_nonzero(is_there & new.begins_visit) < 2:
+        return _shuffle_within(chance, new)
+    return _shuffle_between(chance, new, other.without(other.second_scans))
+
+
+def _shuffle_between(chance: Chance, new: Bundle, other: Bundle) -> Pairs:
+    is_in_other = np.isin(new.numbers, other.numbers)
+    if np.count_nonzero(is_in_other & new.begins_visit) < FEWEST_SHARED_VISITS:
         return NO_PAIRS
-    is_here = np.isin(other.numbers, new.numbers[is_there])
-    tries = 2 * sum(each.is_recent for each in chance.others)
-    ours = _best_stretch(_side(chance, new, is_there, other), tries)
-    theirs = _best_stretch(_side(chance, other, is_here, new), tries)
-    if not (ours or theirs):
+    is_in_new = np.isin(other.numbers, new.numbers[is_in_other])
+    recent_bundles = [bundle for bundle in chance.others if bundle.is_recent]
+    tries = TRIES_PER_BUNDLE * len(recent_bundles)
+    our_stretch = _best_stretch(_side(chance, new, is_in_other, other), tries)
+    their_stretch = _best_stretch(_side(chance, other, is_in_new, new), tries)
+    if not (our_stretch or their_stretch):
         return NO_PAIRS
-    all_ours, all_theirs = range(len(new.numbers)), range(len(other.numbers))
-    if ours == all_ours or theirs == all_theirs:
-        return _pair(new, all_ours, other, all_theirs)
-    return _pair(new, ours or all_ours, other, theirs or all_theirs)
+
+    all_ours = range(len(new.numbers))
+    all_theirs = range(len(other.numbers))
+    if our_stretch == all_ours or their_stretch == all_theirs:
+        return _pair_by_number(new, all_ours, other, all_theirs)
+    # If only one bundle has a stretch, its cheques may lie anywhere in the other.
+    return _pair_by_number(new, our_stretch or all_ours, other, their_stretch or all_theirs)
 
 
-def _side(chance: Chance, bundle: Bundle, is_shared: Marks, other: Bundle) -> _Side:
-    visits = np.count_nonzero(other.begins_visit)
-    of_accounts = np.maximum(chance.regularity, _among(chance.of_each_account, int(visits)))
-    of_accounts = np.maximum(of_accounts, share_of_customers_in(other))
-    chances = _for_each_cheque(chance, bundle, of_accounts)
-    _, account = np.unique(bundle.numbers, return_inverse=True)
-    times = np.bincount(account, bundle.begins_visit).astype(np.intp)[account]
-    return _Side(bundle.begins_visit, is_shared, chances, np.maximum(1, times))
+def _side(chance: Chance, bundle: Bundle, is_shared: Mask, other: Bundle) -> _Side:
+    """Describe the cheques of `bundle` in comparison with `other`. Either may be the new one."""
+    # The highest of three estimates says how likely the other bundle is to hold an account anyway.
+    other_visits = int(np.count_nonzero(other.begins_visit))
+    by_frequency = _chance_among_visits(chance.of_each_account, other_visits)
+    account_chances = np.maximum(chance.regularity, by_frequency)
+    account_chances = np.maximum(account_chances, share_of_customers_in(other))
+    chances = _for_each_cheque(chance, bundle, account_chances)
+
+    _, account_of_cheque = np.unique(bundle.numbers, return_inverse=True)
+    visits_by_account = np.bincount(account_of_cheque, weights=bundle.begins_visit).astype(np.intp)
+    visits_of_account = np.maximum(1, visits_by_account[account_of_cheque])
+    return _Side(bundle.begins_visit, is_shared, chances, visits_of_account)
 
 
-def _among(chances: Bits, visits: Bits | int) -> Bits:
-    """The chance that an account is among so many visits."""
-    return np.asarray(-np.expm1(-chances * np.maximum(1, visits)))
+def _chance_among_visits(chances_per_visit: Floats, visits: Floats | int) -> Floats:
+    """Return the chance that an account turns up at least once in so many visits."""
+    return np.asarray(-np.expm1(-chances_per_visit * np.maximum(1, visits)))
 
 
-def _for_each_cheque(chance: Chance, bundle: Bundle, of_accounts: Bits) -> Bits:
-    # A number that the new bundle lacks takes the last place, and so is no evidence.
-    return np.asarray(np.append(of_accounts, 1)[chance.place_of(bundle.numbers)])
+def _for_each_cheque(chance: Chance, bundle: Bundle, account_chances: Floats) -> Floats:
+    """Look up each cheque's chance among those of the new bundle's accounts."""
+    # A number that the new bundle lacks has the index -1. It gets the chance 1, and earns nothing.
+    chances = np.append(account_chances, 1)
+    return np.asarray(chances[chance.account_indexes(bundle.numbers)])
 
 
-def _within(chance: Chance, new: Bundle) -> Pairs:
-    """A stretch whose accounts all came earlier in the bundle, or all come again later."""
-    places = np.flatnonzero(new.begins_visit)
-    visits, size = new.numbers[places], len(new.numbers)
-    if len(chance.accounts.numbers) == len(chance.new.visits):
+def _shuffle_within(chance: Chance, new: Bundle) -> Pairs:
+    """Pair a stretch whose accounts all came earlier in the bundle, or all come again later."""
+    no_account_recurs = len(chance.accounts.numbers) == len(chance.new.visits)
+    if no_account_recurs:
         return NO_PAIRS
-    came_before, comes_again = new.begins_visit.copy(), new.begins_visit.copy()
-    came_before[places[np.unique(visits, return_index=True)[1]]] = False
-    comes_again[places[::-1][np.unique(visits[::-1], return_index=True)[1]]] = False
-    visits_before = np.cumsum(new.begins_visit, dtype=float)
+    visit_starts = np.flatnonzero(new.begins_visit)
+    visits_so_far = np.cumsum(new.begins_visit, dtype=float)
+    chances_per_visit = _for_each_cheque(chance, new, chance.of_each_account)
 
-    chances = _for_each_cheque(chance, new, chance.of_each_account)
-    second = _Side(new.begins_visit, came_before, _among(chances, visits_before))
-    if ours := _best_stretch(second, tries=2):
-        return _pair(new, ours, new, range(ours.start))
-    visits_after = len(visits) - visits_before
-    first = _Side(new.begins_visit, comes_again, _among(chances, visits_after))
-    theirs = _best_stretch(first, tries=2)
-    return _pair(new, range(theirs.stop, size), new, theirs)
+    came_before = _all_but_first_visits(new, visit_starts)
+    chances_before = _chance_among_visits(chances_per_visit, visits_so_far)
+    looking_back = _Side(new.begins_visit, came_before, chances_before)
+    if second_scan := _best_stretch(looking_back, TRIES_PER_BUNDLE):
+        return _pair_by_number(new, second_scan, new, range(second_scan.start))
+
+    comes_again = _all_but_first_visits(new, visit_starts[::-1])
+    chances_after = _chance_among_visits(chances_per_visit, len(visit_starts) - visits_so_far)
+    looking_ahead = _Side(new.begins_visit, comes_again, chances_after)
+    first_scan = _best_stretch(looking_ahead, TRIES_PER_BUNDLE)
+    return _pair_by_number(new, range(first_scan.stop, len(new.numbers)), new, first_scan)
+
+
+def _all_but_first_visits(bundle: Bundle, visit_starts: NDArray[np.intp]) -> Mask:
+    """Mark the visits, except each account's first one in the order of `visit_starts`."""
+    _, first_visits = np.unique(bundle.numbers[visit_starts], return_index=True)
+    marks = bundle.begins_visit.copy()
+    marks[visit_starts[first_visits]] = False
+    return marks
 
 
 def _best_stretch(side: _Side, tries: int) -> range:
-    """The stretch with the most evidence, or an empty one if chance explains even that."""
-    size = len(side.is_visit)
-    if np.count_nonzero(side.is_visit & side.is_shared) < 2:
-        return range(0)
+    """Return the stretch with the most evidence, or an empty one if chance explains even that."""
+    if np.count_nonzero(side.begins_shared_visit) < FEWEST_SHARED_VISITS:
+        return NO_STRETCH
+    size = len(side.begins_visit)
     # A stretch that starts or ends inside its bundle could have done so at any other place.
     edge_costs = np.full(size + 1, np.log2(size))
     edge_costs[[0, -1]] = 0
-    totals = np.concatenate(([0], np.cumsum(_evidence(side, 0))))
-    lowest = np.minimum.accumulate(totals + edge_costs)
-    stop = int(np.argmax(totals - edge_costs - lowest))
-    start = int(np.argmin((totals + edge_costs)[: stop + 1]))
 
-    for stretch in range(start, stop), range(size):
-        edges = edge_costs[stretch.start] + edge_costs[stretch.stop]
-        if _evidence_of(stretch, side) - edges >= bits_needed(tries):
+    # A stretch's evidence is the running total at its stop, less the running total at its start.
+    # So the best start for any stop is the cheapest one before it.
+    running_totals = np.concatenate(([0], np.cumsum(_bits_by_cheque(side, least_chance=0))))
+    start_costs = running_totals + edge_costs
+    cheapest_starts = np.minimum.accumulate(start_costs)
+    stop = int(np.argmax(running_totals - edge_costs - cheapest_starts))
+    start = int(np.argmin(start_costs[: stop + 1]))
+
+    # What is shared outside a stretch weakens it, so the whole bundle may pass where that fails.
+    for stretch in (range(start, stop), range(size)):
+        cost_of_edges = edge_costs[stretch.start] + edge_costs[stretch.stop]
+        if _evidence_of(stretch, side) - cost_of_edges >= bits_needed(tries):
             return stretch
-    return range(0)
+    return NO_STRETCH
 
 
 def _evidence_of(stretch: range, side: _Side) -> float:
-    inside, shared = slice(stretch.start, stretch.stop), side.is_visit & side.is_shared
-    if np.count_nonzero(shared[inside]) < 2:
+    """Return a stretch's bits, allowing for the customers that the bundles share outside it."""
+    inside = slice(stretch.start, stretch.stop)
+    is_shared_visit = side.begins_shared_visit
+    if np.count_nonzero(is_shared_visit[inside]) < FEWEST_SHARED_VISITS:
         return 0
-    elsewhere = share_elsewhere(
-        shared.sum() - shared[inside].sum(), side.is_visit.sum() - side.is_visit[inside].sum()
-    )
-    return float(_evidence(side, elsewhere)[inside].sum())
+    shared_visits_outside = is_shared_visit.sum() - is_shared_visit[inside].sum()
+    visits_outside = side.begins_visit.sum() - side.begins_visit[inside].sum()
+    least_chance = share_elsewhere(shared_visits_outside, visits_outside)
+    return float(_bits_by_cheque(side, least_chance)[inside].sum())
 
 
-def _evidence(side: _Side, least_chance: float) -> Bits:
+def _bits_by_cheque(side: _Side, least_chance: float) -> Floats:
+    """Return the bits that each cheque earns or costs. Only the first of a visit has any."""
     chances = np.maximum(side.chances, least_chance)
-    bits = np.log2(SHARED_BY_A_RESCAN / chances)
-    rarest = min(chances[side.is_visit & side.is_shared].min(), SHARED_BY_A_RESCAN)
+    bits_if_shared = np.log2(SHARED_BY_A_RESCAN / chances)
+    rarest = min(chances[side.begins_shared_visit].min(), SHARED_BY_A_RESCAN)
     # Where chance alone would share most accounts, a miss says more than any shared one does.
     miss_cost = max(
         MISS_WEIGHT * math.log2(SHARED_BY_A_RESCAN / rarest),
         math.log2((1 - rarest) / (1 - SHARED_BY_A_RESCAN)),
     )
-    return np.asarray(np.where(side.is_shared, bits, -miss_cost) * side.is_visit / side.times)
+    bits = np.where(side.is_shared, bits_if_shared, -miss_cost)
+    return np.asarray(bits * side.begins_visit / side.visits_of_account)
 
 
-def _pair(new: Bundle, ours: range, other: Bundle, theirs: range) -> Pairs:
-    """Give each cheque a twin of its own. One customer's cheques cannot be told apart."""
-    free: dict[int, deque[int]] = defaultdict(deque)
+def _pair_by_number(new: Bundle, ours: range, other: Bundle, theirs: range) -> Pairs:
+    """Give each cheque in our stretch a twin of its own in theirs, if one has its number.
+
+    One customer's cheques cannot be told apart, so they are paired in order.
+    """
+    free_twins: dict[int, deque[int]] = defaultdict(deque)
     for there in theirs:
-        free[other.numbers.data[there]].append(there)
-    free.pop(UNKNOWN, None)
+        free_twins[other.numbers.data[there]].append(there)
+    free_twins.pop(UNKNOWN, None)
     pairs = []
     for here in ours:
-        if twins := free.get(new.numbers.data[here]):
+        if twins := free_twins.get(new.numbers.data[here]):
             pairs.append((here, twins.popleft()))
     return np.array(pairs, np.int32).reshape(-1, 2)
