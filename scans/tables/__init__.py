@@ -4,14 +4,17 @@ from scans.decoder.text import Text
 from scans.tables.table import Limits, Table
 from scans.tables.text import text_tables
 
-WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+# A workbook begins with one of these. An .xlsx is a zip, but an old or encrypted one is OLE.
+_ZIP_SIGNATURE = b"PK\3\4"
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+WORKBOOKS = (_ZIP_SIGNATURE, _OLE_SIGNATURE)
 
 
 def tables_in(text: Text, limits: Limits, language: str) -> list[Table]:
     """Return a workbook's sheets, or each way in which a text might be split."""
     if not text.begins_with(WORKBOOKS):
         return text_tables(list(text.as_saved(language)))
-    # Here, because openpyxl takes longer to load than most commands take to run.
+    # This import is late because openpyxl takes longer to load than most commands take to run.
     from scans.tables.workbooks import workbook_tables
 
     return workbook_tables(b"".join(text.measured()), limits)

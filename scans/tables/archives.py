@@ -1,6 +1,7 @@
-"""A workbook's zip, whose parts are measured before they are read.
+"""Open a workbook's zip, and measure each part before it is read.
 
 A few kilobytes can unpack to millions of cells, and openpyxl keeps far more than their text.
+So each part first passes through a parser that only counts, and stops at a limit.
 """
 
 import io
@@ -13,17 +14,22 @@ from scans.tables.table import Limits
 
 # openpyxl forgets a row or a shared string once it has read it, and keeps every other element.
 MOST_KEPT_ELEMENTS = 200_000
-_FORGOTTEN = ("row", "si")
-_VALUES = ("v", "is")
+_FORGOTTEN_TAGS = ("row", "si")
+_CELL_TAG = "c"
+# A cell holds either a value or an inline string.
+_VALUE_TAGS = ("v", "is")
 
 
 class MeasuredArchive(ZipFile):
+    """A zip that counts rows and cells over all the parts that are opened."""
+
     def __init__(self, content: bytes, limits: Limits) -> None:
         super().__init__(io.BytesIO(content))
         self.limits = limits
         self.row_count = 0
         self.cell_count = 0
-        if sum(part.file_size for part in self.infolist()) > limits.unpacked_mib * MIB:
+        unpacked_bytes = sum(part.file_size for part in self.infolist())
+        if unpacked_bytes > limits.unpacked_mib * MIB:
             limit = limits.unpacked_mib
             message = f"The workbook unpacks to more than the limit of {limit} MiB."
             raise Unreadable(message, code="workbook_too_large", limit=limit)
@@ -36,7 +42,8 @@ class MeasuredArchive(ZipFile):
 
     def count_row(self) -> None:
         self.row_count += 1
-        if self.row_count > (limit := self.limits.rows):
+        if self.row_count > self.limits.rows:
+            limit = self.limits.rows
             message = f"The file has more than the limit of {limit:,} lines."
             raise Unreadable(message, code="too_many_lines", limit=limit)
 
@@ -51,10 +58,11 @@ class MeasuredArchive(ZipFile):
 
 
 class _Measurer:
-    """Counts the elements of one part, and keeps none."""
+    """Counts the XML elements of one part without keeping any. Empty rows do not count as rows."""
 
     def __init__(self, archive: MeasuredArchive) -> None:
         self.archive = archive
+        # These count the elements that openpyxl would be holding in memory.
         self.kept = 0
         self.kept_before_row = 0
         self.row_has_a_value = False
@@ -67,13 +75,14 @@ class _Measurer:
         parser.ParseFile(part)
 
     def _start(self, tag: str, attributes: object) -> None:
-        name = tag.rpartition(":")[2]
-        if name == "c" or name in _FORGOTTEN:
+        _, _, name = tag.rpartition(":")  # A tag may have a namespace prefix.
+        # Rows and shared strings also take time to read, so each counts as a cell.
+        if name == _CELL_TAG or name in _FORGOTTEN_TAGS:
             self.archive.count_cell()
-        if name in _FORGOTTEN:
+        if name in _FORGOTTEN_TAGS:
             self.kept_before_row = self.kept
             self.row_has_a_value = False
-        elif name in _VALUES and not self.row_has_a_value:
+        elif name in _VALUE_TAGS and not self.row_has_a_value:
             self.row_has_a_value = True
             self.archive.count_row()
         self.kept += 1
@@ -81,8 +90,10 @@ class _Measurer:
             raise self.archive.too_many_cells()
 
     def _end(self, tag: str) -> None:
-        if tag.rpartition(":")[2] in _FORGOTTEN:
+        _, _, name = tag.rpartition(":")
+        if name in _FORGOTTEN_TAGS:
             self.kept = self.kept_before_row
 
     def _refuse_entity(self, *declaration: object) -> None:
+        # An entity could expand to far more text than the part's size shows.
         raise expat.ExpatError("A workbook declares no entities.")

@@ -1,33 +1,59 @@
-"""The number that a cell holds."""
+"""Read the account number that a table's cell holds."""
 
 import re
 from decimal import Decimal
 
+from scans.decoder.strokes import LENGTH
 from scans.lib.digits import count_digits, is_scientific, narrow
 
-# Nine digits in any groups, or fewer with thousands separators. A date is neither. Whatever
-# guards the cell against a spreadsheet may stand around them.
-_NUMBER = re.compile(r"\D?(?:[\W_]*\d){9}[\W_]*|[\W_]*(?:\d{1,3}(?:\W\d{3})*|\d+)[\W_]*")
+# Longer cells are not taken for numbers. The second limit includes leading zeros.
+MOST_CHARACTERS = 40
+MOST_DIGITS = 19
+
+# A number is nine digits in any groups, or plain digits, or digits with thousands separators. A
+# date is none of these. Whatever guards the cell against a spreadsheet may stand around it.
+_NINE_DIGITS_IN_GROUPS = r"\D?(?:[\W_]*\d){9}[\W_]*"
+_PLAIN_OR_IN_THOUSANDS = r"[\W_]*(?:\d{1,3}(?:\W\d{3})*|\d+)[\W_]*"
+_NUMBER = re.compile(f"{_NINE_DIGITS_IN_GROUPS}|{_PLAIN_OR_IN_THOUSANDS}")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]00?\W*$")
 
 
 def number_in(cell: str) -> int | None:
-    """Undo what spreadsheets do: ="…", a leading ', a trailing .0, and thousands separators.
+    """Return the account number in a cell, or None if it holds something else.
+
+    This undoes what spreadsheets do: ="…", a leading ', a trailing .0, and thousands separators.
 
     >>> [number_in(cell) for cell in ('="000000051"', "12,345,678.00", "12.50", "2026-12-25")]
     [51, 12345678, None, None]
     """
-    if not (cell.isascii() and cell.isdigit()):
-        if is_scientific(cell):  # Usable only if it still has all its digits.
-            value = Decimal(narrow(cell).replace(",", "."))
-            whole = value.adjusted() < 9 and len(value.as_tuple().digits) > value.adjusted()
-            return int(value) if whole and value == int(value) else None
-        cell = re.sub(r"(?<=\d)[.,]00?\W*$", "", narrow(cell))
-        if len(cell) > 40 or not _NUMBER.fullmatch(cell):
+    if cell.isascii() and cell.isdigit():
+        digits = cell
+    elif is_scientific(cell):
+        return _scientific_number(cell)
+    else:
+        text = _ZERO_DECIMALS.sub("", narrow(cell))
+        if len(text) > MOST_CHARACTERS or not _NUMBER.fullmatch(text):
             return None
-        cell = re.sub(r"\D", "", cell)
-    # A lone 0 is a valid number, but far likelier a balance or a flag.
-    return int(cell) if len(cell.lstrip("0")) <= 9 and len(cell) < 20 and cell != "0" else None
+        digits = re.sub(r"\D", "", text)
+
+    if len(digits.lstrip("0")) > LENGTH or len(digits) > MOST_DIGITS:
+        return None
+    # A lone 0 is a valid number, but it is far more likely to be a balance or a flag.
+    if digits == "0":
+        return None
+    return int(digits)
+
+
+def _scientific_number(cell: str) -> int | None:
+    """Return the number in a cell such as 3.45882865E+8, unless rounding has cost it digits."""
+    value = Decimal(narrow(cell).replace(",", "."))
+    digits_before_the_point = value.adjusted() + 1
+    digits_written = len(value.as_tuple().digits)
+    if digits_before_the_point > LENGTH or digits_written < digits_before_the_point:
+        return None
+    return int(value) if value == int(value) else None
 
 
 def is_short(cell: str) -> bool:
-    return count_digits(cell) < 9
+    """Whether the cell has fewer digits than an account number."""
+    return count_digits(cell) < LENGTH

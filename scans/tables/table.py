@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-Rows = Iterator[tuple[int, list[str]]]  # Each row's line number and cells.
+# Each row comes as its line number and its cells.
+Rows = Iterator[tuple[int, list[str]]]
 
 
 class Table(NamedTuple):
+    """A workbook's sheet, or a text as one separator splits it. `rows` reads it from the top."""
+
     rows: Callable[[], Rows]
-    size: int  # About how many rows it has.
+    size: int  # This is only roughly the number of rows.
     separator: str = ""
     sheet: str = ""
     is_hidden: bool = False

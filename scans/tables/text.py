@@ -1,4 +1,8 @@
-"""Each way in which a text might be split into rows of cells."""
+"""Offer each way in which a text might be split into rows of cells.
+
+Nothing says which separator a file uses. So there is a table for each likely one, and the caller
+tries them. A table's rows are split only when they are read.
+"""
 
 import csv
 import io
@@ -11,51 +15,73 @@ from itertools import islice, tee
 from scans.decoder.text import Unreadable
 from scans.tables.table import Rows, Table
 
-# Columns set off by runs of spaces, then by any space, then one column.
-WIDE_SPACES, ANY_SPACE, ONE_COLUMN = r"\s{2,}", r"\s+", r"\n"
+# A separator of one character is a CSV delimiter. These longer ones are regular expressions.
+WIDE_SPACES = r"\s{2,}"
+ANY_SPACE = r"\s+"
+ONE_COLUMN = r"\n"  # A stripped line has no line break, so this leaves it whole.
 MOST_SEPARATORS = 8
+
+_WEB_PAGE = re.compile(r"(?i)\s*(<([!?]|html|head|meta|body|table|div)|MIME-)")
+# Any character may separate cells, except a letter, a digit, a space, a quote, a line break or NUL.
+_POSSIBLE_SEPARATOR = re.compile(r'[^\w "\n\0]|_')
 
 
 class StrayQuote(Unreadable):
-    pass
+    """A quote is opened and not closed, at least with the separator that was tried."""
 
 
 def text_tables(blocks: list[str]) -> list[Table]:
-    """Any mark may be the separator. The one that occurs most often comes first."""
-    if blocks and re.match(r"(?i)\s*(<([!?]|html|head|meta|body|table|div)|MIME-)", blocks[0]):
+    """Return a table for each possible separator, starting with the most frequent mark."""
+    if blocks and _WEB_PAGE.match(blocks[0]):
         message = (
             "This is a web page or XML. Open it in a spreadsheet, and save it as .xlsx or CSV."
         )
         raise Unreadable(message, code="web_page")
-    size = sum(block.count("\n") for block in blocks)
-    marks = Counter(re.findall(r'[^\w "\n\0]|_', "".join(blocks[:1] + blocks[1:][-1:])))
-    separators = [mark for mark, _ in marks.most_common(MOST_SEPARATORS)]
+    line_count = sum(block.count("\n") for block in blocks)
+    separators = [*_most_frequent_marks(blocks), WIDE_SPACES, ANY_SPACE, ONE_COLUMN]
     return [
-        Table(partial(_text_rows, blocks, each), size, each)
-        for each in (*separators, WIDE_SPACES, ANY_SPACE, ONE_COLUMN)
+        Table(partial(_text_rows, blocks, separator), line_count, separator)
+        for separator in separators
     ]
 
 
+def _most_frequent_marks(blocks: list[str]) -> list[str]:
+    """Return the commonest marks in the first and the last block."""
+    sample = blocks[0] + blocks[-1] if len(blocks) > 1 else "".join(blocks)
+    marks = Counter(_POSSIBLE_SEPARATOR.findall(sample))
+    return [mark for mark, _ in marks.most_common(MOST_SEPARATORS)]
+
+
 def _text_rows(blocks: list[str], separator: str) -> Rows:
-    # A line keeps its end, which would else be missing between the words of a quoted cell.
+    # Each line keeps its line break, or the words of a quoted cell over two lines would be joined.
     lines = (line for block in blocks for line in io.StringIO(block, newline="\n"))
     if len(separator) == 1:
         return _csv_rows(lines, separator)
-    return enumerate(map(re.compile(separator).split, map(str.strip, lines)), 1)
+    stripped_lines = map(str.strip, lines)
+    rows = map(re.compile(separator).split, stripped_lines)
+    return enumerate(rows, start=1)
 
 
 def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
-    lines, raw = tee(lines)
+    """Read CSV leniently, except for a row that spans several lines.
+
+    A stray quote would swallow the accounts on the lines after it. So a copy of the lines is kept
+    in step with the reader, and such a row is read again strictly.
+    """
+    lines, copy_of_lines = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    done = 0
+    lines_done = 0
     try:
         for row in reader:
-            if (spanned := reader.line_num - done) == 1:
-                next(raw)
-            else:  # Only well-formed quotes may span lines: a stray one swallows accounts.
-                list(csv.reader(islice(raw, spanned), reader.dialect, strict=True))
-            yield done + 1, row
-            done += spanned
+            lines_in_row = reader.line_num - lines_done
+            if lines_in_row == 1:
+                next(copy_of_lines)
+            else:
+                row_lines = islice(copy_of_lines, lines_in_row)
+                list(csv.reader(row_lines, reader.dialect, strict=True))
+            yield lines_done + 1, row
+            lines_done += lines_in_row
     except csv.Error:
-        message = f"Line {done + 1}: a quote is not closed."
-        raise StrayQuote(message, code="quote_not_closed", line=done + 1) from None
+        line = lines_done + 1
+        message = f"Line {line}: a quote is not closed."
+        raise StrayQuote(message, code="quote_not_closed", line=line) from None

@@ -1,4 +1,8 @@
-"""A workbook's sheets as rows of cells."""
+"""Read a workbook's sheets as rows of cells.
+
+This drives openpyxl's reader step by step instead of calling `load_workbook`, so that every part
+comes from a `MeasuredArchive` and only the parts that are needed are read.
+"""
 
 import io
 import warnings
@@ -16,17 +20,18 @@ from scans.decoder.text import Unreadable
 from scans.tables.archives import MeasuredArchive
 from scans.tables.table import Limits, Rows, Table
 
-SHEET_COLUMNS = 100
-# A row is kept as one string, which takes far less memory than a list. XML has no such character.
+MOST_COLUMNS = 100
+# A row is kept as one string, which takes far less memory than a list. XML cannot hold a NUL.
 _BETWEEN_CELLS = "\0"
-_SAVE = "Save it as an ordinary .xlsx or as CSV."
+_ADVICE = "Save it as an ordinary .xlsx or as CSV."
 
 
 def workbook_tables(content: bytes, limits: Limits) -> list[Table]:
+    """Return a table for each worksheet, or raise `Unreadable` with the reason."""
     if not content.startswith(b"PK"):
         if "EncryptedPackage".encode("utf-16-le") in content:
-            raise Unreadable(f"This workbook is encrypted. {_SAVE}", code="encrypted_workbook")
-        raise Unreadable(f"This is an old Excel or Word file. {_SAVE}", code="old_workbook")
+            raise Unreadable(f"This workbook is encrypted. {_ADVICE}", code="encrypted_workbook")
+        raise Unreadable(f"This is an old Excel or Word file. {_ADVICE}", code="old_workbook")
     try:
         reader: Any = ExcelReader(io.BytesIO(content), read_only=True, keep_links=False)
         reader.archive = MeasuredArchive(content, limits)
@@ -35,17 +40,18 @@ def workbook_tables(content: bytes, limits: Limits) -> list[Table]:
     except Unreadable:
         raise
     except Exception:  # openpyxl has no error of its own for a file that it cannot read.
-        message = f"This is another kind of workbook, or a damaged one. {_SAVE}"
+        message = f"This is another kind of workbook, or a damaged one. {_ADVICE}"
         raise Unreadable(message, code="not_a_workbook") from None
 
 
 def _sheets(reader: Any) -> list[Table]:
     if b"purl.oclc.org/ooxml" in reader.archive.read("_rels/.rels"):
-        raise Unreadable(f"This workbook is in Strict Open XML. {_SAVE}", code="strict_workbook")
+        raise Unreadable(f"This workbook is in Strict Open XML. {_ADVICE}", code="strict_workbook")
     reader.read_manifest()
     reader.read_strings()
     reader.read_workbook()
-    with suppress(Exception):  # Styles only tell dates from numbers, and Excel takes odd ones.
+    # Styles only tell dates from numbers, and Excel accepts some that openpyxl refuses.
+    with suppress(Exception):
         apply_stylesheet(reader.archive, reader.wb)
     return [
         _sheet(reader, sheet, part.target)
@@ -55,8 +61,12 @@ def _sheets(reader: Any) -> list[Table]:
 
 
 def _sheet(reader: Any, sheet: Any, path: str) -> Table:
-    """Read it with openpyxl's parser, since its worksheet makes up every row that is left out."""
-    filled, hidden = [], set()
+    """Read one sheet, and keep the rows that hold anything.
+
+    This uses openpyxl's parser directly, because its worksheet makes up every row that is left out.
+    """
+    filled_rows = []
+    hidden_rows = set()
     with reader.archive.open(path) as part:
         parser: Any = WorkSheetParser(
             part,
@@ -68,45 +78,49 @@ def _sheet(reader: Any, sheet: Any, path: str) -> Table:
         for line, cells in parser.parse():
             attributes = parser.row_dimensions.pop(str(line), {})
             if text := _joined(cells):
-                filled.append((line, text))
+                filled_rows.append((line, text))
                 if attributes.get("hidden") in ("1", "true"):
-                    hidden.add(line)
+                    hidden_rows.add(line)
     merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
     return Table(
-        partial(_rows, filled, _last_rows_of(merged)),
-        len(filled),
+        rows=partial(_rows, filled_rows, _last_rows_of(merged)),
+        size=len(filled_rows),
         sheet=sheet.name,
         is_hidden=sheet.state != "visible",
-        hidden_rows=frozenset(hidden),
+        hidden_rows=frozenset(hidden_rows),
     )
 
 
 def _joined(cells: list[dict[str, Any]]) -> str:
+    """Join a row's cells into one string, with an empty cell for each column that is left out."""
     texts = {
         cell["column"]: unescape(str(cell["value"])).replace(_BETWEEN_CELLS, " ")
         for cell in cells
-        if cell["value"] is not None and cell["column"] <= SHEET_COLUMNS
+        if cell["value"] is not None and cell["column"] <= MOST_COLUMNS
     }
     columns = range(1, max(texts, default=0) + 1)
     return _BETWEEN_CELLS.join(texts.get(column, "") for column in columns)
 
 
 def _last_rows_of(merged: Iterable[Any]) -> dict[int, dict[int, int]]:
-    """Return where each merged cell ends, by its first row and its column from 0."""
+    """Return the last row of each merged cell, by its first row and then its column from 0."""
     last_rows: dict[int, dict[int, int]] = {}
-    for each in merged:
-        last_rows.setdefault(each.min_row, {})[each.min_col - 1] = each.max_row
+    for area in merged:
+        by_column = last_rows.setdefault(area.min_row, {})
+        by_column[area.min_col - 1] = area.max_row
     return last_rows
 
 
-def _rows(filled: list[tuple[int, str]], last_rows: dict[int, dict[int, int]]) -> Rows:
-    """A merged cell says the same in each row that it spans."""
+def _rows(filled_rows: list[tuple[int, str]], last_rows: dict[int, dict[int, int]]) -> Rows:
+    """Yield each row's cells, with a merged cell's value repeated in every row that it spans."""
+    # For each column, this holds the last row and the value of its latest merged cell.
     spanning: dict[int, tuple[int, str]] = {}
-    for line, text in filled:
+    for line, text in filled_rows:
         cells = text.split(_BETWEEN_CELLS)
         for column, (last_row, value) in spanning.items():
             if line <= last_row:
-                cells += [""] * (column + 1 - len(cells))
+                missing_cells = column + 1 - len(cells)
+                cells += [""] * missing_cells
                 cells[column] = value
         for column, last_row in last_rows.get(line, {}).items():
             if column < len(cells):
