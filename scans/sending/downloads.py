@@ -1,4 +1,8 @@
-"""Downloads of approved reports. One either sends its file to the bank, or is labelled a copy."""
+"""Downloads of approved reports.
+
+A download of a file that is due counts as sending it to the bank. Any other download is labelled
+as a copy, unless its sender asks for the same file again.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,9 +17,11 @@ from scans.sending.report_files import ReportFile
 
 
 class LeftOut(NamedTuple):
+    """A batch that was chosen for a zip, but is not in it."""
+
     batch: int
     name: str
-    code: str  # Of the refusal that says why.
+    code: str  # The refusal with this code says why.
 
 
 class Download(NamedTuple):
@@ -23,7 +29,7 @@ class Download(NamedTuple):
 
     files: list[ReportFile]
     left_out: list[LeftOut]
-    zip: Zip | None  # If it sent any of them.
+    zip: Zip | None  # It is None if the download sent none of the files.
 
     @property
     def is_copy(self) -> bool:
@@ -36,6 +42,7 @@ def sends_by_downloading(person: Person) -> bool:
 
 
 def would_send(person: Person, report: Report) -> bool:
+    """Whether the person's download of this report would count as sending it."""
     return sends_by_downloading(person) and sendings.is_due(report)
 
 
@@ -51,25 +58,31 @@ def download(
 ) -> ReportFile:
     """Return a version's report or its changed lines. If that file is due, this sends it.
 
-    After that, only its sender gets it unlabelled, by asking for it `again`. The button that sends
-    it always does, with the `shown_name`, so that a second press gets the same file and no other.
+    Once it is sent, only its sender gets it unlabelled, by asking for it `again`. The button that
+    sends a file always asks `again` and passes the file's name as `shown_name`, so that a second
+    press gets the same file and no other.
     """
     step = Step.DOWNLOAD_CHANGES if changes else Step.DOWNLOAD
     with attempt(actor, step, Right.READ, batch=batch), chain.atomic():
         report = approved_report(lock(batch), version)
         file = sendings.file_of(report)
         if changes and not file.baseline:
-            if not (earlier := Report.objects.of(batch, report.version - 1)):
+            earlier = Report.objects.of(batch, report.version - 1)
+            if earlier is None:
                 raise Refused("no_changed_lines")
             file = file.copy_of_changes(earlier)
         elif not changes and file.baseline:
             file = file.copy_of_report()
-        elif not as_copy and would_send(actor, report):
+        elif as_copy:
+            file = file.copy()
+        elif would_send(actor, report):
             sendings.send(actor, file)
             return file
-        elif as_copy or not (again and _has_sent(actor, file, shown_name)):
-            file = file.copy()
-        _record(actor, file, in_zip=False)
+        else:
+            is_sender_asking_again = again and _has_sent(actor, file, shown_name)
+            if not is_sender_asking_again:
+                file = file.copy()
+        _record_download(actor, file, in_zip=False)
         return file
 
 
@@ -86,12 +99,14 @@ def download_due(actor: Person, *, batch: Batch) -> ReportFile | None:
 
 def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
     """Whether the person sent these very bytes by download, and nobody says that they are lost."""
-    if not person.may(Right.REVIEW) or shown_name not in ("", file.name):
+    if not person.may(Right.REVIEW):
         return False
-    own = Sending.objects.filter(
+    if shown_name and shown_name != file.name:
+        return False
+    own_downloads = Sending.objects.filter(
         report=file.report, person=person, folder="", said_not_received_by=None
     )
-    return own.filter(file=file.name, sha256=file.sha256).exists()
+    return own_downloads.filter(file=file.name, sha256=file.sha256).exists()
 
 
 def download_sent(actor: Person, *, sending: Sending) -> ReportFile:
@@ -99,37 +114,48 @@ def download_sent(actor: Person, *, sending: Sending) -> ReportFile:
     batch = sending.report.batch
     with attempt(actor, Step.DOWNLOAD, Right.READ, batch=batch), chain.atomic():
         lock(batch)
-        return _sent_again(actor, sending, in_zip=False)
+        return _hand_out_again(actor, sending, in_zip=False)
 
 
-def _sent_again(actor: Person, sending: Sending, in_zip: bool) -> ReportFile:
+def _hand_out_again(actor: Person, sending: Sending, in_zip: bool) -> ReportFile:
+    """Return the file of an earlier sending. Anyone but its sender gets it as a copy."""
     file = ReportFile.of(sending)
     if not _has_sent(actor, file):
         file = file.copy()
-    _record(actor, file, in_zip)
+    _record_download(actor, file, in_zip)
     return file
 
 
 def download_unsent(actor: Person) -> Download | None:
     """Send every file that is due, if there is any."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
-        due = [batch for batch in map(lock, sendings.queue()) if not batch.is_sent]
-        return _download_together(actor, [(batch, None) for batch in due]) if due else None
+        locked = [lock(batch) for batch in sendings.queue()]
+        # A colleague may have sent some of them while this waited for their locks.
+        due = [batch for batch in locked if not batch.is_sent]
+        if not due:
+            return None
+        return _download_together(actor, [(batch, None) for batch in due])
 
 
 def download_together(actor: Person, *, chosen: Iterable[tuple[Batch, int | None]]) -> Download:
-    """Send what is due of these batches, each in a version or else its latest.
+    """Send what is due of these batches. Each comes with a version, or with None for its latest.
 
     One that was sent before comes as a copy. One that is not approved is left out, with the reason.
     """
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
-        in_order = sorted(chosen, key=lambda each: each[0].pk)
-        locked = [(each if each.erased_at else lock(each), version) for each, version in in_order]
+        locked = []
+        # Locking in the order of the ids avoids deadlocks.
+        for batch, version in sorted(chosen, key=lambda choice: choice[0].pk):
+            # `lock` would refuse an erased batch, which is only to be left out.
+            if not batch.erased_at:
+                batch = lock(batch)
+            locked.append((batch, version))
         return _download_together(actor, locked)
 
 
 def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) -> Download:
-    left_out, reports = [], []
+    left_out = []
+    reports = []
     for batch, version in locked:
         if code := _why_left_out(batch, version):
             left_out.append(LeftOut(batch.pk, batch.name, code))
@@ -137,15 +163,18 @@ def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) ->
             reports.append(approved_report(batch))
     if not reports:
         raise Refused("no_report_to_download")
-    files, zip = [], None
+
+    files = []
+    zip: Zip | None = None
     for report in reports:
         file = sendings.file_of(report)
         if would_send(actor, report):
-            zip = zip or Zip.objects.create(person=actor, left_out=left_out)
+            if zip is None:
+                zip = Zip.objects.create(person=actor, left_out=left_out)
             sendings.send(actor, file, zip=zip)
         else:
             file = file.copy()
-            _record(actor, file, in_zip=True)
+            _record_download(actor, file, in_zip=True)
         files.append(file)
     return Download(files, left_out, zip)
 
@@ -153,16 +182,18 @@ def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) ->
 def download_again(actor: Person, *, zip: Zip) -> Download:
     """Return the files that a zip sent. It sends nothing anew."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
-        download = Download([], [LeftOut(*each) for each in zip.left_out], zip)
+        files = []
+        left_out = [LeftOut(*stored) for stored in zip.left_out]
         for sending in zip.sendings.select_related("report__batch").order_by("pk"):
             batch = sending.report.batch
-            # One that is said not to be received may go again by itself, and must not go twice.
-            if batch.erased_at or sending.said_not_received_by_id:
-                code = "batch_erased" if batch.erased_at else "left_out_not_received"
-                download.left_out.append(LeftOut(batch.pk, batch.name, code))
-                continue
-            download.files.append(_sent_again(actor, sending, in_zip=True))
-        return download
+            if batch.erased_at:
+                left_out.append(LeftOut(batch.pk, batch.name, "batch_erased"))
+            elif sending.said_not_received_by_id:
+                # Its lines may be sent again in a file of their own, and must not go twice.
+                left_out.append(LeftOut(batch.pk, batch.name, "left_out_not_received"))
+            else:
+                files.append(_hand_out_again(actor, sending, in_zip=True))
+        return Download(files, left_out, zip)
 
 
 def approved_report(batch: Batch, version: int | None = None) -> Report:
@@ -176,13 +207,19 @@ def approved_report(batch: Batch, version: int | None = None) -> Report:
 
 
 def _why_left_out(batch: Batch, version: int | None) -> str:
-    if batch.is_void or batch.erased_at:
-        return "batch_void" if batch.is_void else "batch_erased"
+    """Return the code of the refusal that keeps this version out of a zip, or "" if none does."""
+    if batch.is_void:
+        return "batch_void"
+    if batch.erased_at:
+        return "batch_erased"
     if not batch.is_approved:
         return "left_out_amending" if batch.is_being_amended else "left_out_draft"
-    return "" if version in (None, batch.version) else "left_out_superseded"
+    if version is not None and version != batch.version:
+        return "left_out_superseded"
+    return ""
 
 
-def _record(actor: Person, file: ReportFile, in_zip: bool) -> None:
+def _record_download(actor: Person, file: ReportFile, in_zip: bool) -> None:
+    """Record a download that sent nothing."""
     data = {"file": file.name, "in_zip": in_zip, "sent": False}
     trail.record(actor, sendings.download_action(file), report=file.report, data=data)

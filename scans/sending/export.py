@@ -25,13 +25,15 @@ from scans.sending.report_files import ReportFile
 from scans.sending.taking_back import take_back
 from scans.setup import rules
 
-DOWNLOADS_NAMED = 50
+# The alert of a desk's first export names at most this many of the earlier downloads.
+MOST_DOWNLOADS_NAMED = 50
 
 
 def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]) -> list[Problem]:
-    """Write the files that are due, and call `written` for each. An unknown `actor` is a name.
+    """Write the files that are due, and call `written` for each.
 
-    Return why any could not be written. Each reason is an alert until a run no longer meets it.
+    `actor` is a string if nobody has the username that was given. Return why any file could not be
+    written. Each reason is an alert until a run no longer meets it.
     """
     run = Export(folder.resolve(), written)
     with alone("export"):
@@ -46,28 +48,31 @@ def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]
 
 
 class Export:
+    """One run of the export. A batch that fails is noted, and does not stop the others."""
+
     def __init__(self, folder: Path, written: Callable[[Path], None]) -> None:
-        self.folder, self.place, self.written = folder, printable(str(folder)), written
+        self.folder = folder
+        self.folder_name = printable(str(folder))
+        self.written = written
         self.failures: list[alerts.Failure] = []
 
     @contextmanager
     def noting_failure(self, batch: Batch | None = None) -> Iterator[None]:
+        """Add a refusal or a disk error in the block to `failures`, and carry on after it."""
         try:
             yield
         except Refused as refusal:
             self.failures.append((refusal, batch))
         except OSError as error:
-            failure = Refused("export_failed", folder=self.place, error=error.strerror)
+            failure = Refused("export_failed", folder=self.folder_name, error=error.strerror)
             self.failures.append((failure, batch))
 
     def work(self, actor: Person) -> None:
-        if not actor.may(Right.READ):
-            raise Refused("export_as_leaver", person=actor.username)
-        if not Desk.current().route and not actor.may(Right.REVIEW):
-            raise Refused("export_as_auditor", person=actor.username)
-        of_folder = Sending.objects.filter(folder=self.place).for_display().order_by("pk")
+        """Finish what earlier runs left in the folder, and then write the files that are due."""
+        _check_may_export(actor)
+        of_folder = Sending.objects.filter(folder=self.folder_name).for_display().order_by("pk")
         # A restore can also have undone the choice of the route, so any journal is read.
-        if Desk.current().route == Route.DOWNLOAD and not self._was_used(of_folder):
+        if Desk.current().route == Route.DOWNLOAD and not self._was_folder_used(of_folder):
             raise Refused("route_is_download")
         journal = Journal(self.folder)
         restores.notice_forgotten(actor, journal)
@@ -76,54 +81,74 @@ class Export:
             _choose_the_route(actor)
 
         delivering = list(of_folder.filter(state=SendingState.DELIVERING))
-        had_work = of_folder.awaiting_export().exists()
-        self._clear_parts(kept={self.folder / each.path for each in delivering})
+        had_unfinished_work = of_folder.awaiting_export().exists()
+        self._finish_deliveries(delivering, journal)
+        self._take_back_lost_files(actor, of_folder, journal)
+        if Desk.current().sends_by_export:
+            self._export_queue(actor, journal)
+            self._check_other_folders_are_finished()
+        elif not had_unfinished_work:
+            raise Refused("route_is_download")
+
+    def _was_folder_used(self, of_folder: SendingQuerySet) -> bool:
+        return (self.folder / JOURNAL_NAME).exists() or of_folder.awaiting_export().exists()
+
+    def _finish_deliveries(self, delivering: list[Sending], journal: Journal) -> None:
+        self._delete_staged_files(keep=delivering)
         for sending in delivering:
             with self.noting_failure(sending.report.batch):
                 self._resume(sending, journal)
+
+    def _take_back_lost_files(
+        self, actor: Person, of_folder: SendingQuerySet, journal: Journal
+    ) -> None:
         for sending in of_folder.filter(state__in=AWAITING_REPLACEMENT):
             with self.noting_failure(sending.report.batch):
                 take_back(actor, sending, journal)
-        if not Desk.current().sends_by_export:
-            if not had_work:
-                raise Refused("route_is_download")
-            return
+
+    def _export_queue(self, actor: Person, journal: Journal) -> None:
         failed = [batch for _, batch in self.failures]
         for batch in sendings.queue():
             if batch not in failed:
                 with self.noting_failure(batch):
-                    self._export(actor, batch, journal)
-        if stranded := Sending.objects.awaiting_export().exclude(folder=self.place).first():
-            raise Refused("export_unfinished", folder=stranded.folder)
+                    self._export_batch(actor, batch, journal)
 
-    def _was_used(self, of_folder: SendingQuerySet) -> bool:
-        return (self.folder / JOURNAL_NAME).exists() or of_folder.awaiting_export().exists()
+    def _check_other_folders_are_finished(self) -> None:
+        elsewhere = Sending.objects.awaiting_export().exclude(folder=self.folder_name)
+        if unfinished := elsewhere.first():
+            raise Refused("export_unfinished", folder=unfinished.folder)
 
-    def _export(self, actor: Person, batch: Batch, journal: Journal) -> None:
-        if staged := self._send(actor, batch):
-            journal.add(staged)
-            self._deliver(staged)
+    def _export_batch(self, actor: Person, batch: Batch, journal: Journal) -> None:
+        if sending := self._stage_and_record(actor, batch):
+            journal.add(sending)
+            self._deliver(sending)
 
-    def _clear_parts(self, kept: set[Path]) -> None:
-        """Those of runs that were killed before they had recorded them."""
-        found = (*self.folder.glob(".batch-*.part"), *self.folder.glob("amended/.batch-*.part"))
-        for part in set(found) - set(map(files.staging_path, kept)):
-            part.unlink()
+    def _delete_staged_files(self, keep: list[Sending]) -> None:
+        """Delete the hidden files of runs that were killed before they had recorded them."""
+        kept = {files.staging_path(self.folder / sending.path) for sending in keep}
+        staged = {*self.folder.glob(".batch-*.part"), *self.folder.glob("amended/.batch-*.part")}
+        for path in staged - kept:
+            path.unlink()
 
-    def _send(self, actor: Person, batch: Batch) -> Sending | None:
-        # Staged before the transaction, so that a share that hangs holds up no reviewer.
-        if not (batch := Batch.objects.get(pk=batch.pk)).is_approved:
+    def _stage_and_record(self, actor: Person, batch: Batch) -> Sending | None:
+        """Stage the batch's file and record its sending. Return None if it is no longer due."""
+        batch = Batch.objects.get(pk=batch.pk)
+        if not batch.is_approved:
             return None
-        self._stage(file := sendings.file_of(approved_report(batch)))
+        file = sendings.file_of(approved_report(batch))
+        # The file is staged before the transaction, so that a hanging share holds up no reviewer.
+        self._stage(file)
         with chain.atomic():
-            is_export = Desk.locked().sends_by_export
-            now = (batch := lock(batch)).is_approved and sendings.file_of(approved_report(batch))
-            if is_export and now == file and sendings.is_due(file.report):
-                return sendings.send(actor, file, folder=self.place)
+            desk = Desk.locked()
+            batch = lock(batch)
+            is_unchanged = batch.is_approved and sendings.file_of(approved_report(batch)) == file
+            if desk.sends_by_export and is_unchanged and sendings.is_due(file.report):
+                return sendings.send(actor, file, folder=self.folder_name)
         files.staging_path(self.folder / file.path).unlink()
         return None
 
     def _stage(self, file: ReportFile) -> None:
+        """Write the file under its hidden name, unless something else has its real name."""
         path = self.folder / file.path
         if path.parent.is_file():
             raise Refused("export_name_taken", path=str(path.parent))
@@ -136,19 +161,30 @@ class Export:
         files.share_with_group(files.staging_path(path))
 
     def _deliver(self, sending: Sending) -> None:
+        """Give the staged file its real name, under which the bank collects it."""
         files.publish(self.folder / sending.path)
         self.written(self.folder / sending.path)
         _note_delivery(sending)
 
     def _resume(self, sending: Sending, journal: Journal) -> None:
-        if not journal.names(sending):
+        """Finish a delivery that an earlier run began."""
+        if not journal.has_file(sending):
             self._stage(ReportFile.of(sending))
             journal.add(sending)
         try:
             self._deliver(sending)
         except FileNotFoundError:
+            # The earlier run did rename the file, unless the whole share is gone.
             journal.check_still_there()
             _note_delivery(sending)
+
+
+def _check_may_export(actor: Person) -> None:
+    if not actor.may(Right.READ):
+        raise Refused("export_as_leaver", person=actor.username)
+    # The first export chooses the desk's route, which an auditor may not do.
+    if not Desk.current().route and not actor.may(Right.REVIEW):
+        raise Refused("export_as_auditor", person=actor.username)
 
 
 def _note_delivery(sending: Sending) -> None:
@@ -157,10 +193,14 @@ def _note_delivery(sending: Sending) -> None:
 
 @chain.atomic()
 def _choose_the_route(actor: Person) -> None:
-    """A desk's first export does, if nobody has. What was downloaded stays sent."""
+    """Make export the desk's route, if nobody has chosen one.
+
+    What was downloaded before stays sent, and an alert names it.
+    """
     if not rules.settle_on_export(actor):
         return
     downloaded = Sending.objects.standing().filter(route=Route.DOWNLOAD).order_by("-pk")
-    if names := list(downloaded.values_list("file", flat=True)[:DOWNLOADS_NAMED]):
-        left = Problem("downloaded_before_export", total=downloaded.count(), files=names)
-        alerts.add(("first export",), left)
+    names = list(downloaded.values_list("file", flat=True)[:MOST_DOWNLOADS_NAMED])
+    if names:
+        problem = Problem("downloaded_before_export", total=downloaded.count(), files=names)
+        alerts.add(("first export",), problem)

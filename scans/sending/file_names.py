@@ -1,25 +1,33 @@
 """The names of the files for the bank. Two different files never share one.
 
-The names of a batch's files all begin alike, with its *family*. By that, the bank ties changed
-lines to their report.
+The names of a batch's files all begin alike, as in "batch-3-scan". That beginning is the batch's
+*family*, and the bank uses it to tie changed lines to their report.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 from scans.models import Batch, ForgottenFile, Report, Sending
 
 CHANGES_ENDING = "-amendment-changes.csv"
 # A browser adds " (1)" to a name that it has saved before.
-_NAME = re.compile(
+_SAVED_NAME = re.compile(
     r"(?P<stem>batch-\d[\w-]*-v\d{1,9}(-\d+)*)(?P<ending>-amendment-changes)?"
     r"( ?\(\d+\))?\.(txt|csv)"
 )
 
 
+class _EarlierFile(NamedTuple):
+    name: str
+    sha256: str
+    is_at_bank: bool
+
+
 def family_of(name: str) -> str:
-    """
+    """Return the part of a file's name that comes before its version.
+
     >>> family_of("batch-3-scan-v1-v2-amendment-changes.csv")
     'batch-3-scan-v1'
     """
@@ -31,53 +39,77 @@ def version_in(name: str) -> int:
 
 
 def as_it_was_sent(saved_as: str) -> str | None:
-    """The name that the desk gave this file, if it is one for the bank.
+    """Return the name that the desk gave this file, or None if it is no file for the bank.
 
     >>> as_it_was_sent("Batch-3-scan-v1 (2).TXT"), as_it_was_sent("batch-3-scan-v1-copy.txt")
     ('batch-3-scan-v1.txt', None)
     """
-    if not (found := _NAME.fullmatch(saved_as.strip().lower())):
+    found = _SAVED_NAME.fullmatch(saved_as.strip().lower())
+    if found is None:
         return None
-    return found["stem"] + (CHANGES_ENDING if found["ending"] else ".txt")
+    ending = CHANGES_ENDING if found["ending"] else ".txt"
+    return found["stem"] + ending
 
 
 def family_at_bank(batch: Batch) -> str:
-    """It is empty if no file of the batch has ever left."""
+    """Return the family of the batch's last file, or "" if it has never sent one."""
     names = Sending.objects.filter(report__batch=batch).values_list("file", flat=True)
     return family_of(names.order_by("pk").last() or "")
 
 
 def free_name(report: Report, ending: str, sha256: str) -> str:
-    """A name for a new file. Only a lost file with the very same bytes passes its name on."""
-    batch = report.batch
-    sent = Sending.objects.filter(report__batch=batch)
-    forgotten = ForgottenFile.objects.filter(fingerprint=batch.fingerprint)
-    earlier = [(each.file, each.sha256, not each.was_not_received) for each in sent]
-    earlier += forgotten.values_list("file", "sha256", "was_received")
+    """Return a name for a new file.
+
+    An earlier file's name is used again only if that file was lost, and had the very same bytes.
+    """
+    earlier = _earlier_files(report.batch)
 
     def is_free(name: str) -> bool:
-        namesakes = [each for each in earlier if each[0] == name]
-        return all(not is_at_bank and its == sha256 for _, its, is_at_bank in namesakes)
+        namesakes = [file for file in earlier if file.name == name]
+        return all(not file.is_at_bank and file.sha256 == sha256 for file in namesakes)
 
-    return next(filter(is_free, (stem + ending for stem in _stems(report))))
+    names = (stem + ending for stem in _stems(report))
+    return next(name for name in names if is_free(name))
+
+
+def _earlier_files(batch: Batch) -> list[_EarlierFile]:
+    """Return the batch's files, including those that a restore made the desk forget."""
+    earlier = [
+        _EarlierFile(sending.file, sending.sha256, is_at_bank=not sending.was_not_received)
+        for sending in Sending.objects.filter(report__batch=batch)
+    ]
+    forgotten = ForgottenFile.objects.filter(fingerprint=batch.fingerprint)
+    for name, sha256, was_received in forgotten.values_list("file", "sha256", "was_received"):
+        earlier.append(_EarlierFile(name, sha256, is_at_bank=was_received))
+    return earlier
 
 
 def _stems(report: Report) -> Iterator[str]:
-    stem = f"{family_at_bank(report.batch) or _free_family(report)}-v{report.version}"
-    # Where the desk has only somebody's word, it does not know every name that the bank has seen.
-    by_word = ForgottenFile.objects.filter(batch=report.batch, sha256="").order_by("pk").last()
-    if by_word:
-        stem += f"-{by_word.at:%H%M%S}-{by_word.at.microsecond // 1000:03}"
+    """Yield the names to try, without their ending: the plain one, then with "-2", and so on."""
+    family = family_at_bank(report.batch) or _free_family(report)
+    stem = f"{family}-v{report.version}"
+    # If the desk knows of a file only on somebody's word, it does not know every name that the bank
+    # has seen. A time in the name keeps it apart from all of those.
+    unproven = ForgottenFile.objects.filter(batch=report.batch, sha256="").order_by("pk").last()
+    if unproven:
+        milliseconds = unproven.at.microsecond // 1000
+        stem += f"-{unproven.at:%H%M%S}-{milliseconds:03}"
     yield stem
-    yield from (f"{stem}-{number}" for number in count(2))
+    for number in count(2):
+        yield f"{stem}-{number}"
 
 
 def _free_family(report: Report) -> str:
-    """A restored desk reuses batch numbers, under which the bank may hold other cheques."""
-    batch, family = report.batch, family_of(report.stem)
+    """Return a family that no forgotten file of another scan has.
+
+    A restored desk reuses batch numbers, under which the bank may hold other cheques.
+    """
+    batch = report.batch
+    family = family_of(report.stem)
     others = ForgottenFile.objects.exclude(fingerprint=batch.fingerprint)
     if others.waiting().filter(file="", scan_name=batch.name).exists():
-        family += "-new"  # The file whose name is unknown may have had this very one.
+        # A forgotten file whose name is unknown may have had this very family.
+        family += "-new"
     while others.filter(file__startswith=f"{family}-v").exists():
         family += "-new"
     return family

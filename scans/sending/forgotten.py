@@ -8,24 +8,34 @@ from scans.sending.file_names import family_at_bank, family_of
 
 
 def waiting_for(batch: Batch) -> list[ForgottenFile]:
-    """The batch's files that the bank has, and whose lines the desk lacks, oldest first."""
-    of_scan = ForgottenFile.objects.waiting().filter(fingerprint=batch.fingerprint)
-    if batch.is_void or not (files := list(of_scan.order_by("at", "pk"))):
+    """Return the batch's files that the bank has and whose lines the desk lacks, oldest first."""
+    if batch.is_void:
         return []
-    # A forced copy has the same fingerprint, and files of its own.
-    families = [family_at_bank(batch), *(family_of(each.file) for each in files)]
-    own = next(filter(None, families), "")
-    return [each for each in files if family_of(each.file) in ("", own)]
+    of_scan = ForgottenFile.objects.waiting().filter(fingerprint=batch.fingerprint)
+    files = list(of_scan.order_by("at", "pk"))
+    if not files:
+        return []
+    # A scan that was imported twice on purpose has one fingerprint, but a family for each batch.
+    own_family = family_at_bank(batch) or _first_family_among(files)
+    return [file for file in files if family_of(file.file) in ("", own_family)]
+
+
+def _first_family_among(files: list[ForgottenFile]) -> str:
+    for file in files:
+        if family := family_of(file.file):
+            return family
+    return ""
 
 
 def kept_back() -> list[Batch]:
-    scans = ForgottenFile.objects.waiting().values("fingerprint")
-    batches = Batch.objects.not_void().filter(fingerprint__in=scans, erased_at=None)
+    """Return the batches that may send nothing until their forgotten files are known."""
+    fingerprints = ForgottenFile.objects.waiting().values("fingerprint")
+    batches = Batch.objects.not_void().filter(fingerprint__in=fingerprints, erased_at=None)
     return [batch for batch in batches.defer(*BULKY_FIELDS).order_by("pk") if waiting_for(batch)]
 
 
 def lost_of(batch: Batch) -> list[ForgottenFile]:
-    """The batch's files that the bank lacks, unless it has been sent another since."""
+    """Return the batch's forgotten files that the bank lacks, and that no later file followed."""
     lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     later = Sending.objects.filter(report__batch=batch, at__gte=OuterRef("at"))
     # A forgotten download bears the time at which the desk learnt of it, and may be much older.

@@ -1,4 +1,4 @@
-"""Saying what the bank received or rejected, and that an export folder is new."""
+"""Forms that say what the bank received or rejected, and that an export folder is new."""
 
 from django import forms
 

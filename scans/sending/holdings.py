@@ -1,6 +1,8 @@
-"""What the bank holds of a batch: the lines of the files that it has, less those that it rejected.
+"""What the bank holds of a batch, and so what is due.
 
-What is due is the approved lines, less those. It is worked out here and nowhere else.
+The bank holds the lines of the files that it has, less those that it rejected. Its last whole
+report gives every cheque a line, and each later file of changed lines replaces some of them. An
+approved line that the bank does not hold is due. This is worked out here and nowhere else.
 """
 
 from collections import defaultdict
@@ -18,6 +20,8 @@ from scans.models.rejections import RejectionQuerySet
 
 
 class SentAs(NamedTuple):
+    """A cheque's line, and the file in which it went to the bank."""
+
     line: str
     sending: Sending
 
@@ -31,59 +35,71 @@ class Comparison(NamedTuple):
     differing: list[Change]
 
 
-class _Decided(NamedTuple):
+class _LastDecision(NamedTuple):
     line: str | None  # It is None while the cheque is open.
     version: int
     at: datetime
-    presents_again: int | None
+    presents_again: int | None  # This is the event of the rejection that the decision answers.
 
 
 class Holdings:
+    """What the bank holds of one batch. `files` begins with the last whole report that it has."""
+
     def __init__(self, batch: Batch, files: list[Sending], lines: dict[int, dict[int, str]]):
-        """`files` are those that the bank has, oldest first. `lines` are by file and position."""
-        whole = [at for at, file in enumerate(files) if file.is_whole_report]
-        self.batch, self._lines = batch, lines
-        self.files = files[whole[-1] :] if whole else files
-        self._changed = {
-            position: SentAs(line, file)
-            for file in self.files
-            for position, line in lines[file.pk].items()
-        }
+        """`files` are those that the bank has, oldest first.
+
+        `lines` are their changed lines, by the file's id and then by position.
+        """
+        self.batch = batch
+        self.files = _from_last_whole_report(files)
+        self._lines_by_file = lines
+        self._changed_lines: dict[int, SentAs] = {}
+        for file in self.files:
+            for position, line in lines[file.pk].items():
+                self._changed_lines[position] = SentAs(line, file)
 
     def sent_as(self, entry: Entry, file: Sending | None = None) -> SentAs | None:
-        """The cheque's line in that file, or else in the last file that had one for it."""
-        for each in reversed(self.files):
-            if file not in (None, each):
+        """Return the cheque's line in that file, or else in the last file that had one for it."""
+        for sending in reversed(self.files):
+            if file is not None and sending != file:
                 continue
-            if line := self._lines[each.pk].get(entry.position):
-                return SentAs(line, each)
-            if each == self.files[0]:
-                return SentAs(entry.line_in(each.report.version), each)
+            if line := self._lines_by_file[sending.pk].get(entry.position):
+                return SentAs(line, sending)
+            if sending == self.files[0]:
+                return SentAs(entry.line_in(sending.report.version), sending)
         return None
 
     def lines_in(self, file: Sending) -> dict[int, str]:
-        """All the lines of one of the bank's files, by position."""
+        """Return all the lines of one of the bank's files, by position."""
         if file not in self.files:
             return {}
         lines = {}
         if file == self.files[0]:
-            # Not `report.lines`, which would keep every report of a month in memory.
+            # `report.lines` is cached, and would keep every report of a month in memory.
             content = Report.objects.values_list("content", flat=True).get(pk=file.report_id)
             lines = dict(enumerate(bytes(content).decode().splitlines(), 1))
-        return lines | self._lines[file.pk]
+        return lines | self._lines_by_file[file.pk]
 
     def last_line(self, position: int) -> SentAs:
-        """As `sent_as`, but from the report's bytes, which is quicker for many cheques."""
-        first = self.files[0]
-        return self._changed.get(position) or SentAs(first.report.lines[position - 1], first)
+        """Return the last line that the bank was sent for this position.
+
+        Unlike `sent_as`, it reads the report's bytes, which is quicker for many cheques.
+        """
+        if position in self._changed_lines:
+            return self._changed_lines[position]
+        return SentAs(self._line_in_first_report(position), self.files[0])
+
+    def _line_in_first_report(self, position: int) -> str:
+        return self.files[0].report.lines[position - 1]
 
     @cached_property
     def open_rejections(self) -> dict[int, int]:
-        """By position: the event of the rejection."""
+        """The id of each open rejection's event, by its cheque's position."""
         return dict(self._rejections.open().values_list("entry__position", "event"))
 
     @cached_property
     def returned(self) -> set[int]:
+        """The positions of the cheques that were returned to their customers."""
         return set(self._rejections.returned().values_list("entry__position", flat=True))
 
     @property
@@ -92,64 +108,76 @@ class Holdings:
         return rejections
 
     def compare(self, version: int | None = None) -> Comparison:
-        """Compare with that version, which may be the draft, or else with the latest."""
-        comparison = Comparison([], [])
+        """Compare the bank's lines with that version, which may be the draft, or the latest."""
+        comparison = Comparison(due=[], differing=[])
         if not self.files:
             return comparison
-        decided = self._decided_since_the_first_file(version or self.batch.version)
-        for position in sorted({*decided, *self._changed} - self.returned):
-            held, decision = self.last_line(position), decided.get(position)
-            ours = decision.line if decision else self.files[0].report.lines[position - 1]
-            if ours is None:
+        decisions = self._decisions_since_first_file(version or self.batch.version)
+        for position in sorted({*decisions, *self._changed_lines} - self.returned):
+            at_bank = self.last_line(position)
+            decision = decisions.get(position)
+            our_line = decision.line if decision else self._line_in_first_report(position)
+            if our_line is None:
                 continue
-            change = Change(position, held.line, ours)
-            if ours == held.line:
+            change = Change(position, at_bank.line, our_line)
+            if our_line == at_bank.line:
                 if decision and self._is_presented_again(position, decision):
                     comparison.due.append(change)
-            elif decision and self._came_after(held.sending, position, decision):
+            elif decision and self._came_after(at_bank.sending, position, decision):
                 comparison.due.append(change)
             else:
                 comparison.differing.append(change)
         return comparison
 
     def differs_in(self, entry: Entry) -> bool:
-        return entry.batch.differing_count > 0 and entry.position in self._differing
+        """Whether the bank has a line for this cheque whose decision a restore has lost."""
+        return entry.batch.differing_count > 0 and entry.position in self._differing_positions
 
     @cached_property
-    def _differing(self) -> set[int]:
+    def _differing_positions(self) -> set[int]:
         return {change.position for change in self.compare().differing}
 
-    def _came_after(self, file: Sending, position: int, decision: _Decided) -> bool:
+    def _came_after(self, file: Sending, position: int, decision: _LastDecision) -> bool:
         """Whether the decision is newer than the cheque's line in that file."""
-        is_from_a_forgotten_file = position in self._changed and file.was_forgotten
-        # The backup may hold an unapproved decision, which a lost one had since replaced.
+        is_from_a_forgotten_file = position in self._changed_lines and file.was_forgotten
+        # The backup may hold an unapproved decision that was replaced before the file was sent.
         if is_from_a_forgotten_file and decision.at < file.at:
             return False
         return decision.version > file.report.version
 
-    def _is_presented_again(self, position: int, decision: _Decided) -> bool:
+    def _is_presented_again(self, position: int, decision: _LastDecision) -> bool:
         rejection = self.open_rejections.get(position)
         return rejection is not None and decision.presents_again == rejection
 
-    def _decided_since_the_first_file(self, version: int) -> dict[int, _Decided]:
-        """By position: the last decision up to this version."""
-        first = self.files[0].report.version
-        if version <= first:
+    def _decisions_since_first_file(self, version: int) -> dict[int, _LastDecision]:
+        """Return each cheque's last decision up to this version, by position."""
+        first_version = self.files[0].report.version
+        if version <= first_version:
             return {}
         since = Decision.objects.uncancelled().filter(
-            event__batch=self.batch, version__range=(first + 1, version)
+            event__batch=self.batch, version__range=(first_version + 1, version)
         )
-        columns = ("entry__position", "entry__reading", "outcome", "number", "version")
-        rows = in_pieces(since, "pk", *columns, "event__at", f"event__data__{PRESENTS_AGAIN}")
-        decided = {}
-        for _, position, reading, outcome, number, its_version, at, rejection in rows:
+        rows = in_pieces(
+            since,
+            "pk",
+            "entry__position",
+            "entry__reading",
+            "outcome",
+            "number",
+            "version",
+            "event__at",
+            f"event__data__{PRESENTS_AGAIN}",
+        )
+        decisions = {}
+        for _pk, position, reading, outcome, number, decided_in, decided_at, presents_again in rows:
             line = None if outcome == Outcome.REOPENED else decided_line(reading, number)
-            decided[position] = _Decided(line, its_version, at, rejection)
-        return decided
+            decisions[position] = _LastDecision(line, decided_in, decided_at, presents_again)
+        return decisions
 
     def counts(self) -> dict[str, int]:
-        """The batch's counters that follow from what the bank holds."""
-        batch, comparison = self.batch, self.compare()
+        """Return the batch's counters that follow from what the bank holds."""
+        batch = self.batch
+        comparison = self.compare()
         is_all_due = batch.version > 0 and not self.files
         return {
             "sent_count": batch.entry_count if self.files else 0,
@@ -162,26 +190,42 @@ class Holdings:
         }
 
     def _count_postable(self) -> int:
-        """A line that is only nine digits has an account. All others end in ERR or ILL."""
-        report = self.files[0].report
-        content = bytes(report.content)
+        """Count the bank's lines that have an account, which are those of nine digits alone."""
+        content = bytes(self.files[0].report.content)
+        # A line without an account has exactly one space, before its ERR or ILL.
         count = content.count(b"\n") - content.count(b" ")
-        for position, sent in self._changed.items():
-            count += sent.line.isdigit() - report.lines[position - 1].isdigit()
+        for position, sent in self._changed_lines.items():
+            if self._line_in_first_report(position).isdigit():
+                count -= 1
+            if sent.line.isdigit():
+                count += 1
         return count
 
     def _count_corrected(self) -> int:
-        decided = self._decided_since_the_first_file(self.batch.version)
-        first = self.files[0].report
-        return sum(each.line != first.lines[position - 1] for position, each in decided.items())
+        """Count the cheques whose approved line is not the one in the bank's whole report."""
+        decisions = self._decisions_since_first_file(self.batch.version)
+        return sum(
+            1
+            for position, decision in decisions.items()
+            if decision.line != self._line_in_first_report(position)
+        )
+
+
+def _from_last_whole_report(files: list[Sending]) -> list[Sending]:
+    """Drop the files that a later whole report has replaced."""
+    for index in reversed(range(len(files))):
+        if files[index].is_whole_report:
+            return files[index:]
+    return files
 
 
 def of(batch: Batch) -> Holdings:
+    """Return what the bank holds of this batch."""
     return of_each([batch])[batch.pk]
 
 
 def of_each(batches: Iterable[Batch]) -> dict[int, Holdings]:
-    """By the batch's id, in two queries."""
+    """Return what the bank holds of each batch, by the batch's id. It takes two queries."""
     by_id = {batch.pk: batch for batch in batches}
     at_bank = Sending.objects.standing().filter(report__batch__in=list(by_id))
     files = defaultdict(list)
@@ -190,11 +234,14 @@ def of_each(batches: Iterable[Batch]) -> dict[int, Holdings]:
         files[file.report.batch_id].append(file)
     lines: dict[int, dict[int, str]] = defaultdict(dict)
     stored = SentLine.objects.filter(sending__in=at_bank)
-    for sending, position, line in stored.values_list("sending", "position", "after"):
-        lines[sending][position] = line
+    for sending_id, position, line in stored.values_list("sending", "position", "after"):
+        lines[sending_id][position] = line
     return {pk: Holdings(batch, files[pk], lines) for pk, batch in by_id.items()}
 
 
 def recount(batch: Batch) -> None:
-    """Call this after any change to the batch's reports, files or rejections, under its lock."""
+    """Store the batch's counters that follow from what the bank holds.
+
+    Call this under the batch's lock, after any change to its reports, files or rejections.
+    """
     counters.store(batch, of(batch).counts())

@@ -1,7 +1,11 @@
 """The hidden file in which an export folder remembers whose it is and what was written to it.
 
-It holds a JSON object a line: first the desk and the journal's own identifier, then each file with
-the seal of that moment.
+The journal lies outside the database, so it still names the files that a restore makes the desk
+forget. If it is missing from a folder that had one, the share is probably not mounted.
+
+Each line is a JSON object. The first has the identifiers of the desk and of the journal itself.
+Each later one is a file that was written, the chain's seal at that moment, or a file that was taken
+back.
 """
 
 import json
@@ -32,63 +36,77 @@ Line = dict[str, Any]
 class Journal:
     def __init__(self, folder: Path) -> None:
         """Read the folder's journal. A folder that the desk has never written one to gets one."""
-        self.folder, self.place = folder, printable(str(folder))
+        self.folder = folder
+        self.folder_name = printable(str(folder))
         desk = Desk.current()
-        if self.place not in desk.journals and not (folder / NAME).exists():
+        is_new_folder = self.folder_name not in desk.journals
+        if is_new_folder and not (folder / NAME).exists():
             self._start()
         head, *self.lines = self._read()
         if head.get("desk") != str(Desk.current().identifier):
-            raise Refused("export_folder_of_another_desk", folder=self.place)
-        if self.place not in desk.journals:
+            raise Refused("export_folder_of_another_desk", folder=self.folder_name)
+        if is_new_folder:
             self._adopt(head["journal"])
-        elif head["journal"] != desk.journals[self.place]:  # One that lay under a mount point.
-            raise Refused("journal_gone", folder=self.place)
+        elif head["journal"] != desk.journals[self.folder_name]:
+            # This is another journal, such as one that lay hidden under the share's mount point.
+            raise Refused("journal_gone", folder=self.folder_name)
 
     @chain.atomic()
     def _adopt(self, identifier: str) -> None:
-        """A mistyped path, or a folder that was taken for new, must not swallow files unseen."""
-        desk, named = Desk.locked(), set(map(key_of_line, self.files()))
+        """Remember this as the folder's journal, and raise an alert for anything unexpected.
+
+        Otherwise files could go unnoticed to a mistyped path, or to a folder wrongly taken for new.
+        """
+        desk = Desk.locked()
+        in_journal = {key_of_line(line) for line in self.files()}
         if desk.journals:
-            alerts.add(("folder", identifier), Problem("another_folder", folder=self.place))
-        for each in Sending.objects.standing().filter(folder=self.place).for_display():
-            if not each.is_being_delivered and key_of(each.at, each.file) not in named:
-                astray = Problem("written_elsewhere", file=each.file)
-                alerts.add(("astray", each.pk), astray, batch=each.report.batch)
-        desk.journals[self.place] = identifier
+            alerts.add(("folder", identifier), Problem("another_folder", folder=self.folder_name))
+        for sending in Sending.objects.standing().filter(folder=self.folder_name).for_display():
+            is_in_journal = key_of(sending.at, sending.file) in in_journal
+            if not sending.is_being_delivered and not is_in_journal:
+                problem = Problem("written_elsewhere", file=sending.file)
+                alerts.add(("astray", sending.pk), problem, batch=sending.report.batch)
+        desk.journals[self.folder_name] = identifier
         desk.save()
 
     def check_still_there(self) -> None:
+        """Read the journal again, which refuses if the share has gone in the meantime."""
         Journal(self.folder)
 
-    def names(self, sending: Sending) -> bool:
+    def has_file(self, sending: Sending) -> bool:
         return key_of(sending.at, sending.file) in map(key_of_line, self.files())
 
     def has_taken_back(self, sending: Sending) -> bool:
         return key_of(sending.at, sending.file) in self.taken_back
 
     def files(self) -> Iterator[Line]:
-        """All that were written, whether or not they were taken back."""
+        """Yield the line of each file that was written, whether or not it was taken back."""
         return (line for line in self.lines if "file" in line)
 
     @cached_property
     def taken_back(self) -> set[tuple[str, str]]:
+        """The keys of the files that were taken back."""
         return {tuple(line["taken_back"]) for line in self.lines if "taken_back" in line}
 
     def last_taken_back(self) -> set[tuple[str, str]]:
-        """The keys of the files that were taken back, and that no other of their scan followed."""
-        last = {line["fingerprint"]: key_of_line(line) for line in self.files()}
-        return set(last.values()) & self.taken_back
+        """Return the keys of the files that were taken back, and were the last of their scan."""
+        last_by_scan = {line["fingerprint"]: key_of_line(line) for line in self.files()}
+        return set(last_by_scan.values()) & self.taken_back
 
     def add(self, sending: Sending) -> None:
-        self.append(
-            *_lines_of(Sending.objects.filter(pk=sending.pk)), {"seal": chain.present_seal()}
-        )
+        """Append the sending's file, and the chain's present seal."""
+        lines = list(_lines_of(Sending.objects.filter(pk=sending.pk)))
+        self.append(*lines, {"seal": chain.present_seal()})
 
     def append(self, *lines: Line) -> None:
-        with open(self.folder / NAME, "r+b") as journal:  # Never made anew: the share may be gone.
+        # This mode never creates the file, which would hide that the share is gone.
+        with open(self.folder / NAME, "r+b") as journal:
+            content = _encoded(lines)
             journal.seek(-1, os.SEEK_END)
-            is_torn = journal.read(1) != b"\n"
-            journal.write(b"\n" * is_torn + _encoded(lines))
+            is_last_line_torn = journal.read(1) != b"\n"
+            if is_last_line_torn:
+                content = b"\n" + content
+            journal.write(content)
             journal.flush()
             os.fsync(journal.fileno())
 
@@ -96,18 +114,22 @@ class Journal:
         lines: list[Line] = []
         with suppress(FileNotFoundError):
             for text in (self.folder / NAME).read_bytes().splitlines():
-                with suppress(ValueError):  # A power cut tore it, so its file was not delivered.
+                # A line that a power cut tore can be skipped, as its file was not delivered.
+                with suppress(ValueError):
                     lines.append(json.loads(text))
         if not lines:
-            raise Refused("journal_gone", folder=self.place)
+            raise Refused("journal_gone", folder=self.folder_name)
         return lines
 
     def _start(self) -> None:
-        """It begins with all earlier exports, so that it is older than any backup."""
-        self.folder.mkdir(exist_ok=True)  # Not its parents: a mistyped path must take no reports.
-        for each in Sending.objects.filter(state=SendingState.DELIVERING, folder=self.place):
-            if not files.staging_path(self.folder / each.path).exists():  # Only the bank knows.
-                Sending.objects.filter(pk=each.pk).update(state=SendingState.TO_HAND_ON)
+        """Write a new journal. It lists all earlier exports, so it reaches back past any backup."""
+        # Missing parents are not made, so that a mistyped path gets no reports.
+        self.folder.mkdir(exist_ok=True)
+        delivering = Sending.objects.filter(state=SendingState.DELIVERING, folder=self.folder_name)
+        for sending in delivering:
+            # With neither a journal nor a staged file, only the bank knows whether it got the file.
+            if not files.staging_path(self.folder / sending.path).exists():
+                Sending.objects.filter(pk=sending.pk).update(state=SendingState.TO_HAND_ON)
         with chain.atomic():
             head = {"desk": str(Desk.locked().identifier), "journal": str(uuid4())}
         exports = _lines_of(Sending.objects.filter(route=Route.EXPORT))
@@ -116,8 +138,13 @@ class Journal:
 
 
 def key_of(at: datetime, file: str) -> tuple[str, str]:
-    """What tells one sending from another. A move to PostgreSQL keeps only milliseconds."""
-    return at.astimezone(UTC).isoformat(timespec="milliseconds"), file
+    """Return what tells one sending from another: its time and its file's name."""
+    return _timestamp(at), file
+
+
+def _timestamp(at: datetime) -> str:
+    # A move to PostgreSQL keeps only milliseconds.
+    return at.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
 def key_of_line(line: Line) -> tuple[str, str]:
@@ -125,36 +152,40 @@ def key_of_line(line: Line) -> tuple[str, str]:
 
 
 def _lines_of(sendings: QuerySet[Sending]) -> Iterator[Line]:
-    for line in sendings.order_by("pk").values(
-        *("at", "file", "sha256"),
+    """Yield the journal's line for each of these sendings."""
+    rows = sendings.order_by("pk").values(
+        "at",
+        "file",
+        "sha256",
         version=F("report__version"),
         report_sha256=F("report__sha256"),
         scan_name=F("report__batch__name"),
         fingerprint=F("report__batch__fingerprint"),
-    ):
-        yield {**line, "at": key_of(line["at"], "")[0]}
+    )
+    for row in rows:
+        yield {**row, "at": _timestamp(row["at"])}
 
 
 def _encoded(lines: Iterable[Line]) -> bytes:
     return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
 
 
-def holds(folder: Path, path: str) -> bool:
+def can_see_file(folder: Path, path: str) -> bool:
     """Whether this server can see the file in the export folder."""
     return os.path.exists(folder / NAME) and os.path.exists(folder / path)
 
 
-def missing_from() -> str | None:
-    """The folder in which the last export found no journal."""
+def folder_without_journal() -> str | None:
+    """Return the folder in which the last export found no journal, if there is one."""
     alert = Alert.objects.filter(code="journal_gone").first()
     return alert.values["folder"] if alert else None
 
 
 def renew_folder(actor: Person, *, folder: str, revision: Revision = None) -> None:
-    """Let the next export start a new journal there."""
+    """Let the next export start a new journal in the folder that has lost its own."""
     with attempt(actor, Step.RENEW_FOLDER, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
-        if folder != missing_from():
+        if folder != folder_without_journal():
             if carried_out(revision, actor, Action.FOLDER_RENEWED, data__path=folder):
                 return
             raise Refused("journal_is_back")

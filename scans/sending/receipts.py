@@ -1,6 +1,5 @@
 """What people say of a file that was sent: that the bank has it, or that it never arrived."""
 
-from itertools import takewhile
 from pathlib import Path
 
 from scans.common import chain, trail
@@ -26,12 +25,13 @@ def hand_on(actor: Person, *, sending: Sending) -> None:
         sending = _locked(sending)
         check_hand_on(actor, sending)
         if sending.is_to_hand_on:
-            _change(actor, sending, SendingState.AT_BANK, Action.HANDED_ON)
+            _change_state(actor, sending, SendingState.AT_BANK, Action.HANDED_ON)
 
 
 def check_say_not_received(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
     of_batch = sendings.standing(sending.report.batch)
+    # Only one file of a batch can be in question at a time.
     disputed = of_batch.said_not_received().first() or sending
     if disputed.said_not_received_by:
         raise Refused("already_doubted", person=disputed.said_not_received_by.username)
@@ -41,16 +41,23 @@ def check_say_not_received(person: Person, sending: Sending) -> None:
 
 
 def _check_not_answered(sending: Sending) -> None:
+    """Refuse if the bank has rejected a line of the file, which shows that it did receive it."""
     if rejection := Rejection.objects.filter(sending__in=_lost_with(sending)).first():
         raise Refused("file_answered", file=rejection.sending.file)
 
 
 def _lost_with(lost: Sending) -> list[Sending]:
-    """The file itself and, as they mean nothing without their report, that one's changed lines."""
-    if not lost.is_whole_report:
-        return [lost]
-    later = sendings.standing(lost.report.batch).filter(pk__gt=lost.pk)
-    return [lost, *takewhile(lambda each: not each.is_whole_report, later)]
+    """Return this file, and the later ones that are lost if it is.
+
+    Changed lines mean nothing without their report, so they are lost with it.
+    """
+    files = [lost]
+    if lost.is_whole_report:
+        for later in sendings.standing(lost.report.batch).filter(pk__gt=lost.pk):
+            if later.is_whole_report:
+                break
+            files.append(later)
+    return files
 
 
 def say_not_received(
@@ -60,22 +67,26 @@ def say_not_received(
 
     Under four eyes, its lines are due again only once a second person has confirmed that.
     """
-    batch, in_folder = sending.report.batch, _in_folder(sending.report.batch)
+    batch = sending.report.batch
+    ids_in_folder = _ids_in_folder(batch)
     with attempt(actor, Step.SAY_NOT_RECEIVED, batch=batch), chain.atomic():
-        sending, reason = _locked(sending), require_reason(reason, "no_reason_for_not_received")
-        asked = {"report": sending.report, "data__file": sending.file, "comment": reason}
-        is_enough = not sending.report.batch.is_under_four_eyes
-        action = Action.NOT_RECEIVED if is_enough else Action.SAID_NOT_RECEIVED
-        if carried_out(revision, actor, action, **asked):
+        sending = _locked(sending)
+        reason = require_reason(reason, "no_reason_for_not_received")
+        needs_confirming = sending.report.batch.is_under_four_eyes
+        action = Action.SAID_NOT_RECEIVED if needs_confirming else Action.NOT_RECEIVED
+        if carried_out(
+            revision, actor, action, report=sending.report, data__file=sending.file, comment=reason
+        ):
             return
         check_say_not_received(actor, sending)
-        sending.why_not_received, sending.said_not_received_by = reason, actor
-        if is_enough:
-            _count_as_lost(actor, sending, in_folder)
-        elif sending.pk in in_folder:
-            _change(actor, sending, SendingState.SAID_NOT_RECEIVED_IN_FOLDER, action)
+        sending.why_not_received = reason
+        sending.said_not_received_by = actor
+        if not needs_confirming:
+            _count_as_lost(actor, sending, ids_in_folder)
+        elif sending.pk in ids_in_folder:
+            _change_state(actor, sending, SendingState.SAID_NOT_RECEIVED_IN_FOLDER, action)
         else:
-            _change(actor, sending, SendingState.SAID_NOT_RECEIVED, action)
+            _change_state(actor, sending, SendingState.SAID_NOT_RECEIVED, action)
 
 
 def check_say_received(person: Person, sending: Sending) -> None:
@@ -102,9 +113,10 @@ def settle_receipt(
 ) -> None:
     """Confirm that the bank did not receive the file, or say that it has it after all.
 
-    It can be said to have it until its lines have gone again.
+    The second is possible only until the file's lines have been sent again.
     """
-    batch, in_folder = sending.report.batch, _in_folder(sending.report.batch)
+    batch = sending.report.batch
+    ids_in_folder = _ids_in_folder(batch)
     action = Action.RECEIPT_AFFIRMED if was_received else Action.NOT_RECEIVED
     with attempt(actor, Step.SETTLE_RECEIPT, batch=batch), chain.atomic():
         sending = _locked(sending)
@@ -116,50 +128,57 @@ def settle_receipt(
         else:
             check_confirm_not_received(actor, sending)
             sending.confirmed_by = actor
-            _count_as_lost(actor, sending, in_folder)
+            _count_as_lost(actor, sending, ids_in_folder)
 
 
 def affirm(actor: Person, sending: Sending) -> Event:
-    """The bank has it after all. The batch's lock is held."""
-    sending.why_not_received, sending.said_not_received_by, sending.confirmed_by = "", None, None
-    event = _change(actor, sending, SendingState.AT_BANK, Action.RECEIPT_AFFIRMED)
+    """Record that the bank has the file after all. The caller holds the batch's lock."""
+    sending.why_not_received = ""
+    sending.said_not_received_by = None
+    sending.confirmed_by = None
+    event = _change_state(actor, sending, SendingState.AT_BANK, Action.RECEIPT_AFFIRMED)
     holdings.recount(sending.report.batch)
     recovering.recover(actor, sending.report.batch)
     return event
 
 
-def _in_folder(batch: Batch) -> set[int]:
-    """The batch's files that this server can see in the export folder.
+def _ids_in_folder(batch: Batch) -> set[int]:
+    """Return the ids of the batch's sendings whose file this server can see in the export folder.
 
-    It is asked before the transaction, as a share can hang.
+    Call it before the transaction, as a share can hang.
     """
     exported = Sending.objects.filter(report__batch=batch).exclude(folder="")
-    return {each.pk for each in exported if journal.holds(Path(each.folder), each.path)}
+    return {
+        sending.pk
+        for sending in exported
+        if journal.can_see_file(Path(sending.folder), sending.path)
+    }
 
 
-def _count_as_lost(actor: Person, lost: Sending, in_folder: set[int]) -> None:
+def _count_as_lost(actor: Person, lost: Sending, ids_in_folder: set[int]) -> None:
+    """Record that the bank lacks this file and those lost with it, so their lines are due again."""
     for sending in _lost_with(lost):
-        sending.why_not_received, sending.said_not_received_by = (
-            lost.why_not_received,
-            lost.said_not_received_by,
-        )
+        sending.why_not_received = lost.why_not_received
+        sending.said_not_received_by = lost.said_not_received_by
         sending.confirmed_by = lost.confirmed_by
-        if sending.pk in in_folder or sending.state == SendingState.SAID_NOT_RECEIVED_IN_FOLDER:
-            _change(actor, sending, SendingState.TO_TAKE_BACK, Action.NOT_RECEIVED)
+        was_seen_in_folder = sending.state == SendingState.SAID_NOT_RECEIVED_IN_FOLDER
+        if sending.pk in ids_in_folder or was_seen_in_folder:
+            _change_state(actor, sending, SendingState.TO_TAKE_BACK, Action.NOT_RECEIVED)
         else:
-            _change(actor, sending, SendingState.NOT_RECEIVED, Action.NOT_RECEIVED)
+            _change_state(actor, sending, SendingState.NOT_RECEIVED, Action.NOT_RECEIVED)
     holdings.recount(lost.report.batch)
     recovering.recover(actor, lost.report.batch)
 
 
 def _locked(sending: Sending) -> Sending:
-    """Lock its batch, and return a fresh copy of it."""
+    """Lock the sending's batch, and return a fresh copy of the sending."""
     lock(sending.report.batch)
     fresh: Sending = Sending.objects.for_display().get(pk=sending.pk)
     return fresh
 
 
-def _change(actor: Person, sending: Sending, state: SendingState, action: Action) -> Event:
+def _change_state(actor: Person, sending: Sending, state: SendingState, action: Action) -> Event:
+    """Save the sending in its new state, and record the event."""
     sending.state = state
     sending.save()
     chain.add(sending.pk, "receipt")

@@ -1,6 +1,8 @@
-"""Counting a forgotten file's lines as held, once the desk knows them. It never guesses them.
+"""Counting a forgotten file's lines as held by the bank, once the desk knows them.
 
-It knows them from the file itself, from a hash that matches, or on an administrator's word.
+The desk never guesses the lines. It knows them from the file itself, from lines of its own that
+have the file's hash, or on an administrator's word. The forgotten file then becomes a sending, and
+no longer keeps its batch back.
 """
 
 import hashlib
@@ -20,11 +22,12 @@ from scans.sending import file_names, forgotten, holdings, journal, sendings
 from scans.sending.holdings import Holdings
 from scans.sending.report_files import changes_csv, changes_in
 
-# Corrections may be made again in another order, so each selection of so few is tried as a file.
+# After a restore, corrections may be made again in another order. So while no more than this many
+# lines are due, every selection of them is tried against a forgotten file's hash.
 MOST_LINES_COMBINED = 10
 
 
-class Lines(NamedTuple):
+class FileLines(NamedTuple):
     """What a file held, as a sending stores it."""
 
     report: Report
@@ -32,13 +35,16 @@ class Lines(NamedTuple):
 
 
 def recover(actor: Person, batch: Batch) -> None:
-    """Make a sending of each of the batch's forgotten files that is now known. Its lock is held."""
-    while batch.version and (waiting := forgotten.waiting_for(batch)):
+    """Make a sending of each of the batch's forgotten files whose lines are now known.
+
+    The caller holds the batch's lock.
+    """
+    if not batch.version:
+        return
+    while waiting := forgotten.waiting_for(batch):
         held = holdings.of(batch)
-        # Changed lines rest on their report, so that has to be known first.
-        candidates = [each for each in waiting if each.is_whole_report] or waiting
-        known = ((file, lines) for file in candidates if (lines := _known_lines(file, held)))
-        if not (found := next(known, None)):
+        found = _first_known(waiting, held)
+        if found is None:
             return
         file, lines = found
         _count_as_sent(batch, Sending(baseline=_baseline(file, held)), file, lines)
@@ -51,47 +57,74 @@ def recover_all(actor: Person) -> None:
             recover(actor, lock(batch))
 
 
+def _first_known(
+    waiting: list[ForgottenFile], held: Holdings
+) -> tuple[ForgottenFile, FileLines] | None:
+    """Return the first of these files whose lines are known, with those lines."""
+    # Changed lines rest on their report, so that has to be known first.
+    whole_reports = [file for file in waiting if file.is_whole_report]
+    for file in whole_reports or waiting:
+        if lines := _known_lines(file, held):
+            return file, lines
+    return None
+
+
 def _baseline(file: ForgottenFile, held: Holdings) -> Report | None:
-    return held.files[-1].report if held.files and not file.is_whole_report else None
+    """Return the report that a file of changed lines follows on. A whole report has none."""
+    if file.is_whole_report or not held.files:
+        return None
+    return held.files[-1].report
 
 
-def _known_lines(file: ForgottenFile, held: Holdings) -> Lines | None:
-    if not file.sha256 or not (file.is_whole_report or held.files):
+def _known_lines(file: ForgottenFile, held: Holdings) -> FileLines | None:
+    """Return the file's lines, if its content or its hash proves them."""
+    if not file.sha256:
+        return None
+    if not file.is_whole_report and not held.files:
         return None
     same = Sending.objects.filter(report__batch=held.batch, file=file.file, sha256=file.sha256)
     if sent_before := same.filter(vouched_by=None).first():
-        return Lines(sent_before.report, sent_before.changes())
+        return FileLines(sent_before.report, sent_before.changes())
     reports = list(held.batch.reports.without_content().order_by("version"))
     if file.is_whole_report:
         return _lines_of_report(file, reports)
+    return _lines_of_changes(file, reports, held)
+
+
+def _lines_of_report(file: ForgottenFile, reports: list[Report]) -> FileLines | None:
+    for report in reports:
+        if report.sha256 == file.sha256:
+            return FileLines(report, changes=())
+    if file.content:
+        latest = reports[-1]
+        return FileLines(latest, changes_between(bytes(latest.content), bytes(file.content)))
+    return None
+
+
+def _lines_of_changes(
+    file: ForgottenFile, reports: list[Report], held: Holdings
+) -> FileLines | None:
     if file.content:
         changes = changes_in(bytes(file.content))
-        return Lines(reports[-1], changes) if _fit(changes, held) else None
+        return FileLines(reports[-1], changes) if _do_changes_fit(changes, held) else None
     for report in reports:
-        for some in _selections(held.compare(report.version).due):
-            if hashlib.sha256(changes_csv(some)).hexdigest() == file.sha256:
-                return Lines(report, some)
+        for selection in _selections(held.compare(report.version).due):
+            if hashlib.sha256(changes_csv(selection)).hexdigest() == file.sha256:
+                return FileLines(report, selection)
     return None
 
 
-def _lines_of_report(file: ForgottenFile, reports: list[Report]) -> Lines | None:
-    if same := [report for report in reports if report.sha256 == file.sha256]:
-        return Lines(same[0], ())
-    if file.content:
-        return Lines(reports[-1], changes_between(bytes(reports[-1].content), bytes(file.content)))
-    return None
-
-
-def _fit(changes: Sequence[Change], held: Holdings) -> bool:
-    """Whether they follow on what the bank holds. If not, the desk lacks a file before them."""
+def _do_changes_fit(changes: Sequence[Change], held: Holdings) -> bool:
+    """Whether the changes follow on what the bank holds. If not, an earlier file is missing."""
     batch = held.batch
     lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     if lost.exists() or Sending.objects.filter(report__batch=batch).not_received().exists():
-        return True  # They may rest on the file that the bank never got.
-    return all(each.before == held.last_line(each.position).line for each in changes)
+        return True  # The changes may rest on the file that the bank never got.
+    return all(change.before == held.last_line(change.position).line for change in changes)
 
 
 def _selections(due: list[Change]) -> Iterator[Sequence[Change]]:
+    """Yield the selections of the due lines that a file may have held, the largest first."""
     if len(due) > MOST_LINES_COMBINED:
         yield due
         return
@@ -99,14 +132,20 @@ def _selections(due: list[Change]) -> Iterator[Sequence[Change]]:
         yield from combinations(due, size)
 
 
-def _count_as_sent(batch: Batch, sending: Sending, file: ForgottenFile, lines: Lines) -> None:
-    sending.report, sending.file, sending.sha256 = lines.report, file.file, file.sha256
-    sending.route, sending.folder, sending.at = file.route, file.folder, file.at
+def _count_as_sent(batch: Batch, sending: Sending, file: ForgottenFile, lines: FileLines) -> None:
+    """Fill in the new sending from the forgotten file, and store it with these lines."""
+    sending.report = lines.report
+    sending.file = file.file
+    sending.sha256 = file.sha256
+    sending.route = file.route
+    sending.folder = file.folder
+    sending.at = file.at
     if file.folder and not sending.vouched_by:
-        # Nobody knows any more whether it was handed on.
+        # The restore has lost whether anybody handed the file on.
         sending.state = sendings.state_once_in_folder(sending)
     sendings.store(batch, sending, lines.changes)
-    file.batch, file.content = batch, b""
+    file.batch = batch
+    file.content = b""
     file.save()
 
 
@@ -119,9 +158,10 @@ def check_vouch(person: Person, batch: Batch) -> None:
 
 
 def left_rejected(held: Holdings) -> list[int]:
-    """The positions of the rejected cheques that would stay listed after a person's word."""
+    """Return the positions of the rejected cheques that would stay listed after `vouch`."""
     due, differing = held.compare()
-    return sorted(held.open_rejections.keys() - {each.position for each in (*due, *differing)})
+    with_new_line = {change.position for change in (*due, *differing)}
+    return sorted(held.open_rejections.keys() - with_new_line)
 
 
 def vouch(
@@ -139,31 +179,39 @@ def vouch(
     changes no line, so the person also says whether the rejected ones `are_still_unposted`.
     """
     with attempt(actor, Step.SETTLE_RESTORE, batch=batch), chain.atomic():
-        batch, reason = lock(batch), require_reason(reason, "no_reason_for_vouching")
+        batch = lock(batch)
+        reason = require_reason(reason, "no_reason_for_vouching")
         if carried_out(revision, actor, Action.VOUCHED, batch=batch, comment=reason):
             return
         check_vouch(actor, batch)
-        waiting, held = forgotten.waiting_for(batch), holdings.of(batch)
-        rejected, file_ids = left_rejected(held), [each.pk for each in waiting]
+        waiting = forgotten.waiting_for(batch)
+        held = holdings.of(batch)
+        rejected = left_rejected(held)
+        file_ids = [file.pk for file in waiting]
         check_revision(revision, version=batch.version, forgotten=file_ids, unposted=rejected)
         if rejected and not are_still_unposted:
             raise Refused("word_leaves_out_rejections")
-        file = next((each for each in waiting if each.file), waiting[0])
-        if not file.file:
-            file.file = _checked_name(name, batch)
+
+        # One sending stands for all the forgotten files, and takes the name of the first.
+        named = [file for file in waiting if file.file]
+        if not named:
+            waiting[0].file = _checked_name(name, batch)
+            named = [waiting[0]]
         report = batch.reports.without_content().get(version=batch.version)
-        sending = Sending(baseline=_baseline(file, held), vouched_by=actor)
+        sending = Sending(baseline=_baseline(named[0], held), vouched_by=actor)
         due, differing = held.compare()
         changes = [*due, *differing] if sending.baseline else []
-        _count_as_sent(batch, sending, file, Lines(report, changes))
+        _count_as_sent(batch, sending, named[0], FileLines(report, changes))
         ForgottenFile.objects.filter(pk__in=file_ids).update(batch=batch, content=b"")
-        names = [each.file for each in waiting if each.file]
+        names = [file.file for file in named]
         data = {"version": report.version, "files": names, "unposted": rejected}
         trail.record(actor, Action.VOUCHED, report=report, data=data, comment=reason)
 
 
 def _checked_name(typed: str, batch: Batch) -> str:
-    if not (name := file_names.as_it_was_sent(typed)):
+    """Return the typed name as the desk would have written it, if this batch can have sent it."""
+    name = file_names.as_it_was_sent(typed)
+    if not name:
         raise BadInput("not_a_sent_name", name=typed)
     if not batch.sent_count and not name.endswith(".txt"):
         raise BadInput("no_report_for_changes", name=name)
@@ -182,18 +230,19 @@ def say_not_received(
     """Record that the bank does not have a forgotten file, which then keeps nothing back."""
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE):
         reason = require_reason(reason, "no_reason_for_not_received")
-        if file.folder and journal.holds(Path(file.folder), file.path):
+        if file.folder and journal.can_see_file(Path(file.folder), file.path):
             raise Refused("forgotten_in_folder", file=file.file)
         with chain.atomic():
             of_scan = Batch.objects.not_void().filter(fingerprint=file.fingerprint, erased_at=None)
-            batches = [lock(each) for each in of_scan.order_by("pk")]
+            batches = [lock(batch) for batch in of_scan.order_by("pk")]
             if carried_out(revision, actor, Action.BANK_LACKS_FILE, data__id=file.pk):
                 return
             waiting = ForgottenFile.objects.waiting().filter(pk=file.pk)
-            if not waiting.update(was_received=False, content=b""):
+            updated_count = waiting.update(was_received=False, content=b"")
+            if not updated_count:
                 raise Refused("not_kept_back")
             data = {"id": file.pk, "file": file.file or file.scan_name}
-            batch = batches[-1] if batches else None
-            trail.record(actor, Action.BANK_LACKS_FILE, batch=batch, data=data, comment=reason)
-            for each in batches:
-                recover(actor, each)
+            newest = batches[-1] if batches else None
+            trail.record(actor, Action.BANK_LACKS_FILE, batch=newest, data=data, comment=reason)
+            for batch in batches:
+                recover(actor, batch)

@@ -35,21 +35,25 @@ class ReportFile:
     baseline: Report | None
     name: str
     changes: Sequence[Change] = ()
-    is_copy: bool = False  # It is not for the bank.
+    is_copy: bool = False  # A copy is not for the bank.
 
     @classmethod
     def of(cls, sending: Sending) -> Self:
+        """Return the file that this sending sent."""
         changes = () if sending.is_whole_report else sending.changes()
         return cls(sending.report, sending.baseline, sending.file, changes)
 
     @classmethod
     def due(cls, report: Report, held: Holdings) -> Self:
-        """What the bank needs of this version."""
+        """Return the file that the bank needs of this version."""
         if held.files:
-            file = cls(report, held.files[-1].report, "", held.compare(report.version).due)
+            changes = held.compare(report.version).due
+            file = cls(report, baseline=held.files[-1].report, name="", changes=changes)
+            ending = file_names.CHANGES_ENDING
         else:
-            file = cls(report, None, "")
-        ending = file_names.CHANGES_ENDING if file.baseline else ".txt"
+            file = cls(report, baseline=None, name="")
+            ending = ".txt"
+        # The name comes last, as it depends on the file's hash.
         return replace(file, name=file_names.free_name(report, ending, file.sha256))
 
     @cached_property
@@ -70,18 +74,22 @@ class ReportFile:
 
     @property
     def sending_url(self) -> str:
-        """It names the file, so that a second press gets that very one again."""
+        """The address that sends the file. It has the name, so a second press gets that file."""
         return f"{self.url}?again={self.name}"
 
     def copy(self) -> Self:
+        """Return the same file under a name that shows that it is not for the bank."""
         label = "superseded" if self.report.is_superseded else "copy"
         stem, suffix = self.name.rsplit(".", 1)
         return replace(self, name=f"{stem}-{label}.{suffix}", is_copy=True)
 
     def copy_of_report(self) -> Self:
+        """Return a copy of this version's whole report."""
         stem = f"{self.report.stem}-amendment" if self.baseline else self.report.stem
         return replace(self, baseline=None, name=f"{stem}.txt", changes=()).copy()
 
     def copy_of_changes(self, earlier: Report) -> Self:
-        name, changes = f"{self.report.stem}-changes.csv", self.report.changes_from(earlier)
+        """Return a copy of the lines in which this version differs from an earlier one."""
+        name = f"{self.report.stem}-changes.csv"
+        changes = self.report.changes_from(earlier)
         return replace(self, baseline=earlier, name=name, changes=changes).copy()

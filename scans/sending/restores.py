@@ -1,4 +1,9 @@
-"""A restored desk has forgotten all that came after its backup, and must send none of it again."""
+"""Noticing that the desk was restored from a backup.
+
+A restored desk has forgotten all that came after its backup, and must send none of it again. So it
+stops sending when the operator says that it was restored, when PostgreSQL shows that the database
+is a new one, or when an export folder's journal names files that the desk does not know.
+"""
 
 import hashlib
 from contextlib import suppress
@@ -14,56 +19,63 @@ from scans.common.errors import Problem
 from scans.intake import alerts
 from scans.lib import files
 from scans.models import Action, Alert, Desk, Event, ForgottenFile, Person, Sending
-from scans.sending import journal, recovering
+from scans.sending import recovering
+from scans.sending.journal import Journal, Line, key_of, key_of_line
 
 
 @chain.atomic()
 def mark_as_restored() -> None:
-    """The operator's word, for a snapshot, which the desk cannot tell from its original."""
+    """Stop sending on the operator's word. The desk cannot tell a snapshot from its original."""
     if not Desk.locked().is_restored:
         _stop_sending()
         trail.record(None, Action.MARKED_RESTORED)
 
 
 def _stop_sending(before: datetime | None = None) -> None:
-    """Nothing tells when such a backup was made, but the last event that it holds is close."""
+    """Mark the desk as restored, from a backup that was made `before` that time, if it is given."""
     now = timezone.now()
-    last = Event.objects.filter(at__lte=before or now).aggregate(at=Max("at"))["at"]
-    Desk.objects.filter(restored_from=None).update(restored_from=last or now)
+    # Nothing tells when the backup was made, but the last event that it holds is close.
+    last_event_at = Event.objects.filter(at__lte=before or now).aggregate(at=Max("at"))["at"]
+    Desk.objects.filter(restored_from=None).update(restored_from=last_event_at or now)
 
 
 def notice_new_database() -> None:
-    """`pg_dump` cannot mark its copy as `backup` does, so look for what restoring it changes.
+    """Stop sending if the PostgreSQL database is not the one that the desk last ran on.
 
-    On the same server, the tables get new ids. On a new server, they may get the same ones again.
+    `pg_dump` cannot mark its copy as `backup` does, so this looks for what restoring it changes.
+    On the same server, the tables get new ids. On a new server they may get the same ones again, so
+    the server's id is compared too.
     """
     if connection.vendor != "postgresql":
         return
     with connection.cursor() as cursor:
         query = "SELECT %s::regclass::oid, system_identifier FROM pg_control_system()"
         cursor.execute(query, [Desk._meta.db_table])
-        now = dict(zip(("table_oid", "server_id"), cursor.fetchone(), strict=True))
-    if not (stored := Desk.objects.values(*now).first()) or stored == now:
+        table_oid, server_id = cursor.fetchone()
+    present = {"table_oid": table_oid, "server_id": server_id}
+    stored = Desk.objects.values(*present).first()
+    if not stored or stored == present:
         return
+    has_changed = any(
+        value is not None and value != present[name] for name, value in stored.items()
+    )
     with chain.atomic():
-        if any(value not in (None, now[name]) for name, value in stored.items()):
+        if has_changed:
             _stop_sending()
-        Desk.objects.update(**now)
+        Desk.objects.update(**present)
 
 
-def notice_forgotten(actor: Person, of_folder: journal.Journal) -> None:
+def notice_forgotten(actor: Person, journal: Journal) -> None:
     """Learn from the folder's journal what was exported after the backup."""
-    known = {
-        journal.key_of(*row)
-        for model in (Sending, ForgottenFile)
-        for row in model.objects.values_list("at", "file")
-    }
-    lines = [line for line in of_folder.files() if journal.key_of_line(line) not in known]
-    new = [_forgotten_file(line, of_folder) for line in lines]
-    if new:
-        _store_forgotten(new)
+    known = set()
+    for model in (Sending, ForgottenFile):
+        for at, file in model.objects.values_list("at", "file"):
+            known.add(key_of(at, file))
+    unknown = [line for line in journal.files() if key_of_line(line) not in known]
+    if unknown:
+        _store_forgotten([_forgotten_file(line, journal) for line in unknown])
     recovering.recover_all(actor)
-    _notice_forgotten_taking_back(of_folder)
+    _notice_forgotten_taking_back(journal)
 
 
 @chain.atomic()
@@ -73,13 +85,21 @@ def _store_forgotten(new: list[ForgottenFile]) -> None:
     ForgottenFile.objects.bulk_create(new)
 
 
-def _forgotten_file(line: journal.Line, of_folder: journal.Journal) -> ForgottenFile:
-    facts = {name: line[name] for name in ("file", "sha256", "fingerprint", "scan_name", "version")}
-    file = ForgottenFile(**facts, at=datetime.fromisoformat(line["at"]), folder=of_folder.place)
-    path = of_folder.folder / file.path
+def _forgotten_file(line: Line, journal: Journal) -> ForgottenFile:
+    """Return an unsaved `ForgottenFile` for this line of the journal."""
+    file = ForgottenFile(
+        file=line["file"],
+        sha256=line["sha256"],
+        fingerprint=line["fingerprint"],
+        scan_name=line["scan_name"],
+        version=line["version"],
+        at=datetime.fromisoformat(line["at"]),
+        folder=journal.folder_name,
+    )
+    path = journal.folder / file.path
     # An export that was killed leaves its file under the hidden name, where the bank never gets it.
     was_never_delivered = files.staging_path(path).exists()
-    if was_never_delivered or journal.key_of_line(line) in of_folder.taken_back:
+    if was_never_delivered or key_of_line(line) in journal.taken_back:
         file.was_received = False
     else:
         file.content = _content_if_there(path, file.sha256)
@@ -87,6 +107,7 @@ def _forgotten_file(line: journal.Line, of_folder: journal.Journal) -> Forgotten
 
 
 def _content_if_there(path: Path, sha256: str) -> bytes:
+    """Return the file's content if it can be read and has this hash, or else no bytes."""
     with suppress(OSError):
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() == sha256:
@@ -94,13 +115,15 @@ def _content_if_there(path: Path, sha256: str) -> bytes:
     return b""
 
 
-def _notice_forgotten_taking_back(of_folder: journal.Journal) -> None:
-    for at, file in of_folder.last_taken_back():
+def _notice_forgotten_taking_back(journal: Journal) -> None:
+    """Raise an alert for each file that counts as sent, but was taken back after the backup."""
+    for at, file in journal.last_taken_back():
         for sending in Sending.objects.standing().filter(file=file).for_display():
-            remembered = sending.report.events.filter(action=Action.TOOK_BACK)
-            if journal.key_of(sending.at, file) == (at, file) and not remembered.exists():
-                lost = Problem("taking_back_forgotten", file=file)
-                alerts.add(("taken back", at, file), lost, batch=sending.report.batch)
+            is_same_sending = key_of(sending.at, file) == (at, file)
+            took_back_events = sending.report.events.filter(action=Action.TOOK_BACK)
+            if is_same_sending and not took_back_events.exists():
+                problem = Problem("taking_back_forgotten", file=file)
+                alerts.add(("taken back", at, file), problem, batch=sending.report.batch)
 
 
 def has_read_the_journal() -> bool:

@@ -30,14 +30,16 @@ from scans.repeats import disagreements
 from scans.sending import forgotten, holdings
 from scans.sending.report_files import ReportFile
 
-# Release 3 let a report be lost after the bank had rejected lines of it, which cannot both be true.
+# An upgraded desk can hold a report that counts as lost although the bank rejected lines of it.
+# Both cannot be true, so such a batch is not sent again.
 _ANSWERED_BUT_NOT_RECEIVED = Q(sent_count=0, rejected_count__gt=0)
 
 
 def queue() -> QuerySet[Batch]:
-    """The batches with a file to send.
+    """Return the batches that have a file to send now.
 
-    One waits while the fate of an earlier file is open, or a second scan contradicts its report.
+    A batch waits while it is unsettled whether the bank has an earlier file, while a restore keeps
+    it back, and while a second scan contradicts its report.
     """
     unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
@@ -51,13 +53,13 @@ def is_due(report: Report) -> bool:
 
 
 def standing(batch: Batch) -> SendingQuerySet:
-    """The batch's sendings that the bank has, oldest first."""
+    """Return the batch's sendings that the bank has, oldest first."""
     of_batch: SendingQuerySet = Sending.objects.standing().filter(report__batch=batch)
     return of_batch.for_display().order_by("pk")
 
 
 def latest(batch: Batch) -> Sending | None:
-    """The last file that the bank got of this batch."""
+    """Return the last file that the bank got of this batch."""
     return standing(batch).last() if batch.version else None
 
 
@@ -68,18 +70,26 @@ def was_ever_sent(batch: Batch) -> bool:
 
 
 def file_of(report: Report) -> ReportFile:
-    """The file that this version is to go as, or else went as, or else would have gone as."""
+    """Return this version's file for the bank.
+
+    That is the file that is due, or else the one that was sent. For a version that was never sent,
+    it is the file that would have gone.
+    """
     if report.batch.due_count and not report.is_superseded:
         return ReportFile.due(report, holdings.of(report.batch))
     # Changed lines that were recovered after a restore need not be those of their version.
     sent = standing(report.batch).exclude(person=None, baseline__isnull=False)
-    held = sent.filter(report__version__lte=report.version).last()
-    if held is None:
-        return ReportFile(report, None, f"{report.stem}.txt")
-    if held.report == report:
-        return ReportFile.of(held)
-    name = f"{report.stem}-amendment-changes.csv"
-    return ReportFile(report, held.report, name, report.changes_from(held.report))
+    last_sent = sent.filter(report__version__lte=report.version).last()
+    if last_sent is None:
+        return ReportFile(report, baseline=None, name=f"{report.stem}.txt")
+    if last_sent.report == report:
+        return ReportFile.of(last_sent)
+    return ReportFile(
+        report,
+        baseline=last_sent.report,
+        name=f"{report.stem}-amendment-changes.csv",
+        changes=report.changes_from(last_sent.report),
+    )
 
 
 def check_not_restored() -> None:
@@ -108,9 +118,12 @@ def send(actor: Person, file: ReportFile, *, zip: Zip | None = None, folder: str
     store(file.report.batch, sending, file.changes)
     data: dict[str, object] = {"file": sending.file, "sha256": sending.sha256}
     if folder:
-        action, data = Action.EXPORTED, data | {"path": f"{folder}/{sending.path}"}
+        action = Action.EXPORTED
+        data["path"] = f"{folder}/{sending.path}"
     else:
-        action, data = download_action(file), data | {"in_zip": bool(zip), "sent": True}
+        action = download_action(file)
+        data["in_zip"] = zip is not None
+        data["sent"] = True
     trail.record(actor, action, report=file.report, data=data)
     return sending
 
@@ -124,16 +137,21 @@ def _check_has_no_returned_cheque(file: ReportFile) -> None:
 
 
 def store(batch: Batch, sending: Sending, lines: Sequence[Change]) -> None:
-    """The new file takes the place of any that was lost. The batch's lock is held."""
+    """Save the sending and its changed lines. It takes the place of any file that was lost.
+
+    The caller holds the batch's lock.
+    """
     lost = Sending.objects.filter(report__batch=batch, state__in=AWAITING_REPLACEMENT)
     lost.update(state=SendingState.REPLACED)
     sending.save()
-    insert_rows(SentLine, ("sending_id", *Change._fields), [(sending.pk, *each) for each in lines])
+    rows = [(sending.pk, *change) for change in lines]
+    insert_rows(SentLine, ("sending_id", *Change._fields), rows)
     chain.add(sending.pk, "sending", "receipt")
     holdings.recount(batch)
 
 
 def state_once_in_folder(sending: Sending) -> SendingState:
+    """Return the state of a delivered export. A person hands on what the bank does not collect."""
     is_collected = sending.is_whole_report or Desk.current().bank_collects_amended
     return SendingState.AT_BANK if is_collected else SendingState.TO_HAND_ON
 
@@ -146,4 +164,5 @@ def takes_a_person(sending: Sending) -> bool:
 
 
 def download_action(file: ReportFile) -> Action:
+    """Return the action under which the trail records a download of this file."""
     return Action.TOOK_CHANGES if file.baseline else Action.DOWNLOADED

@@ -1,6 +1,7 @@
 """Taking a file that was not received out of the export folder, before its lines go again.
 
-The file is first given a hidden name, which shows after a kill that the bank did not take it.
+The file is first renamed to a hidden name, and deleted only once that is recorded. If the process
+is killed in between, the hidden file shows that the bank did not collect it.
 """
 
 from scans.common import chain, trail
@@ -13,44 +14,57 @@ from scans.sending.journal import Journal, key_of
 
 
 def take_back(actor: Person, sending: Sending, journal: Journal) -> None:
-    """It also looks for a file that the server which recorded the loss could not see."""
+    """Remove the file from the folder, or record that the bank has collected it after all.
+
+    It also looks for a file that the server which recorded the loss could not see.
+    """
     path = journal.folder / sending.path
     hidden = path.with_name(f".{path.name}.back")
     # After a restore, the journal may know that this was done, and the name may be a later file's.
-    is_done = journal.has_taken_back(sending) or _was_sent_again(sending)
-    is_there = not is_done and path.exists()
-    if not (sending.is_to_take_back or is_there or hidden.exists()):
+    was_done_before = journal.has_taken_back(sending) or _was_sent_again(sending)
+    is_in_folder = not was_done_before and path.exists()
+    has_work = sending.is_to_take_back or is_in_folder or hidden.exists()
+    if not has_work:
         return
-    if not is_done:
+
+    if not was_done_before:
         try:
             path.replace(hidden)
         except FileNotFoundError:
+            # The bank has collected the file, or a killed run hid it, unless the share is gone.
             journal.check_still_there()
-    if was_taken := hidden.exists():
+    is_taken_back = hidden.exists()
+    if is_taken_back:
         journal.append({"taken_back": key_of(sending.at, sending.file)})
+
     with chain.atomic():
         lock(sending.report.batch)
         sending = Sending.objects.for_display().get(pk=sending.pk)
-        if was_taken:
+        if is_taken_back:
             trail.record(actor, Action.TOOK_BACK, report=sending.report, data={"path": str(path)})
         if sending.is_to_take_back:
-            _finish(actor, sending, was_collected=not (was_taken or is_done))
+            was_collected = not is_taken_back and not was_done_before
+            _settle(actor, sending, was_collected)
     hidden.unlink(missing_ok=True)
 
 
 def _was_sent_again(sending: Sending) -> bool:
+    """Whether a later file has the same name, even one that a restore made the desk forget."""
     later = Sending.objects.standing().filter(report__batch=sending.report.batch, pk__gt=sending.pk)
-    forgotten = ForgottenFile.objects.waiting()
-    return any(each.filter(file=sending.file).exists() for each in (later, forgotten))
+    if later.filter(file=sending.file).exists():
+        return True
+    return ForgottenFile.objects.waiting().filter(file=sending.file).exists()
 
 
-def _finish(actor: Person, sending: Sending, was_collected: bool) -> None:
+def _settle(actor: Person, sending: Sending, was_collected: bool) -> None:
+    """Record whether the bank has the file in the end."""
     batch = sending.report.batch
-    is_of_use = sending.is_whole_report or batch.sent_count > 0
-    if was_collected and is_of_use:
+    # Changed lines are of no use to a bank that lacks their report.
+    can_bank_use_it = sending.is_whole_report or batch.sent_count > 0
+    if was_collected and can_bank_use_it:
         event = receipts.affirm(actor, sending)
-        late = Problem("collected_after_all", file=sending.file)
-        alerts.add(("collected", event.pk), late, batch=batch)
+        problem = Problem("collected_after_all", file=sending.file)
+        alerts.add(("collected", event.pk), problem, batch=batch)
     else:
         sending.state = SendingState.NOT_RECEIVED
         sending.save(update_fields=["state"])

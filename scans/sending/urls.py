@@ -1,8 +1,10 @@
+"""The addresses of downloads, of what was sent, and of rejections."""
+
 from django.urls import include, path
 
 from scans.sending.views import rejected, rejection_lists, reports
 
-of_a_batch = [
+batch_patterns = [
     path("send/", reports.send_due, name="send"),
     path("report.txt", reports.send_file, name="report"),
     path("versions/<int:version>/report.txt", reports.send_file, name="report"),
@@ -29,5 +31,5 @@ urlpatterns = [
     path("sent/live/", reports.poll, name="sent_live"),
     path("sent/new-folder/", reports.renew_folder, name="renew_folder"),
     path("sent/<int:zip_id>.zip", reports.send_zip_again, name="zip"),
-    path("batches/<int:pk>/", include(of_a_batch)),
+    path("batches/<int:pk>/", include(batch_patterns)),
 ]

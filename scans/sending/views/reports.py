@@ -36,8 +36,9 @@ from scans.sending import downloads, forgotten, holdings, journal, receipts, sen
 from scans.sending.forms import FolderForm, ReceiptForm, SentFileForm
 from scans.sending.report_files import ReportFile
 
-PAGE = 50
+PAGE_SIZE = 50
 DAYS_SHOWN = 7
+LEFT_OUT_FILE = "left-out.csv"
 
 
 @allow(GET=Right.READ)
@@ -49,32 +50,35 @@ def show(request: DeskRequest) -> HttpResponse:
 @background
 @allow(GET=Right.READ)
 def poll(request: DeskRequest) -> HttpResponse:
-    """A download loads no page, so this is how the page moves on."""
+    """Render the page's live part. A download loads no page, so only polling shows its result."""
     return render(request, "sending/sent_live.html", _sent_context(request))
 
 
 def _days_shown(request: DeskRequest) -> tuple[date, date]:
-    form, today = valid(DaysForm(request.GET)), timezone.localdate()
+    """Return the first and the last day to list. By default, they span the past week."""
+    form = valid(DaysForm(request.GET))
+    today = timezone.localdate()
     if any(form.cleaned_data.values()):
         return form.days(today)
     return today - timedelta(days=DAYS_SHOWN - 1), today
 
 
 def _sent_context(request: DeskRequest) -> dict[str, Any]:
-    desk, queue = Desk.current(), sendings.queue()
+    desk = Desk.current()
+    queue = sendings.queue()
     first, last = _days_shown(request)
     sent = Sending.objects.filter(at__range=span_of(first, last)).for_display()
     return {
         "desk": desk,
         "first": first,
         "last": last,
-        "page": paginate(sent, "-pk", request.GET, PAGE),
-        "queue": queue[:PAGE],
+        "page": paginate(sent, "-pk", request.GET, PAGE_SIZE),
+        "queue": queue[:PAGE_SIZE],
         "unsent": queue.count(),
         "may_send": not desk.is_restored and downloads.sends_by_downloading(request.user),
         "to_hand_on": Sending.objects.to_hand_on().for_display().order_by("pk"),
         "kept_back": forgotten.kept_back(),
-        "folder_without_journal": journal.missing_from(),
+        "folder_without_journal": journal.folder_without_journal(),
     }
 
 
@@ -116,31 +120,40 @@ def _get_sending(pk: int, sending_id: int) -> Sending:
     return get_object_or_404(Sending.objects.for_display(), pk=sending_id, report__batch=pk)
 
 
-LEFT_OUT = "left-out.csv"
-
-
 def reports_zip(download: downloads.Download) -> HttpResponse:
+    """Return the download as a zip, with a list of the batches that were left out, if any."""
     members = {file.path: file.content for file in download.files}
     if download.left_out:
-        with translation.override(settings.LANGUAGE_CODE):
-            rows = [(pk, name, str(Refused(code))) for pk, name, code in download.left_out]
-        members[LEFT_OUT] = b"".join(csv_lines(("batch", "file", "why"), rows))
-    made = timezone.localtime(download.zip.at if download.zip else None)
+        members[LEFT_OUT_FILE] = _left_out_csv(download.left_out)
+    # The zip bears the time of its sending, so that a second download has the same bytes.
+    made_at = timezone.localtime(download.zip.at if download.zip else None)
+    date_and_time = made_at.timetuple()[:6]
     archive = io.BytesIO()
-    with ZipFile(archive, "w") as reports:
-        for path, data in members.items():
-            # With the time of the sending, so that the same zip again has the same bytes.
-            reports.writestr(ZipInfo(path, made.timetuple()[:6]), data, ZIP_DEFLATED)
-    labels = "-copy" * download.is_copy + "-incomplete" * bool(download.left_out)
-    name = f"reports-{made:%Y-%m-%d-%H%M%S}{labels}.zip"
-    return attachment(name, archive.getvalue(), "application/zip")
+    with ZipFile(archive, "w") as zip_file:
+        for path, content in members.items():
+            zip_file.writestr(ZipInfo(path, date_and_time), content, ZIP_DEFLATED)
+
+    stem = f"reports-{made_at:%Y-%m-%d-%H%M%S}"
+    if download.is_copy:
+        stem += "-copy"
+    if download.left_out:
+        stem += "-incomplete"
+    return attachment(f"{stem}.zip", archive.getvalue(), "application/zip")
+
+
+def _left_out_csv(left_out: list[downloads.LeftOut]) -> bytes:
+    with translation.override(settings.LANGUAGE_CODE):
+        rows = [(batch_id, name, str(Refused(code))) for batch_id, name, code in left_out]
+    return b"".join(csv_lines(("batch", "file", "why"), rows))
 
 
 @allow(GET=Right.READ)
 def send_file(
     request: DeskRequest, pk: int, version: int | None = None, changes: bool = False
 ) -> HttpResponse:
-    if sending_id := cleaned(SentFileForm, request.GET)["sending"]:
+    """Download a report or its changed lines, which sends the file if it is due."""
+    sending_id = cleaned(SentFileForm, request.GET)["sending"]
+    if sending_id:
         file = downloads.download_sent(request.user, sending=_get_sending(pk, sending_id))
     else:
         file = downloads.download(
@@ -169,7 +182,10 @@ def send_unsent(request: DeskRequest) -> HttpResponse:
 
 @allow(POST=Right.REVIEW)
 def send_due(request: DeskRequest, pk: int) -> HttpResponse:
-    """For a list, which cannot afford to work out the name of each batch's file."""
+    """Send whichever file of the batch is due.
+
+    A list of batches posts here, as it cannot afford to work out the name of each batch's file.
+    """
     if file := downloads.download_due(request.user, batch=get_batch(pk)):
         return _as_attachment(file)
     messages.info(request, _("That batch has nothing to send now. What went last is at the top."))
@@ -178,12 +194,12 @@ def send_due(request: DeskRequest, pk: int) -> HttpResponse:
 
 @allow(GET=Right.READ)
 def send_zip_again(request: DeskRequest, zip_id: int) -> HttpResponse:
-    return reports_zip(
-        downloads.download_again(request.user, zip=get_object_or_404(Zip, pk=zip_id))
-    )
+    zip = get_object_or_404(Zip, pk=zip_id)
+    return reports_zip(downloads.download_again(request.user, zip=zip))
 
 
 def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
+    """Return what a batch's pages show about its reports, and about what the bank has of them."""
     context = {
         "alerts": Alert.objects.open().filter(batch=batch, path=""),
         "is_kept_back": bool(forgotten.waiting_for(batch)),
@@ -196,22 +212,30 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
             Prefetch("events", Event.objects.approvals(), "approvals"),
         )
     )
-    own = [sending for report in reports for sending in report.sendings.all()]
-    own.sort(key=lambda sending: sending.pk)
-    standing = [each for each in own if not each.was_not_received]
+    sent = [sending for report in reports for sending in report.sendings.all()]
+    sent.sort(key=lambda sending: sending.pk)
+    standing = [sending for sending in sent if not sending.was_not_received]
     desk = Desk.current()
-    draft = batch.version + 1  # A cheque that has been keyed again only waits for its approval.
-    differing = holdings.of(batch).compare(draft).differing if batch.differing_count else []
+    differing = _differing_positions(batch)
     return context | {
         "reports": reports,
         "file": sendings.file_of(reports[0]) if batch.is_approved else None,
         "sends": not desk.is_restored and downloads.would_send(person, reports[0]),
         "standing": standing,
         "held": standing[-1] if standing else None,
-        "in_question": next((each for each in own if each.is_said_not_received), None),
-        "to_hand_on": [each for each in own if each.is_to_hand_on],
-        "lost": [each for each in own if each.awaits_replacement],
+        "in_question": next((sending for sending in sent if sending.is_said_not_received), None),
+        "to_hand_on": [sending for sending in sent if sending.is_to_hand_on],
+        "lost": [sending for sending in sent if sending.awaits_replacement],
         "forgotten_and_lost": forgotten.lost_of(batch),
-        "differing": [change.position for change in differing],
+        "differing": differing,
         "desk": desk,
     }
+
+
+def _differing_positions(batch: Batch) -> list[int]:
+    """Return the positions of the cheques that need a new decision, as a restore lost theirs."""
+    if not batch.differing_count:
+        return []
+    # The draft is compared, as a cheque that has been keyed again only waits for its approval.
+    draft_version = batch.version + 1
+    return [change.position for change in holdings.of(batch).compare(draft_version).differing]
