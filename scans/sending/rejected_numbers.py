@@ -1,4 +1,8 @@
-"""What a rejection means for other cheques that are about to go to the same account."""
+"""What a rejection means for other cheques that are about to go to the same account.
+
+In a new batch, which is one that has never been approved, such a cheque needs the paper. In an
+approved batch it gets an alert, as no approved line changes by itself.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -28,39 +32,46 @@ _NEVER_APPROVED = Q(state__in=UNAPPROVED, version=0)
 
 
 def lock_with_new_batches(batch: Batch) -> dict[int, Batch]:
-    """Lock it and all that `follow_up` may change, in the one order that causes no deadlock."""
-    wanted = (
-        Batch.objects.filter(_NEVER_APPROVED)
-        .values("pk")
-        .union(Batch.objects.filter(pk=batch.pk).values("pk"))
-    )
-    locked = Batch.objects.filter(pk__in=wanted).order_by("pk").select_for_update(no_key=True)
-    return {each.pk: each for each in locked}
+    """Lock this batch and all that `follow_up` may change, and return them by id.
+
+    One query locks them all in the order of their ids, which causes no deadlock.
+    """
+    new_ids = Batch.objects.filter(_NEVER_APPROVED).values("pk")
+    own_id = Batch.objects.filter(pk=batch.pk).values("pk")
+    wanted = Batch.objects.filter(pk__in=new_ids.union(own_id))
+    return {locked.pk: locked for locked in wanted.order_by("pk").select_for_update(no_key=True)}
 
 
 def follow_up(actor: Person, rejections: Iterable[Rejection], locked: Mapping[int, Batch]) -> int:
-    """Return how many cheques this sends to the paper."""
-    by_number = {each.number: each for each in rejections}
+    """Deal with the other cheques for these accounts, and return how many now need the paper."""
+    by_number = {rejection.number: rejection for rejection in rejections}
     _alert_about_approved(by_number)
-    new = {pk: batch for pk, batch in locked.items() if batch.is_unapproved and not batch.version}
-    return _send_to_paper(actor, by_number.keys(), new)
+    new_batches = {
+        pk: batch for pk, batch in locked.items() if batch.is_unapproved and not batch.version
+    }
+    return _send_to_paper(actor, by_number.keys(), new_batches)
 
 
-def _send_to_paper(actor: Person, numbers: Collection[str], new: Mapping[int, Batch]) -> int:
-    """These cheques would go to such an account without a look at their paper."""
-    clean = Q(is_open=False, decision=None, reading__in=numbers)
-    accepted = Q(decision__basis=Basis.SUGGESTION, decision__number=F("suggestion"))
-    sure = Q(is_sure=True, suggestion__in=numbers) & (Q(is_open=True) | accepted)
-    entries = list(Entry.objects.filter(clean | sure, batch__in=list(new)).order_by("pk"))
+def _send_to_paper(actor: Person, numbers: Collection[str], batches: Mapping[int, Batch]) -> int:
+    """Reopen the cheques that would go to these accounts without a look at their paper.
+
+    Return how many there are.
+    """
+    read_cleanly = Q(is_open=False, decision=None, reading__in=numbers)
+    taken_on_suggestion = Q(decision__basis=Basis.SUGGESTION, decision__number=F("suggestion"))
+    sure = Q(is_sure=True, suggestion__in=numbers) & (Q(is_open=True) | taken_on_suggestion)
+    entries = list(
+        Entry.objects.filter(read_cleanly | sure, batch__in=list(batches)).order_by("pk")
+    )
     for entry in entries:
-        entry.batch = new[entry.batch_id]
+        entry.batch = batches[entry.batch_id]
         event = trail.record(actor, Action.SENT_TO_PAPER, entry=entry)
         decisions.write_one(entry, event, Outcome.REOPENED, note=reasons.NUMBER_REJECTED)
     return len(entries)
 
 
 def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
-    """No approved line changes by itself, so a person has to look at each that is still to go."""
+    """Raise an alert for each approved line that is still to go to one of these accounts."""
     read = Entry.objects.filter(reading__in=by_number.keys()).values("pk")
     decided = Decision.objects.filter(number__in=by_number.keys()).values("entry")
     unsent = Batch.objects.filter(due_count__gt=0).exclude(state=State.VOID)
@@ -69,14 +80,16 @@ def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
     held = holdings.of_each(entry.batch for entry in found)
     for entry in found:
         line = entry.line_in(entry.batch.version)
-        rejection, sent = by_number.get(line), held[entry.batch_id].sent_as(entry)
-        if rejection and (sent is None or sent.line != line):
+        rejection = by_number.get(line)
+        sent = held[entry.batch_id].sent_as(entry)
+        is_still_to_go = sent is None or sent.line != line
+        if rejection and is_still_to_go:
             facts = {"batch": entry.batch_id, "position": entry.position, "rejection": rejection.pk}
             alerts.add((ALERT, *facts.values()), Problem(ALERT, **facts), batch=entry.batch)
 
 
 def drop_outdated_alerts() -> None:
-    """An alert goes with a correction of its line, a void, or the withdrawal of its rejection."""
+    """Delete each alert whose line was corrected, batch made void, or rejection withdrawn."""
     for alert in Alert.objects.open().filter(code=ALERT):
         entries = Entry.objects.select_related("batch")
         entry = entries.get(batch=alert.batch_id, position=alert.values["position"])

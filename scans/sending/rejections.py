@@ -18,9 +18,10 @@ from scans.sending.holdings import Holdings, SentAs
 
 
 class Checker:
-    """Says why a line of one batch cannot be rejected, in the same few queries for any number."""
+    """Checks whether lines of one batch can be rejected, in a few queries however many they are."""
 
     def __init__(self, held: Holdings, positions: Iterable[int] | None = None) -> None:
+        """Load the rejections of the cheques at these `positions`, or else of the whole batch."""
         self.held = held
         self.is_kept_back = bool(forgotten.waiting_for(held.batch))
         if positions is None:
@@ -34,22 +35,27 @@ class Checker:
             self.rejections[rejection.position].append(rejection)
 
     def check(self, position: int, sent: SentAs | None) -> SentAs:
+        """Return `sent`, or refuse if that line cannot be rejected."""
         if self.is_kept_back:
             raise Refused("batch_kept_back")
         if sent is None:
             raise Refused("line_not_sent")
         if not sent.line.isdigit():
             raise Refused("line_has_no_account")
-        if any(_is_about(each, sent) for each in self.rejections[position]):
+        if any(_is_about(rejection, sent) for rejection in self.rejections[position]):
             raise Refused("already_rejected")
         return sent
 
     def may_be_outdated(self, sent: SentAs, is_file_named: bool) -> bool:
-        """Whether a forgotten file may have answered a rejection that is now entered again."""
-        if any(file.vouched_by_id and file.pk >= sent.sending.pk for file in self.held.files):
+        """Whether a forgotten file may have answered a rejection that is now entered again.
+
+        Recording such a rejection could get the cheque posted twice.
+        """
+        files_since = [file for file in self.held.files if file.pk >= sent.sending.pk]
+        if any(file.vouched_by_id for file in files_since):
             return True
-        is_recovered = sent.sending.was_forgotten and not sent.sending.is_whole_report
-        return is_recovered and not is_file_named
+        is_in_recovered_changes = sent.sending.was_forgotten and not sent.sending.is_whole_report
+        return is_in_recovered_changes and not is_file_named
 
     def check_is_not_outdated(self, sent: SentAs, is_file_named: bool) -> None:
         if self.may_be_outdated(sent, is_file_named):
@@ -64,7 +70,8 @@ class Recorder:
         self.entries = {entry.position: entry for entry in entries}
         self.checker = Checker(holdings.of(batch), positions)
         self.recorded: list[Rejection] = []
-        self.sent_to_paper = 0  # Cheques of new batches, for the same accounts.
+        # This counts the cheques of new batches that need the paper because of these rejections.
+        self.sent_to_paper = 0
 
     def check(self, position: int, file: Sending | None = None) -> SentAs:
         """Return the line that can be rejected: that file's, or else the last that was sent."""
@@ -73,6 +80,7 @@ class Recorder:
         return self.checker.check(position, sent)
 
     def record(self, actor: Person, position: int, sent: SentAs, reason: str, **data: str) -> None:
+        """Collect a rejection of this line. `data` goes into its event."""
         entry = self.entries[position]
         event = Event(
             actor=actor,
@@ -89,22 +97,25 @@ class Recorder:
 
 
 def _is_about(rejection: Rejection, sent: SentAs) -> bool:
-    """After a restore, the desk may hold two sendings for one line of the bank's."""
+    """Whether the rejection is of this very line."""
     if rejection.sending_id == sent.sending.pk:
         return True
-    return rejection.number == sent.line and (rejection.is_open or bool(rejection.returned_id))
+    # After a restore, the desk may hold two sendings for one line of the bank's.
+    if rejection.number != sent.line:
+        return False
+    return rejection.is_open or bool(rejection.returned_id)
 
 
 @contextmanager
 def recording(actor: Person, batch: Batch, positions: Collection[int]) -> Iterator[Recorder]:
-    """One transaction, at whose end all that follows from its rejections is done once."""
+    """Yield a `Recorder` in a transaction. At its end, store and follow up what was collected."""
     with chain.atomic():
         locked = rejected_numbers.lock_with_new_batches(batch)
         batch = unerased(locked[batch.pk])
         recorder = Recorder(batch, positions)
         yield recorder
         if recorder.recorded:
-            trail.record_all([each.event for each in recorder.recorded])
+            trail.record_all([rejection.event for rejection in recorder.recorded])
             Rejection.objects.bulk_create(recorder.recorded)
             holdings.recount(batch)
             recorder.sent_to_paper = rejected_numbers.follow_up(actor, recorder.recorded, locked)
@@ -117,10 +128,11 @@ class Rejectable(NamedTuple):
 
 
 def rejectable(entry: Entry) -> Rejectable:
-    """The line that the bank was last sent for this cheque, unless that cannot be rejected."""
+    """Return the cheque's last line that was sent, or refuse if that cannot be rejected."""
     recorder = Recorder(entry.batch, [entry.position])
     sent = recorder.check(entry.position)
-    return Rejectable(*sent, recorder.checker.may_be_outdated(sent, is_file_named=False))
+    may_be_outdated = recorder.checker.may_be_outdated(sent, is_file_named=False)
+    return Rejectable(sent.line, sent.sending, may_be_outdated)
 
 
 def reject(
@@ -161,7 +173,7 @@ def return_to_customer(
         entry = lock_with_batch(entry)
         if carried_out(revision, actor, Action.RETURNED, entry=entry):
             return
-        found = _find(entry, rejection)
+        found = _get_rejection(entry, rejection)
         check_return(actor, found)
         if forgotten.waiting_for(entry.batch):
             raise Refused("batch_kept_back")
@@ -183,37 +195,41 @@ def withdraw(
 ) -> None:
     """Take back a rejection that was recorded by mistake. The trail keeps both steps."""
     with attempt(actor, Step.END_REJECTION, entry=entry), chain.atomic():
-        entry, reason = lock_with_batch(entry), require_reason(reason, "no_reason_for_withdrawing")
+        entry = lock_with_batch(entry)
+        reason = require_reason(reason, "no_reason_for_withdrawing")
         if carried_out(revision, actor, Action.REJECTION_WITHDRAWN, entry=entry, comment=reason):
             return
-        found = _find(entry, rejection)
+        found = _get_rejection(entry, rejection)
         check_withdraw_rejection(actor, found)
-        take_back(actor, entry.batch, Rejection.objects.filter(pk=found.pk), reason)
+        delete_mistaken(actor, entry.batch, Rejection.objects.filter(pk=found.pk), reason)
 
 
-def take_back(
+def delete_mistaken(
     actor: Person, batch: Batch, mistaken: QuerySet[Rejection], reason: str, **data: str
 ) -> None:
-    """Delete these rejections of one batch, whose lock is held."""
+    """Delete these rejections of one batch, and record that each was withdrawn.
+
+    The caller holds the batch's lock. `data` goes into each event.
+    """
     rows = list(mistaken.order_by("pk").values_list("pk", "entry", "event"))
-    Rejection.objects.filter(pk__in=[pk for pk, _entry, _event in rows]).delete()
+    Rejection.objects.filter(pk__in=[pk for pk, _entry_id, _event_id in rows]).delete()
     holdings.recount(batch)
     rejected_numbers.drop_outdated_alerts()
-    about = {
-        "batch": batch,
-        "actor": actor,
-        "action": Action.REJECTION_WITHDRAWN,
-        "comment": reason,
-    }
-    trail.record_all(
-        [
-            Event(entry_id=entry, data={**data, "rejection": event}, **about)
-            for _, entry, event in rows
-        ]
-    )
+    events = [
+        Event(
+            actor=actor,
+            action=Action.REJECTION_WITHDRAWN,
+            batch=batch,
+            entry_id=entry_id,
+            data={**data, "rejection": event_id},
+            comment=reason,
+        )
+        for _pk, entry_id, event_id in rows
+    ]
+    trail.record_all(events)
 
 
-def _find(entry: Entry, pk: int) -> Rejection:
+def _get_rejection(entry: Entry, pk: int) -> Rejection:
     found: Rejection | None = entry.rejections.filter(pk=pk).first()
     if found is None:
         raise Refused("no_longer_listed")
@@ -221,8 +237,10 @@ def _find(entry: Entry, pk: int) -> Rejection:
 
 
 def answered_by_keying(entry: Entry, number: str) -> Rejection | None:
-    """The rejection whose line goes to the bank again, if this number is keyed and approved."""
-    if not entry.batch.open_rejection_count or entry.line_in(entry.batch.version) != number:
+    """Return the rejection whose line would go to the bank again if this number were keyed."""
+    if not entry.batch.open_rejection_count:
+        return None
+    if entry.line_in(entry.batch.version) != number:
         return None
     rejection: Rejection | None = entry.rejections.open().filter(number=number).last()
     return rejection

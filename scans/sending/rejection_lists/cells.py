@@ -1,4 +1,4 @@
-"""What a cell of the bank's list holds."""
+"""What a cell of the bank's list holds: a file's name, a line, an account or words."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -9,13 +9,19 @@ from scans.lib.digits import compact, count_digits, is_scientific, narrow
 from scans.tables.cells import number_in
 
 _FILE = re.compile(r"batch-\d[\w-]*-v\d{1,9}(?:-\d{1,6}(?!\d))*(?:-amendment-changes)?", re.ASCII)
+# A line's number may be written as "7", "line 7", "No. 1,204", "7.00" or "第7行".
 _LINE = re.compile(
     r"(?:line|no\.?|#|第)? ?(\d{1,10}|\d{1,3}(?:[,.' ]\d{3}){1,2})(?:[.,]00?)? ?行?[.:]?"
 )
+# A word may stand before an account, as in "Account: 457508000".
 _LABEL = re.compile(r"^[^\W\d]{2,12}[ :#]*(?=\d{9}$)")
+# Cents show that a number is an amount. ".00" does not, as a spreadsheet adds it to any number.
 _CENTS = re.compile(r"[.,](?!00?$)\d\d?$")
-_MASKED = re.compile(r"(\d{0,8})[*x×•#]{2,9}(\d{0,8})")
+_MASKED = re.compile(r"(?P<first>\d{0,8})[*x×•#]{2,9}(?P<last>\d{0,8})")
 LAST_LINE = 1_000_000
+# A number of this many digits among the accounts is taken for a mistyped one.
+FEWEST_DIGITS_OF_MISTYPED_ACCOUNT = 6
+MOST_DIGITS_OF_CODE = 4
 
 Thing = TypeVar("Thing")
 
@@ -31,32 +37,39 @@ def file_in(cell: str) -> str:
 
 
 def line_in(cell: str) -> int | None:
-    """
+    """Return the line's number that the cell holds, if it can be one.
+
     >>> [line_in(cell) for cell in ("7.00", "1,204", "第１２行", "7.50", "20261225")]
     [7, 1204, 12, None, None]
     """
+    line: int | None = None
     if found := _LINE.fullmatch(narrow(cell).lower()):
         line = int(re.sub(r"\D", "", found[1]))
-    else:
-        line = (number_in(cell) or 0) if is_scientific(cell) else 0
-    return line if 0 < line <= LAST_LINE else None
+    elif is_scientific(cell):
+        line = number_in(cell)
+    if line is not None and 1 <= line <= LAST_LINE:
+        return line
+    return None
 
 
 def account_in(cell: str) -> str:
-    """Return its nine digits, with any zeros that a spreadsheet has dropped.
+    """Return the cell's number as nine digits, with any zeros that a spreadsheet has dropped.
 
     >>> [account_in(cell) for cell in ("98356259", "账号983837244", "1,234,567.89")]
     ['098356259', '983837244', '']
     """
     text = _LABEL.sub("", narrow(cell))
-    number = None if _CENTS.search(text) else number_in(text)
+    if _CENTS.search(text):
+        return ""
+    number = number_in(text)
     return "" if number is None else f"{number:09}"
 
 
 def is_meant_as_an_account(cell: str) -> bool:
-    """A total or a page's number can stand in the accounts' column too."""
-    digits = count_digits(cell)
-    return is_valid(account_in(cell)) or (digits >= 6 and not has_words(cell))
+    """Whether the cell holds an account, even a mistyped one, and not a total or a page number."""
+    if is_valid(account_in(cell)):
+        return True
+    return count_digits(cell) >= FEWEST_DIGITS_OF_MISTYPED_ACCOUNT and not has_words(cell)
 
 
 def mask_in(cell: str) -> tuple[str, str] | None:
@@ -66,35 +79,43 @@ def mask_in(cell: str) -> tuple[str, str] | None:
     (('', '7244'), None)
     """
     found = _MASKED.fullmatch(compact(cell).lower())
-    return (found[1], found[2]) if found and any(found.groups()) else None
+    if found and any(found.groups()):
+        return found["first"], found["last"]
+    return None
 
 
 def fits_mask(number: str, cell: str) -> bool:
+    """Whether the number has the digits that a masked cell shows. Any fits an unmasked cell."""
     first, last = mask_in(cell) or ("", "")
     return number.startswith(first) and number.endswith(last)
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell can be a line, an account or a masked account."""
     return bool(line_in(cell) or account_in(cell) or mask_in(cell))
 
 
 def has_words(cell: str) -> bool:
-    """Whether it holds words or a short code, and not a date, a reference or a file's name.
+    """Whether the cell holds words or a short code, and not a date, a reference or a file's name.
 
     >>> [has_words(cell) for cell in ("销户", "R02", "2026年12月25日", "TX20261225001")]
     [True, True, False, False]
     """
-    letters = sum(map(str.isalpha, cell))
-    digits = count_digits(cell)
-    if not letters or file_in(cell) or mask_in(cell):
+    letter_count = sum(map(str.isalpha, cell))
+    digit_count = count_digits(cell)
+    if not letter_count or file_in(cell) or mask_in(cell):
         return False
-    return digits <= 4 or letters > digits or any(word.isalpha() for word in cell.split())
+    if digit_count <= MOST_DIGITS_OF_CODE or letter_count > digit_count:
+        return True
+    return any(word.isalpha() for word in cell.split())
 
 
 def with_content(cells: Iterable[str]) -> list[str]:
-    """A dash is as good as an empty cell."""
+    """Return the cells that are not empty. One with only a dash or a dot counts as empty."""
     return [cell for cell in cells if cell.strip("-–—－_./ ")]
 
 
-def most(things: list[Thing], holds: Callable[[Thing], object]) -> bool:
-    return 2 * sum(bool(holds(each)) for each in things) > len(things)
+def most(things: list[Thing], test: Callable[[Thing], object]) -> bool:
+    """Whether more than half of the things pass the test."""
+    passed_count = sum(1 for thing in things if test(thing))
+    return 2 * passed_count > len(things)

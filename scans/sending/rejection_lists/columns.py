@@ -1,7 +1,13 @@
-"""Which column holds what. The desk proposes them, and the person can choose others."""
+"""Which column of the bank's list holds what. The desk proposes, and the person can choose others.
+
+A column is known mainly by what its first rows hold. The accounts are the numbers that pass the
+checksum. The line is the column that agrees with where those accounts were sent. Without accounts,
+the line is told by its heading or by how its numbers look.
+"""
 
 import re
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 from scans.decoder.checksum import is_valid
@@ -24,11 +30,14 @@ from scans.sending.rejection_lists.sent_lines import SentLines
 # The manual names these headings. Any other column is known by what it holds.
 _LINE_HEADING = re.compile(r"(?i)line|position|行号")
 _PLAIN_LINE_HEADING = re.compile(r"(?i)(line|position|行号)\W*(no|number|#)?\W*")
+# This is how `account_in` reads a date such as 20270108.
 _DATE = re.compile(r"0(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+# Fewer rows than this show no pattern in a column.
+ROWS_FOR_A_PATTERN = 3
 
 
 class Columns(NamedTuple):
-    """Each is counted from 0."""
+    """The column of each role, counted from 0. `said` are those with what the bank said."""
 
     account: int | None = None
     file: int | None = None
@@ -36,43 +45,74 @@ class Columns(NamedTuple):
     said: tuple[int, ...] = ()
 
 
+class _Clearness(IntEnum):
+    """How clearly the rows of a part name cheques."""
+
+    UNCLEAR = 0
+    BY_LINE_HEADING = 1
+    BY_ACCOUNTS = 2
+
+
 def holds_whole_accounts(part: Part, column: int | None) -> bool:
-    cells = _filled(part.first_rows, column)
+    """Whether most of the column's cells can be accounts, and none is masked."""
+    cells = _filled_cells(part.first_rows, column)
     return most(cells, account_in) and not any(map(mask_in, cells))
 
 
-def file_names(part: Part, column: int | None, for_all: str = "") -> Iterator[str]:
-    """Each row's file. A row that leaves it out is about the file that was last named above."""
-    named = {file_in(row.text) for row in part.rows} - {""}
-    are_in_footers = len(named) > 1 and _is_a_file_first_named_at_the_end(part)
-    last = named.pop() if len(named) == 1 else ""
+def file_of_each_row(part: Part, column: int | None, for_all: str = "") -> Iterator[str]:
+    """Yield the name of the file that each row is about.
+
+    A row that leaves it out is about the file that was last named above, or about the only one that
+    the part names. Failing that, it is about the file `for_all`.
+    """
+    names = {file_in(row.text) for row in part.rows} - {""}
+    are_in_footers = len(names) > 1 and _are_files_named_in_footers(part)
+    last_named = names.pop() if len(names) == 1 else ""
     for row in part.rows:
         cell = row.cell(column)
-        name = file_in(cell or row.text)
-        if name and not are_in_footers:
-            last = name
-        yield name or ("" if cell else last) or for_all
+        if name := file_in(cell or row.text):
+            if not are_in_footers:
+                last_named = name
+            yield name
+        elif cell:
+            # The row has something else in the file's column, so it does not continue those above.
+            yield for_all
+        else:
+            yield last_named or for_all
 
 
-def _is_a_file_first_named_at_the_end(part: Part) -> bool:
-    """If so, no row can be about the file that is named above it."""
+def _are_files_named_in_footers(part: Part) -> bool:
+    """Whether a file is first named below the last row that holds a number.
+
+    If so, no row can be taken to be about the file that is named above it.
+    """
     *above, last = (row for row in part.rows if file_in(row.text) or holds_a_number(row))
-    is_new = all(file_in(row.text) != file_in(last.text) for row in above)
-    return is_new and not holds_a_number(last)
+    is_new_name = all(file_in(row.text) != file_in(last.text) for row in above)
+    return is_new_name and not holds_a_number(last)
 
 
 def account_columns(part: Part) -> list[int]:
-    """Those that may hold whole accounts."""
-    return [at for at in range(part.width) if _may_be_accounts(_filled(part.first_rows, at))]
+    """Return the columns that may hold whole accounts."""
+    return [
+        column
+        for column in range(part.width)
+        if _may_be_accounts(_filled_cells(part.first_rows, column))
+    ]
 
 
 def _may_be_accounts(cells: list[str]) -> bool:
     numbers = [account_in(cell) for cell in cells]
-    # A line, an amount or a date passes the checksum one time in eleven.
-    if all(not number or number.startswith("000") or _DATE.fullmatch(number) for number in numbers):
+    if all(_is_small_or_a_date(number) for number in numbers if number):
+        # A line, an amount or a date passes the checksum one time in eleven, so that is not enough.
         return most(cells, _has_nine_digits) and most(numbers, is_valid)
-    # So few rows cannot tell a mistyped account from another kind of number.
-    return most(numbers, is_valid) or (len(cells) < 3 and all(map(_has_nine_digits, cells)))
+    if most(numbers, is_valid):
+        return True
+    # In a very short list, the checksum cannot tell a mistyped account from another kind of number.
+    return len(cells) < ROWS_FOR_A_PATTERN and all(map(_has_nine_digits, cells))
+
+
+def _is_small_or_a_date(number: str) -> bool:
+    return number.startswith("000") or bool(_DATE.fullmatch(number))
 
 
 def _has_nine_digits(cell: str) -> bool:
@@ -80,139 +120,204 @@ def _has_nine_digits(cell: str) -> bool:
 
 
 def propose(parts: list[Part], sent: SentLines) -> list[Columns]:
-    """Where one sheet clearly names cheques, the figures of a summary sheet are no lines."""
+    """Return the likely columns of each part.
+
+    Only the parts that name cheques most clearly get a column for the line, so that the figures of
+    a summary sheet are not taken for lines.
+    """
     proposals = [_Proposal(part, sent) for part in parts]
-    clearest = max(each.clearness for each in proposals)
-    return [each.columns(with_line=each.clearness == clearest) for each in proposals]
+    clearest = max(proposal.clearness for proposal in proposals)
+    return [proposal.columns(with_line=proposal.clearness == clearest) for proposal in proposals]
 
 
 class _Proposal:
+    """The likely columns of one part. The file is found first, then the account, then the line."""
+
     def __init__(self, part: Part, sent: SentLines) -> None:
-        self.part, self.sent, self.rows = part, sent, part.first_rows
-        self.file = self._file_column()
-        names = zip(part.rows, file_names(part, self.file), strict=True)
-        self._name_of = {row.place: name for row, name in names}
-        self.account = self._account_column()
-        self.has_accounts = holds_whole_accounts(part, self.account)
-        self.line = self._line_column()
+        self.part = part
+        self.sent = sent
+        self.rows = part.first_rows
+        self.file_column = self._find_file_column()
+        names = file_of_each_row(part, self.file_column)
+        self._file_name_by_place = {
+            row.place: name for row, name in zip(part.rows, names, strict=True)
+        }
+        self.account_column = self._find_account_column()
+        self.has_accounts = holds_whole_accounts(part, self.account_column)
+        self.line_column = self._find_line_column()
 
     @property
-    def clearness(self) -> tuple[bool, bool]:
-        has_line_heading = self.line is not None and self._is_headed_as_line(self.line)
-        return self.has_accounts, self.has_accounts or has_line_heading
+    def clearness(self) -> _Clearness:
+        if self.has_accounts:
+            return _Clearness.BY_ACCOUNTS
+        if self.line_column is not None and self._is_headed_as_line(self.line_column):
+            return _Clearness.BY_LINE_HEADING
+        return _Clearness.UNCLEAR
 
     def columns(self, with_line: bool) -> Columns:
-        line = self.line if with_line else None
-        return Columns(self.account, self.file, line, self._said_columns())
+        return Columns(
+            account=self.account_column,
+            file=self.file_column,
+            line=self.line_column if with_line else None,
+            said=self._find_said_columns(),
+        )
 
     def _file_of(self, row: Row) -> Sending | None:
-        return self.sent.files.get(self._name_of[row.place])
+        return self.sent.files.get(self._file_name_by_place[row.place])
 
-    def _columns_of(self, holds: Callable[[str], object]) -> list[int]:
-        return [at for at in range(self.part.width) if most(_filled(self.rows, at), holds)]
+    def _columns_where_most(self, test: Callable[[str], object]) -> list[int]:
+        """Return the columns in which most of the filled cells pass the test."""
+        columns = range(self.part.width)
+        return [column for column in columns if most(_filled_cells(self.rows, column), test)]
 
-    def _file_column(self) -> int | None:
-        def known_files(column: int) -> int:
-            return sum(file_in(row.cell(column)) in self.sent.files for row in self.rows)
+    def _find_file_column(self) -> int | None:
+        """Return the column that most often names a file that was sent."""
 
-        named = [at for at in range(self.part.width) if any(map(file_in, _filled(self.rows, at)))]
-        return max(named, key=known_files, default=None)
+        def names_any_file(column: int) -> bool:
+            return any(file_in(cell) for cell in _filled_cells(self.rows, column))
 
-    def _account_column(self) -> int | None:
-        def sent_accounts(column: int) -> int:
-            accounts = {(account_in(row.cell(column)), self._file_of(row)) for row in self.rows}
-            return sum(bool(self.sent.lines_with(*each, None)) for each in accounts)
+        def count_sent_files(column: int) -> int:
+            return sum(1 for row in self.rows if file_in(row.cell(column)) in self.sent.files)
+
+        candidates = [column for column in range(self.part.width) if names_any_file(column)]
+        return max(candidates, key=count_sent_files, default=None)
+
+    def _find_account_column(self) -> int | None:
+        """Return the column with the most accounts that were sent, or else one of masked ones."""
+
+        def count_sent_accounts(column: int) -> int:
+            pairs = {(account_in(row.cell(column)), self._file_of(row)) for row in self.rows}
+            return sum(1 for account, file in pairs if self.sent.lines_with(account, file, None))
 
         if whole := account_columns(self.part):
-            return max(whole, key=sent_accounts)
-        return next(iter(self._columns_of(mask_in)), None)
+            return max(whole, key=count_sent_accounts)
+        masked = self._columns_where_most(mask_in)
+        return masked[0] if masked else None
 
-    def _line_column(self) -> int | None:
-        columns = [at for at in self._columns_of(line_in) if at != self.account]
-        if self.account is not None:
-            return self._line_that_fits_the_accounts(columns)
-        if headed := [at for at in columns if self._is_headed_as_line(at)]:
-            return headed[0]
-        if not self.part.has_heading and self.file == 0 and 1 in columns:
+    def _find_line_column(self) -> int | None:
+        numeric = self._columns_where_most(line_in)
+        candidates = [column for column in numeric if column != self.account_column]
+        if self.account_column is not None:
+            return self._line_that_fits_the_accounts(candidates)
+        for column in candidates:
+            if self._is_headed_as_line(column):
+                return column
+        # A list without a heading that begins with the file is taken to have the line next.
+        if not self.part.has_heading and self.file_column == 0 and 1 in candidates:
             return 1
-        return self._only_likely_line(columns)
+        return self._only_likely_line(candidates)
 
     def _is_headed_as_line(self, column: int) -> bool:
+        """Whether the column's heading says "line" and nothing else."""
         return bool(_PLAIN_LINE_HEADING.fullmatch(self.part.heading_of(column)))
 
-    def _line_that_fits_the_accounts(self, columns: list[int]) -> int | None:
-        fitting = {at: sum(self._fits_its_account(row, at) for row in self.rows) for at in columns}
-        best = max(columns, key=lambda at: (fitting[at], self._is_headed_as_line(at)), default=None)
-        if best is None:
+    def _line_that_fits_the_accounts(self, candidates: list[int]) -> int | None:
+        """Return the column that best gives the line in which each row's account was sent.
+
+        It has to be right for more than half of the rows that can be compared.
+        """
+        if not candidates:
             return None
-        return best if 2 * fitting[best] > sum(map(self._can_be_compared, self.rows)) else None
+
+        def count_fitting_rows(column: int) -> int:
+            return sum(1 for row in self.rows if self._fits_its_account(row, column))
+
+        fit_counts = {column: count_fitting_rows(column) for column in candidates}
+        best = max(
+            candidates, key=lambda column: (fit_counts[column], self._is_headed_as_line(column))
+        )
+        comparable_count = sum(1 for row in self.rows if self._can_be_compared(row))
+        return best if 2 * fit_counts[best] > comparable_count else None
 
     def _can_be_compared(self, row: Row) -> bool:
-        cell = row.cell(self.account)
+        """Whether the row's account can be looked up in what was sent."""
+        cell = row.cell(self.account_column)
         if self.has_accounts:
             return bool(self.sent.lines_with(account_in(cell), self._file_of(row), None))
         return bool(mask_in(cell) and self._file_of(row))
 
     def _fits_its_account(self, row: Row, column: int) -> bool:
-        cell, file, position = row.cell(self.account), self._file_of(row), line_in(row.cell(column))
+        """Whether the row's account was sent in the line that this column gives."""
+        account_cell = row.cell(self.account_column)
+        file = self._file_of(row)
+        position = line_in(row.cell(column))
         if self.has_accounts:
-            lines = self.sent.lines_with(account_in(cell), file, position)
+            lines = self.sent.lines_with(account_in(account_cell), file, position)
             return bool(lines) and lines[0].position == position
-        line = self.sent.line_at(file, position) if file else None
-        return bool(line and mask_in(cell) and fits_mask(line.text, cell))
+        if file is None:
+            return False
+        line = self.sent.line_at(file, position)
+        if line is None or not mask_in(account_cell):
+            return False
+        return fits_mask(line.text, account_cell)
 
-    def _only_likely_line(self, columns: list[int]) -> int | None:
-        """Narrow them down by each sign in turn. If several are left, the person has to say."""
-        columns = [at for at in columns if not self._counts_the_rows(at)]
-        if len(columns) == 1 and not self.part.has_heading:
-            return columns[0]
-        columns = [at for at in columns if self._may_be_lines(at)]
-        for sign in self._has_line_in_heading, self._rises:
-            columns = [at for at in columns if sign(at)] or columns
-        return columns[0] if len(columns) == 1 else None
+    def _only_likely_line(self, candidates: list[int]) -> int | None:
+        """Narrow the columns down by each sign in turn. If several are left, the person chooses."""
+        candidates = [column for column in candidates if not self._numbers_the_rows(column)]
+        if len(candidates) == 1 and not self.part.has_heading:
+            return candidates[0]
+        candidates = [column for column in candidates if self._may_be_lines(column)]
+        for has_sign in (self._has_line_in_heading, self._rises):
+            if with_sign := [column for column in candidates if has_sign(column)]:
+                candidates = with_sign
+        return candidates[0] if len(candidates) == 1 else None
 
     def _lines_in(self, column: int) -> list[int]:
         return [line for row in self.rows if (line := line_in(row.cell(column)))]
 
-    def _counts_the_rows(self, column: int) -> bool:
-        first = self._lines_in(column)[:3]
-        return first == list(range(1, len(first) + 1)) and not self._has_line_in_heading(column)
+    def _numbers_the_rows(self, column: int) -> bool:
+        """Whether the column only counts the list's own rows: 1, 2, 3 and so on."""
+        first = self._lines_in(column)[:ROWS_FOR_A_PATTERN]
+        counts_from_one = first == list(range(1, len(first) + 1))
+        return counts_from_one and not self._has_line_in_heading(column)
 
     def _may_be_lines(self, column: int) -> bool:
-        """Unlike codes and amounts, lines differ, are written plainly and are in their file."""
+        """Whether the column's numbers look like lines, and not like codes or amounts.
+
+        Lines are written plainly, mostly differ from each other, and exist in their file.
+        """
         rows = [row for row in self.rows if line_in(row.cell(column))]
-        places = [(self._file_of(row), line_in(row.cell(column))) for row in rows]
-        if not self._has_line_in_heading(column) and most(_filled(rows, column), _is_formatted):
+        if not self._has_line_in_heading(column) and most(
+            _filled_cells(rows, column), _is_formatted
+        ):
             return False
-        if 2 * len(set(places)) <= len(places):
+        distinct = {(self._file_of(row), line_in(row.cell(column))) for row in rows}
+        if 2 * len(distinct) <= len(rows):
             return False
-        were_sent = [not file or self.sent.line_at(file, line) for file, line in places]
-        return most(were_sent, bool)
+
+        def may_be_in_its_file(row: Row) -> bool:
+            file = self._file_of(row)
+            return file is None or self.sent.line_at(file, line_in(row.cell(column))) is not None
+
+        return most(rows, may_be_in_its_file)
 
     def _has_line_in_heading(self, column: int) -> bool:
-        """A branch's code is "支行号", and has leading zeros."""
-        is_padded = any(cell.startswith("0") for cell in _filled(self.rows, column))
+        """Whether the column's heading has a word for "line" anywhere in it."""
+        # "支行号" has such a word but means a branch's code, which is told by its leading zeros.
+        is_padded = any(cell.startswith("0") for cell in _filled_cells(self.rows, column))
         return bool(_LINE_HEADING.search(self.part.heading_of(column))) and not is_padded
 
     def _rises(self, column: int) -> bool:
         lines = self._lines_in(column)
-        return len(lines) >= 3 and lines == sorted(lines)
+        return len(lines) >= ROWS_FOR_A_PATTERN and lines == sorted(lines)
 
-    def _said_columns(self) -> tuple[int, ...]:
+    def _find_said_columns(self) -> tuple[int, ...]:
         rows = [row for row in self.part.rows if self._may_be_about_a_cheque(row)]
-        taken = (self.account, self.file, self.line)
-        free = [at for at in range(self.part.width) if at not in taken]
-        return reasons.columns_in(self.part, rows, free)
+        taken = (self.account_column, self.file_column, self.line_column)
+        free = [column for column in range(self.part.width) if column not in taken]
+        return reasons.propose_columns(self.part, rows, free)
 
     def _may_be_about_a_cheque(self, row: Row) -> bool:
         if self.has_accounts:
-            return is_meant_as_an_account(row.cell(self.account))
-        return bool(line_in(row.cell(self.line)))
+            return is_meant_as_an_account(row.cell(self.account_column))
+        return bool(line_in(row.cell(self.line_column)))
 
 
 def _is_formatted(cell: str) -> bool:
+    """Whether the number is written as a code or an amount is, such as "007" or "7.00"."""
     return cell.startswith("0") or bool(re.search(r"[.,]00$", cell))
 
 
-def _filled(rows: list[Row], column: int | None) -> list[str]:
+def _filled_cells(rows: list[Row], column: int | None) -> list[str]:
+    """Return the column's cells that are not empty."""
     return with_content(row.cell(column) for row in rows)

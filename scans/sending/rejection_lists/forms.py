@@ -1,5 +1,9 @@
-"""The list, its columns and the ticks. The list travels in its pages, so nothing is stored."""
+"""The forms for the bank's list, its columns and the ticks.
 
+The list travels in signed fields of its pages, so nothing is stored until it is recorded.
+"""
+
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -19,7 +23,10 @@ from scans.sending.rejection_lists.reading import LARGEST_MIB, Part, Row
 from scans.sending.rejection_lists.recording import Ticked
 from scans.sending.rejection_lists.sent_lines import files_named
 
+# A column is offered under its name and its first few values.
 CELLS_SHOWN = 3
+LONGEST_COLUMN_NAME = 24
+LONGEST_CHOICE = 60
 
 
 def _signed(value: object, salt: str) -> str:
@@ -49,18 +56,23 @@ class ListForm(Form):
     file = forms.FileField(label=_("Or choose a file: CSV, text or .xlsx"), required=False)
 
     def clean(self) -> None:
-        if bool(self.cleaned_data.get("text", "").strip()) == bool(self.files.get("file")):
+        has_text = bool(self.cleaned_data.get("text", "").strip())
+        has_file = bool(self.files.get("file"))
+        if has_text == has_file:
             raise forms.ValidationError(_("Either paste a list or choose a file."))
 
     def content(self) -> bytes:
-        """It has one byte too many if the file is too large."""
+        """Return the list's bytes. A file that is too large is cut one byte past the limit."""
         file = self.cleaned_data["file"]
         content: bytes = file.read(LARGEST_MIB * MIB + 1) if file else b""
         return content or self.cleaned_data["text"].encode()
 
 
 class ColumnsForm(Form):
-    """It has a choice of columns for each part of the list."""
+    """Lets the person say which column holds what, for each part of the list.
+
+    A part's fields are named by their role and the part's index, as in `line_0`.
+    """
 
     rows = forms.CharField(widget=forms.HiddenInput)
     file_for_all = forms.CharField(
@@ -69,7 +81,6 @@ class ColumnsForm(Form):
         max_length=255,
         widget=forms.TextInput({"list": "sent-files", "autocomplete": "off"}),
     )
-
     reason_for_all = forms.CharField(
         label=_("What the bank said, if the list does not say"), required=False, max_length=200
     )
@@ -77,34 +88,36 @@ class ColumnsForm(Form):
     def __init__(self, parts: list[Part], *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.parts = parts
-        for at, part in enumerate(parts):
-            self._add_choices(at, part)
+        for index, part in enumerate(parts):
+            self._add_fields(index, part)
 
     @classmethod
     def of(cls, preview: Preview) -> "ColumnsForm":
-        initial = {
+        """Return an unbound form that shows how the preview read the list."""
+        initial: dict[str, object] = {
             "rows": _signed(preview.parts, "rows"),
             "file_for_all": preview.file_for_all,
             "reason_for_all": preview.reason_for_all,
         }
-        for at, columns in enumerate(preview.columns):
-            for role in "account", "file", "line":
-                initial[f"{role}_{at}"] = getattr(columns, role)
-            initial[f"said_{at}"] = " ".join(map(str, columns.said))
+        for index, columns in enumerate(preview.columns):
+            initial[f"account_{index}"] = columns.account
+            initial[f"file_{index}"] = columns.file
+            initial[f"line_{index}"] = columns.line
+            initial[f"said_{index}"] = _choice_for(columns.said)
         return cls(preview.parts, initial=initial)
 
     @classmethod
     def posted(cls, data: QueryDict) -> "ColumnsForm":
-        parts = [
-            Part(heading, has_heading, [Row(*row) for row in rows])
-            for heading, has_heading, rows in _unsigned(data.get("rows", ""), "rows")
-        ]
+        """Return a bound form, for the list that travelled in the posted data."""
+        parts = []
+        for heading, has_heading, rows in _unsigned(data.get("rows", ""), "rows"):
+            parts.append(Part(heading, has_heading, [Row(*row) for row in rows]))
         return cls(parts, data)
 
-    def _add_choices(self, at: int, part: Part) -> None:
+    def _add_fields(self, index: int, part: Part) -> None:
         rows = part.first_rows
         choices = [("", gettext("No column"))]
-        choices += [(str(each), _describe(part, rows, each)) for each in range(part.width)]
+        choices += [(str(column), _describe(part, rows, column)) for column in range(part.width)]
         labels = {
             "account": _("The account number"),
             "file": _("The file"),
@@ -114,20 +127,24 @@ class ColumnsForm(Form):
         }
         for role, label in labels.items():
             field = forms.ChoiceField(label=label, choices=choices, required=False)
-            self.fields[f"{role}_{at}"] = field
-        said = self[f"said_{at}"]
-        several = _numbers_in(said.value() or "", below=part.width)
-        if len(several) > 1:
-            names = " + ".join(_name_of(part, each) for each in several)
-            said.field.choices = [*choices, (" ".join(map(str, several)), names)]  # type: ignore[attr-defined]
+            self.fields[f"{role}_{index}"] = field
+
+        # If several columns hold what the bank said, they are offered together as one more choice.
+        said = self[f"said_{index}"]
+        said_columns = _columns_in(said.value() or "", part)
+        if len(said_columns) > 1:
+            names = " + ".join(_name_of(part, column) for column in said_columns)
+            together = (_choice_for(said_columns), names)
+            said.field.choices = [*choices, together]  # type: ignore[attr-defined]
 
     def choices_by_part(self) -> list[tuple[str, list[forms.BoundField]]]:
-        """Each part's sheet, with its fields."""
+        """Return the name of each part's first sheet, with the part's fields."""
         roles = ("account", "file", "line", "said", "also_said")
-        return [
-            (part.rows[0].sheet, [self[f"{role}_{at}"] for role in roles])
-            for at, part in enumerate(self.parts)
-        ]
+        by_part = []
+        for index, part in enumerate(self.parts):
+            fields = [self[f"{role}_{index}"] for role in roles]
+            by_part.append((part.rows[0].sheet, fields))
+        return by_part
 
     def clean_file_for_all(self) -> str:
         typed = self.cleaned_data["file_for_all"]
@@ -136,43 +153,66 @@ class ColumnsForm(Form):
         return file_in(typed)
 
     def columns(self) -> list[Columns]:
-        return [self._columns_of(at, part) for at, part in enumerate(self.parts)]
+        """Return the columns that the person chose for each part."""
+        return [self._columns_of(index, part) for index, part in enumerate(self.parts)]
 
-    def _columns_of(self, at: int, part: Part) -> Columns:
-        def chosen(role: str) -> list[int]:
-            return _numbers_in(self.cleaned_data.get(f"{role}_{at}", ""), below=part.width)
+    def _columns_of(self, index: int, part: Part) -> Columns:
+        def all_chosen(role: str) -> list[int]:
+            return _columns_in(self.cleaned_data.get(f"{role}_{index}", ""), part)
 
-        single = [next(iter(chosen(role)), None) for role in ("account", "file", "line")]
-        account, file, line = single
-        return Columns(account, file, line, tuple(sorted({*chosen("said"), *chosen("also_said")})))
+        def one_chosen(role: str) -> int | None:
+            columns = all_chosen(role)
+            return columns[0] if columns else None
+
+        said = {*all_chosen("said"), *all_chosen("also_said")}
+        return Columns(
+            account=one_chosen("account"),
+            file=one_chosen("file"),
+            line=one_chosen("line"),
+            said=tuple(sorted(said)),
+        )
 
 
-def _numbers_in(choice: str, below: int) -> list[int]:
-    return [column for column in range(below) if str(column) in choice.split()]
+def _choice_for(columns: Iterable[int]) -> str:
+    """Return the value of the choice that stands for these columns, such as "2 4"."""
+    return " ".join(map(str, columns))
+
+
+def _columns_in(choice: str, part: Part) -> list[int]:
+    """Return the part's columns that the value of a choice stands for."""
+    return [column for column in range(part.width) if str(column) in choice.split()]
 
 
 def _name_of(part: Part, column: int) -> str:
     name = part.heading_of(column) or gettext("Column {number}").format(number=column + 1)
-    return Truncator(name).chars(24)
+    return Truncator(name).chars(LONGEST_COLUMN_NAME)
 
 
 def _describe(part: Part, rows: list[Row], column: int) -> str:
-    cells = list(dict.fromkeys(filter(None, (row.cell(column) for row in rows))))
-    return Truncator(f"{_name_of(part, column)} ({', '.join(cells[:CELLS_SHOWN])})").chars(60)
+    """Return the column's name with its first few values, such as "Reason (Closed, Frozen)"."""
+    cells = [row.cell(column) for row in rows if row.cell(column)]
+    distinct = list(dict.fromkeys(cells))
+    examples = ", ".join(distinct[:CELLS_SHOWN])
+    return Truncator(f"{_name_of(part, column)} ({examples})").chars(LONGEST_CHOICE)
 
 
 def tick_for(group: Group) -> str:
-    """A tick's value is all that it stands for, so exactly what was shown is recorded."""
+    """Return the value of the group's checkbox.
+
+    It holds the group's reason and lines, so that exactly what was shown is recorded.
+    """
     lines = [(line.file.file, line.position, line.text) for line in group.lines]
     failing = [match.row.number for match in group.failing]
     return _signed({"reason": group.said, "lines": lines, "failing": failing}, "tick")
 
 
 class TicksField(forms.Field):
+    """The ticked groups, each as `tick_for` wrote it."""
+
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: list[str] | None) -> list[Any]:
-        return [_unsigned(each, "tick") for each in value or ()]
+        return [_unsigned(tick, "tick") for tick in value or ()]
 
 
 class RecordForm(RevisionForm):
@@ -186,5 +226,5 @@ class RecordForm(RevisionForm):
         ]
 
     def rows_left_out(self) -> list[int]:
-        """Those that have a ticked reason, and matched no cheque."""
+        """Return the numbers of the rows that have a ticked reason, but matched no cheque."""
         return sorted(row for group in self.cleaned_data["reasons"] for row in group["failing"])

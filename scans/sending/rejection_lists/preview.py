@@ -1,6 +1,6 @@
 """Which cheque each row of the bank's list is about, grouped by what the bank said."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -23,28 +23,33 @@ from scans.sending.rejection_lists.cells import (
 from scans.sending.rejection_lists.columns import (
     Columns,
     account_columns,
-    file_names,
+    file_of_each_row,
     holds_whole_accounts,
     propose,
 )
 from scans.sending.rejection_lists.reading import MOST_ROWS, Part, Row
-from scans.sending.rejection_lists.reasons import Said
+from scans.sending.rejection_lists.reasons import RowReason
 from scans.sending.rejection_lists.sent_lines import LOOK_BACK, Line, SentLines
 from scans.sending.rejections import Checker
 
-# Of the cheques that a row could be about.
+# A row that could be about several cheques shows at most this many of them.
 MOST_OFFERED = 5
+# A cell with more words than this is a sentence, even if one of them is "total".
+MOST_WORDS_OF_TOTAL = 2
 
 
 class Match(NamedTuple):
+    """A row of the list, with the line that it is about, and any reason not to record it."""
+
     row: Row
     line: Line | None = None
     refusal: Refused | None = None
-    could_be: tuple[Line, ...] = ()
-    other_row: Row | None = None  # It is about the same cheque.
+    could_be: tuple[Line, ...] = ()  # The row fits each of these lines.
+    other_row: Row | None = None  # That row is about the same cheque.
 
     @property
     def is_known(self) -> bool:
+        """Whether this rejection is already recorded."""
         return bool(self.refusal and self.refusal.code == "already_rejected")
 
     @property
@@ -54,13 +59,15 @@ class Match(NamedTuple):
 
 @dataclass
 class Group:
+    """The rows of which the bank said the same. They share one tick."""
+
     said: str
     is_hidden: bool
     matches: list[Match] = field(default_factory=list)
 
     @cached_property
     def lines(self) -> list[Line]:
-        """Those that a tick would record, or find recorded."""
+        """The lines that a tick would record, or would find already recorded."""
         return [match.line for match in self.matches if match.line and not match.fails]
 
     @cached_property
@@ -69,7 +76,7 @@ class Group:
 
     @property
     def known_count(self) -> int:
-        return sum(match.is_known for match in self.matches)
+        return sum(1 for match in self.matches if match.is_known)
 
     @property
     def can_be_ticked(self) -> bool:
@@ -81,7 +88,7 @@ class Group:
 
 
 class Preview:
-    """Making one stores nothing."""
+    """What a list matches, for a person to check. Making one stores nothing."""
 
     def __init__(
         self,
@@ -90,13 +97,18 @@ class Preview:
         file_for_all: str = "",
         reason_for_all: str = "",
     ) -> None:
-        self.parts, self.file_for_all, self.reason_for_all = parts, file_for_all, reason_for_all
-        self._sent = SentLines({file_for_all, *_files_in(parts)}, set(_accounts_in(parts, chosen)))
+        """`chosen` are the person's columns for each part. Without them, the desk proposes some."""
+        self.parts = parts
+        self.file_for_all = file_for_all
+        self.reason_for_all = reason_for_all
+        names = {file_for_all, *_files_in(parts)}
+        accounts = set(_accounts_in(parts, chosen))
+        self._sent = SentLines(names, accounts)
         self.columns = chosen or propose(parts, self._sent)
         self._checkers: dict[int, Checker] = {}
         self.groups: list[Group] = []
-        self.other_rows: list[Row] = []  # They name no cheque, such as a title or a total.
-        self._sort_the_rows()
+        self.other_rows: list[Row] = []  # These rows name no cheque. They may be titles or totals.
+        self._group_the_rows()
 
     @cached_property
     def is_by_account(self) -> bool:
@@ -109,56 +121,74 @@ class Preview:
 
     @property
     def heading(self) -> str:
-        """It tells what a code or a mark in a row means."""
+        """The list's heading, if it has only one. It tells what a code or a mark in a row means."""
         [first, *others] = self.parts
-        return "" if others else " · ".join(filter(None, first.heading))
+        if others:
+            return ""
+        return " · ".join(filter(None, first.heading))
 
     @property
     def has_rounded_numbers(self) -> bool:
-        cells = (cell for part in self.parts for row in part.first_rows for cell in row.cells)
-        return any(is_scientific(cell) and not account_in(cell) for cell in cells)
+        """Whether a spreadsheet has cut digits off any number, as in "4.90068E+08"."""
+        for part in self.parts:
+            for row in part.first_rows:
+                if any(is_scientific(cell) and not account_in(cell) for cell in row.cells):
+                    return True
+        return False
 
-    def _sort_the_rows(self) -> None:
-        found = list(self._matches())
-        matches = [match for _said, match in found if match]
+    def _group_the_rows(self) -> None:
+        """Put each row into one of `groups`, or into `other_rows`."""
+        found = list(self._match_each_row())
+        matches = [match for _reason, match in found if match]
         if len(matches) > MOST_ROWS:
             raise Refused("too_many_rows", limit=MOST_ROWS)
-        given = {reasons.plain(said.text) for said, match in found if match and said.text}
-        texts = reasons.with_titles([said for said, _match in found])
-        same_cheque = _rows_about_the_same_cheque(matches)
+        said_of_cheques = {
+            reasons.normalised(reason.text) for reason, match in found if match and reason.text
+        }
+        texts = reasons.with_titles([reason for reason, _match in found])
+        other_row_by_place = _rows_about_the_same_cheque(matches)
+
         groups: dict[tuple[str, bool], Group] = {}
-        for text, (said, match) in zip(texts, found, strict=True):
-            row = said.row
-            if match is None and reasons.plain(text) not in given:
-                self.other_rows.append(row)
-                continue
-            # A row with the others' reason is meant to name a cheque, so it must not be overlooked.
-            shown = match or Match(row, refusal=Refused("names_no_cheque"))
-            in_full = said._replace(text=text or self.reason_for_all)
-            group = groups.setdefault(in_full.group, Group(in_full.text, row.is_hidden))
-            group.matches.append(shown._replace(other_row=same_cheque.get(row.place)))
+        for text, (reason, match) in zip(texts, found, strict=True):
+            row = reason.row
+            if match is None:
+                if reasons.normalised(text) not in said_of_cheques:
+                    self.other_rows.append(row)
+                    continue
+                # A row that says what is said of cheques is meant to name one, so it must be seen.
+                match = Match(row, refusal=Refused("names_no_cheque"))
+            full_reason = reason._replace(text=text or self.reason_for_all)
+            group = groups.setdefault(full_reason.group_key, Group(full_reason.text, row.is_hidden))
+            group.matches.append(match._replace(other_row=other_row_by_place.get(row.place)))
+        # The groups that can be ticked come first.
         self.groups = sorted(groups.values(), key=lambda group: not group.can_be_ticked)
 
-    def _matches(self) -> Iterator[tuple[Said, Match | None]]:
+    def _match_each_row(self) -> Iterator[tuple[RowReason, Match | None]]:
+        """Yield what each row says, and its match. A row that is about no cheque has none."""
         for part, columns in zip(self.parts, self.columns, strict=True):
             is_by_account = holds_whole_accounts(part, columns.account)
-            names = file_names(part, columns.file, self.file_for_all)
-            for row, name in zip(part.rows, names, strict=True):
+            file_names = file_of_each_row(part, columns.file, self.file_for_all)
+            for row, file_name in zip(part.rows, file_names, strict=True):
                 match = None
-                if is_by_account and is_meant_as_an_account(row.cell(columns.account)):
-                    match = self._by_account(row, columns, name)
-                elif not is_by_account and _names_a_line(row, columns):
-                    match = self._by_line(row, columns, name)
-                yield Said(row, reasons.text_in(row, columns.said), bool(match)), match
+                if is_by_account:
+                    if is_meant_as_an_account(row.cell(columns.account)):
+                        match = self._match_by_account(row, columns, file_name)
+                elif _names_a_line(row, columns):
+                    match = self._match_by_line(row, columns, file_name)
+                text = reasons.text_in(row, columns.said)
+                yield RowReason(row, text, is_about_a_cheque=match is not None), match
 
-    def _by_account(self, row: Row, columns: Columns, name: str) -> Match:
-        cell, position = row.cell(columns.account), line_in(row.cell(columns.line))
-        account = account_in(cell)
+    def _match_by_account(self, row: Row, columns: Columns, file_name: str) -> Match:
+        """Find the line that had the row's account. A file and a position only narrow it down."""
+        account = account_in(row.cell(columns.account))
         if not is_valid(account):
             return Match(row, refusal=Refused("not_a_whole_account"))
-        file = self._sent.files.get(name)
-        if name and (refusal := self._why_unusable(file)):
-            return Match(row, refusal=refusal)
+        file = self._sent.files.get(file_name)
+        if file_name:
+            refusal = self._why_unusable(file)
+            if refusal:
+                return Match(row, refusal=refusal)
+        position = line_in(row.cell(columns.line))
         lines = self._sent.lines_with(account, file, position)
         if not lines and file:
             return Match(row, refusal=Refused("account_not_in_file", number=account))
@@ -168,26 +198,23 @@ class Preview:
         if len(lines) > 1:
             refusal = Refused("several_cheques", number=account, count=len(lines))
             return Match(row, refusal=refusal, could_be=tuple(lines[:MOST_OFFERED]))
-        return self._checked(row, lines[0], is_file_named=bool(file))
+        return self._checked_match(row, lines[0], is_file_named=bool(file))
 
-    def _by_line(self, row: Row, columns: Columns, name: str) -> Match:
-        file = self._sent.files.get(name)
+    def _match_by_line(self, row: Row, columns: Columns, file_name: str) -> Match:
+        """Find the line at the row's file and position. An account only has to agree with it."""
+        file = self._sent.files.get(file_name)
         if refusal := self._why_unusable(file):
             return Match(row, refusal=refusal)
         assert file
         line = self._sent.line_at(file, line_in(row.cell(columns.line)))
         if line is None:
             return Match(row, refusal=Refused("line_not_sent"))
-        account = row.cell(columns.account)
-        if mask_in(account):
-            fits = fits_mask(line.text, account)
-        else:
-            fits = account_in(account) in ("", line.text)
-        if not fits:
+        if not _agrees_with(row.cell(columns.account), line):
             return Match(row, refusal=Refused("other_account", number=line.text))
-        return self._checked(row, line, is_file_named=True)
+        return self._checked_match(row, line, is_file_named=True)
 
     def _why_unusable(self, file: Sending | None) -> Refused | None:
+        """Return why no line of this file can be rejected, or None if its lines can."""
         if file is None:
             return Refused("file_may_be_forgotten" if self._was_restored else "no_such_file")
         if file.report.batch.erased_at:
@@ -200,44 +227,66 @@ class Preview:
     def _was_restored(self) -> bool:
         return bool(Desk.current().is_restored or ForgottenFile.objects.exists())
 
-    def _checked(self, row: Row, line: Line, is_file_named: bool) -> Match:
+    def _checked_match(self, row: Row, line: Line, is_file_named: bool) -> Match:
+        """Return the row's match with this line, and the refusal if it cannot be rejected."""
         if line.batch.pk not in self._checkers:
-            self._checkers[line.batch.pk] = Checker(self._sent.held_of(line.batch))
-        checker, sent = self._checkers[line.batch.pk], SentAs(line.text, line.file)
+            self._checkers[line.batch.pk] = Checker(self._sent.holdings_of(line.batch))
+        checker = self._checkers[line.batch.pk]
+        sent = SentAs(line.text, line.file)
         try:
             checker.check(line.position, sent)
             checker.check_is_not_outdated(sent, is_file_named)
         except Refused as refusal:
+            # A traceback would keep its frames in memory, for each of many thousand rows.
             return Match(row, line, refusal.with_traceback(None))
         return Match(row, line)
 
 
+def _agrees_with(account_cell: str, line: Line) -> bool:
+    """Whether the cell's account, whole or masked, is the line's. A cell without one agrees too."""
+    if mask_in(account_cell):
+        return fits_mask(line.text, account_cell)
+    return account_in(account_cell) in ("", line.text)
+
+
 def _rows_about_the_same_cheque(matches: list[Match]) -> dict[tuple[str, int], Row]:
-    """By a row's place: another row that is about the same cheque."""
-    first_rows: dict[Line, Row] = {}
-    others = {}
+    """Return, by a row's place, another row that is about the same cheque."""
+    first_row_by_line: dict[Line, Row] = {}
+    other_row_by_place = {}
     for match in matches:
-        if match.line and first_rows.setdefault(match.line, match.row) is not match.row:
-            first = first_rows[match.line]
-            others[match.row.place] = first
-            others.setdefault(first.place, match.row)
-    return others
+        if match.line is None:
+            continue
+        first_row = first_row_by_line.setdefault(match.line, match.row)
+        if first_row is not match.row:
+            other_row_by_place[match.row.place] = first_row
+            other_row_by_place.setdefault(first_row.place, match.row)
+    return other_row_by_place
 
 
 def _files_in(parts: list[Part]) -> Iterator[str]:
-    return (file_in(cell) for part in parts for row in part.rows for cell in row.cells)
+    for part in parts:
+        for row in part.rows:
+            yield from map(file_in, row.cells)
 
 
 def _accounts_in(parts: list[Part], chosen: list[Columns] | None) -> Iterator[str]:
-    for at, part in enumerate(parts):
-        for column in [chosen[at].account] if chosen else account_columns(part):
-            yield from (account_in(row.cell(column)) for row in part.rows)
+    """Yield the numbers in the chosen columns of accounts, or else in all that may be such."""
+    for index, part in enumerate(parts):
+        columns: Sequence[int | None] = [chosen[index].account] if chosen else account_columns(part)
+        for column in columns:
+            for row in part.rows:
+                yield account_in(row.cell(column))
 
 
 def _names_a_line(row: Row, columns: Columns) -> bool:
-    """A total stands in the line's column too, and has no account where the other rows have one."""
+    """Whether the row has a line in the line's column, and not a total."""
     if not line_in(row.cell(columns.line)):
         return False
     if columns.account is not None:
+        # A total has no account, where the other rows have one.
         return bool(row.cell(columns.account))
-    return not any(speaks_of_a_total(cell) and len(cell.split()) <= 2 for cell in row.cells)
+    return not any(_is_label_of_a_total(cell) for cell in row.cells)
+
+
+def _is_label_of_a_total(cell: str) -> bool:
+    return speaks_of_a_total(cell) and len(cell.split()) <= MOST_WORDS_OF_TOTAL

@@ -1,4 +1,9 @@
-"""From the bank's list to rows of cells. Nothing here knows what was sent."""
+"""Reading the bank's list into rows of cells. Nothing here knows what was sent.
+
+A text is split with each possible separator. The split that leaves the most files, accounts and
+lines in cells of their own is kept. The heading is the row of words just above the first row that
+has numbers in the usual columns.
+"""
 
 import re
 from collections import Counter
@@ -28,13 +33,20 @@ MOST_LINES = 6 * MOST_ROWS
 WORKBOOK_LIMITS = Limits(rows=MOST_ROWS_OF_ANY_KIND, cells=2_500_000, unpacked_mib=96)
 MOST_COLUMNS = 100
 LONGEST_CELL = 500
-# So many rows at the top decide how a text is split, and where its heading is.
+# This many rows at the top decide how a text is split, and where its heading is.
 FIRST_ROWS = 100
+# A spreadsheet drops an account's leading zeros, but a shorter number may well be something else.
+FEWEST_DIGITS_OF_ACCOUNT = 7
 
 # With spaces between its columns, a grouped account and a browser's " (1).txt" are still one cell.
 _WORD = re.compile(r"\d{3} \d{3} \d{3}(?!\S)|\S+(?: \(\d+\)\.\w+)?")
 # Chinese puts no space between a number and the words beside it.
 _ACCOUNT_IN_CHINESE = re.compile(r"(?<![!-~])(\d{9})[，、：]?(?![!-~])", re.ASCII)
+# A file's name may be followed by a browser's " (1)", an ending and a colon.
+_AFTER_FILE_NAME = re.compile(r"( ?\(\d+\))?(\.\w+)?:?")
+_SEPARATOR_BESIDE_DIGIT = re.compile(r"\d[,;\t|]|[,;\t|]\d")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\ufeff\x1a]")
 
 
 class Row(NamedTuple):
@@ -44,10 +56,14 @@ class Row(NamedTuple):
     is_hidden: bool
 
     def cell(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
+        """Return the cell in that column, or "" if there is none."""
+        if column is None or column >= len(self.cells):
+            return ""
+        return self.cells[column]
 
     @property
     def place(self) -> tuple[str, int]:
+        """The sheet and the row's number, which together tell it from any other row."""
         return self.sheet, self.number
 
     @property
@@ -68,7 +84,7 @@ class Part(NamedTuple):
 
     @property
     def first_rows(self) -> list[Row]:
-        """Some of those that hold a number, and so may be about a cheque."""
+        """The first rows that hold a number, and so may be about a cheque."""
         return list(islice(filter(holds_a_number, self.rows), FIRST_ROWS))
 
     def heading_of(self, column: int) -> str:
@@ -76,10 +92,11 @@ class Part(NamedTuple):
 
 
 def read(content: bytes) -> list[Part]:
+    """Return the list's parts, or refuse if it is too large, unreadable or without numbers."""
     if len(content) > LARGEST_MIB * MIB:
         raise Refused("file_too_large", limit=LARGEST_MIB)
     try:
-        parts = _joined(map(_part_of, _tables_to_read(content)))
+        parts = _joined_by_heading(_part_of(table) for table in _tables_to_read(content))
     except Unreadable as error:
         if error.code == "too_many_lines":
             raise Refused("too_many_rows", limit=MOST_ROWS) from error
@@ -90,40 +107,57 @@ def read(content: bytes) -> list[Part]:
 
 
 def _tables_to_read(content: bytes) -> list[Table]:
-    """Every sheet of a workbook, or the one way to split a text that makes the most sense."""
+    """Return every sheet of a workbook, or a text as split in the way that scores best."""
     text = Text([content], MOST_LINES)
     if content.startswith(WORKBOOKS):
         return tables_in(text, WORKBOOK_LIMITS, get_language())
     if content.startswith(tuple(SIGNATURES)):
-        return []
-    return [max(tables_in(text, WORKBOOK_LIMITS, get_language()), key=_sense_in)]
+        return []  # The file is of another kind, such as a PDF or a picture.
+    splits = tables_in(text, WORKBOOK_LIMITS, get_language())
+    return [max(splits, key=_score_of_split)]
 
 
-def _sense_in(table: Table) -> int:
-    """How many files, accounts and lines stand in cells of their own, if it is split this way."""
-    sense = 0
-    with suppress(StrayQuote):  # If this is the right separator, reading all rows reports it.
+def _score_of_split(table: Table) -> int:
+    """Score one way to split a text. The more things stand in cells of their own, the higher."""
+    score = 0
+    # If this split wins in spite of a stray quote, reading all its rows reports the quote.
+    with suppress(StrayQuote):
         for row in islice(_rows_of(table), FIRST_ROWS):
-            sense += any(file_in(cell) for cell in row.cells)
-            sense += any(_is_a_file_alone(cell) for cell in row.cells)
-            sense += 2 * any(_is_whole_account(cell) for cell in row.cells)
-            sense += any(line_in(cell) for cell in row.cells)
-            sense += holds_a_number(row) and any(map(_is_words_alone, row.cells))
-    return sense
+            score += _score_of_row(row)
+    return score
+
+
+def _score_of_row(row: Row) -> int:
+    score = 0
+    if any(file_in(cell) for cell in row.cells):
+        score += 1
+    if any(_is_a_file_alone(cell) for cell in row.cells):
+        score += 1
+    if any(_is_whole_account(cell) for cell in row.cells):
+        score += 2
+    if any(line_in(cell) for cell in row.cells):
+        score += 1
+    if holds_a_number(row) and any(_is_words_alone(cell) for cell in row.cells):
+        score += 1
+    return score
 
 
 def _is_a_file_alone(cell: str) -> bool:
+    """Whether the cell names a file, and has no other column's text after the name."""
     name = file_in(cell)
-    rest = cell.lower().partition(name)[2] if name else "?"
-    return bool(re.fullmatch(r"( ?\(\d+\))?(\.\w+)?:?", rest))
+    if not name:
+        return False
+    _before, _name, after = cell.lower().partition(name)
+    return bool(_AFTER_FILE_NAME.fullmatch(after))
 
 
 def _is_whole_account(cell: str) -> bool:
-    return is_valid(account_in(cell)) and count_digits(cell) >= 7
+    return is_valid(account_in(cell)) and count_digits(cell) >= FEWEST_DIGITS_OF_ACCOUNT
 
 
 def _is_words_alone(cell: str) -> bool:
-    return has_words(cell) and not re.search(r"\d[,;\t|]|[,;\t|]\d", cell)
+    """Whether the cell has words, and no number that another separator would split off."""
+    return has_words(cell) and not _SEPARATOR_BESIDE_DIGIT.search(cell)
 
 
 def holds_a_number(row: Row) -> bool:
@@ -131,35 +165,50 @@ def holds_a_number(row: Row) -> bool:
 
 
 def _rows_of(table: Table) -> Iterator[Row]:
-    """All but the blank rows and the rulers."""
+    """Yield the table's rows, without the blank ones and the rulers."""
     rows = _split_at_spaces(table.rows()) if table.separator == ANY_SPACE else table.rows()
     for number, cells in rows:
-        if re.search(r"[^\W_]", "".join(cells)):
-            tidy = [_tidy(cell) for cell in cells[:MOST_COLUMNS]]
-            yield Row(table.sheet, number, tidy, table.is_hidden or number in table.hidden_rows)
+        if _LETTER_OR_DIGIT.search("".join(cells)):
+            tidy_cells = [_tidy(cell) for cell in cells[:MOST_COLUMNS]]
+            is_hidden = table.is_hidden or number in table.hidden_rows
+            yield Row(table.sheet, number, tidy_cells, is_hidden)
 
 
 def _tidy(cell: str) -> str:
-    visible = re.sub("[\u200b-\u200f\u202a-\u202e\ufeff\x1a]", "", cell[:LONGEST_CELL])
-    return printable(" ".join(unquoted(visible).split()))
+    """Return the cell on one line, without invisible characters or a spreadsheet's quotes."""
+    visible = _INVISIBLE.sub("", cell[:LONGEST_CELL])
+    words = unquoted(visible).split()
+    return printable(" ".join(words))
 
 
 def _split_at_spaces(rows: Rows) -> Rows:
-    """Spaces part words as well as columns, so the words at a row's end are made one cell."""
-    for number, words in rows:
-        cells = _WORD.findall(_ACCOUNT_IN_CHINESE.sub(r" \1 ", " ".join(words)))
-        names = [at for at, cell in enumerate(cells) if file_in(cell) or _is_whole_account(cell)]
-        numbers = [at for at, cell in enumerate(cells) if is_number(cell)]
-        if not numbers:
-            yield number, cells
-            continue
-        end = max([numbers[0], *names])
-        while end < len(cells) and (end in names or not has_words(cells[end]) or end == numbers[0]):
-            end += 1
-        yield number, [*_with_words_joined(cells[:end]), " ".join(cells[end:])]
+    """Make cells of rows that have only spaces between their columns."""
+    for number, pieces in rows:
+        text = _ACCOUNT_IN_CHINESE.sub(r" \1 ", " ".join(pieces))
+        yield number, _cells_of(_WORD.findall(text))
+
+
+def _cells_of(words: list[str]) -> list[str]:
+    """Group one row's words into cells, as spaces part words as well as columns.
+
+    The last cell is the row's closing text. It begins at the first real word after the row's first
+    number, files and accounts, and takes in any numbers that follow.
+    """
+    number_indexes = [index for index, word in enumerate(words) if is_number(word)]
+    if not number_indexes:
+        return words
+    file_and_account_indexes = [
+        index for index, word in enumerate(words) if file_in(word) or _is_whole_account(word)
+    ]
+    text_start = max([number_indexes[0], *file_and_account_indexes]) + 1
+    while text_start < len(words) and not has_words(words[text_start]):
+        text_start += 1
+    closing_text = " ".join(words[text_start:])
+    return [*_with_words_joined(words[:text_start]), closing_text]
 
 
 def _with_words_joined(words: list[str]) -> list[str]:
+    """Join each run of real words into one cell, and leave all else in cells of its own."""
     cells: list[str] = []
     for word in words:
         if cells and has_words(word) and has_words(cells[-1]):
@@ -170,38 +219,46 @@ def _with_words_joined(words: list[str]) -> list[str]:
 
 
 def _part_of(table: Table) -> Part:
+    """Read the table's rows, and take its heading out of them."""
     rows = list(islice(_rows_of(table), MOST_ROWS_OF_ANY_KIND + 1))
     if len(rows) > MOST_ROWS_OF_ANY_KIND:
         raise Refused("too_many_rows", limit=MOST_ROWS)
     first = _first_usual_row(rows[:FIRST_ROWS])
-    if not first or not _is_heading(above := rows[first - 1]):
-        return Part([], False, rows)
-    lines_up = table.separator != ANY_SPACE or len(above.cells) == len(rows[first].cells)
+    if first == 0 or not _is_heading(rows[first - 1]):
+        return Part(heading=[], has_heading=False, rows=rows)
+    heading = rows[first - 1].cells
+    # Where spaces part the columns, a name of two words shifts the rest of the heading.
+    lines_up = table.separator != ANY_SPACE or len(heading) == len(rows[first].cells)
     # Each page of a printed list repeats the heading.
-    others = [row for row in rows if row.cells != above.cells]
-    return Part(above.cells if lines_up else [], True, others)
+    other_rows = [row for row in rows if row.cells != heading]
+    return Part(heading=heading if lines_up else [], has_heading=True, rows=other_rows)
 
 
 def _first_usual_row(rows: list[Row]) -> int:
-    """The index of the first row that has numbers where most rows have them."""
-    numbers = [_columns_with_numbers(row) for row in rows]
-    times = Counter(column for of_row in numbers for column in of_row)
-    numbered = sum(map(bool, numbers))
-    usual = {column for column, count in times.items() if 2 * count >= numbered}
-    return next((at for at, of_row in enumerate(numbers) if of_row and of_row >= usual), 0)
+    """Return the index of the first row that has numbers where most rows have them, or else 0."""
+    columns_by_row = [_columns_with_numbers(row) for row in rows]
+    row_counts = Counter(column for columns in columns_by_row for column in columns)
+    rows_with_numbers = sum(1 for columns in columns_by_row if columns)
+    usual = {column for column, count in row_counts.items() if 2 * count >= rows_with_numbers}
+    for index, columns in enumerate(columns_by_row):
+        if columns and columns.issuperset(usual):
+            return index
+    return 0
 
 
 def _columns_with_numbers(row: Row) -> set[int]:
-    return {at for at, cell in enumerate(row.cells) if cell.isdecimal() or is_number(cell)}
+    return {column for column, cell in enumerate(row.cells) if cell.isdecimal() or is_number(cell)}
 
 
 def _is_heading(row: Row) -> bool:
     if holds_a_number(row) or file_in(row.text):
         return False
-    return sum(map(has_words, row.cells)) > 1
+    cells_with_words = [cell for cell in row.cells if has_words(cell)]
+    return len(cells_with_words) > 1
 
 
-def _joined(parts: Iterable[Part]) -> list[Part]:
+def _joined_by_heading(parts: Iterable[Part]) -> list[Part]:
+    """Join the parts that have the same heading, and drop those in which no row holds a number."""
     by_heading: dict[tuple[str, ...], Part] = {}
     for part in parts:
         if part.first_rows:

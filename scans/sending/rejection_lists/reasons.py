@@ -1,10 +1,11 @@
 """What the bank said of each row.
 
-To part the rows too finely only makes more ticks, but too coarsely could mix posted and rejected.
+A list may hold posted cheques as well as rejected ones, and the person ticks whole groups of rows
+that say the same. Too many groups only mean more ticks, but too few could put posted and rejected
+cheques in one. So a column or a title that might tell them apart becomes part of what a row says.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -15,39 +16,69 @@ from scans.sending.rejection_lists.reading import LONGEST_CELL, Part, Row
 # The manual names these headings.
 _HEADING = re.compile(r"(?i)reason|原因|理由")
 _AMOUNT_OR_DATE = re.compile(r"\d[.,:/-]\d|\d{6}")
-# Such as "Y", "√" or the code "00".
+# A mark is a single character such as "Y" or "√", or a code of zeros such as "00".
 _MARK = re.compile(r"\D|0+")
-# Such as "posted", "rejected" and "pending".
+# A column of results usually has few values, such as "posted", "rejected" and "pending".
 FEW_RESULTS = 3
 MOST_RESULTS = 20
-# From so many rows on, a column in which no value comes twice holds names.
+# With at least this many rows, a column in which no value comes twice holds names.
 ROWS_TO_TELL_NAMES = 8
+# A column with more values than this holds names, however many rows there are.
+MOST_REASONS = 100
 
 
-def columns_in(part: Part, rows: list[Row], free: list[int]) -> tuple[int, ...]:
-    """Propose some of the `free` columns. The `rows` are those that are about a cheque."""
-    values = {at: {row.cell(at) for row in rows} for at in free}
-    headed = [at for at in free if _HEADING.search(part.heading_of(at))]
-    worded = [at for at in free if at in headed or most(with_content(values[at]), has_words)]
-    codes = [at for at in free if _may_be_codes(values[at], len(rows))]
+def propose_columns(part: Part, rows: list[Row], free: list[int]) -> tuple[int, ...]:
+    """Return those of the `free` columns that are likely to hold what the bank said.
 
+    The `rows` are those that are about a cheque.
+    """
+    row_count = len(rows)
+    values = {column: {row.cell(column) for row in rows} for column in free}
+    headed = [column for column in free if _HEADING.search(part.heading_of(column))]
+    worded = [
+        column
+        for column in free
+        if column in headed or most(with_content(values[column]), has_words)
+    ]
+    coded = [column for column in free if _may_be_codes(values[column], row_count)]
+
+    # First take the columns that give the reason.
     if headed and all(text_in(row, headed) for row in rows):
-        past_the_heading = [at for at in worded if at >= len(part.heading)]
+        # A reason that has the separator in it spills into columns that have no heading.
+        past_the_heading = [column for column in worded if column >= len(part.heading)]
         said = {*headed, *past_the_heading}
     else:
-        repeating = [at for at in worded if at in headed or not _are_names(values[at], len(rows))]
-        said = set(repeating or worded or codes)
+        without_names = [
+            column
+            for column in worded
+            if column in headed or not _are_names(values[column], row_count)
+        ]
+        said = set(without_names or worded or coded)
 
-    for at in codes:
-        has_repeats = len(values[at]) < len(rows)
-        has_marks = any(map(_MARK.fullmatch, with_content(values[at])))
-        has_few_words = at in worded and has_repeats and len(values[at]) <= FEW_RESULTS
-        is_a_result = len(values[at]) > 1 and (has_marks or has_few_words)
-        # In two rows, results cannot be told from names.
-        may_be_a_result = has_repeats or (at in worded and len(rows) == 2)
-        if is_a_result or (may_be_a_result and _would_part_a_group(rows, said, at)):
-            said.add(at)
+    # Then add each column that could tell a posted cheque from a rejected one.
+    for column in coded:
+        is_worded = column in worded
+        is_result = _are_results(values[column], row_count, is_worded)
+        may_be_result = _may_be_results(values[column], row_count, is_worded)
+        if is_result or (may_be_result and _would_split_a_group(rows, said, column)):
+            said.add(column)
     return tuple(sorted(said))
+
+
+def _are_results(values: set[str], row_count: int, are_words: bool) -> bool:
+    """Whether a column's values are plainly results: marks, or a few words that repeat."""
+    if len(values) <= 1:
+        return False
+    if any(_MARK.fullmatch(value) for value in with_content(values)):
+        return True
+    has_repeats = len(values) < row_count
+    return are_words and has_repeats and len(values) <= FEW_RESULTS
+
+
+def _may_be_results(values: set[str], row_count: int, are_words: bool) -> bool:
+    has_repeats = len(values) < row_count
+    # In a list of two rows, results need not repeat, and so cannot be told from names.
+    return has_repeats or (are_words and row_count == 2)
 
 
 def _may_be_codes(values: set[str], row_count: int) -> bool:
@@ -57,72 +88,94 @@ def _may_be_codes(values: set[str], row_count: int) -> bool:
 
 
 def _are_names(values: set[str], row_count: int) -> bool:
+    """Whether a column has so many different values that they are names, and not reasons."""
     if len(values) <= MOST_RESULTS:
-        return len(values) == row_count >= ROWS_TO_TELL_NAMES
-    return len(values) > min(row_count * 3 // 4, 100)
+        are_all_different = len(values) == row_count
+        return are_all_different and row_count >= ROWS_TO_TELL_NAMES
+    three_quarters = row_count * 3 // 4
+    return len(values) > min(three_quarters, MOST_REASONS)
 
 
-def _would_part_a_group(rows: list[Row], said: Collection[int], column: int) -> bool:
-    groups = {(plain(text_in(row, said)), row.cell(column)) for row in rows}
-    return len(groups) > len({reason for reason, _value in groups})
+def _would_split_a_group(rows: list[Row], said: Collection[int], column: int) -> bool:
+    """Whether any rows that agree in the `said` columns differ in this one."""
+    groups_with_column = {(normalised(text_in(row, said)), row.cell(column)) for row in rows}
+    groups_without = {reason for reason, _value in groups_with_column}
+    return len(groups_with_column) > len(groups_without)
 
 
 def text_in(row: Row, columns: Iterable[int]) -> str:
+    """Return the row's cells in these columns as one text."""
     return " · ".join(with_content(row.cell(column) for column in columns))[:LONGEST_CELL]
 
 
-def plain(said: str) -> str:
-    """What is the same in every way of writing a reason."""
+def normalised(said: str) -> str:
+    """Return the reason in a form that is the same for every way of writing it."""
     return folded(said).rstrip(".。")
 
 
-class Said(NamedTuple):
+class RowReason(NamedTuple):
+    """A row, with what the bank said in it."""
+
     row: Row
     text: str
     is_about_a_cheque: bool
 
     @property
-    def group(self) -> tuple[str, bool]:
-        return plain(self.text), self.row.is_hidden
+    def group_key(self) -> tuple[str, bool]:
+        """Rows with the same key share a tick. Hidden rows never share one with visible rows."""
+        return normalised(self.text), self.row.is_hidden
 
 
-def with_titles(rows: list[Said]) -> list[str]:
-    """Return each row's text. Where it stands under several titles or sheets, those begin it."""
-    titles = _titles_above(rows)
-    sections = defaultdict(set)
-    for each, above in zip(rows, titles, strict=True):
-        if each.is_about_a_cheque:
-            sections[each.group].add(above)
-    shared = {group: set.intersection(*map(set, found)) for group, found in sections.items()}
+def with_titles(reasons: list[RowReason]) -> list[str]:
+    """Return each row's text.
+
+    If the same text stands under different titles or on different sheets, those that tell its rows
+    apart are put before it, as in "Paid · Cheque" and "Unpaid · Cheque".
+    """
+    titles_by_row = _titles_above(reasons)
+    shared_titles: dict[tuple[str, bool], set[str]] = {}
+    for reason, titles in zip(reasons, titles_by_row, strict=True):
+        if reason.is_about_a_cheque:
+            shared = shared_titles.setdefault(reason.group_key, set(titles))
+            shared.intersection_update(titles)
 
     texts = []
-    for each, above in zip(rows, titles, strict=True):
-        own = []
-        if each.is_about_a_cheque:
-            own = [title for title in above if title not in shared[each.group]]
-        texts.append(" · ".join(filter(None, [*own, each.text]))[-LONGEST_CELL:])
+    for reason, titles in zip(reasons, titles_by_row, strict=True):
+        own_titles = []
+        if reason.is_about_a_cheque:
+            shared = shared_titles[reason.group_key]
+            own_titles = [title for title in titles if title not in shared]
+        text = " · ".join(filter(None, [*own_titles, reason.text]))
+        texts.append(text[-LONGEST_CELL:])
     return texts
 
 
-def _titles_above(rows: list[Said]) -> list[tuple[str, ...]]:
-    """For each row: its sheet's name, and the last two titles that stand together above it."""
-    found = []
-    sheet, titles, follows_a_cheque = "", list[str](), False
-    for row, _text, is_about_a_cheque in rows:
+def _titles_above(reasons: list[RowReason]) -> list[tuple[str, ...]]:
+    """Return for each row its sheet's name, and the last one or two titles together above it."""
+    titles_by_row = []
+    sheet = ""
+    titles: list[str] = []
+    follows_a_cheque = False
+    for row, _text, is_about_a_cheque in reasons:
         if row.sheet != sheet:
-            sheet, titles = row.sheet, []
+            sheet = row.sheet
+            titles = []
         if is_about_a_cheque:
             follows_a_cheque = True
         elif title := _title_in(row):
-            earlier = [] if follows_a_cheque else titles[-1:]
-            titles, follows_a_cheque = [*earlier, title], False
-        found.append((sheet, *titles))
-    return found
+            title_just_above = [] if follows_a_cheque else titles[-1:]
+            titles = [*title_just_above, title]
+            follows_a_cheque = False
+        titles_by_row.append((sheet, *titles))
+    return titles_by_row
 
 
 def _title_in(row: Row) -> str:
-    """Its words, without a file's name. A total or a page's header ends in a number."""
-    words = [word for cell in row.cells for word in cell.split() if not file_in(word)]
-    words = with_content(words)
-    is_a_title = bool(row.cell(0) and words) and has_words(words[-1])
-    return " ".join(words) if is_a_title else ""
+    """Return the row's words without any file's name, or "" if the row is no title."""
+    words = with_content(word for cell in row.cells for word in cell.split() if not file_in(word))
+    if not row.cell(0) or not words:
+        return ""
+    # A total or a page's header ends in a number.
+    if not has_words(words[-1]):
+        return ""
+    return " ".join(words)

@@ -17,14 +17,14 @@ from scans.intake.staging import Pace
 from scans.models import Batch, Person, Rejection, Right, Sending, Step
 from scans.models.rejections import RejectionQuerySet
 from scans.sending import rejections
-from scans.sending.rejection_lists.sent_lines import LOOK_BACK, files_named
+from scans.sending.rejection_lists.sent_lines import LOOK_BACK, files_named, stem_of
 
-# Colleagues' saves wait for one step at most.
+# A long list is stored in transactions of this many rows, so that colleagues' saves wait little.
 ROWS_PER_STEP = 400
 
 
 class Ticked(NamedTuple):
-    """A line as the preview showed it. After a restore, an id could mean another."""
+    """A line as the preview showed it. It has no id, which could mean another after a restore."""
 
     file: str
     position: int
@@ -34,14 +34,18 @@ class Ticked(NamedTuple):
 
 @dataclass
 class Recorded:
+    """What became of the ticked lines."""
+
     count: int = 0
-    known_count: int = 0
-    sent_to_paper: int = 0  # Cheques of new batches, for the same accounts.
-    refused: Counter[str] = field(default_factory=Counter)  # By the sentence that says why.
+    known_count: int = 0  # These were already recorded.
+    # This counts the cheques of new batches that need the paper because of these rejections.
+    sent_to_paper: int = 0
+    # This counts the refused lines, by the sentence that says why.
+    refused: Counter[str] = field(default_factory=Counter)
 
 
 def new_key() -> str:
-    """It ties the rejections of one list together, in their events.
+    """Return a random key, which ties the rejections of one list together in their events.
 
     It begins with a letter, as SQLite would take a key of digits for a number.
     """
@@ -55,6 +59,7 @@ def rejections_of(key: str) -> RejectionQuerySet:
 
 
 def recent_lists() -> QuerySet[Any]:
+    """Return the key, person, time and count of each recently recorded list, newest first."""
     recent = Rejection.objects.filter(event__at__gte=timezone.now() - LOOK_BACK)
     of_lists = recent.filter(event__data__has_key="list")
     lists = of_lists.values(key=F("event__data__list"), person=F("event__actor__username"))
@@ -66,40 +71,39 @@ def record(actor: Person, *, key: str, ticked: list[Ticked]) -> Recorded:
     with attempt(actor, Step.RECORD_REJECTION, Right.REVIEW):
         if not ticked:
             raise BadInput("nothing_ticked")
-        files = files_named(_stem(each.file) for each in ticked)
-        recorded, pace = Recorded(), Pace()
+        files = files_named(stem_of(line.file) for line in ticked)
+        recorded = Recorded()
+        pace = Pace()
         for name, lines in _in_steps(ticked):
-            file = files.get(_stem(name))
+            file = files.get(stem_of(name))
             if file is None:
                 recorded.refused[str(Refused("no_such_file"))] += len(lines)
                 continue
             with pace.step():
-                _record_some(actor, key, file, lines, recorded)
+                _record_step(actor, key, file, lines, recorded)
         return recorded
 
 
-def _stem(name: str) -> str:
-    return name.rpartition(".")[0]
-
-
 def _in_steps(ticked: Iterable[Ticked]) -> Iterator[tuple[str, list[Ticked]]]:
+    """Yield a file's name with as many of its lines as one step takes, until all are done."""
     by_file = defaultdict(list)
-    for each in ticked:
-        by_file[each.file].append(each)
+    for line in ticked:
+        by_file[line.file].append(line)
     for name, lines in by_file.items():
         for start in range(0, len(lines), ROWS_PER_STEP):
             yield name, lines[start : start + ROWS_PER_STEP]
 
 
-def _record_some(
+def _record_step(
     actor: Person, key: str, file: Sending, lines: list[Ticked], recorded: Recorded
 ) -> None:
-    positions = [each.position for each in lines]
+    """Record these lines of one file, and add what became of them to `recorded`."""
+    positions = [line.position for line in lines]
     with rejections.recording(actor, file.report.batch, positions) as recorder:
-        for each in lines:
+        for line in lines:
             try:
-                sent = recorder.check(each.position, file)
-                if sent.line != each.number:
+                sent = recorder.check(line.position, file)
+                if sent.line != line.number:
                     raise Refused("other_account", number=sent.line)
                 recorder.checker.check_is_not_outdated(sent, is_file_named=True)
             except Refused as refusal:
@@ -108,7 +112,7 @@ def _record_some(
                 else:
                     recorded.refused[str(refusal)] += 1
             else:
-                recorder.record(actor, each.position, sent, each.reason, list=key)
+                recorder.record(actor, line.position, sent, line.reason, list=key)
                 recorded.count += 1
     recorded.sent_to_paper += recorder.sent_to_paper
 
@@ -117,13 +121,14 @@ def withdraw(actor: Person, *, key: str, reason: str) -> None:
     """Take back each of the list's rejections that is still open."""
     with attempt(actor, Step.END_REJECTION, Right.REVIEW):
         reason = require_reason(reason, "no_reason_for_withdrawing")
-        by_batch = defaultdict(list)
-        for batch, pk in rejections_of(key).open().values_list("entry__batch", "pk"):
-            by_batch[batch].append(pk)
+        ids_by_batch = defaultdict(list)
+        for batch_id, rejection_id in rejections_of(key).open().values_list("entry__batch", "pk"):
+            ids_by_batch[batch_id].append(rejection_id)
         pace = Pace()
-        for batch, pks in by_batch.items():
-            for start in range(0, len(pks), ROWS_PER_STEP):
+        for batch_id, ids in ids_by_batch.items():
+            for start in range(0, len(ids), ROWS_PER_STEP):
+                ids_of_step = ids[start : start + ROWS_PER_STEP]
                 with pace.step(), chain.atomic():
-                    locked = lock(Batch(pk=batch))
-                    some = Rejection.objects.filter(pk__in=pks[start : start + ROWS_PER_STEP])
-                    rejections.take_back(actor, locked, some.open(), reason, list=key)
+                    batch = lock(Batch(pk=batch_id))
+                    still_open = Rejection.objects.filter(pk__in=ids_of_step).open()
+                    rejections.delete_mistaken(actor, batch, still_open, reason, list=key)

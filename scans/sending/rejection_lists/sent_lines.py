@@ -12,11 +12,13 @@ from scans.models.sendings import SendingQuerySet
 from scans.sending import holdings
 from scans.sending.holdings import Holdings
 
-# Where a row names no file, its account is looked for in the files of so many days.
+# Where a row names no file, its account is looked for in the files that were sent this recently.
 LOOK_BACK = timedelta(days=30)
 
 
 class Line(NamedTuple):
+    """One line of a file that was sent."""
+
     file: Sending
     position: int
     text: str
@@ -34,63 +36,87 @@ class Line(NamedTuple):
 
     @property
     def _cheque(self) -> Entry:
-        """As much of it as its name and its address need."""
+        """A stand-in for the cheque, which gives its name and its address without a query."""
         return Entry(batch_id=self.file.report.batch_id, position=self.position)
 
 
-def files_named(names: Iterable[str]) -> dict[str, Sending]:
-    """By name, without its ending. Of namesakes, one that the bank has comes first."""
-    with_endings = {f"{name}.{kind}" for name in names for kind in ("txt", "csv")}
-    sent = Sending.objects.filter(file__in=with_endings).for_display().order_by("pk")
-    in_order = sorted(sent, key=lambda each: not each.was_not_received)
-    return {each.file.rpartition(".")[0]: each for each in in_order}
+# An index finds lines by account and position. Under the position None are all of an account's.
+_Index = dict[tuple[str, int | None], list[Line]]
+
+
+def stem_of(name: str) -> str:
+    """Return a file's name without its ending."""
+    return name.rpartition(".")[0]
+
+
+def files_named(stems: Iterable[str]) -> dict[str, Sending]:
+    """Return the sendings that have these names, by the name without its ending.
+
+    If several have one name, the last that the bank has is taken, or else the last of all.
+    """
+    names = {f"{stem}.{ending}" for stem in stems for ending in ("txt", "csv")}
+    sent = list(Sending.objects.filter(file__in=names).for_display().order_by("pk"))
+    lost = {stem_of(sending.file): sending for sending in sent if sending.was_not_received}
+    at_bank = {stem_of(sending.file): sending for sending in sent if not sending.was_not_received}
+    return lost | at_bank
 
 
 def recent_files() -> SendingQuerySet:
+    """Return the files that the bank got within `LOOK_BACK`, newest first."""
     sent = Sending.objects.standing().filter(at__gte=timezone.now() - LOOK_BACK)
     recent: SendingQuerySet = sent.filter(report__batch__erased_at=None).order_by("-pk")
     return recent
 
 
 class SentLines:
+    """Looks up sent lines for one list. Each file is read once, when it is first needed."""
+
     def __init__(self, names: Iterable[str], accounts: Collection[str]) -> None:
         """`names` are the files that the list names, and `accounts` the numbers that it holds."""
         self.files = files_named(names)
         self._accounts = accounts
-        self._held: dict[int, Holdings] = {}
-        self._of_file: dict[int, dict[int, str]] = {}
-        self._by_account: dict[Sending | None, dict[tuple[str, int | None], list[Line]]] = {}
+        self._holdings_by_batch: dict[int, Holdings] = {}
+        self._lines_by_file: dict[int, dict[int, str]] = {}
+        # The key None stands for all recent files together.
+        self._index_by_file: dict[Sending | None, _Index] = {}
 
-    def held_of(self, batch: Batch) -> Holdings:
-        self._load([batch])
-        return self._held[batch.pk]
+    def holdings_of(self, batch: Batch) -> Holdings:
+        self._load_holdings([batch])
+        return self._holdings_by_batch[batch.pk]
 
-    def _load(self, batches: Iterable[Batch]) -> None:
-        if new := [batch for batch in batches if batch.pk not in self._held]:
-            self._held |= holdings.of_each(new)
+    def _load_holdings(self, batches: Iterable[Batch]) -> None:
+        if new := [batch for batch in batches if batch.pk not in self._holdings_by_batch]:
+            self._holdings_by_batch |= holdings.of_each(new)
 
     def line_at(self, file: Sending, position: int | None) -> Line | None:
-        if file.pk not in self._of_file:
-            self._of_file[file.pk] = self.held_of(file.report.batch).lines_in(file)
-        text = self._of_file[file.pk].get(position or 0)
-        return Line(file, position, text) if text and position else None
+        if file.pk not in self._lines_by_file:
+            self._lines_by_file[file.pk] = self.holdings_of(file.report.batch).lines_in(file)
+        if position is None:
+            return None
+        text = self._lines_by_file[file.pk].get(position)
+        return Line(file, position, text) if text else None
 
     def lines_with(self, account: str, file: Sending | None, position: int | None) -> list[Line]:
-        """The account's lines in that file, or in all recent ones. A position only narrows them."""
-        if file not in self._by_account:
-            self._by_account[file] = self._index([file] if file else self._recent())
-        index = self._by_account[file]
+        """Return the account's lines in that file, or else in all recent ones.
+
+        If any of them is at `position`, the others are left out.
+        """
+        if file not in self._index_by_file:
+            files = [file] if file else self._load_recent_files()
+            self._index_by_file[file] = self._make_index(files)
+        index = self._index_by_file[file]
         return index.get((account, position)) or index.get((account, None), [])
 
-    def _recent(self) -> list[Sending]:
+    def _load_recent_files(self) -> list[Sending]:
         files = list(recent_files().for_display())
-        self._load(file.report.batch for file in files)
+        self._load_holdings(file.report.batch for file in files)
         return files
 
-    def _index(self, files: list[Sending]) -> dict[tuple[str, int | None], list[Line]]:
-        index: dict[tuple[str, int | None], list[Line]] = defaultdict(list)
+    def _make_index(self, files: list[Sending]) -> _Index:
+        """Index those lines of the files whose account is in the list."""
+        index: _Index = defaultdict(list)
         for file in files:
-            for position, text in self.held_of(file.report.batch).lines_in(file).items():
+            for position, text in self.holdings_of(file.report.batch).lines_in(file).items():
                 if text in self._accounts:
                     line = Line(file, position, text)
                     index[text, position].append(line)

@@ -17,16 +17,18 @@ from scans.sending.rejection_lists.forms import ColumnsForm, ListForm, RecordFor
 from scans.sending.rejection_lists.preview import Preview
 from scans.sending.rejection_lists.sent_lines import recent_files
 
-# Of each group, until the person asks for all.
+# Each group shows this many rows, until the person asks for all.
 ROWS_SHOWN = 50
-# Django takes a thousand fields in one form.
+# Each group has a checkbox, and Django takes at most a thousand fields in one form.
 MOST_GROUPS = 900
-ROWS_NAMED = 20
-PAGE = 100
+# The messages after recording name at most this many rows, and this many refusals.
+MOST_NAMED = 20
+PAGE_SIZE = 100
 
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def read(request: DeskRequest) -> HttpResponse:
+    """Ask for a list, and show the preview of one that is posted."""
     form = ListForm(request.POST, request.FILES) if request.method == "POST" else ListForm()
     if form.is_valid():
         with showing_refusal(form), attempt(request.user, Step.RECORD_REJECTION):
@@ -39,20 +41,29 @@ def read(request: DeskRequest) -> HttpResponse:
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def read_again(request: DeskRequest) -> HttpResponse:
-    if request.method == "GET":  # The page was reloaded, and the list went with it.
+    """Show the preview again, with the columns that the person has chosen."""
+    if request.method == "GET":
+        # The list travels only in the posted form, so a reloaded page has lost it.
         return redirect("rejections")
     form = ColumnsForm.posted(request.POST)
     is_valid = form.is_valid()
-    for_all = {name: form.cleaned_data.get(name, "") for name in ("file_for_all", "reason_for_all")}
-    preview = Preview(form.parts, form.columns(), **for_all)
-    return _show_preview(request, preview, ColumnsForm.of(preview) if is_valid else form)
+    preview = Preview(
+        form.parts,
+        form.columns(),
+        file_for_all=form.cleaned_data.get("file_for_all", ""),
+        reason_for_all=form.cleaned_data.get("reason_for_all", ""),
+    )
+    if is_valid:
+        # A new form shows the columns under "What the bank said" and "Together with" as one choice.
+        form = ColumnsForm.of(preview)
+    return _show_preview(request, preview, form)
 
 
 def _show_preview(request: DeskRequest, preview: Preview, form: ColumnsForm) -> HttpResponse:
     groups = preview.groups[:MOST_GROUPS]
     context = {
         "preview": preview,
-        "groups": [(group, group.can_be_ticked and tick_for(group)) for group in groups],
+        "groups": [(group, tick_for(group) if group.can_be_ticked else None) for group in groups],
         "groups_left_out": len(preview.groups) - len(groups),
         "matched_count": sum(len(group.lines) for group in preview.groups),
         "failing_count": sum(len(group.failing) for group in preview.groups),
@@ -74,27 +85,30 @@ def record(request: DeskRequest) -> HttpResponse:
     if key is None:
         raise BadInput("no_revision")
     recorded = recording.record(request.user, key=key, ticked=form.ticked())
-    _tell_what_became_of_it(request, recorded, form.rows_left_out())
+    _add_result_messages(request, recorded, form.rows_left_out())
     if recording.rejections_of(key).exists():
         return redirect("rejection_list", key)
     return redirect("rejections")
 
 
-def _tell_what_became_of_it(
+def _add_result_messages(
     request: DeskRequest, recorded: recording.Recorded, left_out: list[int]
 ) -> None:
     counts = _("Recorded: {new:,}. Already known: {known:,}.")
-    said = [counts.format(new=recorded.count, known=recorded.known_count)]
+    summary = [counts.format(new=recorded.count, known=recorded.known_count)]
     if recorded.sent_to_paper:
         paper = _("Cheques of new batches that have these numbers, and so now need the paper: {n}.")
-        said.append(paper.format(n=recorded.sent_to_paper))
-    messages.success(request, sentences(said))
+        summary.append(paper.format(n=recorded.sent_to_paper))
+    messages.success(request, sentences(summary))
     if left_out:
-        rows = listed(left_out[:ROWS_NAMED]) + " …" * (len(left_out) > ROWS_NAMED)
+        rows = listed(left_out[:MOST_NAMED])
+        if len(left_out) > MOST_NAMED:
+            rows += " …"
         message = _("These rows matched no single cheque, and are not recorded: {rows}.")
         messages.warning(request, message.format(rows=rows))
-    for why, count in recorded.refused.most_common(ROWS_NAMED):
-        messages.warning(request, sentences([_("Not recorded: {n:,}.").format(n=count), why]))
+    for refusal, count in recorded.refused.most_common(MOST_NAMED):
+        not_recorded = _("Not recorded: {n:,}.").format(n=count)
+        messages.warning(request, sentences([not_recorded, refusal]))
 
 
 @allow(GET=Right.READ)
@@ -104,7 +118,7 @@ def show(request: DeskRequest, key: str) -> HttpResponse:
     context = {
         "key": key,
         "first": rejections.for_display().first(),
-        "page": paginate(shown, "pk", request.GET, PAGE),
+        "page": paginate(shown, "pk", request.GET, PAGE_SIZE),
         "open_count": rejections.open().count(),
     }
     return render(request, "sending/rejections/list.html", context)
@@ -112,9 +126,8 @@ def show(request: DeskRequest, key: str) -> HttpResponse:
 
 @allow(POST=Right.REVIEW)
 def withdraw(request: DeskRequest, key: str) -> HttpResponse:
-    recording.withdraw(
-        request.user, key=key, reason=cleaned(ReasonPressForm, request.POST)["reason"]
-    )
+    reason = cleaned(ReasonPressForm, request.POST)["reason"]
+    recording.withdraw(request.user, key=key, reason=reason)
     if not recording.rejections_of(key).exists():
         messages.success(request, _("The list is withdrawn."))
         return redirect("rejections")
