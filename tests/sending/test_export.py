@@ -73,7 +73,10 @@ def test_a_superseded_version_is_never_written(tmp_path, approver, reviewer, app
 def test_an_amendment_to_a_report_that_left_stands_apart(
     tmp_path, approver, reviewer, approved, how
 ):
-    collect(tmp_path) if how == "exported" else downloads.download(reviewer, batch=approved)
+    if how == "exported":
+        collect(tmp_path)
+    else:
+        downloads.download(reviewer, batch=approved)
     amend(approver, reviewer, approved)
     [(path, content)] = collect(tmp_path).items()
     assert path == f"amended/batch-{approved.pk}-monday-v2-amendment-changes.csv"
@@ -96,7 +99,7 @@ def test_a_name_that_clashes_stops_only_its_own_report(tmp_path, as_, reviewer, 
 
 
 def test_export_needs_no_right_to_list_its_folder(tmp_path, approved, monkeypatch):
-    # Root can open any folder, so the refusal is played.
+    # Root can open any folder, so the refusal has to be simulated.
     def open_no_folder(path, *arguments, real=os.open):
         if os.path.isdir(path):
             raise PermissionError(path)
@@ -118,16 +121,16 @@ def test_changed_lines_are_against_what_was_exported(tmp_path, approver, reviewe
     assert sendings.file_of(report).content.endswith(b'"3","490067719","490867715"\r\n')
 
 
-def fails(folder, why, as_user="reviewer"):
-    """Twice, with one alert."""
+def assert_export_fails(folder, message, as_user="reviewer"):
+    """Run the export twice. Both runs must fail with this message, and leave only one alert."""
     for _ in range(2):
-        with pytest.raises(CommandError, match=why):
+        with pytest.raises(CommandError, match=message):
             call_command("export", str(folder), "--as", as_user)
-    assert why in describe_alert(Alert.objects.get().facts())
+    assert message in describe_alert(Alert.objects.get().facts())
 
 
 @pytest.mark.parametrize(
-    ("folder", "who", "why"),
+    ("folder", "username", "message"),
     [
         ("typo/reports", "reviewer", "cannot be written"),
         (".", "colleague", "has been deactivated"),
@@ -135,11 +138,12 @@ def fails(folder, why, as_user="reviewer"):
     ],
 )
 def test_each_failure_is_an_alert_until_its_cause_is_gone(
-    tmp_path, colleague, approved, folder, who, why
+    tmp_path, colleague, approved, folder, username, message
 ):
     Person.objects.filter(pk=colleague.pk).update(is_active=False)
-    fails(tmp_path / folder, why, who)
-    assert (len(collect(tmp_path)), Alert.objects.count()) == (1, 0)
+    assert_export_fails(tmp_path / folder, message, username)
+    assert len(collect(tmp_path)) == 1
+    assert Alert.objects.count() == 0
 
 
 @pytest.fixture
@@ -147,9 +151,11 @@ def share(tmp_path, reviewer):
     """A folder with a journal. While it is unmounted, an empty one stands in its place."""
 
     class Share:
-        path, away = tmp_path / "share", tmp_path / "away"
+        path = tmp_path / "share"
+        away = tmp_path / "away"
 
         def swap(self):
+            """Unmount the share, or mount it again."""
             self.away.mkdir(exist_ok=True)
             self.path.rename(tmp_path / "between")
             self.away.rename(self.path)
@@ -161,42 +167,46 @@ def share(tmp_path, reviewer):
 
 def test_nothing_is_written_while_the_share_is_unmounted(share, approved):
     share.swap()
-    fails(share.path, "has lost its journal")
+    assert_export_fails(share.path, "has lost its journal")
     assert not list(share.path.iterdir())
     share.swap()
-    assert (list(collect(share.path).values()), Alert.objects.count()) == ([REPORT], 0)
+    assert list(collect(share.path).values()) == [REPORT]
+    assert Alert.objects.count() == 0
 
 
 def test_an_administrator_can_say_that_the_folder_is_new(as_, admin, share, approved):
     share.swap()
-    fails(share.path, "has lost its journal")
+    assert_export_fails(share.path, "has lost its journal")
     assert "The export waits for the share" in as_(admin).get("/").text
     press(as_(admin), "/sent/", "The folder is new")
     assert list(collect(share.path).values()) == [REPORT]
     share.swap()  # The journal that now lies under the mount point no longer counts.
-    fails(share.path, "has lost its journal")
+    assert_export_fails(share.path, "has lost its journal")
 
 
 @pytest.mark.parametrize(
     ("owner", "step"), [(files, "stage"), (Journal, "add"), (files, "publish")]
 )
 def test_a_share_that_drops_half_way_gets_its_file_later(monkeypatch, share, approved, owner, step):
-    def dropping(*arguments, real=getattr(owner, step)):  # noqa: B008
+    real_step = getattr(owner, step)
+
+    def drop_the_share_first(*arguments):
         monkeypatch.undo()
         share.swap()
-        real(*arguments)
+        real_step(*arguments)
 
-    monkeypatch.setattr(owner, step, dropping)
+    monkeypatch.setattr(owner, step, drop_the_share_first)
     with pytest.raises(CommandError):
         collect(share.path)
     share.swap()
-    assert [list(collect(share.path).values()) for _ in range(2)] == [[REPORT], []]
+    assert list(collect(share.path).values()) == [REPORT]
+    assert list(collect(share.path).values()) == []
     assert os.listdir(share.path) == [".bankocr-journal"]
 
 
 def test_another_desks_folder_is_left_alone(share, approved):
     Desk.objects.update(identifier=uuid4(), journals={})
-    fails(share.path, "another desk writes to")
+    assert_export_fails(share.path, "another desk writes to")
 
 
 def test_a_torn_line_in_the_journal_does_no_harm(share, approved):
@@ -210,10 +220,9 @@ def test_an_interrupted_export_of_release_2_is_asked_about_and_not_repeated(
     as_, tmp_path, reviewer, approved
 ):
     with chain.atomic():
-        sendings.send(
-            reviewer, sendings.file_of(approved.reports.get()), folder=str(tmp_path / "old")
-        )
-    fails(tmp_path, "is unfinished")
+        file = sendings.file_of(approved.reports.get())
+        sendings.send(reviewer, file, folder=str(tmp_path / "old"))
+    assert_export_fails(tmp_path, "is unfinished")
     assert collect(tmp_path / "old") == {}
     assert "unless the bank has it" in words(as_(reviewer).get("/"))
 
@@ -227,7 +236,7 @@ def test_an_amendment_is_listed_until_somebody_hands_it_on(
         amend(approver, reviewer, approved, number)
         collect(tmp_path)
     assert "To hand on" in words(client.get(approved.get_absolute_url()))
-    assert [row["receipt"] for row in sent_csv(reviewer)] == ["assumed", *["to_hand_on"] * 2]
+    assert [row["receipt"] for row in sent_csv(reviewer)] == ["assumed", "to_hand_on", "to_hand_on"]
     press(client, "/", "The bank has it")
     assert Sending.objects.to_hand_on().get().report.version == 3
 
@@ -254,11 +263,12 @@ def test_the_group_can_collect_from_a_share_that_syncs_no_folder(
     finally:
         os.umask(umask)
     [file] = (tmp_path / "amended").iterdir()
-    assert [stat.S_IMODE(each.stat().st_mode) for each in (file.parent, file)] == [0o770, 0o640]
+    assert stat.S_IMODE(file.parent.stat().st_mode) == 0o770
+    assert stat.S_IMODE(file.stat().st_mode) == 0o640
 
 
 @pytest.fixture
-def lying(tmp_path, approved):
+def lost_file_in_folder(tmp_path, approved):
     """A file that is said not to have arrived, and is still in the folder."""
     call_command("export", str(tmp_path), "--as", "reviewer")
     not_received(Sending.objects.get())
@@ -266,7 +276,7 @@ def lying(tmp_path, approved):
 
 
 def test_a_file_that_was_not_received_is_taken_back_first(
-    tmp_path, admin, approver, reviewer, approved, lying
+    tmp_path, admin, approver, reviewer, approved, lost_file_in_folder
 ):
     with pytest.raises(Refused, match="is unfinished"):
         rules.set_rules(admin, four_eyes=True, route="download")
@@ -275,8 +285,8 @@ def test_a_file_that_was_not_received_is_taken_back_first(
     assert os.listdir(tmp_path) == [".bankocr-journal"]
 
 
-def test_a_file_that_is_collected_after_all_does_not_go_again(tmp_path, lying):
-    lying.unlink()
+def test_a_file_that_is_collected_after_all_does_not_go_again(tmp_path, lost_file_in_folder):
+    lost_file_in_folder.unlink()
     assert collect(tmp_path) == {}
     assert Alert.objects.get().code == "collected_after_all"
 
@@ -311,15 +321,25 @@ def test_a_second_folder_is_an_alert(tmp_path, approved):
 
 
 def test_files_in_a_folder_that_was_taken_for_new_are_named(tmp_path, admin, approver, batch):
-    collect(out := tmp_path / "out")
-    share = out.rename(tmp_path / "share")
-    approve(approver, work_through(batch.uploader, batch))
-    for stands_there in None, share:
-        if stands_there:
-            out.rename(tmp_path / "mount point")
-            stands_there.rename(out)
+    out = tmp_path / "out"
+
+    def renew_the_folder_and_export():
         with pytest.raises(CommandError, match="lost its journal"):
             collect(out)
         journal.renew_folder(admin, folder=str(out))
         collect(out)
-    assert (Alert.objects.get().code, Alert.objects.get().batch) == ("written_elsewhere", batch)
+
+    # The share is unmounted, so the report goes to the bare mount point.
+    collect(out)
+    share = out.rename(tmp_path / "share")
+    approve(approver, work_through(batch.uploader, batch))
+    renew_the_folder_and_export()
+
+    # The share is mounted again, and its journal does not name that report.
+    out.rename(tmp_path / "mount point")
+    share.rename(out)
+    renew_the_folder_and_export()
+
+    alert = Alert.objects.get()
+    assert alert.code == "written_elsewhere"
+    assert alert.batch == batch

@@ -15,13 +15,16 @@ from tests.cast import words
 from tests.drawing import scanned
 from tests.pages import form_in, parsed, press
 
-# Lines 2 and 5 go to one account.
-FIRST, TWICE, THIRD, SIXTH = "123456789", "711111111", "012345679", "490067719"
+FIRST = "123456789"
+TWICE = "711111111"  # Lines 2 and 5 both go to this account.
+THIRD = "012345679"
+SIXTH = "490067719"
 ACCOUNTS = [FIRST, TWICE, THIRD, "000000051", TWICE, SIXTH]
 NEVER_SENT = "345882865"
 
 
 def send(reviewer, approver, accounts, name):
+    """Send a batch with these accounts to the bank, and return its report's name."""
     batch = cast.upload(reviewer, scanned(*accounts), name)
     for entry in batch.entries.filter(is_open=True):
         cast.decide(reviewer, batch, entry.position, accounts[entry.position - 1])
@@ -31,11 +34,13 @@ def send(reviewer, approver, accounts, name):
 
 @pytest.fixture
 def name(reviewer, approver):
+    """The name of a sent report whose lines are `ACCOUNTS`."""
     return send(reviewer, approver, ACCOUNTS, "monday.txt")
 
 
 @pytest.fixture
 def read(as_, reviewer, name):
+    """A function that uploads a list and returns its preview. "FILE" stands for the report."""
     client = as_(reviewer)
 
     def page_for(content, encoding="utf-8"):
@@ -49,32 +54,36 @@ def read(as_, reviewer, name):
 
 
 def offered(page):
-    """By each tick's label: the positions of its cheques."""
+    """Return the positions of each tick's cheques, by the tick's label."""
     groups = {group.said: group for group, tick in page.context["groups"] if tick}
     return {said: [line.position for line in group.lines] for said, group in groups.items()}
 
 
 def ticks(page, *labels):
+    """Return the values of the checkboxes that have these labels."""
     boxes = parsed(page).select("label input[type=checkbox]")
     return [box["value"] for box in boxes if box.parent.text.strip() in labels]
 
 
 def record(page, *labels):
+    """Tick the reasons with these labels, and record them."""
     return form_in(page, "Record them").send(reasons=ticks(page, *labels), follow=True)
 
 
 def recorded():
+    """Return each stored rejection's reason, by its cheque's position."""
     rows = Rejection.objects.values_list("entry__position", "event__comment")
     return dict(rows)
 
 
-def saved(book):
+def as_bytes(book):
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
 
 
 def workbook(name, **sheets):
+    """Return a workbook with these rows on each sheet. A cell "FILE" becomes `name`."""
     book = Workbook()
     book.remove(book.active)
     for title, rows in sheets.items():
@@ -132,7 +141,7 @@ def test_the_line_is_told_from_an_amount_under_a_heading_that_does_not_line_up(r
 def test_a_line_break_in_a_cell_is_a_space(read, name):
     assert offered(read('FILE,3,"Closed\r\nring us"')) == {"Closed ring us": [3]}
     book = workbook(name, List=[["FILE", 3, "Closed_x000D_\nring us"]])
-    assert offered(read(saved(book))) == {"Closed ring us": [3]}
+    assert offered(read(as_bytes(book))) == {"Closed ring us": [3]}
 
 
 def test_nothing_is_ticked_or_stored_until_the_person_says_which_result_is_a_rejection(read):
@@ -178,7 +187,7 @@ def test_a_mark_a_code_or_a_title_parts_posted_from_rejected(read, text, posted,
 def test_a_sheets_name_parts_posted_from_rejected(read, name):
     heading = ["Account", "Type"]
     book = workbook(name, Paid=[heading, [FIRST, "Cheque"]], Unpaid=[heading, [THIRD, "Cheque"]])
-    assert offered(read(saved(book))) == {"Paid · Cheque": [1], "Unpaid · Cheque": [3]}
+    assert offered(read(as_bytes(book))) == {"Paid · Cheque": [1], "Unpaid · Cheque": [3]}
 
 
 def test_any_of_many_results_parts_rows_that_have_the_same_reason(read):
@@ -210,11 +219,12 @@ def test_a_total_among_the_accounts_is_no_fault(read):
 
 def test_names_do_not_split_a_long_list(read):
     rows = [f"{FIRST},{name} Ltd,Posted" for name in "ABCDEFGH"]
-    assert list(offered(read("\n".join([*rows, f"{THIRD},I Ltd,Closed"])))) == ["Posted", "Closed"]
+    page = read("\n".join([*rows, f"{THIRD},I Ltd,Closed"]))
+    assert list(offered(page)) == ["Posted", "Closed"]
 
 
 @pytest.mark.parametrize(
-    ("row", "why"),
+    ("row", "message"),
     [
         (f"FILE,3,{NEVER_SENT},Closed", "345882865 was not sent in the file"),
         (f"{NEVER_SENT},Closed", "345882865 was not sent in the last 30 days"),
@@ -233,9 +243,9 @@ def test_names_do_not_split_a_long_list(read):
     ],
     ids=lambda text: text[:40],
 )
-def test_a_row_that_proves_no_cheque_matches_nothing_and_says_why(read, row, why):
+def test_a_row_that_proves_no_cheque_matches_nothing_and_says_why(read, row, message):
     page = read(row)
-    assert why in words(page)
+    assert message in words(page)
     assert not parsed(page).select("[type=checkbox]")
 
 
@@ -264,32 +274,40 @@ def test_the_person_can_choose_the_columns_and_name_the_file(read, name):
 
 def test_a_summary_sheet_names_no_cheque(read, name):
     summary = [["File", "Sent", "Status"], ["FILE", 6, "Partly posted"]]
-    for rows in [["FILE", int(THIRD), "Closed"]], [["File", "Line", "Why"], ["FILE", 3, "Closed"]]:
-        assert offered(read(saved(workbook(name, Summary=summary, List=rows)))) == {"Closed": [3]}
+    by_account = [["FILE", int(THIRD), "Closed"]]
+    by_line = [["File", "Line", "Why"], ["FILE", 3, "Closed"]]
+    for rows in by_account, by_line:
+        book = workbook(name, Summary=summary, List=rows)
+        assert offered(read(as_bytes(book))) == {"Closed": [3]}
 
 
 def test_merged_cells_say_the_same_in_each_row(read, name):
     book = workbook(name, List=[["FILE", 3, "Closed"], [None, 6], ["FILE", 1, "Frozen"]])
     book["List"].merge_cells("A1:A2")
     book["List"].merge_cells("C1:C2")
-    assert offered(read(saved(book))) == {"Closed": [3, 6], "Frozen": [1]}
+    assert offered(read(as_bytes(book))) == {"Closed": [3, 6], "Frozen": [1]}
 
 
 def test_hidden_rows_and_sheets_are_marked_and_have_a_tick_of_their_own(read, name):
     book = workbook(name, List=[[FIRST, "Closed"], [THIRD, "Closed"]], Old=[[SIXTH, "Closed"]])
     book["List"].row_dimensions[1].hidden = True
     book["Old"].sheet_state = "hidden"
-    row, shown, sheet = (each.text for each in parsed(read(saved(book))).select(".reason"))
-    assert all(part in row for part in ("Hidden", FIRST))
-    assert all(part in sheet for part in ("Hidden", SIXTH))
-    assert THIRD in shown
-    assert "Hidden" not in shown
+    hidden_row, visible_row, hidden_sheet = parsed(read(as_bytes(book))).select(".reason")
+    assert "Hidden" in hidden_row.text
+    assert FIRST in hidden_row.text
+    assert "Hidden" in hidden_sheet.text
+    assert SIXTH in hidden_sheet.text
+    assert THIRD in visible_row.text
+    assert "Hidden" not in visible_row.text
 
 
 @pytest.mark.parametrize(
     ("language", "reason", "encoding"),
     [
-        *(("zh-hans", reason, "gbk") for reason in ("销户", "冻结", "挂失", "镕")),
+        ("zh-hans", "销户", "gbk"),
+        ("zh-hans", "冻结", "gbk"),
+        ("zh-hans", "挂失", "gbk"),
+        ("zh-hans", "镕", "gbk"),
         ("zh-hans", "销户", "utf-8"),
         ("en-gb", "销户", "gbk"),
         ("en-gb", "Konto gelöscht", "cp1252"),
@@ -327,7 +345,8 @@ def test_a_long_group_shows_its_unmatched_rows_first_and_all_on_request(read):
     rows = parsed(page).select(".reason tbody tr")
     assert len(rows) == 50
     assert NEVER_SENT in rows[0].text
-    assert len(parsed(form_in(page, "Show all 61 rows").send()).select(".reason tbody tr")) == 61
+    whole_page = form_in(page, "Show all 61 rows").send()
+    assert len(parsed(whole_page).select(".reason tbody tr")) == 61
 
 
 def test_the_same_list_twice_changes_nothing_and_what_was_left_out_is_named(read):
@@ -350,7 +369,8 @@ def test_an_old_preview_records_nothing_for_a_file_that_was_not_received(read):
 
 def test_a_list_is_recorded_and_withdrawn_in_several_steps(read, monkeypatch):
     monkeypatch.setattr(recording, "ROWS_PER_STEP", 2)
-    page = record(read("\n".join(f"FILE,{line},Closed" for line in range(1, 6))), "Closed")
+    text = "\n".join(f"FILE,{line},Closed" for line in range(1, 6))
+    page = record(read(text), "Closed")
     assert list(recorded()) == [1, 2, 3, 4, 5]
     form_in(page, "Withdraw the whole list").send(reason="Yesterday's.")
     assert recorded() == {}

@@ -17,7 +17,7 @@ from tests.cast import begin_correction, words
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.pages import form_with, parsed, press
 
-SMUDGED_IS = "345882865"
+SMUDGED_ACCOUNT = "345882865"
 
 
 def test_today_and_accuracy_count_it(as_, reviewer, approver, sent):
@@ -29,10 +29,12 @@ def test_today_and_accuracy_count_it(as_, reviewer, approver, sent):
 
 
 def is_listed(client, batch, position):
+    """Whether the cheque is on the list of unresolved ones."""
     return f'href="/batches/{batch.pk}/entries/{position}/"' in client.get("/unresolved/").text
 
 
-def changed_lines(person):
+def send_changed_lines(person):
+    """Send the one file that is due, and return its lines without the heading."""
     [file] = downloads.download_unsent(person).files
     return file.content.decode().splitlines()[1:]
 
@@ -54,8 +56,9 @@ def test_a_list_can_reject_only_the_lines_that_its_file_had(reviewer, approver, 
     cast.correct(reviewer, sent, 3, "490067115")
     cast.approve(approver, sent)
     name = downloads.download(reviewer, batch=sent, changes=True).name
-    refusals = cast.record_list(reviewer, f"{name},3,a\n{name},1,a")
-    assert [each and each.code for each in refusals] == [None, "line_not_sent"]
+    refusal_of_line_3, refusal_of_line_1 = cast.record_list(reviewer, f"{name},3,a\n{name},1,a")
+    assert refusal_of_line_3 is None
+    assert refusal_of_line_1.code == "line_not_sent"
     assert Rejection.objects.open().get().number == "490067115"
 
 
@@ -81,7 +84,7 @@ def test_the_same_number_is_presented_again_under_a_second_approval(as_, reviewe
     assert is_listed(as_(reviewer), sent, 3)
     with pytest.raises(Refused, match="already has that number"):
         cast.correct(reviewer, sent, 3, "490067719")
-    assert changed_lines(reviewer) == ['"3","490067719","490067719"']
+    assert send_changed_lines(reviewer) == ['"3","490067719","490067719"']
     assert not is_listed(as_(reviewer), sent, 3)
 
     cast.reject(reviewer, sent, 3, "Account frozen")
@@ -145,7 +148,8 @@ def test_no_file_is_sent_with_a_returned_cheque(reviewer, sent, is_whole):
     return_it(reviewer, cast.reject(reviewer, sent, 3))
     report = sent.reports.get()
     changes = [Change(3, "490067719", "490067115")]
-    file = ReportFile(report, None if is_whole else report, "a.txt", changes)
+    baseline = None if is_whole else report
+    file = ReportFile(report, baseline, "a.txt", changes)
     with pytest.raises(Refused, match="Cheque 3 was returned"), chain.atomic():
         sendings.send(reviewer, file)
 
@@ -167,19 +171,19 @@ def test_a_rejection_that_comes_in_meanwhile_stops_the_confirmation(
 
 
 def test_a_longer_list_takes_hardly_more_queries(reviewer, approver):
-    def queries(count):
+    def queries_to_reject(count):
         batch = cast.upload(reviewer, scanned(CLEAN) * count, f"{count}.txt")
         for entry in batch.entries.filter(is_open=True):
             cast.decide(reviewer, batch, entry.position, CLEAN)
         cast.approve(approver, batch)
         name = downloads.download(reviewer, batch=batch).name
         rows = "".join(f"{name},{line},Closed\n" for line in range(1, count + 1))
-        with CaptureQueriesContext(connection) as made:
+        with CaptureQueriesContext(connection) as queries:
             cast.record_list(reviewer, rows)
         assert Rejection.objects.open().filter(entry__batch=batch).count() == count
-        return len(made)
+        return len(queries)
 
-    assert queries(100) < queries(25) + 10
+    assert queries_to_reject(100) < queries_to_reject(25) + 10
 
 
 def test_the_batchs_page_marks_what_was_rejected_and_returned(as_, reviewer, sent):
@@ -245,33 +249,40 @@ def test_a_cheque_that_was_not_sent_cannot_be_rejected(reviewer, approved):
 
 
 def test_the_number_needs_the_paper_until_somebody_has_keyed_it(reviewer, sent):
-    def needs_paper(extra):
-        batch = cast.upload(reviewer, scanned(SMUDGED, SMUDGED_IS) + scanned(CLEAN) * extra)
-        return batch, batch.paper_count
+    def upload_the_number(clean_cheques):
+        """The clean cheques only keep each file from being the same as an earlier one."""
+        content = scanned(SMUDGED, SMUDGED_ACCOUNT) + scanned(CLEAN) * clean_cheques
+        return cast.upload(reviewer, content)
 
-    assert needs_paper(0)[0].sure_count == 1
+    assert upload_the_number(clean_cheques=0).sure_count == 1
     cast.reject(reviewer, sent, 2)
-    batch, count = needs_paper(1)
-    assert (count, cast.entry(batch, 1).candidates[0].was_rejected) == (2, True)
+    batch = upload_the_number(clean_cheques=1)
+    assert batch.paper_count == 2
+    assert cast.entry(batch, 1).candidates[0].was_rejected is True
     assert "the bank has rejected" in cast.entry(batch, 2).flag
-    cast.decide(reviewer, batch, 1, pick=SMUDGED_IS)
-    deciding.undo(reviewer, event=cast.decide(reviewer, batch, 2, SMUDGED_IS).event)
-    assert needs_paper(2)[1] == 2
-    cast.decide(reviewer, batch, 2, SMUDGED_IS)
-    assert needs_paper(3)[1] == 0
+
+    cast.decide(reviewer, batch, 1, pick=SMUDGED_ACCOUNT)
+    keyed = cast.decide(reviewer, batch, 2, SMUDGED_ACCOUNT)
+    deciding.undo(reviewer, event=keyed.event)
+    assert upload_the_number(clean_cheques=2).paper_count == 2
+    cast.decide(reviewer, batch, 2, SMUDGED_ACCOUNT)
+    assert upload_the_number(clean_cheques=3).paper_count == 0
 
 
 def test_batches_that_came_before_the_list_get_the_news_too(reviewer, sent):
-    waiting = cast.upload(reviewer, scanned(SMUDGED, SMUDGED_IS, CLEAN))
-    cast.accept(reviewer, accepted := cast.upload(reviewer, scanned(SMUDGED)))
+    waiting = cast.upload(reviewer, scanned(SMUDGED, SMUDGED_ACCOUNT, CLEAN))
+    accepted = cast.upload(reviewer, scanned(SMUDGED))
+    cast.accept(reviewer, accepted)
     cast.reject(reviewer, sent, 2)
-    for batch, count in (waiting, 2), (accepted, 1):
+    for batch, count in [(waiting, 2), (accepted, 1)]:
         batch.refresh_from_db()
-        assert (batch.open_count, batch.paper_count) == (count, count)
+        assert batch.open_count == count
+        assert batch.paper_count == count
 
 
 def test_a_mistake_is_withdrawn_and_then_counts_nowhere(as_, reviewer, sent):
     page = cast.reject(reviewer, sent, 1).entry.get_absolute_url()
     press(as_(reviewer), page, "Withdraw the rejection", reason="The wrong line.")
     sent.refresh_from_db()
-    assert (sent.rejected_count, cast.upload(reviewer, scanned(CLEAN)).open_count) == (0, 0)
+    assert sent.rejected_count == 0
+    assert cast.upload(reviewer, scanned(CLEAN)).open_count == 0

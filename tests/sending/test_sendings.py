@@ -37,6 +37,7 @@ from tests.pages import parsed, press
 
 
 def members(response):
+    """Return the content of each file in a downloaded zip, by its path."""
     with ZipFile(io.BytesIO(response.content)) as reports:
         return {name: reports.read(name) for name in reports.namelist()}
 
@@ -49,11 +50,12 @@ def changed_lines(response):
     return response.content.decode("utf-8-sig").splitlines()[1:]
 
 
-def choose(admin, route, four_eyes=True):
+def choose_route(admin, route, four_eyes=True):
     rules.set_rules(admin, four_eyes=four_eyes, route=route)
 
 
-def another(reviewer, approver, count):
+def another_approved(reviewer, approver, count):
+    """Return a new approved batch of `count` cheques, whose file is named after that count."""
     batch = upload(reviewer, scanned(*[CLEAN] * count), name=f"{count}.txt")
     approve(approver, batch)
     return batch
@@ -77,7 +79,8 @@ def test_a_download_sends_the_report_and_ends_voiding(as_, reviewer, approver, a
 def test_once_it_is_sent_the_report_is_a_copy_unless_its_sender_asks_again(
     as_, reviewer, colleague, sent
 ):
-    path, stem = f"/batches/{sent.pk}/report.txt", f"batch-{sent.pk}-monday-v1"
+    path = f"/batches/{sent.pk}/report.txt"
+    stem = f"batch-{sent.pk}-monday-v1"
     assert name_of(as_(reviewer).get(path)) == f"{stem}-copy.txt"
     assert name_of(as_(reviewer).get(f"{path}?again")) == f"{stem}.txt"
     assert name_of(as_(colleague).get(f"{path}?again")) == f"{stem}-copy.txt"
@@ -91,14 +94,17 @@ def test_once_it_is_sent_the_report_is_a_copy_unless_its_sender_asks_again(
 @pytest.mark.parametrize(
     ("who", "page"),
     [
-        *(("auditor", page) for page in ("report.txt", "evidence.zip", "approve/")),
-        *(("approver", page) for page in ("evidence.zip", "approve/", "draft/")),
+        ("auditor", "report.txt"),
+        ("auditor", "evidence.zip"),
+        ("auditor", "approve/"),
+        ("approver", "evidence.zip"),
+        ("approver", "approve/"),
+        ("approver", "draft/"),
     ],
 )
 def test_a_look_sends_nothing(request, as_, tmp_path, approver, reviewer, approved, who, page):
-    assert (
-        as_(request.getfixturevalue(who)).get(f"/batches/{approved.pk}/{page}").status_code == 200
-    )
+    client = as_(request.getfixturevalue(who))
+    assert client.get(f"/batches/{approved.pk}/{page}").status_code == 200
     assert not why_not(voiding.check_void, approver, approved)
     amend(approver, reviewer, approved)
     assert list(collect(tmp_path)) == [f"batch-{approved.pk}-monday-v2.txt"]
@@ -108,7 +114,8 @@ def test_on_the_export_route_a_download_is_a_copy(
     as_, tmp_path, admin, approver, reviewer, approved, capsys
 ):
     press(as_(admin), "/settings/rules/", "Save the rules", route="export")
-    client, stem = as_(reviewer), f"batch-{approved.pk}-monday-v1"
+    client = as_(reviewer)
+    stem = f"batch-{approved.pk}-monday-v1"
     assertContains(client.get(approved.get_absolute_url()), "Download a copy")
     assertNotContains(client.get("/"), "/reports.zip")
     assert name_of(client.get(f"/batches/{approved.pk}/report.txt")) == f"{stem}-copy.txt"
@@ -119,9 +126,8 @@ def test_on_the_export_route_a_download_is_a_copy(
 
 
 def test_a_link_to_a_copy_never_sends(as_, reviewer, approved):
-    assert name_of(as_(reviewer).get(f"/batches/{approved.pk}/report.txt?copy")).endswith(
-        "-copy.txt"
-    )
+    response = as_(reviewer).get(f"/batches/{approved.pk}/report.txt?copy")
+    assert name_of(response).endswith("-copy.txt")
     assert not Sending.objects.exists()
 
 
@@ -139,16 +145,17 @@ def test_signing_in_again_leads_to_the_page_and_not_to_its_download(client, appr
 def test_a_report_that_cannot_be_written_stops_no_other(tmp_path, approver, reviewer, approved):
     collect(tmp_path)
     amend(approver, reviewer, approved)
-    later = another(reviewer, approver, 1)
+    later = another_approved(reviewer, approver, 1)
     (tmp_path / "amended").symlink_to("nowhere")
     with pytest.raises(CommandError, match="cannot be written"):
         collect(tmp_path)
-    assert (list(sendings.queue()), Alert.objects.get().batch) == ([approved], approved)
+    assert list(sendings.queue()) == [approved]
+    assert Alert.objects.get().batch == approved
     assert (tmp_path / f"batch-{later.pk}-1-v1.txt").exists()
 
 
 def test_on_the_download_route_export_is_refused(tmp_path, admin, approved):
-    choose(admin, Route.DOWNLOAD)
+    choose_route(admin, Route.DOWNLOAD)
     for _ in range(2):
         with pytest.raises(CommandError, match="sends its reports by download"):
             collect(tmp_path)
@@ -156,34 +163,36 @@ def test_on_the_download_route_export_is_refused(tmp_path, admin, approved):
 
 
 def test_the_first_export_names_what_was_downloaded_and_leaves_it(as_, reviewer, tmp_path, sent):
-    assert [collect(tmp_path) for _ in range(2)] == [{}, {}]
+    for _ in range(2):
+        assert collect(tmp_path) == {}
     assert f"1 in all: batch-{sent.pk}-monday-v1.txt." in words(as_(reviewer).get("/"))
     assert Desk.current().route == Route.EXPORT
     assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Reports go by export."]
 
 
 def test_switching_the_route_sends_nothing_twice(tmp_path, admin, approver, reviewer, sent):
-    choose(admin, Route.EXPORT)
-    exported = another(reviewer, approver, 1)
+    choose_route(admin, Route.EXPORT)
+    exported = another_approved(reviewer, approver, 1)
     assert list(collect(tmp_path)) == [f"batch-{exported.pk}-1-v1.txt"]
-    choose(admin, Route.DOWNLOAD)
+    choose_route(admin, Route.DOWNLOAD)
     assert not sendings.queue()
     assert downloads.download(reviewer, batch=exported).is_copy
 
 
 def test_after_an_amendment_the_changed_lines_are_the_main_thing(as_, approver, reviewer, sent):
-    client, base = as_(approver), f"/batches/{sent.pk}"
+    client = as_(approver)
+    base = f"/batches/{sent.pk}"
     amend(approver, reviewer, sent)
     assert name_of(client.get(f"{base}/report.txt")).endswith("-v2-amendment-copy.txt")
     for page in (f"{base}/", f"{base}/approve/"):
         shown = words(client.get(page))
         assert f'class="button primary" href="{base}/versions/2/changes.csv?again=' in shown
         assert "gets only the changed lines" in shown
-    assert changed_lines(client.get(f"{base}/versions/2/changes.csv")) == [
-        '"3","490067719","490067115"'
-    ]
+    changes = client.get(f"{base}/versions/2/changes.csv")
+    assert changed_lines(changes) == ['"3","490067719","490067115"']
     first = client.get(f"{base}/versions/1/report.txt")
-    assert (first.content, name_of(first)[-18:]) == (REPORT, "-v1-superseded.txt")
+    assert first.content == REPORT
+    assert name_of(first).endswith("-v1-superseded.txt")
 
 
 def test_changed_lines_that_were_sent_are_reverted(as_, approver, reviewer, sent):
@@ -218,36 +227,46 @@ def test_changed_lines_are_only_a_copy_while_the_bank_holds_nothing(approver, re
 
 
 def test_unsent_reports_go_in_one_zip_that_can_be_had_again(as_, approver, reviewer, sent):
-    new, amending, other = (another(reviewer, approver, count) for count in (1, 2, 3))
+    new = another_approved(reviewer, approver, 1)
+    amending = another_approved(reviewer, approver, 2)
+    other = another_approved(reviewer, approver, 3)
     begin_correction(approver, amending, "A query.")
     client = as_(reviewer)
     first = client.post("/reports.zip")
     assert list(members(first)) == [f"batch-{new.pk}-1-v1.txt", f"batch-{other.pk}-3-v1.txt"]
-    assert [as_(each).post("/reports.zip").url for each in (reviewer, approver)] == ["/sent/"] * 2
+    assert as_(reviewer).post("/reports.zip").url == "/sent/"
+    assert as_(approver).post("/reports.zip").url == "/sent/"
     address = Zip.objects.get().get_absolute_url()
     assertContains(client.get("/sent/"), f'href="{address}"', count=2)
     again = client.get(address)
-    assert (again.content, name_of(again)) == (first.content, name_of(first))
+    assert again.content == first.content
+    assert name_of(again) == name_of(first)
     copy = as_(approver).get(address)
     assert name_of(copy).endswith("-copy.zip")
     assert list(members(copy)) == [
-        *(f"copies/batch-{new.pk}-1-v1-copy.txt", f"copies/batch-{other.pk}-3-v1-copy.txt")
+        f"copies/batch-{new.pk}-1-v1-copy.txt",
+        f"copies/batch-{other.pk}-3-v1-copy.txt",
     ]
     assert Sending.objects.count() == 3
 
 
 @pytest.mark.parametrize("model", ["batch", "report"])
 def test_admins_download_names_what_it_left_out(as_, admin, approver, reviewer, sent, model):
-    new, amending = (another(reviewer, approver, count) for count in (1, 2))
+    new = another_approved(reviewer, approver, 1)
+    amending = another_approved(reviewer, approver, 2)
     begin_correction(approver, amending, "A query.")
-    chosen = [
-        each.pk if model == "batch" else each.reports.get().pk for each in (sent, new, amending)
-    ]
-    client, path = as_(admin), f"/admin/scans/{model}/"
+    if model == "batch":
+        chosen = [batch.pk for batch in (sent, new, amending)]
+    else:
+        chosen = [batch.reports.get().pk for batch in (sent, new, amending)]
+    client = as_(admin)
+    path = f"/admin/scans/{model}/"
     response = client.post(path, {"action": "download", "_selected_action": chosen})
     files = members(response)
     assert list(files) == [
-        *(f"copies/batch-{sent.pk}-monday-v1-copy.txt", f"batch-{new.pk}-1-v1.txt", "left-out.csv")
+        f"copies/batch-{sent.pk}-monday-v1-copy.txt",
+        f"batch-{new.pk}-1-v1.txt",
+        "left-out.csv",
     ]
     assert f'"{amending.pk}","2.txt","It is being corrected."' in files["left-out.csv"].decode()
     assert name_of(response).endswith("-incomplete.zip")
@@ -286,12 +305,13 @@ def test_not_received_can_be_taken_back_and_holds_back_a_correction(approver, re
 
 
 def test_without_four_eyes_one_approver_is_enough(as_, admin):
-    choose(admin, "", four_eyes=False)
-    batch = another(admin, admin, 1)
+    choose_route(admin, "", four_eyes=False)
+    batch = another_approved(admin, admin, 1)
     as_(admin).post("/reports.zip")
     receipts.say_not_received(admin, sending=Sending.objects.get(), reason="Lost.")
     assert list(sendings.queue()) == [batch]
-    assert list(members(as_(admin).get(Zip.objects.get().get_absolute_url()))) == ["left-out.csv"]
+    zip_again = as_(admin).get(Zip.objects.get().get_absolute_url())
+    assert list(members(zip_again)) == ["left-out.csv"]
 
 
 def test_after_a_loss_the_bank_holds_what_it_held_before(tmp_path, approver, reviewer, approved):
@@ -352,16 +372,19 @@ def test_an_old_download_button_gives_no_other_file_for_the_bank(
 
 
 def test_each_of_two_files_of_one_version_can_be_had_again(as_, reviewer, approver, sent):
-    got = []
-    for position in 1, 5:
+    def correct_and_send(position):
         correct(reviewer, sent, position, "457508000")
-        got.append(as_(reviewer).get(approve(approver, sent).changes_url()))
-    not_received(Sending.objects.get(file=name_of(got.pop(0))))
-    got.append(as_(reviewer).get(f"/batches/{sent.pk}/versions/3/changes.csv"))
+        report = approve(approver, sent)
+        return as_(reviewer).get(report.changes_url())
+
+    lost = correct_and_send(1)
+    received = correct_and_send(5)
+    not_received(Sending.objects.get(file=name_of(lost)))
+    replacement = as_(reviewer).get(f"/batches/{sent.pk}/versions/3/changes.csv")
     links = parsed(as_(reviewer).get("/sent/")).select("a[href*='changes.csv']")
     again = [as_(reviewer).get(link["href"]) for link in reversed(links)]
-    assert list(map(name_of, again)) == list(map(name_of, got))
-    assert [each.content for each in again] == [each.content for each in got]
+    assert [name_of(file) for file in again] == [name_of(received), name_of(replacement)]
+    assert [file.content for file in again] == [received.content, replacement.content]
 
 
 def test_the_whole_report_goes_if_the_bank_never_had_the_first_version(
@@ -381,7 +404,8 @@ def test_admin_sends_the_changed_lines_and_labels_what_it_lacks(
     as_, admin, approver, reviewer, sent
 ):
     amend(approver, reviewer, sent)
-    client, path = as_(admin), "/admin/scans/report/"
+    client = as_(admin)
+    path = "/admin/scans/report/"
     assertContains(client.get("/admin/scans/batch/"), f"/{sent.pk}/versions/2/changes.csv")
     chosen = list(sent.reports.values_list("pk", flat=True))
     response = client.post(path, {"action": "download", "_selected_action": chosen})
@@ -391,19 +415,26 @@ def test_admin_sends_the_changed_lines_and_labels_what_it_lacks(
 
 
 def test_each_list_names_a_file_as_the_bank_got_it(as_, approver, reviewer, sent):
-    january = timezone.now() - timedelta(days=40)
-    Batch.objects.update(day=january.date())
-    Sending.objects.update(at=january)
+    long_ago = timezone.now() - timedelta(days=40)
+    Batch.objects.update(day=long_ago.date())
+    Sending.objects.update(at=long_ago)
     report = amend(approver, reviewer, sent)
     client = as_(reviewer)
-    got = client.get(report.changes_url())
-    proof = name_of(got), hashlib.sha256(got.content).hexdigest()
+    download = client.get(report.changes_url())
+    name = name_of(download)
+    sha256 = hashlib.sha256(download.content).hexdigest()
 
     [row] = csv.DictReader(client.get("/sent.csv").getvalue().decode("utf-8-sig").splitlines())
-    assert (row["file"], row["sha256"], row["version"], row["route"]) == (*proof, "2", "download")
+    assert row["file"] == name
+    assert row["sha256"] == sha256
+    assert row["version"] == "2"
+    assert row["route"] == "download"
+
     with ZipFile(io.BytesIO(b"".join(client.get(report.evidence_url())))) as pack:
         evidence = pack.read("approval.json").decode()
-    pages = "/sent/", f"/today.csv?from={january.date()}"
+    pages = "/sent/", f"/today.csv?from={long_ago.date()}"
     texts = [client.get(page).getvalue().decode() for page in pages]
-    for text in (*texts, evidence, told(Event.objects.filter(action=Action.TOOK_CHANGES))[0]):
-        assert all(part in text for part in proof)
+    event_text = told(Event.objects.filter(action=Action.TOOK_CHANGES))[0]
+    for text in (*texts, evidence, event_text):
+        assert name in text
+        assert sha256 in text
