@@ -1,3 +1,5 @@
+"""The configuration of bankocr's one Django app."""
+
 from django.apps import AppConfig
 from django.contrib.auth import signals
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +12,6 @@ class ScansConfig(AppConfig):
     def ready(self) -> None:
         from scans.staff import sign_in
 
-        # Django does this work, so its signals are the place to audit it.
+        # Django itself signs people out and checks passwords, so its signals feed the trail.
         signals.user_logged_out.connect(sign_in.record_sign_out)
         signals.user_login_failed.connect(sign_in.record_wrong_password)

@@ -1,4 +1,4 @@
-"""What is stored, and its query sets. State changes in the rules of a subject, never here."""
+"""The models and their query sets. State is changed by the rules of each subject, never here."""
 
 from scans.models.agreements import Agreement
 from scans.models.alerts import Alert

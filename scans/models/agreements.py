@@ -1,26 +1,33 @@
+"""How often the first suggestion was right, which Accuracy compares with its stated chance."""
+
 from bisect import bisect_right
 
 from django.db import models
 
 from scans.models.batches import Batch
 
-# Where each band of chances begins.
+# Chances are grouped into bands, and each band begins at one of these.
 BANDS = (0, 0.5, 0.7, 0.9, 0.99)
 
 
 def band_of(chance: float) -> int:
+    """Return the index in `BANDS` of the band that holds this chance."""
     return bisect_right(BANDS, chance) - 1
 
 
 class Agreement(models.Model):
-    """How often the paper bore the first suggestion, among a batch's keyed cheques of one kind."""
+    """How many of a batch's keyed cheques bore the first suggestion on their paper.
+
+    There is a row for each band of chances. Spot checks are counted apart from other cheques.
+    """
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="agreements", db_index=False)
     band = models.PositiveSmallIntegerField()
     of_spot_checks = models.BooleanField()
     keyed = models.PositiveIntegerField()
     agreed = models.PositiveIntegerField()
-    expected = models.FloatField()  # The sum of the suggestions' chances.
+    # This many should have agreed. It is the sum of the suggestions' chances.
+    expected = models.FloatField()
 
     class Meta:
         constraints = [

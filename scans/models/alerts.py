@@ -1,3 +1,5 @@
+"""Problems that commands leave for a person to deal with."""
+
 from typing import ClassVar, Self
 
 from django.db import models
@@ -12,11 +14,11 @@ class AlertQuerySet(models.QuerySet["Alert"]):
 
 
 class Alert(models.Model):
-    """What a command met while nobody was watching. It is listed until somebody deals with it."""
+    """A problem that a command met while unattended. It is listed until somebody deals with it."""
 
-    # A hash of what it is about, so that each later run finds it and adds no other.
+    # The key is a hash of what the alert is about, so that a later run adds no second alert.
     key = models.CharField(max_length=64, unique=True)
-    # The job that keeps it, and takes it away again once its cause is gone.
+    # The topic names the job that owns the alert, and that removes it once its cause is gone.
     topic = models.CharField(max_length=20, blank=True)
     path = models.TextField(blank=True)
     # `common.wording.problems` makes a sentence of the code and its values.
@@ -32,6 +34,8 @@ class Alert(models.Model):
         return f"Alert {self.pk}"
 
     def facts(self) -> dict[str, object]:
-        """For the trail, and for `common.wording.problems.describe_alert`."""
-        facts = {"path": self.path, "code": self.code, "values": self.values}
-        return facts | {"topic": self.topic} if self.topic else facts
+        """Return what the trail stores, and what `describe_alert` makes a sentence of."""
+        facts: dict[str, object] = {"path": self.path, "code": self.code, "values": self.values}
+        if self.topic:
+            facts["topic"] = self.topic
+        return facts

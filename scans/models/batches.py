@@ -1,8 +1,13 @@
+"""A batch, its states, and the bytes of the file that it came from.
+
+Several conditions are written twice: as a `Q` for queries, and as a property for a single batch.
+"""
+
 import zlib
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from django.db import models
@@ -36,32 +41,49 @@ class State(models.TextChoices):
     VOID = "void", _("Void")
 
 
+class Hold(NamedTuple):
+    """Why a batch must not be erased, and the event in which somebody said so."""
+
+    event_id: int
+    reason: str
+
+
 UNAPPROVED = (State.REVIEW, State.READY)
-BANK_HOLDS_IT = Q(sent_count__gt=0)  # In some version.
+# The bank has some version of the batch's report, though perhaps not the latest.
+BANK_HOLDS_IT = Q(sent_count__gt=0)
 IS_SENT = Q(state=State.APPROVED, due_count=0)
-BULKY_FIELDS = ("notices", "remarks", "rates", "faults")  # Lists of batches leave them unread.
-# All that erasing leaves of a tiny file's fingerprint: it fits 1,400 numbers of a single cheque.
+# These fields can be large, so lists of batches do not load them.
+BULKY_FIELDS = ("notices", "remarks", "rates", "faults")
+# A tiny file's numbers could be guessed from its fingerprint, so erasing cuts that to this many
+# characters. Even for a file of a single cheque, about 1,400 numbers fit what is left.
 SHORT_FINGERPRINT = 4
-# Few batches pass these, however old the desk, so each has a partial index.
-_BANK_IS_BEHIND = Q(due_count__gt=0)
+
+# A count above this figure is listed as a shortfall.
+_HIGHEST_COUNT_WITHOUT_SHORTFALL = F("entry_count") - F("repeat_count") + F("unlisted_shortfall")
+
+# Few batches meet these conditions, however old the desk is, so each has a partial index.
+_HAS_LINES_DUE = Q(due_count__gt=0)
 _HAS_LINES_TO_SETTLE = Q(open_rejection_count__gt=0) | Q(differing_count__gt=0)
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
-# Its count may be so high before it has a shortfall to list.
-_HIGHEST_COUNT = F("entry_count") - F("repeat_count") + F("unlisted_shortfall")
-_HAS_SHORTFALL = Q(counted__gt=_HIGHEST_COUNT, erased_at=None)
+_HAS_SHORTFALL = Q(counted__gt=_HIGHEST_COUNT_WITHOUT_SHORTFALL, erased_at=None)
 
 
-def _accounted_for(answer: str = "") -> Sum:
-    """What the answers at this path account for. A batch holds only what it will post."""
-    cheques, found_in = F(f"{answer}cheques"), f"{answer}found_in"
-    held = F(f"{found_in}__entry_count") - F(f"{found_in}__set_aside_count")
-    standing = Case(
+def _cheques_accounted_for(prefix: str = "") -> Sum:
+    """Sum the cheques that the answers to a shortfall account for.
+
+    An answer that names another batch counts for no more cheques than that batch will post.
+    `prefix` is the lookup that leads from the queried model to the answers.
+    """
+    cheques = F(f"{prefix}cheques")
+    found_in = f"{prefix}found_in"
+    to_be_posted = F(f"{found_in}__entry_count") - F(f"{found_in}__set_aside_count")
+    accounted_for = Case(
         When(Q((f"{found_in}__isnull", True)), then=cheques),
         When(Q((f"{found_in}__state", State.VOID)), then=0),
-        default=Least(cheques, held),
+        default=Least(cheques, to_be_posted),
         output_field=models.IntegerField(),
     )
-    return Sum(standing, default=0)
+    return Sum(accounted_for, default=0)
 
 
 def _is_count_required() -> Exists:
@@ -69,7 +91,7 @@ def _is_count_required() -> Exists:
 
 
 def lacks_count() -> Q:
-    """The desk wants a count of each bundle, and the batch has yet to get one."""
+    """Match the batches that have yet to get a count, if the desk requires one."""
     return Q(_is_count_required(), state__in=UNAPPROVED, version=0, counted=None)
 
 
@@ -93,7 +115,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(state=State.IMPORTING, worked_on_by=person)
 
     def to_review(self) -> Self:
-        """With open cheques, or without a count that the desk requires."""
+        """Keep the batches that have open cheques, or lack a count that the desk requires."""
         return self.filter(Q(state=State.REVIEW) | lacks_count(), state__in=UNAPPROVED)
 
     def with_only_sure_left(self) -> Self:
@@ -103,40 +125,48 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(awaits_approval())
 
     def with_count_rule(self) -> Self:
-        """Without it, a list that shows each batch's state would read the desk for each."""
+        """Fill in `is_count_required`, so that a list does not read the desk for each batch."""
         return self.annotate(is_count_required=_is_count_required())
 
     def unsent(self) -> Self:
-        behind = Batch.objects.filter(_BANK_IS_BEHIND).values("pk")
-        return self.filter(pk__in=behind).exclude(state__in=(*UNAPPROVED, State.VOID))
+        """Keep the approved batches that have lines which are due to the bank."""
+        with_lines_due = Batch.objects.filter(_HAS_LINES_DUE).values("pk")
+        return self.filter(pk__in=with_lines_due).exclude(state__in=(*UNAPPROVED, State.VOID))
 
     def sent(self) -> Self:
         return self.filter(IS_SENT)
 
     def not_void(self) -> Self:
+        """Leave out the void batches, and also those that are still being imported."""
         return self.exclude(state__in=(State.IMPORTING, State.VOID))
 
     def unfinished(self) -> Self:
-        """Not yet approved, or not yet sent."""
+        """Keep the batches that are not yet approved, or not yet sent."""
         unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
-        return self.filter(pk__in=unapproved.union(Batch.objects.unsent().values("pk")))
+        unsent = Batch.objects.unsent().values("pk")
+        return self.filter(pk__in=unapproved.union(unsent))
 
     def with_unresolved(self) -> Self:
-        """With unresolved cheques that nobody has given up on."""
+        """Keep the batches with unresolved cheques that nobody has given up on."""
         return self.not_void().filter(_HAS_UNRESOLVED)
 
     def with_lines_to_settle(self) -> Self:
-        """With cheques that the bank has rejected, or holds with another line."""
+        """Keep the batches with cheques that the bank has rejected, or holds with another line."""
         return self.filter(_HAS_LINES_TO_SETTLE)
 
     def with_missing_cheques(self) -> Self:
-        """Those with cheques that are listed for never having been scanned, and how many."""
-        missing = F("counted") - _HIGHEST_COUNT - _accounted_for("shortfall_answers__")
+        """Keep the batches with cheques that were counted, but neither scanned nor accounted for.
+
+        Each batch gets the number of those cheques as `missing_count`.
+        """
+        shortfall = F("counted") - _HIGHEST_COUNT_WITHOUT_SHORTFALL
+        missing = shortfall - _cheques_accounted_for("shortfall_answers__")
         with_shortfall = Batch.objects.filter(_HAS_SHORTFALL).values("pk")
         short = self.not_void().filter(pk__in=with_shortfall).annotate(missing_count=missing)
         return short.filter(missing_count__gt=0)
 
     def of_days(self, first: date | None, last: date | None) -> Self:
+        """Keep the batches of these working days. An end that is None sets no limit."""
         if first is None and last is None:
             return self
         return self.filter(day__range=(first or date.min, last or date.max))
@@ -147,7 +177,7 @@ class Batch(Counters):
 
     name = models.CharField(_("file name"), max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
-    # Of the strokes alone, so that it is the same however the file was saved.
+    # The fingerprint hashes the strokes alone, so it is the same however the file was saved.
     fingerprint = models.CharField(_("fingerprint"), max_length=64, db_index=True)
     remarks = models.JSONField(_("skipped text"), default=list)
     uploader = models.ForeignKey(
@@ -155,12 +185,12 @@ class Batch(Counters):
     )
     uploaded_at = models.DateTimeField(_("uploaded"), default=timezone.now)
     day = models.DateField(_("working day"), default=timezone.localdate, db_index=True)
-    # The day that it got at its upload. The chain seals this, and the event of each later move.
+    # A batch can be moved, so the chain seals the day of its upload and the event of each move.
     first_day = models.DateField(default=timezone.localdate, editable=False)
     scanner = models.ForeignKey(
         Scanner, models.PROTECT, null=True, related_name="batches", verbose_name=_("scanner")
     )
-    # For the evidence, which a later renaming must not change.
+    # The evidence uses this name, because renaming the scanner must not change the evidence.
     approved_scanner_name = models.CharField(
         _("scanner's name when approved"), max_length=LONGEST_NAME, blank=True
     )
@@ -172,17 +202,18 @@ class Batch(Counters):
     )
     duplicate_reason = models.TextField(_("reason for the copy"), blank=True)
 
-    # How it was read and ranked.
+    # These fields say how the file was read, and how its suggestions were ranked.
     reader_version = models.PositiveSmallIntegerField(_("reader version"))
     notices = models.JSONField(_("notices"), default=list)
     rates = models.JSONField(_("fault rates"), default=dict)
-    faults = models.JSONField(_("faults"), null=True)  # For scanner health. Release 1 kept none.
+    # A scanner's health is judged by these faults. A batch of release 1 has none stored.
+    faults = models.JSONField(_("faults"), null=True)
     threshold = models.FloatField(_("threshold"), default=SURE)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     register_weight = models.FloatField(_("weight of the register"), default=1)
 
     four_eyes = models.BooleanField(_("four eyes"), default=True)
-    # Whoever uploaded it or ever decided in it.
+    # This holds everybody who uploaded the batch or ever decided a cheque in it.
     worked_on_by = models.ManyToManyField(
         Person, related_name="+", verbose_name=_("worked on by"), db_table="scans_batch_hands"
     )
@@ -191,7 +222,7 @@ class Batch(Counters):
     reason = models.TextField(
         _("reason"), blank=True, help_text=_("Why it is void, or being corrected.")
     )
-    # Rises with every change that an approver must have seen.
+    # The revision rises with every change that an approver must have seen.
     revision = models.PositiveIntegerField(_("revision"), default=0)
     version = models.PositiveIntegerField(
         _("version"), default=0, help_text=_("Of its latest report.")
@@ -211,9 +242,9 @@ class Batch(Counters):
         verbose_name_plural = _("batches")
         indexes = [
             models.Index(fields=["state", "id"], name="batch_by_state"),
-            # Admin's search reads every name. This spares it the rest of each row.
+            # Admin's search reads every name, and this index spares it the rest of each row.
             models.Index(fields=["name"], name="batch_by_name"),
-            models.Index(fields=["id"], condition=_BANK_IS_BEHIND, name="batch_unsent"),
+            models.Index(fields=["id"], condition=_HAS_LINES_DUE, name="batch_unsent"),
             models.Index(fields=["id"], condition=_HAS_UNRESOLVED, name="batch_unresolved"),
             models.Index(fields=["id"], condition=_HAS_LINES_TO_SETTLE, name="batch_to_settle"),
             models.Index(fields=["id"], condition=_HAS_SHORTFALL, name="batch_with_shortfall"),
@@ -276,25 +307,28 @@ class Batch(Counters):
 
     @property
     def is_sent(self) -> bool:
-        """`IS_SENT`, for one batch. One that is being amended has more to send."""
+        """Whether it is approved and has no lines due. While it is being corrected, it is not."""
         return self.is_approved and not self.due_count
 
     @property
     def is_under_four_eyes(self) -> bool:
-        """Turning the rule off frees no batch that was uploaded under it."""
+        """Whether four eyes is the rule now, or was the rule when the batch was uploaded."""
         return self.four_eyes or Desk.current().four_eyes
 
     @cached_property
     def is_to_hand_on(self) -> bool:
-        # A restore can lose the amendment that such a file came from.
-        may_have_one = self.was_amended or self.differing_count > 0
-        return may_have_one and self.reports.filter(sendings__state="to_hand_on").exists()
+        """Whether one of its files waits for a person to take it to the bank."""
+        # Such a file comes from a correction. If a restore lost that, some lines differ instead.
+        may_have_such_a_file = self.was_amended or self.differing_count > 0
+        return may_have_such_a_file and self.reports.filter(sendings__state="to_hand_on").exists()
 
     @cached_property
-    def hold(self) -> tuple[int, str] | None:
-        """The event that keeps it from being erased, and its reason. The trail seals both."""
-        last = self.events.filter(action__in=("held", "hold_ended")).order_by("pk").last()
-        return (last.pk, last.comment) if last and last.action == "held" else None
+    def hold(self) -> Hold | None:
+        """The hold that keeps it from being erased. It is read from the trail, which is sealed."""
+        latest = self.events.filter(action__in=("held", "hold_ended")).order_by("pk").last()
+        if latest and latest.action == "held":
+            return Hold(latest.pk, latest.comment)
+        return None
 
     @property
     def was_amended(self) -> bool:
@@ -310,17 +344,25 @@ class Batch(Counters):
 
     @property
     def paper_sum(self) -> PaperSum:
-        slips = self.set_aside_count - self.repeat_count
-        paper = PaperSum(self.counted, self.entry_count, self.repeat_count, slips)
+        """The count against the scans. It costs a query only if the two differ."""
+        paper = PaperSum(
+            counted=self.counted,
+            scans=self.entry_count,
+            repeats=self.repeat_count,
+            slips=self.set_aside_count - self.repeat_count,
+        )
         if paper.shortfall:
-            answers = self.shortfall_answers
-            return paper._replace(**answers.aggregate(accounted_for=_accounted_for()))
+            answered = self.shortfall_answers.aggregate(accounted_for=_cheques_accounted_for())
+            return paper._replace(accounted_for=answered["accounted_for"])
         if paper.extra:
+            # An earlier batch's missing cheques may have been found in this one.
             arrivals = self.arrivals.filter(batch__lt=self.pk).exclude(batch__state=State.VOID)
-            return paper._replace(**arrivals.aggregate(arrived=Sum("cheques", default=0)))
+            found_here = arrivals.aggregate(arrived=Sum("cheques", default=0))
+            return paper._replace(arrived=found_here["arrived"])
         return paper
 
     def answers_to_shortfall(self) -> "models.QuerySet[Any]":
+        """Return the answers, oldest first, without those that name a void batch."""
         standing = self.shortfall_answers.exclude(found_in__state=State.VOID)
         return standing.select_related("event__actor").order_by("pk")
 
@@ -338,11 +380,13 @@ class Batch(Counters):
 
     @property
     def fault_rates(self) -> Rates:
-        lists = {key: tuple(rate) for key, rate in self.rates.items() if isinstance(rate, list)}
-        return Rates(**self.rates | lists)
+        # JSON has turned the tuples of `Rates` into lists.
+        tuples = {key: tuple(rate) for key, rate in self.rates.items() if isinstance(rate, list)}
+        return Rates(**(self.rates | tuples))
 
     @property
     def counted_faults(self) -> Faults:
+        """The stored faults or, for a batch that has none, those that its rates imply."""
         if self.faults is None:
             return Faults.implied_by(self.fault_rates, min(self.entry_count, SAMPLE))
         return Faults.load(self.faults)
@@ -353,17 +397,23 @@ class Batch(Counters):
 
     def rules_out(self, number: str) -> bool:
         """Whether the batch has a complete register, and that lacks this valid number."""
-        if not (self._register and self._register.complete and is_valid(number)):
+        register = self._register
+        if register is None or not register.complete:
             return False
-        return not are_listed(self._register.numbers, np.array([int(number)]))[0]
+        if not is_valid(number):
+            return False
+        is_listed = are_listed(register.numbers, np.array([int(number)]))[0]
+        return not is_listed
 
     def cells(self) -> Cells:
+        """Return the scanned strokes of all its cheques, in their order."""
         joined = bytearray()
         for _position, strokes in in_pieces(self.entries.all(), "position", "strokes"):
             joined += strokes
         return as_array(bytes(joined))
 
     def original(self) -> Iterator[bytes]:
+        """Return the bytes of the uploaded file, piece by piece."""
         parts = in_pieces(self.original_parts.all(), "number", "compressed", size=8)
         return (zlib.decompress(compressed) for _number, compressed in parts)
 

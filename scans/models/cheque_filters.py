@@ -8,7 +8,7 @@ OPEN = Q(is_open=True)
 DECIDED = Q(is_open=False, decision__isnull=False)
 NEEDS_THE_PAPER = Q(is_open=True, is_sure=False)
 SURE = Q(is_open=True, is_sure=True)
-# Each has a partial index, so that its pages are as quick in a huge batch as in a small one.
+# Each filter has a partial index, so its pages are as quick in a huge batch as in a small one.
 FILTERS = {
     "open": OPEN,
     "err": Q(status="ERR"),
@@ -23,23 +23,26 @@ def decided_as(outcome: Outcome) -> Q:
     return DECIDED & Q(decision__outcome=outcome)
 
 
-VALID = Q(is_open=False, decision=None) | decided_as(Outcome.CORRECTED)
+_NEEDED_NO_DECISION = Q(is_open=False, decision=None)
+VALID = _NEEDED_NO_DECISION | decided_as(Outcome.CORRECTED)
 UNRESOLVED = decided_as(Outcome.UNRESOLVED)
 GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
-REPEATED = decided_as(Outcome.SET_ASIDE) & (
-    Q(decision__twin__isnull=False) | Q(decision__note__startswith=SCANNED_TWICE)
-)
-DECIDED_BY_ITSELF = DECIDED & Q(decision__event__action="decided")
+_NAMES_ITS_TWIN = Q(decision__twin__isnull=False)
+_SAYS_SCANNED_TWICE = Q(decision__note__startswith=SCANNED_TWICE)
+REPEATED = decided_as(Outcome.SET_ASIDE) & (_NAMES_ITS_TWIN | _SAYS_SCANNED_TWICE)
+DECIDED_ONE_BY_ONE = DECIDED & Q(decision__event__action="decided")
 
-# Releases 1 and 2 put a sure number in the box, so their word proves nothing of such a number.
-_WAS_IN_THE_BOX = Q(
+# Releases 1 and 2 filled in a sure number for the clerk. Where they stored "paper" as the basis of
+# such a number, nobody need have read it from the paper.
+_WAS_PREFILLED = Q(
     decision__keyed=False, decision__number=F("suggestion"), confidence__gte=F("batch__threshold")
 )
-FROM_THE_PAPER = Q(decision__basis="paper", decision__outcome=Outcome.CORRECTED) & ~_WAS_IN_THE_BOX
+FROM_THE_PAPER = Q(decision__basis="paper", decision__outcome=Outcome.CORRECTED) & ~_WAS_PREFILLED
 
+# A spot check is made by keying the paper. It has missed if the paper bears another number.
 NOT_CHECKED = Q(is_spot_check=True, paper_agrees=None)
 MISSED = Q(is_spot_check=True, paper_agrees=False)
-# Such a check stays not made while its cheque is open again.
+# A spot check was passed over if its cheque was decided without it. Reopening does not undo that.
 CHECK_PASSED_OVER = (
     NOT_CHECKED & Q(decision__isnull=False) & ~Q(decision__outcome=Outcome.SET_ASIDE)
 )

@@ -1,3 +1,5 @@
+"""Who is reviewing which bundle, so that two people do not key the same cheques."""
+
 from datetime import datetime, timedelta
 from typing import ClassVar, Self
 
@@ -11,7 +13,10 @@ CLAIM_LASTS = timedelta(minutes=10)
 
 
 def claim_cutoff() -> datetime:
-    """Claims lapse by being compared with this, so no job has to clear them."""
+    """Return the time since which a claim must have been renewed to count.
+
+    An older claim is simply ignored, so no job has to clear it.
+    """
     return timezone.now() - CLAIM_LASTS
 
 
@@ -25,7 +30,7 @@ class Claim(models.Model):
 
     person = models.OneToOneField(Person, models.CASCADE, primary_key=True, related_name="+")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="claims")
-    # The position at which their stretch begins. It reaches up to the next claim's.
+    # The person's stretch begins at this position, and ends where the next claim's begins.
     start = models.PositiveIntegerField(default=1)
     renewed_at = models.DateTimeField(default=timezone.now)
 

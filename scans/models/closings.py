@@ -1,3 +1,5 @@
+"""The working days that have been closed."""
+
 from datetime import date
 from typing import ClassVar, Self
 
@@ -10,7 +12,7 @@ from scans.models.links import Link
 
 class ClosingQuerySet(models.QuerySet["Closing"]):
     def standing(self) -> Self:
-        """Those whose day has not been opened again since."""
+        """Keep the closings whose day has not been opened again since."""
         return self.filter(reopening=None)
 
     def closed_days(self) -> "models.QuerySet[Closing, date]":
@@ -21,12 +23,12 @@ class ClosingQuerySet(models.QuerySet["Closing"]):
 
 
 class Closing(models.Model):
-    """An approver closed this day. A day that was opened again can have several."""
+    """An approver closed this day. A day that was opened again can have several closings."""
 
     day = models.DateField(db_index=True)
-    # Its data holds the day's sheet, so that the chain seals the sheet too.
+    # The event's data holds the day's sheet, so that the chain seals the sheet too.
     event = models.ForeignKey("Event", models.PROTECT, related_name="+", db_index=False)
-    # The event in which somebody opened the day again. It has the reason, as its comment.
+    # If somebody opened the day again, this event has their reason as its comment.
     reopening = models.ForeignKey(
         "Event", models.PROTECT, null=True, related_name="+", db_index=False
     )

@@ -1,6 +1,7 @@
-"""A batch's counters, each with its rule. They spare lists and Today from reading any cheque.
+"""A batch's counters, which spare lists and Today from reading any cheque.
 
-Only `common/counters.py` writes them.
+A counter of cheques is declared with the condition that those cheques meet, and `aggregates` turns
+the conditions into a query. Only `common/counters.py` writes the counters.
 """
 
 from typing import Any, cast
@@ -15,20 +16,23 @@ from scans.models.outcomes import ENDINGS, Ending, Outcome
 
 
 def _counter(label: Any, cheques: Q | None = None) -> int:
-    """Return a field, which on a batch is a whole number."""
+    """Return a field that remembers which cheques it counts.
+
+    It is typed as `int`, because that is what reading it on a batch gives.
+    """
     field: Any = models.PositiveIntegerField(label, default=0)
     field.cheques = cheques
     return cast(int, field)
 
 
 class Counters(models.Model):
-    # These never change after the upload.
+    # These counters never change after the upload.
     flagged_count = _counter(_("needed a person"), Q(flagged=True))
     err_count = _counter("ERR", filters.FILTERS["err"])
     ill_count = _counter("ILL", filters.FILTERS["ill"])
     ambiguous_count = _counter(_("ambiguous"), filters.FILTERS["ambiguous"])
 
-    # These follow the decisions.
+    # These counters change with the decisions.
     open_count = _counter(_("to do"), filters.OPEN)
     paper_count = _counter(_("need the paper"), filters.NEEDS_THE_PAPER)
     decided_count = _counter(_("decided"), filters.DECIDED)
@@ -38,11 +42,12 @@ class Counters(models.Model):
     given_up_count = _counter(_("unresolved and given up"), filters.GIVEN_UP)
     set_aside_count = _counter(_("set aside"), filters.decided_as(Outcome.SET_ASIDE))
     repeat_count = _counter(_("set aside as repeats"), filters.REPEATED)
-    touched_count = _counter(_("decided one by one"), filters.DECIDED_BY_ITSELF)
+    touched_count = _counter(_("decided one by one"), filters.DECIDED_ONE_BY_ONE)
     unchecked_count = _counter(_("spot checks not made"), filters.CHECK_PASSED_OVER)
+    # This many of the open sure cheques are expected to have a wrong suggestion.
     expected_wrong = models.FloatField(default=0, editable=False, db_column="sure_doubt")
 
-    # These follow from the files that the bank has, by `sending.holdings.Holdings.counts`.
+    # `sending.holdings.Holdings.counts` works these counters out from the files that the bank has.
     sent_count = _counter(_("lines that the bank holds"))
     postable_count = _counter(_("of those, with an account"))
     due_count = _counter(_("lines to send"))
@@ -65,17 +70,19 @@ class Counters(models.Model):
 
     @property
     def reopenable_count(self) -> int:
+        """How many are unresolved, and not given up on."""
         return self.unresolved_count - self.given_up_count
 
     @property
     def workload(self) -> int:
+        """How many cheques need a decision, or have got one."""
         return self.open_count + self.decided_count
 
     def counts_by_ending(self) -> list[tuple[Ending, int]]:
         return [(ending, getattr(self, ending.counter)) for ending in ENDINGS.values()]
 
 
-# By a counter's name: the cheques that it counts.
+# This maps each counter's name to the condition on the cheques that it counts.
 COUNTED_CHEQUES: dict[str, Q] = {
     field.name: cheques
     for field in Counters._meta.fields
@@ -84,7 +91,8 @@ COUNTED_CHEQUES: dict[str, Q] = {
 
 
 def aggregates() -> dict[str, Aggregate]:
-    """What some cheques add to each counter that follows from cheques."""
+    """Return the aggregates that tell how much a set of cheques adds to each counter."""
     counts = {name: Count("pk", filter=cheques) for name, cheques in COUNTED_CHEQUES.items()}
     # For a sure cheque, minus the logarithm of its chance is nearly the chance that it is wrong.
-    return counts | {"expected_wrong": Sum(-Ln("confidence"), filter=filters.SURE, default=0)}
+    expected_wrong = Sum(-Ln("confidence"), filter=filters.SURE, default=0)
+    return counts | {"expected_wrong": expected_wrong}

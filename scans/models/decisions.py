@@ -1,3 +1,9 @@
+"""What people have decided about cheques.
+
+A decision is never changed. A later one replaces it, and `Entry.decision` points at the one that
+stands.
+"""
+
 from typing import ClassVar, Self
 
 from django.db import models
@@ -12,13 +18,15 @@ from scans.models.outcomes import SCANNED_TWICE, WITH_A_NUMBER, Outcome
 from scans.models.patterns import pattern_index
 from scans.models.people import Person
 
-# In the data of a decision's event, it names the event of the rejection that the decision answers.
+# Under this key, the data of a decision's event names the event of the rejection that it answers.
 PRESENTS_AGAIN = "presents_again"
-# There too, it marks a number that was keyed for an approved cheque whose two scans disagreed.
+# This key in that data marks a number that was keyed for an approved cheque whose scans disagreed.
 SETTLES_SCANS = "settles_scans"
 
 
 class Basis(models.TextChoices):
+    """Where a decision's number came from."""
+
     PAPER = "paper", _("keyed from the paper")
     SUGGESTION = "suggestion", _("taken on suggestion")
     SCAN = "scan", _("without the paper")
@@ -26,7 +34,10 @@ class Basis(models.TextChoices):
 
 class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
     def undoable(self) -> Self:
-        """Still standing, not yet part of a report, and not built on by giving up or returning."""
+        """Keep the decisions that still stand, and are not yet part of a report.
+
+        Those whose cheque has since been given up on, or returned to its customer, are left out.
+        """
         not_returned = self.exclude(entry__rejections__returned__isnull=False)
         return not_returned.filter(
             giving_up=None,
@@ -40,22 +51,25 @@ class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
         return self.filter(cancellation=None)
 
     def approved(self) -> Self:
-        """Those that gave a line of their batch's latest report."""
-        return self.filter(_gave_the_latest_line())
+        """Keep the decisions that gave a line of their batch's latest report."""
+        return self.filter(_is_in_the_latest_report())
 
     def in_force(self) -> Self:
-        """Those that stand in a draft or in a latest report, of a batch that is not void."""
-        in_force = Q(entry__decision=F("pk")) | _gave_the_latest_line()
+        """Keep the decisions that stand in a draft or a latest report, except in void batches."""
+        in_force = Q(entry__decision=F("pk")) | _is_in_the_latest_report()
         return self.filter(in_force).exclude(entry__batch__state=State.VOID)
 
 
-def _gave_the_latest_line() -> Q:
+def _is_in_the_latest_report() -> Q:
+    """Match each cheque's last decision among those that have been approved."""
     in_a_report = Q(cancellation=None, version__lte=F("entry__batch__version"))
     later = Decision.objects.filter(in_a_report, entry=OuterRef("entry"), pk__gt=OuterRef("pk"))
     return Q(in_a_report, ~Exists(later))
 
 
 class Decision(WriteOnce):
+    """One person's word on one cheque. Reopening a cheque is stored as a decision too."""
+
     entry = models.ForeignKey(
         "Entry", models.PROTECT, related_name="decisions", verbose_name=_("cheque")
     )
@@ -69,7 +83,8 @@ class Decision(WriteOnce):
     outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome)
     number = models.CharField(_("number"), max_length=9, blank=True)
     basis = models.CharField(_("basis"), max_length=10, choices=Basis, blank=True)
-    # Releases 1 and 2 stored "paper" for anything that was saved while a box was ticked.
+    # The basis alone does not prove that a number was keyed, because releases 1 and 2 stored
+    # "paper" for anything that was saved while a box was ticked.
     keyed = models.BooleanField(_("keyed"), db_default=False)
     probability = models.FloatField(
         _("chance"), null=True, help_text=_("Of the number, if it was suggested.")
@@ -80,7 +95,7 @@ class Decision(WriteOnce):
         Person, models.PROTECT, related_name="+", db_index=False, verbose_name=_("person")
     )
     at = models.DateTimeField(_("when"))
-    # For a repeat: the scan of the same cheque that goes to the bank.
+    # A repeat's twin is the other scan of the same cheque, which goes to the bank in its place.
     twin = models.ForeignKey(
         "Entry", models.PROTECT, null=True, related_name="+", db_index=False, verbose_name=_("twin")
     )
@@ -125,7 +140,9 @@ class Decision(WriteOnce):
 
     @property
     def sets_aside_a_repeat(self) -> bool:
-        return self.sets_aside and (self.twin_id is not None or self.note.startswith(SCANNED_TWICE))
+        if not self.sets_aside:
+            return False
+        return self.twin_id is not None or self.note.startswith(SCANNED_TWICE)
 
     @property
     def leaves_unresolved(self) -> bool:
@@ -133,10 +150,12 @@ class Decision(WriteOnce):
 
     @property
     def changes_to_unlisted(self) -> bool:
+        """Whether it changes the scanned number to one that a complete register lacks."""
         return bool(self.unlisted) and self.number != self.entry.reading
 
     @property
     def is_unlike_scan(self) -> bool:
+        """Whether its number is from the paper, and the scan speaks strongly against it."""
         is_from_the_paper = self.basis == Basis.PAPER and self.number.isdigit()
         return is_from_the_paper and self.entry.is_unlike(self.number)
 
@@ -146,7 +165,7 @@ class Decision(WriteOnce):
 
     @property
     def how(self) -> str:
-        """Where its number came from, if it has one."""
+        """Where its number came from, in words. It is empty for an outcome without a number."""
         if self.outcome not in WITH_A_NUMBER:
             return ""
         if self.basis == Basis.PAPER and not self.keyed:
@@ -155,14 +174,17 @@ class Decision(WriteOnce):
 
     @property
     def summary(self) -> str:
+        """What was decided, in a word or two."""
         if self.outcome == Outcome.CORRECTED:
             is_as_scanned = self.number == self.entry.reading
             return gettext("Confirmed") if is_as_scanned else gettext("Repaired")
-        return self.event.get_action_display() if self.is_reopening else self.get_outcome_display()
+        if self.is_reopening:
+            return self.event.get_action_display()
+        return self.get_outcome_display()
 
 
 class Cancellation(WriteOnce):
-    """A decision that counts as never made, so that its cheque is as it was before."""
+    """Marks a decision as never made, so that its cheque is as it was before."""
 
     decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True)
     event = models.ForeignKey("Event", models.PROTECT, related_name="cancellations")
@@ -176,7 +198,7 @@ class Cancellation(WriteOnce):
 class GivingUp(models.Model):
     """An approver's word that an unresolved cheque will never be found.
 
-    It goes with the decision, so a cheque that is left unresolved anew is on the list again.
+    It belongs to the decision, so a cheque that is left unresolved once more is listed again.
     """
 
     decision = models.OneToOneField(

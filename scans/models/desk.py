@@ -1,3 +1,5 @@
+"""The desk's rules and state, and the register of the bank's account numbers."""
+
 from datetime import timedelta
 from functools import lru_cache
 from uuid import uuid4
@@ -12,7 +14,8 @@ from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.ranking.candidates import SURE
 from scans.ranking.prior import Numbers
 
-# History looks back so far, and the search for repeats less far.
+# Batches are kept for at least this long, because ranking by earlier cheques looks back this far.
+# The search for repeats looks back less far.
 SHORTEST_KEEPING = timedelta(days=90)
 
 
@@ -25,8 +28,8 @@ class Register(WriteOnce):
     complete = models.BooleanField()
     loaded_by = models.ForeignKey("Person", models.PROTECT, related_name="+")
     loaded_at = models.DateTimeField(default=timezone.now)
-    # One sorted array of little-endian 32-bit numbers: as rows, five million would hold
-    # SQLite's write lock for many seconds.
+    # The numbers are one sorted array of little-endian 32-bit integers. Writing five million of
+    # them as rows would hold SQLite's write lock for many seconds.
     packed = models.BinaryField()
 
     objects = WriteOnceQuerySet.as_manager()
@@ -36,15 +39,17 @@ class Register(WriteOnce):
 
     @classmethod
     def without_numbers(cls, pk: int) -> "Register":
+        """Fetch a register, and leave its numbers unread until `numbers` is asked for."""
         return cls.objects.defer("packed").get(pk=pk)
 
     @property
     def numbers(self) -> Numbers:
-        return _unpack(self.pk, self.sha256)
+        return _load_numbers(self.pk, self.sha256)
 
 
 @lru_cache(maxsize=4)
-def _unpack(pk: int, sha256: str) -> Numbers:
+def _load_numbers(pk: int, sha256: str) -> Numbers:
+    """Read a register's numbers. The hash keeps the cache right even if an id is used again."""
     packed = Register.objects.values_list("packed", flat=True).get(pk=pk, sha256=sha256)
     return np.frombuffer(bytes(packed), "<u4")
 
@@ -55,7 +60,7 @@ class RegisterDraft(models.Model):
     person = models.OneToOneField("Person", models.PROTECT, related_name="+")
     name = models.CharField(max_length=255)
     complete = models.BooleanField()
-    preview = models.JSONField()  # The column, and what was skipped.
+    preview = models.JSONField()  # It says which column was read, and what was skipped.
     packed = models.BinaryField()
 
     def __str__(self) -> str:
@@ -77,36 +82,37 @@ class Desk(models.Model):
     """The rules in force. There is one row."""
 
     four_eyes = models.BooleanField(default=True)
-    # For new batches: the chance from which a suggestion is sure.
+    # In a new batch, a suggestion is sure if it has at least this chance.
     threshold = models.FloatField(default=SURE)
-    spot_check_one_in = models.PositiveIntegerField(default=50)  # At 0, none is drawn.
+    spot_check_one_in = models.PositiveIntegerField(default=50)  # At 0, no spot check is drawn.
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
-    # Until it is chosen, downloads count, and the first export chooses it.
+    # While no route is chosen, a download counts as sending. The first export chooses the route.
     route = models.CharField(max_length=10, choices=Route, blank=True)
     bank_collects_amended = models.BooleanField(default=False)
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
     working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
-    # Both hold ranges, as `DayRange.dump` gives them.
+    # Holidays and extra days are both lists of ranges, as `DayRange.dump` gives them.
     holidays = models.JSONField(default=list)
     extra_days = models.JSONField(default=list)
-    # Up to this day, who was expected is stored. For later days, it follows from the settings.
+    # Expected files are stored up to this day. For later days, they follow from the settings.
     expected_until = models.DateField(null=True)
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
     keep_days = models.PositiveIntegerField(null=True)  # Without it, nothing is ever erased.
     erasing_ran_at = models.DateTimeField(null=True)
     erasing_failed = models.BooleanField(default=False)
-    # Erased numbers are still in the database's bytes.
+    # This is set while erased numbers are still in the database's bytes.
     needs_rewriting = models.BooleanField(default=False)
-    # The kinds of open item about setting the desk up that an administrator has dismissed.
+    # An administrator has dismissed these kinds of open item, which are about setting the desk up.
     dismissed = models.JSONField(default=list)
 
     identifier = models.UUIDField(default=uuid4)
-    journals = models.JSONField(default=dict)  # By export folder: the identifier of its journal.
-    # The time of the backup that it was restored from, until somebody has said what the bank holds.
+    # This maps each export folder to the identifier of its journal.
+    journals = models.JSONField(default=dict)
+    # After a restore, this holds the backup's time until somebody has said what the bank holds.
     restored_from = models.DateTimeField(null=True)
-    # On PostgreSQL, a restore changes at least one of these two.
+    # These two reveal a restore on PostgreSQL, which changes at least one of them.
     table_oid = models.BigIntegerField(null=True)
     server_id = models.BigIntegerField(null=True)
 
@@ -123,25 +129,28 @@ class Desk(models.Model):
 
     @property
     def holiday_ranges(self) -> list[DayRange]:
-        return [DayRange.load(each) for each in self.holidays]
+        return [DayRange.load(stored) for stored in self.holidays]
 
     @property
     def extra_ranges(self) -> list[DayRange]:
-        return [DayRange.load(each) for each in self.extra_days]
+        return [DayRange.load(stored) for stored in self.extra_days]
 
     @property
     def calendar(self) -> Calendar:
-        holidays, extra_days = days_in(self.holiday_ranges), days_in(self.extra_ranges)
+        holidays = days_in(self.holiday_ranges)
+        extra_days = days_in(self.extra_ranges)
         return Calendar(self.cut_off, self.working_days, holidays, extra_days)
 
     @classmethod
     def current(cls) -> "Desk":
+        """Return the desk's row or, if there is none yet, an unsaved one with the defaults."""
         return cls.objects.first() or cls(pk=1)
 
     @classmethod
     def locked(cls) -> "Desk":
-        """Make other transactions that lock the desk wait for this one."""
-        return cls.objects.select_for_update().get_or_create(pk=1)[0]
+        """Return the desk's row, and make other transactions that lock it wait for this one."""
+        desk, _created = cls.objects.select_for_update().get_or_create(pk=1)
+        return desk
 
     def current_register(self) -> Register | None:
         return Register.without_numbers(self.register_id) if self.register_id else None

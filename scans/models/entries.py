@@ -1,3 +1,5 @@
+"""A cheque, which is stored as an `Entry`, with its scan and its suggestions."""
+
 from typing import Any, ClassVar, NamedTuple, Self
 
 from django.db import models
@@ -20,7 +22,8 @@ from scans.models.rejections import Rejection
 from scans.models.reports import Report
 from scans.ranking import keyed_numbers
 
-_FORMS = {
+_LINES_PER_SCAN = 3
+_FORM_LABELS = {
     Form.GRID: _("The scan fits the grid"),
     Form.SQUEEZED: _("Blank columns were squeezed out"),
     Form.BLANK: _("The scan is blank"),
@@ -31,16 +34,19 @@ _FORMS = {
 
 
 class Suggestion(NamedTuple):
+    """A number that a cheque may bear. `Entry.ranking` stores each as a list, in this order."""
+
     number: str
     probability: float
-    listed: bool  # In the register.
+    listed: bool  # The register has this number.
     times_seen: int = 0
     was_rejected: bool = False
 
 
 def prefetch_steps() -> "Prefetch[Any]":
-    made = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
-    return Prefetch("decisions", made, to_attr="steps")
+    """Return the prefetch that fills `Entry.steps`."""
+    steps = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
+    return Prefetch("decisions", steps, to_attr="steps")
 
 
 def prefetch_rejections() -> "Prefetch[Any]":
@@ -52,25 +58,32 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.exclude(batch__state=State.IMPORTING)
 
     def among(self, batches: models.QuerySet[Batch]) -> Self:
-        """For a search by number. With `batch__in`, SQLite would read each batch's cheques."""
+        """Keep the cheques of these batches, in a way that suits a search by number.
+
+        With `batch__in`, SQLite would read all the cheques of each batch.
+        """
         return self.filter(Exists(batches.filter(pk=OuterRef("batch"))))
 
     def with_number(self, pattern: str) -> Self:
-        """Read as this number, or ever decided to be it."""
+        """Keep the cheques that were read as such a number, or were ever decided to bear it."""
         read = Entry.objects.filter(matches("reading", pattern)).values("pk")
         decided = Decision.objects.filter(matches("number", pattern)).values("entry")
         return self.filter(pk__in=read.union(decided))
 
     def suggesting(self, pattern: str) -> "models.QuerySet[Entry]":
-        """With such a number among their suggestions. Narrow them to some batches first."""
+        """Keep the cheques that have such a number among their suggestions.
+
+        This searches the text of each ranking, so narrow the cheques to some batches first.
+        """
         ranked = self.alias(ranking_text=Cast("ranking", models.CharField()))
         found = ranked.filter(ranking_text__holds=f'"{pattern}"')
-        # Each of these has an index, so the cheques that read clean are passed over.
-        still_open, decided = found.filter(OPEN), found.filter(DECIDED)
-        return Entry.objects.filter(pk__in=still_open.values("pk").union(decided.values("pk")))
+        # Open and decided cheques each have an index, so those that read clean are never read.
+        still_open = found.filter(OPEN).values("pk")
+        decided = found.filter(DECIDED).values("pk")
+        return Entry.objects.filter(pk__in=still_open.union(decided))
 
     def erasable(self) -> Self:
-        """Without the twins of cheques that stay, whose sealed decisions name them."""
+        """Leave out each cheque that a sealed decision of an unerased batch names as a twin."""
         naming = Decision.objects.filter(twin=OuterRef("pk"), entry__batch__erased_at=None)
         return self.exclude(Exists(naming))
 
@@ -78,27 +91,27 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(DECIDED)
 
     def unresolved(self) -> Self:
-        """Left without a number, and not given up on."""
+        """Keep the cheques that were left without a number, and that nobody has given up on."""
         return self.filter(UNRESOLVED, decision__giving_up=None)
 
     def sure(self) -> Self:
         return self.filter(SURE)
 
     def with_steps(self) -> Self:
-        """For `Entry.steps`."""
+        """Load `Entry.steps` for all the cheques in one query."""
         return self.prefetch_related(prefetch_steps())
 
     def with_rejections(self) -> Self:
         return self.prefetch_related(prefetch_rejections())
 
     def with_people(self) -> Self:
-        of_decision = (
-            f"decision__{each}" for each in ("person", "twin", "giving_up__event__actor")
+        """Load each cheque's decision, with its twin, who made it and who gave up on it."""
+        return self.select_related(
+            "decision__person", "decision__twin", "decision__giving_up__event__actor"
         )
-        return self.select_related(*of_decision)
 
     def for_lists(self) -> Self:
-        """For a list of cheques from several batches."""
+        """Load what a list of cheques from several batches shows."""
         bulky = (f"batch__{field}" for field in BULKY_FIELDS)
         return self.with_people().select_related("batch__scanner").defer(*bulky)
 
@@ -113,25 +126,25 @@ class Entry(models.Model):
     line = models.PositiveIntegerField(_("line in the file"))
     strokes = models.BinaryField(max_length=9)
     form = models.PositiveSmallIntegerField(
-        _("form"), choices={form.value: label for form, label in _FORMS.items()}
+        _("form"), choices={form.value: label for form, label in _FORM_LABELS.items()}
     )
     reading = models.CharField(_("reading"), max_length=9)
     status = models.CharField(
-        _("status"), max_length=3, choices=[(s, s) for s in ("OK", "ERR", "ILL")]
+        _("status"), max_length=3, choices=[("OK", "OK"), ("ERR", "ERR"), ("ILL", "ILL")]
     )
     flagged = models.BooleanField(_("needed a person"))
     ambiguous = models.BooleanField(_("ambiguous"))
     suggestion = models.CharField(_("suggestion"), max_length=9, blank=True)
     confidence = models.FloatField(_("chance"), null=True)
-    # Of a flagged cheque: the suggestions as they were ranked at its upload, the likeliest first.
+    # A flagged cheque keeps its suggestions as they were ranked at its upload, the likeliest first.
     ranking = models.JSONField(_("ranking"), null=True)
 
     is_open = models.BooleanField(_("to do"))
-    # Its suggestion may be accepted without the paper. Reopening it by itself ends that.
+    # A sure cheque's suggestion may be accepted without the paper, until it is reopened by itself.
     is_sure = models.BooleanField(_("sure"), db_default=False)
-    # It would be sure, but was drawn to be keyed without a sight of its suggestion.
+    # A spot check would be sure, but was drawn to be keyed without showing its suggestion.
     is_spot_check = models.BooleanField(_("spot check"), db_default=False)
-    # Whether the number that was last keyed for it is its suggestion. No undo takes that back.
+    # This says whether the number that was last keyed is the suggestion. No undo changes it.
     paper_agrees = models.BooleanField(_("the paper agrees"), null=True)
     decision = models.ForeignKey(
         Decision,
@@ -150,13 +163,13 @@ class Entry(models.Model):
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_per_place")]
         indexes = [
             pattern_index("reading", "entry_by_reading"),
-            # Without it, erasing would read every cheque for each decision that it deletes.
+            # Without this index, erasing would read every cheque for each decision that it deletes.
             models.Index(
                 fields=["decision"], condition=Q(decision__isnull=False), name="entry_by_decision"
             ),
             *(
-                models.Index(fields=["batch", "position"], condition=test, name=f"entry_{name}")
-                for name, test in FILTERS.items()
+                models.Index(fields=["batch", "position"], condition=cheques, name=f"entry_{name}")
+                for name, cheques in FILTERS.items()
             ),
         ]
 
@@ -183,9 +196,11 @@ class Entry(models.Model):
 
     @property
     def stands_as_approved(self) -> bool:
-        """Whether it is in a report, and nobody has touched it since. Only a correction may."""
-        version = self.batch.version
-        return version > 0 and (self.decision is None or self.decision.version <= version)
+        """Whether it is in a report and untouched since, so that only a correction changes it."""
+        approved_version = self.batch.version
+        if approved_version == 0:
+            return False
+        return self.decision is None or self.decision.version <= approved_version
 
     @property
     def ruling(self) -> tuple[str, str]:
@@ -195,13 +210,19 @@ class Entry(models.Model):
         return Outcome.CORRECTED, self.reading
 
     def keying_url(self) -> str:
+        """Return where its number can be keyed, which is its correction form or Review."""
         if self.stands_as_approved or self.batch.is_void:
             return f"{self.get_absolute_url()}#correct"
         return self.review_url()
 
     def url_in_batch(self, **query: str) -> str:
-        start, fragment = {"from": self.position, **query}, f"entry-{self.position}"
-        return reverse("batch", args=[self.batch_id], query=start, fragment=fragment)
+        """Return the address of its batch's page, with the list starting at this cheque."""
+        return reverse(
+            "batch",
+            args=[self.batch_id],
+            query={"from": self.position, **query},
+            fragment=f"entry-{self.position}",
+        )
 
     @property
     def cells(self) -> bytes:
@@ -217,14 +238,16 @@ class Entry(models.Model):
 
     @property
     def last_decision_id(self) -> int:
-        """Forms send this back, to show which decision their user had before them."""
+        """The id of its decision, or 0. A form sends it back, to say what its page showed."""
         return self.decision_id or 0
 
     @property
     def current_decision(self) -> Decision | None:
+        """The decision that stands. An open cheque has none, even if it was decided before."""
         if self.is_open or self.decision is None:
             return None
-        self.decision.entry = self  # Django would fetch it again, once for each row of a page.
+        # Django would otherwise fetch this cheque again, once for each row of a page.
+        self.decision.entry = self
         return self.decision
 
     @property
@@ -239,14 +262,21 @@ class Entry(models.Model):
     @property
     def recent_steps(self) -> list[Decision]:
         """The steps since the last report, and the decision that stood in that report."""
-        approved = sum(step.version <= self.batch.version for step in self.steps)
-        return self.steps[max(0, approved - 1) :]
+        approved = [step for step in self.steps if step.version <= self.batch.version]
+        if not approved:
+            return list(self.steps)
+        last_approved = len(approved) - 1
+        return self.steps[last_approved:]
 
     @property
     def why_reopened(self) -> Decision | None:
-        """The last request for a second look. An undo goes back to it, and so is none."""
-        asked = (step for step in self.steps if step.is_reopening and not step.is_undo)
-        return next((s for s in reversed([*asked]) if s.version > self.batch.version), None)
+        """The latest request for a second look, if there was one since the last report."""
+        # An undo reopens a cheque too, but only goes back to the request before it.
+        requests = [step for step in self.steps if step.is_reopening and not step.is_undo]
+        for request in reversed(requests):
+            if request.version > self.batch.version:
+                return request
+        return None
 
     @property
     def scanned_line(self) -> str:
@@ -262,7 +292,7 @@ class Entry(models.Model):
     def flag(self) -> str:
         """Why it needs a person, in words."""
         if not self.is_on_grid:
-            return str(_FORMS[Form(self.form)])
+            return str(_FORM_LABELS[Form(self.form)])
         if unread := self.reading.count("?"):
             return ngettext(
                 "One digit is unreadable", "{count} digits are unreadable", unread
@@ -271,15 +301,20 @@ class Entry(models.Model):
             return gettext("The checksum fails")
         if not self.flagged:
             return ""
-        if any(each.was_rejected and each.number == self.reading for each in self.candidates):
+        return self._why_flagged_though_clean()
+
+    def _why_flagged_though_clean(self) -> str:
+        rejected = [candidate.number for candidate in self.candidates if candidate.was_rejected]
+        if self.reading in rejected:
             return gettext("It reads clean, but the bank has rejected this number")
         if self.batch.rules_out(self.reading):
             return gettext("It reads clean, but the register lacks {number}").format(
                 number=self.reading
             )
-        rival = next((each for each in self.candidates if each.number != self.reading), None)
-        if rival is None:
+        rivals = [candidate for candidate in self.candidates if candidate.number != self.reading]
+        if not rivals:
             return gettext("It reads clean, but this scanner may have changed it")
+        rival = rivals[0]
         if not rival.times_seen:
             return gettext("It reads clean, but the cheque may bear {number}").format(
                 number=rival.number
@@ -292,14 +327,15 @@ class Entry(models.Model):
 
     @cached_property
     def ranked(self) -> list[Suggestion]:
+        """All its suggestions, the likeliest first, even if they may not be shown."""
         return [Suggestion(*stored) for stored in self.ranking or ()]
 
     @property
     def chances(self) -> keyed_numbers.Chances:
-        """Of its likeliest numbers. A cheque that was never flagged bears its reading."""
+        """The chance of each likely number. A cheque that was never flagged bears its reading."""
         if not self.flagged:
             return {self.reading: 1}
-        return {each.number: each.probability for each in self.ranked}
+        return {suggestion.number: suggestion.probability for suggestion in self.ranked}
 
     @property
     def candidates(self) -> list[Suggestion]:
@@ -312,42 +348,55 @@ class Entry(models.Model):
 
     @property
     def is_unchecked(self) -> bool:
+        """Whether it is a spot check that has not been made."""
         return self.is_spot_check and self.paper_agrees is None
 
     @property
     def hides_suggestions(self) -> bool:
-        decision = self.is_unchecked and self.current_decision
-        return self.is_unchecked and not (
-            decision and (decision.is_on_suggestion or decision.keyed)
-        )
+        """Whether it is a spot check whose number nobody has yet keyed or taken on suggestion."""
+        if not self.is_unchecked:
+            return False
+        decision = self.current_decision
+        if decision is None:
+            return True
+        return not (decision.is_on_suggestion or decision.keyed)
 
     def is_unlike(self, number: str) -> bool:
-        """A number from the wrong paper passes the checksum too, so only the scan can tell."""
+        """Whether the scan speaks strongly against this number.
+
+        A number from the wrong paper passes the checksum too, so only the scan can tell.
+        """
         rates = self.batch.fault_rates
         return keyed_numbers.is_very_unlikely(number, self.cells, self.chances, rates)
 
     def repeats_set_aside(self) -> models.QuerySet["Entry"]:
-        """The other scans that name this one as their twin."""
+        """Return the other scans that name this one as their twin."""
         naming = Decision.objects.in_force().filter(twin=self)
         return Entry.objects.filter(pk__in=naming.values("entry")).order_by("pk")
 
     def other_scans(self) -> list["Entry"]:
-        """Its twin, or else the repeats that were set aside for it."""
-        if (decision := self.current_decision) and decision.twin:
+        """Return its twin, or else the repeats that were set aside for it."""
+        decision = self.current_decision
+        if decision and decision.twin:
             return [decision.twin]
         return list(self.repeats_set_aside())
 
     def line_in(self, version: int) -> str:
-        """Its line in that version of the report."""
-        then = [step for step in self.steps if step.version <= version]
-        return decided_line(self.reading, then[-1].number) if then else self.scanned_line
+        """Return its line in that version of the report."""
+        steps_until_then = [step for step in self.steps if step.version <= version]
+        if not steps_until_then:
+            return self.scanned_line
+        return decided_line(self.reading, steps_until_then[-1].number)
 
     def approved_lines(self) -> list[tuple[Report, str]]:
-        """Each report, newest first, with this entry's line in it."""
-        return [(each, self.line_in(each.version)) for each in self.batch.reports.newest_first()]
+        """Return each report, newest first, with this cheque's line in it."""
+        reports = self.batch.reports.newest_first()
+        return [(report, self.line_in(report.version)) for report in reports]
 
     def raw_lines(self) -> list[tuple[int, str]]:
-        """The entry in the original file, and a line on either side, with their numbers."""
+        """Return its numbered lines in the original file, with one more line on either side."""
         first = max(1, self.line - 1)
-        lines = Text(self.batch.original(), most_lines=None).excerpt(first, self.line + 4 - first)
+        last = self.line + _LINES_PER_SCAN
+        text = Text(self.batch.original(), most_lines=None)
+        lines = text.excerpt(first, count=last - first + 1)
         return list(enumerate(lines, first))

@@ -1,3 +1,5 @@
+"""The events of the audit trail, and the codes that they store."""
+
 from datetime import date
 from typing import ClassVar, Self
 
@@ -15,6 +17,8 @@ from scans.models.people import Person
 
 
 class Action(models.TextChoices):
+    """What happened in an event."""
+
     UPLOADED = "uploaded", _("Uploaded")
     DETAILS_CHANGED = "details_changed", _("Changed the scanner or count")
     DECIDED = "decided", _("Decided")
@@ -171,7 +175,7 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
         return self.filter(action=Action.DETAILS_CHANGED).select_related("actor").order_by("pk")
 
     def with_erasure(self) -> Self:
-        """For `Event.is_erased`. Erasing takes the salt of the event's link."""
+        """Fill in `Event.is_erased`. An event is erased if its link has lost its salt."""
         unsalted = Link.objects.filter(kind="event", row=OuterRef("pk"), salt="")
         return self.annotate(is_erased=Exists(unsalted))
 
@@ -179,40 +183,43 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
         return self.filter(Q(actor=person) | Q(subject=person))
 
     def for_account(self, account: str) -> Self:
-        """Events of the entries that ever bore this number, and of their batches as a whole.
+        """Keep the events that concern this account number.
 
-        The searches for it are among them.
+        They are the events of each cheque that ever bore it, the events of those cheques' batches
+        as a whole, and the searches for it.
         """
         entries = Entry.objects.imported().with_number(account)
         decided = Decision.objects.filter(entry__in=entries).values("event")
         cancelled = Cancellation.objects.filter(decision__entry__in=entries).values("event")
-        own = Event.objects.filter(entry__in=entries).values("pk")
-        of_batches = Event.objects.filter(batch__in=entries.values("batch")).exclude(
+        of_cheques = Event.objects.filter(entry__in=entries).values("pk")
+        is_about_particular_cheques = (
             Q(entry__isnull=False)
             | Q(action=Action.UNDONE)
             | Exists(Decision.objects.filter(event=OuterRef("pk")))
         )
+        in_batches = Event.objects.filter(batch__in=entries.values("batch"))
+        of_batches = in_batches.exclude(is_about_particular_cheques).values("pk")
         searches = Event.objects.filter(action=Action.SEARCHED, data={"account": account})
-        # A union, because with "or" a database reads every event.
-        return self.filter(
-            pk__in=own.union(decided, cancelled, of_batches.values("pk"), searches.values("pk"))
-        )
+        # This is a union, because "or" would make the database read every event.
+        found = of_cheques.union(decided, cancelled, of_batches, searches.values("pk"))
+        return self.filter(pk__in=found)
 
     def between(self, first: date | None, last: date | None) -> Self:
-        """From the start of one local day to the end of another."""
+        """Keep the events from the start of one local day to the end of another."""
         start, end = span_of(first, last)
-        # Pages go by id. Without these ends, a database would walk there from the newest event.
-        ends = Event.objects.filter(at__range=(start, end)).aggregate(
+        # Pages are ordered by id. Without a range of ids, the database would read every event from
+        # the newest one back to these days.
+        ids = Event.objects.filter(at__range=(start, end)).aggregate(
             low=Min("pk", default=0), high=Max("pk", default=0)
         )
-        return self.filter(pk__range=(ends["low"], ends["high"]), at__range=(start, end))
+        return self.filter(pk__range=(ids["low"], ids["high"]), at__range=(start, end))
 
 
 class Event(WriteOnce):
     """Who did what to which thing, when and why. Only `common.trail` writes one."""
 
     at = models.DateTimeField(_("when"), default=timezone.now, db_index=True)
-    # None for a stranger, or for a command that was run on the server in nobody's name.
+    # There is no actor for a stranger, or for a command that was run in nobody's name.
     actor = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", verbose_name=_("who")
     )
@@ -234,11 +241,11 @@ class Event(WriteOnce):
     subject = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", verbose_name=_("about")
     )
-    # The facts, from which `common.wording.events` makes the words. A change is [old, new].
+    # `common.wording.events` makes the words from these facts. A change is stored as [old, new].
     data = models.JSONField(_("data"), default=dict)
-    # The person's own words. A note on one cheque is stored with its decision.
+    # The comment is the person's own words. A note on one cheque is stored with its decision.
     comment = models.TextField(_("comment"), blank=True)
-    # Release 1 stored sentences. Its events keep them, and later ones have none.
+    # Only the events of release 1 have a detail, which is a finished sentence.
     detail = models.TextField(blank=True)
 
     is_erased = False  # Only `with_erasure` works it out.
@@ -251,7 +258,7 @@ class Event(WriteOnce):
         indexes = [
             models.Index(fields=["batch", "action"], name="event_by_batch"),
             models.Index(fields=["action", "id"], name="event_by_action"),
-            # For admin's search, as few events hold anybody's words.
+            # Few events hold anybody's words, so this index makes admin's search for words quick.
             models.Index(fields=["id"], condition=HAS_WORDS, name="event_with_words"),
         ]
 
@@ -264,5 +271,5 @@ class Event(WriteOnce):
 
     @property
     def undone_id(self) -> int | None:
-        """For an undo: the event that it undid."""
+        """The id of the event that it undid, if this event is an undo."""
         return self.data.get("event") if self.action == Action.UNDONE else None

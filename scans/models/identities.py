@@ -12,24 +12,27 @@ from scans.models.people import LONGEST_NAME, Person, Role
 
 class IdentityQuerySet(models.QuerySet["Identity"]):
     def of_provider(self) -> Self:
-        """Those of the provider that is set now. Another's subjects mean nothing to it."""
-        return self.filter(issuer=settings.OIDC.issuer) if settings.OIDC else self.none()
+        """Keep those of the provider that is set now. A subject means nothing to any other."""
+        if not settings.OIDC:
+            return self.none()
+        return self.filter(issuer=settings.OIDC.issuer)
 
     def waiting(self) -> Self:
+        """Keep those that have yet to be linked to a member of staff."""
         return self.of_provider().filter(person=None)
 
 
 class Identity(models.Model):
     issuer = models.TextField()
     subject = models.CharField(max_length=255)
-    # None until it is linked, and so without any rights.
+    # Until an identity is linked to a person, it has no rights.
     person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="identities")
-    # What the provider last said. The names are only shown, and never matched.
+    # These fields hold what the provider last said. The names are only shown, and never matched.
     username = models.CharField(max_length=LONGEST_NAME, blank=True)
     full_name = models.CharField(max_length=LONGEST_NAME, blank=True)
     role = models.CharField(max_length=10, choices=Role, blank=True)
     seen_at = models.DateTimeField(default=timezone.now)
-    # The way back in: from a password set on the server, until the person's next sign-on.
+    # A password that is set on the server lets the person back in, until their next sign-on.
     allows_password = models.BooleanField(default=False)
 
     objects: ClassVar = IdentityQuerySet.as_manager()
@@ -49,5 +52,5 @@ class Identity(models.Model):
         return reverse("waiting", args=[self.pk])
 
     def facts(self) -> dict[str, str]:
-        """For the trail."""
+        """Return what the trail stores about this identity."""
         return {"issuer": self.issuer, "subject": self.subject, "name": str(self)}

@@ -1,15 +1,17 @@
+"""The files that `bankocr import` has met."""
+
 from django.db import models
 
 from scans.models.batches import Batch
 
 
 class ImportedFile(models.Model):
-    """Where `bankocr import` has met a batch's cheques, so that it can tell a new place."""
+    """A path at which import found a batch's cheques, so that it can tell a copy elsewhere."""
 
-    # Empty for a batch of release 1, which kept only the file's name.
+    # The path is empty for a batch of release 1, which kept only the file's name.
     path = models.TextField()
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="files")
-    # It tells whether the file at this path has changed, and is several times quicker than SHA-256.
+    # A CRC tells whether the file at this path has changed, several times quicker than SHA-256.
     crc32 = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:

@@ -1,3 +1,9 @@
+"""The links of the hash chain, and the seals that name them.
+
+A seal is a link's number followed by the start of its hash. People keep seals on paper, so reading
+a typed one forgives other gaps, a label beside it, and letters that look like digits.
+"""
+
 import re
 import string
 
@@ -5,17 +11,31 @@ from django.db import models
 
 from scans.lib.digits import narrow
 
-# Too many for anybody to find another record with the same seal.
+# With this many digits of the hash, nobody can find another record that has the same seal.
 SEAL_DIGITS = 20
 
 _LOOK_ALIKES = str.maketrans("oil", "011")
 _GAP = r"[\W_]"
-_NUMBER, _DIGIT = "[0-9oil]{1,17}", "[0-9a-foil]"
-# As it is printed, or with no gaps at all, beside any label.
-_IN_GROUPS = re.compile(
-    rf"(?<![0-9a-z])({_NUMBER})((?:{_GAP}+{_DIGIT}{{4}}){{5}}|{_DIGIT}{{{SEAL_DIGITS}}})(?![0-9a-z])"
+_NUMBER = "[0-9oil]{1,17}"
+_HEX_DIGIT = "[0-9a-foil]"
+_HASH_AS_PRINTED = rf"(?:{_GAP}+{_HEX_DIGIT}{{4}}){{5}}"
+_HASH_WITHOUT_GAPS = rf"{_HEX_DIGIT}{{{SEAL_DIGITS}}}"
+_HASH_WITH_ANY_GAPS = rf"(?:{_HEX_DIGIT}{_GAP}*){{{SEAL_DIGITS}}}"
+# Beside other words, a seal is found only if it is grouped as printed or has no gaps at all.
+_SEAL_IN_TEXT = re.compile(
+    rf"(?<![0-9a-z])({_NUMBER})({_HASH_AS_PRINTED}|{_HASH_WITHOUT_GAPS})(?![0-9a-z])"
 )
-_IN_ANY_GROUPS = re.compile(rf"({_NUMBER}){_GAP}+((?:{_DIGIT}{_GAP}*){{{SEAL_DIGITS}}})")
+_SEAL_ALONE = re.compile(rf"({_NUMBER}){_GAP}+({_HASH_WITH_ANY_GAPS})")
+
+
+def _plain_digits(typed: str) -> str:
+    """Remove the gaps, and turn letters that look like digits into those digits."""
+    return re.sub(_GAP, "", typed).translate(_LOOK_ALIKES)
+
+
+def _without_one_character(text: str) -> list[str]:
+    """Return each text that is left if one character is taken out."""
+    return [text[:place] + text[place + 1 :] for place in range(len(text))]
 
 
 class Link(models.Model):
@@ -24,12 +44,14 @@ class Link(models.Model):
     number = models.PositiveBigIntegerField(primary_key=True)
     format = models.PositiveSmallIntegerField(default=1)  # It says which columns were hashed.
     kind = models.CharField(max_length=10)
-    # No foreign key, so that the link outlasts a row that somebody deletes.
+    # This is no foreign key, so that the link outlasts a row that somebody deletes.
     row = models.PositiveBigIntegerField()
-    # Erasing takes it away, so that nobody can test a guess against the digest.
+    # Erasing removes the salt, so that nobody can test a guess against the digest.
     salt = models.CharField(max_length=32, blank=True)
-    digest = models.CharField(max_length=64)  # Of the salt, and of what can be erased.
-    hash = models.CharField(max_length=64)  # Of the link before, the digest, and what stays.
+    # The digest covers the salt and the columns that can be erased.
+    digest = models.CharField(max_length=64)
+    # The hash covers the link before, the digest, and the columns that erasing leaves.
+    hash = models.CharField(max_length=64)
 
     class Meta:
         indexes = [models.Index(fields=["kind", "row"], name="link_by_row")]
@@ -39,7 +61,8 @@ class Link(models.Model):
 
     @property
     def seal(self) -> str:
-        """
+        """The link's number and the start of its hash, in groups of four.
+
         >>> Link(number=12, hash="0123456789abcdef" * 4).seal
         '12-0123-4567-89AB-CDEF-0123'
         """
@@ -48,11 +71,12 @@ class Link(models.Model):
 
     @property
     def is_replaced(self) -> bool:
+        """Whether a later link seals the same row."""
         return Link.objects.filter(kind=self.kind, row=self.row, number__gt=self.number).exists()
 
     @classmethod
     def named_by(cls, typed: str) -> "Link | None":
-        """As much of a link as its seal tells, however that was copied from paper.
+        """Read a typed seal. Return an unsaved link with its number and the start of its hash.
 
         >>> Link.named_by("Seal: 12 O123 4567 89ab cdef 0l23.")
         <Link: 12-0123-4567-89AB-CDEF-0123>
@@ -60,24 +84,28 @@ class Link(models.Model):
         True
         """
         text = narrow(typed).lower()
-        found = _IN_GROUPS.search(text) or _IN_ANY_GROUPS.fullmatch(text.strip())
+        found = _SEAL_IN_TEXT.search(text) or _SEAL_ALONE.fullmatch(text.strip())
         if not found:
             return None
-        number, digits = (re.sub(_GAP, "", each).translate(_LOOK_ALIKES) for each in found.groups())
-        return cls(number=int(number), hash=digits)
+        typed_number, typed_hash = found.groups()
+        return cls(number=int(_plain_digits(typed_number)), hash=_plain_digits(typed_hash))
 
     @property
     def lacks_a_character(self) -> bool:
-        """Whether this is a stored seal with one character left out, which moves the number."""
+        """Whether this is a stored seal that was typed with one character left out.
+
+        Such a seal is read with a number that is one digit short. So this tries each link whose
+        number has one digit more.
+        """
         typed = self.seal.replace("-", "")
         number = str(self.number)
-        numbers = {
-            int(number[:at] + digit + number[at:])
-            for at in range(len(number) + 1)
+        longer_numbers = {
+            int(number[:place] + digit + number[place:])
+            for place in range(len(number) + 1)
             for digit in string.digits
         }
-        for link in Link.objects.filter(number__in=numbers):
-            whole = link.seal.replace("-", "")
-            if any(whole[:at] + whole[at + 1 :] == typed for at in range(len(whole))):
+        for link in Link.objects.filter(number__in=longer_numbers):
+            stored = link.seal.replace("-", "")
+            if typed in _without_one_character(stored):
                 return True
         return False

@@ -16,18 +16,19 @@ class Outcome(models.TextChoices):
     CORRECTED = "corrected", _("Repaired or confirmed")
     INVALID = "invalid", _("Invalid on the cheque")
     UNRESOLVED = "unresolved", _("Left unresolved")
-    # It is no cheque, or a second scan of one.
+    # A scan is set aside if it shows no cheque, or shows one that was already scanned.
     SET_ASIDE = "set_aside", _("Set aside")
-    # It says nothing of the number: it only ends the decision before it.
+    # Reopening says nothing of the number. It only ends the decision before it.
     REOPENED = "reopened", _("Reopened")
 
 
 class Ending(NamedTuple):
     """What follows from an outcome that leaves nothing more to do with a cheque."""
 
-    name: str  # Counters, addresses, CSV columns and stored sheets use it, so it never changes.
+    # Counters, addresses, CSV columns and stored sheets use this name, so it never changes.
+    name: str
     heading: object
-    word: object  # It follows a figure, as in "3 unresolved".
+    word: object  # This word follows a figure, as in "3 unresolved".
     # An ending without a keyed number stores this in its place, and needs a reason.
     stored_number: str | None = None
     refusal_without_reason: str = ""
@@ -35,6 +36,7 @@ class Ending(NamedTuple):
 
     @property
     def counter(self) -> str:
+        """The name of the batch's field that counts the cheques with this ending."""
         return f"{self.name}_count"
 
     @property

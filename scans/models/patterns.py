@@ -9,17 +9,19 @@ from django.db.models.sql.compiler import SQLCompiler
 
 
 def matches(field: str, pattern: str) -> Q:
-    return Q((f"{field}__fits" if "?" in pattern else field, pattern))
+    """Return the condition that the field fits the pattern. Without a "?", it must be equal."""
+    lookup = f"{field}__fits" if "?" in pattern else field
+    return Q((lookup, pattern))
 
 
 def pattern_index(field: str, name: str) -> models.Index:
-    """It serves the digits before a pattern's first "?", however the database sorts text."""
+    """Return an index for the digits before a pattern's first "?", which suits any collation."""
     return models.Index(fields=[field], name=name, opclasses=["varchar_pattern_ops"])
 
 
 @models.CharField.register_lookup
 class Fits(models.Lookup):  # type: ignore[type-arg]
-    """Unlike `regex`, SQLite runs this without calling Python for each row."""
+    """The whole text fits the pattern. With `regex`, SQLite would call Python for each row."""
 
     lookup_name = "fits"
 
@@ -28,7 +30,7 @@ class Fits(models.Lookup):  # type: ignore[type-arg]
         return f"{column} LIKE %s", (*params, self.rhs.replace("?", "_"))
 
     def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
-        # There LIKE ignores case, and so cannot use the index.
+        # SQLite's LIKE ignores case, and so cannot use the index.
         column, params = self.process_lhs(compiler, connection)
         return f"{column} GLOB %s", (*params, self.rhs)
 

@@ -1,3 +1,5 @@
+"""The members of staff, their roles, and the rights that each role gives."""
+
 from enum import StrEnum, auto
 from typing import ClassVar
 
@@ -38,14 +40,20 @@ RIGHTS: dict[str, set[Right]] = {
 
 class PersonManager(BaseUserManager["Person"]):
     def spelt_like(self, username: str) -> list["Person"]:
-        """Whoever has this name in any mix of capitals. SQLite could only compare A to Z."""
-        return [each for each in self.all() if folded(each.username) == folded(username)]
+        """Return everybody who has this username, in any mix of capitals."""
+        # Python compares the names, because SQLite ignores case only for A to Z.
+        return [person for person in self.all() if folded(person.username) == folded(username)]
 
     def named(self, username: str) -> "Person | None":
-        """Release 1 let in some names that differ only in case. Those need their own spelling."""
+        """Return the person with this username. Capitals matter only if several people fit."""
         alike = self.spelt_like(username)
-        exact = [each for each in alike if each.username == username]
-        return next(iter(alike if len(alike) == 1 else exact), None)
+        if len(alike) == 1:
+            return alike[0]
+        # A desk from release 1 can have names that differ only in case.
+        for person in alike:
+            if person.username == username:
+                return person
+        return None
 
     def get_by_natural_key(self, username: str | None) -> "Person":
         if person := self.named(username or ""):
@@ -68,9 +76,9 @@ class Person(AbstractBaseUser):
         default=True,
         help_text=_("Untick for a leaver: their sessions end and their name stays on their work."),
     )
-    # Empty until they choose one.
+    # The language is empty until the person chooses one.
     language = models.CharField(max_length=15, blank=True, default="")
-    # Up to release 3 an administrator chose a colleague's password, and so knows it.
+    # A desk from release 3 or before can have passwords that an administrator chose, and so knows.
     must_change_password = models.BooleanField(default=False)
 
     objects: ClassVar[PersonManager] = PersonManager()
@@ -87,12 +95,12 @@ class Person(AbstractBaseUser):
 
     @property
     def can(self) -> dict[str, bool]:
-        """For templates: `user.can.approve`."""
+        """Whether the person has each right, so that a template can ask `user.can.approve`."""
         return {right.value: self.may(right) for right in Right}
 
     @cached_property
     def works_alone(self) -> bool:
-        """Nobody else has ever had an account, so the pages can leave out the team."""
+        """Whether nobody else has ever had an account, so that pages can leave out the team."""
         return not Person.objects.exclude(pk=self.pk).exists()
 
     @property

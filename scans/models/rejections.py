@@ -1,3 +1,5 @@
+"""The cheques that the bank has rejected."""
+
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -10,13 +12,14 @@ from scans.models.sendings import NOT_RECEIVED, Sending, SentLine
 
 
 def _is_open() -> Q:
-    """Its cheque is not returned, and the bank has no later line for it."""
-    later = SentLine.objects.filter(
+    """Match the rejections whose cheque is not returned, and has no later line at the bank."""
+    later_lines = SentLine.objects.filter(
         sending__report__batch=OuterRef("entry__batch"),
         sending__gt=OuterRef("sending"),
         position=OuterRef("entry__position"),
     )
-    return Q(~Exists(later.exclude(sending__state__in=NOT_RECEIVED)), returned=None)
+    at_the_bank = later_lines.exclude(sending__state__in=NOT_RECEIVED)
+    return Q(~Exists(at_the_bank), returned=None)
 
 
 class RejectionQuerySet(models.QuerySet["Rejection"]):
@@ -27,12 +30,13 @@ class RejectionQuerySet(models.QuerySet["Rejection"]):
         return self.filter(returned__isnull=False)
 
     def unconfirmed(self) -> Self:
-        """Nobody has since keyed the number from the paper of any cheque."""
+        """Keep the rejections whose number nobody has since keyed from any cheque's paper."""
         keyed = Decision.objects.filter(keyed=True, outcome=Outcome.CORRECTED).in_force()
-        since = keyed.filter(number=OuterRef("number"), event__gt=OuterRef("event"))
-        return self.exclude(Exists(since))
+        keyed_since = keyed.filter(number=OuterRef("number"), event__gt=OuterRef("event"))
+        return self.exclude(Exists(keyed_since))
 
     def with_state(self) -> Self:
+        """Fill in `Rejection.is_open`, which would otherwise cost a query for each rejection."""
         return self.annotate(is_open=_is_open())
 
     def for_display(self) -> Self:
@@ -46,9 +50,9 @@ class Rejection(models.Model):
     entry = models.ForeignKey("Entry", models.PROTECT, related_name="rejections", db_index=False)
     sending = models.ForeignKey(Sending, models.PROTECT, related_name="rejections")
     number = models.CharField(max_length=9)
-    # It has the bank's reason, as its comment.
+    # The event has the bank's reason as its comment.
     event = models.ForeignKey("Event", models.PROTECT, related_name="+", db_index=False)
-    # The event in which somebody said that the cheque's customer has it back.
+    # In this event, somebody said that the cheque was returned to its customer.
     returned = models.ForeignKey(
         "Event", models.PROTECT, null=True, related_name="+", db_index=False
     )
@@ -68,11 +72,14 @@ class Rejection(models.Model):
 
     @property
     def is_being_corrected(self) -> bool:
-        """Its cheque is to get another line, which the bank does not have yet."""
-        return self.is_open and (self.entry.is_open or self.entry.report_line != self.number)
+        """Whether its cheque is to get another line, which the bank does not have yet."""
+        if not self.is_open:
+            return False
+        return self.entry.is_open or self.entry.report_line != self.number
 
     @property
     def is_being_presented_again(self) -> bool:
+        """Whether somebody has decided to send its cheque again, and the bank has yet to get it."""
         decision = self.entry.current_decision
         if not self.is_open or decision is None:
             return False

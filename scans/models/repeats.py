@@ -1,3 +1,5 @@
+"""Cheques that seem to have been scanned twice, and the numbers by which they are found."""
+
 from functools import cached_property
 
 import numpy as np
@@ -14,8 +16,10 @@ class LikeliestNumbers(models.Model):
     """Each cheque's likeliest or approved number, packed so that months of them load at once."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="likeliest")
-    packed = models.BinaryField()  # Little-endian 32-bit numbers, in the cheques' order.
-    clean = models.BinaryField(default=b"")  # A bit for each cheque: whether it read clean.
+    # The numbers are little-endian 32-bit integers, in the order of the cheques.
+    packed = models.BinaryField()
+    # Each cheque has one bit here, which is set if it read clean.
+    clean = models.BinaryField(default=b"")
 
     def __str__(self) -> str:
         return f"Likeliest numbers of batch {self.batch_id}"
@@ -43,9 +47,10 @@ class Repeat(models.Model):
     last = models.PositiveIntegerField()
     twin_first = models.PositiveIntegerField()
     twin_last = models.PositiveIntegerField()
-    # Little-endian 32-bit positions: a cheque's, and then its twin's.
+    # This holds pairs of little-endian 32-bit positions: a cheque's, and then its twin's.
     packed = models.BinaryField()
-    # When either batch was last approved, two scans disagreed. It only says where to look.
+    # Two scans disagreed when either batch was last approved. This only narrows the search for
+    # disagreements, as they may have been settled since.
     may_disagree = models.BooleanField(default=False)
 
     def __str__(self) -> str:
@@ -56,12 +61,10 @@ class Repeat(models.Model):
 
     @classmethod
     def of(cls, batch_id: int, twin_batch_id: int, pairs: NDArray[np.int32]) -> "Repeat":
-        """`pairs` holds indexes, from 0."""
+        """Return an unsaved repeat. Each pair holds a cheque's index and its twin's, from 0."""
         positions = pairs + 1
-        (first, twin_first), (last, twin_last) = (
-            positions.min(0).tolist(),
-            positions.max(0).tolist(),
-        )
+        first, twin_first = positions.min(axis=0).tolist()
+        last, twin_last = positions.max(axis=0).tolist()
         return cls(
             batch_id=batch_id,
             twin_batch_id=twin_batch_id,
@@ -75,21 +78,25 @@ class Repeat(models.Model):
     @cached_property
     def twins(self) -> dict[int, int]:
         """Each repeated cheque's position, with its twin's."""
-        return dict(np.frombuffer(self.packed, "<i4").reshape(-1, 2).tolist())
+        pairs = np.frombuffer(self.packed, "<i4").reshape(-1, 2)
+        return dict(pairs.tolist())
 
     def with_twins(self, twins: dict[int, int]) -> "Repeat":
-        """The same run with other pairs. It is only for showing, and is never saved."""
-        changed = Repeat.of(self.batch_id, self.twin_batch_id, np.array([*twins.items()]) - 1)
-        changed.pk, changed.batch, changed.twin_batch = self.pk, self.batch, self.twin_batch
+        """Return a copy with these twins instead. It is only for showing, and is never saved."""
+        positions = np.array(list(twins.items()))
+        changed = Repeat.of(self.batch_id, self.twin_batch_id, positions - 1)
+        changed.pk = self.pk
+        changed.batch = self.batch
+        changed.twin_batch = self.twin_batch
         return changed
 
     def turned_round(self) -> "Repeat":
-        """The same run, as the batch of its twins sees it."""
+        """Return a copy in which the cheques and their twins have changed places."""
         turned = Repeat(pk=self.pk, batch=self.twin_batch, twin_batch=self.batch)
-        return turned.with_twins({there: here for here, there in self.twins.items()})
+        return turned.with_twins({twin: position for position, twin in self.twins.items()})
 
     def facts(self) -> dict[str, int | None]:
-        """For the trail, the evidence, and `describe_repeat`."""
+        """Return what the trail and the evidence store, and `describe_repeat` puts in words."""
         return {
             "first": self.first,
             "last": self.last,

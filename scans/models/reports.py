@@ -1,3 +1,5 @@
+"""The reports of a batch. Each approval stores a new version."""
+
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import ClassVar, Self
@@ -13,10 +15,12 @@ from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.models.batches import Batch
 from scans.models.people import Person
 
+_LONGEST_LABEL = 40
+
 
 class ReportQuerySet(WriteOnceQuerySet["Report"]):
     def count_explanations(self) -> dict[int, str]:
-        """By batch: why its count differs, as its first approver said."""
+        """Map each batch's id to the reason that its first approver gave why its count differs."""
         return dict(self.filter(version=1).values_list("batch", "count_explanation"))
 
     def without_content(self) -> Self:
@@ -26,12 +30,12 @@ class ReportQuerySet(WriteOnceQuerySet["Report"]):
         return self.without_content().select_related("approver").order_by("-version")
 
     def of(self, batch: Batch, version: int | None = None) -> "Report | None":
-        """That version of the batch's report, or without one its latest."""
-        report = self.filter(
-            batch=batch, version=batch.version if version is None else version
-        ).first()
+        """Return that version of the batch's report, which by default is the latest."""
+        if version is None:
+            version = batch.version
+        report = self.filter(batch=batch, version=version).first()
         if report:
-            report.batch = batch  # Django would fetch it again.
+            report.batch = batch  # Django would otherwise fetch the batch again.
         return report
 
 
@@ -50,11 +54,11 @@ class Report(WriteOnce):
     four_eyes = models.BooleanField(_("four eyes"))
     count_explanation = models.TextField(_("why the count differs"), blank=True)
     amendment_reason = models.TextField(_("reason for the correction"), blank=True)
-    # The version that the bank held when this one was approved. A sending has its own baseline.
+    # The bank held that version when this one was approved. A sending has its own baseline.
     amends = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("corrects")
     )
-    # Last, so that SQLite reaches the other columns without walking over megabytes.
+    # The content comes last, so that SQLite reaches the other columns without reading megabytes.
     content = models.BinaryField()
 
     objects: ClassVar = ReportQuerySet.as_manager()
@@ -83,12 +87,15 @@ class Report(WriteOnce):
         return reverse("changes", args=[self.batch_id, self.version])
 
     def _url(self, route: str) -> str:
-        version = [self.version] if self.is_superseded else []
-        return reverse(route, args=[self.batch_id, *version])
+        if self.is_superseded:
+            return reverse(route, args=[self.batch_id, self.version])
+        return reverse(route, args=[self.batch_id])
 
     @property
     def stem(self) -> str:
-        label = slugify(PurePosixPath(self.batch.name).stem)[:40]
+        """How the names of its files begin, such as "batch-7-monday-v1"."""
+        # The label is empty for a name without Latin letters or digits, and is then left out.
+        label = slugify(PurePosixPath(self.batch.name).stem)[:_LONGEST_LABEL]
         parts = ("batch", self.batch_id, label, f"v{self.version}")
         return "-".join(str(part) for part in parts if part)
 

@@ -1,3 +1,5 @@
+"""The scanners, their names, and the files that are expected from them."""
+
 import unicodedata
 from typing import ClassVar, Self
 
@@ -10,15 +12,19 @@ from django.utils.translation import gettext_lazy as _
 from scans.lib.text import folded, printable
 
 LONGEST_NAME = 80
+# This category of Unicode holds invisible characters, such as the zero-width space.
+_FORMAT_CATEGORY = "Cf"
 
 
 def tidy_name(name: str) -> str:
-    visible = "".join(each for each in name if unicodedata.category(each) != "Cf")
-    return printable(" ".join(visible.split()))[:LONGEST_NAME].strip()
+    """Return the name without invisible characters or spare spaces, and cut to fit its field."""
+    visible = "".join(char for char in name if unicodedata.category(char) != _FORMAT_CATEGORY)
+    single_spaced = " ".join(visible.split())
+    return printable(single_spaced)[:LONGEST_NAME].strip()
 
 
 def key_of(name: str) -> str:
-    """What is the same in every way of typing a name."""
+    """Return the form in which names are compared, which is the same however one is typed."""
     return folded(tidy_name(name))
 
 
@@ -30,7 +36,7 @@ class ScannerQuerySet(models.QuerySet["Scanner"]):
         return self.in_use().filter(is_expected=True)
 
     def named(self, name: str) -> "Scanner | None":
-        """The scanner that has this name, or once had it."""
+        """Return the scanner that has this name, or once had it."""
         return self.filter(names__key=key_of(name)).first()
 
 
@@ -54,7 +60,8 @@ class Scanner(models.Model):
 
     @property
     def aliases(self) -> list[str]:
-        return sorted(each.name for each in self.names.all() if each.key != key_of(self.name))
+        """The other names under which it is found."""
+        return sorted(known.name for known in self.names.all() if known.key != key_of(self.name))
 
 
 class ScannerName(models.Model):
@@ -73,11 +80,12 @@ class ExpectedFile(models.Model):
 
     scanner = models.ForeignKey(Scanner, models.CASCADE, related_name="expected_files")
     day = models.DateField()
-    # Whoever said that the branch had no cheques.
+    # This person said that the branch had no cheques.
     excused_by = models.ForeignKey(
         "Person", models.PROTECT, null=True, related_name="+", db_index=False
     )
-    # It had not come when its scanner was merged, so the other scanner's batches do not count.
+    # A file that was missing when two scanners were merged stays missing, under this name. The
+    # other scanner's batches do not make up for it.
     name_before_merge = models.CharField(max_length=LONGEST_NAME, blank=True)
 
     class Meta:
@@ -96,4 +104,5 @@ class ExpectedFile(models.Model):
         return self.name_before_merge or self.scanner.name
 
     def is_awaited_from(self, scanner: Scanner) -> bool:
+        """Whether a batch from this scanner would count as this file."""
         return self.scanner_id == scanner.pk and not self.name_before_merge

@@ -16,15 +16,20 @@ ISSUER = "bankocr"
 
 
 class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
-    """In place of django-otp's own two devices, so that both kinds of code share one throttle,
-    and `dumpdata scans` leaves nobody's second factor behind."""
+    """One django-otp device that holds both a person's app key and their recovery codes.
+
+    It replaces django-otp's own two devices, so that both kinds of code share one throttle, and so
+    that `dumpdata scans` includes everybody's second factor.
+    """
 
     user: models.OneToOneField[Person, Person] = models.OneToOneField(
         Person, models.PROTECT, related_name="second_factor"
     )
-    name = confirmed = None
-    key: models.CharField[str, str] = models.CharField(max_length=40)  # In hexadecimal.
-    # The half-minute of the last code that was accepted, so that no code works twice.
+    # Setting these to None removes two fields of `Device` that are not needed.
+    name = None
+    confirmed = None
+    key: models.CharField[str, str] = models.CharField(max_length=40)  # The key is in hexadecimal.
+    # The half-minute of the last accepted code is kept, so that no code works twice.
     last_step: models.BigIntegerField[int, int] = models.BigIntegerField(default=-1)
     recovery_hashes = models.JSONField(default=list)
 
@@ -36,9 +41,15 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
         return b32encode(bytes.fromhex(self.key)).decode()
 
     def url_for_app(self, host: str) -> str:
-        """An app may overwrite an entry that has the same label. Only the issuer ends in ":"."""
-        label = quote(f"{ISSUER}:{self.user.username} ({host.replace(':', ' ')})")
-        return f"otpauth://totp/{label}?{urlencode({'secret': self.key_to_type, 'issuer': ISSUER})}"
+        """Return the address that sets up an authenticator app.
+
+        The label names the host, because an app may overwrite an entry that has the same label.
+        """
+        # A label may have only one colon, which ends the issuer.
+        host_without_colons = host.replace(":", " ")
+        label = quote(f"{ISSUER}:{self.user.username} ({host_without_colons})")
+        query = urlencode({"secret": self.key_to_type, "issuer": ISSUER})
+        return f"otpauth://totp/{label}?{query}"
 
     def get_throttle_factor(self) -> int:
         return 1  # The wait after a wrong code is one second, and doubles each time.
@@ -47,14 +58,19 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
         return hashlib.sha256(f"{self.key}{recovery_code}".encode()).hexdigest()
 
     def use_app_code(self, code: str) -> bool:
+        """Return whether the code is right, and if so use it up. The caller has to save."""
         totp = TOTP(bytes.fromhex(self.key))
-        if not (code.isdecimal() and totp.verify(int(code), tolerance=1, min_t=self.last_step + 1)):
+        if not code.isdecimal():
+            return False
+        if not totp.verify(int(code), tolerance=1, min_t=self.last_step + 1):
             return False
         self.last_step = totp.t()
         return True
 
     def use_recovery_code(self, code: str) -> bool:
-        if self.hash_of(code) not in self.recovery_hashes:
+        """Return whether the code is right, and if so use it up. The caller has to save."""
+        code_hash = self.hash_of(code)
+        if code_hash not in self.recovery_hashes:
             return False
-        self.recovery_hashes.remove(self.hash_of(code))
+        self.recovery_hashes.remove(code_hash)
         return True

@@ -1,3 +1,5 @@
+"""The files that have gone to the bank, and what is known of whether each arrived."""
+
 from typing import ClassVar, Self
 
 from django.db import models
@@ -15,7 +17,10 @@ LONGEST_LINE = len("????????? ILL")
 
 
 def path_of(file: str) -> str:
-    """In a zip or the bank's folder. Only what is to be posted whole stands at the top."""
+    """Return a file's path within a zip or the bank's folder.
+
+    Changed lines go in a folder of their own, so that only whole reports stand at the top.
+    """
     return f"amended/{file}" if file.endswith(".csv") else file
 
 
@@ -24,7 +29,8 @@ class Zip(WriteOnce):
 
     person = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
     at = models.DateTimeField(default=timezone.now)
-    left_out = models.JSONField(default=list)  # What was chosen but is not in it, and why.
+    # This lists the batches that were chosen but are not in the zip, each with the reason.
+    left_out = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return _("Zip {id}").format(id=self.pk)
@@ -36,12 +42,12 @@ class Zip(WriteOnce):
 class SendingState(models.TextChoices):
     # An export has recorded the file, and has yet to give it its name in the folder.
     DELIVERING = "delivering"
-    # It takes a person to get the file to the bank.
+    # A person has yet to take the file to the bank.
     TO_HAND_ON = "to_hand_on"
     AT_BANK = "at_bank"
     # One approver says that the bank did not receive it, and a second has yet to confirm that.
     SAID_NOT_RECEIVED = "doubted"
-    # The same, said while the bank could still collect the file from the export folder.
+    # An approver said so while the bank could still collect the file from the export folder.
     SAID_NOT_RECEIVED_IN_FOLDER = "doubted_in_folder"
     # It was not received, unless the bank collects it before the next export takes it back.
     TO_TAKE_BACK = "to_take_back"
@@ -62,7 +68,7 @@ RECEIPTS |= dict.fromkeys(NOT_RECEIVED, "not_received")
 
 class SendingQuerySet(models.QuerySet["Sending"]):
     def standing(self) -> Self:
-        """All but those that the bank is known not to have received."""
+        """Leave out the files that the bank is known not to have received."""
         return self.exclude(state__in=NOT_RECEIVED)
 
     def not_received(self) -> Self:
@@ -78,7 +84,7 @@ class SendingQuerySet(models.QuerySet["Sending"]):
         return self.filter(state__in=AWAITING_EXPORT)
 
     def unsettled(self) -> Self:
-        """Those that somebody, or the next export, has yet to do something about."""
+        """Keep the files that somebody, or the next export, has yet to do something about."""
         return self.filter(
             state__in=(*AWAITING_EXPORT, *SAID_NOT_RECEIVED, SendingState.TO_HAND_ON)
         )
@@ -93,16 +99,16 @@ class Sending(models.Model):
     """One file's trip to the bank: a whole report, or only its `lines`."""
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="sendings")
-    # The version of the bank's last file. If it had one, this file has only the changed lines.
+    # If the bank already held a version, this file has only the lines that changed since that one.
     baseline = models.ForeignKey(
         Report, models.PROTECT, null=True, related_name="+", db_index=False
     )
     file = models.CharField(max_length=255)
-    sha256 = models.CharField(max_length=64)  # A restore can lose it.
+    sha256 = models.CharField(max_length=64)  # The hash is empty if a restore has lost it.
     route = models.CharField(max_length=10, choices=Route)
-    # It is empty for a file that a restore made the desk forget.
+    # The sender is unknown for a file that a restore made the desk forget.
     person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
-    # Whoever gave their word for the lines of such a file, where nothing proved them.
+    # This person gave their word for the lines of a forgotten file, where nothing proved them.
     vouched_by = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", db_index=False
     )
@@ -113,7 +119,7 @@ class Sending(models.Model):
         max_length=20, choices=SendingState, default=SendingState.AT_BANK, db_index=True
     )
 
-    # Why it is said not to have been received, and by whom.
+    # These fields hold why the file is said not to have been received, and who says so.
     why_not_received = models.TextField(blank=True, db_column="doubt")
     said_not_received_by = models.ForeignKey(
         Person,
@@ -151,7 +157,9 @@ class Sending(models.Model):
 
     @property
     def known_name(self) -> str:
-        """Release 3 guessed the name of a file whose hash a restore had lost."""
+        """The file's name, or "" if the stored name is only a guess."""
+        # Release 3 guessed the name of a file whose hash a restore had lost. Any other file lacks
+        # a hash only because somebody vouched for it, or because its batch is erased.
         is_known = self.sha256 or self.vouched_by_id or self.report.batch.erased_at
         return self.file if is_known else ""
 
@@ -197,7 +205,10 @@ class Sending(models.Model):
 
 
 class SentLine(WriteOnce):
-    """A changed line of a file. For a whole report, it is a line in which the bank's differs."""
+    """A changed line that a file carried to the bank.
+
+    For a whole report, it is a line in which the bank's file differs from the stored report.
+    """
 
     sending = models.ForeignKey(Sending, models.PROTECT, related_name="lines", db_index=False)
     position = models.PositiveIntegerField()
@@ -217,14 +228,14 @@ class SentLine(WriteOnce):
 
 class ForgottenFileQuerySet(models.QuerySet["ForgottenFile"]):
     def waiting(self) -> Self:
-        """Those that the bank has, and whose lines the desk does not yet count."""
+        """Keep the files that the bank has, and whose lines the desk does not yet count."""
         return self.filter(was_received=True, batch=None)
 
 
 class ForgottenFile(models.Model):
     """A file that went to the bank after the backup from which this desk was restored."""
 
-    # Both are empty if somebody has only said that the bank got a file of this scan.
+    # The name and hash are empty if somebody has only said that the bank got a file of this scan.
     file = models.CharField(max_length=255, blank=True)
     sha256 = models.CharField(max_length=64, blank=True)
     fingerprint = models.CharField(max_length=64, db_index=True)
@@ -233,9 +244,9 @@ class ForgottenFile(models.Model):
     at = models.DateTimeField(default=timezone.now)
     folder = models.TextField(blank=True)
     was_received = models.BooleanField(default=True)
-    # It is set once the file's lines are known, and are a sending of this batch.
+    # The batch is set once the file's lines are known, and are stored as one of its sendings.
     batch = models.ForeignKey("Batch", models.PROTECT, null=True, related_name="+", db_index=False)
-    # The file itself, if the desk has got it back, until its lines are counted.
+    # If the desk has got the file back, it is kept here until its lines are counted.
     content = models.BinaryField(default=b"")
 
     objects: ClassVar = ForgottenFileQuerySet.as_manager()

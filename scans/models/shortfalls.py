@@ -1,3 +1,5 @@
+"""What became of the cheques that were counted in a bundle, but not scanned with it."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
