@@ -1,4 +1,9 @@
-"""The plots of a scanner's health, and of the cheques by day."""
+"""The plots of a scanner's health, and of the cheques by day.
+
+Each tag works out the coordinates that its template draws as SVG. They are in the units of that
+template's `viewBox`, where y grows downwards. A plot's *pitch* is the room that each bar has,
+including the gap beside it.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,11 +21,27 @@ from scans.decoder.strokes import STROKES
 
 register = template.Library()
 
-DAYS_SHOWN = 30
 HIGH_RATE = 0.03
 RAISED_RATE = 0.01
-# Where each stroke's rate is written, in the order of `STROKES`.
+# Each stroke's rate is written at one of these points, in the order of `STROKES`.
 LABEL_PLACES = ((15, 1), (-3, 15), (15, 17.5), (33, 15), (-3, 31), (15, 45), (33, 31))
+
+DAYS_SHOWN = 30
+# The plot of misread cheques always reaches up to 100 %, so that scanners can be compared.
+MISREAD_CEILING = 1
+MISREAD_PLOT_LEFT = 46
+MISREAD_PLOT_WIDTH = 420
+MISREAD_PLOT_HEIGHT = 100
+MISREAD_WIDEST_PITCH = 60
+MISREAD_LABEL_WIDTH = 50
+
+CHEQUES_PLOT_LEFT = 70
+CHEQUES_PLOT_WIDTH = 900
+CHEQUES_PLOT_HEIGHT = 160
+CHEQUES_WIDEST_PITCH = 80
+CHEQUES_LABEL_WIDTH = 56
+CHEQUES_BAR_SHARE_OF_PITCH = 0.7
+CHEQUES_THINNEST_BAR = 0.5
 
 
 @register.filter
@@ -30,63 +51,115 @@ def percent(share: float) -> str:
 
 @register.inclusion_tag("overview/accuracy/figure.html")
 def beside_usual(now: float, usual: float | str) -> dict[str, str]:
-    """A scanner with no earlier batches has no usual share."""
+    """Show a scanner's present share, with its usual share below it."""
+    # A scanner with no earlier batches has no usual share, and the template then passes "".
     return {"now": percent(now), "share": "" if isinstance(usual, str) else percent(usual)}
+
+
+def _level_of(rate: float) -> str:
+    if rate >= HIGH_RATE:
+        return "high"
+    if rate >= RAISED_RATE:
+        return "raised"
+    return "low"
 
 
 @register.inclusion_tag("overview/accuracy/digit.html")
 def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
-    """Each stroke of one large digit, with its rate beside it."""
-    strokes: list[dict[str, Any]] = [
-        {"name": gettext(stroke.name), "d": f"M{x} {y}{run}", "x": at[0], "y": at[1], "rate": rate}
-        | {"level": "high" if rate >= HIGH_RATE else "raised" if rate >= RAISED_RATE else "low"}
-        for stroke, (x, y, run), at, rate in zip(
-            STROKES, SEGMENTS, LABEL_PLACES, rates, strict=True
+    """Draw one large digit, with each stroke's rate of faults beside that stroke."""
+    strokes: list[dict[str, Any]] = []
+    for stroke, segment, place, rate in zip(STROKES, SEGMENTS, LABEL_PLACES, rates, strict=True):
+        start_x, start_y, run = segment
+        label_x, label_y = place
+        strokes.append(
+            {
+                "name": gettext(stroke.name),
+                "d": f"M{start_x} {start_y}{run}",
+                "x": label_x,
+                "y": label_y,
+                "rate": rate,
+                "level": _level_of(rate),
+            }
         )
-    ]
-    summary = listed(f"{stroke['name']} {percent(stroke['rate'])}" for stroke in strokes)
+    summary = listed(f"{drawn['name']} {percent(drawn['rate'])}" for drawn in strokes)
     return {"title": title, "strokes": strokes, "summary": summary}
+
+
+def _day_label(day: date) -> str:
+    return date_format(day, "MONTH_DAY_FORMAT")
 
 
 @register.inclusion_tag("overview/accuracy/days.html")
 def misread_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
-    days, ceiling = days[-DAYS_SHOWN:], 1  # One scale for all scanners.
-    pitch = min(60, 420 // len(days))
+    """Plot the share of cheques that a scanner misread, with a bar for each of its latest days."""
+    shown = days[-DAYS_SHOWN:]
+    pitch = min(MISREAD_WIDEST_PITCH, MISREAD_PLOT_WIDTH // len(shown))
+    half_width = pitch // 3
     bars = []
-    for at, (day, share) in enumerate(days):
-        height, middle = max(1, round(100 * share / ceiling)), 46 + pitch * at + pitch // 2
-        box = {"x": middle - pitch // 3, "y": 100 - height, "height": height}
-        bars.append({"day": day, "share": share, "middle": middle, **box})
+    for index, (day, share) in enumerate(shown):
+        height = max(1, round(MISREAD_PLOT_HEIGHT * share / MISREAD_CEILING))
+        middle = MISREAD_PLOT_LEFT + pitch * index + pitch // 2
+        bars.append(
+            {
+                "day": day,
+                "share": share,
+                "middle": middle,
+                "x": middle - half_width,
+                "y": MISREAD_PLOT_HEIGHT - height,
+                "height": height,
+            }
+        )
     return {
         "bars": bars,
         "latest": bars[-1],
-        "ceiling": ceiling,
-        "width": pitch // 3 * 2,
-        "label_every": math.ceil(50 / pitch),
-        "summary": listed(
-            f"{date_format(day, 'MONTH_DAY_FORMAT')} {percent(share)}" for day, share in days
-        ),
+        "ceiling": MISREAD_CEILING,
+        "width": 2 * half_width,
+        "label_every": math.ceil(MISREAD_LABEL_WIDTH / pitch),
+        "summary": listed(f"{_day_label(day)} {percent(share)}" for day, share in shown),
     }
+
+
+def _round_ceiling(highest: int) -> int:
+    """Round a count up for the top of a plot, so that half of the result is a round number too.
+
+    >>> [_round_ceiling(highest) for highest in (7, 99, 101, 1234)]
+    [8, 100, 120, 1400]
+    """
+    digits = len(str(highest))
+    step: int = 2 * 10 ** max(0, digits - 2)
+    return math.ceil(highest / step) * step
 
 
 @register.inclusion_tag("days/plot.html")
 def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
-    """Days without a batch leave a gap."""
-    first, span = min(days), (max(days) - min(days)).days + 1
-    highest = max(1, *(figures.received for figures in days.values()))
-    step = 2 * 10 ** max(0, len(str(highest)) - 2)
-    ceiling, pitch = math.ceil(highest / step) * step, min(80, 900 / span)
-    width, bars, last_label = max(0.5, 0.7 * pitch), [], -math.inf
+    """Plot the cheques that were received and sent. Days without a batch leave a gap."""
+    first_day = min(days)
+    day_count = (max(days) - first_day).days + 1
+    most_received = max(figures.received for figures in days.values())
+    ceiling = _round_ceiling(max(1, most_received))
+    pitch = min(CHEQUES_WIDEST_PITCH, CHEQUES_PLOT_WIDTH / day_count)
+    width = max(CHEQUES_THINNEST_BAR, CHEQUES_BAR_SHARE_OF_PITCH * pitch)
+
+    bars = []
+    last_label_x = -math.inf
     for day, figures in days.items():
-        middle = 70 + pitch * ((day - first).days + 0.5)
-        height, sent = (160 * count / ceiling for count in (figures.received, figures.sent))
-        if is_labelled := middle - last_label >= 56:
-            last_label = middle
-        sizes = {"x": middle - width / 2, "middle": middle, "top": 160 - height, "height": height}
-        sizes |= {"sent_top": 160 - sent, "sent_height": sent}
+        middle = CHEQUES_PLOT_LEFT + pitch * ((day - first_day).days + 0.5)
+        height = CHEQUES_PLOT_HEIGHT * figures.received / ceiling
+        sent_height = CHEQUES_PLOT_HEIGHT * figures.sent / ceiling
+        has_room_for_a_label = middle - last_label_x >= CHEQUES_LABEL_WIDTH
+        if has_room_for_a_label:
+            last_label_x = middle
         bars.append(
-            {name: round(size, 1) for name, size in sizes.items()}
-            | {"label": date_format(day, "MONTH_DAY_FORMAT"), "is_labelled": is_labelled}
-            | {"received": figures.received}
+            {
+                "x": round(middle - width / 2, 1),
+                "middle": round(middle, 1),
+                "top": round(CHEQUES_PLOT_HEIGHT - height, 1),
+                "height": round(height, 1),
+                "sent_top": round(CHEQUES_PLOT_HEIGHT - sent_height, 1),
+                "sent_height": round(sent_height, 1),
+                "label": _day_label(day),
+                "is_labelled": has_room_for_a_label,
+                "received": figures.received,
+            }
         )
     return {"bars": bars, "width": round(width, 1), "ceiling": ceiling, "half": ceiling // 2}

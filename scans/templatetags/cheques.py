@@ -11,27 +11,33 @@ from django.utils.translation import gettext as _
 
 from scans.approval.risks import Risk
 from scans.common import pictures
-from scans.decoder.strokes import explain, places_to_check, reading_of
+from scans.decoder.strokes import LENGTH, explain, places_to_check, reading_of
 from scans.models import Batch, Entry
 from scans.models.entries import Suggestion
 from scans.ranking.candidates import plausible
 
 register = template.Library()
 
+# Unresolved cheques get at least this much of a progress bar, so that a single one is still seen.
+LEAST_UNRESOLVED_PERCENT = 4
+
 
 @register.filter
 def chance(probability: float) -> str:
-    """Rounded down, so that it never claims more than is known, and never 100 %."""
+    """Show a chance in per cent, rounded down and never 100 %, so as not to claim too much."""
     if probability < 0.01:
         return "<1\u00a0%"
     if probability < 0.99:
         return f"{math.floor(100 * probability)}\u00a0%"
-    return f"{min(999, math.floor(1000 * probability)) / 10:.1f}\u00a0%"
+    per_mille = min(999, math.floor(1000 * probability))
+    return f"{per_mille / 10:.1f}\u00a0%"
 
 
 @register.filter("plausible")
 def plausible_ones(candidates: list[Suggestion]) -> list[Suggestion]:
-    return candidates[: len(plausible(candidates))]
+    """Keep the suggestions that are likely enough to matter. They are the first in the list."""
+    count = len(plausible(candidates))
+    return candidates[:count]
 
 
 register.filter("rules_out", Batch.rules_out)
@@ -44,24 +50,30 @@ def risk_label(risk: int) -> str:
 
 @register.filter
 def verdict(result: str) -> str:
-    """What a repair rule gives: a number, or a word."""
-    return {"ambiguous": _("ambiguous"), "failure": _("no valid number")}.get(result, result)
+    """Show the result of a repair rule. A word is translated, and a number stays as it is."""
+    words = {"ambiguous": _("ambiguous"), "failure": _("no valid number")}
+    return words.get(result, result)
 
 
 @register.inclusion_tag("common/progress.html")
 def progress(batch: Batch) -> dict[str, object]:
-    resolved, total = (batch.resolved_count, batch.workload) if batch.workload else (1, 1)
-    # A single unresolved cheque must still be seen.
-    unresolved = max(4, round(100 * batch.unresolved_count / total)) * bool(batch.unresolved_count)
-    done = min(100 * resolved // total, 100 - unresolved)
+    """Draw a batch's progress bar. `done` and `unresolved` are widths, in per cent."""
+    total = batch.workload
+    if not total:
+        return {"batch": batch, "done": 100, "unresolved": 0}
+    unresolved = 0
+    if batch.unresolved_count:
+        unresolved = max(LEAST_UNRESOLVED_PERCENT, round(100 * batch.unresolved_count / total))
+    done = min(100 * batch.resolved_count // total, 100 - unresolved)
     return {"batch": batch, "done": done, "unresolved": unresolved}
 
 
 @register.simple_tag
 def report_line(line: str, before: str = "") -> SafeString:
-    """A report line, with its mark coloured and any digit that differs from `before` marked."""
+    """Show a report line, with ERR or ILL coloured and each digit unlike `before` highlighted."""
     number, _space, mark = line.partition(" ")
-    changed = [at for at, old in enumerate(before[:9]) if number[at] not in (old, "?")]
+    old_number = before[:LENGTH]
+    changed = [place for place, old in enumerate(old_number) if number[place] not in (old, "?")]
     digits = marked(number, changed) if changed else number
     if mark:
         return format_html(
@@ -72,21 +84,26 @@ def report_line(line: str, before: str = "") -> SafeString:
 
 @register.simple_tag
 def marked(number: str, places: Collection[int]) -> SafeString:
-    digits = (
-        format_html("<mark>{}</mark>", d) if at in places else d for at, d in enumerate(number)
-    )
+    """Show a number, with the digits at these places highlighted."""
+    digits = [
+        format_html("<mark>{}</mark>", digit) if place in places else digit
+        for place, digit in enumerate(number)
+    ]
     return format_html_join("", "{}", ((digit,) for digit in digits))
 
 
 @register.simple_tag
 def scan(cells: bytes, suggestion: str = "") -> SafeString:
-    return pictures.scan_picture(cells, places_to_check(reading_of(cells), [suggestion]))
+    """Draw a scan, and point out the digits to check against the suggestion."""
+    places = places_to_check(reading_of(cells), [suggestion])
+    return pictures.scan_picture(cells, places)
 
 
 @register.simple_tag
 def large_scan(entry: Entry) -> SafeString:
-    numbers = plausible(entry.candidates)
-    return pictures.scan_picture(entry.cells, places_to_check(entry.reading, numbers), unlit=True)
+    """Draw a cheque's scan, and point out the digits to check against its plausible suggestions."""
+    places = places_to_check(entry.reading, plausible(entry.candidates))
+    return pictures.scan_picture(entry.cells, places, unlit=True)
 
 
 @register.simple_tag
@@ -96,4 +113,6 @@ def candidate_scan(cells: bytes, number: str) -> SafeString:
 
 @register.simple_tag
 def explanation(cells: bytes, number: str) -> str:
-    return capfirst(_("; ").join(explain(cells, number, _))) or _("As scanned")
+    """Say in words how the scan differs from this number."""
+    differences = _("; ").join(explain(cells, number, _))
+    return capfirst(differences) or _("As scanned")

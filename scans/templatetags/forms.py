@@ -1,4 +1,4 @@
-"""Parts of forms."""
+"""Tags for the fields and attributes that forms share. Every template has them."""
 
 import zlib
 from collections.abc import Mapping
@@ -18,12 +18,13 @@ register = template.Library()
 
 @register.simple_tag
 def revision(state: Mapping[str, object] | None = None, **more: object) -> SafeString:
-    """What the form relies on, as the page shows it. `check_revision` compares it."""
+    """Return a hidden field with the signed state that the page shows, for `check_revision`."""
     shown = {**(state or {}), **more}
     signed = RevisionField.sign(shown | {DRAWN_AT: timezone.now().isoformat()})
-    # A poll compares `data-shown`, because the value differs each time that a form is drawn.
+    # The signed value differs each time that a form is drawn, so a poll compares this checksum.
+    checksum = zlib.crc32(ascii(shown).encode())
     field = '<input type="hidden" name="revision" value="{}" data-shown="{}">'
-    return format_html(field, signed, zlib.crc32(ascii(shown).encode()))
+    return format_html(field, signed, checksum)
 
 
 @register.simple_tag
@@ -33,15 +34,16 @@ def account_pattern() -> str:
 
 @register.inclusion_tag("setup/scanner_names.html")
 def scanner_names() -> dict[str, object]:
-    """The list that a box for a scanner's name offers."""
+    """Draw the list of names that a box for a scanner's name offers."""
     return {"scanners": Scanner.objects.in_use()}
 
 
 @register.simple_tag
 def posts_to(route: str, *args: object) -> SafeString:
-    """The attributes of a form that, with scripts, keeps its page and shows a refusal above it.
+    """Return the attributes of a form that posts to this route.
 
-    Without `autocomplete`, a browser would bring back an unsaved tick as if it were stored.
+    With scripts, a refusal is shown above the page, which stays as it is. `autocomplete` is off,
+    or a browser would bring back an unsaved tick as if it were stored.
     """
     return format_html(
         'method="post" action="{0}" hx-post="{0}" hx-swap="none" autocomplete="off"',

@@ -23,8 +23,11 @@ from scans.common.wording.reasons import describe_reason
 from scans.models import Event, Person
 
 Query = dict[str, str]
-# A hash follows a comma, or is a sentence by itself.
-HASH = re.compile(r"[,，] ?SHA-256 (?P<one>[0-9a-f]{64})|SHA-256 (?P<other>[0-9a-f]{64})[.。]")
+# In a text, a hash either follows a comma or is a sentence by itself.
+HASH = re.compile(
+    r"[,，] ?SHA-256 (?P<after_comma>[0-9a-f]{64})"
+    r"|SHA-256 (?P<as_sentence>[0-9a-f]{64})[.。]"
+)
 
 register = template.Library()
 
@@ -43,6 +46,7 @@ def event_text(event: Event) -> str:
 
 @register.filter
 def age(since: date | datetime) -> str:
+    """Say how long ago a moment was. A day without a time is shown as its date, or as "today"."""
     if not isinstance(since, datetime):
         return gettext("today") if is_today(since) else date_format(since, "MONTH_DAY_FORMAT")
     now = timezone.now()
@@ -62,24 +66,27 @@ def fold_hashes(text: str) -> SafeString:
     found = HASH.search(text)
     if not found:
         return escape(text)
+    sha256 = found["after_comma"] or found["as_sentence"]
+    without_hash = text.replace(found[0], "", 1)
     folded = '{} <details class="folded"><summary>SHA-256</summary><code>{}</code></details>'
-    return format_html(folded, text.replace(found[0], "", 1), found["one"] or found["other"])
+    return format_html(folded, without_hash, sha256)
 
 
 @register.simple_tag
 def url_with_query(route: str, *args: object, scope: Query | None = None, **query: str) -> str:
-    """As `url`, but keyword arguments make the query string. They add to any `scope`."""
+    """Return a route's address, with `scope` and the keyword arguments as its query string."""
     return reverse(route, args=args, query={**(scope or {}), **query})
 
 
 @register.filter
 def narrowed_to(scope: Query, more: Query) -> Query:
+    """Add more parameters to a query string's."""
     return scope | more
 
 
 @register.simple_tag
 def figure(count: int, route: str, scope: Query, **query: str) -> SafeString:
-    """A count that leads to its list."""
+    """Show a count as a link to the list of what it counts. A zero gets no link."""
     if not count:
         return SafeString('<span class="quiet">0</span>')
     url = url_with_query(route, scope=scope, **query)
@@ -88,31 +95,41 @@ def figure(count: int, route: str, scope: Query, **query: str) -> SafeString:
 
 @register.filter
 def pages_in_menu(person: Person) -> list[menu.Page]:
-    return menu.pages_for(person)[0]
+    in_menu, _beyond_menu = menu.pages_for(person)
+    return in_menu
 
 
 @register.filter
 def pages_beyond_menu(person: Person) -> list[menu.Page]:
-    return menu.pages_for(person)[1]
+    _in_menu, beyond_menu = menu.pages_for(person)
+    return beyond_menu
 
 
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.Context, page: menu.Page) -> SafeString:
-    url, request = reverse(page.route), context["request"]
+    """Return a link of the menu, which is marked if the page that is shown belongs under it."""
+    url = reverse(page.route)
+    request = context["request"]
     if request.resolver_match.namespace == "admin":
         is_current = page.route == "audit"
+    elif url == "/":
+        is_current = request.path == url
     else:
-        is_current = request.path == url or (url != "/" and request.path.startswith(url))
+        is_current = request.path.startswith(url)
     current = "page" if is_current else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, page.label)
 
 
 @register.simple_tag
 def own_language_names() -> list[tuple[str, str]]:
-    """Django's own tag translates them, and whoever needs to switch could not read that."""
+    """Return each language's code, with its name in that language.
+
+    Django's own tag translates the names, and whoever needs to switch could not read those.
+    """
     return list(settings.LANGUAGES)
 
 
 @register.filter
 def at(things: Mapping[int, object], key: int) -> object:
+    """Look up a key that is held in a variable, which a template cannot do by itself."""
     return things.get(key)

@@ -1,6 +1,8 @@
-"""A button asks the check that guards its step, so that no page offers what would be refused.
+"""Filters that tell a template whether a person may take a step. Every template has them.
 
-For `check_void`, a template can write `user|may_void:batch` and `user|why_not_void:batch`.
+They call the very check that guards the step, so that no page offers what would be refused. Each
+check gives two filters. For `check_void`, they are `user|may_void:batch` and
+`user|why_not_void:batch`.
 """
 
 from collections.abc import Callable
@@ -21,37 +23,53 @@ from scans.setup import batch_days
 from scans.staff import people, second_factor
 
 CHECKS: list[Callable[[Person, Any], None]] = [
-    *(decisions.check_decide, deciding.check_reopen, deciding.check_send_back),
-    *(the_rest.check_review, batch_days.check_move, closing.check_close),
-    *(unresolved.check_reopen_unresolved, unresolved.check_give_up, unresolved.check_put_back),
-    *(twins.check_set_aside, details.check_change_details, approving.check_approve),
-    *(shortfalls.check_account_for, shortfalls.check_write_off, shortfalls.check_withdraw_answer),
-    *(amendments.check_decline, corrections.check_decide_a_correction, voiding.check_void),
-    *(
-        receipts.check_say_not_received,
-        receipts.check_say_received,
-        receipts.check_confirm_not_received,
-    ),
-    *(receipts.check_hand_on, corrections.check_correct, recovering.check_vouch),
-    *(rejections.check_return, rejections.check_withdraw_rejection, keeping.check_hold),
-    *(people.check_manage, second_factor.check_remove_factor),
+    amendments.check_decline,
+    approving.check_approve,
+    batch_days.check_move,
+    closing.check_close,
+    corrections.check_correct,
+    corrections.check_decide_a_correction,
+    deciding.check_reopen,
+    deciding.check_send_back,
+    decisions.check_decide,
+    details.check_change_details,
+    keeping.check_hold,
+    people.check_manage,
+    receipts.check_confirm_not_received,
+    receipts.check_hand_on,
+    receipts.check_say_not_received,
+    receipts.check_say_received,
+    recovering.check_vouch,
+    rejections.check_return,
+    rejections.check_withdraw_rejection,
+    second_factor.check_remove_factor,
+    shortfalls.check_account_for,
+    shortfalls.check_withdraw_answer,
+    shortfalls.check_write_off,
+    the_rest.check_review,
+    twins.check_set_aside,
+    unresolved.check_give_up,
+    unresolved.check_put_back,
+    unresolved.check_reopen_unresolved,
+    voiding.check_void,
 ]
 
 register = template.Library()
 
 
-def _offer(check: Callable[[Person, Any], None]) -> None:
+def _register_filters_for(check: Callable[[Person, Any], None]) -> None:
     step = check.__name__.removeprefix("check_")
     register.filter(f"why_not_{step}", lambda person, thing: why_not(check, person, thing))
     register.filter(f"may_{step}", lambda person, thing: not why_not(check, person, thing))
 
 
-for each in CHECKS:
-    _offer(each)
+for step_check in CHECKS:
+    _register_filters_for(step_check)
 
 register.filter("counted_before_in", shortfalls.counted_before_in)
 
 
 @register.inclusion_tag("approval/four_eyes_cost.html")
 def four_eyes_cost(person: Person, batch: Batch, on_count: bool = False) -> dict[str, object]:
+    """Warn a person if deciding in this batch would keep them from approving it."""
     return {"cost": four_eyes.cost_of_deciding(person, batch), "on_count": on_count}
