@@ -1,4 +1,4 @@
-"""Django's admin: the record, read-only, with its downloads."""
+"""Django's admin, set up as a read-only view of the records, with downloads of reports."""
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
@@ -15,7 +15,7 @@ admin.site.enable_nav_sidebar = False
 admin.site.disable_action("delete_selected")
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.
 
-# Django's own Chinese lacks these headings of its index page.
+# Django's own Chinese lacks these headings of its index page, so they are translated here.
 gettext_noop("Model name")
 gettext_noop("Add link")
 gettext_noop("Change or view list link")

@@ -1,4 +1,4 @@
-"""What admin's lists share."""
+"""The searching, paging and downloading that admin's lists share."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from scans.models import Batch, Person
 from scans.sending import downloads
 from scans.sending.views.reports import reports_zip
 
+# `ModelAdmin` is generic only in the type stubs.
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
 else:
@@ -25,39 +26,46 @@ else:
 
 LONGEST_SEARCH = 255
 PAGES_AHEAD = 4
+LONGEST_PAGE_NUMBER = 6
 
 
 class RecordAdmin(ModelAdmin):
-    """Read-only, as `Person.has_perm` grants nothing but viewing."""
+    """A searchable list. It is read-only, because `Person.has_perm` grants nothing but viewing."""
 
     ordering = ["-pk"]
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-    search_fields = ["pk"]  # Django shows its search box only if there is one. `tests` searches.
+    # Django shows its search box only if this names a field. The search uses `search_conditions`.
+    search_fields = ["pk"]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        # Only the filters on the page. Others could spell out a password's hash, or fail in SQL.
+        """Allow only the page's filters. Others could reveal a password's hash, or fail in SQL."""
         return lookup.removesuffix("__exact") in self.list_filter
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
+        """Search for the term as one phrase. Django also asks whether rows may be duplicated."""
+        may_have_duplicates = False
         phrase = " ".join(search_term.split()).strip('"')
+        if not phrase:
+            return queryset, may_have_duplicates
         if len(phrase) > LONGEST_SEARCH:
             message = _("A search is limited to {limit} characters.").format(limit=LONGEST_SEARCH)
             self.message_user(request, message, messages.ERROR)
-            return queryset.none(), False
-        return self.search(request, queryset, phrase) if phrase else queryset, False
+            return queryset.none(), may_have_duplicates
+        return self.search(request, queryset, phrase), may_have_duplicates
 
     def search(self, request: HttpRequest, rows: QuerySet[Any], phrase: str) -> QuerySet[Any]:
-        return rows.filter(Q(*self.tests(phrase), _connector=Q.OR))
+        return rows.filter(Q(*self.search_conditions(phrase), _connector=Q.OR))
 
-    def tests(self, phrase: str) -> list[Q]:
-        """The ways in which a row can match."""
+    def search_conditions(self, phrase: str) -> list[Q]:
+        """Return the conditions of a search. A row is found if it meets any of them."""
         raise NotImplementedError
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
+        """Run the chosen action, unless the form names an id that no row could have."""
         try:
             IdsField(required=False).clean(request.POST.getlist(ACTION_CHECKBOX_NAME))
         except forms.ValidationError:
@@ -67,33 +75,40 @@ class RecordAdmin(ModelAdmin):
     def send_reports(
         self, request: HttpRequest, chosen: list[tuple[Batch, int | None]]
     ) -> HttpResponse | None:
+        """Answer with a zip of reports, or return None after a refusal, which shows the list again.
+
+        Each chosen batch comes with a version of its report, or with None for the latest.
+        """
         assert isinstance(request.user, Person)
         try:
             download = downloads.download_together(request.user, chosen=chosen)
         except Refused as refusal:
             self.message_user(request, str(refusal), messages.WARNING)
             return None
-        for pk, name, code in download.left_out:
-            batch, why = Batch(pk=pk, name=name), Refused(code)
+        for batch_id, name, refusal_code in download.left_out:
+            batch = Batch(pk=batch_id, name=name)
+            why = Refused(refusal_code)
             message = _("{batch} was left out of the zip. {why}").format(batch=batch, why=why)
             self.message_user(request, message, messages.WARNING)
         return reports_zip(download)
 
 
 class LongRecordAdmin(RecordAdmin):
-    """For millions of rows. It looks only a few pages past the one that is shown."""
+    """A list for millions of rows. It looks only a few pages past the one that is shown."""
 
     sortable_by = ()
 
-    def _limit(self, request: HttpRequest) -> int:
-        page = request.GET.get(PAGE_VAR, "")
-        number = int(page) if page.isdecimal() and len(page) < 7 else 1
-        return (number + PAGES_AHEAD) * self.list_per_page
+    def _row_limit(self, request: HttpRequest) -> int:
+        """Return how many rows to look at: those up to the page shown, and a few pages more."""
+        asked_for = request.GET.get(PAGE_VAR, "")
+        is_a_page_number = asked_for.isdecimal() and len(asked_for) <= LONGEST_PAGE_NUMBER
+        page = int(asked_for) if is_a_page_number else 1
+        return (page + PAGES_AHEAD) * self.list_per_page
 
     def search(self, request: HttpRequest, rows: QuerySet[Any], phrase: str) -> QuerySet[Any]:
-        return newest_matching(rows, self.tests(phrase), self._limit(request))
+        return newest_matching(rows, self.search_conditions(phrase), self._row_limit(request))
 
     def get_paginator(  # type: ignore[override]
         self, request: HttpRequest, queryset: QuerySet[Any], per_page: int
     ) -> LimitedPaginator:
-        return LimitedPaginator(queryset, per_page, self._limit(request))
+        return LimitedPaginator(queryset, per_page, self._row_limit(request))

@@ -1,4 +1,4 @@
-"""The records, read-only."""
+"""Admin's read-only lists of batches, cheques, decisions, reports, events and staff."""
 
 import re
 from typing import Any
@@ -21,42 +21,52 @@ from scans.sending import sendings
 from scans.staff import sign_in
 from scans.templatetags.pages import event_text
 
-# Events that may name a file which is no batch's.
-NAME_A_FILE = (
-    *(Action.REFUSED, Action.PASSED_OVER, Action.DEALT_WITH),
-    *(Action.BACKED_UP, Action.REGISTER_CHANGED),
+# The data of these events may name a file that belongs to no batch.
+ACTIONS_THAT_NAME_A_FILE = (
+    Action.REFUSED,
+    Action.PASSED_OVER,
+    Action.DEALT_WITH,
+    Action.BACKED_UP,
+    Action.REGISTER_CHANGED,
 )
 
 
-def _pattern(phrase: str) -> str:
-    return pattern if re.fullmatch("[0-9?]{9}", pattern := compact(phrase)) else ""
+def _account_pattern(phrase: str) -> str:
+    """Return the phrase as an account number, which may hold "?", or "" if it is none."""
+    pattern = compact(phrase)
+    return pattern if re.fullmatch("[0-9?]{9}", pattern) else ""
 
 
-def _people(phrase: str) -> list[int]:
+def _people_named(phrase: str) -> list[int]:
+    """Return the ids of the people whose username or full name holds the phrase."""
     named = Q(username__icontains=phrase) | Q(full_name__icontains=phrase)
     return list(Person.objects.filter(named).values_list("pk", flat=True))
 
 
-def _batches(phrase: str) -> QuerySet[Batch]:
-    """By their file's name, or by the name of one of their reports."""
-    report_name = re.match(r"batch-(\d{1,9})-", phrase)
+def _batches_named(phrase: str) -> QuerySet[Batch]:
+    """Find batches by their file's name, or by the name of one of their reports."""
+    report_name = re.match(r"batch-(?P<id>\d{1,9})-", phrase)
     if report_name:
-        return Batch.objects.filter(Q(pk=report_name[1]) | Q(name=phrase))
+        return Batch.objects.filter(Q(pk=report_name["id"]) | Q(name=phrase))
     return Batch.objects.filter(name__icontains=phrase)
 
 
+def _was_sent_before(batch: Batch, version: int) -> bool:
+    """Whether the bank got a version of the report that is older than this one."""
+    if version <= 1:
+        return False
+    return sendings.standing(batch).filter(report__version__lt=version).exists()
+
+
 def _download_link(batch: Batch, version: int) -> str:
-    """It leads to the file that is for the bank, which after an amendment is the changed lines."""
+    """Return a link to the file for the bank, which after a correction is the changed lines."""
     if not version or batch.is_void or batch.erased_at:
         return ""
     if version == batch.version and batch.due_count:
         due = sendings.file_of(batch.reports.without_content().get(version=version))
         return format_html('<a href="{}">{}</a>', due.sending_url, _("Download"))
-    # The first version needs no query.
-    is_change = (
-        version > 1 and sendings.standing(batch).filter(report__version__lt=version).exists()
-    )
-    address = reverse("changes" if is_change else "report", args=[batch.pk, version])
+    route = "changes" if _was_sent_before(batch, version) else "report"
+    address = reverse(route, args=[batch.pk, version])
     return format_html('<a href="{}?copy">{}</a>', address, _("Download a copy"))
 
 
@@ -73,12 +83,12 @@ class BatchAdmin(RecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
         return Batch.objects.imported().order_by("-pk")
 
-    def tests(self, phrase: str) -> list[Q]:
+    def search_conditions(self, phrase: str) -> list[Q]:
         scanners = Scanner.objects.filter(names__name__icontains=phrase)
         return [
-            Q(pk__in=_batches(phrase)),
+            Q(pk__in=_batches_named(phrase)),
             Q(scanner__in=scanners),
-            Q(uploader__in=_people(phrase)),
+            Q(uploader__in=_people_named(phrase)),
             Q(sha256=phrase.lower()),
         ]
 
@@ -96,8 +106,10 @@ class BatchAdmin(RecordAdmin):
 
 
 class AccountAdmin(LongRecordAdmin):
+    """A list that can be searched by account number. The trail records each such search."""
+
     def search(self, request: HttpRequest, rows: QuerySet[Any], phrase: str) -> QuerySet[Any]:
-        if pattern := _pattern(phrase):
+        if pattern := _account_pattern(phrase):
             assert isinstance(request.user, Person)
             trail.record_search(request.user, pattern)
         return super().search(request, rows, phrase)
@@ -108,16 +120,18 @@ class EntryAdmin(AccountAdmin):
     list_display = ["__str__", "reading", "status", "ambiguous", "is_open"]
     list_filter = ["status", "is_open"]
 
-    def tests(self, phrase: str) -> list[Q]:
-        if pattern := _pattern(phrase):
+    def search_conditions(self, phrase: str) -> list[Q]:
+        if pattern := _account_pattern(phrase):
             return [matches("reading", pattern)]
-        return [Q(batch__in=_batches(phrase))]
+        return [Q(batch__in=_batches_named(phrase))]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
         return Entry.objects.imported().order_by("-pk")
 
     def get_exclude(self, request: HttpRequest, obj: Entry | None = None) -> list[str]:
-        return ["suggestion", "ranking"] if obj and obj.hides_suggestions else []
+        if obj and obj.hides_suggestions:
+            return ["suggestion", "ranking"]
+        return []
 
 
 @admin.register(Decision)
@@ -126,13 +140,13 @@ class DecisionAdmin(AccountAdmin):
     list_filter = ["outcome", "basis"]
     list_select_related = ["entry", "person"]
 
-    def tests(self, phrase: str) -> list[Q]:
-        if pattern := _pattern(phrase):
+    def search_conditions(self, phrase: str) -> list[Q]:
+        if pattern := _account_pattern(phrase):
             return [matches("number", pattern), matches("entry__reading", pattern)]
         return [
-            Q(person__in=_people(phrase)),
+            Q(person__in=_people_named(phrase)),
             Q(note__gt="", note__icontains=phrase),
-            Q(event__in=Event.objects.filter(batch__in=_batches(phrase))),
+            Q(event__in=Event.objects.filter(batch__in=_batches_named(phrase))),
         ]
 
 
@@ -146,10 +160,10 @@ class ReportAdmin(LongRecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
         return super().get_queryset(request).defer("content")
 
-    def tests(self, phrase: str) -> list[Q]:
+    def search_conditions(self, phrase: str) -> list[Q]:
         return [
-            Q(batch__in=_batches(phrase)),
-            Q(approver__in=_people(phrase)),
+            Q(batch__in=_batches_named(phrase)),
+            Q(approver__in=_people_named(phrase)),
             Q(sha256=phrase.lower()),
         ]
 
@@ -159,7 +173,7 @@ class ReportAdmin(LongRecordAdmin):
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, reports: QuerySet[Report]) -> HttpResponse | None:
-        return self.send_reports(request, [(each.batch, each.version) for each in reports])
+        return self.send_reports(request, [(report.batch, report.version) for report in reports])
 
 
 @admin.register(Event)
@@ -179,18 +193,19 @@ class EventAdmin(LongRecordAdmin):
         events: Any = super().get_queryset(request)
         return events.with_erasure()  # type: ignore[no-any-return]
 
-    def tests(self, phrase: str) -> list[Q]:
-        sha256, repeated = phrase.lower(), Repeat.objects.values("batch")
-        named = Q(data__file__icontains=phrase) | Q(data__path__icontains=phrase)
+    def search_conditions(self, phrase: str) -> list[Q]:
+        sha256 = phrase.lower()
+        batches_with_repeats = Repeat.objects.values("batch")
+        names_the_file = Q(data__file__icontains=phrase) | Q(data__path__icontains=phrase)
         return [
-            Q(actor__in=_people(phrase)),
-            Q(subject__in=_people(phrase)),
-            Q(batch__in=_batches(phrase)),
+            Q(actor__in=_people_named(phrase)),
+            Q(subject__in=_people_named(phrase)),
+            Q(batch__in=_batches_named(phrase)),
             Q(batch__in=Batch.objects.filter(sha256=sha256), action=Action.UPLOADED),
             Q(report__in=Report.objects.filter(sha256=sha256)),
             HAS_WORDS & (Q(comment__icontains=phrase) | Q(detail__icontains=phrase)),
-            Q(named, action__in=NAME_A_FILE),
-            Q(batch__in=repeated, data__repeats_explanation__icontains=phrase),
+            Q(names_the_file, action__in=ACTIONS_THAT_NAME_A_FILE),
+            Q(batch__in=batches_with_repeats, data__repeats_explanation__icontains=phrase),
         ]
 
     @admin.display(description=_("detail"))
@@ -205,8 +220,8 @@ class PersonAdmin(RecordAdmin):
     list_filter = ["role", "is_active"]
     ordering = ["username"]
 
-    def tests(self, phrase: str) -> list[Q]:
-        return [Q(pk__in=_people(phrase))]
+    def search_conditions(self, phrase: str) -> list[Q]:
+        return [Q(pk__in=_people_named(phrase))]
 
     @admin.display(description=_("signs in with"))
     def signs_in_with(self, person: Person) -> str:

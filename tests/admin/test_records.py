@@ -14,7 +14,8 @@ HUGE = "9" * 30
 
 @pytest.mark.parametrize("model", ["batch", "entry", "decision", "event", "person"])
 def test_every_filter_on_a_list_works(as_, auditor, approved, model):
-    client, path = as_(auditor), f"/admin/scans/{model}/"
+    client = as_(auditor)
+    path = f"/admin/scans/{model}/"
     queries = re.findall(r'href="(\?\w+__exact=\w+)"', client.get(path).text)
     assert {client.get(path + query).status_code for query in queries} == {200}
 
@@ -79,4 +80,5 @@ def test_a_long_list_is_counted_only_a_few_pages_ahead(as_, auditor, reviewer):
     upload(reviewer, scanned(CLEAN) * 650)
     assert "Found: 250 or more" in as_(auditor).get("/admin/scans/entry/").text
     last = as_(auditor).get("/admin/scans/entry/", {"q": CLEAN, "p": 13})
-    assert (len(last.context["cl"].result_list), "Found: 650\n" in last.text) == (50, True)
+    assert len(last.context["cl"].result_list) == 50
+    assert "Found: 650\n" in last.text
