@@ -27,7 +27,8 @@ from pathlib import Path
 from tests.postgres import Postgres, find_programs
 from tests.real_desk import RealDesk
 
-TELL = """
+# This script runs after `work.py.txt`, and prints what the release says about the desk as JSON.
+DESCRIBE_THE_DESK = """
 import json
 from zipfile import ZipFile
 from scans.audit import packs, trail_files
@@ -61,14 +62,16 @@ print(json.dumps(said))
 
 
 def pin(desk, target):
-    script = (target / "work.py.txt").read_text() + TELL
+    """Work the desk, and store it in the target folder with all that the release says about it."""
+    script = (target / "work.py.txt").read_text() + DESCRIBE_THE_DESK
     said = json.loads(desk.shell(f"exec({script!r}, globals() | locals())"))
     for name, table in said["tables"].items():
         (target / name).write_bytes(table.encode())
     write_json(target / "reports.json", said["reports"])
     (target / "evidence.zip").write_bytes((desk.folder / "evidence.zip").read_bytes())
     # The first line has the present seal, which an upgrade may move on.
-    (target / "verify.txt").write_text(desk.run("verify").stdout.partition("\n")[2])
+    _first_line, _, other_lines = desk.run("verify").stdout.partition("\n")
+    (target / "verify.txt").write_text(other_lines)
 
     shutil.rmtree(target / "export", ignore_errors=True)
     shutil.move(said["folder"], target / "export")
@@ -81,7 +84,10 @@ def write_json(path, value):
 
 
 def sort_seals(desk, taken, folder):
-    """A restore loses part of the record, and the journal keeps the seals of that part too."""
+    """Group the seals by where they came from, and by whether the desk still has them.
+
+    A restore loses part of the record, but the journal keeps the seals of that part too.
+    """
     lines = map(json.loads, (folder / ".bankocr-journal").read_text().splitlines())
     in_journal = [line["seal"] for line in lines if "seal" in line]
     present = desk.shell("print(*(link.seal for link in Link.objects.all()))").split()
@@ -93,6 +99,7 @@ def sort_seals(desk, taken, folder):
 
 
 def dump(desk, target):
+    """Write the desk's database as SQL, once for SQLite and once for PostgreSQL."""
     with sqlite3.connect(desk.folder / "data" / "bankocr.sqlite3") as database:
         (target / "sqlite.sql").write_text("".join(f"{line}\n" for line in database.iterdump()))
     desk.run("manage", "dumpdata", "scans", "--format", "jsonl", "--output", "desk.jsonl")
@@ -101,7 +108,7 @@ def dump(desk, target):
         desk.run("manage", "loaddata", "desk.jsonl")
         command = [find_programs() / "pg_dump", "--inserts", "--no-owner", server.url]
         lines = subprocess.check_output(command, text=True).splitlines(keepends=True)
-    # Without comments and psql's own commands, so that a driver can run it.
+    # Comments and psql's own commands are left out, so that a driver can run the SQL.
     sql = "".join(line for line in lines if line.strip() and not line.startswith(("--", "\\")))
     (target / "postgresql.sql").write_text(sql)
 

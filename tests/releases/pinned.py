@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg
 
 HERE = Path(__file__).parent
-# The days of each desk's work, as a page's query.
+# Each of these query strings selects the days on which that release's desk was worked.
 DAYS = {
     "v1": "from=2026-12-01&to=2026-12-31",
     "v2": "from=2026-12-01&to=2026-12-31",
@@ -21,8 +21,8 @@ def rows_of(table):
     return list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
 
 
-def change(desk, statements):
-    """Run them without bankocr, which would upgrade the database first."""
+def run_sql(desk, statements):
+    """Run SQL on the desk's database without bankocr, which would upgrade the database first."""
     if url := desk.env.get("DATABASE_URL"):
         with psycopg.connect(url) as database:
             database.execute(statements)
@@ -33,7 +33,8 @@ def change(desk, statements):
 
 
 def restore(release, desk):
+    """Fill an empty desk with the database that this release left, and return the desk."""
     desk.env["BANKOCR_TIME_ZONE"] = "Europe/Berlin"
     dump = "postgresql.sql" if desk.env.get("DATABASE_URL") else "sqlite.sql"
-    change(desk, (HERE / release / dump).read_text())
+    run_sql(desk, (HERE / release / dump).read_text())
     return desk

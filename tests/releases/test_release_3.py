@@ -7,12 +7,17 @@ import shutil
 import pytest
 
 from tests.real_desk import Client
-from tests.releases.pinned import DAYS, HERE, change, restore, rows_of
+from tests.releases.pinned import DAYS, HERE, restore, rows_of, run_sql
 
 PINNED = HERE / "v3"
 SEALS = json.loads((PINNED / "seals.json").read_text())
-ERASED, HELD, HOLD_ENDED, ERASED_TINY = 1, 2, 3, 5
+# These are the ids of batches in the pinned desk.
+ERASED = 1
+HELD = 2
+HOLD_ENDED = 3
+ERASED_TINY = 5
 WITH_A_REJECTION = range(20, 28)
+
 DUE = {
     "batch-12-download-not-received-v1.txt",
     "batch-16-zip-not-received-v1.txt",
@@ -31,7 +36,10 @@ def desk(empty_desk):
 
 
 def export_to(folder, desk):
-    """It ends in an error, because the unfinished exports are sealed with their own folder."""
+    """Export, and return the files that were written and the errors.
+
+    The command always fails, because the desk has unfinished exports to another folder.
+    """
     done = desk.run("export", folder, "--as", "reviewer", status=1)
     written = [line.removeprefix(f"{folder}/") for line in done.stdout.splitlines()]
     return sorted(written), done.stderr
@@ -53,18 +61,21 @@ def test_the_counters_that_the_upgrade_fills_equal_a_recount(desk):
     )
     differences = desk.shell(recount).splitlines()
     assert len(differences) > 200
-    assert [each for each in differences if not each.endswith(" 0")] == []
+    assert [line for line in differences if not line.endswith(" 0")] == []
 
 
 def test_the_upgrade_judges_anew_which_cheques_are_ambiguous(desk):
     listing = (
         "for entry in Entry.objects.filter(flagged=True):\n"
-        "    print(int(entry.ambiguous), [*(entry.ranking or ()), (0, 0), (0, 0)][1][1])"
+        "    chances = [suggestion[1] for suggestion in entry.ranking or ()]\n"
+        "    print(int(entry.ambiguous), chances[1] if len(chances) > 1 else 0)"
     )
     cheques = [line.split() for line in desk.shell(listing).splitlines()]
     assert {mark for mark, _chance in cheques} == {"0", "1"}
     for mark, chance_of_the_second in cheques:
-        assert (mark == "1") == (float(chance_of_the_second) >= 0.01)
+        is_ambiguous = mark == "1"
+        has_a_rival = float(chance_of_the_second) >= 0.01
+        assert is_ambiguous == has_a_rival
 
 
 def test_a_report_with_a_returned_cheque_stays_back_until_the_bank_has_it_after_all(desk):
@@ -77,7 +88,7 @@ def test_a_report_with_a_returned_cheque_stays_back_until_the_bank_has_it_after_
 
 def test_holidays_keep_their_dates(desk):
     dates = json.dumps(["2025-10-01", "2025-10-02", "2025-12-25"])
-    change(desk, f"UPDATE scans_desk SET holidays = '{dates}'")
+    run_sql(desk, f"UPDATE scans_desk SET holidays = '{dates}'")
     assert desk.shell("print(*Desk.current().holidays)").strip() == (
         "['2025-10-01', '2025-10-02', ''] ['2025-12-25', '2025-12-25', '']"
     )

@@ -16,12 +16,17 @@ class OldDesk:
     """Stores what release 1 stored for each step."""
 
     def __init__(self, apps):
-        self.model = lambda name: apps.get_model("scans", name).objects
+        self.apps = apps
         self.clerk = self.model("Person").create(username="clerk", role="reviewer")
         self.auditor = self.model("Person").create(username="auditor", role="auditor")
         self.batches = {}
 
+    def model(self, model_name):
+        """Return the manager of a model, as that model was before the upgrade."""
+        return self.apps.get_model("scans", model_name).objects
+
     def event(self, action, name, actor=None, detail="", version=None):
+        """Store an event about a report of the batch with this name, and return that report."""
         batch = self.batches[name]
         report = batch.reports.get(version=version or batch.version)
         fields = {"actor": actor or self.clerk, "batch": batch, "report": report}
@@ -47,7 +52,8 @@ class OldDesk:
         self.event("approved", name)
 
     def export(self, name):
-        self.model("Export").create(report=self.event("exported", name), folder="/", finished=True)
+        report = self.event("exported", name)
+        self.model("Export").create(report=report, folder="/", finished=True)
 
 
 @pytest.mark.django_db(transaction=True)
@@ -89,13 +95,12 @@ def test_each_sending_counts_under_the_route_of_its_time():
     finally:
         call_command("migrate", verbosity=0)
 
-    assert set(Batch.objects.sent().values_list("name", flat=True)) == {
-        *("zipped", "zipped too", "before a change of role", "exported apart")
-    }
+    sent = set(Batch.objects.sent().values_list("name", flat=True))
+    assert sent == {"zipped", "zipped too", "before a change of role", "exported apart"}
     queue = [batch.name for batch in sendings.queue()]
     assert queue == ["only looked at", "changed back", "downloaded too late"]
     baselines = [sendings.file_of(batch.reports.last()).baseline for batch in sendings.queue()]
-    assert [report and report.version for report in baselines] == [None, 2, None]
+    assert [report.version if report else None for report in baselines] == [None, 2, None]
     assert Sending.objects.filter(zip=Zip.objects.get()).count() == 2
     assert list(Alert.objects.order_by("pk").values_list("batch__name", "code")) == [
         ("exported apart", "sent_as_wrong_changes"),
