@@ -18,7 +18,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def spare_contexts():
-    """By their options. One that is used again has the scripts in its cache."""
+    """Keep idle browser contexts by their options. A used one has the scripts in its cache."""
     return defaultdict(list)
 
 
@@ -28,19 +28,26 @@ def new_page(browser, spare_contexts):
 
     With `clock`, a test can move the page's time on instead of waiting.
     """
-    in_use, faults = [], []
+    in_use = []
+    faults = []
+
+    def note_policy_breach(message):
+        if "Security Policy" in message.text:
+            faults.append(message.text)
 
     def open_page(url, clock=False, **options):
         spares = spare_contexts[repr((url, clock, options))]
-        if not spares:
-            spares.append(browser.new_context(base_url=url, **options))
+        if spares:
+            context = spares.pop()
+        else:
+            context = browser.new_context(base_url=url, **options)
             if clock:
-                spares[0].clock.install()
-        in_use.append((context := spares.pop(), spares))
+                context.clock.install()
+        in_use.append((context, spares))
         page = context.new_page()
         page.set_default_timeout(10_000)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        page.on("console", note_policy_breach)
         return page
 
     yield open_page
@@ -54,6 +61,8 @@ def new_page(browser, spare_contexts):
 
 @pytest.fixture
 def visit(live_server, new_page, as_):
+    """Open a path in a new page, on which the person is already signed in."""
+
     def signed_in(person, path, **options):
         page = new_page(live_server.url, **options)
         session = as_(person).session.session_key

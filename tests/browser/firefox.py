@@ -1,4 +1,4 @@
-"""Debian's Firefox, through WebDriver BiDi. Playwright drives only a build of its own."""
+"""Drive Debian's Firefox through WebDriver BiDi, as Playwright drives only a build of its own."""
 
 import itertools
 import json
@@ -12,11 +12,15 @@ from websockets.sync.client import connect
 from tests.real_desk import wait_for
 
 HOW_TO_GET = "Firefox is missing. On Debian: apt-get install firefox-esr"
-PROGRAM = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
-# WebDriver's codes for the keys of the number pad.
+PROGRAM = shutil.which("firefox-esr") or shutil.which("firefox")
+# WebDriver has these codes for the keys of the number pad.
 NUMPAD = {
     **{str(digit): chr(0xE01A + digit) for digit in range(10)},
-    **dict(zip("*+-/\n", "\ue024\ue025\ue027\ue029\ue007", strict=True)),
+    "*": "\ue024",
+    "+": "\ue025",
+    "-": "\ue027",
+    "/": "\ue029",
+    "\n": "\ue007",
 }
 
 
@@ -24,7 +28,8 @@ class Tab:
     """The few methods of Playwright's page that the tests need."""
 
     def __init__(self, socket):
-        self.socket, self.ids = socket, itertools.count()
+        self.socket = socket
+        self.ids = itertools.count()
         self._call("session.new", capabilities={})
         self.context = self._call("browsingContext.create", type="tab")["context"]
 
@@ -59,15 +64,17 @@ class Tab:
         self._call("input.setFiles", context=self.context, element=box, files=[str(path)])
 
     def numpad(self, keys):
-        moves = [
-            {"type": way, "value": NUMPAD[key]} for key in keys for way in ("keyDown", "keyUp")
-        ]
+        moves = []
+        for key in keys:
+            moves.append({"type": "keyDown", "value": NUMPAD[key]})
+            moves.append({"type": "keyUp", "value": NUMPAD[key]})
         keyboard = {"type": "key", "id": "keyboard", "actions": moves}
         self._call("input.performActions", context=self.context, actions=[keyboard])
 
 
 @contextmanager
 def firefox(folder):
+    """Start Firefox with its profile in this folder, and yield a tab."""
     log = folder / "firefox.log"
     options = ["--headless", "--no-remote", "--profile", folder, "--remote-debugging-port", "0"]
     with log.open("w") as output:

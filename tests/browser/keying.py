@@ -3,11 +3,14 @@
 from playwright.sync_api import expect
 
 KEYS = {"+": "Add", "-": "Subtract", "*": "Multiply", "/": "Divide", "\n": "Enter"}
-ONE, OTHER = "490067719", "490067115"  # Both fit the scan `AMBIGUOUS`.
+# Both of these numbers fit the scan `AMBIGUOUS`.
+ONE = "490067719"
+OTHER = "490067115"
 SAVES = "**/review/"
 
 
 def shows(page, position):
+    """Wait until this cheque is on screen, and ready to be keyed."""
     expect(page.get_by_role("heading", name=f"Cheque {position}", exact=True)).to_be_visible()
     expect(box(page)).to_be_focused()
 
@@ -17,21 +20,24 @@ def box(page):
 
 
 def stop(page):
+    """Return the dialog that stops the clerk from keying on."""
     return page.get_by_role("alertdialog")
 
 
 def numpad(page, keys):
-    for key in keys:  # Playwright's keyboard has Num Lock off.
+    """Press these keys on the number pad. Playwright's keyboard has Num Lock off."""
+    for key in keys:
         page.keyboard.press(f"Numpad{KEYS.get(key, key)}")
 
 
 def lines(page, batch):
+    """Wait until the page has saved everything, and return the lines of the decided cheques."""
     expect(page.locator("#unsaved")).to_be_hidden()
-    return [each.report_line for each in batch.entries.decided().order_by("position")]
+    return [cheque.report_line for cheque in batch.entries.decided().order_by("position")]
 
 
 def listen(page):
-    """From now on, `sounds` in the page counts the tones that it plays."""
+    """Count the tones that the page plays from now on, in its variable `sounds`."""
     page.evaluate("""() => {
         window.sounds = 0;
         OscillatorNode.prototype.start = () => window.sounds++;

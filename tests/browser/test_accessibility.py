@@ -1,25 +1,35 @@
+"""axe finds no fault on any page, in the light scheme or the dark one."""
+
+from typing import NamedTuple
+
 from axe_playwright_python.sync_playwright import Axe
 
 from scans.staff.views.accounts import first_run_path
 from tests.busy_desk import make_busy
 from tests.cast import FILE
 
-# The dark scheme changes nothing but colours.
-OF_COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
-# Only the violations, because handing over all that passed takes as long as the checks.
+# The dark scheme changes nothing but colours, so it needs only these rules.
+COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+# This returns only the violations, as handing over all that passed takes as long as the checks.
 RUN = "options => axe.run({...options, resultTypes: ['violations']}).then(all => all.violations)"
+
+
+class Violation(NamedTuple):
+    url: str
+    scheme: str
+    rule: str
+    elements: list[str]
 
 
 def violations(page):
     page.evaluate(Axe().axe_script)
     found = []
-    for scheme, options in ("dark", OF_COLOURS), ("light", {}):
+    for scheme, options in ("dark", COLOUR_RULES), ("light", {}):
         page.emulate_media(color_scheme=scheme)
         page.evaluate("document.getAnimations().forEach(transition => transition.finish())")
-        found += [
-            (page.url, scheme, violation["id"], [node["html"][:150] for node in violation["nodes"]])
-            for violation in page.evaluate(RUN, options)
-        ]
+        for violation in page.evaluate(RUN, options):
+            elements = [node["html"][:150] for node in violation["nodes"]]
+            found.append(Violation(page.url, scheme, violation["id"], elements))
     return found
 
 
@@ -35,7 +45,9 @@ def test_the_screens_before_sign_in_and_that_a_fault_would_be_found(live_server,
     page = new_page(live_server.url, bypass_csp=True)
     assert violations_on(page, [first_run_path(), "/nowhere/", "/login/?ended=1"]) == []
     page.add_style_tag(content="h1 { color: #222 }")
-    assert [found[1:3] for found in violations(page)] == [("dark", "color-contrast")]
+    [violation] = violations(page)
+    assert violation.scheme == "dark"
+    assert violation.rule == "color-contrast"
 
 
 def test_the_empty_desk(visit, admin):
@@ -47,8 +59,10 @@ def test_the_empty_desk(visit, admin):
         "/search/",
         "/settings/",
         "/password/",
+        "/today/",
+        "/unresolved/",
     ]
-    assert violations_on(visit(admin, "/"), [*paths, "/today/", "/unresolved/"]) == []
+    assert violations_on(visit(admin, "/"), paths) == []
 
 
 def test_the_busy_desk(visit, admin, approver, reviewer, approved):
@@ -73,11 +87,12 @@ def test_the_busy_desk(visit, admin, approver, reviewer, approved):
     )
     page.get_by_role("button", name="Read the list").click()
     page.get_by_text("How the list was read").click()
-    assert found + violations(page) == []
+    found += violations(page)
+    assert found == []
 
 
 def test_admin(visit, admin, approved):
-    """Its other lists and records are drawn by the same templates."""
+    """A few pages are enough, as the same templates draw admin's other lists and records."""
     paths = ["/admin/", "/admin/scans/batch/", "/admin/scans/entry/", "/admin/scans/event/"]
     # axe copies admin's imported stylesheet into the page, which the policy would block.
     page = visit(admin, "/", bypass_csp=True)

@@ -7,7 +7,7 @@ from scans.approval import voiding
 from scans.models import Claim
 from scans.review import claims
 from scans.setup import rules
-from tests.browser.chromium import poll
+from tests.browser.chromium import POLL_MILLISECONDS, poll
 from tests.browser.keying import ONE, box, lines, listen, numpad, shows, stop
 from tests.cast import upload
 from tests.drawing import AMBIGUOUS, SMUDGED, scanned
@@ -36,7 +36,7 @@ def test_after_a_helper_has_left_the_cheques_come_in_their_order(visit, reviewer
     numpad(page, f"{ONE}\n" * 6)
     assert len(lines(page, batch)) == 6
     claims.help_with(colleague, batch=batch)
-    page.clock.run_for(4000)  # A page that has just saved leaves one look out.
+    page.clock.run_for(POLL_MILLISECONDS)  # A page that has just saved skips one poll.
     poll(page)
     expect(page.locator("#holders")).to_contain_text("You have no. 1 to 15.")
     claims.put_down(colleague)
@@ -50,6 +50,7 @@ def test_a_second_press_of_accept_takes_no_suggestion_in_the_next_bundle(visit, 
     upload(reviewer, scanned(SMUDGED), "sure.txt")
     following = upload(reviewer, scanned(AMBIGUOUS))
     page = visit(reviewer, "/review/")
+    # With the page's time stopped, the second press follows the first at once.
     page.evaluate("() => { performance.now = () => 0 }")
     numpad(page, "+\n")
     shows(page, 1)

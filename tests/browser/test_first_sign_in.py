@@ -8,7 +8,7 @@ from scans.staff import password_links, people
 from tests.authenticator import code_for
 from tests.browser.test_accessibility import violations_on
 
-OWN = "known to me alone"
+OWN_PASSWORD = "known to me alone"
 
 
 def give_password(page, password):
@@ -22,25 +22,27 @@ def test_they_choose_a_password_set_up_their_phone_and_later_lose_it(new_page, l
     person = people.add_person(admin, username="desk.one", role="reviewer")
     page = new_page(live_server.url)
     page.goto(password_links.path_for(person, password_links.token_for(person)))
-    page.get_by_label("New password").fill(OWN)
-    page.get_by_label("Type it again").fill(OWN)
+    page.get_by_label("New password").fill(OWN_PASSWORD)
+    page.get_by_label("Type it again").fill(OWN_PASSWORD)
     page.get_by_role("button", name="Save it and sign in").dblclick()
 
     key = page.locator("#key").inner_text()
     assert violations_on(page, [page.url]) == []
-    expect(page.locator("#key")).to_have_text(key)  # The reload has kept it.
+    # The check for violations reloaded the page, which must not change the key.
+    expect(page.locator("#key")).to_have_text(key)
     expect(page.get_by_role("img", name="QR code").locator("svg")).to_be_visible()
     recovery_code = page.locator("#recovery-codes li").first.inner_text()
     page.emulate_media(media="print")
-    printed = [page.locator(each).is_visible() for each in ("#recovery-codes", "#key", ".qr")]
-    assert printed == [True, False, False]
+    assert page.locator("#recovery-codes").is_visible()
+    assert not page.locator("#key").is_visible()
+    assert not page.locator(".qr").is_visible()
     page.emulate_media(media="screen")
     page.get_by_label("Code", exact=True).fill(code_for(key))
     page.get_by_role("button", name="Finish").dblclick()
     expect(page).to_have_url(f"{live_server.url}/")
 
     page.get_by_role("button", name="Sign out").click()
-    give_password(page, OWN)
+    give_password(page, OWN_PASSWORD)
     page.get_by_label("Code").fill(recovery_code)
     page.get_by_role("button", name="Sign in").dblclick()
     expect(page.locator("p.note").get_by_text("have 7 left")).to_be_visible()

@@ -31,14 +31,15 @@ def test_an_old_page_is_refused_once_and_shown_as_it_is_now(
     visit, approver, admin, reviewer, ready
 ):
     decide(reviewer, ready, 3)
-    theirs, page = visit(reviewer, "/unresolved/"), visit(admin, "/unresolved/")
+    reviewers_page = visit(reviewer, "/unresolved/")
+    page = visit(admin, "/unresolved/")
     approve(approver, ready)
     with page.expect_navigation():
         button(page, "Reopen 2 unresolved cheques").click()
     expect(page.locator(".note.error")).to_contain_text("changed after you opened the page")
-    with theirs.expect_navigation():
-        button(theirs, "Reopen 2 unresolved cheques").click()
-    expect(button(theirs, "Correct 2 unresolved cheques")).to_be_visible()
+    with reviewers_page.expect_navigation():
+        button(reviewers_page, "Reopen 2 unresolved cheques").click()
+    expect(button(reviewers_page, "Correct 2 unresolved cheques")).to_be_visible()
     page.reload()
     with page.expect_navigation():
         button(page, "Correct 2 unresolved cheques").click()
@@ -111,6 +112,6 @@ def test_a_second_click_never_lands_on_the_answer_while_its_scripts_load(visit, 
     )
     held[0].continue_()
     assert not is_followed
-    # Firefox draws a page before any module or deferred script has run.
+    # The guard must be a plain script, as Firefox draws a page before modules or deferred ones run.
     guard = page.locator("head script[src*='presses']")
     assert guard.evaluate("script => script.getAttributeNames()") == ["src"]

@@ -53,18 +53,25 @@ def test_every_outcome_is_on_the_number_pad_and_a_reason_is_asked_for(visit, rev
     page.get_by_role("button", name="Leave unresolved").click()
     page.keyboard.type("Torn 1/2 + wet\n")
     shows(page, 5)
-    assert lines(page, paper) == [*["490067715 ERR"] * 2, "????????? ILL", "490067715 ERR"]
+    assert lines(page, paper) == [
+        "490067715 ERR",
+        "490067715 ERR",
+        "????????? ILL",
+        "490067715 ERR",
+    ]
     assert list(Decision.objects.order_by("pk").values_list("outcome", "note")) == [
-        *(("invalid", ""), ("unresolved", "The cheque is not in the bundle.")),
-        *(("set_aside", "It is no cheque."), ("unresolved", "Torn 1/2 + wet")),
+        ("invalid", ""),
+        ("unresolved", "The cheque is not in the bundle."),
+        ("set_aside", "It is no cheque."),
+        ("unresolved", "Torn 1/2 + wet"),
     ]
 
 
 def test_a_key_that_is_brushed_within_a_number_changes_nothing(visit, reviewer, paper):
     page = visit(reviewer, "/review/")
     slips = [*product("+/*-", [1, 6, 9]), ("+", 0), ("-", 0)]
-    for slip, after in slips:
-        numpad(page, f"{OTHER[:after]}{slip}{OTHER[after:]}\n")
+    for key, digits_before in slips:
+        numpad(page, f"{OTHER[:digits_before]}{key}{OTHER[digits_before:]}\n")
     assert lines(page, paper) == [OTHER] * len(slips)
 
 
@@ -72,7 +79,7 @@ def test_undo_goes_back_at_once_however_slow_the_server(visit, reviewer, paper):
     page = visit(reviewer, "/review/")
     held = hold_back(page, SAVES, times=1)
     numpad(page, f"{ONE}\n" * 3 + "*")
-    page.keyboard.insert_text("×")  # What a Chinese input method makes of the key.
+    page.keyboard.insert_text("×")  # A Chinese input method types this for the "*" key.
     shows(page, 2)
     numpad(page, f"{OTHER}\n")
     shows(page, 3)
@@ -157,7 +164,12 @@ def test_what_is_unsaved_warns_outlasts_a_reload_and_is_sent_by_nobody_else(
     expect(stop(page)).to_contain_text("did not answer")
     Session.objects.all().delete()
     asked = []
-    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+
+    def note_and_accept(dialog):
+        asked.append(dialog.type)
+        dialog.accept()
+
+    page.on("dialog", note_and_accept)
     page.reload()
     sign_in(page, "colleague")
     expect(page.get_by_text("Colleagues hold every bundle")).to_be_visible()

@@ -21,15 +21,18 @@ from tests.real_desk import wait_for
 
 
 def bundle_to_key(person, size):
+    """Upload a batch in which every cheque needs the paper. Return it with the true numbers."""
     accounts = simulator.random_accounts(size, np.random.default_rng(3))
-    true = [f"{each:09}" for each in accounts]
+    numbers = [f"{account:09}" for account in accounts]
     Desk.objects.update_or_create(pk=1, defaults={"threshold": 1})
-    scans = (damaged(number, top=1, middle=1, bottom=1) for number in true)
-    return upload(person, scanned(*scans)), true
+    scans = (damaged(number, top=1, middle=1, bottom=1) for number in numbers)
+    return upload(person, scanned(*scans)), numbers
 
 
 @pytest.fixture
 def in_chromium(visit, reviewer):
+    """Open Review, and give one function that runs a script and one that presses keys."""
+
     def open_review():
         page = visit(reviewer, "/review/")
         return page.evaluate, partial(numpad, page)
@@ -39,6 +42,7 @@ def in_chromium(visit, reviewer):
 
 @pytest.fixture
 def in_firefox(live_server, as_, reviewer, tmp_path):
+    """Do in Firefox what `in_chromium` does."""
     if not firefox.PROGRAM:
         pytest.skip(firefox.HOW_TO_GET)
     with firefox.firefox(tmp_path) as tab:
@@ -65,7 +69,7 @@ LATE_ANSWERS = """(() => {
 })()"""
 STOP = "document.getElementById('stop').open ? document.getElementById('stop').innerText : ''"
 HEADING = "document.querySelector('#stage h1')?.innerText"
-# This is still ten times as fast as a person.
+# Even with this pause, the test keys ten times as fast as a person.
 SECONDS_FOR_A_CHEQUE = 0.15
 
 
@@ -73,30 +77,35 @@ SECONDS_FOR_A_CHEQUE = 0.15
 def test_a_bundle_is_keyed_without_a_pause_with_skips_and_undos(
     request, transactional_db, reviewer, program
 ):
-    batch, true = bundle_to_key(reviewer, 64)
-    evaluate, press = request.getfixturevalue(program)()
+    batch, numbers = bundle_to_key(reviewer, 64)
+    open_review = request.getfixturevalue(program)
+    evaluate, press = open_review()
     evaluate(LATE_ANSWERS)
-    chance = random.Random(5)
-    stack, keyed, skipped, undos = list(range(len(true))), [], [], 0
+    dice = random.Random(5)
+    # These lists hold indexes of cheques. The stack is the paper still to key, from the top down.
+    stack = list(range(len(numbers)))
+    keyed = []
+    skipped = []
+    undos = 0
     while stack:
-        whim = chance.random()
-        if whim < 0.1 and keyed:
+        roll = dice.random()
+        if roll < 0.1 and keyed:
             press("*")
             stack.insert(0, keyed.pop())
             undos += 1
-        elif whim > 0.9 and stack[0] not in skipped:
+        elif roll > 0.9 and stack[0] not in skipped:
             press("/")
             skipped.append(stack[0])
             stack.append(stack.pop(0))
         else:
-            press(f"{true[stack[0]]}\n")
+            press(f"{numbers[stack[0]]}\n")
             keyed.append(stack.pop(0))
             time.sleep(SECONDS_FOR_A_CHEQUE)
     assert evaluate(STOP) == ""
     evaluate("window.delay = 0")
     wait_for(lambda: evaluate(HEADING) == "Nothing to review")
 
-    assert [each.report_line for each in batch.entries.order_by("position")] == true
+    assert [cheque.report_line for cheque in batch.entries.order_by("position")] == numbers
     assert batch.events.filter(action="undone").count() == undos
     assert undos > 3
     assert len(skipped) > 3
@@ -117,16 +126,38 @@ window.fetch = async (...request) => {
 """
 
 
+def keyed_with_slips(numbers, index, roll):
+    """Return what the clerk keys for a cheque. A low roll gives a typo, or the cheque before."""
+    number = numbers[index]
+    if roll < 0.1:
+        wrong_last_digit = (int(number[8]) + 1) % 10
+        return f"{number[:8]}{wrong_last_digit}"
+    if roll < 0.15:
+        return numbers[index - 1]
+    return number
+
+
+def index_on_screen(page):
+    """Return the index of the cheque that is shown. If there is none, pause and return None."""
+    headings = page.locator("#decision h1").all_inner_texts()
+    if not headings:
+        page.wait_for_timeout(20)
+        return None
+    position = int(headings[0].split()[1])
+    return position - 1
+
+
 def test_slips_and_a_bad_line_put_no_number_on_another_cheque(visit, reviewer):
     """The clerk looks at the screen only after a stop."""
-    batch, true = bundle_to_key(reviewer, 48)
-    slips = random.Random(3)
+    batch, numbers = bundle_to_key(reviewer, 48)
+    dice = random.Random(3)
     page = visit(reviewer, "/check/")
     page.add_init_script(BAD_LINE)
     page.goto("/review/")
     done = page.get_by_role("heading", name="Nothing to review")
-    heading = page.locator("#decision h1")
-    at, keyed, causes = 0, 0, ""
+    index = 0  # The clerk holds this cheque's paper. After a stop, it is None until they look.
+    keyed_count = 0
+    causes = ""
     while not done.is_visible():
         if stop(page).is_visible():
             said = stop(page).inner_text()
@@ -134,17 +165,16 @@ def test_slips_and_a_bad_line_put_no_number_on_another_cheque(visit, reviewer):
             numpad(page, "-")
             if "sign in again" in said:
                 sign_in(page, "reviewer")
-            at = None
-        elif at is None or at == len(true):
-            shown = heading.all_inner_texts()
-            at = int(shown[0].split()[1]) - 1 if shown else page.wait_for_timeout(20)
+            index = None
+        elif index is None or index == len(numbers):
+            index = index_on_screen(page)
         else:
-            slip, keyed = slips.random(), keyed + 1
-            typo = true[at][:8] + str((int(true[at][8]) + 1) % 10)
-            numpad(page, f"{typo if slip < 0.1 else true[at - 1] if slip < 0.15 else true[at]}\n")
-            at += 1
-            if keyed == 30:
+            typed = keyed_with_slips(numbers, index, dice.random())
+            numpad(page, f"{typed}\n")
+            index += 1
+            keyed_count += 1
+            if keyed_count == 30:
                 Session.objects.all().delete()
-    assert lines(page, batch) == true
+    assert lines(page, batch) == numbers
     for cause in "fails the checksum", "fits cheque", "did not answer", "sign in again":
         assert cause in causes

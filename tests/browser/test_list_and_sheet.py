@@ -67,6 +67,7 @@ def test_a_press_meant_for_one_row_does_not_land_on_the_next(
     open_for(admin, "Dock", "Harbour", "Market")
     page = visit(approver, "/", clock=True)
     page.get_by_role("button", name="No cheques today").first.hover()
+    # With the page's time stopped, the press comes at the very moment at which the rows move.
     page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000)
     expected.excuse(approver, scanner=Scanner.objects.named("Dock"), day=THURSDAY, no_cheques=True)
     page.evaluate("document.body.dispatchEvent(new Event('changed'))")

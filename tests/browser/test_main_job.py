@@ -1,3 +1,5 @@
+"""The whole job on a real server, from the first run to the downloaded report."""
+
 import re
 
 from playwright.sync_api import expect
@@ -7,19 +9,25 @@ from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.real_desk import PASSWORD, wait_for
 
 
+def first_run_link(server):
+    """Wait for the link that a new desk prints as it starts, and return it."""
+    wait_for(lambda: "/first-run/" in server.log.read_text())
+    return re.search(r"\S+/first-run/\S+", server.log.read_text())[0]
+
+
 def test_from_first_run_to_the_exact_report(empty_desk, new_page):
     scan = empty_desk.folder / "monday.txt"
     scan.write_bytes(scanned(CLEAN, AMBIGUOUS, TORN, SMUDGED, "000000051"))
     with empty_desk.serving() as server:
-        wait_for(lambda: "/first-run/" in server.log.read_text())
+        link = first_run_link(server)
         page = new_page(server.url)
-        page.goto(re.search(r"\S+/first-run/\S+", server.log.read_text())[0])
+        page.goto(link)
         page.get_by_label("Username").fill("chief")
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_label("Type it again").fill(PASSWORD)
         page.get_by_role("button", name="Create the administrator").click()
         empty_desk.run("adduser", "second", "--role", "approver", input=f"{PASSWORD}\n")
-        # A real server draws by chance, and might send the one sure cheque to the paper.
+        # A real server draws spot checks by chance, and might draw the one sure cheque.
         empty_desk.shell("Desk.objects.update(spot_check_one_in=0)")
 
         page.get_by_label("Scanner files").set_input_files(scan)
@@ -57,9 +65,9 @@ def test_a_one_person_desk_in_chinese(empty_desk, new_page):
     scan.write_bytes(scanned(CLEAN, AMBIGUOUS, TORN))
     empty_desk.env["BANKOCR_LANGUAGE"] = "zh-hans"
     with empty_desk.serving() as server:
-        wait_for(lambda: "/first-run/" in server.log.read_text())
+        link = first_run_link(server)
         page = new_page(server.url, locale="de-DE")
-        page.goto(re.search(r"\S+/first-run/\S+", server.log.read_text())[0])
+        page.goto(link)
         page.get_by_label("用户名").fill("李伟")
         page.get_by_label("密码").fill(PASSWORD)
         page.get_by_label("再次输入").fill(PASSWORD)

@@ -52,7 +52,8 @@ def test_somebody_links_their_account_and_then_signs_on(provider, page, reviewer
     sign_on(page, path="/search/?q=123456789")
     expect(page.get_by_role("heading", name="Search for 123456789")).to_be_visible()
     reviewer.refresh_from_db()
-    assert (reviewer.role, reviewer.full_name) == ("approver", "Li Wei")
+    assert reviewer.role == "approver"
+    assert reviewer.full_name == "Li Wei"
     assert told(Event.objects.all())[-2] == "The bank's sign-on, from 127.0.0.1."
 
 

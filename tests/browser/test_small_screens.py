@@ -12,22 +12,25 @@ from tests.cast import FILE, amend, approve, decide, hire, upload, work_through
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, scanned
 
 LONG = "Northern_Region_Market_Street_Branch_afternoon_run_2026-12-25_153000_part_2.txt"
-# What sticks out of the page or of its card, and text that is squeezed into a narrow column.
+# These scripts find what sticks out of the page or its card, and text in too narrow a column.
 TOO_WIDE = """[document.documentElement, ...document.querySelectorAll("main .card")].filter(
     (box) => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1)"""
 SQUEEZED = """[...document.querySelectorAll("main td, main h1, main .note")].filter(
     (box) => box.checkVisibility() && box.clientWidth < 90 && box.innerText.trim().length > 25)"""
 FAULTS = f"[...{TOO_WIDE}, ...{SQUEEZED}]"
-NAMED = ".map((box) => `${location.pathname}: ${box.innerText.slice(0, 40)}`)"
+DESCRIBE_EACH = ".map((box) => `${location.pathname}: ${box.innerText.slice(0, 40)}`)"
 
 
 @pytest.fixture
 def batches(admin, approver):
     clerk = hire("alexandra.featherstonehaugh-whitmore", "reviewer")
-    sent, waiting, fresh = (
-        upload(clerk, FILE + scanned(*extra), f"{len(extra)}{LONG}", scanner=LONG[:40])
-        for extra in ([], [CLEAN], [SMUDGED, AMBIGUOUS])
-    )
+
+    def upload_with(*extra):
+        return upload(clerk, FILE + scanned(*extra), f"{len(extra)}{LONG}", scanner=LONG[:40])
+
+    sent = upload_with()
+    waiting = upload_with(CLEAN)
+    fresh = upload_with(SMUDGED, AMBIGUOUS)
     approve(approver, work_through(clerk, sent))
     downloads.download_unsent(clerk)
     decide(clerk, work_through(clerk, waiting), 1, "457508000", note="A note. " * 30)
@@ -37,7 +40,11 @@ def batches(admin, approver):
 
 
 def faults_on(page, paths, faults=FAULTS):
-    return [fault for path in paths for fault in page.goto(path) and page.evaluate(faults + NAMED)]
+    found = []
+    for path in paths:
+        assert page.goto(path), path
+        found += page.evaluate(faults + DESCRIBE_EACH)
+    return found
 
 
 def test_every_page_fits_1024_pixels(visit, admin, batches):
@@ -50,8 +57,6 @@ def test_every_page_fits_1024_pixels(visit, admin, batches):
         "/accuracy/",
         "/audit/",
         "/settings/",
-    ]
-    paths += [
         "/today/",
         "/today/?from=2020-01-01",
         "/unresolved/",
@@ -68,23 +73,17 @@ def test_the_table_of_batches_fits_1280_pixels_after_an_amendment(visit, admin, 
     sent = batches[0]
     amend(approver, sent.uploader, sent, repeats_explanation="They are others.")
     downloads.download_unsent(approver)
-    assert faults_on(visit(admin, "/", viewport={"width": 1280, "height": 700}), ["/"]) == []
+    page = visit(admin, "/", viewport={"width": 1280, "height": 700})
+    assert faults_on(page, ["/"]) == []
 
 
 def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
     visit, admin, batches
 ):
     page = visit(admin, "/", viewport={"width": 360, "height": 700})
-    found = faults_on(
-        page,
-        [
-            "/",
-            "/sure/",
-            "/accuracy/",
-            *(f"/batches/{each.pk}/approve/" for each in batches),
-        ],
-    )
-    lists = faults_on(page, ["/today/", "/unresolved/"], SQUEEZED)
+    approval_paths = [f"/batches/{batch.pk}/approve/" for batch in batches]
+    found = faults_on(page, ["/", "/sure/", "/accuracy/", *approval_paths])
+    found += faults_on(page, ["/today/", "/unresolved/"], SQUEEZED)
     page.goto("/check/")
     for text, result in (
         ("53010219200230011X\n" + "4" * 40, ".answers"),
@@ -92,8 +91,8 @@ def test_approval_and_the_number_check_fit_a_phone_and_lists_can_be_read_there(
     ):
         page.get_by_label("Numbers or scanner text").fill(text)
         page.locator(result).wait_for()
-        found += page.evaluate(FAULTS + NAMED)
-    assert found + lists == []
+        found += page.evaluate(FAULTS + DESCRIBE_EACH)
+    assert found == []
 
 
 def test_the_preview_of_the_banks_list_fits_a_phone(visit, admin, batches):
@@ -102,7 +101,7 @@ def test_the_preview_of_the_banks_list_fits_a_phone(visit, admin, batches):
     page.get_by_label("Paste the rejected lines").fill(rows)
     page.get_by_role("button", name="Read the list").click()
     page.get_by_text("How the list was read").click()
-    assert page.evaluate(FAULTS + NAMED) == []
+    assert page.evaluate(FAULTS + DESCRIBE_EACH) == []
 
 
 def test_the_header_keeps_sign_out_with_large_text(visit, admin, batches):

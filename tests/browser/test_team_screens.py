@@ -1,3 +1,5 @@
+"""Uploading, and the pages that have to keep up with what colleagues do."""
+
 import os
 
 from playwright.sync_api import expect
@@ -29,6 +31,7 @@ def test_a_batch_page_updates_itself_around_what_is_being_typed(visit, reviewer,
 
 
 def drop(page, name, content):
+    """Drag a file with this name and content onto the page."""
     dropped = page.evaluate_handle(
         "([name, text]) => { const data = new DataTransfer();"
         " data.items.add(new File([text], name)); return data; }",
@@ -37,7 +40,7 @@ def drop(page, name, content):
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})
 
 
-def names():
+def batch_names():
     return sorted(Batch.objects.values_list("name", flat=True))
 
 
@@ -64,9 +67,10 @@ def test_each_file_in_the_list_has_its_own_details_result_and_reason(visit, revi
     item("copy.txt").get_by_label("Reason to take it again").fill("Standing orders")
     page.keyboard.press("Enter")
     expect(item("copy.txt").locator(".success")).to_be_visible()
-    assert names() == ["copy.txt", "monday.txt", "new.txt"]
+    assert batch_names() == ["copy.txt", "monday.txt", "new.txt"]
     assert Batch.objects.filter(scanner__name="Post room").count() == 2
-    assert Event.objects.filter(action=Action.REFUSED).count() == 3  # None was sent again.
+    # The other refused files were not sent again, so each was refused only once.
+    assert Event.objects.filter(action=Action.REFUSED).count() == 3
 
 
 def test_a_dropped_file_waits_for_the_button_and_hidden_text_stays_behind(visit, reviewer):
@@ -80,15 +84,16 @@ def test_a_dropped_file_waits_for_the_button_and_hidden_text_stays_behind(visit,
     assert not Batch.objects.exists()
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="drop.txt")).to_be_visible()
-    assert names() == ["drop.txt"]
+    assert batch_names() == ["drop.txt"]
 
 
 def test_a_file_chosen_before_the_scripts_arrive_is_listed_and_a_change_to_it_is_named(
     visit, reviewer, tmp_path
 ):
-    page, path = visit(reviewer, "/check/"), tmp_path / "scan.txt"
+    page = visit(reviewer, "/check/")
+    path = tmp_path / "scan.txt"
     path.write_bytes(FILE)
-    os.utime(path, (0, 1e9))
+    os.utime(path, (0, 1e9))  # With an old date, the browser is sure to notice the later change.
     held = hold_back(page, "**/js/desk*.js", times=1)
     with page.expect_request("**/js/desk*.js"):
         page.goto("/", wait_until="commit")
@@ -150,7 +155,8 @@ def test_a_batchs_filters_stand_on_one_line(visit, reviewer):
     assert page.evaluate(
         "[...document.querySelectorAll('td form')].every((f) => f.scrollWidth <= f.clientWidth)"
     )
-    assert len({tab.bounding_box()["y"] for tab in page.locator("#tabs a").all()}) == 1
+    tops = {tab.bounding_box()["y"] for tab in page.locator("#tabs a").all()}
+    assert len(tops) == 1
 
 
 def test_files_of_one_name_and_one_dropped_during_an_upload_all_arrive(visit, reviewer):
@@ -167,8 +173,5 @@ def test_files_of_one_name_and_one_dropped_during_an_upload_all_arrive(visit, re
     expect(page.locator("#upload-list .success")).to_have_count(1)
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#upload-list .success")).to_have_count(3)
-    assert [batch.scanner_name for batch in Batch.objects.order_by("pk")] == [
-        "North",
-        "South",
-        "East",
-    ]
+    scanners = [batch.scanner_name for batch in Batch.objects.order_by("pk")]
+    assert scanners == ["North", "South", "East"]
