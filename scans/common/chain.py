@@ -1,4 +1,13 @@
-"""The hash chain. Each step seals what it has recorded, as the last thing in its transaction.
+"""The hash chain, which shows whether a stored row was changed later.
+
+A step runs in `atomic`, and names the rows that it has written with `add`. As the last thing in its
+transaction, each of those rows is sealed: it gets a `Link`, which holds two hashes.
+
+- The digest covers a random salt and all that erasing may later remove.
+- The hash covers the previous link's hash, the columns that erasing leaves, and the digest.
+
+So the chain can still be followed after erasing, and once a link's salt is gone, its digest does
+not give away what was erased. `chain_formats.py` lists the columns of both sorts.
 
 Seals are kept on paper for years, so the way of hashing a format must never change.
 """
@@ -13,8 +22,8 @@ from contextvars import ContextVar
 from datetime import UTC, date, datetime
 from functools import cache
 from itertools import groupby
-from operator import itemgetter
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.db import connection, transaction
@@ -26,133 +35,191 @@ from scans.lib.exact_floats import ExactFloat
 from scans.models import Link
 from scans.models.sendings import RECEIPTS
 
+# A row's parts are read in pieces of this many, as one event can have a whole batch's decisions.
 PIECE = 10_000
-EXACT = {"probability": ExactFloat("probability")}
+# These columns are read through an expression, as PostgreSQL can be set to round fractions.
+_EXACT_COLUMNS = {"probability": ExactFloat("probability")}
+_SALT_BYTES = 16
+_ADVISORY_LOCK_KEY = zlib.crc32(b"chain")
+_LINK_COLUMNS = ("number", "format", "kind", "row", "salt", "digest", "hash")
+
 Row = tuple[Any, ...]
 
 
-_waiting: ContextVar[list[tuple[str, int]]] = ContextVar("waiting to be sealed")
+class _RowToSeal(NamedTuple):
+    kind: str
+    pk: int
+
+
+_rows_to_seal: ContextVar[list[_RowToSeal]] = ContextVar("waiting to be sealed")
 
 
 @contextmanager
 def atomic(savepoint: bool = True) -> Iterator[None]:
-    """A step's transaction. The chain's lock comes last, so it is short and causes no deadlock."""
-    outer, own = _waiting.get(None), list[tuple[str, int]]()
+    """Run a step in a transaction, and at its end seal the rows that were passed to `add`.
+
+    A nested block hands its rows to the block around it, and only the outermost one seals. So the
+    chain's lock is taken last, is held only briefly, and causes no deadlock.
+    """
+    outer_rows = _rows_to_seal.get(None)
+    own_rows: list[_RowToSeal] = []
     with transaction.atomic(savepoint=savepoint):
-        token = _waiting.set(own)
+        token = _rows_to_seal.set(own_rows)
         try:
             yield
         finally:
-            _waiting.reset(token)
-        if outer is not None:
-            outer += own
+            _rows_to_seal.reset(token)
+        if outer_rows is not None:
+            outer_rows.extend(own_rows)
             return
-        for kind, rows in groupby(own, itemgetter(0)):
-            seal(kind, [pk for _, pk in rows])
+        for kind, rows in groupby(own_rows, attrgetter("kind")):
+            seal(kind, [row.pk for row in rows])
 
 
 def add(pk: int, *kinds: str) -> None:
-    """Have a row sealed as it stands at the end of the `atomic` block."""
-    _waiting.get().extend((kind, pk) for kind in kinds)
+    """Have a row sealed as it stands at the end of the `atomic` block, once for each kind."""
+    _rows_to_seal.get().extend(_RowToSeal(kind, pk) for kind in kinds)
 
 
 def seal(kind: str, rows: Sequence[int]) -> None:
-    """Add a link for each of these rows."""
-    salts = {pk: secrets.token_hex(16) for pk in rows}
-    found = read(PRESENT_FORMAT, kind, list(salts))
+    """Add a link to the chain for each of the rows with these primary keys."""
+    salts = {pk: secrets.token_hex(_SALT_BYTES) for pk in rows}
+    records = read(PRESENT_FORMAT, kind, list(salts))
+    _lock_chain()
+    number, previous_hash = _last_number_and_hash()
+    links = []
+    for pk, salt in salts.items():
+        number += 1
+        digest = records[pk].digest(salt)
+        link_hash = records[pk].hash(previous_hash, digest)
+        links.append((number, PRESENT_FORMAT, kind, pk, salt, digest, link_hash))
+        previous_hash = link_hash
+    insert_rows(Link, _LINK_COLUMNS, links)
+
+
+def _lock_chain() -> None:
+    """Keep others from adding links until the transaction ends. SQLite's write lock does so too."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(b"chain")])
-    number, end = _columns("Link", "number hash", "-number").first() or (0, "")
-    new = []
-    for pk, salt in salts.items():
-        digest = found[pk].digest(salt)
-        number, end = number + 1, found[pk].hash(end, digest)
-        new.append((number, PRESENT_FORMAT, kind, pk, salt, digest, end))
-    insert_rows(Link, ("number", "format", "kind", "row", "salt", "digest", "hash"), new)
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK_KEY])
+
+
+def _last_number_and_hash() -> tuple[int, str]:
+    last: tuple[int, str] | None = _query("Link", "number hash", "-number").first()
+    if last is None:
+        return 0, ""
+    return last
 
 
 def present_seal() -> str:
+    """Return the seal of the last link, which is empty while the chain has no links."""
     last = Link.objects.last()
     return last.seal if last else ""
 
 
 class Record:
-    """One row, as the chain sees it."""
+    """The values of one stored row that its link covers, and the way in which they are hashed."""
 
     def __init__(self, format: int, kind: str, pk: int, lasting: Row, erasable: Row) -> None:
         # Later formats hash their number, so that no link can pass for one that covers less.
-        self._name = (kind, pk) if format == 1 else (kind, pk, format)
+        self._identity = (kind, pk) if format == 1 else (kind, pk, format)
         self.lasting = lasting
         self.is_empty = not any(erasable)
-        self._erasable = hashlib.sha256(_encoded(erasable))
+        self._erasable_hash = hashlib.sha256(_encoded(erasable))
 
     @property
     def batch(self) -> int | None:
+        """The id of the row's batch, which every format has as its first lasting column."""
         batch: int | None = self.lasting[0]
         return batch
 
     def include(self, part: Row) -> None:
-        self._erasable.update(_encoded(part))
+        """Make the digest cover a row that belongs to this one, such as an event's decision."""
+        self._erasable_hash.update(_encoded(part))
         self.is_empty = False
 
     def digest(self, salt: str) -> str:
-        return hashlib.sha256(salt.encode() + self._erasable.digest()).hexdigest()
+        """Return the salted hash of all that erasing may remove."""
+        return hashlib.sha256(salt.encode() + self._erasable_hash.digest()).hexdigest()
 
     def hash(self, previous: str, digest: str) -> str:
-        return hashlib.sha256(_encoded((previous, self._name, self.lasting, digest))).hexdigest()
+        """Return the hash of this row's link, given the hash of the `previous` link."""
+        covered = (previous, self._identity, self.lasting, digest)
+        return hashlib.sha256(_encoded(covered)).hexdigest()
 
 
 def read(format: int, kind: str, rows: Sequence[int], digits: int = 0) -> dict[int, Record]:
-    """Those of these rows that are there. With `digits`, their parts' fractions are rounded."""
-    model, lasting, erasable, parts = FORMATS[format][kind]
-    stored = _columns(model, f"pk {lasting} {erasable}")
-    count = len(lasting.split())
-    found = {
-        pk: Record(format, kind, pk, tuple(values[:count]), tuple(values[count:]))
-        for pk, *values in stored.filter(pk__in=rows)
-    }
-    for name, columns in parts.items():
-        for part in _parts(name, list(found), columns):
-            found[part[0]].include(_rounded(part, digits) if digits else part)
-    return found
+    """Return a record for each of these primary keys whose row still exists.
+
+    With `digits`, the fractions in the rows' parts are rounded to so many significant digits.
+    """
+    layout = FORMATS[format][kind]
+    query = _query(layout.model, f"pk {layout.lasting} {layout.erasable}")
+    lasting_count = len(layout.lasting.split())
+    records = {}
+    for pk, *values in query.filter(pk__in=rows):
+        lasting = tuple(values[:lasting_count])
+        erasable = tuple(values[lasting_count:])
+        records[pk] = Record(format, kind, pk, lasting, erasable)
+
+    for part_model, columns in layout.parts.items():
+        for part in _read_parts(part_model, list(records), columns):
+            owner_pk = part[0]
+            records[owner_pk].include(_rounded(part, digits) if digits else part)
+    return records
 
 
 def _rounded(row: Row, digits: int) -> Row:
-    return tuple(float(f"{each:.{digits}g}") if isinstance(each, float) else each for each in row)
+    return tuple(
+        float(f"{value:.{digits}g}") if isinstance(value, float) else value for value in row
+    )
 
 
 @cache  # Working out the joins takes longer than the query.
-def _columns(model: str, names: str, *order: str) -> Any:
+def _query(model: str, columns: str, *order: str) -> Any:
+    """Return a `values_list` of the model's rows. Spaces separate the names in `columns`."""
     rows = apps.get_model("scans", model).objects.order_by(*order)
     if model == "Sending":
-        receipts = (When(state=state, then=Value(each)) for state, each in RECEIPTS.items())
-        rows = rows.annotate(receipt=Case(*receipts))
-    return rows.values_list(*(EXACT.get(name, name) for name in names.split()))
+        # The formats cover a sending's receipt, which is not stored but follows from its state.
+        cases = [When(state=state, then=Value(receipt)) for state, receipt in RECEIPTS.items()]
+        rows = rows.annotate(receipt=Case(*cases))
+    selected = [_EXACT_COLUMNS.get(name, name) for name in columns.split()]
+    return rows.values_list(*selected)
 
 
-def _parts(model: str, owners: list[int], columns: str) -> Iterator[Row]:
-    owner, key, *_ = columns.split()
+def _read_parts(model: str, owner_pks: list[int], columns: str) -> Iterator[Row]:
+    """Yield the model's rows that belong to these owners, in the order in which they are hashed.
+
+    That is the order of the first two columns: the owner, and a key that is unique within it.
+    """
+    owner, key = columns.split()[:2]
     meta = apps.get_model("scans", model)._meta
-    # By the columns themselves, since a relation's name would sort by the related model's order.
-    stored = _columns(model, columns, meta.get_field(owner).attname, meta.get_field(key).attname)
-    rest = parts = stored.filter(**{f"{owner}__in": owners})
-    while len(piece := list(rest[:PIECE])) == PIECE:
+    # Ordering by a relation's name would use the related model's order, so name the id columns.
+    order = (meta.get_field(owner).attname, meta.get_field(key).attname)
+    parts = _query(model, columns, *order).filter(**{f"{owner}__in": owner_pks})
+    unread = parts
+    while True:
+        piece = list(unread[:PIECE])
         yield from piece
+        if len(piece) < PIECE:
+            return
         last_owner, last_key = piece[-1][:2]
         already_read = {owner: last_owner, f"{key}__lte": last_key}
-        rest = parts.filter(**{f"{owner}__gte": last_owner}).exclude(**already_read)
-    yield from piece
+        unread = parts.filter(**{f"{owner}__gte": last_owner}).exclude(**already_read)
 
 
-def _plain(value: date | bytes) -> str:
-    if isinstance(value, datetime):  # A move to PostgreSQL keeps only milliseconds.
+def _as_text(value: date | bytes) -> str:
+    """Return the text that is hashed in place of a value that JSON has no type for."""
+    if isinstance(value, datetime):
+        # Moving a desk to PostgreSQL keeps only the milliseconds.
         return value.astimezone(UTC).isoformat(timespec="milliseconds")
-    return str(value) if isinstance(value, date) else hashlib.sha256(value).hexdigest()
+    if isinstance(value, date):
+        return str(value)
+    return hashlib.sha256(value).hexdigest()
 
 
-# PostgreSQL stores the keys of JSON in an order of its own.
-_ENCODER = json.JSONEncoder(sort_keys=True, default=_plain)
+# The keys are sorted, because PostgreSQL stores those of JSON in an order of its own.
+_ENCODER = json.JSONEncoder(sort_keys=True, default=_as_text)
 
 
 def _encoded(values: Row) -> bytes:

@@ -8,51 +8,70 @@ from typing import NamedTuple
 
 
 class Kind(NamedTuple):
+    """The columns that one kind of link covers. Spaces separate their names."""
+
     model: str
-    lasting: str  # The columns that erasing leaves. The first is the batch.
+    # Erasing leaves these columns. The first is always the batch.
+    lasting: str
+    # Erasing may empty or change these columns.
     erasable: str
-    # By model: the columns of rows that are sealed with it, and that erasing deletes.
-    # The first column names the row that they belong to, and with it the second is unique.
+    # Parts are rows of other models that are sealed with this row, and that erasing deletes. This
+    # maps each such model to its columns. The first column names the row that a part belongs to,
+    # and the first two together are unique.
     parts: Mapping[str, str] = {}
 
 
-_FIRST = {
+_FORMAT_1 = {
     "batch": Kind(
-        "Batch",
-        "id name uploader__username uploaded_at first_day entry_count duplicate_of four_eyes",
-        "sha256 fingerprint duplicate_reason erased_at",
+        model="Batch",
+        lasting=(
+            "id name uploader__username uploaded_at first_day entry_count duplicate_of four_eyes"
+        ),
+        erasable="sha256 fingerprint duplicate_reason erased_at",
     ),
     "event": Kind(
-        "Event",
-        "batch at actor__username action report subject__username",
-        "entry entry__position data comment detail",
-        {
-            "Decision": "event entry id entry__batch entry__position version outcome number basis "
-            "keyed probability unlisted note person__username at twin",
+        model="Event",
+        lasting="batch at actor__username action report subject__username",
+        erasable="entry entry__position data comment detail",
+        parts={
+            "Decision": (
+                "event entry id entry__batch entry__position version outcome number basis "
+                "keyed probability unlisted note person__username at twin"
+            ),
             "Cancellation": "event decision",
         },
     ),
     "report": Kind(
-        "Report",
-        "batch version approver__username approved_at four_eyes amends batch__counted "
-        "batch__approved_scanner_name",
-        "sha256 content count_explanation amendment_reason",
+        model="Report",
+        lasting=(
+            "batch version approver__username approved_at four_eyes amends batch__counted "
+            "batch__approved_scanner_name"
+        ),
+        erasable="sha256 content count_explanation amendment_reason",
     ),
     "sending": Kind(
-        "Sending", "report__batch report baseline file route person__username at folder", "sha256"
+        model="Sending",
+        lasting="report__batch report baseline file route person__username at folder",
+        erasable="sha256",
     ),
-    # The one kind that changes. Each change gets a link, and only the last has to fit.
+    # A receipt changes after it is sealed. Each change gets a link, and only the last has to fit.
     "receipt": Kind(
-        "Sending", "report__batch", "receipt why_not_received said_not_received_by confirmed_by"
+        model="Sending",
+        lasting="report__batch",
+        erasable="receipt why_not_received said_not_received_by confirmed_by",
     ),
 }
-_SECOND = _FIRST | {
+# Format 2 also covers who vouched for a sending, and the sending's lines.
+_FORMAT_2 = _FORMAT_1 | {
     "sending": Kind(
-        "Sending",
-        "report__batch report baseline file route person__username at folder vouched_by__username",
-        "sha256",
-        {"SentLine": "sending position before after"},
+        model="Sending",
+        lasting=(
+            "report__batch report baseline file route person__username at folder "
+            "vouched_by__username"
+        ),
+        erasable="sha256",
+        parts={"SentLine": "sending position before after"},
     ),
 }
-FORMATS = {1: _FIRST, 2: _SECOND}
+FORMATS = {1: _FORMAT_1, 2: _FORMAT_2}
 PRESENT_FORMAT = max(FORMATS)
