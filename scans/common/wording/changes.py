@@ -9,20 +9,30 @@ from django.utils.translation import gettext as _
 from scans.common.wording.punctuation import listed, sentences
 from scans.models import Role, Route
 
+# A describer takes the old value and the new one, and returns a sentence.
+Describer = Callable[[Any, Any], str]
+
 
 def describe_changes(changes: Mapping[str, Any]) -> str:
-    """
+    """Return a sentence for each change, in a fixed order. Unknown names are left out.
+
     >>> describe_changes({"counted": [None, 6], "four_eyes": [True, False]})
     'Cheques counted: none → 6. Four eyes: off.'
     """
-    return sentences(word(*changes[name]) for name, word in _sentences().items() if name in changes)
+    described = []
+    for name, describe in _describers().items():
+        if name in changes:
+            old, new = changes[name]
+            described.append(describe(old, new))
+    return sentences(described)
 
 
 def describe_role(role: str) -> str:
     return Role(role).label.lower()
 
 
-def _sentences() -> dict[str, Callable[[Any, Any], str]]:
+def _describers() -> dict[str, Describer]:
+    """Return each value's describer. They are made anew each time, in the reader's language."""
     return {
         "scanner": _from_to(_("Scanner: {old} → {new}.")),
         "counted": _from_to(_("Cheques counted: {old} → {new}.")),
@@ -38,24 +48,18 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
         "is_active": _on_or_off(_("Reactivated."), _("Deactivated.")),
         "four_eyes": _on_or_off(_("Four eyes: on."), _("Four eyes: off.")),
         "bulk_accept": _on_or_off(_("Sure suggestions: on."), _("Sure suggestions: off.")),
-        "route": lambda old, new: (
-            _("Reports go by export.") if new == Route.EXPORT else _("Reports go by download.")
-        ),
+        "route": _describe_route,
         "bank_collects_amended": _on_or_off(
             _("The bank's system collects corrections."), _("Staff hand on corrections.")
         ),
-        "threshold": _from_to(_("Threshold: {old} → {new}."), lambda share: f"{100 * share:g} %"),
+        "threshold": _from_to(_("Threshold: {old} → {new}."), _percentage),
         "spot_check_one_in": _from_to(_("Sure cheques for each spot check: {old} → {new}.")),
         "count_required": _on_or_off(_("A count is required."), _("A count is optional.")),
         "cut_off": _from_to(_("Cut-off: {old} → {new}.")),
         "working_days": _from_to(_("Working days: {old} → {new}."), _weekdays),
         "holidays": _added_and_removed(_("Holidays added: {new}. Removed: {old}.")),
         "extra_days": _added_and_removed(_("Other working days added: {new}. Removed: {old}.")),
-        "keep_days": lambda old, new: (
-            _("Finished batches are kept for {days:,} days.").format(days=new)
-            if new
-            else _("Finished batches are kept for ever.")
-        ),
+        "keep_days": _describe_keep_days,
         "expected": _from_to(_("Files are expected from: {old} → {new}."), listed),
         "day": _from_to(_("Working day: {old} → {new}.")),
         "batches": _from_to(_("The day's batches: {old} → {new}.")),
@@ -80,21 +84,52 @@ def _sentences() -> dict[str, Callable[[Any, Any], str]]:
     }
 
 
+def _describe_route(old: str | None, new: str) -> str:
+    if new == Route.EXPORT:
+        return _("Reports go by export.")
+    return _("Reports go by download.")
+
+
+def _describe_keep_days(old: int | None, new: int | None) -> str:
+    if new:
+        return _("Finished batches are kept for {days:,} days.").format(days=new)
+    return _("Finished batches are kept for ever.")
+
+
+def _percentage(share: float) -> str:
+    return f"{100 * share:g} %"
+
+
 def _weekdays(numbers: str) -> str:
+    """Name the days in a string such as "12345", in which 1 is Monday."""
     return listed(WEEKDAYS_ABBR[int(number) - 1] for number in numbers)
 
 
-def _from_to(sentence: str, word: Callable[[Any], object] = str) -> Callable[[Any, Any], str]:
-    def worded(value: Any) -> object:
-        return _("none") if value in (None, "", []) else word(value)
+def _from_to(sentence: str, describe_value: Callable[[Any], object] = str) -> Describer:
+    """Make a describer that fills in the sentence's {old} and {new}, where it has them."""
 
-    return lambda old, new: sentence.format(old=worded(old), new=worded(new))
+    def in_words(value: Any) -> object:
+        if value in (None, "", []):
+            return _("none")
+        return describe_value(value)
+
+    return lambda old, new: sentence.format(old=in_words(old), new=in_words(new))
 
 
-def _added_and_removed(sentence: str) -> Callable[[Any, Any], str]:
-    word = _from_to(sentence, listed)
-    return lambda old, new: word(sorted({*(old or ())} - {*new}), sorted({*new} - {*(old or ())}))
+def _added_and_removed(sentence: str) -> Describer:
+    """Make a describer for a list, in which {old} is what was removed and {new} what was added."""
+    fill_in = _from_to(sentence, listed)
+
+    def describe(old: Any, new: Any) -> str:
+        before = set(old or ())
+        after = set(new)
+        removed = sorted(before - after)
+        added = sorted(after - before)
+        return fill_in(removed, added)
+
+    return describe
 
 
-def _on_or_off(on: str, off: str) -> Callable[[Any, Any], str]:
+def _on_or_off(on: str, off: str) -> Describer:
+    """Make a describer that chooses a sentence by whether the new value is true."""
     return lambda old, new: on if new else off

@@ -8,7 +8,8 @@ from django.utils.translation import ngettext
 
 
 def describe_day(day: date) -> str:
-    """
+    """Name a day, without its year.
+
     >>> describe_day(date(2027, 1, 8))
     'Friday 8 January'
     """

@@ -1,7 +1,11 @@
-"""The audit trail's details, made from each event's data and its person's comment."""
+"""The audit trail's details, made from each event's data and its person's comment.
+
+Each action that stores data has a describer here, which `@_describes` registers. A describer yields
+sentences, and the empty ones are dropped. The comment comes last, so a final sentence that ends in
+a colon introduces it.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -20,12 +24,16 @@ Data = dict[str, Any]
 Describer = Callable[[Data], Iterator[str]]
 
 _DESCRIBERS: dict[str, Describer] = {}
+_MOST_POSITIONS_LISTED = 20
 
 
 def describe_event(
     action: str, data: Data, comment: str, detail: str, is_erased: bool = False
 ) -> str:
-    """`detail` is the text that release 1 stored in place of data and a comment."""
+    """Return an event's details in the reader's language.
+
+    `detail` is the text that events of release 1 have in place of data and a comment.
+    """
     if is_erased and not (data or comment or detail):
         return _("Its details were erased.")
     facts = _DESCRIBERS[action](data) if data else ()
@@ -33,7 +41,13 @@ def describe_event(
 
 
 def _describes(action: Action) -> Callable[[Describer], Describer]:
-    return partial(_DESCRIBERS.setdefault, action)
+    """Register the decorated function as the describer of this action's events."""
+
+    def register(describer: Describer) -> Describer:
+        _DESCRIBERS[action] = describer
+        return describer
+
+    return register
 
 
 @_describes(Action.UPLOADED)
@@ -54,7 +68,7 @@ def _uploaded(data: Data) -> Iterator[str]:
 @_describes(Action.RULES_CHANGED)
 def _changed(data: Data) -> Iterator[str]:
     yield describe_changes(data)
-    yield _where(data)
+    yield _describe_via(data)
 
 
 @_describes(Action.ACCEPTED_SURE)
@@ -65,7 +79,7 @@ def _decided_together(data: Data) -> Iterator[str]:
 
 
 @_describes(Action.DREW_SPOT_CHECKS)
-def _drew(data: Data) -> Iterator[str]:
+def _drew_spot_checks(data: Data) -> Iterator[str]:
     yield _("One sure cheque in {one_in:,}, at random: no. {positions}.").format(
         one_in=data["one_in"], positions=listed(data["positions"])
     )
@@ -79,15 +93,17 @@ def _decided(data: Data) -> Iterator[str]:
         yield _("Its two scans had disagreed.")
     if PRESENTS_AGAIN in data:
         yield _("It presents the rejected number again.")
-    yield {
+    spot_check_results = {
         "agreed": _("Spot check: the paper agrees."),
         "missed": _("Spot check: the paper differs from the sure suggestion."),
         "not_made": _("Spot check: not made."),
-    }.get(data.get("spot_check", ""), "")
+    }
+    if "spot_check" in data:
+        yield spot_check_results.get(data["spot_check"], "")
 
 
 @_describes(Action.SPOT_CHECK_MISSED)
-def _missed(data: Data) -> Iterator[str]:
+def _spot_check_missed(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
     yield _("The miss was no. {position}.").format_map(data)
 
@@ -97,16 +113,18 @@ def _set_aside_repeats(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
     yield describe_repeat(data)
     if same := data.get("same"):
-        yield _("Not certain, but said to be the same: no. {numbers}.").format(numbers=_some(same))
+        numbers = _shortened_list(same)
+        yield _("Not certain, but said to be the same: no. {numbers}.").format(numbers=numbers)
 
 
 @_describes(Action.ACCOUNTED_FOR)
 def _accounted_for(data: Data) -> Iterator[str]:
-    yield {
+    by_whereabouts = {
         Whereabouts.OTHER_BATCH: _("Missing cheques found in batch {found_in}: {cheques:,}."),
         Whereabouts.RECOUNT: _("A recount was lower by {cheques:,}."),
         Whereabouts.GIVEN_UP: _("Cheques given up: {cheques:,}."),
-    }[data["whereabouts"]].format_map(data)
+    }
+    yield by_whereabouts[data["whereabouts"]].format_map(data)
 
 
 @_describes(Action.ANSWER_WITHDRAWN)
@@ -123,7 +141,8 @@ def _approved(data: Data) -> Iterator[str]:
     if not data["four_eyes"]:
         yield _("The four-eyes rule was off.")
     for stored in data["acknowledged"]:
-        yield _("Acknowledged: {warning}").format(warning=load_notice(stored).describe(_))
+        warning = load_notice(stored).describe(_)
+        yield _("Acknowledged: {warning}").format(warning=warning)
     if data.get("repeats"):
         yield from map(describe_repeat, data["repeats"])
         yield _("They are not repeats, because: “{repeats_explanation}”").format_map(data)
@@ -134,7 +153,10 @@ def _approved(data: Data) -> Iterator[str]:
 @_describes(Action.DOWNLOADED)
 @_describes(Action.TOOK_CHANGES)
 def _downloaded(data: Data) -> Iterator[str]:
-    yield (_("{file}, in a zip.") if data["in_zip"] else _("{file}.")).format_map(data)
+    if data["in_zip"]:
+        yield _("{file}, in a zip.").format_map(data)
+    else:
+        yield _("{file}.").format_map(data)
     if data.get("sent"):
         yield _("This sent it to the bank.")
     if "sha256" in data:
@@ -176,7 +198,7 @@ def _dealt_with(data: Data) -> Iterator[str]:
 @_describes(Action.BACKED_UP)
 @_describes(Action.TOOK_BACK)
 @_describes(Action.FOLDER_RENEWED)
-def _written(data: Data) -> Iterator[str]:
+def _path_and_hash(data: Data) -> Iterator[str]:
     yield data["path"]
     if "sha256" in data:
         yield _("SHA-256 {sha256}.").format_map(data)
@@ -184,7 +206,8 @@ def _written(data: Data) -> Iterator[str]:
 
 @_describes(Action.RESTORE_SETTLED)
 def _restore_settled(data: Data) -> Iterator[str]:
-    held, not_held = (listed(data[name]) or _("none") for name in ("held", "not_held"))
+    held = listed(data["held"]) or _("none")
+    not_held = listed(data["not_held"]) or _("none")
     yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
     if batches := data.get("no_later_file"):
         yield _("It got no later file of: {batches}.").format(batches=listed(batches))
@@ -214,16 +237,17 @@ def _erased(data: Data) -> Iterator[str]:
 @_describes(Action.TOOK_TRAIL)
 @_describes(Action.TOOK_BATCH_LIST)
 @_describes(Action.TOOK_SENT_LIST)
-def _took_trail(data: Data) -> Iterator[str]:
-    for name, sentence in (
-        ("person", _("Person: {person}.")),
-        ("action", _("Action: {action}.")),
-        ("batch", _("Batch: {batch}.")),
-        ("event", _("Event: {event}.")),
-        ("account", _("Account: {account}.")),
-        ("since", _("From {since}.")),
-        ("until", _("To {until}.")),
-    ):
+def _filters_used(data: Data) -> Iterator[str]:
+    by_filter = {
+        "person": _("Person: {person}."),
+        "action": _("Action: {action}."),
+        "batch": _("Batch: {batch}."),
+        "event": _("Event: {event}."),
+        "account": _("Account: {account}."),
+        "since": _("From {since}."),
+        "until": _("To {until}."),
+    }
+    for name, sentence in by_filter.items():
         if name in data:
             yield sentence.format_map(data)
 
@@ -247,11 +271,16 @@ def _sign_in(data: Data) -> Iterator[str]:
     if data.get("locked"):
         yield _("The name was locked, after too many wrong passwords.")
     if "code" in data:
-        about_them = {
-            "no_group": _("None of their groups gives a role."),
-            "not_linked": _("They are linked to no account."),
-        }
-        yield about_them.get(data["code"]) or describe_problem(data["code"], data["values"])
+        yield _why_sign_in_failed(data)
+
+
+def _why_sign_in_failed(data: Data) -> str:
+    # The usual sentences for these two codes address the person, but the trail is read by others.
+    if data["code"] == "no_group":
+        return _("None of their groups gives a role.")
+    if data["code"] == "not_linked":
+        return _("They are linked to no account.")
+    return describe_problem(data["code"], data["values"])
 
 
 @_describes(Action.SIGN_ON_LINKED)
@@ -266,13 +295,16 @@ def _staff_added(data: Data) -> Iterator[str]:
     yield _("Role: {role}.").format(role=describe_role(data["role"]))
     if data.get("full_name"):
         yield _("Full name: {full_name}.").format_map(data)
-    yield _where(data)
+    yield _describe_via(data)
 
 
 @_describes(Action.PASSWORD_SET)
 @_describes(Action.FACTOR_REMOVED)
 def _reset(data: Data) -> Iterator[str]:
-    yield _("Reset by an administrator.") if data["via"] == "admin" else _where(data)
+    if data["via"] == "admin":
+        yield _("Reset by an administrator.")
+    else:
+        yield _describe_via(data)
 
 
 @_describes(Action.FACTOR_SET_UP)
@@ -281,13 +313,15 @@ def _factor_set_up(data: Data) -> Iterator[str]:
         yield _("It replaces the earlier one.")
 
 
-def _where(data: Data) -> str:
-    return {
+def _describe_via(data: Data) -> str:
+    """Say by which way a change was made, if it was an unusual one."""
+    ways = {
         "first_run": _("First run."),
         "link": _("With a one-time link."),
         "shell": _("On the server's command line."),
         "sign_on": _("As the bank's sign-on says."),
-    }.get(data.get("via", ""), "")
+    }
+    return ways.get(data.get("via", ""), "")
 
 
 @_describes(Action.SCANNER_ADDED)
@@ -299,8 +333,10 @@ def _scanner_changed(data: Data) -> Iterator[str]:
 
 @_describes(Action.NO_CHEQUES)
 def _no_cheques(data: Data) -> Iterator[str]:
-    said, taken_back = _("{scanner} had none on {day}."), _("{scanner} is expected again on {day}.")
-    yield (said if data["no_cheques"] else taken_back).format_map(data)
+    if data["no_cheques"]:
+        yield _("{scanner} had none on {day}.").format_map(data)
+    else:
+        yield _("{scanner} is expected again on {day}.").format_map(data)
 
 
 @_describes(Action.MOVED)
@@ -346,7 +382,8 @@ def _register_changed(data: Data) -> Iterator[str]:
 
 
 def describe_repeat(facts: Mapping[str, Any]) -> str:
-    """
+    """Say which cheques repeat which others, and of which of them that is not certain.
+
     >>> describe_repeat(dict(first=1, last=40, twin_batch=3, twin_first=261, twin_last=300))
     'Cheques 1 to 40 repeat 261 to 300 of batch 3.'
     """
@@ -359,11 +396,13 @@ def describe_repeat(facts: Mapping[str, Any]) -> str:
             "Cheques {first} to {last} repeat {twin_first} to {twin_last} of batch {twin_batch}."
         )
     if uncertain := facts.get("doubts"):
-        sentence = sentences(
-            [sentence, _("Not certain: no. {numbers}.").format(numbers=_some(uncertain))]
-        )
+        caveat = _("Not certain: no. {numbers}.").format(numbers=_shortened_list(uncertain))
+        sentence = sentences([sentence, caveat])
     return sentence.format_map(facts)
 
 
-def _some(positions: list[int], most: int = 20) -> str:
-    return listed(positions[:most]) + " …" * (len(positions) > most)
+def _shortened_list(positions: list[int]) -> str:
+    text = listed(positions[:_MOST_POSITIONS_LISTED])
+    if len(positions) > _MOST_POSITIONS_LISTED:
+        text += " …"
+    return text

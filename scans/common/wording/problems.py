@@ -1,5 +1,6 @@
 """Putting a refusal or an alert into words."""
 
+import math
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -13,8 +14,13 @@ from scans.common.wording import alerts, refusals
 from scans.common.wording.changes import describe_changes, describe_role
 from scans.common.wording.punctuation import labelled, listed, sentences
 
+_SECONDS_IN_A_MINUTE = 60
+_SECONDS_IN_AN_HOUR = 3600
+_SECONDS_IN_A_DAY = 86_400
+
 SENTENCES = refusals.SENTENCES | alerts.SENTENCES
 
+# The keys are the names in the decoder's `OtherFormat`.
 FORMATS = {
     "PDF": _("a PDF"),
     "PICTURE": _("a picture"),
@@ -33,7 +39,8 @@ SEALED_KINDS = {
     "receipt": _("the receipt of sending"),
 }
 
-# By the codes of Django's validators, whose own words would be stored in the person's language.
+# The keys are the codes of Django's password validators. Their own messages are not used, because
+# the audit trail would store those in the language of whoever met them.
 PASSWORD_FAULTS = {
     "password_too_similar": _("The password is too similar to the username."),
     "password_too_short": _("This password is too short. It must contain at least 10 characters."),
@@ -43,40 +50,50 @@ PASSWORD_FAULTS = {
 
 
 def describe_problem(code: str, values: Mapping[str, Any]) -> str:
-    """
+    """Return the sentence for this code, with the values filled in.
+
     >>> describe_problem("count_not_explained", {"counted": 1200, "found": 5})
     'Explain why 1,200 cheques were counted but 5 different ones were scanned.'
     """
-    worded = {name: word(values[name]) for name, word in _WORDED_VALUES.items() if name in values}
+    worded = {
+        name: describe(values[name])
+        for name, describe in _VALUE_DESCRIBERS.items()
+        if name in values
+    }
     return SENTENCES[code].format_map({**values, **worded})
 
 
 def describe_alert(facts: Mapping[str, Any]) -> str:
+    """Return an alert's sentence, after the path of its file if it has one."""
     sentence = describe_problem(facts["code"], facts["values"])
     if facts.get("topic") == "erase":
         words = _("Old account numbers may not all be erased. {why} Tell the bank's IT.")
         return str(words).format(why=sentence)
-    return labelled(facts["path"], sentence) if facts["path"] else sentence
+    if facts["path"]:
+        return labelled(facts["path"], sentence)
+    return sentence
 
 
-def _wait(seconds: int) -> str:
-    if seconds < 60:
+def _describe_wait(seconds: int) -> str:
+    if seconds < _SECONDS_IN_A_MINUTE:
         return ngettext("{n} second", "{n} seconds", seconds).format(n=seconds)
-    # Rounded up, or the person would come back too soon.
-    now, step = timezone.now(), 60 if seconds < 86_400 else 3600
-    return timeuntil(now + timedelta(seconds=-(-seconds // step) * step), now)
+    # `timeuntil` rounds down, which would bring the person back too soon.
+    unit = _SECONDS_IN_A_MINUTE if seconds < _SECONDS_IN_A_DAY else _SECONDS_IN_AN_HOUR
+    rounded_up = math.ceil(seconds / unit) * unit
+    now = timezone.now()
+    return timeuntil(now + timedelta(seconds=rounded_up), now)
 
 
-# Values that need words of their own, by their name.
-_WORDED_VALUES: dict[str, Callable[[Any], object]] = {
+# A value with one of these names is put into words before it goes into its sentence.
+_VALUE_DESCRIBERS: dict[str, Callable[[Any], object]] = {
     "role": describe_role,
     "changes": describe_changes,
     "faults": lambda faults: sentences(PASSWORD_FAULTS[fault] for fault in faults),
-    "format": FORMATS.__getitem__,
+    "format": lambda name: FORMATS[name],
     "kind": lambda kind: SEALED_KINDS.get(kind, kind),
     "cause": lambda cause: describe_problem(**cause),
     "files": listed,
     "names": listed,
     "columns": listed,
-    "seconds": _wait,
+    "seconds": _describe_wait,
 }

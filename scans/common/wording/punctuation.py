@@ -5,20 +5,29 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
+_ENDS_IN_FULL_WIDTH_MARK = re.compile("[。：？！]”?$")
+
 
 def listed(things: Iterable[object]) -> str:
+    """Join these with the comma of the reader's language."""
     return _(", ").join(map(str, things))
 
 
 def sentences(parts: Iterable[object]) -> str:
-    """No space follows a full-width mark, which has its own.
+    """Join sentences with spaces, and leave out the empty ones.
+
+    No space follows a full-width mark, because such a mark includes its own.
 
     >>> sentences(["One.", "", "二。", "三。"])
     'One. 二。三。'
     """
-    return "".join(
-        part if re.search("[。：？！]”?$", part) else f"{part} " for part in map(str, parts) if part
-    ).rstrip(" ")
+    spaced = []
+    for sentence in map(str, parts):
+        if _ENDS_IN_FULL_WIDTH_MARK.search(sentence):
+            spaced.append(sentence)
+        elif sentence:
+            spaced.append(f"{sentence} ")
+    return "".join(spaced).rstrip(" ")
 
 
 def labelled(label: object, text: object) -> str:

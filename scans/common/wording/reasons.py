@@ -11,18 +11,20 @@ TO_FIND_NUMBERS = gettext_noop("To find the numbers of its unresolved cheques.")
 NUMBER_REJECTED = gettext_noop("The bank has rejected this number.")
 SCANS_DISAGREE = gettext_noop("Its two scans bear different numbers.")
 
+_STOCK_REASONS = (
+    NOT_IN_BUNDLE,
+    ILLEGIBLE,
+    NO_CHEQUE,
+    SCANNED_TWICE,
+    TO_FIND_NUMBERS,
+    NUMBER_REJECTED,
+    SCANS_DISAGREE,
+)
+
 
 def describe_reason(reason: str) -> str:
-    """A person's own words, which may follow a stock reason, stay as they are."""
-    for stock in (
-        NOT_IN_BUNDLE,
-        ILLEGIBLE,
-        NO_CHEQUE,
-        SCANNED_TWICE,
-        TO_FIND_NUMBERS,
-        NUMBER_REJECTED,
-        SCANS_DISAGREE,
-    ):
+    """Translate the stock reason that this one begins with. A person's own words stay as typed."""
+    for stock in _STOCK_REASONS:
         if reason.startswith(stock):
             return gettext(stock) + reason.removeprefix(stock)
     return reason

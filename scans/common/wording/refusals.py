@@ -20,7 +20,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "may_not_audit": _("The {role} role may not read the audit trail."),
     "may_not_manage": _("The {role} role may not manage staff and the desk's rules."),
     "may_not": _("Your role may not do that."),
-    # Django's validators have worded it already.
+    # Forms. The message of "invalid" is already in words, because it holds the form's own errors.
     "invalid": "{message}",
     "changed_meanwhile": _(
         "Nothing was saved, because a colleague has made a change since you opened this page. "
@@ -555,7 +555,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     "erasing_unfinished": _(
         "Batch {batch} is said to be erased, but still has cheques. Run “bankocr erase” again."
     ),
-    # Erasing
+    # The command that erases
     "erase_as_nobody": _("Nothing is erased, because nobody is called “{person}”."),
     "erased_rows_in_use": _(
         "Erased numbers are still in the database's files, because a long read or a backup was in "
@@ -565,7 +565,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Erased numbers are still in PostgreSQL's statistics, which only the database's owner can "
         "clear. Make the desk's user its owner, and run “bankocr erase” again."
     ),
-    # Backups, which only the command line makes
+    # Only the command line makes backups, so these are not translated.
     "backup_of_postgresql": "This desk is on PostgreSQL. Back it up with pg_dump.",
     "backup_is_live": "That is the live database. Name another file.",
     "backup_name_taken": "{path} exists and is not an earlier backup. Name another file.",
