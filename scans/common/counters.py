@@ -1,4 +1,8 @@
-"""The one place that writes a batch's counters. `models/counters.py` has their rules."""
+"""The one place that writes a batch's counters. `models/counters.py` has their rules.
+
+A step does not count the whole batch again. It counts the cheques that it touches, before and after
+it changes them, and adds the difference to each counter.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,39 +19,45 @@ Counts = Mapping[str, float]
 
 
 def of_new_batch(batch: Batch) -> Counts:
-    """Only its open cheques are read. All the others are valid, and count nowhere else."""
+    """Return the counters of a batch that has just been imported.
+
+    Only its open cheques are read. All the others are valid, and count nowhere else.
+    """
     counts = count(Q(OPEN, batch=batch))
     return {**counts, "valid_count": batch.entry_count - counts.get("open_count", 0)}
 
 
 @contextmanager
 def following(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[None]:
-    """Move the batch's counters by what the block does to these cheques. Its lock is held.
+    """Update the batch's counters and state for what the block does to these cheques.
 
-    Its state follows them, and the `other_fields` are saved in the same statement.
+    The `other_fields` are saved in the same statement. The caller holds the batch's lock.
     """
     before = count(cheques)
     yield
     after = count(cheques)
-    moved = {name: getattr(batch, name) + after[name] - before[name] for name in after}
-    changes: dict[str, object] = {**moved, **other_fields}
+    new_counts = {name: getattr(batch, name) + after[name] - before[name] for name in after}
+    fields: dict[str, object] = {**new_counts, **other_fields}
     if batch.is_unapproved:
-        changes["state"] = state_with(moved.get("open_count", batch.open_count))
-    store(batch, changes)
+        open_count = new_counts.get("open_count", batch.open_count)
+        fields["state"] = state_with(open_count)
+    store(batch, fields)
 
 
 def state_with(open_count: float) -> State:
+    """Return the state of an unapproved batch that has so many open cheques."""
     return State.REVIEW if open_count else State.READY
 
 
 def store(batch: Batch, fields: Mapping[str, object]) -> None:
+    """Set these fields of the batch, and save only them."""
     for name, value in fields.items():
         setattr(batch, name, value)
     batch.save(update_fields=list(fields))
 
 
 def count(cheques: Q) -> Counts:
-    """What these cheques of one batch add to its counters. It is empty if there are none."""
+    """Return what these cheques of one batch add to its counters, or {} if there are none."""
     rows = list(_counts_by_batch().filter(cheques))
     return rows[0] if rows else {}
 

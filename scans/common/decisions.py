@@ -1,4 +1,9 @@
-"""The one place where decisions are written."""
+"""The one place where decisions are written.
+
+A decision is never changed. A cheque points to its present one, and an undo stores a cancellation
+and points the cheque back to the one before. Each write also updates the batch's counters, so the
+caller must hold the batch's lock.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -29,7 +34,7 @@ from scans.models.cheque_filters import GIVEN_UP, OPEN
 
 
 class NewDecision(NamedTuple):
-    """What differs between the decisions of one event."""
+    """The fields that differ between the decisions of one event."""
 
     entry_id: int
     number: str = ""
@@ -39,37 +44,41 @@ class NewDecision(NamedTuple):
 
 
 def check_decide(person: Person, batch: Batch) -> None:
+    """Refuse unless this person may decide cheques in this batch now."""
     check_right(person, Right.REVIEW)
     check_unapproved(batch)
 
 
 def check_not_returned(batch: Batch, entry_ids: Iterable[int]) -> None:
-    """A returned cheque's customer has the paper, and may pay it in again."""
+    """Refuse if any of these cheques was returned, since its customer may pay it in again."""
     if not batch.rejected_count:
         return
     returned = Rejection.objects.returned().filter(sending__report__batch=batch)
-    if not set(returned.values_list("entry", flat=True)).isdisjoint(entry_ids):
+    returned_ids = set(returned.values_list("entry", flat=True))
+    if not returned_ids.isdisjoint(entry_ids):
         raise Refused("cheque_returned")
 
 
 def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Decision:
-    """Store a step on one cheque, which was read after its batch was locked."""
+    """Store a decision on one cheque, which must have been read after its batch was locked."""
     batch = entry.batch
     check_not_returned(batch, [entry.pk])
-    facts |= {"person": event.actor, "at": event.at}
     decision: Decision = Decision.objects.create(
         entry=entry,
         event=event,
+        person=event.actor,
+        at=event.at,
         version=batch.version + 1,
         outcome=outcome,
         unlisted=batch.rules_out(facts.get("number", "")),
         **facts,
     )
-    entry.decision, entry.is_open = decision, decision.is_reopening
-    entry.is_sure &= not decision.is_reopening
-    is_a_finding = event.data.get("spot_check") in ("agreed", "missed")
-    if is_a_finding if entry.is_spot_check else decision.keyed:
-        _compare_with_paper(entry, decision.number)
+    entry.decision = decision
+    entry.is_open = decision.is_reopening
+    if decision.is_reopening:
+        entry.is_sure = False
+    if _tests_the_suggestion(entry, event, decision):
+        _count_agreement(entry, decision.number)
     with _changing(batch, Q(pk=entry.pk)):
         entry.save(update_fields=("decision", "is_open", "is_sure", "paper_agrees"))
     if not decision.is_reopening:
@@ -77,73 +86,106 @@ def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Dec
     return decision
 
 
-def _compare_with_paper(entry: Entry, number: str) -> None:
-    """Each cheque counts once, by the number that was last keyed for it."""
+def _tests_the_suggestion(entry: Entry, event: Event, decision: Decision) -> bool:
+    """Does this decision show whether the paper bears the cheque's first suggestion?"""
+    if entry.is_spot_check:
+        return event.data.get("spot_check") in ("agreed", "missed")
+    return bool(decision.keyed)
+
+
+def _count_agreement(entry: Entry, number: str) -> None:
+    """Note whether the keyed number is the suggestion, on the cheque and in its batch's totals.
+
+    Each cheque counts once, by the number that was last keyed for it.
+    """
     if entry.confidence is None:
         return
-    before, entry.paper_agrees = entry.paper_agrees, number == entry.suggestion
-    is_new = int(before is None)
-    moves = {
-        "keyed": is_new,
-        "agreed": entry.paper_agrees - bool(before),
-        "expected": entry.confidence * is_new,
+    is_first_keying = entry.paper_agrees is None
+    old_agreed = 1 if entry.paper_agrees else 0
+    entry.paper_agrees = number == entry.suggestion
+    new_agreed = 1 if entry.paper_agrees else 0
+    increments = {
+        "keyed": 1 if is_first_keying else 0,
+        "agreed": new_agreed - old_agreed,
+        "expected": entry.confidence if is_first_keying else 0.0,
     }
-    kind = {"band": band_of(entry.confidence), "of_spot_checks": entry.is_spot_check}
+
+    group = {"band": band_of(entry.confidence), "of_spot_checks": entry.is_spot_check}
+    new_totals = {name: F(name) + increment for name, increment in increments.items()}
     agreements = entry.batch.agreements
-    if not agreements.filter(**kind).update(**{name: F(name) + by for name, by in moves.items()}):
-        agreements.create(**kind, **moves)
+    rows_updated = agreements.filter(**group).update(**new_totals)
+    if not rows_updated:
+        agreements.create(**group, **increments)
 
 
 def write(
     batch: Batch, event: Event, outcome: Outcome, new: Sequence[NewDecision], note: str = ""
 ) -> None:
-    """Store a step on many cheques, and update them and the batch, whose lock is held."""
-    check_not_returned(batch, (each.entry_id for each in new))
-    at = connection.ops.adapt_datetimefield_value(event.at)
-    shared = (event.pk, batch.version + 1, outcome.value, note, event.actor_id, at)
-    columns = (*NewDecision._fields, "event_id", "version", "outcome", "note", "person_id", "at")
-    rows = [(*each, *shared, batch.rules_out(each.number)) for each in new]
-    insert_rows(Decision, (*columns, "unlisted"), rows)
-    table_statistics.renew(len(rows))
+    """Store decisions with one outcome on many cheques, and update the cheques and their batch."""
+    check_not_returned(batch, (decision.entry_id for decision in new))
+    _insert_decisions(batch, event, outcome, new, note)
 
     written = Decision.objects.filter(event=event)
     decided = Q(pk__in=written.values("entry"))
-    reopened = outcome == Outcome.REOPENED
+    is_reopening = outcome == Outcome.REOPENED
     with _changing(batch, decided):
         Entry.objects.filter(decided).update(
             decision=Subquery(written.filter(entry=OuterRef("pk")).values("pk")),
-            is_open=reopened,
+            is_open=is_reopening,
         )
-    if not reopened and event.actor:
+    if not is_reopening and event.actor:
         batch.worked_on_by.add(event.actor)
 
 
+def _insert_decisions(
+    batch: Batch, event: Event, outcome: Outcome, new: Sequence[NewDecision], note: str
+) -> None:
+    shared = {
+        "event_id": event.pk,
+        "version": batch.version + 1,
+        "outcome": outcome.value,
+        "note": note,
+        "person_id": event.actor_id,
+        "at": connection.ops.adapt_datetimefield_value(event.at),
+    }
+    shared_values = tuple(shared.values())
+    columns = (*NewDecision._fields, *shared.keys(), "unlisted")
+    rows = [(*decision, *shared_values, batch.rules_out(decision.number)) for decision in new]
+    insert_rows(Decision, columns, rows)
+    table_statistics.renew(len(rows))
+
+
 def end_sureness(batch: Batch) -> None:
-    """Let none of the batch's cheques count as sure any more. Its lock is held."""
+    """Let none of the batch's cheques count as sure any more."""
     with _changing(batch, Q(OPEN, batch=batch)):
         batch.entries.filter(is_sure=True).update(is_sure=False)
 
 
 def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
-    """Put cheques back as they were before these decisions. The batch's lock is held."""
+    """Put cheques back as they were before these decisions."""
     rows = [(pk, event.pk) for pk in cancelled.values_list("pk", flat=True)]
     insert_rows(Cancellation, ("decision_id", "event_id"), rows)
     table_statistics.renew(len(rows))
 
     affected = Q(pk__in=event.cancellations.values("decision__entry"))
     entries = Entry.objects.filter(affected)
-    earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
+    newest_first = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
     reopening = Decision.objects.filter(pk=OuterRef("decision"), outcome=Outcome.REOPENED)
+    never_decided = Q(decision=None, flagged=True)
     with _changing(batch, affected):
-        given_up = dict(entries.filter(GIVEN_UP).values_list("pk", "decision__giving_up__event"))
-        entries.update(decision=Subquery(earlier.values("pk")[:1]))
-        entries.update(is_open=Q(decision=None, flagged=True) | Exists(reopening))
-        # A cheque that was looked for once more, in vain, stays given up.
-        still_lost = entries.unresolved().filter(pk__in=given_up)
-        for pk, decision in still_lost.values_list("pk", "decision"):
-            GivingUp.objects.create(decision_id=decision, event_id=given_up[pk])
+        given_up = entries.filter(GIVEN_UP)
+        giving_up_events = dict(given_up.values_list("pk", "decision__giving_up__event"))
+        entries.update(decision=Subquery(newest_first.values("pk")[:1]))
+        entries.update(is_open=never_decided | Exists(reopening))
+        # A cheque that was given up stays so if it goes back to being unresolved.
+        still_unresolved = entries.unresolved().filter(pk__in=giving_up_events)
+        for entry_id, decision_id in still_unresolved.values_list("pk", "decision"):
+            GivingUp.objects.create(decision_id=decision_id, event_id=giving_up_events[entry_id])
 
 
 def _changing(batch: Batch, cheques: Q) -> AbstractContextManager[None]:
-    """A block that changes these cheques makes a revision, which an approver must have seen."""
+    """Wrap a block that changes these cheques, so that the batch's counters follow it.
+
+    The batch's revision goes up too, so that nobody approves it without having seen the change.
+    """
     return counters.following(batch, cheques, revision=batch.revision + 1)

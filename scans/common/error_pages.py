@@ -1,4 +1,8 @@
-"""Failures. A page gets a page; an htmx request gets a sentence, for the banner."""
+"""The responses to refusals and failures.
+
+An ordinary request gets an error page. An htmx request gets plain text, which the page that sent it
+shows in its banner.
+"""
 
 import errno
 import sys
@@ -20,22 +24,32 @@ from scans.common.whole_forms import FormCutShort
 from scans.models import Person, Step
 
 
+def _is_from_htmx(request: HttpRequest) -> bool:
+    return bool(request.headers.get("HX-Request"))
+
+
 def _answer(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
-    if request.headers.get("HX-Request"):
+    if _is_from_htmx(request):
         return HttpResponse(message, "text/plain; charset=utf-8", status)
-    # Without the request: the page must render when the database does not answer.
+    # The template is not given the request, so that it renders even if the database is down.
     page = render_to_string("common/error.html", {"title": title, "message": message})
     return HttpResponse(page, status=status)
 
 
 def status_of(refusal: Refused) -> int:
-    return 403 if isinstance(refusal, Forbidden) else 422 if isinstance(refusal, BadInput) else 409
+    """Return the HTTP status that goes with this refusal."""
+    if isinstance(refusal, Forbidden):
+        return 403
+    if isinstance(refusal, BadInput):
+        return 422
+    return 409
 
 
 def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
+    """Answer a refusal that no view has caught. A page that is out of date is drawn again."""
     if isinstance(refusal, OutOfDate):
         messages.error(request, str(refusal))
-        if request.headers.get("HX-Request"):
+        if _is_from_htmx(request):
             return HttpResponse(status=409, headers={"HX-Refresh": "true"})
         return redirect(page_before(request))
     title = _("Not allowed") if isinstance(refusal, Forbidden) else _("Not done")
@@ -43,15 +57,16 @@ def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
 
 
 def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Answer a request that has failed Django's CSRF check."""
     if reason.startswith("Origin checking failed"):
         message = _(
             "Nothing was saved: the desk does not know this address as its own. "
             "If it is the right one, the bank's IT must set BANKOCR_URL to it."
         )
         return _answer(request, 403, _("Not done"), message)
-    if _has_just_signed_in(request):
+    if _is_second_press_of_sign_in(request):
         return redirect(page_wanted(request))
-    if not request.headers.get("HX-Request"):
+    if not _is_from_htmx(request):
         message = _(
             "Nothing was saved: this page was out of date. Go back, reload it and try again."
         )
@@ -66,13 +81,17 @@ def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
     return response
 
 
-def _has_just_signed_in(request: HttpRequest) -> bool:
-    """Signing in renews the token, so a second press of its button bears the old one."""
+def _is_second_press_of_sign_in(request: HttpRequest) -> bool:
+    """Is this a sign-in form from the person who is already signed in?
+
+    Signing in renews the CSRF token, so a second press of its button bears the old one.
+    """
     route = request.resolver_match.view_name if request.resolver_match else ""
-    if not (route.startswith(("login", "sign_in", "first_run")) and request.user.is_authenticated):
+    is_sign_in_route = route.startswith(("login", "sign_in", "first_run"))
+    if not is_sign_in_route or not request.user.is_authenticated:
         return False
-    typed = request.POST.get("username")
-    return typed is None or Person.objects.named(typed) == request.user
+    username = request.POST.get("username")
+    return username is None or Person.objects.named(username) == request.user
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -103,13 +122,15 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError | InterfaceError):
+    error = sys.exception()
+    if isinstance(error, OperationalError | InterfaceError):
         message = _(
             "The database is not answering, or its disk is full. "
             "All that was saved before is safe. Try again shortly."
         )
         return _answer(request, 503, _("The database is unavailable"), message)
-    if getattr(sys.exception(), "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+    is_disk_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if is_disk_full:
         message = _(
             "The server's temporary folder is full, so nothing was saved. "
             "Ask the bank's IT to make room in it, and try again."

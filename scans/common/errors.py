@@ -1,4 +1,4 @@
-"""What can be wrong, and the ways in which a step says no."""
+"""The exceptions with which a step refuses. Each carries a code and values, and no words."""
 
 from typing import Self
 
@@ -23,7 +23,7 @@ class Refused(Problem):
 
     @classmethod
     def because_of(cls, error: CodedError) -> Self:
-        """Make a refusal of an error that the decoder or the ID check raised."""
+        """Make a refusal from an error that the decoder or the ID check raised."""
         return cls(error.code, **error.values)
 
 
@@ -37,6 +37,7 @@ class BadInput(Refused):
 
 def require_reason(reason: str, code: str) -> str:
     """Return the reason without surrounding spaces, or refuse with this code if it is empty."""
-    if not reason.strip():
+    reason = reason.strip()
+    if not reason:
         raise Refused(code)
-    return reason.strip()
+    return reason

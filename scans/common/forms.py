@@ -15,20 +15,23 @@ from scans.lib.digits import compact, unquoted
 from scans.models import Person
 
 LARGEST_ID = 2**31 - 1
+LONGEST_NOTE = 500
 
 
 class Form(forms.Form):
+    """The base of the desk's forms, whose labels end without a colon."""
+
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.label_suffix = ""
 
 
 def note_field(**options: Any) -> forms.CharField:
-    return forms.CharField(max_length=500, required=False, **options)
+    return forms.CharField(max_length=LONGEST_NOTE, required=False, **options)
 
 
 def date_field(**options: Any) -> forms.DateField:
-    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
     return forms.DateField(required=False, widget=widget, **options)
 
 
@@ -55,7 +58,7 @@ class RevisionField(forms.Field):
 
 
 class ByBatchField(RevisionField):
-    """A figure that the page showed for each of several batches, by the batch's number."""
+    """A revision that maps each of several batches' ids to a figure that the page showed for it."""
 
     def clean(self, value: str | None) -> dict[int, int]:
         shown = super().clean(value).get("batches")
@@ -65,25 +68,35 @@ class ByBatchField(RevisionField):
 
 
 class RevisionForm(Form):
+    """A form for a step that must be refused if its page is out of date."""
+
     revision = RevisionField()
 
 
 class PressForm(Form):
-    """For a step that relies on nothing in its page. Its revision only tells a second press."""
+    """A form for a step that relies on nothing that its page showed.
+
+    Its revision serves only to recognise a second press of the button.
+    """
 
     revision = RevisionField(required=False)
 
 
 class IdsField(forms.Field):
+    """A list of ids in hidden inputs."""
+
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: list[str] | None) -> list[int]:
-        return [id_field().clean(each) for each in value or ()]
+        return [id_field().clean(text) for text in value or ()]
 
 
 class ModelsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+    """A choice of several rows. The ids are checked first, because SQLite fails on a huge one."""
+
     def clean(self, value: list[str] | None) -> Any:
-        return super().clean(IdsField(required=False).clean(value))  # SQLite fails on a huge id.
+        ids = IdsField(required=False).clean(value)
+        return super().clean(ids)
 
 
 class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -92,13 +105,14 @@ class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class PatternField(forms.CharField):
-    """An account number in which "?" stands for any digit. A report line will do."""
+    """An account number in which "?" stands for any digit. A report's line is accepted too."""
 
-    # For the browser. It keeps a mistaken ID number out of the address.
+    # The browser checks for nine places, so that an ID number typed by mistake never enters a URL.
     html_pattern = "[^0-9?０-９？]*([0-9?０-９？][^0-9?０-９？]*){9}"
 
     def to_python(self, value: str | None) -> str:
-        pattern = re.sub("(?i)(ERR|ILL)$", "", compact(unquoted(value or "")))
+        typed = compact(unquoted(value or ""))
+        pattern = re.sub("(?i)(ERR|ILL)$", "", typed)
         if len(re.findall(r"[0-9?]{9}", pattern)) > 1:
             raise forms.ValidationError(_("Search for one account number at a time."))
         if pattern and not re.fullmatch(r"[0-9?]{9}", pattern):
@@ -115,19 +129,32 @@ class DatesForm(Form):
     until = date_field(label=_("To"))
 
     def clean(self) -> None:
-        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        since = self.cleaned_data.get("since")
+        until = self.cleaned_data.get("until")
         if since and until and since > until:
             raise forms.ValidationError(_("The first day is after the last. Swap the two dates."))
 
 
 class DaysForm(DatesForm):
+    """A range of days, whose fields are called "from" and "to" in the URL."""
+
     def add_prefix(self, field_name: str) -> Any:
         return {"since": "from", "until": "to"}.get(field_name, field_name)
 
     def days(self, present: date) -> tuple[date, date]:
-        """A first day alone runs up to the present one. A last day alone is that day."""
-        since, until = self.cleaned_data["since"], self.cleaned_data["until"]
-        return since or until or present, until or max(since or present, present)
+        """Return the first and the last day of the range.
+
+        A first day alone runs up to the present day. A last day alone means just that day.
+        """
+        since = self.cleaned_data["since"]
+        until = self.cleaned_data["until"]
+        if since and until:
+            return since, until
+        if since:
+            return since, max(since, present)
+        if until:
+            return until, until
+        return present, present
 
 
 class ReasonForm(Form):
@@ -135,8 +162,8 @@ class ReasonForm(Form):
 
 
 class StepForm(ReasonForm, RevisionForm):
-    pass
+    """A form for a step that takes a reason, and is refused if its page is out of date."""
 
 
 class ReasonPressForm(ReasonForm, PressForm):
-    pass
+    """A form for a step that takes a reason, and relies on nothing that its page showed."""

@@ -1,4 +1,7 @@
-"""Locks. SQLite ignores those on rows: each transaction there holds the only write lock."""
+"""Locks on batches, and on jobs that must not run twice at once.
+
+SQLite ignores row locks. It needs none, because each transaction there holds the only write lock.
+"""
 
 import time
 import zlib
@@ -12,7 +15,7 @@ from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Batch, Entry
 
-PAUSE = 0.2  # Seconds.
+SECONDS_BETWEEN_TRIES = 0.2
 
 
 def lock(batch: Batch) -> Batch:
@@ -21,6 +24,7 @@ def lock(batch: Batch) -> Batch:
 
 
 def unerased(batch: Batch) -> Batch:
+    """Return the batch, or refuse if it has been erased."""
     if batch.erased_at:
         raise Refused("batch_erased")
     return batch
@@ -28,42 +32,51 @@ def unerased(batch: Batch) -> Batch:
 
 def lock_with_batch(entry: Entry) -> Entry:
     """Lock the cheque's batch, and return a fresh copy of the cheque in it."""
-    return lock(Batch(pk=entry.batch_id)).entries.get(pk=entry.pk)
+    batch = lock(Batch(pk=entry.batch_id))
+    return batch.entries.get(pk=entry.pk)
 
 
 def check_unapproved(batch: Batch) -> None:
-    if not batch.is_unapproved:
-        raise Refused("batch_approved") if batch.is_approved else Refused("batch_void")
+    """Refuse if the batch is approved or void."""
+    if batch.is_unapproved:
+        return
+    if batch.is_approved:
+        raise Refused("batch_approved")
+    raise Refused("batch_void")
 
 
 @contextmanager
 def alone(job: str, if_busy: Refused | None = None) -> Iterator[None]:
-    """Let one thread at a time do this job on this desk. Others wait, or are refused `if_busy`."""
-    hold = _holding_file if connection.vendor == "sqlite" else _holding_advisory_lock
-    with hold(job, if_busy is None) as is_held:
+    """Let one thread at a time do this job on this desk.
+
+    Any other waits for its turn. If `if_busy` is given, that is raised instead of waiting.
+    """
+    job_lock = _file_lock if connection.vendor == "sqlite" else _advisory_lock
+    with job_lock(job, waits=if_busy is None) as is_held:
         if if_busy and not is_held:
             raise if_busy
         yield
 
 
-def _holding_file(job: str, waits: bool) -> AbstractContextManager[bool]:
+def _file_lock(job: str, waits: bool) -> AbstractContextManager[bool]:
     return files.locked(settings.DATA_DIR / f"{job}.lock", waits)
 
 
 @contextmanager
-def _holding_advisory_lock(job: str, waits: bool) -> Iterator[bool]:
-    # A transaction's lock, on a connection of its own: a pooler could leak a session's lock.
-    with closing(connection.copy()) as holder:
-        holder.set_autocommit(False)
-        cursor = holder.cursor()
+def _advisory_lock(job: str, waits: bool) -> Iterator[bool]:
+    """Hold PostgreSQL's lock for this job during the block, and yield whether it was got."""
+    # A pooler could leak a session's lock, so a transaction on a separate connection holds it.
+    with closing(connection.copy()) as lock_connection:
+        lock_connection.set_autocommit(False)
+        cursor = lock_connection.cursor()
 
-        def take() -> bool:
+        def try_to_lock() -> bool:
             cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [zlib.crc32(job.encode())])
             return bool(cursor.fetchone()[0])
 
-        # A query that waited for it would keep erased rows in view, and so hold up their erasing.
-        is_held = take()
+        # This polls, because the snapshot of a waiting query would hold up the erasing of rows.
+        is_held = try_to_lock()
         while waits and not is_held:
-            time.sleep(PAUSE)
-            is_held = take()
+            time.sleep(SECONDS_BETWEEN_TRIES)
+            is_held = try_to_lock()
         yield is_held

@@ -29,6 +29,9 @@ PAGES = (
 
 
 def pages_for(person: Person) -> tuple[list[Page], list[Page]]:
-    """Return those in the person's menu, and the rest, to which Batches has links."""
+    """Return the pages in the person's menu, and then those that do not fit into it.
+
+    The Batches page has links to the ones that do not fit.
+    """
     allowed = [page for page in PAGES if person.may(page.right)]
     return allowed[:MOST_IN_THE_MENU], allowed[MOST_IN_THE_MENU:]

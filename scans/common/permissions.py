@@ -14,15 +14,17 @@ from scans.models import Person, Right, Step
 
 
 def check_right(person: Person, right: Right) -> None:
+    """Refuse unless the person is active and has this right."""
     if not person.is_active:
         raise Forbidden("deactivated", person=person.username)
     if not person.may(right):
         raise Forbidden(f"may_not_{right}", role=person.role)
 
 
-def why_not(check: Callable[..., None], person: Person, *things: object) -> Refused | None:
+def why_not(check: Callable[..., None], person: Person, *args: object) -> Refused | None:
+    """Return the refusal that the check raises, or None if it passes. Nothing is recorded."""
     try:
-        check(person, *things)
+        check(person, *args)
     except Refused as refusal:
         return refusal
     return None
@@ -30,10 +32,12 @@ def why_not(check: Callable[..., None], person: Person, *things: object) -> Refu
 
 @contextmanager
 def attempt(actor: Person, step: Step, right: Right | None = None, **about: Any) -> Iterator[None]:
-    """Record any refusal from the block. A step with no check of its own names its right here.
+    """Record any refusal that the block raises in the audit trail, and raise it again.
 
-    Open the transaction inside this block, or its rollback would take the record along. `about`
-    goes to `record_refusal`.
+    A step with no `check_…` function of its own passes its `right`, which is checked first.
+    `about` is passed on to `record_refusal`.
+
+    Open the transaction inside this block. Otherwise its rollback would undo the record too.
     """
     try:
         if right:

@@ -1,90 +1,147 @@
-"""Scans as seven-segment SVG. Only numbers go into the markup unescaped."""
+"""Drawing scans as seven-segment digits in SVG.
+
+A cell is one digit of a scan, as a byte with a bit for each stroke. Its place is its position in
+the number, from 0. Text has to be escaped here, because the finished markup is marked as safe.
+"""
 
 from collections.abc import Collection
 from functools import cache
+from typing import NamedTuple
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from scans.decoder.strokes import ALL_STROKES, FOREIGN, STROKES, cells_of, reading_of
+from scans.decoder.strokes import ALL_STROKES, FOREIGN, LENGTH, STROKES, cells_of, reading_of
 
-PITCH = 30
-HEIGHT = 44
-# Each stroke's start within its cell, and its run, in the order of `STROKES`.
+CELL_WIDTH = 30
+CELL_HEIGHT = 44
+STROKE_LENGTH = 9
+CROSS_SIZE = 7
+
+# These are the commands of an SVG path that draw one stroke, and a cross from its top left corner.
+_ACROSS = f"h{STROKE_LENGTH}"
+_DOWN = f"v{STROKE_LENGTH}"
+_CROSS = f"l{CROSS_SIZE} {CROSS_SIZE}m0-{CROSS_SIZE}l-{CROSS_SIZE} {CROSS_SIZE}"
+
+
+class Segment(NamedTuple):
+    """Where a stroke starts within its cell, and the path command that draws it from there."""
+
+    x: float
+    y: float
+    command: str
+
+
+# The segments are in the order of `STROKES`.
 SEGMENTS = (
-    (10.5, 6, "h9"),
-    (7, 9.5, "v9"),
-    (10.5, 22, "h9"),
-    (23, 9.5, "v9"),
-    (7, 25.5, "v9"),
-    (10.5, 38, "h9"),
-    (23, 25.5, "v9"),
+    Segment(10.5, 6, _ACROSS),
+    Segment(7, 9.5, _DOWN),
+    Segment(10.5, 22, _ACROSS),
+    Segment(23, 9.5, _DOWN),
+    Segment(7, 25.5, _DOWN),
+    Segment(10.5, 38, _ACROSS),
+    Segment(23, 25.5, _DOWN),
 )
+
+
+def _segments_of(cell: int) -> list[Segment]:
+    return [segment for stroke, segment in zip(STROKES, SEGMENTS, strict=True) if cell & stroke.bit]
 
 
 @cache
 def _lines(place: int, cell: int) -> str:
-    return "".join(
-        f"M{x + PITCH * place:g} {y:g}{run}"
-        for stroke, (x, y, run) in zip(STROKES, SEGMENTS, strict=True)
-        if cell & stroke.bit
-    )
+    """Return the path commands that draw the cell's strokes."""
+    left = CELL_WIDTH * place
+    return "".join(f"M{left + x:g} {y:g}{command}" for x, y, command in _segments_of(cell))
 
 
 def _crosses(place: int, cell: int) -> str:
-    middles = (
-        (x + PITCH * place + 4.5 * (run[0] == "h"), y + 4.5 * (run[0] == "v"))
-        for stroke, (x, y, run) in zip(STROKES, SEGMENTS, strict=True)
-        if cell & stroke.bit
+    """Return the path commands that draw a cross on the middle of each of the cell's strokes."""
+    crosses = []
+    for segment in _segments_of(cell):
+        middle_x = CELL_WIDTH * place + segment.x
+        middle_y = segment.y
+        if segment.command == _ACROSS:
+            middle_x += STROKE_LENGTH / 2
+        else:
+            middle_y += STROKE_LENGTH / 2
+        crosses.append(f"M{middle_x - CROSS_SIZE / 2:g} {middle_y - CROSS_SIZE / 2:g}{_CROSS}")
+    return "".join(crosses)
+
+
+def _path(css_class: str, commands: str) -> str:
+    return f'<path class="{css_class}" d="{commands}"/>' if commands else ""
+
+
+def _strokes(css_class: str, cells: Collection[int]) -> str:
+    commands = "".join(_lines(place, cell) for place, cell in enumerate(cells))
+    return _path(css_class, commands)
+
+
+def _crossed_out(cells: Collection[int]) -> str:
+    commands = "".join(_crosses(place, cell) for place, cell in enumerate(cells))
+    return _path("removed", commands)
+
+
+def _foreign_marks(cells: bytes) -> str:
+    """Return a dot for each cell with a foreign character, unless the scan has no stroke at all."""
+    if not any(cell & ALL_STROKES for cell in cells):
+        return ""
+    return "".join(
+        f'<circle class="foreign" cx="{CELL_WIDTH * place + CELL_WIDTH // 2}" cy="14" r="2"/>'
+        for place, cell in enumerate(cells)
+        if cell & FOREIGN
     )
-    return "".join(f"M{x - 3.5:g} {y - 3.5:g}l7 7m0-7l-7 7" for x, y in middles)
-
-
-def _path(style: str, cells: Collection[int]) -> str:
-    lines = "".join(_lines(place, cell) for place, cell in enumerate(cells))
-    return f'<path class="{style}" d="{lines}"/>' if lines else ""
 
 
 def _frames(places: Collection[int]) -> str:
     return "".join(
-        f'<rect class="to-check" x="{PITCH * place + 1}" y=".5" '
-        f'width="{PITCH - 2}" height="{HEIGHT - 1}" rx="4"/>'
+        f'<rect class="to-check" x="{CELL_WIDTH * place + 1}" y=".5" '
+        f'width="{CELL_WIDTH - 2}" height="{CELL_HEIGHT - 1}" rx="4"/>'
         for place in places
     )
 
 
 def _svg(label: str, *parts: str) -> SafeString:
-    box = f"0 0 {9 * PITCH} {HEIGHT}"
+    box = f"0 0 {LENGTH * CELL_WIDTH} {CELL_HEIGHT}"
     head = f'<svg class="scan" viewBox="{box}" role="img" aria-label="{escape(label)}">'
     return mark_safe(f"{head}{''.join(parts)}</svg>")
 
 
 def scan_picture(cells: bytes, places: Collection[int], *, unlit: bool = False) -> SafeString:
-    """`unlit` also draws, faintly, the strokes that are not there."""
-    reading = reading_of(cells)
-    foreign = "".join(
-        f'<circle class="foreign" cx="{PITCH * place + 15}" cy="14" r="2"/>'
-        for place, cell in enumerate(cells)
-        if cell & FOREIGN and any(each & ALL_STROKES for each in cells)
-    )
+    """Draw a scan, with a frame round each of these places.
+
+    With `unlit`, the strokes that the scan lacks are drawn too, but faintly.
+    """
+    label = _("Scan that reads {digits}")
+    spelt_out = " ".join(reading_of(cells)).replace("?", _("unread"))
+    faint_strokes = ""
+    if unlit:
+        faint_strokes = _strokes("unlit", [~cell & ALL_STROKES for cell in cells])
     return _svg(
-        _("Scan that reads {digits}").format(digits=" ".join(reading).replace("?", _("unread"))),
+        label.format(digits=spelt_out),
         _frames(places),
-        _path("unlit", [~cell & ALL_STROKES for cell in cells]) if unlit else "",
-        _path("lit", cells),
-        foreign,
+        faint_strokes,
+        _strokes("lit", cells),
+        _foreign_marks(cells),
     )
 
 
 def candidate_picture(cells: bytes, number: str) -> SafeString:
-    """A stroke that the number adds is dotted, and one that it removes is crossed out."""
+    """Draw a scan as this number, with a frame round each digit that differs.
+
+    A stroke that the number adds is dotted, and one that it removes is crossed out.
+    """
     pairs = list(zip(cells, cells_of(number), strict=True))
-    crosses = "".join(_crosses(place, seen & ~true) for place, (seen, true) in enumerate(pairs))
+    differing_places = [place for place, (seen, wanted) in enumerate(pairs) if seen != wanted]
+    kept = [seen & wanted for seen, wanted in pairs]
+    added = [wanted & ~seen for seen, wanted in pairs]
+    removed = [seen & ~wanted for seen, wanted in pairs]
     return _svg(
         _("The scan, redrawn as {number}").format(number=number),
-        _frames([place for place, (seen, true) in enumerate(pairs) if seen != true]),
-        _path("lit", [seen & true for seen, true in pairs]),
-        _path("added", [true & ~seen for seen, true in pairs]),
-        f'<path class="removed" d="{crosses}"/>' if crosses else "",
+        _frames(differing_places),
+        _strokes("lit", kept),
+        _strokes("added", added),
+        _crossed_out(removed),
     )

@@ -1,6 +1,8 @@
-"""A form carries a revision: what its page showed, and when that page was drawn.
+"""Keeping an old page from undoing a colleague's change, and a second press from repeating a step.
 
-So an old page never undoes a colleague's change, and a second press never does a step twice.
+Each form carries a revision in a hidden field: the values that its page showed, and the time at
+which that page was drawn. `check_revision` compares those values with the present ones.
+`carried_out` looks in the audit trail for the same step by the same person since that time.
 """
 
 from collections.abc import Mapping
@@ -10,28 +12,34 @@ from scans.common import trail
 from scans.common.errors import Refused
 from scans.models import Action, Event, Person
 
-# The state that a form's page showed, by name. A caller that has no page gives none.
+# A revision maps names to the values that a page showed. A caller that has no page passes None.
 Revision = Mapping[str, Any] | None
 DRAWN_AT = "drawn_at"
 
 
 class OutOfDate(Refused):
-    """The person is shown the page as it is now, from which the same step goes through."""
+    """Something has changed since the form's page was drawn.
+
+    The person is shown the page as it is now, and can repeat the step from there.
+    """
 
 
 def check_revision(shown: Revision, **now: Any) -> None:
     """Refuse a step if anything that it relies on has changed since its page was drawn."""
-    if shown is not None and (changes := trail.changes(shown, now)):
+    if shown is None:
+        return
+    changes = trail.changes(shown, now)
+    if changes:
         raise OutOfDate("page_out_of_date", changes=changes)
 
 
 def carried_out(shown: Revision, actor: Person, action: Action, **facts: object) -> Event | None:
-    """The event of this very request, if the person has sent it before from the same page.
+    """Return the event of this very request, if the person has sent it before from the same page.
 
     The same step from a page that was drawn after that event is a new request.
     """
     if not shown or DRAWN_AT not in shown:
         return None
-    since = Event.objects.filter(at__gt=shown[DRAWN_AT], actor=actor, action=action)
-    event: Event | None = since.filter(**facts).order_by("at").first()
+    later_events = Event.objects.filter(at__gt=shown[DRAWN_AT], actor=actor, action=action)
+    event: Event | None = later_events.filter(**facts).order_by("at").first()
     return event

@@ -11,6 +11,9 @@ from scans.common.errors import Problem
 from scans.lib.text import printable
 from scans.models import Action, Batch, Entry, Event, Person, Report, Step
 
+# Each page of results repeats its search, so the same search is recorded once within this time.
+SAME_SEARCH_WITHIN = timedelta(minutes=10)
+
 
 def record(
     actor: Person | None,
@@ -24,12 +27,11 @@ def record(
     comment: str = "",
 ) -> Event:
     """Add an event to the trail. One about a cheque or a report is about its batch too."""
-    part = entry or report
     with chain.atomic(savepoint=False):
         event: Event = Event.objects.create(
             actor=actor,
             action=action,
-            batch_id=part.batch_id if part else batch.pk if batch else None,
+            batch_id=_batch_id(batch, entry, report),
             entry=entry,
             report=report,
             subject=subject,
@@ -38,6 +40,16 @@ def record(
         )
         chain.add(event.pk, "event")
     return event
+
+
+def _batch_id(batch: Batch | None, entry: Entry | None, report: Report | None) -> int | None:
+    if entry:
+        return entry.batch_id
+    if report:
+        return report.batch_id
+    if batch:
+        return batch.pk
+    return None
 
 
 def record_all(events: Sequence[Event]) -> None:
@@ -60,25 +72,33 @@ def record_refusal(
     data: Mapping[str, object] | None = None,
     once_a_day: bool = False,
 ) -> None:
-    """Record what the person tried and why it was refused."""
+    """Record what the person tried and why it was refused.
+
+    With `once_a_day`, nothing is recorded if they met the same refusal in the last 24 hours.
+    """
     data = {"step": step, **(data or {}), "code": refusal.code, "values": refusal.values}
-    if once_a_day:
-        today = Event.objects.filter(at__gt=timezone.now() - timedelta(days=1))
-        if today.filter(actor=actor, action=Action.REFUSED, data=storable(data)).exists():
-            return
+    day = timedelta(days=1)
+    if once_a_day and _was_recorded_within(day, actor, Action.REFUSED, storable(data)):
+        return
     record(actor, Action.REFUSED, batch=batch, entry=entry, subject=subject, data=data)
 
 
 def record_search(actor: Person, account: str) -> None:
-    """Turning the pages of one search is no new one."""
+    """Record a search for an account, unless the person has just made the same one."""
     data = {"account": account}
-    lately = Event.objects.filter(at__gt=timezone.now() - timedelta(minutes=10))
-    if not lately.filter(actor=actor, action=Action.SEARCHED, data=data).exists():
+    if not _was_recorded_within(SAME_SEARCH_WITHIN, actor, Action.SEARCHED, data):
         record(actor, Action.SEARCHED, data=data)
 
 
+def _was_recorded_within(
+    period: timedelta, actor: Person, action: Action, data: Mapping[str, object]
+) -> bool:
+    recent = Event.objects.filter(at__gt=timezone.now() - period)
+    return recent.filter(actor=actor, action=action, data=data).exists()
+
+
 def changes(old: Mapping[str, object], new: Mapping[str, object]) -> dict[str, list[object]]:
-    """The new values that differ, each after its old one, as an event's data.
+    """Return `[old, new]` for each value that differs, in the form that an event stores.
 
     >>> changes({"scanner": "Quay", "counted": None}, {"scanner": "Quay", "counted": 5})
     {'counted': [None, 5]}
@@ -87,9 +107,11 @@ def changes(old: Mapping[str, object], new: Mapping[str, object]) -> dict[str, l
 
 
 def storable(value: Any) -> Any:
-    """The same data, with no character in it that a database would refuse."""
+    """Return the same data, with no character in it that a database would refuse."""
     if isinstance(value, Mapping):
-        return {key: storable(each) for key, each in value.items()}
+        return {key: storable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [storable(each) for each in value]
-    return printable(value) if isinstance(value, str) else value
+        return [storable(item) for item in value]
+    if isinstance(value, str):
+        return printable(value)
+    return value

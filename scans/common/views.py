@@ -1,4 +1,4 @@
-"""What every screen shares."""
+"""The helpers that all views share, for rights, forms, redirects, look-ups and downloads."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,13 +31,17 @@ from scans.common.revisions import Revision
 from scans.common.wording.punctuation import labelled, sentences
 from scans.models import Batch, Entry, Person, Right, Step
 
-A_YEAR = 365 * 24 * 3600
+SECONDS_IN_A_YEAR = 365 * 24 * 3600
+TEXT = "text/plain; charset=us-ascii"
+CSV = "text/csv; charset=utf-8"
 
 View = Callable[..., HttpResponseBase]
 AnyForm = TypeVar("AnyForm", bound=forms.Form)
 
 
 class DeskRequest(HttpRequest):
+    """A request from a person who is signed in. It exists only for type annotations."""
+
     user: Person
     htmx: HtmxDetails
 
@@ -50,14 +54,16 @@ class Tab(NamedTuple):
 
 
 def allow(**rights: Right) -> Callable[[View], View]:
-    """Name the methods that a view takes, each with the right that it needs."""
+    """Limit a view to these HTTP methods, each of which needs the right that is given for it."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: DeskRequest, **route: Any) -> HttpResponseBase:
             if request.method not in rights:
                 return HttpResponseNotAllowed(rights)
-            if not request.user.may(right := rights[request.method]):
+            right = rights[request.method]
+            if not request.user.may(right):
+                # `require` will refuse. The batch is looked up only for the refusal's record.
                 batch = Batch.objects.imported().filter(pk=route.get("pk", 0)).first()
                 require(request.user, Step.REQUEST, right, batch=batch, data=request_line(request))
             return view(request, **route)
@@ -68,7 +74,7 @@ def allow(**rights: Right) -> Callable[[View], View]:
 
 
 def request_line(request: HttpRequest) -> dict[str, object]:
-    """What a refused request was for, as an event's data."""
+    """Return the request's method and path, as data for the event that records its refusal."""
     return {"method": request.method, "path": request.path}
 
 
@@ -83,17 +89,21 @@ def cleaned(
     data: QueryDict,
     files: "MultiValueDict[str, UploadedFile] | None" = None,
 ) -> dict[str, Any]:
-    """The values of a small form, whose errors need no place of their own."""
+    """Return a form's cleaned values, or refuse with its errors.
+
+    This suits a small form, whose errors need not be shown beside its fields.
+    """
     return valid(form_class(data, files)).cleaned_data
 
 
 def revision_of(request: HttpRequest) -> Revision:
-    """For a form that is Django's own, and so has no field for its revision."""
+    """Return the revision that was posted with one of Django's own forms, which lack that field."""
     revision: Revision = cleaned(PressForm, request.POST)["revision"]
     return revision
 
 
 def valid(form: AnyForm) -> AnyForm:
+    """Return the form if it is valid, or else refuse with its errors."""
     if not form.is_valid():
         raise BadInput("invalid", message=errors_of(form))
     return form
@@ -109,47 +119,60 @@ def showing_refusal(form: forms.BaseForm, field: str | None = None) -> Iterator[
 
 
 def errors_of(form: forms.BaseForm) -> str:
-    return sentences(
-        labelled(form[name].label, message) if name in form.fields else message
-        for name, messages in form.errors.items()
-        for message in messages
-    )
+    """Return all the form's errors as one text, with each field's label before its errors."""
+    errors: list[object] = []
+    for name, messages in form.errors.items():
+        for message in messages:
+            if name in form.fields:
+                errors.append(labelled(form[name].label, message))
+            else:
+                errors.append(message)
+    return sentences(errors)
 
 
 def page_wanted(request: HttpRequest) -> str:
-    return ours_or_home(request, request.POST.get("next") or request.GET.get("next", ""))
+    """Return the URL in the request's `next` parameter if it is safe, or else the home page's."""
+    url = request.POST.get("next") or request.GET.get("next", "")
+    return _safe_url_or_home(request, url)
 
 
 def page_before(request: HttpRequest) -> str:
-    return ours_or_home(request, request.headers.get("Referer", ""))
+    """Return the URL that the request came from if it is safe, or else the home page's."""
+    return _safe_url_or_home(request, request.headers.get("Referer", ""))
 
 
-def ours_or_home(request: HttpRequest, url: str) -> str:
-    is_ours = url_has_allowed_host_and_scheme(url, request.get_host(), request.is_secure())
-    return url if is_ours and "/" in url else reverse("home")
+def _safe_url_or_home(request: HttpRequest, url: str) -> str:
+    is_on_this_site = url_has_allowed_host_and_scheme(url, request.get_host(), request.is_secure())
+    # `redirect` would take a word without a slash for the name of a route.
+    if is_on_this_site and "/" in url:
+        return url
+    return reverse("home")
 
 
 def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
-    """A reload keeps the page's filter and the person's place on it."""
+    """Tell htmx to reload the page, or return `otherwise` if the request is not from htmx.
+
+    A reload keeps the page's filter and the person's place on it.
+    """
     return HttpResponseClientRefresh() if request.htmx else otherwise
 
 
-def set_cookie(response: HttpResponse, name: str, value: str, seconds: int = A_YEAR) -> None:
+def set_cookie(
+    response: HttpResponse, name: str, value: str, seconds: int = SECONDS_IN_A_YEAR
+) -> None:
     secure = settings.SESSION_COOKIE_SECURE
     response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="Lax")
 
 
 def get_batch(pk: int, even_if_erased: bool = False) -> Batch:
+    """Return an imported batch, or raise a 404. An erased one is refused by default."""
     batch = get_object_or_404(Batch.objects.imported().select_related("uploader", "scanner"), pk=pk)
     return batch if even_if_erased else unerased(batch)
 
 
 def get_entry(pk: int, position: int) -> Entry:
+    """Return the cheque at this position in the batch `pk`, or raise a 404."""
     return get_object_or_404(get_batch(pk).entries, position=position)
-
-
-TEXT = "text/plain; charset=us-ascii"
-CSV = "text/csv; charset=utf-8"
 
 
 def attachment(name: str, content: bytes, content_type: str) -> HttpResponse:
@@ -161,4 +184,5 @@ def streamed_csv(name: str, lines: Iterator[bytes]) -> StreamingHttpResponse:
 
 
 def _attachment_headers(name: str) -> dict[str, str]:
-    return {"Content-Disposition": content_disposition_header(True, name) or ""}
+    disposition = content_disposition_header(as_attachment=True, filename=name)
+    return {"Content-Disposition": disposition or ""}

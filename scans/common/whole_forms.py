@@ -9,27 +9,30 @@ from typing import Any
 from django.core.files.uploadhandler import FileUploadHandler
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
-# Room for a boundary, which has 70 characters at most, and for what may follow it.
-END_KEPT = 256
+# This leaves room for a boundary, which has 70 characters at most, and for what may follow it.
+TAIL_BYTES = 256
 
 
 class FormCutShort(MultiPartParserError):
     pass
 
 
-class _KeepsItsEnd:
+class _StreamWithTail:
+    """A wrapper for a stream that remembers the last bytes that were read from it."""
+
     def __init__(self, stream: Any) -> None:
         self.stream = stream
-        self.end = b""
+        self.tail = b""
 
     def read(self, size: int = -1) -> bytes:
         chunk: bytes = self.stream.read(size)
-        self.end = (self.end + chunk[-END_KEPT:])[-END_KEPT:]
+        longer_tail = self.tail + chunk[-TAIL_BYTES:]
+        self.tail = longer_tail[-TAIL_BYTES:]
         return chunk
 
 
 class WholeFormHandler(FileUploadHandler):
-    """It lets the other handlers read the form, and then looks for the closing boundary."""
+    """Lets the other handlers read the form, and then checks that its closing boundary came."""
 
     def handle_raw_input(
         self,
@@ -41,9 +44,10 @@ class WholeFormHandler(FileUploadHandler):
     ) -> Any:
         assert self.request
         others = [handler for handler in self.request.upload_handlers if handler is not self]
-        stream: Any = _KeepsItsEnd(input_data)
+        stream: Any = _StreamWithTail(input_data)
         fields, files = MultiPartParser(META, stream, others, encoding).parse()
-        if b"--%b--" % boundary not in stream.end:
+        closing_boundary = b"--%b--" % boundary
+        if closing_boundary not in stream.tail:
             for _name, uploads in files.lists():
                 for upload in uploads:
                     upload.close()
