@@ -7,11 +7,11 @@ from scans.open_items import of_batches, of_the_desk
 from scans.open_items.items import Item
 from scans.open_items.kinds import BY_URGENCY
 
-_RANK = {kind: rank for rank, kind in enumerate(BY_URGENCY)}
+_URGENCY_RANK = {kind: rank for rank, kind in enumerate(BY_URGENCY)}
 
 
 def open_items(of: Batch | None = None) -> list[Item]:
-    """The items of the whole desk, or of one batch. The most urgent and the oldest come first.
+    """Return the open items of the whole desk, or of one batch: most urgent first, then oldest.
 
     Each query reads only what is open, so the cost does not grow with the desk's age.
     """
@@ -20,4 +20,4 @@ def open_items(of: Batch | None = None) -> list[Item]:
         items = list(of_batches.find(desk, Batch.objects.filter(pk=of.pk)))
     else:
         items = [*of_batches.find(desk, Batch.objects.all()), *of_the_desk.find(desk)]
-    return sorted(items, key=lambda item: (_RANK[item.kind], item.day or date.min))
+    return sorted(items, key=lambda item: (_URGENCY_RANK[item.kind], item.day or date.min))

@@ -12,35 +12,48 @@ from scans.models import Batch, Person, Right
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    key: str  # The sheet of a closed day stores it, so it never changes.
-    right: Right | None  # What it takes to settle one. With None, no person can.
+    """A sort of open item. `kinds.py` has them all."""
+
+    # The sheet of a closed day stores the key, so it must never change.
+    key: str
+    # A person needs this right to settle such an item. With None, no person can.
+    right: Right | None
     heading: object
-    sentence: Any  # It may name the item's `count` and `name`.
+    # The sentence may have the item's {count} and {name} in it.
+    sentence: Any
     button: object = ""
-    # Where the button leads. The kinds that are settled with one press have a form instead.
+    # This returns the button's URL. A kind that is settled with one press has a form instead.
     link: Callable[["Item"], str] | None = None
 
 
 @dataclass(frozen=True)
 class Item:
+    """One thing that waits for a person. It is worked out when needed, and is no stored row."""
+
     kind: Kind
     since: date | datetime | None
     batch: Batch | None = None
-    count: int = 1  # Of cheques.
-    name: str = ""  # Of a branch, a person or a file. It is never an account number.
-    subject: Any = None  # The alert, sending or other row that it is about.
-    holders: Collection[Person] = ()  # While they work on it, it is theirs alone.
-    barred: Collection[int] = ()  # The ids of the people whom the four-eyes rule keeps out.
+    # This is the number of cheques that it is about.
+    count: int = 1
+    # This names a branch, a person or a file. It is never an account number.
+    name: str = ""
+    # The subject is the alert, sending or other row that the item is about.
+    subject: Any = None
+    # The holders are working on the item, and meanwhile it is theirs alone.
+    holders: Collection[Person] = ()
+    # These are the ids of the people whom the four-eyes rule keeps from settling it.
+    barred: Collection[int] = ()
 
     def __str__(self) -> str:
         return str(self.kind.sentence.format(count=self.count, name=self.name))
 
     @property
     def key(self) -> str:
-        """What stays the same for as long as the item is open."""
-        subject = getattr(self.subject, "pk", None)
-        place = self.batch.pk if self.batch else self.day
-        return "-".join(str(part) for part in (self.kind.key, place, subject) if part)
+        """An identifier that stays the same for as long as the item is open."""
+        subject_id = getattr(self.subject, "pk", None)
+        batch_or_day = self.batch.pk if self.batch else self.day
+        parts = (self.kind.key, batch_or_day, subject_id)
+        return "-".join(str(part) for part in parts if part)
 
     @property
     def url(self) -> str:
@@ -61,6 +74,7 @@ class Item:
         return self.since
 
     def is_for(self, person: Person) -> bool:
+        """Is this person one of those who can settle it now?"""
         if self.holders:
             return person in self.holders
         if self.kind.right is None or person.pk in self.barred:

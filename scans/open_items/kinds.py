@@ -30,11 +30,11 @@ def _batch_id(item: Item) -> int:
     return item.batch.pk
 
 
-def _its_subject(item: Item) -> str:
+def _page_of_its_subject(item: Item) -> str:
     return str(item.subject.get_absolute_url())
 
 
-def _its_day(item: Item) -> str:
+def _page_of_its_day(item: Item) -> str:
     return reverse("today", query={"to": str(item.since)})
 
 
@@ -132,7 +132,7 @@ REPEATS = Kind(
     heading=_("Repeats to compare"),
     sentence=_("Some of its cheques seem to have been scanned twice."),
     button=_("Compare them"),
-    link=_its_subject,
+    link=_page_of_its_subject,
 )
 TO_KEY = Kind(
     "to_key",
@@ -228,7 +228,7 @@ DAY_TO_CLOSE = Kind(
     heading=_("Days to close"),
     sentence=_("Nobody has closed {name}."),
     button=_("Check and close it"),
-    link=_its_day,
+    link=_page_of_its_day,
 )
 PERSON_WAITING = Kind(
     "person_waiting",
@@ -236,12 +236,19 @@ PERSON_WAITING = Kind(
     heading=_("People who are waiting"),
     sentence=_("{name} is waiting to be let in."),
     button=_("Look into it"),
-    link=_its_subject,
+    link=_page_of_its_subject,
 )
 
 
 def _to_set_up(key: str, button: object, link: Link) -> Kind:
-    return Kind(key, Right.MANAGE, _("Set up the desk"), SETTING_UP[key], button, link)
+    return Kind(
+        key,
+        Right.MANAGE,
+        heading=_("Set up the desk"),
+        sentence=SETTING_UP[key],
+        button=button,
+        link=link,
+    )
 
 
 NO_COLLEAGUES = _to_set_up("no_colleagues", _("Add someone"), _page("add_person"))
@@ -255,9 +262,28 @@ TO_SET_UP = (NO_COLLEAGUES, NO_BRANCHES, NO_CUT_OFF, NO_ROUTE, NO_REGISTER)
 OF_ADMINISTRATORS = (PERSON_WAITING, *TO_SET_UP)
 # What could double or lose a cheque comes first, and then what is nearest to the bank.
 BY_URGENCY = (
-    *(RESTORE, KEPT_BACK, FOLDER_GONE, NOT_RECEIVED, ALERT, SCANS_DISAGREE, HELD_BACK),
-    *(TO_HAND_ON, TO_SEND, TO_APPROVE, NO_APPROVER, REPEATS, TO_KEY, TO_ACCEPT, TO_COUNT),
-    *(REJECTED, DIFFERS_AT_BANK, SHORTFALL, UNRESOLVED, TO_EXPORT, MISSING_BRANCH, DAY_TO_CLOSE),
+    RESTORE,
+    KEPT_BACK,
+    FOLDER_GONE,
+    NOT_RECEIVED,
+    ALERT,
+    SCANS_DISAGREE,
+    HELD_BACK,
+    TO_HAND_ON,
+    TO_SEND,
+    TO_APPROVE,
+    NO_APPROVER,
+    REPEATS,
+    TO_KEY,
+    TO_ACCEPT,
+    TO_COUNT,
+    REJECTED,
+    DIFFERS_AT_BANK,
+    SHORTFALL,
+    UNRESOLVED,
+    TO_EXPORT,
+    MISSING_BRANCH,
+    DAY_TO_CLOSE,
     *OF_ADMINISTRATORS,
 )
 BY_KEY = {kind.key: kind for kind in BY_URGENCY}

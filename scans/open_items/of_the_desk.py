@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from scans.common.wording.days import describe_day
 from scans.lib.working_days import ONE_DAY
-from scans.models import Alert, Batch, Closing, Desk, Identity, Scanner
+from scans.models import Alert, Batch, Closing, Desk, ExpectedFile, Identity, Scanner
 from scans.open_items import kinds, setting_up
 from scans.open_items.items import Item
 from scans.setup import expected
@@ -18,17 +18,11 @@ LOOK_BACK = timedelta(days=31)
 
 
 def find(desk: Desk) -> Iterator[Item]:
+    """Yield the open items that are about the desk as a whole."""
     if desk.is_restored:
         yield Item(kinds.RESTORE, desk.restored_from)
     yield from _alerts()
-    first_closed = Closing.objects.aggregate(day=Min("day"))["day"]
-    today = timezone.localdate()
-    if first_closed:
-        first = max(first_closed, today - LOOK_BACK)
-        yield from _missing_branches(desk, first, today)
-        yield from _days_to_close(desk, first, today)
-    else:
-        yield from _missing_branches(desk, today, today)
+    yield from _of_working_days(desk)
     for identity in Identity.objects.waiting().order_by("seen_at"):
         yield Item(kinds.PERSON_WAITING, identity.seen_at, name=str(identity), subject=identity)
     for kind in setting_up.still_to_do(desk):
@@ -36,7 +30,11 @@ def find(desk: Desk) -> Iterator[Item]:
 
 
 def _alerts() -> Iterator[Item]:
-    """A restore has an item of its own. So has a lost folder, even once its alert is dealt with."""
+    """Yield an item for each open alert that has no batch.
+
+    The alert about a restore is left out, as the restore has an item of its own. A lost export
+    folder has its own kind of item too, which stays even once its alert has been dealt with.
+    """
     alerts = Alert.objects.filter(Q(is_open=True) | Q(code="journal_gone"), batch=None)
     for alert in alerts.exclude(code="desk_restored").order_by("pk"):
         if alert.code == "journal_gone":
@@ -45,27 +43,48 @@ def _alerts() -> Iterator[Item]:
             yield Item(kinds.ALERT, alert.at, subject=alert)
 
 
+def _of_working_days(desk: Desk) -> Iterator[Item]:
+    """Yield the branches that have sent no file, and the days that have yet to be closed."""
+    first_closed = Closing.objects.aggregate(day=Min("day"))["day"]
+    today = timezone.localdate()
+    if first_closed:
+        first = max(first_closed, today - LOOK_BACK)
+        yield from _missing_branches(desk, first, today)
+        yield from _days_to_close(desk, first, today)
+    else:
+        # Closing days is optional, so a desk that has never closed one is asked about today alone.
+        yield from _missing_branches(desk, today, today)
+
+
 def _missing_branches(desk: Desk, first: date, last: date) -> Iterator[Item]:
-    """A file for a later day settles one, as it brings the cheques that were late."""
-    files = [
-        file
-        for file in expected.not_come(desk, first, last)
-        if not (file.excused_by or file.name_before_merge or file.scanner.is_retired)
-    ]
+    """Yield an item for each file that was expected on these days and has not come.
+
+    A file from the same scanner for a later day settles it, as that brings the late cheques.
+    """
+    files = [file for file in expected.not_come(desk, first, last) if _is_still_awaited(file)]
     if not files:
         return
-    recent = Batch.objects.not_void().filter(day__gte=first).values_list("scanner")
-    last_heard = dict(recent.annotate(Max("day")).order_by())
+    by_scanner = Batch.objects.not_void().filter(day__gte=first).values_list("scanner")
+    last_day_by_scanner = dict(by_scanner.annotate(Max("day")).order_by())
     for file in files:
-        if last_heard.get(file.scanner_id, date.min) < file.day:
+        last_day_with_a_file = last_day_by_scanner.get(file.scanner_id, date.min)
+        if last_day_with_a_file < file.day:
             scanner: Scanner = file.scanner
             yield Item(kinds.MISSING_BRANCH, file.day, name=scanner.name, subject=scanner)
 
 
+def _is_still_awaited(file: ExpectedFile) -> bool:
+    """Has nobody excused this file, and has its scanner been neither merged nor retired?"""
+    return not (file.excused_by or file.name_before_merge or file.scanner.is_retired)
+
+
 def _days_to_close(desk: Desk, first: date, today: date) -> Iterator[Item]:
-    """Today is due once its cut-off has passed. A day that was opened again is due at once."""
-    is_over = desk.calendar.has_passed_cut_off(timezone.localtime())
-    last = today if is_over else today - ONE_DAY
+    """Yield an item for each day that is due to be closed.
+
+    Today is due once its cut-off has passed. A day that was opened again is due at once.
+    """
+    is_today_over = desk.calendar.has_passed_cut_off(timezone.localtime())
+    last = today if is_today_over else today - ONE_DAY
     with_batches = Batch.objects.not_void().of_days(first, last).values_list("day", flat=True)
     reopened = Closing.objects.exclude(reopening=None).values_list("day", flat=True)
     due = {*desk.calendar.between(first, last), *with_batches.distinct(), *reopened}

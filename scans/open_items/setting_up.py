@@ -18,8 +18,9 @@ _IS_DONE: dict[Kind, Callable[[Desk], bool]] = {
 
 
 def still_to_do(desk: Desk) -> list[Kind]:
-    wanted = [kind for kind in kinds.TO_SET_UP if kind.key not in desk.dismissed]
-    return [kind for kind in wanted if not _IS_DONE[kind](desk)]
+    """Return the kinds of setting up that are neither done nor dismissed."""
+    not_dismissed = [kind for kind in kinds.TO_SET_UP if kind.key not in desk.dismissed]
+    return [kind for kind in not_dismissed if not _IS_DONE[kind](desk)]
 
 
 def dismiss(actor: Person, *, kind: str) -> None:

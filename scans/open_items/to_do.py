@@ -14,18 +14,21 @@ from scans.open_items import kinds
 from scans.open_items.items import Item, Kind
 from scans.review import sure
 
-# Of each kind. The others follow as these are settled.
-MOST_LISTED = 30
-MOST_NAMED = 3
+# Further items of a kind appear as the first ones are settled.
+MOST_ROWS_IN_A_GROUP = 30
+MOST_PEOPLE_NAMED = 3
 
 
 class Row(NamedTuple):
     item: Item
-    waits_for: str  # Empty if the person may settle it.
+    # This says who can settle the item. It is empty if the person can do so themselves.
+    waits_for: str
     offer: sure.Offer | None
 
 
 class Group(NamedTuple):
+    """The items under one heading. `size` counts them all, even those that have no row."""
+
     kind: Kind
     rows: list[Row]
     size: int
@@ -65,16 +68,22 @@ class ToDo:
 
     def _grouped(self, items: list[Item], is_own: bool) -> list[Group]:
         groups = []
+        # The kinds of setting up share one heading, and so make one group.
         for _heading, alike in groupby(items, lambda item: str(item.kind.heading)):
-            of_kind = list(alike)
-            rows = [
-                Row(item, "" if is_own else self._who_can(item), self._offer([item]))
-                for item in of_kind[:MOST_LISTED]
-            ]
-            groups.append(Group(of_kind[0].kind, rows, len(of_kind), is_own, self._offer(of_kind)))
+            groups.append(self._group(list(alike), is_own))
         return groups
 
+    def _group(self, items: list[Item], is_own: bool) -> Group:
+        rows = []
+        for item in items[:MOST_ROWS_IN_A_GROUP]:
+            waits_for = "" if is_own else self._describe_who_can_settle(item)
+            rows.append(Row(item, waits_for, self._offer([item])))
+        return Group(
+            kind=items[0].kind, rows=rows, size=len(items), is_own=is_own, offer=self._offer(items)
+        )
+
     def _offer(self, items: list[Item]) -> sure.Offer | None:
+        """Return the sure cheques that one press would accept, if the items are of that kind."""
         if items[0].kind != kinds.TO_ACCEPT:
             return None
         return sure.offer(self.person, [item.batch for item in items if item.batch])
@@ -83,7 +92,7 @@ class ToDo:
     def _staff(self) -> list[Person]:
         return list(Person.objects.filter(is_active=True).only("username", "role", "is_active"))
 
-    def _who_can(self, item: Item) -> str:
+    def _describe_who_can_settle(self, item: Item) -> str:
         if item.holders:
             return _("In the hands of {names}").format(names=listed(item.holders))
         if item.kind.right is None:
@@ -91,12 +100,12 @@ class ToDo:
         able = [person for person in self._staff if item.is_for(person)]
         if not able:
             return _("An administrator can add an approver.")
-        names = listed(able[:MOST_NAMED])
-        if len(able) > MOST_NAMED:
+        names = listed(able[:MOST_PEOPLE_NAMED])
+        if len(able) > MOST_PEOPLE_NAMED:
             names += " …"
-        sentence = {
+        sentence_by_right = {
             Right.REVIEW: _("For a reviewer: {names}"),
             Right.APPROVE: _("For an approver: {names}"),
             Right.MANAGE: _("For an administrator: {names}"),
-        }[item.kind.right]
-        return sentence.format(names=names)
+        }
+        return sentence_by_right[item.kind.right].format(names=names)

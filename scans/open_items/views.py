@@ -1,4 +1,4 @@
-"""The one step that belongs to the list itself."""
+"""The view that dismisses an item. The buttons of all other items lead to their own subjects."""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
