@@ -1,4 +1,8 @@
-"""Every form that changes something: how to reach it, fill it in, and get there first."""
+"""Every form that changes something, for the tests in `test_every_form.py`.
+
+Each entry of `FORMS` says how to reach the form, what to type into it, and what a colleague could
+do meanwhile so that its page is out of date.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -35,15 +39,25 @@ ISSUER = "https://login.bank.example"
 
 
 class World:
-    """A desk that is worked as far as a form needs. The administrator fills it in."""
+    """A desk that is worked as far as a form needs.
+
+    `admin` fills in the form, `clerk` prepares the batch, and `colleague` is another administrator.
+    A method that is named after a state brings the desk into it, and returns the path of the page
+    that then has the form. A method that is named after a step takes that step.
+    """
 
     def __init__(self):
-        self.admin, self.other = cast.hire("admin", "admin"), cast.hire("other", "admin")
+        self.admin = cast.hire("admin", "admin")
+        self.colleague = cast.hire("other", "admin")
         self.clerk = cast.hire("clerk", "reviewer")
 
     @cached_property
     def batch(self):
+        """The batch that the forms are about. It is uploaded when it is first needed."""
         return cast.upload(self.clerk, counted=6)
+
+    def upload_the_batch(self):
+        return self.batch
 
     def page(self, end=""):
         return f"/batches/{self.batch.pk}/{end}"
@@ -53,44 +67,48 @@ class World:
         return self.page(end)
 
     def approve(self):
-        cast.approve(self.other, self.batch, count_explanation="A slip.")
+        cast.approve(self.colleague, self.batch, count_explanation="A slip.")
 
     def approved(self):
         self.ready()
         self.approve()
         return self.page()
 
-    def short(self):
+    def unsent(self, path):
+        self.approved()
+        return path
+
+    def with_shortfall(self):
         return self.approved() + "count/"
 
     def recount(self):
-        shortfalls.account_for(self.other, batch=self.batch, whereabouts="recount", cheques=1)
+        shortfalls.account_for(self.colleague, batch=self.batch, whereabouts="recount", cheques=1)
 
     def accounted_for(self):
-        page = self.short()
+        page = self.with_shortfall()
         self.recount()
         return page
 
-    def amending(self):
+    def being_corrected(self):
         self.approved()
-        cast.begin_correction(self.other, self.batch, "A query.")
+        cast.begin_correction(self.colleague, self.batch, "A query.")
         return self.page()
 
-    def corrected(self):
+    def correction_to_approve(self):
         self.approved()
         self.correct()
         return self.page("approve/")
 
     def approved_repeat(self):
-        page = self.repeat()
+        page = self.with_repeat()
         for batch in Batch.objects.order_by("pk"):
             for entry in batch.entries.filter(is_open=True):
                 cast.decide(self.clerk, batch, entry.position)
-            cast.approve(self.other, batch, repeats_explanation="Other cheques.")
+            cast.approve(self.colleague, batch, repeats_explanation="Other cheques.")
         return page
 
-    def amend_and_approve(self):
-        cast.begin_correction(self.other, self.batch, "A query.")
+    def correct_and_approve(self):
+        cast.begin_correction(self.colleague, self.batch, "A query.")
         cast.decide(self.clerk, self.batch, 3, "490067115")
         self.approve()
 
@@ -107,34 +125,37 @@ class World:
         cast.reject(self.clerk, self.batch, 3)
         return page
 
-    def preview(self):
+    def rejections_to_record(self):
         self.sent()
         return "/rejections/"
 
-    def listed(self):
+    def recorded_rejection_list(self):
         self.sent()
         cast.record_list(self.clerk, "490067719,Closed")
-        return f"/rejections/lists/{recording.recent_lists().get()['key']}/"
+        key = recording.recent_lists().get()["key"]
+        return f"/rejections/lists/{key}/"
 
     def correct(self):
         cast.correct(self.clerk, self.batch, 3, "490067115")
 
-    def held(self):
-        keeping.hold(self.other, batch=self.batch, reason="A dispute.")
+    def on_hold(self):
+        keeping.hold(self.colleague, batch=self.batch, reason="A dispute.")
         return self.page()
 
     def hold_anew(self):
-        keeping.end_hold(self.other, batch=self.batch)
-        self.held()
+        keeping.end_hold(self.colleague, batch=self.batch)
+        self.on_hold()
 
-    def missing(self):
-        rules.set_working_day(self.other, cut_off=None, working_days="1234567")
-        cast.add_scanner(self.other, "Quay")
+    def with_missing_branch(self):
+        rules.set_working_day(self.colleague, cut_off=None, working_days="1234567")
+        cast.add_scanner(self.colleague, "Quay")
         return "/today/"
 
     def said_not_received(self):
         self.sent()
-        receipts.say_not_received(self.other, sending=Sending.objects.get(), reason="Not there.")
+        receipts.say_not_received(
+            self.colleague, sending=Sending.objects.get(), reason="Not there."
+        )
         return self.page()
 
     def to_hand_on(self):
@@ -154,23 +175,27 @@ class World:
         self.approved()
         page = self.restored()
         settling.settle(
-            self.other, answers={self.batch.pk: settling.Answer.KEEP_BACK}, is_complete=True
+            self.colleague, answers={self.batch.pk: settling.Answer.KEEP_BACK}, is_complete=True
         )
         return page
 
-    def settled(self):
+    def restore_settled(self):
         self.approved()
         page = self.restored()
-        settling.settle(self.other, answers={self.batch.pk: settling.Answer.SEND}, is_complete=True)
+        settling.settle(
+            self.colleague, answers={self.batch.pk: settling.Answer.SEND}, is_complete=True
+        )
         return page
 
     def sent_name(self):
         return f"batch-{self.batch.pk}-monday-v1.txt"
 
     def vouch(self):
-        recovering.vouch(self.other, batch=self.batch, name=self.sent_name(), reason="They say so.")
+        recovering.vouch(
+            self.colleague, batch=self.batch, name=self.sent_name(), reason="They say so."
+        )
 
-    def lost(self):
+    def confirmed_not_received(self):
         page = self.sent()
         cast.not_received(Sending.objects.get())
         return page
@@ -179,7 +204,7 @@ class World:
         cast.decide(self.admin, self.batch, 2, "345882865")
         return "/review/"
 
-    def left(self):
+    def rest_left(self):
         the_rest.leave_the_rest(self.admin, batch=self.batch, reason="Late.")
         return self.page()
 
@@ -189,7 +214,7 @@ class World:
 
     def claim_again(self):
         claims.put_down(self.clerk)
-        next_work.go_on(self.other)
+        next_work.go_on(self.colleague)
 
     def all_sure(self):
         self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 2)
@@ -199,37 +224,38 @@ class World:
         self.batch = cast.upload(self.clerk)
         return "/review/"
 
-    def routine(self):
+    def routine_approval(self):
         self.batch = cast.upload(self.clerk, scanned(SMUDGED))
         cast.accept(self.clerk, self.batch)
         return "/approve/"
 
-    def repeat(self):
+    def with_repeat(self):
         accounts = np.tile(simulator.random_accounts(10, np.random.default_rng(1)), 2)
-        self.batch = cast.upload(self.clerk, scanned(*(f"{each:09}" for each in accounts)))
+        numbers = [f"{account:09}" for account in accounts]
+        self.batch = cast.upload(self.clerk, scanned(*numbers))
         return self.batch.repeats.get().get_absolute_url()
 
-    def alert(self):
+    def with_alert(self):
         alerts.add(("a file",), Refused("file_empty"), path="/scans/a.txt")
         return "/alerts/"
 
-    def register(self):
-        load_register(
-            self.other, b"123456789", "accounts.txt", complete=Desk.current().register is None
-        )
+    def with_new_register(self):
+        is_first = Desk.current().register is None
+        load_register(self.colleague, b"123456789", "accounts.txt", complete=is_first)
         return "/settings/register/"
 
-    def draft(self):
-        loading.keep_for_confirming(loading.read(self.admin, name="a", chunks=[b"457508000"]))
+    def register_to_confirm(self):
+        draft = loading.read(self.admin, name="a", chunks=[b"457508000"])
+        loading.keep_for_confirming(draft)
         return "/settings/register/read/"
 
-    def close(self):
-        closing.close(self.other, day=timezone.localdate())
+    def day_closed(self):
+        closing.close(self.colleague, day=timezone.localdate())
         return "/today/"
 
     def close_anew(self):
-        closing.reopen(self.other, day=timezone.localdate(), reason="Too early.")
-        self.close()
+        closing.reopen(self.colleague, day=timezone.localdate(), reason="Too early.")
+        self.day_closed()
 
     def movable(self):
         self.batch.day = date(2027, 1, 7)
@@ -237,68 +263,75 @@ class World:
         return self.page()
 
     def move(self):
-        batch_days.move(self.other, batch=self.batch, day=date(2027, 1, 6))
+        batch_days.move(self.colleague, batch=self.batch, day=date(2027, 1, 6))
 
     def given_up(self):
         self.ready()
         entry = cast.entry(self.batch, 4)
         seen = entry.last_decision_id
-        unresolved.give_up(self.other, entry=entry, last_decision_id=seen, note="Lost.")
+        unresolved.give_up(self.colleague, entry=entry, last_decision_id=seen, note="Lost.")
         return "/unresolved/?show=given_up"
 
-    def scanner(self):
+    def scanner_page(self):
         for name in "Desk 3", "Quay":
-            cast.add_scanner(self.other, name)
+            cast.add_scanner(self.colleague, name)
         return Scanner.objects.named("Desk 3").settings_url()
 
     def change_scanner(self):
         scanner = Scanner.objects.named("Desk 3")
-        scanners.change(self.other, scanner=scanner, name="Desk 9", is_retired=True)
+        scanners.change(self.colleague, scanner=scanner, name="Desk 9", is_retired=True)
 
-    def person(self):
+    def clerks_page(self):
         return f"/settings/staff/{self.clerk.pk}/"
 
-    def with_phone(self):
+    def clerk_with_phone(self):
         Phone(self.clerk)
-        return self.person()
+        return self.clerks_page()
 
-    def waiting(self):
+    def person_waiting(self):
         identity = Identity.objects.create(issuer=ISSUER, subject="s-1", role="reviewer")
         return identity.get_absolute_url()
 
-    def linked(self):
+    def clerk_linked(self):
         Identity.objects.all().delete()
         Identity.objects.create(issuer=ISSUER, subject="s-1", person=self.clerk, role="reviewer")
-        return self.person()
+        return self.clerks_page()
 
-    def own_phone(self):
+    def admin_with_phone(self):
         Secrets.new().factor_for(self.admin).save()  # `Phone` would end the test's session.
         return "/second-factor/remove/"
 
     def send_back(self):
         cast.decide(self.clerk, self.batch, 2, "345882865")
-        cast.reopen(self.other, self.batch, 2)
+        cast.reopen(self.colleague, self.batch, 2)
 
 
 @dataclass
 class Form:
+    # The form is found by the label of its button.
     button: str
-    reach: Callable[[World], str]  # It returns the page's address.
-    typed: dict | Callable[[World], dict] = field(default_factory=dict)  # By the field's name.
-    meanwhile: Callable[[World], object] | None = None  # A colleague's step, which refuses it.
-    find: Callable | None = None  # For a form that only another form's answer has.
+    # This prepares the desk, and returns the path of the form's page.
+    reach: Callable[[World], str]
+    # This maps the names of fields to what is typed into them.
+    typed: dict | Callable[[World], dict] = field(default_factory=dict)
+    # This is a colleague's step, after which the form has to be refused.
+    meanwhile: Callable[[World], object] | None = None
+    # A form that appears only in the answer to another form needs its own way of being found.
+    find: Callable = form_with
 
     def __str__(self):
         return self.button
 
     def filled_in(self, world, client):
-        find = self.find or form_with
-        form = find(client, self.reach(world), self.button)
-        form.data |= self.typed(world) if callable(self.typed) else self.typed
+        path = self.reach(world)
+        form = self.find(client, path, self.button)
+        typed = self.typed(world) if callable(self.typed) else self.typed
+        form.data |= typed
         return form
 
 
 def ticked_preview(client, path, button):
+    """Have a list of rejections read, and return its preview's form with the reason ticked."""
     page = press(client, path, "Read the list", text="490067719,Closed")
     form = form_in(page, button)
     form.data["reasons"] = parsed(page).select_one("[name=reasons]")["value"]
@@ -313,173 +346,252 @@ def number_the_torn_one(world):
     cast.decide(world.clerk, world.batch, 4, "457508000")
 
 
-REASON, NOTE = {"reason": "Line 4"}, {"note": "Line 4"}
-NEW = PASSWORD[::-1]
+REASON = {"reason": "Line 4"}
+NOTE = {"note": "Line 4"}
+NEW_PASSWORD = PASSWORD[::-1]
 FORMS = [
-    Form("Upload", lambda w: "/", lambda w: {"files": SimpleUploadedFile("a.txt", cast.FILE)}),
+    Form(
+        "Upload",
+        reach=lambda world: "/",
+        typed=lambda world: {"files": SimpleUploadedFile("a.txt", cast.FILE)},
+    ),
     Form(
         "Save",
-        lambda w: cast.entry(w.batch, 4).review_url(),
-        {"number": "111111110"},
-        number_the_torn_one,
+        reach=lambda world: cast.entry(world.batch, 4).review_url(),
+        typed={"number": "111111110"},
+        meanwhile=number_the_torn_one,
     ),
-    Form("Undo", World.decided),
-    Form("345882865", lambda w: w.page("?show=sure"), {}, decide_first),
-    Form("Reopen", lambda w: w.ready("entries/2/"), NOTE, decide_first),
-    Form("Send", lambda w: w.ready("approve/"), NOTE, number_the_torn_one),
-    Form("Release", lambda w: w.claimed(w.page()), {}, World.claim_again),
-    Form("Accept the 2 sure ones", World.all_sure),
+    Form("Undo", reach=World.decided),
+    Form("345882865", reach=lambda world: world.page("?show=sure"), meanwhile=decide_first),
+    Form(
+        "Reopen",
+        reach=lambda world: world.ready("entries/2/"),
+        typed=NOTE,
+        meanwhile=decide_first,
+    ),
+    Form(
+        "Send",
+        reach=lambda world: world.ready("approve/"),
+        typed=NOTE,
+        meanwhile=number_the_torn_one,
+    ),
+    Form("Release", reach=lambda world: world.claimed(world.page()), meanwhile=World.claim_again),
+    Form("Accept the 2 sure ones", reach=World.all_sure),
     Form(
         "Record the count",
-        World.uncounted,
-        {"counted": 5},
-        lambda w: details.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
+        reach=World.uncounted,
+        typed={"counted": 5},
+        meanwhile=lambda world: details.change_details(
+            world.clerk, batch=world.batch, scanner="", counted=7
+        ),
     ),
-    Form("Send to the paper", lambda w: f"/sure/?batch={w.batch.pk}", {}, decide_first),
-    Form("Approve the ticked ones", World.routine),
-    Form("Leave the rest", World.page, REASON, World.send_back),
-    Form("Undo leaving the rest", World.left),
-    Form("Reopen 1 unresolved cheque", World.ready, {}, World.approve),
-    Form("Take it off the list", lambda w: w.ready("entries/4/"), NOTE, number_the_torn_one),
-    Form("Put it back", World.given_up),
-    Form("Set aside the repeats", World.repeat, {"last": 19}),
+    Form(
+        "Send to the paper",
+        reach=lambda world: f"/sure/?batch={world.batch.pk}",
+        meanwhile=decide_first,
+    ),
+    Form("Approve the ticked ones", reach=World.routine_approval),
+    Form("Leave the rest", reach=World.page, typed=REASON, meanwhile=World.send_back),
+    Form("Undo leaving the rest", reach=World.rest_left),
+    Form("Reopen 1 unresolved cheque", reach=World.ready, meanwhile=World.approve),
+    Form(
+        "Take it off the list",
+        reach=lambda world: world.ready("entries/4/"),
+        typed=NOTE,
+        meanwhile=number_the_torn_one,
+    ),
+    Form("Put it back", reach=World.given_up),
+    Form("Set aside the repeats", reach=World.with_repeat, typed={"last": 19}),
     Form(
         "Save the details",
-        World.page,
-        {"scanner": "Desk 4"},
-        lambda w: details.change_details(w.clerk, batch=w.batch, scanner="", counted=7),
+        reach=World.page,
+        typed={"scanner": "Desk 4"},
+        meanwhile=lambda world: details.change_details(
+            world.clerk, batch=world.batch, scanner="", counted=7
+        ),
     ),
-    Form("Account for them", World.short, REASON | {"whereabouts": "given_up"}, World.recount),
-    Form("Take this back", World.accounted_for),
-    Form("Approve", lambda w: w.ready("approve/"), {"count_explanation": "A slip."}, decide_first),
-    Form("Void this batch", World.ready, REASON, World.approve),
+    Form(
+        "Account for them",
+        reach=World.with_shortfall,
+        typed=REASON | {"whereabouts": "given_up"},
+        meanwhile=World.recount,
+    ),
+    Form("Take this back", reach=World.accounted_for),
+    Form(
+        "Approve",
+        reach=lambda world: world.ready("approve/"),
+        typed={"count_explanation": "A slip."},
+        meanwhile=decide_first,
+    ),
+    Form("Void this batch", reach=World.ready, typed=REASON, meanwhile=World.approve),
     Form(
         "Key them from the paper",
-        World.approved,
-        REASON | {"positions": "1, 2"},
-        World.amend_and_approve,
+        reach=World.approved,
+        typed=REASON | {"positions": "1, 2"},
+        meanwhile=World.correct_and_approve,
     ),
-    Form("Set aside the repeats", World.approved_repeat, {"last": 19}),
+    Form("Set aside the repeats", reach=World.approved_repeat, typed={"last": 19}),
     Form(
         "Decline the correction",
-        World.corrected,
-        REASON,
-        lambda w: cast.reopen(w.clerk, w.batch, 1),
+        reach=World.correction_to_approve,
+        typed=REASON,
+        meanwhile=lambda world: cast.reopen(world.clerk, world.batch, 1),
     ),
-    Form("Close the correction", World.amending, {}, lambda w: cast.reopen(w.clerk, w.batch, 1)),
-    Form("Correct this cheque", World.sent_cheque, REASON | {"number": "490867715"}, World.correct),
+    Form(
+        "Close the correction",
+        reach=World.being_corrected,
+        meanwhile=lambda world: cast.reopen(world.clerk, world.batch, 1),
+    ),
+    Form(
+        "Correct this cheque",
+        reach=World.sent_cheque,
+        typed=REASON | {"number": "490867715"},
+        meanwhile=World.correct,
+    ),
     Form(
         "Record the rejection",
-        World.sent_cheque,
-        REASON,
-        lambda w: cast.reject(w.clerk, w.batch, 3),
+        reach=World.sent_cheque,
+        typed=REASON,
+        meanwhile=lambda world: cast.reject(world.clerk, world.batch, 3),
     ),
-    Form("Record them", World.preview, find=ticked_preview),
-    Form("Withdraw the whole list", World.listed, REASON),
-    Form("Record that it was returned", World.rejected, {}, World.correct),
-    Form("Withdraw the rejection", World.rejected, REASON),
-    Form("Put it on hold", World.page, REASON, World.held),
-    Form("End the hold", World.held, {}, World.hold_anew),
-    Form("No cheques today", World.missing, {}, lambda w: cast.upload(w.clerk, scanner="Quay")),
-    Form("Close the day", lambda w: "/today/", {}, lambda w: w.batch),
-    Form("Open the day again", World.close, REASON, World.close_anew),
-    Form("Move it to Friday 8 January", World.movable, {}, World.move),
-    Form("Dismiss", lambda w: "/"),
-    Form("Download and send", lambda w: w.approved() and "/"),
+    Form("Record them", reach=World.rejections_to_record, find=ticked_preview),
+    Form("Withdraw the whole list", reach=World.recorded_rejection_list, typed=REASON),
+    Form("Record that it was returned", reach=World.rejected, meanwhile=World.correct),
+    Form("Withdraw the rejection", reach=World.rejected, typed=REASON),
+    Form("Put it on hold", reach=World.page, typed=REASON, meanwhile=World.on_hold),
+    Form("End the hold", reach=World.on_hold, meanwhile=World.hold_anew),
+    Form(
+        "No cheques today",
+        reach=World.with_missing_branch,
+        meanwhile=lambda world: cast.upload(world.clerk, scanner="Quay"),
+    ),
+    Form("Close the day", reach=lambda world: "/today/", meanwhile=World.upload_the_batch),
+    Form("Open the day again", reach=World.day_closed, typed=REASON, meanwhile=World.close_anew),
+    Form("Move it to Friday 8 January", reach=World.movable, meanwhile=World.move),
+    Form("Dismiss", reach=lambda world: "/"),
+    Form("Download and send", reach=lambda world: world.unsent("/")),
     Form(
         "Confirm the period",
-        lambda w: "/settings/keeping/confirm/?keep_days=400",
-        {},
-        lambda w: rules.set_keeping(w.other, keep_days=4000),
+        reach=lambda world: "/settings/keeping/confirm/?keep_days=400",
+        meanwhile=lambda world: rules.set_keeping(world.colleague, keep_days=4000),
     ),
-    Form("Download it", lambda w: w.approved() and "/sent/"),
+    Form("Download it", reach=lambda world: world.unsent("/sent/")),
     Form(
         "Record that it was not received",
-        World.sent,
-        REASON,
-        lambda w: cast.not_received(Sending.objects.get()),
+        reach=World.sent,
+        typed=REASON,
+        meanwhile=lambda world: cast.not_received(Sending.objects.get()),
     ),
-    Form("The bank has it", World.to_hand_on),
-    Form("The folder is new", World.without_journal, {}, lambda w: alerts.keep_only("export", [])),
+    Form("The bank has it", reach=World.to_hand_on),
+    Form(
+        "The folder is new",
+        reach=World.without_journal,
+        meanwhile=lambda world: alerts.keep_only("export", []),
+    ),
     Form(
         "Save, and let the desk send again",
-        World.restored,
-        {"is_complete": "on"},
-        lambda w: w.batch,
+        reach=World.restored,
+        typed={"is_complete": "on"},
+        meanwhile=World.upload_the_batch,
     ),
     Form(
         "Take them in",
-        World.kept_back,
-        lambda w: {"bank_files": SimpleUploadedFile(w.sent_name(), cast.REPORT)},
+        reach=World.kept_back,
+        typed=lambda world: {"bank_files": SimpleUploadedFile(world.sent_name(), cast.REPORT)},
     ),
     Form(
         "Record this as my word",
-        World.kept_back,
-        lambda w: REASON | {"name": w.sent_name()},
-        World.amend_and_approve,
+        reach=World.kept_back,
+        typed=lambda world: REASON | {"name": world.sent_name()},
+        meanwhile=World.correct_and_approve,
     ),
-    Form("Keep them back", World.settled, lambda w: {"batches": w.batch.pk}),
-    Form("Record that the bank lacks it", World.kept_back, REASON, World.vouch),
+    Form(
+        "Keep them back",
+        reach=World.restore_settled,
+        typed=lambda world: {"batches": world.batch.pk},
+    ),
+    Form(
+        "Record that the bank lacks it",
+        reach=World.kept_back,
+        typed=REASON,
+        meanwhile=World.vouch,
+    ),
     Form(
         "The bank has it after all",
-        World.lost,
-        {},
-        lambda w: downloads.download(w.clerk, batch=w.batch),
+        reach=World.confirmed_not_received,
+        meanwhile=lambda world: downloads.download(world.clerk, batch=world.batch),
     ),
-    Form("Confirm that it was not received", World.said_not_received),
-    Form("The bank has it after all", World.said_not_received),
+    Form("Confirm that it was not received", reach=World.said_not_received),
+    Form("The bank has it after all", reach=World.said_not_received),
     Form(
         "Mark the ticked ones as dealt with",
-        World.alert,
-        lambda w: NOTE | {"alerts": Alert.objects.get().pk},
+        reach=World.with_alert,
+        typed=lambda world: NOTE | {"alerts": Alert.objects.get().pk},
     ),
     Form(
         "Save the rules",
-        lambda w: "/settings/rules/",
-        {"count_required": "on"},
-        lambda w: rules.set_rules(w.other, four_eyes=False),
+        reach=lambda world: "/settings/rules/",
+        typed={"count_required": "on"},
+        meanwhile=lambda world: rules.set_rules(world.colleague, four_eyes=False),
     ),
     Form(
         "Save the working day",
-        lambda w: "/settings/working-day/",
-        {"working_days": list("123456")},
-        lambda w: rules.set_working_day(w.other, cut_off=time(16), working_days="12345"),
+        reach=lambda world: "/settings/working-day/",
+        typed={"working_days": list("123456")},
+        meanwhile=lambda world: rules.set_working_day(
+            world.colleague, cut_off=time(16), working_days="12345"
+        ),
     ),
     Form(
-        "Save the sign-in rules", lambda w: "/settings/sign-in/", {"second_factor_required": "on"}
+        "Save the sign-in rules",
+        reach=lambda world: "/settings/sign-in/",
+        typed={"second_factor_required": "on"},
     ),
     Form(
         "Save the scanners",
-        lambda w: "/settings/scanners/",
-        {"names": "Desk 4"},
-        lambda w: cast.add_scanner(w.other, "Desk 5"),
+        reach=lambda world: "/settings/scanners/",
+        typed={"names": "Desk 4"},
+        meanwhile=lambda world: cast.add_scanner(world.colleague, "Desk 5"),
     ),
-    Form("Save the scanner", World.scanner, {"name": "Desk 4"}, World.change_scanner),
+    Form(
+        "Save the scanner",
+        reach=World.scanner_page,
+        typed={"name": "Desk 4"},
+        meanwhile=World.change_scanner,
+    ),
     Form(
         "Merge the two",
-        World.scanner,
-        lambda w: {"into": Scanner.objects.named("Quay").pk},
-        World.change_scanner,
+        reach=World.scanner_page,
+        typed=lambda world: {"into": Scanner.objects.named("Quay").pk},
+        meanwhile=World.change_scanner,
     ),
-    Form("Confirm and use it", World.draft, {}, World.register),
-    Form("Stop using it", World.register, {}, World.register),
-    Form("Add them", lambda w: "/settings/staff/add/", {"username": "desk4"}),
+    Form("Confirm and use it", reach=World.register_to_confirm, meanwhile=World.with_new_register),
+    Form("Stop using it", reach=World.with_new_register, meanwhile=World.with_new_register),
+    Form("Add them", reach=lambda world: "/settings/staff/add/", typed={"username": "desk4"}),
     Form(
         "Save",
-        World.person,
-        {"role": "approver"},
-        lambda w: people.change_person(w.other, person=w.clerk, is_active=False),
+        reach=World.clerks_page,
+        typed={"role": "approver"},
+        meanwhile=lambda world: people.change_person(
+            world.colleague, person=world.clerk, is_active=False
+        ),
     ),
-    Form("Make a new one-time link", World.person),
-    Form("Reset their second factor", World.with_phone, {}, World.with_phone),
-    Form("Unlink their sign-on", World.linked, {}, World.linked),
-    Form("Link it", World.waiting, lambda w: {"person": w.clerk.pk}),
-    Form("Add them", World.waiting, {"username": "desk4"}),
-    Form("Dismiss this request", World.waiting),
+    Form("Make a new one-time link", reach=World.clerks_page),
+    Form(
+        "Reset their second factor", reach=World.clerk_with_phone, meanwhile=World.clerk_with_phone
+    ),
+    Form("Unlink their sign-on", reach=World.clerk_linked, meanwhile=World.clerk_linked),
+    Form("Link it", reach=World.person_waiting, typed=lambda world: {"person": world.clerk.pk}),
+    Form("Add them", reach=World.person_waiting, typed={"username": "desk4"}),
+    Form("Dismiss this request", reach=World.person_waiting),
     Form(
         "Change it",
-        lambda w: "/password/",
-        {"old_password": PASSWORD, "new_password1": NEW, "new_password2": NEW},
+        reach=lambda world: "/password/",
+        typed={
+            "old_password": PASSWORD,
+            "new_password1": NEW_PASSWORD,
+            "new_password2": NEW_PASSWORD,
+        },
     ),
-    Form("Remove it", World.own_phone, {"password": PASSWORD}),
+    Form("Remove it", reach=World.admin_with_phone, typed={"password": PASSWORD}),
 ]

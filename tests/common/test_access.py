@@ -32,7 +32,7 @@ WAITING = "settings/waiting/<int:identity_id>/"
 PERSON = "settings/staff/<int:person_id>/"
 VERSION = f"{BATCH}versions/<int:version>/"
 
-# Route: who may GET it, and who may POST to it. None: it does not take that method.
+# Each route maps to who may GET it, and who may POST to it. None means that it lacks that method.
 TABLE = {
     "": (ALL, REVIEW),
     "live/": (ALL, None),
@@ -151,7 +151,7 @@ TABLE = {
     f"{WAITING}dismiss/": (None, ADMIN),
     "login/": (PUBLIC, PUBLIC),
     "welcome/<int:person_id>/<token>/": (PUBLIC, PUBLIC),
-    # These lead whoever is signed in to the desk. Others need a password first.
+    # These redirect anybody who is signed in to the desk. A stranger has to give a password first.
     "login/code/": (ALL, ALL),
     "login/password/": (ALL, ALL),
     "login/second-factor/": (ALL, ALL),
@@ -168,7 +168,7 @@ TABLE = {
     "first-run/<token>/": (PUBLIC, PUBLIC),
     "healthz": (PUBLIC, None),
     "admin/": (AUDIT, AUDIT),
-    "admin/login/": (AUDIT | {"stranger"},) * 2,
+    "admin/login/": (AUDIT | {"stranger"}, AUDIT | {"stranger"}),
     "admin/logout/": (None, AUDIT),
     "admin/password_change/": (ALL, ALL),
     "admin/password_change/done/": (AUDIT, None),
@@ -178,11 +178,14 @@ TABLE = {
     "admin/^(?P<app_label>scans)/$": (AUDIT, AUDIT),
     "admin/(?P<url>.*)$": (AUDIT, AUDIT),
 }
-# Whoever gets past the guard finds nothing: admin's 404, or no provider.
+# These give a 404 to whoever is let in. The first is admin's catch-all, and the others need a
+# sign-on provider, which this test has not set up.
 LEADS_NOWHERE = {
     "admin/(?P<url>.*)$",
     "sign-on/",
-    *(f"sign-on/{end}/" for end in ("callback", "link", "out")),
+    "sign-on/callback/",
+    "sign-on/link/",
+    "sign-on/out/",
 }
 MODELS = ("batch", "entry", "decision", "report", "event", "person")
 for model in MODELS:
@@ -197,6 +200,7 @@ for model in MODELS:
 
 
 def routes(patterns, prefix=""):
+    """Yield the whole route of each URL pattern, including those of included URLconfs."""
     for pattern in patterns:
         if isinstance(pattern, URLResolver):
             yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
@@ -209,11 +213,18 @@ def one_time_link(person):
     return password_links.path_for(person, token).lstrip("/")
 
 
+def admin_model_of(route):
+    """Return the model whose admin pages have this route, if there is one."""
+    for model in django_admin.site._registry:
+        if f"/{model._meta.model_name}/" in route:
+            return model
+    return None
+
+
 def address(route, batch):
-    owner = next(
-        (m for m in django_admin.site._registry if f"/{m._meta.model_name}/" in route), None
-    )
-    for marker, value in {
+    """Return a path for the route, with a value in place of each of its parameters."""
+    admin_model = admin_model_of(route)
+    values = {
         "welcome/<int:person_id>/<token>/": one_time_link(batch.uploader),
         "<int:pk>": batch.pk,
         "<int:position>": 3,
@@ -230,10 +241,11 @@ def address(route, batch):
         "<int:zip_id>": Sending.objects.get().zip_id,
         "first-run/<token>/": first_run_path().lstrip("/"),
         "<path:content_type_id>": ContentType.objects.get_for_model(batch).pk,
-        "<path:object_id>": owner.objects.first().pk if owner else batch.pk,
+        "<path:object_id>": admin_model.objects.first().pk if admin_model else batch.pk,
         "^(?P<app_label>scans)/$": "scans/",
         "(?P<url>.*)$": "nowhere/",
-    }.items():
+    }
+    for marker, value in values.items():
         route = route.replace(marker, str(value))
     return f"/{route}"
 
@@ -243,19 +255,25 @@ def test_every_route_is_in_the_table():
 
 
 def result_of(response):
+    """Say whether the request was let in, turned away, not found, or failed."""
     target = response.get("HX-Redirect") or response.get("Location", "")
-    if response.status_code in (403, 405) or "/login/" in target or target == "/admin/":
+    is_sent_away = "/login/" in target or target == "/admin/"
+    if response.status_code in (403, 405) or is_sent_away:
         return "turned away"
     if response.status_code == 404:
         return "not found"
-    # The view has run, though it may not have liked the empty form.
-    return "let in" if response.status_code in (200, 204, 302, 409, 422) else "failed"
+    # With any of these the view has run, though it may have refused the empty form.
+    if response.status_code in (200, 204, 302, 409, 422):
+        return "let in"
+    return "failed"
 
 
 def expected(route, who, people):
-    if who not in (people or ()):
+    if people is None or who not in people:
         return "turned away"
-    return "not found" if route in LEADS_NOWHERE else "let in"
+    if route in LEADS_NOWHERE:
+        return "not found"
+    return "let in"
 
 
 @pytest.mark.parametrize("htmx", [False, True])
@@ -264,22 +282,26 @@ def test_every_route_lets_in_only_whom_the_table_names(as_, approved, who, htmx)
     downloads.download_unsent(approved.uploader)
     closing.close(approved.reports.get().approver, day=approved.day)
     Repeat.of(approved.pk, approved.pk, np.array([[1, 0]])).save()
-    person = None if who == "stranger" else hire("visitor", who)
-    client = (
-        as_(person, htmx) if person else Client(headers={"HX-Request": "true"} if htmx else None)
-    )
-    cookies, wrong = copy.deepcopy(client.cookies), []
+    is_signed_in = who != "stranger"
+    if is_signed_in:
+        client = as_(hire("visitor", who), htmx)
+    else:
+        client = Client(headers={"HX-Request": "true"} if htmx else None)
+    cookies = copy.deepcopy(client.cookies)
+
+    wrong = []
     for route, allowed in TABLE.items():
         path = address(route, approved)
+        form = {"language": "en-gb"} if route == "language/" else {}
+        can_sign_out = is_signed_in and "logout" in path
         for method, people in zip(("get", "post"), allowed, strict=True):
             with transaction.atomic():
                 client.cookies = copy.deepcopy(cookies)  # The last request may have signed out.
-                form = {"batch": approved.pk} if route == "review/paper/" else {}
-                form |= {"language": "en-gb"} if route == "language/" else {}
                 response = getattr(client, method)(path, form)
-                signed_out = person and "logout" in path and "_auth_user_id" not in client.session
+                has_signed_out = can_sign_out and "_auth_user_id" not in client.session
                 transaction.set_rollback(True)
-            result = "let in" if signed_out else result_of(response)
+            # Signing out leads to the sign-in page, which would look like being turned away.
+            result = "let in" if has_signed_out else result_of(response)
             if result != expected(route, who, people):
                 wrong.append((method, path, response.status_code, result))
     assert wrong == []
@@ -291,5 +313,7 @@ def test_a_refusal_anywhere_is_an_event(as_, reviewer, auditor, ready):
     as_(auditor).post(f"/admin/scans/decision/{Decision.objects.first().pk}/delete/")
     refusals = Event.objects.filter(action=Action.REFUSED).order_by("pk")
     assert [(event.actor, event.batch) for event in refusals] == [
-        *((reviewer, ready), (reviewer, None), (auditor, None))
+        (reviewer, ready),
+        (reviewer, None),
+        (auditor, None),
     ]

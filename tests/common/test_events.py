@@ -55,7 +55,8 @@ def test_a_batch_is_told_from_its_data_and_its_comments(reviewer, approver, batc
         f"SHA-256 {report.sha256}.",
         "A query.",
     ]
-    assert (left.data, left.comment) == ({"cheques": 3}, "Too early.")
+    assert left.data == {"cheques": 3}
+    assert left.comment == "Too early."
     assert not Event.objects.exclude(detail="").exists()
 
 
@@ -81,7 +82,9 @@ def test_a_refusal_keeps_its_code_and_values_and_what_it_was_about(reviewer, col
     with suppress(Refused):
         decide(reviewer, batch, 3, "490067719", last_decision_id=0)
     event = Event.objects.get(action=Action.REFUSED)
-    assert (event.actor, event.batch, event.entry) == (reviewer, batch, entry(batch, 3))
+    assert event.actor == reviewer
+    assert event.batch == batch
+    assert event.entry == entry(batch, 3)
     assert event.data == {
         "step": "decide",
         "code": "decided_on_paper_meanwhile",

@@ -20,9 +20,31 @@ ROWS_READ = """
     SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
     WHERE relnamespace = 'public'::regnamespace
 """
+DESK_PAGES = [
+    "/",
+    "/today/",
+    "/today.csv",
+    "/unresolved/",
+    "/cheques/",
+    "/accuracy/",
+    "/sent/",
+    "/audit/",
+    "/audit.csv",
+    "/search/?q=345882865",
+    "/search/?q=34588????",
+    "/alerts/",
+    "/sure/",
+    "/approve/",
+    "/admin/scans/batch/",
+    "/admin/scans/entry/",
+    "/admin/scans/decision/",
+    "/admin/scans/event/",
+]
+BATCH_PAGES = ["", "?show=decided", "approve/", "entries/2/", "pull-list/", "draft/"]
 
 
 def rows_read():
+    """Return how many rows the running transaction has read, in all tables."""
     return connection.connection.execute(ROWS_READ).fetchone()[0]
 
 
@@ -30,34 +52,17 @@ def work_a_day(as_, admin, reviewer, approver):
     content = simulator.simulate(CHEQUES, simulator.WORN)
     batch = cast.upload(reviewer, content, scanner="Quay")
     again = cast.upload(reviewer, content + cast.FILE, scanner="Quay")
-    client = as_(admin)
+    admins_client = as_(admin)
 
-    def look():
-        paths = [
-            "/",
-            "/today/",
-            "/today.csv",
-            "/unresolved/",
-            "/cheques/",
-            "/accuracy/",
-            "/sent/",
-        ]
-        paths += [
-            "/audit/",
-            "/audit.csv",
-            "/search/?q=345882865",
-            "/search/?q=34588????",
-            "/alerts/",
-            "/sure/",
-            "/approve/",
-        ]
-        paths += [f"/admin/scans/{model}/" for model in ("batch", "entry", "decision", "event")]
-        ends = ["", "?show=decided", "approve/", "entries/2/", "pull-list/", "draft/"]
-        paths += [f"/batches/{each.pk}/{end}" for each in (batch, again) for end in ends]
-        for path in [*paths, again.repeats.get().get_absolute_url()]:
-            answer = client.get(path)
+    def open_every_page():
+        paths = list(DESK_PAGES)
+        for pk in batch.pk, again.pk:
+            paths += [f"/batches/{pk}/{page}" for page in BATCH_PAGES]
+        paths.append(again.repeats.get().get_absolute_url())
+        for path in paths:
+            answer = admins_client.get(path)
             assert answer.status_code < 500
-            answer.getvalue()
+            answer.getvalue()  # A streamed answer runs its queries only as it is read.
 
     def undo(action):
         deciding.undo(reviewer, event=Event.objects.filter(action=action).latest("pk"))
@@ -71,25 +76,26 @@ def work_a_day(as_, admin, reviewer, approver):
     the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
     undo(Action.LEFT_THE_REST)
     sure.accept(reviewer, counts={batch.pk: CHEQUES})
-    mine = as_(reviewer)
-    press(mine, "/review/", "Save", number="457508000", keyed_before="457508000")
-    press(mine, "/review/", "Undo")
-    look()
-    for each in batch, again:
-        the_rest.leave_the_rest(reviewer, batch=each, reason="Late.")
-    look()
+    reviewers_client = as_(reviewer)
+    press(reviewers_client, "/review/", "Save", number="457508000", keyed_before="457508000")
+    press(reviewers_client, "/review/", "Undo")
+    open_every_page()
+    the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
+    the_rest.leave_the_rest(reviewer, batch=again, reason="Late.")
+    open_every_page()
     report = cast.approve(approver, batch, acknowledged=True)
     downloads.download_unsent(reviewer)
     assert packs.verify(report).faults == []
     unresolved.reopen(approver, batch=batch)
     amendments.decline(approver, batch=batch)
-    look()
+    open_every_page()
     voiding.void(approver, batch=again, reason="Wrong.")
     cast.upload(reviewer, simulator.simulate(CHEQUES, simulator.WORN, 9), scanner="Quay")
 
 
 def say_that_all_is_empty(reviewer):
-    # Autovacuum would lock a table, wait for these uncommitted figures, and so keep ANALYZE out.
+    # The tables are locked first. Otherwise autovacuum could lock one and wait for the uncommitted
+    # figures below, and the desk's ANALYZE would then skip that table.
     tables = ", ".join(connection.introspection.table_names())
     connection.connection.execute(f"LOCK {tables} IN SHARE UPDATE EXCLUSIVE MODE")
     connection.connection.execute(
@@ -107,17 +113,17 @@ def describe_only_an_earlier_batch(reviewer):
 @pytest.mark.parametrize("mislead", [say_that_all_is_empty, describe_only_an_earlier_batch])
 def test_no_query_reads_a_table_again_for_each_cheque(as_, admin, reviewer, approver, mislead):
     mislead(reviewer)
-    most = Counter()
+    most_rows_by_sql = Counter()
 
-    def counted(run, sql, *rest):
+    def count_rows(execute, sql, *arguments):
         before = rows_read()
-        result = run(sql, *rest)
-        most[sql] = max(most[sql], rows_read() - before)
+        result = execute(sql, *arguments)
+        most_rows_by_sql[sql] = max(most_rows_by_sql[sql], rows_read() - before)
         return result
 
-    with connection.execute_wrapper(counted):
+    with connection.execute_wrapper(count_rows):
         work_a_day(as_, admin, reviewer, approver)
-    [(sql, rows)] = most.most_common(1)
+    [(sql, rows)] = most_rows_by_sql.most_common(1)
     assert rows < CHEQUES**2 / 2, sql
 
 

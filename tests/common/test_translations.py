@@ -15,21 +15,30 @@ from tests import catalogues
 from tests.catalogues import LOCALE, PROJECT
 
 LANGUAGES = [to_locale(code) for code, _ in settings.LANGUAGES if code != settings.LANGUAGE_CODE]
-# Names, keys and marks that are the same in every language.
+# These names, keys and marks are the same in every language.
 SAME_EVERYWHERE = {"bankocr", "ERR", "ILL", "OK", "SHA", "CSV", "MiB", "Enter", "Esc", "Alt"}
 SHOWN_ATTRIBUTES = "alt|title|placeholder|aria-label|label"
 MARKERS = {"_", "gettext", "gettext_noop", "ngettext", "ngettext_lazy", "pgettext", "pgettext_lazy"}
 SENTENCE = re.compile(r"[A-Z][a-z]+ [a-z{]")
 # All code is searched, apart from what speaks only to the command line, a file or a log.
 NO_SCREEN = (
-    *("bankocr_site/cli/", "bankocr_site/checks.py", "bankocr_site/environment.py"),
-    *("scans/management/", "scans/migrations/", "scans/evidence/", "scans/audit/packs.py"),
-    # Their errors carry a code, by which a screen finds its own words.
-    *("scans/decoder/", "scans/register/reading/", "scans/tables/", "scans/lib/oidc.py"),
+    "bankocr_site/cli/",
+    "bankocr_site/checks.py",
+    "bankocr_site/environment.py",
+    "scans/management/",
+    "scans/migrations/",
+    "scans/evidence/",
+    "scans/audit/packs.py",
+    # The errors of these modules carry a code, by which a screen finds its own words.
+    "scans/decoder/",
+    "scans/register/reading/",
+    "scans/tables/",
+    "scans/lib/oidc.py",
 )
 
 
 def english_in(text):
+    """Return the words in Latin letters, apart from those that are never translated."""
     return set(re.findall("[A-Za-z]{2,}", text)) - SAME_EVERYWHERE
 
 
@@ -38,11 +47,13 @@ def catalogue(project, language, kind="po"):
     return read(project / LOCALE / language / "LC_MESSAGES" / f"django.{kind}")
 
 
+def translated_texts(entry):
+    """Return the entry's plural forms, or else its one translation."""
+    return list(entry.msgstr_plural.values()) or [entry.msgstr]
+
+
 def translations(entries):
-    return {
-        (each.msgctxt, each.msgid): list(each.msgstr_plural.values()) or [each.msgstr]
-        for each in entries
-    }
+    return {(entry.msgctxt, entry.msgid): translated_texts(entry) for entry in entries}
 
 
 @pytest.mark.skipif(not shutil.which("xgettext"), reason="On Debian: apt-get install gettext")
@@ -52,35 +63,48 @@ def test_every_marked_string_is_translated_and_compiled(tmp_path):
     catalogues.extract(tmp_path)
     for language in LANGUAGES:
         needed = catalogue(tmp_path, language)
-        assert [each.msgid for each in needed if not each.translated()] == []
+        assert [entry.msgid for entry in needed if not entry.translated()] == []
         # If this fails, run `make translations`.
         assert translations(needed) == translations(catalogue(PROJECT, language, "mo"))
 
 
 def blanks_and_tags(text):
-    blanks = {part[1:] for part in Formatter().parse(text) if part[1]}
+    """Return the text's placeholders, in both styles, and its HTML tags."""
+    blanks = {
+        (name, format_spec, conversion)
+        for _literal, name, format_spec, conversion in Formatter().parse(text)
+        if name
+    }
     return blanks | set(re.findall(r"%\(\w+\)s|<[^>]+>", text))
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_translation_has_the_blanks_and_tags_of_its_source(language):
-    assert [
-        text
-        for each in catalogue(PROJECT, language)
-        for text in translations([each])[each.msgctxt, each.msgid]
-        if blanks_and_tags(text) != blanks_and_tags(each.msgid_plural or each.msgid)
-    ] == []
+    wrong = []
+    for entry in catalogue(PROJECT, language):
+        wanted = blanks_and_tags(entry.msgid_plural or entry.msgid)
+        wrong += [text for text in translated_texts(entry) if blanks_and_tags(text) != wanted]
+    assert wrong == []
 
 
 def unmarked_in_template(source):
-    source = re.sub(r"{% blocktranslate.*?{% endblocktranslate %}|{#.*?#}", "", source, flags=re.S)
-    source = re.sub(r"{% block (width|coltype) %}[\w ]*", "", source)  # They hold CSS classes.
-    code = " ".join(re.findall("{%.*?%}|{{.*?}}", source))
-    literals = re.sub(r"""(translate |_\()("[^"]*"|'[^']*')""", "", code)
-    source = re.sub("{%.*?%}|{{.*?}}", "", source)
-    shown = re.findall(f'\\s(?:{SHOWN_ATTRIBUTES})="([^"]*)"', source)
-    shown += [text for text in re.findall(r'"([^"]*)"', source + literals) if SENTENCE.match(text)]
-    return english_in(html.unescape(" ".join([re.sub("<[^>]*>", " ", source), *shown])))
+    """Return the English words that a template shows without translating them."""
+    translated_or_comment = r"{% blocktranslate.*?{% endblocktranslate %}|{#.*?#}"
+    source = re.sub(translated_or_comment, "", source, flags=re.S)
+    # These two blocks hold CSS classes.
+    source = re.sub(r"{% block (width|coltype) %}[\w ]*", "", source)
+
+    template_code = "{%.*?%}|{{.*?}}"
+    code = " ".join(re.findall(template_code, source))
+    unmarked_code = re.sub(r"""(translate |_\()("[^"]*"|'[^']*')""", "", code)
+    markup = re.sub(template_code, "", source)
+
+    between_tags = re.sub("<[^>]*>", " ", markup)
+    attributes = re.findall(f'\\s(?:{SHOWN_ATTRIBUTES})="([^"]*)"', markup)
+    quoted = re.findall(r'"([^"]*)"', markup + unmarked_code)
+    quoted_sentences = [text for text in quoted if SENTENCE.match(text)]
+    shown = " ".join([between_tags, *attributes, *quoted_sentences])
+    return english_in(html.unescape(shown))
 
 
 def unmarked_in_python(source):
@@ -99,7 +123,8 @@ def unmarked_in_python(source):
 
 def unmarked_in_script(source):
     code = re.sub("//.*", "", source)
-    return {text for _, text in re.findall(r"""(["'`])(.*?)\1""", code) if SENTENCE.match(text)}
+    strings = re.findall(r"""(["'`])(.*?)\1""", code)
+    return {text for _quote, text in strings if SENTENCE.match(text)}
 
 
 def test_the_searches_for_unmarked_text_find_some():
@@ -109,28 +134,27 @@ def test_the_searches_for_unmarked_text_find_some():
     assert unmarked_in_script('warn("Try again."); // "Not this"') == {"Try again."}
 
 
+def python_files_for_screens():
+    for folder in catalogues.SOURCE:
+        for path in (PROJECT / folder).rglob("*.py"):
+            if not path.relative_to(PROJECT).as_posix().startswith(NO_SCREEN):
+                yield path
+
+
 def test_nothing_that_staff_read_is_unmarked():
     searches = {
         unmarked_in_template: (PROJECT / "templates").rglob("*.html"),
         unmarked_in_script: (PROJECT / "static").rglob("*.js"),
-        unmarked_in_python: [
-            path
-            for folder in catalogues.SOURCE
-            for path in (PROJECT / folder).rglob("*.py")
-            if not path.relative_to(PROJECT).as_posix().startswith(NO_SCREEN)
-        ],
+        unmarked_in_python: python_files_for_screens(),
     }
-    found = {
-        (path.relative_to(PROJECT).as_posix(), text)
-        for search, paths in searches.items()
-        for path in paths
-        for text in search(path.read_text())
-    }
+    found = set()
+    for search, paths in searches.items():
+        for path in paths:
+            name = path.relative_to(PROJECT).as_posix()
+            found |= {(name, text) for text in search(path.read_text())}
     assert found == {
-        (
-            "scans/common/error_pages.py",
-            "Origin checking failed",
-        ),  # Django's words, which it looks for.
+        # These are Django's words, which the module looks for and never shows.
+        ("scans/common/error_pages.py", "Origin checking failed"),
         # Only the command line makes backups.
         (
             "scans/common/wording/refusals.py",

@@ -27,7 +27,7 @@ def thursday(clock):
 
 @pytest.fixture
 def rows(as_):
-    """The words of each row that a person sees on Batches: their own, or else the others."""
+    """Give a function that reads a person's "own" or "other" rows on Batches, as text."""
 
     def read(person, whose="own"):
         found = parsed(as_(person).get("/")).select(f"#{whose}-items .item")
@@ -37,6 +37,7 @@ def rows(as_):
 
 
 def work():
+    """Return the open items, without those that concern only administrators."""
     return [item for item in open_items() if item.kind not in kinds.OF_ADMINISTRATORS]
 
 
@@ -173,7 +174,8 @@ def test_a_new_desk_lists_what_is_not_set_up_until_it_is_or_is_dismissed(as_, ro
         "Nobody has chosen how reports reach the bank. Dismiss Choose a way",
         "The bank's account register is not loaded. Dismiss Load the register",
     ]
-    assert rows(clerk) + rows(clerk, "other") == []
+    assert rows(clerk) == []
+    assert rows(clerk, "other") == []
 
 
 def test_more_items_need_no_more_queries(as_, admin, reviewer, approver):
@@ -185,7 +187,7 @@ def test_more_items_need_no_more_queries(as_, admin, reviewer, approver):
         cast.decide(reviewer, batch, 5)
         cast.reject(reviewer, finish(approver, batch), 1)
 
-    def queries():
+    def count_queries():
         client = as_(reviewer)
         client.get("/live/")
         with CaptureQueriesContext(connection) as made:
@@ -193,7 +195,7 @@ def test_more_items_need_no_more_queries(as_, admin, reviewer, approver):
         return len(made)
 
     add_one_of_each()
-    with_few = queries()
+    with_few = count_queries()
     for _ in range(3):
         add_one_of_each()
-    assert queries() == with_few
+    assert count_queries() == with_few
