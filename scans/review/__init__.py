@@ -1,1 +1,1 @@
-"""Deciding the flagged cheques: claims, decisions, sure cheques and unresolved ones."""
+"""Reviewing cheques: claims on bundles, decisions, corrections, and sure or unresolved cheques."""

@@ -1,4 +1,4 @@
-"""What a person can say of a cheque's paper. Review's keys and a correction offer the same."""
+"""What a person can say about a paper cheque. Review and the correction form both offer these."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from scans.models.outcomes import ENDINGS, SCANNED_TWICE
 class Choice(NamedTuple):
     outcome: Outcome
     label: object
-    stock_reason: str = ""
+    stock_reason: str = ""  # This reason is stored without the person having to type it.
     key: int | None = None  # In Review, "-" and this digit choose it.
 
     @property
@@ -24,21 +24,32 @@ class Choice(NamedTuple):
         return not (self.takes_a_number or self.stock_reason)
 
     def note_with(self, own_words: str) -> str:
+        """Return the decision's note: the stock reason, followed by the person's own words."""
         return f"{self.stock_reason} {own_words.strip()}".strip()
 
 
-# By the value that a form sends.
+# Each name is the value that a form sends for that choice.
 CHOICES = {
     "": Choice(Outcome.CORRECTED, _("It bears this number")),
     "invalid": Choice(Outcome.INVALID, _("Invalid on the cheque: save it as I keyed it"), key=1),
     "not_in_bundle": Choice(
-        Outcome.UNRESOLVED, _("Not in the bundle: leave it unresolved"), reasons.NOT_IN_BUNDLE, 2
+        Outcome.UNRESOLVED,
+        _("Not in the bundle: leave it unresolved"),
+        stock_reason=reasons.NOT_IN_BUNDLE,
+        key=2,
     ),
     "illegible": Choice(
-        Outcome.UNRESOLVED, _("Illegible on paper too: leave it unresolved"), reasons.ILLEGIBLE, 3
+        Outcome.UNRESOLVED,
+        _("Illegible on paper too: leave it unresolved"),
+        stock_reason=reasons.ILLEGIBLE,
+        key=3,
     ),
-    "no_cheque": Choice(Outcome.SET_ASIDE, _("No cheque: set it aside"), reasons.NO_CHEQUE, 4),
-    "scanned_twice": Choice(Outcome.SET_ASIDE, _("Scanned twice: set it aside"), SCANNED_TWICE, 5),
+    "no_cheque": Choice(
+        Outcome.SET_ASIDE, _("No cheque: set it aside"), stock_reason=reasons.NO_CHEQUE, key=4
+    ),
+    "scanned_twice": Choice(
+        Outcome.SET_ASIDE, _("Scanned twice: set it aside"), stock_reason=SCANNED_TWICE, key=5
+    ),
     "unresolved": Choice(Outcome.UNRESOLVED, _("Leave unresolved")),
     "set_aside": Choice(Outcome.SET_ASIDE, _("Set aside")),
 }

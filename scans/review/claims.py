@@ -1,4 +1,10 @@
-"""Who holds which bundle. A claim keeps colleagues apart; it does not guard a decision."""
+"""Who holds which bundle.
+
+A person has at most one claim, which lapses unless their work renews it. A claim stores only the
+position at which it starts, so the claims on a bundle divide it into parts without any gap.
+
+Claims keep colleagues from keying the same cheques. They never stop anybody from saving a decision.
+"""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -39,13 +45,14 @@ class Part(NamedTuple):
 
     @property
     def span(self) -> str:
-        """How the page's scripts tell that it has changed."""
+        """The first and last position as text, which the page's scripts watch for a change."""
         return f"{self.first}-{self.last}"
 
     def covers(self, position: int) -> bool:
         return self.first <= position <= self.last
 
     def to_key(self) -> EntryQuerySet:
+        """Return the part's cheques that still need the paper, in the bundle's order."""
         within = Q(position__range=(self.first, self.last))
         needing_paper: EntryQuerySet = self.batch.entries.filter(within, NEEDS_THE_PAPER)
         return needing_paper.order_by("position")
@@ -58,28 +65,42 @@ class Part(NamedTuple):
 
 
 def parts_of(batch: Batch, viewer: Person | None = None) -> list[Part]:
-    """The viewer's own claim counts even if it has lapsed, as nobody has taken its place."""
+    """Return the parts of the bundle that people hold, in order.
+
+    The viewer's own claim counts even if it has lapsed, as nobody has taken its place.
+    """
     if not batch.is_unapproved:
         return []
-    stands = Q(renewed_at__gt=claim_cutoff()) | Q(person=viewer)
-    claims = batch.claims.filter(stands).select_related("person").order_by("start")
+    live_or_own = Q(renewed_at__gt=claim_cutoff()) | Q(person=viewer)
+    claims = batch.claims.filter(live_or_own).select_related("person").order_by("start")
     return list(_divide(batch, claims))
 
 
 def current_parts() -> list[Part]:
-    """What people hold just now, of the bundles that still need somebody."""
-    bulky = (f"batch__{field}" for field in BULKY_FIELDS)
-    claims = Claim.objects.live().filter(batch__in=Batch.objects.to_review())
-    in_order = claims.select_related("person", "batch__scanner").defer(*bulky)
-    by_batch = groupby(in_order.order_by("batch", "start"), attrgetter("batch"))
-    return [part for batch, of_batch in by_batch for part in _divide(batch, of_batch)]
+    """Return the parts that people hold just now, in all bundles that are still to be reviewed."""
+    bulky_fields = (f"batch__{field}" for field in BULKY_FIELDS)
+    claims = (
+        Claim.objects.live()
+        .filter(batch__in=Batch.objects.to_review())
+        .select_related("person", "batch__scanner")
+        .defer(*bulky_fields)
+        .order_by("batch", "start")
+    )
+    parts: list[Part] = []
+    for batch, claims_on_batch in groupby(claims, attrgetter("batch")):
+        parts.extend(_divide(batch, claims_on_batch))
+    return parts
 
 
 def _divide(batch: Batch, claims: Iterable[Claim]) -> Iterator[Part]:
-    """The stretch of somebody who has left falls to their neighbour."""
+    """Yield a part for each claim, which reaches up to the start of the next claim.
+
+    The first part always begins at 1, so the stretch of somebody who has left goes to a neighbour.
+    """
     claims = list(claims)
-    firsts = [1, *(claim.start for claim in claims[1:])]
-    lasts = [*(first - 1 for first in firsts[1:]), batch.entry_count]
+    later_starts = [claim.start for claim in claims[1:]]
+    firsts = [1, *later_starts]
+    lasts = [start - 1 for start in later_starts] + [batch.entry_count]
     for claim, first, last in zip(claims, firsts, lasts, strict=False):
         yield Part(claim.person, batch, first, last, claim.renewed_at)
 
@@ -89,17 +110,19 @@ def held_by(person: Person, parts: Iterable[Part]) -> Part | None:
 
 
 def part_in(batch: Batch, person: Person) -> Part | None:
+    """Return the person's part of this bundle, if they hold one."""
     return held_by(person, parts_of(batch, person))
 
 
 def own_part(person: Person) -> Part | None:
+    """Return the person's part of whichever bundle they hold."""
     claim = Claim.objects.filter(person=person).select_related("batch__scanner").first()
     return part_in(claim.batch, person) if claim else None
 
 
 def renew(part: Part) -> None:
     """Keep the claim from lapsing, as its holder is at work."""
-    # Most saves are spared the write.
+    # A claim that was only just renewed is left alone, which spares most saves a write.
     if timezone.now() - part.renewed_at > RENEW_AFTER:
         Claim.objects.filter(person=part.holder, batch=part.batch).update(renewed_at=timezone.now())
 
@@ -123,20 +146,22 @@ def help_with(actor: Person, *, batch: Batch) -> None:
         busiest = max(parts_of(batch), key=Part.count_to_key)
         if not busiest.can_be_shared():
             raise Refused("too_little_to_share")
-        kept = (busiest.count_to_key() + 1) // 2
+        kept_count = (busiest.count_to_key() + 1) // 2
         # Their stretch may have grown towards the front since they claimed it.
         Claim.objects.filter(person=busiest.holder, batch=batch).update(start=busiest.first)
-        _claim(actor, batch, start=busiest.to_key()[kept].position)
+        first_handed_over = busiest.to_key()[kept_count]
+        _claim(actor, batch, start=first_handed_over.position)
 
 
 def _claim(actor: Person, batch: Batch, start: int) -> None:
-    """The batch's lock is held."""
+    """Store the person's claim, and delete the batch's lapsed ones. The caller holds its lock."""
     batch.claims.filter(renewed_at__lte=claim_cutoff()).delete()
-    facts = {"batch": batch, "start": start, "renewed_at": timezone.now()}
-    Claim.objects.update_or_create(person=actor, defaults=facts)
+    fields = {"batch": batch, "start": start, "renewed_at": timezone.now()}
+    Claim.objects.update_or_create(person=actor, defaults=fields)
 
 
 def put_down(person: Person) -> None:
+    """End the person's claim, if they have one."""
     Claim.objects.filter(person=person).delete()
 
 

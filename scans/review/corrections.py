@@ -1,4 +1,7 @@
-"""Correcting cheques of an approved report. Each way opens the correction in the same step."""
+"""Correcting cheques of an approved report.
+
+Opening a correction is no step of its own. Each step here opens one, unless one is open already.
+"""
 
 from collections.abc import Collection
 from typing import Any
@@ -27,10 +30,10 @@ def check_correct_in(person: Person, batch: Batch) -> None:
 
 
 def check_decide_a_correction(person: Person, batch: Batch) -> None:
-    """Whoever decides cannot approve, so somebody else has to be left who can."""
+    """Refuse if nobody would be left to approve the correction, since whoever decides cannot."""
     check_correct_in(person, batch)
-    others = four_eyes.possible_approvers(batch).exclude(pk=person.pk)
-    if batch.is_under_four_eyes and not others.exists():
+    other_approvers = four_eyes.possible_approvers(batch).exclude(pk=person.pk)
+    if batch.is_under_four_eyes and not other_approvers.exists():
         raise Forbidden("nobody_left_to_approve")
 
 
@@ -68,14 +71,14 @@ def correct(
         if choice.outcome == Outcome.SET_ASIDE:
             Desk.locked()  # Setting aside needs this lock, which comes before any batch's.
         entry = lock_with_batch(entry)
-        if made := deciding.already_made(
-            actor, entry, last_decision_id, choice.outcome, number, note
-        ):
+        made = deciding.already_made(actor, entry, last_decision_id, choice.outcome, number, note)
+        if made:
             return made
         check_correct(actor, entry)
         if entry.is_a_repeat and not is_no_repeat:
             raise Refused("correcting_a_repeat")
-        if entry.ruling == (choice.outcome, number) and not _is_wanted_again(entry):
+        is_unchanged = entry.ruling == (choice.outcome, number)
+        if is_unchanged and not _needs_deciding_again(entry):
             raise Refused("same_number" if choice.takes_a_number else "same_outcome")
         amendments.open_if_approved(actor, entry.batch, note)
         return deciding.decide(
@@ -90,17 +93,18 @@ def correct(
         )
 
 
-def _is_wanted_again(entry: Entry) -> bool:
+def _needs_deciding_again(entry: Entry) -> bool:
+    """Whether a new decision has an effect, even if it gives the same outcome and number."""
     return disagreements.concern_approved(entry) or _awaits_a_decision(entry)
 
 
 def _awaits_a_decision(entry: Entry) -> bool:
     """Whether the bank has not posted the cheque's line, and would not be sent it as things are."""
     held = holdings.of(entry.batch)
-    draft = held.compare(entry.batch.version + 1)
-    if any(change.position == entry.position for change in draft.due):
+    against_draft = held.compare(entry.batch.version + 1)
+    if any(change.position == entry.position for change in against_draft.due):
         return False
-    differs = any(change.position == entry.position for change in draft.differing)
+    differs = any(change.position == entry.position for change in against_draft.differing)
     return differs or entry.position in held.open_rejections
 
 
@@ -119,7 +123,7 @@ def correct_several(
         entries = list(batch.entries.filter(position__in=positions).order_by("position"))
         if len(entries) < len(set(positions)):
             raise BadInput("beyond_the_batch", last=batch.entry_count)
-        to_open = [entry for entry in entries if not _is_opened_since(revision, actor, entry)]
+        to_open = [entry for entry in entries if not _is_already_opened(revision, actor, entry)]
         if not to_open:
             return
         check_correct_in(actor, batch)
@@ -132,19 +136,21 @@ def correct_several(
             decisions.write_one(entry, event, Outcome.REOPENED, note=reason)
 
 
-def _is_opened_since(revision: Revision, actor: Person, entry: Entry) -> bool:
+def _is_already_opened(revision: Revision, actor: Person, entry: Entry) -> bool:
+    """Whether the cheque is open, or an earlier press on the same page has reopened it."""
     return entry.is_open or bool(carried_out(revision, actor, Action.REOPENED, entry=entry))
 
 
 def set_aside_repeats(actor: Person, *, repeat: Comparison, **choice: Any) -> int:
-    """As `twins.set_aside`, for repeats that were approved as other cheques."""
+    """Set aside repeats that were approved as separate cheques, and return how many.
+
+    `choice` is passed on to `twins.set_aside`.
+    """
     with attempt(actor, Step.CORRECT, batch=repeat.batch), chain.atomic():
         Desk.locked()
         batch = lock(repeat.batch)
         check_decide_a_correction(actor, batch)
-        is_second_press = carried_out(
-            choice.get("revision"), actor, Action.SET_ASIDE_REPEATS, batch=batch
-        )
-        if not is_second_press:
+        revision = choice.get("revision")
+        if not carried_out(revision, actor, Action.SET_ASIDE_REPEATS, batch=batch):
             amendments.open_if_approved(actor, batch, SCANNED_TWICE)
         return twins.set_aside(actor, repeat=repeat, **choice)

@@ -1,4 +1,4 @@
-"""Decisions on single cheques, and second thoughts about them."""
+"""Deciding a single cheque, undoing a step, and reopening a cheque or sending it back."""
 
 import re
 
@@ -32,10 +32,12 @@ from scans.review import spot_checks
 from scans.review.wrong_paper import KeyAgain, check_right_paper
 from scans.sending import rejections
 
-# How far back the undo key looks for a step that still stands.
+# The undo key looks through this many of the person's latest events for a step that still stands.
 UNDO_REACH = 50
 STEPS_IN_REVIEW = (Action.DECIDED, Action.ACCEPTED_SURE)
 STEPS_ON_MANY = (Action.ACCEPTED_SURE, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
+# A reason like this is most likely an account number that was keyed into the wrong box.
+_LOOKS_LIKE_A_NUMBER = re.compile("[0-9]{7,}")
 
 
 class Conflict(Refused):
@@ -57,72 +59,101 @@ def decide(
 ) -> Decision:
     """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
-    `last_decision_id` is the cheque's from when the person looked at it. A newer one is a conflict,
-    unless it gave the very number that the person has keyed. A number that may come from the wrong
-    paper, or that a spot check does not expect, must also be the one that was `keyed_before`.
-    Without the paper, a spot check's suggestion is picked `unseen`.
+    `last_decision_id` names the cheque's last decision when the person looked at it. A newer one is
+    a conflict, unless it gave the very number that the person has keyed.
+
+    A number that may come from the wrong paper, or that a spot check does not expect, has to be
+    keyed twice. `keyed_before` is the number from the first time.
+
+    `unseen` picks a spot check's hidden suggestion, for a person who does not have the paper.
     """
-    pick = entry.suggestion if unseen else pick
-    # Outside the attempt, so that a typing slip is not recorded as a refusal.
+    if unseen:
+        pick = entry.suggestion
+    # The input is checked before the attempt, so that a typing slip is not recorded as a refusal.
     number = number_to_store(outcome, pick or number)
     if ENDINGS[outcome].takes_a_number:
         basis = Basis.SUGGESTION if pick else Basis.PAPER
     else:
         basis = Basis.SCAN
-        note = _reason(outcome, note)
+        note = _reason_to_store(outcome, note)
+    is_keyed = basis == Basis.PAPER
 
     with attempt(actor, Step.DECIDE, entry=entry), chain.atomic():
         if outcome == Outcome.SET_ASIDE:
-            Desk.locked()
+            Desk.locked()  # Setting aside needs this lock, which comes before any batch's.
         entry = lock_with_batch(entry)
         if made := already_made(actor, entry, last_decision_id, outcome, number, note):
             return made
         decisions.check_decide(actor, entry.batch)
-        if not (basis == Basis.PAPER and _is_decided_as(entry, number)):
+        confirms_current_number = is_keyed and _is_decided_as(entry, number)
+        if not confirms_current_number:
             _check_unchanged(entry, last_decision_id)
         decisions.check_not_returned(entry.batch, [entry.pk])
         if basis == Basis.SUGGESTION and not unseen:
             _check_suggested(entry, number)
-        result = spot_checks.result_of(entry, outcome, basis, number)
-        if basis == Basis.PAPER and number != keyed_before:
-            _check_expected(entry, number, result)
-        twin = _twin_for_setting_aside(entry, note) if outcome == Outcome.SET_ASIDE else None
-        answered = rejections.answered_by_keying(entry, number)
-        facts = {
-            "spot_check": result,
-            "correction": is_correction,
-            PRESENTS_AGAIN: answered and answered.event_id,
-            SETTLES_SCANS: basis == Basis.PAPER and disagreements.concern_approved(entry),
-        }
-        data = {name: fact for name, fact in facts.items() if fact}
+        spot_check = spot_checks.result_of(entry, outcome, basis, number)
+        if is_keyed and number != keyed_before:
+            _check_keying_once_is_enough(entry, number, spot_check)
+        twin_id = _twin_for_setting_aside(entry, note) if outcome == Outcome.SET_ASIDE else None
+
+        data = _event_data(
+            entry, number, spot_check, is_keyed=is_keyed, is_correction=is_correction
+        )
+        event = trail.record(actor, Action.DECIDED, entry=entry, data=data)
         decision = decisions.write_one(
             entry,
-            trail.record(actor, Action.DECIDED, entry=entry, data=data),
+            event,
             outcome,
             number=number,
             basis=basis,
-            keyed=basis == Basis.PAPER,
-            probability=next((c.probability for c in entry.ranked if c.number == number), None),
-            twin_id=twin,
+            keyed=is_keyed,
+            probability=_probability_of(entry, number),
+            twin_id=twin_id,
             note=note,
         )
-        if result == "missed" and not entry.batch.version:  # Else the others have been approved.
+        # In a batch that has a report, the other sure cheques have been approved already.
+        if spot_check == "missed" and not entry.batch.version:
             spot_checks.follow_up_miss(actor, entry)
         return decision
+
+
+def _event_data(
+    entry: Entry, number: str, spot_check: str, *, is_keyed: bool, is_correction: bool
+) -> dict[str, object]:
+    """Return the data of a decision's event, which holds only the facts that apply."""
+    data: dict[str, object] = {}
+    if spot_check:
+        data["spot_check"] = spot_check
+    if is_correction:
+        data["correction"] = True
+    if rejection := rejections.answered_by_keying(entry, number):
+        data[PRESENTS_AGAIN] = rejection.event_id
+    if is_keyed and disagreements.concern_approved(entry):
+        data[SETTLES_SCANS] = True
+    return data
+
+
+def _probability_of(entry: Entry, number: str) -> float | None:
+    """Return the chance that the ranking gave this number, or None if it was not suggested."""
+    for suggestion in entry.ranked:
+        if suggestion.number == number:
+            return suggestion.probability
+    return None
 
 
 def already_made(
     actor: Person, entry: Entry, last_decision_id: int, outcome: Outcome, number: str, note: str
 ) -> Decision | None:
-    """The decision of this very request, if it was sent before from the same page.
+    """Return the decision of this very request, if it was sent before from the same page.
 
-    The revision of a form about one cheque is the last decision that it showed.
+    A form about one cheque needs no revision for this, as it names the last decision it showed.
     """
     made = entry.decision
     if made is None or made.pk <= last_decision_id:
         return None
     asked = (actor.pk, outcome, number, note)
-    return made if (made.person_id, made.outcome, made.number, made.note) == asked else None
+    stored = (made.person_id, made.outcome, made.number, made.note)
+    return made if stored == asked else None
 
 
 def _is_decided_as(entry: Entry, number: str) -> bool:
@@ -131,18 +162,18 @@ def _is_decided_as(entry: Entry, number: str) -> bool:
 
 
 def _check_suggested(entry: Entry, number: str) -> None:
-    if all(each.number != number for each in entry.candidates):
+    if all(candidate.number != number for candidate in entry.candidates):
         raise BadInput("not_suggested", number=number)
 
 
-def _check_expected(entry: Entry, number: str, spot_check: str) -> None:
+def _check_keying_once_is_enough(entry: Entry, number: str, spot_check: str) -> None:
     check_right_paper(entry, number)
     if spot_check == "missed":
         raise KeyAgain("spot_check_differs", number=number, position=entry.position)
 
 
 def number_to_store(outcome: Outcome, typed: str) -> str:
-    """Refuse a typed number that does not fit the outcome."""
+    """Return the number that the decision stores. Refuse one that does not fit the outcome."""
     stored_number = ENDINGS[outcome].stored_number
     if stored_number is not None:
         return stored_number
@@ -159,26 +190,27 @@ def number_to_store(outcome: Outcome, typed: str) -> str:
     return number
 
 
-def _reason(outcome: Outcome, note: str) -> str:
+def _reason_to_store(outcome: Outcome, note: str) -> str:
     if not note.strip():
         raise BadInput(ENDINGS[outcome].refusal_without_reason)
-    if re.fullmatch("[0-9]{7,}", compact(note)):
+    if _LOOKS_LIKE_A_NUMBER.fullmatch(compact(note)):
         raise BadInput("number_as_reason")
     return note.strip()
 
 
 def _twin_for_setting_aside(entry: Entry, note: str) -> int | None:
+    """Return the id of the scan that the bank gets in place of this one, if there is one."""
     # A slip that is no cheque may have all its scans set aside.
     if not note.startswith(reasons.NO_CHEQUE):
-        twin = twins.twin_of(entry, was_scanned_twice=note.startswith(SCANNED_TWICE))
-        if twin:
-            return twin
+        twin_id = twins.twin_of(entry, was_scanned_twice=note.startswith(SCANNED_TWICE))
+        if twin_id:
+            return twin_id
     twins.check_is_no_twin(entry)
     return None
 
 
 def last_undoable(person: Person) -> Event | None:
-    """The person's latest step in Review that can still be undone."""
+    """Return the person's latest step in Review that can still be undone."""
     recent = Event.objects.filter(actor=person).order_by("-pk")[:UNDO_REACH]
     steps = _undoable(Event.objects.filter(pk__in=recent, action__in=STEPS_IN_REVIEW))
     in_review = steps.exclude(data__has_key="correction")
@@ -186,40 +218,45 @@ def last_undoable(person: Person) -> Event | None:
 
 
 def undoable_on_many(person: Person, batch: Batch) -> list[Event]:
-    """Of each kind, the person's latest step on many of the batch's cheques that can be undone."""
+    """Return the person's steps on many cheques that can be undone: the latest of each kind."""
     steps = _undoable(batch.events.filter(action__in=STEPS_ON_MANY, actor=person))
-    return list({step.action: step for step in steps}.values())
+    latest_by_action = {step.action: step for step in steps}
+    return list(latest_by_action.values())
 
 
 def _undoable(events: QuerySet[Event]) -> QuerySet[Event]:
-    stands = Decision.objects.undoable().filter(event=OuterRef("pk"))
-    return events.filter(Exists(stands)).order_by("pk")
+    """Return those of the events that have a decision that can be undone, oldest first."""
+    undoable_decisions = Decision.objects.undoable().filter(event=OuterRef("pk"))
+    return events.filter(Exists(undoable_decisions)).order_by("pk")
 
 
 def undo(actor: Person, *, event: Event) -> int:
     """Reopen the cheques that the event decided, and return how many.
 
-    Those on which a later decision has replaced it are left alone. Repeats are put back as they
-    were, since most of them never needed a decision.
+    A cheque that has a later decision is left alone. Repeats are put back as they were, since most
+    of them never needed a decision.
     """
     with attempt(actor, Step.UNDO, batch=event.batch), chain.atomic():
         if event.actor != actor or event.batch is None:
             raise Forbidden("not_your_decision")
-        decisions.check_decide(actor, batch := lock(event.batch))
-        new = [NewDecision(pk) for pk in event.decisions.undoable().values_list("entry", flat=True)]
-        if not new:
-            if done := batch.events.filter(action=Action.UNDONE, data__event=event.pk).last():
-                return int(done.data["cheques"])
+        batch = lock(event.batch)
+        decisions.check_decide(actor, batch)
+        entry_ids = event.decisions.undoable().values_list("entry", flat=True)
+        reopenings = [NewDecision(pk) for pk in entry_ids]
+        if not reopenings:
+            earlier_undo = batch.events.filter(action=Action.UNDONE, data__event=event.pk).last()
+            if earlier_undo:
+                return int(earlier_undo.data["cheques"])
             raise Refused("nothing_to_undo")
-        data = {"event": event.pk, "cheques": len(new)}
+        data = {"event": event.pk, "cheques": len(reopenings)}
         undoing = trail.record(actor, Action.UNDONE, batch=batch, entry=event.entry, data=data)
         if event.action == Action.SET_ASIDE_REPEATS:
             decisions.cancel(batch, undoing, event.decisions.undoable())
         elif event.entry_id:
             decisions.write_one(batch.entries.get(pk=event.entry_id), undoing, Outcome.REOPENED)
         else:
-            decisions.write(batch, undoing, Outcome.REOPENED, new)
-        return len(new)
+            decisions.write(batch, undoing, Outcome.REOPENED, reopenings)
+        return len(reopenings)
 
 
 def check_reopen(person: Person, entry: Entry) -> None:
@@ -258,18 +295,22 @@ def _open_again(
     entry = lock_with_batch(entry)
     if already_made(actor, entry, last_decision_id, Outcome.REOPENED, "", note):
         return
-    check = check_send_back if action == Action.SENT_BACK else check_reopen
-    check(actor, entry)
+    if action == Action.SENT_BACK:
+        check_send_back(actor, entry)
+    else:
+        check_reopen(actor, entry)
     _check_unchanged(entry, last_decision_id)
-    decisions.write_one(
-        entry, trail.record(actor, action, entry=entry), Outcome.REOPENED, note=note
-    )
+    event = trail.record(actor, action, entry=entry)
+    decisions.write_one(entry, event, Outcome.REOPENED, note=note)
 
 
 def _check_unchanged(entry: Entry, last_decision_id: int) -> None:
+    """Raise a conflict that says what has happened to the cheque since the person saw it."""
     if entry.last_decision_id == last_decision_id:
         return
-    if (newer := entry.decision) is None or newer.pk < last_decision_id:
+    newer = entry.decision
+    if newer is None or newer.pk < last_decision_id:
+        # The decision that the person saw has been cancelled.
         raise Conflict("put_back_meanwhile")
     person = newer.person.username
     if newer.is_reopening:

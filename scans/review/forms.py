@@ -1,4 +1,4 @@
-"""Deciding cheques."""
+"""The forms with which cheques are decided, reopened and corrected."""
 
 import re
 
@@ -41,26 +41,28 @@ class ChequeForm(Form):
 
 
 class DecisionForm(ChequeForm, ReopenForm):
-    # Checked by the rules, so that a wrong number stays in its box.
+    # The step checks the number, not this form, so that a wrong number stays in its box.
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     keyed_before = forms.CharField(max_length=9, required=False)
     pick = forms.CharField(max_length=9, required=False)
     unseen = forms.BooleanField(required=False)
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
-    # The colleague's decision that the person has seen, and has chosen to replace.
+    # This is the id of a colleague's decision that the person has seen and chosen to replace.
     overrule = id_field(required=False)
-    # What the person had chosen when that decision got in their way.
+    # These hold what the person had chosen when the colleague's decision got in their way.
     refused_outcome = forms.ChoiceField(choices=outcome.choices, required=False)
     refused_pick = forms.CharField(max_length=9, required=False)
     refused_unseen = forms.BooleanField(required=False)
 
     def clean(self) -> None:
-        """Overruling makes the refused choice again, unless a number has been keyed since."""
+        """Repeat the refused choice when overruling, unless a number has been keyed since."""
         typed = self.cleaned_data
         if self.errors or not typed["overrule"]:
             return
         if not typed["number"]:
-            typed |= {name: typed[f"refused_{name}"] for name in ("outcome", "pick", "unseen")}
+            typed["outcome"] = typed["refused_outcome"]
+            typed["pick"] = typed["refused_pick"]
+            typed["unseen"] = typed["refused_unseen"]
         elif typed["refused_outcome"] == "invalid":
             typed["outcome"] = "invalid"
 
@@ -77,20 +79,32 @@ class SeveralForm(StepForm):
     positions = forms.CharField(label=_("Which cheques"), max_length=2000)
 
     def clean_positions(self) -> set[int]:
-        typed = re.sub(r"\s*[-–—~至到]\s*", "-", narrow(self.cleaned_data["positions"]))
+        """Read a list of positions and ranges, such as "1, 4-6"."""
+        typed = narrow(self.cleaned_data["positions"])
+        with_plain_dashes = re.sub(r"\s*[-–—~至到]\s*", "-", typed)
         positions: set[int] = set()
-        for part in re.findall(r"[^\s,;、]+", typed):
-            found = re.fullmatch(r"([0-9]{1,7})(?:-([0-9]{1,7}))?", part)
-            stretch = range(int(found[1]), int(found[2] or found[1]) + 1) if found else ()
+        for part in re.findall(r"[^\s,;、]+", with_plain_dashes):
+            stretch = _read_stretch(part)
             if not stretch:
                 raise forms.ValidationError(
                     _("“{part}” is no place in the bundle.").format(part=part)
                 )
+            # One position too many is enough for the refusal below, however long the range is.
             positions.update(stretch[: MOST_CORRECTED + 1])
         if not 0 < len(positions) <= MOST_CORRECTED:
             message = _("Name from 1 to {most} cheques at a time.")
             raise forms.ValidationError(message.format(most=MOST_CORRECTED))
         return positions
+
+
+def _read_stretch(text: str) -> range:
+    """Return the positions that "4" or "4-6" names. Any other text gives an empty range."""
+    found = re.fullmatch(r"(?P<first>[0-9]{1,7})(?:-(?P<last>[0-9]{1,7}))?", text)
+    if not found:
+        return range(0)
+    first = int(found["first"])
+    last = int(found["last"]) if found["last"] else first
+    return range(first, last + 1)
 
 
 class StepChoiceForm(Form):
@@ -119,7 +133,7 @@ class StretchForm(Form):
 
 
 class CountForm(RevisionForm):
-    # An account number that was keyed into this box is no count.
+    # The upper limit refuses an account number that was keyed into this box by mistake.
     counted = forms.IntegerField(label=_("Cheques counted"), min_value=0, max_value=9_999_999)
 
 

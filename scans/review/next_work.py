@@ -1,4 +1,8 @@
-"""What Review gives a person next: one bundle, from its count to its sure cheques."""
+"""What Review gives a person next.
+
+A person works through one bundle at a time: they count it, key the cheques that need the paper, and
+then accept its sure ones. The cheques to key come in runs, which are short lists in bundle order.
+"""
 
 from typing import NamedTuple
 
@@ -9,22 +13,22 @@ from scans.models.batches import BULKY_FIELDS, BatchQuerySet
 from scans.review import claims
 from scans.review.claims import Part
 
-# The page gets so many cheques at a time, and asks for more before it needs them.
-RUN = 20
+# The page gets this many cheques at a time, and asks for more before it needs them.
+RUN_LENGTH = 20
 
 
 class Work(NamedTuple):
-    """Cheques of a bundle to key. With none, its count or its sure ones are what is left."""
+    """The next cheques to key. If there are none, the bundle's count or sure cheques are left."""
 
     batch: Batch
     run: list[Entry]
-    part: Part | None  # None for a single cheque of a bundle that the person does not hold.
+    part: Part | None  # It is None for a single cheque of a bundle that the person does not hold.
     asks_for_the_count: bool = False
 
     @property
     def may_go_on(self) -> bool:
         """Whether more cheques may follow those of the run."""
-        return self.part is not None and len(self.run) >= RUN
+        return self.part is not None and len(self.run) >= RUN_LENGTH
 
 
 def go_on(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Work | None:
@@ -33,12 +37,16 @@ def go_on(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Work 
     In this batch, the cheques `after` that position come first, so that skipped ones come last.
     """
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
-    part = _own_with_work(actor) or _take_another(actor, preferred=batch)
+    part = _own_part_with_work(actor) or _take_another(actor, preferred=batch)
     if part is None:
         return None
     claims.renew(part)
-    run = run_after(part, after if part.batch == batch else 0)
-    return Work(part.batch, run or run_after(part, 0), part, _is_to_count(part))
+    if part.batch != batch:
+        after = 0
+    run = run_after(part, after)
+    if not run:
+        run = run_after(part, 0)
+    return Work(part.batch, run, part, asks_for_the_count=_has_to_count(part))
 
 
 def choose(actor: Person, *, batch: Batch) -> Work | None:
@@ -50,11 +58,11 @@ def choose(actor: Person, *, batch: Batch) -> Work | None:
 
 
 def open_cheque(actor: Person, *, entry: Entry) -> Work:
-    """Begin with this very cheque, whatever its state. It costs the person no other bundle."""
+    """Begin with this very cheque, whatever its state. The person keeps any unfinished bundle."""
     require(actor, Step.CLAIM, Right.REVIEW, entry=entry)
     batch = entry.batch
     check_unapproved(batch)
-    part = _own_with_work(actor) or claims.take(actor, batch)
+    part = _own_part_with_work(actor) or claims.take(actor, batch)
     cheque = batch.entries.with_steps().get(pk=entry.pk)
     if part and part.batch == batch and part.covers(entry.position):
         claims.renew(part)
@@ -63,40 +71,48 @@ def open_cheque(actor: Person, *, entry: Entry) -> Work:
 
 
 def run_after(part: Part, position: int) -> list[Entry]:
-    return list(part.to_key().filter(position__gt=position).with_steps()[:RUN])
+    """Return the part's next cheques to key after this position."""
+    return list(part.to_key().filter(position__gt=position).with_steps()[:RUN_LENGTH])
 
 
 def waiting_for(person: Person) -> Batch | None:
-    """The bundle that `go_on` would give. This claims nothing."""
-    own = _own_with_work(person)
+    """Return the bundle that `go_on` would give, without claiming it."""
+    own = _own_part_with_work(person)
     return own.batch if own else free_bundles().first()
 
 
 def free_bundles() -> BatchQuerySet:
+    """Return the batches to review that nobody holds, oldest first."""
     held = Claim.objects.live().values("batch")
     free: BatchQuerySet = Batch.objects.to_review().exclude(pk__in=held)
     return free.defer(*BULKY_FIELDS).order_by("day", "pk")
 
 
-def _own_with_work(person: Person) -> Part | None:
+def _own_part_with_work(person: Person) -> Part | None:
     part = claims.own_part(person)
     return part if part and _has_work(part) else None
 
 
 def _has_work(part: Part) -> bool:
-    """The sure cheques fall to whoever is the last to finish their part."""
+    """Whether the holder has anything left to do in their part.
+
+    Whoever finishes last comes to hold the whole bundle, and so gets its sure cheques.
+    """
     if part.is_whole:
         return part.batch.is_to_review
-    return _is_to_count(part) or part.to_key().exists()
+    return _has_to_count(part) or part.to_key().exists()
 
 
-def _is_to_count(part: Part) -> bool:
+def _has_to_count(part: Part) -> bool:
+    """Whether this holder is asked for the count, which falls to whoever has the first part."""
     return part.first == 1 and part.batch.lacks_count
 
 
 def _take_another(actor: Person, preferred: Batch | None) -> Part | None:
+    """Give up the person's bundle, and claim the preferred one or else the oldest free one."""
     claims.put_down(actor)
-    for batch in sorted(free_bundles(), key=lambda each: each != preferred):
+    preferred_first = sorted(free_bundles(), key=lambda batch: batch != preferred)
+    for batch in preferred_first:
         part = claims.take(actor, batch)
         if part and _has_work(part):
             return part

@@ -1,4 +1,8 @@
-"""Sure cheques that were drawn to meet the paper, and what follows when one misses."""
+"""The result of a spot check, and what follows when one misses.
+
+A spot check is a cheque that would be sure, but was drawn at random to be keyed from the paper with
+its suggestion hidden. It misses if the keyed number is not that suggestion.
+"""
 
 from django.db.models import Q
 
@@ -11,30 +15,35 @@ from scans.models.cheque_filters import DECIDED, NOT_CHECKED, SURE
 
 
 def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
-    """What this decision would make of the check, if the cheque is a spot check.
+    """Return the result that this decision gives the spot check: "agreed", "missed" or "not_made".
 
-    A decision with a number reveals the suggestion. So only the first can agree, and a miss stays.
+    It is empty if the cheque is no spot check, or the decision adds nothing to its result. A
+    decision with a number reveals the suggestion, so only the first can agree. A miss always stays.
     """
-    if not entry.is_spot_check or entry.paper_agrees is False or outcome == Outcome.SET_ASIDE:
+    has_already_missed = entry.paper_agrees is False
+    if not entry.is_spot_check or has_already_missed or outcome == Outcome.SET_ASIDE:
         return ""
     if basis == Basis.PAPER and number != entry.suggestion:
         return "missed"
     if entry.paper_agrees:
         return ""
     was_revealed = entry.decisions.filter(basis=Basis.SUGGESTION).exists()
-    return "agreed" if basis == Basis.PAPER and not was_revealed else "not_made"
+    if basis == Basis.PAPER and not was_revealed:
+        return "agreed"
+    return "not_made"
 
 
 def follow_up_miss(actor: Person, entry: Entry) -> None:
-    """Send all that the batch took for sure to the paper. Its lock is held."""
+    """Make the batch's sure cheques need the paper, and add an alert. The caller holds its lock."""
     batch = entry.batch
-    taken = DECIDED & Q(decision__basis=Basis.SUGGESTION)
-    unproved = batch.entries.filter(SURE | taken & (Q(is_sure=True) | NOT_CHECKED))
-    new = [NewDecision(pk) for pk in unproved.order_by("position").values_list("pk", flat=True)]
-    if new:
-        data = {"position": entry.position, "cheques": len(new)}
+    taken_on_suggestion = DECIDED & Q(decision__basis=Basis.SUGGESTION)
+    taken_as_sure = taken_on_suggestion & (Q(is_sure=True) | NOT_CHECKED)
+    unproved = batch.entries.filter(SURE | taken_as_sure).order_by("position")
+    reopenings = [NewDecision(pk) for pk in unproved.values_list("pk", flat=True)]
+    if reopenings:
+        data = {"position": entry.position, "cheques": len(reopenings)}
         event = trail.record(actor, Action.SPOT_CHECK_MISSED, batch=batch, data=data)
-        decisions.write(batch, event, Outcome.REOPENED, new)
+        decisions.write(batch, event, Outcome.REOPENED, reopenings)
     decisions.end_sureness(batch)
     code = "spot_check_missed" if batch.scanner else "spot_check_missed_unnamed"
     miss = Problem(code, scanner=batch.scanner_name, position=entry.position, batch=batch.pk)

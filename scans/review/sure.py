@@ -14,7 +14,9 @@ from scans.models import Action, Basis, Batch, Entry, Outcome, Person, Right, St
 
 
 class Offer(NamedTuple):
-    counts: list[tuple[int, int]]  # Each batch's number, and how many it has.
+    """The sure cheques that one press would accept."""
+
+    counts: list[tuple[int, int]]  # Each pair is a batch's id and its number of sure cheques.
     expected_wrong: float
 
     @property
@@ -27,16 +29,21 @@ class Offer(NamedTuple):
 
 
 def offer(person: Person, batches: Iterable[Batch]) -> Offer:
-    """What one press would accept in these batches."""
-    having = [each for each in batches if each.is_in_review and each.sure_count]
-    if not having or not person.may(Right.REVIEW):
-        return Offer([], 0)
-    counts = [(each.pk, each.sure_count) for each in having]
-    return Offer(counts, sum(each.expected_wrong for each in having))
+    """Return what one press would accept in these batches."""
+    offered = [batch for batch in batches if batch.is_in_review and batch.sure_count]
+    if not offered or not person.may(Right.REVIEW):
+        return Offer(counts=[], expected_wrong=0)
+    return Offer(
+        counts=[(batch.pk, batch.sure_count) for batch in offered],
+        expected_wrong=sum(batch.expected_wrong for batch in offered),
+    )
 
 
 def accept(actor: Person, *, counts: Mapping[int, int]) -> int:
-    """Accept the sure cheques of an offer's batches, and return how many were still to be had."""
+    """Accept the sure cheques of an offer's batches, and return how many were accepted.
+
+    `counts` maps each batch's id to the number of sure cheques that the page showed.
+    """
     with attempt(actor, Step.ACCEPT_SURE, Right.REVIEW), chain.atomic():
         batches = Batch.objects.filter(pk__in=counts, state=State.REVIEW).order_by("pk")
         locked = batches.select_for_update(no_key=True)
@@ -49,7 +56,7 @@ def _accept_in(actor: Person, batch: Batch, shown: int) -> int:
         NewDecision(pk, number, Basis.SUGGESTION, chance)
         for pk, number, chance in sure.values_list("pk", "suggestion", "confidence")
     ]
-    # Fewer than the page said is no surprise, but nobody accepts more than they were told of.
+    # There may be fewer by now, but nobody accepts more cheques than their page showed.
     check_revision({"sure": shown}, sure=max(shown, len(new)))
     if new:
         event = trail.record(actor, Action.ACCEPTED_SURE, batch=batch, data={"cheques": len(new)})

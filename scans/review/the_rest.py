@@ -45,6 +45,7 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
 
 
 def _open_and_free(person: Person, batch: Batch) -> EntryQuerySet:
+    """Return the batch's open cheques, without those in parts that colleagues are keying."""
     cheques: EntryQuerySet = batch.entries.filter(is_open=True).order_by("position")
     for part in held_by_colleagues(person, claims.parts_of(batch)):
         cheques = cheques.exclude(position__range=(part.first, part.last))
@@ -52,15 +53,16 @@ def _open_and_free(person: Person, batch: Batch) -> EntryQuerySet:
 
 
 def held_by_colleagues(person: Person, parts: list[claims.Part]) -> list[claims.Part]:
-    """The parts of the bundle that others are still keying."""
+    """Return the parts of the bundle that others are still keying."""
     return [part for part in parts if part.holder != person and part.count_to_key()]
 
 
 def holders(person: Person, batch: Batch) -> list[str]:
+    """Return the usernames of the colleagues who are still keying the bundle."""
     parts = held_by_colleagues(person, claims.parts_of(batch))
     return [part.holder.username for part in parts]
 
 
 def reopenings(batch: Batch) -> int:
-    """How often somebody has asked for a second look at a cheque of the batch."""
+    """Count how often somebody has asked for a second look at a cheque of the batch."""
     return batch.events.filter(action__in=SECOND_LOOKS).count()

@@ -35,12 +35,12 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
         check_revision(revision, version=batch.version, approved=batch.is_approved)
         check_reopen_unresolved(actor, batch)
         amendments.open_if_approved(actor, batch, reasons.TO_FIND_NUMBERS)
-        listed = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)
-        new = [NewDecision(pk) for pk in listed]
-        data = {"cheques": len(new)}
+        entry_ids = batch.entries.unresolved().order_by("position").values_list("pk", flat=True)
+        reopenings = [NewDecision(pk) for pk in entry_ids]
+        data = {"cheques": len(reopenings)}
         event = trail.record(actor, Action.REOPENED_UNRESOLVED, batch=batch, data=data)
-        decisions.write(batch, event, Outcome.REOPENED, new)
-        return len(new)
+        decisions.write(batch, event, Outcome.REOPENED, reopenings)
+        return len(reopenings)
 
 
 def check_give_up(person: Person, entry: Entry) -> None:

@@ -14,38 +14,42 @@ class KeyAgain(BadInput):
 
 
 def check_right_paper(entry: Entry, number: str) -> None:
-    other = _better_fit(entry, number)
+    """Raise `KeyAgain` if the number may have been keyed from another cheque's paper."""
+    other = _position_that_fits_better(entry, number)
     if other is not None:
         raise KeyAgain("fits_another_cheque", number=number, position=entry.position, other=other)
     repeat = _repeat_that_differs(entry, number)
     if repeat:
-        where = {"position": repeat.position, "batch": repeat.batch_id}
-        raise KeyAgain("unlike_its_repeat", number=number, **where)
+        raise KeyAgain(
+            "unlike_its_repeat", number=number, position=repeat.position, batch=repeat.batch_id
+        )
     if entry.is_unlike(number):
         raise KeyAgain("unlike_the_scan", number=number, position=entry.position)
 
 
-def _better_fit(entry: Entry, number: str) -> int | None:
+def _position_that_fits_better(entry: Entry, number: str) -> int | None:
     if not keyed_numbers.could_fit_another_better(number, entry.chances):
         return None
-    others = {each.position: _chances_now(each) for each in _easily_mistaken_for(entry)}
+    others = {other.position: _chances_now(other) for other in _easily_mistaken_for(entry)}
     return keyed_numbers.better_fit(number, entry.chances, others)
 
 
 def _easily_mistaken_for(entry: Entry) -> EntryQuerySet:
-    """The cheques near it in the bundle, and those before and after it on the pull list."""
+    """Return the cheques near it in the bundle, and those before and after it on the pull list."""
     cheques = entry.batch.entries
-    steps = range(1, keyed_numbers.NEARBY + 1)
-    nearby = [entry.position + side * step for step in steps for side in (-1, 1)]
+    nearby: list[int] = []
+    for distance in range(1, keyed_numbers.NEARBY + 1):
+        nearby += [entry.position - distance, entry.position + distance]
     keyed = cheques.decided().filter(decision__keyed=True, position__lt=entry.position)
-    before = Subquery(keyed.order_by("-position").values("position")[:1])
+    last_keyed = Subquery(keyed.order_by("-position").values("position")[:1])
     to_key = cheques.filter(NEEDS_THE_PAPER, position__gt=entry.position)
-    after = Subquery(to_key.order_by("position").values("position")[:1])
-    others: EntryQuerySet = cheques.filter(position__in=[*nearby, before, after])
+    next_to_key = Subquery(to_key.order_by("position").values("position")[:1])
+    others: EntryQuerySet = cheques.filter(position__in=[*nearby, last_keyed, next_to_key])
     return others.select_related("decision")
 
 
 def _chances_now(entry: Entry) -> keyed_numbers.Chances:
+    """Return the chances of the cheque's likeliest numbers, allowing for any decision on it."""
     decision = entry.current_decision
     if decision and decision.sets_aside:
         return {}
@@ -55,7 +59,8 @@ def _chances_now(entry: Entry) -> keyed_numbers.Chances:
 
 
 def _repeat_that_differs(entry: Entry, number: str) -> Entry | None:
-    # Few cheques are a twin, and this is the quicker question.
+    """Return a scan that was set aside as this cheque's repeat, but reads as another number."""
+    # Few cheques have a repeat, and this query rules the others out more quickly than the next.
     if not Decision.objects.filter(twin=entry).exists():
         return None
     return entry.repeats_set_aside().filter(status="OK").exclude(reading=number).first()

@@ -17,8 +17,9 @@ from tests.pages import form_with, parsed, press
 
 
 def run_of(person, **options):
+    """Return the positions that Review gives the person next, or None if it gives no bundle."""
     work = next_work.go_on(person, **options)
-    return [each.position for each in work.run] if work else None
+    return [cheque.position for cheque in work.run] if work else None
 
 
 def go_idle(minutes):
@@ -30,6 +31,7 @@ def heading(response):
 
 
 def forms_in(response):
+    """Return the position of each cheque that has a form on the page."""
     return [int(form["data-position"]) for form in parsed(response).find_all(id="decision")]
 
 
@@ -47,7 +49,7 @@ def test_the_page_names_the_bundle_and_lists_the_cheques_to_pull(as_, reviewer, 
     bundle = parsed(as_(reviewer).get("/review/")).select_one("#bundle")
     assert bundle.h2.text == "Quay"
     assert bundle.a.text == "large.txt"
-    assert [int(each.text) for each in bundle.select("li")] == [*range(2, 47)]
+    assert [int(item.text) for item in bundle.select("li")] == [*range(2, 47)]
 
 
 def test_the_page_shows_one_cheque_with_an_empty_box(as_, reviewer, batch):
@@ -58,13 +60,15 @@ def test_the_page_shows_one_cheque_with_an_empty_box(as_, reviewer, batch):
 
 
 def test_each_run_names_the_next_until_the_bundle_ends(as_, reviewer, large):
-    client, url, runs = as_(reviewer), "/review/", []
+    client = as_(reviewer)
+    url = "/review/"
+    runs = []
     while url:
         answer = client.get(url)
         runs.append(forms_in(answer))
         run = parsed(answer).select_one("#run")
         further = f"/review/further/?batch={large.pk}&after={run['data-reaches']}"
-        url = run.has_attr("data-may-go-on") and further
+        url = further if run.has_attr("data-may-go-on") else None
     assert runs == [[*range(2, 22)], [*range(22, 42)], [*range(42, 47)]]
 
 
@@ -80,9 +84,10 @@ def test_a_bundle_is_finished_before_the_oldest_free_one_is_taken(reviewer, coll
     next_work.go_on(colleague)
     visited = []
     while work := next_work.go_on(reviewer):
-        visited.append((work.batch, [each.position for each in work.run]))
-        for each in work.run:
-            decide(reviewer, work.batch, each.position)
+        positions = [cheque.position for cheque in work.run]
+        visited.append((work.batch, positions))
+        for position in positions:
+            decide(reviewer, work.batch, position)
         if not work.run:
             accept(reviewer, work.batch)
     assert visited == [(second, [2]), (second, []), (third, [1])]
@@ -167,13 +172,13 @@ def test_helping_splits_what_is_left_and_both_are_told_where(as_, reviewer, coll
         decide(reviewer, large, position)
     form = form_with(as_(colleague), "/review/", "Help with large.txt")
     form.send()
-    theirs = form.send(follow=True)
-    assert heading(theirs) == "Cheque 30"
-    assert "reviewer has no. 1 to 29." in words(theirs)
-    assert "You have no. 30 to 46." in words(theirs)
-    mine = words(as_(reviewer).get(f"/review/live/?batch={large.pk}"))
-    assert "You have no. 1 to 29." in mine
-    assert "colleague has no. 30 to 46." in mine
+    helpers_page = form.send(follow=True)
+    assert heading(helpers_page) == "Cheque 30"
+    assert "reviewer has no. 1 to 29." in words(helpers_page)
+    assert "You have no. 30 to 46." in words(helpers_page)
+    holders_page = as_(reviewer).get(f"/review/live/?batch={large.pk}")
+    assert "You have no. 1 to 29." in words(holders_page)
+    assert "colleague has no. 30 to 46." in words(holders_page)
     assert run_of(reviewer) == [*range(12, 30)]
 
 
@@ -247,7 +252,8 @@ def test_a_required_count_comes_first_and_until_then_no_approval_is_awaited(as_,
     rules.set_rules(admin, four_eyes=True, count_required=True)
     clean = upload(reviewer, scanned(CLEAN), "clean.txt")
     upload(reviewer)
-    client, approver = as_(reviewer), hire("approver", "approver")
+    client = as_(reviewer)
+    approver = hire("approver", "approver")
     assert not four_eyes.awaiting(approver)
     assertContains(client.get("/"), "Needs its count")
 

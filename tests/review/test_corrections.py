@@ -25,27 +25,27 @@ def page_of(batch, position=3):
 def test_one_step_and_an_approval_of_that_line_alone(as_, reviewer, approver, sent):
     press(as_(reviewer), page_of(sent), BUTTON, number="490 067 115", reason="She called.")
     page = as_(approver).get(f"/batches/{sent.pk}/approve/")
-    assert [(row.position, row.risk) for row in page.context["page"].rows] == [
-        (3, risks.Risk.MOVED)
-    ]
+    [row] = page.context["page"].rows
+    assert row.position == 3
+    assert row.risk == risks.Risk.MOVED
     assert page.context["totals"].decided == 1
     press(as_(approver), f"/batches/{sent.pk}/approve/", "Approve")
     file = downloads.download(reviewer, batch=sent, changes=True)
     assert file.content.splitlines()[1:] == [b'"3","490067719","490067115"']
-    assert (file.report.amendment_reason, packs.verify(file.report).faults) == ("She called.", [])
+    assert file.report.amendment_reason == "She called."
+    assert packs.verify(file.report).faults == []
 
 
 def test_giving_a_number_to_an_unresolved_cheque_moves_nothing(reviewer, sent):
     cast.correct(reviewer, sent, 4, "457508000")
     cast.correct(reviewer, sent, 1, "457508000")
     moved = risks.decided_in(sent).filter(risk=risks.Risk.MOVED)
-    assert [each.position for each in moved] == [1]
+    assert [cheque.position for cheque in moved] == [1]
 
 
 def test_the_approver_is_not_asked_about_the_file_again(as_, reviewer, approver):
-    batch = cast.work_through(
-        reviewer, cast.upload(reviewer, cast.FILE + b"\n" * 9 + scanned(CLEAN), counted=9)
-    )
+    batch = cast.upload(reviewer, cast.FILE + b"\n" * 9 + scanned(CLEAN), counted=9)
+    cast.work_through(reviewer, batch)
     assert batch.warnings_to_acknowledge
     cast.approve(approver, batch, acknowledged=True, count_explanation="A slip.")
     cast.correct(reviewer, batch, 3, "490067115")
@@ -53,7 +53,8 @@ def test_the_approver_is_not_asked_about_the_file_again(as_, reviewer, approver)
     assert set(form.data) == {"csrfmiddlewaretoken", "revision"}
     form.send()
     report = Report.objects.get(version=2)
-    assert (report.count_explanation, packs.verify(report).faults) == ("A slip.", [])
+    assert report.count_explanation == "A slip."
+    assert packs.verify(report).faults == []
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,8 @@ def test_a_refusal_opens_no_amendment_and_keeps_what_was_typed(
 def test_a_number_that_is_unlike_the_scan_is_keyed_twice(as_, reviewer, sent):
     form = form_with(as_(reviewer), page_of(sent), BUTTON)
     again = parsed(form.send(number="123456789", reason="A call."))
-    assert (again.select_one("#right-number")["value"], Batch.objects.get().is_sent) == ("", True)
+    assert again.select_one("#right-number")["value"] == ""
+    assert Batch.objects.get().is_sent is True
     before = again.select_one("[name=keyed_before]")["value"]
     form.send(number="123456789", reason="A call.", keyed_before=before)
     assert cast.entry(sent, 3).report_line == "123456789"
@@ -94,7 +96,8 @@ def test_the_last_approver_cannot_leave_a_correction_that_nobody_may_approve(as_
 
 def test_one_person_can_correct_alone(admin):
     rules.set_rules(admin, four_eyes=False)
-    cast.approve(admin, batch := cast.upload(admin, scanned(CLEAN)))
+    batch = cast.upload(admin, scanned(CLEAN))
+    cast.approve(admin, batch)
     cast.correct(admin, batch, 1, "457508000")
     assert bytes(cast.approve(admin, batch).content) == b"457508000\n"
 
@@ -107,7 +110,8 @@ def test_it_touches_no_other_cheque_and_is_not_for_the_undo_key(reviewer, approv
     cast.accept(reviewer, batch)
     cast.approve(approver, batch)
     cast.correct(reviewer, batch, 1, "457508000")
-    assert (batch.open_count, cast.entry(batch, 1).paper_agrees) == (0, False)
+    assert batch.open_count == 0
+    assert cast.entry(batch, 1).paper_agrees is False
     assert deciding.last_undoable(reviewer) is None
 
 
@@ -116,4 +120,5 @@ def test_the_approver_is_told_what_the_bank_rejected(as_, reviewer, approver, se
     cast.reject(reviewer, sent, 3, "Frozen")
     cast.correct(reviewer, sent, 3, CLEAN)
     page = words(as_(approver).get(f"/batches/{sent.pk}/approve/"))
-    assert all(each in page for each in ("“Frozen”", "The bank has rejected this number."))
+    assert "“Frozen”" in page
+    assert "The bank has rejected this number." in page

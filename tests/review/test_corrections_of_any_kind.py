@@ -20,8 +20,13 @@ def sent(reviewer, approved):
 
 
 def rows_for_the_approver(client, batch):
-    rows = parsed(client.get(f"/batches/{batch.pk}/approve/")).select(".changes tbody tr")
-    return [[" ".join(cell.text.split()) for cell in row.select("td")[:3]] for row in rows]
+    """Return the position, the old line and the new line of each change on the approver's page."""
+    page = parsed(client.get(f"/batches/{batch.pk}/approve/"))
+    rows = []
+    for row in page.select(".changes tbody tr"):
+        cells = row.select("td")[:3]
+        rows.append([" ".join(cell.text.split()) for cell in cells])
+    return rows
 
 
 @pytest.mark.parametrize(
@@ -62,13 +67,13 @@ def test_several_cheques_go_to_review_and_none_as_sure(as_, reviewer, sent, type
 
 
 @pytest.mark.parametrize(
-    ("typed", "why"),
+    ("typed", "message"),
     [("6", "from 1 to 5"), ("3-1", "no place"), ("490067719", "no place"), ("1-999", "to 200")],
 )
-def test_a_wrong_list_of_cheques_opens_nothing(as_, reviewer, sent, typed, why):
+def test_a_wrong_list_of_cheques_opens_nothing(as_, reviewer, sent, typed, message):
     asked = {"positions": typed, "reason": "Wrong bundle."}
     answer = press(as_(reviewer), sent.get_absolute_url(), "Key them from the paper", **asked)
-    assertContains(answer, why, status_code=422)
+    assertContains(answer, message, status_code=422)
     sent.refresh_from_db()
     assert sent.is_sent
 

@@ -1,3 +1,5 @@
+"""Deciding one cheque in Review: its outcomes, conflicts, undoing and sending back."""
+
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
@@ -78,16 +80,19 @@ def test_only_a_keyed_number_is_recorded_as_from_the_paper(as_, reviewer, batch)
     save(client, batch, 3, pick="490067719", number="490067719")
     save(client, batch, 4, outcome="illegible", number="457508000")
     assert list(Decision.objects.order_by("pk").values_list("basis", "keyed")) == [
-        *((Basis.PAPER, True), (Basis.SUGGESTION, False), (Basis.SCAN, False))
+        (Basis.PAPER, True),
+        (Basis.SUGGESTION, False),
+        (Basis.SCAN, False),
     ]
 
 
 def test_a_save_takes_few_statements(as_, reviewer, batch, django_assert_max_num_queries):
-    (client := as_(reviewer, htmx=True)).get("/review/")
+    client = as_(reviewer, htmx=True)
+    client.get("/review/")
     form = {"entry": entry(batch, 3).pk, "last_decision_id": 0, "number": "490067719"}
-    # Two find the person, two begin and end the step, three find the cheque and its batch, two
-    # look for a wrong paper, seven store the decision, six seal it, and one reads the claims.
-    # Two count the cheque before and after, so that no counter needs its rule in Python too.
+    # Two statements find the person, two begin and end the step, and three find the cheque and its
+    # batch. Two look for a wrong paper, seven store the decision, six seal it, and one reads the
+    # claims. Two count the cheque before and after, so that no counter needs its rule in Python.
     with django_assert_max_num_queries(25):
         assertContains(client.post("/review/", form), "Saved")
 
@@ -118,8 +123,9 @@ def test_keying_the_same_number_as_a_colleague_is_no_conflict(as_, reviewer, col
 
 
 def overrule(client, refused, **typed):
+    """Send the refused form again, as pressing its Overrule button does."""
     form = parsed(refused).select_one("#decision")
-    fields = {each["name"]: each["value"] for each in form.select("input, [name=overrule]")}
+    fields = {field["name"]: field["value"] for field in form.select("input, [name=overrule]")}
     return client.post("/review/", fields | typed)
 
 
@@ -160,7 +166,8 @@ def test_the_status_line_names_an_outcome_that_has_no_number(as_, reviewer, batc
 
 
 def test_a_request_resent_after_its_undo_decides_nothing(as_, reviewer, batch):
-    deciding.undo(reviewer, event=decide(reviewer, batch, 2, "345882865").event)
+    decision = decide(reviewer, batch, 2, "345882865")
+    deciding.undo(reviewer, event=decision.event)
     assert save(as_(reviewer), batch, 2, number="345882865").status_code == 409
     assert entry(batch, 2).is_open
 
@@ -171,7 +178,9 @@ def test_undo_brings_my_last_decision_back_and_then_the_one_before(as_, reviewer
         response = client.post("/review/undo/", {"event": deciding.last_undoable(reviewer).pk})
         assertContains(response, f"Cheque {position}<")
     ready.refresh_from_db()
-    assert (ready.state, ready.open_count, ready.decided_count) == (State.REVIEW, 2, 1)
+    assert ready.state == State.REVIEW
+    assert ready.open_count == 2
+    assert ready.decided_count == 1
 
 
 def test_undo_leaves_other_peoples_decisions_alone(reviewer, colleague, batch):
@@ -185,7 +194,8 @@ def test_undo_leaves_other_peoples_decisions_alone(reviewer, colleague, batch):
 
 def test_a_clean_entry_can_be_reopened_and_must_then_be_decided(reviewer, ready):
     reopen(reviewer, ready, 1)
-    assert (ready.state, next_work.go_on(reviewer).run) == (State.REVIEW, [entry(ready, 1)])
+    assert ready.state == State.REVIEW
+    assert next_work.go_on(reviewer).run == [entry(ready, 1)]
 
 
 def test_sending_back_shows_the_note_and_does_not_bar(as_, reviewer, approver, ready):
@@ -219,8 +229,10 @@ def test_after_an_undo_the_history_names_what_stood_before(as_, reviewer, approv
     as_(approver).post(f"/batches/{ready.pk}/entries/3/send-back/", form)
     decide(reviewer, ready, 3, "490867715")
     steps = [
-        *("Repaired by reviewer 490067719", "Sent back by approver “Look at digit 9”"),
-        *("Repaired by reviewer 490867715", "Undone by reviewer"),
+        "Repaired by reviewer 490067719",
+        "Sent back by approver “Look at digit 9”",
+        "Repaired by reviewer 490867715",
+        "Undone by reviewer",
     ]
     assert history(form_with(as_(reviewer), "/review/", "Undo").send(htmx=True)) == steps
     decide(reviewer, ready, 3, "490067115")
@@ -232,5 +244,6 @@ def test_a_cheque_in_an_amendment_shows_the_reason_and_its_approved_line(
 ):
     begin_correction(approver, approved, "The customer called.")
     reopen(reviewer, approved, 3)
-    assertContains(page := as_(reviewer).get("/review/"), "The customer called.")
+    page = as_(reviewer).get("/review/")
+    assertContains(page, "The customer called.")
     assert history(page) == ["Repaired by reviewer 490067719", "Reopened by reviewer “A query.”"]

@@ -10,14 +10,16 @@ from scans.overview.accuracy import Accuracy
 from scans.ranking import simulator
 from tests import accidents, cast
 
-DAYS, CHEQUES = 20, 300
+DAYS = 20
+CHEQUES = 300
 
 
 def work_a_month(reviewer, approver, scan_oddly):
     """Return how many sure numbers were accepted, and how many of those were wrong."""
     random = np.random.default_rng(0)
     customers = simulator.Customers(simulator.accounts_in_runs(5000, 10, random), random)
-    accepted = wrong = 0
+    accepted = 0
+    wrong = 0
     for day in range(DAYS):
         for scanner in ("Harbour", "Quay", "Station"):
             paper = customers.cheques(CHEQUES)
@@ -27,8 +29,9 @@ def work_a_month(reviewer, approver, scan_oddly):
             batch = cast.upload(reviewer, simulator.write(cells), f"{day}.txt", scanner=scanner)
             while entry := batch.entries.filter(is_open=True, is_sure=False).first():
                 cast.decide(reviewer, batch, entry.position, f"{paper[entry.position - 1]:09}")
-            sure = batch.entries.sure().values_list("position", "suggestion")
-            wrong += sum(int(number) != paper[position - 1] for position, number in sure)
+            for position, number in batch.entries.sure().values_list("position", "suggestion"):
+                if int(number) != paper[position - 1]:
+                    wrong += 1
             accepted += cast.accept(reviewer, batch)
             cast.approve(approver, batch)
     return accepted, wrong
@@ -42,9 +45,11 @@ def test_the_desk_learns_of_a_scanner_that_changes_whole_digits(reviewer, approv
     accepted, wrong = work_a_month(reviewer, approver, change_digits)
     assert wrong <= 0.004 * accepted
     healths = scanner_health.of_every_scanner()
-    named = {scanner.name: health.findings for scanner, health in healths.items()}
-    assert "no strokes explain" in named.pop("Quay")[0]
-    assert named == {"Harbour": [], "Station": []}
+    findings = {scanner.name: health.findings for scanner, health in healths.items()}
+    assert set(findings) == {"Quay", "Harbour", "Station"}
+    assert "no strokes explain" in findings["Quay"][0]
+    assert findings["Harbour"] == []
+    assert findings["Station"] == []
 
 
 @pytest.mark.usefixtures("spot_checks")
@@ -55,5 +60,7 @@ def test_spot_checks_catch_a_scanner_whose_scans_give_no_sign(reviewer, approver
     work_a_month(reviewer, approver, show_other_customers)
     assert {alert.values["scanner"] for alert in Alert.objects.all()} == {"Quay"}
     rows = Accuracy(timezone.localdate(), None, 0.99).by_scanner
-    found = {str(scanner): (bool(each.checked), bool(each.missed)) for scanner, each in rows}
-    assert found == {"Quay": (True, True), "Harbour": (True, False), "Station": (True, False)}
+    checks = {str(scanner): figures for scanner, figures in rows}
+    assert set(checks) == {"Quay", "Harbour", "Station"}
+    assert all(figures.checked for figures in checks.values())
+    assert {name for name, figures in checks.items() if figures.missed} == {"Quay"}

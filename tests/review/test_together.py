@@ -1,4 +1,4 @@
-"""Many cheques in one step."""
+"""Deciding many cheques in one step: accepting the sure ones, and leaving the rest."""
 
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
@@ -13,6 +13,10 @@ from tests.drawing import AMBIGUOUS, SMUDGED, report, scanned
 from tests.pages import form_with, press
 
 
+def open_positions(batch):
+    return sorted(cheque.position for cheque in batch.entries.filter(is_open=True))
+
+
 def test_leaving_the_rest_gives_the_lines_that_decode_prints(reviewer, approver, batch):
     the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     assert bytes(approve(approver, batch).content).decode().splitlines() == report(FILE)
@@ -21,15 +25,17 @@ def test_leaving_the_rest_gives_the_lines_that_decode_prints(reviewer, approver,
 def test_leaving_the_rest_spares_a_colleagues_part_and_is_undone_in_one_step(
     as_, reviewer, colleague
 ):
-    batch, client = upload(reviewer, scanned(AMBIGUOUS) * 4), as_(reviewer)
+    batch = upload(reviewer, scanned(AMBIGUOUS) * 4)
+    client = as_(reviewer)
     next_work.go_on(reviewer)
     claims.help_with(colleague, batch=batch)
     form = form_with(client, batch.get_absolute_url(), "Leave the rest")
-    assert [form.send(reason=each).status_code for each in (" ", "Cut-off.")] == [409, 302]
-    assert sorted(each.position for each in batch.entries.filter(is_open=True)) == [3, 4]
+    assert form.send(reason=" ").status_code == 409
+    assert form.send(reason="Cut-off.").status_code == 302
+    assert open_positions(batch) == [3, 4]
     decide(colleague, batch, 1, "490067719")
     client.post(f"/batches/{batch.pk}/undo/", {"event": entry(batch, 2).decision.event_id})
-    assert sorted(each.position for each in batch.entries.filter(is_open=True)) == [2, 3, 4]
+    assert open_positions(batch) == [2, 3, 4]
 
 
 @pytest.fixture
@@ -43,12 +49,12 @@ def accepted(batch):
 
 
 def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, approver, reviewer):
-    batch, client = upload(reviewer, scanned(SMUDGED) * 45), as_(approver)
+    batch = upload(reviewer, scanned(SMUDGED) * 45)
+    client = as_(approver)
     expected_wrong = 45 * (1 - entry(batch, 1).confidence)
-    assert sure.offer(approver, [batch]) == (
-        [(batch.pk, 45)],
-        pytest.approx(expected_wrong, rel=0.001),
-    )
+    offer = sure.offer(approver, [batch])
+    assert offer.counts == [(batch.pk, 45)]
+    assert offer.expected_wrong == pytest.approx(expected_wrong, rel=0.001)
     assertNotContains(client.get("/review/"), "Cheque 1<")
     press(client, "/review/", "Accept the 45 sure ones")
     assert set(Decision.objects.values_list("person", "number", "basis")) == {
@@ -58,10 +64,9 @@ def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, app
         approve(approver, batch)
     press(client, "/review/", "Undo")
     batch.refresh_from_db()
-    assert sure.offer(approver, [batch]) == (
-        [(batch.pk, 45)],
-        pytest.approx(expected_wrong, rel=0.001),
-    )
+    offer = sure.offer(approver, [batch])
+    assert offer.counts == [(batch.pk, 45)]
+    assert offer.expected_wrong == pytest.approx(expected_wrong, rel=0.001)
 
 
 @pytest.mark.parametrize("page", ["/", "/review/", "/sure/"])
@@ -92,7 +97,7 @@ def test_a_cheque_that_is_sent_to_the_paper_is_left_out_of_an_old_pages_press(
     old = form_with(as_(colleague), mostly_sure.get_absolute_url(), "Accept the 4 sure ones")
     press(as_(reviewer), f"/sure/?batch={mostly_sure.pk}", "Send to the paper")
     assertContains(old.send(follow=True), "Sure cheques accepted: 3.")
-    assert [each.position for each in next_work.go_on(colleague).run] == [2, 3, 4]
+    assert [cheque.position for cheque in next_work.go_on(colleague).run] == [2, 3, 4]
 
 
 def test_a_void_batch_gets_no_decisions(reviewer, approver, batch):

@@ -15,6 +15,7 @@ from tests.pages import form_with, parsed, press
 
 @pytest.fixture
 def left(reviewer):
+    """A batch whose cheques 2, 3, 4 and 6 were left unresolved."""
     batch = cast.upload(reviewer, FILE + scanned(SMUDGED), "late.txt")
     the_rest.leave_the_rest(reviewer, batch=batch, reason="The cut-off is near.")
     batch.refresh_from_db()
@@ -30,7 +31,11 @@ def test_they_are_listed_oldest_first_and_counted(as_, auditor, approver, ready,
     client = as_(auditor)
     rows = client.get("/unresolved/").context["page"].rows
     assert [(row.batch, row.position) for row in rows] == [
-        *((ready, 4), (left, 2), (left, 3), (left, 4), (left, 6))
+        (ready, 4),
+        (left, 2),
+        (left, 3),
+        (left, 4),
+        (left, 6),
     ]
     assert "4 unresolved cheques still have no number" in words(client.get("/"))
     assert "Unresolved <small>4</small>" in words(client.get(left.get_absolute_url()))
@@ -41,16 +46,18 @@ def test_they_are_listed_oldest_first_and_counted(as_, auditor, approver, ready,
 def test_one_step_reopens_them_with_their_suggestions(reviewer):
     batch = cast.upload(reviewer, FILE + scanned(SMUDGED))
     sure = list(batch.entries.sure().values_list("position", "suggestion"))
+    assert sure != []
     the_rest.leave_the_rest(reviewer, batch=batch, reason="Late.")
     assert unresolved.reopen(reviewer, batch=batch) == 4
-    assert list(batch.entries.sure().values_list("position", "suggestion")) == sure != []
+    assert list(batch.entries.sure().values_list("position", "suggestion")) == sure
 
 
 def test_reopening_them_after_approval_is_a_correction(reviewer, approver, left):
     cast.approve(approver, left)
     unresolved.reopen(reviewer, batch=left)
     left.refresh_from_db()
-    assert (left.state, left.open_count) == (State.REVIEW, 4)
+    assert left.state == State.REVIEW
+    assert left.open_count == 4
     amendments.decline(approver, batch=left)
     assert cast.open_cheques(UNRESOLVED) == 4
 
@@ -66,11 +73,9 @@ def test_giving_up_needs_a_reason_changes_no_report_and_can_be_reversed(as_, app
         give_up(approver, approved, 4, " ")
     give_up(approver, approved, 4)
     approved.refresh_from_db()
-    assert (
-        cast.open_cheques(UNRESOLVED),
-        approved.unresolved_count,
-        approved.is_approved,
-    ) == (0, 1, True)
+    assert cast.open_cheques(UNRESOLVED) == 0
+    assert approved.unresolved_count == 1
+    assert approved.is_approved is True
     for path in "/unresolved/?show=given_up", approved.get_absolute_url():
         assert "It was shredded." in as_(approver).get(path).text
     assert as_(approver).get(f"/batches/{approved.pk}/report.txt").getvalue() == cast.REPORT
@@ -84,7 +89,8 @@ def test_giving_up_outlasts_the_amendment_in_which_it_was_looked_for(reviewer, a
     give_up(approver, approved, 4)
     amendments.decline(approver, batch=approved)
     approved.refresh_from_db()
-    assert (cast.open_cheques(UNRESOLVED), approved.given_up_count) == (0, 1)
+    assert cast.open_cheques(UNRESOLVED) == 0
+    assert approved.given_up_count == 1
 
 
 def test_a_reviewers_undo_leaves_alone_what_was_given_up(reviewer, approver, left):
@@ -107,8 +113,11 @@ def test_the_sure_ones_are_offered_before_leaving_the_rest(as_, reviewer):
 
 
 def buttons_in_each_row(client, path="/unresolved/"):
-    rows = parsed(client.get(path)).select("tr:has(td)")
-    return [[each.text.strip() for each in row.select(".button, button, summary")] for row in rows]
+    labels = []
+    for row in parsed(client.get(path)).select("tr:has(td)"):
+        buttons = row.select(".button, button, summary")
+        labels.append([button.text.strip() for button in buttons])
+    return labels
 
 
 def test_each_row_has_one_button_for_its_next_step(as_, reviewer, approver, auditor, sent):
@@ -149,7 +158,8 @@ def test_the_list_can_be_narrowed_to_one_batch(as_, reviewer, ready, left):
 
 def test_leaving_the_rest_names_the_holder_and_offers_a_release(as_, reviewer, approver, batch):
     next_work.choose(reviewer, batch=batch)
-    client, url = as_(approver), batch.get_absolute_url()
+    client = as_(approver)
+    url = batch.get_absolute_url()
     step = parsed(client.get(url)).find(id="rest-step")
     assert step.b.text == "reviewer"
     assert step.find("button", string="Release")

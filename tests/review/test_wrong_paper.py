@@ -9,6 +9,7 @@ from tests import cast
 from tests.cast import decide, entry, load_register, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned, wiped
 
+# These clean cheques lie between two flagged ones, which are then neighbours only on the pull list.
 OTHERS = ("000000051", "457508000", CLEAN, "664371485", "000000051")
 STAMPED = wiped("412300230", 1, 2, 9)  # It reads ??230023?.
 
@@ -72,7 +73,8 @@ def test_the_approver_sees_a_number_that_was_keyed_against_the_odds(
     key_once(reviewer, batch, 1, "490067115")
     page = words(as_(approver).get(f"/batches/{batch.pk}/approve/"))
     assert ("It had 3 %, against 94 % for 490067719." in page) == is_risky
-    assert cast.routine_batches(approver) == ([] if is_risky else [batch])
+    routine = [] if is_risky else [batch]
+    assert cast.routine_batches(approver) == routine
 
 
 def test_one_of_many_equally_likely_numbers_is_routine(reviewer):

@@ -16,23 +16,25 @@ from scans.review.views import serving
 
 @allow(GET=Right.REVIEW)
 def further_cheques(request: DeskRequest) -> HttpResponse:
+    """Send the forms of the next run of cheques, which the page asks for ahead of time."""
     wanted = cleaned(FurtherForm, request.GET)
     batch = get_batch(wanted["batch"])
     part = claims.part_in(batch, request.user)
     run = next_work.run_after(part, wanted["after"]) if part else []
-    context = serving.of_run(batch, run) | {"work": Work(batch, run, part), "further": run}
+    context = serving.run_context(batch, run) | {"work": Work(batch, run, part), "further": run}
     return render(request, "review/further.html", context)
 
 
 @background
 @allow(GET=Right.REVIEW)
 def poll(request: DeskRequest) -> HttpResponse:
+    """Refresh who holds the bundle on the page, or else the page that has no work to show."""
     shown = cleaned(PollForm, request.GET)
     if shown["batch"]:
-        context = serving.of_bundle(request.user, get_batch(shown["batch"]))
+        context = serving.bundle_context(request.user, get_batch(shown["batch"]))
         return render(request, "review/bundle_live.html", context)
     wanted = get_batch(shown["wanted"]) if shown["wanted"] else None
-    return render(request, "review/idle.html", serving.of_idle_page(request.user, wanted))
+    return render(request, "review/idle.html", serving.idle_context(request.user, wanted))
 
 
 @allow(POST=Right.REVIEW)
@@ -43,13 +45,13 @@ def give_count(request: DeskRequest, pk: int) -> HttpResponse:
     if request.htmx:
         return render(request, "review/counted.html", {"batch": get_batch(pk)})
     messages.success(request, _("The count is saved."))
-    return redirect(serving.address(pk))
+    return redirect(serving.url_to_go_on(pk))
 
 
 @allow(POST=Right.REVIEW)
 def help_with(request: DeskRequest, pk: int) -> HttpResponse:
     claims.help_with(request.user, batch=get_batch(pk))
-    return redirect(serving.address(pk))
+    return redirect(serving.url_to_go_on(pk))
 
 
 @allow(POST=Right.APPROVE)

@@ -23,12 +23,19 @@ from scans.review.forms import CorrectionForm, PickForm, ReopenForm
 from scans.review.wrong_paper import KeyAgain
 from scans.sending import holdings, rejections
 
-HISTORY = ("person", "event", "twin", "cancellation__event__actor", "giving_up__event__actor")
+HISTORY_RELATIONS = (
+    "person",
+    "event",
+    "twin",
+    "cancellation__event__actor",
+    "giving_up__event__actor",
+)
 
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int, position: int) -> HttpResponse:
-    if (batch := get_batch(pk, even_if_erased=True)).erased_at:
+    batch = get_batch(pk, even_if_erased=True)
+    if batch.erased_at:
         return redirect(batch)
     return _page(request, get_object_or_404(batch.entries, position=position))
 
@@ -41,39 +48,40 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "previous_url": _neighbour_url(entry, entry.position - 1),
         "next_url": _neighbour_url(entry, entry.position + 1),
         "verdicts": repair.verdicts(entry.cells),
-        "history": entry.decisions.select_related(*HISTORY).order_by("-pk"),
+        "history": entry.decisions.select_related(*HISTORY_RELATIONS).order_by("-pk"),
         "approved": entry.approved_lines(),
         "rejections": entry.rejections.for_display(),
         "alerts": Alert.objects.open().filter(batch=entry.batch, values__position=entry.position),
         "disagreement": disagreement,
         "choices": CHOICES,
-        "is_to_key": entry.is_open or entry.is_unresolved or disagreement,
-        **_at_the_bank(entry),
+        "is_to_key": entry.is_open or entry.is_unresolved or disagreement is not None,
+        **_bank_context(entry),
     }
     return render(request, "review/cheque.html", context | extra, status=status)
 
 
-def _at_the_bank(entry: Entry) -> dict[str, Any]:
+def _bank_context(entry: Entry) -> dict[str, Any]:
+    """Return what the bank holds of the cheque, and whether a rejection can be recorded."""
     if not entry.batch.sent_count:
         return {}
     held = holdings.of(entry.batch)
-    facts: dict[str, Any] = {
+    context: dict[str, Any] = {
         "sent_as": held.sent_as(entry),
         "differs_at_bank": held.differs_in(entry),
     }
     with suppress(Refused):
-        facts["rejectable"] = rejections.rejectable(entry)
-    return facts
+        context["rejectable"] = rejections.rejectable(entry)
+    return context
 
 
 @allow(POST=Right.REVIEW)
 def correct(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     typed = cleaned(CorrectionForm, request.POST)
+    choice = CHOICES[typed["outcome"]]
+    other_fields = {name: value for name, value in typed.items() if name != "outcome"}
     try:
-        said = {name: value for name, value in typed.items() if name != "outcome"}
-        choice = CHOICES[typed["outcome"]]
         entry = get_entry(pk, position)
-        decision = corrections.correct(request.user, entry=entry, choice=choice, **said)
+        decision = corrections.correct(request.user, entry=entry, choice=choice, **other_fields)
     except Refused as refusal:
         if isinstance(refusal, KeyAgain):
             typed |= {"number": "", "keyed_before": refusal.values["number"]}
@@ -95,24 +103,24 @@ def _neighbour_url(entry: Entry, position: int) -> str | None:
 @allow(GET=Right.READ)
 def show_raw(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    return render(request, "review/raw.html", {"entry": entry}) if request.htmx else redirect(entry)
+    if not request.htmx:
+        return redirect(entry)
+    return render(request, "review/raw.html", {"entry": entry})
 
 
 @allow(POST=Right.REVIEW)
 def pick(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
     deciding.decide(request.user, entry=entry, **cleaned(PickForm, request.POST))
-    return _row(request, entry) if request.htmx else redirect(entry.url_in_batch())
+    if not request.htmx:
+        return redirect(entry.url_in_batch())
+    return _row(request, entry)
 
 
 def _row(request: DeskRequest, entry: Entry) -> HttpResponse:
-    entry = (
-        get_batch(entry.batch_id)
-        .entries.with_people()
-        .with_steps()
-        .with_rejections()
-        .get(pk=entry.pk)
-    )
+    """Render the cheque's row afresh, to replace the one in its batch's table."""
+    batch = get_batch(entry.batch_id)
+    entry = batch.entries.with_people().with_steps().with_rejections().get(pk=entry.pk)
     response = render(request, "review/row.html", {"entry": entry, "is_answer": True})
     return trigger_client_event(response, "changed")
 

@@ -25,18 +25,19 @@ from scans.review.wrong_paper import KeyAgain
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def work(request: DeskRequest) -> HttpResponse:
+    """Save a decision, or show the next cheques: of any bundle, or of the one that is asked for."""
     if request.method == "POST":
         return _save(request)
-    choice = cleaned(ReviewChoiceForm, request.GET)
-    if not choice["batch"]:
+    wanted = cleaned(ReviewChoiceForm, request.GET)
+    if not wanted["batch"]:
         return _serve(request, next_work.go_on(request.user))
-    batch = get_batch(choice["batch"])
-    if choice["cheque"]:
-        return _open_cheque(request, get_entry(batch.pk, choice["cheque"]))
-    if choice["after"] is None:
+    batch = get_batch(wanted["batch"])
+    if wanted["cheque"]:
+        return _open_cheque(request, get_entry(batch.pk, wanted["cheque"]))
+    if wanted["after"] is None:
         return _choose(request, batch)
-    going_on = next_work.go_on(request.user, batch=batch, after=choice["after"])
-    return _serve(request, going_on, in_hand=batch)
+    further_work = next_work.go_on(request.user, batch=batch, after=wanted["after"])
+    return _serve(request, further_work, in_hand=batch)
 
 
 def _open_cheque(request: DeskRequest, entry: Entry) -> HttpResponse:
@@ -58,23 +59,25 @@ def _serve(request: DeskRequest, work: Work | None, in_hand: Batch | None = None
     """Show the work, and say so if it is not of the bundle that the person has in hand."""
     if work is None:
         return serving.show_idle(request)
-    return serving.show(request, work, left=in_hand if in_hand != work.batch else None)
+    bundle_left = in_hand if in_hand != work.batch else None
+    return serving.show(request, work, left=bundle_left)
 
 
 @allow(POST=Right.REVIEW)
 def skip(request: DeskRequest) -> HttpResponse:
-    """With scripts, the page skips by itself."""
+    """Go on to the next cheque. Only a page without scripts asks the server to do that."""
     pk = cleaned(ChequeForm, request.POST)["entry"]
     entry = get_object_or_404(Entry.objects.imported(), pk=pk)
-    return redirect(serving.address(entry.batch_id, after=entry.position))
+    return redirect(serving.url_to_go_on(entry.batch_id, after=entry.position))
 
 
 @allow(POST=Right.REVIEW)
 def undo(request: DeskRequest) -> HttpResponse:
-    event = get_object_or_404(Event, pk=cleaned(StepChoiceForm, request.POST)["event"])
+    event_id = cleaned(StepChoiceForm, request.POST)["event"]
+    event = get_object_or_404(Event, pk=event_id)
     count = deciding.undo(request.user, event=event)
     messages.success(request, _("Undone. Cheques open again: {count:,}.").format(count=count))
-    assert event.batch_id  # Any other event was refused.
+    assert event.batch_id  # The undo has refused any event that has no batch.
     batch = get_batch(event.batch_id)
     if not request.htmx:
         return redirect(event.entry.review_url() if event.entry else batch.review_url())
@@ -94,7 +97,10 @@ def _save(request: DeskRequest) -> HttpResponse:
             last_decision_id=typed["overrule"] or typed["last_decision_id"],
             outcome=choice.outcome,
             note=choice.note_with(typed["note"]),
-            **{name: typed[name] for name in ("number", "pick", "unseen", "keyed_before")},
+            number=typed["number"],
+            pick=typed["pick"],
+            unseen=typed["unseen"],
+            keyed_before=typed["keyed_before"],
         )
     except Refused as refusal:
         if isinstance(refusal, Forbidden) or refusal.code == "batch_void":
@@ -105,30 +111,31 @@ def _save(request: DeskRequest) -> HttpResponse:
     if part:
         claims.renew(part)
     if not request.htmx:
-        return redirect(serving.address(batch.pk, after=entry.position))
-    saved = {"last": decision.event, "saved": decision, "batch": batch, "part": part}
-    return render(request, "review/saved.html", saved)
+        return redirect(serving.url_to_go_on(batch.pk, after=entry.position))
+    context = {"last": decision.event, "saved": decision, "batch": batch, "part": part}
+    return render(request, "review/saved.html", context)
 
 
 def _show_refused(
     request: DeskRequest, entry: Entry, typed: dict[str, Any], refusal: Refused
 ) -> HttpResponse:
+    """Show the cheque's form again, with the refusal and with what the person typed."""
     entry = get_object_or_404(Entry.objects.imported().with_steps(), pk=entry.pk)
     if isinstance(refusal, KeyAgain):
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
-    elif isinstance(refusal, deciding.Conflict) and not _takes_the_number(typed):
-        typed |= {"number": ""}
+    elif isinstance(refusal, deciding.Conflict) and not _uses_the_keyed_number(typed):
+        typed["number"] = ""
     is_as_shown = typed["last_decision_id"] == entry.last_decision_id
     finds_a_number = entry.is_unresolved and is_as_shown
     overrules = typed["overrule"] == entry.decision_id
     refused = {"typed": typed, "refusal": refusal, "replaces_it": finds_a_number or overrules}
     if not request.htmx:
-        return serving.show(
-            request, Work(entry.batch, [entry], None), status_of(refusal), **refused
-        )
-    context = serving.of_run(entry.batch, [entry]) | refused | {"entry": entry}
+        this_cheque_alone = Work(entry.batch, [entry], part=None)
+        return serving.show(request, this_cheque_alone, status_of(refusal), **refused)
+    context = serving.run_context(entry.batch, [entry]) | refused | {"entry": entry}
     return render(request, "review/form.html", context, status=status_of(refusal))
 
 
-def _takes_the_number(typed: dict[str, Any]) -> bool:
-    return CHOICES[typed["outcome"]].takes_a_number and not (typed["pick"] or typed["unseen"])
+def _uses_the_keyed_number(typed: dict[str, Any]) -> bool:
+    picks_a_suggestion = typed["pick"] or typed["unseen"]
+    return CHOICES[typed["outcome"]].takes_a_number and not picks_a_suggestion

@@ -1,4 +1,4 @@
-"""The cheques to take out of a bundle."""
+"""Pull lists, which name the cheques to take out of a bundle for keying."""
 
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ LONGEST_PULL_LIST = 10_000
 
 
 class Sheet(NamedTuple):
+    """The printed pull list of one bundle."""
+
     batch: Batch
     page: Page[Entry]
 
@@ -25,8 +27,8 @@ class Sheet(NamedTuple):
     def rows(self) -> list[tuple[Entry, set[int]]]:
         """Each cheque, with the places of the digits to check."""
         return [
-            (each, places_to_check(each.reading, plausible(each.candidates)))
-            for each in self.page.rows
+            (entry, places_to_check(entry.reading, plausible(entry.candidates)))
+            for entry in self.page.rows
         ]
 
 
@@ -34,8 +36,9 @@ class Sheet(NamedTuple):
 def show(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
     stretch = cleaned(StretchForm, request.GET)
-    within = (stretch["first"] or 1, stretch["last"] or batch.entry_count)
-    cheques = _to_pull(batch).filter(position__range=within)
+    first = stretch["first"] or 1
+    last = stretch["last"] or batch.entry_count
+    cheques = _to_pull(batch).filter(position__range=(first, last))
     page = paginate(cheques, "position", request.GET, LONGEST_PULL_LIST)
     context = {"batch": batch, "page": page, "sheet": Sheet(batch, page)}
     return render(request, "review/pull_list.html", context)
@@ -45,11 +48,12 @@ def show(request: DeskRequest, pk: int) -> HttpResponse:
 def show_all(request: DeskRequest) -> HttpResponse:
     with_paper = Batch.objects.to_review().filter(paper_count__gt=0)
     batches = with_paper.select_related("scanner").order_by("day", "pk")
-    rows_each = max(1, LONGEST_PULL_LIST // max(1, len(batches)))
-    sheets = [
-        Sheet(batch, paginate(_to_pull(batch), "position", QueryDict(), rows_each))
-        for batch in batches
-    ]
+    sheets = []
+    for batch in batches:
+        # The sheets share the limit equally, so that the whole page stays within it.
+        most_rows = max(1, LONGEST_PULL_LIST // len(batches))
+        first_page = paginate(_to_pull(batch), "position", QueryDict(), most_rows)
+        sheets.append(Sheet(batch, first_page))
     return render(request, "review/pull_lists.html", {"sheets": sheets})
 
 

@@ -1,4 +1,4 @@
-"""Drawing Review: a bundle with its next cheques, or why there is none."""
+"""Rendering the Review page: a bundle with its next cheques, or why there is none."""
 
 from typing import Any
 
@@ -15,22 +15,25 @@ from scans.review import claims, deciding, next_work, sure
 from scans.review.choices import CHOICES
 from scans.review.next_work import Work
 
-# The page names so many of the cheques to pull. The printed list has them all.
+# The page names at most this many of the cheques to pull. The printed list has them all.
 CHEQUES_LISTED = 200
 
 
-def address(batch_id: int | None, after: int = 0) -> str:
-    """Where a person goes on. Unlike choosing a batch, that never takes their bundle from them."""
+def url_to_go_on(batch_id: int | None, after: int = 0) -> str:
+    """Return the URL at which a person goes on in Review.
+
+    Unlike the URL that chooses a batch, it never makes them give up the bundle that they hold.
+    """
     return reverse("review", query={"batch": batch_id, "after": after})
 
 
 def show(request: DeskRequest, work: Work, status: int = 200, **extra: Any) -> HttpResponse:
     batch = work.batch
-    context = {"work": work, **of_bundle(request.user, batch)}
+    context = {"work": work, **bundle_context(request.user, batch)}
     if work.part:
         context["other_bundle"] = next_work.free_bundles().exclude(pk=batch.pk).first()
     if work.run:
-        context |= of_run(batch, work.run)
+        context |= run_context(batch, work.run)
     else:
         context["offer"] = sure.offer(request.user, [batch])
         context["to_compare"] = twins.to_compare().values()
@@ -38,17 +41,22 @@ def show(request: DeskRequest, work: Work, status: int = 200, **extra: Any) -> H
 
 
 def show_idle(request: DeskRequest, wanted: Batch | None = None) -> HttpResponse:
-    return _render(request, of_idle_page(request.user, wanted))
+    """Render the page for a person who has got no bundle."""
+    return _render(request, idle_context(request.user, wanted))
 
 
 def _render(request: DeskRequest, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    last = deciding.last_undoable(request.user)
-    context |= {"last": last, "saved": last and last.entry and last.entry.current_decision}
+    last_step = deciding.last_undoable(request.user)
+    saved = None
+    if last_step and last_step.entry:
+        saved = last_step.entry.current_decision
+    context |= {"last": last_step, "saved": saved}
     template = "review/desk.html" if request.htmx else "review/page.html"
     return render(request, template, context, status=status)
 
 
-def of_bundle(person: Person, batch: Batch) -> dict[str, Any]:
+def bundle_context(person: Person, batch: Batch) -> dict[str, Any]:
+    """Return the context that says who holds the bundle, and which cheques this person pulls."""
     parts = claims.parts_of(batch, person)
     part = claims.held_by(person, parts)
     context = {"batch": batch, "parts": parts, "part": part}
@@ -58,32 +66,38 @@ def of_bundle(person: Person, batch: Batch) -> dict[str, Any]:
     return context | {"to_pull": to_pull, "unlisted": part.count_to_key() - len(to_pull)}
 
 
-def of_run(batch: Batch, run: list[Entry]) -> dict[str, Any]:
-    around = {entry.position + step for entry in run for step in (-1, 1)}
-    neighbours = batch.entries.filter(position__in=around).select_related("decision")
+def run_context(batch: Batch, run: list[Entry]) -> dict[str, Any]:
+    """Return the context for the forms of these cheques."""
+    positions = [entry.position for entry in run]
+    adjacent = {position + step for position in positions for step in (-1, 1)}
+    neighbours = batch.entries.filter(position__in=adjacent).select_related("decision")
     return {
         "batch": batch,
         "run": run,
-        # Saving replaces the decision at once, as finding a number overrules nobody.
+        # Finding an unresolved cheque's number overrules nobody, so it is saved without asking.
         "replaces_it": bool(run) and run[0].is_unresolved,
-        # It is the same for each cheque, and so is drawn once.
+        # The list of outcomes is the same for each cheque, so it is rendered only once.
         "outcomes": render_to_string("review/outcomes.html", {"choices": CHOICES}),
-        "neighbours": {each.position: each for each in neighbours.defer("ranking")},
-        "repeats": twins.holding_each(batch, [entry.position for entry in run]) if run else {},
+        "neighbours": {entry.position: entry for entry in neighbours.defer("ranking")},
+        "repeats": twins.holding_each(batch, positions) if run else {},
     }
 
 
-def of_idle_page(person: Person, wanted: Batch | None) -> dict[str, Any]:
-    """`wanted` is a bundle that the person has asked for, and that colleagues have."""
+def idle_context(person: Person, wanted: Batch | None) -> dict[str, Any]:
+    """Return the context of the page for a person who has got no bundle.
+
+    `wanted` is a bundle that they have asked for, and that colleagues hold.
+    """
     parts = [part for part in claims.current_parts() if part.holder != person]
     paper_done = Batch.objects.with_only_sure_left()
     if wanted:
         parts = [part for part in parts if part.batch == wanted]
         paper_done = paper_done.filter(pk=wanted.pk)
+    shareable = [part.batch for part in parts if part.can_be_shared()]
     return {
         "wanted": wanted,
         "parts": parts,
-        "to_help_with": list(dict.fromkeys(part.batch for part in parts if part.can_be_shared())),
+        "to_help_with": list(dict.fromkeys(shareable)),  # A bundle may have several such parts.
         "waiting": next_work.waiting_for(person),
         "offer": sure.offer(person, paper_done),
         "to_compare": twins.to_compare().values(),

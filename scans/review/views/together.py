@@ -11,27 +11,29 @@ from scans.common.wording.punctuation import listed
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Right, State
 from scans.review import deciding, sure, the_rest
-from scans.review.forms import (
-    AcceptForm,
-    ReviewChoiceForm,
-    StepChoiceForm,
-)
+from scans.review.forms import AcceptForm, ReviewChoiceForm, StepChoiceForm
 
-PAGE = 100
+PAGE_SIZE = 100
 
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def accept_sure(request: DeskRequest) -> HttpResponse:
+    """List or accept the sure cheques of one batch, or of all batches whose paper is done."""
     if request.method == "POST":
         return _accept(request)
-    batches, batch = Batch.objects.with_only_sure_left(), None
-    if pk := cleaned(ReviewChoiceForm, request.GET)["batch"]:
-        batches, batch = Batch.objects.filter(state=State.REVIEW, pk=pk), get_batch(pk)
+    pk = cleaned(ReviewChoiceForm, request.GET)["batch"]
+    batch = get_batch(pk) if pk else None
+    if batch:
+        batches = Batch.objects.filter(state=State.REVIEW, pk=pk)
+        order = "position"
+    else:
+        batches = Batch.objects.with_only_sure_left()
+        order = "pk"
     cheques = Entry.objects.filter(batch__in=batches).sure().for_lists()
     context = {
         "batch": batch,
         "offer": sure.offer(request.user, batches),
-        "page": paginate(cheques, "position" if batch else "pk", request.GET, PAGE),
+        "page": paginate(cheques, order, request.GET, PAGE_SIZE),
     }
     return render(request, "review/sure.html", context)
 
@@ -63,7 +65,8 @@ def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(POST=Right.REVIEW)
 def undo(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    event = get_object_or_404(batch.events, pk=cleaned(StepChoiceForm, request.POST)["event"])
+    event_id = cleaned(StepChoiceForm, request.POST)["event"]
+    event = get_object_or_404(batch.events, pk=event_id)
     count = deciding.undo(request.user, event=event)
     if event.action == Action.SET_ASIDE_REPEATS:
         messages.success(request, _("Undone. Cheques restored: {count:,}.").format(count=count))
