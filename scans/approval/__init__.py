@@ -1,1 +1,1 @@
-"""Four eyes, and approving, amending and voiding a batch."""
+"""Four eyes, a bundle's count, approving or voiding a batch, and declining a correction."""

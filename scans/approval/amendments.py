@@ -1,6 +1,7 @@
 """The correction of an approved batch, from its opening until it is approved or declined.
 
-What is stored, and the names of files, call it an amendment.
+Stored values and file names call a correction an amendment. Its decisions carry a higher version
+than the batch's latest report, which tells them from the decisions that were approved.
 """
 
 from scans.common import chain, decisions, trail
@@ -9,27 +10,18 @@ from scans.common.locks import lock
 from scans.common.permissions import attempt, check_right
 from scans.common.revisions import Revision, carried_out, check_revision
 from scans.lib.paging import in_pieces
-from scans.models import (
-    Action,
-    Batch,
-    Decision,
-    Outcome,
-    Person,
-    Report,
-    Right,
-    State,
-    Step,
-)
+from scans.models import Action, Batch, Decision, Outcome, Person, Report, Right, State, Step
 from scans.models.decisions import SETTLES_SCANS, DecisionQuerySet
 from scans.repeats import disagreements
 from scans.sending import holdings
 
 
 def open_if_approved(actor: Person, batch: Batch, reason: str) -> None:
-    """Let an approved batch take decisions again. Its lock is held."""
+    """Let an approved batch take decisions again. The caller holds its lock."""
     if not batch.is_approved:
         return
-    batch.state, batch.reason = State.READY, reason
+    batch.state = State.READY
+    batch.reason = reason
     batch.save_revision()
     report = Report.objects.without_content().of(batch)
     trail.record(actor, Action.AMENDMENT_OPENED, report=report, comment=reason)
@@ -39,24 +31,37 @@ def changes_nothing(batch: Batch) -> bool:
     """Whether the batch is being amended, and each decided cheque stands as it was approved."""
     if not batch.is_being_amended or _sends_a_line_again(batch):
         return False
-    if _made_since(batch).undoable().filter(event__data__has_key=SETTLES_SCANS).exists():
+    new_decisions = _decisions_since_approval(batch)
+    standing = new_decisions.undoable()
+    # Settling which of two scans is right is a change, even if the cheque keeps its number.
+    if standing.filter(event__data__has_key=SETTLES_SCANS).exists():
         return False
-    ruling = ("outcome", "number")
-    earlier = Decision.objects.approved().filter(entry__in=_made_since(batch).values("entry"))
-    approved = {entry: rest for entry, *rest in earlier.values_list("entry", *ruling)}
-    standing = in_pieces(_made_since(batch).undoable(), "entry", "entry__reading", *ruling)
-    return all(
-        now == approved.get(entry, [Outcome.CORRECTED, reading])
-        for entry, reading, *now in standing
-    )
+
+    approved = Decision.objects.approved().filter(entry__in=new_decisions.values("entry"))
+    approved_rulings = {
+        entry_id: (outcome, number)
+        for entry_id, outcome, number in approved.values_list("entry", "outcome", "number")
+    }
+    rows = in_pieces(standing, "entry", "entry__reading", "outcome", "number")
+    for entry_id, reading, outcome, number in rows:
+        # A cheque that needed no decision was approved as it was read.
+        approved_ruling = approved_rulings.get(entry_id, (Outcome.CORRECTED, reading))
+        if (outcome, number) != approved_ruling:
+            return False
+    return True
 
 
 def _sends_a_line_again(batch: Batch) -> bool:
-    """A decision on a cheque that the bank has not posted counts, even if its line stays."""
+    """Whether the correction makes a line due again that the bank has not posted.
+
+    That is a change, even if the line itself stays the same.
+    """
     if not (batch.open_rejection_count or batch.differing_count):
         return False
     held = holdings.of(batch)
-    return not set(held.compare(batch.version + 1).due) <= set(held.compare().due)
+    due_if_approved = set(held.compare(batch.version + 1).due)
+    due_already = set(held.compare().due)
+    return not due_if_approved.issubset(due_already)
 
 
 def check_decline(person: Person, batch: Batch) -> None:
@@ -78,7 +83,9 @@ def decline(
     It needs no reason if nothing would change.
     """
     with attempt(actor, Step.DECLINE, batch=batch), chain.atomic():
-        batch, reason = lock(batch), reason.strip()
+        batch = lock(batch)
+        reason = reason.strip()
+        # No cheque has position 0, so there is no entry when the whole correction is declined.
         entry = batch.entries.filter(position=position or 0).first()
         action = Action.DECLINED if reason else Action.AMENDMENT_WITHDRAWN
         if carried_out(revision, actor, action, batch=batch, entry=entry, comment=reason):
@@ -87,27 +94,33 @@ def decline(
         check_revision(revision, revision=batch.revision)
         if not reason and not changes_nothing(batch):
             raise BadInput("no_reason_for_declining")
-        declined = _made_since(batch).filter(entry=entry) if position else _made_since(batch)
-        if position and not declined.exists():
-            raise Refused("not_being_amended")
+        declined = _decisions_since_approval(batch)
+        if position:
+            declined = declined.filter(entry=entry)
+            if not declined.exists():
+                raise Refused("not_being_amended")
         report = Report.objects.without_content().of(batch)
         event = trail.record(actor, action, report=report, entry=entry, comment=reason)
         decisions.cancel(batch, event, declined)
-        _go_on_with_the_rest(batch)
+        _keep_open_or_close(batch)
 
 
-def _go_on_with_the_rest(batch: Batch) -> None:
-    """The batch's reason may have been that of a correction that is gone."""
-    rest = _made_since(batch).order_by("pk")
-    if rest.exists():
-        batch.reason = rest.exclude(note="").values_list("note", flat=True).first() or batch.reason
+def _keep_open_or_close(batch: Batch) -> None:
+    """Keep the correction open if it has decisions left, or else make the batch approved again."""
+    remaining = _decisions_since_approval(batch).order_by("pk")
+    if remaining.exists():
+        # The batch's reason may have been that of the decision that was just declined.
+        first_note = remaining.exclude(note="").values_list("note", flat=True).first()
+        if first_note:
+            batch.reason = first_note
         batch.save_revision()
     else:
-        batch.state, batch.reason = State.APPROVED, ""
+        batch.state = State.APPROVED
+        batch.reason = ""
         batch.save_revision()
         disagreements.note(batch)
 
 
-def _made_since(batch: Batch) -> DecisionQuerySet:
+def _decisions_since_approval(batch: Batch) -> DecisionQuerySet:
     since = Decision.objects.filter(event__batch=batch, version__gt=batch.version)
     return since.uncancelled()

@@ -1,4 +1,8 @@
-"""Approving a batch, which freezes its report."""
+"""Approving a batch, which freezes its report.
+
+The report is built, and repeats are searched for once more, before any lock is taken, since both
+are slow for a large batch. Under the lock, the batch's revision proves that nothing has changed.
+"""
 
 import hashlib
 from dataclasses import dataclass
@@ -29,7 +33,8 @@ from scans.ranking.prior import Numbers
 from scans.repeats import disagreements, finding, twins
 from scans.sending import holdings, recovering, rejected_numbers, sendings
 
-Kept = list[dict[str, object]]  # The runs of repeats that are not set aside.
+# These are the facts of each run of repeats that is not set aside, as an approval records them.
+KeptRepeats = list[dict[str, object]]
 
 
 def draft_report(batch: Batch) -> bytes:
@@ -49,8 +54,10 @@ class Answers:
 
 def check_approve(person: Person, batch: Batch) -> None:
     check_right(person, Right.APPROVE)
+    if batch.is_approved:
+        raise Refused("already_approved")
     if not batch.is_unapproved:
-        raise Refused("already_approved") if batch.is_approved else Refused("already_void")
+        raise Refused("already_void")
     if four_eyes.blocks_approval_by(person, batch):
         raise Forbidden("four_eyes")
     if batch.open_count:
@@ -59,68 +66,111 @@ def check_approve(person: Person, batch: Batch) -> None:
         raise Refused("nothing_changed")
     if batch.lacks_count:
         raise Refused("count_missing")
-    if not batch.version and (disputed := disagreements.of(batch)):
-        position = min(each.scan.position for each in disputed.values())
+    if not batch.version:
+        _check_scans_agree(batch)
+
+
+def _check_scans_agree(batch: Batch) -> None:
+    if disputed := disagreements.of(batch):
+        position = min(disagreement.scan.position for disagreement in disputed.values())
         raise Refused("needs_the_paper", position=position)
 
 
 def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers: Any) -> Report:
     """Freeze the batch's next report. `answers` holds the fields of `Answers`."""
     with attempt(actor, Step.APPROVE, batch=batch):
-        # Built before the lock is taken. The revision proves that nothing moved meanwhile.
         built_from = unerased(Batch.objects.get(pk=batch.pk))
         content = draft_report(built_from)
         numbers = finding.decided_numbers(built_from)
-        if not why_not(check_approve, actor, built_from):
-            _compare_again(built_from, numbers)
+        refusal = why_not(check_approve, actor, built_from)
+        if refusal is None:
+            _check_no_new_repeats(built_from, numbers)
         with chain.atomic():
             Desk.locked()
             batch = lock(batch)
-            # An amendment that was opened since must not look as if it were approved too.
-            done = batch.is_approved and carried_out(revision, actor, Action.APPROVED, batch=batch)
-            if done and done.report and not done.report.is_superseded:
-                return done.report
+            if report := _already_frozen(actor, batch, revision):
+                return report
             check_approve(actor, batch)
+            # The batch must not have changed since the page was drawn, or the report was built.
             check_revision(revision, revision=batch.revision)
             check_revision({"revision": built_from.revision}, revision=batch.revision)
             kept = [repeat.facts() for repeat in twins.unsettled(batch)]
-            _check_answers(batch, given := Answers(**answers), kept)
+            given = Answers(**answers)
+            _check_answers(batch, given, kept)
             LikeliestNumbers.objects.filter(batch=batch).update(packed=numbers.tobytes())
             return _freeze(actor, batch, content, given, kept)
 
 
-def _compare_again(batch: Batch, numbers: Numbers) -> None:
-    if found := finding.find_again(batch, numbers):
-        with chain.atomic():
-            if (now := lock(batch)).revision == batch.revision:  # Or a second press stored them.
-                Repeat.objects.bulk_create(found)
-                now.save_revision()
-        raise Refused("repeats_just_found")
+def _already_frozen(actor: Person, batch: Batch, revision: Revision) -> Report | None:
+    """Return the report of this very request, if it was sent before from the same page."""
+    # A correction that was opened since must not look as if it were approved too.
+    if not batch.is_approved:
+        return None
+    approval = carried_out(revision, actor, Action.APPROVED, batch=batch)
+    if approval and approval.report and not approval.report.is_superseded:
+        return approval.report
+    return None
 
 
-def explanation_of_repeats(batch: Batch, kept: Kept) -> str:
-    """What an approver has already said of these very runs."""
-    data = batch.events.approvals().order_by("pk").values_list("data", flat=True).last() or {}
-    is_said = all(each in data.get("repeats", ()) for each in kept)
-    return str(data.get("repeats_explanation", "")) if is_said else ""
+def _check_no_new_repeats(batch: Batch, numbers: Numbers) -> None:
+    """If the decided numbers reveal new repeats, store those and refuse the approval."""
+    found = finding.find_again(batch, numbers)
+    if not found:
+        return
+    with chain.atomic():
+        locked = lock(batch)
+        # If the revision has moved on, a second press may have stored them already.
+        if locked.revision == batch.revision:
+            Repeat.objects.bulk_create(found)
+            locked.save_revision()
+    raise Refused("repeats_just_found")
 
 
-def _check_answers(batch: Batch, answers: Answers, kept: Kept) -> None:
-    """An amendment's approver answers for its changes, and not for the file again."""
-    if not batch.version and batch.warnings_to_acknowledge and not answers.acknowledged:
+def explanation_of_repeats(batch: Batch, kept: KeptRepeats) -> str:
+    """Return the last approver's explanation of the repeats, if it covered all of these runs."""
+    approvals = batch.events.approvals().order_by("pk")
+    last_approval = approvals.values_list("data", flat=True).last() or {}
+    explained = last_approval.get("repeats", ())
+    if all(run in explained for run in kept):
+        return str(last_approval.get("repeats_explanation", ""))
+    return ""
+
+
+def _given_or_earlier_explanation(batch: Batch, answers: Answers, kept: KeptRepeats) -> str:
+    return answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)
+
+
+def _check_answers(batch: Batch, answers: Answers, kept: KeptRepeats) -> None:
+    """Refuse if the approver has left a warning unanswered.
+
+    A correction's approver answers for its changes, and not for the file or the count again.
+    """
+    is_first_approval = not batch.version
+    if is_first_approval and batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
     paper = batch.paper_sum
-    if not batch.version and paper.differs and not answers.count_explanation.strip():
+    if is_first_approval and paper.differs and not answers.count_explanation.strip():
         raise Refused("count_not_explained", counted=paper.counted, found=paper.scanned)
-    if kept and not (answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)):
+    if kept and not _given_or_earlier_explanation(batch, answers, kept):
         raise Refused("repeats_not_explained")
 
 
-def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept: Kept) -> Report:
-    held, before = sendings.latest(batch), Report.objects.without_content().of(batch)
+def _freeze(
+    actor: Person, batch: Batch, content: bytes, answers: Answers, kept: KeptRepeats
+) -> Report:
+    """Store the report, mark the batch as approved, and record the approval."""
+    last_sending = sendings.latest(batch)
+    previous_report = Report.objects.without_content().of(batch)
     paper = batch.paper_sum
-    count_explanation = answers.count_explanation.strip() if paper.differs else ""
-    repeats_explanation = answers.repeats_explanation.strip() or explanation_of_repeats(batch, kept)
+    acknowledged: list[dict[str, Any]]
+    if previous_report:
+        count_explanation = previous_report.count_explanation
+        acknowledged = []
+    else:
+        count_explanation = answers.count_explanation.strip() if paper.differs else ""
+        acknowledged = [dump_notice(notice) for notice in batch.warnings_to_acknowledge]
+    repeats_explanation = _given_or_earlier_explanation(batch, answers, kept)
+
     report: Report = Report.objects.create(
         batch=batch,
         version=batch.version + 1,
@@ -128,26 +178,30 @@ def _freeze(actor: Person, batch: Batch, content: bytes, answers: Answers, kept:
         sha256=hashlib.sha256(content).hexdigest(),
         approver=actor,
         four_eyes=batch.is_under_four_eyes,
-        count_explanation=before.count_explanation if before else count_explanation,
+        count_explanation=count_explanation,
         amendment_reason=batch.reason,
-        amends=held.report if held else None,
+        amends=last_sending.report if last_sending else None,
     )
     chain.add(report.pk, "report")
+
     if not batch.version:
         batch.approved_scanner_name = batch.scanner_name
-    batch.state, batch.version, batch.reason = State.APPROVED, report.version, ""
+    batch.state = State.APPROVED
+    batch.version = report.version
+    batch.reason = ""
+    batch.save_revision()
+    holdings.recount(batch)
+
     data = {
         "version": report.version,
         "sha256": report.sha256,
         "four_eyes": report.four_eyes,
-        "acknowledged": [] if before else list(map(dump_notice, batch.warnings_to_acknowledge)),
+        "acknowledged": acknowledged,
         "repeats": kept,
         "repeats_explanation": repeats_explanation if kept else "",
         "count_differs": bool(report.count_explanation),
         "paper": paper._asdict(),
     }
-    batch.save_revision()
-    holdings.recount(batch)
     trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
     disagreements.note(batch)
     recovering.recover(actor, batch)

@@ -22,9 +22,10 @@ class Row(NamedTuple):
 @dataclass
 class CorrectedLines:
     batch: Batch
-    entries: Sequence[Entry]  # One page of the cheques that this correction has decided.
+    entries: Sequence[Entry]  # These are one page of the cheques that this correction has decided.
     changes: Sequence[Change]
-    is_for_the_bank: bool  # If not, the changes are from the version before, which was not sent.
+    # The changes start from the lines that the bank holds, or else from the previous version.
+    is_for_the_bank: bool
 
     @property
     def count(self) -> int:
@@ -32,36 +33,49 @@ class CorrectedLines:
 
     @cached_property
     def rows(self) -> list[Row]:
+        """A row for each cheque of the page, then one for each change of an earlier correction."""
         changes = {change.position: change for change in self.changes}
         rows = []
         for entry in self.entries:
             unchanged = Change(entry.position, entry.report_line, entry.report_line)
             line = changes.get(entry.position, unchanged)
-            rows.append(Row(line, entry.position in changes, entry))
+            rows.append(Row(line, is_changed=entry.position in changes, entry=entry))
         decided = set(risks.decided_in(self.batch).values_list("position", flat=True))
         earlier = [change for change in self.changes if change.position not in decided]
-        return rows + [Row(change, True, None) for change in earlier[:MOST_EARLIER_LINES]]
+        for change in earlier[:MOST_EARLIER_LINES]:
+            rows.append(Row(change, is_changed=True, entry=None))
+        return rows
 
     @cached_property
     def rejected_numbers(self) -> set[str]:
+        """Those of the new numbers that the bank has ever rejected, until they are approved."""
         if not self.batch.is_being_amended:
             return set()
-        rejected = Rejection.objects.filter(number__in=[each.report_line for each in self.entries])
+        new_lines = [entry.report_line for entry in self.entries]
+        rejected = Rejection.objects.filter(number__in=new_lines)
         return set(rejected.values_list("number", flat=True))
 
 
 def of(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
-    """The correction that is being made to the batch's latest report, or else that gave it."""
-    batch = report.batch
-    if batch.is_being_amended:
-        if batch.sent_count:
-            due = holdings.of(batch).compare(batch.version + 1).due
-            return CorrectedLines(batch, entries, due, is_for_the_bank=True)
-        changes = changes_between(bytes(report.content), approving.draft_report(batch))
-        to_key = set(batch.entries.filter(is_open=True).values_list("position", flat=True))
-        decided = [change for change in changes if change.position not in to_key]
-        return CorrectedLines(batch, entries, decided, is_for_the_bank=False)
+    """Return the lines of the batch's open correction, or else of the one that gave this report."""
+    if report.batch.is_being_amended:
+        return _of_open_correction(report, entries)
+    return _of_approved_correction(report, entries)
 
+
+def _of_open_correction(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
+    batch = report.batch
+    if batch.sent_count:
+        due = holdings.of(batch).compare(batch.version + 1).due
+        return CorrectedLines(batch, entries, due, is_for_the_bank=True)
+    changes = changes_between(bytes(report.content), approving.draft_report(batch))
+    still_open = set(batch.entries.filter(is_open=True).values_list("position", flat=True))
+    decided = [change for change in changes if change.position not in still_open]
+    return CorrectedLines(batch, entries, decided, is_for_the_bank=False)
+
+
+def _of_approved_correction(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
+    batch = report.batch
     file = sendings.file_of(report)
     was_sent = report.sendings.filter(file=file.name).exists()
     if file.baseline and (batch.due_count or was_sent):

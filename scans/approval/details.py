@@ -25,13 +25,17 @@ def change_details(
     """
     with attempt(actor, Step.CHANGE_DETAILS, batch=batch), chain.atomic():
         Desk.locked()
-        check_change_details(actor, batch := lock(batch))
-        now = {"scanner": batch.scanner_name, "counted": batch.counted}
+        batch = lock(batch)
+        check_change_details(actor, batch)
+        current = {"scanner": batch.scanner_name, "counted": batch.counted}
         wanted = {"scanner": scanners.present_name(scanner), "counted": counted}
-        if changes := trail.changes(now, wanted):
-            check_revision(revision, **now)
-            batch.scanner, batch.counted = scanners.find_or_add(scanner), counted
-            batch.save_revision()
-            if "counted" in changes:
-                batch.worked_on_by.add(actor)
-            trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)
+        changes = trail.changes(current, wanted)
+        if not changes:
+            return
+        check_revision(revision, **current)
+        batch.scanner = scanners.find_or_add(scanner)
+        batch.counted = counted
+        batch.save_revision()
+        if "counted" in changes:
+            batch.worked_on_by.add(actor)
+        trail.record(actor, Action.DETAILS_CHANGED, batch=batch, data=changes)

@@ -1,4 +1,4 @@
-"""Approving a batch, and changing its details."""
+"""The forms for approving and declining, and for a batch's details and shortfall."""
 
 from django import forms
 from django.utils.translation import gettext_lazy as _

@@ -19,25 +19,22 @@ def blocks_approval_by(person: Person, batch: Batch) -> bool:
 
 
 def possible_approvers(batch: Batch) -> QuerySet[Person]:
-    """Everybody who may approve this batch."""
+    """Return everybody who may approve this batch."""
     approvers = Person.objects.approvers()
-    return (
-        approvers.exclude(pk__in=batch.worked_on_by.all())
-        if batch.is_under_four_eyes
-        else approvers
-    )
+    if batch.is_under_four_eyes:
+        return approvers.exclude(pk__in=batch.worked_on_by.all())
+    return approvers
 
 
 def awaiting(person: Person) -> QuerySet[Batch]:
-    """The batches that await approval, and that this person may approve, oldest first."""
+    """Return the batches that await approval, and that this person may approve, oldest first."""
     if not person.may(Right.APPROVE):
         return Batch.objects.none()
-    # `blocks_approval_by`, as a query.
-    blocked = (
-        Q(worked_on_by=person)
-        if Desk.current().four_eyes
-        else Q(worked_on_by=person, four_eyes=True)
-    )
+    # This is the rule of `blocks_approval_by` as a query, so the two have to change together.
+    if Desk.current().four_eyes:
+        blocked = Q(worked_on_by=person)
+    else:
+        blocked = Q(worked_on_by=person, four_eyes=True)
     return Batch.objects.awaiting_approval().exclude(blocked).order_by("day", "pk")
 
 
@@ -46,16 +43,16 @@ def next_to_approve(person: Person) -> Batch | None:
 
 
 def cost_of_uploading(person: Person) -> Cost | None:
-    """What an upload would cost this person, if anything."""
+    """Return a `Cost` if uploading a batch would lose this person the right to approve it."""
     if not person.may(Right.APPROVE) or not Desk.current().four_eyes:
         return None
     return _cost(person, Person.objects.approvers())
 
 
 def cost_of_deciding(person: Person, batch: Batch) -> Cost | None:
-    """What a first decision in this batch would cost this person, if anything."""
-    at_stake = batch.is_unapproved and person.may(Right.APPROVE) and batch.is_under_four_eyes
-    if not at_stake or blocks_approval_by(person, batch):
+    """Return a `Cost` if deciding in this batch would lose this person the right to approve it."""
+    is_at_stake = batch.is_unapproved and person.may(Right.APPROVE) and batch.is_under_four_eyes
+    if not is_at_stake or blocks_approval_by(person, batch):
         return None
     return _cost(person, possible_approvers(batch))
 

@@ -1,4 +1,8 @@
-"""Which decisions an approver should look at. All others are routine."""
+"""Which decisions an approver should look at. All others are routine.
+
+The database works out each decision's risk, so that a large batch can be filtered and counted by
+it. A decision that fits several risks gets the first that `_risk_of_decision` lists.
+"""
 
 from typing import NamedTuple
 
@@ -35,19 +39,20 @@ class Risk(models.IntegerChoices):
     UNLIKELY = 16, _("Another number was far likelier")
 
 
-# A keyed number below this chance is risky, if a suggestion was so many times as likely.
+# A keyed number is risky if its chance was below LOW_CHANCE, and the best suggestion was at least
+# FAR_LIKELIER times as likely.
 LOW_CHANCE = 0.05
 FAR_LIKELIER = 10
 
 
 IS_ROUTINE = Q(risk=Risk.NONE)
-# One line stands for all of these, so that they bury no other decision.
+# The page sums up agreeing repeats in one line, so that they bury no other decision.
 IS_FOLDED = Q(risk=Risk.AGREEING_REPEAT)
 IS_RISKY = ~IS_ROUTINE & ~IS_FOLDED
 
 
 class Totals(NamedTuple):
-    """Of a batch's decisions."""
+    """How many of a batch's decisions there are of each kind."""
 
     risky: int
     routine: int
@@ -55,7 +60,7 @@ class Totals(NamedTuple):
     keyed: int
     spot_checks: int
     on_suggestion: int
-    expected_wrong: float  # Of those that were taken on suggestion.
+    expected_wrong: float  # This many of those taken on suggestion are expected to be wrong.
 
     @property
     def one_wrong_in(self) -> int:
@@ -67,29 +72,36 @@ class Totals(NamedTuple):
 
 
 def decided_in(batch: Batch) -> EntryQuerySet:
-    """The batch's decided cheques, each with its `risk`. An amendment has only its own."""
-    version = batch.version + batch.is_unapproved
+    """Return the batch's decided cheques, each with its `risk`.
+
+    For a correction, these are only the cheques that it has decided.
+    """
+    version = batch.version + 1 if batch.is_unapproved else batch.version
+    risk = _risk_of_decision(batch, version)
+    decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
+    if version > 1:
+        return decided.filter(decision__version=version)
+    return decided
+
+
+def _risk_of_decision(batch: Batch, version: int) -> Case:
+    """Return the expression for a cheque's risk in this version of the batch's report."""
     changed = ~Q(decision__number=F("reading"))
     sent_back = Decision.objects.filter(entry=OuterRef("pk"), event__action=Action.SENT_BACK)
     unsure = Q(is_sure=False) | Q(decision__probability__lt=batch.threshold)
-    # The scan that was set aside read clean, but the bank gets another number, or none.
-    repeats = Decision.objects.in_force().filter(twin=OuterRef("pk"), entry__status="OK")
-    unlike_repeat = repeats.exclude(entry__reading=OuterRef("decision__number"))
-    twin_number = "decision__twin__decision__number"  # A negation would also match a null.
-    unlike_twin = Q(status="OK", decision__twin__is_open=False) & (
-        Q((f"{twin_number}__lt", F("reading"))) | Q((f"{twin_number}__gt", F("reading")))
-    )
-    of_amendments = [
-        When(decision__event__data__has_key=PRESENTS_AGAIN, then=Risk.PRESENTED_AGAIN),
-        When(_is_moved(version), then=Risk.MOVED),
-    ]
-    risk = Case(
-        *(of_amendments if version > 1 else []),
-        When(unlike_twin & Q(decision__twin__decision__twin=None), then=Risk.SCANS_DIFFER),
+    risks_of_a_correction = []
+    if version > 1:
+        risks_of_a_correction = [
+            When(decision__event__data__has_key=PRESENTS_AGAIN, then=Risk.PRESENTED_AGAIN),
+            When(_is_moved(version), then=Risk.MOVED),
+        ]
+    return Case(
+        *risks_of_a_correction,
+        When(_is_a_repeat_unlike_its_twin(), then=Risk.SCANS_DIFFER),
         When(_is_an_agreeing_repeat(batch), then=Risk.AGREEING_REPEAT),
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
-        When(Exists(unlike_repeat), then=Risk.SCANS_DIFFER),
+        When(_has_a_repeat_unlike_it(), then=Risk.SCANS_DIFFER),
         When(MISSED, then=Risk.MISSED),
         When(Q(is_sure=False) & Exists(sent_back), then=Risk.SENT_BACK),
         When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
@@ -103,8 +115,26 @@ def decided_in(batch: Batch) -> EntryQuerySet:
         default=Risk.NONE,
         output_field=models.IntegerField(),
     )
-    decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
-    return decided.filter(decision__version=version) if version > 1 else decided
+
+
+def _is_a_repeat_unlike_its_twin() -> Q:
+    """Match a repeat that read clean, although its twin gives the bank another number or none."""
+    reads_clean_and_twin_is_done = Q(status="OK", decision__twin__is_open=False)
+    # A negated equality would also match a twin that has no decision, whose number is null.
+    twin_number_is_lower = Q(decision__twin__decision__number__lt=F("reading"))
+    twin_number_is_higher = Q(decision__twin__decision__number__gt=F("reading"))
+    twin_is_no_repeat = Q(decision__twin__decision__twin=None)
+    return (
+        reads_clean_and_twin_is_done
+        & (twin_number_is_lower | twin_number_is_higher)
+        & twin_is_no_repeat
+    )
+
+
+def _has_a_repeat_unlike_it() -> Exists:
+    """Match a cheque whose repeat read clean, although the bank gets another number or none."""
+    clean_repeats = Decision.objects.in_force().filter(twin=OuterRef("pk"), entry__status="OK")
+    return Exists(clean_repeats.exclude(entry__reading=OuterRef("decision__number")))
 
 
 def _is_keyed_against_the_odds() -> Q:
@@ -114,23 +144,28 @@ def _is_keyed_against_the_odds() -> Q:
 
 
 def _is_an_agreeing_repeat(batch: Batch) -> Q:
-    """It was set aside with the others, and not on somebody's word that it is the same cheque."""
+    """Match a repeat that was set aside with its run, unless a person had to confirm it."""
     steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__has_key="same")
-    said = [position for data in steps.values_list("data", flat=True) for position in data["same"]]
-    return Q(decision__event__action=Action.SET_ASIDE_REPEATS) & ~Q(position__in=said)
+    confirmed_positions: list[int] = []
+    for data in steps.values_list("data", flat=True):
+        confirmed_positions.extend(data["same"])
+    set_aside_with_its_run = Q(decision__event__action=Action.SET_ASIDE_REPEATS)
+    return set_aside_with_its_run & ~Q(position__in=confirmed_positions)
 
 
 def _is_moved(version: int) -> Q:
-    """The version before this one gave the cheque an account, and this one gives it another."""
+    """Match a cheque that had one account in the previous version, and has another in this one."""
     earlier = Decision.objects.uncancelled().filter(entry=OuterRef("pk"), version__lt=version)
 
-    def then(column: str, if_clean: object) -> Coalesce:
+    def previous(column: str, if_never_decided: object) -> Coalesce:
         last = Subquery(earlier.order_by("-pk").values(column)[:1])
-        return Coalesce(last, if_clean, output_field=models.CharField())
+        return Coalesce(last, if_never_decided, output_field=models.CharField())
 
-    had_one = Q(Exact(then("outcome", Value(Outcome.CORRECTED)), Outcome.CORRECTED))
-    has_one = Q(decision__outcome=Outcome.CORRECTED)
-    return had_one & has_one & ~Q(decision__number=then("number", F("reading")))
+    previous_outcome = previous("outcome", if_never_decided=Value(Outcome.CORRECTED))
+    previous_number = previous("number", if_never_decided=F("reading"))
+    had_an_account = Q(Exact(previous_outcome, Outcome.CORRECTED))
+    has_an_account = Q(decision__outcome=Outcome.CORRECTED)
+    return had_an_account & has_an_account & ~Q(decision__number=previous_number)
 
 
 def totals_of(batch: Batch) -> Totals:

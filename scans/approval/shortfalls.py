@@ -1,4 +1,8 @@
-"""Accounting for cheques that were counted in a bundle, and never scanned with it."""
+"""Accounting for cheques that were counted in a bundle, and never scanned with it.
+
+Each answer says what became of some of them: they are in another batch, a recount was lower, or the
+search is given up. The last two write the cheques off.
+"""
 
 from django.db.models import F, Q, QuerySet, Sum
 
@@ -30,9 +34,10 @@ def check_account_for(person: Person, batch: Batch) -> None:
 
 
 def check_write_off(person: Person, batch: Batch) -> None:
-    """A lower recount and giving up both end the search, so they take a second person.
+    """Refuse unless the person may write cheques off, by a lower recount or by giving up.
 
-    Until the batch is approved, a recount simply changes its count.
+    Both end the search, so they take a second person. Until the batch is approved, a recount simply
+    changes its count.
     """
     check_account_for(person, batch)
     if not batch.version:
@@ -43,7 +48,11 @@ def check_write_off(person: Person, batch: Batch) -> None:
 
 
 def batches_to_name(batch: Batch) -> QuerySet[Batch]:
-    """The later batches, and any earlier one that it repeats, as its count may include those."""
+    """Return the batches in which this one's missing cheques may be said to be.
+
+    They are the later batches, and any earlier one that it repeats, as its count may have included
+    those repeats.
+    """
     repeated = _repeats_set_aside(batch).values("decision__twin__batch")
     others = Batch.objects.not_void().filter(Q(pk__gt=batch.pk) | Q(pk__in=repeated))
     return others.exclude(pk=batch.pk).filter(entry_count__gt=F("set_aside_count"))
@@ -54,22 +63,25 @@ def _repeats_set_aside(batch: Batch) -> QuerySet[Entry]:
 
 
 def _room_in(named: Batch, batch: Batch) -> int:
-    """How many more of the batch's cheques the named one could hold."""
-    claimed = named.arrivals.exclude(batch__state=State.VOID)
+    """Return how many more of the batch's missing cheques the named batch could hold."""
+    answers = named.arrivals.exclude(batch__state=State.VOID)
     if named.pk < batch.pk:
-        held = _repeats_set_aside(batch).filter(decision__twin__batch=named).count()
-        claimed = claimed.filter(batch=batch)
+        capacity = _repeats_set_aside(batch).filter(decision__twin__batch=named).count()
+        answers = answers.filter(batch=batch)
     else:
-        held = named.entry_count - named.set_aside_count
-        claimed = claimed.filter(batch__lt=named.pk)
-    return max(0, held - int(claimed.aggregate(cheques=Sum("cheques", default=0))["cheques"]))
+        capacity = named.entry_count - named.set_aside_count
+        answers = answers.filter(batch__lt=named.pk)
+    taken = int(answers.aggregate(cheques=Sum("cheques", default=0))["cheques"])
+    return max(0, capacity - taken)
 
 
 def counted_before_in(batch: Batch) -> Batch | None:
-    """The earlier batch whose cheques, if they were counted again here, are the whole shortfall."""
+    """Return an earlier batch whose cheques, counted again here, explain the whole shortfall."""
     missing = batch.paper_sum.missing
-    earlier = batches_to_name(batch).filter(pk__lt=batch.pk).order_by("pk")
-    return next((each for each in earlier if missing and _room_in(each, batch) == missing), None)
+    for earlier in batches_to_name(batch).filter(pk__lt=batch.pk).order_by("pk"):
+        if missing and _room_in(earlier, batch) == missing:
+            return earlier
+    return None
 
 
 def account_for(
@@ -82,10 +94,15 @@ def account_for(
     reason: str = "",
     revision: Revision = None,
 ) -> None:
-    """Take so many of the bundle's missing cheques off the unresolved list."""
+    """Say what became of some missing cheques, which takes them off the unresolved list."""
     is_in_a_batch = whereabouts == Whereabouts.OTHER_BATCH
-    found_in = found_in if is_in_a_batch else None
-    data = {"whereabouts": whereabouts, "cheques": cheques, "found_in": found_in and found_in.pk}
+    if not is_in_a_batch:
+        found_in = None
+    data = {
+        "whereabouts": whereabouts,
+        "cheques": cheques,
+        "found_in": found_in.pk if found_in else None,
+    }
     reason = reason.strip()
     with attempt(actor, Step.ACCOUNT_FOR, Right.REVIEW, batch=batch), chain.atomic():
         batch = lock(batch)
@@ -93,8 +110,10 @@ def account_for(
             return
         missing = batch.paper_sum.missing
         check_revision(revision, missing=missing)
-        check = check_account_for if is_in_a_batch else check_write_off
-        check(actor, batch)
+        if is_in_a_batch:
+            check_account_for(actor, batch)
+        else:
+            check_write_off(actor, batch)
         if not 0 < cheques <= missing:
             raise Refused("not_so_many_missing", missing=missing)
         if is_in_a_batch:
@@ -117,7 +136,10 @@ def _check_could_hold(named: Batch | None, batch: Batch, cheques: int) -> None:
 
 
 def _count_as_work(actor: Person, batch: Batch) -> None:
-    """Before the first approval, an answer changes what the approver is asked."""
+    """Note that the person has worked on the batch, unless it has been approved before.
+
+    Until the first approval, an answer changes what the approver is asked.
+    """
     if not batch.version:
         batch.worked_on_by.add(actor)
         batch.save_revision()

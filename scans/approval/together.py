@@ -15,7 +15,7 @@ MOST_LISTED = 100
 
 
 def reasons_to_look(batch: Batch) -> Iterator[str]:
-    """What the batch's own page would give its approver to think about."""
+    """Yield each reason why the batch is not routine, and has to be approved on its own page."""
     if batch.is_being_amended:
         yield _("It is a correction.")
         return
@@ -28,8 +28,7 @@ def reasons_to_look(batch: Batch) -> Iterator[str]:
         yield _("Its count differs from the file.")
     if paper.accounted_for:
         yield _("Some of its cheques were never scanned.")
-    recounts = batch.events.detail_changes().filter(data__has_key="counted")
-    if any(event.data["counted"][0] is not None for event in recounts):
+    if _was_recounted(batch):
         yield _("Its count was changed.")
     if twins.unsettled(batch):
         yield _("Some of its cheques seem to have been scanned twice.")
@@ -40,6 +39,15 @@ def reasons_to_look(batch: Batch) -> Iterator[str]:
         yield words.format(count=count)
 
 
+def _was_recounted(batch: Batch) -> bool:
+    """Whether somebody changed a count that the batch already had."""
+    for event in batch.events.detail_changes().filter(data__has_key="counted"):
+        old_count, _new_count = event.data["counted"]
+        if old_count is not None:
+            return True
+    return False
+
+
 def check_routine(person: Person, batch: Batch) -> None:
     approving.check_approve(person, batch)
     if any(reasons_to_look(batch)):
@@ -47,7 +55,7 @@ def check_routine(person: Person, batch: Batch) -> None:
 
 
 def waiting_batches(person: Person) -> dict[Batch, list[str]]:
-    """Each batch that awaits approval, with any reasons why this person cannot take it along."""
+    """Map each waiting batch to any reasons why this person cannot approve it with the others."""
     waiting = Batch.objects.awaiting_approval().select_related("scanner", "uploader")
     reasons = {}
     for batch in waiting.order_by("day", "pk")[:MOST_LISTED]:
@@ -62,10 +70,8 @@ def approve_each(
     """Approve each batch at the revision that was listed, and yield it with any refusal."""
     for batch in Batch.objects.filter(pk__in=revisions).order_by("pk"):
         shown = revisions[batch.pk]
-        is_mine = batch.is_approved and batch.reports.filter(approver=actor).exists()
-        is_second_press = is_mine and batch.revision == shown + 1
         try:
-            if not is_second_press:
+            if not _is_second_press(actor, batch, shown):
                 with attempt(actor, Step.APPROVE, batch=batch):
                     check_routine(actor, batch)
                 approving.approve(actor, batch=batch, revision={"revision": shown})
@@ -73,3 +79,9 @@ def approve_each(
             yield batch, refusal
         else:
             yield batch, None
+
+
+def _is_second_press(actor: Person, batch: Batch, shown_revision: int) -> bool:
+    """Whether this person's own approval is all that has changed since their page was drawn."""
+    is_approved_by_actor = batch.is_approved and batch.reports.filter(approver=actor).exists()
+    return is_approved_by_actor and batch.revision == shown_revision + 1

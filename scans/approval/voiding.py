@@ -16,8 +16,10 @@ def check_void(person: Person, batch: Batch) -> None:
         raise Refused("already_void")
     if sendings.was_ever_sent(batch):
         raise Refused("already_sent")
-    if relying := twins.relying_on(batch).exclude(entry__batch=batch).first():
-        raise Refused("holds_twins", batch=relying.entry.batch_id)
+    # A repeat in another batch was set aside only because the bank gets its twin from this one.
+    repeat_elsewhere = twins.relying_on(batch).exclude(entry__batch=batch).first()
+    if repeat_elsewhere:
+        raise Refused("holds_twins", batch=repeat_elsewhere.entry.batch_id)
 
 
 def void(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
@@ -29,7 +31,8 @@ def void(actor: Person, *, batch: Batch, reason: str, revision: Revision = None)
             return
         check_void(actor, batch)
         check_revision(revision, version=batch.version)
-        batch.state, batch.reason = State.VOID, require_reason(reason, "no_reason_for_voiding")
+        batch.reason = require_reason(reason, "no_reason_for_voiding")
+        batch.state = State.VOID
         batch.save_revision()
         rejected_numbers.drop_outdated_alerts()
         trail.record(actor, Action.VOIDED, batch=batch, comment=batch.reason)

@@ -1,3 +1,5 @@
+"""Approving a batch under four eyes, voiding it, and approving or declining a correction."""
+
 import re
 
 import pytest
@@ -46,7 +48,8 @@ def test_the_risky_decisions_are_listed(as_, reviewer, approver, batch):
     response = as_(approver).get(f"/batches/{batch.pk}/approve/")
     assert re.findall(r'entries/(\d)/">', response.text) == ["3", "4", "5"]
     totals = response.context["totals"]
-    assert (totals.risky, totals.on_suggestion) == (3, 1)
+    assert totals.risky == 3
+    assert totals.on_suggestion == 1
     assert totals.expected_wrong == pytest.approx(1 - batch.entries.get(position=2).confidence)
 
 
@@ -74,15 +77,16 @@ def test_open_entries_block_approval(approver, batch):
         approve(approver, batch)
 
 
-@pytest.mark.parametrize("part", ["upload", "undone", "superseded", "in bulk"])
-def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, part):
-    batch = upload(admin if part == "upload" else reviewer)
-    if part == "in bulk":
-        the_rest.leave_the_rest(admin, batch=batch, reason="Cut-off.")
-    elif part != "upload":
+@pytest.mark.parametrize("work", ["upload", "undone", "superseded", "in bulk"])
+def test_any_work_on_a_batch_blocks_even_an_administrator(admin, reviewer, work):
+    batch = upload(admin if work == "upload" else reviewer)
+    if work == "undone":
         decision = decide(admin, batch, 2, "345882865")
-        if part == "undone":
-            deciding.undo(admin, event=decision.event)
+        deciding.undo(admin, event=decision.event)
+    elif work == "superseded":
+        decide(admin, batch, 2, "345882865")
+    elif work == "in bulk":
+        the_rest.leave_the_rest(admin, batch=batch, reason="Cut-off.")
     work_through(reviewer, batch)
     with pytest.raises(Forbidden, match="Four eyes"):
         approve(admin, batch)
@@ -96,7 +100,8 @@ def test_turning_four_eyes_off_frees_only_later_batches_and_is_shown(as_, admin)
     with pytest.raises(Forbidden):
         approve(admin, earlier)
     assertContains(as_(admin).get(earlier.get_absolute_url()), "nobody is left who may approve")
-    assert "four-eyes rule off" in packs.verify(approve(admin, later)).remarks[0]
+    report = approve(admin, later)
+    assert "four-eyes rule off" in packs.verify(report).remarks[0]
     assertContains(as_(admin).get(later.get_absolute_url()), "four-eyes rule off")
     assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == ["Four eyes: off."]
 
@@ -142,7 +147,8 @@ def test_a_notice_that_could_hide_a_cheque_must_be_acknowledged(as_, approver, r
 def test_a_void_batch_stays_listed_but_gives_no_report(as_, approver, approved):
     client = as_(approver)
     form = form_with(client, approved.get_absolute_url(), "Void this batch")
-    assert [form.send(reason=each).status_code for each in ("", "Wrong day.")] == [409, 302]
+    assert form.send(reason="").status_code == 409
+    assert form.send(reason="Wrong day.").status_code == 302
     assertContains(client.get("/"), "monday.txt")
     assertContains(client.get(f"/batches/{approved.pk}/report.txt"), "void", status_code=409)
 
@@ -157,9 +163,17 @@ def test_a_correction_needs_fresh_four_eyes(approver, approved):
         amend(approver, approver, approved)
 
 
-@pytest.mark.parametrize("work", ["none", "reopened", "decided alike", "clean one confirmed"])
+@pytest.mark.parametrize(
+    ("work", "refusal", "way_out"),
+    [
+        ("none", "changes nothing", "Close the correction"),
+        ("reopened", "to do", "Decline the correction"),
+        ("decided alike", "changes nothing", "Close the correction"),
+        ("clean one confirmed", "changes nothing", "Close the correction"),
+    ],
+)
 def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
-    as_, approver, reviewer, approved, work
+    as_, approver, reviewer, approved, work, refusal, way_out
 ):
     before = list(approved.entries.values_list("decision", "is_open").order_by("position"))
     begin_correction(approver, approved, "Wrong batch.")
@@ -172,15 +186,16 @@ def test_an_amendment_that_changes_nothing_is_withdrawn_and_never_approved(
         decide(reviewer, approved, 4, note="Still torn.")
     elif work == "clean one confirmed":
         decide(reviewer, approved, 1, CLEAN)
-    with pytest.raises(Refused, match="to do" if work == "reopened" else "changes nothing"):
+    with pytest.raises(Refused, match=refusal):
         approve(approver, approved)
-    way_out = "Decline the correction" if work == "reopened" else "Close the correction"
     assertContains(as_(approver).get(f"/batches/{approved.pk}/approve/"), way_out)
 
     amendments.decline(approver, batch=approved)
     approved.refresh_from_db()
-    assert (approved.state, approved.version) == (State.APPROVED, 1)
-    assert (approved.open_count, approved.decided_count) == (0, 3)
+    assert approved.state == State.APPROVED
+    assert approved.version == 1
+    assert approved.open_count == 0
+    assert approved.decided_count == 3
     assert list(approved.entries.values_list("decision", "is_open").order_by("position")) == before
 
     begin_correction(approver, approved, "Right batch.")
@@ -229,7 +244,8 @@ def test_the_page_of_a_report_reloads_once_that_report_is_out_of_date(
     as_, approver, reviewer, approved
 ):
     page = f"/batches/{approved.pk}/approve/"
-    client, poll = as_(approver, htmx=True), f"{page}live/?version=1"
+    poll = f"{page}live/?version=1"
+    client = as_(approver, htmx=True)
     assertContains(client.get(page), poll)
     assertContains(client.get(poll), "Not yet sent.")
     begin_correction(approver, approved, "The customer called.")

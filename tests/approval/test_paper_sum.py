@@ -25,7 +25,10 @@ from tests.repeats.paper import NUMBERS, set_aside
 
 @pytest.fixture
 def page(as_, reviewer):
-    return lambda path, person=reviewer: words(as_(person).get(path))
+    def text_of_page(path, person=reviewer):
+        return words(as_(person).get(path))
+
+    return text_of_page
 
 
 @pytest.fixture
@@ -37,7 +40,7 @@ def short(reviewer, approver):
     return batch
 
 
-def say(person, batch, whereabouts, cheques, **options):
+def account_for(person, batch, whereabouts, cheques, **options):
     shortfalls.account_for(person, batch=batch, whereabouts=whereabouts, cheques=cheques, **options)
 
 
@@ -118,18 +121,18 @@ def test_the_named_batch_must_be_able_to_hold_them(reviewer, approver):
     tiny = upload(reviewer, scanned(*NUMBERS[50:52]))
     for named in earlier, batch, None:
         with pytest.raises(Refused, match="Choose the batch"):
-            say(reviewer, batch, "other_batch", 1, found_in=named)
-    say(reviewer, batch, "other_batch", 2, found_in=tiny)
+            account_for(reviewer, batch, "other_batch", 1, found_in=named)
+    account_for(reviewer, batch, "other_batch", 2, found_in=tiny)
     with pytest.raises(Refused, match="at most 0 more"):
-        say(reviewer, batch, "other_batch", 1, found_in=tiny)
+        account_for(reviewer, batch, "other_batch", 1, found_in=tiny)
 
 
 def test_one_scan_accounts_for_one_cheque_and_only_while_it_is_posted(page, reviewer, short):
     other = upload(reviewer, scanned(*NUMBERS[20:30]), counted=11)
     found = upload(reviewer, scanned(*NUMBERS[50:53]))
-    say(reviewer, short, "other_batch", 3, found_in=found)
+    account_for(reviewer, short, "other_batch", 3, found_in=found)
     with pytest.raises(Refused, match="at most 0 more"):
-        say(reviewer, other, "other_batch", 1, found_in=found)
+        account_for(reviewer, other, "other_batch", 1, found_in=found)
     decide(reviewer, found, 1, outcome=Outcome.SET_ASIDE, note=NO_CHEQUE)
     assert short.paper_sum.missing == 1
     assert "short.txt" in page("/unresolved/")
@@ -149,13 +152,13 @@ def test_a_bundle_that_was_counted_for_both_its_scans(as_, page, reviewer, appro
 
 
 def test_a_shortfall_is_settled_in_parts_and_can_be_put_back(as_, page, approver, short):
-    say(approver, short, "recount", 1)
+    account_for(approver, short, "recount", 1)
     assert "2 cheques were counted and never scanned" in page("/unresolved/")
     with pytest.raises(Refused, match="from 1 to 2"):
-        say(approver, short, "given_up", 3, reason="Lost.")
+        account_for(approver, short, "given_up", 3, reason="Lost.")
     with pytest.raises(Refused, match="reason"):
-        say(approver, short, "given_up", 2)
-    say(approver, short, "given_up", 2, reason="Lost in the van.")
+        account_for(approver, short, "given_up", 2)
+    account_for(approver, short, "given_up", 2, reason="Lost in the van.")
     assert "short.txt" not in page("/unresolved/")
     assert "Lost in the van." in page("/unresolved/?show=given_up")
     assert keeping.why_each_stays(timezone.now() + timedelta(days=1))[short.pk] == ""
@@ -167,11 +170,11 @@ def test_writing_cheques_off_takes_an_approver_who_did_not_count_them(reviewer, 
     counter = hire("counter", "approver")
     batch = upload(counter, scanned(*NUMBERS[:20]), counted=21)
     with pytest.raises(Refused):
-        say(approver, batch, "given_up", 1, reason="Too early.")
+        account_for(approver, batch, "given_up", 1, reason="Too early.")
     approve(approver, batch, count_explanation="One is missing.")
     for person in reviewer, counter:
         with pytest.raises(Forbidden):
-            say(person, batch, "recount", 1)
+            account_for(person, batch, "recount", 1)
 
 
 @pytest.mark.parametrize("counted", [None, 20])
@@ -191,7 +194,7 @@ def test_naming_the_scanner_is_no_work_on_the_batch(reviewer, approver):
 def test_accounting_before_approval_is_work_and_is_not_routine(reviewer, approver, admin):
     batch = upload(reviewer, scanned(*NUMBERS[:20]), counted=21)
     later = upload(reviewer, scanned(NUMBERS[20]))
-    say(approver, batch, "other_batch", 1, found_in=later)
+    account_for(approver, batch, "other_batch", 1, found_in=later)
     with pytest.raises(Forbidden, match="Four eyes"):
         approve(approver, batch)
     assert cast.routine_batches(admin) == [later]
@@ -199,7 +202,8 @@ def test_accounting_before_approval_is_work_and_is_not_routine(reviewer, approve
 
 def test_too_many_scans_lead_to_a_cheque_that_may_have_been_fed_twice(page, reviewer):
     batch = upload(reviewer, scanned(*NUMBERS[:5], *NUMBERS[4:10]), counted=10)
-    assert entry(batch, 6).review_url().replace("&", "&amp;") in page(f"/batches/{batch.pk}/count/")
+    link = entry(batch, 6).review_url().replace("&", "&amp;")
+    assert link in page(f"/batches/{batch.pk}/count/")
 
 
 def test_only_lines_that_the_bank_can_post_count_as_sent(as_, reviewer, approver):

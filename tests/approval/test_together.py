@@ -10,9 +10,9 @@ from tests.pages import form_with, parsed
 
 
 def routine(person, cheques=1, content=b"", **options):
-    batch = cast.upload(
-        person, scanned(AMBIGUOUS, *[CLEAN] * cheques) + content, f"{cheques}.txt", **options
-    )
+    """Return a batch that awaits approval, with one keyed cheque and this many clean ones."""
+    file = scanned(AMBIGUOUS, *[CLEAN] * cheques) + content
+    batch = cast.upload(person, file, f"{cheques}.txt", **options)
     cast.decide(person, batch, 1, "490067719")
     assert batch.awaits_approval
     return batch
@@ -20,23 +20,28 @@ def routine(person, cheques=1, content=b"", **options):
 
 def test_only_batches_with_nothing_to_think_about_are_listed(reviewer, approver, ready):
     plain = routine(reviewer)
-    routine(approver, 2)
-    routine(reviewer, 3, counted=9)
-    routine(reviewer, 4, b"\n" * 12 + scanned("000000051"))
-    cast.decide(reviewer, routine(reviewer, 5), 1, pick="490067115")
-    details.change_details(reviewer, batch=routine(reviewer, 6, counted=9), scanner="", counted=7)
+    routine(approver, 2)  # The approver has worked on this one.
+    routine(reviewer, 3, counted=9)  # This one's count differs.
+    routine(reviewer, 4, b"\n" * 12 + scanned("000000051"))  # This one's file gets a warning.
+    unsure = routine(reviewer, 5)
+    cast.decide(reviewer, unsure, 1, pick="490067115")
+    recounted = routine(reviewer, 6, counted=9)
+    details.change_details(reviewer, batch=recounted, scanner="", counted=7)
     assert cast.routine_batches(approver) == [plain]
 
 
-@pytest.mark.parametrize("late_step", ["changes it", "takes part in it"])
-def test_each_revision_and_four_eyes_still_hold(as_, reviewer, approver, late_step):
-    changed, kept, unticked = (routine(reviewer, cheques) for cheques in (1, 2, 3))
+@pytest.mark.parametrize(("changed_by", "rows_left"), [("reviewer", 2), ("approver", 1)])
+def test_each_revision_and_four_eyes_still_hold(as_, reviewer, approver, changed_by, rows_left):
+    changed = routine(reviewer, 1)
+    kept = routine(reviewer, 2)
+    unticked = routine(reviewer, 3)
     form = form_with(as_(approver), "/approve/", "Approve the ticked ones")
-    cast.decide(reviewer if late_step == "changes it" else approver, changed, 1, "490067115")
+    person = reviewer if changed_by == "reviewer" else approver
+    cast.decide(person, changed, 1, "490067115")
     page = form.send(batches=[kept.pk, changed.pk], follow=True)
     assert f"Not approved: {changed}." in cast.words(page)
-    assert len(page.context["rows"]) == (2 if late_step == "changes it" else 1)
-    assert [each.batch for each in Report.objects.all()] == [kept]
+    assert len(page.context["rows"]) == rows_left
+    assert [report.batch for report in Report.objects.all()] == [kept]
     assert unticked in cast.routine_batches(approver)
 
 

@@ -1,4 +1,4 @@
-"""The approver's page, before and after approval, and their other powers over a batch."""
+"""The approver's pages: approving one batch or several, voiding, and declining a correction."""
 
 from collections import defaultdict
 from typing import Any
@@ -32,9 +32,9 @@ from scans.repeats import twins
 from scans.repeats.views import repeats_context
 from scans.sending.views.reports import reports_context
 
-PAGE = 250
-LINES_SHOWN = 500
-LINES_UNFOLDED = 60
+PAGE_SIZE = 250
+MOST_LINES_SHOWN = 500
+MOST_LINES_UNFOLDED = 60  # A longer report is folded away until somebody opens it.
 
 
 @allow(GET=Right.INSPECT, POST=Right.APPROVE)
@@ -52,34 +52,51 @@ def approve(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(GET=Right.APPROVE, POST=Right.APPROVE)
 def approve_together(request: DeskRequest) -> HttpResponse:
     if request.method == "GET":
-        waiting = together.waiting_batches(request.user)
-        routine = [batch for batch, reasons in waiting.items() if not reasons]
-        context = {
-            "rows": [(batch, risks.totals_of(batch)) for batch in routine],
-            "revisions": [(batch.pk, batch.revision) for batch in routine],
-            "left_out": [(batch, reasons) for batch, reasons in waiting.items() if reasons],
-        }
-        return render(request, "approval/together.html", context)
+        return _show_waiting(request)
+    return _approve_ticked(request)
+
+
+def _show_waiting(request: DeskRequest) -> HttpResponse:
+    waiting = together.waiting_batches(request.user)
+    routine = [batch for batch, reasons in waiting.items() if not reasons]
+    context = {
+        "rows": [(batch, risks.totals_of(batch)) for batch in routine],
+        "revisions": [(batch.pk, batch.revision) for batch in routine],
+        "left_out": [(batch, reasons) for batch, reasons in waiting.items() if reasons],
+    }
+    return render(request, "approval/together.html", context)
+
+
+def _approve_ticked(request: DeskRequest) -> HttpResponse:
     data = cleaned(TogetherForm, request.POST)
     ticked = {pk: shown for pk, shown in data["revision"].items() if pk in data["batches"]}
     results = list(together.approve_each(request.user, ticked))
-    refused: dict[str, list[Batch]] = defaultdict(list)
-    for batch, why in results:
-        if why:
-            refused[str(why)].append(batch)
-    for reason, batches in refused.items():
+
+    approved_count = 0
+    refused_by_reason: dict[str, list[Batch]] = defaultdict(list)
+    for batch, refusal in results:
+        if refusal:
+            refused_by_reason[str(refusal)].append(batch)
+        else:
+            approved_count += 1
+
+    for reason, batches in refused_by_reason.items():
         message = _("Not approved: {batches}. {why}")
         messages.error(request, message.format(batches=listed(batches), why=reason))
-    count = sum(why is None for _batch, why in results)
-    if count or not refused:
-        messages.success(request, _("Batches approved: {count:,}.").format(count=count))
-    return redirect("approve_together" if refused or not count else "home")
+    if approved_count or not refused_by_reason:
+        messages.success(request, _("Batches approved: {count:,}.").format(count=approved_count))
+    if approved_count and not refused_by_reason:
+        return redirect("home")
+    return redirect("approve_together")
 
 
 @background
 @allow(GET=Right.INSPECT)
 def poll(request: DeskRequest, pk: int) -> HttpResponse:
-    """A download loads no page, so this is how the page learns that its report was sent."""
+    """Refresh what the page says of its report, or reload it if that report is out of date.
+
+    A download loads no page, so this is how the page learns that its report was sent.
+    """
     batch = get_batch(pk)
     if not batch.is_approved or request.GET.get("version") != str(batch.version):
         return HttpResponseClientRedirect(reverse("approve", args=[pk]))
@@ -104,14 +121,18 @@ def decline(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
-    # The batch, and so its revision, was read first: a change after that fails the approval.
+    """Render a batch's approval page.
+
+    The batch's revision was read before all that is shown here, so any change in between makes an
+    approval from this page fail.
+    """
     is_correction = batch.is_being_amended or (batch.is_approved and batch.was_amended)
     shows_all = is_correction or request.GET.get("show") == "all"
     decided = risks.decided_in(batch).with_people().with_steps()
     if batch.is_being_amended:
         decided = decided.with_rejections()
     shown = decided if shows_all else decided.filter(risks.IS_RISKY)
-    page = paginate(shown, "position", request.GET, PAGE)
+    page = paginate(shown, "position", request.GET, PAGE_SIZE)
     paper = batch.paper_sum
     context = {
         "batch": batch,
@@ -133,20 +154,21 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
     context["has_warnings"] = batch.awaits_approval and (paper.differs or is_repeat_in_question)
     if batch.is_being_amended and context["has_unsettled_repeats"]:
         kept = [repeat.facts() for repeat in twins.unsettled(batch)]
-        context["are_repeats_explained"] = approving.explanation_of_repeats(batch, kept)
+        context["are_repeats_explained"] = bool(approving.explanation_of_repeats(batch, kept))
     report = Report.objects.of(batch)
     if report and is_correction:
         context["corrected"] = corrected_lines.of(report, page.rows)
     if report and batch.is_approved:
-        context |= _frozen(request.user, report)
+        context |= _approved_report_context(request.user, report)
     return render(request, "approval/page.html", context, status=status)
 
 
-def _frozen(person: Person, report: Report) -> dict[str, Any]:
+def _approved_report_context(person: Person, report: Report) -> dict[str, Any]:
+    *first_lines, _remainder = bytes(report.content).decode().split("\n", MOST_LINES_SHOWN)
     return {
         "report": report,
-        "lines": bytes(report.content).decode().split("\n", LINES_SHOWN)[:-1],
-        "lines_are_cut": report.batch.entry_count > LINES_SHOWN,
-        "lines_are_few": report.batch.entry_count <= LINES_UNFOLDED,
+        "lines": first_lines,
+        "lines_are_cut": report.batch.entry_count > MOST_LINES_SHOWN,
+        "lines_are_few": report.batch.entry_count <= MOST_LINES_UNFOLDED,
         "next_batch": four_eyes.next_to_approve(person),
     }

@@ -28,6 +28,7 @@ def change_details(request: DeskRequest, pk: int) -> HttpResponse:
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
 def work(request: DeskRequest, pk: int) -> HttpResponse:
+    """Show a bundle's count against its scans, or take an answer about its missing cheques."""
     batch = get_batch(pk)
     if request.method == "POST":
         data = cleaned(ShortfallForm, request.POST)
@@ -51,7 +52,10 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 def _likeliest_first(batch: Batch) -> QuerySet[Batch]:
-    """Those that it repeats, then those of its own scanner, and then the others."""
+    """Return the batches that may hold its missing cheques.
+
+    Earlier ones that it repeats come first, then those of its own scanner, and then the others.
+    """
     rank = Case(When(pk__lt=batch.pk, then=0), When(scanner=batch.scanner_id, then=1), default=2)
     others = shortfalls.batches_to_name(batch).select_related("scanner").defer(*BULKY_FIELDS)
     return others.order_by(rank, "-pk")[:BATCHES_OFFERED]
