@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef
 
@@ -22,14 +23,39 @@ from scans.sending import holdings
 from scans.sending.report_files import ReportFile
 from scans.sending.sendings import takes_a_person
 
-OUTCOMES = (*(ending.name for ending in ENDINGS.values()), "open")
-COLUMNS = (
-    *("batch", "day", "scanner", "state", "received", *OUTCOMES),
-    *("report", "sha256", "sent_at", "sent_before", "file", "counted", "rejected"),
+# Each of these is a column, which shows the batch's counter `<name>_count`.
+OUTCOMES = [ending.name for ending in ENDINGS.values()] + ["open"]
+BATCH_COLUMNS = (
+    "batch",
+    "day",
+    "scanner",
+    "state",
+    "received",
+    *OUTCOMES,
+    "report",
+    "sha256",
+    "sent_at",
+    "sent_before",
+    "file",
+    "counted",
+    "rejected",
 )
 SENT_COLUMNS = ("batch", "version", "file", "sha256", "route", "sent_at", "person", "receipt")
 
-TimedRow = tuple[datetime, tuple[object, ...]]
+
+class TimedRow(NamedTuple):
+    """A row of the list of sent files, with the time by which the list is sorted."""
+
+    sent_at: datetime
+    cells: tuple[object, ...]
+
+
+class Proof(NamedTuple):
+    """The cells that identify one of a batch's files."""
+
+    name: str
+    sha256: str
+    sent_at: str  # It is empty for a file that is not yet sent.
 
 
 def download(actor: Person, *, days: Days) -> Iterator[bytes]:
@@ -38,40 +64,52 @@ def download(actor: Person, *, days: Days) -> Iterator[bytes]:
     data = {"since": str(days.first), "until": str(days.last)}
     trail.record(actor, Action.TOOK_BATCH_LIST, data=data)
     pieces = in_order(days.batches.defer(*BULKY_FIELDS).select_related("scanner"), "day", "pk")
-    return csv_lines(COLUMNS, chain.from_iterable(map(_rows, pieces)))
+    rows = chain.from_iterable(_batch_rows(batches) for batches in pieces)
+    return csv_lines(BATCH_COLUMNS, rows)
 
 
-def _rows(batches: list[Batch]) -> Iterator[tuple[object, ...]]:
+def _batch_rows(batches: list[Batch]) -> Iterator[tuple[object, ...]]:
     latest = Report.objects.filter(batch__in=batches, version=F("batch__version"))
-    reports = {each.batch_id: each for each in latest.without_content()}
+    reports = {report.batch_id: report for report in latest.without_content()}
     standing = Sending.objects.standing().filter(report__batch__in=batches)
     sendings = defaultdict(list)
     for sending in standing.for_display().order_by("pk"):
         sendings[sending.report.batch_id].append(sending)
     for batch in batches:
+        outcome_counts = [getattr(batch, f"{outcome}_count") for outcome in OUTCOMES]
+        current, earlier = _files_of(batch, reports.get(batch.pk), sendings[batch.pk])
+        sent_before = " | ".join(" ".join(proof) for proof in earlier)
         yield (
-            *(batch.pk, batch.day, batch.scanner_name, batch.state, batch.entry_count),
-            *(getattr(batch, f"{outcome}_count") for outcome in OUTCOMES),
-            *_report_cells(batch, reports.get(batch.pk), sendings[batch.pk]),
-            *(batch.name, batch.counted, batch.rejected_count),
+            batch.pk,
+            batch.day,
+            batch.scanner_name,
+            batch.state,
+            batch.entry_count,
+            *outcome_counts,
+            current.name,
+            current.sha256,
+            current.sent_at,
+            sent_before,
+            batch.name,
+            batch.counted,
+            batch.rejected_count,
         )
 
 
-def _report_cells(batch: Batch, report: Report | None, sent: list[Sending]) -> tuple[str, ...]:
-    """The report that the bank holds or is to get, and any that it got before."""
+def _files_of(
+    batch: Batch, report: Report | None, sendings: list[Sending]
+) -> tuple[Proof, list[Proof]]:
+    """Return the file that the bank holds or is to get, and any that it got before."""
     if report is None:
-        return "", "", "", ""
+        return Proof(name="", sha256="", sent_at=""), []
+    sent = [
+        Proof(sending.known_name, sending.sha256, timestamp(sending.at)) for sending in sendings
+    ]
     if sent and not batch.due_count:
-        latest = _proof(sent.pop())
-    else:
-        report.batch = batch
-        due = ReportFile.due(report, holdings.of(batch))
-        latest = due.name, due.sha256, ""
-    return *latest, " | ".join(" ".join(_proof(each)) for each in sent)
-
-
-def _proof(sending: Sending) -> tuple[str, str, str]:
-    return sending.known_name, sending.sha256, timestamp(sending.at)
+        return sent[-1], sent[:-1]
+    report.batch = batch  # This saves Django from fetching the batch again.
+    due = ReportFile.due(report, holdings.of(batch))
+    return Proof(due.name, due.sha256, sent_at=""), sent
 
 
 def download_sent(actor: Person, *, first: date, last: date) -> Iterator[bytes]:
@@ -79,23 +117,45 @@ def download_sent(actor: Person, *, first: date, last: date) -> Iterator[bytes]:
     require(actor, Step.DOWNLOAD_BATCH_LIST, Right.READ)
     trail.record(actor, Action.TOOK_SENT_LIST, data={"since": str(first), "until": str(last)})
     span = span_of(first, last)
-    rows = heapq.merge(_sent_rows(span), _forgotten_rows(span), key=itemgetter(0))
-    return csv_lines(SENT_COLUMNS, (row for _at, row in rows))
+    rows = heapq.merge(_sent_rows(span), _forgotten_rows(span), key=attrgetter("sent_at"))
+    return csv_lines(SENT_COLUMNS, (row.cells for row in rows))
 
 
 def _sent_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
     sendings = Sending.objects.filter(at__range=span).for_display()
-    for each in chain.from_iterable(in_order(sendings, "at", "pk")):
-        receipt = "to_hand_on" if takes_a_person(each) else each.receipt
-        file = (each.report.batch_id, each.report.version, each.known_name, each.sha256)
-        yield each.at, (*file, each.route, timestamp(each.at), each.sender, receipt)
+    for sending in chain.from_iterable(in_order(sendings, "at", "pk")):
+        receipt = "to_hand_on" if takes_a_person(sending) else sending.receipt
+        cells = (
+            sending.report.batch_id,
+            sending.report.version,
+            sending.known_name,
+            sending.sha256,
+            sending.route,
+            timestamp(sending.at),
+            sending.sender,
+            receipt,
+        )
+        yield TimedRow(sending.at, cells)
 
 
 def _forgotten_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
-    """One that was counted has a sending, unless somebody's word covered several at once."""
-    is_listed = Exists(Sending.objects.filter(at=OuterRef("at"), file=OuterRef("file")))
-    forgotten = ForgottenFile.objects.filter(~is_listed, at__range=span).exclude(sha256="")
-    for each in forgotten.defer("content").order_by("at", "pk"):
-        receipt = "assumed" if each.was_received else "not_received"
-        file = (each.batch_id, each.version, each.file, each.sha256)
-        yield each.at, (*file, each.route, timestamp(each.at), "", receipt)
+    """Yield a row for each file that a restore made the desk forget, and that has no sending.
+
+    Such a file gets a sending once its lines are known, unless somebody vouched for several files
+    at once.
+    """
+    has_a_sending = Exists(Sending.objects.filter(at=OuterRef("at"), file=OuterRef("file")))
+    files = ForgottenFile.objects.filter(~has_a_sending, at__range=span).exclude(sha256="")
+    for forgotten in files.defer("content").order_by("at", "pk"):
+        receipt = "assumed" if forgotten.was_received else "not_received"
+        cells = (
+            forgotten.batch_id,
+            forgotten.version,
+            forgotten.file,
+            forgotten.sha256,
+            forgotten.route,
+            timestamp(forgotten.at),
+            "",  # The desk does not know who sent it.
+            receipt,
+        )
+        yield TimedRow(forgotten.at, cells)

@@ -16,17 +16,21 @@ from scans.setup import batch_days, expected
 
 
 def closing_of(day: date) -> Closing | None:
+    """Return the day's closing, unless the day is still open or was opened again."""
     closing: Closing | None = Closing.objects.standing().for_display().filter(day=day).first()
     return closing
 
 
 def sheet_of(closing: Closing) -> Sheet:
-    """An approver's words on a count are read from their report, as erasing has to reach them."""
+    """Return the sheet that this closing stored, with the approvers' explanations of counts.
+
+    A sheet does not store those, as erasing has to reach them. They are read from the reports.
+    """
     sheet = Sheet.load(closing.event.data["sheet"])
-    batches = [each.batch for each in sheet.uneven]
+    batches = [row.batch for row in sheet.uneven]
     reports = Report.objects.filter(batch__in=batches, approved_at__lte=closing.event.at)
     explanations = reports.count_explanations()
-    uneven = [each._replace(explanation=explanations.get(each.batch.pk)) for each in sheet.uneven]
+    uneven = [row._replace(explanation=explanations.get(row.batch.pk)) for row in sheet.uneven]
     return replace(sheet, uneven=uneven)
 
 
@@ -50,7 +54,8 @@ def close(actor: Person, *, day: date, revision: Revision = None) -> None:
         check_revision(revision, **sheet.revision)
         expected.store(desk, day, day)
         data = {"day": str(day), "sheet": sheet.dump()}
-        Closing.objects.create(day=day, event=trail.record(actor, Action.DAY_CLOSED, data=data))
+        event = trail.record(actor, Action.DAY_CLOSED, data=data)
+        Closing.objects.create(day=day, event=event)
 
 
 def reopen(actor: Person, *, day: date, reason: str, revision: Revision = None) -> int:

@@ -20,6 +20,7 @@ from scans.models import (
     Desk,
     Entry,
     Event,
+    ExpectedFile,
     Outcome,
     Person,
     Report,
@@ -36,12 +37,15 @@ from scans.models.batches import (
 from scans.models.outcomes import ENDINGS, Ending
 from scans.setup import expected
 
-PACE_OVER = timedelta(minutes=30)
-FEWEST_FOR_A_PACE = 10
-
+# The team's pace is measured over this period, if it has at least this many decisions.
+PACE_PERIOD = timedelta(minutes=30)
+FEWEST_DECISIONS_FOR_A_PACE = 10
+# Numbers in scanners' names are padded to this width, so that they sort by value.
+_NUMBER_WIDTH = 9
 
 _IS_COUNTED = Q(counted__isnull=False)
 _SCANS_LESS_REPEATS = F("entry_count") - F("repeat_count")
+# Each name is a field of `Figures`.
 _SUMS = {
     "batch_count": Count("pk"),
     "awaiting_approval": Count("pk", filter=awaits_approval()),
@@ -58,14 +62,17 @@ _SUMS = {
     "sent_and_amended": Sum("postable_count", filter=BANK_HOLDS_IT & ~IS_SENT, default=0),
     "repeat": Sum("repeat_count", filter=_IS_COUNTED, default=0),
     **{ending.name: Sum(ending.counter, default=0) for ending in ENDINGS.values()},
-    **{name: Sum(f"{name}_count", default=0) for name in ("open", "paper", "rejected")},
+    "open": Sum("open_count", default=0),
+    "paper": Sum("paper_count", default=0),
+    "rejected": Sum("rejected_count", default=0),
 }
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Of some batches. The first seven count batches, and the others cheques."""
+    """The sums over some batches. Stored sheets use the fields' names, so those never change."""
 
+    # These fields count batches.
     batch_count: int = 0
     awaiting_approval: int = 0
     unsent_batches: int = 0
@@ -73,26 +80,28 @@ class Figures:
     miscounted_batches: int = 0
     uncounted_batches: int = 0
     erased_batches: int = 0
-    on_paper: int = 0  # As counted in the bundles.
-    uncounted: int = 0  # Scanned from bundles that nobody counted.
-    scanned_of_counted: int = 0  # From the bundles that were counted, less repeats.
+
+    # These fields count cheques.
+    on_paper: int = 0  # This is the sum of the bundles' counts.
+    uncounted: int = 0  # These were scanned from bundles that nobody counted.
+    scanned_of_counted: int = 0  # These were scanned from counted bundles, and are no repeats.
     accounted_for: int = 0
     missing: int = 0
     received: int = 0
-    sent: int = 0  # Only those that the bank can post.
+    sent: int = 0  # Only a cheque that the bank can post counts as sent.
     unsent: int = 0
-    sent_and_amended: int = 0  # In batches whose changes the bank has yet to get.
+    sent_and_amended: int = 0  # These are in batches whose changes the bank has yet to get.
     valid: int = 0
     invalid: int = 0
     unresolved: int = 0
     set_aside: int = 0
     open: int = 0
-    paper: int = 0
+    paper: int = 0  # These still need the paper.
     rejected: int = 0
     repeat: int = 0
 
     def __add__(self, other: "Figures") -> "Figures":
-        names = (each.name for each in fields(self))
+        names = (figure.name for figure in fields(self))
         return Figures(**{name: getattr(self, name) + getattr(other, name) for name in names})
 
     def by_ending(self) -> list[tuple[Ending, int]]:
@@ -100,6 +109,7 @@ class Figures:
 
     @property
     def balances(self) -> bool:
+        """Whether each cheque that was received is either open or counted under one ending."""
         return self.received == self.open + sum(count for _ending, count in self.by_ending())
 
     @property
@@ -123,9 +133,9 @@ class Branch:
     name: str  # It is empty for the batches that name no scanner.
     figures: Figures
     days_missing: list[date]
-    excused_by: str  # Whoever said that it had no cheques, if it has no batch at all.
+    excused_by: str  # If it has no batch at all, this names whoever said that it had no cheques.
     came_late: bool  # It has a batch that arrived on this day, for the next one.
-    # A stored sheet has none, and neither has a name that was since merged away.
+    # There is no scanner in a stored sheet, or for a name that was since merged into another.
     scanner: Scanner | None = None
 
     @property
@@ -138,38 +148,46 @@ class Branch:
 
     @property
     def key(self) -> int:
-        """For the row's id on a page."""
+        """A number that stands for the name in the row's HTML id."""
         return zlib.crc32(self.name.encode())
 
     @property
     def scope(self) -> dict[str, str]:
-        """For the links to its batches and cheques."""
+        """The query parameters that narrow a list of batches or cheques to this branch."""
         return {"scanner": self.name} if self.name else {"unnamed": "1"}
 
     @property
-    def urgency(self) -> tuple[object, ...]:
-        """The missing come first, and then the unfinished. Branch 2 comes before Branch 10."""
-        in_order = re.sub(r"\d+", lambda digits: digits[0].zfill(9), self.name.casefold())
+    def sort_key(self) -> tuple[object, ...]:
+        """A key that puts the missing first, then the unfinished, then those with a fault.
+
+        Among the others, those with batches come first. Branch 2 comes before Branch 10.
+        """
+        padded_name = re.sub(
+            r"\d+", lambda digits: digits[0].zfill(_NUMBER_WIDTH), self.name.casefold()
+        )
+        # False sorts before True, so each test is negated.
         return (
             not self.days_missing,
             not self.figures.is_unfinished,
             not self.figures.has_a_fault,
             not self.figures.batch_count,
             not self.name,
-            in_order,
+            padded_name,
         )
 
 
 class Uneven(NamedTuple):
-    """A batch whose count is not its scans less its repeats."""
+    """A batch whose count differs from the number of its scans without repeats."""
 
     batch: Batch
     paper: PaperSum
-    explanation: str | None = None  # Its approver's.
+    explanation: str | None = None  # This is what its approver said about the difference.
 
 
 @dataclass(frozen=True)
 class Days:
+    """One day or a range of days, with the figures of their batches."""
+
     first: date
     last: date
     desk: Desk = field(default_factory=Desk.current)
@@ -184,6 +202,7 @@ class Days:
 
     @property
     def is_present(self) -> bool:
+        """Whether this is the present working day, which on a day off is not today."""
         return self.first == self.last == self.desk.calendar.present_day()
 
     @property
@@ -192,57 +211,65 @@ class Days:
         return batches
 
     @cached_property
-    def _cells(self) -> dict[tuple[int | None, date], Figures]:
-        """By scanner and day. One query gives all that must balance, as of the same moment."""
-        rows = self.batches.values("scanner", "day").annotate(**_SUMS).order_by("day")
-        cells = {(row.pop("scanner"), row.pop("day")): Figures(**row) for row in rows}
+    def _by_scanner_and_day(self) -> dict[tuple[int | None, date], Figures]:
+        """The figures for each scanner's id and day.
+
+        All that must balance comes from one query, so that it is of the same moment.
+        """
+        figures: dict[tuple[int | None, date], Figures] = {}
+        for row in self.batches.values("scanner", "day").annotate(**_SUMS).order_by("day"):
+            scanner_id = row.pop("scanner")
+            day = row.pop("day")
+            figures[scanner_id, day] = Figures(**row)
         for batch, paper, _explanation in self.uneven:
-            key = batch.scanner_id, batch.day
-            cells[key] = cells.get(key, Figures()) + Figures(
-                miscounted_batches=paper.differs,
+            of_the_count = Figures(
+                miscounted_batches=1 if paper.differs else 0,
                 accounted_for=paper.shortfall - paper.missing,
                 missing=paper.missing,
             )
-        return cells
+            key = (batch.scanner_id, batch.day)
+            figures[key] = figures.get(key, Figures()) + of_the_count
+        return figures
 
     @cached_property
     def total(self) -> Figures:
-        return sum(self._cells.values(), Figures())
+        return sum(self._by_scanner_and_day.values(), Figures())
 
     @cached_property
     def by_day(self) -> dict[date, Figures]:
         days: dict[date, Figures] = {}
-        for (_, day), figures in self._cells.items():
+        for (_scanner_id, day), figures in self._by_scanner_and_day.items():
             days[day] = days.get(day, Figures()) + figures
         return days
 
     @cached_property
     def by_scanner(self) -> list[Branch]:
+        """A row for each scanner that has a batch or was expected, the most urgent first.
+
+        Today's table also lists every other scanner that is not retired.
+        """
         scanners = {scanner.name: scanner for scanner in Scanner.objects.all()}
         names: dict[int | None, str] = {scanner.pk: name for name, scanner in scanners.items()}
         sums: dict[str, Figures] = defaultdict(Figures)
-        for (pk, _), figures in self._cells.items():
-            sums[names.get(pk, "")] += figures
+        for (scanner_id, _day), figures in self._by_scanner_and_day.items():
+            sums[names.get(scanner_id, "")] += figures
         not_come = defaultdict(list)
         for file in expected.not_come(self.desk, self.first, self.last):
             not_come[file.name].append(file)
 
-        listed = {*sums, *not_come}
+        listed_names = {*sums, *not_come}
         if self.is_today:
-            listed |= {name for name, scanner in scanners.items() if not scanner.is_retired}
-        late = {names.get(pk) for pk in self.late_batches().values_list("scanner", flat=True)}
-        branches = []
-        for name in listed:
-            missing = sorted({file.day for file in not_come[name] if not file.excused_by})
-            is_excused = not_come[name] and not missing and not sums[name].batch_count
-            excused_by = str(not_come[name][0].excused_by) if is_excused else ""
-            branches.append(
-                Branch(name, sums[name], missing, excused_by, name in late, scanners.get(name))
-            )
-        return sorted(branches, key=lambda branch: branch.urgency)
+            listed_names |= {name for name, scanner in scanners.items() if not scanner.is_retired}
+        late_scanner_ids = self.late_batches().values_list("scanner", flat=True)
+        late_names = {names.get(scanner_id) for scanner_id in late_scanner_ids}
+        branches = [
+            _branch(name, sums[name], not_come[name], name in late_names, scanners.get(name))
+            for name in listed_names
+        ]
+        return sorted(branches, key=lambda branch: branch.sort_key)
 
     def late_batches(self) -> BatchQuerySet:
-        """Those that arrived on this day, and belong to the next one."""
+        """Return the batches that arrived on this day, but belong to the next one."""
         if self.is_range or self.last > timezone.localdate():
             return Batch.objects.none()
         next_day = self.desk.calendar.working_day_beside(self.last, 1)
@@ -254,36 +281,60 @@ class Days:
         batches = self.batches.filter(_IS_COUNTED).exclude(counted=_SCANS_LESS_REPEATS)
         explanations = Report.objects.filter(batch__in=batches).count_explanations()
         listed = batches.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
-        return [Uneven(each, each.paper_sum, explanations.get(each.pk)) for each in listed]
+        return [Uneven(batch, batch.paper_sum, explanations.get(batch.pk)) for batch in listed]
 
     def amendments(self) -> QuerySet[Report]:
-        """They change these days' figures, whenever they were made."""
-        later = Report.objects.filter(batch__in=self.batches.filter(version__gt=1), version__gt=1)
+        """Return the reports that corrected these days' batches, whenever they were approved."""
+        corrected_batches = self.batches.filter(version__gt=1)
+        later = Report.objects.filter(batch__in=corrected_batches, version__gt=1)
         return later.without_content().select_related("batch", "approver").order_by("pk")
 
     def by_reviewer(self) -> list[tuple[Person, Counter[str]]]:
-        """Each cheque counts once, for the person whose decision on it stands."""
+        """Return each person with a tally of their decisions, and of those that were sent back.
+
+        Each decided cheque counts once, for the person whose decision on it stands.
+        """
         tallies: dict[int, Counter[str]] = defaultdict(Counter)
         decided = Entry.objects.decided().filter(batch__in=self.batches)
-        for row in decided.values("decision__person").annotate(
+        rows = decided.values("decision__person").annotate(
             decided=Count("pk"),
             keyed=Count("pk", filter=Q(decision__keyed=True)),
             unresolved=Count("pk", filter=Q(decision__outcome=Outcome.UNRESOLVED)),
-        ):
-            tallies[row.pop("decision__person")].update(row)
-        made = Decision.objects.exclude(outcome=Outcome.REOPENED).order_by("-pk")
-        before = made.filter(entry=OuterRef("entry"), event__lt=OuterRef("pk"))
+        )
+        for row in rows:
+            person_id = row.pop("decision__person")
+            tallies[person_id].update(row)
+
+        # Sending a cheque back counts against whoever had last decided it.
+        newest_first = Decision.objects.exclude(outcome=Outcome.REOPENED).order_by("-pk")
+        earlier = newest_first.filter(entry=OuterRef("entry"), event__lt=OuterRef("pk"))
+        last_decided_by = Subquery(earlier.values("person")[:1])
         sent_back = Event.objects.filter(batch__in=self.batches, action=Action.SENT_BACK)
-        for [person] in sent_back.values_list(Subquery(before.values("person")[:1])):
-            tallies[person]["sent_back"] += 1
-        return [(each, tallies[each.pk]) for each in Person.objects.filter(pk__in=tallies)]
+        for [decider_id] in sent_back.values_list(last_decided_by):
+            tallies[decider_id]["sent_back"] += 1
+        return [(person, tallies[person.pk]) for person in Person.objects.filter(pk__in=tallies)]
+
+
+def _branch(
+    name: str,
+    figures: Figures,
+    files_not_come: list[ExpectedFile],
+    came_late: bool,
+    scanner: Scanner | None,
+) -> Branch:
+    days_missing = sorted({file.day for file in files_not_come if not file.excused_by})
+    excused_by = ""
+    if files_not_come and not days_missing and not figures.batch_count:
+        excused_by = str(files_not_come[0].excused_by)
+    return Branch(name, figures, days_missing, excused_by, came_late, scanner)
 
 
 def time_to_decide(cheques: int) -> timedelta | None:
-    """How long so many would take at the team's recent pace, if it has one."""
+    """Return how long this many cheques would take at the team's recent pace, if it has one."""
     now = timezone.now()
-    recent = Event.objects.filter(at__range=(now - PACE_OVER, now)).values_list("action", "at")
-    times = [at for action, at in recent if action == Action.DECIDED]
-    if len(times) < FEWEST_FOR_A_PACE:
+    recent = Event.objects.filter(at__range=(now - PACE_PERIOD, now)).values_list("action", "at")
+    times = [time for action, time in recent if action == Action.DECIDED]
+    if len(times) < FEWEST_DECISIONS_FOR_A_PACE:
         return None
-    return (now - min(times)) * cheques / len(times)
+    elapsed = now - min(times)
+    return elapsed * cheques / len(times)

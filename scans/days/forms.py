@@ -1,4 +1,4 @@
-"""Choosing days to look at, and closing one."""
+"""The forms for closing a day, and for opening it again."""
 
 from django import forms
 

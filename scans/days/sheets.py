@@ -30,13 +30,13 @@ class Sheet:
 
     @classmethod
     def of(cls, days: Days) -> Self:
-        """The sheet as it stands now. A range of days has no open items of its own."""
+        """Return the sheet as it stands now. A range of days has no open items of its own."""
         items = [] if days.is_range else items_of(days.first)
         return cls(days.total, days.by_scanner, days.uneven, items, len(items))
 
     @property
     def quiet_branches(self) -> list[Branch]:
-        """A single row is never folded away."""
+        """The branches that the page folds away. It never does that with its only row."""
         if len(self.branches) == 1:
             return []
         return [branch for branch in self.branches if branch.has_nothing_to_say]
@@ -48,16 +48,18 @@ class Sheet:
 
     @property
     def branches_come(self) -> int:
-        return sum(branch.has_come for branch in self.branches if branch.name)
+        """How many named branches have sent their files."""
+        return len([branch for branch in self.branches if branch.name and branch.has_come])
 
     @property
     def branches_due(self) -> int:
-        missing = sum(bool(branch.days_missing) for branch in self.branches)
+        """How many branches have sent their files, were excused or are missing."""
+        missing = len([branch for branch in self.branches if branch.days_missing])
         return self.branches_come + self.branches_excused + missing
 
     @property
     def branches_excused(self) -> int:
-        return sum(bool(branch.excused_by) for branch in self.branches)
+        return len([branch for branch in self.branches if branch.excused_by])
 
     @property
     def items_not_stored(self) -> int:
@@ -65,7 +67,10 @@ class Sheet:
 
     @property
     def revision(self) -> dict[str, int]:
-        """What whoever closes the day must have seen. Keying may go on meanwhile."""
+        """What the person who closes the day must have seen: its batches and its open items.
+
+        The figures are left out, so that keying may go on meanwhile.
+        """
         keys = " ".join(sorted(item.key for item in self.items))
         return {"batches": self.total.batch_count, "open_items": zlib.crc32(keys.encode())}
 
@@ -85,18 +90,18 @@ class Sheet:
     def load(cls, stored: Stored) -> Self:
         return cls(
             total=Figures(**stored["total"]),
-            branches=[_load_branch(each) for each in stored["branches"]],
+            branches=[_load_branch(branch) for branch in stored["branches"]],
             uneven=[
-                Uneven(_load_batch(each["batch"]), PaperSum(**each["paper"]))
-                for each in stored["uneven"]
+                Uneven(_load_batch(row["batch"]), PaperSum(**row["paper"]))
+                for row in stored["uneven"]
             ],
-            items=[_load_item(each) for each in stored["items"]],
+            items=[_load_item(item) for item in stored["items"]],
             item_count=stored["item_count"],
         )
 
 
 def items_of(day: date) -> list[Item]:
-    """The open items of this day, with those that earlier days have carried over."""
+    """Return the open items of this day, with those that earlier days have carried over."""
     left_out = (kinds.DAY_TO_CLOSE, *kinds.OF_ADMINISTRATORS)
     items = [item for item in open_items() if item.kind not in left_out]
     return [item for item in items if item.day and item.day <= day]
@@ -131,7 +136,7 @@ def _dump_batch(batch: Batch) -> Stored:
 
 
 def _load_batch(stored: Stored) -> Batch:
-    """It stands in for the batch as it was then, and is never saved."""
+    """Return a stand-in for the batch as it was at the closing. It is never saved."""
     return Batch(pk=stored["id"], name=stored["file"], scanner=Scanner(name=stored["scanner"]))
 
 
@@ -146,11 +151,16 @@ def _dump_item(item: Item) -> Stored:
     }
 
 
+def _load_time_or_day(text: str) -> date:
+    if "T" in text:
+        return datetime.fromisoformat(text)
+    return date.fromisoformat(text)
+
+
 def _load_item(stored: Stored) -> Item:
-    read_time = datetime.fromisoformat if "T" in stored["since"] else date.fromisoformat
     return Item(
         kind=kinds.BY_KEY[stored["kind"]],
-        since=read_time(stored["since"]),
+        since=_load_time_or_day(stored["since"]),
         batch=_load_batch(stored["batch"]) if stored["batch"] else None,
         count=stored["count"],
         name=stored["name"],

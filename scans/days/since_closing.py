@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from scans.days.figures import Days, Figures
 from scans.models import Action, Batch, Closing, Event
 
-_FIGURES = {
+_FIGURE_LABELS = {
     "batch_count": _("Batches"),
     "on_paper": _("Counted"),
     "received": _("Received"),
@@ -22,13 +22,29 @@ _FIGURES = {
     "rejected": _("Rejected by the bank"),
 }
 # Decisions on single cheques are too many to list, and show in the figures.
-_STEPS = (
-    *(Action.DETAILS_CHANGED, Action.SET_ASIDE_REPEATS, Action.LEFT_THE_REST, Action.VOIDED),
-    *(Action.APPROVED, Action.AMENDMENT_OPENED, Action.AMENDMENT_WITHDRAWN, Action.DECLINED),
-    *(Action.EXPORTED, Action.HANDED_ON, Action.ALREADY_HELD, Action.VOUCHED),
-    *(Action.SAID_NOT_RECEIVED, Action.NOT_RECEIVED, Action.RECEIPT_AFFIRMED),
-    *(Action.REJECTED, Action.REJECTION_WITHDRAWN, Action.RETURNED),
-    *(Action.ACCOUNTED_FOR, Action.ANSWER_WITHDRAWN, Action.GAVE_UP, Action.PUT_BACK),
+_LISTED_ACTIONS = (
+    Action.DETAILS_CHANGED,
+    Action.SET_ASIDE_REPEATS,
+    Action.LEFT_THE_REST,
+    Action.VOIDED,
+    Action.APPROVED,
+    Action.AMENDMENT_OPENED,
+    Action.AMENDMENT_WITHDRAWN,
+    Action.DECLINED,
+    Action.EXPORTED,
+    Action.HANDED_ON,
+    Action.ALREADY_HELD,
+    Action.VOUCHED,
+    Action.SAID_NOT_RECEIVED,
+    Action.NOT_RECEIVED,
+    Action.RECEIPT_AFFIRMED,
+    Action.REJECTED,
+    Action.REJECTION_WITHDRAWN,
+    Action.RETURNED,
+    Action.ACCOUNTED_FOR,
+    Action.ANSWER_WITHDRAWN,
+    Action.GAVE_UP,
+    Action.PUT_BACK,
     Action.ERASED,
 )
 _IS_A_SENDING = Q(action__in=(Action.DOWNLOADED, Action.TOOK_CHANGES), data__sent=True)
@@ -43,18 +59,21 @@ class ChangedFigure(NamedTuple):
 def changed_figures(then: Figures, now: Figures) -> list[ChangedFigure]:
     figures = (
         ChangedFigure(label, getattr(then, name), getattr(now, name))
-        for name, label in _FIGURES.items()
+        for name, label in _FIGURE_LABELS.items()
     )
     return [figure for figure in figures if figure.then != figure.now]
 
 
 def steps(closing: Closing, days: Days) -> QuerySet[Event]:
-    """What has since been done to the day's batches, said of its branches, or come too late."""
+    """Return the events since the closing that concern the day, oldest first.
+
+    They are the steps on its batches, excuses for its branches, and uploads that came too late.
+    """
     later = Event.objects.filter(pk__gt=closing.event_id)
     batches = Batch.objects.filter(day=closing.day)
-    on_batches = later.filter(Q(action__in=_STEPS) | _IS_A_SENDING, batch__in=batches)
+    on_batches = later.filter(Q(action__in=_LISTED_ACTIONS) | _IS_A_SENDING, batch__in=batches)
     on_branches = later.filter(action=Action.NO_CHEQUES, data__day=str(closing.day))
     late_files = later.filter(action=Action.UPLOADED, batch__in=days.late_batches())
-    # A union, because with "or" a database reads every later event.
+    # This is a union because an OR would make the database read every later event.
     union = on_batches.values("pk").union(on_branches.values("pk"), late_files.values("pk"))
     return Event.objects.filter(pk__in=union).select_related("actor", "batch").order_by("pk")

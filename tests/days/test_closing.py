@@ -30,8 +30,10 @@ def harbour(admin, reviewer, approver, clock):
 
 
 def text_of(client, *ids, path=PAGE):
+    """Return the text of the elements with these ids, with each run of white space as one space."""
     page = parsed(client.get(path))
-    return " ".join(" ".join(page.find(id=each).text for each in ids).split())
+    text = " ".join(page.find(id=element_id).text for element_id in ids)
+    return " ".join(text.split())
 
 
 def sheet_on(client, path=PAGE):
@@ -114,17 +116,37 @@ def test_a_stored_sheet_is_read_for_good():
     stored = {
         "total": figures,
         "branches": [
-            {"name": "Dock", "figures": {}, "days_missing": ["2027-01-07"], "excused_by": ""}
-            | {"came_late": False},
-            {"name": "Quay", "figures": figures, "days_missing": [], "excused_by": ""}
-            | {"came_late": False},
+            {
+                "name": "Dock",
+                "figures": {},
+                "days_missing": ["2027-01-07"],
+                "excused_by": "",
+                "came_late": False,
+            },
+            {
+                "name": "Quay",
+                "figures": figures,
+                "days_missing": [],
+                "excused_by": "",
+                "came_late": False,
+            },
         ],
         "uneven": [{"batch": batch, "paper": paper}],
         "items": [
-            {"kind": "shortfall", "since": "2027-01-07T04:00:00+00:00", "batch": batch}
-            | {"count": 1, "name": ""},
-            {"kind": "missing_branch", "since": "2027-01-07", "batch": None}
-            | {"count": 1, "name": "Dock"},
+            {
+                "kind": "shortfall",
+                "since": "2027-01-07T04:00:00+00:00",
+                "batch": batch,
+                "count": 1,
+                "name": "",
+            },
+            {
+                "kind": "missing_branch",
+                "since": "2027-01-07",
+                "batch": None,
+                "count": 1,
+                "name": "Dock",
+            },
         ],
         "item_count": 2,
     }

@@ -22,12 +22,13 @@ from tests.cast import FILE, add_scanner, words
 from tests.drawing import CLEAN, scanned
 from tests.pages import parsed, press
 
-FRIDAY, MONDAY = date(2027, 1, 8), date(2027, 1, 11)
+FRIDAY = date(2027, 1, 8)
+MONDAY = date(2027, 1, 11)
 
 
 @pytest.fixture
 def cut_off(admin, clock):
-    """At 16:00, with a file expected from Harbour and from Market. It is Friday, 15:30."""
+    """The cut-off is at 16:00, and Harbour and Market are expected. It is Friday, 15:30."""
     clock(date(2027, 1, 4), 9)
     for name in "Harbour", "Market":
         add_scanner(admin, name)
@@ -36,11 +37,14 @@ def cut_off(admin, clock):
 
 
 def another(person, extra, **options):
+    """Upload the usual file with this many extra cheques, so that it differs from the others."""
     return cast.upload(person, FILE + scanned(CLEAN) * extra, f"{extra}.txt", **options)
 
 
-def balance(page, which=""):
-    line = re.search(f'<p{which} class="balance">(.*?)</p>', words(page))[1]
+def balance(page, element_id=None):
+    """Return the text of the balance line with this id, or of the one that has no id."""
+    attribute = f' id="{element_id}"' if element_id else ""
+    line = re.search(f'<p{attribute} class="balance">(.*?)</p>', words(page))[1]
     return " ".join(re.sub("<.*?>", "", line).split())
 
 
@@ -48,7 +52,9 @@ def test_a_batch_after_the_cut_off_belongs_to_the_next_working_day(as_, reviewer
     early = another(reviewer, 1)
     assert "30\xa0minutes</b> to the cut-off at 16:00" in as_(reviewer).get("/today/").text
     clock(FRIDAY, 16, 1)
-    assert (early.day, another(reviewer, 2).day) == (FRIDAY, MONDAY)
+    late = another(reviewer, 2)
+    assert early.day == FRIDAY
+    assert late.day == MONDAY
     page = words(as_(reviewer).get("/today/"))
     assert "New batches belong to Monday 11 January" in page
     assert "1 batch is already in for a later day" in page
@@ -56,7 +62,8 @@ def test_a_batch_after_the_cut_off_belongs_to_the_next_working_day(as_, reviewer
 
 def test_without_a_cut_off_the_day_is_the_local_one_of_the_upload(reviewer, clock, settings):
     settings.TIME_ZONE = "Asia/Shanghai"
-    clock(saturday := date(2027, 1, 9), 0, 30)
+    saturday = date(2027, 1, 9)
+    clock(saturday, 0, 30)
     assert cast.upload(reviewer).day == saturday
 
 
@@ -72,9 +79,9 @@ def test_the_missing_come_first_and_then_the_unfinished(reviewer, approver, cut_
     another(reviewer, 1, scanner="harbour")
     voiding.void(approver, batch=another(reviewer, 2, scanner="Market"), reason="A test.")
     rows = Days(FRIDAY, FRIDAY).by_scanner
-    assert [(row.scanner.name, len(row.days_missing), row.figures.open) for row in rows] == [
-        *(("Market", 1, 0), ("Harbour", 0, 3), ("Abbey", 0, 0))
-    ]
+    assert [row.scanner.name for row in rows] == ["Market", "Harbour", "Abbey"]
+    assert [len(row.days_missing) for row in rows] == [1, 0, 0]
+    assert [row.figures.open for row in rows] == [0, 3, 0]
 
 
 def test_no_file_is_missed_on_a_weekend_before_a_scanner_came_or_in_the_future(reviewer, cut_off):
@@ -84,8 +91,12 @@ def test_no_file_is_missed_on_a_weekend_before_a_scanner_came_or_in_the_future(r
 
 
 def missing(first=date(2027, 1, 1), last=date(2027, 1, 31)):
-    rows = Days(first, last).by_scanner
-    return {row.scanner.name: [day.day for day in row.days_missing] for row in rows if row.scanner}
+    """Return, by scanner, the days of the month on which its file is missing."""
+    days_by_name = {}
+    for row in Days(first, last).by_scanner:
+        if row.scanner:
+            days_by_name[row.scanner.name] = [day.day for day in row.days_missing]
+    return days_by_name
 
 
 def test_a_cut_off_at_midnight_is_the_end_of_the_day(as_, admin, cut_off, clock):
@@ -115,10 +126,10 @@ def test_the_paper_can_fail_to_balance_even_if_the_sums_agree(as_, reviewer):
     another(reviewer, 1, counted=6)
     another(reviewer, 2)
     page = as_(reviewer).get("/today/")
-    assert balance(page, ' id="paper"') == (
+    assert balance(page, "paper") == (
         "6 counted on paper = 6 scanned from those bundles · 7 scanned, but not counted"
     )
-    assert balance(page, ' id="bank"') == "0 sent to the bank · 13 not yet sent"
+    assert balance(page, "bank") == "0 sent to the bank · 13 not yet sent"
     assert "does not balance" not in page.text
     another(reviewer, 3, counted=9)
     another(reviewer, 4, counted=8)
@@ -143,7 +154,8 @@ def test_each_cheque_counts_once_for_its_reviewer(reviewer, batch):
         unresolved.reopen(reviewer, batch=batch)
     cast.decide(reviewer, batch, 2, "345882865")
     cast.decide(reviewer, batch, 3)
-    deciding.undo(reviewer, event=cast.decide(reviewer, batch, 4).event)
+    undone = cast.decide(reviewer, batch, 4)
+    deciding.undo(reviewer, event=undone.event)
     assert Days(batch.day, batch.day).by_reviewer() == [
         (reviewer, {"decided": 2, "keyed": 1, "unresolved": 1})
     ]
@@ -163,7 +175,8 @@ def test_the_line_to_sign_and_the_list_behind_each_figure(as_, reviewer, approve
     figures = re.findall(r'href="(/(?:cheques/)?\?[^"]+)"[^>]*>(\d+)</a>', page.text)
     assert len(figures) == 5
     for url, count in figures:
-        assert len(client.get(url.replace("&amp;", "&")).context["page"].rows) == int(count), url
+        listing = client.get(url.replace("&amp;", "&"))
+        assert len(listing.context["page"].rows) == int(count), url
 
 
 def test_review_serves_the_earliest_day_first(reviewer, colleague, cut_off, clock):
@@ -171,7 +184,8 @@ def test_review_serves_the_earliest_day_first(reviewer, colleague, cut_off, cloc
     later = another(reviewer, 1)
     clock(FRIDAY, 15)
     earlier = another(reviewer, 2)
-    assert [next_work.go_on(each).batch for each in (reviewer, colleague)] == [earlier, later]
+    assert next_work.go_on(reviewer).batch == earlier
+    assert next_work.go_on(colleague).batch == later
 
 
 def test_unfinished_work_of_earlier_days_stays_in_sight(as_, reviewer, approver, cut_off, clock):
@@ -193,9 +207,9 @@ def test_the_report_counts_decisions_and_who_was_sent_back(
     cast.decide(colleague, ready, 2, "345882865")
     page = as_(auditor).get("/today/", {"from": ready.day - timedelta(days=30)})
     rows = page.context["days"].by_reviewer()
-    assert [(str(who), row["decided"], row["sent_back"]) for who, row in rows] == [
-        *(("colleague", 1, 0), ("reviewer", 2, 1))
-    ]
+    assert [str(person) for person, _tally in rows] == ["colleague", "reviewer"]
+    assert [tally["decided"] for _person, tally in rows] == [1, 2]
+    assert [tally["sent_back"] for _person, tally in rows] == [0, 1]
     assert 'class="plot"' in page.text
     assert "Sent back to them" in page.text
 
@@ -221,16 +235,25 @@ def test_the_list_proves_what_the_bank_got(as_, auditor, reviewer, approver, app
         return list(csv.DictReader(io.StringIO(text)))
 
     another(reviewer, 1, scanner="=1+1")
-    assert [(row["scanner"], bool(row["report"]), row["sent_at"]) for row in rows()] == [
-        *(("", True, ""), ("'=1+1", False, ""))
-    ]
+    approved_row, unapproved_row = rows()
+    assert approved_row["scanner"] == ""
+    assert approved_row["report"]
+    assert approved_row["sent_at"] == ""
+    assert unapproved_row["scanner"] == "'=1+1"
+    assert not unapproved_row["report"]
+    assert unapproved_row["sent_at"] == ""
+
     first = downloads.download(approver, batch=approved)
     row = rows()[0]
-    assert (row["report"], row["sha256"]) == (first.name, hashlib.sha256(cast.REPORT).hexdigest())
+    assert row["report"] == first.name
+    assert row["sha256"] == hashlib.sha256(cast.REPORT).hexdigest()
     assert datetime.fromisoformat(row["sent_at"]) <= timezone.now()
+
     cast.amend(approver, reviewer, approved)
     proof = " ".join(row[name] for name in ("report", "sha256", "sent_at"))
-    assert (rows()[0]["sent_at"], rows()[0]["sent_before"]) == ("", proof)
+    corrected_row = rows()[0]
+    assert corrected_row["sent_at"] == ""
+    assert corrected_row["sent_before"] == proof
 
 
 def test_the_count_can_be_mandatory(admin, approver, reviewer, ready):
@@ -243,15 +266,13 @@ def test_the_count_can_be_mandatory(admin, approver, reviewer, ready):
 
 def test_a_one_person_desk_leaves_out_what_only_a_team_uses(as_, admin):
     cast.work_through(admin, cast.upload(admin))
-    of_a_team = ["Sent back to them"]
 
-    def shown():
-        pages = as_(admin).get("/").text + as_(admin).get("/today/").text
-        return [part for part in of_a_team if part in pages]
+    def pages():
+        return as_(admin).get("/").text + as_(admin).get("/today/").text
 
-    assert shown() == []
+    assert "Sent back to them" not in pages()
     cast.upload(cast.hire("second", "reviewer"), scanned(CLEAN), scanner="North")
-    assert shown() == of_a_team
+    assert "Sent back to them" in pages()
 
 
 def test_it_leads_with_a_verdict(as_, reviewer, approver, cut_off):

@@ -1,1 +1,1 @@
-"""A module for each page."""
+"""The pages of a working day: Today, its closing and its CSV files."""

@@ -1,4 +1,4 @@
-"""The two CSV files of some days."""
+"""Downloading the batches of some days, or the files that were sent on them, as CSV."""
 
 from datetime import date
 
@@ -28,5 +28,7 @@ def send_sent_files(request: DeskRequest) -> StreamingHttpResponse:
     return streamed_csv(name, lines)
 
 
-def _file_name(what: str, first: date, last: date) -> str:
-    return f"{what}-{first}.csv" if first == last else f"{what}-{first}-to-{last}.csv"
+def _file_name(prefix: str, first: date, last: date) -> str:
+    if first == last:
+        return f"{prefix}-{first}.csv"
+    return f"{prefix}-{first}-to-{last}.csv"

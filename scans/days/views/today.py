@@ -1,6 +1,6 @@
 """The page of a working day, or of a range of days."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db.models import Max, Sum
@@ -36,29 +36,37 @@ def show(request: DeskRequest) -> HttpResponse:
         "tabs": _tabs(days),
         "dates": _dates(days.first, days.last),
     }
-    drawn = {"on": _what_the_page_is_built_on(context["closing"])}
-    context["poll_url"] = reverse("today_live", query=request.GET.dict() | drawn)
+    poll_query = request.GET.dict() | {"on": _page_version(context["closing"])}
+    context["poll_url"] = reverse("today_live", query=poll_query)
     return render(request, "days/page.html", context)
 
 
 @background
 @allow(GET=Right.READ)
 def poll(request: DeskRequest) -> HttpResponse:
-    context = _context(request.user, chosen_days(valid(DaysForm(request.GET))))
-    now = _what_the_page_is_built_on(context["closing"])
-    if request.GET.get("on", now) != now:
+    days = chosen_days(valid(DaysForm(request.GET)))
+    context = _context(request.user, days)
+    current_version = _page_version(context["closing"])
+    shown_version = request.GET.get("on", current_version)
+    if shown_version != current_version:
         return HttpResponseClientRefresh()
     return render(request, "days/live.html", context)
 
 
-def _what_the_page_is_built_on(closed: Closing | None) -> str:
-    """A new date changes the page's form and links, and a closing changes all its parts."""
-    return f"{timezone.localdate()} {closed.pk if closed else 'open'}"
+def _page_version(closed: Closing | None) -> str:
+    """Return a text that changes whenever an open page has to be loaded anew.
+
+    A new date changes the page's form and links, and a closing changes all its parts.
+    """
+    closing_id = closed.pk if closed else "open"
+    return f"{timezone.localdate()} {closing_id}"
 
 
 def chosen_days(form: DaysForm) -> Days:
+    """Return the days that the form names, or else the present working day."""
     desk = Desk.current()
-    return Days(*form.days(desk.calendar.present_day()), desk)
+    first, last = form.days(desk.calendar.present_day())
+    return Days(first, last, desk)
 
 
 def _dates(first: date, last: date) -> dict[str, str]:
@@ -82,9 +90,9 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
         "reopened": closings.exclude(reopening=None).for_display(),
     }
     if days.is_present:
-        context |= _present(days)
+        context |= _present_day_context(days)
     if closed:
-        return context | _since_closing(days, closed)
+        return context | _closed_day_context(days, closed)
     sheet = Sheet.of(days)
     return context | {
         "sheet": sheet,
@@ -93,7 +101,7 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
     }
 
 
-def _since_closing(days: Days, closed: Closing) -> dict[str, Any]:
+def _closed_day_context(days: Days, closed: Closing) -> dict[str, Any]:
     sheet = closing.sheet_of(closed)
     steps = since_closing.steps(closed, days)
     return {
@@ -105,9 +113,10 @@ def _since_closing(days: Days, closed: Closing) -> dict[str, Any]:
     }
 
 
-def _present(days: Days) -> dict[str, Any]:
-    """What matters only while the day is being worked."""
-    now, calendar = timezone.localtime(), days.desk.calendar
+def _present_day_context(days: Days) -> dict[str, Any]:
+    """Return what matters only while the day is being worked."""
+    now = timezone.localtime()
+    calendar = days.desk.calendar
     later = Batch.objects.not_void().filter(day__gt=days.last)
     context: dict[str, Any] = {
         "next_day": batch_days.day_for(days.desk, now),
@@ -116,26 +125,37 @@ def _present(days: Days) -> dict[str, Any]:
         "later_scope": {"since": str(days.last + ONE_DAY)},
     }
     if cut_off := calendar.cut_off_of(days.first):
-        cut_off = timezone.make_aware(cut_off)
-        context |= {"cut_off": cut_off, "has_passed": cut_off < now}
-        # Review serves earlier days first, so their paper takes time too.
-        to_review = Batch.objects.to_review().filter(day__lte=days.last)
-        to_key = to_review.aggregate(cheques=Sum("paper_count", default=0))["cheques"]
-        if cut_off > now and to_key and (needed := time_to_decide(to_key)):
-            done_at = now + max(needed, timedelta(minutes=1))
-            context |= {"done_at": done_at, "is_too_slow": done_at > cut_off}
+        context |= _cut_off_context(days, timezone.make_aware(cut_off), now)
+    return context
+
+
+def _cut_off_context(days: Days, cut_off: datetime, now: datetime) -> dict[str, Any]:
+    """Return the cut-off, and when the keying will be done at the team's recent pace."""
+    context: dict[str, Any] = {"cut_off": cut_off, "has_passed": cut_off < now}
+    # Review serves earlier days first, so their paper takes time too.
+    to_review = Batch.objects.to_review().filter(day__lte=days.last)
+    to_key = to_review.aggregate(cheques=Sum("paper_count", default=0))["cheques"]
+    if cut_off <= now or not to_key:
+        return context
+    if time_needed := time_to_decide(to_key):
+        done_at = now + max(time_needed, timedelta(minutes=1))
+        context |= {"done_at": done_at, "is_too_slow": done_at > cut_off}
     return context
 
 
 def _tabs(days: Days) -> list[Tab]:
     today = timezone.localdate()
-    before = _day_before(days.desk)
-    name_of_before = _("Yesterday") if before == today - ONE_DAY else dateformat.format(before, "l")
-    month = today.replace(day=1)
+    day_before = _day_before(days.desk)
+    if day_before == today - ONE_DAY:
+        day_before_label = _("Yesterday")
+    else:
+        day_before_label = dateformat.format(day_before, "l")  # This is the weekday's name.
+    start_of_month = today.replace(day=1)
+    end_of_last_month = start_of_month - ONE_DAY
     ranges = {
-        name_of_before: (before, before),
-        _("This month"): (month, today),
-        _("Last month"): ((month - ONE_DAY).replace(day=1), month - ONE_DAY),
+        day_before_label: (day_before, day_before),
+        _("This month"): (start_of_month, today),
+        _("Last month"): (end_of_last_month.replace(day=1), end_of_last_month),
     }
     shown = (days.first, days.last)
     tabs = [Tab(_("Today"), reverse("today"), days.is_present)]
@@ -146,9 +166,9 @@ def _tabs(days: Days) -> list[Tab]:
 
 
 def _day_before(desk: Desk) -> date:
-    """The last working day before today, unless a day off since then has had a batch."""
+    """Return the last working day before today, or a later day off that has had a batch."""
     today = timezone.localdate()
-    worked = desk.calendar.working_day_beside(today, -1)
-    batches = Batch.objects.not_void().of_days(worked, today - ONE_DAY)
-    last: date = batches.aggregate(last=Max("day", default=worked))["last"]
+    last_working_day = desk.calendar.working_day_beside(today, -1)
+    batches = Batch.objects.not_void().of_days(last_working_day, today - ONE_DAY)
+    last: date = batches.aggregate(last=Max("day", default=last_working_day))["last"]
     return last
