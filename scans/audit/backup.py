@@ -1,4 +1,8 @@
-"""A consistent copy of a live SQLite desk."""
+"""Makes a consistent copy of a live SQLite desk.
+
+The copy is written under a hidden name and then renamed. It is marked as restored, so a desk that
+is started on it knows that it has forgotten all later work.
+"""
 
 import sqlite3
 from contextlib import closing
@@ -13,18 +17,21 @@ from scans.common.locks import alone
 from scans.lib import files
 from scans.models import Action
 
+_LIVE_SUFFIXES = ("", "-wal", "-shm")
+_SQLITE_HEADER = b"SQLite"
+
 
 def back_up(target: Path) -> bool:
-    """Copy the database to a new file or over a backup. Return whether the trail says so."""
+    """Copy the database to a new file or over an earlier backup.
+
+    Return whether the backup could also be recorded in the trail.
+    """
     if connection.vendor != "sqlite":
         raise Refused("backup_of_postgresql")
-    live = Path(connection.settings_dict["NAME"]).resolve()
-    if str(target.resolve()) in (f"{live}{suffix}" for suffix in ("", "-wal", "-shm")):
+    if _is_file_of_live_database(target):
         raise Refused("backup_is_live")
-    if target.exists():
-        with target.open("rb") as existing:
-            if existing.read(6) not in (b"SQLite", b""):
-                raise Refused("backup_name_taken", path=str(target))
+    if target.exists() and not _is_sqlite_or_empty(target):
+        raise Refused("backup_name_taken", path=str(target))
     with alone("backup"):
         _copy(target)
     try:
@@ -32,6 +39,16 @@ def back_up(target: Path) -> bool:
     except OperationalError:  # A desk whose disk is full needs its backup most.
         return False
     return True
+
+
+def _is_file_of_live_database(path: Path) -> bool:
+    live = Path(connection.settings_dict["NAME"]).resolve()
+    return str(path.resolve()) in [f"{live}{suffix}" for suffix in _LIVE_SUFFIXES]
+
+
+def _is_sqlite_or_empty(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) in (_SQLITE_HEADER, b"")
 
 
 def _copy(target: Path) -> None:
@@ -44,9 +61,10 @@ def _copy(target: Path) -> None:
             # In one step this reads a single snapshot, whatever the desk writes meanwhile.
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
-            with copy:  # Whoever opens it has gone back in time.
-                marking = "UPDATE scans_desk SET restored_from = coalesce(restored_from, ?)"
-                copy.execute(marking, [connection.ops.adapt_datetimefield_value(began)])
+            with copy:
+                # A desk that runs on this copy will lack all that happened after the backup.
+                mark = "UPDATE scans_desk SET restored_from = coalesce(restored_from, ?)"
+                copy.execute(mark, [connection.ops.adapt_datetimefield_value(began)])
     except sqlite3.Error as error:
         files.staging_path(target).unlink()
         raise Refused("backup_failed", error=str(error)) from None

@@ -1,4 +1,11 @@
-"""Erasing the account numbers that are older than the desk's period. Counts and names stay."""
+"""Erases the account numbers that are older than the desk's period. Counts and names stay.
+
+A batch's cheques and original file are deleted. Its sealed rows stay, but their fields that could
+hold a number are emptied. Their links in the chain lose their salt, so that nobody can test a guess
+against a digest. The chain still holds, as a link's hash covers the digest and not those fields.
+
+Erasing would also remove the proof of tampering, so each record is checked before it is erased.
+"""
 
 import re
 from collections.abc import Iterable
@@ -49,30 +56,38 @@ FEWEST_FOR_A_HASH = 5
 CHEQUES_PER_STEP = 5000
 # Of the events that belong to no batch, only these can hold a number.
 MAY_HOLD_A_NUMBER = (Action.REFUSED, Action.SEARCHED, Action.TOOK_TRAIL, Action.DEALT_WITH)
+_ACCOUNT_NUMBER = re.compile("[0-9]{9}")
 
 
 class Erasure:
-    """What is due now. Making one changes nothing."""
+    """Works out what is due now. Nothing changes until one of its `erase_` methods is called.
+
+    `reasons` says, by id, why each old batch stays. The reason is empty for a batch that is due.
+    """
 
     def __init__(self, actor: Person, keep_days: int) -> None:
         require(actor, Step.ERASE, Right.MANAGE)
         if Desk.current().is_restored:
             raise Refused("restored_before_erasing")
-        self.actor, self.before = actor, timezone.now() - timedelta(days=keep_days)
+        self.actor = actor
+        self.before = timezone.now() - timedelta(days=keep_days)
         self.keep_days = keep_days
         self.faults: list[Refused] = []
         self.reasons = keeping.why_each_stays(self.before)
         if self.batches:
             self._spare_all_before_a_break()
-        self._groups = keeping.groups_that_go(self.reasons)
+        self._groups = keeping.groups_to_erase(self.reasons)
 
     def _spare_all_before_a_break(self) -> None:
-        """Nothing says whose a deleted event was, and it may have been a hold."""
-        if not (found := sealed_rows.last_break()):
+        """Spare each batch that was uploaded before the chain's last break.
+
+        A deleted event may have been a hold, and nothing says which batch it belonged to.
+        """
+        last_break = sealed_rows.last_break()
+        if last_break is None:
             return
-        number, fault = found
-        self.faults.append(fault)
-        uploads = Link.objects.filter(kind="batch", number__lte=number)
+        self.faults.append(last_break.fault)
+        uploads = Link.objects.filter(kind="batch", number__lte=last_break.link_number)
         for pk in set(self.batches).intersection(uploads.values_list("row", flat=True)):
             self.reasons[pk] = "the record breaks after its upload"
 
@@ -91,38 +106,44 @@ class Erasure:
                 self.reasons[pk] = "its record was changed"
         keeping.keep_together(group, self.reasons)
 
+    def _must_stay(self, group: list[int]) -> bool:
+        # A group stays or goes as a whole, so its first batch speaks for all.
+        return bool(self.reasons[group[0]])
+
     @property
     def batches(self) -> list[int]:
+        """The ids of the batches that are due."""
         return [pk for pk, reason in self.reasons.items() if not reason]
 
     @property
     def registers(self) -> list[int]:
-        """Those that neither the desk nor a batch that stays has any use for."""
-        users = Batch.objects.filter(erased_at=None).values_list("pk", "register")
-        going = set(self.batches)
-        used = {Desk.current().register_id, *(its for pk, its in users if pk not in going)}
+        """The ids of the old registers that neither the desk nor a batch that stays uses."""
+        unerased = Batch.objects.filter(erased_at=None).values_list("pk", "register")
+        due = set(self.batches)
+        in_use = {Desk.current().register_id}
+        in_use.update(register_id for pk, register_id in unerased if pk not in due)
         old = Register.objects.filter(loaded_at__lt=self.before).exclude(packed=b"")
-        return [pk for pk in old.order_by("pk").values_list("pk", flat=True) if pk not in used]
+        return [pk for pk in old.order_by("pk").values_list("pk", flat=True) if pk not in in_use]
 
     @cached_property
     def events(self) -> QuerySet[Event]:
-        """Apart from those that go with their batch."""
+        """The old events to empty, apart from those that are erased with their batch."""
         old = Event._base_manager.filter(action__in=MAY_HOLD_A_NUMBER, at__lt=self.before)
-        loose = old.filter(Q(batch=None) | Q(batch__erased_at__isnull=False))
-        loose = loose.exclude(data={}, comment="", detail="")
+        due = old.filter(Q(batch=None) | Q(batch__erased_at__isnull=False))
+        due = due.exclude(data={}, comment="", detail="")
         try:
-            sealed_rows.check_some(links_of("event", loose))
+            sealed_rows.check_digests(links_of("event", due))
         except Refused as fault:
             self.faults.append(fault)
-            return loose.none()
-        return loose
+            return due.none()
+        return due
 
     def erase_batches(self) -> None:
-        """Each goes in one transaction, with all that it shares repeats with."""
+        """Erase the due batches. Those that share repeats are erased in one transaction."""
         pace = Pace()
         for group in self._groups:
             self._check_records_of(group)
-            if self.reasons[group[0]]:
+            if self._must_stay(group):
                 continue
             _note_need_to_rewrite()
             with pace.step(), chain.atomic(savepoint=False):
@@ -138,14 +159,15 @@ class Erasure:
             if is_period_longer_now:
                 self.reasons[batch.pk] = "the period was changed"
         keeping.keep_together(group, self.reasons)
-        if self.reasons[group[0]]:
+        if self._must_stay(group):
             return
         for batch in batches:
-            _erase(self.actor, batch)
+            _erase_all_but_cheques(self.actor, batch)
         for batch in batches:
             _delete_cheques(batch)
 
     def erase_the_rest(self) -> None:
+        """Erase what belongs to no batch, such as old registers, searches and closed alerts."""
         events = self.events
         with chain.atomic():
             Desk.locked()
@@ -153,16 +175,16 @@ class Erasure:
             registers = Register._base_manager.filter(pk__in=register_ids)
             registers.update(packed=b"")
             registers.filter(size__lt=FEWEST_FOR_A_HASH).update(sha256="")
-            event_count = _empty(events)
+            event_count = _empty_events(events)
             if event_count or register_ids:
                 data = {"events": event_count, "registers": register_ids}
                 trail.record(self.actor, Action.ERASED, data=data)
-            drafts, _ = RegisterDraft.objects.all().delete()
+            draft_count, _ = RegisterDraft.objects.all().delete()
             old_files = ForgottenFile.objects.filter(at__lt=self.before).exclude(content=b"")
-            files = old_files.update(content=b"")
-            alerts, _ = Alert.objects.filter(is_open=False, at__lt=self.before).delete()
+            file_count = old_files.update(content=b"")
+            alert_count, _ = Alert.objects.filter(is_open=False, at__lt=self.before).delete()
             Session.objects.filter(expire_date__lt=timezone.now()).delete()
-            if event_count or register_ids or drafts or files or alerts:
+            if event_count or register_ids or draft_count or file_count or alert_count:
                 _note_need_to_rewrite()
 
 
@@ -170,15 +192,16 @@ def _note_need_to_rewrite() -> None:
     Desk.objects.filter(needs_rewriting=False).update(needs_rewriting=True)
 
 
-def _empty(events: QuerySet[Event]) -> int:
+def _empty_events(events: QuerySet[Event]) -> int:
+    """Remove the events' details and the salt of their links. Return how many events there were."""
     links_of("event", events).update(salt="")
     return events.update(entry=None, data={}, comment="", detail="")
 
 
-def _erase(actor: Person, batch: Batch) -> None:
-    """All but the cheques. The batch's lock is held."""
+def _erase_all_but_cheques(actor: Person, batch: Batch) -> None:
+    """Empty the batch's rows, and seal what is left of them. The caller holds the batch's lock."""
     _drop_guessable_hashes(batch)
-    _empty(Event._base_manager.filter(batch=batch))
+    _empty_events(Event._base_manager.filter(batch=batch))
     rows = sealed_rows.rows_of_batch(batch.pk)
     rows["report"].update(content=b"", count_explanation="", amendment_reason="")
     rows["sending"].update(why_not_received="")
@@ -192,9 +215,9 @@ def _erase(actor: Person, batch: Batch) -> None:
         reason="",
         duplicate_reason="",
     )
-    for kind, each in rows.items():
-        links_of(kind, each).update(salt="")
-        for pk in each.values_list("pk", flat=True):
+    for kind, rows_of_kind in rows.items():
+        links_of(kind, rows_of_kind).update(salt="")
+        for pk in rows_of_kind.values_list("pk", flat=True):
             chain.add(pk, kind)
     batch.original_parts.all().delete()
     LikeliestNumbers.objects.filter(batch=batch).delete()
@@ -202,9 +225,10 @@ def _erase(actor: Person, batch: Batch) -> None:
     trail.record(actor, Action.ERASED, batch=batch)
 
 
-def _are_few(lines: Iterable[str]) -> bool:
+def _have_few_numbers(lines: Iterable[str]) -> bool:
+    """Whether the lines hold so few different numbers that their hash would give them away."""
     different = set()
-    for line in filter(re.compile("[0-9]{9}").match, lines):
+    for line in filter(_ACCOUNT_NUMBER.match, lines):
         different.add(line)
         if len(different) == FEWEST_FOR_A_HASH:
             return False
@@ -215,35 +239,42 @@ def _drop_guessable_hashes(batch: Batch) -> None:
     forgotten = ForgottenFile.objects.filter(fingerprint=batch.fingerprint)
     forgotten.filter(file__endswith=".csv").update(sha256="")
     for report in Report.objects.filter(batch=batch):
-        if _are_few(bytes(report.content).decode().splitlines()):
+        if _have_few_numbers(bytes(report.content).decode().splitlines()):
             Report._base_manager.filter(pk=report.pk).update(sha256="")
             report.sendings.update(sha256="")
             forgotten.update(sha256="")
         for sending in report.sendings.exclude(baseline=None):
-            if _are_few(each.after for each in sending.changes()):
+            if _have_few_numbers(change.after for change in sending.changes()):
                 report.sendings.filter(pk=sending.pk).update(sha256="")
-    if _are_few(reading for _, reading in in_pieces(batch.entries.all(), "position", "reading")):
-        short = Left("fingerprint", SHORT_FINGERPRINT)
-        Batch.objects.filter(pk=batch.pk).update(sha256="", fingerprint=short)
+    cheques = in_pieces(batch.entries.all(), "position", "reading")
+    if _have_few_numbers(reading for _position, reading in cheques):
+        short_fingerprint = Left("fingerprint", SHORT_FINGERPRINT)
+        Batch.objects.filter(pk=batch.pk).update(sha256="", fingerprint=short_fingerprint)
         batch.files.update(crc32=None)
-        forgotten.update(sha256="", fingerprint=short)
+        forgotten.update(sha256="", fingerprint=short_fingerprint)
 
 
 def _delete_cheques(batch: Batch) -> None:
-    """In steps, as SQLite keeps in memory what each statement has changed."""
-    naming = Decision._base_manager.filter(twin__batch=batch)
-    naming.filter(entry__batch__erased_at__isnull=False).update(twin=None)
-    for first in range(0, batch.entry_count, CHEQUES_PER_STEP):
-        entries = batch.entries.filter(position__range=(first + 1, first + CHEQUES_PER_STEP))
+    """Delete the batch's cheques, with their decisions and rejections.
+
+    It works in steps, as SQLite keeps in memory what each statement has changed.
+    """
+    naming_a_twin_here = Decision._base_manager.filter(twin__batch=batch)
+    naming_a_twin_here.filter(entry__batch__erased_at__isnull=False).update(twin=None)
+    for done in range(0, batch.entry_count, CHEQUES_PER_STEP):
+        entries = batch.entries.filter(position__range=(done + 1, done + CHEQUES_PER_STEP))
         decisions = Decision.objects.filter(entry__in=entries)
-        for model in Cancellation, GivingUp:
-            delete_rows(model.objects.filter(decision__in=decisions))
-        for rows in Rejection.objects.filter(entry__in=entries), decisions, entries.erasable():
-            delete_rows(rows)
+        delete_rows(Cancellation.objects.filter(decision__in=decisions))
+        delete_rows(GivingUp.objects.filter(decision__in=decisions))
+        delete_rows(Rejection.objects.filter(entry__in=entries))
+        delete_rows(decisions)
+        delete_rows(entries.erasable())
+    # A cheque that is kept, as the twin of one in an unerased batch, has just lost its decision.
     batch.entries.update(decision=None)
 
 
 def delete_cheques_left_over() -> None:
+    """Delete the cheques that erased batches still have."""
     for batch in keeping.half_erased():
         _note_need_to_rewrite()
         with transaction.atomic():

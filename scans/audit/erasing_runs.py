@@ -17,19 +17,20 @@ TOPIC = "erase"
 
 
 def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]:
-    """Erase what is due, and finish what an earlier run began. An unknown `actor` is a name.
+    """Erase what is due, finish what an earlier run began, and return what went wrong.
 
-    Return what went wrong. Each reason is an alert until a run no longer meets it.
+    Each fault is listed as an alert until a run no longer meets it. If nobody has the name that
+    was given, `actor` is that name, so that this mistake becomes an alert too.
     """
     with alone("erase"):
-        # A run that is killed cannot say so, and so it says it beforehand.
+        # A run that is killed cannot report it, so each run counts as failed until it ends.
         with transaction.atomic():
             Desk.objects.update(erasing_ran_at=timezone.now(), erasing_failed=True)
             alerts.keep_only(TOPIC, [])
             alerts.add((TOPIC,), Problem("erasing_not_finished"), topic=TOPIC)
         faults: list[Refused] = []
         try:
-            _work(actor, report, faults)
+            _erase(actor, report, faults)
         except Refused as refusal:
             faults.append(refusal)
         alerts.keep_only(TOPIC, [(fault, None) for fault in faults])
@@ -37,7 +38,8 @@ def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]
     return faults
 
 
-def _work(actor: Person | str, report: Callable[[Erasure], None], faults: list[Refused]) -> None:
+def _erase(actor: Person | str, report: Callable[[Erasure], None], faults: list[Refused]) -> None:
+    """Do the run's work. It adds to `faults`, so that they survive a later refusal."""
     if isinstance(actor, str):
         raise Refused("erase_as_nobody", person=actor)
     if keep_days := Desk.current().keep_days:

@@ -31,18 +31,21 @@ class TrailForm(DatesForm):
     field_order = ["person", "action", "batch", "account"]
 
     def events(self) -> Any:
+        """The events that match the filters. An invalid form matches none."""
         if not self.is_valid():
             return Event.objects.none()
-        wanted, events = self.cleaned_data, Event.objects.all()
+        wanted = self.cleaned_data
+        events = Event.objects.all()
         if wanted["person"]:
             events = events.involving(wanted["person"])
         if wanted["account"]:
             events = events.for_account(wanted["account"])
         if wanted["since"] or wanted["until"]:
             events = events.between(wanted["since"], wanted["until"])
-        tests = {
-            "action": wanted["action"] or None,
-            "batch": wanted["batch"],
-            "pk": wanted["event"],
-        }
-        return events.filter(**{test: value for test, value in tests.items() if value is not None})
+        if wanted["action"]:
+            events = events.filter(action=wanted["action"])
+        if wanted["batch"] is not None:
+            events = events.filter(batch=wanted["batch"])
+        if wanted["event"] is not None:
+            events = events.filter(pk=wanted["event"])
+        return events

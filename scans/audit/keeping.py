@@ -1,4 +1,8 @@
-"""Which old batches have to stay, and the hold by which an approver keeps one."""
+"""Which old batches have to stay, and the hold by which an approver keeps one.
+
+The functions here pass around `reasons`, which says by id why each old batch stays. An empty reason
+means that the batch is due to be erased. A batch that is too young is not listed at all.
+"""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -15,12 +19,16 @@ from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, 
 from scans.open_items import kinds
 from scans.open_items.finding import open_items
 
-# The period runs from the last of these, and from the last sending.
-FINISHING = (
-    *(Action.APPROVED, Action.VOIDED, Action.GAVE_UP, Action.ACCOUNTED_FOR),
-    *(Action.REJECTED, Action.RETURNED),
+# A batch's period runs from the last of these events, or from its last sending if that is later.
+FINISHING_ACTIONS = (
+    Action.APPROVED,
+    Action.VOIDED,
+    Action.GAVE_UP,
+    Action.ACCOUNTED_FOR,
+    Action.REJECTED,
+    Action.RETURNED,
 )
-# What `erase` prints for each kind of open item. For any other, the batch has yet to be sent.
+# `erase` prints these for a batch with an open item. Any other kind means that it is not yet sent.
 _REASONS = {
     kinds.UNRESOLVED: "it has unresolved cheques",
     kinds.SHORTFALL: "some of its cheques were never scanned",
@@ -33,7 +41,7 @@ _REASONS = {
 
 
 def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str]:
-    """Each batch that was uploaded before then and is not yet erased, with any reason to stay."""
+    """Return the `reasons` of the unerased batches that were uploaded before this time."""
     still_open: dict[int, str] = {}
     for item in open_items(of=only):
         if item.batch:
@@ -41,7 +49,7 @@ def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str
 
     events = Event.objects.filter(batch=OuterRef("pk"))
     is_on_hold = Exists(holds().filter(batch=OuterRef("pk")))
-    finished_later = Exists(events.filter(action__in=FINISHING, at__gte=before))
+    finished_later = Exists(events.filter(action__in=FINISHING_ACTIONS, at__gte=before))
     sent_later = Exists(Sending.objects.filter(report__batch=OuterRef("pk"), at__gte=before))
     is_recent = ExpressionWrapper(finished_later | sent_later, BooleanField())
     old = Batch.objects.imported().filter(erased_at=None, uploaded_at__lt=before)
@@ -55,50 +63,62 @@ def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str
             reasons[pk] = "it is on hold"
         elif pk in still_open:
             reasons[pk] = still_open[pk]
+        elif was_finished_later:
+            reasons[pk] = "it was finished later"
         else:
-            reasons[pk] = "it was finished later" if was_finished_later else ""
+            reasons[pk] = ""
     return reasons
 
 
-def groups_that_go(reasons: dict[int, str]) -> list[list[int]]:
-    """Each of two scans explains what became of the other, so neither goes alone.
+def groups_to_erase(reasons: dict[int, str]) -> list[list[int]]:
+    """Return the due batches, in groups that share repeats and so must be erased together.
 
-    A batch that has to stay for another gets that as its reason.
+    Each of two scans explains what became of the other, so neither goes alone. If a batch has to
+    stay for the sake of another, this is written into `reasons`.
     """
-    repeats = Repeat.objects.values_list("batch", "twin_batch")
-    twins = Decision.objects.filter(twin__isnull=False, twin__batch__erased_at=None)
-    tied_to = defaultdict(set)
-    for one, other in repeats.union(twins.values_list("entry__batch", "twin__batch")):
-        tied_to[one].add(other)
-        tied_to[other].add(one)
-
-    groups, seen = [], set()
+    partners = _partners_in_repeats()
+    groups = []
+    seen: set[int] = set()
     for first in reasons:
         if first in seen:
             continue
         group = [first]
         seen.add(first)
-        for pk in group:  # It grows meanwhile.
-            group += tied_to[pk] - seen
-            seen |= tied_to[pk]
+        # The loop also visits the batches that it appends, and so finds partners of partners.
+        for pk in group:
+            group += partners[pk] - seen
+            seen |= partners[pk]
         keep_together(group, reasons)
         if not reasons[first]:
             groups.append(sorted(group))
     return groups
 
 
+def _partners_in_repeats() -> defaultdict[int, set[int]]:
+    """For each batch, by id: the batches with which it shares repeats."""
+    repeats = Repeat.objects.values_list("batch", "twin_batch")
+    twins = Decision.objects.filter(twin__isnull=False, twin__batch__erased_at=None)
+    partners: defaultdict[int, set[int]] = defaultdict(set)
+    for one, other in repeats.union(twins.values_list("entry__batch", "twin__batch")):
+        partners[one].add(other)
+        partners[other].add(one)
+    return partners
+
+
 def keep_together(group: list[int], reasons: dict[int, str]) -> None:
-    """A batch that is not among the `reasons` is too young to go."""
-    staying = [pk for pk in group if reasons.get(pk) != ""]
+    """If any batch of the group has to stay, give the others that as their reason to stay."""
+    staying = [pk for pk in group if pk not in reasons or reasons[pk]]
+    if not staying:
+        return
     for pk in group:
-        if staying and pk not in staying:
+        if pk not in staying:
             reasons[pk] = f"it shares repeats with batch {staying[0]}, which stays"
 
 
 def count_due(keep_days: int) -> int:
     """How many batches a run would erase now, with that period."""
     reasons = why_each_stays(timezone.now() - timedelta(days=keep_days))
-    return sum(map(len, groups_that_go(reasons)))
+    return sum(len(group) for group in groups_to_erase(reasons))
 
 
 def holds() -> QuerySet[Event]:
@@ -119,21 +139,26 @@ def check_hold(person: Person, batch: Batch) -> None:
 def hold(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
     """Keep the batch from being erased, as for a dispute."""
     with attempt(actor, Step.HOLD, batch=batch), chain.atomic():
-        batch, reason = lock(batch), require_reason(reason, "no_reason_for_hold")
-        if not carried_out(revision, actor, Action.HELD, batch=batch, comment=reason):
-            check_hold(actor, batch)
-            trail.record(actor, Action.HELD, batch=batch, comment=reason)
+        batch = lock(batch)
+        reason = require_reason(reason, "no_reason_for_hold")
+        if carried_out(revision, actor, Action.HELD, batch=batch, comment=reason):
+            return
+        check_hold(actor, batch)
+        trail.record(actor, Action.HELD, batch=batch, comment=reason)
 
 
 def end_hold(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
     with attempt(actor, Step.HOLD, Right.APPROVE, batch=batch), chain.atomic():
-        if present := lock(batch).hold:
-            check_revision(revision, hold=present[0])
-            trail.record(actor, Action.HOLD_ENDED, batch=batch)
+        present_hold = lock(batch).hold
+        if not present_hold:
+            return
+        event_id, _reason = present_hold
+        check_revision(revision, hold=event_id)
+        trail.record(actor, Action.HOLD_ENDED, batch=batch)
 
 
 def half_erased() -> QuerySet[Batch]:
-    """Release 3 deleted a batch's cheques after the rest, so a run that was ended left some."""
+    """The erased batches that still have cheques, as an interrupted run of release 3 can leave."""
     has_cheques = Exists(Entry.objects.filter(batch=OuterRef("pk")).erasable())
     batches: QuerySet[Batch] = Batch.objects.exclude(erased_at=None).filter(has_cheques)
     return batches

@@ -3,7 +3,7 @@
 import tempfile
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.utils import translation
@@ -16,8 +16,41 @@ from scans.evidence.verifying import Verdict, verify_pack
 from scans.evidence.writing import EntryAsRead, write_pack
 from scans.lib.paging import in_pieces
 from scans.lib.spreadsheet import timestamp
-from scans.models import Action, Batch, Decision, Person, Report, Right, Sending, SendingState, Step
+from scans.models import (
+    Action,
+    Batch,
+    Decision,
+    Event,
+    Person,
+    Report,
+    Right,
+    Sending,
+    SendingState,
+    Step,
+)
 from scans.sending import sendings
+
+# A pack gives each decision these keys, with the values of these columns.
+_DECISION_COLUMNS = {
+    "position": "entry__position",
+    "outcome": "outcome",
+    "number": "number",
+    "basis": "basis",
+    "probability": "probability",
+    "note": "note",
+    "person": "person__username",
+    "action": "event__action",
+}
+# These columns are read too, and a pack shows them in another form or only where they apply.
+_FURTHER_COLUMNS = {
+    "at": "at",
+    "twin_batch": "twin__batch",
+    "twin_position": "twin__position",
+    "cancelled_by": "cancellation__event__actor__username",
+    "cancelled_at": "cancellation__event__at",
+    "spot_check": "event__data__spot_check",
+    "suggestion": "entry__suggestion",
+}
 
 
 def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
@@ -32,7 +65,8 @@ def download_evidence(actor: Person, *, batch: Batch, version: int | None = None
 
 def evidence_pack(report: Report) -> IO[bytes]:
     """Write the report's evidence pack to a temporary file, which the caller closes."""
-    batch, file = report.batch, tempfile.TemporaryFile()  # noqa: SIM115
+    batch = report.batch
+    file = tempfile.TemporaryFile()  # noqa: SIM115
     with translation.override(settings.LANGUAGE_CODE):
         approval = _approval(report)
     write_pack(
@@ -58,36 +92,35 @@ def verify(report: Report) -> Verdict:
 
 
 def _decisions(report: Report) -> Iterator[dict[str, object]]:
+    """Yield each decision up to the report's version, as the pack lists it."""
     decisions = Decision.objects.filter(event__batch=report.batch, version__lte=report.version)
-    rows = in_pieces(
-        decisions,
-        "pk",
-        *("entry__position", "outcome", "number", "basis", "probability", "note"),
-        *("person__username", "event__action", "at", "twin__batch", "twin__position"),
-        *("cancellation__event__actor__username", "cancellation__event__at"),
-        *("event__data__spot_check", "entry__suggestion"),
-    )
-    keys = ("position", "outcome", "number", "basis", "probability", "note", "person", "action")
-    for _, *row in rows:
-        *values, at, twin_batch, twin, cancelled_by, cancelled_at, spot_check, suggestion = row
-        decision = dict(zip(keys, values, strict=True), at=timestamp(at))
-        if twin:
-            decision["twin"] = {"batch": twin_batch, "position": twin}
-        if cancelled_at:
-            decision["cancelled"] = {"person": cancelled_by, "at": timestamp(cancelled_at)}
-        if spot_check:
-            decision["spot_check"] = {"result": spot_check, "suggestion": suggestion}
-        yield decision
+    columns = _DECISION_COLUMNS | _FURTHER_COLUMNS
+    for _pk, *values in in_pieces(decisions, "pk", *columns.values()):
+        yield _decision(dict(zip(columns, values, strict=True)))
+
+
+def _decision(row: dict[str, Any]) -> dict[str, object]:
+    decision: dict[str, object] = {key: row[key] for key in _DECISION_COLUMNS}
+    decision["at"] = timestamp(row["at"])
+    if row["twin_position"]:
+        decision["twin"] = {"batch": row["twin_batch"], "position": row["twin_position"]}
+    if row["cancelled_at"]:
+        cancelled_at = timestamp(row["cancelled_at"])
+        decision["cancelled"] = {"person": row["cancelled_by"], "at": cancelled_at}
+    if row["spot_check"]:
+        decision["spot_check"] = {"result": row["spot_check"], "suggestion": row["suggestion"]}
+    return decision
 
 
 def _approval(report: Report) -> dict[str, object]:
+    """The facts about the report and its batch, for the pack's `approval.json`."""
     batch = report.batch
-    approved = report.events.approvals().values_list("data", flat=True).first() or {}
-    draw = batch.events.filter(action=Action.DREW_SPOT_CHECKS)
+    this_approval = report.events.approvals().values_list("data", flat=True).first() or {}
+    spot_check_draws = batch.events.filter(action=Action.DREW_SPOT_CHECKS)
     approvals = batch.events.approvals().order_by("pk").values_list("data", flat=True)
-    first = approvals.first() or {}
-    # Releases 1 to 3 compared the count with the scans alone.
-    paper = {"paper": first["paper"]} if "paper" in first else {}
+    first_approval = approvals.first() or {}
+    # An approval by releases 1 to 3 has no "paper", as it compared the count with the scans alone.
+    paper = {"paper": first_approval["paper"]} if "paper" in first_approval else {}
     return {
         "batch": batch.pk,
         "file_name": batch.name,
@@ -99,22 +132,18 @@ def _approval(report: Report) -> dict[str, object]:
         "cheques_counted": batch.counted,
         **paper,
         "count_explanation": report.count_explanation,
-        "details_changed": [
-            f"{event.actor}, {timestamp(event.at)}: "
-            + describe_event(event.action, event.data, event.comment, event.detail)
-            for event in batch.events.detail_changes()
-        ],
+        "details_changed": [_describe_change(event) for event in batch.events.detail_changes()],
         "void_reason": batch.reason if batch.is_void else "",
         "notices": [notice.message for notice in batch.all_notices],
         "notices_acknowledged": [notice.message for notice in batch.warnings_to_acknowledge],
         "duplicate_of": batch.duplicate_of_id,
         "duplicate_reason": batch.duplicate_reason,
         "repeats_found": [repeat.facts() for repeat in batch.repeats.order_by("pk")],
-        "repeats_kept": approved.get("repeats", []),
-        "repeats_explanation": approved.get("repeats_explanation", ""),
+        "repeats_kept": this_approval.get("repeats", []),
+        "repeats_explanation": this_approval.get("repeats_explanation", ""),
         "fault_rates": batch.rates,
         "threshold": batch.threshold,
-        "spot_checks": draw.values_list("data", flat=True).first(),
+        "spot_checks": spot_check_draws.values_list("data", flat=True).first(),
         "register": batch.register_id,
         "version": report.version,
         "amendment_reason": report.amendment_reason,
@@ -127,8 +156,13 @@ def _approval(report: Report) -> dict[str, object]:
     }
 
 
+def _describe_change(event: Event) -> str:
+    description = describe_event(event.action, event.data, event.comment, event.detail)
+    return f"{event.actor}, {timestamp(event.at)}: {description}"
+
+
 def _was_handed_on(sending: Sending) -> bool:
-    """A file that needs no person to reach the bank counts as handed on."""
+    """Whether the file was handed on to the bank. One that needs no person counts as handed on."""
     is_for_a_person = sendings.state_once_in_folder(sending) == SendingState.TO_HAND_ON
     if sending.is_said_not_received and sending.is_export and is_for_a_person:
         return sending.report.events.filter(action=Action.HANDED_ON).exists()
@@ -146,9 +180,13 @@ def _sending(sending: Sending) -> dict[str, object]:
         "handed_on": _was_handed_on(sending),
         "receipt": sending.receipt,
         "doubt": sending.why_not_received,
-        "doubted_by": sending.said_not_received_by and sending.said_not_received_by.username,
-        "confirmed_by": sending.confirmed_by and sending.confirmed_by.username,
+        "doubted_by": _username_of(sending.said_not_received_by),
+        "confirmed_by": _username_of(sending.confirmed_by),
     }
     if sending.vouched_by:
         facts["vouched_by"] = sending.vouched_by.username
     return facts
+
+
+def _username_of(person: Person | None) -> str | None:
+    return person.username if person else None

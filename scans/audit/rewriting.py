@@ -1,4 +1,9 @@
-"""Writing the database anew, as a row that was deleted stays in its bytes until then."""
+"""Writes the database anew, as a row that was deleted stays in its bytes until then.
+
+The desk stays in use meanwhile. SQLite with a write-ahead log is vacuumed into a clean copy, which
+is then written back over the live database, and the log is emptied. On PostgreSQL each table gets a
+`VACUUM FULL`, once no transaction can still see the deleted rows.
+"""
 
 import sqlite3
 import time
@@ -13,9 +18,11 @@ from django.db import connection
 from scans.common.errors import Refused
 from scans.lib import files
 
-LONGEST_WAIT = 60  # Seconds.
-PAUSE = 0.25
-STATISTICS = "pg_statistic"  # It has samples of each column.
+LONGEST_WAIT_SECONDS = 60
+LONGEST_WAIT_FOR_A_COPY_SECONDS = 10 * LONGEST_WAIT_SECONDS
+PAUSE_SECONDS = 0.25
+# PostgreSQL keeps sample values of each column in this table, so it is rewritten too.
+STATISTICS_TABLE = "pg_statistic"
 
 
 def rewrite_database() -> None:
@@ -30,31 +37,33 @@ def rewrite_database() -> None:
 
 
 def _ask(statement: str, *values: Any) -> Any:
+    """Run the statement, and return the first value of its result if it has one."""
     with connection.cursor() as cursor:
         cursor.execute(statement, values or None)
         return cursor.fetchone()[0] if cursor.description else None
 
 
-def _try_until(has_worked: Callable[[], object], seconds: float = LONGEST_WAIT) -> None:
+def _try_until(has_worked: Callable[[], object], seconds: float = LONGEST_WAIT_SECONDS) -> None:
+    """Call the function until it returns true, and refuse if that takes too long."""
     give_up_at = time.monotonic() + seconds
     while not has_worked():
         if time.monotonic() > give_up_at:
             raise Refused("erased_rows_in_use")
-        time.sleep(PAUSE)
+        time.sleep(PAUSE_SECONDS)
 
 
 # SQLite
 
 
 class _WrittenMeanwhile(Exception):
-    pass
+    """Somebody has saved since the clean copy was made, so the copy is out of date."""
 
 
 def _rewrite_sqlite_with_log() -> None:
-    """The desk's own SQLite would hold all of a plain VACUUM in memory."""
+    """Rewrite through a copy on disk, as the desk's SQLite holds a plain VACUUM in memory."""
     live = Path(connection.settings_dict["NAME"])
     try:
-        _try_until(lambda: _replace_by_a_clean_copy(live), seconds=10 * LONGEST_WAIT)
+        _try_until(lambda: _replace_by_a_clean_copy(live), seconds=LONGEST_WAIT_FOR_A_COPY_SECONDS)
     finally:
         _remove_copy(live)
     _try_until(lambda: _empty_the_log(live))
@@ -62,25 +71,30 @@ def _rewrite_sqlite_with_log() -> None:
 
 def _remove_copy(live: Path) -> None:
     copy = files.staging_path(live)
-    for path in copy.parent.glob(f"{copy.name}*"):  # With its journal.
+    for path in copy.parent.glob(f"{copy.name}*"):  # The pattern matches the copy's journal too.
         path.unlink()
 
 
 def _replace_by_a_clean_copy(live: Path) -> bool:
-    """Return False, with nothing changed, if somebody has saved since the copy was made."""
+    """Vacuum the database into a copy, and write that back over it.
+
+    Return False, with nothing changed, if somebody has saved since the copy was made.
+    """
     _remove_copy(live)
     files.stage(live, b"", mode=0o600)
     copy = files.staging_path(live)
-    with closing(connection.copy()) as other:
-        other.ensure_connection()
-        writer = other.connection
-        writer.execute("BEGIN IMMEDIATE")  # Saves wait, or a busy desk would outdate every copy.
-        version = _ask("PRAGMA data_version")
+    with closing(connection.copy()) as second_connection:
+        second_connection.ensure_connection()
+        writer = second_connection.connection
+        # The write lock makes saves wait, or a busy desk would outdate every copy.
+        writer.execute("BEGIN IMMEDIATE")
+        copied_version = _ask("PRAGMA data_version")
         _ask("VACUUM INTO %s", str(copy))
 
         def check_nothing_was_saved(status: int, pages_left: int, pages: int) -> None:
-            # From the first page on, the writer holds the lock again.
-            if pages_left == pages - 1 and _ask("PRAGMA data_version") != version:
+            # From the first page on, the writer holds the lock again, so one check is enough.
+            is_first_page = pages_left == pages - 1
+            if is_first_page and _ask("PRAGMA data_version") != copied_version:
                 raise _WrittenMeanwhile
 
         with closing(sqlite3.connect(copy)) as clean:
@@ -93,7 +107,8 @@ def _replace_by_a_clean_copy(live: Path) -> bool:
 
 
 def _empty_the_log(live: Path) -> bool:
-    # With no patience, as saves would wait with it for a long read to end.
+    """Try to truncate the write-ahead log, and return whether that worked."""
+    # The timeout is 0, because saves would be blocked while this waited for a long read to end.
     with closing(sqlite3.connect(live, timeout=0)) as database:
         _ask("PRAGMA wal_checkpoint(PASSIVE)")
         [is_busy, *_] = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
@@ -108,14 +123,17 @@ def _rewrite_postgresql() -> None:
     for table in tables:
         # This holds up no page, renews the samples, and leaves autovacuum no cause to lock it.
         _ask(f"VACUUM (ANALYZE, TRUNCATE false) {table}")
-    now = _ask("SELECT pg_current_xact_id()::text")
-    _try_until(lambda: _have_older_transactions_ended(now))
-    for table in *tables, STATISTICS:
+    transaction_id = _ask("SELECT pg_current_xact_id()::text")
+    _try_until(lambda: _have_older_transactions_ended(transaction_id))
+    for table in [*tables, STATISTICS_TABLE]:
         _rewrite_table(table)
 
 
-def _have_older_transactions_ended(now: object) -> object:
-    """PostgreSQL would copy the deleted rows for a writer anywhere, and for a reader here."""
+def _have_older_transactions_ended(transaction_id: object) -> object:
+    """Whether no older transaction is left for which PostgreSQL would keep the deleted rows.
+
+    It keeps them for a writer in any database, and for a reader in this one.
+    """
     return _ask(
         """
         SELECT pg_snapshot_xmin(pg_current_snapshot()) > %s::xid8 AND NOT EXISTS (
@@ -124,18 +142,18 @@ def _have_older_transactions_ended(now: object) -> object:
             AND age(backend_xmin) >= age(%s::xid8::xid)
         )
         """,
-        now,
-        now,
+        transaction_id,
+        transaction_id,
     )
 
 
 def _rewrite_table(table: str) -> None:
-    """PostgreSQL only warns of a table that it skips, so the table's new file is the proof."""
+    """Run `VACUUM FULL` until the table has a new file, as PostgreSQL only warns if it skips it."""
     file_of_table = "SELECT pg_relation_filenode(%s::regclass)"
     old_file = _ask(file_of_table, table)
 
     def has_worked() -> bool:
-        # Every page would queue behind a wait for the lock, so it takes only one that is free.
+        # Every web page would queue behind a wait for the lock, so the lock is taken only if free.
         _ask(f"VACUUM (FULL, SKIP_LOCKED) {table}")
         if _ask(file_of_table, table) != old_file:
             return True

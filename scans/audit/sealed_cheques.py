@@ -1,4 +1,8 @@
-"""Checking what has no link of its own against what has: a batch's file, cheques and day."""
+"""Checks a batch's original file, cheques and day, which have no link of their own in the chain.
+
+Each is compared with something that is sealed: the file with the batch's SHA-256, the cheques with
+its fingerprint and its reports, and the day with the event of its last move.
+"""
 
 import hashlib
 import zlib
@@ -31,13 +35,15 @@ def check(pk: int) -> int:
 
 
 def _check_day(pk: int) -> None:
-    """A batch's link seals its first day, so any other day must be that of its last move."""
+    """Refuse unless the batch's day is that of its last move, or else its sealed first day."""
     moves = Batch(pk=pk).events.filter(action=Action.MOVED).order_by("-pk")
     last_move = Subquery(moves.values("data")[:1])
     day, first_day, move = Batch.objects.values_list("day", "first_day", last_move).get(pk=pk)
-    was_erased = move == {}
+    if move == {}:
+        return  # Erasing has emptied the move's event, so there is no day to compare with.
+    # A move's event holds the old day and then the new one.
     sealed_day = move["day"][1] if move else str(first_day)
-    if not was_erased and sealed_day != str(day):
+    if sealed_day != str(day):
         raise Refused("day_changed", batch=pk)
 
 
@@ -53,12 +59,12 @@ def _check_original(batch: Batch) -> None:
 
 
 def _checked_strokes(batch: Batch) -> Cells:
-    """The batch's fingerprint is the hash of its strokes, and each reading follows from those."""
+    """Return the batch's strokes. Refuse unless they fit its fingerprint and its readings."""
     joined = bytearray()
     rows = in_pieces(batch.entries.all(), "position", "strokes", "reading")
-    for expected, (position, strokes, reading) in enumerate(rows, 1):
-        if position != expected or reading != reading_of(bytes(strokes)):
-            raise Refused("cheque_changed", batch=batch.pk, position=expected)
+    for expected_position, (position, strokes, reading) in enumerate(rows, 1):
+        if position != expected_position or reading != reading_of(bytes(strokes)):
+            raise Refused("cheque_changed", batch=batch.pk, position=expected_position)
         joined += strokes
     if hashlib.sha256(joined).hexdigest() != batch.fingerprint:
         raise Refused("cheques_changed", batch=batch.pk)
@@ -66,24 +72,31 @@ def _checked_strokes(batch: Batch) -> Cells:
 
 
 def _check_decisions_shown(batch: Batch) -> None:
-    """Each cheque must name its last decision. It is one query, as people may be deciding."""
-    steps = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
-    last_step = Subquery(steps.values("pk")[:1])
+    """Refuse unless each cheque shows its last decision, and is open or done as that implies.
+
+    This takes a single query, as people may be deciding meanwhile.
+    """
+    decisions = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
+    last_decision = Subquery(decisions.values("pk")[:1])
     entries = batch.entries.alias(
-        last=Coalesce(last_step, 0, output_field=IntegerField()),
+        last=Coalesce(last_decision, 0, output_field=IntegerField()),
         shown=Coalesce("decision", 0, output_field=IntegerField()),
     )
     must_be_open = Q(decision=None, flagged=True) | Q(decision__outcome=Outcome.REOPENED)
     must_be_done = Q(decision=None, flagged=False) | Q(decision__outcome__in=list(ENDINGS))
-    wrong = entries.filter(
-        ~Q(shown=F("last")) | (must_be_open & Q(is_open=False)) | (must_be_done & Q(is_open=True))
-    )
+    shows_another_decision = ~Q(shown=F("last"))
+    is_wrongly_done = must_be_open & Q(is_open=False)
+    is_wrongly_open = must_be_done & Q(is_open=True)
+    wrong = entries.filter(shows_another_decision | is_wrongly_done | is_wrongly_open)
     if position := wrong.order_by("position").values_list("position", flat=True).first():
         raise Refused("cheque_changed", batch=batch.pk, position=position)
 
 
 def _check_approved_lines(batch: Batch, cells: Cells) -> None:
-    """A decision that was slipped in later would pass for an approved one."""
+    """Rebuild each report from the decisions, and refuse unless it has its sealed hash.
+
+    Without this, a decision that was slipped in later would pass for an approved one.
+    """
     decisions = Decision.objects.uncancelled().filter(entry__batch=batch)
     for version, sha256 in batch.reports.values_list("version", "sha256"):
         approved = decisions.filter(version__lte=version).order_by("pk")

@@ -10,68 +10,86 @@ from scans.common.errors import Refused
 from scans.common.locks import lock
 from scans.models import Action, Batch, Event, Rejection, Sending
 
-STEPS = (Action.REJECTED, Action.REJECTION_WITHDRAWN, Action.RETURNED)
+REJECTION_ACTIONS = (Action.REJECTED, Action.REJECTION_WITHDRAWN, Action.RETURNED)
 
 
 def check(batch: Batch) -> None:
-    if _agree_with_the_trail(batch):
+    """Refuse unless the batch's rejections are those that its trail records."""
+    if _rejections_agree_with_trail(batch):
         return
-    # Somebody may have recorded one between two queries. Only now is the lock worth its cost.
+    # Somebody may have recorded a rejection between two queries, so look again under the lock.
     with transaction.atomic():
-        if not _agree_with_the_trail(lock(batch)):
+        if not _rejections_agree_with_trail(lock(batch)):
             raise Refused("rejections_changed", batch=batch.pk)
 
 
-def _agree_with_the_trail(batch: Batch) -> bool:
-    events = batch.events.filter(action__in=STEPS).order_by("pk").in_bulk()
-    of_cheques = Rejection.objects.filter(entry__batch=batch).values("pk")
-    of_files = Rejection.objects.filter(sending__report__batch=batch).values("pk")
-    stored = Rejection.objects.filter(pk__in=of_cheques.union(of_files))
-    rejections: list[Any] = list(stored.annotate(position=F("entry__position")))
+def _rejections_agree_with_trail(batch: Batch) -> bool:
+    events = batch.events.filter(action__in=REJECTION_ACTIONS).order_by("pk").in_bulk()
+    rejections = _rejections_of(batch)
     if not events and not rejections:
         return True
 
     sent = Sending.objects.filter(report__batch=batch).select_related("report")
-    files = sent.defer("report__content").in_bulk()
-    withdrawn = {event.data.get("rejection") for event in events.values()}
-    standing = {pk: event for pk, event in events.items() if pk not in withdrawn}
-    lines = {pk: _lines_of(files[pk]) for pk in {each.sending_id for each in rejections} & {*files}}
+    sendings = sent.defer("report__content").in_bulk()
+    withdrawn_ids = {event.data.get("rejection") for event in events.values()}
+    standing_events = {pk: event for pk, event in events.items() if pk not in withdrawn_ids}
+    rejected_sending_ids = {rejection.sending_id for rejection in rejections} & set(sendings)
+    lines_by_sending = {pk: _lines_of(sendings[pk]) for pk in rejected_sending_ids}
     for rejection in rejections:
-        file = files.get(rejection.sending_id)
-        if file is None or not _fits_its_events(rejection, file, standing):
+        sending = sendings.get(rejection.sending_id)
+        if sending is None or not _fits_its_events(rejection, sending, standing_events):
             return False
-        if lines[file.pk].get(rejection.position) != rejection.number:
+        if lines_by_sending[sending.pk].get(rejection.position) != rejection.number:
             return False
-    return _are_all_there(rejections, list(events.values()))
+    return _are_all_stored(rejections, list(events.values()))
 
 
-def _lines_of(file: Sending) -> dict[int, str]:
-    changed = dict(file.lines.values_list("position", "after"))
-    return dict(enumerate(file.report.lines, 1)) | changed
+def _rejections_of(batch: Batch) -> list[Any]:
+    """The rejections that name a cheque or a file of the batch, each with its `position`."""
+    of_cheques = Rejection.objects.filter(entry__batch=batch).values("pk")
+    of_files = Rejection.objects.filter(sending__report__batch=batch).values("pk")
+    rejections = Rejection.objects.filter(pk__in=of_cheques.union(of_files))
+    return list(rejections.annotate(position=F("entry__position")))
 
 
-def _fits_its_events(rejection: Rejection, file: Sending, events: dict[int, Event]) -> bool:
-    def is_about_it(event: Event | None, action: Action) -> bool:
-        return event is not None and (event.action, event.entry_id) == (action, rejection.entry_id)
+def _lines_of(sending: Sending) -> dict[int, str]:
+    """The line that was sent for each cheque, by its position."""
+    changed = dict(sending.lines.values_list("position", "after"))
+    return dict(enumerate(sending.report.lines, 1)) | changed
 
-    if rejection.returned_id and not is_about_it(
-        events.get(rejection.returned_id), Action.RETURNED
-    ):
+
+def _fits_its_events(rejection: Rejection, sending: Sending, events: dict[int, Event]) -> bool:
+    """Whether the events that the rejection names are about its cheque and its file."""
+
+    def is_about_its_cheque(event: Event | None, action: Action) -> bool:
+        return event is not None and event.action == action and event.entry_id == rejection.entry_id
+
+    if rejection.returned_id:
+        returned = events.get(rejection.returned_id)
+        if not is_about_its_cheque(returned, Action.RETURNED):
+            return False
+    rejected = events.get(rejection.event_id)
+    if rejected is None or not is_about_its_cheque(rejected, Action.REJECTED):
         return False
-    event = events.get(rejection.event_id)
-    if event is None or not is_about_it(event, Action.REJECTED):
+    if rejected.report_id != sending.report_id:
         return False
-    # The events of release 3 name only the report.
-    return event.report_id == file.report_id and event.data.get("file", file.file) == file.file
+    # The events of release 3 name only the report, and no file.
+    file_name: str = rejected.data.get("file", sending.file)
+    return file_name == sending.file
 
 
-def _are_all_there(rejections: list[Rejection], events: list[Event]) -> bool:
-    recorded = Counter(each.entry_id for each in events if each.action == Action.REJECTED)
-    withdrawn = Counter(
-        each.entry_id for each in events if each.action == Action.REJECTION_WITHDRAWN
-    )
-    if recorded - withdrawn != Counter(each.entry_id for each in rejections):
+def _are_all_stored(rejections: list[Rejection], events: list[Event]) -> bool:
+    """Whether each rejection and each return that the events record is among `rejections`."""
+    recorded = _count_by_cheque(events, Action.REJECTED)
+    withdrawn = _count_by_cheque(events, Action.REJECTION_WITHDRAWN)
+    stored = Counter(rejection.entry_id for rejection in rejections)
+    if recorded - withdrawn != stored:
         return False
-    last_steps = {each.entry_id: each.action for each in events}
-    returned = {entry for entry, action in last_steps.items() if action == Action.RETURNED}
-    return returned <= {each.entry_id for each in rejections if each.returned_id}
+    last_actions = {event.entry_id: event.action for event in events}
+    returned = {entry_id for entry_id, action in last_actions.items() if action == Action.RETURNED}
+    stored_as_returned = {rejection.entry_id for rejection in rejections if rejection.returned_id}
+    return returned <= stored_as_returned
+
+
+def _count_by_cheque(events: list[Event], action: Action) -> Counter[Any]:
+    return Counter(event.entry_id for event in events if event.action == action)

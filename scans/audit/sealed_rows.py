@@ -1,9 +1,14 @@
-"""Checking rows against their links in the hash chain."""
+"""Checks rows against their links in the hash chain.
+
+A link has two parts to check. Its digest covers the fields of its row that erasing may empty. Its
+hash covers the other fields, the digest and the link before. The hash must always fit. The digest
+may differ only with an explanation, such as an erasure that the trail records.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -13,7 +18,12 @@ from scans.common.errors import Refused
 from scans.models import Action, Batch, Event, Link, Report, Sending
 from scans.models.desk import SHORTEST_KEEPING
 
-PIECE = 1000
+LINKS_PER_QUERY = 1000
+
+
+class Break(NamedTuple):
+    link_number: int
+    fault: Refused
 
 
 def links_of(kind: str, rows: QuerySet[Any]) -> QuerySet[Link]:
@@ -21,7 +31,7 @@ def links_of(kind: str, rows: QuerySet[Any]) -> QuerySet[Link]:
 
 
 def rows_of_batch(pk: int) -> dict[str, QuerySet[Any]]:
-    """By kind of link: the batch's rows, apart from its events."""
+    """Return the batch's sealed rows apart from its events, by the kind of their links."""
     sendings = Sending.objects.filter(report__batch=pk)
     return {
         "batch": Batch.objects.filter(pk=pk),
@@ -35,10 +45,12 @@ def check_batch(pk: int, last: int | None = None) -> None:
     """Check the batch's own rows, or those that were sealed up to the `last` link."""
     events = Event.objects.filter(batch=pk)
     check_all_are_sealed("event", events)
-    rows = rows_of_batch(pk) | {"event": events}
-    first, *others = (links_of(kind, each).values("pk") for kind, each in rows.items())
+    rows_by_kind = rows_of_batch(pk) | {"event": events}
+    first, *others = [links_of(kind, rows).values("pk") for kind, rows in rows_by_kind.items()]
     links = Link.objects.filter(pk__in=first.union(*others))
-    check_some(links if last is None else links.filter(number__lte=last))
+    if last is not None:
+        links = links.filter(number__lte=last)
+    check_digests(links)
 
 
 def check_all_are_sealed(kind: str, rows: QuerySet[Any]) -> None:
@@ -47,11 +59,11 @@ def check_all_are_sealed(kind: str, rows: QuerySet[Any]) -> None:
         raise Refused("record_not_sealed", kind=kind, row=pk)
 
 
-def check_some(links: QuerySet[Link]) -> None:
+def check_digests(links: QuerySet[Link]) -> None:
     """Check only what erasing would take from these links' rows, and so could hide."""
     erasures = _Erasures()
     for link, record in _with_records(links):
-        _check_digest(link, _undeleted(link, record), erasures)
+        _check_digest(link, _require_record(link, record), erasures)
 
 
 def follow_chain(previous: Link, last: int) -> Iterator[int | None]:
@@ -65,94 +77,109 @@ def follow_chain(previous: Link, last: int) -> Iterator[int | None]:
         previous = link
 
 
-def last_break() -> tuple[int, Refused] | None:
-    """The last link that is missing, or whose row was deleted or given to another batch."""
-    previous, found = Link(number=0), None
+def last_break() -> Break | None:
+    """Find the last link that is missing, or whose row was deleted or given to another batch."""
+    previous = Link(number=0)
+    found = None
     for link, record in _with_records(Link.objects.all()):
         try:
             _check_link(previous, link, record)
         except Refused as fault:
-            found = link.number, fault
+            found = Break(link.number, fault)
         previous = link
     return found
 
 
 def _check_link(previous: Link, link: Link, found: chain.Record | None) -> chain.Record:
-    record = _undeleted(link, found)
+    """Refuse unless the link follows `previous` and its hash fits its row. Return that row."""
+    record = _require_record(link, found)
     if link.number != previous.number + 1:
         raise Refused("link_missing", link=previous.number + 1)
     if record.hash(previous.hash, link.digest) != link.hash:
-        raise _changed(link, record)
+        raise _refusal_for_change(link, record)
     return record
 
 
-def _undeleted(link: Link, record: chain.Record | None) -> chain.Record:
+def _require_record(link: Link, record: chain.Record | None) -> chain.Record:
     if record is None:
         raise Refused("record_deleted", link=link.number, kind=link.kind, row=link.row)
     return record
 
 
 def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | None]]:
-    rest = links.order_by("number")
-    while piece := list(rest[:PIECE]):
-        rest = links.order_by("number").filter(number__gt=piece[-1].number)
-        wanted = defaultdict(list)
+    """Yield each link in order, with its row as that is now, or with None if the row is gone."""
+    unread = links.order_by("number")
+    while piece := list(unread[:LINKS_PER_QUERY]):
+        unread = links.order_by("number").filter(number__gt=piece[-1].number)
+        row_ids = defaultdict(list)
         for link in piece:
-            wanted[link.format, link.kind].append(link.row)
+            row_ids[link.format, link.kind].append(link.row)
         records = {
-            (format, kind): chain.read(format, kind, rows)
-            for (format, kind), rows in wanted.items()
+            (format, kind): chain.read(format, kind, ids)
+            for (format, kind), ids in row_ids.items()
             if kind in FORMATS.get(format, ())
         }
         for link in piece:
-            yield link, records.get((link.format, link.kind), {}).get(link.row)
+            records_of_kind = records.get((link.format, link.kind), {})
+            yield link, records_of_kind.get(link.row)
 
 
 class _Erasures:
     """What the trail says was erased. A link may lack its salt only for that."""
 
-    # Read only when needed, as erasing checks each of thousands of batches by itself.
+    # These are read only when needed, as erasing checks each of thousands of batches by itself.
     @cached_property
     def batches(self) -> set[int]:
         events = Event.objects.filter(action=Action.ERASED).exclude(batch=None)
         return set(events.values_list("batch", flat=True))
 
     @cached_property
-    def last(self) -> Event | None:
-        last: Event | None = (
-            Event.objects.filter(action=Action.ERASED, batch=None).order_by("pk").last()
-        )
+    def last_without_batch(self) -> Event | None:
+        """The event of the last time that things which belong to no batch were erased."""
+        erasures = Event.objects.filter(action=Action.ERASED, batch=None)
+        last: Event | None = erasures.order_by("pk").last()
         return last
 
-    def explain(self, link: Link, record: chain.Record) -> bool:
-        batch, at = record.lasting[:2]
-        if link.kind != "event":  # What is left of the row has a link of its own.
-            return batch in self.batches and link.is_replaced
-        is_old = self.last is not None and at < self.last.at - SHORTEST_KEEPING
-        return record.is_empty and (batch in self.batches if batch else is_old)
+    def account_for(self, link: Link, record: chain.Record) -> bool:
+        """Whether an erasure is why this link has no salt and no longer fits its row."""
+        if link.kind != "event":
+            # Erasing seals what is left of such a row with a new link.
+            return record.batch in self.batches and link.is_replaced
+        _batch, happened_at, *_ = record.lasting
+        last = self.last_without_batch
+        was_old_enough = last is not None and happened_at < last.at - SHORTEST_KEEPING
+        if not record.is_empty:
+            return False
+        if record.batch:
+            return record.batch in self.batches
+        return was_old_enough
 
 
 def _check_digest(link: Link, record: chain.Record, erasures: _Erasures) -> None:
     if record.digest(link.salt) == link.digest:
         return
     if link.kind == "receipt":
+        # A receipt may change, and only its last link has to fit.
         is_explained = link.is_replaced
     elif link.salt:
         is_explained = _was_sealed_rounded(link)
     else:
-        is_explained = erasures.explain(link, record)
+        is_explained = erasures.account_for(link, record)
     if not is_explained:
-        raise _changed(link, record)
+        raise _refusal_for_change(link, record)
 
 
 def _was_sealed_rounded(link: Link) -> bool:
-    """Release 3 sealed each chance as the server gave it, and one setting gives only 15 digits."""
+    """Whether the link fits its row once the row's probabilities are rounded.
+
+    A link of format 1 hashes them as the server gave them, and one setting gives only 15 digits.
+    """
     if link.format != 1:
         return False
     record = chain.read(link.format, link.kind, [link.row], digits=15)[link.row]
     return record.digest(link.salt) == link.digest
 
 
-def _changed(link: Link, record: chain.Record) -> Refused:
+def _refusal_for_change(link: Link, record: chain.Record) -> Refused:
     code = "record_changed_in_batch" if record.batch else "record_changed"
     return Refused(code, link=link.number, kind=link.kind, row=link.row, batch=record.batch)

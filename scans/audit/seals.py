@@ -1,6 +1,9 @@
-"""Checking the whole record, or a seal that was kept elsewhere.
+"""Checks the whole record, or a seal that was kept elsewhere.
 
-The caller holds the lock of erasing, whose work would look like a change if it were half seen.
+A seal names one link of the chain. Checking all the links up to it is too slow for a web page, so
+the page checks only a *stretch*: the last links before the seal.
+
+The caller holds the lock of erasing, as an erasure that is under way would look like a change.
 """
 
 from datetime import datetime, timedelta
@@ -15,7 +18,7 @@ from scans.common.errors import Refused
 from scans.lib.progress import Progress, no_progress
 from scans.models import Batch, Closing, Event, Link
 
-# A stretch of so many links takes a few seconds, and is all the record of a young desk.
+# Checking this many links takes a few seconds, and covers the whole record of a young desk.
 SHORTEST_STRETCH = 2000
 # After a longer gap between two closed days, the stretch could take minutes.
 LONGEST_GAP = timedelta(days=31)
@@ -31,9 +34,11 @@ def check_all(progress: Progress = no_progress) -> None:
     """Refuse, with the first break, unless the whole record is as it was sealed."""
     end = Link.objects.last() or Link(number=0)
     _check_from_the_start(end, progress)
-    for kind, (model, *_) in FORMATS[PRESENT_FORMAT].items():
-        rows = apps.get_model("scans", model).objects.all()
-        sealed_rows.check_all_are_sealed(kind, rows.imported() if kind == "batch" else rows)
+    for kind, sealed in FORMATS[PRESENT_FORMAT].items():
+        rows = apps.get_model("scans", sealed.model).objects.all()
+        if kind == "batch":
+            rows = rows.imported()  # A batch is sealed only when its import is finished.
+        sealed_rows.check_all_are_sealed(kind, rows)
 
 
 def check_up_to(seal: str, progress: Progress = no_progress) -> None:
@@ -46,12 +51,18 @@ def check_stretch(seal: str) -> Stretch:
     end = _link_named_by(seal)
     before = _link_before_stretch(end)
     _check_erasing_is_finished()
-    for batch in sorted(set(filter(None, sealed_rows.follow_chain(before, end.number)))):
-        sealed_rows.check_batch(batch, last=before.number)
-        sealed_cheques.check(batch)
-    events = Link.objects.filter(kind="event", number__range=(before.number + 1, end.number))
-    first, last = (_time_of(link) for link in (events.first(), events.last()))
-    return Stretch(before.seal if before.number else "", first, last)
+    batch_ids = {pk for pk in sealed_rows.follow_chain(before, end.number) if pk}
+    for pk in sorted(batch_ids):
+        sealed_rows.check_batch(pk, last=before.number)
+        sealed_cheques.check(pk)
+    event_links = Link.objects.filter(kind="event", number__range=(before.number + 1, end.number))
+    first = event_links.first()
+    last = event_links.last()
+    return Stretch(
+        seal_before=before.seal if before.number else "",
+        begins_at=_time_of(first),
+        ends_at=_time_of(last),
+    )
 
 
 def _link_named_by(seal: str) -> Link:
@@ -73,29 +84,38 @@ def _check_erasing_is_finished() -> None:
 
 def _check_from_the_start(end: Link, progress: Progress) -> None:
     _check_erasing_is_finished()
-    cheques = Batch.objects.imported().aggregate(count=Sum("entry_count", default=0))["count"]
-    total, done, batches = end.number + cheques, 0, set()
-    for done, batch in enumerate(sealed_rows.follow_chain(Link(number=0), end.number), 1):
-        batches.add(batch)
+    cheque_count = Batch.objects.imported().aggregate(count=Sum("entry_count", default=0))["count"]
+    total = end.number + cheque_count
+    done = 0
+    batch_ids = set()
+    for batch_id in sealed_rows.follow_chain(Link(number=0), end.number):
+        if batch_id:
+            batch_ids.add(batch_id)
+        done += 1
         progress(done, total)
-    for batch in sorted(filter(None, batches)):
-        sealed_rows.check_all_are_sealed("event", Event.objects.filter(batch=batch))
-        done += sealed_cheques.check(batch)
+    for pk in sorted(batch_ids):
+        sealed_rows.check_all_are_sealed("event", Event.objects.filter(batch=pk))
+        done += sealed_cheques.check(pk)
         progress(done, total)
 
 
 def _link_before_stretch(end: Link) -> Link:
-    """The stretch of a closed day's seal holds its batches, and all since the day before."""
-    starts = [end.number - SHORTEST_STRETCH]
+    """Return the last link before the stretch that ends at `end`.
+
+    If `end` closed a day, the stretch reaches back to the day's first upload and to the closing
+    before it.
+    """
+    link_numbers = [end.number - SHORTEST_STRETCH]
     closing = Closing.objects.filter(event=end.row).first() if end.kind == "event" else None
     if closing:
         uploads = sealed_rows.links_of("batch", Batch.objects.filter(day=closing.day))
-        starts.append(uploads.aggregate(first=Min("number", default=end.number))["first"] - 1)
+        first_upload = uploads.aggregate(first=Min("number", default=end.number))["first"]
+        link_numbers.append(first_upload - 1)
         earlier = Closing.objects.filter(pk__lt=closing.pk).order_by("pk").last()
         if earlier and closing.event.at - earlier.event.at <= LONGEST_GAP:
-            its_link = Link.objects.filter(kind="event", row=earlier.event_id)
-            starts += its_link.values_list("number", flat=True)
-    return Link.objects.filter(number__lte=min(starts)).last() or Link(number=0)
+            links_of_earlier = Link.objects.filter(kind="event", row=earlier.event_id)
+            link_numbers += links_of_earlier.values_list("number", flat=True)
+    return Link.objects.filter(number__lte=min(link_numbers)).last() or Link(number=0)
 
 
 def _time_of(link: Link | None) -> datetime | None:

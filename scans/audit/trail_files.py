@@ -17,8 +17,9 @@ from scans.lib.paging import in_pieces
 from scans.lib.spreadsheet import csv_lines, timestamp, workbook
 from scans.models import Action, Basis, Decision, Entry, Event, Outcome, Person, Right, Step
 
-MOST_WORKBOOK_ROWS = 100_000  # More would not be ready before a browser gives up.
-# Each of these gives a column's name, and where its value is.
+# A longer workbook would not be ready before a browser gives up.
+MOST_WORKBOOK_ROWS = 100_000
+# These map a column of the file to the database field that fills it.
 EVENT_COLUMNS = {
     "person": "actor__username",
     "action": "action",
@@ -29,7 +30,7 @@ EVENT_COLUMNS = {
 }
 CHEQUE_COLUMNS = {"cheque": "entry__position", "reading": "entry__reading"}
 DECISION_COLUMNS = ("outcome", "number", "basis", "note")
-# Each column's heading in the CSV file, and in the workbook.
+# The keys are the headings of the CSV file, and the values are those of the workbook.
 COLUMNS = {
     "time": _("When"),
     "event": _("Event"),
@@ -60,7 +61,8 @@ def download_csv(
     """Return the events as CSV, and record that the person took them with these filters."""
     require(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT)
     trail.record(actor, Action.TOOK_TRAIL, data=filters)
-    return csv_lines(list(COLUMNS), map(_for_programs, _rows(events, filters.get("account", ""))))
+    rows = _rows(events, filters.get("account", ""))
+    return csv_lines(list(COLUMNS), map(_for_csv, rows))
 
 
 def download_workbook(
@@ -68,19 +70,21 @@ def download_workbook(
 ) -> IO[bytes]:
     """Return the same rows in the screens' words, in a temporary file that the caller closes."""
     with attempt(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT):
-        rows = list(islice(_rows(events, filters.get("account", "")), MOST_WORKBOOK_ROWS + 1))
+        all_rows = _rows(events, filters.get("account", ""))
+        rows = list(islice(all_rows, MOST_WORKBOOK_ROWS + 1))
         if len(rows) > MOST_WORKBOOK_ROWS:
             raise Refused("trail_too_long", limit=MOST_WORKBOOK_ROWS)
         trail.record(actor, Action.TOOK_TRAIL, data=filters)
-        return workbook(list(map(str, COLUMNS.values())), list(map(_for_people, rows)))
+        headings = [str(heading) for heading in COLUMNS.values()]
+        return workbook(headings, [_for_workbook(row) for row in rows])
 
 
-def _for_programs(row: tuple[Any, ...]) -> tuple[object, ...]:
-    at, *rest = row
-    return timestamp(at), *rest
+def _for_csv(row: tuple[Any, ...]) -> tuple[object, ...]:
+    time, *other_cells = row
+    return timestamp(time), *other_cells
 
 
-def _for_people(row: tuple[Any, ...]) -> list[object]:
+def _for_workbook(row: tuple[Any, ...]) -> list[object]:
     cells = dict(zip(COLUMNS, row, strict=True))
     # A workbook's dates have no zone.
     cells["time"] = timezone.make_naive(cells["time"]).replace(microsecond=0)
@@ -91,28 +95,41 @@ def _for_people(row: tuple[Any, ...]) -> list[object]:
 
 
 def _rows(events: Any, account: str) -> Iterator[tuple[Any, ...]]:
-    """An event that holds several decisions has a row for each, or for each of the account's."""
+    """Yield the cells of `COLUMNS` for each event.
+
+    An event about many cheques gets a row for each of its decisions. If `account` is given, it gets
+    rows only for the decisions about that account.
+    """
     decisions = Decision.objects.all()
     if account:
         decisions = decisions.filter(entry__in=Entry.objects.with_number(account))
+    # An event about one cheque has its decision joined to it, so that it needs no further query.
     events = events.with_erasure().alias(
         own=FilteredRelation("decisions", condition=Q(decisions__entry=F("entry")))
     )
-    has_other_decisions = Q(Exists(Decision.objects.filter(event=OuterRef("pk"))), entry=None)
+    is_about_many_cheques = Q(Exists(Decision.objects.filter(event=OuterRef("pk"))), entry=None)
     rows = in_pieces(
         events,
-        *("pk", "at", has_other_decisions, "data", "comment", "detail", "is_erased"),
+        "pk",
+        "at",
+        is_about_many_cheques,
+        "data",
+        "comment",
+        "detail",
+        "is_erased",
         *EVENT_COLUMNS.values(),
         *CHEQUE_COLUMNS.values(),
         *(f"own__{column}" for column in DECISION_COLUMNS),
     )
-    for pk, at, has_others, data, comment, detail, is_erased, *values in rows:
-        about, own = values[: len(EVENT_COLUMNS)], values[len(EVENT_COLUMNS) :]
-        description = describe_event(about[1], data, comment, detail, is_erased)
-        event = at, pk, *about, description
-        if has_others:
-            columns = *CHEQUE_COLUMNS.values(), *DECISION_COLUMNS
-            for _entry, *cells in in_pieces(decisions.filter(event=pk), "entry", *columns):
-                yield *event, *cells
+    action_index = list(EVENT_COLUMNS).index("action")
+    for pk, time, is_about_many, data, comment, detail, is_erased, *values in rows:
+        event_values = values[: len(EVENT_COLUMNS)]
+        own_cheque_cells = values[len(EVENT_COLUMNS) :]
+        description = describe_event(event_values[action_index], data, comment, detail, is_erased)
+        event_cells = (time, pk, *event_values, description)
+        if is_about_many:
+            columns = (*CHEQUE_COLUMNS.values(), *DECISION_COLUMNS)
+            for _entry, *cheque_cells in in_pieces(decisions.filter(event=pk), "entry", *columns):
+                yield *event_cells, *cheque_cells
         else:
-            yield *event, *own
+            yield *event_cells, *own_cheque_cells

@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import replace
 from datetime import timedelta
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -52,22 +53,30 @@ def later(clock):
 
 
 def send(reviewer, approver, content, **options):
-    cast.approve(approver, batch := cast.upload(reviewer, content, **options))
+    batch = cast.upload(reviewer, content, **options)
+    cast.approve(approver, batch)
     downloads.download(reviewer, batch=batch)
     batch.refresh_from_db()
     return batch
 
 
 def everything_stored():
-    rows = (row for model in apps.get_models() for row in model._base_manager.values_list())
-    return " ".join(
-        str(bytes(each) if isinstance(each, memoryview) else each) for row in rows for each in row
-    )
+    """Every value in the database, as one text."""
+    values = []
+    for model in apps.get_models():
+        for row in model._base_manager.values_list():
+            values += [bytes(value) if isinstance(value, memoryview) else value for value in row]
+    return " ".join(map(str, values))
+
+
+class Eventful(NamedTuple):
+    batch: Batch
+    content: bytes
 
 
 @pytest.fixture
 def eventful(as_, admin, reviewer, approver):
-    """It has a number in every place that can hold one."""
+    """A batch with its file, on a desk that has a number in every place that can hold one."""
     cast.load_register(admin, "\n".join(NUMBERS).encode())
     content = b"Run of 457508000\n" + scanned(*NUMBERS)
     batch = cast.upload(reviewer, content, counted=7)
@@ -85,7 +94,7 @@ def eventful(as_, admin, reviewer, approver):
     as_(reviewer).get("/search/?q=200800000")
     as_(admin).get("/audit.csv?account=333393333")
     cast.load_register(admin, CLEAN.encode())
-    return Batch.objects.get(), content
+    return Eventful(Batch.objects.get(), content)
 
 
 def test_nothing_is_erased_by_default_or_in_a_dry_run(admin, eventful, later, capsys):
@@ -97,8 +106,8 @@ def test_nothing_is_erased_by_default_or_in_a_dry_run(admin, eventful, later, ca
     call_command("erase", "--as", "admin", "--dry-run")
     assert everything_stored() == before
     assert capsys.readouterr().out.splitlines() == [
-        f"Batch {eventful[0].pk} (monday.txt): would be erased.",
-        f"Register {eventful[0].register_id}: would be erased.",
+        f"Batch {eventful.batch.pk} (monday.txt): would be erased.",
+        f"Register {eventful.batch.register_id}: would be erased.",
         "In all, would be erased: batches 1, registers 1, other events 2.",
     ]
     with pytest.raises(CommandError, match="may not manage"):
@@ -106,33 +115,38 @@ def test_nothing_is_erased_by_default_or_in_a_dry_run(admin, eventful, later, ca
 
 
 def test_the_period_is_no_shorter_than_history(as_, admin):
-    assert (
-        "at least 90 days"
-        in press(as_(admin), "/settings/keeping/", "Save the period", keep_days=89).text
-    )
+    page = press(as_(admin), "/settings/keeping/", "Save the period", keep_days=89)
+    assert "at least 90 days" in page.text
 
 
 def test_the_numbers_go_and_the_proof_stays(as_, admin, reviewer, eventful, later):
-    (batch, content), seal = eventful, chain.present_seal()
-    figures, [whole, changes] = Days(batch.day, batch.day).total, cast.sent_csv(admin)
+    batch, content = eventful
+    seal = chain.present_seal()
+    figures = Days(batch.day, batch.day).total
+    [whole, changes] = cast.sent_csv(admin)
     later(89)
     assert cast.erase(admin).batches == []
     later()
     assert cast.erase(admin).batches == [batch.pk]
 
     assert re.findall("|".join([*NUMBERS, "490067115"]), everything_stored()) == []
-    assert [bool(each.packed) for each in Register.objects.order_by("pk")] == [False, True]
-    assert not any(each.objects.exists() for each in (Entry, OriginalPart, LikeliestNumbers))
+    old_register, present_register = Register.objects.order_by("pk")
+    assert not old_register.packed
+    assert present_register.packed
+    for model in Entry, OriginalPart, LikeliestNumbers:
+        assert not model.objects.exists()
     assert Days(batch.day, batch.day).total == replace(figures, erased_batches=1)
-    assert cast.sent_csv(admin) == [whole, changes | {"sha256": ""}]  # It had one line.
+    # The file of changes had only one line, so its hash is erased too.
+    assert cast.sent_csv(admin) == [whole, changes | {"sha256": ""}]
     assert "Approved by approver" in words(as_(reviewer).get(batch.get_absolute_url()))
     call_command("verify")
     seals.check_up_to(seal)
     with pytest.raises(Refused, match="already uploaded"):
         cast.upload(reviewer, content)
-    erased = Event.objects.filter(action=Action.ERASED).count()
+    erasures = Event.objects.filter(action=Action.ERASED)
+    assert erasures.count() == 2
     cast.erase(admin)
-    assert Event.objects.filter(action=Action.ERASED).count() == erased == 2
+    assert erasures.count() == 2
 
 
 def test_what_stays_is_still_sealed(admin, eventful, later):
@@ -152,29 +166,20 @@ def test_what_stays_is_still_sealed(admin, eventful, later):
 def test_no_page_fails_and_no_step_changes_an_erased_batch(as_, admin, eventful, later):
     later()
     cast.erase(admin)
-    batch, client = Batch.objects.values().get(), as_(admin)
-    markers = {
-        "pk": batch["id"],
-        "sending_id": (sending := Sending.objects.first()).pk,
-        "zip_id": sending.zip_id,
-    }
-    for route in (
-        each
-        for each in TABLE
-        if re.match("batches|sent|today|audit|$|scanners/$|acc|che|unr", each)
-    ):
-        path = re.sub(r"<int:(\w+)>", lambda found: str(markers.get(found[1], 1)), route)
-        for send in client.get, client.post:
-            answer = send(f"/{path}", {"reason": "A try.", "from": "2020-01-01"})
+    batch = Batch.objects.values().get()
+    client = as_(admin)
+    sending = Sending.objects.first()
+    ids = {"pk": batch["id"], "sending_id": sending.pk, "zip_id": sending.zip_id}
+    may_show_a_batch = re.compile("batches|sent|today|audit|$|scanners/$|acc|che|unr")
+    for route in filter(may_show_a_batch.match, TABLE):
+        path = re.sub(r"<int:(\w+)>", lambda found: str(ids.get(found[1], 1)), route)
+        for request in client.get, client.post:
+            answer = request(f"/{path}", {"reason": "A try.", "from": "2020-01-01"})
             assert answer.status_code < 500
             assert b"457508000" not in answer.getvalue()
     for model in Batch, Report, Event:
-        assert (
-            client.get(
-                f"/admin/scans/{model._meta.model_name}/{model.objects.last().pk}/change/"
-            ).status_code
-            == 200
-        )
+        path = f"/admin/scans/{model._meta.model_name}/{model.objects.last().pk}/change/"
+        assert client.get(path).status_code == 200
     assert Batch.objects.values().get() == batch
     assert cast.upload(admin).open_count == 3
 
@@ -187,13 +192,14 @@ def test_no_hash_gives_away_a_tiny_file_and_yet_it_is_refused(admin, reviewer, a
         batch.fingerprint,
         hashlib.sha256(f"{CLEAN}\n".encode() * 9).hexdigest(),
     ]
-    assert all(each in everything_stored() for each in guessable)
+    for digest in guessable:
+        assert digest in everything_stored()
     later()
     cast.erase(admin)
-    assert not any(each[:12] in everything_stored() for each in guessable)
-    assert not Link.objects.filter(
-        kind="event", row__in=batch.events.exclude(action="erased")
-    ).exclude(salt="")
+    for digest in guessable:
+        assert digest[:12] not in everything_stored()
+    links = Link.objects.filter(kind="event", row__in=batch.events.exclude(action="erased"))
+    assert not links.exclude(salt="")
     for options in {}, {"path": "/scans/monday.txt"}:
         with pytest.raises(Refused, match="probably the cheques of batch"):
             cast.upload(reviewer, content, **options)
@@ -210,7 +216,7 @@ def test_a_void_file_goes_too_and_cron_does_not_bring_it_back(
         cast.upload(reviewer, path="/scans/monday.txt")
 
 
-STAYING = {
+WAYS_TO_MAKE_IT_STAY = {
     "on hold": lambda who, batch: keeping.hold(who, batch=batch, reason="A dispute."),
     "not yet sent": lambda who, batch: begin_correction(who, batch, "A query."),
     "rejected": lambda who, batch: cast.reject(who, batch, 1),
@@ -218,9 +224,10 @@ STAYING = {
 }
 
 
-@pytest.mark.parametrize("reason", STAYING)
+@pytest.mark.parametrize("reason", WAYS_TO_MAKE_IT_STAY)
 def test_a_batch_stays(admin, reviewer, approver, later, reason):
-    STAYING[reason](approver, batch := send(reviewer, approver, scanned(CLEAN)))
+    batch = send(reviewer, approver, scanned(CLEAN))
+    WAYS_TO_MAKE_IT_STAY[reason](approver, batch)
     later()
     assert reason in cast.erase(admin).reasons[batch.pk]
     assert Entry.objects.exists()
@@ -236,7 +243,8 @@ def test_it_stays_until_its_last_cheque_has_been_settled_for_the_period(as_, adm
 
 
 def test_two_scans_of_a_bundle_go_together(as_, admin, reviewer, approver, later):
-    numbers = [f"{each:09}" for each in simulator.random_accounts(12, np.random.default_rng(1))]
+    accounts = simulator.random_accounts(12, np.random.default_rng(1))
+    numbers = [f"{account:09}" for account in accounts]
     first = send(reviewer, approver, scanned(*numbers))
     second = cast.upload(reviewer, scanned(*numbers, CLEAN))
     twins.set_aside(reviewer, repeat=twins.of(second)[0], first=1, last=12)
@@ -253,7 +261,7 @@ def test_two_scans_of_a_bundle_go_together(as_, admin, reviewer, approver, later
 
 @pytest.fixture
 def as_release_3(monkeypatch):
-    """Its runs could end before the cheques were deleted."""
+    """A function that erases as an interrupted run of release 3 did, which left the cheques."""
     # No database can be rewritten within a test's transaction.
     monkeypatch.setattr(erasing_runs, "rewrite_database", lambda: None)
 
@@ -311,11 +319,11 @@ def test_a_hold_that_was_taken_out_of_the_record_still_spares_its_batch(
 def test_a_period_says_what_it_makes_due_and_counts_once_confirmed(as_, admin, eventful, later):
     later()
     client = as_(admin)
-    asking = press(client, "/settings/keeping/", "Save the period", keep_days=90).url
-    assert "That makes 1 batch due" in words(client.get(asking))
-    assert "No batch is due" in client.get(asking.replace("90", "900")).text
+    confirm_url = press(client, "/settings/keeping/", "Save the period", keep_days=90).url
+    assert "That makes 1 batch due" in words(client.get(confirm_url))
+    assert "No batch is due" in client.get(confirm_url.replace("90", "900")).text
     assert Desk.current().keep_days is None
-    press(client, asking, "Confirm the period")
+    press(client, confirm_url, "Confirm the period")
     assert Desk.current().keep_days == 90
     press(client, "/settings/keeping/", "Save the period", keep_days="")
     assert Desk.current().keep_days is None
@@ -325,10 +333,10 @@ def test_a_failed_run_is_an_alert_until_one_goes_well(as_, admin, reviewer):
     rules.set_keeping(admin, keep_days=90)
     client = as_(admin)
     assert "No run of" in client.get("/settings/").text
-    for name, why in ("chief", "nobody is called"), ("reviewer", "may not manage"):
-        with pytest.raises(CommandError, match=why):
+    for name, cause in [("chief", "nobody is called"), ("reviewer", "may not manage")]:
+        with pytest.raises(CommandError, match=cause):
             call_command("erase", "--as", name)
-        assert why in client.get("/alerts/").text
+        assert cause in client.get("/alerts/").text
         assert "has failed" in client.get("/settings/").text
     call_command("erase", "--as", "admin")
     assert "went well" in client.get("/settings/").text
@@ -350,7 +358,7 @@ def test_an_erased_event_says_so_and_a_file_shows_only_its_own_hash(as_, admin, 
     for path in "/audit/", "/audit.csv", "/admin/scans/event/":
         assert b"Its details were erased." in client.get(path).getvalue()
     assert "details were erased" not in client.get("/audit/?action=erased").text
-    page = client.get(eventful[0].get_absolute_url()).text
+    page = client.get(eventful.batch.get_absolute_url()).text
     assert first in page
     assert amended not in page
 
@@ -360,6 +368,6 @@ def test_a_search_is_in_the_trail_once(as_, reviewer, auditor, batch):
         as_(reviewer).get(f"/search/?q={CLEAN}")
     as_(auditor).get("/admin/scans/entry/?q=457508000")
     page = as_(auditor).get(f"/audit/?account={CLEAN}&action=searched")
-    assert {event.actor for event, _ in page.context["rows"]} >= {reviewer}
+    assert reviewer in {event.actor for event, _ in page.context["rows"]}
     searches = Event.objects.filter(action=Action.SEARCHED)
     assert cast.told(searches) == [f"Account: {each}." for each in (CLEAN, "457508000", CLEAN)]

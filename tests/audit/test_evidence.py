@@ -37,12 +37,14 @@ def forge(members, name, old, new):
     after = hashlib.sha256(members[name]).hexdigest().encode()
     members["approval.json"] = members["approval.json"].replace(before, after)
     manifest = json.loads(members["manifest.json"])
-    manifest["sha256"] = {n: hashlib.sha256(members[n]).hexdigest() for n in manifest["sha256"]}
+    for listed in manifest["sha256"]:
+        manifest["sha256"][listed] = hashlib.sha256(members[listed]).hexdigest()
     return members | {"manifest.json": json.dumps(manifest)}
 
 
 def test_an_honest_pack_verifies(members):
-    assert (members["original.txt"], members["report.txt"]) == (FILE, REPORT)
+    assert members["original.txt"] == FILE
+    assert members["report.txt"] == REPORT
     assert verify(members) == verifying.Verdict(hashlib.sha256(REPORT).hexdigest())
 
 

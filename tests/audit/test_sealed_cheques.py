@@ -22,12 +22,12 @@ from tests.conftest import POSTGRESQL
 from tests.drawing import CLEAN, SMUDGED, scanned
 from tests.pages import parsed
 
-FALSE = "490067719"
+FORGED_NUMBER = "490067719"
 
 
 @pytest.fixture
 def finished(reviewer, approver):
-    """Its first cheque was rejected twice, once by mistake, and then returned."""
+    """A sent batch whose first cheque was rejected twice, once by mistake, and then returned."""
     batch = cast.upload(reviewer, scanned(CLEAN, SMUDGED, "457508000", SMUDGED))
     cast.accept(reviewer, batch)
     cast.approve(approver, batch)
@@ -44,13 +44,19 @@ def cheque(position):
 
 
 def add_a_decision(is_sealed):
-    real = Decision.objects.first()
-    about = {"entry": cheque(3).get(), "batch_id": real.entry.batch_id}
-    event = Event.objects.create(actor=real.person, action=Action.DECIDED, **about)
-    real.pk, real._state.adding = None, True
-    real.entry, real.event, real.number = about["entry"], event, FALSE
-    real.save()
-    cheque(3).update(decision=real)
+    """Forge a decision on the third cheque, by saving a changed copy of a real one."""
+    decision = Decision.objects.first()
+    entry = cheque(3).get()
+    event = Event.objects.create(
+        actor=decision.person, action=Action.DECIDED, entry=entry, batch_id=decision.entry.batch_id
+    )
+    decision.pk = None
+    decision._state.adding = True
+    decision.entry = entry
+    decision.event = event
+    decision.number = FORGED_NUMBER
+    decision.save()
+    cheque(3).update(decision=decision)
     if is_sealed:
         chain.seal("event", [event.pk])
 
@@ -60,17 +66,21 @@ def first_event(action):
 
 
 EDITS = {
-    "a reading": lambda: cheque(3).update(reading=FALSE),
-    "a reading with its strokes": lambda: cheque(3).update(reading=FALSE, strokes=cells_of(FALSE)),
+    "a reading": lambda: cheque(3).update(reading=FORGED_NUMBER),
+    "a reading with its strokes": lambda: cheque(3).update(
+        reading=FORGED_NUMBER, strokes=cells_of(FORGED_NUMBER)
+    ),
     "a cheque less": lambda: cheque(3).delete(),
     "another decision shown": lambda: cheque(3).update(decision=cheque(2).get().decision),
     "a decision hidden": lambda: cheque(2).update(is_open=True),
     "a decision added": lambda: add_a_decision(is_sealed=False),
     "a decision added with a link": lambda: add_a_decision(is_sealed=True),
-    "the original": lambda: OriginalPart.objects.update(compressed=zlib.compress(scanned(FALSE))),
+    "the original": lambda: OriginalPart.objects.update(
+        compressed=zlib.compress(scanned(FORGED_NUMBER))
+    ),
     "a damaged original": lambda: OriginalPart.objects.update(compressed=b"?"),
     "a rejection less": lambda: Rejection.objects.all().delete(),
-    "a rejected number": lambda: Rejection.objects.update(number=FALSE),
+    "a rejected number": lambda: Rejection.objects.update(number=FORGED_NUMBER),
     "another rejected cheque": lambda: Rejection.objects.update(entry=cheque(3).get()),
     "another reason": lambda: Rejection.objects.update(event=first_event(Action.REJECTED)),
     "not returned": lambda: Rejection.objects.update(returned=None),
@@ -82,7 +92,8 @@ EDITS = {
 
 @pytest.mark.parametrize("edit", EDITS)
 def test_the_box_and_both_commands_notice(as_, auditor, admin, finished, clock, edit):
-    seal, client = chain.present_seal(), as_(auditor)
+    seal = chain.present_seal()
+    client = as_(auditor)
     assert "is unchanged" in words(client.get("/audit/seal/", {"seal": seal}))
     EDITS[edit]()
 
@@ -99,13 +110,14 @@ def test_the_box_checks_a_closed_day_and_leads_to_the_stretch_before(
 ):
     monkeypatch.setattr(seals, "SHORTEST_STRETCH", 1)
     monday = timezone.localdate()
-    for day, number in (monday, CLEAN), (monday + timedelta(days=1), "457508000"):
+    tuesday = monday + timedelta(days=1)
+    for day, number in [(monday, CLEAN), (tuesday, "457508000")]:
         clock(day, 9)
         cast.upload(reviewer, scanned(number))
         clock(day, 17)
         closing.close(approver, day=day)
     first, second = (each.seal for each in Closing.objects.order_by("pk"))
-    Entry.objects.filter(reading=CLEAN).update(reading=FALSE)
+    Entry.objects.filter(reading=CLEAN).update(reading=FORGED_NUMBER)
 
     client = as_(auditor)
     page = client.get("/audit/seal/", {"seal": second})
@@ -121,7 +133,7 @@ def test_a_day_that_is_closed_late_is_checked_with_its_batches(
     batch = cast.upload(reviewer, scanned(CLEAN))
     closing.close(approver, day=batch.day - timedelta(days=1))
     closing.close(approver, day=batch.day)
-    cheque(1).update(reading=FALSE)
+    cheque(1).update(reading=FORGED_NUMBER)
     with pytest.raises(Refused, match="cheque 1 was changed"):
         seals.check_stretch(chain.present_seal())
 
@@ -140,18 +152,20 @@ def test_a_second_check_is_refused_at_once(as_, auditor, finished):
         assert "is under way" in client.get("/audit/seal/", {"seal": chain.present_seal()}).text
 
 
-def seal_a_long_fraction(finished):
+def add_a_long_fraction():
+    """Add a decision whose probability needs 17 digits, and return the id of its event."""
     add_a_decision(is_sealed=False)
-    decision = Decision._base_manager.filter(number=FALSE)
+    decision = Decision._base_manager.filter(number=FORGED_NUMBER)
     decision.update(probability=0.1 + 0.2)
     return decision.get().event_id
 
 
 def test_a_chance_is_read_to_its_last_digit_whatever_the_server_prefers(finished):
-    event = seal_a_long_fraction(finished)
+    event = add_a_long_fraction()
     if POSTGRESQL:
         connection.cursor().execute("SET LOCAL extra_float_digits = 0")
-    exact, rounded = (chain.read(2, "event", [event], digits)[event] for digits in (0, 15))
+    exact = chain.read(2, "event", [event], digits=0)[event]
+    rounded = chain.read(2, "event", [event], digits=15)[event]
     assert exact.digest("") != rounded.digest("")
 
 

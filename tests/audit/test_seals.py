@@ -50,6 +50,7 @@ SEALED = {
 
 @pytest.fixture
 def worked(reviewer, approver, sent):
+    """A sent batch, on a desk that has rows in every sealed table."""
     begin_correction(approver, sent, "A query.")
     cast.reopen(reviewer, sent, 1)
     amendments.decline(approver, batch=sent)
@@ -61,17 +62,17 @@ def worked(reviewer, approver, sent):
 
 
 def another_value(field, row):
-    now = field.value_from_object(row)
+    present = field.value_from_object(row)
     if field.is_relation:
-        others = field.related_model._base_manager.exclude(pk=now or 0)
+        others = field.related_model._base_manager.exclude(pk=present or 0)
         return others.order_by("pk").values_list("pk", flat=True).first()
     match field:
         case models.DateField():
-            return (now or datetime(2020, 1, 1, tzinfo=UTC)) + timedelta(days=1)
+            return (present or datetime(2020, 1, 1, tzinfo=UTC)) + timedelta(days=1)
         case models.BooleanField():
-            return not now
+            return not present
         case models.IntegerField() | models.FloatField():
-            return (now or 0) + 1
+            return (present or 0) + 1
         case models.JSONField():
             return {"forged": 1}
         case models.BinaryField():
@@ -89,19 +90,25 @@ def is_noticed():
 
 @pytest.mark.parametrize("model", SEALED, ids=lambda model: model.__name__)
 def test_an_edit_of_each_sealed_table_is_noticed(worked, model):
-    draw, rows, missed = random.Random(27), list(model._base_manager.order_by("pk")), []
+    draw = random.Random(27)
+    rows = list(model._base_manager.order_by("pk"))
+    missed = []
     for name in SEALED[model].split():
         row = draw.choice(rows)
         with cast.forgotten():
             value = another_value(model._meta.get_field(name), row)
             model._base_manager.filter(pk=row.pk).update(**{name: value})
-            missed += [] if is_noticed() else [name]
+            if not is_noticed():
+                missed.append(name)
+    table = model._meta.db_table
+    key = model._meta.pk.column
     for row in rows[0], draw.choice(rows), rows[-1]:
         with cast.forgotten(), connection.cursor() as cursor:
-            table, key = model._meta.db_table, model._meta.pk.column
             cursor.execute(f"DELETE FROM {table} WHERE {key} = %s", [row.pk])
-            missed += [] if is_noticed() else [row]
-    assert (missed, is_noticed()) == ([], False)
+            if not is_noticed():
+                missed.append(row)
+    assert missed == []
+    assert not is_noticed()
 
 
 def test_verify_names_the_first_break(worked, capsys):
@@ -131,8 +138,9 @@ def test_only_a_seal_that_was_kept_shows_a_chain_that_was_made_anew(worked):
     Link.objects.all().delete()
     with pytest.raises(Refused, match="ends before that seal"):
         seals.check_up_to(kept)
-    for kind, (model, *_) in FORMATS[PRESENT_FORMAT].items():
-        chain.seal(kind, list(getattr(scans.models, model).objects.values_list("pk", flat=True)))
+    for kind, sealed in FORMATS[PRESENT_FORMAT].items():
+        model = getattr(scans.models, sealed.model)
+        chain.seal(kind, list(model.objects.values_list("pk", flat=True)))
     seals.check_all()
     with pytest.raises(Refused, match="does not have that seal"):
         seals.check_up_to(kept)
@@ -144,13 +152,15 @@ def test_the_sheet_and_the_journal_bear_seals_that_stay_good(
     on_sheet = parsed(as_(auditor).get("/today/")).select_one("#seal").text
     cast.collect(tmp_path)
     in_journal = json.loads((tmp_path / NAME).read_text().splitlines()[-1])["seal"]
-    assert in_journal == chain.present_seal() != on_sheet
+    assert in_journal == chain.present_seal()
+    assert in_journal != on_sheet
     cast.amend(approver, reviewer, approved)
 
     def answer(seal):
         return words(as_(auditor).get("/audit/seal/", {"seal": seal}))
 
-    assert all("is unchanged" in answer(each) for each in (on_sheet.lower(), in_journal))
+    assert "is unchanged" in answer(on_sheet.lower())
+    assert "is unchanged" in answer(in_journal)
     assert "That is no seal" in answer(on_sheet[:-8])
     Sending.objects.update(file="another.txt")
     assert "is unchanged" in answer(on_sheet)
@@ -161,10 +171,10 @@ def test_the_sheet_and_the_journal_bear_seals_that_stay_good(
 @pytest.mark.parametrize("gap", ["-", " ", ""])
 def test_a_seal_that_lacks_any_one_character_is_no_seal(worked, gap):
     seal = chain.present_seal().replace("-", gap)
-    for at, character in enumerate(seal):
+    for index, character in enumerate(seal):
         if character != gap:
             with pytest.raises(Refused, match="That is no seal"):
-                seals.check_up_to(seal[:at] + seal[at + 1 :])
+                seals.check_up_to(seal[:index] + seal[index + 1 :])
 
 
 @pytest.mark.parametrize(
@@ -189,16 +199,17 @@ RENAMED_FIELDS = {"why_not_received": "doubt", "said_not_received_by": "doubted_
 
 
 @pytest.mark.parametrize(
-    ("format", "of_a_record", "of_the_columns"),
+    ("format", "record_hash", "columns_hash"),
     [(1, "fed3ce27f5812625", "6c1228a8d491dbf4"), (2, "1bd7c73e7b13e15f", "f28759e577846bff")],
 )
-def test_the_way_of_hashing_a_format_never_changes(format, of_a_record, of_the_columns):
-    at = datetime(2027, 1, 8, 9, 30, 0, 123456, UTC)
-    lasting, erasable = (1, at, "李", at.date()), ({"b": 0.5, "a": None}, b"1")
+def test_the_way_of_hashing_a_format_never_changes(format, record_hash, columns_hash):
+    moment = datetime(2027, 1, 8, 9, 30, 0, 123456, UTC)
+    lasting = (1, moment, "李", moment.date())
+    erasable = ({"b": 0.5, "a": None}, b"1")
     record = chain.Record(format, "event", 7, lasting, erasable)
     record.include((7, True))
-    assert record.hash("before", record.digest("salt"))[:16] == of_a_record
+    assert record.hash("before", record.digest("salt"))[:16] == record_hash
     columns = repr(FORMATS[format])
     for field, stored_name in RENAMED_FIELDS.items():
         columns = columns.replace(field, stored_name)
-    assert hashlib.sha256(columns.encode()).hexdigest()[:16] == of_the_columns
+    assert hashlib.sha256(columns.encode()).hexdigest()[:16] == columns_hash

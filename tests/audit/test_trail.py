@@ -65,7 +65,8 @@ def test_dates_and_times_are_in_the_desks_zone(as_, auditor):
 def test_no_cell_is_a_formula(as_, auditor, reviewer, formula):
     decide(reviewer, upload(reviewer, name=formula), 4, note=formula)
     [row] = trail(as_(auditor), action="decided")
-    assert row["file"] == row["note"] == f"'{formula}"
+    assert row["file"] == f"'{formula}"
+    assert row["note"] == f"'{formula}"
 
 
 def test_a_hostile_file_name_does_not_reach_a_header(as_, reviewer, approver):
@@ -86,8 +87,8 @@ def test_a_bulk_step_filtered_by_account_shows_that_cheque_alone(as_, auditor, r
     query = {"account": "490067715", "action": "left_the_rest"}
     [(_, decisions)] = as_(auditor).get("/audit/", query).context["rows"]
     assert [decision.entry.position for decision in decisions] == [3]
-    rows = as_(auditor).get("/audit.csv", query).getvalue().decode().splitlines()[1:]
-    assert ["490067715" in row for row in rows] == [True]
+    [_heading, row] = as_(auditor).get("/audit.csv", query).getvalue().decode().splitlines()
+    assert "490067715" in row
 
 
 def test_an_undo_links_to_what_it_undid(as_, auditor, reviewer, batch):
@@ -111,12 +112,15 @@ def test_a_note_stays_text_wherever_a_spreadsheet_splits(as_, auditor, batch, no
     decide(batch.uploader, batch, 4, note=note)
     text = as_(auditor).get("/audit.csv").getvalue().decode("utf-8-sig")
     cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
-    assert [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=＝+-@"))] == []
+    formulas = [cell for cell in cells if cell.lstrip(' "').startswith(("=", "＝", "+", "-", "@"))]
+    assert formulas == []
 
 
 def workbook(client, **filters):
     sheet = load_workbook(io.BytesIO(client.get("/audit.xlsx", filters).getvalue())).active
-    return [dict(zip((cell.value for cell in sheet[1]), row, strict=True)) for row in sheet][1:]
+    heading_row, *rows = sheet
+    headings = [cell.value for cell in heading_row]
+    return [dict(zip(headings, row, strict=True)) for row in rows]
 
 
 @pytest.mark.parametrize("note", ["=1+1", "#N/A", "007", "a _x0041_ \x07\r\ufffe"])
@@ -124,8 +128,10 @@ def test_the_button_gives_a_workbook_whose_text_stays_text(as_, auditor, reviewe
     decide(reviewer, batch, 2, "000000051", note=note)
     assertContains(as_(auditor).get("/audit/?action=decided"), "/audit.xlsx?action=decided")
     [row] = workbook(as_(auditor), action="decided")
-    cells = [(unescape(row[name].value), row[name].data_type) for name in ("Number", "Note")]
-    assert cells == [("000000051", "s"), (Decision.objects.get().note, "s")]
+    assert unescape(row["Number"].value) == "000000051"
+    assert row["Number"].data_type == "s"
+    assert unescape(row["Note"].value) == Decision.objects.get().note
+    assert row["Note"].data_type == "s"
 
 
 def test_a_workbook_has_the_rows_of_the_csv_file(as_, auditor, approved):
@@ -172,8 +178,10 @@ def test_an_hour_that_comes_twice_is_in_its_days_trail(as_, auditor, settings):
         Event.objects.create(
             action=Action.BACKED_UP, at=datetime(2025, 10, 30, hour, 30, tzinfo=UTC)
         )
-    days = (trail(as_(auditor), since=day, until=day) for day in ("2025-10-30", "2025-10-31"))
-    assert [[row["time"][11:] for row in rows] for rows in days] == [
-        ["23:30:00+03:00", "23:30:00+02:00"],
-        ["00:30:00+02:00"],
-    ]
+
+    def times_on(day):
+        rows = trail(as_(auditor), since=day, until=day)
+        return [row["time"].partition("T")[2] for row in rows]
+
+    assert times_on("2025-10-30") == ["23:30:00+03:00", "23:30:00+02:00"]
+    assert times_on("2025-10-31") == ["00:30:00+02:00"]

@@ -18,7 +18,7 @@ from scans.models import Desk, Right
 from scans.setup import rules
 from scans.setup.forms import KeepingForm, PeriodForm
 
-PAGE = 100
+HOLDS_PER_PAGE = 100
 
 
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
@@ -31,16 +31,18 @@ def edit_period(request: DeskRequest) -> HttpResponse:
 
 
 def _save_period(request: DeskRequest) -> HttpResponse:
-    """To keep everything needs no second thought. Any period has to be confirmed."""
+    """Save the period, or first ask to confirm it if it is new. Having none needs no confirming."""
     data = cleaned(KeepingForm, request.POST)
-    present = Desk.current().keep_days
-    if data["keep_days"] in (None, present) or "confirmed" in request.POST:
+    keep_days = data["keep_days"]
+    present_days = Desk.current().keep_days
+    is_new_period = keep_days is not None and keep_days != present_days
+    if not is_new_period or "confirmed" in request.POST:
         rules.set_keeping(request.user, **data)
         messages.success(request, _("The period is saved."))
         return redirect("settings")
-    rules.check_period(data["keep_days"])
-    check_revision(data["revision"], keep_days=present)
-    return redirect(reverse("confirm_period", query={"keep_days": data["keep_days"]}))
+    rules.check_period(keep_days)
+    check_revision(data["revision"], keep_days=present_days)
+    return redirect(reverse("confirm_period", query={"keep_days": keep_days}))
 
 
 @allow(GET=Right.MANAGE)
@@ -61,7 +63,8 @@ def confirm_period(request: DeskRequest) -> HttpResponse:
 @allow(GET=Right.READ)
 def list_holds(request: DeskRequest) -> HttpResponse:
     holds = keeping.holds().select_related("actor", "batch")
-    return render(request, "audit/holds.html", {"page": paginate(holds, "-pk", request.GET, PAGE)})
+    page = paginate(holds, "-pk", request.GET, HOLDS_PER_PAGE)
+    return render(request, "audit/holds.html", {"page": page})
 
 
 @allow(POST=Right.APPROVE)

@@ -23,7 +23,7 @@ from scans.common.views import (
 from scans.lib.paging import paginate
 from scans.models import Decision, Entry, Event, Report, Right
 
-PAGE = 50
+EVENTS_PER_PAGE = 50
 MOST_DECISIONS = 2000
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -32,8 +32,9 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 def show(request: DeskRequest) -> HttpResponse:
     form = TrailForm(request.GET)
     events = form.events().with_erasure().select_related("actor", "subject", "batch", "entry")
-    page = paginate(events, "-pk", request.GET, PAGE)
-    if account := form.cleaned_data.get("account"):
+    page = paginate(events, "-pk", request.GET, EVENTS_PER_PAGE)
+    account = form.cleaned_data.get("account")
+    if account:
         trail.record_search(request.user, account)
     prefetch_related_objects(page.rows, Prefetch("report", Report.objects.without_content()))
     decisions = _decisions_to_show(page.rows, account)
@@ -64,7 +65,10 @@ def check_seal(request: DeskRequest) -> HttpResponse:
 
 
 def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, list[Decision]]:
-    """By event. Of a step on many cheques, only those of the account that was asked for."""
+    """Return the decisions to list under each event, by the event's id.
+
+    An event about many cheques lists only those of the account that was asked for, if any was.
+    """
     if account:
         found = Decision.objects.filter(
             event__in=events, entry__in=Entry.objects.with_number(account)
@@ -79,19 +83,19 @@ def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, li
 
 @allow(GET=Right.AUDIT)
 def send_csv(request: DeskRequest) -> StreamingHttpResponse:
-    lines = trail_files.download_csv(request.user, **_wanted(request))
+    lines = trail_files.download_csv(request.user, **_events_and_filters(request))
     name = f"audit-trail-{timezone.localdate()}.csv"
     return streamed_csv(name, lines)
 
 
 @allow(GET=Right.AUDIT)
 def send_workbook(request: DeskRequest) -> FileResponse:
-    file = trail_files.download_workbook(request.user, **_wanted(request))
+    file = trail_files.download_workbook(request.user, **_events_and_filters(request))
     name = f"audit-trail-{timezone.localdate()}.xlsx"
     return FileResponse(file, as_attachment=True, filename=name, content_type=XLSX)
 
 
-def _wanted(request: DeskRequest) -> dict[str, Any]:
+def _events_and_filters(request: DeskRequest) -> dict[str, Any]:
     form = valid(TrailForm(request.GET))
     filters = {name: str(value) for name, value in form.cleaned_data.items() if value}
     return {"events": form.events(), "filters": filters}
