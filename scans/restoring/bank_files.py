@@ -1,4 +1,9 @@
-"""An administrator gives a restored desk the files that the bank got after the backup."""
+"""An administrator gives a restored desk the files that the bank got after the backup.
+
+Each file is first turned back into the name and the bytes that the desk gave it. It is then stored
+as a `ForgottenFile`, with the fingerprint of the batch that it belongs to. From there
+`sending.recovering` counts its lines as being at the bank, so that they are not sent again.
+"""
 
 import csv
 import hashlib
@@ -24,7 +29,10 @@ from scans.sending import recovering
 from scans.sending.file_names import as_it_was_sent, family_of, version_in
 from scans.sending.report_files import CHANGES_HEADING, changes_csv, changes_in
 
-LARGEST_MIB = 64  # It holds the changed lines of a million cheques.
+# A file of this size holds the changed lines of a million cheques.
+LARGEST_MIB = 64
+_POSITION = re.compile("[1-9][0-9]{0,6}")
+_NUMBER_AS_REPORTED = re.compile("[0-9?]{9}")
 
 
 class BankFile(NamedTuple):
@@ -48,17 +56,23 @@ def give(actor: Person, *, files: Iterable[tuple[str, bytes]]) -> int:
     If any is refused, none is stored.
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE):
-        given = [each for name, content in files for each in _read(printable(name), content)]
+        given: list[BankFile] = []
+        for name, content in files:
+            given.extend(_read(printable(name), content))
         # A report comes before its changes, which are tied to their batch through it.
-        given.sort(key=lambda each: (not each.is_whole_report, version_in(each.name)))
+        given.sort(key=lambda file: (not file.is_whole_report, version_in(file.name)))
+        new_count = 0
         with chain.atomic():
             Desk.locked()
-            new = sum(_store(actor, each) for each in given)
+            for file in given:
+                if _store(actor, file):
+                    new_count += 1
         recovering.recover_all(actor)
-        return new
+        return new_count
 
 
 def _read(saved_as: str, content: bytes) -> Iterator[BankFile]:
+    """Yield the file as it was sent, or each such file in it if it is a zip."""
     if len(content) > LARGEST_MIB * MIB:
         raise BadInput("file_too_large", limit=LARGEST_MIB)
     if saved_as.lower().endswith(".zip"):
@@ -70,7 +84,7 @@ def _read(saved_as: str, content: bytes) -> Iterator[BankFile]:
 
 
 def _read_zip(saved_as: str, content: bytes) -> list[BankFile]:
-    """Its copies and its list of what was left out were not for the bank."""
+    """Return the zip's files for the bank, without its copies and its list of what was left out."""
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             named = [
@@ -94,67 +108,81 @@ def _as_it_was_written(name: str, content: bytes) -> bytes:
         text = "".join(Text([content]))
     except Unreadable:
         raise BadInput("not_a_sent_file", name=name) from None
-    rows = [row for line in text.splitlines() if (row := line.strip())]
+    rows = [line.strip() for line in text.splitlines() if line.strip()]
     if name.endswith(".txt") and rows and all(map(_is_report_line, rows)):
         return "".join(f"{row}\n" for row in rows).encode()
-    if name.endswith(".csv") and (changes := _changes(rows)):
-        return changes_csv(changes)
+    if name.endswith(".csv"):
+        changes = _parse_changes(rows)
+        if changes:
+            return changes_csv(changes)
     raise BadInput("not_a_sent_file", name=name)
 
 
-def _changes(rows: list[str]) -> list[Change]:
-    """There are none if any row is not as the desk writes it."""
+def _parse_changes(rows: list[str]) -> list[Change]:
+    """Return the changes in these CSV rows, or none if any row is not as the desk writes it."""
     table = list(csv.reader(rows))
-    if table[:1] != [list(CHANGES_HEADING)]:
+    if not table or table[0] != list(CHANGES_HEADING):
         return []
     changes = {}
     for cells in table[1:]:
-        if len(cells) != len(CHANGES_HEADING) or not re.fullmatch("[1-9][0-9]{0,6}", cells[0]):
+        if len(cells) != len(CHANGES_HEADING):
             return []
-        if not all(map(_is_report_line, cells[1:])) or cells[0] in changes:
+        position, before, after = cells
+        if not _POSITION.fullmatch(position) or position in changes:
             return []
-        changes[cells[0]] = Change(int(cells[0]), *cells[1:])
+        if not _is_report_line(before) or not _is_report_line(after):
+            return []
+        changes[position] = Change(int(position), before, after)
     return sorted(changes.values())
 
 
 def _is_report_line(line: str) -> bool:
-    return bool(re.match("[0-9?]{9}", line)) and line == line_of(line[:9])
+    return bool(_NUMBER_AS_REPORTED.match(line)) and line == line_of(line[:9])
 
 
 def _store(actor: Person, file: BankFile) -> bool:
-    """Return whether the desk did not yet have it."""
-    namesakes = ForgottenFile.objects.waiting().filter(file=file.name)
-    if namesakes.exclude(sha256=file.sha256).exists():
+    """Store the file, and return whether it is new to the desk."""
+    awaited = ForgottenFile.objects.waiting().filter(file=file.name)
+    if awaited.exclude(sha256=file.sha256).exists():
         raise BadInput("not_the_file_that_was_sent", name=file.name)
-    if namesakes.exists():
-        is_new = namesakes.filter(content=b"").update(content=file.content) > 0
-    elif is_new := not _is_known(file):
+    if awaited.exists():
+        filled_count = awaited.filter(content=b"").update(content=file.content)
+        if not filled_count:
+            return False
+    elif _is_known(file):
+        return False
+    else:
         _add(file)
-    if is_new:
-        trail.record(actor, Action.GAVE_BANK_FILE, data={"file": file.name})
-    return is_new
+    trail.record(actor, Action.GAVE_BANK_FILE, data={"file": file.name})
+    return True
 
 
 def _is_known(file: BankFile) -> bool:
-    """Whether the desk already counts a file of this name as being at the bank."""
+    """Whether the desk already counts a file of this name as being at the bank.
+
+    It refuses if that file had other bytes.
+    """
     counted = ForgottenFile.objects.filter(file=file.name, batch__isnull=False)
     sent = Sending.objects.filter(file=file.name)
     hashes = set(sent.standing().values_list("sha256", flat=True))
-    if not sent.exists():  # Somebody's word covered it, along with another file.
+    if not sent.exists():
+        # A file has no sending of its own if somebody vouched for it along with another file.
         hashes = set(counted.values_list("sha256", flat=True))
-    if hashes - {"", file.sha256}:
+    other_hashes = hashes - {"", file.sha256}
+    if other_hashes:
         raise BadInput("not_the_file_that_was_sent", name=file.name)
     return bool(hashes)
 
 
 def _add(file: BankFile) -> None:
+    """Find the batch of a file that the desk has never heard of, and store the file for it."""
     batch = _batch_named_like(file) or _batch_scanned_like(file)
     if batch is None:
         code = "no_batch_for_report" if file.is_whole_report else "no_report_for_changes"
         raise BadInput(code, name=file.name)
-    if not _has_room_for(batch, file):
+    if not _fits_size_of(batch, file):
         raise BadInput("not_the_file_that_was_sent", name=file.name)
-    # The file now says what somebody had only said before.
+    # The file replaces any nameless record that the bank got some file of this scan.
     ForgottenFile.objects.waiting().filter(fingerprint=batch.fingerprint, file="").delete()
     ForgottenFile.objects.create(
         file=file.name,
@@ -167,48 +195,55 @@ def _add(file: BankFile) -> None:
 
 
 def _batch_named_like(file: BankFile) -> Batch | None:
-    """The one whose other files bear the same family name."""
-    kept = Batch.objects.not_void().filter(erased_at=None)
-    of_family = {"file__startswith": f"{family_of(file.name)}-v"}
-    sent = Sending.objects.filter(**of_family).values("report__batch")
-    scans = ForgottenFile.objects.filter(**of_family).values("fingerprint")
-    batch: Batch | None = (
-        kept.filter(pk__in=sent).last() or kept.filter(fingerprint__in=scans).last()
-    )
+    """Find the batch whose other files have the same name, apart from the version."""
+    batches = Batch.objects.not_void().filter(erased_at=None)
+    prefix = f"{family_of(file.name)}-v"
+    batch_ids = Sending.objects.filter(file__startswith=prefix).values("report__batch")
+    fingerprints = ForgottenFile.objects.filter(file__startswith=prefix).values("fingerprint")
+    batch: Batch | None = batches.filter(pk__in=batch_ids).last()
+    if batch is None:
+        batch = batches.filter(fingerprint__in=fingerprints).last()
     return batch
 
 
 def _batch_scanned_like(file: BankFile) -> Batch | None:
-    """A batch that was imported again may have another number, so only its scans can tell."""
+    """Find the unsent batch whose readings best fit the report, and fit at least half of it.
+
+    A batch that was imported again may have another number, so only its scans can tell.
+    """
     if not file.is_whole_report:
         return None
     lines = file.content.decode().splitlines()
     unsent = Batch.objects.unfinished().filter(sent_count=0, entry_count=len(lines))
-    alike = [each for each in unsent.defer(*BULKY_FIELDS) if _is_named_after(file, each)]
-    likeness = {each: _count_alike(each, lines) for each in alike}
-    best = max(likeness.values(), default=0)
-    fitting = [
-        each for each, count in likeness.items() if count == best and 2 * count >= len(lines)
-    ]
-    if len({each.fingerprint for each in fitting}) > 1:
+    named_alike = [batch for batch in unsent.defer(*BULKY_FIELDS) if _is_named_after(file, batch)]
+    counts = {batch: _count_fitting_lines(batch, lines) for batch in named_alike}
+    best_count = max(counts.values(), default=0)
+    if 2 * best_count < len(lines):
+        return None
+    best = [batch for batch, count in counts.items() if count == best_count]
+    if len({batch.fingerprint for batch in best}) > 1:
         raise BadInput("several_batches_for_report", name=file.name)
-    return fitting[0] if fitting else None
+    return best[0]
 
 
 def _is_named_after(file: BankFile, batch: Batch) -> bool:
-    """Whether the two names agree, apart from the batch's number."""
-    ours = family_of(Report(batch=batch, version=1).stem)
-    labels = {re.sub(r"^batch-\d+|(-new)+$", "", each) for each in (ours, family_of(file.name))}
-    return len(labels) == 1
+    """Whether the file has the name that the batch's report would get, apart from the number."""
+    report_name = Report(batch=batch, version=1).stem
+    return _scan_name_in(report_name) == _scan_name_in(file.name)
 
 
-def _count_alike(batch: Batch, lines: list[str]) -> int:
-    """How many of the lines a misread, or none, would explain."""
+def _scan_name_in(file_name: str) -> str:
+    """The part of a sent file's name that comes from the name of the scanner file."""
+    return re.sub(r"^batch-\d+|(-new)+$", "", family_of(file_name))
+
+
+def _count_fitting_lines(batch: Batch, lines: list[str]) -> int:
+    """Count the cheques whose reading is the number on their line, or a misreading of it."""
     readings = in_pieces(batch.entries.all(), "position", "reading")
     return sum(could_be_misread(lines[position - 1][:9], reading) for position, reading in readings)
 
 
-def _has_room_for(batch: Batch, file: BankFile) -> bool:
+def _fits_size_of(batch: Batch, file: BankFile) -> bool:
     if file.is_whole_report:
         return file.content.count(b"\n") == batch.entry_count
     return changes_in(file.content)[-1].position <= batch.entry_count

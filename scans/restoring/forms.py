@@ -29,9 +29,10 @@ class BatchNumbersField(forms.CharField):
     def clean(self, value: str | None) -> list[int]:
         typed = items_in(super().clean(value))
         is_missing = self.required and not typed
-        if is_missing or not all(re.fullmatch("[0-9]{1,9}", each) for each in typed):
+        are_all_numbers = all(re.fullmatch("[0-9]{1,9}", item) for item in typed)
+        if is_missing or not are_all_numbers:
             raise forms.ValidationError(_("Name the batches by their numbers, as in 3, 12."))
-        return [int(each) for each in typed]
+        return [int(item) for item in typed]
 
 
 class KeepBackForm(PressForm):
@@ -39,21 +40,29 @@ class KeepBackForm(PressForm):
 
 
 class SettleForm(ReasonPressForm):
-    """It takes an answer for each batch that its page showed. The step notices a missing one."""
+    """The answers for the batches that the page showed, each in a field named `batch-<id>`.
+
+    The fields are made from what was posted. It is `settling.settle` that notices a missing answer.
+    """
 
     others = BatchNumbersField(max_length=500, required=False)
     is_complete = forms.BooleanField(required=False)
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        matches = (re.fullmatch("batch-([1-9][0-9]{0,8})", name) for name in self.data)
-        self.names = {int(found[1]): found[0] for found in matches if found}
-        choices = [(each, each) for each in Answer]
-        for name in self.names.values():
-            self.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        choices = [(answer, answer) for answer in Answer]
+        self.field_names_by_batch: dict[int, str] = {}
+        for name in self.data:
+            if found := re.fullmatch("batch-([1-9][0-9]{0,8})", name):
+                self.field_names_by_batch[int(found[1])] = name
+                self.fields[name] = forms.ChoiceField(choices=choices, required=False)
 
     def clean(self) -> dict[str, Any]:
-        given = {pk: self.cleaned_data.pop(name, "") for pk, name in self.names.items()}
-        answers = {pk: Answer(answer) for pk, answer in given.items() if answer}
-        answers |= dict.fromkeys(self.cleaned_data.pop("others", ()), Answer.KEEP_BACK)
+        """Replace the batches' fields and `others` by `answers`, which is by the batch's id."""
+        answers: dict[int, Answer] = {}
+        for pk, name in self.field_names_by_batch.items():
+            if answer := self.cleaned_data.pop(name, ""):
+                answers[pk] = Answer(answer)
+        for pk in self.cleaned_data.pop("others", ()):
+            answers[pk] = Answer.KEEP_BACK
         return self.cleaned_data | {"answers": answers}

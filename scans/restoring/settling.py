@@ -22,7 +22,10 @@ class Answer(StrEnum):
 
 
 def batches_in_question() -> list[Batch]:
-    """Those of which the desk would send something, or would offer to present a cheque again."""
+    """The batches that need an answer before the desk may send again.
+
+    Of each, the desk would send something, or would offer to present a cheque again.
+    """
     kept_back = [batch.pk for batch in forgotten.kept_back()]
     batches = Batch.objects.unfinished() | Batch.objects.filter(open_rejection_count__gt=0)
     batches = batches.exclude(pk__in=kept_back).select_related("scanner")
@@ -30,7 +33,10 @@ def batches_in_question() -> list[Batch]:
 
 
 def journal_names_every_file() -> bool:
-    """A download leaves no trace outside the desk, so only a person can say that there was none."""
+    """Whether the export folder's journal has told the desk of all that it sent since the backup.
+
+    A download leaves no trace outside the desk, so only a person can say that there was none.
+    """
     return Desk.current().sends_by_export and restores.has_read_the_journal()
 
 
@@ -49,52 +55,64 @@ def settle(
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
-        said = _answers_as_text(answers)
-        if carried_out(revision, actor, Action.RESTORE_SETTLED, data__answers=said):
+        answers_text = _answers_as_text(answers)
+        if carried_out(revision, actor, Action.RESTORE_SETTLED, data__answers=answers_text):
             return
         if not desk.is_restored:
             raise OutOfDate("restore_settled")
-        asked = batches_in_question()
-        if any(batch.pk not in answers for batch in asked):
+        in_question = batches_in_question()
+        if any(batch.pk not in answers for batch in in_question):
             raise Refused("restore_unanswered")
         if not is_complete and not journal_names_every_file():
             raise Refused("restore_incomplete")
-        named = {pk for pk, answer in answers.items() if answer == Answer.KEEP_BACK}
-        others = _named_batches(named - {batch.pk for batch in asked})
-        data: dict[str, list[str]] = {"held": [], "not_held": [], "no_later_file": []}
-        for batch in [*asked, *others]:
-            if answers[batch.pk] == Answer.VOID:
-                voiding.void(actor, batch=batch, reason=reason)
-            elif answers[batch.pk] == Answer.KEEP_BACK:
-                _add_unknown_file(batch)
-                data["held"].append(_label(batch))
-            elif batch.sent_count:
-                data["no_later_file"].append(_label(batch))
-            else:
-                data["not_held"].append(_label(batch))
+        ids_to_keep_back = {pk for pk, answer in answers.items() if answer == Answer.KEEP_BACK}
+        others = _batches_to_keep_back(ids_to_keep_back - {batch.pk for batch in in_question})
+        labels = _act_on_answers(actor, [*in_question, *others], answers, reason)
         desk.restored_from = None
         desk.save()
-        facts = {**data, "is_complete": is_complete, "answers": said}
+        facts = {**labels, "is_complete": is_complete, "answers": answers_text}
         trail.record(actor, Action.RESTORE_SETTLED, data=facts)
         alerts.keep_only("export", [])
+
+
+def _act_on_answers(
+    actor: Person, batches: list[Batch], answers: Mapping[int, Answer], reason: str
+) -> dict[str, list[str]]:
+    """Void or keep back each batch as its answer says.
+
+    Return the labels of the batches that are not void, by what the bank holds of them.
+    """
+    labels: dict[str, list[str]] = {"held": [], "not_held": [], "no_later_file": []}
+    for batch in batches:
+        if answers[batch.pk] == Answer.VOID:
+            voiding.void(actor, batch=batch, reason=reason)
+        elif answers[batch.pk] == Answer.KEEP_BACK:
+            _add_unknown_file(batch)
+            labels["held"].append(_label(batch))
+        elif batch.sent_count:
+            labels["no_later_file"].append(_label(batch))
+        else:
+            labels["not_held"].append(_label(batch))
+    return labels
 
 
 def keep_back(actor: Person, *, batches: Collection[int], revision: Revision = None) -> None:
     """Keep back more batches, by their ids, since a forgotten file may come to light later."""
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         Desk.locked()
-        said = _answers_as_text(dict.fromkeys(batches, Answer.KEEP_BACK))
-        if carried_out(revision, actor, Action.RESTORE_SETTLED, data__answers=said):
+        answers_text = _answers_as_text(dict.fromkeys(batches, Answer.KEEP_BACK))
+        if carried_out(revision, actor, Action.RESTORE_SETTLED, data__answers=answers_text):
             return
-        named = [lock(batch) for batch in _named_batches(set(batches))]
-        for batch in named:
+        locked = [lock(batch) for batch in _batches_to_keep_back(set(batches))]
+        for batch in locked:
             _add_unknown_file(batch)
-        facts = {"held": [_label(batch) for batch in named], "not_held": [], "answers": said}
+        labels = [_label(batch) for batch in locked]
+        facts = {"held": labels, "not_held": [], "answers": answers_text}
         trail.record(actor, Action.RESTORE_SETTLED, data=facts)
 
 
 def _answers_as_text(answers: Mapping[int, Answer]) -> str:
-    """The event stores this, since only a request with the same answers is a second press."""
+    """The answers as the event stores them, so that a second press can be told from a new one."""
     return ", ".join(f"{pk}: {answer}" for pk, answer in sorted(answers.items()))
 
 
@@ -102,7 +120,8 @@ def _label(batch: Batch) -> str:
     return f"{batch.pk} ({batch.name})"
 
 
-def _named_batches(ids: set[int]) -> list[Batch]:
+def _batches_to_keep_back(ids: set[int]) -> list[Batch]:
+    """Return the batches with these ids, in order. Refuse if one is unknown, void or erased."""
     found = Batch.objects.not_void().filter(erased_at=None).defer(*BULKY_FIELDS).in_bulk(ids)
     if unknown := ids - found.keys():
         raise BadInput("no_batch_to_keep_back", batch=min(unknown))
@@ -110,4 +129,5 @@ def _named_batches(ids: set[int]) -> list[Batch]:
 
 
 def _add_unknown_file(batch: Batch) -> None:
+    """Record that the bank got some file of this batch, which keeps the batch back."""
     ForgottenFile.objects.create(fingerprint=batch.fingerprint, scan_name=batch.name, version=0)

@@ -19,7 +19,7 @@ MOST_LISTED = 200
 
 
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
-def work(request: DeskRequest) -> HttpResponse:
+def show_or_settle(request: DeskRequest) -> HttpResponse:
     if request.method == "GET":
         return _page(request, BankFilesForm())
     settling.settle(request.user, **cleaned(SettleForm, request.POST))
@@ -29,7 +29,7 @@ def work(request: DeskRequest) -> HttpResponse:
 
 def _page(request: DeskRequest, form: BankFilesForm, status: int = 200) -> HttpResponse:
     desk = Desk.current()
-    scans = Batch.objects.not_void().values("fingerprint")
+    fingerprints = Batch.objects.not_void().values("fingerprint")
     files = ForgottenFile.objects.defer("content").order_by("-at", "-pk")
     counted = files.exclude(batch=None).exclude(file="").select_related("batch")
     context = {
@@ -37,15 +37,15 @@ def _page(request: DeskRequest, form: BankFilesForm, status: int = 200) -> HttpR
         "form": form,
         "has_read_the_journal": restores.has_read_the_journal(),
         "journal_names_every_file": settling.journal_names_every_file(),
-        "kept_back": [_of_kept_back(batch) for batch in forgotten.kept_back()],
-        "not_imported": files.waiting().exclude(fingerprint__in=scans)[:MOST_LISTED],
+        "kept_back": [_kept_back_context(batch) for batch in forgotten.kept_back()],
+        "not_imported": files.waiting().exclude(fingerprint__in=fingerprints)[:MOST_LISTED],
         "counted": counted[:MOST_LISTED],
         "in_question": settling.batches_in_question() if desk.is_restored else [],
     }
     return render(request, "restoring/page.html", context, status=status)
 
 
-def _of_kept_back(batch: Batch) -> dict[str, Any]:
+def _kept_back_context(batch: Batch) -> dict[str, Any]:
     files = forgotten.waiting_for(batch)
     return {
         "batch": batch,
@@ -61,14 +61,17 @@ def _of_kept_back(batch: Batch) -> dict[str, Any]:
 def give_files(request: DeskRequest) -> HttpResponse:
     form = BankFilesForm(request.POST, request.FILES)
     if form.is_valid():
+        # One byte more than is allowed is enough to tell that a file is too large.
         limit = bank_files.LARGEST_MIB * MIB + 1
         files = ((file.name, file.read(limit)) for file in form.cleaned_data["bank_files"])
         with showing_refusal(form):
-            if count := bank_files.give(request.user, files=files):
+            count = bank_files.give(request.user, files=files)
+            if count:
                 messages.success(request, _("Files taken in: {count:,}.").format(count=count))
             else:
                 messages.info(request, _("The desk already has those files."))
             return redirect("restored")
+        # This is reached only after a refusal, which `showing_refusal` has put on the form.
         form.add_error(None, _("None of the files was taken in."))
     return _page(request, form, status=422)
 

@@ -8,13 +8,15 @@ PAGE = "/sent/restored/"
 
 @pytest.fixture
 def settle(as_, admin):
-    """Finish the restored desk's page, with an answer for each batch that it asks about."""
+    """A function that finishes the restored desk's page, as in `settle(send=[batch])`."""
 
     def press_save(reason="", **answers):
         restores.mark_as_restored()
-        typed = {f"batch-{batch.pk}": name for name, some in answers.items() for batch in some}
+        typed = {"reason": reason, "is_complete": "on"}
+        for answer, batches in answers.items():
+            for batch in batches:
+                typed[f"batch-{batch.pk}"] = answer
         button = "Save, and let the desk send again"
-        typed |= {"reason": reason, "is_complete": "on"}
         assert press(as_(admin), PAGE, button, **typed).status_code == 302
 
     return press_save

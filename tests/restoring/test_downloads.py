@@ -29,6 +29,7 @@ CHANGES = b'\xef\xbb\xbf"line","before","after"\r\n"1","123456789","457508000"\r
 
 
 def send_all(person):
+    """Download all that is not yet sent, and return each file's name and content."""
     download = downloads.download_unsent(person)
     return [(file.name, file.content) for file in download.files] if download else []
 
@@ -40,9 +41,10 @@ def correct(reviewer, approver, batch, position=1):
 
 @pytest.fixture
 def at_the_bank(reviewer, approver):
-    """A report and its correction, which went after the backup. The file is then imported again."""
+    """The files of a report and its correction, which a restored desk sent after its backup."""
     with forgotten():
-        approve(approver, batch := work_through(reviewer, upload(reviewer)))
+        batch = work_through(reviewer, upload(reviewer))
+        approve(approver, batch)
         files = send_all(reviewer)
         correct(reviewer, approver, batch)
         files += send_all(reviewer)
@@ -91,7 +93,7 @@ def test_with_the_banks_files_a_report_and_its_correction_are_made_again_and_do_
     as_, admin, reviewer, approver, at_the_bank, other, settle
 ):
     batch = work_through(reviewer, upload(reviewer))
-    given = [SimpleUploadedFile(*each) for each in reversed(at_the_bank)]
+    given = [SimpleUploadedFile(name, content) for name, content in reversed(at_the_bank)]
     press(as_(admin), PAGE, "Take them in", bank_files=given)
     settle(send=[other])
     approve(approver, batch)
@@ -156,7 +158,8 @@ def test_a_line_that_was_keyed_differently_the_second_time_is_listed_and_not_sen
 
 
 def zipped(**members):
-    with ZipFile(content := io.BytesIO(), "w") as archive:
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
         for name, data in members.items():
             archive.writestr(name, data)
     return content.getvalue()
@@ -179,7 +182,8 @@ def in_a_zip(name, content):
 )
 def test_a_file_is_taken_however_it_was_saved(admin, reviewer, at_the_bank, saved):
     upload(reviewer)
-    assert bank_files.give(admin, files=[saved(*each) for each in at_the_bank]) == 2
+    files = [saved(name, content) for name, content in at_the_bank]
+    assert bank_files.give(admin, files=files) == 2
     stored = ForgottenFile.objects.order_by("pk")
     assert [(each.file, bytes(each.content)) for each in stored] == at_the_bank
     assert bank_files.give(admin, files=at_the_bank) == 0
@@ -215,18 +219,21 @@ def test_another_file_under_a_known_name_is_refused(admin, sent):
 
 
 def test_changes_wait_for_the_file_before_them(admin, reviewer, sent):
-    name = f"batch-{sent.pk}-monday-v{{}}-amendment-changes.csv"
-    later = CHANGES.replace(OTHER.encode(), b"000000051").replace(CLEAN.encode(), OTHER.encode())
-    bank_files.give(admin, files=[(name.format(3), later)])
+    def name_of(version):
+        return f"batch-{sent.pk}-monday-v{version}-amendment-changes.csv"
+
+    later = b'\xef\xbb\xbf"line","before","after"\r\n"1","457508000","000000051"\r\n'
+    bank_files.give(admin, files=[(name_of(3), later)])
     assert Sending.objects.count() == 1
-    bank_files.give(admin, files=[(name.format(2), CHANGES)])
+    bank_files.give(admin, files=[(name_of(2), CHANGES)])
     assert rejections.rejectable(cast.entry(sent, 1)).line == "000000051"
 
 
 def test_a_rejection_that_a_forgotten_file_has_answered_does_not_open_again(
     as_, admin, reviewer, sent
 ):
-    report, presented = Sending.objects.get().file, CHANGES.replace(OTHER.encode(), CLEAN.encode())
+    report = Sending.objects.get().file
+    presented = CHANGES.replace(OTHER.encode(), CLEAN.encode())
     bank_files.give(admin, files=[(f"batch-{sent.pk}-monday-v2-amendment-changes.csv", presented)])
     cast.record_list(reviewer, f"{report},1,Frozen")
     form = form_with(as_(reviewer), cast.entry(sent, 1).get_absolute_url(), "Record the rejection")
@@ -310,7 +317,8 @@ def test_another_answer_from_an_old_page_is_refused_and_the_batch_can_still_be_k
     as_, admin, reviewer, approved
 ):
     restores.mark_as_restored()
-    first_tab, second_tab = (form_with(as_(admin), PAGE, SAVE) for _ in range(2))
+    first_tab = form_with(as_(admin), PAGE, SAVE)
+    second_tab = form_with(as_(admin), PAGE, SAVE)
     field = f"batch-{approved.pk}"
     first_tab.send(is_complete="on", **{field: "send"})
     page = second_tab.send(is_complete="on", follow=True, **{field: "keep_back"})

@@ -29,11 +29,11 @@ OTHER = "457508000"
 
 
 @pytest.fixture
-def again(as_, admin, settle, tmp_path):
+def resume_sending(as_, admin, settle, tmp_path):
+    """A function that does what cron and then the administrator do after a restore."""
     rules.set_rules(admin, four_eyes=True, route="export")
 
     def resume():
-        """Both as cron and as the administrator do after a restore."""
         with pytest.raises(CommandError, match="was restored"):
             export(tmp_path)
         assert "Say what the bank holds" in words(as_(admin).get("/"))
@@ -52,39 +52,44 @@ def exported(tmp_path, approved):
 
 @pytest.fixture
 def correct(reviewer, approver, exported):
-    def and_approve(position, number=OTHER):
+    def correct_and_approve(position, number=OTHER):
         exported.refresh_from_db()
         cast.correct(reviewer, exported, position, number)
         approve(approver, exported)
 
-    return and_approve
+    return correct_and_approve
 
 
 def export(folder):
     call_command("export", str(folder), "--as", "reviewer")
 
 
-def rows_in(found):
-    return sorted(row for content in found.values() for row in content.decode().splitlines()[1:])
+def rows_in(collected):
+    """The rows of all these CSV files, sorted and without their headings."""
+    rows = []
+    for content in collected.values():
+        rows += content.decode().splitlines()[1:]
+    return sorted(rows)
 
 
-def clean(reviewer, approver, count, name="scan.txt"):
+def approve_new_batch(reviewer, approver, count, name="scan.txt"):
     batch = upload(reviewer, simulate(count, GOOD, seed=count), name)
     approve(approver, batch)
     return batch
 
 
 def test_the_journal_stops_what_is_imported_before_or_after_the_list(
-    tmp_path, reviewer, approver, approved, again
+    tmp_path, reviewer, approver, approved, resume_sending
 ):
     with forgotten():
         for count in 1, 2:
-            clean(reviewer, approver, count)
+            approve_new_batch(reviewer, approver, count)
         at_the_bank = collect(tmp_path)
-    new = clean(reviewer, approver, 3)  # It has the number and the name of one that the bank holds.
-    before = clean(reviewer, approver, 2)
-    again()
-    clean(reviewer, approver, 1)
+    # The new batch gets the number and the name of one that the bank holds.
+    new = approve_new_batch(reviewer, approver, 3)
+    before = approve_new_batch(reviewer, approver, 2)
+    resume_sending()
+    approve_new_batch(reviewer, approver, 1)
     [name] = collect(tmp_path)
     assert name.startswith(f"batch-{new.pk}-scan")
     assert name not in at_the_bank
@@ -93,56 +98,64 @@ def test_the_journal_stops_what_is_imported_before_or_after_the_list(
     assert sendings.latest(before).file in at_the_bank
 
 
-def test_an_amendment_bears_the_name_that_the_bank_knows(tmp_path, reviewer, approver, again):
+def test_an_amendment_bears_the_name_that_the_bank_knows(
+    tmp_path, reviewer, approver, resume_sending
+):
     with forgotten():
         approve(approver, work_through(reviewer, upload(reviewer)))
         [name] = collect(tmp_path)
     upload(reviewer, scanned(CLEAN), "other.txt")
-    again()
-    approve(approver, batch := work_through(reviewer, upload(reviewer)))
+    resume_sending()
+    batch = work_through(reviewer, upload(reviewer))
+    approve(approver, batch)
     amend(approver, reviewer, batch)
-    assert list(collect(tmp_path)) == [f"amended/{name[:-7]}-v2-amendment-changes.csv"]
+    family = name.removesuffix("-v1.txt")
+    assert list(collect(tmp_path)) == [f"amended/{family}-v2-amendment-changes.csv"]
 
 
 @pytest.mark.parametrize("is_left_in_the_folder", [False, True])
 def test_corrections_that_are_made_again_in_another_order_each_go_once(
-    tmp_path, correct, again, is_left_in_the_folder
+    tmp_path, correct, resume_sending, is_left_in_the_folder
 ):
     with forgotten():
         correct(1)
         export(tmp_path)
     at_the_bank = {} if is_left_in_the_folder else cast.take_away(tmp_path)
-    again()
+    resume_sending()
     for position in 5, 1:
         correct(position)
         new = collect(tmp_path)
-        assert not new.keys() & at_the_bank.keys()
+        assert new.keys().isdisjoint(at_the_bank)
         at_the_bank |= new
     assert rows_in(at_the_bank) == [f'"1","{CLEAN}","{OTHER}"', f'"5","000000051","{OTHER}"']
     assert not sendings.queue()
 
 
-def test_each_forgotten_correction_is_listed_to_hand_on(as_, tmp_path, reviewer, correct, again):
+def test_each_forgotten_correction_is_listed_to_hand_on(
+    as_, tmp_path, reviewer, correct, resume_sending
+):
     with forgotten():
         for position in 1, 5:
             correct(position)
             export(tmp_path)
-    again()
+    resume_sending()
     for position in 1, 5:
         correct(position)
     page = words(as_(reviewer).get("/"))
-    lying = collect(tmp_path)
-    assert len(lying) == page.count("has to be handed on") == 2
-    assert all(path in page for path in lying)
+    in_the_folder = collect(tmp_path)
+    assert len(in_the_folder) == 2
+    assert page.count("has to be handed on") == 2
+    for path in in_the_folder:
+        assert path in page
 
 
 def test_a_batch_is_kept_back_while_no_hash_matches(
-    as_, tmp_path, reviewer, exported, correct, again
+    as_, tmp_path, reviewer, exported, correct, resume_sending
 ):
     with forgotten():
         correct(3, "490067115")
         collect(tmp_path)
-    again()
+    resume_sending()
     correct(3, "490867715")
     assert collect(tmp_path) == {}
     assert not exported.is_sent
@@ -155,12 +168,12 @@ def test_a_batch_is_kept_back_while_no_hash_matches(
     ("on_the_paper", "rows"), [(OTHER, []), (CLEAN, [f'"1","{OTHER}","{CLEAN}"'])]
 )
 def test_a_forgotten_correction_is_not_undone_until_somebody_keys_the_cheque(
-    as_, tmp_path, reviewer, correct, again, on_the_paper, rows
+    as_, tmp_path, reviewer, correct, resume_sending, on_the_paper, rows
 ):
     with forgotten():
         correct(1)
         export(tmp_path)
-    again()
+    resume_sending()
     assert len(collect(tmp_path)) == 1  # It is the forgotten file.
     assert f'holds <span class="line">{OTHER}' in words(as_(reviewer).get("/unresolved/"))
     correct(1, on_the_paper)
@@ -169,12 +182,12 @@ def test_a_forgotten_correction_is_not_undone_until_somebody_keys_the_cheque(
 
 
 def test_what_the_bank_lacks_goes_again_once_it_has_left_the_folder(
-    as_, tmp_path, admin, reviewer, approver, batch, again
+    as_, tmp_path, admin, reviewer, approver, batch, resume_sending
 ):
     with forgotten():
         approve(approver, work_through(reviewer, batch))
         export(tmp_path)
-    again()
+    resume_sending()
     with pytest.raises(Refused, match="still in the export folder"):
         recovering.say_not_received(admin, file=ForgottenFile.objects.get(), reason="They rang.")
     cast.take_away(tmp_path)
@@ -185,12 +198,12 @@ def test_what_the_bank_lacks_goes_again_once_it_has_left_the_folder(
 
 
 def test_a_forgotten_file_that_the_bank_finds_after_all_is_given_to_the_desk(
-    as_, tmp_path, admin, exported, correct, again
+    as_, tmp_path, admin, exported, correct, resume_sending
 ):
     with forgotten():
         correct(1)
         [(path, content)] = collect(tmp_path).items()
-    again()
+    resume_sending()
     press(as_(admin), PAGE, "Record that the bank lacks it", reason="They rang.")
     assert "If the bank finds it first" in words(as_(admin).get(exported.get_absolute_url()))
     correct(1)
@@ -201,7 +214,7 @@ def test_a_forgotten_file_that_the_bank_finds_after_all_is_given_to_the_desk(
 
 
 def test_an_older_download_does_not_pass_for_the_replacement_of_a_lost_export(
-    as_, tmp_path, admin, reviewer, approver, approved, again
+    as_, tmp_path, admin, reviewer, approver, approved, resume_sending
 ):
     with forgotten():
         rules.set_rules(admin, four_eyes=True, route="download")
@@ -209,7 +222,7 @@ def test_an_older_download_does_not_pass_for_the_replacement_of_a_lost_export(
         rules.set_rules(admin, four_eyes=True, route="export")
         amend(approver, reviewer, approved)
         collect(tmp_path)
-    again()
+    resume_sending()
     press(as_(admin), PAGE, "Record that the bank lacks it", reason="They rang.")
     given = SimpleUploadedFile(report.name, report.content)
     press(as_(admin), PAGE, "Take them in", bank_files=given)
