@@ -1,4 +1,8 @@
-"""What unattended commands could not do is listed on the desk, until somebody deals with it."""
+"""Lists on the desk what unattended commands could not do, until somebody deals with it.
+
+`about` is any tuple that identifies what an alert is about, such as a path and a checksum. Its hash
+is the alert's key, so a command that meets the same problem on every run adds only one alert.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -22,21 +26,33 @@ def add(
     topic: str = "",
 ) -> bool:
     """List the problem, unless one about the same thing ever was. Return whether it is new."""
-    facts = {"code": problem.code, "values": trail.storable(problem.values)}
-    defaults = {"path": printable(path), "batch": batch, "topic": topic, **facts}
-    is_new: bool = Alert.objects.get_or_create(key=key_of(about), defaults=defaults)[1]
-    return is_new
+    defaults = {
+        "path": printable(path),
+        "batch": batch,
+        "topic": topic,
+        "code": problem.code,
+        "values": trail.storable(problem.values),
+    }
+    _alert, is_new = Alert.objects.get_or_create(key=key_of(about), defaults=defaults)
+    return bool(is_new)
 
 
 def keep_only(topic: str, failures: Iterable[Failure]) -> list[Failure]:
     """Make these the topic's alerts, and return those that are new."""
-    about = {
-        (topic, why.code, str(why.values), batch and batch.pk): (why, batch)
-        for why, batch in failures
-    }
-    if gone := Alert.objects.filter(topic=topic).exclude(key__in=list(map(key_of, about))):
-        gone.delete()
-    return [each for key, each in about.items() if add(key, each[0], batch=each[1], topic=topic)]
+    present: dict[tuple[object, ...], Failure] = {}
+    for problem, batch in failures:
+        batch_id = batch.pk if batch else None
+        present[topic, problem.code, str(problem.values), batch_id] = (problem, batch)
+
+    keys = [key_of(about) for about in present]
+    if outdated := Alert.objects.filter(topic=topic).exclude(key__in=keys):
+        outdated.delete()
+
+    new: list[Failure] = []
+    for about, (problem, batch) in present.items():
+        if add(about, problem, batch=batch, topic=topic):
+            new.append((problem, batch))
+    return new
 
 
 def exists(about: tuple[object, ...]) -> bool:

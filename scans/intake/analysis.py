@@ -24,16 +24,9 @@ from scans.ranking.lessons import Lessons
 from scans.ranking.prior import Numbers, learn_prior, unlisted_clean
 from scans.repeats.search import UNKNOWN
 
-ENTRY_COLUMNS = (
-    *("batch_id", "position", "line", "strokes", "form", "reading", "status"),
-    *("flagged", "is_open", "ambiguous", "suggestion", "confidence", "ranking"),
-    *("is_sure", "is_spot_check"),
-)
-_STATUS_NAMES = np.array([status.name for status in Status], object)
-
 
 class Ranked(NamedTuple):
-    """The last six of `ENTRY_COLUMNS`."""
+    """The columns of an `Entry` that follow from ranking its possible numbers."""
 
     ambiguous: bool = False  # More than one number is likely.
     suggestion: str = ""
@@ -43,65 +36,110 @@ class Ranked(NamedTuple):
     is_spot_check: bool = False
 
 
+ENTRY_COLUMNS = (
+    "batch_id",
+    "position",
+    "line",
+    "strokes",
+    "form",
+    "reading",
+    "status",
+    "flagged",
+    "is_open",
+    *Ranked._fields,
+)
+_STATUS_NAMES = np.array([status.name for status in Status], object)
+
+
 def draw(one_in: int) -> bool:
     """Whether a sure cheque becomes a spot check. Nobody can foresee it."""
     return one_in > 0 and randbelow(one_in) == 0
 
 
 class ScanAnalysis:
-    """Which entries are flagged, and how their numbers are ranked."""
+    """Which cheques are flagged, and how their numbers are ranked."""
 
     def __init__(self, scan: Scan, desk: Desk, scanner_name: str) -> None:
-        self.scan, self.desk, self.register = scan, desk, (register := desk.current_register())
+        self.scan = scan
+        self.desk = desk
+        self.register = desk.current_register()
         self.characters = characters_of(scan.cells)
         self.statuses = statuses_of(self.characters)
         self.lessons = Lessons(
             scan.cells,
             history.sightings(),
-            register.numbers if register else None,
+            self.register.numbers if self.register else None,
             history.earlier_scans(scanner_name),
         )
         self.flagged = (
             ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.worth_a_look()
         )
-        self.rejected = history.rejected_numbers()
-        if self.rejected:
-            self.flagged |= np.isin(numbers_of(self.characters), [*map(int, self.rejected)])
-        if register and register.complete:
-            self.flagged |= unlisted_clean(register.numbers, scan.cells)[0]
+        self.rejected_numbers = history.rejected_numbers()
+        if self.rejected_numbers:
+            rejected = [int(number) for number in self.rejected_numbers]
+            self.flagged |= np.isin(numbers_of(self.characters), rejected)
+        if self.register and self.register.complete:
+            is_unlisted, _clean_count = unlisted_clean(self.register.numbers, scan.cells)
+            self.flagged |= is_unlisted
 
     @cached_property
     def _ranked(self) -> dict[int, Ranked]:
-        """By index, for the flagged entries that have a suggestion."""
-        cells, rates, prior = self.scan.cells[self.flagged], self.lessons.rates, self.lessons.prior
+        """The ranking of each flagged cheque that has a suggestion, by its index in the scan."""
+        cells = self.scan.cells[self.flagged]
+        rates = self.lessons.rates
+        prior = self.lessons.prior
         indexes = np.flatnonzero(self.flagged).tolist()
         by_rule = repair.candidates_of_each(cells, *repair.Rule)
-        rankings = zip(indexes, by_rule, rank_including(cells, by_rule, rates, prior), strict=True)
-        return {
-            at: self._to_keep(at, found[0], worth_offering(found, rule))
-            for at, rule, found in rankings
-            if found
-        }
+        rankings = rank_including(cells, by_rule, rates, prior)
+        ranked = {}
+        for index, found_by_rule, candidates in zip(indexes, by_rule, rankings, strict=True):
+            if candidates:
+                offered = worth_offering(candidates, found_by_rule)
+                ranked[index] = self._rank_one(index, candidates[0], offered)
+        return ranked
 
-    def _to_keep(self, index: int, best: Candidate, offered: list[Candidate]) -> Ranked:
-        reading = self.characters[index].tobytes().decode()
-        times = self.lessons.times_seen([each.number for each in offered], reading)
-        stored = [[*each, seen] for each, seen in zip(offered, times, strict=True)]
-        ranking = json.dumps(
-            [[*each, True] if each[0] in self.rejected else each for each in stored]
+    def _rank_one(self, index: int, best: Candidate, offered: list[Candidate]) -> Ranked:
+        ranking = self._ranking_as_json(index, offered)
+        may_be_sure = self._may_be_sure(index, best)
+        is_spot_check = may_be_sure and draw(self.desk.spot_check_one_in)
+        return Ranked(
+            ambiguous=len(plausible(offered)) > 1,
+            suggestion=best.number,
+            confidence=best.probability,
+            ranking=ranking,
+            is_sure=may_be_sure and not is_spot_check,
+            is_spot_check=is_spot_check,
         )
+
+    def _ranking_as_json(self, index: int, offered: list[Candidate]) -> str:
+        """The value of `Entry.ranking`: for each candidate, a list of a `Suggestion`'s fields."""
+        reading = self.characters[index].tobytes().decode()
+        times_seen = self.lessons.times_seen([candidate.number for candidate in offered], reading)
+        suggestions = []
+        for candidate, times in zip(offered, times_seen, strict=True):
+            fields = [*candidate, times]
+            if candidate.number in self.rejected_numbers:
+                fields.append(True)  # This is `was_rejected`, which is left out if it is false.
+            suggestions.append(fields)
+        return json.dumps(suggestions)
+
+    def _may_be_sure(self, index: int, best: Candidate) -> bool:
+        """Whether the best candidate needs no look at the paper, unless it is drawn for a check."""
+        is_likely_enough = best.probability >= self.desk.threshold
+        if not is_likely_enough:
+            return False
         # A clean reading is flagged only when something speaks against it.
-        is_sure = best.probability >= self.desk.threshold and self.statuses[index] != Status.OK
-        is_sure &= best.number not in self.rejected
-        ranked = Ranked(len(plausible(offered)) > 1, best.number, best.probability, ranking)
-        if not is_sure or (self.register and self.register.complete and not best.listed):
-            return ranked
-        is_drawn = draw(self.desk.spot_check_one_in)
-        return ranked._replace(is_sure=not is_drawn, is_spot_check=is_drawn)
+        if self.statuses[index] == Status.OK:
+            return False
+        if best.number in self.rejected_numbers:
+            return False
+        if self.register and self.register.complete:
+            return bool(best.listed)
+        return True
 
     @cached_property
     def numbers(self) -> Numbers:
-        """Each cheque's likeliest."""
+        """Each cheque's likeliest number, or `UNKNOWN` if it has none."""
         numbers = np.where(self.lessons.is_clean, numbers_of(self.characters), UNKNOWN)
         for index, ranked in self._ranked.items():
             if not self.lessons.is_clean[index]:
@@ -114,7 +152,8 @@ class ScanAnalysis:
 
     def batch_fields(self) -> dict[str, object]:
         """The values of the batch's fields that follow from its scan alone."""
-        cells, register = self.scan.cells, self.register
+        cells = self.scan.cells
+        register = self.register
         return {
             "notices": [dump_notice(notice) for notice in self.scan.notices],
             "remarks": [printable(remark) for remark in self.scan.remarks],
@@ -126,19 +165,25 @@ class ScanAnalysis:
         }
 
     def entry_rows(self, batch_id: int, start: int, stop: int) -> Sequence[Sequence[object]]:
-        """The values of `ENTRY_COLUMNS` for the entries from `start` up to `stop`."""
-        part, unranked = slice(start, stop), Ranked()
-        cells, flagged = self.scan.cells[part], self.flagged[part]
+        """The values of `ENTRY_COLUMNS` for the cheques from index `start` up to `stop`."""
+        part = slice(start, stop)
+        cells = self.scan.cells[part]
+        flagged = self.flagged[part]
+        # The views turn each cheque's nine bytes into one value, without a loop in Python.
+        strokes = cells.view("V9").ravel().tolist()
+        readings = self.characters[part].view("S9").ravel().astype(str).tolist()
+        unranked = Ranked()
+        rankings = (self._ranked.get(index, unranked) for index in range(start, stop))
         columns = (
             [batch_id] * len(cells),
             range(start + 1, stop + 1),
             self.scan.lines[part].tolist(),
-            cells.view("V9").ravel().tolist(),
+            strokes,
             self.scan.forms[part].tolist(),
-            self.characters[part].view("S9").ravel().astype(str).tolist(),
+            readings,
             _STATUS_NAMES[self.statuses[part]].tolist(),
             flagged.tolist(),
-            flagged.tolist(),
-            *zip(*(self._ranked.get(at, unranked) for at in range(start, stop)), strict=True),
+            flagged.tolist(),  # Each flagged cheque starts as open.
+            *zip(*rankings, strict=True),
         )
         return list(zip(*columns, strict=True))

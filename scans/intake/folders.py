@@ -7,7 +7,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-# By name and not by a first # or @, since a scan that is passed over in silence is lost.
+# These files and folders are passed over in silence, and a scan among them would be lost. So the
+# pattern lists the systems' names, and does not match every name that starts with # or @.
 _NOT_A_SCAN = re.compile(
     r"""[.~].* | .*\.(part|partial|tmp|filepart|crdownload)
     # Windows
@@ -25,26 +26,31 @@ _NOT_A_SCAN = re.compile(
 
 class Found(NamedTuple):
     path: Path
-    in_folder: bool = False
+    in_folder: bool = False  # It was found by listing a folder, and was not named itself.
     subfolder: str = ""
-    is_folder: bool = False
+    is_folder: bool = False  # It is a folder whose files are not listed.
 
 
 def files_at(paths: list[Path], subfolders: bool) -> Iterator[Found]:
+    """Yield each named file, and what each named folder holds. `subfolders` goes one level down."""
     for path in paths:
-        yield from _listed(path, "", subfolders) if path.is_dir() else [Found(path)]
+        if path.is_dir():
+            yield from _list_folder(path, subfolder="", goes_deeper=subfolders)
+        else:
+            yield Found(path)
 
 
-def _listed(folder: Path, subfolder: str, goes_deeper: bool) -> Iterator[Found]:
+def _list_folder(folder: Path, subfolder: str, goes_deeper: bool) -> Iterator[Found]:
     try:
         children = sorted(os.scandir(folder), key=attrgetter("name"))
     except OSError:
-        yield Found(folder)  # To be refused like an unreadable file.
+        yield Found(folder)  # The importer then refuses it, as it does an unreadable file.
         return
     for child in children:
         if _NOT_A_SCAN.fullmatch(child.name):
             continue
+        path = folder / child.name
         if goes_deeper and child.is_dir():
-            yield from _listed(folder / child.name, child.name, False)
+            yield from _list_folder(path, subfolder=child.name, goes_deeper=False)
         elif child.is_file() or child.is_dir():
-            yield Found(folder / child.name, True, subfolder, child.is_dir())
+            yield Found(path, in_folder=True, subfolder=subfolder, is_folder=child.is_dir())

@@ -33,7 +33,7 @@ class DetailsForm(Form):
 
 class UploadForm(DetailsForm):
     files = FilesField(label=_("Scanner files"), required=False)  # type: ignore[assignment]
-    # Stripping would shift the first entry's top row.
+    # The text is not stripped, as that would shift the top row of its first cheque.
     text = forms.CharField(
         label=_("Scanner text"),
         required=False,
@@ -48,7 +48,9 @@ class UploadForm(DetailsForm):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        count = len(data.get("files", ())) + bool(data.get("text", "").strip())
+        count = len(data.get("files", ()))
+        if data.get("text", "").strip():
+            count += 1  # Pasted text counts as one more file.
         if not count and not self.errors:
             raise forms.ValidationError(_("Choose a file, or paste scanner text."))
         if count > 1 and data.get("reason"):

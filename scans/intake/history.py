@@ -17,31 +17,34 @@ LOOK_BACK = SHORTEST_KEEPING
 
 
 def sightings() -> Numbers:
-    """A number for each recent cheque that read clean or was keyed from the paper.
+    """Return the number of each recent cheque that read clean or was keyed from the paper.
 
     A suggestion teaches nothing, or a wrong one would confirm itself.
     """
     batches = Batch.objects.not_void().filter(uploaded_at__gte=timezone.now() - LOOK_BACK)
-    stored = {each.pk: each for each in LikeliestNumbers.objects.filter(batch__in=batches)}
-    counts = {pk: each.read_clean for pk, each in stored.items()}
+    likeliest = {row.pk: row for row in LikeliestNumbers.objects.filter(batch__in=batches)}
+    # Each batch has a mask of the cheques whose clean reading counts. A decision overrules it.
+    clean_masks = {pk: row.read_clean for pk, row in likeliest.items()}
 
     entries = Entry.objects.filter(batch__in=batches, decision__isnull=False)
-    keyed = []
-    for state in ("open", "decided"):  # Apart, so that each uses its index.
+    keyed_numbers = []
+    # Each state has a query of its own, so that each can use its index.
+    for state in ("open", "decided"):
         found = entries.filter(FILTERS[state], FROM_THE_PAPER | Q(status="OK"))
         rows = found.annotate(keyed=FROM_THE_PAPER).values_list(
             "batch", "position", "decision__number", "keyed"
         )
-        for pk, position, number, is_from_the_paper in rows:
-            if pk in counts:
-                counts[pk][position - 1] = False
+        for batch_id, position, number, is_from_the_paper in rows:
+            if batch_id in clean_masks:
+                clean_masks[batch_id][position - 1] = False
             if is_from_the_paper:
-                keyed.append(int(number))
-    clean = (stored[pk].numbers[which] for pk, which in counts.items())
-    return np.concatenate([np.array(keyed, np.uint32), *clean])
+                keyed_numbers.append(int(number))
+    clean_numbers = [likeliest[pk].numbers[mask] for pk, mask in clean_masks.items()]
+    return np.concatenate([np.array(keyed_numbers, np.uint32), *clean_numbers])
 
 
 def rejected_numbers() -> set[str]:
+    """The numbers that the bank has rejected, and that nobody has since keyed from the paper."""
     return set(Rejection.objects.unconfirmed().values_list("number", flat=True))
 
 
@@ -50,16 +53,18 @@ def earlier_scans(scanner_name: str) -> Scans:
     scanner = Scanner.objects.named(scanner_name)
     if tidy_name(scanner_name) and not scanner:
         return NO_SCANS
-    kept = Batch.objects.not_void().filter(scanner=scanner, erased_at=None)
-    latest = kept.order_by("-pk")[:EARLIER_BATCHES]
-    sizes, strokes, keyed = dict(latest.values_list("pk", "entry_count")), bytearray(), []
+    batches = Batch.objects.not_void().filter(scanner=scanner, erased_at=None)
+    latest = batches.order_by("-pk")[:EARLIER_BATCHES]
+    sizes = dict(latest.values_list("pk", "entry_count"))
+    strokes = bytearray()
+    keyed_numbers = []
     for pk, size in sizes.items():
-        positions = range(1, size + 1, step_for(size, EARLIER_SAMPLE // len(sizes)))
+        step = step_for(size, EARLIER_SAMPLE // len(sizes))
+        positions = range(1, size + 1, step)
         sample = Entry.objects.filter(batch=pk, position__in=positions).order_by("position")
         cheques = sample.exclude(decision__outcome=Outcome.SET_ASIDE)
-        for cells, number, is_keyed in cheques.values_list(
-            "strokes", "decision__number", "decision__keyed"
-        ):
+        rows = cheques.values_list("strokes", "decision__number", "decision__keyed")
+        for cells, number, is_keyed in rows:
             strokes += cells
-            keyed.append(int(number) if is_keyed else NOBODY)
-    return Scans.of(as_array(bytes(strokes)), keyed)
+            keyed_numbers.append(int(number) if is_keyed else NOBODY)
+    return Scans.of(as_array(bytes(strokes)), keyed_numbers)

@@ -1,4 +1,9 @@
-"""Fill a batch that nobody sees yet, in short steps that any attempt can take or repeat."""
+"""Fills a batch that nobody sees yet, in short steps that any attempt can take or repeat.
+
+Each step is a transaction of its own, so a large file does not block the reviewers' saves. The
+batch's `imported_count` says how far it has got. A second attempt at the same file goes on from
+there, whether the first was killed or is still running.
+"""
 
 import time
 from collections.abc import Iterator
@@ -17,8 +22,9 @@ from scans.models import Batch, Claim, Entry, OriginalPart, State
 ENTRIES_PER_STEP = 10_000
 PARTS_PER_STEP = 32
 # SQLite's waiting writers look again every 100 ms at most, so a rest must be longer.
-REST = 0.12
-LONGEST_WITHOUT_REST = 1.0
+REST_SECONDS = 0.12
+LEAST_SECONDS_BEFORE_REST = REST_SECONDS / 4
+MOST_SECONDS_BEFORE_REST = 1.0
 # Saves keep a claim fresh. An older one may belong to somebody who has walked away.
 AT_WORK_WITHIN = timedelta(seconds=15)
 ABANDONED_AFTER = timedelta(days=1)
@@ -28,56 +34,68 @@ class Pace:
     """Leave room between steps for SQLite's other writers."""
 
     def __init__(self) -> None:
-        self.worked = 0.0
-        self.reviewers_at_work = False
+        self.seconds_since_rest = 0.0
+        self.are_reviewers_at_work = False
 
     @contextmanager
     def step(self) -> Iterator[None]:
         """Rest if it is time to, then run the block in a transaction."""
-        self._rest()
+        self._rest_if_due()
         # The wait for the lock counts, so that the rests grow when saves are piling up.
         start = time.monotonic()
         with transaction.atomic():
             yield
-        self.worked += time.monotonic() - start
+        self.seconds_since_rest += time.monotonic() - start
 
     def step_size(self) -> int:
-        """How many entries to store next. Long steps are cheaper, as each rewrites an index."""
-        return ENTRIES_PER_STEP // 4 if self.reviewers_at_work else ENTRIES_PER_STEP
+        """How many cheques to store next. Long steps are cheaper, as each rewrites an index."""
+        return ENTRIES_PER_STEP // 4 if self.are_reviewers_at_work else ENTRIES_PER_STEP
 
-    def _rest(self) -> None:
-        if connection.vendor != "sqlite" or self.worked < REST / 4:
+    def _rest_if_due(self) -> None:
+        if connection.vendor != "sqlite" or self.seconds_since_rest < LEAST_SECONDS_BEFORE_REST:
             return
         lately = timezone.now() - AT_WORK_WITHIN
-        self.reviewers_at_work = Claim.objects.filter(renewed_at__gt=lately).exists()
-        if self.reviewers_at_work or self.worked > LONGEST_WITHOUT_REST:
-            time.sleep(max(REST, 2 * self.worked) if self.reviewers_at_work else REST)
-            self.worked = 0
+        self.are_reviewers_at_work = Claim.objects.filter(renewed_at__gt=lately).exists()
+        if self.are_reviewers_at_work:
+            # Resting twice as long as it worked leaves the reviewers two thirds of the time.
+            self._rest(max(REST_SECONDS, 2 * self.seconds_since_rest))
+        elif self.seconds_since_rest > MOST_SECONDS_BEFORE_REST:
+            self._rest(REST_SECONDS)
+
+    def _rest(self, seconds: float) -> None:
+        time.sleep(seconds)
+        self.seconds_since_rest = 0
 
 
 def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Progress) -> None:
-    """Store the batch's original file and its entries.
+    """Store the batch's original file and its cheques.
 
     It stops early if another attempt discards the batch. Trying to finish the import then says why.
     """
     pace = Pace()
-    ours = Batch.objects.filter(pk=batch.pk, sha256=batch.sha256)
+    # This finds nothing once the batch is discarded, as discarding first takes its SHA-256 away.
+    undiscarded = Batch.objects.filter(pk=batch.pk, sha256=batch.sha256)
     for first in range(0, len(parts), PARTS_PER_STEP):
-        numbered = enumerate(parts[first : first + PARTS_PER_STEP], first)
-        rows = [OriginalPart(batch=batch, number=at, compressed=part) for at, part in numbered]
+        rows = [
+            OriginalPart(batch=batch, number=number, compressed=part)
+            for number, part in enumerate(parts[first : first + PARTS_PER_STEP], first)
+        ]
         with pace.step():
-            if ours.select_for_update(no_key=True).first():
+            if undiscarded.select_for_update(no_key=True).first():
                 OriginalPart.objects.bulk_create(rows, ignore_conflicts=True)
 
-    while (done := ours.values_list("imported_count", flat=True).first()) != batch.entry_count:
+    while True:
+        done = undiscarded.values_list("imported_count", flat=True).first()
         if done is None:
             return
+        if done == batch.entry_count:
+            break
         progress(done, batch.entry_count)
         stop = min(done + pace.step_size(), batch.entry_count)
         entries = analysis.entry_rows(batch.pk, done, stop)
         with pace.step():
             # No row is updated if another attempt has taken this step in the meantime.
-            if ours.filter(imported_count=done).update(imported_count=stop):
+            if undiscarded.filter(imported_count=done).update(imported_count=stop):
                 insert_rows(Entry, ENTRY_COLUMNS, entries)
     table_statistics.renew(batch.entry_count)
 
@@ -89,9 +107,9 @@ def discard(batch: Batch) -> None:
     if not unfinished.filter(sha256=batch.sha256).update(sha256=""):
         return
     pace = Pace()
-    for kept in reversed(range(0, batch.entry_count, ENTRIES_PER_STEP)):
+    for last_kept in reversed(range(0, batch.entry_count, ENTRIES_PER_STEP)):
         with pace.step():
-            delete_rows(batch.entries.filter(position__gt=kept))
+            delete_rows(batch.entries.filter(position__gt=last_kept))
     unfinished.delete()
 
 

@@ -1,4 +1,8 @@
-"""Importing a file with nobody watching. Whatever does not become a batch is listed on the desk."""
+"""Imports files with nobody watching. Whatever does not become a batch is listed on the desk.
+
+Each run meets the files of all earlier runs again. It knows them by their *place*, which is their
+full path, and by their CRC-32, which is quicker to work out than their SHA-256.
+"""
 
 import hashlib
 import os
@@ -23,10 +27,9 @@ from scans.models import Action, Alert, Batch, Desk, ImportedFile, Person
 # A file's date proves nothing: Windows sets it at close, and a server's clock can be out. So a new
 # file in a folder counts as written once its bytes have stayed the same for this many seconds.
 WATCHED = 30
-# These files held whole cheques, so somebody has to look even if the file goes.
-_COPIES = ("duplicate", "duplicate_erased")
-_LASTING = (*_COPIES, "same_file")
-_KNOWN = ("sha256", "pk", "state", "fingerprint")
+_DUPLICATE_CODES = ("duplicate", "duplicate_erased")
+# A file with one of these alerts held whole cheques, so somebody has to look even if the file goes.
+_LASTING_CODES = (*_DUPLICATE_CODES, "same_file")
 
 
 class StillBeingWritten(Exception):
@@ -45,24 +48,31 @@ class KnownFiles:
     """
 
     def __init__(self) -> None:
-        rows = Batch.objects.imported().order_by("pk").values_list(*_KNOWN)
-        self._batches = {sha256: rest for sha256, *rest in rows}
-        met = ImportedFile.objects.exclude(crc32=None).values_list("path", "crc32", "batch__sha256")
-        self.by_crc32 = {(place, crc32): sha256 for place, crc32, sha256 in met}
+        batches = Batch.objects.imported().order_by("pk")
+        rows = batches.values_list("sha256", "pk", "state", "fingerprint")
+        self._batches_by_sha256 = {
+            sha256: (pk, state, fingerprint) for sha256, pk, state, fingerprint in rows
+        }
+        imported = ImportedFile.objects.exclude(crc32=None)
+        files = imported.values_list("path", "crc32", "batch__sha256")
+        self.sha256_by_place_and_crc32 = {(place, crc32): sha256 for place, crc32, sha256 in files}
         self._real_folder = cache(os.path.realpath)
 
     def place_of(self, path: Path) -> str:
-        # A link keeps its own name, as it may lead to another file tomorrow.
+        """The file's full path, with any links among its folders resolved."""
+        # A file that is a link keeps its own name, as it may lead to another file tomorrow.
         folder, name = os.path.split(path)
         return printable(os.path.join(self._real_folder(folder), name))
 
     def pass_over_if_known(self, file: BufferedReader, place: str, crc32: int) -> None:
         """Raise `AlreadyKnown` if a batch had these very bytes when the run began."""
-        if not (sha256 := self.by_crc32.get((place, crc32))):
+        sha256 = self.sha256_by_place_and_crc32.get((place, crc32))
+        if not sha256:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             file.seek(0)
-        if known := self._batches.get(sha256):
-            raise uploads.AlreadyKnown(*known)
+        if sha256 in self._batches_by_sha256:
+            batch_id, state, fingerprint = self._batches_by_sha256[sha256]
+            raise uploads.AlreadyKnown(batch_id, state, fingerprint)
 
 
 def _crc32_of(file: BufferedReader) -> int:
@@ -77,9 +87,10 @@ class Importer:
     """One run of `bankocr import`."""
 
     def __init__(self, actor: Person) -> None:
-        self.actor, self.known_files = actor, KnownFiles()
-        self.watched: dict[str, int] = {}  # By place: the CRC-32 at first sight.
-        self.not_taken: set[str] = set()
+        self.actor = actor
+        self.known_files = KnownFiles()
+        self.first_crc32_by_place: dict[str, int] = {}
+        self.places_not_taken: set[str] = set()
 
     def take(
         self,
@@ -89,73 +100,100 @@ class Importer:
         watch_first: bool,
         progress: Callable[[], AbstractContextManager[Progress]],
     ) -> Batch | None:
-        """Make a batch of the file. If it has to be watched first, call again after `WATCHED`.
+        """Make a batch of the file.
 
-        `AlreadyKnown` and `StillBeingWritten` need nobody.
+        Return None if it has to be watched first. The caller then tries again after `WATCHED`
+        seconds. A refusal becomes an alert, but `AlreadyKnown` and `StillBeingWritten` are routine.
         """
-        place, crc32 = self.known_files.place_of(path), None
+        place = self.known_files.place_of(path)
+        crc32: int | None = None
         try:
-            if place in self.watched and not path.exists():
-                raise StillBeingWritten  # It has been given its real name.
+            if place in self.first_crc32_by_place and not path.exists():
+                raise StillBeingWritten  # Its writer has renamed it since it was first seen.
             with _opened(path) as file:
-                facts = os.fstat(file.fileno())
-                if stat.S_ISREG(facts.st_mode) and facts.st_size <= MAX_BYTES:
-                    self.known_files.pass_over_if_known(file, place, crc32 := _crc32_of(file))
-                    is_new = place not in self.watched and not alerts.exists((place, crc32))
-                    if self.watched.setdefault(place, crc32) != crc32:
-                        raise StillBeingWritten
+                status = os.fstat(file.fileno())
+                # A pipe cannot be read twice, and a file that is too large is refused unread.
+                if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES:
+                    crc32 = _crc32_of(file)
+                    self.known_files.pass_over_if_known(file, place, crc32)
+                    is_new = self._is_new(place, crc32)
+                    self._check_is_as_first_seen(place, crc32)
                     if is_new and watch_first:
                         return None
-                if any("\udc80" <= character <= "\udcff" for character in scanner):
+                if _has_undecodable_bytes(scanner):
                     raise Refused("scanner_not_utf8")
                 with progress() as show_progress:
                     batch = uploads.upload(
                         self.actor,
                         name=path.name,
-                        chunks=_unchanged(file, crc32),
-                        size=facts.st_size,
+                        chunks=_chunks_if_unchanged(file, crc32),
+                        size=status.st_size,
                         scanner=scanner,
                         path=place,
                         progress=show_progress,
                     )
         except uploads.AlreadyKnown as known:
-            if (place, crc32) not in self.known_files.by_crc32:
+            if (place, crc32) not in self.known_files.sha256_by_place_and_crc32:
                 self._note_copy(known, place, path.name, crc32)
             raise
         except StillBeingWritten:
-            self.not_taken.add(place)
+            self.places_not_taken.add(place)
             raise
         except Refused as refusal:
-            self.not_taken.add(place)
-            first = refusal.first if isinstance(refusal, uploads.Duplicate) else None
-            about = (place, refusal.code if crc32 is None else crc32)
-            if alerts.add(about, refusal, path=place, batch=first):
-                _passing_alerts().filter(path=place).exclude(key=alerts.key_of(about)).delete()
+            self.places_not_taken.add(place)
+            _add_alert(refusal, place, crc32)
             raise
         batch.files.filter(path=place).update(crc32=crc32)
         return batch
 
+    def _is_new(self, place: str, crc32: int) -> bool:
+        """Whether this run has not seen the file yet, and no earlier run has refused it."""
+        return place not in self.first_crc32_by_place and not alerts.exists((place, crc32))
+
+    def _check_is_as_first_seen(self, place: str, crc32: int) -> None:
+        """Remember the file's CRC-32 at first sight, and raise if it has changed since."""
+        first_crc32 = self.first_crc32_by_place.setdefault(place, crc32)
+        if crc32 != first_crc32:
+            raise StillBeingWritten
+
     def _note_copy(
         self, known: uploads.AlreadyKnown, place: str, name: str, crc32: int | None
     ) -> None:
-        is_news = _note_place(self.actor, known, place, name)
-        met = ImportedFile.objects.filter(path=place, batch__fingerprint=known.fingerprint)
-        met.update(crc32=crc32)
-        if is_news:
+        """Remember this file for later runs. Raise `KnownFromElsewhere` if its place is new."""
+        is_new_place = _note_place(self.actor, known, place, name)
+        seen_here = ImportedFile.objects.filter(path=place, batch__fingerprint=known.fingerprint)
+        seen_here.update(crc32=crc32)
+        if is_new_place:
             raise KnownFromElsewhere("same_file", batch=known.batch_id) from None
 
     def clear_alerts(self, paths: list[Path], subfolders: bool) -> None:
-        """Drop those about files that have now been taken in, or are gone."""
+        """Drop the alerts about files at these paths that have now been taken in, or are gone."""
         folders = {printable(os.path.realpath(path)) for path in paths if path.is_dir()}
-        named = folders | set(map(self.known_files.place_of, paths))
-        for pk, place in _passing_alerts().values_list("pk", "path"):
-            above = map(str, Path(place).parents[: 1 + subfolders])
-            if place not in self.not_taken and (place in named or folders.intersection(above)):
+        named = folders | {self.known_files.place_of(path) for path in paths}
+        depth = 2 if subfolders else 1
+        for pk, place in _temporary_alerts().values_list("pk", "path"):
+            parents = Path(place).parents[:depth]
+            was_looked_at = place in named or any(str(parent) in folders for parent in parents)
+            if was_looked_at and place not in self.places_not_taken:
                 Alert.objects.filter(pk=pk).delete()
 
 
-def _passing_alerts() -> QuerySet[Alert]:
-    return Alert.objects.filter(topic="").exclude(path="").exclude(code__in=_LASTING)
+def _temporary_alerts() -> QuerySet[Alert]:
+    """The alerts that are dropped once their file is taken in or is gone."""
+    return Alert.objects.filter(topic="").exclude(path="").exclude(code__in=_LASTING_CODES)
+
+
+def _add_alert(refusal: Refused, place: str, crc32: int | None) -> None:
+    """List the refusal, in place of any temporary alert about an earlier file at this place."""
+    first_copy = refusal.first if isinstance(refusal, uploads.Duplicate) else None
+    about = (place, refusal.code if crc32 is None else crc32)
+    if alerts.add(about, refusal, path=place, batch=first_copy):
+        _temporary_alerts().filter(path=place).exclude(key=alerts.key_of(about)).delete()
+
+
+def _has_undecodable_bytes(name: str) -> bool:
+    # Python puts one of these surrogates for each byte of a file's name that it cannot decode.
+    return any("\udc80" <= character <= "\udcff" for character in name)
 
 
 def _opened(path: Path) -> BufferedReader:
@@ -166,30 +204,35 @@ def _opened(path: Path) -> BufferedReader:
 
 
 def _note_place(actor: Person, known: uploads.AlreadyKnown, place: str, name: str) -> bool:
-    """Remember where the batch's cheques were met, and return whether that is news."""
+    """Remember where the batch's cheques were seen. Return whether that called for an alert."""
     batch = Batch.objects.get(pk=known.batch_id)
-    met_here = ImportedFile.objects.filter(path=place, batch__fingerprint=batch.fingerprint)
-    if met_here.exists():
+    seen_here = ImportedFile.objects.filter(path=place, batch__fingerprint=batch.fingerprint)
+    if seen_here.exists():
         return False
     with chain.atomic():
         Desk.locked()
-        unplaced = batch.files.filter(path="", batch__name=printable(name))
-        if met_here.exists() or unplaced.update(path=place):
+        if seen_here.exists():
+            return False  # Another run has noted it meanwhile.
+        # A batch of release 1 has no path, so the first file with its name is taken as its own.
+        without_path = batch.files.filter(path="", batch__name=printable(name))
+        if without_path.update(path=place):
             return False
         batch.files.create(path=place)
-        refused = Alert.objects.filter(path=place, code__in=_COPIES)
-        if batch.duplicate_of_id and refused.delete()[0]:
-            return False  # It was refused here, and somebody has then forced it in.
+        if batch.duplicate_of_id:
+            deleted_count, _ = Alert.objects.filter(path=place, code__in=_DUPLICATE_CODES).delete()
+            if deleted_count:
+                return False  # It was refused here, and somebody has then forced it in.
         refusal = Refused("same_file", batch=batch.pk)
         alerts.add((place, batch.pk), refusal, path=place, batch=batch)
         trail.record(actor, Action.PASSED_OVER, batch=batch, data={"path": place})
         return True
 
 
-def _unchanged(file: BufferedReader, expected: int | None) -> Iterator[bytes]:
+def _chunks_if_unchanged(file: BufferedReader, expected_crc32: int | None) -> Iterator[bytes]:
+    """Yield the file's chunks, and raise at the end if they lack the expected CRC-32."""
     crc32 = 0
     for chunk in chunks_of(file):
         crc32 = zlib.crc32(chunk, crc32)
         yield chunk
-    if expected not in (None, crc32):
+    if expected_crc32 is not None and crc32 != expected_crc32:
         raise StillBeingWritten

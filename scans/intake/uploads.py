@@ -1,4 +1,10 @@
-"""From a scanner file to a batch, and never the same file twice by accident."""
+"""Makes a batch of a scanner file, and never of the same file twice by accident.
+
+The file is read and analysed first, into a *draft*: a `Batch` that is not saved. Storing it then
+takes three steps. `_begin` makes a hidden batch, or joins one that another attempt has begun.
+`staging.fill` stores the cheques. `_compare_and_finish` looks for repeats and shows the batch.
+The first step and the last both look for copies, under the desk's lock.
+"""
 
 import hashlib
 import zlib
@@ -24,7 +30,8 @@ from scans.models.cheque_filters import NEEDS_THE_PAPER
 from scans.repeats import disagreements, finding
 from scans.setup import batch_days, scanners
 
-PART = 512 * 1024
+PART_BYTES = 512 * 1024
+LONGEST_NAME = 255
 
 
 class Duplicate(Refused):
@@ -42,7 +49,8 @@ class AlreadyKnown(Exception):
     def __init__(self, batch_id: int, state: str, fingerprint: str) -> None:
         what = "void" if state == State.VOID else "already imported"
         super().__init__(f"{what}, as batch {batch_id}")
-        self.batch_id, self.fingerprint = batch_id, fingerprint
+        self.batch_id = batch_id
+        self.fingerprint = fingerprint
 
 
 @dataclass(frozen=True)
@@ -61,18 +69,21 @@ class _Original:
         self.parts: list[bytes] = []
 
     def keep(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield the chunks unchanged, and keep their hash and their compressed parts."""
         pending = b""
         for chunk in chunks:
             self.digest.update(chunk)
             yield chunk
             # Parts have one size, so that two attempts can share the work of storing them.
             pending += chunk
-            whole = len(pending) - len(pending) % PART
-            self.parts += [
-                zlib.compress(pending[at : at + PART], 1) for at in range(0, whole, PART)
-            ]
-            pending = pending[whole:]
-        self.parts.append(zlib.compress(pending, 1))
+            end_of_full_parts = len(pending) - len(pending) % PART_BYTES
+            for start in range(0, end_of_full_parts, PART_BYTES):
+                self._add_part(pending[start : start + PART_BYTES])
+            pending = pending[end_of_full_parts:]
+        self._add_part(pending)
+
+    def _add_part(self, part: bytes) -> None:
+        self.parts.append(zlib.compress(part, zlib.Z_BEST_SPEED))
 
 
 def upload(
@@ -90,8 +101,8 @@ def upload(
 ) -> Batch:
     """Read a scanner file and store it as a batch. The same cheques again need an `override`.
 
-    `newest_batch` is the desk's from when the person's page was drawn. If they have since made a
-    batch of this very request, this is a second press, and gets that batch.
+    `newest_batch` is the id of the desk's newest batch when the person's page was drawn. If this
+    very request has made a batch since then, this is a second press, and returns that batch.
 
     A `path` marks an unattended import, which meets the same files on every run. It raises
     `AlreadyKnown` for one that is imported, and records the refusal of a bad one once a day.
@@ -108,7 +119,7 @@ def upload(
         desk = Desk.current()
         analysis = ScanAnalysis(scan, desk, scanner)
         draft = Batch(
-            name=printable(name)[:255],
+            name=printable(name)[:LONGEST_NAME],
             sha256=original.digest.hexdigest(),
             fingerprint=_fingerprint(scan.cells),
             uploader=actor,
@@ -122,14 +133,22 @@ def upload(
             batch = _store(draft, original, analysis, override, path, scanner, progress)
         except Duplicate as duplicate:
             batch = duplicate.latest
-            made = (batch.uploader, batch.name, batch.sha256, batch.counted, batch.scanner_name)
-            asked = (actor, draft.name, draft.sha256, counted, scanners.present_name(scanner))
-            if newest_batch is None or batch.pk <= newest_batch or made != asked:
+            is_same_request = _was_made_from_same_request(batch, draft, scanner)
+            is_newer_than_page = newest_batch is not None and batch.pk > newest_batch
+            is_second_press = is_same_request and is_newer_than_page
+            if not is_second_press:
                 raise
     disagreements.send_to_paper(actor, batch)
     batch.refresh_from_db()
     staging.discard_abandoned()
     return batch
+
+
+def _was_made_from_same_request(batch: Batch, draft: Batch, scanner: str) -> bool:
+    stored = (batch.uploader, batch.name, batch.sha256, batch.counted, batch.scanner_name)
+    scanner_name = scanners.present_name(scanner)
+    asked = (draft.uploader, draft.name, draft.sha256, draft.counted, scanner_name)
+    return stored == asked
 
 
 def _store(
@@ -156,7 +175,7 @@ def _fingerprint(cells: Cells) -> str:
 
 @chain.atomic()
 def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
-    """Join an unfinished import of the same bytes, dead or alive, or else start one."""
+    """Join an unfinished import of the same bytes, whether or not it still runs, or start one."""
     Desk.locked()
     _check_for_copies(draft, override, unattended)
     unfinished = Batch.objects.filter(
@@ -178,12 +197,15 @@ def _begin(draft: Batch, override: Override, unattended: bool) -> Batch:
 def _compare_and_finish(
     batch: Batch, draft: Batch, analysis: ScanAnalysis, override: Override, path: str, scanner: str
 ) -> Batch:
-    """The search for repeats holds no lock, so it is done again if a batch arrives meanwhile."""
-    recent = finding.recent_batches().values_list("pk", flat=True)
+    """Search the recent batches for repeats, and then put the batch on the desk.
+
+    The search holds no lock, so it is done again if another batch arrives meanwhile.
+    """
+    recent_ids = finding.recent_batches().values_list("pk", flat=True)
     counts = counters.of_new_batch(batch)
     while True:
-        compared = set(recent.all())
-        found = finding.find(
+        compared_ids = set(recent_ids.all())
+        repeats = finding.find(
             batch,
             analysis.numbers,
             analysis.scan.cells,
@@ -192,12 +214,12 @@ def _compare_and_finish(
         )
         with chain.atomic():
             desk = Desk.locked()
-            if compared.issuperset(recent.all()):
+            if compared_ids.issuperset(recent_ids.all()):
                 draft.scanner = scanners.find_or_add(scanner)
                 batch = _finish(desk, batch, draft, counts, override, unattended=bool(path))
-                _record_the_draw(batch, analysis.desk.spot_check_one_in)
+                _record_spot_checks(batch, analysis.desk.spot_check_one_in)
                 analysis.likeliest_numbers(batch).save(force_insert=True)
-                Repeat.objects.bulk_create(found)
+                Repeat.objects.bulk_create(repeats)
                 if path:
                     ImportedFile.objects.create(batch=batch, path=path)
                 return batch
@@ -211,11 +233,12 @@ def _finish(
     override: Override,
     unattended: bool,
 ) -> Batch:
-    """Whoever gets here first puts the batch on the desk, under their name."""
-    first = _check_for_copies(draft, override, unattended)
+    """Put the batch on the desk. Of several attempts, the first to get here is its uploader."""
+    first_copy = _check_for_copies(draft, override, unattended)
     now = timezone.now()
     day = batch_days.day_for(desk, now)
-    finished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING).update(
+    unfinished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING)
+    updated_count = unfinished.update(
         state=counters.state_with(counts.get("open_count", 0)),
         **counts,
         name=draft.name,
@@ -226,10 +249,10 @@ def _finish(
         scanner=draft.scanner,
         counted=draft.counted,
         four_eyes=desk.four_eyes,
-        duplicate_of=first,
-        duplicate_reason=override.reason if first else "",
+        duplicate_of=first_copy,
+        duplicate_reason=override.reason if first_copy else "",
     )
-    if not finished:
+    if not updated_count:
         raise Refused("import_overtaken")
     batch = Batch.objects.get(pk=batch.pk)
     chain.add(batch.pk, "batch")
@@ -246,7 +269,7 @@ def _finish(
     return batch
 
 
-def _record_the_draw(batch: Batch, one_in: int) -> None:
+def _record_spot_checks(batch: Batch, one_in: int) -> None:
     drawn = batch.entries.filter(NEEDS_THE_PAPER, is_spot_check=True).order_by("position")
     if positions := list(drawn.values_list("position", flat=True)):
         data = {"one_in": one_in, "positions": positions}
@@ -254,18 +277,34 @@ def _record_the_draw(batch: Batch, one_in: int) -> None:
 
 
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
-    """Return the first batch with these cheques, if the person has chosen to repeat it."""
-    is_alike = Q(fingerprint=draft.fingerprint[:SHORT_FINGERPRINT], entry_count=draft.entry_count)
-    found = Batch.objects.imported().filter(Q(fingerprint=draft.fingerprint) | is_alike)
-    for copy in reversed(copies := list(found.order_by("pk"))):
-        # Under another title it may be another day's cheques, so that case is refused aloud.
-        if unattended and copy.sha256 and copy.remarks == draft.remarks:
-            raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
-    # A void file that was erased must not come in again by itself.
-    live = [each for each in copies if not each.is_void or (unattended and each.erased_at)]
-    if not live:
+    """Raise if a batch has these cheques already, unless the person has chosen to repeat it.
+
+    Return the first such batch if they have, and None if there is no copy.
+    """
+    # An erased batch keeps only the start of its fingerprint if it had few different numbers.
+    is_erased_copy = Q(
+        fingerprint=draft.fingerprint[:SHORT_FINGERPRINT], entry_count=draft.entry_count
+    )
+    found = Batch.objects.imported().filter(Q(fingerprint=draft.fingerprint) | is_erased_copy)
+    copies = list(found.order_by("pk"))
+    if unattended:
+        for copy in reversed(copies):
+            # Under another title they may be another day's cheques, so that case gets a refusal.
+            if copy.sha256 and copy.remarks == draft.remarks:
+                raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
+    blocking = [copy for copy in copies if _blocks_upload(copy, unattended)]
+    if not blocking:
         return None
+    first = blocking[0]
+    latest = blocking[-1]
     # Naming the latest copy means that a resent form cannot force the file twice.
-    if override.reason.strip() and live[-1].pk in override.copies:
-        return live[0]
-    raise Duplicate(live[0], live[-1])
+    if override.reason.strip() and latest.pk in override.copies:
+        return first
+    raise Duplicate(first, latest)
+
+
+def _blocks_upload(copy: Batch, unattended: bool) -> bool:
+    if not copy.is_void:
+        return True
+    # A void file that was erased must not come in again by itself.
+    return unattended and copy.erased_at is not None

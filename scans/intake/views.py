@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -22,7 +22,9 @@ from scans.repeats.comparing import Comparison
 from scans.repeats.views import repeats_context
 from scans.setup import scanners
 
-ALERTS_PAGE = 200
+ALERTS_PER_PAGE = 200
+SAMPLE_CHEQUES = 40
+LONGEST_FILE_NAME = 255
 
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
@@ -31,17 +33,35 @@ def list_alerts(request: DeskRequest) -> HttpResponse:
         count = alerts.deal_with(request.user, **cleaned(AlertsForm, request.POST))
         messages.success(request, _("Alerts dealt with: {count:,}.").format(count=count))
         return redirect("alerts")
-    page = paginate(Alert.objects.open().select_related("batch"), "pk", request.GET, ALERTS_PAGE)
+    open_alerts = Alert.objects.open().select_related("batch")
+    page = paginate(open_alerts, "pk", request.GET, ALERTS_PER_PAGE)
     return render(request, "intake/alerts.html", {"page": page})
 
 
 @allow(GET=Right.READ)
 def send_sample(request: DeskRequest) -> HttpResponse:
-    return attachment("sample.txt", simulator.simulate(40, seed=3), TEXT)
+    return attachment("sample.txt", simulator.simulate(SAMPLE_CHEQUES, seed=3), TEXT)
+
+
+@background
+@allow(GET=Right.REVIEW)
+def poll_import(request: DeskRequest) -> HttpResponse:
+    """Show how far the person's latest import has got."""
+    importing = Batch.objects.being_imported_by(request.user).order_by("uploaded_at").last()
+    return render(request, "intake/importing.html", {"importing": importing})
+
+
+@allow(GET=Right.REVIEW)
+def tell_scanner(request: DeskRequest) -> HttpResponse:
+    """Name the scanner that a chosen file would get, so that the person sees it beforehand."""
+    file_name = request.GET.get("file", "")[:LONGEST_FILE_NAME]
+    return HttpResponse(scanners.named_in(file_name), "text/plain; charset=utf-8")
 
 
 @dataclass(frozen=True)
 class Result:
+    """What became of one uploaded file: a batch, or a refusal."""
+
     name: str
     batch: Batch | None = None
     refusal: Refused | None = None
@@ -55,46 +75,44 @@ class Result:
         return repeats_context(self.batch)["repeats"] if self.batch else []
 
 
-@background
-@allow(GET=Right.REVIEW)
-def poll_import(request: DeskRequest) -> HttpResponse:
-    mine = Batch.objects.being_imported_by(request.user)
-    return render(
-        request, "intake/importing.html", {"importing": mine.order_by("uploaded_at").last()}
-    )
+class _Source(NamedTuple):
+    """An uploaded file, or the pasted text."""
+
+    name: str
+    chunks: Iterable[bytes]
+    size: int
+    scanner: str
 
 
-@allow(GET=Right.REVIEW)
-def tell_scanner(request: DeskRequest) -> HttpResponse:
-    """The scanner that a chosen file would get, so that the person sees it beforehand."""
-    name = scanners.named_in(request.GET.get("file", "")[:255])
-    return HttpResponse(name, "text/plain; charset=utf-8")
+def _sources_in(data: dict[str, Any]) -> list[_Source]:
+    sources = []
+    for file in data["files"]:
+        scanner = data["scanner"] or scanners.named_in(file.name)
+        sources.append(_Source(file.name, chunks_of(file), file.size, scanner))
+    if data["text"].strip():
+        name = f"pasted-{timezone.localtime():%m%d-%H%M}.txt"
+        sources.append(_Source(name, [data["text"].encode()], size=0, scanner=data["scanner"]))
+    return sources
 
 
 def upload_each(actor: Person, data: dict[str, Any]) -> Iterator[Result]:
-    sources: list[tuple[str, Iterable[bytes], int, str]] = [
-        (file.name, chunks_of(file), file.size, data["scanner"] or scanners.named_in(file.name))
-        for file in data["files"]
-    ]
-    if data["text"].strip():
-        name = f"pasted-{timezone.localtime():%m%d-%H%M}.txt"
-        sources.append((name, [data["text"].encode()], 0, data["scanner"]))
+    """Upload each file of a cleaned `UploadForm`. A refusal of one does not stop the others."""
     newest_batch = data["newest_batch"]
-    for name, chunks, size, scanner in sources:
+    for source in _sources_in(data):
         try:
             batch = uploads.upload(
                 actor,
-                name=name,
-                chunks=chunks,
-                size=size,
-                scanner=scanner,
+                name=source.name,
+                chunks=source.chunks,
+                size=source.size,
+                scanner=source.scanner,
                 counted=data["counted"],
                 override=uploads.Override(data["reason"], data["copies"]),
                 newest_batch=newest_batch,
             )
         except Refused as refusal:
-            yield Result(name, refusal=refusal)
+            yield Result(source.name, refusal=refusal)
         else:
-            # The same file once more in this request is a copy, and no second press.
+            # If this request holds the same file again, that is a copy and not a second press.
             newest_batch = max(batch.pk, newest_batch or 0)
-            yield Result(name, batch)
+            yield Result(source.name, batch)

@@ -18,7 +18,7 @@ from tests.cast import decide, entry, load_register, reopen, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
 from tests.pages import press
 
-KNOWN = "490067115"  # One of the numbers that AMBIGUOUS may be.
+KNOWN = "490067115"  # This is one of the numbers that AMBIGUOUS may be.
 OTHERS = simulator.simulate(60, simulator.even_wear(0.005, 0.005))
 
 
@@ -34,7 +34,7 @@ def test_only_clean_readings_and_the_paper_teach(reviewer, approver):
 
     Batch.objects.update(uploaded_at=F("uploaded_at") - timedelta(days=91))
     voiding.void(approver, batch=upload(reviewer, scanned(KNOWN), "void.txt"), reason="Wrong.")
-    assert not len(history.sightings())
+    assert len(history.sightings()) == 0
 
 
 def test_an_old_tick_teaches_nothing_of_a_number_that_was_sure(reviewer):
@@ -48,14 +48,18 @@ def test_an_old_tick_teaches_nothing_of_a_number_that_was_sure(reviewer):
 
 @pytest.fixture
 def later(reviewer):
-    """Its first cheque is ambiguous, and its second is a misread that passes the checksum."""
+    """A batch that comes after 13 cheques of `KNOWN`.
+
+    Its first cheque is ambiguous, and its second is a misread that passes the checksum.
+    """
     upload(reviewer, scanned(KNOWN) * 13 + OTHERS, "earlier.txt")
     return upload(reviewer, scanned(AMBIGUOUS, "490067719", TORN, SMUDGED, CLEAN))
 
 
 def test_a_known_customer_is_sure_and_the_page_says_why(as_, reviewer, later):
     page = as_(reviewer).get(entry(later, 1).review_url(), follow=True)
-    assert (entry(later, 1).suggestion, entry(later, 1).is_sure) == (KNOWN, True)
+    assert entry(later, 1).suggestion == KNOWN
+    assert entry(later, 1).is_sure
     assert "Seen 13 times" in words(page)
 
 
@@ -67,11 +71,19 @@ def test_a_ranking_stays_as_it_was(reviewer, approver, later):
 
 
 def test_a_clean_reading_is_flagged_and_the_approver_is_told_why(as_, reviewer, approver, later):
-    why = f"It reads clean, but the cheque may bear {KNOWN}, which was seen 13 times"
-    assert (entry(later, 2).flag, entry(later, 2).is_sure) == (why, False)
+    flag = f"It reads clean, but the cheque may bear {KNOWN}, which was seen 13 times"
+    assert entry(later, 2).flag == flag
+    assert not entry(later, 2).is_sure
     decide(reviewer, later, 2, pick="490067719")
-    assertContains(as_(approver).get(f"/batches/{later.pk}/approve/"), why)
+    assertContains(as_(approver).get(f"/batches/{later.pk}/approve/"), flag)
     assert risks.totals_of(later).risky == 1
+
+
+def first_candidate_on_the_desk(cheque):
+    """A list of the cheque's suggestion, if it has one, as `decode --json` would print it."""
+    if not cheque.suggestion:
+        return []
+    return [{"number": cheque.suggestion, "probability": pytest.approx(cheque.confidence)}]
 
 
 def test_decode_ranks_as_the_desk_does(no_desk, later):
@@ -81,12 +93,8 @@ def test_decode_ranks_as_the_desk_does(no_desk, later):
     (no_desk.folder / "old" / "notes.pdf").write_bytes(b"%PDF")
     done = no_desk.run("decode", "--json", "--history", "old", "old/monday.txt")
     firsts = [json.loads(line)["candidates"][:1] for line in done.stdout.splitlines()]
-    assert firsts == [
-        [{"number": each.suggestion, "probability": pytest.approx(each.confidence)}]
-        if each.suggestion
-        else []
-        for each in later.entries.order_by("position")
-    ]
+    cheques = later.entries.order_by("position")
+    assert firsts == [first_candidate_on_the_desk(cheque) for cheque in cheques]
     assert "notes.pdf" in done.stderr
     no_desk.run("decode", "--json", "--history", "nowhere", "old/monday.txt", status=1)
 
@@ -106,7 +114,8 @@ def test_each_batch_keeps_its_threshold(as_, admin, reviewer):
     assert set_threshold("89").status_code == 422
     set_threshold("100")
     strict = upload(reviewer, scanned(SMUDGED, CLEAN), "strict.txt")
-    assert [entry(each, 1).is_sure for each in (usual, strict)] == [True, False]
+    assert entry(usual, 1).is_sure
+    assert not entry(strict, 1).is_sure
     rules.set_rules(admin, four_eyes=True)
     assert Desk.current().threshold == 1
 
@@ -117,11 +126,12 @@ def test_routine_decisions_are_folded_and_the_others_come_in_bundle_order(as_, r
     for position, number in enumerate(("345882865", likeliest.number, least.number), 1):
         decide(reviewer, batch, position, pick=number)
     decide(reviewer, batch, 4, likeliest.number)
-    client, path = as_(approver), f"/batches/{batch.pk}/approve/"
-    assertContains(page := client.get(path), "2 routine decisions")
-    assert [(each.position, each.risk) for each in page.context["page"].rows] == [
-        *((2, Risk.UNSURE), (3, Risk.UNSURE))
-    ]
+    client = as_(approver)
+    path = f"/batches/{batch.pk}/approve/"
+    page = client.get(path)
+    assertContains(page, "2 routine decisions")
+    shown = [(row.position, row.risk) for row in page.context["page"].rows]
+    assert shown == [(2, Risk.UNSURE), (3, Risk.UNSURE)]
     assert len(client.get(path, {"show": "all"}).context["page"].rows) == 4
 
 
@@ -130,10 +140,9 @@ def test_a_number_that_a_complete_register_lacks_is_risky_even_on_paper(admin, r
     batch = upload(reviewer, scanned(SMUDGED, AMBIGUOUS))
     decide(reviewer, batch, 1, "345882865")
     decide(reviewer, batch, 2, KNOWN)
-    assert [each.risk for each in risks.decided_in(batch).order_by("position")] == [
-        Risk.UNLISTED,
-        Risk.NONE,
-    ]
+    unlisted, listed = risks.decided_in(batch).order_by("position")
+    assert unlisted.risk == Risk.UNLISTED
+    assert listed.risk == Risk.NONE
 
 
 def test_a_scanner_is_judged_by_its_own_batches_and_their_paper(reviewer):
@@ -142,4 +151,5 @@ def test_a_scanner_is_judged_by_its_own_batches_and_their_paper(reviewer):
     decide(reviewer, batch, 3, "490067718", Outcome.INVALID)
     decide(reviewer, batch, 5, outcome=Outcome.SET_ASIDE)
     assert history.earlier_scans("quay").keyed.tolist() == [NOBODY, NOBODY, 490067718]
-    assert not any(len(history.earlier_scans(other).cells) for other in ("", "Harbour"))
+    assert len(history.earlier_scans("").cells) == 0
+    assert len(history.earlier_scans("Harbour").cells) == 0

@@ -33,11 +33,8 @@ def test_a_folder_is_imported_once_and_unfinished_files_wait(tmp_path, reviewer,
     assert Batch.objects.get().name == "a.txt"
     assert not Event.objects.filter(action=Action.REFUSED).exists()
     printed = "".join(capsys.readouterr())
-    for part in (
-        "b.txt: warning: It was passed over",
-        "passed over: void",
-    ):
-        assert part in printed
+    assert "b.txt: warning: It was passed over" in printed
+    assert "passed over: void" in printed
 
 
 def test_a_file_that_grows_while_it_is_read_waits(tmp_path, reviewer, monkeypatch):
@@ -89,7 +86,7 @@ def test_cron_does_not_flood_the_trail_with_one_bad_file(tmp_path, reviewer):
 
 @pytest.mark.parametrize("content", [FILE, FILE.replace(b"\n", b"\r\n")])
 def test_the_same_file_under_a_new_path_is_a_warning_once(tmp_path, as_, reviewer, capsys, content):
-    for branch, scan in ("north", FILE), ("south", content):
+    for branch, scan in [("north", FILE), ("south", content)]:
         (tmp_path / branch).mkdir()
         put(tmp_path / branch, "scan.txt", scan)
     for _ in range(2):
@@ -137,9 +134,8 @@ def test_a_refused_copy_that_is_then_forced_leaves_no_alert(tmp_path, reviewer):
     content = "周二\n".encode() + FILE
     with pytest.raises(CommandError):
         take_in(put(tmp_path, "b.txt", content))
-    upload(
-        reviewer, content, override=uploads.Override("Standing orders.", [Batch.objects.get().pk])
-    )
+    override = uploads.Override("Standing orders.", [Batch.objects.get().pk])
+    upload(reviewer, content, override=override)
     take_in(tmp_path)
     assert not Alert.objects.exists()
 
@@ -147,33 +143,40 @@ def test_a_refused_copy_that_is_then_forced_leaves_no_alert(tmp_path, reviewer):
 def test_a_new_file_is_taken_only_if_it_stays_the_same_while_watched(
     tmp_path, reviewer, monkeypatch
 ):
-    def meanwhile(seconds):
+    waits = []
+
+    def finish_the_file(seconds):
         waits.append(seconds)
         os.utime(put(tmp_path, "a.txt", FILE), (0, 0))
 
-    waits = []
-    monkeypatch.undo()
-    monkeypatch.setattr(time, "sleep", meanwhile)
+    monkeypatch.undo()  # The other tests do not wait, as a fixture sets `WATCHED` to 0.
+    monkeypatch.setattr(time, "sleep", finish_the_file)
     os.utime(put(tmp_path, "a.txt", FILE[:224]), (0, 0))
     put(tmp_path, "b.txt", scanned(CLEAN))
     take_in(tmp_path)
-    assert (Batch.objects.get().name, waits) == ("b.txt", [30])
+    assert Batch.objects.get().name == "b.txt"
+    assert waits == [30]
     take_in(tmp_path / "a.txt")
     take_in(tmp_path)
-    assert (Batch.objects.count(), waits) == (2, [30])
+    assert Batch.objects.count() == 2
+    assert waits == [30]
 
 
 def test_what_a_system_keeps_for_itself_is_passed_over_in_silence(tmp_path, reviewer, capsys):
     for name in ("#recycle/a", "$RECYCLE.BIN/a", "@eaDir/a", "Quay/Thumbs.db", "desktop.ini"):
         put(tmp_path, name, FILE)
     take_in(tmp_path)
-    assert (capsys.readouterr(), Batch.objects.count()) == (("", ""), 0)
-    take_in(put(tmp_path, "#1 branch/@1.txt", FILE).parent.parent)
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert printed.err == ""
+    assert Batch.objects.count() == 0
+    put(tmp_path, "#1 branch/@1.txt", FILE)
+    take_in(tmp_path)
     assert Batch.objects.get().scanner_name == "#1 branch"
 
 
 def test_folders_whose_names_are_not_utf8_are_refused_apart(tmp_path, reviewer):
-    for name, content in ("广州分行", FILE), ("杭州分行", scanned(CLEAN)):
+    for name, content in [("广州分行", FILE), ("杭州分行", scanned(CLEAN))]:
         put(tmp_path, os.fsdecode(name.encode("gbk")) + "/scan.txt", content)
     with pytest.raises(CommandError, match="2 files"):
         take_in(tmp_path)
@@ -181,11 +184,12 @@ def test_folders_whose_names_are_not_utf8_are_refused_apart(tmp_path, reviewer):
 
 
 def test_an_alert_goes_with_its_cause(tmp_path, reviewer):
-    for name, content in ("a.txt", b""), ("Quay/b.pdf", b"%PDF"), ("c.txt", b""):
-        put(tmp_path, name, content)
-    for paths in (tmp_path, tmp_path / "unmounted"):
+    put(tmp_path, "a.txt", b"")
+    put(tmp_path, "Quay/b.pdf", b"%PDF")
+    put(tmp_path, "c.txt", b"")
+    for folder in (tmp_path, tmp_path / "unmounted"):
         with pytest.raises(CommandError):
-            take_in(paths)
+            take_in(folder)
     put(tmp_path, "a.txt", FILE)
     put(tmp_path, "c.txt", b"%PDF")
     (tmp_path / "Quay/b.pdf").unlink()
@@ -198,6 +202,7 @@ def test_an_alert_goes_with_its_cause(tmp_path, reviewer):
 def test_batches_marks_a_warning_a_repeat_and_a_differing_count(as_, reviewer):
     upload(reviewer, scanned(CLEAN))
     assert not parsed(as_(reviewer).get("/")).select("#batches .wrap .badge")
-    upload(reviewer, scanned(CLEAN, CLEAN, CLEAN)[:-56], counted=7)
+    cut_short = scanned(CLEAN, CLEAN, CLEAN)[:-56]
+    upload(reviewer, cut_short, counted=7)
     marks = parsed(as_(reviewer).get("/")).select("#batches .wrap .badge")
     assert [mark.text for mark in marks] == ["Warning", "Repeats", "Count differs"]

@@ -26,9 +26,14 @@ def test_one_file_lands_on_its_batch_page(as_, reviewer):
     response = as_(reviewer).post("/", form)
     batch = Batch.objects.get()
     assert response.url == f"/batches/{batch.pk}/"
-    assert (batch.state, batch.scanner_name, batch.counted) == (State.REVIEW, "Post room", 5)
-    counts = (batch.entry_count, batch.open_count, batch.err_count, batch.ill_count)
-    assert (*counts, batch.ambiguous_count) == (5, 3, 1, 2, 1)
+    assert batch.state == State.REVIEW
+    assert batch.scanner_name == "Post room"
+    assert batch.counted == 5
+    assert batch.entry_count == 5
+    assert batch.open_count == 3
+    assert batch.err_count == 1
+    assert batch.ill_count == 2
+    assert batch.ambiguous_count == 1
     assert b"".join(batch.original()) == FILE
 
 
@@ -60,7 +65,8 @@ def test_an_oversized_file_is_refused_unread(reviewer):
 
 def test_a_squeezed_entry_is_flagged_though_it_is_valid(reviewer):
     only = entry(upload(reviewer, scanned(squeezed(CLEAN))), 1)
-    assert (only.reading, only.is_open) == (CLEAN, True)
+    assert only.reading == CLEAN
+    assert only.is_open
 
 
 def test_the_empty_desk_offers_a_sample_that_needs_work(as_, reviewer):
@@ -120,7 +126,9 @@ def test_its_uploader_sees_how_far_it_is(as_, reviewer, half_imported):
 
 def test_a_second_attempt_finishes_the_first(colleague, half_imported):
     batch = upload(colleague)
-    assert (batch.pk, batch.uploader, batch.entries.count()) == (half_imported.pk, colleague, 5)
+    assert batch.pk == half_imported.pk
+    assert batch.uploader == colleague
+    assert batch.entries.count() == 5
 
 
 @pytest.mark.parametrize("rival", [FILE, FILE.replace(b"\n", b"\r\n")])
@@ -158,7 +166,9 @@ def test_an_import_discarded_midway_is_never_listed(reviewer):
 def test_an_abandoned_import_is_cleared_away(reviewer, half_imported):
     Batch.objects.update(uploaded_at=timezone.now() - timedelta(days=2))
     upload(reviewer, scanned(CLEAN))
-    assert [model.objects.count() for model in (Batch, Entry, OriginalPart)] == [1, 1, 1]
+    assert Batch.objects.count() == 1
+    assert Entry.objects.count() == 1
+    assert OriginalPart.objects.count() == 1
 
 
 def test_a_large_original_is_kept_whole_and_its_lines_are_found(reviewer):
@@ -166,7 +176,9 @@ def test_a_large_original_is_kept_whole_and_its_lines_are_found(reviewer):
     batch = upload(reviewer, content)
     assert b"".join(batch.original()) == content
     lines = content.decode().split("\n")
-    assert entry(batch, 11_000).raw_lines()[1:4] == list(enumerate(lines[43_996:43_999], 43_997))
+    # Each cheque takes four lines, so the 11,000th begins on line 43,997.
+    numbered_lines = list(enumerate(lines[43_996:43_999], 43_997))
+    assert entry(batch, 11_000).raw_lines()[1:4] == numbered_lines
 
 
 def test_an_approver_is_told_before_uploading(as_, approver, reviewer):
@@ -202,9 +214,10 @@ def test_the_same_file_twice_in_one_upload_is_taken_once(as_, reviewer):
 @pytest.mark.parametrize("lost", [5, 30, 100, 200])
 def test_a_form_that_did_not_arrive_whole_stores_nothing(as_, reviewer, lost):
     body = encode_multipart("edge", {"files": SimpleUploadedFile("scan.txt", FILE), "counted": 50})
-    client, kind = as_(reviewer), "multipart/form-data; boundary=edge"
-    answer = client.generic("POST", "/", body[:-lost], kind)
+    client = as_(reviewer)
+    content_type = "multipart/form-data; boundary=edge"
+    answer = client.generic("POST", "/", body[:-lost], content_type)
     assertContains(answer, "did not arrive whole", status_code=400)
     assert not Batch.objects.exists()
-    client.generic("POST", "/", body, kind)
+    client.generic("POST", "/", body, content_type)
     assert Batch.objects.get().counted == 50
