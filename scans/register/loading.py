@@ -20,11 +20,14 @@ from scans.register.reading import read_register
 # An export that was cut short loses more than this share. One night's closures do not.
 SUDDEN_SHRINKING = 0.1
 ALERT_TOPIC = "register"
+LONGEST_NAME = 255
+LONGEST_CELL_SHOWN = 100
+LONGEST_ROW_SHOWN = 200
 
 
 @dataclass(frozen=True)
 class Change:
-    """From the present register to a draft."""
+    """How many accounts there are before and after a draft replaces the present register."""
 
     before: int
     after: int
@@ -57,15 +60,15 @@ def read(
             raise Refused.because_of(error) from error
     preview = {
         "column": loaded.column,
-        "first_cells": [cell[:100] for cell in loaded.first_cells],
+        "first_cells": [cell[:LONGEST_CELL_SHOWN] for cell in loaded.first_cells],
         "hidden_rows": loaded.hidden_rows,
         "hidden_sheets": loaded.hidden_sheets,
         "skipped": [dump_notice(notice) for notice in loaded.skipped],
-        "skipped_rows": [[line, text[:200]] for line, text in loaded.skipped_rows],
+        "skipped_rows": [[line, text[:LONGEST_ROW_SHOWN]] for line, text in loaded.skipped_rows],
     }
     return RegisterDraft(
         person=actor,
-        name=printable(name)[:255],
+        name=printable(name)[:LONGEST_NAME],
         complete=complete,
         preview=trail.storable(preview),
         packed=loaded.numbers.astype("<u4").tobytes(),
@@ -88,8 +91,11 @@ def discard_draft(person: Person) -> None:
 def change_to(draft: RegisterDraft) -> Change:
     """What using the draft would change."""
     present = Desk.current().current_register()
-    kept = int(are_listed(present.numbers, draft.numbers).sum()) if present else 0
-    return Change(present.size if present else 0, len(draft.numbers), len(draft.numbers) - kept)
+    size = len(draft.numbers)
+    if not present:
+        return Change(before=0, after=size, added=size)
+    kept_count = int(are_listed(present.numbers, draft.numbers).sum())
+    return Change(before=present.size, after=size, added=size - kept_count)
 
 
 def confirm(actor: Person, *, draft_id: int, revision: Revision = None) -> Register:
@@ -103,30 +109,36 @@ def confirm(actor: Person, *, draft_id: int, revision: Revision = None) -> Regis
 
 
 def latest_load() -> Event | None:
-    """It names the file and its person, which a register that was loaded again does not."""
+    """The event of the last change of register.
+
+    It names the latest file and person. A register that was loaded again still names the first.
+    """
     return Event.objects.filter(action=Action.REGISTER_CHANGED).order_by("pk").last()
 
 
 def _already_used(actor: Person, draft_id: int, revision: Revision) -> Register | None:
-    done = carried_out(revision, actor, Action.REGISTER_CHANGED, data__draft=draft_id)
-    return Register.without_numbers(done.data["register"]) if done else None
+    """The register that the draft has become, if this request is a second press."""
+    event = carried_out(revision, actor, Action.REGISTER_CHANGED, data__draft=draft_id)
+    return Register.without_numbers(event.data["register"]) if event else None
 
 
 def use(
     actor: Person, *, draft: RegisterDraft, may_shrink: bool, revision: Revision = None
 ) -> Register:
     """Make the draft the register for new batches. The same one again is not stored twice."""
-    sha256, about = hashlib.sha256(draft.packed).hexdigest(), {"file": draft.name}
+    sha256 = hashlib.sha256(draft.packed).hexdigest()
+    about = {"file": draft.name}
     with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), chain.atomic():
         desk = Desk.locked()
         if used := _already_used(actor, draft.pk, revision):
             return used
         check_revision(revision, register=desk.register_label)
         register = desk.current_register()
-        change = Change(register.size if register else 0, len(draft.numbers), 0)
+        # Only the sizes matter here, so the added accounts are not counted.
+        change = Change(before=register.size if register else 0, after=len(draft.numbers), added=0)
         if change.shrinks_suddenly and not may_shrink:
             raise Refused("register_shrinks", before=change.before, after=change.after)
-        if not register or (register.sha256, register.complete) != (sha256, draft.complete):
+        if not register or register.sha256 != sha256 or register.complete != draft.complete:
             register = Register.objects.create(
                 name=draft.name,
                 size=change.after,
@@ -137,7 +149,7 @@ def use(
             )
         RegisterDraft.objects.filter(pk=draft.pk).delete()
         facts = {"draft": draft.pk, "accounts": register.size, "complete": register.complete}
-        _set(actor, desk, register, **about, **facts)
+        _set_register(actor, desk, register, **about, **facts)
         return register
 
 
@@ -147,10 +159,10 @@ def drop(actor: Person, *, revision: Revision = None) -> None:
         desk = Desk.locked()
         if desk.register_id:
             check_revision(revision, register=desk.register_label)
-            _set(actor, desk, None)
+            _set_register(actor, desk, None)
 
 
-def _set(actor: Person, desk: Desk, register: Register | None, **data: object) -> None:
+def _set_register(actor: Person, desk: Desk, register: Register | None, **data: object) -> None:
     desk.register = register
     desk.save()
     Alert.objects.filter(topic=ALERT_TOPIC).delete()

@@ -21,8 +21,8 @@ def show(request: DeskRequest) -> HttpResponse:
     context = {
         "desk": desk,
         "register": register,
-        "latest_load": register and loading.latest_load(),
-        "form": RegisterForm(initial={"complete": register and register.complete}),
+        "latest_load": loading.latest_load() if register else None,
+        "form": RegisterForm(initial={"complete": register.complete if register else None}),
     }
     return render(request, "register/page.html", context)
 
@@ -30,15 +30,13 @@ def show(request: DeskRequest) -> HttpResponse:
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
 def preview(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
-        data = cleaned(RegisterForm, request.POST, request.FILES)
-        file = data.pop("file")
-        source = {"name": file.name, "chunks": chunks_of(file), "size": file.size}
-        loading.keep_for_confirming(loading.read(request.user, **source, **data))
-        return redirect("load_register")
-    if not (draft := RegisterDraft.objects.filter(person=request.user).first()):
+        return _read_file(request)
+    draft = RegisterDraft.objects.filter(person=request.user).first()
+    if not draft:
         return redirect("register")
     context = {
-        "desk": Desk.current(),  # First, so that a change while the page is drawn is noticed.
+        # The desk is read first, so that a change while the page is drawn is noticed.
+        "desk": Desk.current(),
         "draft": draft,
         "change": loading.change_to(draft),
         "column": abs(draft.preview["column"]),
@@ -46,6 +44,16 @@ def preview(request: DeskRequest) -> HttpResponse:
         "notices": [load_notice(stored) for stored in draft.preview["skipped"]],
     }
     return render(request, "register/preview.html", context)
+
+
+def _read_file(request: DeskRequest) -> HttpResponse:
+    data = cleaned(RegisterForm, request.POST, request.FILES)
+    file = data.pop("file")
+    draft = loading.read(
+        request.user, name=file.name, chunks=chunks_of(file), size=file.size, **data
+    )
+    loading.keep_for_confirming(draft)
+    return redirect("load_register")
 
 
 @allow(POST=Right.MANAGE)

@@ -26,7 +26,8 @@ def test_a_listed_candidate_is_marked_and_comes_first(as_, admin, reviewer):
     assertContains(load(as_(admin), EXPORT), "Accounts loaded: 3")
     batch = upload(reviewer)
     first, *others = entry(batch, 3).candidates
-    assert (first.number, first.listed) == ("490067115", True)
+    assert first.number == "490067115"
+    assert first.listed
     assert "490067719" in [other.number for other in others]
     assert not entry(batch, 5).flagged
     assertContains(as_(reviewer).get(entry(batch, 3).get_absolute_url()), "In the register")
@@ -37,7 +38,8 @@ def test_a_complete_register_flags_a_clean_stranger(as_, admin, reviewer):
     batch = upload(reviewer)
     assert entry(batch, 1).flag == ""
     assert entry(batch, 5).flag == "It reads clean, but the register lacks 000000051"
-    assert (batch.open_count, entry(batch, 5).is_sure) == (4, False)
+    assert batch.open_count == 4
+    assert not entry(batch, 5).is_sure
 
 
 def test_a_failed_load_leaves_the_old_register_whole(as_, admin):
@@ -52,10 +54,8 @@ def test_a_batch_keeps_the_suggestions_that_it_was_uploaded_with(as_, admin, rev
     loading.drop(admin)
     for flagged in (entry(batch, 2), entry(batch, 3)):
         best = flagged.candidates[0]
-        assert (best.number, best.probability) == (
-            flagged.suggestion,
-            pytest.approx(flagged.confidence),
-        )
+        assert best.number == flagged.suggestion
+        assert best.probability == pytest.approx(flagged.confidence)
 
 
 @pytest.mark.parametrize(
@@ -67,13 +67,13 @@ def test_a_chance_is_never_overstated(probability, shown):
 
 def test_the_preview_shows_the_column_the_skipped_lines_and_the_change(as_, admin):
     load_register(admin, b"123456789\n457508000\n000000051\n490067719")
-    client, file = (
-        as_(admin),
-        SimpleUploadedFile("new.csv", b"Name;Account\nAsh;123456789\nElm;345882865"),
-    )
+    client = as_(admin)
+    file = SimpleUploadedFile("new.csv", b"Name;Account\nAsh;123456789\nElm;345882865")
     page = client.post("/settings/register/read/", {"file": file}, follow=True)
     change = page.context["change"]
-    assert (change.after, change.added, change.removed) == (2, 1, 3)
+    assert change.after == 2
+    assert change.added == 1
+    assert change.removed == 3
     for part in ("in column 2, which", "<span>1</span>Name · Account", "shrink by more than"):
         assert part in words(page)
     assert Desk.current().register.size == 4

@@ -16,15 +16,22 @@ NAMES = ["Ash Ltd", "Birch and Co", "Cedar", "Dogwood, Elm and Fir"]
 
 
 def export(pattern, head="", foot=""):
-    rows = (
-        pattern.format(a=account, n=int(account), name=name, i=i, parts=[account[:3], account[3:]])
-        for i, (account, name) in enumerate(zip(ACCOUNTS, NAMES, strict=True), 1)
-    )
+    """A register's text, with a row in this pattern for each of `ACCOUNTS`.
+
+    `{a}` is the account, and `{n}` is the same as an integer. `{parts}` is the account split in
+    two, `{name}` is its holder, and `{i}` counts the rows.
+    """
+    rows = []
+    for count, (account, name) in enumerate(zip(ACCOUNTS, NAMES, strict=True), 1):
+        parts = [account[:3], account[3:]]
+        rows.append(pattern.format(a=account, n=int(account), name=name, i=count, parts=parts))
     return head + "\n".join(rows) + foot
 
 
 def load(content, **options):
-    return read_register([content.encode() if isinstance(content, str) else content], **options)
+    if isinstance(content, str):
+        content = content.encode()
+    return read_register([content], **options)
 
 
 @pytest.mark.parametrize(
@@ -119,20 +126,24 @@ MANY = np.unique(simulator.random_accounts(3000, np.random.default_rng(0))).toli
 @pytest.mark.parametrize("head", ["", "Account,Note\n"])
 @pytest.mark.parametrize("noted", [1, 900])
 def test_notes_that_come_late_lose_no_row(head, noted):
-    rows = [f"{n}" for n in MANY[:-noted]] + [f"{n},closed soon" for n in MANY[-noted:]]
+    rows = [str(number) for number in MANY[:-noted]]
+    rows += [f"{number},closed soon" for number in MANY[-noted:]]
     assert load(head + "\n".join(rows)).numbers.tolist() == MANY
 
 
 def test_a_bare_count_of_the_rows_is_no_account():
-    assert load("\n".join(map(str, [*MANY[-302:], 302]))).numbers.tolist() == MANY[-302:]
+    accounts = MANY[-302:]  # Their count, 302, passes the checksum.
+    rows = [*accounts, len(accounts)]
+    assert load("\n".join(map(str, rows))).numbers.tolist() == accounts
 
 
 def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+    file = io.BytesIO()
     book.save(file)
     return file.getvalue()
 
@@ -140,7 +151,8 @@ def workbook(**sheets):
 def test_a_workbook_is_read_from_its_one_sheet_of_accounts():
     rows = [[date(2026, 12, 25)], [], ["Name", "Account"], ["Ash", 51], ["Birch", "123456789"]]
     loaded = load(workbook(About=[["Rows", 302]], Accounts=[*rows, ["Total", 302]]))
-    assert (loaded.numbers.tolist(), loaded.column) == ([51, 123456789], 2)
+    assert loaded.numbers.tolist() == [51, 123456789]
+    assert loaded.column == 2
     assert loaded.first_cells[:3] == ["Account", "51", "123456789"]
     assert loaded.skipped_rows[1:] == [(3, "Name · Account"), (6, "Total · 302")]
     with pytest.raises(Unreadable, match="'North' and 'South' both"):
@@ -148,16 +160,23 @@ def test_a_workbook_is_read_from_its_one_sheet_of_accounts():
 
 
 def test_a_count_of_its_group_is_no_account_whatever_it_is_called():
-    groups = [[f"a,{number}" for number in MANY[at : at + 19]] + ["b,19"] for at in (0, 19, 38)]
-    assert load("\n".join(row for group in groups for row in group)).numbers.tolist() == MANY[:57]
+    rows = []
+    for start in 0, 19, 38:
+        rows += [f"a,{number}" for number in MANY[start : start + 19]]
+        rows.append("b,19")  # The count, 19, passes the checksum.
+    assert load("\n".join(rows)).numbers.tolist() == MANY[:57]
 
 
 def edited(content, part, old, new):
+    """The workbook, with `old` replaced by `new` in one part of its zip."""
     file = io.BytesIO()
     with ZipFile(io.BytesIO(content)) as before, ZipFile(file, "w") as after:
         assert old in before.read(part)
         for name in before.namelist():
-            after.writestr(name, before.read(name).replace(old, new if name == part else old))
+            data = before.read(name)
+            if name == part:
+                data = data.replace(old, new)
+            after.writestr(name, data)
     return file.getvalue()
 
 
@@ -165,8 +184,11 @@ def test_an_odd_style_does_no_harm_and_hidden_rows_are_read_and_counted():
     book = workbook(Accounts=[[number] for number in MANY[:5]])
     book = edited(book, "xl/styles.xml", b"<fill>", b"<fill/><fill>")
     book = edited(book, "xl/worksheets/sheet2.xml", b'<row r="2"', b'<row r="2" hidden="1"')
-    assert (load(book).numbers.tolist(), load(book).hidden_rows) == (MANY[:5], 1)
-    usual, strict = b"schemas.openxmlformats.org/officeDocument/2006", b"purl.oclc.org/ooxml"
+    loaded = load(book)
+    assert loaded.numbers.tolist() == MANY[:5]
+    assert loaded.hidden_rows == 1
+    usual = b"schemas.openxmlformats.org/officeDocument/2006"
+    strict = b"purl.oclc.org/ooxml"
     with pytest.raises(Unreadable, match="Strict"):
         load(edited(book, "_rels/.rels", usual, strict))
 
@@ -188,7 +210,8 @@ def test_a_hidden_sheet_is_named():
             workbook(**sheets), "xl/workbook.xml", b'"2" state="visible"', b'"2" state="hidden"'
         )
 
-    old, new = [[MANY[-1]], [MANY[-2]]], [[MANY[-3]]]
+    old = [[MANY[-1]], [MANY[-2]]]
+    new = [[MANY[-3]]]
     loaded = load(with_a_hidden_sheet(Old=old, New=new))
     assert loaded.numbers.tolist() == [MANY[-3]]
     assert loaded.hidden_sheets == ["Old"]

@@ -32,7 +32,8 @@ def read(content):
     ids=["long", "wide", "empty rows", "large"],
 )
 def test_a_sheet_past_a_limit_is_refused_before_a_row_is_read(monkeypatch, rows, cause):
-    content, parsed = with_rows(rows), []
+    content = with_rows(rows)
+    parsed = []
     monkeypatch.setattr(WorkSheetParser, "parse_row", parsed.append)
     with pytest.raises(Unreadable, match=cause):
         read(content)
