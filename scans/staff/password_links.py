@@ -1,4 +1,8 @@
-"""A one-time link with which a person chooses their password, so that nobody else knows it."""
+"""A one-time link with which a person chooses their password, so that nobody else knows it.
+
+Its token is Django's own for resetting a password. It is signed together with the person's present
+password, so it stops working as soon as that changes.
+"""
 
 from django.contrib.auth.tokens import default_token_generator
 from django.urls import reverse
@@ -12,7 +16,7 @@ from scans.staff import people
 
 
 def token_for(person: Person) -> str:
-    """Any change of the person's password ends it, and so do three days."""
+    """Return a token that works for three days, or until the person's password changes."""
     return str(default_token_generator.make_token(person))
 
 
@@ -20,7 +24,8 @@ def path_for(person: Person, token: str) -> str:
     return reverse("sign_in_by_link", args=[person.pk, token])
 
 
-def works(person: Person, token: str) -> bool:
+def is_usable(person: Person, token: str) -> bool:
+    """Whether the person can still choose a password with this token."""
     if not person.is_active or why_not(people.check_use_password, person):
         return False
     return bool(default_token_generator.check_token(person, token))
@@ -32,19 +37,22 @@ def renew(actor: Person, *, person: Person, revision: Revision = None) -> str:
         people.check_manage(actor, person)
         people.check_use_password(person)
         person = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
-        if not carried_out(revision, actor, Action.LINK_MADE, subject=person):
+        is_second_press = carried_out(revision, actor, Action.LINK_MADE, subject=person) is not None
+        if not is_second_press:
             person.set_unusable_password()
             person.save(update_fields=["password"])
             trail.record(actor, Action.LINK_MADE, subject=person)
         elif person.has_usable_password():
+            # The person has used the link that the first press made.
             raise Refused("link_used", person=person.username)
         return token_for(person)
 
 
 def use(person: Person, *, token: str, password: str) -> Person:
+    """Set the person's password, which ends the link, and return the updated person."""
     with attempt(person, Step.SET_PASSWORD), chain.atomic():
         person = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
-        if not works(person, token):
+        if not is_usable(person, token):
             raise Refused("link_used", person=person.username)
         people.set_password(person, person, password, via="link")
         return person

@@ -20,7 +20,10 @@ from scans.review import claims
 
 
 def is_set_up() -> bool:
-    """An account that a command made, such as cron's, leaves the first run open."""
+    """Whether the first run is over: the desk has an administrator, or somebody has signed in.
+
+    An unused account that a command made, such as cron's, leaves the first run open.
+    """
     has_started = Q(role=Role.ADMIN) | Q(last_login__isnull=False)
     return Person.objects.filter(has_started).exists()
 
@@ -31,9 +34,9 @@ def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
     with chain.atomic():
         desk = Desk.locked()
         if is_set_up():
-            first = Person.objects.filter(username=admin.username, role=Role.ADMIN).first()
-            if first and first.check_password(password):
-                return first  # Two presses were on their way at once.
+            existing = Person.objects.filter(username=admin.username, role=Role.ADMIN).first()
+            if existing and existing.check_password(password):
+                return existing  # Two presses were on their way at once.
             raise Refused("already_set_up")
         _add(admin, admin, via="first_run")
         desk.four_eyes = four_eyes
@@ -52,35 +55,40 @@ def add_person(
 ) -> Person:
     """Add a member of staff, who has no password until they choose one."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE):
-        person = _new_person(username, role, None, full_name)
+        person = _new_person(username, role, password=None, full_name=full_name)
         with chain.atomic():
             Desk.locked()
-            same = {"username": person.username, "role": role, "full_name": person.full_name}
-            alike = Person.objects.filter(**same).first()
-            if alike and carried_out(revision, actor, Action.STAFF_ADDED, subject=alike):
-                return alike
+            existing = Person.objects.filter(
+                username=person.username, role=role, full_name=person.full_name
+            ).first()
+            if existing and carried_out(revision, actor, Action.STAFF_ADDED, subject=existing):
+                return existing
             return _add(actor, person, via="admin")
 
 
 def add_person_from_shell(
     *, username: str, role: str, password: str, full_name: str = ""
 ) -> Person:
-    """Add a member of staff in nobody's name.
+    """Add a member of staff, with no actor in the trail.
 
-    Whoever can run commands on the server can write to its database, so needs no role.
+    No right is checked, as whoever can run commands on the server can write to its database.
     """
     return _add(None, _new_person(username, role, password, full_name), via="shell")
 
 
 def check_manage(actor: Person, person: Person) -> None:
-    """Nobody sets their own role or activity, or resets their own ways of signing in."""
+    """Refuse unless the actor is an administrator and the person is somebody else.
+
+    Nobody changes their own role, deactivates themselves or resets their own ways of signing in.
+    """
     check_right(actor, Right.MANAGE)
     if actor == person:
         raise Forbidden("own_account")
 
 
 def details_of(person: Person) -> dict[str, Any]:
-    return {name: getattr(person, name) for name in ("full_name", "role", "is_active")}
+    """Return the fields that an administrator can change."""
+    return {"full_name": person.full_name, "role": person.role, "is_active": person.is_active}
 
 
 def change_person(
@@ -89,15 +97,17 @@ def change_person(
     """Set any of `full_name`, `role` and `is_active`. A leaver's sessions and claim end."""
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), chain.atomic():
         Desk.locked()
-        this = Person.objects.filter(pk=person.pk)
-        before = details_of(this.get())
-        if not (changes := trail.changes(before, wanted)):
+        person_query = Person.objects.filter(pk=person.pk)
+        before = details_of(person_query.get())
+        changes = trail.changes(before, wanted)
+        if not changes:
             return
         check_revision(revision, **before)
-        this.update(**wanted)
+        person_query.update(**wanted)
         if not Person.objects.filter(role=Role.ADMIN, is_active=True).exists():
             raise Refused("last_administrator")
-        person = this.get()
+        person = person_query.get()
+        # An administrator may change their own full name, but nothing else of their own.
         if changes.keys() != {"full_name"}:
             check_manage(actor, person)
         if not person.may(Right.REVIEW):
@@ -108,7 +118,10 @@ def change_person(
 
 
 def check_use_password(person: Person) -> None:
-    """A linked person has none, or it would let in somebody whom the bank has turned away."""
+    """Refuse if passwords are turned off, or if the person is linked to the bank's sign-on.
+
+    A linked person's password would let them in after the bank has turned them away.
+    """
     if Desk.current().passwords_off:
         raise Refused("passwords_off")
     if settings.OIDC and person.identities.filter(allows_password=False).exists():
@@ -116,11 +129,15 @@ def check_use_password(person: Person) -> None:
 
 
 def uses_password(person: Person) -> bool:
+    """Whether the person has a password, and may sign in with it."""
     return person.has_usable_password() and not why_not(check_use_password, person)
 
 
 def reset_password_from_shell(*, person: Person, password: str) -> None:
-    """Set a person's password in nobody's name, and lift any lock on their name."""
+    """Set a person's password with no actor in the trail, and lift any lock on their name.
+
+    If they are linked to the bank's sign-on, the password works until they next sign on.
+    """
     set_password(None, person, password, via="shell")
     person.identities.update(allows_password=True)
 
@@ -134,20 +151,22 @@ def change_own_password(actor: Person, *, password: str, revision: Revision = No
 
 
 def choose_language(person: Person, *, language: str) -> None:
-    """It changes only what the person reads, so it is no event."""
+    """Store the person's language. It changes only what they read, so no event is recorded."""
     person.language = language
     person.save(update_fields=["language"])
 
 
 def _new_person(username: str, role: str, password: str | None, full_name: str = "") -> Person:
+    """Return a valid person, who is not yet saved."""
     person = Person(username=username, role=role, full_name=printable(full_name))
     if password is None:
         person.set_unusable_password()
     else:
-        _give_password(person, password)
+        _validate_and_hash_password(person, password)
     try:
         person.full_clean(validate_unique=False)
-    except ValidationError as error:  # Only from a command: a form has checked the same.
+    except ValidationError as error:
+        # Only a command gets here, as the forms make the same checks.
         raise Refused("invalid", message=" ".join(error.messages)) from None
     return person
 
@@ -163,23 +182,26 @@ def _add(actor: Person | None, person: Person, *, via: str) -> Person:
     return person
 
 
-def _give_password(person: Person, password: str) -> None:
+def _validate_and_hash_password(person: Person, password: str) -> None:
+    """Refuse a weak password, or put its hash on the person without saving them."""
     try:
         password_validation.validate_password(password, person)
     except ValidationError as error:
-        raise Refused("weak_password", faults=[each.code for each in error.error_list]) from None
+        raise Refused("weak_password", faults=[fault.code for fault in error.error_list]) from None
     person.set_password(password)
 
 
 def set_password(
     actor: Person | None, person: Person, password: str, *, via: str, revision: Revision = None
 ) -> None:
-    _give_password(person, password)
+    """Save and record a new password, and lift any lock on the person's name."""
+    _validate_and_hash_password(person, password)
     person.must_change_password = False
     with chain.atomic():
         stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         lift_lockout(username=person.username)
         if actor and has_already_set(actor, stored, password, revision):
+            # The new hash has another salt, so a session that was based on it would end.
             person.password = stored.password
             return
         person.save(update_fields=["password", "must_change_password"])
@@ -187,12 +209,17 @@ def set_password(
 
 
 def has_already_set(actor: Person, person: Person, password: str, revision: Revision) -> bool:
-    done = carried_out(revision, actor, Action.PASSWORD_SET, subject=person)
-    return bool(done) and person.check_password(password)
+    """Whether an earlier press on the same page has set this very password."""
+    if not carried_out(revision, actor, Action.PASSWORD_SET, subject=person):
+        return False
+    return person.check_password(password)
 
 
-def end_sessions(person: Person, but: str | None = None) -> None:
-    """Django ignores a leaver's sessions, but would honour them again if the leaver returned."""
-    for session in Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=but):
+def end_sessions(person: Person, except_key: str | None = None) -> None:
+    """Delete the person's sessions, apart from the one with this key.
+
+    Django ignores a leaver's sessions, but would honour them again if the leaver returned.
+    """
+    for session in Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=except_key):
         if session.get_decoded().get(SESSION_KEY) == str(person.pk):
             session.delete()

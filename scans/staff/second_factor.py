@@ -16,29 +16,41 @@ from scans.models import Action, Desk, Method, Person, Right, SecondFactor, Step
 from scans.staff import people, sign_in
 
 RECOVERY_CODES = 8
-_UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
+_KEY_BYTES = 20
+# It lacks i, l, o, 0 and 1, which are easily mistaken for each other.
+_RECOVERY_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+def _new_recovery_code() -> str:
+    """Return two random groups of five characters, such as "k3x9p-w7mqa"."""
+    return "-".join(get_random_string(5, _RECOVERY_ALPHABET) for _ in range(2))
 
 
 class Secrets(NamedTuple):
-    """Of a second factor that is being set up. They count once the app's code confirms them."""
+    """The key and the recovery codes of a second factor that is being set up.
+
+    They take effect once the person has confirmed the key with a code from their app.
+    """
 
     key: str
     recovery_codes: list[str]
 
     @classmethod
     def new(cls) -> Self:
-        def code() -> str:
-            return "-".join(get_random_string(5, _UNMISTAKABLE) for _ in range(2))
-
-        return cls(secrets.token_hex(20), [code() for _ in range(RECOVERY_CODES)])
+        return cls(
+            key=secrets.token_hex(_KEY_BYTES),
+            recovery_codes=[_new_recovery_code() for _ in range(RECOVERY_CODES)],
+        )
 
     def factor_for(self, person: Person) -> SecondFactor:
+        """Return the second factor that these secrets make. It is not saved."""
         factor = SecondFactor(user_id=person.pk, key=self.key)
-        factor.recovery_hashes = [factor.hash_of(compact(each)) for each in self.recovery_codes]
+        factor.recovery_hashes = [factor.hash_of(compact(code)) for code in self.recovery_codes]
         return factor
 
 
 def id_for(person: Person) -> int | None:
+    """Return the id of the person's second factor, if they have one."""
     factor = SecondFactor.objects.filter(user=person).first()
     return int(factor.pk) if factor else None
 
@@ -46,14 +58,15 @@ def id_for(person: Person) -> int | None:
 def set_up(
     actor: Person, *, new: Secrets, code: str, may_replace: bool, session_key: str | None = None
 ) -> None:
-    """Only somebody who is fully signed in may replace the second factor that they have.
+    """Save a new second factor, if the code shows that the person's app has its key.
 
-    Their other sessions end, as one of them may be on a phone that they have lost.
+    Only somebody who is fully signed in may replace the second factor that they have. Their other
+    sessions end, as one of them may be on a phone that they have lost.
     """
     with attempt(actor, Step.SET_UP_FACTOR, Right.READ), chain.atomic():
         Desk.locked()
         if SecondFactor.objects.filter(user=actor, key=new.key).exists():
-            return
+            return  # An earlier press has saved it.
         factor = new.factor_for(actor)
         if not factor.use_app_code(compact(code)):
             raise BadInput("wrong_first_code")
@@ -61,7 +74,7 @@ def set_up(
         if replaced and not may_replace:
             raise Refused("factor_exists")
         factor.save()
-        people.end_sessions(actor, but=session_key)
+        people.end_sessions(actor, except_key=session_key)
         trail.record(actor, Action.FACTOR_SET_UP, subject=actor, data={"replaced": bool(replaced)})
 
 
@@ -71,18 +84,27 @@ def check(person: Person, *, code: str, address: str) -> Method:
         factor = SecondFactor.objects.select_for_update().filter(user=person).first()
         if factor is None:
             raise Refused("wrong_code")
-        is_allowed, why_not = factor.verify_is_allowed()
-        if not is_allowed:
-            wait = (why_not["locked_until"] - timezone.now()).total_seconds()
-            raise Refused("code_too_soon", seconds=max(1, math.ceil(wait)))
+        _check_not_throttled(factor)
         code = compact(code).lower()
-        if (by_app := factor.use_app_code(code)) or factor.use_recovery_code(code):
+        if factor.use_app_code(code):
             factor.throttle_reset()
-            return Method.APP if by_app else Method.RECOVERY_CODE
+            return Method.APP
+        if factor.use_recovery_code(code):
+            factor.throttle_reset()
+            return Method.RECOVERY_CODE
         factor.throttle_increment()
+    # The refusal is raised outside the transaction, so that the failure stays counted.
     refusal = Refused("wrong_code")
     sign_in.record_failure(person, Method.APP, address, refusal)
     raise refusal
+
+
+def _check_not_throttled(factor: SecondFactor) -> None:
+    """Refuse while the person has to wait after a wrong code."""
+    is_allowed, details = factor.verify_is_allowed()
+    if not is_allowed:
+        seconds_left = (details["locked_until"] - timezone.now()).total_seconds()
+        raise Refused("code_too_soon", seconds=max(1, math.ceil(seconds_left)))
 
 
 def check_remove_factor(person: Person, desk: Desk) -> None:
@@ -92,27 +114,31 @@ def check_remove_factor(person: Person, desk: Desk) -> None:
 
 
 def remove_own(actor: Person) -> None:
-    """The caller has checked the person's password."""
+    """Remove the person's own second factor. The caller has checked their password."""
     with attempt(actor, Step.REMOVE_FACTOR), chain.atomic():
         check_remove_factor(actor, Desk.locked())
         _remove(actor, actor, via="self")
 
 
 def reset(actor: Person, *, person: Person, revision: Revision = None) -> None:
-    """For a colleague who has lost their phone. Whoever has it now is signed out."""
+    """Remove the second factor of a colleague who has lost their phone.
+
+    Their sessions end, so that whoever has the phone now is signed out.
+    """
     with attempt(actor, Step.REMOVE_FACTOR, subject=person), chain.atomic():
         Desk.locked()
         people.check_manage(actor, person)
-        if now := id_for(person):
-            check_revision(revision, second_factor=now)
+        if factor_id := id_for(person):
+            check_revision(revision, second_factor=factor_id)
             _remove(actor, person, via="admin")
             people.end_sessions(person)
 
 
 @chain.atomic()
 def reset_from_shell(*, person: Person) -> bool:
-    """Return whether the person had a second factor."""
-    if had_one := _remove(None, person, via="shell"):
+    """Remove the person's second factor and end their sessions. Return whether they had one."""
+    had_one = _remove(None, person, via="shell")
+    if had_one:
         people.end_sessions(person)
     return had_one
 

@@ -1,6 +1,7 @@
 """Sessions that end twelve hours after their sign-in, however busy their person is.
 
-The desk hears only at a sign-in that the bank's sign-on has taken somebody's groups away.
+The desk learns only at a sign-in that the bank's sign-on has taken somebody's groups away, so
+everybody has to sign in again from time to time.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -10,17 +11,19 @@ from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import SessionBase
 from django.utils import timezone
 
-LONGEST = timedelta(hours=12)
+LONGEST_SESSION = timedelta(hours=12)
 BEGAN_AT = "began_at"
 
 
 class SessionStore(db.SessionStore):
     def get_expiry_date(self, **options: Any) -> datetime:
-        when_idle = super().get_expiry_date(**options)
+        idle_expiry = super().get_expiry_date(**options)
         if BEGAN_AT not in self:
-            return when_idle
-        return min(when_idle, datetime.fromtimestamp(self[BEGAN_AT], UTC) + LONGEST)
+            return idle_expiry
+        began_at = datetime.fromtimestamp(self[BEGAN_AT], UTC)
+        return min(idle_expiry, began_at + LONGEST_SESSION)
 
 
 def begin(session: SessionBase) -> None:
+    """Start the session's twelve hours."""
     session[BEGAN_AT] = timezone.now().timestamp()

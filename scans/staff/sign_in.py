@@ -1,4 +1,4 @@
-"""What a password must be followed by, and the record of who signs in."""
+"""The steps that follow a password at a sign-in, and the record of who signs in and out."""
 
 from datetime import timedelta
 from enum import StrEnum, auto
@@ -16,7 +16,8 @@ from scans.models import Action, Desk, Identity, Method, Person, SecondFactor
 from scans.review import claims
 from scans.staff import people
 
-# Without a limit, whoever kept an old form could sign in with no record.
+# A second press of "Sign in" is not recorded again. Without a time limit on that, whoever kept an
+# old form could sign in with no record.
 SECOND_PRESS_WITHIN = timedelta(seconds=5)
 
 
@@ -27,7 +28,10 @@ class NextStep(StrEnum):
 
 
 def next_step(person: Person, method: Method) -> NextStep | None:
-    """For somebody who gave their password, and has got as far as this method."""
+    """Return what the person must still do before they are signed in, if anything.
+
+    They have given their password, and `method` is how they have identified themselves so far.
+    """
     has_factor = SecondFactor.objects.filter(user=person).exists()
     if has_factor and method == Method.PASSWORD:
         return NextStep.CODE
@@ -39,7 +43,7 @@ def next_step(person: Person, method: Method) -> NextStep | None:
 
 
 def methods_of(person: Person) -> str:
-    """How the person can sign in, in words."""
+    """Return the ways in which the person can sign in, in words."""
     methods = []
     if Identity.objects.of_provider().filter(person=person).exists():
         methods.append(Method.SIGN_ON)
@@ -50,11 +54,17 @@ def methods_of(person: Person) -> str:
 
 
 def name_to_lock(request: HttpRequest, credentials: dict[str, str] | None) -> str:
-    """What django-axes stores: one name for all spellings, and never an unknown one in clear."""
-    typed = (credentials or request.POST).get("username") or ""
+    """Return the name under which django-axes counts failed sign-ins.
+
+    All spellings of a username give one name. An unknown one is hashed, as it may be a password
+    that was typed into the wrong box.
+    """
+    form_data = credentials or request.POST
+    typed = form_data.get("username") or ""
     if person := Person.objects.named(typed):
         return person.username
-    return f"unknown {salted_hmac('lock', ascii(folded(typed)), algorithm='sha256').hexdigest()}"
+    digest = salted_hmac("lock", ascii(folded(typed)), algorithm="sha256").hexdigest()
+    return f"unknown {digest}"
 
 
 def address_of(request: HttpRequest | None) -> str:
@@ -65,6 +75,7 @@ def record_success(person: Person, method: Method, address: str, revision: Revis
     data = {"method": method, "address": address}
     just_now = timezone.now() - SECOND_PRESS_WITHIN
     with chain.atomic():
+        # The lock makes a second press wait until the first one's event can be seen.
         Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         if not carried_out(revision, person, Action.SIGNED_IN, data=data, at__gt=just_now):
             trail.record(person, Action.SIGNED_IN, data=data)
@@ -73,18 +84,21 @@ def record_success(person: Person, method: Method, address: str, revision: Revis
 def record_failure(
     person: Person | None, method: Method, address: str, refusal: Refused, **facts: str
 ) -> None:
-    why = {"code": refusal.code, "values": refusal.values}
-    data = {"method": method, "address": address, **why, **facts}
+    reason = {"code": refusal.code, "values": refusal.values}
+    data = {"method": method, "address": address, **reason, **facts}
     trail.record(None, Action.SIGN_IN_FAILED, subject=person, data=data)
 
 
 def record_wrong_password(
     credentials: dict[str, str], request: HttpRequest | None = None, **signal: Any
 ) -> None:
-    """An unknown name is left out: it may be a misplaced password."""
+    """Record a failed sign-in. An unknown name is left out, as it may be a misplaced password."""
     person = Person.objects.named(credentials.get("username", ""))
-    data: dict[str, object]
-    data = {"method": Method.PASSWORD, "address": address_of(request), "known_name": bool(person)}
+    data: dict[str, object] = {
+        "method": Method.PASSWORD,
+        "address": address_of(request),
+        "known_name": person is not None,
+    }
     if getattr(request, "axes_locked_out", False):
         data["locked"] = True
     elif person and not person.is_active:

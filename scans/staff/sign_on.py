@@ -1,4 +1,9 @@
-"""Single sign-on. A person is their issuer and subject, and never a name that happens to match."""
+"""Single sign-on: which account somebody gets once the bank's provider has vouched for them.
+
+An `Identity` links the provider's issuer and subject to an account. A name that happens to match
+never does. An identity without an account waits until an administrator says whose it is, or until
+its owner links it. The provider's groups set the account's role at each sign-in.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -16,41 +21,55 @@ from scans.models.people import LONGEST_NAME
 from scans.review import claims
 from scans.staff import people, sign_in
 
-# Somebody in the groups of several roles gets the first.
+# Somebody whose groups give several roles gets the one that is listed first.
 ROLES_BY_RANK = (Role.ADMIN, Role.APPROVER, Role.REVIEWER, Role.AUDITOR)
 
 
 class Visitor(NamedTuple):
-    """Whom the provider has vouched for."""
+    """Somebody whom the provider has vouched for."""
 
     issuer: str
     subject: str
     username: str
     full_name: str
-    role: str  # Empty if none of their groups gives one.
+    role: str  # The role is empty if none of their groups gives one.
 
     @classmethod
-    def of(cls, provider: Provider, said: Mapping[str, Any]) -> Self:
-        def name(claim: str) -> str:
-            return printable(str(said.get(claim) or "")).strip()[:LONGEST_NAME]
+    def of(cls, provider: Provider, token_claims: Mapping[str, Any]) -> Self:
+        def name_in(claim: str) -> str:
+            text = str(token_claims.get(claim) or "")
+            return printable(text).strip()[:LONGEST_NAME]
 
-        roles = provider.roles_in(said)
-        role = next((each.value for each in ROLES_BY_RANK if each in roles), "")
-        username = name("preferred_username") or name("upn") or name("email")
-        return cls(provider.issuer, said["sub"], username, name("name"), role)
+        roles = provider.roles_in(token_claims)
+        highest_role = next((role.value for role in ROLES_BY_RANK if role in roles), "")
+        return cls(
+            issuer=provider.issuer,
+            subject=token_claims["sub"],
+            username=name_in("preferred_username") or name_in("upn") or name_in("email"),
+            full_name=name_in("name"),
+            role=highest_role,
+        )
 
     def identity(self) -> Identity:
-        """With what the provider says now. It is not saved."""
+        """Return their stored identity, or a new one, with what the provider says of them now.
+
+        It is not saved.
+        """
         key = {"issuer": self.issuer, "subject": self.subject}
         identity: Identity = Identity.objects.filter(**key).first() or Identity(**key)
-        identity.username, identity.full_name = self.username, self.full_name
-        identity.role, identity.seen_at = self.role, timezone.now()
+        identity.username = self.username
+        identity.full_name = self.full_name
+        identity.role = self.role
+        identity.seen_at = timezone.now()
         identity.allows_password = False
         return identity
 
 
 def admit(visitor: Visitor, *, address: str) -> Person:
-    """Return the visitor's account, with the role that their groups give. An unknown one waits."""
+    """Return the visitor's account, with the role that their groups give, or refuse them.
+
+    A visitor who has a role but no account is put on the waiting list.
+    """
     with chain.atomic():
         Desk.locked()
         identity = visitor.identity()
@@ -58,7 +77,8 @@ def admit(visitor: Visitor, *, address: str) -> Person:
         if visitor.role or person:
             identity.save()
         elif identity.pk:
-            identity.delete()
+            identity.delete()  # Somebody who has lost their groups leaves the waiting list.
+
         if not visitor.role:
             refusal = Forbidden("no_group")
             if person:
@@ -69,13 +89,15 @@ def admit(visitor: Visitor, *, address: str) -> Person:
         elif not person.is_active:
             refusal = Forbidden("deactivated", person=person.username)
         else:
-            _follow_provider(person, visitor)
+            _update_from_provider(person, visitor)
             return person
+    # The refusal is raised outside the transaction, so that the changes above are kept.
     sign_in.record_failure(person, Method.SIGN_ON, address, refusal, **identity.facts())
     raise refusal
 
 
-def _follow_provider(person: Person, visitor: Visitor) -> None:
+def _update_from_provider(person: Person, visitor: Visitor) -> None:
+    """Give the person the role and the full name that the provider has for them."""
     wanted = {"role": visitor.role, "full_name": visitor.full_name or person.full_name}
     if changes := trail.changes(people.details_of(person), wanted):
         Person.objects.filter(pk=person.pk).update(**wanted)
@@ -92,7 +114,7 @@ def check_own_link(actor: Person, *, visitor: Visitor) -> None:
 
 
 def link_own(actor: Person, *, visitor: Visitor, revision: Revision = None) -> None:
-    """The caller has checked the person's password."""
+    """Link the visitor to the actor's own account. The caller has checked the actor's password."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.READ), chain.atomic():
         Desk.locked()
         check_revision(revision, subject=visitor.subject)
@@ -108,13 +130,14 @@ def _check_own_link(actor: Person, visitor: Visitor) -> None:
     _require_unlinked(actor)
     if visitor.identity().person:
         raise Refused("sign_on_taken")
-    others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=actor.pk)
-    if actor.role == Role.ADMIN != visitor.role and not others.exists():
+    would_demote = actor.role == Role.ADMIN and visitor.role != Role.ADMIN
+    other_admins = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=actor.pk)
+    if would_demote and not other_admins.exists():
         raise Refused("link_would_demote", role=visitor.role)
 
 
 def link(actor: Person, *, identity_id: int, person: Person) -> Identity:
-    """Say that somebody who is waiting is this colleague."""
+    """Link somebody who is waiting to this colleague's account."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE, subject=person), chain.atomic():
         Desk.locked()
         if linked := person.identities.filter(pk=identity_id).first():
@@ -127,7 +150,7 @@ def link(actor: Person, *, identity_id: int, person: Person) -> Identity:
 
 
 def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
-    """Say that somebody who is waiting has no account yet, and give them one."""
+    """Add an account for somebody who is waiting, and link them to it."""
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), chain.atomic():
         Desk.locked()
         if linked := Identity.objects.filter(pk=identity_id, person__username=username).first():
@@ -147,9 +170,10 @@ def dismiss(actor: Person, *, identity_id: int) -> str:
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), chain.atomic():
         Desk.locked()
         dismissals = Event.objects.filter(actor=actor, action=Action.SIGN_ON_DISMISSED)
-        if done := dismissals.filter(data__id=identity_id).first():
-            return str(done.data["name"])
-        (identity := find_waiting(identity_id)).delete()
+        if earlier_dismissal := dismissals.filter(data__id=identity_id).first():
+            return str(earlier_dismissal.data["name"])
+        identity = find_waiting(identity_id)
+        identity.delete()
         trail.record(actor, Action.SIGN_ON_DISMISSED, data={"id": identity_id, **identity.facts()})
         return str(identity)
 
@@ -166,7 +190,10 @@ def unlink(actor: Person, *, person: Person, revision: Revision = None) -> None:
 
 @chain.atomic()
 def unlink_all_from_shell() -> int:
-    """For a provider that now gives everybody another subject. Return how many links it undid."""
+    """Undo the links, and return how many there were.
+
+    It is needed when the provider has given everybody a new subject.
+    """
     Desk.locked()
     # Whoever was turned away stays linked, so that Settings goes on naming them.
     linked = list(Identity.objects.exclude(person=None).exclude(role=""))
@@ -179,7 +206,8 @@ def unlink_all_from_shell() -> int:
 def _unlink(actor: Person | None, person: Person, identity: Identity) -> None:
     trail.record(actor, Action.SIGN_ON_UNLINKED, subject=person, data=identity.facts())
     identity.delete()
-    if not identity.allows_password:  # Or the one that the link ended would work again.
+    if not identity.allows_password:
+        # The link has kept the old password from working, and it must not work again now.
         person.set_unusable_password()
         person.save(update_fields=["password"])
     people.end_sessions(person)

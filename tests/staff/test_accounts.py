@@ -20,10 +20,11 @@ from tests.cast import decide, hire, require_a_new_password, told, upload
 from tests.pages import form_with, parsed, press
 from tests.real_desk import PASSWORD
 
-NEW = "a brand new secret"
+NEW_PASSWORD = "a brand new secret"
 
 
 def sign_in(username, password=PASSWORD, path="/login/", **extra):
+    """Return the status: 302 if it worked, 200 if it failed, and 429 if the name is locked."""
     return Client().post(path, {"username": username, "password": password}, **extra).status_code
 
 
@@ -37,26 +38,29 @@ def test_the_first_run_link_works_once(db, client):
     weak = form | {"password1": "password123", "password2": "password123"}
     assertContains(client.post(first_run_path(), weak), "too common")
     assert client.post(first_run_path(), form).url == "/"
-    assert (Person.objects.get().role, Desk.current().four_eyes) == ("admin", False)
+    assert Person.objects.get().role == "admin"
+    assert Desk.current().four_eyes is False
     again = Client().post(first_run_path(), form | {"username": "another"}, follow=True)
-    assert (again.request["PATH_INFO"], Person.objects.count()) == ("/login/", 1)
+    assert again.request["PATH_INFO"] == "/login/"
+    assert Person.objects.count() == 1
 
 
 @pytest.mark.parametrize("path", ["/login/", "/admin/login/"])
 def test_guessing_locks_one_name_at_one_address_and_not_the_office(admin, reviewer, path):
     for _ in range(5):
         sign_in("admin", "guess", path)
-    assert sign_in("admin", path=path) == sign_in("admin") == 429
-    assert sign_in("reviewer") == sign_in("admin", REMOTE_ADDR="127.0.0.2") == 302
+    assert sign_in("admin", path=path) == 429
+    assert sign_in("admin") == 429
+    assert sign_in("reviewer") == 302
+    assert sign_in("admin", REMOTE_ADDR="127.0.0.2") == 302
 
 
 def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
     sign_in("reviewer", "guess")
     sign_in("my password by mistake")
     sign_in("reviewer")
-    assert [
-        (e.action, e.actor, e.subject, event_text(e)) for e in Event.objects.order_by("pk")
-    ] == [
+    events = Event.objects.order_by("pk")
+    assert [(event.action, event.actor, event.subject, event_text(event)) for event in events] == [
         (Action.SIGN_IN_FAILED, None, reviewer, "Password, from 127.0.0.1."),
         (Action.SIGN_IN_FAILED, None, None, "Password, from 127.0.0.1. Unknown username."),
         (Action.SIGNED_IN, reviewer, None, "Password, from 127.0.0.1."),
@@ -65,7 +69,8 @@ def test_sign_ins_are_events_and_an_unknown_name_is_not_kept(reviewer):
 
 def test_no_table_keeps_a_misplaced_password_or_a_searched_number(reviewer):
     search = "/search/?q=345882865"
-    for username, password in ("mistaken-secret", "x"), ("reviewer", "x"), ("reviewer", PASSWORD):
+    attempts = [("mistaken-secret", "x"), ("reviewer", "x"), ("reviewer", PASSWORD)]
+    for username, password in attempts:
         form = {"username": username, "password": password, "next": search}
         Client().post(f"/login/?next={search}", form)
     stored = str([list(model._base_manager.values()) for model in apps.get_models()])
@@ -77,22 +82,26 @@ def test_no_table_keeps_a_misplaced_password_or_a_searched_number(reviewer):
 @pytest.mark.parametrize("name", ["Desk.One", "Öztürk"])
 def test_a_name_signs_in_whatever_its_case_and_has_one_lock(admin, name):
     person = hire(name, "reviewer")
-    assert sign_in(name.lower()) == sign_in(name.upper()) == 302
+    assert sign_in(name.lower()) == 302
+    assert sign_in(name.upper()) == 302
     for spelling in name, name.lower(), name.upper(), name.swapcase(), name.title():
         sign_in(spelling, "guess")
     assert sign_in(name) == 429
     assert "was locked" in told(Event.objects.all())[-1]
-    password_links.use(person, token=password_links.renew(admin, person=person), password=NEW)
-    assert sign_in(name.upper(), NEW) == 302
+    token = password_links.renew(admin, person=person)
+    password_links.use(person, token=token, password=NEW_PASSWORD)
+    assert sign_in(name.upper(), NEW_PASSWORD) == 302
     with pytest.raises(Refused, match="is taken"):
         people.add_person(admin, username=name.swapcase(), role="auditor")
 
 
 def test_old_names_that_differ_only_in_case_keep_their_own_accounts(db):
-    people = [hire(name, "reviewer") for name in ("Émile", "émile")]
-    assert [sign_in(name) for name in ("Émile", "émile", "ÉMILE")] == [302, 302, 200]
+    namesakes = [hire(name, "reviewer") for name in ("Émile", "émile")]
+    assert sign_in("Émile") == 302
+    assert sign_in("émile") == 302
+    assert sign_in("ÉMILE") == 200
     signed_in = Event.objects.filter(action=Action.SIGNED_IN).order_by("pk")
-    assert [event.actor for event in signed_in] == people
+    assert [event.actor for event in signed_in] == namesakes
 
 
 def test_only_a_password_that_an_administrator_typed_must_be_changed(admin, client):
@@ -107,16 +116,15 @@ def test_only_a_password_that_an_administrator_typed_must_be_changed(admin, clie
     assert client.get("/").url.startswith("/login/")
     assertContains(change_to(PASSWORD), "your administrator does not know")
     assertContains(change_to("1234567890123"), "entirely numeric")
-    assert change_to(NEW).url == "/today/"
-    assert Client().post("/login/", {"username": "screen", "password": NEW}).url == "/"
+    assert change_to(NEW_PASSWORD).url == "/today/"
+    assert Client().post("/login/", {"username": "screen", "password": NEW_PASSWORD}).url == "/"
 
 
 def test_the_staff_form_explains_each_role(as_, admin):
     page = parsed(as_(admin).get("/settings/staff/add/"))
     labels = [box.find_parent("label") for box in page.select("[name=role]")]
-    assert [label.get_text().split()[0] for label in labels] == [
-        *("Reviewer", "Approver", "Auditor", "Administrator")
-    ]
+    roles = [label.get_text().split()[0] for label in labels]
+    assert roles == ["Reviewer", "Approver", "Auditor", "Administrator"]
     for label in labels:
         assert label.small.get_text().strip().endswith(".")
 
@@ -125,16 +133,15 @@ def test_the_staff_form_takes_a_full_name(as_, admin):
     client = as_(admin)
     press(client, "/settings/staff/add/", "Add them", username="new", full_name="李伟")
     press(client, page_of(admin), "Save", full_name="The chief")
-    assert [person.both_names for person in Person.objects.all()] == [
-        *("admin (The chief)", "new (李伟)")
-    ]
+    names = [person.both_names for person in Person.objects.all()]
+    assert names == ["admin (The chief)", "new (李伟)"]
     assertContains(client.get("/audit/"), "The chief")
 
 
 def test_adding_a_name_again_with_another_role_is_refused_and_on_record(as_, admin):
     form = form_with(as_(admin), "/settings/staff/add/", "Add them")
-    answers = [form.send(username="new", role=role) for role in ("reviewer", "auditor")]
-    assert [answer.status_code for answer in answers] == [302, 409]
+    assert form.send(username="new", role="reviewer").status_code == 302
+    assert form.send(username="new", role="auditor").status_code == 409
     assert told(Event.objects.filter(action=Action.REFUSED)) == [
         "Edit staff: The username new is taken."
     ]
@@ -152,7 +159,7 @@ def test_behind_https_without_the_desks_address_sign_in_names_the_setting(db):
 
 
 def test_polling_does_not_keep_a_session_alive_but_working_does(as_, reviewer, batch):
-    client = as_(reviewer)  # No act is on record yet, so the first is due to be saved.
+    client = as_(reviewer)  # The session has noted no activity yet, so the first will be saved.
     soon = timezone.now() + timedelta(minutes=1)
     Session.objects.update(expire_date=soon)
     for path in ("/live/", f"/batches/{batch.pk}/live/", "/importing/"):
@@ -187,16 +194,17 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(db, client):
 def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, reviewer, batch):
     decide(reviewer, batch, 2, "345882865")
     next_work.go_on(reviewer)
-    theirs, mine = as_(reviewer), as_(admin)
-    press(mine, page_of(reviewer), "Save", is_active=False)
+    leavers_browser = as_(reviewer)
+    admins_browser = as_(admin)
+    press(admins_browser, page_of(reviewer), "Save", is_active=False)
     assert not Claim.objects.exists()
     assert sign_in("reviewer") == 200
-    assertContains(mine.get(f"/batches/{batch.pk}/entries/2/"), "reviewer,")
+    assertContains(admins_browser.get(f"/batches/{batch.pk}/entries/2/"), "reviewer,")
     reviewer.refresh_from_db()
     with pytest.raises(Forbidden):
         upload(reviewer)
     people.change_person(admin, person=reviewer, role="reviewer", is_active=True)
-    assert theirs.get("/").status_code == 302
+    assert leavers_browser.get("/").status_code == 302
 
 
 def test_adding_staff_changing_a_role_and_making_a_link_are_on_record(as_, admin):
@@ -219,22 +227,26 @@ def test_the_last_administrator_stays(as_, admin):
 
 def test_nobody_changes_their_own_role_or_resets_their_own_password(admin):
     hire("deputy", "admin")
-    for role, is_active in ("approver", True), ("admin", False):
+    for role, is_active in [("approver", True), ("admin", False)]:
         with pytest.raises(Forbidden, match="your own role"):
             people.change_person(admin, person=admin, role=role, is_active=is_active)
     with pytest.raises(Forbidden, match="your own password"):
         password_links.renew(admin, person=admin)
     admin.refresh_from_db()
-    assert (admin.role, admin.is_active, admin.check_password(PASSWORD)) == ("admin", True, True)
+    assert admin.role == "admin"
+    assert admin.is_active
+    assert admin.check_password(PASSWORD)
 
 
 def test_people_change_their_own_password_which_ends_their_other_sessions(as_, auditor):
-    here, elsewhere = as_(auditor), as_(auditor)
-    form = {"old_password": PASSWORD, "new_password1": NEW, "new_password2": NEW}
+    here = as_(auditor)
+    elsewhere = as_(auditor)
+    form = {"old_password": PASSWORD, "new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD}
     assertContains(here.post("/password/", form | {"old_password": "x"}), "not your current")
     here.post("/password/", form)
-    assert (here.get("/").status_code, elsewhere.get("/").status_code) == (200, 302)
-    assert sign_in("auditor", NEW) == 302
+    assert here.get("/").status_code == 200
+    assert elsewhere.get("/").status_code == 302
+    assert sign_in("auditor", NEW_PASSWORD) == 302
 
 
 def test_a_weak_new_password_is_refused_at_its_own_box_and_is_on_record(as_, auditor):
@@ -264,9 +276,8 @@ def test_users_text_stays_text(as_, reviewer, admin):
 
 def test_numbers_are_masked_in_the_log():
     message = "Failed on 345882865, 49006771?, 345 882 865 and 53010219200508011X in batch 12"
-    line = MaskingFormatter("%(asctime)s %(message)s").format(
-        logging.makeLogRecord({"msg": message})
-    )
+    record = logging.makeLogRecord({"msg": message})
+    line = MaskingFormatter("%(asctime)s %(message)s").format(record)
     assert line.endswith("Failed on [number], [number], [number] and [number] in batch 12")
     assert line[:4].isdigit()
 

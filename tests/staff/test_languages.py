@@ -60,7 +60,7 @@ def test_the_default_may_be_spelt_in_any_usual_way(monkeypatch):
 def test_a_choice_on_the_sign_in_page_follows_that_person_and_not_the_next(as_, reviewer, admin):
     as_(admin).post("/language/", {"language": "en-gb"})
     shared = in_chinese(Client())
-    for username, language in ("reviewer", "zh-hans"), ("admin", "en-gb"):
+    for username, language in [("reviewer", "zh-hans"), ("admin", "en-gb")]:
         form = {"username": username, "password": PASSWORD}
         assert language_of(shared.post("/login/", form, follow=True)) == language
         shared.post("/logout/")
@@ -68,9 +68,11 @@ def test_a_choice_on_the_sign_in_page_follows_that_person_and_not_the_next(as_, 
 
 
 def test_switching_returns_to_the_page_and_takes_only_a_language_of_the_desk(client):
-    for page, back in ("http://testserver/a/?b",) * 2, ("http://elsewhere.example/a/", "/"):
-        response = client.post("/language/", {"language": "zh-hans"}, headers={"Referer": page})
-        assert response.url == back
+    def switch_on(page):
+        return client.post("/language/", {"language": "zh-hans"}, headers={"Referer": page})
+
+    assert switch_on("http://testserver/a/?b").url == "http://testserver/a/?b"
+    assert switch_on("http://elsewhere.example/a/").url == "/"
     assert client.post("/language/", {"language": "fr"}).status_code == 400
 
 
@@ -79,7 +81,8 @@ def test_an_error_page_is_translated(db):
 
 
 def test_a_stock_reason_is_stored_in_english_and_shown_in_chinese(as_, reviewer, batch):
-    client, entry = in_chinese(as_(reviewer)), cast.entry(batch, 4)
+    client = in_chinese(as_(reviewer))
+    entry = cast.entry(batch, 4)
     form = {
         "entry": entry.pk,
         "last_decision_id": 0,
@@ -95,20 +98,31 @@ def test_no_file_changes_by_a_byte(as_, admin, reviewer, approver, ready):
     details.change_details(reviewer, batch=ready, scanner="Harbour", counted=5)
     cast.approve(approver, ready)
     cast.upload(reviewer, scanned(CLEAN), "draft.txt")
-    auditor, chinese = cast.hire("english", "auditor"), in_chinese(as_(admin))
+    auditor = cast.hire("english", "auditor")
+    chinese = in_chinese(as_(admin))
     weak = {"old_password": PASSWORD, "new_password1": "123", "new_password2": "123"}
     assertContains(chinese.post("/password/", weak), "密码太短")
     assert str(list(Event.objects.values())).isascii()
 
     def files(client):
+        """Return the content of each download and of each file in a ZIP, by name."""
         base = ready.get_absolute_url()
-        chosen = {"action": "download", "_selected_action": [b.pk for b in Batch.objects.all()]}
-        zips = client.post("/admin/scans/batch/", chosen), client.get(f"{base}evidence.zip")
-        archives = [ZipFile(io.BytesIO(each.getvalue())) for each in zips]
-        paths = f"{base}report.txt", "/today.csv", "/audit.csv?action=refused", "/sample.txt"
-        return {name: each.read(name) for each in archives for name in each.namelist()} | {
-            got["Content-Disposition"]: got.getvalue() for got in map(client.get, paths)
-        }
+        batch_ids = [batch.pk for batch in Batch.objects.all()]
+        zips = [
+            client.post(
+                "/admin/scans/batch/", {"action": "download", "_selected_action": batch_ids}
+            ),
+            client.get(f"{base}evidence.zip"),
+        ]
+        contents = {}
+        for response in zips:
+            archive = ZipFile(io.BytesIO(response.getvalue()))
+            for name in archive.namelist():
+                contents[name] = archive.read(name)
+        for path in f"{base}report.txt", "/today.csv", "/audit.csv?action=refused", "/sample.txt":
+            response = client.get(path)
+            contents[response["Content-Disposition"]] = response.getvalue()
+        return contents
 
     english = files(as_(auditor))
     assert files(in_chinese(as_(auditor))) == english
@@ -116,7 +130,8 @@ def test_no_file_changes_by_a_byte(as_, admin, reviewer, approver, ready):
 
 
 def test_a_notice_is_translated_unless_release_1_stored_its_words(as_, reviewer):
-    batch, client = cast.upload(reviewer, b"9\n" + scanned(CLEAN)), in_chinese(as_(reviewer))
+    batch = cast.upload(reviewer, b"9\n" + scanned(CLEAN))
+    client = in_chinese(as_(reviewer))
     assertContains(
         client.get(batch.get_absolute_url()), "第 1 行：计数行写的是 9 张，但文件中有 1 张。"
     )
@@ -129,7 +144,8 @@ def test_a_refused_username_is_not_told_to_be_english(as_, admin):
     assertContains(page, "不能有空格", status_code=422)
 
 
-# What the cast are called and have typed, and the names of files, settings and other programs.
+# These stay in English: the cast's names, what they have typed, and the names of files, settings
+# and other programs.
 NOT_TRANSLATED = re.compile(
     "(?m)"
     r"\b(admin|approver|reviewer|Harbour|Torn|Wrong|The customer called|Asia/Shanghai|mod)\b"
@@ -143,13 +159,14 @@ def all_that_is_shown(response):
     page = parsed(response)
     for unread in page.select("script, noscript, style, code, [lang=en-gb]"):
         unread.extract()
-    names = ("title", "placeholder", "aria-label", "alt")
-    labels = [tag[name] for name in names for tag in page.select(f"[{name}]")]
+    labels = []
+    for attribute in "title", "placeholder", "aria-label", "alt":
+        labels += [tag[attribute] for tag in page.select(f"[{attribute}]")]
     return "\n".join([*page.strings, *labels])
 
 
 def western_marks_in(response):
-    """Those that stand beside Chinese, in running text or in a label."""
+    """Return each Western punctuation mark beside Chinese text, with the text around it."""
     page = parsed(response)
     for inline in page.select("a, b, span, time"):
         inline.unwrap()
@@ -178,4 +195,5 @@ def test_the_sign_in_page_keeps_the_language_of_a_session_that_ended(as_, review
     Session.objects.all().delete()
     assert language_of(elsewhere.get("/", follow=True)) == "zh-hans"
     page = elsewhere.post("/login/", {"username": "admin", "password": PASSWORD}, follow=True)
-    assert language_of(page) == language_of(elsewhere.get("/login/")) == "en-gb"
+    assert language_of(page) == "en-gb"
+    assert language_of(elsewhere.get("/login/")) == "en-gb"

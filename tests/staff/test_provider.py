@@ -1,7 +1,8 @@
-"""The way to a real sign-on provider and back."""
+"""Signing on through a real provider."""
 
 import re
 import time
+from datetime import timedelta
 from urllib.parse import urljoin
 
 import pytest
@@ -22,11 +23,15 @@ class Visitor:
     """A browser's cookies, for both the desk and the provider."""
 
     def __init__(self):
-        self.desk, self.at_provider, self.was_asked = Client(), requests.Session(), False
+        self.desk = Client()
+        self.at_provider = requests.Session()
         self.at_provider.trust_env = False
+        self.was_asked = False
 
     def sign_on(self, url=None, **answer):
-        url, self.was_asked = url or self.desk.get("/sign-on/").url, False
+        """Follow the redirects, answer the provider if it asks, and return the desk's response."""
+        url = url or self.desk.get("/sign-on/").url
+        self.was_asked = False
         while not url.startswith(DESK):
             page = self.at_provider.get(url, allow_redirects=False, timeout=10)
             if not page.is_redirect:
@@ -35,12 +40,13 @@ class Visitor:
                     url, params=answer or {"who": "s-1"}, allow_redirects=False, timeout=10
                 )
             url = urljoin(url, page.headers["Location"])
-        answer = self.desk.get(url)
-        is_sent_back = answer.get("Location", "").startswith("http")
-        return self.sign_on(answer.url) if is_sent_back else answer
+        response = self.desk.get(url)
+        is_sent_back = response.get("Location", "").startswith("http")
+        return self.sign_on(response.url) if is_sent_back else response
 
     @property
     def role(self):
+        """The role with which this browser is signed in, or None if it is not."""
         home = self.desk.get("/")
         return home.context["user"].role if home.status_code == 200 else None
 
@@ -63,7 +69,8 @@ def visitor(provider, reviewer):
 
 
 def assert_turned_away(visitor, answer, words):
-    assert (words in answer.text, visitor.role) == (True, None)
+    assert words in answer.text
+    assert visitor.role is None
     assert not Event.objects.filter(action=Action.SIGNED_IN).exists()
 
 
@@ -78,11 +85,15 @@ def test_after_an_idle_session_the_provider_asks_who_is_there(visitor):
 def test_after_a_sign_out_the_next_person_cannot_pass_for_the_last(provider, visitor, caplog):
     visitor.sign_on()
     visitor.desk.cookies.pop("sign_on_used")
-    assert visitor.desk.post("/logout/").cookies["sign_on_used"]["max-age"] > 300 * 86_400
-    for auth_time, logged in (int(time.time()) - 20, "too early"), (None, "lacks auth_time"):
+    cookie = visitor.desk.post("/logout/").cookies["sign_on_used"]
+    assert cookie["max-age"] > timedelta(days=300).total_seconds()
+    for auth_time, logged in [(int(time.time()) - 20, "too early"), (None, "lacks auth_time")]:
         provider.forge({"auth_time": auth_time})
-        visitor.sign_on(visitor.desk.get("/sign-on/").url.replace("&prompt=login&max_age=0", ""))
-        assert (visitor.was_asked, visitor.role, logged in caplog.text) == (False, None, True)
+        url = visitor.desk.get("/sign-on/").url
+        visitor.sign_on(url.replace("&prompt=login&max_age=0", ""))
+        assert not visitor.was_asked
+        assert visitor.role is None
+        assert logged in caplog.text
     assert "did not ask who is at this computer" in told(Event.objects.order_by("pk"))[-2]
 
 
@@ -104,7 +115,7 @@ def test_the_sign_in_page_leads_to_a_sign_out_at_the_provider(visitor):
 def test_a_fresh_sign_on_is_known_by_the_providers_clock(provider, visitor, ahead):
     visitor.desk.get("/sign-on/")
     now = int(time.time()) + ahead
-    for auth_time, role in (now - 20, None), (now + 9, "reviewer"):
+    for auth_time, role in [(now - 20, None), (now + 9, "reviewer")]:
         provider.forge({"iat": now + 9, "auth_time": auth_time})
         visitor.sign_on()
         assert visitor.role == role
@@ -123,8 +134,10 @@ def test_being_turned_away_ends_every_session(as_, provider, visitor, reviewer):
     elsewhere = as_(reviewer)
     provider.knows("s-1", "canteen")
     answer = visitor.sign_on()
-    assert (answer.status_code, "still signed in" in answer.text) == (403, False)
-    assert (visitor.role, elsewhere.get("/").status_code) == (None, 302)
+    assert answer.status_code == 403
+    assert "still signed in" not in answer.text
+    assert visitor.role is None
+    assert elsewhere.get("/").status_code == 302
 
 
 def test_the_log_names_the_cause(provider, visitor, settings, caplog):
@@ -161,12 +174,13 @@ def test_entra_id_leaves_out_too_many_groups(as_, provider, visitor, reviewer, a
 def test_ad_fs_needs_a_scope_and_has_no_user_info(provider, visitor, settings):
     use(provider, settings, SCOPES="allatclaims", GROUPS_CLAIM="group")
     assert "scope=openid+profile+allatclaims&" in visitor.desk.get("/sign-on/").url
-    for status, words in (500, "not answering"), (401, "None of your"), (None, "None of your"):
+    for status, words in [(500, "not answering"), (401, "None of your"), (None, "None of your")]:
         provider.forge(None, userInfoStatus=status)
         assert_turned_away(visitor, visitor.sign_on(), words)
     provider.forge({"group": "seniors", "upn": "li@bank.example"}, userInfoStatus=401)
     visitor.sign_on()
-    assert (visitor.role, Identity.objects.get().username) == ("approver", "li@bank.example")
+    assert visitor.role == "approver"
+    assert Identity.objects.get().username == "li@bank.example"
 
 
 @pytest.mark.parametrize(
@@ -195,7 +209,7 @@ def test_groups_may_come_in_the_token(provider, visitor):
 def test_an_answer_with_a_wrong_state_lets_nobody_in(visitor):
     made_up = visitor.desk.get("/sign-on/callback/?code=x&state=y")
     assert_turned_away(visitor, made_up, "out of date")
-    # A true code, in a browser that started another sign-in.
+    # Now the code is genuine, but its state is not the one that this browser started with.
     started = visitor.desk.get("/sign-on/").url
     assert "code_challenge_method=S256" in started
     answer = visitor.sign_on(re.sub("state=[^&]+", "state=another", started))
@@ -218,5 +232,6 @@ def test_a_provider_that_refuses_or_is_down_ends_nobodys_work(provider, visitor)
     provider.stop()
     answer = visitor.desk.get("/sign-on/")
     provider.start()
-    assert (answer.status_code, "is not answering" in answer.text) == (502, True)
+    assert answer.status_code == 502
+    assert "is not answering" in answer.text
     assert visitor.role == "reviewer"

@@ -22,7 +22,8 @@ from tests.common.test_access import TABLE, result_of, routes
 from tests.pages import form_with, press
 from tests.real_desk import PASSWORD
 
-CODE, SET_UP = "/login/code/", "/login/second-factor/"
+CODE_PAGE = "/login/code/"
+SET_UP_PAGE = "/login/second-factor/"
 
 
 @pytest.fixture
@@ -36,11 +37,11 @@ def after_password(username="admin"):
     return client
 
 
-def is_in(client):
+def is_signed_in(client):
     return client.get("/").status_code == 200
 
 
-def let_time_pass():
+def end_the_throttling():
     SecondFactor.objects.update(throttling_failure_timestamp=timezone.now() - timedelta(hours=1))
 
 
@@ -52,37 +53,43 @@ def test_no_page_is_reachable_between_the_two_steps(as_, phone, auditor):
     client = as_(auditor)  # Somebody else was signed in at this browser.
     client.post("/admin/login/", {"username": "admin", "password": PASSWORD})
     for route in routes(get_resolver().url_patterns):
-        if "stranger" not in (TABLE[route][0] or ()) and not re.search("<|^login/", route):
+        may_get, _may_post = TABLE[route]
+        is_public = "stranger" in (may_get or ())
+        has_parameters = "<" in route
+        if not is_public and not has_parameters and not route.startswith("login/"):
             assert result_of(client.get(f"/{route}")) == "turned away", route
-    for other_step in "/login/password/", SET_UP:
-        assert client.get(other_step).url.startswith(CODE)
-    assert (is_in(client), sign_ins()) == (False, [])
-    assert client.post(f"{CODE}?next=/admin/", {"code": phone.code}).url == "/admin/"
+    for other_step in "/login/password/", SET_UP_PAGE:
+        assert client.get(other_step).url.startswith(CODE_PAGE)
+    assert not is_signed_in(client)
+    assert sign_ins() == []
+    assert client.post(f"{CODE_PAGE}?next=/admin/", {"code": phone.code}).url == "/admin/"
     assert sign_ins() == ["Password and authenticator app, from 127.0.0.1."]
 
 
 def test_each_code_works_once_however_it_is_typed(phone):
-    wide = phone.code.translate({digit: digit + 0xFEE0 for digit in range(48, 58)})
+    wide = phone.code.translate(str.maketrans("0123456789", "０１２３４５６７８９"))
     for code in f"{wide[:3]} {wide[3:]}", phone.recovery_codes[0].upper():
         for works in True, False:
-            let_time_pass()
-            (client := after_password()).post(CODE, {"code": code})
-            assert is_in(client) == works
+            end_the_throttling()
+            client = after_password()
+            client.post(CODE_PAGE, {"code": code})
+            assert is_signed_in(client) == works
     assert phone.recovery_codes[1][:5] not in str(SecondFactor.objects.values().get())
 
 
 def test_wrong_codes_are_throttled_across_sign_ins_and_are_on_record(phone):
     for _ in range(6):
-        let_time_pass()
-        assertContains(after_password().post(CODE, {"code": "guess"}), "code is wrong")
+        end_the_throttling()
+        assertContains(after_password().post(CODE_PAGE, {"code": "guess"}), "code is wrong")
     for code in phone.code, phone.recovery_codes[0]:
-        assertContains(after_password().post(CODE, {"code": code}), "Wait ")
+        assertContains(after_password().post(CODE_PAGE, {"code": code}), "Wait ")
     assert len(sign_ins()) == 6
 
 
 @pytest.mark.parametrize("meanwhile", ["deactivated", "new password", "a long pause"])
 def test_the_first_step_stops_counting(admin, reviewer, monkeypatch, meanwhile):
-    phone, client = Phone(reviewer), after_password("reviewer")
+    phone = Phone(reviewer)
+    client = after_password("reviewer")
     if meanwhile == "deactivated":
         people.change_person(admin, person=reviewer, is_active=False)
     elif meanwhile == "new password":
@@ -90,7 +97,7 @@ def test_the_first_step_stops_counting(admin, reviewer, monkeypatch, meanwhile):
     else:
         later = time.time() + 16 * 60
         monkeypatch.setattr(time, "time", lambda: later)
-    assert "over=1" in client.post(CODE, {"code": phone.recovery_codes[0]}).url
+    assert "over=1" in client.post(CODE_PAGE, {"code": phone.recovery_codes[0]}).url
 
 
 def test_an_old_tab_sets_nobody_elses_password(reviewer, colleague, client):
@@ -100,26 +107,29 @@ def test_an_old_tab_sets_nobody_elses_password(reviewer, colleague, client):
         tabs.append(client.post("/login/", {"username": person.username, "password": PASSWORD}).url)
     new = dict.fromkeys(("new_password1", "new_password2"), PASSWORD[::-1])
     assert "over=1" in client.post(tabs[0], new).url
-    # Nor does the Back button, after "Start again".
-    client.get(html.unescape(re.search('href="([^"]*)">Start again', client.get(tabs[1]).text)[1]))
+    # After "Start again", the page that the Back button leads to sets no password either.
+    start_again = re.search('href="([^"]*)">Start again', client.get(tabs[1]).text)[1]
+    client.get(html.unescape(start_again))
     assert "over=1" in client.post(tabs[1], new).url
     assert Person.objects.filter(must_change_password=True).count() == 2
 
 
 def test_a_set_up_is_saved_though_it_is_no_longer_required(admin):
     rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
-    key = (client := after_password()).get(SET_UP).context["key"]
+    client = after_password()
+    key = client.get(SET_UP_PAGE).context["key"]
     rules.set_sign_in_rules(admin, second_factor_required=False, passwords_off=False)
-    client.post(SET_UP, {"code": code_for(key)})
-    assert (is_in(client), SecondFactor.objects.count()) == (True, 1)
+    client.post(SET_UP_PAGE, {"code": code_for(key)})
+    assert is_signed_in(client)
+    assert SecondFactor.objects.count() == 1
 
 
 def test_the_second_factor_comes_before_a_new_password(reviewer):
     phone = Phone(reviewer)
     require_a_new_password(reviewer)
     client = after_password("reviewer")
-    assert client.get("/login/password/").url.startswith(CODE)
-    assert client.post(CODE, {"code": phone.code}).url.startswith("/login/password/")
+    assert client.get("/login/password/").url.startswith(CODE_PAGE)
+    assert client.post(CODE_PAGE, {"code": phone.code}).url.startswith("/login/password/")
 
 
 def test_requiring_it_is_on_record_and_takes_effect_at_the_next_sign_in(as_, admin, reviewer):
@@ -127,57 +137,66 @@ def test_requiring_it_is_on_record_and_takes_effect_at_the_next_sign_in(as_, adm
     press(as_(admin), "/settings/sign-in/", "Save the sign-in rules", second_factor_required="on")
     assert told(Event.objects.all()) == ["A second factor is required."]
     client = after_password("reviewer")
-    assert (is_in(working), is_in(client)) == (True, False)
-    key = client.get(SET_UP).context["key"]
-    assertContains(client.post(SET_UP, {"code": code_for(key, 5)}), "code is wrong")
-    client.post(SET_UP, {"code": code_for(key)})
-    assert is_in(client)
+    assert is_signed_in(working)
+    assert not is_signed_in(client)
+    key = client.get(SET_UP_PAGE).context["key"]
+    assertContains(client.post(SET_UP_PAGE, {"code": code_for(key, 5)}), "code is wrong")
+    client.post(SET_UP_PAGE, {"code": code_for(key)})
+    assert is_signed_in(client)
     assertContains(client.post("/second-factor/remove/", {"password": PASSWORD}), "requires")
 
 
 def test_the_next_person_at_a_browser_gets_another_key(admin, reviewer):
     rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
-    first = (client := after_password()).get(SET_UP).context["key"]
+    client = after_password()
+    first = client.get(SET_UP_PAGE).context["key"]
     client.post("/login/", {"username": "reviewer", "password": PASSWORD})
-    assert client.get(SET_UP).context["key"] != first
+    assert client.get(SET_UP_PAGE).context["key"] != first
 
 
 def test_a_password_alone_never_replaces_a_second_factor(admin):
     rules.set_sign_in_rules(admin, second_factor_required=True, passwords_off=False)
-    key = (client := after_password()).get(SET_UP).context["key"]
+    client = after_password()
+    key = client.get(SET_UP_PAGE).context["key"]
     phone = Phone(admin)
-    assert client.post(SET_UP, {"code": code_for(key)}).url.startswith(CODE)
+    assert client.post(SET_UP_PAGE, {"code": code_for(key)}).url.startswith(CODE_PAGE)
     assert SecondFactor.objects.get().key_to_type == phone.key
 
 
 def test_replacing_or_removing_ones_own_needs_the_password(as_, admin, phone):
     client = as_(admin)
-    code = code_for(key := client.get("/second-factor/").context["key"])
+    key = client.get("/second-factor/").context["key"]
+    code = code_for(key)
     for path in "/second-factor/", "/second-factor/remove/":
         assertContains(client.post(path, {"code": code, "password": "x"}), "not your current")
     client.post("/second-factor/", {"code": code, "password": PASSWORD})
     assert SecondFactor.objects.get().key_to_type == key.replace(" ", "")
     client.post("/second-factor/remove/", {"password": PASSWORD})
-    assert is_in(after_password())
+    assert is_signed_in(after_password())
 
 
 def test_a_new_phone_ends_the_persons_other_sessions(as_, admin, reviewer, phone):
-    on_lost_phone, at_the_desk, colleague = as_(admin), as_(admin), as_(reviewer)
+    on_lost_phone = as_(admin)
+    at_the_desk = as_(admin)
+    colleague = as_(reviewer)
     code = code_for(at_the_desk.get("/second-factor/").context["key"])
     at_the_desk.post("/second-factor/", {"code": code, "password": PASSWORD})
-    assert not is_in(on_lost_phone)
-    assert is_in(at_the_desk)
-    assert is_in(colleague)
+    assert not is_signed_in(on_lost_phone)
+    assert is_signed_in(at_the_desk)
+    assert is_signed_in(colleague)
 
 
 def test_an_administrator_resets_a_colleagues_but_not_a_newer_one(as_, admin, reviewer, phone):
     Phone(reviewer)
-    form = (as_(admin), f"/settings/staff/{reviewer.pk}/", "Reset their second factor")
-    old_page, theirs = form_with(*form), as_(reviewer)
+    admins_browser = as_(admin)
+    path = f"/settings/staff/{reviewer.pk}/"
+    old_page = form_with(admins_browser, path, "Reset their second factor")
+    reviewers_browser = as_(reviewer)
     Phone(reviewer)
     assertContains(old_page.send(follow=True), "a new second factor")
-    press(*form)
-    assert (second_factor.id_for(reviewer), is_in(theirs)) == (None, False)
+    press(admins_browser, path, "Reset their second factor")
+    assert second_factor.id_for(reviewer) is None
+    assert not is_signed_in(reviewers_browser)
     resets = Event.objects.filter(action=Action.FACTOR_REMOVED, actor=admin, subject=reviewer)
     assert told(resets) == ["Reset by an administrator."]
     with pytest.raises(Refused, match="another administrator"):
@@ -189,7 +208,7 @@ def test_the_shell_resets_the_only_administrators(phone):
     assert told(Event.objects.filter(action=Action.FACTOR_REMOVED)) == [
         "On the server's command line."
     ]
-    assert is_in(after_password())
+    assert is_signed_in(after_password())
 
 
 def test_no_auditor_sees_a_secret(as_, auditor, admin, phone):

@@ -48,6 +48,7 @@ def sign_in(username="reviewer", password=PASSWORD):
 
 
 def waiting(who):
+    """Let somebody without an account try to sign on, and return their waiting identity."""
     with pytest.raises(Refused, match="has to confirm"):
         admit(who)
     return Identity.objects.get(issuer=who.issuer, subject=who.subject)
@@ -137,10 +138,12 @@ def test_a_new_person_has_no_password_and_two_administrators_add_them_once(as_, 
     assertNotContains(as_(admin).get(path), "<b>Li")
     as_(admin).post(f"{path}add/", {"username": "li.wei"})
     for step in "add/", "link/", "dismiss/":
-        late = as_(hire(step, "admin")).post(path + step, {"username": "wei", "person": admin.pk})
+        other_admin = hire(step, "admin")
+        late = as_(other_admin).post(path + step, {"username": "wei", "person": admin.pk})
         assertContains(late, "no longer waiting", status_code=409)
     person = admit(visitor())
-    assert (person.username, person.has_usable_password()) == ("li.wei", False)
+    assert person.username == "li.wei"
+    assert not person.has_usable_password()
     assertNotContains(as_(person).get("/password/"), "Current password")
 
 
@@ -152,9 +155,9 @@ def test_somebody_who_is_waiting_can_still_link_their_own_account(reviewer):
 
 def test_a_wrong_link_can_be_undone(as_, admin, reviewer):
     sign_on.link(admin, identity_id=waiting(visitor()).pk, person=reviewer)
-    theirs = as_(reviewer)
+    reviewers_browser = as_(reviewer)
     press(as_(admin), f"/settings/staff/{reviewer.pk}/", "Unlink their sign-on")
-    assert theirs.get("/").status_code == 302
+    assert reviewers_browser.get("/").status_code == 302
     sign_on.dismiss(admin, identity_id=waiting(visitor()).pk)
     assert told(Event.objects.filter(actor=admin)) == [f"s-1: subject s-1 at {ISSUER}."] * 3
 
@@ -180,7 +183,8 @@ def test_passwords_go_off_only_with_a_way_in_and_the_shell_turns_them_on(as_, ad
     call_command("allowpasswords")
     assert sign_in().url == "/"
     assert told(Event.objects.filter(action=Action.RULES_CHANGED)) == [
-        *("Passwords: off.", "Passwords: on. On the server's command line.")
+        "Passwords: off.",
+        "Passwords: on. On the server's command line.",
     ]
 
 

@@ -1,1 +1,1 @@
-"""None of these forms is saved: the rules do that, so that the trail has it."""
+"""The forms about people. Views save through the rules, so that the trail records each change."""

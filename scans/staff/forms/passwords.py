@@ -11,17 +11,19 @@ from scans.common.forms import Form
 from scans.models import Desk, Method, Person
 from scans.staff import people, sign_in
 
+# These two forms are generic only in Django's type stubs.
 if TYPE_CHECKING:
     CreationForm = auth_forms.BaseUserCreationForm[Person]
     SetPasswordForm = auth_forms.SetPasswordForm[Person]
 else:
-    CreationForm, SetPasswordForm = auth_forms.BaseUserCreationForm, auth_forms.SetPasswordForm
+    CreationForm = auth_forms.BaseUserCreationForm
+    SetPasswordForm = auth_forms.SetPasswordForm
 
 PASSWORD_RULES = _(
     "Use at least 10 characters. "
     "It must not be a common password, all digits, or like the username."
 )
-AGAIN = _("Type it again")
+CONFIRMATION_LABEL = _("Type it again")
 
 
 def password_field(label: Any, autocomplete: str, **options: Any) -> forms.CharField:
@@ -41,13 +43,17 @@ class SignInForm(Form, auth_forms.AuthenticationForm):
         return super().clean()
 
     def confirm_login_allowed(self, user: Any) -> None:
-        """Only somebody who knows the password is told that it has ended."""
+        """Refuse a password that may no longer be used.
+
+        Django calls this only for the right password, so somebody who guesses learns nothing.
+        """
         try:
             people.check_use_password(user)
         except Refused as refusal:
             self.refuse(refusal)
 
     def refuse(self, refusal: Refused) -> NoReturn:
+        """Record the failed sign-in, and make the refusal an error of the form."""
         person = Person.objects.named(self.cleaned_data.get("username", ""))
         sign_in.record_failure(person, Method.PASSWORD, sign_in.address_of(self.request), refusal)
         raise forms.ValidationError(str(refusal))
@@ -62,7 +68,7 @@ class CodeForm(Form):
 
 
 class OwnPasswordForm(Form):
-    """For a step that a passer-by must not be able to take at an unlocked screen."""
+    """Asks for the password again, so that a passer-by cannot take a step at an unlocked screen."""
 
     password = password_field(_("Current password"), "current-password")
 
@@ -82,10 +88,11 @@ class OwnFactorForm(CodeForm, OwnPasswordForm):
 class NewPasswordMixin:
     def reword(self, password: forms.Field, confirmation: forms.Field) -> None:
         password.help_text = PASSWORD_RULES
-        confirmation.label, confirmation.help_text = AGAIN, ""
+        confirmation.label = CONFIRMATION_LABEL
+        confirmation.help_text = ""
 
     def validate_password_for_user(self, *args: Any, **options: Any) -> None:
-        """The rules judge the password, so that the trail has a refusal."""
+        """Skip Django's check. `people` makes it instead, so that the trail records a refusal."""
 
 
 class FirstRunForm(NewPasswordMixin, CreationForm):

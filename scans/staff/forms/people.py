@@ -1,4 +1,4 @@
-"""What an administrator says about a colleague."""
+"""The forms with which an administrator adds, changes and links a colleague."""
 
 from typing import Self
 
@@ -30,9 +30,10 @@ WHAT_EACH_ROLE_DOES = {
 
 
 def _explained_roles() -> list[tuple[str, str]]:
-    label = '<span><b>{}</b> <small class="under">{}</small></span>'
+    markup = '<span><b>{}</b> <small class="under">{}</small></span>'
     return [
-        (role, format_html(label, role.label, work)) for role, work in WHAT_EACH_ROLE_DOES.items()
+        (role, format_html(markup, role.label, explanation))
+        for role, explanation in WHAT_EACH_ROLE_DOES.items()
     ]
 
 
@@ -58,8 +59,9 @@ class LinkForm(Form):
 
     @classmethod
     def offered_to(cls, actor: Person) -> Self:
+        """Return a form that offers every unlinked account, apart from the actor's own."""
         linked = Identity.objects.of_provider().exclude(person=None).values("person")
-        # Leavers too, or one who comes back would get a second account.
+        # Leavers are offered too, or one who comes back would get a second account.
         unlinked = Person.objects.exclude(pk__in=linked).exclude(pk=actor.pk)
         form = cls()
         form.fields["person"].queryset = unlinked  # type: ignore[attr-defined]

@@ -18,19 +18,20 @@ from scans.staff.forms.passwords import FirstRunForm, PasswordForm
 from scans.staff.views.sign_in import let_in
 
 
-def _token() -> str:
+def _first_run_token() -> str:
     return salted_hmac("first-run", "", algorithm="sha256").hexdigest()[:32]
 
 
 def first_run_path() -> str:
-    """It works until the desk is set up, and only those who know the secret key have it."""
-    return reverse("first_run", args=[_token()])
+    """Return the path that sets up a new desk. Working it out takes the desk's secret key."""
+    return reverse("first_run", args=[_first_run_token()])
 
 
 @login_not_required
 @sensitive_post_parameters()
 def set_up(request: HttpRequest, token: str) -> HttpResponse:
-    if not constant_time_compare(token, _token()):
+    """Add the desk's first administrator, and sign them in."""
+    if not constant_time_compare(token, _first_run_token()):
         raise Http404
     if people.is_set_up():
         return redirect("home")
@@ -49,12 +50,16 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
 @sensitive_post_parameters()
 @allow(GET=Right.READ, POST=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
-    person, desk = request.user, Desk.current()
+    """Show the person's own account, and change their password."""
+    person = request.user
+    desk = Desk.current()
     if request.POST:
-        people.check_use_password(person)  # Or the refusal would be on a form that is not shown.
+        # This cannot be an error of the form, which is hidden from those who may use no password.
+        people.check_use_password(person)
     revision = revision_of(request)
     if people.has_already_set(person, person, request.POST.get("new_password1", ""), revision):
-        return redirect("home")  # A second press, whose "current" password is the old one.
+        # The form would refuse a second press, whose "current" password is now the old one.
+        return redirect("home")
     form = PasswordForm(person, request.POST or None)
     if form.is_valid():
         with showing_refusal(form, "new_password1"):

@@ -15,36 +15,43 @@ from scans.common.views import page_before, set_cookie
 from scans.models import Person
 from scans.staff import people
 
-# Cookies. A choice on the sign-in page becomes that of the person who then signs in.
+# This cookie hands a choice on the sign-in page to the person who then signs in.
 JUST_CHOSEN = f"language_just_chosen_{settings.COOKIE_SUFFIX}"
-CHOICE_WAITS = 15 * 60
-# For the sign-in page, which cannot know whose session has ended.
+JUST_CHOSEN_SECONDS = 15 * 60
+# This cookie keeps the last person's language, as the sign-in page cannot know whose session ended.
 LAST_READ = f"language_last_read_{settings.COOKIE_SUFFIX}"
 
 
+def _is_offered(language: str) -> bool:
+    return language in dict(settings.LANGUAGES)
+
+
 def of_stranger(request: HttpRequest) -> str:
+    """Return the language for somebody who is not signed in."""
     last_read = request.COOKIES.get(LAST_READ, "")
-    return last_read if last_read in dict(settings.LANGUAGES) else of_browser(request)
+    return last_read if _is_offered(last_read) else of_browser(request)
 
 
 def of_browser(request: HttpRequest) -> str:
-    """The last choice at this browser, or the browser's own languages, or else the desk's."""
-    accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    """Return the last choice at this browser, or a language that it asks for, or the desk's."""
+    weighted_codes = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    accepted = [code for code, weight in weighted_codes if weight]
     chosen = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")
-    for code in (chosen, *(code for code, weight in accepted if weight)):
+    for code in [chosen, *accepted]:
         with suppress(LookupError):
             return get_supported_language_variant(code)
     return str(settings.DEFAULT_PAGE_LANGUAGE)
 
 
 def of_person(request: HttpRequest, person: Person) -> str:
+    """Return the person's language, after storing any choice that they made on the sign-in page."""
     if request.COOKIES.get(JUST_CHOSEN):
         people.choose_language(person, language=of_browser(request))
-    return person.language if person.language in dict(settings.LANGUAGES) else of_browser(request)
+    return person.language if _is_offered(person.language) else of_browser(request)
 
 
 def remember(request: HttpRequest, response: HttpResponse, language: str) -> None:
-    """A person has been shown a page in this language."""
+    """Update the cookies, now that a signed-in person has been shown a page in this language."""
     if JUST_CHOSEN in request.COOKIES:
         response.delete_cookie(JUST_CHOSEN)
     if language != of_stranger(request):
@@ -54,14 +61,16 @@ def remember(request: HttpRequest, response: HttpResponse, language: str) -> Non
 @login_not_required
 @require_POST
 def choose(request: HttpRequest) -> HttpResponse:
-    if (language := request.POST.get("language", "")) not in dict(settings.LANGUAGES):
+    language = request.POST.get("language", "")
+    if not _is_offered(language):
         raise BadRequest
-    # Not a hidden field: Review changes its address without drawing the header again.
+    # A hidden field could not name the page, as Review changes its address without drawing the
+    # header again.
     response = redirect(page_before(request))
     if isinstance(request.user, Person):
         people.choose_language(request.user, language=language)
     else:
-        set_cookie(response, JUST_CHOSEN, "1", CHOICE_WAITS)
+        set_cookie(response, JUST_CHOSEN, "1", JUST_CHOSEN_SECONDS)
     set_cookie(response, settings.LANGUAGE_COOKIE_NAME, language)
     response.delete_cookie(LAST_READ)
     return response

@@ -28,18 +28,18 @@ def add(request: DeskRequest) -> HttpResponse:
     person = people.add_person(request.user, **cleaned(NewPersonForm, request.POST))
     messages.success(request, _("{person} is added.").format(person=person))
     if not person.has_usable_password():
-        request.session[_kept_as(person)] = password_links.token_for(person)
+        request.session[_session_key_for_link(person)] = password_links.token_for(person)
     return redirect("staff")
 
 
-def _kept_as(person: Person) -> str:
+def _session_key_for_link(person: Person) -> str:
     return f"password link {person.pk}"
 
 
 def _link_for(request: DeskRequest, person: Person) -> str:
-    """Only the administrator who made a link sees it, and only in that session."""
-    token = request.session.get(_kept_as(person))
-    if not token or not password_links.works(person, token):
+    """Return the person's one-time link, if it was made in this session and still works."""
+    token = request.session.get(_session_key_for_link(person))
+    if not token or not password_links.is_usable(person, token):
         return ""
     return request.build_absolute_uri(password_links.path_for(person, token))
 
@@ -47,15 +47,18 @@ def _link_for(request: DeskRequest, person: Person) -> str:
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
 def edit(request: DeskRequest, person_id: int) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
-    details, identity = people.details_of(person), sign_on.identity_of(person)
+    details = people.details_of(person)
+    identity = sign_on.identity_of(person)
     form = PersonForm(request.POST if request.method == "POST" else None, initial=details)
     if why_not(people.check_manage, request.user, person):
-        del form.fields["role"], form.fields["is_active"]
+        # On their own page, an administrator can change only the full name.
+        del form.fields["role"]
+        del form.fields["is_active"]
     elif identity:
         form.fields["role"].help_text = _("The bank's sign-on sets it at each sign-in.")
     if form.is_bound:
         people.change_person(request.user, person=person, **valid(form).cleaned_data)
-        return _done(request, _("The details of {person} are saved."), person)
+        return _back_to_staff(request, _("The details of {person} are saved."), person)
     context = {
         "person": person,
         "form": form,
@@ -72,7 +75,7 @@ def edit(request: DeskRequest, person_id: int) -> HttpResponse:
 def make_link(request: DeskRequest, person_id: int) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
     token = password_links.renew(request.user, person=person, revision=revision_of(request))
-    request.session[_kept_as(person)] = token
+    request.session[_session_key_for_link(person)] = token
     return redirect("staff")
 
 
@@ -80,16 +83,16 @@ def make_link(request: DeskRequest, person_id: int) -> HttpResponse:
 def reset_factor(request: DeskRequest, person_id: int) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
     second_factor.reset(request.user, person=person, **cleaned(RevisionForm, request.POST))
-    return _done(request, _("{person} no longer has a second factor."), person)
+    return _back_to_staff(request, _("{person} no longer has a second factor."), person)
 
 
 @allow(POST=Right.MANAGE)
 def unlink(request: DeskRequest, person_id: int) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
     sign_on.unlink(request.user, person=person, **cleaned(RevisionForm, request.POST))
-    return _done(request, _("{person} is no longer linked to a sign-on."), person)
+    return _back_to_staff(request, _("{person} is no longer linked to a sign-on."), person)
 
 
-def _done(request: DeskRequest, message: str, person: Person) -> HttpResponse:
+def _back_to_staff(request: DeskRequest, message: str, person: Person) -> HttpResponse:
     messages.success(request, message.format(person=person))
     return redirect("staff")

@@ -22,17 +22,20 @@ from scans.staff.second_factor import Secrets
 @allow(GET=Right.READ, POST=Right.READ)
 def set_up(request: DeskRequest) -> HttpResponse:
     form = OwnFactorForm(request.POST or None, person=request.user)
-    return set_up_for(request, request.user, form) or redirect("password")
+    if page := set_up_for(request, request.user, form):
+        return page
+    return redirect("password")
 
 
 def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResponse | None:
     """Return the page to show, or None once the second factor is set up."""
-    # Kept, so that a reload shows what the phone has scanned. The key is this person's alone.
-    kept_as = f"second_factor {person.get_session_auth_hash()}"
-    is_used_up = kept_as not in request.session
-    if is_used_up and carried_out(revision_of(request), person, Action.FACTOR_SET_UP):
-        return None
-    new = Secrets(*request.session.setdefault(kept_as, Secrets.new()))
+    # The session keeps the new secrets, so that a reload shows what the phone has scanned. They are
+    # kept under a name of this person's own, so that the next person at the browser gets others.
+    secrets_name = f"second_factor {person.get_session_auth_hash()}"
+    has_secrets = secrets_name in request.session
+    if not has_secrets and carried_out(revision_of(request), person, Action.FACTOR_SET_UP):
+        return None  # An earlier press has set it up.
+    new = Secrets(*request.session.setdefault(secrets_name, Secrets.new()))
     is_signed_in = request.user.is_authenticated
     if form.is_valid():
         with showing_refusal(form, "code"):
@@ -44,22 +47,21 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
                 may_replace=is_signed_in,
                 session_key=request.session.session_key,
             )
-            del request.session[kept_as]
+            del request.session[secrets_name]
             messages.success(
                 request, _("Your second factor is set up. You are signed out everywhere else.")
             )
             return None
     factor = new.factor_for(person)
-    # Inline, as the content security policy allows no picture in a data: address.
-    picture = segno.make(factor.url_for_app(request.get_host())).svg_inline(
-        omitsize=True, light="#fff"
-    )
+    qr_code = segno.make(factor.url_for_app(request.get_host()))
+    # The picture is inline, as the content security policy allows none in a data: address.
+    picture = qr_code.svg_inline(omitsize=True, light="#fff")
     context = {
         "layout": "common/signed_in.html" if is_signed_in else "common/public.html",
         "form": form,
         "person": person,
         "picture": mark_safe(picture),
-        "key": " ".join(textwrap.wrap(factor.key_to_type, 4)),
+        "key": " ".join(textwrap.wrap(factor.key_to_type, width=4)),
         "recovery_codes": new.recovery_codes,
         "replaces": second_factor.id_for(person),
     }

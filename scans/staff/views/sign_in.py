@@ -1,4 +1,9 @@
-"""Signing in with a password. Until the last step is done, nobody is signed in at all."""
+"""Signing in with a password.
+
+The password may be followed by further steps: giving a code, choosing a new password, or setting up
+a second factor. Until the last is done, nobody is signed in at all, and the session only notes how
+far the person has got.
+"""
 
 import time
 from collections.abc import Callable
@@ -25,8 +30,9 @@ from scans.staff.forms.passwords import CodeForm, NewPasswordForm, SignInForm
 from scans.staff.sign_in import NextStep
 from scans.staff.views import second_factor as second_factor_views
 
-PROGRESS = "signing_in"
-LONGEST_PAUSE = 15 * 60  # Seconds. It is long enough to install an app.
+PROGRESS_KEY = "signing_in"
+# The pause between two steps has to be long enough to install an authenticator app.
+LONGEST_PAUSE_SECONDS = 15 * 60
 
 StepView = Callable[[HttpRequest, Person], HttpResponse]
 
@@ -37,7 +43,7 @@ class SignInView(LoginView):
 
     def get(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         if "afresh" in request.GET:
-            request.session.pop(PROGRESS, None)
+            request.session.pop(PROGRESS_KEY, None)
         return super().get(request, *args, **options)
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
@@ -48,29 +54,32 @@ class SignInView(LoginView):
         }
 
     def form_valid(self, form: Any) -> HttpResponse:
-        if sign_in.next_step(form.get_user(), Method.PASSWORD):
-            logout(self.request)  # Whoever used this browser last. It also renews the session.
-        return _go_on(self.request, form.get_user(), Method.PASSWORD)
+        person = form.get_user()
+        if sign_in.next_step(person, Method.PASSWORD):
+            # This signs out whoever used the browser last, and renews the session.
+            logout(self.request)
+        return _next_step_or_let_in(self.request, person, Method.PASSWORD)
 
 
 @login_not_required
 def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
-    # Admin sends people here whom it will not let in, though they are signed in.
+    # Django's admin also sends people here who are signed in, but may not open it.
     if isinstance(request.user, Person):
         require(request.user, Step.OPEN_ADMIN, Right.AUDIT)
     return SignInView.as_view()(request)  # type: ignore[return-value]
 
 
 def let_in(request: HttpRequest, person: Person, method: Method) -> None:
-    request.session.pop(PROGRESS, None)
+    """Sign the person in, and record that."""
+    request.session.pop(PROGRESS_KEY, None)
     login(request, person, backend="django.contrib.auth.backends.ModelBackend")
     sessions.begin(request.session)
     sign_in.record_success(person, method, sign_in.address_of(request), revision_of(request))
 
 
-def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse:
+def _next_step_or_let_in(request: HttpRequest, person: Person, method: Method) -> HttpResponse:
     if step := sign_in.next_step(person, method):
-        request.session[PROGRESS] = {
+        request.session[PROGRESS_KEY] = {
             "person": person.pk,
             "password": person.get_session_auth_hash(),
             "method": method,
@@ -83,19 +92,25 @@ def _go_on(request: HttpRequest, person: Person, method: Method) -> HttpResponse
 
 
 def _method_so_far(request: HttpRequest) -> Method:
-    return Method(request.session[PROGRESS]["method"])
+    return Method(request.session[PROGRESS_KEY]["method"])
 
 
 def _person_signing_in(request: HttpRequest) -> Person | None:
-    """Whoever has just given a password that would still be accepted."""
-    progress = request.session.get(PROGRESS)
-    if not progress or time.time() - progress["at"] > LONGEST_PAUSE:
+    """Return whoever has just given their password, if it would still be accepted."""
+    progress = request.session.get(PROGRESS_KEY)
+    if not progress:
         return None
-    if request.GET.get("as") not in (None, str(progress["person"])):
-        return None  # This page is of somebody who began earlier, in another tab.
+    if time.time() - progress["at"] > LONGEST_PAUSE_SECONDS:
+        return None
+    id_in_address = request.GET.get("as")
+    if id_in_address is not None and id_in_address != str(progress["person"]):
+        return None  # This page belongs to somebody else, who began earlier in another tab.
     person = Person.objects.get(pk=progress["person"])
-    still_stands = person.is_active and person.get_session_auth_hash() == progress["password"]
-    return person if still_stands and people.uses_password(person) else None
+    if not person.is_active:
+        return None
+    if person.get_session_auth_hash() != progress["password"]:
+        return None  # The password has changed since they gave it.
+    return person if people.uses_password(person) else None
 
 
 def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
@@ -109,12 +124,17 @@ def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
         def guarded(request: HttpRequest) -> HttpResponse:
             if request.user.is_authenticated:
                 return redirect(page_wanted(request))
-            if not (person := _person_signing_in(request)):
+            person = _person_signing_in(request)
+            if person is None:
                 return redirect(reverse("login", query={"next": page_wanted(request), "over": 1}))
-            due = sign_in.next_step(person, _method_so_far(request))
-            # Somebody who has scanned the code may finish, though it is no longer required.
-            if step != (due or NextStep.SET_UP_FACTOR):
-                return _go_on(request, person, _method_so_far(request))
+            method = _method_so_far(request)
+            allowed_step = sign_in.next_step(person, method)
+            if allowed_step is None:
+                # Somebody who has scanned the QR code may finish setting up their second factor,
+                # even if the desk has stopped requiring one meanwhile.
+                allowed_step = NextStep.SET_UP_FACTOR
+            if step != allowed_step:
+                return _next_step_or_let_in(request, person, method)
             return view(request, person)
 
         return guarded
@@ -131,7 +151,7 @@ def ask_for_code(request: HttpRequest, person: Person) -> HttpResponse:
             method = second_factor.check(person, address=address, **form.cleaned_data)
             if method == Method.RECOVERY_CODE:
                 _tell_of_codes_left(request, person)
-            return _go_on(request, person, method)
+            return _next_step_or_let_in(request, person, method)
     return render(request, "staff/code.html", {"form": form, "person": person})
 
 
@@ -151,7 +171,7 @@ def ask_for_new_password(request: HttpRequest, person: Person) -> HttpResponse:
         with showing_refusal(form, "new_password1"):
             password = form.cleaned_data["new_password1"]
             people.change_own_password(person, password=password, revision=revision_of(request))
-            return _go_on(request, person, _method_so_far(request))
+            return _next_step_or_let_in(request, person, _method_so_far(request))
     return render(request, "staff/new_password.html", {"form": form, "person": person})
 
 
@@ -159,22 +179,26 @@ def ask_for_new_password(request: HttpRequest, person: Person) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @sensitive_post_parameters()
 def use_link(request: HttpRequest, person_id: int, token: str) -> HttpResponse:
+    """Let the owner of a one-time link choose their password, and go on to sign them in."""
     person = Person.objects.filter(pk=person_id).first()
-    if person is None or not password_links.works(person, token):
-        is_their_own = person is not None and request.user == person
-        return redirect("home" if is_their_own else reverse("login", query={"used": 1}))
+    if person is None or not password_links.is_usable(person, token):
+        if person is not None and request.user == person:
+            return redirect("home")  # The link's owner is already signed in.
+        return redirect(reverse("login", query={"used": 1}))
     form = NewPasswordForm(person, request.POST or None)
     if form.is_valid():
         with showing_refusal(form, "new_password1"):
             password = form.cleaned_data["new_password1"]
             person = password_links.use(person, token=token, password=password)
             logout(request)  # Somebody else may have used this browser last.
-            return _go_on(request, person, Method.PASSWORD)
+            return _next_step_or_let_in(request, person, Method.PASSWORD)
     context = {"form": form, "person": person, "is_by_link": True}
     return render(request, "staff/new_password.html", context)
 
 
 @_step(NextStep.SET_UP_FACTOR)
 def ask_for_factor(request: HttpRequest, person: Person) -> HttpResponse:
-    page = second_factor_views.set_up_for(request, person, CodeForm(request.POST or None))
-    return page or _go_on(request, person, Method.APP)
+    form = CodeForm(request.POST or None)
+    if page := second_factor_views.set_up_for(request, person, form):
+        return page
+    return _next_step_or_let_in(request, person, Method.APP)

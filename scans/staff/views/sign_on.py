@@ -1,4 +1,8 @@
-"""The way to the bank's sign-on provider and back."""
+"""Sending a browser to the bank's sign-on provider, and receiving it when it comes back.
+
+Each trip has a purpose, which the session keeps meanwhile. It is `{"next": page}` for signing in,
+and `{"link": person_id}` for linking one's own account.
+"""
 
 from typing import Any
 
@@ -24,11 +28,17 @@ from scans.staff.forms.passwords import OwnPasswordForm
 from scans.staff.sign_on import Visitor
 from scans.staff.views.sign_in import let_in
 
-# A lasting cookie, which all desks on a host share. The provider may take a browser's first sign-on
-# on trust, but must check each later one: the next person would otherwise be signed on as the last.
-USED = "sign_on_used"
-TO_LINK = "sign_on_to_link"
-_STATUSES = {"sign_on_out_of_date": 400, "provider_down": 502, "provider_answer_wrong": 502}
+# This lasting cookie, which all desks on a host share, marks a browser that somebody has used. The
+# provider must then ask who is there, or the next person would be signed on as the last.
+USED_COOKIE = "sign_on_used"
+# The session keeps a visitor under this key until the person has confirmed the link.
+VISITOR_TO_LINK = "sign_on_to_link"
+_STATUS_BY_REFUSAL = {
+    "sign_on_out_of_date": 400,
+    "provider_down": 502,
+    "provider_answer_wrong": 502,
+}
+# After these refusals, the page does not suggest signing in with a password instead.
 _TURNED_AWAY = ("no_group", "deactivated", "provider_refused", "groups_left_out")
 
 
@@ -42,12 +52,13 @@ def _provider() -> Provider:
 @login_not_required
 @require_GET  # The content security policy would block a form's redirect to the provider.
 def start(request: HttpRequest) -> HttpResponse:
-    return _send_to_provider(request, {"next": page_wanted(request)}, USED in request.COOKIES)
+    was_used_before = USED_COOKIE in request.COOKIES
+    return _send_to_provider(request, {"next": page_wanted(request)}, ask_again=was_used_before)
 
 
 @allow(GET=Right.READ)
 def start_linking(request: DeskRequest) -> HttpResponse:
-    # The browser may still be signed in there as a colleague.
+    # The browser may still be signed in at the provider as a colleague.
     return _send_to_provider(request, {"link": request.user.pk}, ask_again=True)
 
 
@@ -58,56 +69,68 @@ def _send_to_provider(
     try:
         url = _provider().start(request, back_to=back_to, ask_again=ask_again, purpose=purpose)
     except ProviderError as error:
-        return _problem(request, Refused.because_of(error), purpose)
+        return _problem_page(request, Refused.because_of(error), purpose)
     response = redirect(url)
-    set_cookie(response, USED, "1")
+    set_cookie(response, USED_COOKIE, "1")
     return response
 
 
 @login_not_required
 @require_GET
 def sign_out_at_provider(request: HttpRequest) -> HttpResponse:
-    """Keycloak would go on asking for the last person's password, and take no other name."""
+    """Send the browser to the provider's own page for signing out.
+
+    Otherwise Keycloak would go on asking for the last person's password, and take no other name.
+    """
     try:
         return redirect(_provider().sign_out_url())
     except ProviderError as error:
-        return _problem(request, Refused.because_of(error), {})
+        return _problem_page(request, Refused.because_of(error), purpose={})
 
 
 class SignOutView(LogoutView):
     def post(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         response = super().post(request, *args, **options)
-        set_cookie(response, USED, "1")
+        set_cookie(response, USED_COOKIE, "1")
         return response
 
 
 @login_not_required
 @require_GET
 def come_back(request: HttpRequest) -> HttpResponse:
-    provider, address = _provider(), sign_in.address_of(request)
+    """Take the provider's answer, and sign the visitor in or go on to link their account."""
+    provider = _provider()
+    address = sign_in.address_of(request)
     purpose = provider.purpose_of(request)
-    if not purpose or purpose.get("link", request.user.pk) != request.user.pk:
-        return _problem(request, Refused("sign_on_out_of_date"), {})
+    if not purpose or _links_another_account(request, purpose):
+        return _problem_page(request, Refused("sign_on_out_of_date"), purpose={})
     try:
         if url := provider.start_without_groups(request):
             return redirect(url)
         visitor = Visitor.of(provider, provider.finish(request))
         if "link" in purpose and isinstance(request.user, Person):
             sign_on.check_own_link(request.user, visitor=visitor)
-            request.session[TO_LINK] = visitor
+            request.session[VISITOR_TO_LINK] = visitor
             return redirect("confirm_link")
-        let_in(request, sign_on.admit(visitor, address=address), Method.SIGN_ON)
+        person = sign_on.admit(visitor, address=address)
+        let_in(request, person, Method.SIGN_ON)
     except ProviderError as error:
-        sign_in.record_failure(None, Method.SIGN_ON, address, Refused.because_of(error))
-        return _problem(request, Refused.because_of(error), purpose)
+        failure = Refused.because_of(error)
+        sign_in.record_failure(None, Method.SIGN_ON, address, failure)
+        return _problem_page(request, failure, purpose)
     except Refused as refusal:
         if not request.session.exists(request.session.session_key or ""):
             logout(request)  # The refusal has ended this session too.
-        return _problem(request, refusal, purpose, name=str(visitor.identity()))
+        return _problem_page(request, refusal, purpose, name=str(visitor.identity()))
     return redirect(purpose["next"])
 
 
-def _problem(
+def _links_another_account(request: HttpRequest, purpose: dict[str, object]) -> bool:
+    """Whether the trip was to link the account of somebody who is no longer signed in here."""
+    return "link" in purpose and purpose["link"] != request.user.pk
+
+
+def _problem_page(
     request: HttpRequest, refusal: Refused, purpose: dict[str, object], name: str = ""
 ) -> HttpResponse:
     context = {
@@ -117,22 +140,22 @@ def _problem(
         "next": purpose.get("next", reverse("home")),
         "offers_password": refusal.code not in _TURNED_AWAY and not Desk.current().passwords_off,
     }
-    status = _STATUSES.get(refusal.code, 403)
+    status = _STATUS_BY_REFUSAL.get(refusal.code, 403)
     return render(request, "staff/sign_on_problem.html", context, status=status)
 
 
 @sensitive_post_parameters()
 @allow(GET=Right.READ, POST=Right.READ)
 def confirm_link(request: DeskRequest) -> HttpResponse:
-    if TO_LINK not in request.session:
+    if VISITOR_TO_LINK not in request.session:
         return redirect("password")
-    visitor = Visitor(*request.session[TO_LINK])
+    visitor = Visitor(*request.session[VISITOR_TO_LINK])
     form = OwnPasswordForm(request.POST or None, person=request.user)
     if form.is_valid():
         with showing_refusal(form):
             revision = cleaned(RevisionForm, request.POST)["revision"]
             sign_on.link_own(request.user, visitor=visitor, revision=revision)
-            del request.session[TO_LINK]
+            del request.session[VISITOR_TO_LINK]
             messages.success(
                 request, _("Your account is linked. From now on, use the bank's sign-on.")
             )
