@@ -15,11 +15,12 @@ from scans.models.closings import ClosingQuerySet
 
 
 def day_for(desk: Desk, arrival: datetime) -> date:
-    """The day to which a file belongs that arrives at this moment."""
+    """Return the working day of a file that arrives at this moment."""
     return _first_open_day(desk, desk.calendar.day_of(timezone.localtime(arrival)))
 
 
 def _first_open_day(desk: Desk, day: date) -> date:
+    """Return this day or, if it is closed, the first working day after it that is not."""
     while is_closed(day):
         day = desk.calendar.working_day_beside(day, 1)
     return day
@@ -45,10 +46,12 @@ def _check_is_open(day: date) -> None:
 
 
 def days_to_move_to(batch: Batch) -> list[date]:
-    """The open days beside its own, with the day of its upload and the present one."""
+    """Return the open days to which an approver may move the batch."""
     calendar = Desk.current().calendar
-    days = {calendar.first_from(timezone.localdate(batch.uploaded_at)), calendar.present_day()}
-    days |= {calendar.working_day_beside(batch.day, step) for step in (-1, 1)}
+    upload_day = calendar.first_from(timezone.localdate(batch.uploaded_at))
+    day_before = calendar.working_day_beside(batch.day, -1)
+    day_after = calendar.working_day_beside(batch.day, 1)
+    days = {upload_day, calendar.present_day(), day_before, day_after}
     closed = Closing.objects.filter(day__in=days).closed_days()
     return sorted(days - {batch.day, *closed})
 
@@ -58,6 +61,7 @@ def move(actor: Person, *, batch: Batch, day: date, revision: Revision = None) -
     with attempt(actor, Step.MOVE, batch=batch), chain.atomic():
         Desk.locked()  # Closing a day takes this lock too.
         batch = lock(batch)
+        # The event of a move holds its days as [old, new].
         if carried_out(revision, actor, Action.MOVED, batch=batch, data__day__1=str(day)):
             return
         check_move(actor, batch)
@@ -65,13 +69,14 @@ def move(actor: Person, *, batch: Batch, day: date, revision: Revision = None) -
         _check_is_open(day)
         if day not in days_to_move_to(batch):
             raise Refused("cannot_move_there", day=str(day))
-        _record_move(actor, batch, day, by_calendar=False)
+        _save_move(actor, batch, day, by_calendar=False)
 
 
 def follow_the_calendar(actor: Person, desk: Desk) -> int:
-    """Move the batches that the calendar has put on a wrong day, and return how many.
+    """Move each batch that belongs to another day by the present calendar, and return how many.
 
-    A sent batch of a day that is over stays. The desk's lock is held.
+    A batch stays if its day is closed, or if its day is over and it has been sent. The caller holds
+    the desk's lock.
     """
     never_sent = Batch.objects.unfinished().filter(sent_count=0)
     may_move = Q(day__gte=timezone.localdate()) | Q(pk__in=never_sent.values("pk"))
@@ -79,17 +84,24 @@ def follow_the_calendar(actor: Person, desk: Desk) -> int:
     batches = Batch.objects.not_void().filter(may_move).exclude(day__in=closed)
     moved = 0
     for batch in batches.only("day", "uploaded_at").order_by("pk"):
-        day = _right_day(desk, batch)
+        day = _day_by_calendar(desk, batch)
         if day != batch.day:
-            _record_move(actor, lock(batch), day, by_calendar=True)
+            _save_move(actor, lock(batch), day, by_calendar=True)
             moved += 1
     return moved
 
 
-def _right_day(desk: Desk, batch: Batch) -> date:
-    """An earlier cut-off makes no batch late that had come in time."""
+def _day_by_calendar(desk: Desk, batch: Batch) -> date:
+    """Return the day that the batch belongs to by the present calendar.
+
+    It moves back only to a day that is not over. It moves on only if its own day is no longer
+    worked, so an earlier cut-off makes no batch late that had come in time.
+    """
     earliest = _earliest_day(desk, batch)
-    if earliest == batch.day or timezone.localdate() <= earliest < batch.day:
+    if earliest == batch.day:
+        return batch.day
+    can_move_back = earliest < batch.day and earliest >= timezone.localdate()
+    if can_move_back:
         return earliest
     if desk.calendar.is_working_day(batch.day):
         return batch.day
@@ -97,16 +109,16 @@ def _right_day(desk: Desk, batch: Batch) -> date:
 
 
 def _earliest_day(desk: Desk, batch: Batch) -> date:
-    """The day that an approver last chose for it, or else the day of its arrival."""
-    moves = batch.events.filter(action=Action.MOVED, data__by_calendar=False)
-    move = moves.order_by("pk").last()
-    if move is None:
+    """Return the first open day from the one that an approver last chose, or from the upload."""
+    moves_by_hand = batch.events.filter(action=Action.MOVED, data__by_calendar=False)
+    last_move = moves_by_hand.order_by("pk").last()
+    if last_move is None:
         return day_for(desk, batch.uploaded_at)
-    _old, chosen = move.data["day"]
+    _old, chosen = last_move.data["day"]
     return _first_open_day(desk, desk.calendar.first_from(date.fromisoformat(chosen)))
 
 
-def _record_move(actor: Person, batch: Batch, day: date, by_calendar: bool) -> None:
+def _save_move(actor: Person, batch: Batch, day: date, by_calendar: bool) -> None:
     data = {"day": [str(batch.day), str(day)], "by_calendar": by_calendar}
     batch.day = day
     batch.save(update_fields=["day"])

@@ -1,6 +1,8 @@
-"""From whom a file is expected on each day.
+"""Which scanners are expected to send a file on each day.
 
-That follows the settings until the day is over or closed, and is stored from then on.
+While a day is open and not over, that follows from the settings. A later change of the settings
+must not rewrite the past, so `ExpectedFile` rows are stored for a day when it is closed, and for
+the days that are over just before any such change. `Desk.expected_until` says how far that has got.
 """
 
 from collections.abc import Iterator
@@ -17,7 +19,10 @@ from scans.models import Action, Batch, Closing, Desk, ExpectedFile, Person, Rig
 
 
 def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
-    """By day. Nothing is expected yet of a day that has not begun."""
+    """Return the expected files of these days, in order of day. Some of them may not be saved.
+
+    Nothing is expected yet of a day that has not begun.
+    """
     if desk.expected_until is None:
         return []
     last = min(last, timezone.localdate())
@@ -25,20 +30,25 @@ def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     rows = ExpectedFile.objects.filter(day__range=(first, last))
     stored = list(rows.select_related("scanner", "excused_by"))
 
-    # A holiday that is declared afterwards still applies to a day that nobody has closed.
     holidays = desk.calendar.holidays
-    files = [
-        file
-        for file in stored
-        if file.day in closed or (file.day <= desk.expected_until and str(file.day) not in holidays)
-    ]
+    files = []
+    for file in stored:
+        # A holiday that is declared afterwards still applies to a day that nobody has closed.
+        is_past_working_day = file.day <= desk.expected_until and str(file.day) not in holidays
+        if file.day in closed or is_past_working_day:
+            files.append(file)
+
     later_days = desk.calendar.between(max(first, desk.expected_until + ONE_DAY), last)
-    files += _by_settings([day for day in later_days if day not in closed], stored)
+    open_later_days = [day for day in later_days if day not in closed]
+    files += _by_settings(open_later_days, stored)
     return sorted(files, key=lambda file: (file.day, file.scanner_id))
 
 
 def _by_settings(days: list[date], stored: list[ExpectedFile]) -> Iterator[ExpectedFile]:
-    """On these days, a stored row only adds its excuse to a file that the settings expect."""
+    """Yield the files that the present settings expect on these days.
+
+    A stored row is used where there is one, as it may hold an excuse.
+    """
     rows = {(file.day, file.scanner_id): file for file in stored if not file.name_before_merge}
     scanners = Scanner.objects.expected()
     for day in days:
@@ -47,18 +57,19 @@ def _by_settings(days: list[date], stored: list[ExpectedFile]) -> Iterator[Expec
 
 
 def not_come(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
-    """The expected files for which there is no batch, whether or not they were excused."""
+    """Return the expected files for which there is no batch, whether or not they were excused."""
     batches = Batch.objects.not_void().of_days(first, last)
-    come = set(batches.values_list("day", "scanner"))
+    arrived = set(batches.values_list("day", "scanner"))
+    # A file that was missing when its scanner was merged stays so, whatever the other scanner sent.
     return [
         file
         for file in between(desk, first, last)
-        if file.name_before_merge or (file.day, file.scanner_id) not in come
+        if file.name_before_merge or (file.day, file.scanner_id) not in arrived
     ]
 
 
 def store(desk: Desk, first: date, last: date) -> None:
-    """Store who is expected on these days, and nobody else. The desk's lock is held."""
+    """Store who is expected on these days, and nobody else. The caller holds the desk's lock."""
     files = between(desk, first, last)
     kept = {file.pk for file in files}
     stored = ExpectedFile.objects.filter(day__range=(first, last)).values_list("pk", flat=True)
@@ -77,23 +88,28 @@ def lock_for_a_change() -> Desk:
     return desk
 
 
-def hand_over(desk: Desk, scanner: Scanner, into: Scanner) -> None:
-    """Give one scanner's rows to another, before its batches follow.
+def merge_expected_files(desk: Desk, scanner: Scanner, into: Scanner) -> None:
+    """Give one scanner's expected files to another. Call it before its batches are moved.
 
     Whoever was missing or excused on a day that is over or closed stays so, under their own name.
     """
     is_settled = Q(day__lte=desk.expected_until) | Q(day__in=Closing.objects.closed_days())
     rows = ExpectedFile.objects.filter(name_before_merge="")
-    not_come = rows.filter(is_settled, scanner=scanner).exclude(_has_a_batch(scanner))
-    not_come.update(name_before_merge=scanner.name)
-    covered = rows.filter(is_settled, _has_a_batch(scanner), scanner=into)
-    covered.exclude(_has_a_batch(into)).update(name_before_merge=into.name)
+    missing = rows.filter(is_settled, scanner=scanner).exclude(_has_a_batch(scanner))
+    missing.update(name_before_merge=scanner.name)
 
-    rows.filter(scanner=scanner, day__in=rows.filter(scanner=into).values("day")).delete()
+    # On these days, a batch that is about to move would hide that `into` had sent none.
+    gaining_a_batch = rows.filter(is_settled, _has_a_batch(scanner), scanner=into)
+    gaining_a_batch.exclude(_has_a_batch(into)).update(name_before_merge=into.name)
+
+    # Where both scanners are still expected on a day, one row is enough.
+    days_of_into = rows.filter(scanner=into).values("day")
+    rows.filter(scanner=scanner, day__in=days_of_into).delete()
     scanner.expected_files.update(scanner=into)
 
 
 def _has_a_batch(scanner: Scanner) -> Exists:
+    """Return the condition that the scanner has a batch on an expected file's day."""
     batches: QuerySet[Batch] = scanner.batches.not_void()
     return Exists(batches.filter(day=OuterRef("day")))
 
@@ -101,11 +117,13 @@ def _has_a_batch(scanner: Scanner) -> Exists:
 def excuse(actor: Person, *, scanner: Scanner, day: date, no_cheques: bool) -> None:
     """Say that the branch had no cheques that day, and so is not missing, or take that back."""
     with attempt(actor, Step.MARK_NO_CHEQUES, Right.APPROVE), chain.atomic():
-        of_the_day = between(Desk.locked(), day, day)
-        file = next((each for each in of_the_day if each.is_awaited_from(scanner)), None)
+        desk = Desk.locked()
+        files = between(desk, day, day)
+        file = next((file for file in files if file.is_awaited_from(scanner)), None)
         if file is None:
             raise Refused("not_expected")
-        if no_cheques == (file.excused_by is not None):
+        is_excused = file.excused_by is not None
+        if no_cheques == is_excused:
             return
         if no_cheques and scanner.batches.not_void().filter(day=day).exists():
             raise Refused("file_has_come")

@@ -1,4 +1,4 @@
-"""The desk's rules, its working day and its scanners."""
+"""The forms for the desk's rules, its working day and its scanners."""
 
 import re
 from typing import Any, Self
@@ -15,11 +15,14 @@ from scans.lib.working_days import DayRange
 from scans.models import Desk, Route, Scanner
 from scans.models.scanners import LONGEST_NAME, tidy_name
 
+# These are the two kinds of row in the table of holidays.
+HOLIDAY = ""
 WORKED = "worked"
-# A date outside these limits is a slip of the finger.
+
+# A date outside these limits is taken for a typing mistake.
 FIRST_YEAR = 2020
 YEARS_AHEAD = 5
-LONGEST_RANGE = 31
+MOST_DAYS_PER_ROW = 31
 
 
 class RulesForm(RevisionForm):
@@ -86,7 +89,7 @@ class SignInRulesForm(RevisionForm):
 
 
 class DayRangeForm(Form):
-    """One row of the table of holidays. Without dates, it is no row."""
+    """One row of the table of holidays. An empty row is ignored."""
 
     name = forms.CharField(
         label=pgettext_lazy("of a holiday", "Name"), max_length=60, required=False
@@ -94,7 +97,7 @@ class DayRangeForm(Form):
     first = date_field(label=_("From"))
     last = date_field(label=_("To"))
     kind = forms.ChoiceField(
-        label=_("Kind"), choices={"": _("Holiday"), WORKED: _("Working day")}, required=False
+        label=_("Kind"), choices={HOLIDAY: _("Holiday"), WORKED: _("Working day")}, required=False
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -105,10 +108,14 @@ class DayRangeForm(Form):
     def clean(self) -> None:
         if self.errors:
             return
-        first, last, name = (self.cleaned_data[each] for each in ("first", "last", "name"))
+        first = self.cleaned_data["first"]
+        last = self.cleaned_data["last"]
+        name = self.cleaned_data["name"]
         if first or last:
-            self.cleaned_data["days"] = DayRange(first or last, last or first, tidy_name(name))
-            self._check(self.cleaned_data["days"])
+            # A row with only one date is that single day.
+            days = DayRange(first or last, last or first, tidy_name(name))
+            self.cleaned_data["days"] = days
+            self._check(days)
         elif name:
             message = _("“{name}” has no date. To take it out, clear its name too.")
             raise forms.ValidationError(message.format(name=name))
@@ -121,20 +128,23 @@ class DayRangeForm(Form):
         if days.first > days.last:
             message = _("{days}: the first day is after the last.")
             raise forms.ValidationError(message.format(days=days))
-        if (days.last - days.first).days >= LONGEST_RANGE:
+        day_count = (days.last - days.first).days + 1
+        if day_count > MOST_DAYS_PER_ROW:
             message = _("{days}: one row can have {most} days at most.")
-            raise forms.ValidationError(message.format(days=days, most=LONGEST_RANGE))
+            raise forms.ValidationError(message.format(days=days, most=MOST_DAYS_PER_ROW))
 
 
 class BaseDayRanges(forms.BaseFormSet):  # type: ignore[type-arg]
+    """The table of holidays and extra working days."""
+
     @classmethod
     def get_default_prefix(cls) -> str:
         return "days"
 
     @classmethod
     def of(cls, desk: Desk) -> Self:
-        rows = [(each, "") for each in desk.holiday_ranges]
-        rows += [(each, WORKED) for each in desk.extra_ranges]
+        rows = [(days, HOLIDAY) for days in desk.holiday_ranges]
+        rows += [(days, WORKED) for days in desk.extra_ranges]
         return cls(initial=[days._asdict() | {"kind": kind} for days, kind in sorted(rows)])
 
     def earlier_years(self) -> list[DayRangeForm]:
@@ -146,8 +156,9 @@ class BaseDayRanges(forms.BaseFormSet):  # type: ignore[type-arg]
         return [row for row in self if row not in earlier]
 
     def ranges(self, kind: str) -> list[DayRange]:
-        rows = (row for row in self.cleaned_data if "days" in row)
-        return [row["days"] for row in rows if row["kind"] == kind]
+        """Return the days of the filled rows of this kind."""
+        filled_rows = (row for row in self.cleaned_data if "days" in row)
+        return [row["days"] for row in filled_rows if row["kind"] == kind]
 
 
 DayRanges = forms.formset_factory(DayRangeForm, BaseDayRanges, extra=3)
@@ -166,6 +177,7 @@ class WorkingDayForm(RevisionForm):
     )
     working_days = forms.MultipleChoiceField(
         label=_("Working days"),
+        # The desk stores ISO numbers, in which Monday is 1. Django counts from 0.
         choices=[(index + 1, name) for index, name in WEEKDAYS.items()],
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -217,6 +229,7 @@ class ScannerListForm(RevisionForm):
     def clean_names(self) -> list[str]:
         lines = [line.strip() for line in self.cleaned_data["names"].splitlines() if line.strip()]
         if len(lines) == 1:
+            # A single line may be a row of a spreadsheet, or a typed list.
             lines = re.split("[\t,;，；、]", lines[0])
         for line in lines:
             if "\t" in line:

@@ -27,9 +27,15 @@ from scans.setup.expected import lock_for_a_change
 
 
 def rules_of(desk: Desk) -> dict[str, Any]:
-    """The rules, as the trail and a form's revision name them."""
-    names = ("four_eyes", "route", "threshold", "spot_check_one_in", "count_required")
-    return {name: getattr(desk, name) for name in (*names, "bank_collects_amended")}
+    """Return the rules, under the names that the trail and a form's revision give them."""
+    return {
+        "four_eyes": desk.four_eyes,
+        "route": desk.route,
+        "threshold": desk.threshold,
+        "spot_check_one_in": desk.spot_check_one_in,
+        "count_required": desk.count_required,
+        "bank_collects_amended": desk.bank_collects_amended,
+    }
 
 
 def set_rules(
@@ -45,58 +51,87 @@ def set_rules(
 ) -> None:
     """Set the desk's rules. Without a route, a threshold or a rate, the present one stays."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
-        before = rules_of(desk := Desk.locked())
-        desk.four_eyes, desk.count_required = four_eyes, count_required
+        desk = Desk.locked()
+        before = rules_of(desk)
+        desk.four_eyes = four_eyes
+        desk.count_required = count_required
         desk.bank_collects_amended = bank_collects_amended
-        desk.route, desk.threshold = route or desk.route, threshold or desk.threshold
+        if route:
+            desk.route = route
+        if threshold:
+            desk.threshold = threshold
         if spot_check_one_in is not None:
             desk.spot_check_one_in = spot_check_one_in
-        if changes := trail.changes(before, rules_of(desk)):
-            check_revision(revision, **before)
-            unfinished = Sending.objects.awaiting_export().first()
-            if unfinished and desk.route == Route.DOWNLOAD:
-                raise Refused("export_unfinished", folder=unfinished.folder)
-            if bank_collects_amended:
-                changed_lines = Sending.objects.to_hand_on().filter(file__endswith=".csv")
-                changed_lines.filter(route=Route.EXPORT).update(state=SendingState.AT_BANK)
-            desk.save()
-            trail.record(actor, Action.RULES_CHANGED, data=changes)
+
+        changes = trail.changes(before, rules_of(desk))
+        if not changes:
+            return
+        check_revision(revision, **before)
+        unfinished = Sending.objects.awaiting_export().first()
+        if unfinished and desk.route == Route.DOWNLOAD:
+            raise Refused("export_unfinished", folder=unfinished.folder)
+        if bank_collects_amended:
+            _mark_exported_changes_as_at_bank()
+        desk.save()
+        trail.record(actor, Action.RULES_CHANGED, data=changes)
+
+
+def _mark_exported_changes_as_at_bank() -> None:
+    """Stop asking anybody to hand on the changed lines that the bank collects from the export."""
+    changed_lines = Sending.objects.to_hand_on().filter(file__endswith=".csv")
+    changed_lines.filter(route=Route.EXPORT).update(state=SendingState.AT_BANK)
 
 
 def sign_in_rules_of(desk: Desk) -> dict[str, Any]:
-    return {name: getattr(desk, name) for name in ("second_factor_required", "passwords_off")}
+    return {
+        "second_factor_required": desk.second_factor_required,
+        "passwords_off": desk.passwords_off,
+    }
 
 
 def set_sign_in_rules(
     actor: Person, *, second_factor_required: bool, passwords_off: bool, revision: Revision = None
 ) -> None:
-    """They apply from each person's next sign-in, and so interrupt nobody's work."""
+    """Set the rules for signing in.
+
+    They apply from each person's next sign-in, and so interrupt nobody's work.
+    """
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
-        before = sign_in_rules_of(desk := Desk.locked())
-        desk.second_factor_required, desk.passwords_off = second_factor_required, passwords_off
-        if changes := trail.changes(before, sign_in_rules_of(desk)):
-            check_revision(revision, **before)
-            way_back_in = Identity.objects.of_provider().filter(person=actor, role=Role.ADMIN)
-            if passwords_off and "passwords_off" in changes and not way_back_in.exists():
-                raise Refused("link_before_passwords_off")
-            desk.save()
-            trail.record(actor, Action.RULES_CHANGED, data=changes)
+        desk = Desk.locked()
+        before = sign_in_rules_of(desk)
+        desk.second_factor_required = second_factor_required
+        desk.passwords_off = passwords_off
+
+        changes = trail.changes(before, sign_in_rules_of(desk))
+        if not changes:
+            return
+        check_revision(revision, **before)
+        turns_passwords_off = passwords_off and "passwords_off" in changes
+        if turns_passwords_off and not _can_sign_on_as_admin(actor):
+            raise Refused("link_before_passwords_off")
+        desk.save()
+        trail.record(actor, Action.RULES_CHANGED, data=changes)
+
+
+def _can_sign_on_as_admin(person: Person) -> bool:
+    return bool(Identity.objects.of_provider().filter(person=person, role=Role.ADMIN).exists())
 
 
 @chain.atomic()
 def allow_passwords_from_shell() -> None:
-    """The way back in, when the provider is gone."""
+    """Turn passwords back on, so that people can sign in while the provider is gone."""
     if Desk.objects.filter(passwords_off=True).update(passwords_off=False):
         data = {"passwords_off": [True, False], "via": "shell"}
         trail.record(None, Action.RULES_CHANGED, data=data)
 
 
 def working_day_of(desk: Desk) -> dict[str, Any]:
+    """Return the calendar, as the trail and a form's revision hold it."""
     return {
         "cut_off": "" if desk.cut_off is None else f"{desk.cut_off:%H:%M}",
         "working_days": desk.working_days,
-        "holidays": [str(each) for each in desk.holiday_ranges],
-        "extra_days": [str(each) for each in desk.extra_ranges],
+        "holidays": [str(days) for days in desk.holiday_ranges],
+        "extra_days": [str(days) for days in desk.extra_ranges],
     }
 
 
@@ -109,15 +144,17 @@ def set_working_day(
     extra_days: Collection[DayRange] = (),
     revision: Revision = None,
 ) -> int:
-    """Set the calendar, with weekdays by their ISO numbers.
+    """Set the calendar, and return how many batches have moved to another day as a result.
 
-    Return how many batches that has moved to another day.
+    `working_days` holds the ISO numbers of the weekdays.
     """
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
-        before = working_day_of(desk := lock_for_a_change())
-        desk.cut_off, desk.working_days = cut_off, "".join(sorted(set(working_days)))
-        desk.holidays = [each.dump() for each in sorted(set(holidays))]
-        desk.extra_days = [each.dump() for each in sorted(set(extra_days))]
+        desk = lock_for_a_change()
+        before = working_day_of(desk)
+        desk.cut_off = cut_off
+        desk.working_days = "".join(sorted(set(working_days)))
+        desk.holidays = [days.dump() for days in sorted(set(holidays))]
+        desk.extra_days = [days.dump() for days in sorted(set(extra_days))]
         if not desk.working_days:
             raise BadInput("no_working_day")
         if both := days_in(holidays) & days_in(extra_days):
@@ -132,6 +169,7 @@ def set_working_day(
 
 
 def check_period(keep_days: int | None) -> None:
+    """Refuse a period for keeping finished batches that is too short."""
     if keep_days is not None and keep_days < SHORTEST_KEEPING.days:
         raise BadInput("keeping_too_short", days=SHORTEST_KEEPING.days)
 
@@ -139,7 +177,8 @@ def check_period(keep_days: int | None) -> None:
 def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = None) -> None:
     """Set how long finished batches are kept. Without a period, they are kept for ever."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
-        before = {"keep_days": (desk := Desk.locked()).keep_days}
+        desk = Desk.locked()
+        before = {"keep_days": desk.keep_days}
         check_period(keep_days)
         if changes := trail.changes(before, {"keep_days": keep_days}):
             check_revision(revision, **before)
@@ -150,8 +189,9 @@ def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = No
 
 @chain.atomic()
 def settle_on_export(actor: Person) -> bool:
-    """An export runs. Return whether that chose the route, as nobody had."""
-    if (desk := Desk.locked()).route:
+    """Make export the desk's route if nobody has chosen one, and return whether it did so."""
+    desk = Desk.locked()
+    if desk.route:
         return False
     desk.route = Route.EXPORT
     desk.save()

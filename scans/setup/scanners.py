@@ -14,12 +14,19 @@ from scans.lib.digits import count_digits
 from scans.lib.text import folded
 from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
-from scans.setup.expected import hand_over, lock_for_a_change
+from scans.setup.expected import lock_for_a_change, merge_expected_files
+
+# A word is a run of digits, one Chinese character, or a run of other letters.
+_WORD = re.compile(r"\d+|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 
 
 def find_or_add(name: str) -> Scanner | None:
-    """The scanner that a person means by this name, if they gave one. The desk's lock is held."""
-    if not (name := tidy_name(name)):
+    """Return the scanner that has or had this name, or else a new one. An empty name gives None.
+
+    The caller holds the desk's lock.
+    """
+    name = tidy_name(name)
+    if not name:
         return None
     scanner: Scanner | None = Scanner.objects.named(name)
     if scanner is None:
@@ -29,38 +36,47 @@ def find_or_add(name: str) -> Scanner | None:
 
 
 def present_name(name: str) -> str:
-    """What the scanner that has or had this name is called now."""
+    """Return the present name of the scanner that has or had this name."""
     scanner = Scanner.objects.named(name)
     return scanner.name if scanner else tidy_name(name)
 
 
 def named_in(file_name: str) -> str:
-    """The name of the one scanner in use whose name, or old name, this file's name holds."""
-    words = _words_of(PurePath(file_name).stem)
-    names = ScannerName.objects.filter(scanner__is_retired=False).select_related("scanner")
-    found = {_words_of(each.name): each.scanner for each in names if _can_be_told(each.name)}
-    found = {name: scanner for name, scanner in found.items() if name in words}
-    # A file of "North Gate" holds the name "North" too.
-    longest = {
-        scanner
-        for name, scanner in found.items()
-        if not any(name != other and name in other for other in found)
+    """Return the name of the scanner that a file's name mentions, or "" unless there is just one.
+
+    Old names count too, but retired scanners do not.
+    """
+    file_words = _words_of(PurePath(file_name).stem)
+    known_names = ScannerName.objects.filter(scanner__is_retired=False).select_related("scanner")
+    scanner_by_words = {
+        _words_of(known.name): known.scanner for known in known_names if _is_distinctive(known.name)
     }
-    return longest.pop().name if len(longest) == 1 else ""
+    mentioned = [words for words in scanner_by_words if words in file_words]
+    # A file of "North Gate" mentions the name "North" too.
+    meant = {
+        scanner_by_words[words] for words in mentioned if not _is_part_of_another(words, mentioned)
+    }
+    return meant.pop().name if len(meant) == 1 else ""
+
+
+def _is_part_of_another(name: str, names: list[str]) -> bool:
+    return any(name != other and name in other for other in names)
 
 
 def _words_of(name: str) -> str:
-    """Each stands between spaces, so that "East" is not in "Northeast", nor "1" in "12".
+    """Return the name's words, with a space on both sides of each.
+
+    So `in` matches only whole words: "East" is not in "Northeast", nor "1" in "12".
 
     >>> _words_of("Branch12_东门")
     ' branch 12 东 门 '
     """
-    words = re.findall(r"\d+|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+", folded(name))
+    words = _WORD.findall(folded(name))
     return f" {' '.join(words)} "
 
 
-def _can_be_told(name: str) -> bool:
-    """A name such as "01" is in many a date."""
+def _is_distinctive(name: str) -> bool:
+    """Whether the name is worth looking for in a file's name. "01" would match many dates."""
     return any(map(str.isalpha, name)) or count_digits(name) > 2
 
 
@@ -79,30 +95,28 @@ def save_list(
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         lock_for_a_change()
         before = {"expected": names_expected()}
-        added = [name for name in names if _add_if_new(actor, name)]
+        added = []
+        for name in names:
+            if not Scanner.objects.named(name):
+                find_or_add(name)
+                trail.record(actor, Action.SCANNER_ADDED, data={"scanner": tidy_name(name)})
+                added.append(name)
+
         named = Scanner.objects.filter(names__key__in=[key_of(name) for name in names])
         if retired := named.filter(is_retired=True).first():
             raise Refused("scanner_retired", scanner=retired.name)
-        wanted = [scanner.pk for scanner in (*expected, *named)]
-        Scanner.objects.in_use().update(is_expected=Q(pk__in=wanted))
+        expected_ids = [scanner.pk for scanner in (*expected, *named)]
+        Scanner.objects.in_use().update(is_expected=Q(pk__in=expected_ids))
         if changes := trail.changes(before, {"expected": names_expected()}):
             check_revision(revision, **before)
             trail.record(actor, Action.RULES_CHANGED, data=changes)
         return added
 
 
-def _add_if_new(actor: Person, name: str) -> bool:
-    if Scanner.objects.named(name):
-        return False
-    find_or_add(name)
-    trail.record(actor, Action.SCANNER_ADDED, data={"scanner": tidy_name(name)})
-    return True
-
-
 def change(
     actor: Person, *, scanner: Scanner, name: str, is_retired: bool, revision: Revision = None
 ) -> None:
-    """Rename or retire a scanner. Its old name goes on meaning it."""
+    """Rename or retire a scanner. Its old name goes on working."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         lock_for_a_change()
         scanner = find(scanner.pk)
@@ -110,7 +124,7 @@ def change(
         if changes := trail.changes(before, {"name": tidy_name(name), "retired": is_retired}):
             check_revision(revision, **before)
             data = {"scanner": scanner.name, "changes": changes}
-            scanner.name = _free_name(name, scanner)
+            scanner.name = _available_name(name, scanner)
             scanner.is_retired = is_retired
             scanner.save()
             scanner.names.update_or_create(
@@ -123,18 +137,24 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
     """Give another scanner this one's batches and names, and return the name that it had."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         desk = lock_for_a_change()
-        asked = {"data__id": scanner.pk, "data__into": into.name}
-        if done := carried_out(revision, actor, Action.SCANNERS_MERGED, **asked):
-            return str(done.data["scanner"])
-        scanner, into = find(scanner.pk), find(into.pk)
+        earlier_merge = carried_out(
+            revision, actor, Action.SCANNERS_MERGED, data__id=scanner.pk, data__into=into.name
+        )
+        if earlier_merge:
+            return str(earlier_merge.data["scanner"])
+        scanner = find(scanner.pk)
+        into = find(into.pk)
         check_revision(revision, name=scanner.name)
         if scanner == into:
             raise BadInput("merge_with_itself")
-        hand_over(desk, scanner, into)
+        merge_expected_files(desk, scanner, into)
         moved = scanner.batches.update(scanner=into)
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
-        into.is_expected |= scanner.is_expected and not scanner.is_retired
-        into.is_retired &= scanner.is_retired
+        if not scanner.is_retired:
+            # The merged scanner takes over the work of one that was in use.
+            into.is_retired = False
+            if scanner.is_expected:
+                into.is_expected = True
         into.save()
         data = {"id": scanner.pk, "scanner": scanner.name, "into": into.name, "batches": moved}
         scanner.delete()
@@ -143,15 +163,19 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
 
 
 def find(pk: int) -> Scanner:
-    now: Scanner | None = Scanner.objects.filter(pk=pk).first()
-    if now is None:
+    """Return the scanner as it is now. Only a merge removes one, so a refusal says that."""
+    scanner: Scanner | None = Scanner.objects.filter(pk=pk).first()
+    if scanner is None:
         raise Refused("scanner_merged")
-    return now
+    return scanner
 
 
-def _free_name(name: str, owner: Scanner | None = None) -> str:
-    if not (name := tidy_name(name)):
+def _available_name(name: str, owner: Scanner) -> str:
+    """Return the tidied name, or refuse if it is empty or belongs to another scanner."""
+    name = tidy_name(name)
+    if not name:
         raise BadInput("no_scanner_name")
-    if (other := Scanner.objects.named(name)) and other != owner:
-        raise Refused("scanner_name_taken", name=name, scanner=other.name)
+    holder = Scanner.objects.named(name)
+    if holder and holder != owner:
+        raise Refused("scanner_name_taken", name=name, scanner=holder.name)
     return name

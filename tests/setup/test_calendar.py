@@ -51,7 +51,8 @@ def test_a_mistyped_cut_off_can_be_put_right(as_, admin, reviewer):
     )
     assert "new files belong to Friday 8 January" in saved.text
     late = bring(reviewer, "Market")
-    assert [day_of(in_time), day_of(late)] == [THURSDAY, FRIDAY]
+    assert day_of(in_time) == THURSDAY
+    assert day_of(late) == FRIDAY
 
     saved = press(
         as_(admin), "/settings/working-day/", "Save the working day", cut_off="16:00", follow=True
@@ -157,15 +158,18 @@ def test_an_approver_moves_a_batch_and_the_calendar_leaves_it_there(as_, admin, 
 
 
 def test_a_batch_moves_only_while_it_is_unsent_and_both_days_are_open(reviewer, approver, clock):
-    sent, unsent = finish(approver, bring(reviewer)), bring(reviewer)
+    sent = finish(approver, bring(reviewer))
+    unsent = bring(reviewer)
     with pytest.raises(Refused, match="has been sent"):
         batch_days.move(approver, batch=sent, day=FRIDAY)
     with pytest.raises(Refused, match="cannot be moved"):
         batch_days.move(approver, batch=unsent, day=FRIDAY + timedelta(days=1))
     closing.close(approver, day=THURSDAY)
-    for batch, day in (unsent, FRIDAY), (bring(reviewer), THURSDAY):
-        with pytest.raises(Refused, match="2027-01-07 is closed"):
-            batch_days.move(approver, batch=batch, day=day)
+    of_friday = bring(reviewer)
+    with pytest.raises(Refused, match="2027-01-07 is closed"):
+        batch_days.move(approver, batch=unsent, day=FRIDAY)
+    with pytest.raises(Refused, match="2027-01-07 is closed"):
+        batch_days.move(approver, batch=of_friday, day=THURSDAY)
 
 
 @pytest.mark.parametrize("was_moved", [False, True])

@@ -13,16 +13,16 @@ from tests.pages import parsed, press
 
 @pytest.fixture
 def save(as_, admin, clock):
+    """Return a function that types rows into the table, from the top, and saves it."""
     clock(FRIDAY, 9)
     open_for(admin)
 
     def with_rows(*rows):
         fields = ("name", "first", "last", "kind")
-        typed = {
-            f"days-{at}-{field}": value
-            for at, row in enumerate(rows)
-            for field, value in zip(fields, row, strict=False)
-        }
+        typed = {}
+        for index, row in enumerate(rows):
+            for field, value in zip(fields, row, strict=False):
+                typed[f"days-{index}-{field}"] = value
         return press(as_(admin), "/settings/working-day/", "Save the working day", **typed)
 
     return with_rows
@@ -30,9 +30,8 @@ def save(as_, admin, clock):
 
 def test_a_week_is_one_row_and_a_worked_day_another(save, reviewer, clock):
     save(("New Year", "2027-01-11", "2027-01-15"), ("", "2027-01-10", "", "worked"))
-    assert cast.told(Event.objects.all())[-1].startswith(
-        "Holidays added: New Year 2027-01-11 – 2027-01-15."
-    )
+    last_event = cast.told(Event.objects.all())[-1]
+    assert last_event.startswith("Holidays added: New Year 2027-01-11 – 2027-01-15.")
     clock(FRIDAY, 17)
     assert bring(reviewer).day == date(2027, 1, 10)
     clock(date(2027, 1, 11), 9)
@@ -49,7 +48,7 @@ def test_rows_stay_until_they_are_cleared_and_earlier_years_are_folded_away(save
 
 
 @pytest.mark.parametrize(
-    ("rows", "why"),
+    ("rows", "message"),
     [
         ([("", "0227-01-11")], "the year must be from 2020 to 2032"),
         ([("", "2072-01-11")], "the year must be from 2020 to 2032"),
@@ -62,8 +61,8 @@ def test_rows_stay_until_they_are_cleared_and_earlier_years_are_folded_away(save
         ),
     ],
 )
-def test_a_slip_is_refused(save, rows, why):
-    assert why in save(*rows).text
+def test_a_mistyped_row_is_refused(save, rows, message):
+    assert message in save(*rows).text
     assert Desk.current().holidays == []
 
 

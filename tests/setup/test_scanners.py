@@ -1,4 +1,4 @@
-"""Scanners as records."""
+"""Adding, renaming, retiring and merging scanners."""
 
 import json
 import os
@@ -18,12 +18,13 @@ from tests.drawing import CLEAN, scanned
 from tests.pages import form_with, press
 
 
-def from_(name, person):
+def upload_from(name, person):
+    """Upload a file from this scanner. Each has another length, so that none is a duplicate."""
     return cast.upload(person, scanned(CLEAN) * (Batch.objects.count() + 1), scanner=name)
 
 
 def test_every_way_of_typing_a_name_is_one_scanner(reviewer):
-    batches = [from_(name, reviewer) for name in ("Östra 1", " östra  1", "ÖSTRA \uff11")]
+    batches = [upload_from(name, reviewer) for name in ("Östra 1", " östra  1", "ÖSTRA \uff11")]
     assert {batch.scanner_name for batch in batches} == {"Östra 1"}
 
 
@@ -34,7 +35,8 @@ def test_a_refused_file_adds_no_scanner(reviewer, batch):
 
 
 def test_old_names_go_on_working_and_evidence_keeps_its_own(admin, approver, reviewer):
-    old, other = from_("Desk 1", reviewer), from_("Quay", reviewer)
+    old = upload_from("Desk 1", reviewer)
+    other = upload_from("Quay", reviewer)
     cast.approve(approver, old)
     scanners.change(admin, scanner=old.scanner, name="Harbour", is_retired=False)
     scanners.merge_into(admin, scanner=old.scanner, into=other.scanner)
@@ -42,7 +44,8 @@ def test_old_names_go_on_working_and_evidence_keeps_its_own(admin, approver, rev
     cast.decide(reviewer, old, 1, "000000051")
     cast.approve(approver, old)
 
-    assert [from_(name, reviewer).scanner_name for name in ("desk 1", "HARBOUR")] == ["Quay"] * 2
+    assert upload_from("desk 1", reviewer).scanner_name == "Quay"
+    assert upload_from("HARBOUR", reviewer).scanner_name == "Quay"
     assert Scanner.objects.get().aliases == ["Desk 1", "Harbour"]
     for report in old.reports.all():
         with packs.evidence_pack(report) as file, zipfile.ZipFile(file) as pack:
@@ -50,7 +53,8 @@ def test_old_names_go_on_working_and_evidence_keeps_its_own(admin, approver, rev
 
 
 def test_a_name_cannot_be_taken_from_another_scanner(admin, reviewer):
-    harbour, quay = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
+    harbour = upload_from("Harbour", reviewer).scanner
+    quay = upload_from("Quay", reviewer).scanner
     with pytest.raises(Refused, match="Harbour"):
         scanners.change(admin, scanner=quay, name="harbour", is_retired=False)
     with pytest.raises(Refused):
@@ -58,23 +62,25 @@ def test_a_name_cannot_be_taken_from_another_scanner(admin, reviewer):
 
 
 def test_two_people_who_merge_each_way_lose_no_batch(as_, admin, reviewer):
-    one, two = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
-    forms = [form_with(as_(admin), each.settings_url(), "Merge the two") for each in (one, two)]
-    answers = [
-        form.send(into=into.pk).status_code for form, into in zip(forms, (two, one), strict=True)
-    ]
-    assert answers == [302, 422]
-    assert two.batches.count() == 2
+    harbour = upload_from("Harbour", reviewer).scanner
+    quay = upload_from("Quay", reviewer).scanner
+    merge_harbour = form_with(as_(admin), harbour.settings_url(), "Merge the two")
+    merge_quay = form_with(as_(admin), quay.settings_url(), "Merge the two")
+    assert merge_harbour.send(into=quay.pk).status_code == 302
+    assert merge_quay.send(into=harbour.pk).status_code == 422
+    assert quay.batches.count() == 2
 
 
 def test_a_retired_scanner_is_not_offered(as_, admin, reviewer):
-    harbour, _ = (from_(name, reviewer).scanner for name in ("Harbour", "Quay"))
+    harbour = upload_from("Harbour", reviewer).scanner
+    upload_from("Quay", reviewer)
     scanners.change(admin, scanner=harbour, name="Harbour", is_retired=True)
     page = as_(reviewer).get("/").text
-    assert ('<option value="Harbour"' in page, '<option value="Quay"' in page) == (False, True)
+    assert '<option value="Harbour"' not in page
+    assert '<option value="Quay"' in page
 
 
-def put(path, content):
+def write_old_file(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     os.utime(path, (0, 0))
@@ -82,7 +88,7 @@ def put(path, content):
 
 def test_subfolders_name_the_scanners(reviewer, tmp_path, capsys):
     for count, name in enumerate(("a.txt", "Harbour/a.txt", "Quay/a.txt", "Quay/old/a.txt"), 1):
-        put(tmp_path / name, scanned(CLEAN) * count)
+        write_old_file(tmp_path / name, scanned(CLEAN) * count)
     for _ in range(2):
         call_command("import", tmp_path, "--as", "reviewer", "--subfolders", "--scanner", "Post")
     found = Batch.objects.values_list("entry_count", "scanner__name")
@@ -94,11 +100,12 @@ def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(
     reviewer, tmp_path, django_assert_max_num_queries
 ):
     for count in range(1, 13):
-        put(tmp_path / f"{count}.txt", scanned(CLEAN) * count)
+        write_old_file(tmp_path / f"{count}.txt", scanned(CLEAN) * count)
     call_command("import", tmp_path, "--as", "reviewer")
-    with django_assert_max_num_queries(11):  # Fewer than files, on PostgreSQL too.
+    # There must be fewer queries than files, on PostgreSQL too.
+    with django_assert_max_num_queries(11):
         call_command("import", tmp_path, "--as", "reviewer")
-    put(tmp_path / "1.txt", scanned("000000051"))  # The same size and date.
+    write_old_file(tmp_path / "1.txt", scanned("000000051"))  # It keeps its size and its date.
     call_command("import", tmp_path, "--as", "reviewer")
     assert Batch.objects.count() == 13
 

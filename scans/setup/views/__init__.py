@@ -1,1 +1,1 @@
-"""The pages of Settings, and the steps on a day that belong with them."""
+"""The pages of Settings, and the steps that excuse a branch or move a batch to another day."""

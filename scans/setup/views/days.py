@@ -23,7 +23,7 @@ from scans.common.wording.days import describe_day, describe_moves
 from scans.common.wording.punctuation import sentences
 from scans.models import Desk, Right
 from scans.setup import batch_days, expected, rules, scanners
-from scans.setup.forms import WORKED, DayRanges, MoveForm, NoChequesForm, WorkingDayForm
+from scans.setup.forms import HOLIDAY, WORKED, DayRanges, MoveForm, NoChequesForm, WorkingDayForm
 
 
 @allow(GET=Right.MANAGE, POST=Right.MANAGE)
@@ -42,14 +42,17 @@ def edit_working_day(request: DeskRequest) -> HttpResponse:
 
 def _save_working_day(request: DeskRequest) -> HttpResponse:
     data = cleaned(WorkingDayForm, request.POST)
-    days: Any = DayRanges(request.POST)
-    if not days.is_valid():
-        errors = [*days.non_form_errors(), *map(errors_of, days)]
+    formset: Any = DayRanges(request.POST)
+    if not formset.is_valid():
+        errors = [*formset.non_form_errors(), *map(errors_of, formset)]
         raise BadInput("invalid", message=sentences(errors))
-    holidays, extra_days = days.ranges(""), days.ranges(WORKED)
-    moved = rules.set_working_day(request.user, holidays=holidays, extra_days=extra_days, **data)
+    moved = rules.set_working_day(
+        request.user, holidays=formset.ranges(HOLIDAY), extra_days=formset.ranges(WORKED), **data
+    )
     messages.success(request, sentences([_("The working day is saved."), describe_moves(moved)]))
-    desk, now = Desk.current(), timezone.localtime()
+
+    desk = Desk.current()
+    now = timezone.localtime()
     if desk.calendar.has_passed_cut_off(now):
         message = _("That cut-off has passed for today, so new files belong to {day}.")
         messages.info(request, message.format(day=describe_day(batch_days.day_for(desk, now))))

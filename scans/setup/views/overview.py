@@ -1,4 +1,4 @@
-"""Settings: how each thing stands, with a link to the page that changes it."""
+"""The Settings page, which sums up each setting and links to the page that changes it."""
 
 from django.http import HttpResponse
 from django.shortcuts import render

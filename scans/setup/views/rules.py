@@ -20,7 +20,8 @@ def edit_rules(request: DeskRequest) -> HttpResponse:
         messages.success(request, _("The rules are saved."))
         return redirect("settings")
     desk = Desk.current()
-    form = RulesForm(initial=model_to_dict(desk) | {"threshold": f"{100 * desk.threshold:g}"})
+    threshold_in_percent = f"{100 * desk.threshold:g}"
+    form = RulesForm(initial=model_to_dict(desk) | {"threshold": threshold_in_percent})
     return render(request, "setup/rules.html", {"form": form, "shown": rules.rules_of(desk)})
 
 
@@ -32,15 +33,20 @@ def edit_sign_in_rules(request: DeskRequest) -> HttpResponse:
         return redirect("settings")
     desk = Desk.current()
     form = SignInRulesForm(initial=model_to_dict(desk))
-    if not (settings.OIDC or desk.passwords_off):
+    # Without a provider, the box is shown only if it is needed to turn passwords back on.
+    if not settings.OIDC and not desk.passwords_off:
         del form.fields["passwords_off"]
-    context = {"form": form, "shown": rules.sign_in_rules_of(desk), "unlinked": _unlinked()}
+    context = {
+        "form": form,
+        "shown": rules.sign_in_rules_of(desk),
+        "unlinked": _unlinked_usernames(),
+    }
     return render(request, "setup/signing_in.html", context)
 
 
-def _unlinked() -> list[str]:
+def _unlinked_usernames() -> list[str]:
     """Return the names of those who could not sign in without a password."""
     if not settings.OIDC:
         return []
     staff = Person.objects.filter(is_active=True)
-    return [each.username for each in staff.exclude(identities__issuer=settings.OIDC.issuer)]
+    return [person.username for person in staff.exclude(identities__issuer=settings.OIDC.issuer)]

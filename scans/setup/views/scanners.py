@@ -1,4 +1,4 @@
-"""The table of scanners, and the page of one."""
+"""The list of scanners, and the page that renames, retires or merges one."""
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
@@ -23,8 +23,9 @@ def edit_list(request: DeskRequest) -> HttpResponse:
         else:
             messages.success(request, _("The scanners are saved."))
         return redirect("scanner_list")
-    latest = Batch.objects.imported().filter(scanner=OuterRef("pk")).order_by("-pk")
-    rows = Scanner.objects.annotate(last_file_at=Subquery(latest.values("uploaded_at")[:1]))
+    newest_batches = Batch.objects.imported().filter(scanner=OuterRef("pk")).order_by("-pk")
+    last_upload_time = Subquery(newest_batches.values("uploaded_at")[:1])
+    rows = Scanner.objects.annotate(last_file_at=last_upload_time)
     context = {
         "scanners": rows.prefetch_related("names"),
         "form": ScannerListForm(),
@@ -55,7 +56,8 @@ def edit(request: DeskRequest, scanner_id: int) -> HttpResponse:
 @allow(POST=Right.MANAGE)
 def merge(request: DeskRequest, scanner_id: int) -> HttpResponse:
     data = cleaned(MergeForm, request.POST)
-    scanner = scanners.merge_into(request.user, scanner=Scanner(pk=scanner_id), **data)
+    # The scanner is not loaded here, as it no longer exists at a second press.
+    old_name = scanners.merge_into(request.user, scanner=Scanner(pk=scanner_id), **data)
     message = _("{scanner} is now part of {into}.")
-    messages.success(request, message.format(scanner=scanner, into=data["into"]))
+    messages.success(request, message.format(scanner=old_name, into=data["into"]))
     return redirect("scanner_list")
