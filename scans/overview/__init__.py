@@ -1,1 +1,1 @@
-"""Looking at the work: Batches, Today, search, scanner health and the number check."""
+"""The pages for looking at the work: Batches, a batch, search, Accuracy and the number check."""

@@ -1,4 +1,4 @@
-"""What the paper says of the desk's suggestions, over twelve months.
+"""How often the paper agreed with the desk's suggestions, over twelve months.
 
 It reads only the counts that those months' batches keep, so older ones cost nothing.
 """
@@ -20,31 +20,42 @@ from scans.models.batches import BANK_HOLDS_IT
 
 @dataclass(frozen=True)
 class Figures:
-    promised: float  # The share of sure cheques that should be right.
+    """The counts of some batches, and what their spot checks prove."""
+
+    # This share of the sure cheques should be right.
+    promised: float
+    # So many spot checks were made, found a wrong suggestion, and were not made.
     checked: int = 0
     missed: int = 0
     unchecked: int = 0
-    reviewed: int = 0  # The cheques of batches that have none open,
-    touched: int = 0  # and those of them that somebody decided one by one.
+    # The batches that are done hold `reviewed` cheques, of which `touched` were decided one by one.
+    reviewed: int = 0
+    touched: int = 0
     sent: int = 0
     corrected: int = 0
     rejected: int = 0
 
     @cached_property
     def least_right(self) -> float:
+        """The share of sure cheques that the checks show to be right, at the least."""
         return binomial.least_right(self.checked, self.missed)
 
     @cached_property
     def more_checks(self) -> int:
+        """How many more checks without a miss would show that the promised share is right."""
         return binomial.more_to_show(self.promised, self.checked, self.missed)
 
     @cached_property
     def falls_short(self) -> bool:
+        """Whether there are too many misses for the promised share to be right."""
         return binomial.is_below(self.promised, self.checked, self.missed)
 
     @property
     def is_conclusive(self) -> bool:
-        """Until then, the least share that is right says more of the checks than of the cheques."""
+        """Whether the checks have either proved or disproved the promised share.
+
+        Until they have, a low `least_right` only means that there were few checks.
+        """
         return self.falls_short or not self.more_checks
 
     @property
@@ -62,28 +73,46 @@ class Band(NamedTuple):
     agreed: float
 
 
-def _month_of(day: str) -> Left:
-    """As YYYY-MM. On SQLite, `TruncMonth` would call Python for each row."""
-    return Left(Cast(day, CharField()), 7)
+def _month_of(date_field: str) -> Left:
+    """Return an expression for the field's month, as YYYY-MM.
+
+    On SQLite, `TruncMonth` would call Python for each row.
+    """
+    return Left(Cast(date_field, CharField()), len("YYYY-MM"))
+
+
+def _start_of_twelve_months(last: date) -> date:
+    """Return the first day of the twelve calendar months that end with this day's month."""
+    if last.month == 12:
+        return date(last.year, 1, 1)
+    return date(last.year - 1, last.month + 1, 1)
 
 
 class Accuracy:
+    """The figures of the twelve months up to a day, for one scanner or for all."""
+
     def __init__(self, last: date, scanner: Scanner | None, promised: float) -> None:
-        self.promised, self.last = promised, last
-        self.first = date(last.year - 1 + last.month // 12, last.month % 12 + 1, 1)
+        self.promised = promised
+        self.first = _start_of_twelve_months(last)
+        self.last = last
         batches = Batch.objects.imported().of_days(self.first, last)
         self._batches = batches.filter(scanner=scanner) if scanner else batches
         self._agreements = Agreement.objects.filter(batch__in=self._batches)
 
+        # The keys of each counter are fields of `Figures`.
         self._total: Counter[str] = Counter()
         self._months: dict[date, Counter[str]] = defaultdict(Counter)
         self._scanners: dict[int | None, Counter[str]] = defaultdict(Counter)
-        for sums in (*self._of_batches(), *self._of_spot_checks()):
-            month, pk = date.fromisoformat(f"{sums.pop('month')}-01"), sums.pop("scanner")
-            for tally in (self._total, self._months[month], self._scanners[pk]):
-                tally.update(sums)
+        for sums in self._batch_sums() + self._spot_check_sums():
+            year_and_month = sums.pop("month")
+            month = date.fromisoformat(f"{year_and_month}-01")
+            scanner_id = sums.pop("scanner")
+            self._total.update(sums)
+            self._months[month].update(sums)
+            self._scanners[scanner_id].update(sums)
 
-    def _of_batches(self) -> list[dict[str, Any]]:
+    def _batch_sums(self) -> list[dict[str, Any]]:
+        """Return the sums of the batches' counters, for each scanner and month."""
         is_reviewed = Q(state__in=(State.READY, State.APPROVED))
         return list(
             self._batches.not_void()
@@ -98,8 +127,11 @@ class Accuracy:
             )
         )
 
-    def _of_spot_checks(self) -> list[dict[str, Any]]:
-        """Those of void batches count too, or voiding would hide a miss."""
+    def _spot_check_sums(self) -> list[dict[str, Any]]:
+        """Return the checks and the misses, for each scanner and month.
+
+        Void batches count too, or voiding would hide a miss.
+        """
         return list(
             self._agreements.filter(of_spot_checks=True)
             .values(month=_month_of("batch__day"), scanner=F("batch__scanner"))
@@ -117,21 +149,28 @@ class Accuracy:
 
     @cached_property
     def by_scanner(self) -> list[tuple[Scanner | None, Figures]]:
-        """Those with most misses first."""
-        named = {each.pk: each for each in Scanner.objects.all()}
-        rows = (
-            (named.get(pk or 0), Figures(self.promised, **self._scanners[pk]))
-            for pk in (*named, None)
-            if pk in self._scanners
-        )
-        return sorted(rows, key=lambda row: -row[1].missed)
+        """Each scanner's figures, with the most misses first. None stands for no scanner name."""
+        scanners: list[Scanner | None] = [*Scanner.objects.all(), None]
+        figures: dict[Scanner | None, Figures] = {}
+        for scanner in scanners:
+            scanner_id = scanner.pk if scanner else None
+            if scanner_id in self._scanners:
+                figures[scanner] = Figures(self.promised, **self._scanners[scanner_id])
+        most_misses_first = sorted(figures, key=lambda scanner: -figures[scanner].missed)
+        return [(scanner, figures[scanner]) for scanner in most_misses_first]
 
     @cached_property
     def bands(self) -> list[Band]:
-        sums = self._agreements.values_list("band").order_by("band")
-        rows = sums.annotate(Sum("keyed"), Sum("expected"), Sum("agreed"))
-        ends = (*BANDS[1:], 1)
+        by_band = self._agreements.values_list("band").order_by("band")
+        rows = by_band.annotate(Sum("keyed"), Sum("expected"), Sum("agreed"))
+        ends = (*BANDS[1:], 1)  # Each band ends where the next begins.
         return [
-            Band(BANDS[band], ends[band], keyed, expected / keyed, agreed / keyed)
+            Band(
+                start=BANDS[band],
+                end=ends[band],
+                keyed=keyed,
+                expected=expected / keyed,
+                agreed=agreed / keyed,
+            )
             for band, keyed, expected, agreed in rows
         ]

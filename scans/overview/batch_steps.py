@@ -27,10 +27,15 @@ class BatchStep(NamedTuple):
 
 
 def steps_of(batch: Batch, may_count: bool) -> list[BatchStep]:
-    return [_count(batch, may_count), _key(batch), _approve(batch), _send(batch)]
+    return [
+        _count_step(batch, may_count),
+        _key_step(batch),
+        _approve_step(batch),
+        _send_step(batch),
+    ]
 
 
-def _count(batch: Batch, may_count: bool) -> BatchStep:
+def _count_step(batch: Batch, may_count: bool) -> BatchStep:
     name = pgettext("a step", "Count")
     if batch.counted is None:
         standing = Standing.NEXT if batch.lacks_count else Standing.LEFT_OUT
@@ -43,7 +48,7 @@ def _count(batch: Batch, may_count: bool) -> BatchStep:
     return BatchStep(name, Standing.DONE, _("{count:,} counted").format(count=batch.counted))
 
 
-def _key(batch: Batch) -> BatchStep:
+def _key_step(batch: Batch) -> BatchStep:
     name = pgettext("a step", "Key")
     if not batch.open_count:
         return BatchStep(name, Standing.DONE, _("Nothing left to key"))
@@ -53,10 +58,11 @@ def _key(batch: Batch) -> BatchStep:
         left.append(words.format(count=count))
     if count := batch.sure_count:
         left.append(_("{count:,} sure").format(count=count))
-    return BatchStep(name, Standing.LATER if batch.lacks_count else Standing.NEXT, listed(left))
+    standing = Standing.LATER if batch.lacks_count else Standing.NEXT
+    return BatchStep(name, standing, listed(left))
 
 
-def _approve(batch: Batch) -> BatchStep:
+def _approve_step(batch: Batch) -> BatchStep:
     name = pgettext("a step", "Approve")
     if batch.is_approved:
         return BatchStep(name, Standing.DONE, _("Approved"))
@@ -65,7 +71,7 @@ def _approve(batch: Batch) -> BatchStep:
     return BatchStep(name, Standing.LATER, "")
 
 
-def _send(batch: Batch) -> BatchStep:
+def _send_step(batch: Batch) -> BatchStep:
     name = pgettext("a step", "Send")
     if not batch.is_approved:
         return BatchStep(name, Standing.LATER, "")

@@ -1,4 +1,4 @@
-"""Choosing days, batches and numbers to look at."""
+"""The forms that choose which days, batches and numbers to look at."""
 
 from datetime import date
 from typing import Any
@@ -13,7 +13,7 @@ from scans.models.batches import BatchQuerySet
 
 
 class ScannerField(forms.ModelChoiceField):  # type: ignore[type-arg]
-    """A scanner by a name that it has or had, so that a bookmark outlives a renaming."""
+    """Finds a scanner by any name that it has or had, so that a bookmark outlives a renaming."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -25,16 +25,19 @@ class ScannerField(forms.ModelChoiceField):  # type: ignore[type-arg]
         )
 
     def to_python(self, value: str | None) -> Scanner | None:
-        scanner: Scanner | None = Scanner.objects.named(value) if value else None
-        if value and scanner is None:
+        if not value:
+            return None
+        scanner: Scanner | None = Scanner.objects.named(value)
+        if scanner is None:
             raise forms.ValidationError(_("There is no scanner of that name."))
         return scanner
 
 
 class ScopeForm(DatesForm):
-    """The batches that a list is about."""
+    """Narrows a list to the batches of some days and of one scanner."""
 
     scanner = ScannerField()
+    # This asks for the batches that have no scanner.
     unnamed = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
     def batches(self) -> BatchQuerySet:
@@ -46,12 +49,12 @@ class ScopeForm(DatesForm):
 
     @property
     def query(self) -> dict[str, str]:
-        """For a link that keeps the scope."""
+        """The query parameters with which a link keeps this scope."""
         names = ScopeForm.base_fields
         return {name: self.data[name] for name in names if self.cleaned_data.get(name)}
 
 
-SHOWN_STATES = [choice for choice in State.choices if choice[0] != State.IMPORTING]
+SHOWN_STATES = [(state, label) for state, label in State.choices if state != State.IMPORTING]
 # Links from Today lead to these. They have a tab only while they are shown.
 STAGES = {
     "live": _("Not void"),

@@ -1,4 +1,8 @@
-"""Take apart what is typed or pasted at the counter: account and ID numbers, however grouped.
+"""Find the account and ID numbers in what is typed or pasted at the counter, however grouped.
+
+A row is split into cells, and each cell is split around the numbers that are plainly whole. Dates,
+amounts and phone numbers are dropped from the rest, and any digits that remain count as a number.
+So a mistyped number still gets a verdict.
 
 >>> numbers_in("457 508 000, 345 882 865；53010219200508011x Li")
 ['457 508 000', '345 882 865', '53010219200508011x']
@@ -13,35 +17,43 @@ from scans import idcard
 from scans.decoder.checksum import is_valid
 from scans.lib.digits import compact, count_digits, is_scientific, narrow, unquoted
 
-# Nearer to an ID number's length than to an account number's.
+# With this many digits or more, a number is taken for an ID number and not for an account number.
 ID_LENGTH_FROM = 13
 # With fewer digits, a number among other things is a row's number, a code or an amount.
 ACCOUNT_LENGTH_FROM = 7
 # With fewer digits, a number that stands alone in a list is a row's number.
 LONE_ACCOUNT_LENGTH_FROM = 5
 
+# A comma may part thousands, so it ends a cell only after the 17 digits of an ID number.
 _BETWEEN_CELLS = re.compile(r"[\t;:|、]|(?<=\d{17}),(?=\d)")
-# A program that took the number for a decimal has put this after it.
+# A program that took an account number for a decimal has put ".0" or ".00" after it.
 _POINT_ZERO = re.compile(r"(?:(?<=\d{9})|(?<=\d{3},\d{3},\d{3}))\.00?\b")
+# A whole number stands between spaces or commas. Each form is followed by an example.
 _WHOLE_NUMBER = re.compile(
     r"""(?<![^\s,])(?:
-        =?["“][^"“”]*["”]
-      | \d[.,]\d+[eE]\+?\d+
-      | ['‘’]?(?: \d{17} | \d{6}[ -]\d{8}[ -]\d{3}
-                | \d{9} | \d{3}(?P<gap>[ ,.-])\d{3}(?P=gap)\d{3} )
+        =?["“][^"“”]*["”]                               # ="000000051"
+      | \d[.,]\d+[eE]\+?\d+                             # 5.30102E+17
+      | ['‘’]?(?:
+            \d{17}                                      # 53010219200508011
+          | \d{6}[ -]\d{8}[ -]\d{3}                     # 530102 19200508 011
+          | \d{9}                                       # 457508000
+          | \d{3}(?P<gap>[ ,.-])\d{3}(?P=gap)\d{3}      # 457 508 000
+        )
     )(?![^\s,])""",
     re.VERBOSE,
 )
 _DATE_OR_AMOUNT = re.compile(
     r"""(?<![\d./-])(?:
-        (?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?
-      | \d\d?[-/.]\d\d?[-/.](?:19|20)\d\d
-      | \d{1,3}(?:,\d{3})+\.\d\d | \d{1,8}\.\d\d? | \d{1,3}(?:\.\d{3})+,\d\d
+        (?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?           # 2026-12-25
+      | \d\d?[-/.]\d\d?[-/.](?:19|20)\d\d               # 25.12.2026
+      | \d{1,3}(?:,\d{3})+\.\d\d                        # 1,200.50
+      | \d{1,8}\.\d\d?                                  # 1200.50
+      | \d{1,3}(?:\.\d{3})+,\d\d                        # 1.200,50
     )(?![\d./-])""",
     re.VERBOSE,
 )
-# A long run stands by itself, and short ones are groups of one number. A letter or a question mark
-# between digits is a slip of the finger.
+# A long run of digits is a number by itself, and short runs are the groups of one number. A letter
+# or a question mark between digits is a typing mistake, and stays in the number.
 _DIGITS = re.compile(
     rf"""\d{{{ACCOUNT_LENGTH_FROM},}}(?:[A-Za-z?]+\d+)*
       | \d{{1,3}}(?:,\d{{3}}){{2,}}(?!\d)
@@ -51,69 +63,94 @@ _DIGITS = re.compile(
 _DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _LANDLINE = re.compile(r"(?<![\d-])0\d{2,3}-\d{7,8}(?![\d-])")
 _MOBILE_NUMBER = re.compile(r"1[3-9]\d{9}")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\ufeff]")
+_WHOLE_ID_LENGTH = len(idcard.WEIGHTS) + 1  # The check code follows the weighted digits.
 
 
 def numbers_in(row: str, is_in_a_list: bool = True) -> list[str]:
     """Return what is meant as an account or an ID number in this row."""
     text = _POINT_ZERO.sub("", narrow(row))
-    found = [number for piece in _pieces(text) for number in _without_words(piece)]
+    found = [number for piece in _pieces_of_row(text) for number in _numbers_in_piece(piece)]
     has_words = any(map(str.isalpha, text))
     if len(found) == 1 and not has_words:
-        is_short = count_digits(found[0]) < LONE_ACCOUNT_LENGTH_FROM
-        return [] if is_short and is_in_a_list else found
-    meant = [each for each in found if is_scientific(each) or not _is_something_else(each)]
+        is_row_number = is_in_a_list and count_digits(found[0]) < LONE_ACCOUNT_LENGTH_FROM
+        return [] if is_row_number else found
+    meant = [number for number in found if _could_be_account_or_id(number)]
     if meant or has_words:
         return meant
-    return [each for each in found if count_digits(each) >= LONE_ACCOUNT_LENGTH_FROM]
+    # The row holds only unlikely numbers, so the longer ones are probably mistyped accounts.
+    return [number for number in found if count_digits(number) >= LONE_ACCOUNT_LENGTH_FROM]
 
 
-def _is_something_else(number: str) -> bool:
+def _could_be_account_or_id(number: str) -> bool:
+    """Whether a number among other things is not just a date, a short code or a mobile number."""
+    if is_scientific(number):
+        return True
     digits = compact(number)
-    if _DATE.fullmatch(digits):  # Unless it is an account that has lost its leading zero.
-        return not is_valid(f"0{digits}")
-    return count_digits(number) < ACCOUNT_LENGTH_FROM or bool(_MOBILE_NUMBER.fullmatch(digits))
+    if _DATE.fullmatch(digits):
+        # What looks like a date may be an account number that has lost its leading zero.
+        return is_valid(f"0{digits}")
+    if count_digits(number) < ACCOUNT_LENGTH_FROM:
+        return False
+    return not _MOBILE_NUMBER.fullmatch(digits)
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """Each whole number, and whatever stands between them."""
+def _pieces_of_row(text: str) -> Iterator[str]:
+    """Yield each whole number, and whatever stands between them."""
     for cell in _BETWEEN_CELLS.split(text):
+        # The split keeps the ID numbers, at the odd indexes.
         parts = idcard.WHOLE.split(cell)
-        for at, part in enumerate(parts):
-            if at % 2:
+        cell_has_an_id = len(parts) > 1
+        for index, part in enumerate(parts):
+            if index % 2 == 1:
                 yield part
-            elif len(parts) > 1:  # Beside an ID number, a comma parts columns and not thousands.
+            elif cell_has_an_id:
+                # Beside an ID number, a comma parts columns and not thousands.
                 for column in part.split(","):
-                    yield from _in_cell(column)
+                    yield from _pieces_of_cell(column)
             else:
-                yield from _in_cell(part)
+                yield from _pieces_of_cell(part)
 
 
-def _in_cell(cell: str) -> Iterator[str]:
-    at = 0
-    for found in () if _is_one_id(cell) else _WHOLE_NUMBER.finditer(cell):
-        yield cell[at : found.start()]
-        yield found[0]
-        at = found.end()
-    yield cell[at:]
+def _pieces_of_cell(cell: str) -> Iterator[str]:
+    if _is_one_id(cell):
+        yield cell
+        return
+    start = 0
+    for match in _WHOLE_NUMBER.finditer(cell):
+        yield cell[start : match.start()]
+        yield match[0]
+        start = match.end()
+    yield cell[start:]
 
 
-def _without_words(piece: str) -> list[str]:
+def _numbers_in_piece(piece: str) -> list[str]:
+    """Return the piece's numbers, without its words, dates, amounts and landline numbers."""
     text = unquoted(piece.strip().strip(",").strip())
     if is_scientific(text) or _is_one_id(text) or idcard.WHOLE.fullmatch(text):
         return [text]
-    visible = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\ufeff]", "", text)
-    return _DIGITS.findall(_LANDLINE.sub(";", _DATE_OR_AMOUNT.sub(";", visible)))
+    text = _INVISIBLE.sub("", text)
+    # A semicolon keeps the digits on either side from being joined into one number.
+    text = _DATE_OR_AMOUNT.sub(";", text)
+    text = _LANDLINE.sub(";", text)
+    return _DIGITS.findall(text)
 
 
 def looks_like_an_id(number: str) -> bool:
     if is_scientific(number):
-        return int(re.split("[eE]", number)[1]) + 1 >= ID_LENGTH_FROM
+        exponent = int(re.split("[eE]", number)[1])
+        digit_count = exponent + 1
+        return digit_count >= ID_LENGTH_FROM
     return any(len(run) >= ID_LENGTH_FROM for run in re.findall(r"\d+", compact(number)))
 
 
 def _is_one_id(cell: str) -> bool:
-    """An ID number may be grouped in any way, even as two account numbers would be."""
-    if "," in cell or count_digits(cell) > len(idcard.WEIGHTS) + 1:
+    """Whether the cell's digits make one ID number with a possible birth date.
+
+    An ID number may be grouped in any way, even as two account numbers would be. Its check code may
+    be wrong.
+    """
+    if "," in cell or count_digits(cell) > _WHOLE_ID_LENGTH:
         return False
     try:
         return not idcard.check(idcard.find(cell)).warning

@@ -1,4 +1,8 @@
-"""How each scanner has been doing lately, beside how it usually does."""
+"""How each scanner has been doing lately, beside how it usually does.
+
+A scanner's newest batches are split into a recent period and the usual one before it. Both are
+judged from the counts that each batch keeps, so no cheque is read.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,17 +16,23 @@ from django.utils.translation import gettext
 from scans.models import Batch, Scanner
 from scans.ranking.faults import FEWEST_FAULTS, Faults, findings
 
-BATCHES = 60
-# "Recent" is the last batches up to this many cheques, or from its last day if that has a third.
+BATCHES_LOOKED_AT = 60
+# The recent period takes the newest batches until it has this many cheques.
 RECENT_CHEQUES = 300
-FEWEST_CHEQUES = 50
-MANY_MISREAD = 0.33
-OFTEN_UNEXPLAINED = 0.01
+# It reaches into earlier days only while it has fewer than this, so that a new fault stands out.
+RECENT_CHEQUES_ACROSS_DAYS = RECENT_CHEQUES // 3
+FEWEST_CHEQUES_TO_JUDGE = 50
+# A high share of misread cheques is a finding only from this many of them.
+FEWEST_MISREAD_CHEQUES = 3 * FEWEST_FAULTS
+HIGH_MISREAD_SHARE = 0.33
+HIGH_UNEXPLAINED_SHARE = 0.01
 SILENT_AFTER = timedelta(days=30)
 
 
 @dataclass(frozen=True)
 class Period:
+    """Some consecutive batches of one scanner, newest first."""
+
     batches: Sequence[Batch]
 
     @cached_property
@@ -31,11 +41,15 @@ class Period:
 
     @cached_property
     def misread(self) -> float:
+        """The share of cheques that were read as ERR or ILL."""
         return sum(batch.err_count + batch.ill_count for batch in self.batches) / self.cheques
 
     @cached_property
     def unexplained(self) -> float:
-        """The latest batch's rates were learnt from those before it too."""
+        """The share of cheques with a fault that no lost or gained strokes explain.
+
+        The latest batch's rates stand for the period, as they were learnt from earlier ones too.
+        """
         latest = self.batches[0].fault_rates
         return latest.one_digit + latest.any_number
 
@@ -52,11 +66,11 @@ class Health:
 
     @cached_property
     def findings(self) -> list[str]:
+        """What is wrong with the scanner, in sentences."""
         found = findings(self.recent.faults.rates(FEWEST_FAULTS), gettext)
-        is_bad = self.recent.misread >= MANY_MISREAD
-        if not found and is_bad and self.recent.misread * self.recent.cheques >= 3 * FEWEST_FAULTS:
+        if not found and self._misreads_many():
             found.append(gettext("It misreads many cheques, in no one way."))
-        if self.recent.unexplained >= OFTEN_UNEXPLAINED:
+        if self.recent.unexplained >= HIGH_UNEXPLAINED_SHARE:
             sentence = gettext(
                 "In about {share} of its cheques, whole digits differ in a way that no strokes "
                 "explain. So fewer of them are sure."
@@ -66,44 +80,67 @@ class Health:
             found.insert(0, gettext("It is worse than usual."))
         return found
 
+    def _misreads_many(self) -> bool:
+        """Whether the share of misread cheques is high, and they are too many to be chance."""
+        misread_count = self.recent.misread * self.recent.cheques
+        return self.recent.misread >= HIGH_MISREAD_SHARE and misread_count >= FEWEST_MISREAD_CHEQUES
+
     @property
     def is_hard_to_judge(self) -> bool:
-        """With more cheques, so many misreadings would be a finding."""
-        is_unproven = self.recent.cheques < FEWEST_CHEQUES or self.recent.misread >= MANY_MISREAD
-        return not self.findings and is_unproven
+        """Whether there is no finding, but also too little to show that the scanner works well."""
+        if self.findings:
+            return False
+        if self.recent.cheques < FEWEST_CHEQUES_TO_JUDGE:
+            return True
+        # With more cheques, so high a share would be a finding.
+        return self.recent.misread >= HIGH_MISREAD_SHARE
 
     @property
     def days(self) -> list[tuple[date, float]]:
-        """The share of cheques that it misread, oldest first."""
-        batches = [*self.recent.batches, *(self.usual.batches if self.usual else ())]
-        return [(day, Period(list(some)).misread) for day, some in groupby(batches, _day)][::-1]
+        """Each day with the share of cheques that were misread on it, oldest first."""
+        batches = list(self.recent.batches)
+        if self.usual:
+            batches += self.usual.batches
+        newest_first = [
+            (day, Period(list(batches_of_day)).misread)
+            for day, batches_of_day in groupby(batches, _upload_day)
+        ]
+        return newest_first[::-1]
 
 
 def of_every_scanner() -> dict[Scanner | None, Health]:
-    """A retired scanner is left out, once it has sent nothing for some time."""
+    """Return the health of each scanner that has batches. None stands for no scanner name.
+
+    A retired scanner is left out, once it has sent nothing for some time.
+    """
     fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults", "rates")
     batches = Batch.objects.not_void().filter(erased_at=None).only(*fields).order_by("-pk")
     healths = {}
-    for scanner in *Scanner.objects.all(), None:
-        latest = list(batches.filter(scanner=scanner)[:BATCHES])
+    for scanner in (*Scanner.objects.all(), None):
+        latest = list(batches.filter(scanner=scanner)[:BATCHES_LOOKED_AT])
         if not latest:
             continue
         is_silent = latest[0].uploaded_at < timezone.now() - SILENT_AFTER
-        if not (scanner and scanner.is_retired and is_silent):
-            healths[scanner] = _health(latest)
+        if scanner and scanner.is_retired and is_silent:
+            continue
+        healths[scanner] = _health_from(latest)
     return healths
 
 
-def _health(newest_first: list[Batch]) -> Health:
-    cheques = count = 0
+def _health_from(newest_first: list[Batch]) -> Health:
+    """Split a scanner's batches into the recent period and the usual one."""
+    last_day = _upload_day(newest_first[0])
+    recent = []
+    cheques = 0
     for batch in newest_first:
-        is_another_day = _day(batch) != _day(newest_first[0])
-        if cheques >= (RECENT_CHEQUES // 3 if is_another_day else RECENT_CHEQUES):
+        enough = RECENT_CHEQUES if _upload_day(batch) == last_day else RECENT_CHEQUES_ACROSS_DAYS
+        if cheques >= enough:
             break
-        cheques, count = cheques + batch.entry_count, count + 1
-    earlier = newest_first[count:]
-    return Health(Period(newest_first[:count]), Period(earlier) if earlier else None)
+        recent.append(batch)
+        cheques += batch.entry_count
+    earlier = newest_first[len(recent) :]
+    return Health(recent=Period(recent), usual=Period(earlier) if earlier else None)
 
 
-def _day(batch: Batch) -> date:
+def _upload_day(batch: Batch) -> date:
     return timezone.localdate(batch.uploaded_at)

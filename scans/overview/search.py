@@ -1,4 +1,8 @@
-"""Finding the cheque that a customer asks about, and what the bank was told of it."""
+"""Finding the cheque that a customer asks about, and what the bank was told of it.
+
+The cheque may have been misread. So the search also works out the likeliest misreadings of the
+number, looks those up, and ranks the scans that it finds by how well the number explains them.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +10,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import product
 from string import digits
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
@@ -22,21 +27,25 @@ from scans.sending.holdings import Holdings
 LOOK_BACK = timedelta(days=90)
 MOST_LISTED = 50
 # People misread and mistype too, so a number that was keyed from the paper is not ruled out.
-IF_KEYED = 0.01
-LIKELY = 0.05
-# With more of a number unknown, nearly any scan could be it.
+WEIGHT_IF_KEYED = 0.01
+# From this score on, a scan is probably a misreading of the number.
+LIKELY_FROM = 0.05
+# With more unknown digits than this, nearly any scan could be the number.
 MOST_UNKNOWN = 3
+# However many numbers fit a pattern, this many misreadings of each are tried.
 FEWEST_READINGS = 100
 
 
 @dataclass(frozen=True)
 class Match:
+    """A cheque that a search has found."""
+
     entry: Entry
     pattern: str
     held: Holdings
-    is_likely: bool = False  # As a misreading.
+    is_likely: bool = False  # The scan is probably a misreading of the number.
 
-    def _bears(self, line: str) -> bool:
+    def _has_the_number(self, line: str) -> bool:
         return bool(re.match(self.pattern.replace("?", "."), line))
 
     @property
@@ -51,20 +60,27 @@ class Match:
 
     @property
     def report(self) -> Report | None:
+        """The batch's latest report. The reports were prefetched, newest first."""
         return next(iter(self.entry.batch.reports.all()), None)
 
     @property
     def superseded_version(self) -> int | None:
         """The last version that had the number, if the latest no longer has it."""
         latest = self.entry.batch.version
-        had_it = [each for each in range(1, latest + 1) if self._bears(self.entry.line_in(each))]
-        return had_it[-1] if had_it and had_it[-1] < latest else None
+        versions_with_number = [
+            version
+            for version in range(1, latest + 1)
+            if self._has_the_number(self.entry.line_in(version))
+        ]
+        if not versions_with_number or latest in versions_with_number:
+            return None
+        return versions_with_number[-1]
 
     @property
     def is_replaced(self) -> bool:
-        """Whether the number is only that of a decision which no longer stands."""
+        """Whether the cheque was found only through a decision that has since been replaced."""
         lines = (self.entry.reading, self.entry.report_line, self.posted)
-        return not any(map(self._bears, lines))
+        return not any(self._has_the_number(line) for line in lines)
 
 
 def matches(entries: Sequence[Entry], pattern: str) -> list[Match]:
@@ -73,7 +89,7 @@ def matches(entries: Sequence[Entry], pattern: str) -> list[Match]:
 
 
 def _load_details(entries: Sequence[Entry]) -> dict[int, Holdings]:
-    """Load what each cheque's row says of it, and return what the bank holds of each batch."""
+    """Prefetch what the results show of each cheque, and return what the bank holds, by batch."""
     prefetch_related_objects(
         entries,
         prefetch_steps(),
@@ -84,14 +100,15 @@ def _load_details(entries: Sequence[Entry]) -> dict[int, Holdings]:
 
 
 def numbers_fitting(pattern: str) -> list[str]:
-    """The valid ones, if there are any.
+    """Return the valid numbers that fit the pattern or, if none is valid, all that fit.
 
     >>> numbers_fitting("28942161?")
     ['289421616']
     """
-    places = (digits if each == "?" else each for each in pattern)
-    numbers = list(map("".join, product(*places)))
-    return [number for number in numbers if is_valid(number)] or numbers
+    choices_by_place = [digits if character == "?" else character for character in pattern]
+    numbers = ["".join(choice) for choice in product(*choices_by_place)]
+    valid_numbers = [number for number in numbers if is_valid(number)]
+    return valid_numbers or numbers
 
 
 def is_cut_short(pattern: str) -> bool:
@@ -99,25 +116,51 @@ def is_cut_short(pattern: str) -> bool:
     return len(numbers_fitting(pattern)) > 1
 
 
-def could_bear(pattern: str, batches: QuerySet[Batch]) -> tuple[list[Match], int]:
-    """The likeliest scans that could be a misreading of such a number, and how many there are."""
+class _Candidate(NamedTuple):
+    pk: int
+    strokes: bytes
+    is_keyed: bool
+
+
+def near_matches(pattern: str, batches: QuerySet[Batch]) -> tuple[list[Match], int]:
+    """Return the scans that are likeliest to be a misreading of a number that fits the pattern.
+
+    The second value says how many scans could be one at all.
+    """
     numbers = numbers_fitting(pattern)
-    kept = max(KEPT // len(numbers), FEWEST_READINGS)
-    readings = {reading for number in numbers for reading in misreadings_of(number, kept)}
+    candidates = _candidates(pattern, numbers, batches)
+    cells = as_array(b"".join(candidate.strokes for candidate in candidates))
+    weights = [WEIGHT_IF_KEYED if candidate.is_keyed else 1 for candidate in candidates]
+
+    # The odds have a row for each number, and a column for each candidate.
+    odds = np.array([odds_of(number, cells) for number in numbers])
+    scores = odds.sum(axis=0) * weights
+    best_indexes = np.argsort(-scores, kind="stable")[:MOST_LISTED]
+
+    entries = Entry.objects.for_lists().in_bulk(candidates[index].pk for index in best_indexes)
+    held = _load_details(list(entries.values()))
+    likeliest = []
+    for index in best_indexes:
+        entry = entries[candidates[index].pk]
+        best_number = numbers[odds[:, index].argmax()]
+        is_likely = scores[index] >= LIKELY_FROM
+        likeliest.append(Match(entry, best_number, held[entry.batch_id], is_likely))
+    return likeliest, len(candidates)
+
+
+def _candidates(pattern: str, numbers: list[str], batches: QuerySet[Batch]) -> list[_Candidate]:
+    """Return the cheques that read as a misreading of one of the numbers, or that suggest one.
+
+    Exact matches are left out, as the page lists those by themselves.
+    """
+    readings_per_number = max(KEPT // len(numbers), FEWEST_READINGS)
+    readings = {
+        reading for number in numbers for reading in misreadings_of(number, readings_per_number)
+    }
     misread = Entry.objects.filter(reading__in=readings).among(batches).values("pk")
     suggesting = Entry.objects.filter(batch__in=batches).suggesting(pattern).values("pk")
     near = misread.union(suggesting)
     exact = Entry.objects.with_number(pattern).values("pk")
     found = Entry.objects.filter(pk__in=near).exclude(pk__in=exact).order_by("-pk")
-    rows = list(found.annotate(keyed=FROM_THE_PAPER).values_list("pk", "strokes", "keyed"))
-    cells = as_array(b"".join(strokes for _, strokes, _ in rows))
-    odds = np.array([odds_of(number, cells) for number in numbers])
-    scores = odds.sum(axis=0) * [IF_KEYED if is_keyed else 1 for *_, is_keyed in rows]
-    best = np.argsort(-scores, kind="stable")[:MOST_LISTED]
-    loaded = Entry.objects.for_lists().in_bulk(rows[at][0] for at in best)
-    held = _load_details(list(loaded.values()))
-    likeliest = []
-    for at in best:
-        entry, number = loaded[rows[at][0]], numbers[odds[:, at].argmax()]
-        likeliest.append(Match(entry, number, held[entry.batch_id], scores[at] >= LIKELY))
-    return likeliest, len(rows)
+    rows = found.annotate(keyed=FROM_THE_PAPER).values_list("pk", "strokes", "keyed")
+    return [_Candidate._make(row) for row in rows]

@@ -19,6 +19,9 @@ class Level(models.IntegerChoices):
     UNKNOWN = 4, _("Too few cheques to judge")
 
 
+_BADGE_CLASSES = {Level.FAULTY: "err", Level.TO_WATCH: "review", Level.FINE: "approved"}
+
+
 @dataclass
 class Verdict:
     scanner: Scanner | None
@@ -27,7 +30,9 @@ class Verdict:
 
     @cached_property
     def level(self) -> Level:
-        if self.figures.falls_short or (self.health and self.health.findings):
+        if self.figures.falls_short:
+            return Level.FAULTY
+        if self.health and self.health.findings:
             return Level.FAULTY
         if self.figures.missed:
             return Level.TO_WATCH
@@ -37,9 +42,8 @@ class Verdict:
 
     @property
     def badge(self) -> str:
-        return {Level.FAULTY: "err", Level.TO_WATCH: "review", Level.FINE: "approved"}.get(
-            self.level, ""
-        )
+        """The CSS class that colours the verdict."""
+        return _BADGE_CLASSES.get(self.level, "")
 
     @property
     def reasons(self) -> list[str]:
@@ -53,19 +57,22 @@ class Verdict:
                 missed,
             )
             reasons.append(words.format(count=missed))
-        return reasons + (self.health.findings if self.health else [])
+        if self.health:
+            reasons += self.health.findings
+        return reasons
 
 
 def of_each(accuracy: Accuracy, healths: dict[Scanner | None, Health]) -> list[Verdict]:
-    """The worst comes first."""
+    """Return a verdict for each scanner that has a health or figures, with the worst first."""
     figures = dict(accuracy.by_scanner)
+    no_figures = Figures(accuracy.promised)
     verdicts = [
-        Verdict(scanner, healths.get(scanner), figures.get(scanner, Figures(accuracy.promised)))
+        Verdict(scanner, healths.get(scanner), figures.get(scanner, no_figures))
         for scanner in healths | figures
     ]
-    return sorted(verdicts, key=_urgency)
+    return sorted(verdicts, key=_worst_first)
 
 
-def _urgency(verdict: Verdict) -> tuple[int, int, float]:
+def _worst_first(verdict: Verdict) -> tuple[int, int, float]:
     misread = verdict.health.recent.misread if verdict.health else 0
     return verdict.level, -verdict.figures.missed, -misread

@@ -14,7 +14,8 @@ from tests import cast
 def test_the_stated_bound_holds_in_95_of_100_runs(checks, wrong):
     misses = np.random.default_rng(0).binomial(checks, wrong, 2000).tolist()
     bounds = {count: binomial.least_right(checks, count) for count in set(misses)}
-    assert sum(bounds[count] <= 1 - wrong for count in misses) >= 0.95 * len(misses)
+    runs_where_it_holds = [count for count in misses if bounds[count] <= 1 - wrong]
+    assert len(runs_where_it_holds) >= 0.95 * len(misses)
 
 
 def test_it_leads_with_what_the_checks_prove(as_, auditor, batch):
@@ -33,7 +34,10 @@ def test_it_counts_keyed_cheques_touched_ones_and_corrections(approver, reviewer
     cast.amend(approver, reviewer, approved)
     accuracy = Accuracy(approved.day, None, 0.99)
     total = accuracy.total
-    assert (total.touched, total.reviewed, total.sent, total.corrected) == (3, 5, 5, 1)
+    assert total.touched == 3
+    assert total.reviewed == 5
+    assert total.sent == 5
+    assert total.corrected == 1
     assert [band.keyed for band in accuracy.bands] == [1]
     assert not total.checked
 

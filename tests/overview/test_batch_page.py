@@ -15,7 +15,7 @@ from tests.pages import parsed
 
 
 def positions(response):
-    return [int(at) for at in re.findall(r'id="entry-(\d+)"', response.text)]
+    return [int(position) for position in re.findall(r'id="entry-(\d+)"', response.text)]
 
 
 @pytest.mark.parametrize(
@@ -36,19 +36,22 @@ def test_the_entries_are_filtered(as_, reviewer, batch, shown, expected):
 
 @pytest.mark.parametrize(("start", "link"), [("?show=all", "next"), ("?to=end", "prev")])
 def test_paging_shows_every_entry_once(as_, reviewer, start, link):
-    batch, client, seen = upload(reviewer, simulator.simulate(60)), as_(reviewer), []
-    query = [start]
-    while query:
-        response = client.get(f"/batches/{batch.pk}/{html.unescape(query[0])}")
+    batch = upload(reviewer, simulator.simulate(60))
+    client = as_(reviewer)
+    seen = []
+    links = [start]
+    while links:
+        response = client.get(f"/batches/{batch.pk}/{html.unescape(links[0])}")
         seen += positions(response)
-        query = re.findall(f'href="([^"]*)" rel="{link}"', response.text)
+        links = re.findall(f'href="([^"]*)" rel="{link}"', response.text)
     assert sorted(seen) == list(range(1, 61))
 
 
 def test_a_row_offers_its_suggestions_and_review_but_no_box(as_, reviewer, batch):
-    client, path = as_(reviewer, htmx=True), f"/batches/{batch.pk}/entries/3/pick/"
+    client = as_(reviewer, htmx=True)
+    path = f"/batches/{batch.pk}/entries/3/pick/"
     row = parsed(as_(reviewer).get(batch.get_absolute_url())).select_one("#entry-3")
-    assert {each["value"] for each in row.select("button")} >= {"490067719", "490067115"}
+    assert {button["value"] for button in row.select("button")} >= {"490067719", "490067115"}
     assert row.select_one("a.button")["href"] == entry(batch, 3).review_url()
     assert not row.select("input:not([type=hidden])")
     assertContains(client.post(path, {"last_decision_id": 0, "pick": "490067719"}), "on suggestion")
@@ -62,7 +65,7 @@ def test_the_draft_shows_on_screen_but_cannot_be_downloaded(as_, reviewer, ready
     assert as_(reviewer).get(f"/batches/{ready.pk}/report.txt").status_code == 409
 
 
-def test_the_pull_list_marks_the_doubtful_digits_in_bundle_order(as_, reviewer, batch):
+def test_the_pull_list_marks_the_uncertain_digits_in_bundle_order(as_, reviewer, batch):
     page = as_(reviewer).get(f"/batches/{batch.pk}/pull-list/").text
     assert page.index("<mark>0</mark>67<mark>7</mark>1<mark>5") < page.index("<mark>?</mark>" * 9)
 
@@ -83,7 +86,7 @@ def test_the_list_is_filtered_and_paged(as_, reviewer, batch):
 
 
 # Each page also asks which batches a restore keeps back, or which lines the bank holds.
-# Batches asks for short bundles, unsettled repeats and scans that disagree, too.
+# The Batches page also asks for short bundles, unsettled repeats and scans that disagree.
 MOST_QUERIES = {
     "/": 28,
     "/batches/{}/": 18,
@@ -126,8 +129,15 @@ def test_a_link_to_a_cheques_row_opens_on_all_of_them(as_, reviewer, batch):
 def test_each_tab_counts_its_cheques(as_, reviewer, batch):
     decide(reviewer, batch, 3, "490067719")
     page = parsed(as_(reviewer).get(batch.get_absolute_url()))
-    assert [" ".join(tab.get_text(" ").split()) for tab in page.select(".tabs a")] == [
-        *("Need the paper 1", "Sure 1", "Done 1", "All 5", "ERR 1", "ILL 2", "Ambiguous 1")
+    tabs = [" ".join(tab.get_text(" ").split()) for tab in page.select(".tabs a")]
+    assert tabs == [
+        "Need the paper 1",
+        "Sure 1",
+        "Done 1",
+        "All 5",
+        "ERR 1",
+        "ILL 2",
+        "Ambiguous 1",
     ]
 
 
@@ -150,10 +160,10 @@ def test_a_cheque_is_ambiguous_if_a_second_number_is_likely(reviewer):
     batch = upload(reviewer, simulator.simulate(2000, simulator.WORN))
     marked = set(batch.entries.filter(ambiguous=True))
     close_calls = set()
-    for each in batch.entries.filter(flagged=True):
-        chances = [chance for _number, chance, *_rest in each.ranking]
+    for cheque in batch.entries.filter(flagged=True):
+        chances = [chance for _number, chance, *_rest in cheque.ranking]
         if len(chances) > 1 and chances[1] >= 0.01:
-            close_calls.add(each)
+            close_calls.add(cheque)
     assert close_calls
     assert marked == close_calls
 

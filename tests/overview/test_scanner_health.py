@@ -17,7 +17,7 @@ def test_the_worst_scanner_comes_first_with_what_stands_out(as_, reviewer):
     for name in ("TYPICAL", "WEAK_MIDDLE", "WORN"):
         scan(reviewer, name, getattr(simulator, name), 2000)
     verdicts = as_(reviewer).get("/accuracy/").context["verdicts"]
-    assert [(each.scanner.name, each.reasons) for each in verdicts] == [
+    assert [(verdict.scanner.name, verdict.reasons) for verdict in verdicts] == [
         ("WORN", ["Strokes of every kind are lost in about 2 % of digits that have them."]),
         ("WEAK_MIDDLE", ["The middle stroke is lost in 6 % of digits that have it."]),
         ("TYPICAL", []),
@@ -35,7 +35,7 @@ def test_a_fault_that_began_today_is_not_averaged_away(as_, reviewer):
 
 
 def verdicts_on(page):
-    return {each.scanner.name: each.level.label for each in page.context["verdicts"]}
+    return {verdict.scanner.name: verdict.level.label for verdict in page.context["verdicts"]}
 
 
 def test_a_scanner_with_few_cheques_is_not_judged(as_, reviewer):

@@ -12,8 +12,8 @@ from tests.pages import parsed
     ("query", "found"),
     [
         ("000 000 051", [5]),
-        ("490067715", [3]),  # The reading.
-        ("490067719", [3]),  # A superseded decision.
+        ("490067715", [3]),  # The scanner read this number.
+        ("490067719", [3]),  # A superseded decision had this number.
         ("490067115", [3]),
         ("4900677??", [3]),
         ("?45882865", [2]),
@@ -48,8 +48,12 @@ def test_a_mixed_column_gets_a_verdict_each(as_, auditor):
     column = "345 882 865\r\n664371495\n\n53010219200508011\n53010219200508011x\n5.30102E+17\n12345"
     answers = as_(auditor).post("/check/", {"text": column}).context["answers"]
     assert [(answer.kind, answer.good) for answer in answers] == [
-        *(("Account", True), ("Account", False), ("ID", True), ("ID", True)),
-        *(("ID", False), ("Account", False)),
+        ("Account", True),
+        ("Account", False),
+        ("ID", True),
+        ("ID", True),
+        ("ID", False),
+        ("Account", False),
     ]
     assert answers[0].working == "231 = 21 × 11 + 0"
     assert answers[2].verdict == "The check code is 10, written X on the card."
@@ -57,19 +61,24 @@ def test_a_mixed_column_gets_a_verdict_each(as_, auditor):
 
 def test_pasted_scanner_text_gets_each_rules_verdict(as_, reviewer):
     response = as_(reviewer).post("/check/", {"text": FILE.decode()})
-    assert [list(entry["verdicts"].values()) for entry in response.context["entries"]][1:4] == [
-        *(["345882865"] * 2, ["ambiguous"] * 2, ["failure"] * 2)
-    ]
+    verdicts = [list(entry["verdicts"].values()) for entry in response.context["entries"]]
+    assert verdicts[1] == ["345882865", "345882865"]
+    assert verdicts[2] == ["ambiguous", "ambiguous"]
+    assert verdicts[3] == ["failure", "failure"]
     assertContains(response, "a torn scan")
 
 
 def test_an_id_number_is_not_stored_logged_or_read_from_an_address(as_, reviewer, caplog):
-    number, client = "53010219200508011X", as_(reviewer)
+    number = "53010219200508011X"
+    client = as_(reviewer)
     caplog.set_level("DEBUG")
     assertContains(client.post("/check/", {"text": number}), "Valid")
     assertNotContains(client.get("/check/", {"text": number}), number)
-    kept = [list(Event.objects.values()), [s.get_decoded() for s in Session.objects.all()]]
-    assert number[:17] not in f"{kept} {caplog.text}"
+    events = list(Event.objects.values())
+    sessions = [session.get_decoded() for session in Session.objects.all()]
+    assert number[:17] not in str(events)
+    assert number[:17] not in str(sessions)
+    assert number[:17] not in caplog.text
 
 
 def test_two_account_numbers_on_a_line_are_not_one_id_number(as_, reviewer):
@@ -115,7 +124,8 @@ ID = "53010219200508011"
 )
 def test_numbers_are_told_apart_as_people_paste_them(as_, reviewer, text, verdicts):
     answers = as_(reviewer).post("/check/", {"text": text}).context["answers"]
-    assert " ".join(answer.kind + "✗✓"[answer.good] for answer in answers) == verdicts
+    marked = [answer.kind + ("✓" if answer.good else "✗") for answer in answers]
+    assert " ".join(marked) == verdicts
 
 
 def test_each_row_keeps_its_text_and_number_and_the_bad_ones_are_counted(as_, reviewer):

@@ -16,20 +16,25 @@ from scans.setup import batch_days
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
-    choice, desk = cleaned(AccuracyForm, request.GET), Desk.current()
-    last = choice["to"] or batch_days.day_for(desk, timezone.now())
-    accuracy = Accuracy(last, choice["scanner"], desk.threshold if desk.threshold < 1 else SURE)
-    is_older = Batch.objects.filter(day__lt=accuracy.first).exists()
-    earlier = (accuracy.first - ONE_DAY).isoformat() if is_older else None
+    choice = cleaned(AccuracyForm, request.GET)
+    desk = Desk.current()
+    last_day = choice["to"] or batch_days.day_for(desk, timezone.now())
+    # No number of checks could prove a threshold of 100 %, so the usual one is tested instead.
+    promised = desk.threshold if desk.threshold < 1 else SURE
+    accuracy = Accuracy(last_day, choice["scanner"], promised)
+
+    has_earlier_batches = Batch.objects.filter(day__lt=accuracy.first).exists()
+    day_before = (accuracy.first - ONE_DAY).isoformat() if has_earlier_batches else None
+
     # A scanner's health is that of its last batches, and so says nothing of an earlier year.
     healths = {} if choice["to"] else scanner_health.of_every_scanner()
-    if choice["scanner"]:
-        healths = {each: health for each, health in healths.items() if each == choice["scanner"]}
+    if chosen := choice["scanner"]:
+        healths = {scanner: health for scanner, health in healths.items() if scanner == chosen}
     context = {
         "accuracy": accuracy,
         "verdicts": verdicts.of_each(accuracy, healths),
         "desk": desk,
-        "earlier": earlier,
+        "earlier": day_before,
         **choice,
     }
     return render(request, "overview/accuracy/page.html", context)

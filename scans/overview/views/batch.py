@@ -23,11 +23,13 @@ from scans.review.corrections import check_correct_in
 from scans.sending.views.reports import reports_context
 from scans.setup import batch_days
 
-PAGE = 20
-LONG_PAGE = 500
+PAGE_SIZE = 20
+DRAFT_PAGE_SIZE = 500
 
 
 class Filter(NamedTuple):
+    """One tab of a batch's cheques. `counter` names the batch's field that counts them."""
+
     label: object
     cheques: Q
     counter: str
@@ -53,13 +55,15 @@ FILTERS = {
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest, pk: int) -> HttpResponse:
-    if (batch := get_batch(pk, even_if_erased=True)).erased_at:
+    batch = get_batch(pk, even_if_erased=True)
+    if batch.erased_at:
         context = {"batch": batch, **reports_context(request.user, batch)}
         return render(request, "overview/batch/erased.html", context)
     context = _context(request, batch)
     # Polls ask for these very rows, so that none moves under the pointer.
     pinned = {"row": [entry.position for entry in context["rows"]]}
-    context["poll_url"] = reverse("batch_live", args=[pk], query=dict(request.GET.lists()) | pinned)
+    poll_query = dict(request.GET.lists()) | pinned
+    context["poll_url"] = reverse("batch_live", args=[pk], query=poll_query)
     return render(request, "overview/batch/page.html", context)
 
 
@@ -70,15 +74,20 @@ def poll(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
-    wanted = cleaned(RowsForm, request.GET)
+    # A poll names the rows that its page shows, and gets those even if the tab now has others.
+    pinned_positions = cleaned(RowsForm, request.GET)["row"][:PAGE_SIZE]
     shown = _choose_tab(request, batch)
+    _rewrite_query_for_links(request, shown)
     entries = batch.entries.with_people().with_steps()
     if batch.rejected_count:
         entries = entries.with_rejections()
-    page = paginate(entries.filter(FILTERS[shown].cheques), "position", request.GET, PAGE)
-    listed, positions = page.rows, [entry.position for entry in page.rows]
-    if (pinned := wanted["row"][:PAGE]) and pinned != positions:
-        listed = list(entries.filter(position__in=pinned).order_by("position"))
+    page = paginate(entries.filter(FILTERS[shown].cheques), "position", request.GET, PAGE_SIZE)
+    positions = [entry.position for entry in page.rows]
+    rows = page.rows
+    has_other_rows = False
+    if pinned_positions and pinned_positions != positions:
+        rows = list(entries.filter(position__in=pinned_positions).order_by("position"))
+        has_other_rows = any(position not in pinned_positions for position in positions)
 
     parts = claims.parts_of(batch) if batch.is_in_review else []
     repeats = repeats_context(batch)
@@ -86,18 +95,19 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     return {
         "batch": batch,
         "to_compare": repeats["repeats"][0] if is_to_compare else None,
-        "accepting_is_next": not (is_to_compare or batch.paper_count),
+        "accepting_is_next": not is_to_compare and not batch.paper_count,
         "steps": steps_of(batch, may_count=request.user.may(Right.REVIEW)),
-        "may_correct": batch.version and not why_not(check_correct_in, request.user, batch),
+        "may_correct": batch.version > 0 and not why_not(check_correct_in, request.user, batch),
         "changes_nothing": not batch.open_count and amendments.changes_nothing(batch),
         "shown": shown,
         "tabs": _tabs(batch, shown),
         "page": page,
-        "rows": listed,
-        "has_other_rows": bool(pinned and set(positions) - set(pinned)),
+        "rows": rows,
+        "has_other_rows": has_other_rows,
         "offer": sure.offer(request.user, [batch]),
         "parts": parts,
         "held_by_colleagues": the_rest.held_by_colleagues(request.user, parts),
+        # The template calls a partial only if it shows the result, which saves queries.
         "days_to_move_to": partial(batch_days.days_to_move_to, batch),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
         "undoable": deciding.undoable_on_many(request.user, batch),
@@ -108,19 +118,25 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
 
 
 def _choose_tab(request: DeskRequest, batch: Batch) -> str:
-    """A batch opens on what is next. The page's links then name the tab, and nothing else."""
-    shown = request.GET.get("show", "")
-    if shown not in FILTERS:
-        shown = "all" if request.GET else _what_is_next(batch)
+    """Return the tab that was asked for. An address with no query opens on the next work."""
+    asked_for = request.GET.get("show", "")
+    if asked_for in FILTERS:
+        return asked_for
+    if request.GET:
+        return "all"  # A link to one cheque's row names no tab.
+    return _tab_with_next_work(batch)
+
+
+def _rewrite_query_for_links(request: DeskRequest, tab: str) -> None:
+    """Put the tab into `request.GET`, and take the pinned rows out, as links are built from it."""
     query = request.GET.copy()
-    query["show"] = shown
+    query["show"] = tab
     for name in RowsForm.base_fields:
         query.pop(name, None)
     request.GET = query  # type: ignore[assignment]
-    return shown
 
 
-def _what_is_next(batch: Batch) -> str:
+def _tab_with_next_work(batch: Batch) -> str:
     if batch.is_void:
         return "all"
     if batch.paper_count:
@@ -131,21 +147,25 @@ def _what_is_next(batch: Batch) -> str:
         return "rejected"
     if batch.is_unapproved and batch.resolved_count:
         return "decided"
-    return "unresolved" if batch.reopenable_count else "all"
+    if batch.reopenable_count:
+        return "unresolved"
+    return "all"
 
 
 def _tabs(batch: Batch, shown: str) -> list[Tab]:
     tabs = []
-    for name, each in FILTERS.items():
-        count = getattr(batch, each.counter)
-        if count or each.is_always_offered or name == shown:
+    for name, tab_filter in FILTERS.items():
+        count = getattr(batch, tab_filter.counter)
+        is_current = name == shown
+        if count or tab_filter.is_always_offered or is_current:
             url = reverse("batch", args=[batch.pk], query={"show": name})
-            tabs.append(Tab(each.label, url, name == shown, count))
+            tabs.append(Tab(tab_filter.label, url, is_current, count))
     return tabs
 
 
 @allow(GET=Right.READ)
 def show_draft(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    page = paginate(batch.entries.select_related("decision"), "position", request.GET, LONG_PAGE)
+    entries = batch.entries.select_related("decision")
+    page = paginate(entries, "position", request.GET, DRAFT_PAGE_SIZE)
     return render(request, "overview/batch/draft.html", {"batch": batch, "page": page})

@@ -1,4 +1,7 @@
-"""Checks at the counter. What is typed here is posted, answered and forgotten."""
+"""Checking account numbers, ID numbers and scanner text at the counter.
+
+What is typed here is never stored, and is sent by POST so that it stays out of the address.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,82 +24,118 @@ from scans.models import Right
 from scans.overview.forms import CheckForm
 from scans.overview.pasted_numbers import looks_like_an_id, numbers_in
 
-MOST = 1000
-# More than that many scans can take.
-CHARACTERS_READ = 200 * MOST
+MOST_ANSWERS = 1000
+# A scan takes fewer than 200 characters, so this is enough text for all the answers.
+CHARACTERS_READ = 200 * MOST_ANSWERS
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The verdict on one number. `terms` pairs each digit with its weight in the checksum."""
+
     typed: str
     kind: str
     good: bool
     verdict: str
     odd_birth_date: bool = False
-    terms: list[tuple[str, int]] = field(default_factory=list)  # Each digit with its weight.
+    terms: list[tuple[str, int]] = field(default_factory=list)
     working: str = ""
 
 
 @dataclass(frozen=True)
 class Row:
+    """One line of the pasted text, with an answer for each number in it."""
+
     number: int
     text: str
     answers: list[Answer]
 
     @property
     def has_other_text(self) -> bool:
-        return [self.text] != [answer.typed for answer in self.answers]
+        """Whether the line is anything but a single number."""
+        is_one_number = len(self.answers) == 1 and self.answers[0].typed == self.text
+        return not is_one_number
 
 
 @sensitive_post_parameters()
 @allow(GET=Right.READ, POST=Right.READ)
 def check(request: DeskRequest) -> HttpResponse:
     form = CheckForm(request.POST)
-    context = _check(form.cleaned_data["text"]) if form.is_valid() else {"error": errors_of(form)}
+    if form.is_valid():
+        context = _check_text(form.cleaned_data["text"])
+    else:
+        context = {"error": errors_of(form)}
     template = "overview/check_answers.html" if request.htmx else "overview/check.html"
     return render(request, template, context | {"form": form})
 
 
-def _check(text: str) -> dict[str, Any]:
-    head = text if len(text) <= CHARACTERS_READ else text[:CHARACTERS_READ].rpartition("\n")[0]
-    head = head or text[:CHARACTERS_READ]
-    if "|" in head:
+def _check_text(whole_text: str) -> dict[str, Any]:
+    """Return the page's context. Text with a "|" is first tried as scanner text."""
+    text = _part_to_read(whole_text)
+    is_text_cut = text != whole_text
+    if "|" in text:
         try:
-            scan = read_scan([head.encode()])
+            return _check_scanner_text(text, is_text_cut)
         except Unreadable as error:
-            if not any(map(str.isdecimal, head)):  # Else the mark is a stray one among numbers.
+            # If the text has digits, it is a list of numbers with a stray "|" in it.
+            if not any(map(str.isdecimal, text)):
                 return {"error": BadInput.because_of(error)}
-        else:
-            entries = [_read(bytes(cells)) for cells in scan.cells[:MOST]]
-            is_cut = len(scan) > MOST or head != text
-            notices = [] if head != text else scan.notices
-            return {"entries": entries, "notices": notices, "cut_to": is_cut and len(entries)}
-    rows, is_cut = _rows(head)
+    return _check_numbers(text, is_text_cut)
+
+
+def _part_to_read(text: str) -> str:
+    """Cut a text that is too long, at the end of a line if possible."""
+    if len(text) <= CHARACTERS_READ:
+        return text
+    start = text[:CHARACTERS_READ]
+    whole_lines, _newline, _cut_line = start.rpartition("\n")
+    return whole_lines or start
+
+
+def _check_scanner_text(text: str, is_text_cut: bool) -> dict[str, Any]:
+    scan = read_scan([text.encode()])
+    entries = [_describe_scan(bytes(cells)) for cells in scan.cells[:MOST_ANSWERS]]
+    has_more = len(scan) > MOST_ANSWERS or is_text_cut
+    return {
+        "entries": entries,
+        # The notices on a text that was cut could be about the cut itself.
+        "notices": [] if is_text_cut else scan.notices,
+        "cut_to": len(entries) if has_more else 0,
+    }
+
+
+def _check_numbers(text: str, is_text_cut: bool) -> dict[str, Any]:
+    rows, has_more = _first_rows(text)
     answers = [answer for row in rows for answer in row.answers]
     return {
         "rows": rows,
         "answers": answers,
-        "bad_count": sum(not answer.good for answer in answers),
-        "empty_count": sum(not row.answers for row in rows),
-        "cut_to": (is_cut or head != text) and len(answers),
+        "bad_count": len([answer for answer in answers if not answer.good]),
+        "empty_count": len([row for row in rows if not row.answers]),
+        "cut_to": len(answers) if has_more or is_text_cut else 0,
     }
 
 
-def _rows(text: str) -> tuple[list[Row], bool]:
-    """Return the first rows with their verdicts, and whether there are more."""
-    lines = [(at, line) for at, line in enumerate(text.split("\n"), 1) if compact(line)]
+def _first_rows(text: str) -> tuple[list[Row], bool]:
+    """Return the first rows with their answers, and whether anything was left out."""
+    lines = [
+        (line_number, line)
+        for line_number, line in enumerate(text.split("\n"), start=1)
+        if compact(line)
+    ]
     rows: list[Row] = []
-    room = MOST
-    for at, line in lines:
+    room = MOST_ANSWERS
+    for line_number, line in lines:
         if room <= 0:
             return rows, True
         numbers = numbers_in(line, is_in_a_list=len(lines) > 1)
-        rows.append(Row(at, " ".join(line.split()), [_answer(each) for each in numbers[:room]]))
-        room -= len(numbers) or 1
+        answers = [_answer(number) for number in numbers[:room]]
+        rows.append(Row(line_number, " ".join(line.split()), answers))
+        room -= max(len(numbers), 1)  # A row without a number takes up room too.
     return rows, room < 0
 
 
-def _read(cells: bytes) -> dict[str, object]:
+def _describe_scan(cells: bytes) -> dict[str, object]:
     reading = reading_of(cells)
     return {
         "cells": cells,
@@ -107,45 +146,51 @@ def _read(cells: bytes) -> dict[str, object]:
 
 
 def _answer(typed: str) -> Answer:
-    if looks_like_an_id(typed):
-        return _id_answer(typed)
+    return _id_answer(typed) if looks_like_an_id(typed) else _account_answer(typed)
+
+
+def _account_answer(typed: str) -> Answer:
+    kind = _("Account")
     if is_scientific(typed):
-        return Answer(typed, _("Account"), False, str(BadInput("account_rounded")))
+        return Answer(typed, kind, good=False, verdict=str(BadInput("account_rounded")))
     try:
         number = checksum.parse_number(typed)
     except checksum.InvalidNumber as fault:
-        return Answer(typed, _("Account"), False, str(BadInput.because_of(fault)))
+        return Answer(typed, kind, good=False, verdict=str(BadInput.because_of(fault)))
     total = checksum.weighted_sum(number)
-    times, rest = divmod(total, checksum.MODULUS)
+    quotient, remainder = divmod(total, checksum.MODULUS)
+    is_valid = remainder == 0
     return Answer(
         typed,
-        _("Account"),
-        good=not rest,
-        verdict=_("Invalid: it fails the checksum.") if rest else _("Valid."),
+        kind,
+        good=is_valid,
+        verdict=_("Valid.") if is_valid else _("Invalid: it fails the checksum."),
         terms=list(zip(number, checksum.WEIGHTS, strict=True)),
-        working=f"{total} = {times} × 11 + {rest}",
+        working=f"{total} = {quotient} × {checksum.MODULUS} + {remainder}",
     )
 
 
 def _id_answer(typed: str) -> Answer:
+    kind = _("ID")
     try:
-        number, good = idcard.check(idcard.find(typed)), True
+        number = idcard.check(idcard.find(typed))
+        is_valid = True
         verdict = _id_verdict(number)
     except idcard.WrongCode as fault:
-        number, good, verdict = fault.number, False, str(BadInput.because_of(fault))
+        number = fault.number
+        is_valid = False
+        verdict = str(BadInput.because_of(fault))
     except idcard.InvalidId as fault:
-        return Answer(typed, _("ID"), False, str(BadInput.because_of(fault)))
-    total = number.weighted_sum
+        return Answer(typed, kind, good=False, verdict=str(BadInput.because_of(fault)))
+    working = _("{total}, and (12 − {total} mod 11) mod 11 = {code}")
     return Answer(
         typed,
-        _("ID"),
-        good,
-        verdict,
-        bool(number.warning),
+        kind,
+        good=is_valid,
+        verdict=verdict,
+        odd_birth_date=bool(number.warning),
         terms=list(zip(number.digits, idcard.WEIGHTS, strict=True)),
-        working=_("{total}, and (12 − {total} mod 11) mod 11 = {code}").format(
-            total=total, code=number.code
-        ),
+        working=working.format(total=number.weighted_sum, code=number.code),
     )
 
 

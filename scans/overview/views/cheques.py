@@ -21,27 +21,30 @@ from scans.overview.forms import ScopeForm, UnresolvedForm
 from scans.repeats import disagreements
 from scans.sending import holdings
 
-PAGE = 100
+PAGE_SIZE = 100
 MOST_DIFFERING = 10_000
 
 
 class Kind(NamedTuple):
+    """One list of cheques. `counter` names the batch's field that counts them."""
+
     title: object
-    counter: str  # The batch's field that counts them.
+    counter: str
     of_batches: Q = Q()
-    is_common: bool = False
+    covers_most_cheques: bool = False
 
 
 KINDS = {
-    "all": Kind(_("All cheques"), "entry_count", is_common=True),
+    "all": Kind(_("All cheques"), "entry_count", covers_most_cheques=True),
     **{ending.name: Kind(ending.heading, ending.counter) for ending in ENDINGS.values()},
-    "valid": Kind(_("Valid cheques"), "valid_count", is_common=True),
+    "valid": Kind(_("Valid cheques"), "valid_count", covers_most_cheques=True),
     "open": Kind(_("Cheques still to do"), "open_count"),
     "paper": Kind(_("Need the paper"), "paper_count"),
     "rejected": Kind(_("Rejected by the bank"), "rejected_count"),
-    "sent": Kind(_("Sent cheques"), "postable_count", BANK_HOLDS_IT, is_common=True),
+    "sent": Kind(_("Sent cheques"), "postable_count", BANK_HOLDS_IT, covers_most_cheques=True),
 }
-TESTS = COUNTED_CHEQUES | {
+# For each counter, this holds the condition on the cheques that it counts.
+FILTER_BY_COUNTER = COUNTED_CHEQUES | {
     "rejected_count": Q(pk__in=Rejection.objects.values("entry")),
     "postable_count": COUNTED_CHEQUES["valid_count"],
 }
@@ -49,102 +52,118 @@ TESTS = COUNTED_CHEQUES | {
 
 @allow(GET=Right.READ)
 def show(request: DeskRequest) -> HttpResponse:
-    if not (kind := KINDS.get(request.GET.get("show", "all"))):
+    kind = KINDS.get(request.GET.get("show", "all"))
+    if kind is None:
         raise Http404
     scope = valid(ScopeForm(request.GET))
     batches = scope.batches().not_void().filter(kind.of_batches)
     context = {"title": kind.title, "scope": scope}
-    if scope.query or not kind.is_common:
-        entries = _counted(batches, kind.counter)
+    if kind.covers_most_cheques and not scope.query:
+        # Reading from the first cheque on soon fills a page. No total is shown, as working it out
+        # would get slower as the desk grows.
+        entries = Entry.objects.filter(FILTER_BY_COUNTER.get(kind.counter, Q())).among(batches)
+    else:
+        entries = _cheques_counted_by(batches, kind.counter)
         erased = Sum(kind.counter, filter=Q(erased_at__isnull=False), default=0)
         context |= batches.aggregate(total=Sum(kind.counter, default=0), erased=erased)
-    else:  # Reading from the start soon fills a page, while a total would grow with the desk.
-        entries = Entry.objects.filter(TESTS.get(kind.counter, Q())).among(batches)
     return render(request, "overview/cheques.html", context | _listing(request, entries))
 
 
 @allow(GET=Right.READ)
 def show_unresolved(request: DeskRequest) -> HttpResponse:
-    batches, only, query = Batch.objects.not_void(), None, {}
+    batches = Batch.objects.not_void()
+    only_batch: Batch | None = None
+    query: dict[str, str] = {}
     if pk := cleaned(UnresolvedForm, request.GET)["batch"]:
-        batches, only, query = batches.filter(pk=pk), get_batch(pk), {"batch": str(pk)}
+        batches = batches.filter(pk=pk)
+        only_batch = get_batch(pk)
+        query = {"batch": str(pk)}
+
     is_given_up = request.GET.get("show") == "given_up"
-    to_settle, given_up = _to_settle(batches), _given_up(batches)
-    if only and not is_given_up and to_settle.total == 1 and not to_settle.context["short"]:
+    to_settle = _to_settle(batches)
+    given_up = _given_up(batches)
+    if only_batch and not is_given_up and _is_one_scanned_cheque(to_settle):
         return redirect(to_settle.entries.get())  # A list of one cheque would only cost a press.
+
+    to_settle_url = reverse("unresolved", query=query)
+    given_up_url = reverse("unresolved", query=query | {"show": "given_up"})
     tabs = [
-        Tab(
-            _("To be settled"), reverse("unresolved", query=query), not is_given_up, to_settle.total
-        ),
-        Tab(
-            _("Given up"),
-            reverse("unresolved", query=query | {"show": "given_up"}),
-            is_given_up,
-            given_up.total,
-        ),
+        Tab(_("To be settled"), to_settle_url, is_current=not is_given_up, total=to_settle.total),
+        Tab(_("Given up"), given_up_url, is_current=is_given_up, total=given_up.total),
     ]
     shown = given_up if is_given_up else to_settle
-    context = {"only": only, "tabs": tabs, "is_given_up": is_given_up, **shown.context}
+    context = {"only": only_batch, "tabs": tabs, "is_given_up": is_given_up, **shown.context}
     return render(request, "overview/unresolved.html", context | _listing(request, shown.entries))
 
 
-class _Listed(NamedTuple):
+class _UnresolvedTab(NamedTuple):
     """One tab of the unresolved list."""
 
     entries: EntryQuerySet
-    total: int  # With the cheques that were never scanned.
+    total: int  # The total includes the cheques that were never scanned.
     context: dict[str, Any]
 
 
-def _to_settle(batches: BatchQuerySet) -> _Listed:
+def _is_one_scanned_cheque(to_settle: _UnresolvedTab) -> bool:
+    return to_settle.total == 1 and not to_settle.context["short"]
+
+
+def _to_settle(batches: BatchQuerySet) -> _UnresolvedTab:
     differing = _differing_at_the_bank(batches)
     disputed = disagreements.in_approved_batches()
-    lost = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
-    rejected = Rejection.objects.open().filter(
+    unresolved = Entry.objects.filter(batch__in=batches.with_unresolved()).unresolved().values("pk")
+    rejections = Rejection.objects.open().filter(
         sending__report__batch__in=batches.with_lines_to_settle()
     )
     to_key = Entry.objects.filter(pk__in=[*differing, *disputed], batch__in=batches).values("pk")
-    entries = Entry.objects.filter(pk__in=lost.union(rejected.values("entry"), to_key))
-    short = batches.with_missing_cheques().select_related("scanner").order_by("pk")
-    count = entries.count() + sum(batch.missing_count for batch in short)
+    entries = Entry.objects.filter(pk__in=unresolved.union(rejections.values("entry"), to_key))
+    short_batches = batches.with_missing_cheques().select_related("scanner").order_by("pk")
+    count = entries.count() + sum(batch.missing_count for batch in short_batches)
     context = {
         "lines_at_bank": differing,
         "disputed": disputed,
-        "short": short,
+        "short": short_batches,
         "is_to_settle": True,
     }
-    return _Listed(entries, count, context)
+    return _UnresolvedTab(entries, count, context)
 
 
-def _given_up(batches: BatchQuerySet) -> _Listed:
+def _given_up(batches: BatchQuerySet) -> _UnresolvedTab:
     unerased = batches.filter(erased_at=None)
     answers = ShortfallAnswer.objects.filter(whereabouts=Whereabouts.GIVEN_UP, batch__in=unerased)
     scanned = unerased.filter(given_up_count__gt=0).aggregate(n=Sum("given_up_count", default=0))
     unscanned = answers.aggregate(n=Sum("cheques", default=0))
     context = {"given_up_answers": answers.select_related("batch", "event__actor").order_by("pk")}
-    return _Listed(_counted(batches, "given_up_count"), scanned["n"] + unscanned["n"], context)
+    entries = _cheques_counted_by(batches, "given_up_count")
+    return _UnresolvedTab(entries, scanned["n"] + unscanned["n"], context)
 
 
 def _differing_at_the_bank(batches: BatchQuerySet) -> dict[int, str]:
-    """By a cheque's id: the bank's line for it. Any past the limit follow as these are settled."""
+    """Return the bank's line for each cheque that differs there, by the cheque's id.
+
+    Any cheques beyond the limit appear as earlier ones are settled.
+    """
     lines: dict[int, str] = {}
     for batch in batches.with_lines_to_settle().filter(differing_count__gt=0):
-        changes = holdings.of(batch).compare().differing[: MOST_DIFFERING - len(lines)]
+        room = MOST_DIFFERING - len(lines)
+        changes = holdings.of(batch).compare().differing[:room]
         at_bank = {change.position: change.before for change in changes}
         cheques = batch.entries.filter(position__in=at_bank).values_list("pk", "position")
         lines |= {pk: at_bank[position] for pk, position in cheques}
     return lines
 
 
-def _counted(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
-    having = batches.filter(Q((f"{counter}__gt", 0)))
-    entries: EntryQuerySet = Entry.objects.filter(TESTS.get(counter, Q()), batch__in=having)
+def _cheques_counted_by(batches: BatchQuerySet, counter: str) -> EntryQuerySet:
+    """Return the cheques behind a counter, reading only the batches that have any."""
+    batches_with_any = batches.filter(Q((f"{counter}__gt", 0)))
+    is_counted = FILTER_BY_COUNTER.get(counter, Q())
+    entries: EntryQuerySet = Entry.objects.filter(is_counted, batch__in=batches_with_any)
     return entries
 
 
 def _listing(request: DeskRequest, entries: EntryQuerySet) -> dict[str, Any]:
-    """Oldest first, under their batches."""
+    """Return the context for one page of cheques, oldest first and grouped by batch."""
     entries = entries.for_lists().with_rejections()
-    page = paginate(entries, "pk", request.GET, PAGE)
-    groups = [(batch, list(some)) for batch, some in groupby(page.rows, attrgetter("batch"))]
+    page = paginate(entries, "pk", request.GET, PAGE_SIZE)
+    groups = [(batch, list(cheques)) for batch, cheques in groupby(page.rows, attrgetter("batch"))]
     return {"page": page, "groups": groups}

@@ -23,14 +23,18 @@ from scans.open_items.finding import open_items
 from scans.open_items.to_do import ToDo
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
 
-PAGE = 25
+PAGE_SIZE = 25
 
 
 @allow(GET=Right.READ, POST=Right.REVIEW)
 def show(request: DeskRequest) -> HttpResponse:
     if request.method == "GET":
-        return render(request, "overview/home/page.html", _page(request, UploadForm()))
+        return render(request, "overview/home/page.html", _page_context(request, UploadForm()))
+    return _upload(request)
 
+
+def _upload(request: DeskRequest) -> HttpResponse:
+    """Take the uploaded files, and show what became of each."""
     form = UploadForm(request.POST, request.FILES)
     results = list(upload_each(request.user, form.cleaned_data)) if form.is_valid() else []
     if len(results) == 1 and results[0].batch and not request.htmx:
@@ -48,43 +52,51 @@ def show(request: DeskRequest) -> HttpResponse:
     if request.htmx:
         response = render(request, "intake/results.html", outcome, status=status)
         return trigger_client_event(response, "changed")
-    return render(request, "overview/home/page.html", _page(request, form) | outcome, status=status)
+    context = _page_context(request, form) | outcome
+    return render(request, "overview/home/page.html", context, status=status)
 
 
 @background
 @allow(GET=Right.READ)
 def poll(request: DeskRequest) -> HttpResponse:
-    return render(request, "overview/home/live.html", _overview(request))
+    return render(request, "overview/home/live.html", _live_context(request))
 
 
-def _page(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
-    context = _overview(request)
+def _page_context(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
+    context = _live_context(request)
     return context | {
         "form": form,
         "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
-        "newest_batch": Batch.objects.imported()
-        .order_by("-pk")
-        .values_list("pk", flat=True)
-        .first()
-        or 0,
+        "newest_batch": _newest_batch_id(),
         "tabs": _tabs(context["filters"]),
         "poll_url": reverse("home_live", query=request.GET),
     }
 
 
+def _newest_batch_id() -> int:
+    """Return 0 if there is no batch yet."""
+    newest_first = Batch.objects.imported().order_by("-pk")
+    newest_id: int | None = newest_first.values_list("pk", flat=True).first()
+    return newest_id or 0
+
+
 def _tabs(filters: BatchFilterForm) -> list[Tab]:
-    shown, name = filters.cleaned_data["state"], filters.cleaned_data["name"]
+    shown = filters.cleaned_data["state"]
+    name = filters.cleaned_data["name"]
 
     def url(state: str) -> str:
         query = filters.query | {"state": state, "name": name}
         return reverse("home", query={key: value for key, value in query.items() if value})
 
-    states = [("", _("All")), *SHOWN_STATES, *([(shown, STAGES[shown])] if shown in STAGES else [])]
+    states: list[tuple[str, object]] = [("", _("All")), *SHOWN_STATES]
+    if shown in STAGES:
+        states.append((shown, STAGES[shown]))
     return [Tab(label, url(state), state == shown) for state, label in states]
 
 
-def _listed(filters: BatchFilterForm) -> BatchQuerySet:
-    wanted, batches = filters.cleaned_data, filters.batches()
+def _listed_batches(filters: BatchFilterForm) -> BatchQuerySet:
+    wanted = filters.cleaned_data
+    batches = filters.batches()
     stages = {
         "": batches,
         "live": batches.not_void(),
@@ -96,7 +108,7 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
     }
     batches = stages.get(wanted["state"], batches.filter(state=wanted["state"]))
     for word in wanted["name"].split():
-        # Not `icontains`, for which SQLite knows only the capitals of ASCII.
+        # `icontains` will not do, as on SQLite it ignores the case of ASCII letters only.
         part = re.escape(word)
         batches = batches.filter(
             Q(name__iregex=part)
@@ -104,10 +116,12 @@ def _listed(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(uploader__in=Person.objects.filter(username__iregex=part))
         )
     shown = batches.with_count_rule().select_related("uploader", "scanner")
-    return shown.defer(*set(BULKY_FIELDS) - {"notices"})
+    unused_fields = set(BULKY_FIELDS) - {"notices"}
+    return shown.defer(*unused_fields)
 
 
-def _overview(request: DeskRequest) -> dict[str, Any]:
+def _live_context(request: DeskRequest) -> dict[str, Any]:
+    """Return the context for the parts of the page that polling renews."""
     filters = valid(BatchFilterForm(request.GET))
     items = open_items()
     return {
@@ -116,15 +130,15 @@ def _overview(request: DeskRequest) -> dict[str, Any]:
         "can_close_today": _can_close_today(request.user),
         "filters": filters,
         "wanted": filters.cleaned_data,
-        "page": paginate(_listed(filters), "-pk", request.GET, PAGE),
+        "page": paginate(_listed_batches(filters), "-pk", request.GET, PAGE_SIZE),
         "with_repeats": {item.batch for item in items if item.kind == kinds.REPEATS},
         "kept_back": {item.batch for item in items if item.kind == kinds.KEPT_BACK},
     }
 
 
 def _can_close_today(person: Person) -> bool:
-    """The link is offered once the day has a batch."""
+    """Whether the person may close days, and today is still open and has a batch."""
     if not person.may(Right.APPROVE):
         return False
-    todays: BatchQuerySet = Batch.objects.not_void().filter(day=timezone.localdate())
-    return todays.exclude(day__in=Closing.objects.closed_days()).exists()
+    todays_batches: BatchQuerySet = Batch.objects.not_void().filter(day=timezone.localdate())
+    return todays_batches.exclude(day__in=Closing.objects.closed_days()).exists()

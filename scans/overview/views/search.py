@@ -12,41 +12,56 @@ from scans.common.views import DeskRequest, allow
 from scans.lib.paging import paginate
 from scans.models import Entry, Right
 from scans.overview.forms import SearchForm
-from scans.overview.search import LOOK_BACK, MOST_UNKNOWN, could_bear, is_cut_short, matches
+from scans.overview.search import LOOK_BACK, MOST_UNKNOWN, is_cut_short, matches, near_matches
 
-PAGE = 25
-FEW = 3
-EARLIEST = date.min + LOOK_BACK
+PAGE_SIZE = 25
+# Below more exact matches than this, a likely misreading would be overlooked, so it goes on top.
+FEW_EXACT_MATCHES = 3
+MOST_ON_TOP = PAGE_SIZE // 2
+# Looking back from an earlier day than this would overflow.
+EARLIEST_LAST_DAY = date.min + LOOK_BACK
 
 
 @allow(GET=Right.READ)
 def search(request: DeskRequest) -> HttpResponse:
     form = SearchForm(request.GET)
-    context: dict[str, Any] = {"form": form}
-    if form.is_valid() and (pattern := form.cleaned_data["q"]):
+    is_valid = form.is_valid()
+    pattern = form.cleaned_data.get("q")
+    context: dict[str, Any] = {"form": form, "pattern": pattern}
+    if is_valid and pattern:
         trail.record_search(request.user, pattern)
-        entries = Entry.objects.among(form.batches())
-        page = paginate(entries.with_number(pattern).for_lists(), "-pk", request.GET, PAGE)
-        context |= {"page": page, "exact": matches(page.rows, pattern)}
-        context["erased"] = form.batches().exclude(erased_at=None)
-        if pattern.count("?") <= MOST_UNKNOWN and not page.has_previous:
-            context |= _near(form, pattern, is_busy=len(page.rows) > FEW)
-    return render(
-        request, "overview/search.html", context | {"pattern": form.cleaned_data.get("q")}
-    )
+        context |= _results(request, form, pattern)
+    return render(request, "overview/search.html", context)
 
 
-def _near(form: SearchForm, pattern: str, is_busy: bool) -> dict[str, Any]:
-    until = form.cleaned_data["until"]
-    since = form.cleaned_data["since"] or max(until or timezone.localdate(), EARLIEST) - LOOK_BACK
-    near, total = could_bear(pattern, form.batches().of_days(since, None))
-    # Else they would be buried below the many exact matches.
-    on_top = [match for match in near if is_busy and match.is_likely][: PAGE // 2]
-    rest = near[len(on_top) :]
+def _results(request: DeskRequest, form: SearchForm, pattern: str) -> dict[str, Any]:
+    """Return the context for the exact matches and, on the first page, for the near ones."""
+    entries = Entry.objects.among(form.batches())
+    page = paginate(entries.with_number(pattern).for_lists(), "-pk", request.GET, PAGE_SIZE)
+    context: dict[str, Any] = {
+        "page": page,
+        "exact": matches(page.rows, pattern),
+        "erased": form.batches().exclude(erased_at=None),
+    }
+    if pattern.count("?") <= MOST_UNKNOWN and not page.has_previous:
+        context |= _near_results(form, pattern, exact_count=len(page.rows))
+    return context
+
+
+def _near_results(form: SearchForm, pattern: str, exact_count: int) -> dict[str, Any]:
+    """Return the context for the scans that could be a misreading of the number."""
+    since = form.cleaned_data["since"]
+    if since is None:
+        last_day = form.cleaned_data["until"] or timezone.localdate()
+        since = max(last_day, EARLIEST_LAST_DAY) - LOOK_BACK
+    near, total = near_matches(pattern, form.batches().of_days(since, None))
+    on_top = []
+    if exact_count > FEW_EXACT_MATCHES:
+        on_top = [match for match in near if match.is_likely][:MOST_ON_TOP]
     return {
         "since": since,
         "on_top": on_top,
-        "near": rest,
+        "near": near[len(on_top) :],  # The likeliest come first, so this is all the others.
         "near_total": total - len(on_top),
         "is_cut_short": is_cut_short(pattern),
     }
