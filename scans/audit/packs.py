@@ -53,14 +53,20 @@ _FURTHER_COLUMNS = {
 }
 
 
-def download_evidence(actor: Person, *, batch: Batch, version: int | None = None) -> Report:
-    """Return that version of the report, or else the latest, and record who took its evidence."""
+def download_evidence(
+    actor: Person, *, batch: Batch, version: int | None = None
+) -> tuple[str, IO[bytes]]:
+    """Return the name and the pack of that version, or else of the latest. Record who took it."""
     with attempt(actor, Step.DOWNLOAD_EVIDENCE, Right.READ, batch=batch):
         report: Report | None = Report.objects.of(batch, version)
         if report is None:
             raise Refused("no_evidence")
+        try:
+            pack = evidence_pack(report)
+        except zlib.error:
+            raise Refused("original_changed", batch=batch.pk) from None
         trail.record(actor, Action.TOOK_EVIDENCE, report=report)
-        return report
+        return f"{report.stem}-evidence.zip", pack
 
 
 def evidence_pack(report: Report) -> IO[bytes]:

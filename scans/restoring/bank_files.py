@@ -120,7 +120,10 @@ def _as_it_was_written(name: str, content: bytes) -> bytes:
 
 def _parse_changes(rows: list[str]) -> list[Change]:
     """Return the changes in these CSV rows, or none if any row is not as the desk writes it."""
-    table = list(csv.reader(rows))
+    try:
+        table = list(csv.reader(rows))
+    except csv.Error:
+        return []
     if not table or table[0] != list(CHANGES_HEADING):
         return []
     changes = {}

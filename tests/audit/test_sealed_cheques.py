@@ -180,3 +180,10 @@ def test_a_chance_that_release_3_sealed_as_rounded_still_holds(reviewer, monkeyp
     Decision._base_manager.update(probability=0.3001)
     with pytest.raises(Refused, match="was changed"):
         seals.check_all()
+
+
+def test_the_evidence_of_a_damaged_original_is_refused_with_the_reason(as_, auditor, approved):
+    OriginalPart.objects.update(compressed=b"?")
+    answer = as_(auditor).get(f"/batches/{approved.pk}/evidence.zip")
+    assert answer.status_code == 409
+    assert "its original file was changed" in answer.text

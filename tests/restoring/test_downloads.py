@@ -196,6 +196,11 @@ def test_a_file_is_taken_however_it_was_saved(admin, reviewer, at_the_bank, save
         ("batch-{}-monday-v1-copy.txt", REPORT, "A copy does not count"),
         ("batch-{}-monday-v1.txt", cast.FILE, "does not hold lines"),
         ("batch-{}-monday-v1.txt", b"", "does not hold lines"),
+        (
+            "batch-{}-monday-v2-amendment-changes.csv",
+            b'"' + b"1,000000051,457508000\n" * 10_000,
+            "does not hold lines",
+        ),
         ("batch-{}-monday-v1.txt", REPORT.replace(b"000000051", b"51"), "does not hold lines"),
         ("batch-{}-monday-v1.txt", REPORT[10:], "fits no batch"),
         ("batch-{}-monday-v1.txt", b"711111111\n" * 5, "fits no batch"),
@@ -204,7 +209,7 @@ def test_a_file_is_taken_however_it_was_saved(admin, reviewer, at_the_bank, save
         ("reports.zip", REPORT, "cannot be opened as a zip"),
         ("reports.zip", zipped(copy=b""), "holds no file for the bank"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_wrong_file_is_refused_with_its_cause(as_, admin, batch, name, content, message):
     given = SimpleUploadedFile(name.format(batch.pk), content)

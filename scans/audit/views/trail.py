@@ -103,6 +103,5 @@ def _events_and_filters(request: DeskRequest) -> dict[str, Any]:
 
 @allow(GET=Right.READ)
 def send_evidence(request: DeskRequest, pk: int, version: int | None = None) -> FileResponse:
-    report = packs.download_evidence(request.user, batch=get_batch(pk), version=version)
-    name = f"{report.stem}-evidence.zip"
-    return FileResponse(packs.evidence_pack(report), as_attachment=True, filename=name)
+    name, pack = packs.download_evidence(request.user, batch=get_batch(pk), version=version)
+    return FileResponse(pack, as_attachment=True, filename=name)
