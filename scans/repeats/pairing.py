@@ -251,10 +251,12 @@ class Pairing:
         # Ruined scans come first, because they leave their twin free for the good scan.
         for here in sorted(candidates, key=lambda here: (not self._ours[here].is_ruined, here)):
             if awaited := self._awaited(here):
-                there = self._nearest(here, awaited)
-                self.twins[here] = there
-                if not self._ours[here].is_ruined:
-                    self._taken.add(there)
+                self._make_twins(here, self._nearest(here, awaited))
+
+    def _make_twins(self, here: int, there: int) -> None:
+        self.twins[here] = there
+        if not self._ours[here].is_ruined:
+            self._taken.add(there)
 
     def _pair_by_place(self) -> None:
         """Pair the scans that lie in the same place, though their numbers have not paired them."""
@@ -328,7 +330,7 @@ class Pairing:
             return
         place_is_evidence = not self._is_shuffled or here in self._strays
         if ours.agrees_with(theirs) or (place_is_evidence and ours.fits(theirs)):
-            self.twins[here] = there
+            self._make_twins(here, there)
         elif not (theirs.is_set_aside or ours.is_shown_to_be_another(theirs)):
             self.unproven[here] = there
 
