@@ -85,8 +85,7 @@ def decline(
     with attempt(actor, Step.DECLINE, batch=batch), chain.atomic():
         batch = lock(batch)
         reason = reason.strip()
-        # No cheque has position 0, so there is no entry when the whole correction is declined.
-        entry = batch.entries.filter(position=position or 0).first()
+        entry = batch.entries.filter(position=position).first() if position else None
         action = Action.DECLINED if reason else Action.AMENDMENT_WITHDRAWN
         if carried_out(revision, actor, action, batch=batch, entry=entry, comment=reason):
             return

@@ -78,8 +78,10 @@ def _room_in(named: Batch, batch: Batch) -> int:
 def counted_before_in(batch: Batch) -> Batch | None:
     """Return an earlier batch whose cheques, counted again here, explain the whole shortfall."""
     missing = batch.paper_sum.missing
+    if not missing:
+        return None
     for earlier in batches_to_name(batch).filter(pk__lt=batch.pk).order_by("pk"):
-        if missing and _room_in(earlier, batch) == missing:
+        if _room_in(earlier, batch) == missing:
             return earlier
     return None
 

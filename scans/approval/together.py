@@ -27,7 +27,7 @@ def reasons_to_look(batch: Batch) -> Iterator[str]:
     if paper.differs:
         yield _("Its count differs from the file.")
     if paper.accounted_for:
-        yield _("Some of its cheques were never scanned.")
+        yield _("It was short of cheques, which somebody has accounted for.")
     if _was_recounted(batch):
         yield _("Its count was changed.")
     if twins.unsettled(batch):

@@ -63,6 +63,7 @@ def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Dec
     """Store a decision on one cheque, which must have been read after its batch was locked."""
     batch = entry.batch
     check_not_returned(batch, [entry.pk])
+    assert event.actor
     decision: Decision = Decision.objects.create(
         entry=entry,
         event=event,

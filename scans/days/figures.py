@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from scans.evidence.paper_sum import PaperSum
@@ -246,7 +246,8 @@ class Days:
     def by_scanner(self) -> list[Branch]:
         """A row for each scanner that has a batch or was expected, the most urgent first.
 
-        Today's table also lists every other scanner that is not retired.
+        Today's table also lists the other scanners in use. A mistyped name that has since been
+        put right is none of them, because it has no batch and is not expected.
         """
         scanners = {scanner.name: scanner for scanner in Scanner.objects.all()}
         names: dict[int | None, str] = {scanner.pk: name for name, scanner in scanners.items()}
@@ -259,7 +260,9 @@ class Days:
 
         listed_names = {*sums, *not_come}
         if self.is_today:
-            listed_names |= {name for name, scanner in scanners.items() if not scanner.is_retired}
+            has_a_batch = Exists(Batch.objects.filter(scanner=OuterRef("pk")))
+            in_use = Scanner.objects.in_use().filter(Q(is_expected=True) | has_a_batch)
+            listed_names.update(in_use.values_list("name", flat=True))
         late_scanner_ids = self.late_batches().values_list("scanner", flat=True)
         late_names = {names.get(scanner_id) for scanner_id in late_scanner_ids}
         branches = [

@@ -367,6 +367,14 @@ class Batch(Counters):
         return standing.select_related("event__actor").order_by("pk")
 
     @property
+    def has_a_new_scanner_name(self) -> bool:
+        """Whether its scanner's name may be a typing slip, on a desk that lists its scanners."""
+        if self.scanner is None or self.scanner.is_expected:
+            return False
+        other_files = Batch.objects.filter(scanner=self.scanner).exclude(pk=self.pk)
+        return not other_files.exists() and Scanner.objects.expected().exists()
+
+    @property
     def all_notices(self) -> list[Notice]:
         return [load_notice(stored) for stored in self.notices]
 

@@ -7,8 +7,7 @@ the conditions into a query. Only `common/counters.py` writes the counters.
 from typing import Any, cast
 
 from django.db import models
-from django.db.models import Aggregate, Count, Q, Sum
-from django.db.models.functions import Ln
+from django.db.models import Aggregate, Count, F, Q, Sum
 from django.utils.translation import gettext_lazy as _
 
 from scans.models import cheque_filters as filters
@@ -93,6 +92,5 @@ COUNTED_CHEQUES: dict[str, Q] = {
 def aggregates() -> dict[str, Aggregate]:
     """Return the aggregates that tell how much a set of cheques adds to each counter."""
     counts = {name: Count("pk", filter=cheques) for name, cheques in COUNTED_CHEQUES.items()}
-    # For a sure cheque, minus the logarithm of its chance is nearly the chance that it is wrong.
-    expected_wrong = Sum(-Ln("confidence"), filter=filters.SURE, default=0)
+    expected_wrong = Sum(1.0 - F("confidence"), filter=filters.SURE, default=0.0)
     return counts | {"expected_wrong": expected_wrong}

@@ -175,6 +175,8 @@ class Decision(WriteOnce):
     @property
     def summary(self) -> str:
         """What was decided, in a word or two."""
+        if self.outcome == Outcome.CORRECTED and self.version > 1:
+            return gettext("Corrected")
         if self.outcome == Outcome.CORRECTED:
             is_as_scanned = self.number == self.entry.reading
             return gettext("Confirmed") if is_as_scanned else gettext("Repaired")

@@ -13,8 +13,8 @@ from scans.open_items.items import Item, Kind
 Link = Callable[[Item], str]
 
 
-def _page(route: str) -> Link:
-    return lambda item: reverse(route)
+def _page(route: str, fragment: str | None = None) -> Link:
+    return lambda item: reverse(route, fragment=fragment)
 
 
 def _page_of_its_batch(route: str) -> Link:
@@ -254,7 +254,7 @@ def _to_set_up(key: str, button: object, link: Link) -> Kind:
 NO_COLLEAGUES = _to_set_up("no_colleagues", _("Add someone"), _page("add_person"))
 NO_BRANCHES = _to_set_up("no_branches", _("Add the scanners"), _page("scanner_list"))
 NO_CUT_OFF = _to_set_up("no_cut_off", _("Set the working day"), _page("working_day"))
-NO_ROUTE = _to_set_up("no_route", _("Choose a way"), _page("rules"))
+NO_ROUTE = _to_set_up("no_route", _("Choose a way"), _page("rules", fragment="id_route_0"))
 NO_REGISTER = _to_set_up("no_register", _("Load the register"), _page("register"))
 
 TO_SET_UP = (NO_COLLEAGUES, NO_BRANCHES, NO_CUT_OFF, NO_ROUTE, NO_REGISTER)

@@ -86,14 +86,13 @@ class Health:
         return self.recent.misread >= HIGH_MISREAD_SHARE and misread_count >= FEWEST_MISREAD_CHEQUES
 
     @property
-    def is_hard_to_judge(self) -> bool:
-        """Whether there is no finding, but also too little to show that the scanner works well."""
-        if self.findings:
-            return False
-        if self.recent.cheques < FEWEST_CHEQUES_TO_JUDGE:
-            return True
-        # With more cheques, so high a share would be a finding.
-        return self.recent.misread >= HIGH_MISREAD_SHARE
+    def has_too_few_cheques(self) -> bool:
+        return self.recent.cheques < FEWEST_CHEQUES_TO_JUDGE
+
+    @property
+    def misreads_many(self) -> bool:
+        """Whether the share is high. With enough cheques, such a share is a finding."""
+        return not self.has_too_few_cheques and self.recent.misread >= HIGH_MISREAD_SHARE
 
     @property
     def days(self) -> list[tuple[date, float]]:

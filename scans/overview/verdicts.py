@@ -36,8 +36,10 @@ class Verdict:
             return Level.FAULTY
         if self.figures.missed:
             return Level.TO_WATCH
-        if self.health is None or self.health.is_hard_to_judge:
+        if self.health is None or self.health.has_too_few_cheques:
             return Level.UNKNOWN
+        if self.health.misreads_many:
+            return Level.TO_WATCH
         return Level.FINE
 
     @property
@@ -57,8 +59,10 @@ class Verdict:
                 missed,
             )
             reasons.append(words.format(count=missed))
-        if self.health:
+        if self.health and self.health.findings:
             reasons += self.health.findings
+        elif self.health and self.health.misreads_many:
+            reasons.append(gettext("It misreads many cheques. More files will show why."))
         return reasons
 
 

@@ -30,7 +30,7 @@ class Choice(NamedTuple):
 
 # Each name is the value that a form sends for that choice.
 CHOICES = {
-    "": Choice(Outcome.CORRECTED, _("It bears this number")),
+    "": Choice(Outcome.CORRECTED, _("It bears the valid number that I have keyed")),
     "invalid": Choice(Outcome.INVALID, _("Invalid on the cheque: save it as I keyed it"), key=1),
     "not_in_bundle": Choice(
         Outcome.UNRESOLVED,
@@ -45,7 +45,10 @@ CHOICES = {
         key=3,
     ),
     "no_cheque": Choice(
-        Outcome.SET_ASIDE, _("No cheque: set it aside"), stock_reason=reasons.NO_CHEQUE, key=4
+        Outcome.SET_ASIDE,
+        _("No cheque: set it aside, as with a slip"),
+        stock_reason=reasons.NO_CHEQUE,
+        key=4,
     ),
     "scanned_twice": Choice(
         Outcome.SET_ASIDE, _("Scanned twice: set it aside"), stock_reason=SCANNED_TWICE, key=5

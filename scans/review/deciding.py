@@ -126,6 +126,9 @@ def _event_data(
         data["spot_check"] = spot_check
     if is_correction:
         data["correction"] = True
+    elif entry.batch.version:
+        # Review's Undo passes over events with the key above, and must not pass over this one.
+        data["correction_in_review"] = True
     if rejection := rejections.answered_by_keying(entry, number):
         data[PRESENTS_AGAIN] = rejection.event_id
     if is_keyed and disagreements.concern_approved(entry):

@@ -218,8 +218,8 @@ class ScannerListForm(RevisionForm):
     names = forms.CharField(
         label=_("New scanners"),
         help_text=_(
-            "Type or paste their names, one on each line. A branch with one scanner can give it "
-            "its own name. A file is then expected from each on every working day."
+            "Type or paste their names, one on each line. The name of a scanner's branch will "
+            "do. A file is then expected from each on every working day."
         ),
         max_length=20_000,
         required=False,

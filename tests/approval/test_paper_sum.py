@@ -107,7 +107,7 @@ def test_the_cheques_may_come_in_a_later_batch(as_, page, reviewer, approver, sh
     later = upload(reviewer, scanned(*NUMBERS[20:33]), counted=10)
     path = f"/batches/{short.pk}/count/"
     press(as_(reviewer), path, "Account for them", found_in=later.pk)
-    assert told(short.events)[-1] == f"Missing cheques found in batch {later.pk}: 3."
+    assert told(short.events)[-1] == f"Cheques that turned up in batch {later.pk}: 3."
     assert "short.txt" not in page("/unresolved/")
     assert "The paper balances." in page("/today/")
     voiding.void(approver, batch=later, reason="A bad scan.")
@@ -144,7 +144,7 @@ def test_a_bundle_that_was_counted_for_both_its_scans(as_, page, reviewer, appro
     set_aside(as_(reviewer), again)
     assert "again.txt" in page("/unresolved/")
     press(as_(reviewer), f"/batches/{again.pk}/count/", "The count included the repeats")
-    said = f"Missing cheques found in batch {first.pk}: 20."
+    said = f"Cheques that turned up in batch {first.pk}: 20."
     assert said in page(f"/batches/{again.pk}/approve/", approver)
     assert said in page("/today/")
     assert "again.txt" not in page("/unresolved/")

@@ -65,7 +65,7 @@ def test_a_pasted_report_line_is_accepted(as_, reviewer, batch, line):
 
 def test_a_void_or_superseded_match_says_so(as_, reviewer, approver, approved):
     cast.amend(approver, reviewer, approved)
-    assert "only up to version 1" in words(as_(reviewer).get("/search/?q=490067719"))
+    assert "until version 1" in words(as_(reviewer).get("/search/?q=490067719"))
     voiding.void(approver, batch=cast.upload(reviewer, scanned("457508000")), reason="A test.")
     assert "never sent" in as_(reviewer).get("/search/?q=457508000").text
 

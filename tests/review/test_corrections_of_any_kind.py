@@ -3,8 +3,10 @@
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
+from scans.approval import amendments
 from scans.audit import packs, seals
 from scans.models import Action, Event
+from scans.review import corrections
 from scans.sending import downloads
 from tests import cast
 from tests.pages import parsed, press
@@ -107,3 +109,32 @@ def test_one_of_two_corrections_is_declined_and_takes_its_reason_along(
     report = cast.approve(approver, sent)
     assert report.amendment_reason == "The second."
     assert packs.verify(report).faults == []
+
+
+@pytest.fixture
+def declined(reviewer, approver, approved):
+    subject = cast.entry(approved, 3)
+    corrections.correct(
+        reviewer,
+        entry=subject,
+        last_decision_id=subject.last_decision_id,
+        number="490067115",
+        reason="A call.",
+    )
+    amendments.decline(approver, batch=approved, reason="The paper says otherwise.")
+
+
+def test_whoever_made_a_declined_correction_is_told_why(as_, reviewer, declined):
+    page = cast.words(as_(reviewer).get("/"))
+    assert "approver declined your correction" in page
+    assert "The paper says otherwise." in page
+
+
+def test_nobody_else_is_told_of_a_declined_correction(as_, colleague, declined):
+    assert "declined your correction" not in cast.words(as_(colleague).get("/"))
+
+
+def test_a_correction_that_is_keyed_in_review_is_called_one_in_the_trail(reviewer, approved):
+    corrections.correct_several(reviewer, batch=approved, positions=[3], reason="A call.")
+    decision = cast.decide(reviewer, approved, 3, "490067115")
+    assert cast.told(decision.entry.events.filter(pk=decision.event_id)) == ["A correction of an approved line."]

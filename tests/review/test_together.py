@@ -54,7 +54,7 @@ def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, app
     expected_wrong = 45 * (1 - entry(batch, 1).confidence)
     offer = sure.offer(approver, [batch])
     assert offer.counts == [(batch.pk, 45)]
-    assert offer.expected_wrong == pytest.approx(expected_wrong, rel=0.001)
+    assert offer.expected_wrong == pytest.approx(expected_wrong)
     assertNotContains(client.get("/review/"), "Cheque 1<")
     press(client, "/review/", "Accept the 45 sure ones")
     assert set(Decision.objects.values_list("person", "number", "basis")) == {
@@ -66,7 +66,7 @@ def test_one_press_accepts_a_bundles_sure_ones_as_that_persons_decision(as_, app
     batch.refresh_from_db()
     offer = sure.offer(approver, [batch])
     assert offer.counts == [(batch.pk, 45)]
-    assert offer.expected_wrong == pytest.approx(expected_wrong, rel=0.001)
+    assert offer.expected_wrong == pytest.approx(expected_wrong)
 
 
 @pytest.mark.parametrize("page", ["/", "/review/", "/sure/"])

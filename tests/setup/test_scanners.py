@@ -8,6 +8,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from scans.approval import details
 from scans.audit import packs
 from scans.common.errors import Refused
 from scans.common.forms import RevisionField
@@ -111,8 +112,8 @@ def test_old_files_cost_no_query_and_new_bytes_are_still_noticed(
 
 
 def test_a_huge_id_is_bad_input(as_, admin):
-    form = {"working_days": "1", "expected": 2**63, "revision": RevisionField.sign({})}
-    assert as_(admin).post(reverse("working_day"), form).status_code == 422
+    form = {"expected": 2**63, "revision": RevisionField.sign({})}
+    assert as_(admin).post(reverse("scanner_list"), form).status_code == 422
 
 
 @pytest.mark.parametrize(
@@ -123,3 +124,19 @@ def test_a_pasted_list_adds_each_scanner_once_and_expects_its_file(as_, admin, p
     press(as_(admin), "/settings/scanners/", "Save the scanners", names=pasted)
     names = Scanner.objects.expected().values_list("name", flat=True)
     assert sorted(names) == ["Harbour", "Market Street", "北京"]
+
+
+@pytest.mark.parametrize(("typed", "is_warned"), [("Harbor", True), ("harbour", False)])
+def test_a_name_that_nobody_expects_is_pointed_out(as_, admin, reviewer, typed, is_warned):
+    cast.add_scanner(admin, "Harbour")
+    batch = cast.upload(reviewer, scanner=typed)
+    page = cast.words(as_(reviewer).get(batch.get_absolute_url()))
+    assert ("If the name is mistyped" in page) == is_warned
+
+
+def test_a_mistyped_name_that_was_put_right_is_no_branch_of_today(as_, admin, reviewer):
+    cast.add_scanner(admin, "Harbour")
+    batch = cast.upload(reviewer, scanner="Harbor")
+    details.change_details(reviewer, batch=batch, scanner="Harbour", counted=None)
+    branches = as_(reviewer).get("/today/").context["sheet"].branches
+    assert [branch.name for branch in branches] == ["Harbour"]

@@ -116,7 +116,7 @@ def decline(request: DeskRequest, pk: int) -> HttpResponse:
     if get_batch(pk).is_being_amended:
         messages.success(request, _("That cheque's correction is declined."))
         return redirect("approve", pk)
-    messages.success(request, _("The correction is closed, and the approved report stands."))
+    messages.success(request, _("Nothing is corrected, and the approved report stands."))
     return redirect("batch", pk)
 
 

@@ -87,7 +87,7 @@ def _drew_spot_checks(data: Data) -> Iterator[str]:
 
 @_describes(Action.DECIDED)
 def _decided(data: Data) -> Iterator[str]:
-    if data.get("correction"):
+    if data.get("correction") or data.get("correction_in_review"):
         yield _("A correction of an approved line.")
     if SETTLES_SCANS in data:
         yield _("Its two scans had disagreed.")
@@ -120,7 +120,7 @@ def _set_aside_repeats(data: Data) -> Iterator[str]:
 @_describes(Action.ACCOUNTED_FOR)
 def _accounted_for(data: Data) -> Iterator[str]:
     by_whereabouts = {
-        Whereabouts.OTHER_BATCH: _("Missing cheques found in batch {found_in}: {cheques:,}."),
+        Whereabouts.OTHER_BATCH: _("Cheques that turned up in batch {found_in}: {cheques:,}."),
         Whereabouts.RECOUNT: _("A recount was lower by {cheques:,}."),
         Whereabouts.GIVEN_UP: _("Cheques given up: {cheques:,}."),
     }

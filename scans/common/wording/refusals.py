@@ -146,7 +146,7 @@ SENTENCES: dict[str, "StrOrPromise"] = {
     ),
     "unlike_the_scan": _(
         "{number} is very unlike the scan. Check that you hold cheque {position}, "
-        "and key its number again."
+        "and key its number again. If it is the same, it is saved."
     ),
     "spot_check_differs": _(
         "This is a spot check, and the desk did not expect {number}. Check that you hold cheque "

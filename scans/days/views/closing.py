@@ -20,7 +20,7 @@ from scans.models import Closing, Right
 def close(request: DeskRequest) -> HttpResponse:
     data = cleaned(CloseForm, request.POST)
     closing.close(request.user, **data)
-    message = _("{day} is closed. Print its sheet, and keep that away from the desk.")
+    message = _("{day} is closed. Print its sheet, and keep that somewhere safe.")
     messages.success(request, message.format(day=describe_day(data["day"])))
     return redirect(_page_of(data["day"]))
 

@@ -51,6 +51,13 @@ FILTERS = {
         _("Ambiguous"), filters.FILTERS["ambiguous"], "ambiguous_count", is_always_offered=True
     ),
 }
+MEANINGS = {
+    "sure": _("These were misread, but their suggestions are so likely that they need no paper."),
+    "decided": _("A person has done these. Cheques that were read without a fault need nobody."),
+    "err": _("ERR: the digits fail the checksum."),
+    "ill": _("ILL: a digit is illegible."),
+    "ambiguous": _("More than one number is likely for each of these."),
+}
 
 
 @allow(GET=Right.READ)
@@ -100,6 +107,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "may_correct": batch.version > 0 and not why_not(check_correct_in, request.user, batch),
         "changes_nothing": not batch.open_count and amendments.changes_nothing(batch),
         "shown": shown,
+        "meaning": MEANINGS.get(shown),
         "tabs": _tabs(batch, shown),
         "page": page,
         "rows": rows,

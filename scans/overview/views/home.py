@@ -22,6 +22,7 @@ from scans.open_items import kinds
 from scans.open_items.finding import open_items
 from scans.open_items.to_do import ToDo
 from scans.overview.forms import SHOWN_STATES, STAGES, BatchFilterForm
+from scans.review import declined
 
 PAGE_SIZE = 25
 
@@ -66,6 +67,7 @@ def _page_context(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
     context = _live_context(request)
     return context | {
         "form": form,
+        "declined": declined.of(request.user),
         "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
         "newest_batch": _newest_batch_id(),
         "tabs": _tabs(context["filters"]),
