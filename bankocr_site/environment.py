@@ -20,18 +20,25 @@ from bankocr_site import sqlite
 from scans.lib import files
 from scans.lib.oidc import Provider
 
-OIDC_NAMES = [
-    f"BANKOCR_OIDC_{name}"
-    for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES", "GROUPS_CLAIM", "SCOPES")
+REQUIRED_OIDC_NAMES = [
+    "BANKOCR_OIDC_ISSUER",
+    "BANKOCR_OIDC_CLIENT_ID",
+    "BANKOCR_OIDC_CLIENT_SECRET",
+    "BANKOCR_OIDC_ROLES",
 ]
-ROLES = ("reviewer", "approver", "auditor", "admin")  # No model can be imported yet.
+OIDC_NAMES = [*REQUIRED_OIDC_NAMES, "BANKOCR_OIDC_GROUPS_CLAIM", "BANKOCR_OIDC_SCOPES"]
+# The roles are repeated here, because no model can be imported while the settings load.
+ROLES = ("reviewer", "approver", "auditor", "admin")
+MIN_SECRET_KEY_LENGTH = 50
+DEFAULT_IDLE_MINUTES = 30
+IDLE_SECONDS_LIMIT = 100_000_000
 # A firewall may drop an idle connection in silence, and a query on it would then hang.
 POSTGRESQL_OPTIONS = {
     "connect_timeout": 5,
     "keepalives_idle": 30,
     "keepalives_interval": 5,
     "keepalives_count": 3,
-    "tcp_user_timeout": 10_000,  # Milliseconds.
+    "tcp_user_timeout": 10_000,  # This one is in milliseconds.
 }
 
 
@@ -40,12 +47,17 @@ def _stop(name: str, fault: str, hint: str) -> NoReturn:
 
 
 def _named_data_dir() -> Path:
-    named = os.environ.get("BANKOCR_DATA_DIR")
-    return Path(named or platformdirs.user_data_dir("bankocr", False)).expanduser().absolute()
+    name = os.environ.get("BANKOCR_DATA_DIR")
+    if not name:
+        name = platformdirs.user_data_dir("bankocr", appauthor=False)
+    return Path(name).expanduser().absolute()
 
 
 def require_database_file() -> None:
-    """Stop before the settings are loaded, which would make a mistyped data folder."""
+    """Stop if the desk is to be on SQLite and its file is missing.
+
+    Call it before the settings are loaded, because loading them creates a mistyped data folder.
+    """
     config = database(_named_data_dir())
     if config["ENGINE"].endswith(".sqlite3") and not os.path.exists(config["NAME"]):
         hint = "check BANKOCR_DATA_DIR and DATABASE_URL."
@@ -53,6 +65,7 @@ def require_database_file() -> None:
 
 
 def data_dir() -> Path:
+    """Return the data folder. A new or empty one is made private to its owner."""
     folder = _named_data_dir()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -64,9 +77,11 @@ def data_dir() -> Path:
 
 
 def secret_key(folder: Path) -> str:
+    """Return the key from the environment, or else from a file that the first start writes."""
     if key := os.environ.get("BANKOCR_SECRET_KEY"):
-        if len(key) < 50:
-            _stop("BANKOCR_SECRET_KEY", "is too short.", "use at least 50 random characters.")
+        if len(key) < MIN_SECRET_KEY_LENGTH:
+            hint = f"use at least {MIN_SECRET_KEY_LENGTH} random characters."
+            _stop("BANKOCR_SECRET_KEY", "is too short.", hint)
         return key
     path = folder / "secret-key"
     try:
@@ -81,6 +96,7 @@ def secret_key(folder: Path) -> str:
 
 
 def database(folder: Path) -> dict[str, Any]:
+    """Return Django's settings for DATABASE_URL, or else for an SQLite file in the folder."""
     hint = "write postgres://USER:PASSWORD@HOST/NAME, or unset it to use SQLite."
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3"}
     if url := os.environ.get("DATABASE_URL"):
@@ -89,7 +105,8 @@ def database(folder: Path) -> dict[str, Any]:
         except ValueError:
             _stop("DATABASE_URL", "is not a database address.", hint)
     if config["ENGINE"].endswith(".sqlite3"):
-        if config.setdefault("NAME", str(folder / "bankocr.sqlite3")) == ":memory:":
+        config.setdefault("NAME", str(folder / "bankocr.sqlite3"))
+        if config["NAME"] == ":memory:":
             _stop("DATABASE_URL", "names no file, so nothing would be kept.", hint)
         config["OPTIONS"] = sqlite.options()
     elif not config["ENGINE"].endswith(".postgresql") or not config["NAME"]:
@@ -97,13 +114,15 @@ def database(folder: Path) -> dict[str, Any]:
     elif not find_spec("psycopg"):
         _stop("DATABASE_URL", "needs the PostgreSQL driver.", 'pip install ".[postgres]"')
     else:
-        os.environ["PGDATESTYLE"] = "ISO"  # The driver reads no other, whatever the server prefers.
+        # The driver reads only ISO dates, whatever style the server prefers.
+        os.environ["PGDATESTYLE"] = "ISO"
         config["OPTIONS"] = POSTGRESQL_OPTIONS | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
 def public_url() -> SplitResult | None:
-    if not (text := os.environ.get("BANKOCR_URL")):
+    text = os.environ.get("BANKOCR_URL")
+    if not text:
         return None
     with suppress(ValueError):
         url = urlsplit(text)
@@ -113,7 +132,9 @@ def public_url() -> SplitResult | None:
 
 
 def proxy(default: str | None) -> str | None:
-    if not (address := os.environ.get("BANKOCR_PROXY")):
+    """Return the IP address of the proxy whose forwarding headers are trusted."""
+    address = os.environ.get("BANKOCR_PROXY")
+    if not address:
         return default
     try:
         return str(ipaddress.ip_address(address))
@@ -125,52 +146,69 @@ def sign_on_provider() -> Provider | None:
     values = {name: os.environ.get(name, "").strip() for name in OIDC_NAMES}
     if not any(values.values()):
         return None
-    issuer, client_id, secret, roles, groups_claim, scopes = values.values()
-    if missing := [name for name in OIDC_NAMES[:4] if not values[name]]:
+    if missing := [name for name in REQUIRED_OIDC_NAMES if not values[name]]:
         hint = f"set {', '.join(missing)}, or unset the other BANKOCR_OIDC settings."
         _stop("Single sign-on", "is only half set.", hint)
-    asked = groups_claim or "groups", scopes.replace(",", " ")
-    return Provider(_issuer(issuer), client_id, secret, _roles(roles), *asked)
+    return Provider(
+        issuer=_issuer(values["BANKOCR_OIDC_ISSUER"]),
+        client_id=values["BANKOCR_OIDC_CLIENT_ID"],
+        client_secret=values["BANKOCR_OIDC_CLIENT_SECRET"],
+        roles=_roles_by_group(values["BANKOCR_OIDC_ROLES"]),
+        groups_claim=values["BANKOCR_OIDC_GROUPS_CLAIM"] or "groups",
+        scopes=values["BANKOCR_OIDC_SCOPES"].replace(",", " "),
+    )
 
 
 def _issuer(text: str) -> str:
     with suppress(ValueError):
         url = urlsplit(text)
         is_local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
-        if (url.scheme == "https" or is_local) and url.hostname and "/.well-known" not in url.path:
+        is_secure = url.scheme == "https" or is_local
+        if is_secure and url.hostname and "/.well-known" not in url.path:
             return text.rstrip("/")
     hint = "write the provider's issuer, such as https://login.bank.example, without /.well-known."
     _stop("BANKOCR_OIDC_ISSUER", "is not an issuer's HTTPS address.", hint)
 
 
-def _roles(text: str) -> dict[str, str]:
+def _roles_by_group(text: str) -> dict[str, str]:
     roles: dict[str, str] = {}
     for pair in text.rstrip(",").split(","):
         group, _, role = (part.strip() for part in pair.rpartition("="))
-        if not group or role not in ROLES or roles.setdefault(group, role) != role:
+        has_another_role = group in roles and roles[group] != role
+        if not group or role not in ROLES or has_another_role:
             hint = f"write GROUP=ROLE,GROUP=ROLE. Each group has one of {', '.join(ROLES)}."
             _stop("BANKOCR_OIDC_ROLES", f"cannot be read at “{pair.strip()}”.", hint)
+        roles[group] = role
     return roles
 
 
 def language(offered: list[str]) -> str:
-    """Such as "zh", "zh-CN" or "zh_Hans". Each language is offered in one variant."""
+    """Return the offered code that BANKOCR_LANGUAGE means, or else the first one.
+
+    Each language is offered in one variant, so "zh", "zh-CN" and "zh_Hans" all mean the same.
+    """
     wanted = os.environ.get("BANKOCR_LANGUAGE") or offered[0]
+    wanted_language = re.split("[-_]", wanted.strip().lower())[0]
     for code in offered:
-        if code.split("-")[0] == re.split("[-_]", wanted.strip().lower())[0]:
+        if code.split("-")[0] == wanted_language:
             return code
     _stop("BANKOCR_LANGUAGE", "is not a language of the desk.", f"set {' or '.join(offered)}.")
 
 
 def time_zone() -> str:
     try:
-        return ZoneInfo(os.environ.get("BANKOCR_TIME_ZONE") or tzlocal.get_localzone_name()).key
+        name = os.environ.get("BANKOCR_TIME_ZONE") or tzlocal.get_localzone_name()
+        return ZoneInfo(name).key
     except (KeyError, ValueError, TypeError, OSError):
         _stop("BANKOCR_TIME_ZONE", "is not a known time zone.", "set one like Europe/Berlin.")
 
 
 def idle_seconds() -> int:
+    """Return how long a session lasts while its person does nothing."""
     with suppress(ValueError, OverflowError):
-        if 0 < (seconds := round(60 * float(os.environ.get("BANKOCR_IDLE_MINUTES") or 30))) < 1e8:
+        minutes = float(os.environ.get("BANKOCR_IDLE_MINUTES") or DEFAULT_IDLE_MINUTES)
+        seconds = round(60 * minutes)
+        if 0 < seconds < IDLE_SECONDS_LIMIT:
             return seconds
-    _stop("BANKOCR_IDLE_MINUTES", "is not a number above 0.", "the default is 30.")
+    hint = f"the default is {DEFAULT_IDLE_MINUTES}."
+    _stop("BANKOCR_IDLE_MINUTES", "is not a number above 0.", hint)

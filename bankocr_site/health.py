@@ -1,3 +1,5 @@
+"""The health check for a monitor. It passes only if the database takes a write in time."""
+
 from contextlib import closing
 from datetime import UTC, datetime
 from secrets import token_hex
@@ -12,42 +14,52 @@ from django.db.backends.utils import CursorWrapper
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-PATIENCE = 3  # Seconds.
+TIMEOUT_SECONDS = 3
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @login_not_required
 @require_safe
 def check(request: HttpRequest) -> HttpResponse:
-    # In a thread of its own, because no driver can time out a query to a frozen database.
+    # The write gets a thread of its own, as no driver can time out a query to a frozen database.
     healthy = Event()
-    writing = Thread(target=_write, args=[healthy], daemon=True)
-    writing.start()
-    writing.join(PATIENCE)
+    writer = Thread(target=_try_a_write, args=[healthy], daemon=True)
+    writer.start()
+    writer.join(TIMEOUT_SECONDS)
     if healthy.is_set():
-        return HttpResponse("ok\n", "text/plain")
-    return HttpResponse("database unavailable\n", "text/plain", 503)
+        return HttpResponse("ok\n", content_type="text/plain")
+    return HttpResponse("database unavailable\n", content_type="text/plain", status=503)
 
 
-def _write(healthy: Event) -> None:
-    """A full disk still answers a read, so write more than a save does."""
+def _try_a_write(healthy: Event) -> None:
+    """Write more than a save does, and set `healthy` if that works.
+
+    A read would not do, because a full disk still answers one.
+    """
     try:
         with closing(connection), connection.cursor() as cursor:
             if connection.vendor == "sqlite":
-                cursor.execute("PRAGMA busy_timeout = 500")
-                Session("healthz", token_hex(50_000), LONG_AGO).save()  # Expired, so nobody's.
+                _write_to_sqlite(cursor)
             else:
                 _write_to_postgresql(cursor)
     except DatabaseError as error:
-        if "database is locked" not in str(error):  # A long step, such as a huge approval.
+        # A long step, such as a huge approval, holds the lock of a healthy database.
+        if "database is locked" not in str(error):
             return
     healthy.set()
+
+
+def _write_to_sqlite(cursor: CursorWrapper) -> None:
+    cursor.execute("PRAGMA busy_timeout = 500")
+    # The session has already expired, so nobody can use it.
+    Session(session_key="healthz", session_data=token_hex(50_000), expire_date=LONG_AGO).save()
 
 
 @transaction.atomic
 def _write_to_postgresql(cursor: CursorWrapper) -> None:
     tables = ", ".join(model._meta.db_table for model in apps.get_models())
-    cursor.execute(f"SET LOCAL lock_timeout = '{PATIENCE}s'")
-    cursor.execute(f"LOCK {tables} IN ACCESS SHARE MODE")  # As a page that reads them would.
-    # A new table needs new room, where a row might find a gap.
+    cursor.execute(f"SET LOCAL lock_timeout = '{TIMEOUT_SECONDS}s'")
+    # A page takes this lock to read a table, so the check waits whenever pages would.
+    cursor.execute(f"LOCK {tables} IN ACCESS SHARE MODE")
+    # A new table always needs more of the disk, whereas a new row might fit into a gap.
     cursor.execute("CREATE TEMP TABLE healthz ON COMMIT DROP AS SELECT 1")

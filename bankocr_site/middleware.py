@@ -1,3 +1,5 @@
+"""What the desk does around every request. `settings.MIDDLEWARE` gives the order."""
+
 import errno
 import os
 from collections.abc import Callable
@@ -19,11 +21,17 @@ from scans.common.views import DeskRequest
 from scans.staff import sessions
 from scans.staff.views import language
 
-DOWNLOADS = (".txt", ".csv", ".xlsx", ".zip")
+DOWNLOAD_SUFFIXES = (".txt", ".csv", ".xlsx", ".zip")
+SESSION_SAVES_PER_IDLE_PERIOD = 30
+
+
+def _needs_sign_in(view: Callable[..., Any] | None) -> bool:
+    """Whether only somebody signed in may use the view, which holds unless it is marked public."""
+    return bool(getattr(view, "login_required", True))
 
 
 class NeverCacheMiddleware(MiddlewareMixin):
-    """Nearly every page shows account numbers, so none may be kept."""
+    """Forbid caching, because nearly every page shows account numbers."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         add_never_cache_headers(response)
@@ -31,7 +39,11 @@ class NeverCacheMiddleware(MiddlewareMixin):
 
 
 class LanguageMiddleware:
-    """Unlike Django's own, it ends with the view, so that streamed files are always in English."""
+    """Show each page in its reader's language.
+
+    Unlike with Django's own middleware, the language ends with the view, so that streamed files
+    are always in English.
+    """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -44,48 +56,71 @@ class LanguageMiddleware:
         return response
 
     def process_view(self, request: Any, view: Callable[..., Any], *route: Any) -> None:
-        # Only here, because a public view, such as the health check, must need no database.
-        if getattr(view, "login_required", True) and request.user.is_authenticated:
+        # The person is looked up only once the view is known, because a public view, such as
+        # the health check, must work without the database.
+        if _needs_sign_in(view) and request.user.is_authenticated:
             request.own_language = language.of_person(request, request.user)
             translation.activate(request.own_language)
 
 
 class RedirectMiddleware(MiddlewareMixin):
-    """Make a redirect load a whole page, and one that can be shown."""
+    """Make htmx follow a redirect with the whole page, and make signing in lead back to a page."""
 
     def process_response(self, request: DeskRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code != 302:
             return response
-        target, login = urlsplit(response["Location"]), reverse(settings.LOGIN_URL)
-        is_download = request.path.endswith(DOWNLOADS) and "Referer" in request.headers
-        is_no_page = request.htmx or request.method == "POST" or is_download
-        view = request.resolver_match and request.resolver_match.func
-        was_turned_away = target.path == login and getattr(view, "login_required", True)
-        if was_turned_away and target.query and is_no_page:
+        if _was_sent_to_sign_in(request, response) and not _asks_for_a_page(request):
             # After signing in, come back to the page: not to its fragment, its form or its file.
-            page = urlsplit(request.htmx.current_url or request.headers.get("Referer", ""))
-            back = urlunsplit(("", "", page.path or "/", page.query, ""))
-            response["Location"] = reverse(settings.LOGIN_URL, query={"next": back, "ended": 1})
-        return HttpResponseClientRedirect(response["Location"]) if request.htmx else response
+            query = {"next": _page_that_sent(request), "ended": "1"}
+            response["Location"] = reverse(settings.LOGIN_URL, query=query)
+        if request.htmx:
+            return HttpResponseClientRedirect(response["Location"])
+        return response
+
+
+def _was_sent_to_sign_in(request: HttpRequest, redirect: HttpResponse) -> bool:
+    """Whether the request was turned away, and is to be made again after signing in."""
+    target = urlsplit(redirect["Location"])
+    view = request.resolver_match.func if request.resolver_match else None
+    leads_to_sign_in = target.path == reverse(settings.LOGIN_URL)
+    return leads_to_sign_in and bool(target.query) and _needs_sign_in(view)
+
+
+def _asks_for_a_page(request: DeskRequest) -> bool:
+    is_download = request.path.endswith(DOWNLOAD_SUFFIXES) and "Referer" in request.headers
+    return not (request.htmx or request.method == "POST" or is_download)
+
+
+def _page_that_sent(request: DeskRequest) -> str:
+    """Return the path and query of the page from which the request came."""
+    page = urlsplit(request.htmx.current_url or request.headers.get("Referer", ""))
+    return urlunsplit(("", "", page.path or "/", page.query, ""))
 
 
 class IdleTimeoutMiddleware(MiddlewareMixin):
-    """A session expires a set time after it was last saved. Only a person's own act saves it."""
+    """Keep a session alive while its person is at work.
+
+    A session expires a set time after it was last saved. A person's own request saves it, and
+    one that a page makes in the background does not.
+    """
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
-        if getattr(view, "is_background", False) or not getattr(view, "login_required", True):
+        if getattr(view, "is_background", False) or not _needs_sign_in(view):
             return
         if sessions.BEGAN_AT not in request.session:
             sessions.begin(request.session)
-        # Not on every request: each save takes the database's write lock.
+        # The session is saved only now and then, as each save takes the database's write lock.
+        save_interval = settings.SESSION_COOKIE_AGE / SESSION_SAVES_PER_IDLE_PERIOD
         now = timezone.now().timestamp()
-        if now - request.session.get("active_at", 0) > settings.SESSION_COOKIE_AGE / 30:
+        if now - request.session.get("active_at", 0) > save_interval:
             request.session["active_at"] = now
 
 
 class StatisticsMiddleware(MiddlewareMixin):
+    """Renew PostgreSQL's statistics of any table that has outgrown them."""
+
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
-        if getattr(view, "login_required", True):
+        if _needs_sign_in(view):
             table_statistics.renew()
 
 
@@ -96,8 +131,11 @@ class RefusalMiddleware(MiddlewareMixin):
         # Our forms refuse NUL, but admin's filters would hand it to PostgreSQL, which fails.
         if "%00" in request.get_full_path():
             raise BadRequest
+        # Our server sets this header if the temporary folder had no room for the request's body.
         if "Body-Lost" in request.headers:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return error_pages.refused(request, error) if isinstance(error, Refused) else None
+        if isinstance(error, Refused):
+            return error_pages.refused(request, error)
+        return None

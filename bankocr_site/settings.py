@@ -1,4 +1,4 @@
-"""docs/operations.md lists the environment variables that these settings come from."""
+"""Django's settings. docs/operations.md lists the environment variables that they come from."""
 
 from datetime import timedelta
 from hashlib import sha256
@@ -10,7 +10,7 @@ from django.http.request import split_domain_port
 from bankocr_site import environment
 
 PACKAGE = Path(__file__).resolve().parent
-# A wheel carries the templates and static files inside this package; a checkout, beside it.
+# A wheel has the templates and static files inside this package, and a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 DATA_DIR = environment.data_dir()
@@ -50,7 +50,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "bankocr_site.middleware.RedirectMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    # Before the CSRF check, so that an ended session is called that and not a stale token.
+    # This comes before the CSRF check, which would report an ended session as a stale token.
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "bankocr_site.middleware.IdleTimeoutMiddleware",
@@ -102,20 +102,22 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.NumericPasswordValidator"},
 ]
 OIDC = environment.sign_on_provider()
-LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_URL = "login"
+LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 # A browser gives all ports of a host the same cookies, so each desk needs names of its own.
-COOKIE_SUFFIX = sha256(ascii((SECRET_KEY, DATABASES["default"]["NAME"])).encode()).hexdigest()[:8]
+_desk_identity = ascii((SECRET_KEY, DATABASES["default"]["NAME"]))
+COOKIE_SUFFIX = sha256(_desk_identity.encode()).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"sessionid_{COOKIE_SUFFIX}"
 CSRF_COOKIE_NAME = f"csrftoken_{COOKIE_SUFFIX}"
 LANGUAGE_COOKIE_NAME = f"language_{COOKIE_SUFFIX}"
 SESSION_ENGINE = "scans.staff.sessions"
 SESSION_COOKIE_AGE = environment.idle_seconds()
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
-# Not a cookie, because a message may hold an account number.
+# Messages are kept out of cookies, because one may hold an account number.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-# By name and address together: an office shares one address.
+# A lock-out is for a name and an address together, because an office shares one address.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "scans.staff.sign_in.name_to_lock"
 # The name may be a misplaced password, and the next page may be a search for an account.
@@ -125,7 +127,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "staff/locked_out.html"
-AXES_DISABLE_ACCESS_LOG = True  # The audit trail has it.
+AXES_DISABLE_ACCESS_LOG = True  # The audit trail already records who signs in.
 AXES_ENABLE_ADMIN = False
 
 # The network
@@ -134,23 +136,33 @@ _https = _url is not None and _url.scheme == "https"
 PUBLIC_URL = f"{_url.scheme}://{_url.netloc}" if _url else None
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _url:
-    ALLOWED_HOSTS.append(split_domain_port(_url.netloc)[0])
+    _domain, _port = split_domain_port(_url.netloc)
+    ALLOWED_HOSTS.append(_domain)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 TRUSTED_PROXY = environment.proxy(default="127.0.0.1" if _https else None)
-SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+SESSION_COOKIE_SECURE = _https
+CSRF_COOKIE_SECURE = _https
+SECURE_SSL_REDIRECT = _https
 SECURE_SSL_HOST = _url.netloc if _url else None
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
+SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
+SECURE_HSTS_PRELOAD = _https
 CSRF_FAILURE_VIEW = "scans.common.error_pages.stale_token"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
-        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
-        **{f"{kind}-src": ["'self'"] for kind in ("script", "style", "img", "connect")},
+        "default-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "img-src": ["'self'"],
+        "connect-src": ["'self'"],
         "form-action": ["'self'"],
     }
 }
-DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024  # Pasted text. Files are limited by the reader.
+# This limits pasted text. The reader has its own limit for files.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_HANDLERS = [
     "scans.common.whole_forms.WholeFormHandler",

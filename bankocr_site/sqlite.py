@@ -11,20 +11,22 @@ from importlib import import_module
 from types import NoneType
 from typing import Any
 
-# Each is the first mended version of a branch, and the version at which that branch ends.
+# Each pair is the first mended version of a branch, and the version at which that branch ends.
 MENDED = [((3, 44, 6), (3, 45)), ((3, 50, 7), (3, 51)), ((3, 51, 3), (4,))]
 
-# Django's backend takes whatever has this name when the first connection is made.
+# Django's backend uses whichever module is called "sqlite3" when the first connection is made.
 with suppress(ImportError):
     sys.modules["sqlite3"] = import_module("pysqlite3")
 library = import_module("sqlite3")
-# For each value of a type that has no adapter, the driver makes a search that slows an import.
+# These adapters change nothing. Without them, the driver searches for one for every such value,
+# which slows the import of a file.
 for kind in (bool, bytes, NoneType):
     library.register_adapter(kind, lambda value: value)
 
 
 def journal_mode(version: tuple[int, int, int]) -> str:
-    return "WAL" if any(first <= version < end for first, end in MENDED) else "DELETE"
+    is_mended = any(first <= version < end for first, end in MENDED)
+    return "WAL" if is_mended else "DELETE"
 
 
 def options() -> dict[str, Any]:
@@ -36,7 +38,7 @@ def options() -> dict[str, Any]:
         # Without the log, only EXTRA makes a commit outlast a power cut. With it, EXTRA is FULL.
         "init_command": (
             f"PRAGMA journal_mode = {mode}; PRAGMA synchronous = EXTRA;"
-            "PRAGMA fullfsync = ON;"  # On macOS, no other write outlasts one.
+            "PRAGMA fullfsync = ON;"  # On macOS, only a full sync outlasts a power cut.
             "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
         ),
     }

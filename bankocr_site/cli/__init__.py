@@ -5,45 +5,74 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import NamedTuple
 
-# Name: the module whose `main` runs it, and a line of help.
+EXIT_INTERRUPTED = 130
+
+
+class Subcommand(NamedTuple):
+    module: str  # This module of the package has the `main` that runs it.
+    summary: str
+
+
 COMMANDS = {
-    "serve": ("django_commands", "run the desk"),
-    "demo": ("django_commands", "run a throw-away desk with sample batches"),
-    "adduser": ("django_commands", "add a member of staff"),
-    "import": ("django_commands", "import scanner files or a folder of them"),
-    "export": ("django_commands", "write the approved reports to a folder"),
-    "register": ("django_commands", "load the bank's account numbers"),
-    "backup": ("django_commands", "copy a live SQLite desk to a file"),
-    "restored": ("django_commands", "say that the desk was restored from a snapshot"),
-    "verify": ("verify", "check the record, a seal or an evidence pack"),
-    "erase": ("django_commands", "erase the account numbers of old batches"),
-    "decode": ("decode", "print the report for scanner files"),
-    "idcard": ("idcard", "check Chinese ID numbers"),
-    "manage": ("django_commands", "run one of Django's own commands"),
+    "serve": Subcommand("django_commands", "run the desk"),
+    "demo": Subcommand("django_commands", "run a throw-away desk with sample batches"),
+    "adduser": Subcommand("django_commands", "add a member of staff"),
+    "import": Subcommand("django_commands", "import scanner files or a folder of them"),
+    "export": Subcommand("django_commands", "write the approved reports to a folder"),
+    "register": Subcommand("django_commands", "load the bank's account numbers"),
+    "backup": Subcommand("django_commands", "copy a live SQLite desk to a file"),
+    "restored": Subcommand("django_commands", "say that the desk was restored from a snapshot"),
+    "verify": Subcommand("verify", "check the record, a seal or an evidence pack"),
+    "erase": Subcommand("django_commands", "erase the account numbers of old batches"),
+    "decode": Subcommand("decode", "print the report for scanner files"),
+    "idcard": Subcommand("idcard", "check Chinese ID numbers"),
+    "manage": Subcommand("django_commands", "run one of Django's own commands"),
 }
 
 
 def main() -> int:
-    name, *arguments = sys.argv[1:] or [""]
-    if name.startswith("--env-file=") or (name == "--env-file" and arguments):
-        path = name.partition("=")[2] if "=" in name else arguments.pop(0)
-        import_module(f"{__name__}.env_file").load(path)
-        name, *arguments = arguments or [""]
-    if name not in COMMANDS:
+    env_path, words = _split_off_env_file(sys.argv[1:])
+    if env_path is not None:
+        from bankocr_site.cli import env_file
+
+        env_file.load(env_path)
+    if not words or words[0] not in COMMANDS:
         parser = _parser()
-        parser.parse_args()  # Prints the help, the version or the error, and exits.
+        parser.parse_args()  # This prints the help, the version or the error, and exits.
         parser.error("the command comes first")
-    # The arrays are small: a pool of threads would only slow the start.
+    # Our numpy arrays are small, so a pool of threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _prepare_streams()
+    name, *arguments = words
+    return _run(name, arguments)
+
+
+def _split_off_env_file(words: list[str]) -> tuple[str | None, list[str]]:
+    """Return the path of a leading `--env-file` option, if there is one, and the other words."""
+    if words and words[0].startswith("--env-file="):
+        return words[0].removeprefix("--env-file="), words[1:]
+    if len(words) > 1 and words[0] == "--env-file":
+        return words[1], words[2:]
+    return None, words
+
+
+def _prepare_streams() -> None:
+    """Read a closed standard input as empty, and escape what the output cannot encode."""
     sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    """Run a subcommand, and return its exit status."""
     try:
-        status: int = import_module(f"{__name__}.{COMMANDS[name][0]}").main(name, arguments)
+        module = import_module(f"{__name__}.{COMMANDS[name].module}")
+        status: int = module.main(name, arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        return 130
+        return EXIT_INTERRUPTED
     except OSError as error:
         # Python flushes again as it exits, and would complain a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -74,6 +103,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"bankocr {version('bankocr')}")
     parser.add_argument("--env-file", metavar="FILE", help="read the settings from this file")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (_, summary) in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+    for name, command in COMMANDS.items():
+        commands.add_parser(name, help=command.summary)
     return parser

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from hashlib import sha256
 from pathlib import Path
 from typing import IO, TypeVar
@@ -26,6 +26,8 @@ from scans.ranking.scans import Scans
 from scans.register.reading import RegisterFile, read_register
 
 Content = TypeVar("Content", Scan, RegisterFile)
+# The scans of earlier files are kept by their digest, so that no file counts twice.
+History = dict[bytes, Cells]
 
 EXAMPLES = """examples:
   bankocr decode monday.txt > report.txt
@@ -41,25 +43,25 @@ def main(name: str, arguments: list[str]) -> int:
     options = _parse(name, arguments)
     register = None
     if options.register is not None:
-        if (loaded := _read(options.register, read_register)) is None:
+        register = _read_register(options.register)
+        if register is None:
             return 1
-        for notice in loaded.skipped:
-            _tell(options.register, notice.message)
-        for sheet in loaded.hidden_sheets:
-            _tell(options.register, f"The hidden sheet {sheet!r} is left out.")
-        register = loaded.numbers
 
-    history = None if options.history is None else _read_history(options.history)
-    if options.history and history is None:
-        return 1
+    history = None
+    if options.history is not None:
+        history = _read_history(options.history)
+        if history is None:
+            return 1
 
     status = 0
     for path in options.files or ["-"]:
-        if (scan := _read(path, read_scan)) is None:
+        scan = _read(path, read_scan)
+        if scan is None:
             status = 1
             continue
         for notice in scan.notices:
-            _tell(path, f"warning: {notice.message}" if notice.is_warning else notice.message)
+            prefix = "warning: " if notice.is_warning else ""
+            _print_notice(path, f"{prefix}{notice.message}")
         if options.json:
             output = _json_lines(scan, register, history)
         elif options.repair:
@@ -99,74 +101,114 @@ def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
     return options
 
 
-def _tell(path: str, message: str) -> None:
-    print(f"{'standard input' if path == '-' else path}: {message}", file=sys.stderr)
+def _print_notice(path: str, message: str) -> None:
+    source = "standard input" if path == "-" else path
+    print(f"{source}: {message}", file=sys.stderr)
 
 
 def _read(path: str, read: Callable[[Iterator[bytes]], Content]) -> Content | None:
+    """Return what `read` makes of the file. If that fails, print why and return None."""
     try:
-        with (
-            nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file,
-            progress_bar("Reading", "B") as progress,
-        ):
+        with _open(path) as file, progress_bar("Reading", "B") as progress:
             return read(_chunks(file, progress))
     except OSError as error:
-        _tell(path, f"{error.strerror}.")
+        _print_notice(path, f"{error.strerror}.")
     except Unreadable as refusal:
-        _tell(path, str(refusal))
+        _print_notice(path, str(refusal))
     return None
 
 
+def _open(path: str) -> AbstractContextManager[IO[bytes]]:
+    if path == "-":
+        return nullcontext(sys.stdin.buffer)
+    return open(path, "rb")
+
+
 def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
-    size, done = os.fstat(file.fileno()).st_size, 0
+    size = os.fstat(file.fileno()).st_size
     check_size(size)
+    bytes_read = 0
     for chunk in chunks_of(file):
-        done += len(chunk)
-        progress(done, size or None)
+        bytes_read += len(chunk)
+        progress(bytes_read, size or None)  # A pipe gives its size as 0.
         yield chunk
 
 
-def _read_history(paths: list[str]) -> dict[bytes, Cells] | None:
-    """Each file's scans, by their hash, so that no file counts twice.
+def _read_register(path: str) -> Numbers | None:
+    """Return the register's account numbers, or None if the file is refused."""
+    register = _read(path, read_register)
+    if register is None:
+        return None
+    for notice in register.skipped:
+        _print_notice(path, notice.message)
+    for sheet in register.hidden_sheets:
+        _print_notice(path, f"The hidden sheet {sheet!r} is left out.")
+    return register.numbers
 
-    A folder may hold other files, which are named and passed over.
+
+def _read_history(paths: list[str]) -> History | None:
+    """Return the scans of these files and folders, or None if one of the named files is refused.
+
+    A folder may also hold files of other kinds, which get a notice and are passed over.
     """
     history = {}
     for path in paths:
         is_folder = os.path.isdir(path)
-        inside = (each for each in sorted(Path(path).rglob("[!.~]*")) if each.is_file())
-        for file in map(str, inside) if is_folder else [path]:
+        files = _files_in(path) if is_folder else iter([path])
+        for file in files:
             if scan := _read(file, read_scan):
-                history[sha256(scan.cells.data).digest()] = scan.cells
+                history[_digest_of(scan)] = scan.cells
             elif not is_folder:
                 return None
     return history
 
 
-def _json_lines(
-    scan: Scan, register: Numbers | None, history: dict[bytes, Cells] | None
-) -> Iterator[bytes]:
+def _files_in(folder: str) -> Iterator[str]:
+    """Yield the files at any depth, apart from hidden and temporary ones."""
+    for path in sorted(Path(folder).rglob("[!.~]*")):
+        if path.is_file():
+            yield str(path)
+
+
+def _digest_of(scan: Scan) -> bytes:
+    return sha256(scan.cells.data).digest()
+
+
+def _learn(scan: Scan, register: Numbers | None, history: History) -> Lessons:
+    """Learn from the scan and from the earlier files, leaving out any copy of the scan itself."""
+    own_digest = _digest_of(scan)
+    earlier_files = [cells for digest, cells in history.items() if digest != own_digest]
+    numbers_seen: list[Numbers] = [NO_HISTORY]
+    for cells in earlier_files:
+        _is_clean, numbers = clean_readings(cells)
+        numbers_seen.append(numbers)
+    seen = np.concatenate(numbers_seen)
+    return Lessons(scan.cells, seen, register, Scans.of_latest(earlier_files))
+
+
+def _json_lines(scan: Scan, register: Numbers | None, history: History | None) -> Iterator[bytes]:
+    """Yield a line of JSON for each cheque, with ranked candidates if it is flagged."""
     characters = characters_of(scan.cells)
     statuses = report.statuses_of(characters)
-    own = sha256(scan.cells.data).digest()
-    files = [cells for strokes, cells in (history or {}).items() if strokes != own]
-    seen = np.concatenate([NO_HISTORY, *(clean_readings(cells)[1] for cells in files)])
-    lessons = Lessons(scan.cells, seen, register, Scans.of_latest(files))
-    ranked = ~lessons.is_clean if history is None else ~lessons.is_clean | lessons.worth_a_look()
-    rankings = rank(scan.cells[ranked], lessons.rates, lessons.prior)
-    names = [status.name for status in report.Status]
+    lessons = _learn(scan, register, history or {})
+    is_flagged = ~lessons.is_clean
+    if history is not None:
+        is_flagged = is_flagged | lessons.worth_a_look()
+    rankings = rank(scan.cells[is_flagged], lessons.rates, lessons.prior)
+    status_names = [status.name for status in report.Status]
     entries = zip(scan.lines.data, characters.view("S9").ravel(), statuses.data, strict=True)
     with progress_bar("Ranking", " entries") as progress:
         for position, (line, reading, status) in enumerate(entries, 1):
+            ranking = next(rankings) if is_flagged[position - 1] else ()
             candidates = [
                 {"number": candidate.number, "probability": candidate.probability}
-                for candidate in (next(rankings) if ranked[position - 1] else ())
+                for candidate in ranking
             ]
             entry = {
                 "position": position,
                 "line": line,
                 "reading": reading.decode(),
-                "status": names[status],
+                "status": status_names[status],
                 "candidates": candidates,
             }
             yield f"{json.dumps(entry)}\n".encode()

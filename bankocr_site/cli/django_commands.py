@@ -12,27 +12,41 @@ from bankocr_site import environment
 from bankocr_site.cli import COMMANDS
 from scans.management import DEMO_PREFIX
 
-NEED_A_DESK = {"backup", "erase", "export", "import", "register", "restored", "verify"}
-# Any other of Django's commands finds the database created and migrated.
-LEAVE_THE_DATABASE = {
-    *("check", "diffsettings", "help", "makemigrations", "migrate", "showmigrations"),
-    *("sqlmigrate", "version", "--help", "-h", "--version"),
+COMMANDS_THAT_NEED_A_DESK = {
+    "backup",
+    "erase",
+    "export",
+    "import",
+    "register",
+    "restored",
+    "verify",
 }
+# Before any other of Django's commands runs, the database is created and migrated.
+COMMANDS_THAT_SKIP_MIGRATING = {
+    "check",
+    "diffsettings",
+    "help",
+    "makemigrations",
+    "migrate",
+    "showmigrations",
+    "sqlmigrate",
+    "version",
+    "--help",
+    "-h",
+    "--version",
+}
+REAL_DESK_SETTINGS = ("DATABASE_URL", "BANKOCR_URL", "BANKOCR_SECRET_KEY", *environment.OIDC_NAMES)
 
 
 def main(name: str, arguments: list[str]) -> int:
+    # `bankocr manage backup` means the same as `bankocr backup`.
     if name == "manage" and arguments and arguments[0] in COMMANDS:
         name, *arguments = arguments
     if name != "demo":
         return _run(name, arguments)
     with tempfile.TemporaryDirectory(prefix=DEMO_PREFIX) as folder:
         # Whatever the environment says, the demo must not touch a real desk.
-        for setting in (
-            "DATABASE_URL",
-            "BANKOCR_URL",
-            "BANKOCR_SECRET_KEY",
-            *environment.OIDC_NAMES,
-        ):
+        for setting in REAL_DESK_SETTINGS:
             os.environ.pop(setting, None)
         os.environ["BANKOCR_DATA_DIR"] = folder
         return _run(name, arguments)
@@ -40,14 +54,16 @@ def main(name: str, arguments: list[str]) -> int:
 
 def _run(name: str, arguments: list[str]) -> int:
     os.environ["DJANGO_SETTINGS_MODULE"] = "bankocr_site.settings"
+    asks_for_help = "-h" in arguments or "--help" in arguments
     try:
-        if name in NEED_A_DESK and not {"-h", "--help"} & set(arguments):
+        if name in COMMANDS_THAT_NEED_A_DESK and not asks_for_help:
             environment.require_database_file()
         django.setup()
         if name != "manage":
             execute_from_command_line(["bankocr", name, *arguments])
             return 0
-        if arguments and arguments[0] not in LEAVE_THE_DATABASE:
+        if arguments and arguments[0] not in COMMANDS_THAT_SKIP_MIGRATING:
+            # This imports the models, so it has to come after `django.setup`.
             from scans.management.base import prepare_database
 
             prepare_database()

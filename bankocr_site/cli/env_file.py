@@ -2,7 +2,7 @@
 
 import os
 
-from dotenv.parser import parse_stream
+from dotenv.parser import Binding, parse_stream
 
 
 def load(path: str) -> None:
@@ -13,8 +13,22 @@ def load(path: str) -> None:
     except (OSError, UnicodeError) as error:
         raise SystemExit(f"bankocr: The settings cannot be read: {error}") from None
     for line in lines:
-        if line.error or (line.key and (line.value is None or "\0" in line.original.string)):
-            text = line.original.string
-            number = line.original.line + text.count("\n", 0, len(text) - len(text.lstrip()))
+        if _is_malformed(line):
+            number = _number_of(line)
             raise SystemExit(f"bankocr: {path}, line {number}: write each setting as NAME=VALUE.")
     os.environ.update({line.key: line.value or "" for line in lines if line.key})
+
+
+def _is_malformed(line: Binding) -> bool:
+    if line.error:
+        return True
+    if not line.key:
+        return False  # The line is a comment, or is blank.
+    return line.value is None or "\0" in line.original.string
+
+
+def _number_of(line: Binding) -> int:
+    """Return the line's number. The parser gives that of the first blank line before it."""
+    text = line.original.string
+    leading_space = text.removesuffix(text.lstrip())
+    return line.original.line + leading_space.count("\n")

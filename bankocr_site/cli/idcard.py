@@ -2,12 +2,14 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from functools import partial
 
 from bankocr_site.cli import command_parser
 from scans import idcard
 from scans.decoder.text import CHUNK, Text, Unreadable
 
+DOS_END_OF_FILE = "\x1a"
 EXAMPLES = """examples:
   bankocr idcard 53010219200508011     prints the check code: 10
   bankocr idcard 53010219200508011X    prints: valid
@@ -21,22 +23,29 @@ def main(name: str, arguments: list[str]) -> int:
     )
     parser.add_argument("numbers", nargs="*", metavar="NUMBER", help="none: read standard input")
     numbers = parser.parse_args(arguments).numbers
-    # Unlike `chunks_of`, this answers each line as soon as it is typed.
-    blocks = Text(iter(partial(os.read, sys.stdin.fileno(), CHUNK), b"")).as_saved()
-    lines = (line for block in blocks for line in block.split("\n"))
+    lines = _lines_of(sys.stdin.fileno())
     status = 0
     try:
-        for position, text in enumerate(
-            numbers or (n for n in lines if n.replace("\x1a", "").strip()), 1
-        ):
-            status |= _answer(position, text)
+        for position, text in enumerate(numbers or lines, 1):
+            status |= _print_answer(position, text)
     except Unreadable as refusal:
         print(f"standard input: {refusal}", file=sys.stderr)
         return 1
     return status
 
 
-def _answer(position: int, text: str) -> int:
+def _lines_of(descriptor: int) -> Iterator[str]:
+    """Yield each line that is not blank."""
+    # Unlike `chunks_of`, `os.read` returns each line as soon as it is typed.
+    chunks = iter(partial(os.read, descriptor, CHUNK), b"")
+    for block in Text(chunks).as_saved():
+        for line in block.split("\n"):
+            if line.replace(DOS_END_OF_FILE, "").strip():
+                yield line
+
+
+def _print_answer(position: int, text: str) -> int:
+    """Print the check code or the verdict for one number, and return its exit status."""
     try:
         number = idcard.check(idcard.find(text))
     except idcard.InvalidId as reason:

@@ -16,10 +16,11 @@ def main(name: str, arguments: list[str]) -> int:
     parser = command_parser(
         name, "Check an evidence pack, or the desk's hash chain and all its reports.", EXAMPLES
     )
-    what = parser.add_mutually_exclusive_group()
-    what.add_argument("pack", nargs="?", metavar="PACK", help="none: check the whole desk")
-    what.add_argument("--seal", metavar="CODE", help="check only the record up to this seal")
-    if (path := parser.parse_args(arguments).pack) is None:
+    subject = parser.add_mutually_exclusive_group()
+    subject.add_argument("pack", nargs="?", metavar="PACK", help="none: check the whole desk")
+    subject.add_argument("--seal", metavar="CODE", help="check only the record up to this seal")
+    path = parser.parse_args(arguments).pack
+    if path is None:
         from bankocr_site.cli import django_commands
 
         return django_commands.main(name, arguments)
