@@ -1,2 +1,2 @@
-# How the name of a throw-away data folder begins. The demo runs in no other.
+# The demo runs only in a throw-away data folder, whose name begins like this.
 DEMO_PREFIX = "bankocr-demo-"

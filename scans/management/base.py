@@ -19,15 +19,24 @@ from scans.sending import restores
 
 
 class DatabaseDown(CommandError):
-    """The database's server cannot be reached, which may pass."""
+    """The database's server cannot be reached. It may come back."""
 
 
 class DeskCommand(BaseCommand):
+    """A command that finds the database migrated. A subclass does its work in `run`."""
+
     suppressed_base_arguments = {
-        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
-        *("--no-color", "--force-color", "--skip-checks"),
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+        "--skip-checks",
     }
-    # Any other command must not take a mistyped data folder for a desk with nothing in it.
+    # Most commands need an existing desk, so that a mistyped data folder is not taken for a desk
+    # with nothing in it.
     may_start_a_desk = False
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -41,7 +50,7 @@ class DeskCommand(BaseCommand):
         except (EOFError, UnicodeError):
             raise CommandError("The input ended early, or is not UTF-8.") from None
         except DatabaseError as error:
-            # Only the first line: PostgreSQL goes on to quote the row.
+            # Only the first line is shown, because PostgreSQL goes on to quote the row.
             cause = str(error).partition("\n")[0]
             hint = "check that it is running and that its disk has room, then try again."
             raise CommandError(f"The database failed: {cause}.\nHint: {hint}") from None
@@ -62,12 +71,12 @@ def prepare_database(must_exist: bool = False) -> None:
             _create_file()
         else:
             _require_utf8()
-        if _is_behind():
+        if _needs_migrating():
             with alone("migrate"):
                 call_command("migrate", verbosity=0)
     except (DatabaseError, OSError) as error:
-        kind = DatabaseDown if _is_server_down(error) else CommandError
-        raise kind(
+        error_class = DatabaseDown if _is_server_down(error) else CommandError
+        raise error_class(
             f"The database cannot be opened: {str(error).strip()}\n"
             "Hint: check DATABASE_URL and BANKOCR_DATA_DIR, and that the database is running."
         ) from None
@@ -79,9 +88,11 @@ def _is_server_down(error: Exception) -> bool:
 
 
 def _create_file() -> None:
-    # Under the lock, as two processes cannot both switch a file's kind of journal.
+    """Create SQLite's file if it is missing, and connect to it."""
+    path = Path(connection.settings_dict["NAME"])
+    # Connecting may switch the file's kind of journal, which two processes cannot do at once.
     with alone("migrate"):
-        if not (path := Path(connection.settings_dict["NAME"])).exists():
+        if not path.exists():
             path.touch(mode=0o600)
             files.give_to_folders_owner(path)
         connection.ensure_connection()
@@ -89,7 +100,8 @@ def _create_file() -> None:
 
 def _require_utf8() -> None:
     connection.ensure_connection()
-    if (encoding := connection.connection.info.parameter_status("server_encoding")) != "UTF8":
+    encoding = connection.connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
         raise CommandError(
             f"The database's encoding is {encoding}, which cannot hold every name.\n"
             "Hint: create it with `createdb --encoding UTF8 --locale C.UTF-8 --template template0`."
@@ -97,11 +109,13 @@ def _require_utf8() -> None:
         )
 
 
-def _is_behind() -> bool:
+def _needs_migrating() -> bool:
+    """Whether a migration is still to be applied. A database of a later release is refused."""
     executor = MigrationExecutor(connection)
     loader = executor.loader
-    ours = {key for key in loader.applied_migrations if key[0] == "scans"}
-    if ours - loader.disk_migrations.keys():
+    applied = {(app, name) for app, name in loader.applied_migrations if app == "scans"}
+    unknown = applied - loader.disk_migrations.keys()
+    if unknown:
         raise CommandError("This database is from a later release. Upgrade bankocr.")
     return bool(executor.migration_plan(loader.graph.leaf_nodes()))
 
@@ -120,6 +134,7 @@ def person_named(username: str) -> Person:
 
 
 def ask_password() -> str:
+    """Ask twice at a terminal, or else read one line of standard input."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     password = getpass.getpass("Password: ")

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import F
@@ -19,6 +20,7 @@ from scans.models import (
     Batch,
     Decision,
     Desk,
+    Entry,
     Event,
     Outcome,
     Person,
@@ -28,89 +30,115 @@ from scans.models import (
 )
 from scans.ranking import simulator
 from scans.ranking.prior import Numbers
+from scans.ranking.rates import Rates
 from scans.review import deciding, sure
 from scans.sending import downloads, rejections
 from scans.setup import rules, scanners
 from scans.staff import people
 
-# How each branch's scanner behaves, and how many cheques it sends on a usual day.
+
+class _Branch(NamedTuple):
+    scanner: Rates
+    usual_count: int  # It sends about this many cheques a day.
+
+
 BRANCHES = {
-    "Harbour": (simulator.GOOD, 120),
-    "High Street": (simulator.TYPICAL, 160),
-    "Market Square": (simulator.GOOD, 90),
-    "Station Road": (simulator.WEAK_MIDDLE, 60),
+    "Harbour": _Branch(simulator.GOOD, 120),
+    "High Street": _Branch(simulator.TYPICAL, 160),
+    "Market Square": _Branch(simulator.GOOD, 90),
+    "Station Road": _Branch(simulator.WEAK_MIDDLE, 60),
 }
-DAYS_BEHIND = 18
-TIME_LEFT = timedelta(minutes=90)
-_TIMES = {Batch: "uploaded_at", Decision: "at", Event: "at", Report: "approved_at", Sending: "at"}
+DAYS_OF_HISTORY = 18
+TIME_UNTIL_CUT_OFF = timedelta(minutes=90)
+# A torn file lacks the middle row of its ninth scan. Each scan takes four lines.
+_TORN_LINE = 4 * 8 + 1
+_TIME_FIELDS = {
+    Batch: "uploaded_at",
+    Decision: "at",
+    Event: "at",
+    Report: "approved_at",
+    Sending: "at",
+}
 
 
 def fill_with_samples() -> dict[str, str]:
-    """Return each account's password. An account is named after its role."""
+    """Fill an empty desk, and return each account's password. An account is named as its role."""
     now = timezone.localtime()
     calendar = _calendar_at(now)
-    before = (now.date() - back * ONE_DAY for back in range(DAYS_BEHIND, 0, -1))
-    first, *others, yesterday = filter(calendar.is_working_day, before)
+    past_days = [now.date() - days_ago * ONE_DAY for days_ago in range(DAYS_OF_HISTORY, 0, -1)]
+    working_days = [day for day in past_days if calendar.is_working_day(day)]
+    first_day = working_days[0]
     passwords = {role: secrets.token_urlsafe(12) for role in Role.values}
-    with _as_if(_at(first, 8)):
+    with _backdated_to(_at_hour(first_day, 8)):
         team = _Team(passwords, calendar)
-    Desk.objects.update(expected_until=first - ONE_DAY)
+    Desk.objects.update(expected_until=first_day - ONE_DAY)
 
-    with progress_bar("Simulating", " days") as show:
-        for done, day in enumerate((first, *others, yesterday)):
-            show(done, len(others) + 2)
-            for hour, branch in enumerate(BRANCHES, 10):
-                with _as_if(_at(day, hour)):
-                    is_last = (day, branch) == (yesterday, "Harbour")
-                    batch = team.work(team.upload(branch, day), lose_one=is_last)
-                    team.approve(batch, send=not is_last)
-            with _as_if(_at(day, 17)):
-                closing.close(team.approver, day=day)
-    rules.set_rules(team.admin, four_eyes=True, spot_check_one_in=Desk().spot_check_one_in)
+    with progress_bar("Simulating", " days") as progress:
+        for days_done, day in enumerate(working_days):
+            progress(days_done, len(working_days))
+            _work_a_past_day(team, day, is_latest=day == working_days[-1])
+    default_spot_checks = Desk().spot_check_one_in
+    rules.set_rules(team.admin, four_eyes=True, spot_check_one_in=default_spot_checks)
     _work_today(team, now)
     return passwords
 
 
+def _work_a_past_day(team: "_Team", day: date, *, is_latest: bool) -> None:
+    """Work a batch from each branch, and close the day. The latest day leaves one unsent."""
+    for hour, branch in enumerate(BRANCHES, start=10):
+        is_left_over = is_latest and branch == "Harbour"
+        with _backdated_to(_at_hour(day, hour)):
+            batch = team.work(team.upload(branch, day), one_unresolved=is_left_over)
+            team.approve(batch, send=not is_left_over)
+    with _backdated_to(_at_hour(day, 17)):
+        closing.close(team.approver, day=day)
+
+
 def _work_today(team: "_Team", now: datetime) -> None:
-    """Each stage has a batch, and one branch has yet to send."""
+    """Leave a batch at each stage, and one branch that has yet to send its file."""
     today = now.date()
-    with _as_if(now - timedelta(hours=3), today):
+    with _backdated_to(now - timedelta(hours=3), today):
         wrong = team.upload("Harbour", today, name="test-run.txt", count=20)
         voiding.void(team.approver, batch=wrong, reason="A test of the scanner, not real cheques.")
         team.approve(team.work(team.upload("Harbour", today)), send=True)
-    with _as_if(now - timedelta(hours=2), today):
+    with _backdated_to(now - timedelta(hours=2), today):
         earlier = Batch.objects.sent().filter(day__lt=today).latest("pk")
         posted = earlier.entries.filter(flagged=False).earliest("position")
         rejections.reject(team.reviewer, entry=posted, reason="Account closed")
-        team.work(team.upload("Harbour", today, name="harbour-noon.txt"), lose_one=True)
-    with _as_if(now - timedelta(minutes=25), today):
-        team.work(team.upload("High Street", today, count=500), leave=3)
-    with _as_if(now - timedelta(minutes=10), today):
+        team.work(team.upload("Harbour", today, name="harbour-noon.txt"), one_unresolved=True)
+    with _backdated_to(now - timedelta(minutes=25), today):
+        team.work(team.upload("High Street", today, count=500), leave_open=3)
+    with _backdated_to(now - timedelta(minutes=10), today):
         team.upload("Station Road", today, count=320, torn=True)
 
 
 def _calendar_at(now: datetime) -> Calendar:
-    """Whenever the demo is started, that is a working day with some time left."""
-    later = now + TIME_LEFT
-    cut_off = time(later.hour, later.minute // 5 * 5) if later.day == now.day else time(23, 59)
+    """Return a calendar in which today is a working day, with some time left until its cut-off."""
+    later = now + TIME_UNTIL_CUT_OFF
+    cut_off = time(23, 59)
+    if later.day == now.day:
+        cut_off = time(later.hour, later.minute - later.minute % 5)
     return Calendar(cut_off, MONDAY_TO_FRIDAY + str(now.isoweekday()))
 
 
-def _at(day: date, hour: int) -> datetime:
+def _at_hour(day: date, hour: int) -> datetime:
     return timezone.make_aware(datetime.combine(day, time(hour)))
 
 
 @contextmanager
-def _as_if(moment: datetime, day: date | None = None) -> Iterator[None]:
-    """Date back all that is done inside, before it is sealed."""
+def _backdated_to(moment: datetime, day: date | None = None) -> Iterator[None]:
+    """Move all that the block does back to this moment, before it is sealed.
+
+    New batches are put on `day`, or else on the moment's own date.
+    """
     with chain.atomic():
         start = timezone.now()
         yield
         day = day or moment.date()
         Batch.objects.filter(uploaded_at__gte=start).update(day=day, first_day=day)
-        for model, field in _TIMES.items():
-            new = model._base_manager.filter(**{f"{field}__gte": start})
-            new.update(**{field: F(field) - (start - moment)})
+        for model, field in _TIME_FIELDS.items():
+            new_rows = model._base_manager.filter(**{f"{field}__gte": start})
+            new_rows.update(**{field: F(field) - (start - moment)})
 
 
 class _Team:
@@ -121,37 +149,40 @@ class _Team:
             role: people.add_person_from_shell(username=role, role=role, password=password)
             for role, password in passwords.items()
         }
-        self.reviewer, self.approver = staff[Role.REVIEWER], staff[Role.APPROVER]
-        self.admin = admin = staff[Role.ADMIN]
-        # As a bank might in its first weeks, to learn soon how far it can trust the desk.
-        rules.set_rules(admin, four_eyes=True, spot_check_one_in=2)
-        scanners.save_list(admin, expected=[], names=BRANCHES)
-        rules.set_working_day(admin, cut_off=calendar.cut_off, working_days=calendar.weekdays)
+        self.reviewer = staff[Role.REVIEWER]
+        self.approver = staff[Role.APPROVER]
+        self.admin = staff[Role.ADMIN]
+        # A new bank might make this many spot checks, to learn how far it can trust the desk.
+        rules.set_rules(self.admin, four_eyes=True, spot_check_one_in=2)
+        scanners.save_list(self.admin, expected=[], names=BRANCHES)
+        rules.set_working_day(self.admin, cut_off=calendar.cut_off, working_days=calendar.weekdays)
         self.random = np.random.default_rng(7)
         accounts = simulator.accounts_in_runs(6000, 12, self.random)
         self.customers = simulator.Customers(accounts, self.random)
-        self.paper: dict[int, Numbers] = {}
+        self.true_numbers: dict[int, Numbers] = {}  # The key is the batch's id.
 
     def upload(
         self, branch: str, day: date, *, name: str = "", count: int = 0, torn: bool = False
     ) -> Batch:
-        scanner, usual = BRANCHES[branch]
-        count = count or round(usual * self.random.uniform(0.6, 1.4))
+        scanner, usual_count = BRANCHES[branch]
+        count = count or round(usual_count * self.random.uniform(0.6, 1.4))
         accounts = self.customers.cheques(count)
-        lines = simulator.write(simulator.scan(accounts, scanner, self.random)).splitlines(True)
+        cells = simulator.scan(accounts, scanner, self.random)
+        lines = simulator.write(cells).splitlines(keepends=True)
         if torn:
-            del lines[4 * 8 + 1]
+            del lines[_TORN_LINE]
             lines.insert(0, f"{branch}, {count} cheques\n".encode())
         name = name or f"{branch.split()[0].lower()}-{day:%m%d}.txt"
-        file = [b"".join(lines)]
-        batch = uploads.upload(self.reviewer, name=name, chunks=file, scanner=branch, counted=count)
-        self.paper[batch.pk] = accounts
+        batch = uploads.upload(
+            self.reviewer, name=name, chunks=[b"".join(lines)], scanner=branch, counted=count
+        )
+        self.true_numbers[batch.pk] = accounts
         return batch
 
-    def work(self, batch: Batch, *, leave: int = 0, lose_one: bool = False) -> Batch:
-        """Key the paper, and accept the sure ones unless some is left."""
+    def work(self, batch: Batch, *, leave_open: int = 0, one_unresolved: bool = False) -> Batch:
+        """Key all but `leave_open` of the paper. If none is left, accept the sure cheques too."""
         entries = batch.entries.filter(is_open=True).order_by("position")
-        if lose_one:
+        if one_unresolved:
             deciding.decide(
                 self.reviewer,
                 entry=entries[0],
@@ -159,21 +190,27 @@ class _Team:
                 outcome=Outcome.UNRESOLVED,
                 note="The cheque is water-damaged.",
             )
-        # A spot check that misses adds to the paper.
-        while to_key := list(entries.filter(is_sure=False))[: -leave or None]:
-            for entry in to_key:
-                number = f"{self.paper[batch.pk][entry.position - 1]:09}"
-                deciding.decide(
-                    self.reviewer,
-                    entry=entry,
-                    last_decision_id=entry.last_decision_id,
-                    number=number,
-                    keyed_before=number,
-                )
-        if not leave:
+        # Keying goes in rounds, because more cheques need the paper after a spot check fails.
+        while True:
+            to_key = list(entries.filter(is_sure=False))
+            if len(to_key) <= leave_open:
+                break
+            for entry in to_key[: len(to_key) - leave_open]:
+                self._key(batch, entry)
+        if not leave_open:
             sure.accept(self.reviewer, counts={batch.pk: batch.sure_count})
         batch.refresh_from_db()
         return batch
+
+    def _key(self, batch: Batch, entry: Entry) -> None:
+        number = f"{self.true_numbers[batch.pk][entry.position - 1]:09}"
+        deciding.decide(
+            self.reviewer,
+            entry=entry,
+            last_decision_id=entry.last_decision_id,
+            number=number,
+            keyed_before=number,
+        )
 
     def approve(self, batch: Batch, *, send: bool) -> None:
         approving.approve(self.approver, batch=batch)

@@ -1,4 +1,8 @@
-"""The web server."""
+"""The web server, which is waitress with one change.
+
+Waitress keeps a large request body in a temporary file, and drops the connection if that cannot
+be written. The three classes here make it mark the request instead, so that a page can say why.
+"""
 
 import socket
 from contextlib import suppress
@@ -12,24 +16,26 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
 THREADS = 8
-BODY_LOST = "BODY_LOST"  # As a header, it tells `RefusalMiddleware`.
+BODY_LOST = "BODY_LOST"  # `RefusalMiddleware` sees this as the header "Body-Lost".
 
 
 class Body(OverflowableBuffer):
-    """If the temporary folder is full, the rest is read and dropped, so that a page can say so."""
+    """A request's body. If the temporary folder fills up, the rest of it is read and dropped."""
 
     def __init__(self, overflow: int, headers: Any) -> None:
         super().__init__(overflow)
         self.headers = headers
 
     def append(self, data: bytes) -> None:
+        if BODY_LOST in self.headers:
+            return
         try:
-            if BODY_LOST not in self.headers:
-                super().append(data)
+            super().append(data)
         except OSError:
             with suppress(OSError):
                 self.close()
-            self.buf, self.headers[BODY_LOST] = None, "1"
+            self.buf = None
+            self.headers[BODY_LOST] = "1"
 
 
 class Parser(HTTPRequestParser):
@@ -44,10 +50,12 @@ class Channel(HTTPChannel):
 
 
 def serve(listener: socket.socket) -> None:
-    proxy: dict[str, Any] = {
-        "trusted_proxy": settings.TRUSTED_PROXY,
-        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
-    }
+    proxy_options: dict[str, Any] = {}
+    if settings.TRUSTED_PROXY:
+        proxy_options = {
+            "trusted_proxy": settings.TRUSTED_PROXY,
+            "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+        }
     server: Any = create_server(
         get_internal_wsgi_application(),
         sockets=[listener],
@@ -55,7 +63,7 @@ def serve(listener: socket.socket) -> None:
         connection_limit=500,
         asyncore_use_poll=True,
         threads=THREADS,
-        **(proxy if settings.TRUSTED_PROXY else {}),
+        **proxy_options,
     )
     server.channel_class = Channel
     server.run()

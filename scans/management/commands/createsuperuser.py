@@ -20,9 +20,11 @@ class Command(DeskCommand):
 
     def run(self, **options: Any) -> None:
         if options["noinput"]:
-            name, password = options["username"], os.environ.get("DJANGO_SUPERUSER_PASSWORD", "")
+            name = options["username"]
+            password = os.environ.get("DJANGO_SUPERUSER_PASSWORD", "")
         else:
-            name, password = options["username"] or input("Username: "), ask_password()
+            name = options["username"] or input("Username: ")
+            password = ask_password()
         person = people.add_person_from_shell(
             username=name or "", role=Role.ADMIN, password=password
         )

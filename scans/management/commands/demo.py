@@ -14,7 +14,8 @@ class Command(serve.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         database = Path(connection.settings_dict["NAME"])
-        if not database.parent.name.startswith(DEMO_PREFIX) or database.exists():
+        is_in_a_demo_folder = database.parent.name.startswith(DEMO_PREFIX)
+        if not is_in_a_demo_folder or database.exists():
             raise CommandError("Run `bankocr demo`, which makes a throw-away desk of its own.")
         super().handle(*args, **options)
 

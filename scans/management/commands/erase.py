@@ -28,6 +28,7 @@ class Command(DeskCommand):
         if keep_days is None:
             self.stdout.write("This desk keeps everything for ever. Settings can change that.")
         if not options["dry_run"]:
+            # An unknown name is passed on, so that the run raises an alert about it.
             actor = Person.objects.named(options["user"]) or options["user"]
             faults = erasing_runs.run(actor, partial(self.report, fate="erased"))
         elif keep_days:
@@ -45,11 +46,14 @@ class Command(DeskCommand):
         return erasure.faults
 
     def report(self, erasure: Erasure, fate: str) -> None:
-        names = dict(Batch.objects.filter(uploaded_at__lt=erasure.before).values_list("pk", "name"))
+        """Print a line for each old batch and register, and then the totals."""
+        old_batches = Batch.objects.filter(uploaded_at__lt=erasure.before)
+        names = dict(old_batches.values_list("pk", "name"))
         for pk, reason in erasure.reasons.items():
-            said = f"stays, because {reason}" if reason else fate
-            self.stdout.write(printable(f"Batch {pk} ({names[pk]}): {said}."))
-        for pk in (registers := erasure.registers):
+            outcome = f"stays, because {reason}" if reason else fate
+            self.stdout.write(printable(f"Batch {pk} ({names[pk]}): {outcome}."))
+        registers = erasure.registers
+        for pk in registers:
             self.stdout.write(f"Register {pk}: {fate}.")
         self.stdout.write(
             f"In all, {fate}: batches {len(erasure.batches):,}, registers {len(registers):,}, "

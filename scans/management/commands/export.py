@@ -21,9 +21,11 @@ class Command(DeskCommand):
         parser.add_argument("--as", dest="user", required=True, help="who takes the reports")
 
     def run(self, **options: Any) -> None:
+        # An unknown name is passed on, so that the export raises an alert about it.
         actor = Person.objects.named(options["user"]) or options["user"]
-        if refusals := export(actor, folder=options["folder"], written=self.announce):
+        refusals = export(actor, folder=options["folder"], written=self.print_path)
+        if refusals:
             raise CommandError("\n".join(map(str, refusals)))
 
-    def announce(self, path: Path) -> None:
+    def print_path(self, path: Path) -> None:
         self.stdout.write(printable(str(path)))

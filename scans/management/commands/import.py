@@ -39,21 +39,31 @@ class Command(DeskCommand):
         require(actor, Step.IMPORT, Right.REVIEW)
         if four_eyes.cost_of_uploading(actor):
             self.stderr.write(f"Four eyes: importing bars {actor} from approving these batches.")
-        self.failed, self.importer = 0, unattended.Importer(actor)
-        found = folders.files_at(options["paths"], options["subfolders"])
-        if new := [each for each in found if not self.settle(each, options["scanner"])]:
-            time.sleep(unattended.WATCHED)
-            for each in new:
-                self.settle(each, options["scanner"])
-        self.importer.clear_alerts(options["paths"], options["subfolders"])
-        if failed := self.failed:
-            raise CommandError(f"{failed} file{'s were' if failed > 1 else ' was'} refused.")
+        self.refused_count = 0
+        self.importer = unattended.Importer(actor)
 
-    def settle(self, found: folders.Found, scanner: str) -> bool:
-        """Say what became of the file, unless it has to be watched first."""
+        # A new file in a folder may still be growing, so it is looked at again after a pause.
+        to_watch = []
+        for found in folders.files_at(options["paths"], options["subfolders"]):
+            is_dealt_with = self.try_to_import(found, options["scanner"])
+            if not is_dealt_with:
+                to_watch.append(found)
+        if to_watch:
+            time.sleep(unattended.WATCHED)
+            for found in to_watch:
+                self.try_to_import(found, options["scanner"])
+
+        self.importer.clear_alerts(options["paths"], options["subfolders"])
+        if self.refused_count == 1:
+            raise CommandError("1 file was refused.")
+        if self.refused_count > 1:
+            raise CommandError(f"{self.refused_count} files were refused.")
+
+    def try_to_import(self, found: folders.Found, scanner: str) -> bool:
+        """Import the file and print what became of it. Return False if it must be watched first."""
         label = printable(str(found.path))
         if found.is_folder:
-            # With --subfolders, somebody may well count on its files being imported.
+            # With --subfolders this is a warning, as somebody may expect its files to be imported.
             output = self.stderr if found.subfolder else self.stdout
             output.write(f"{label}: passed over: it is a folder within the folder.")
             return True
@@ -66,21 +76,22 @@ class Command(DeskCommand):
             )
             if batch is None:
                 return False
-            self.tell_of(batch, label)
+            self.print_summary(batch, label)
         except (uploads.AlreadyKnown, unattended.StillBeingWritten) as reason:
             self.stdout.write(f"{label}: passed over: {reason}.")
         except unattended.KnownFromElsewhere as warning:
             self.stderr.write(f"{label}: warning: {warning}")
         except (Refused, OSError) as error:
-            self.failed += 1
+            self.refused_count += 1
             self.stderr.write(f"{label}: refused: {_cause(error)}")
         return True
 
-    def tell_of(self, batch: Batch, label: str) -> None:
+    def print_summary(self, batch: Batch, label: str) -> None:
         counts = f"{batch.entry_count:,} entries, {batch.flagged_count:,} flagged"
         self.stdout.write(f"{label}: batch {batch.pk}, {counts}.")
         for notice in batch.all_notices:
-            self.stderr.write(f"{label}: {'warning: ' * notice.is_warning}{notice.message}")
+            prefix = "warning: " if notice.is_warning else ""
+            self.stderr.write(f"{label}: {prefix}{notice.message}")
         for repeat in twins.unsettled(batch):
             self.stderr.write(f"{label}: warning: {describe_repeat(repeat.facts())}")
         if not four_eyes.possible_approvers(batch).exists():
@@ -88,6 +99,6 @@ class Command(DeskCommand):
 
 
 def _cause(error: Refused | OSError) -> object:
-    # For a file that cannot be read, the reader's own words, as `decode` prints them.
+    """Return why a file was refused. An unreadable one gets the words that `decode` prints."""
     cause = error.__cause__ or error
     return cause.strerror if isinstance(cause, OSError) else cause

@@ -14,7 +14,7 @@ from scans.register import loading
 
 
 def column_number(text: str) -> int:
-    if not text.isdecimal() or not int(text):
+    if not text.isdecimal() or int(text) == 0:
         raise ArgumentTypeError("columns are counted from 1")
     return int(text)
 
@@ -37,7 +37,8 @@ class Command(DeskCommand):
         )
 
     def run(self, **options: Any) -> None:
-        actor, path = person_named(options["user"]), options["file"]
+        actor = person_named(options["user"])
+        path = options["file"]
         try:
             with path.open("rb") as file:
                 draft = loading.read(
@@ -48,14 +49,7 @@ class Command(DeskCommand):
                     complete=options["complete"],
                     column=options["column"],
                 )
-            for skipped in draft.preview["skipped"]:
-                self.stderr.write(f"{printable(str(path))}: {load_notice(skipped).message}")
-            if hidden := draft.preview["hidden_rows"]:
-                self.stderr.write(f"{printable(str(path))}: hidden rows, read too: {hidden:,}.")
-            for sheet in draft.preview["hidden_sheets"]:
-                self.stderr.write(
-                    f"{printable(str(path))}: the hidden sheet {sheet!r} is left out."
-                )
+            self.print_notices(path, draft.preview)
             change = loading.change_to(draft)
             loading.use(actor, draft=draft, may_shrink=options["allow_shrinking"])
         except OSError as error:
@@ -66,10 +60,22 @@ class Command(DeskCommand):
         declared = "declared complete" if draft.complete else "not declared complete"
         self.stdout.write(f"Accounts loaded: {change.after:,} ({counts}). It is {declared}.")
 
+    def print_notices(self, path: Path, preview: dict[str, Any]) -> None:
+        label = printable(str(path))
+        for skipped in preview["skipped"]:
+            self.stderr.write(f"{label}: {load_notice(skipped).message}")
+        if hidden_rows := preview["hidden_rows"]:
+            self.stderr.write(f"{label}: hidden rows, read too: {hidden_rows:,}.")
+        for sheet in preview["hidden_sheets"]:
+            self.stderr.write(f"{label}: the hidden sheet {sheet!r} is left out.")
+
     def refuse(self, path: Path, refusal: Refused) -> NoReturn:
-        """Nobody watches a nightly load, so the desk lists its latest failure."""
-        cause = {"code": refusal.code, "values": refusal.values}
-        day, file = str(timezone.localdate()), str(path.absolute())
-        failure = Problem("register_not_loaded", day=day, file=file, cause=cause)
+        """Raise the refusal, and keep it as an alert, because nobody watches a nightly load."""
+        failure = Problem(
+            "register_not_loaded",
+            day=str(timezone.localdate()),
+            file=str(path.absolute()),
+            cause={"code": refusal.code, "values": refusal.values},
+        )
         alerts.keep_only(loading.ALERT_TOPIC, [(failure, None)])
         raise refusal

@@ -16,7 +16,7 @@ from scans.management.base import DatabaseDown, DeskCommand
 from scans.staff import people
 from scans.staff.views.accounts import first_run_path
 
-RETRY_AFTER = 2
+RETRY_SECONDS = 2
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -37,15 +37,17 @@ class Command(DeskCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         # Stop as on Ctrl-C, so that requests end and clean-ups run.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        told = ""
+        last_message = ""
         while True:
             try:
                 return super().handle(*args, **options)
             except DatabaseDown as error:
-                if told != (told := str(error)):
-                    self.stderr.write(f"{error}\nTrying again every {RETRY_AFTER} seconds.")
+                message = str(error)
+                if message != last_message:
+                    self.stderr.write(f"{message}\nTrying again every {RETRY_SECONDS} seconds.")
+                last_message = message
                 connection.close()
-                time.sleep(RETRY_AFTER)
+                time.sleep(RETRY_SECONDS)
 
     def run(self, **options: Any) -> None:
         listener, address = self.listen(options["host"], options["port"])
@@ -55,6 +57,7 @@ class Command(DeskCommand):
         server.serve(listener)
 
     def listen(self, host: str, port: int) -> tuple[socket.socket, str]:
+        """Open the socket, and return it with the address at which staff reach the desk."""
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             listener = socket.create_server((host, port), family=family)
@@ -64,11 +67,14 @@ class Command(DeskCommand):
                 "Hint: choose another with --host or --port."
             ) from None
         name = socket.gethostname() if host in EVERY_ADDRESS else host
-        name = f"[{name}]" if ":" in name else name
+        if ":" in name:
+            name = f"[{name}]"  # A URL has an IPv6 address in brackets.
         settings.ALLOWED_HOSTS.append(name)
-        return listener, settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}"
+        actual_port = listener.getsockname()[1]  # Port 0 lets the system choose one.
+        return listener, settings.PUBLIC_URL or f"http://{name}:{actual_port}"
 
     def prepare(self, address: str) -> None:
+        """Get the desk ready, and print how to reach it. The demo does this in its own way."""
         call_command("clearsessions")
         self.stdout.write(f"bankocr is serving {address}/ (stop it with Ctrl-C)")
         self.stdout.write(f"  Data folder: {settings.DATA_DIR}")

@@ -8,6 +8,5 @@ class Command(DeskCommand):
     help = "Undo every link to the bank's sign-on, for when it has given everybody a new subject."
 
     def run(self, **options: Any) -> None:
-        self.stdout.write(
-            f"Links undone: {sign_on.unlink_all_from_shell()}. Their old passwords stay ended."
-        )
+        count = sign_on.unlink_all_from_shell()
+        self.stdout.write(f"Links undone: {count}. Their old passwords stay ended.")

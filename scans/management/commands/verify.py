@@ -23,13 +23,19 @@ class Command(DeskCommand):
     def run(self, **options: Any) -> None:
         with alone("erase"):
             if options["seal"] is not None:
-                with progress_bar("Checking", " records") as progress:
-                    seals.check_up_to(options["seal"], progress)
-                self.stdout.write("The record up to that seal is unchanged.")
-            elif faults := [*self.check_chain(), *self.check_reports()]:
+                self.check_seal(options["seal"])
+                return
+            faults = [*self.faults_in_chain(), *self.faults_in_reports()]
+            if faults:
                 raise CommandError("\n".join(faults))
 
-    def check_chain(self) -> Iterator[str]:
+    def check_seal(self, seal: str) -> None:
+        with progress_bar("Checking", " records") as progress:
+            seals.check_up_to(seal, progress)
+        self.stdout.write("The record up to that seal is unchanged.")
+
+    def faults_in_chain(self) -> Iterator[str]:
+        """Yield what is wrong with the chain, or else print that it is whole."""
         seal = chain.present_seal()
         try:
             with progress_bar("Checking", " records") as progress:
@@ -39,18 +45,22 @@ class Command(DeskCommand):
         else:
             self.stdout.write(f"The chain is whole. The present seal is {seal}")
 
-    def check_reports(self) -> Iterator[str]:
-        kept = Report.objects.filter(batch__erased_at=None)
-        reports, differing = list(kept.order_by("pk").values_list("pk", flat=True)), 0
-        for pk in reports:  # One at a time, because a report can be large.
-            report = kept.get(pk=pk)
+    def faults_in_reports(self) -> Iterator[str]:
+        """Print a verdict on each report, and yield a fault if any is missing or differs."""
+        unerased = Report.objects.filter(batch__erased_at=None)
+        report_ids = list(unerased.order_by("pk").values_list("pk", flat=True))
+        differing = 0
+        for pk in report_ids:  # Reports are loaded one at a time, because one can be large.
+            report = unerased.get(pk=pk)
             verdict = packs.verify(report)
-            differing += bool(verdict.faults)
+            if verdict.faults:
+                differing += 1
             self.stdout.write(verdict.describe(str(report)))
-        counted = Batch.objects.annotate(stored=Count("reports"))
-        if batch := counted.exclude(stored=F("version")).first():
+        # Each approval stores one report and raises the batch's version by one.
+        batches = Batch.objects.annotate(stored=Count("reports"))
+        if batch := batches.exclude(stored=F("version")).first():
             yield f"An approved report of batch {batch.pk} is missing."
         elif differing:
-            yield f"Reports that differ: {differing:,} of {len(reports):,}."
+            yield f"Reports that differ: {differing:,} of {len(report_ids):,}."
         else:
-            self.stdout.write(f"Reports verified: {len(reports):,}.")
+            self.stdout.write(f"Reports verified: {len(report_ids):,}.")
