@@ -1,7 +1,9 @@
-// A verdict on what was typed goes as soon as the text changes, so that it never stands beside another.
+// Some forms show the server's answer as the person types. The answer is cleared as soon as the text
+// changes, so that it never stands beside a text that it is not about.
 document.addEventListener("input", ({ target }) => {
-  const asker = target.closest("[data-answers-as-you-type]");
-  if (!asker) return;
-  htmx.trigger(asker, "htmx:abort");
-  document.querySelector(asker.getAttribute("hx-target")).replaceChildren();
+  const source = target.closest("[data-answers-as-you-type]");
+  if (!source) return;
+  htmx.trigger(source, "htmx:abort");
+  const answer = document.querySelector(source.getAttribute("hx-target"));
+  answer.replaceChildren();
 }, true);

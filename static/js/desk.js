@@ -12,7 +12,9 @@ document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }
   for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
 });
 
-document.addEventListener("focusin", ({ target }) => target.matches("[data-selects-itself]") && target.select());
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("[data-selects-itself]")) target.select();
+});
 
 // What was worked out from a form must not be used once the form says something else.
 document.addEventListener("input", ({ target }) => {
@@ -20,7 +22,7 @@ document.addEventListener("input", ({ target }) => {
   if (outdated) outdated.hidden = true;
 });
 
-// Whoever opens a step wants to type in it.
+// Whoever unfolds a step wants to type in it, so its first field gets the focus.
 document.addEventListener("click", (event) => {
   const details = event.target.closest("summary")?.parentElement;
   const field = details?.querySelector("input:not([type=hidden]), textarea");

@@ -1,8 +1,11 @@
 // No slip of the keys sends a form, and the number pad types digits whatever Num Lock says.
 
+// Returns the digit that a key press stands for, if any.
 export function digitOf({ code, key, altKey, ctrlKey, metaKey }) {
   if (altKey || ctrlKey || metaKey) return undefined;
-  return /^Numpad(\d)$/.exec(code)?.[1] ?? /^\d$/.exec(key)?.[0];
+  if (/^Numpad\d$/.test(code)) return code.at(-1);
+  if (/^\d$/.test(key)) return key;
+  return undefined;
 }
 
 // Unlike `setRangeText`, this works in a number field, and can be undone.
@@ -12,10 +15,13 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.defaultPrevented || event.isComposing) return;
   const digit = digitOf(event);
-  if (digit && digit !== key && key !== "Process" && target.matches("input:read-write, textarea")) {
+  // The key is "Process" if an input method has taken it, and then types the digit itself.
+  const isNumLockOff = digit && digit !== key && key !== "Process";
+  if (isNumLockOff && target.matches("input:read-write, textarea")) {
     event.preventDefault();
     type(digit);
   } else if (key === "Enter" && !target.matches("textarea")) {
-    if (event.repeat || target.matches("[type=checkbox], [type=radio]")) event.preventDefault();
+    const isSlip = event.repeat || target.matches("[type=checkbox], [type=radio]");
+    if (isSlip) event.preventDefault();
   }
 });

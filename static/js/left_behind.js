@@ -2,13 +2,16 @@
 // tab instead is told of it.
 import { keep, leftByOthers, recall } from "./drafts.js";
 
+// The time at which this person last dismissed the note is kept under this subject.
 const TOLD = "told of unsaved cheques";
 const note = document.getElementById("left-behind");
-const untold = leftByOthers().filter(({ at }) => at > (recall(TOLD) ?? 0));
+const toldAt = recall(TOLD) ?? 0;
+const untold = leftByOthers().filter((draft) => draft.at > toldAt);
 
-function describe({ by, values }) {
-  const cheques = values.map(([, { file, position }]) => `${position} (${file})`).join(", ");
-  return note.dataset.text.replace(/\{(person|cheques)\}/g, (_, name) => (name === "person" ? by : cheques));
+function describe(draft) {
+  const cheques = draft.values.map(([, { file, position }]) => `${position} (${file})`);
+  const blanks = { person: draft.by, cheques: cheques.join(", ") };
+  return note.dataset.text.replace(/\{(person|cheques)\}/g, (_, name) => blanks[name]);
 }
 
 if (untold.length) {

@@ -3,7 +3,7 @@
 
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
 
-async function sheetAt(url) {
+async function fetchSheet(url) {
   const response = await fetch(url);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   return page.querySelector(".sheet");
@@ -13,9 +13,12 @@ document.addEventListener("click", async (event) => {
   const link = event.target.closest("a[data-prints]");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  const sheet = await sheetAt(link.href).catch(() => null);
-  // The page itself then says what is wrong.
-  if (!sheet) return location.assign(link.href);
+  const sheet = await fetchSheet(link.href).catch(() => null);
+  if (!sheet) {
+    // The link is followed after all, so that its page can say what is wrong.
+    location.assign(link.href);
+    return;
+  }
   document.querySelector(".printing")?.remove();
   sheet.classList.add("printing");
   document.body.append(sheet);

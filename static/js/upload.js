@@ -1,101 +1,145 @@
-// The list of files to upload. Each is a form of its own, and they are sent one after the other.
-import { keep, recall } from "./drafts.js";
+// This script keeps the list of files to upload. Each item of the list is a form of its own, with a
+// file or the pasted text, and the items are sent one after the other.
+import { forget, keep, recall } from "./drafts.js";
 
 const { hasEnded } = window.presses;
 
 const byId = (id) => document.getElementById(id);
-const [form, list, template] = ["upload", "upload-list", "upload-item"].map(byId);
+const form = byId("upload");
+const list = byId("upload-list");
+const template = byId("upload-item");
 const DETAILS = ["scanner", "counted"];
+const NOT_SENT = "files not sent";
 
 const items = () => [...list.children];
 const fileOf = (item) => item.elements.files.files[0];
 const subjectOf = (item) => item.dataset.upload;
-// A refused file stays behind, unless it is given a reason to be taken.
-const isDue = (item) => !item.querySelector("[data-taken], [data-refused]") || item.elements.reason?.value.trim();
+const resultOf = (item) => item.querySelector(".result");
 
-function refuse(place, sentence) {
-  const note = Object.assign(document.createElement("p"), { className: "note error", role: "alert", textContent: sentence });
+// A refused file stays behind, unless it is given a reason to be taken.
+function isDue(item) {
+  const isAnswered = item.querySelector("[data-taken], [data-refused]") !== null;
+  const hasReason = Boolean(item.elements.reason?.value.trim());
+  return !isAnswered || hasReason;
+}
+
+function showRefusal(place, sentence) {
+  const note = document.createElement("p");
+  note.className = "note error";
+  note.role = "alert";
+  note.textContent = sentence;
   note.dataset.refused = "";
   place.replaceChildren(note);
   return note;
 }
 
-// The form's own two fields are for the first file to come, and step aside while any is waiting.
-const pair = form?.querySelector(".pair");
-const own = (name) => pair.querySelector(`[name=${name}]`);
-function showOwnFields() {
-  if (items().some((item) => item.querySelector(".pair"))) pair.remove();
-  else if (!pair.isConnected) byId("results").before(pair);
+// The main form's own fields for the details are for the first file to come. They are taken out of
+// the page while any item shows such fields itself.
+const ownFields = form?.querySelector(".pair");
+const ownField = (name) => ownFields.querySelector(`[name=${name}]`);
+
+function placeOwnFields() {
+  if (items().some((item) => item.querySelector(".pair"))) {
+    ownFields.remove();
+  } else if (!ownFields.isConnected) {
+    byId("results").before(ownFields);
+  }
 }
 
 function setFile(item, file) {
   const chosen = new DataTransfer();
   chosen.items.add(file);
   item.elements.files.files = chosen.files;
-  item.querySelector(".result").replaceChildren();
+  resultOf(item).replaceChildren();
 }
 
-// The server gives the file this scanner in any case, so a late or lost answer does no harm.
+// Fills in the scanner that the file's name points to. The server gives the file that scanner in
+// any case, so a late or lost answer does no harm.
 async function showScannerInName(item) {
   const box = item.elements.scanner;
   const query = new URLSearchParams({ file: fileOf(item).name });
-  const answer = await fetch(`${template.dataset.scannerUrl}?${query}`, { redirect: "error" }).catch(() => null);
+  const url = `${template.dataset.scannerUrl}?${query}`;
+  const answer = await fetch(url, { redirect: "error" }).catch(() => null);
   const scanner = answer?.ok ? await answer.text() : "";
-  if (box !== document.activeElement) box.value ||= scanner;
+  if (box !== document.activeElement && !box.value) box.value = scanner;
 }
 
-function add(name, file) {
-  const item = template.content.firstElementChild.cloneNode(true);
-  item.querySelector(".name").textContent = item.ariaLabel = name;
-  if (file) setFile(item, file);
-  // Two branches may send files of one name and size, and each has details of its own.
-  const subject = (n) => `upload ${n} of ${name}, ${file?.size}, ${file?.lastModified}`;
-  let n = 0;
-  while (items().some((other) => subjectOf(other) === subject(n) && other.elements.scanner)) n++;
-  item.dataset.upload = subject(n);
+// Returns the subject for a new item's draft. It is numbered, because two branches may send files of
+// one name and size, and each has details of its own.
+function unusedSubject(name, file) {
+  const numbered = (number) => `upload ${number} of ${name}, ${file?.size}, ${file?.lastModified}`;
+  const isInUse = (subject) => items().some((item) => subjectOf(item) === subject && item.elements.scanner);
+  let number = 0;
+  while (isInUse(numbered(number))) number += 1;
+  return numbered(number);
+}
+
+function fillInDetails(item) {
   const draft = recall(subjectOf(item)) ?? {};
-  for (const name of DETAILS) item.elements[name].value = own(name).value || (draft[name] ?? "");
-  own("counted").value = "";
+  for (const name of DETAILS) {
+    const drafted = draft[name] ?? "";
+    item.elements[name].value = ownField(name).value || drafted;
+  }
+  ownField("counted").value = ""; // The next file may have the same scanner, but has its own count.
+}
+
+function addItem(name, file) {
+  const item = template.content.firstElementChild.cloneNode(true);
+  item.ariaLabel = name;
+  item.querySelector(".name").textContent = name;
+  if (file) setFile(item, file);
+  item.dataset.upload = unusedSubject(name, file);
+  fillInDetails(item);
   if (file && !item.elements.scanner.value) showScannerInName(item);
   list.append(item);
   htmx.process(item);
   byId("results").replaceChildren();
-  showOwnFields();
+  placeOwnFields();
   return item;
 }
 
-function remove(item) {
+function removeItem(item) {
   item.remove();
-  showOwnFields();
+  placeOwnFields();
 }
 
 function addFile(file, isFolder) {
+  // A file that changed after it was chosen goes back into its old item, which has its details.
   const changed = items().find((item) => fileOf(item)?.name === file.name && item.querySelector("[data-changed]"));
-  if (changed) return setFile(changed, file);
-  const item = add(file.name, file);
-  if (isFolder) refuse(item.querySelector(".result"), template.dataset.folder);
+  if (changed) {
+    setFile(changed, file);
+    return;
+  }
+  const item = addItem(file.name, file);
+  if (isFolder) showRefusal(resultOf(item), template.dataset.folder);
 }
 
 function listChosenFiles() {
-  [...form.elements.files.files].forEach((file) => addFile(file));
+  for (const file of [...form.elements.files.files]) addFile(file);
   form.elements.files.value = "";
 }
 
 // Pasted text is in the list only while it can be seen.
 function listPastedText() {
   const box = form.elements.text;
-  const text = box.closest("details").open && box.value.trim() ? box.value : "";
-  let item = items().find((item) => !fileOf(item) && !item.querySelector("[data-taken]"));
-  if (!text) return item && remove(item);
-  item ??= add(template.dataset.pasted);
-  if (item.elements.text.value !== text) item.querySelector(".result").replaceChildren();
+  const text = box.value;
+  const isToBeListed = box.closest("details").open && text.trim() !== "";
+  const listed = items().find((item) => !fileOf(item) && !item.querySelector("[data-taken]"));
+  if (!isToBeListed) {
+    if (listed) removeItem(listed);
+    return;
+  }
+  const item = listed ?? addItem(template.dataset.pasted);
+  if (item.elements.text.value !== text) resultOf(item).replaceChildren();
   item.elements.text.value = text;
 }
 
 function markAsChanged(item) {
-  refuse(item.querySelector(".result"), template.dataset.changed).dataset.changed = "";
+  const note = showRefusal(resultOf(item), template.dataset.changed);
+  note.dataset.changed = "";
 }
 
+// A file that was changed or moved after it was chosen cannot be read, and is marked as such.
 async function canBeRead(item) {
   try {
     await fileOf(item)?.slice(0, 1).arrayBuffer();
@@ -106,17 +150,23 @@ async function canBeRead(item) {
   }
 }
 
-// Resolves to the request, once it has ended in any way.
+function showProgress(bar, caption, { loaded, total }) {
+  bar.value = loaded / total;
+  if (loaded < total) {
+    const percent = `${Math.floor(100 * bar.value)} %`;
+    caption.textContent = template.dataset.uploading.replace("{percent}", percent);
+  } else {
+    caption.textContent = template.dataset.reading;
+  }
+}
+
+// Sends one item, and resolves to its request once that has ended in any way.
 function send(item) {
   const [bar, caption] = item.querySelector(".while-busy").children;
   return new Promise((resolve) => {
     item.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
       const ticker = setInterval(() => htmx.trigger(byId("importing"), "tick"), 1000);
-      xhr.upload.addEventListener("progress", ({ loaded, total }) => {
-        bar.value = loaded / total;
-        const { uploading, reading } = template.dataset;
-        caption.textContent = loaded < total ? uploading.replace("{percent}", `${Math.floor(100 * bar.value)} %`) : reading;
-      });
+      xhr.upload.addEventListener("progress", (event) => showProgress(bar, caption, event));
       xhr.addEventListener("loadend", () => {
         clearInterval(ticker);
         byId("importing").replaceChildren();
@@ -129,52 +179,77 @@ function send(item) {
 }
 
 function finish(item) {
-  // The same file, if it waits too or is added again, is then no second press but a copy.
-  const taken = item.querySelector("[data-taken]").dataset.taken;
+  // Each later item says that it has seen the new batch. If it has the same file, the server then
+  // takes it for a copy, and not for a second press.
+  const batchId = item.querySelector("[data-taken]").dataset.taken;
   for (const later of [template.content, ...list.querySelectorAll("form:not([data-sent])")]) {
     const newest = later.querySelector("[name=newest_batch]");
-    newest.value = Math.max(newest.value, taken);
+    newest.value = Math.max(newest.value, batchId);
   }
-  keep(subjectOf(item));
+  forget(subjectOf(item));
   item.querySelector(".pair").remove();
   item.querySelector(".remove").textContent = template.dataset.hide;
   if (!fileOf(item)) form.elements.text.value = "";
-  showOwnFields();
+  placeOwnFields();
 }
 
 // A file cannot be kept while the person signs in again, but its name and details can.
 function keepForReturn(item) {
   keep(form.getAttribute("action"), { ...recall(subjectOf(item)), text: form.elements.text.value });
-  keep("files not sent", items().filter(isDue).map(fileOf).filter(Boolean).map((file) => file.name));
+  const dueWithAFile = items().filter(isDue).filter(fileOf);
+  keep(NOT_SENT, dueWithAFile.map((due) => fileOf(due).name));
+}
+
+function showFilesNotSent() {
+  const names = recall(NOT_SENT) ?? [];
+  if (names.length) {
+    // The names come from a function, because `replace` would give a "$" in a string a meaning.
+    const sentence = template.dataset.notSent.replace("{files}", () => names.join(" · "));
+    showRefusal(byId("results"), sentence);
+  }
+  forget(NOT_SENT);
 }
 
 let isSending = false;
+
+function setSending(value) {
+  isSending = value;
+  byId("send").ariaDisabled = value;
+}
+
 async function sendAll() {
+  if (isSending) return;
   const due = items().filter(isDue);
-  if (isSending || !due.every((item) => item.reportValidity())) return;
-  if (!items().length) refuse(byId("results"), template.dataset.nothing);
-  byId("send").ariaDisabled = isSending = true;
+  if (!due.every((item) => item.reportValidity())) return;
+  if (!items().length) showRefusal(byId("results"), template.dataset.nothing);
+  setSending(true);
   for (const item of due) {
-    if (!item.isConnected || !(await canBeRead(item))) continue;
+    if (!item.isConnected) continue;
+    if (!(await canBeRead(item))) continue;
     const xhr = await send(item);
-    const taken = item.querySelector("[data-taken] a");
-    if (taken) finish(item);
+    const linkToBatch = item.querySelector("[data-taken] a");
+    if (linkToBatch) finish(item);
     // Firefox sends a file that has grown in a form that is cut short, which the server refuses.
     if (xhr.status === 400 && fileOf(item)) markAsChanged(item);
-    if (hasEnded(xhr)) return keepForReturn(item);
-    // Only now is it known that no other file was dropped meanwhile.
-    if (taken && items().length === 1) {
-      keep(form.getAttribute("action"));
-      return location.assign(taken.href);
+    if (hasEnded(xhr)) {
+      keepForReturn(item);
+      return;
     }
-    if (!xhr.status) break;
+    // A single file leads on to its batch. Only now is it known that no other was dropped meanwhile.
+    if (linkToBatch && items().length === 1) {
+      forget(form.getAttribute("action"));
+      location.assign(linkToBatch.href);
+      return;
+    }
+    if (xhr.status === 0) break; // The server did not answer.
   }
-  byId("send").ariaDisabled = isSending = false;
+  setSending(false);
 }
 
 function keepDetails(item) {
   if (!item.elements.scanner) return;
-  keep(subjectOf(item), Object.fromEntries(DETAILS.map((name) => [name, item.elements[name].value])));
+  const details = DETAILS.map((name) => [name, item.elements[name].value]);
+  keep(subjectOf(item), Object.fromEntries(details));
 }
 
 function listenForDrops() {
@@ -189,17 +264,15 @@ function listenForDrops() {
     if (!hasFiles(event)) return;
     event.preventDefault();
     form.classList.remove("dragging");
-    for (const dropped of [...event.dataTransfer.items].filter(({ kind }) => kind === "file")) {
-      addFile(dropped.getAsFile(), dropped.webkitGetAsEntry()?.isDirectory);
+    for (const dropped of [...event.dataTransfer.items]) {
+      if (dropped.kind === "file") addFile(dropped.getAsFile(), dropped.webkitGetAsEntry()?.isDirectory);
     }
     byId("send").focus();
   });
 }
 
 if (form) {
-  const notSent = recall("files not sent") ?? [];
-  if (notSent.length) refuse(byId("results"), template.dataset.notSent.replace("{files}", () => notSent.join(" · ")));
-  keep("files not sent");
+  showFilesNotSent();
 
   // On a slow line, a file can be chosen before this script arrives.
   listChosenFiles();
@@ -220,10 +293,12 @@ if (form) {
   list.addEventListener("input", ({ target }) => keepDetails(target.form));
   list.addEventListener("htmx:configRequest", ({ target }) => keepDetails(target));
   list.addEventListener("click", ({ target }) => {
-    if (!target.matches(".remove") || target.form.matches(".htmx-request")) return;
-    if (!fileOf(target.form)) form.elements.text.value = "";
-    keep(subjectOf(target.form));
-    remove(target.form);
+    if (!target.matches(".remove")) return;
+    const item = target.form;
+    if (item.matches(".htmx-request")) return;
+    if (!fileOf(item)) form.elements.text.value = "";
+    forget(subjectOf(item));
+    removeItem(item);
     byId("send").focus();
   });
 }

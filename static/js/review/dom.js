@@ -6,6 +6,6 @@ export function parsed(html) {
   return holder.content;
 }
 
-// Of a cheque's form. Any other page of the stage has neither.
+// Only a cheque's form has an id and a position. The stage's other pages have neither.
 export const idOf = (page) => page?.elements?.entry.value;
 export const positionOf = (page) => Number(page.dataset.position);

@@ -1,29 +1,40 @@
-// The keys of Review. Enter presses whatever has the focus, and the other keys move the focus or
-// type. What a key does depends only on what is on screen.
+// This module handles Review's keys. Enter presses whatever has the focus, and the other keys move
+// the focus or type. What a key does depends only on what is on screen.
 import { digitOf, type } from "../keys.js";
 import { byId } from "./dom.js";
 import { halt, onStopKey, sentence, stop } from "./stop.js";
 
 const { forgetLastPress } = window.presses;
 
-// What a Chinese input method types for the commands.
+// A Chinese input method types these characters for the command keys.
 const TYPED_AS = { "、": "/", "／": "/", "＊": "*", "×": "*", "＋": "+", "－": "-" };
+const plainKey = (key) => TYPED_AS[key] ?? key;
 
-// Digits that are selected, as after a stop, are about to be replaced.
-const isKeying = (box) => box && box.selectionEnd - box.selectionStart < box.value.length;
+// Returns whether a number is partly keyed. Digits that are all selected, as after a stop, do not
+// count, because they are about to be replaced.
+function isKeying(box) {
+  if (!box) return false;
+  const selectedLength = box.selectionEnd - box.selectionStart;
+  return selectedLength < box.value.length;
+}
 
-function step(by) {
+// The direction is 1 for the next choice, and -1 for the one before. Both wrap round.
+function moveFocus(direction) {
   const choices = [...byId("stage").querySelectorAll("[data-choice]")];
-  const at = choices.indexOf(document.activeElement);
-  choices.at(at < 0 && by < 0 ? -1 : (at + by) % choices.length)?.focus();
+  const current = choices.indexOf(document.activeElement);
+  let next = (current + direction) % choices.length;
+  if (current === -1 && direction < 0) next = -1;
+  choices.at(next)?.focus();
   forgetLastPress();
 }
 
-// After "-", one digit chooses an outcome. The value is "all", or "after a stop" if "-" ended one.
+// The key "-" arms the outcomes, so that the next digit chooses one. The state is "all" then, or
+// "after a stop" if that "-" ended a stop. It is empty while digits go into the number.
 const armed = () => byId("outcomes")?.dataset.armed;
 
-function arm(which) {
-  if (byId("outcomes")) byId("outcomes").dataset.armed = which;
+function arm(state) {
+  const outcomes = byId("outcomes");
+  if (outcomes) outcomes.dataset.armed = state;
 }
 
 function backToTheBox() {
@@ -31,62 +42,111 @@ function backToTheBox() {
   byId("number").focus();
 }
 
-function outcomeFor(digit, box) {
-  const item = box.form.querySelector(`[data-key="${digit}"]`);
-  if (!armed() || !item) return null;
-  // After a stop, 0 is the first digit of a number, and must not empty the box.
-  if (digit === "0") return armed() === "all" ? item : null;
-  return item.matches("[data-takes-the-number]") || !isKeying(box) ? item : null;
+function toggleOutcomes() {
+  if (armed() === "all") backToTheBox();
+  else arm("all");
 }
 
-// A second digit shows that the first was no choice, but a part of the number.
-function onDigit(digit) {
-  const box = byId("number");
-  const chosen = armed() && document.activeElement.dataset.key;
-  const item = !chosen && outcomeFor(digit, box);
-  if (item) return digit === "0" ? item.click() : item.focus();
+function selectTheNumber() {
+  if (!byId("number")) return;
   backToTheBox();
-  type((chosen || "") + digit);
+  byId("number").select();
+}
+
+// Returns the button of the outcome that this digit chooses now, or null if it is to be typed.
+function outcomeFor(digit, box) {
+  const button = box.form.querySelector(`[data-key="${digit}"]`);
+  if (!armed() || !button) return null;
+  // After a stop, 0 is the first digit of a number, and must not empty the box.
+  if (digit === "0") return armed() === "all" ? button : null;
+  if (button.matches("[data-takes-the-number]")) return button;
+  return isKeying(box) ? null : button;
+}
+
+function typeIntoTheBox(digits) {
+  backToTheBox();
+  type(digits);
+}
+
+function onDigit(digit) {
+  // A second digit shows that the first did not choose an outcome, but was part of the number.
+  const firstDigit = armed() ? document.activeElement.dataset.key : undefined;
+  if (firstDigit) {
+    typeIntoTheBox(firstDigit + digit);
+    return;
+  }
+  const outcome = outcomeFor(digit, byId("number"));
+  if (!outcome) typeIntoTheBox(digit);
+  else if (digit === "0") outcome.click();
+  else outcome.focus();
 }
 
 // With no cheque on screen, a key was meant for a cheque, unless it works the page that is there.
-function isMeantForACheque(event) {
-  const key = TYPED_AS[event.key] ?? event.key;
+function isMeantForAMissingCheque(event) {
   if (byId("number")) return false;
-  if (byId("one-moment")) return Boolean(digitOf(event)) || key.length === 1 || ["Enter", "Process"].includes(key);
-  return Boolean(digitOf(event)) || (key.length === 1 && !"+* ".includes(key));
+  if (digitOf(event)) return true;
+  const key = plainKey(event.key);
+  const isCharacter = key.length === 1;
+  if (byId("one-moment")) return isCharacter || key === "Enter" || key === "Process";
+  return isCharacter && !["+", "*", " "].includes(key);
+}
+
+// Other boxes keep their keys, and a key that an input method has taken cannot be held back.
+function isLeftToTheBox({ target, key }) {
+  if (target.matches("input:not(#number)") && key !== "Escape") return true;
+  return key === "Process" && target.id === "number";
+}
+
+// The command keys lie next to the digits, so within a number they are taken for slips.
+function unlessKeying(command) {
+  return () => {
+    if (!isKeying(byId("number"))) command();
+  };
 }
 
 export function listen({ undo }) {
-  // These lie next to the digits, so within a number they are slips.
-  const unlessKeying = (command) => () => isKeying(byId("number")) || command();
   const commands = {
-    "+": unlessKeying(() => step(1)),
-    ArrowDown: unlessKeying(() => step(1)),
-    ArrowUp: unlessKeying(() => step(-1)),
+    "+": unlessKeying(() => moveFocus(1)),
+    ArrowDown: unlessKeying(() => moveFocus(1)),
+    ArrowUp: unlessKeying(() => moveFocus(-1)),
     "/": unlessKeying(() => byId("skip")?.click()),
     "*": unlessKeying(undo),
-    "-": () => (armed() === "all" ? backToTheBox() : arm("all")),
-    Escape: () => byId("number") && (backToTheBox(), byId("number").select()),
+    "-": toggleOutcomes,
+    Escape: selectTheNumber,
   };
 
-  document.addEventListener("keydown", (event) => {
-    const { target, key } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (stop.open) return onStopKey(event);
+  // Returns the action of a key that means something special where the focus is, or else null.
+  function actionAtTheFocus({ target, key }) {
+    if (key === "Enter" && target.id === "note" && target.form.dataset.awaitsReason) {
+      const outcome = target.form.dataset.awaitsReason;
+      return () => target.form.querySelector(`[value=${outcome}]`).click();
+    }
+    if (key === "Enter" && target === document.body) return () => byId("save")?.click();
+    if (key === "*" && target.matches("#stage #counted")) return undo;
+    return null;
+  }
+
+  // Returns what the key does, or nothing if it is left to the browser.
+  function actionFor(event) {
+    const special = actionAtTheFocus(event);
+    if (!special && isLeftToTheBox(event)) return null;
+    if (isMeantForAMissingCheque(event)) return () => halt(sentence("noCheque"));
+    if (special) return special;
     const digit = digitOf(event);
-    const reasonFor = target.id === "note" && target.form.dataset.awaitsReason;
-    let act = digit ? () => onDigit(digit) : commands[TYPED_AS[key] ?? key];
-    if (key === "Enter" && reasonFor) act = () => target.form.querySelector(`[value=${reasonFor}]`).click();
-    else if (key === "Enter" && target === document.body) act = () => byId("save")?.click();
-    else if (key === "*" && target.matches("#stage #counted")) act = undo;
-    // Other boxes keep their keys, and an input method's key cannot be held back.
-    else if (target.matches("input:not(#number)") && key !== "Escape") return;
-    else if (key === "Process" && target.id === "number") return;
-    if (isMeantForACheque(event)) act = () => halt(sentence("noCheque"));
-    if (!act) return;
+    if (digit) return () => onDigit(digit);
+    return commands[plainKey(event.key)];
+  }
+
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (stop.open) {
+      onStopKey(event);
+      return;
+    }
+    const action = actionFor(event);
+    if (!action) return;
     event.preventDefault();
-    if (!event.repeat) act();
+    if (!event.repeat) action();
   }, true);
 
   for (const name of ["input", "compositionend"]) {
@@ -94,7 +154,8 @@ export function listen({ undo }) {
       if (box.id !== "number" || isComposing) return;
       byId("reason-wanted").hidden = true;
       delete box.form.dataset.awaitsReason;
-      const command = commands[TYPED_AS[box.value.at(-1)] ?? box.value.at(-1)];
+      // An input method types a command key into the box, so it is taken out again and carried out.
+      const command = commands[plainKey(box.value.at(-1))];
       if (!command) return;
       box.value = box.value.slice(0, -1);
       command();
@@ -104,6 +165,7 @@ export function listen({ undo }) {
   // The "-" that ends a stop is also the first key of the advice that the stop gave.
   stop.addEventListener("end", ({ detail }) => arm(detail.byMinus ? "after a stop" : ""));
 
+  // The choice with the key 0 empties the box.
   document.addEventListener("click", ({ target }) => {
     if (!target.closest("#outcomes [data-key='0']")) return;
     backToTheBox();

@@ -1,25 +1,30 @@
-// What a step asks of the clerk's hands stays beside the cheques until they dismiss it.
-import { keep, recall } from "../drafts.js";
+// A reminder asks the clerk to do something with the paper. It stays beside the cheques until they
+// dismiss it.
+import { forget, keep, recall } from "../drafts.js";
 import { byId, parsed } from "./dom.js";
 
 const KEY = "reminders";
+// This holds each reminder's HTML under its name.
 const reminders = new Map(recall(KEY));
 
 export function showReminders() {
-  byId("reminders").replaceChildren(...[...reminders.values()].map(parsed));
-  keep(KEY, reminders.size ? [...reminders] : undefined);
+  const elements = [...reminders.values()].map(parsed);
+  byId("reminders").replaceChildren(...elements);
+  if (reminders.size) keep(KEY, [...reminders]);
+  else forget(KEY);
 }
 
-// Returns those that the answer held.
+// Shows the reminders that the server's answer holds, and returns them.
 export function takeReminders(answer) {
   const found = [...answer.querySelectorAll("[data-reminder]")];
-  for (const each of found) reminders.set(each.dataset.reminder, each.outerHTML);
+  for (const reminder of found) reminders.set(reminder.dataset.reminder, reminder.outerHTML);
   if (found.length) showReminders();
   return found;
 }
 
 export function dropReminder(name) {
-  if (reminders.delete(name)) showReminders();
+  const wasShown = reminders.delete(name);
+  if (wasShown) showReminders();
 }
 
 document.addEventListener("click", ({ target }) => {

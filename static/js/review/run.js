@@ -1,28 +1,30 @@
-// The clerk's steps in Review. Each moves the screen on at once, and reaches the server in its turn.
+// This module carries out the clerk's steps in Review. Each step moves the screen on at once, and
+// reaches the server in its turn.
 import "../live.js"; // It must have put a poll's answer in the page before `watch.js` looks there.
-import { keep, restoreDraft } from "../drafts.js";
+import { forget, restoreDraft } from "../drafts.js";
 import { isReadyToCount, isReadyToSave } from "./checks.js";
 import { byId, idOf, parsed } from "./dom.js";
 import { listen } from "./keyboard.js";
-import { cancelUndos, queue, remember, requestOf, send, unsaved } from "./queue.js";
+import { cancelUndos, queue, requestOf, send, storeUnsaved, unsaved } from "./queue.js";
 import { dropReminder, takeReminders } from "./reminders.js";
 import * as stage from "./stage.js";
-import { chime, halt, sentence, sound, stop } from "./stop.js";
-import { look } from "./watch.js";
+import { beep, chime, halt, sentence, stop } from "./stop.js";
+import { pollNow } from "./watch.js";
 
 const { DOUBLE_PRESS } = window.presses;
 
 const desk = byId("desk");
-// The saves that were made since the desk was drawn, each with its form, so that undo needs no wait.
-let made = [];
+// These are the saves since the desk was drawn. Each keeps its form, so that undo needs no wait.
+let undoableSteps = [];
 let acceptedAt = -Infinity;
 
-function settle(id) {
+function forgetUnsaved(id) {
   unsaved.delete(id);
-  keep(`cheque ${id}`);
-  remember();
+  forget(`cheque ${id}`);
+  storeUnsaved();
 }
 
+// Replaces the page's elements of these ids with those in the server's answer.
 function swapIn(answer, ...ids) {
   for (const id of ids) {
     const fresh = answer.getElementById(id);
@@ -30,18 +32,23 @@ function swapIn(answer, ...ids) {
   }
 }
 
-function save(id, facts, form) {
+// `decision` is the request, with the position, file and label by which it is listed while unsaved.
+// A save that is sent again after a reload has no form.
+function save(id, decision, form) {
   const step = { id, form };
-  if (form) made.push(step);
-  unsaved.set(id, facts);
-  remember();
+  if (form) undoableSteps.push(step);
+  unsaved.set(id, decision);
+  storeUnsaved();
   send({
     id,
-    facts,
-    request: () => facts,
+    decision,
+    request: () => decision,
     done({ isRefused, text }) {
-      if (isRefused) return step.isUndone || comeBack(step, facts, parsed(text));
-      if (!step.isUndone) settle(id);
+      if (isRefused) {
+        if (!step.isUndone) showRefused(step, decision.position, parsed(text));
+        return;
+      }
+      if (!step.isUndone) forgetUnsaved(id);
       showSaved(step, parsed(text));
     },
   });
@@ -51,45 +58,50 @@ function showSaved(step, answer) {
   const { part } = answer.getElementById("last-step").dataset;
   step.undoRequest = requestOf(answer.getElementById("undo"));
   swapIn(answer, "last-step", "left-to-do");
-  if (stage.part() && part !== stage.part()) look();
+  const hasPartChanged = stage.part() && part !== stage.part();
+  if (hasPartChanged) pollNow();
   const reminders = takeReminders(answer);
-  const miss = reminders.find((each) => each.matches("[data-starts-the-bundle-anew]"));
-  if (miss) {
-    halt(miss.querySelector("p").textContent.trim());
+  const failedSpotCheck = reminders.find((reminder) => reminder.matches("[data-starts-the-bundle-anew]"));
+  if (failedSpotCheck) {
+    halt(failedSpotCheck.querySelector("p").textContent.trim());
     stage.redraw();
   } else if (reminders.length) {
     chime();
   }
 }
 
-function comeBack(step, { position }, answer) {
+// Stops the clerk, and brings the cheque back if the answer has a form for it.
+function showRefused(step, position, answer) {
   const form = answer.querySelector("form");
-  const why = (form?.querySelector("#refusal") ?? answer).textContent.trim();
-  halt(sentence("refused", { position, why }));
-  made = made.filter((each) => each !== step);
-  // Such an undo was meant for this save, and would undo an earlier one.
+  const refusal = form?.querySelector("#refusal") ?? answer;
+  halt(sentence("refused", { position, why: refusal.textContent.trim() }));
+  undoableSteps = undoableSteps.filter((other) => other !== step);
+  // A waiting undo of "the last step" was meant for this save, and would now undo an earlier one.
   cancelUndos((job) => job.isUndo && job.redraws);
-  stage.strikeOff(position, false);
-  look();
-  if (!form) return settle(step.id);
-  keep(form.dataset.subject);
-  stage.putBack(form);
+  stage.unstrike(position);
+  pollNow();
+  if (form) {
+    forget(form.dataset.subject);
+    stage.putBack(form);
+  } else {
+    forgetUnsaved(step.id);
+  }
 }
 
 function undo() {
-  sound(330);
-  if (made.length) undoInPlace(made.pop());
+  beep();
+  if (undoableSteps.length) undoInPlace(undoableSteps.pop());
   else undoAndRedraw();
 }
 
 function undoInPlace(step) {
   const { id, form } = step;
   step.isUndone = true;
-  settle(id);
+  forgetUnsaved(id);
   form.elements.number.value = "";
   form.elements.note.value = "";
   form.querySelector("#refusal")?.remove();
-  stage.strikeOff(form.dataset.position, false);
+  stage.unstrike(form.dataset.position);
   stage.putFirst(form);
   send({
     isUndo: true,
@@ -97,20 +109,22 @@ function undoInPlace(step) {
     request: () => step.undoRequest,
     done(answer) {
       if (!answer) return;
-      if (answer.isRefused) return halt(sentence("notUndone"), answer.text);
-      showUndone(step, parsed(answer.text));
+      if (answer.isRefused) halt(sentence("notUndone"), answer.text);
+      else showUndone(step, parsed(answer.text));
     },
   });
 }
 
 // The cheque's next save has to name the undo as the last step that it has seen.
 function showUndone({ id, form }, answer) {
-  const { value } = answer.getElementById("decision").elements.last_decision_id;
-  form.elements.last_decision_id.value = value;
-  for (const job of queue.filter((each) => each.id === id)) {
-    job.facts.body.find(([name]) => name === "last_decision_id")[1] = value;
+  const lastDecisionId = answer.getElementById("decision").elements.last_decision_id.value;
+  form.elements.last_decision_id.value = lastDecisionId;
+  const waitingSaves = queue.filter((job) => job.id === id);
+  for (const job of waitingSaves) {
+    const nameAndValue = job.decision.body.find(([name]) => name === "last_decision_id");
+    nameAndValue[1] = lastDecisionId;
   }
-  remember();
+  storeUnsaved();
   swapIn(answer, "last-step", "left-to-do");
   dropReminder(`paper ${id}`);
 }
@@ -120,7 +134,10 @@ function undoAndRedraw() {
     redraws: true,
     isUndo: true,
     // Which step is the last is known only when those before it have been answered.
-    request: () => byId("undo") && requestOf(byId("undo")),
+    request() {
+      const form = byId("undo");
+      return form ? requestOf(form) : null;
+    },
     done(answer) {
       if (answer && !answer.isRefused) stage.drawDesk(answer.text);
       else halt(sentence("notUndone"));
@@ -128,25 +145,33 @@ function undoAndRedraw() {
   });
 }
 
+function skip(form) {
+  beep();
+  forgetUnsaved(idOf(form));
+  form.elements.number.value = "";
+  stage.skip(form);
+}
+
 function decide(form, button) {
-  const id = idOf(form);
   if (button.id === "skip") {
-    sound(330);
-    settle(id);
-    form.elements.number.value = "";
-    return stage.skip(form);
+    skip(form);
+    return;
   }
-  // The keys that accept the sure ones would take a suggestion in the next bundle.
-  if (button.name === "pick" && performance.now() - acceptedAt < DOUBLE_PRESS) return halt(sentence("tooSoon"));
+  const takesSuggestion = button.name === "pick";
+  // Pressed twice, the keys that accept the sure ones would take a suggestion in the next bundle.
+  if (takesSuggestion && performance.now() - acceptedAt < DOUBLE_PRESS) {
+    halt(sentence("tooSoon"));
+    return;
+  }
   if (!isReadyToSave(form, button)) return;
   const { position, file } = form.dataset;
-  const what = button.name === "pick" ? button.value : form.elements.number.value;
-  const label = what ? `${position}: ${what}` : position;
-  const facts = { ...requestOf(form, button), position, file, label };
+  const number = takesSuggestion ? button.value : form.elements.number.value;
+  const label = number ? `${position}: ${number}` : position;
+  const decision = { ...requestOf(form, button), position, file, label };
   byId("messages").replaceChildren();
-  stage.strikeOff(position, true);
+  stage.strikeOff(position);
   stage.leave(form);
-  save(id, facts, form);
+  save(idOf(form), decision, form);
 }
 
 function accept(form) {
@@ -164,18 +189,22 @@ function giveCount(form) {
   send({
     request: () => request,
     done({ isRefused, text }) {
-      if (isRefused) return refuseCount(text);
-      const answer = parsed(text);
-      keep(form.dataset.subject);
-      swapIn(answer, "count");
-      if (takeReminders(answer).length) chime();
+      if (isRefused) showRefusedCount(text);
+      else showCounted(form, parsed(text));
     },
   });
   stage.focus();
 }
 
-function refuseCount(why) {
-  halt(sentence("countNotSaved"), why);
+function showCounted(form, answer) {
+  forget(form.dataset.subject);
+  swapIn(answer, "count");
+  const reminders = takeReminders(answer);
+  if (reminders.length) chime();
+}
+
+function showRefusedCount(reason) {
+  halt(sentence("countNotSaved"), reason);
   stage.redraw();
 }
 
@@ -190,7 +219,7 @@ desk.addEventListener("submit", (event) => {
 });
 
 desk.addEventListener("drawn", () => {
-  made = [];
+  undoableSteps = [];
   desk.querySelectorAll("[data-counts]").forEach(restoreDraft);
 });
 
@@ -199,8 +228,9 @@ stop.addEventListener("end", stage.focus);
 listen({ undo });
 stage.takeFromDesk();
 if (unsaved.size) {
+  // The page was drawn without these saves, so they are sent first, and the desk is then redrawn.
   stage.forgetAllAhead();
-  for (const [id, facts] of unsaved) save(id, facts);
+  for (const [id, decision] of unsaved) save(id, decision);
 } else {
   stage.show();
   stage.markOnPullList();
