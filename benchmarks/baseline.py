@@ -7,7 +7,9 @@ ROWS = (
     "| |  | _| _||_||_ |_   ||_||_|",
     "|_|  ||_  _|  | _||_|  ||_| _|",
 )
-DIGITS = {"".join(row[3 * d : 3 * d + 3] for row in ROWS): str(d) for d in range(10)}
+DIGITS = {
+    "".join(row[3 * digit : 3 * digit + 3] for row in ROWS): str(digit) for digit in range(10)
+}
 
 
 def main(path):

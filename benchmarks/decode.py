@@ -10,15 +10,17 @@ from scans.decoder.text import MAX_BYTES
 from tests.real_desk import BANKOCR
 
 ROUNDS = 5
+LINE_BYTES = 28
 BASELINE = (sys.executable, Path(__file__).with_name("baseline.py"))
 
 
 def run():
     clean = scans(1_000_000)
+    stripped = re.sub(b" *\n", b"\r\n", clean)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "scan.txt")
         rows = []
-        for name, content in ("clean", clean), ("stripped CRLF", re.sub(b" *\n", b"\r\n", clean)):
+        for name, content in ("clean", clean), ("stripped CRLF", stripped):
             path.write_bytes(content)
             rows += _compare(name, path)
         table(["1,000,000 entries", "Time", "Baseline", "Ratio", "Memory"], rows)
@@ -26,27 +28,35 @@ def run():
 
 
 def _compare(name, path):
-    commands = (BASELINE, (BANKOCR, "decode"), (BANKOCR, "decode", "--repair", "stroke"))
-    rounds = [[timed(*command, path) for command in commands] for _ in range(ROUNDS)]
-    baseline, plain, repaired = map(median_run, zip(*rounds, strict=True))
+    baseline_runs, plain_runs, repaired_runs = [], [], []
+    for _ in range(ROUNDS):
+        baseline_runs.append(timed(*BASELINE, path))
+        plain_runs.append(timed(BANKOCR, "decode", path))
+        repaired_runs.append(timed(BANKOCR, "decode", "--repair", "stroke", path))
+    baseline = median_run(baseline_runs)
+    plain = median_run(plain_runs)
+    repaired = median_run(repaired_runs)
     assert plain.output == baseline.output
+    return [_row(name, plain, baseline), _row(f"{name}, `--repair stroke`", repaired, baseline)]
+
+
+def _row(label, ours, baseline):
     return [
-        [
-            label,
-            f"{each.seconds:.2f} s",
-            f"{baseline.seconds:.2f} s",
-            f"{baseline.seconds / each.seconds:.1f}",
-            f"{each.megabytes:.0f} MB",
-        ]
-        for label, each in ((name, plain), (f"{name}, `--repair stroke`", repaired))
+        label,
+        f"{ours.seconds:.2f} s",
+        f"{baseline.seconds:.2f} s",
+        f"{baseline.seconds / ours.seconds:.1f}",
+        f"{ours.megabytes:.0f} MB",
     ]
 
 
 def _refusals(clean):
+    one_scan = clean[: 4 * LINE_BYTES]
+    torn_scan = clean[: 2 * LINE_BYTES] + b"\n"
     rows = []
     for name, content in (
-        ("1,000,001 entries", clean + clean[:112]),
-        ("1,000,001 torn entries", (clean[:56] + b"\n") * 1_000_001),
+        ("1,000,001 entries", clean + one_scan),
+        ("1,000,001 torn entries", torn_scan * 1_000_001),
         ("256 MiB of empty lines", b"\n" * (MAX_BYTES + 1)),
         ("256 MiB of short remarks", b"y\n" * (MAX_BYTES // 2 + 1)),
         ("256 MiB of tabs", (b"\t" * 1022 + b"_\n") * (MAX_BYTES // 1024 + 1)),

@@ -17,7 +17,7 @@ start = time.perf_counter()
 uploads.upload(reviewer, name="scan.txt", chunks=chunks_of(open("scan.txt", "rb")))
 print(time.perf_counter() - start)
 """
-# The same rows, already built, into the same table once it is empty again.
+# This empties the table again, and times `bulk_create` with the same rows, already built.
 BULK_CREATE = """
 import time
 from django.db import connection
@@ -27,7 +27,7 @@ start = time.perf_counter()
 Entry.objects.bulk_create(rows)
 print(time.perf_counter() - start)
 """
-# A bank's three months, and then one more batch at a time.
+# This imports a bank's three months and then five small batches, and prints the time of each.
 BESIDE_HISTORY = """
 import time
 import numpy as np
@@ -48,7 +48,8 @@ for batch, size in enumerate([1000] * 650 + [300] * 5):
 def run():
     _against_bulk_create()
     with new_desk() as desk:
-        slowest = max(map(float, desk.shell(BESIDE_HISTORY).split()[-5:]))
+        times = [float(seconds) for seconds in desk.shell(BESIDE_HISTORY).split()]
+    slowest = max(times[-5:])
     table(
         ["Beside 650,000 recent cheques", "Slowest of five"],
         [["Import of 300", f"{slowest:.2f} s"]],
@@ -58,15 +59,16 @@ def run():
 
 
 def _against_bulk_create():
-    small, large, bulk = [], [], []
+    small_times, large_times, bulk_times = [], [], []
     for seed in range(ROUNDS):
-        for count, times in (10_000, small), (100_000, large):
-            with new_desk() as desk:
-                (desk.folder / "scan.txt").write_bytes(scans(count, seed))
-                times.append(float(desk.shell(IMPORT)))
-                if times is large:
-                    bulk.append(float(desk.shell(BULK_CREATE)))
-    small, large, bulk = map(statistics.median, (small, large, bulk))
+        with new_desk() as desk:
+            small_times.append(_seconds_to_import(desk, scans(10_000, seed)))
+        with new_desk() as desk:
+            large_times.append(_seconds_to_import(desk, scans(100_000, seed)))
+            bulk_times.append(float(desk.shell(BULK_CREATE)))
+    small = statistics.median(small_times)
+    large = statistics.median(large_times)
+    bulk = statistics.median(bulk_times)
     table(
         ["From file to batch", "Time", "Ratio"],
         [
@@ -81,10 +83,16 @@ def _against_bulk_create():
     )
 
 
+def _seconds_to_import(desk, content):
+    (desk.folder / "scan.txt").write_bytes(content)
+    return float(desk.shell(IMPORT))
+
+
 def _a_million_in_the_browser():
     content = scans(1_000_000)
     with new_desk() as desk, desk.serving() as server:
-        reviewer, approver = Client(server.url, "reviewer"), Client(server.url, "approver")
+        reviewer = Client(server.url, "reviewer")
+        approver = Client(server.url, "approver")
 
         def leave_the_rest():
             revision = reviewer.get("/batches/1/").field("revision", after="/leave-the-rest/")
@@ -118,19 +126,18 @@ def _a_million_in_the_browser():
 
 def _a_million_by_command():
     rows = []
-    for label, indexed in (
+    for label, has_index in (
         ("`bankocr import`", True),
         ("The same without the index on readings", False),
     ):
         with new_desk() as desk:
-            if not indexed:
+            if not has_index:
                 desk.shell(
                     "from django.db import connection\n"
                     "connection.cursor().execute('DROP INDEX entry_by_reading')"
                 )
-            (desk.folder / "scan.txt").write_bytes(scans(1_000_000))
-            done = timed(
-                BANKOCR, "import", desk.folder / "scan.txt", "--as", "reviewer", env=desk.env
-            )
+            path = desk.folder / "scan.txt"
+            path.write_bytes(scans(1_000_000))
+            done = timed(BANKOCR, "import", path, "--as", "reviewer", env=desk.env)
             rows.append([label, f"{done.seconds:.1f} s", f"{done.megabytes:.0f} MB"])
     return rows

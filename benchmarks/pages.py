@@ -1,14 +1,12 @@
 """Page times with 2,000,000 entries stored, against the same pages with 500."""
 
-import statistics
-import time
-
-from benchmarks.measure import new_desk, scans, table
+from benchmarks.measure import median_page_times, new_desk, scans, table
 from scans.decoder.reader import read_scan
 from scans.decoder.report import render
 from tests.real_desk import Client
 
 ROUNDS = 101
+SCAN_BYTES = 112
 FILTERS = ("all", "open", "err", "ill", "ambiguous", "decided")
 
 # Half of the newest batch's flagged entries are decided, so that no filter is empty.
@@ -27,38 +25,32 @@ print(batch.pk)
 def run():
     with new_desk() as small, new_desk() as large:
         _fill(large, scans(1_000_000, seed=1))
-        requests = [_fill(small, scans(500)), _fill(large, scans(1_000_000, seed=2))]
-        with small.serving() as one, large.serving() as two:
-            clients = [Client(server.url, "reviewer") for server in (one, two)]
-            times = {name: ([], []) for name in requests[0]}
-            for _ in range(ROUNDS):  # In turns, so that a busy moment slows all alike.
-                for name, both in times.items():
-                    for client, paths, taken in zip(clients, requests, both, strict=True):
-                        taken.append(_milliseconds(client, paths[name]))
-    rows = [_row(name, *map(statistics.median, both)) for name, both in times.items()]
+        small_paths = _fill(small, scans(500))
+        large_paths = _fill(large, scans(1_000_000, seed=2))
+        paths = {page: (small_paths[page], large_paths[page]) for page in small_paths}
+        with small.serving() as small_server, large.serving() as large_server:
+            clients = [Client(server.url, "reviewer") for server in (small_server, large_server)]
+            medians = median_page_times(clients, paths, ROUNDS)
+    rows = [_row(page, small_ms, large_ms) for page, (small_ms, large_ms) in medians.items()]
     table(["Page", "500 stored", "2,000,000 stored", "Ratio"], rows)
 
 
 def _fill(desk, content):
-    """Import one more batch, and return the requests that look at it."""
+    """Import one more batch, and return the path of each page that shows it."""
     desk.take_in(content)
     batch = desk.shell(DECIDE_HALF)
-    number = next(
-        line for line in render(read_scan([content[:11200]]).cells).split() if line.isdigit()
-    )
-    paths = {"List": "/", "Search for a whole number": f"/search/?q={number.decode()}"}
+    paths = {"List": "/", "Search for a whole number": f"/search/?q={_first_number_in(content)}"}
     for shown in FILTERS:
         paths[f"Batch, {shown}, first page"] = f"/batches/{batch}/?show={shown}"
         paths[f"Batch, {shown}, last page"] = f"/batches/{batch}/?show={shown}&to=end"
     return paths | {"Review": f"/review/?batch={batch}"}
 
 
-def _milliseconds(client, path):
-    start = time.perf_counter()
-    answer = client.get(path)
-    assert answer.status == 200
-    return 1000 * (time.perf_counter() - start)
+def _first_number_in(content):
+    first_scans = read_scan([content[: 100 * SCAN_BYTES]])
+    words = render(first_scans.cells).decode().split()
+    return next(word for word in words if word.isdigit())
 
 
-def _row(name, small, large):
-    return [name, f"{small:.1f} ms", f"{large:.1f} ms", f"{large / small:.2f}"]
+def _row(page, small_ms, large_ms):
+    return [page, f"{small_ms:.1f} ms", f"{large_ms:.1f} ms", f"{large_ms / small_ms:.2f}"]

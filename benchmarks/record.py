@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.measure import new_desk, scans, table, timed
 from tests.real_desk import BANKOCR
 
-# A million cheques a year ago, of which a tenth get a decision.
+# This sends a million cheques a year ago. A tenth of them get a decision.
 WORK = """
 import datetime, pytest
 from django.utils import timezone
@@ -17,29 +17,35 @@ reviewer, approver, admin = Person.objects.order_by("pk")
 Desk.objects.update_or_create(pk=1, defaults={"keep_days": 90, "spot_check_one_in": 0})
 batch = cast.upload(reviewer, open("old.txt", "rb").read())
 cast.accept(reviewer, batch)
-for each in batch.entries.filter(is_open=True):
-    cast.decide(reviewer, batch, each.position, each.suggestion or "457508000")
+for entry in batch.entries.filter(is_open=True):
+    cast.decide(reviewer, batch, entry.position, entry.suggestion or "457508000")
 cast.approve(approver, batch)
 downloads.download(reviewer, batch=batch)
 print(f"{Event.objects.count():,} events and {Decision.objects.count():,} decisions")
 """
+# This saves with and without sealing in turns, and prints the median of each.
 SAVES = """
 import statistics, time
 from django.test import Client
 from scans.common import chain
-client, seal, times = Client(), chain.seal, ([], [])
+client = Client()
+real_seal = chain.seal
+def no_seal(kind, rows):
+    pass
+times = {no_seal: [], real_seal: []}
 reviewer = Person.objects.get(username="reviewer")
 client.force_login(reviewer, "django.contrib.auth.backends.ModelBackend")
-for turn, each in enumerate(Entry.objects.filter(is_open=True, is_sure=True)[:600]):
-    chain.seal = seal if turn % 2 else lambda kind, rows: None
-    form = {"entry": each.pk, "last_decision_id": 0, "number": each.suggestion}
+for turn, entry in enumerate(Entry.objects.filter(is_open=True, is_sure=True)[:600]):
+    chain.seal = no_seal if turn % 2 == 0 else real_seal
+    form = {"entry": entry.pk, "last_decision_id": 0, "number": entry.suggestion}
     start = time.perf_counter()
     answer = client.post("/review/", form, headers={"HX-Request": "true", "Host": "localhost"})
-    times[turn % 2].append(1000 * (time.perf_counter() - start))
+    times[chain.seal].append(1000 * (time.perf_counter() - start))
     assert answer.status_code == 200
-print(*(f"{statistics.median(each):.1f}" for each in times))
+print(f"{statistics.median(times[no_seal]):.1f} {statistics.median(times[real_seal]):.1f}")
 """
-SECONDS = """
+# This prints how long the code takes that is put into it with `format`.
+STOPWATCH = """
 import time
 from django.apps import apps
 from django.db import transaction
@@ -52,14 +58,12 @@ print(f"{{time.perf_counter() - start:.1f}} s")
 SEAL_ANEW = """
 with transaction.atomic():
     Link.objects.all().delete()
-    for kind, (model, *_) in chain.FORMATS[chain.PRESENT_FORMAT].items():
-        rows = list(apps.get_model("scans", model).objects.values_list("pk", flat=True))
+    for name, kind in chain.FORMATS[chain.PRESENT_FORMAT].items():
+        rows = list(apps.get_model("scans", kind.model).objects.values_list("pk", flat=True))
         for first in range(0, len(rows), 200):
-            chain.seal(kind, rows[first : first + 200])
+            chain.seal(name, rows[first : first + 200])
 """
-
-
-# It prints the longest that a save of one row had to wait, until the file "stop" appears.
+# This saves one row again and again until the file "stop" appears, and prints the longest wait.
 SAVER = """
 import pathlib, time
 longest = 0
@@ -77,8 +81,8 @@ def run():
         desk.env["PYTHONPATH"] = str(Path(__file__).parents[1])
         (desk.folder / "old.txt").write_bytes(scans(1_000_000))
         stored = desk.shell(WORK)
-        sealing = desk.shell(SECONDS.format(SEAL_ANEW))
-        checking = desk.shell(SECONDS.format("seals.check_all()"))
+        sealing = desk.shell(STOPWATCH.format(SEAL_ANEW))
+        checking = desk.shell(STOPWATCH.format("seals.check_all()"))
         desk.take_in(scans(1_000_000, seed=1))
         with ThreadPoolExecutor() as colleague:
             longest_wait = colleague.submit(desk.shell, SAVER)
@@ -88,7 +92,7 @@ def run():
                 (desk.folder / "stop").touch()
         assert b"erased: batches 1," in erase.output
         idle = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
-        rewriting = desk.shell(SECONDS.format("rewriting.rewrite_database()"))
+        rewriting = desk.shell(STOPWATCH.format("rewriting.rewrite_database()"))
         unsealed, sealed = desk.shell(SAVES).split()
     rows = [
         ["A save, without and with its link", f"{unsealed} ms and {sealed} ms"],

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from benchmarks.measure import new_desk, table
 
+# This prints four times, each followed by "|". It goes through `format`, so braces are doubled.
 WORK = """
 import io, time
 import numpy as np
@@ -18,21 +19,22 @@ from tests.pages import form_in, parsed
 
 reviewer, approver = Person.objects.order_by("pk")
 accounts = simulator.random_accounts({count}, np.random.default_rng(1))
-numbers = [f"{{each:09}}" for each in accounts]
+numbers = [f"{{account:09}}" for account in accounts]
 batch = cast.upload(reviewer, scanned(*numbers))
-for each in batch.entries.filter(is_open=True):
-    cast.decide(reviewer, batch, each.position, each.reading)
+for entry in batch.entries.filter(is_open=True):
+    cast.decide(reviewer, batch, entry.position, entry.reading)
 cast.approve(approver, batch, repeats_explanation="They are others.")
 name = downloads.download(reviewer, batch=batch).name
 
 rows = [["File", "Line", "Payer", "Account", "Amount", "Result"]]
 for line, number in enumerate(numbers, 1):
-    result = "Posted" if line % 100 else "Account closed"
+    result = "Account closed" if line % 100 == 0 else "Posted"
     rows.append([name, line, f"Payer {{line}}", number, f"{{line % 977}}.50", result])
 text = "".join(",".join(map(str, row)) + "\\n" for row in rows).encode()
-book, saved = Workbook(), io.BytesIO()
+book = Workbook()
 for row in rows:
     book.active.append(row)
+saved = io.BytesIO()
 book.save(saved)
 
 client = Client(headers={{"Host": "localhost"}})

@@ -5,6 +5,7 @@ The numbers are those of an upload, before anybody has keyed one, and are ranked
 
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,10 @@ from tests.bundles import customers, scanned_bundle
 TRIALS = 300
 ORDINARY_FILES = 1000
 BRANCHES = 12
-SIZES = (40, 300)
+SMALLEST_FILE = 40
+LARGEST_FILE = 300
+RECENT_DAYS = 2
+PREVIOUS_FILE = -1  # No file of the history has this key.
 DESKS = {
     "A new desk": {"days": 0, "accounts": 20_000, "scanner": simulator.TYPICAL},
     "After 20 days": {"days": 20, "accounts": 20_000, "scanner": simulator.TYPICAL},
@@ -26,72 +30,84 @@ DESKS = {
 
 
 class Desk:
-    """Twelve branches, each with a file a day. The next file is of the first branch."""
+    """Twelve branches, each with a file a day. The next file comes from the first branch."""
 
     def __init__(self, days, accounts, scanner):
-        self.random, self.accounts, self.scanner = np.random.default_rng(0), accounts, scanner
-        self.history = {
-            number: Bundle(
-                self.cheques(),
-                is_recent=number // BRANCHES >= days - 2,
-                has_same_scanner=number % BRANCHES == 0,
+        self.random = np.random.default_rng(0)
+        self.accounts = accounts
+        self.scanner = scanner
+        self.history = {}
+        for number in range(days * BRANCHES):
+            day, branch = divmod(number, BRANCHES)
+            self.history[number] = Bundle(
+                self.cheques(), is_recent=day >= days - RECENT_DAYS, has_same_scanner=branch == 0
             )
-            for number in range(days * BRANCHES)
-        }
 
     def cheques(self, count=None):
-        count = count or self.random.integers(*SIZES, endpoint=True)
+        count = count or self.random.integers(SMALLEST_FILE, LARGEST_FILE, endpoint=True)
         return customers(count, self.random, self.accounts)
 
-    def pairs_found(self, before, new):
-        """With the scanner's file `before`, and with any other."""
-        before, new = (scanned_bundle(each, self.scanner, self.random) for each in (before, new))
-        before = replace(before, is_recent=True, has_same_scanner=True, is_adjacent=True)
-        found = [pairs[:, 0] for _, pairs in find_repeats(new, self.history | {-1: before})]
-        return set(np.concatenate(found).tolist()) if found else set()
+    def repeats_found(self, previous, new):
+        """Scan both files, and return the indexes in the new one that are taken for repeats."""
+        previous = scanned_bundle(previous, self.scanner, self.random)
+        previous = replace(previous, is_recent=True, has_same_scanner=True, is_adjacent=True)
+        new = scanned_bundle(new, self.scanner, self.random)
+        found = set()
+        for _, pairs in find_repeats(new, self.history | {PREVIOUS_FILE: previous}):
+            found.update(pairs[:, 0].tolist())
+        return found
 
 
-# Each accident gives the scanner's file before, the new file, and the new file's repeats.
+class Trial(NamedTuple):
+    """What an accident leaves: the accounts in a scanner's previous file and in its new one."""
+
+    previous: np.ndarray
+    new: np.ndarray
+    repeats: range | list[int]  # These indexes in the new file are second scans.
 
 
 def _backwards(desk):
     bundle = desk.cheques()
-    return bundle, bundle[::-1], range(len(bundle))
+    return Trial(bundle, bundle[::-1], range(len(bundle)))
 
 
 def _shuffled(desk):
     bundle = desk.cheques()
-    return bundle, desk.random.permutation(bundle), range(len(bundle))
+    return Trial(bundle, desk.random.permutation(bundle), range(len(bundle)))
 
 
 def _dropped_halfway(desk):
     bundle = desk.cheques()
-    order, half = desk.random.permutation(len(bundle)), len(bundle) // 2
-    return bundle[:half], bundle[order], np.flatnonzero(order < half).tolist()
+    order = desk.random.permutation(len(bundle))
+    half = len(bundle) // 2
+    return Trial(bundle[:half], bundle[order], np.flatnonzero(order < half).tolist())
 
 
 def _shuffled_in_one_file(desk):
     bundle = desk.cheques()
     twice = np.concatenate((bundle, desk.random.permutation(bundle)))
-    return desk.cheques(), twice, range(len(bundle), len(twice))
+    return Trial(desk.cheques(), twice, range(len(bundle), len(twice)))
 
 
 def _seven_again(desk):
     bundle = desk.cheques(7)
-    return bundle, bundle, range(7)
+    return Trial(bundle, bundle, range(7))
 
 
 def _ten_among_others(desk):
-    before, new = desk.cheques(), desk.cheques()
-    here, there = (desk.random.integers(len(each) - 10) for each in (new, before))
-    new[here : here + 10] = before[there : there + 10]
-    return before, new, range(here, here + 10)
+    previous = desk.cheques()
+    new = desk.cheques()
+    new_start = desk.random.integers(len(new) - 10)
+    previous_start = desk.random.integers(len(previous) - 10)
+    new[new_start : new_start + 10] = previous[previous_start : previous_start + 10]
+    return Trial(previous, new, range(new_start, new_start + 10))
 
 
 def _resumed_in_the_next_file(overlap):
     def accident(desk):
-        before = desk.cheques()
-        return before, np.concatenate((before[-overlap:], desk.cheques())), range(overlap)
+        previous = desk.cheques()
+        new = np.concatenate((previous[-overlap:], desk.cheques()))
+        return Trial(previous, new, range(overlap))
 
     return accident
 
@@ -101,7 +117,7 @@ def _resumed_in_one_file(overlap):
         bundle = desk.cheques()
         jam = desk.random.integers(overlap, len(bundle))
         resumed = np.concatenate((bundle[:jam], bundle[jam - overlap :]))
-        return desk.cheques(), resumed, range(jam, jam + overlap)
+        return Trial(desk.cheques(), resumed, range(jam, jam + overlap))
 
     return accident
 
@@ -123,27 +139,36 @@ ACCIDENTS = {
 def run():
     with ProcessPoolExecutor() as pool:
         columns = list(pool.map(_measure, DESKS.values()))
-    rows = list(zip([*ACCIDENTS, "False warnings in ordinary files"], *columns, strict=True))
+    labels = [*ACCIDENTS, "False warnings in ordinary files"]
+    rows = list(zip(labels, *columns, strict=True))
     table(["Caught (other cheques taken in)", *DESKS], rows)
 
 
 def _measure(settings):
+    """Return the table's column for one kind of desk."""
     desk = Desk(**settings)
-    return [*(_caught(desk, each) for each in ACCIDENTS.values()), _false_warnings(desk)]
+    caught = [_caught(desk, accident) for accident in ACCIDENTS.values()]
+    return [*caught, _false_warnings(desk)]
 
 
 def _caught(desk, accident):
+    """Return how often the accident is noticed, and how many other cheques pass for repeats."""
     caught = taken_in = 0
     for _ in range(TRIALS):
-        before, new, repeats = accident(desk)
-        found = desk.pairs_found(before, new)
-        caught += not found.isdisjoint(repeats)
-        # One customer's cheques cannot be told apart, so only their number matters.
-        taken_in += len(set(new[list(found)]) - set(new[list(repeats)]))
+        trial = accident(desk)
+        found = desk.repeats_found(trial.previous, trial.new)
+        if found.intersection(trial.repeats):
+            caught += 1
+        # One customer's cheques cannot be told apart, so accounts are compared and not indexes.
+        accounts_found = set(trial.new[list(found)])
+        accounts_repeated = set(trial.new[list(trial.repeats)])
+        taken_in += len(accounts_found - accounts_repeated)
     return f"{100 * caught / TRIALS:.1f} % ({taken_in})"
 
 
 def _false_warnings(desk):
-    files = range(ORDINARY_FILES)
-    warnings = sum(bool(desk.pairs_found(desk.cheques(), desk.cheques())) for _ in files)
+    warnings = 0
+    for _ in range(ORDINARY_FILES):
+        if desk.repeats_found(desk.cheques(), desk.cheques()):
+            warnings += 1
     return f"{warnings} of {ORDINARY_FILES:,}"

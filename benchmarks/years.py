@@ -6,17 +6,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
-from benchmarks.measure import new_desk, scans, table, timed
-from benchmarks.record import SEAL_ANEW, SECONDS
+from benchmarks.measure import median_page_times, new_desk, scans, table, timed
+from benchmarks.record import SEAL_ANEW, STOPWATCH
 from tests.real_desk import BANKOCR, Client, RealDesk
 
 ROUNDS = 15
-SMALL, LARGE = 10, 1000  # In days of 20 batches.
+SMALL_DESK_DAYS = 10
+LARGE_DESK_DAYS = 1000
 OLD_FILES = 5000
 REAL_DAYS = 6
 PRESSES = 8
 
-# One day through the real steps: 20 batches of 300, with about 18 events each.
+# This works one day through the real steps: 20 batches of 300, with about 18 events each.
+# It prints an account to search for.
 ONE_DAY = """
 import numpy as np
 from scans.ranking import simulator
@@ -24,13 +26,13 @@ from scans.intake import uploads
 from scans.sending import downloads
 random = np.random.default_rng(Batch.objects.count())
 reviewer, approver, admin = Person.objects.order_by("pk")
-for each in range(20):
-    true = simulator.random_accounts(300, random)
-    content = simulator.write(simulator.scan(true, simulator.TYPICAL, random))
-    batch = uploads.upload(reviewer, name=f"{each}.txt", chunks=[content], scanner=f"B{each % 12}")
+for file in range(20):
+    accounts = simulator.random_accounts(300, random)
+    content = simulator.write(simulator.scan(accounts, simulator.TYPICAL, random))
+    batch = uploads.upload(reviewer, name=f"{file}.txt", chunks=[content], scanner=f"B{file % 12}")
     sure.accept(reviewer, counts={batch.pk: batch.sure_count})
     for entry in batch.entries.filter(is_open=True):
-        number = f"{true[entry.position - 1]:09}"
+        number = f"{accounts[entry.position - 1]:09}"
         deciding.decide(
             reviewer, entry=entry, last_decision_id=0, outcome=Outcome.CORRECTED, number=number,
             keyed_before=number, note="Faint print." if entry.position % 50 == 0 else "",
@@ -40,27 +42,34 @@ for each in range(20):
     downloads.download(approver, batch=batch)
 print(number)
 """
-# The other days are copies of it. An account comes back every tenth day.
+# This replaces that day with `DAYS` copies of it, which the SQL counts as `k` from 0. The last
+# copy falls on today, and an account comes back every tenth day.
 COPY = """
 from django.db import connection, models, transaction
 copied = [Batch, Entry, Event, Decision, Report, Sending, Agreement]
-step = {model: model._base_manager.latest("pk").pk for model in copied}
-def value(field):
-    column, target = f'"{field.column}"', field.related_model or (field.primary_key and field.model)
-    if target in step:
-        return f"{column} + k * {step[target]}"
+ids_a_day = {model: model._base_manager.latest("pk").pk for model in copied}
+def value_in_copy(field):
+    column = f'"{field.column}"'
+    target = field.related_model
+    if target is None and field.primary_key:
+        target = field.model
+    if target in ids_a_day:
+        return f"{column} + k * {ids_a_day[target]}"
     if isinstance(field, models.DateField):
         kind = "datetime" if isinstance(field, models.DateTimeField) else "date"
         return f"{kind}({column}, (k - days + 1) || ' days')"
     if field.name in ("reading", "number"):
         other = f"printf('%02d', k % 10) || substr({column}, 3)"
         return f"iif(k % 10 AND {column} > '', {other}, {column})"
-    return "lower(hex(randomblob(32)))" if field.name in ("sha256", "fingerprint") else column
+    if field.name in ("sha256", "fingerprint"):
+        return "lower(hex(randomblob(32)))"
+    return column
 cursor = connection.cursor()
 cursor.execute("PRAGMA cache_size = -2000000")
 with connection.constraint_checks_disabled(), transaction.atomic():
     for model in copied:
-        name, fields = model._meta.db_table, model._meta.concrete_fields
+        name = model._meta.db_table
+        fields = model._meta.concrete_fields
         columns = ", ".join(f'"{field.column}"' for field in fields)
         cursor.execute(f"CREATE TEMP TABLE first_day AS SELECT * FROM {name} ORDER BY id")
         cursor.execute(f"DELETE FROM {name}")
@@ -68,11 +77,12 @@ with connection.constraint_checks_disabled(), transaction.atomic():
             f"WITH RECURSIVE copies(k, days) AS (SELECT 0, {DAYS} UNION ALL "
             "SELECT k + 1, days FROM copies WHERE k + 1 < days) "
             f"INSERT INTO {name} ({columns}) "
-            f"SELECT {', '.join(map(value, fields))} FROM copies CROSS JOIN first_day"
+            f"SELECT {', '.join(map(value_in_copy, fields))} FROM copies CROSS JOIN first_day"
         )
         cursor.execute("DROP TABLE first_day")
 print(*(f"{model.objects.count():,}" for model in (Batch, Entry, Event)))
 """
+# This makes the desk take each file in the folder "old" for one that it has imported.
 KNOW_FILES = """
 import hashlib, pathlib, zlib
 from django.db import transaction
@@ -89,16 +99,17 @@ def run():
         account = small.shell(ONE_DAY)
         large = RealDesk(small.folder / "large")
         shutil.copytree(small.folder / "data", large.folder / "data")
-        small.shell(f"DAYS = {SMALL}\n{COPY}")
-        stored = large.shell(f"DAYS = {LARGE}\n{COPY}").split()
-        print("\n{} batches, {} cheques and {} events.".format(*stored))
-        compare(small, large, account)
-        _cron(small, large)
-        _upkeep(large)
+        small.shell(f"DAYS = {SMALL_DESK_DAYS}\n{COPY}")
+        batches, cheques, events = large.shell(f"DAYS = {LARGE_DESK_DAYS}\n{COPY}").split()
+        print(f"\n{batches} batches, {cheques} cheques and {events} events.")
+        _compare_pages(small, large, account)
+        _time_import(small, large)
+        _time_upkeep(large)
 
 
 def _paths(account):
-    day, week_ago = date.today() - timedelta(days=3), date.today() - timedelta(days=7)
+    day = date.today() - timedelta(days=3)
+    week_ago = date.today() - timedelta(days=7)
     paths = {
         "Batches": "/",
         "Today": "/today/",
@@ -111,8 +122,14 @@ def _paths(account):
         "The same as CSV": f"/audit.csv?since={day}&until={day}",
         "The trail of one account": f"/audit/?account={account}",
     }
-    searches = {"batch": "B7", "entry": account, "decision": "faint", "report": "7.txt"}
-    for model, phrase in (searches | {"event": "approver"}).items():
+    searches = {
+        "batch": "B7",
+        "entry": account,
+        "decision": "faint",
+        "report": "7.txt",
+        "event": "approver",
+    }
+    for model, phrase in searches.items():
         path = f"/admin/scans/{model}/"
         paths[f"Admin, {model} list"] = path
         paths[f"Admin, {model} search"] = f"{path}?q={phrase}"
@@ -120,27 +137,25 @@ def _paths(account):
     return paths
 
 
-def compare(small, large, account):
-    times = {name: ([], []) for name in _paths(account)}
-    with small.serving() as one, large.serving() as two:
-        clients = [Client(server.url, "admin") for server in (one, two)]
-        for _ in range(ROUNDS):  # In turns, so that a busy moment slows all alike.
-            for name, path in _paths(account).items():
-                for client, taken in zip(clients, times[name], strict=True):
-                    start = time.perf_counter()
-                    assert client.get(path).status == 200, path
-                    taken.append(1000 * (time.perf_counter() - start))
-    medians = {name: list(map(statistics.median, both)) for name, both in times.items()}
+def _compare_pages(small, large, account):
+    paths = {page: (path, path) for page, path in _paths(account).items()}
+    with small.serving() as small_server, large.serving() as large_server:
+        clients = [Client(server.url, "admin") for server in (small_server, large_server)]
+        medians = median_page_times(clients, paths, ROUNDS)
     rows = [
-        [name, f"{a:.0f} ms", f"{b:.0f} ms", f"{b / a:.1f}"] for name, (a, b) in medians.items()
+        [page, f"{small_ms:.0f} ms", f"{large_ms:.0f} ms", f"{large_ms / small_ms:.1f}"]
+        for page, (small_ms, large_ms) in medians.items()
     ]
     table(["Page", "200 batches", "20,000 batches", "Ratio"], rows)
 
 
-def _cron(small, large):
-    old, empty, content = large.folder / "old", small.folder / "empty", scans(300)
-    old.mkdir()
+def _time_import(small, large):
+    """Show what a folder full of old files adds to each of cron's imports."""
+    empty = small.folder / "empty"
     empty.mkdir()
+    old = large.folder / "old"
+    old.mkdir()
+    content = scans(300)
     for number in range(OLD_FILES):
         path = old / f"{number}.txt"
         path.write_bytes(b"Bundle %d\n%b" % (number, content))
@@ -150,7 +165,8 @@ def _cron(small, large):
         command = (BANKOCR, "import", folder, "--as", "reviewer")
         return statistics.median(timed(*command, env=desk.env).seconds for _ in range(5))
 
-    start_up, whole = seconds(small, empty), seconds(large, old)
+    start_up = seconds(small, empty)
+    whole = seconds(large, old)
     table(
         ["`bankocr import`", "Time"],
         [
@@ -160,21 +176,23 @@ def _cron(small, large):
     )
 
 
-def _upkeep(desk):
-    """The copies would fail a check, so the stretch before the seal is of real days."""
-    desk.shell(SECONDS.format(SEAL_ANEW))
+def _time_upkeep(desk):
+    """Time the check of a seal, and the rewriting of the database that follows an erasing."""
+    # The copied days would fail the check, so real days are worked just before the seal.
+    desk.shell(STOPWATCH.format(SEAL_ANEW))
     for _ in range(REAL_DAYS):
         desk.shell(ONE_DAY)
-    path = f"/audit/seal/?seal={desk.shell('print(Link.objects.last())')}"
+    seal = desk.shell("print(Link.objects.last())")
+    path = f"/audit/seal/?seal={seal}"
     with desk.serving() as server, ThreadPoolExecutor(PRESSES) as auditors:
         client = Client(server.url, "admin")
         start = time.perf_counter()
-        answers = [each.text for each in auditors.map(client.get, [path] * PRESSES)]
+        answers = [answer.text for answer in auditors.map(client.get, [path] * PRESSES)]
         seconds = time.perf_counter() - start
-    checked = sum("is unchanged" in each for each in answers)
+    checked = len([answer for answer in answers if "is unchanged" in answer])
     assert checked, answers[0]
 
-    size = (desk.folder / "data" / "bankocr.sqlite3").stat().st_size / 1e6
+    megabytes = (desk.folder / "data" / "bankocr.sqlite3").stat().st_size / 1e6
     desk.shell("Desk.objects.update(needs_rewriting=True)")
     rewriting = timed(BANKOCR, "erase", "--as", "admin", env=desk.env)
     table(
@@ -182,7 +200,7 @@ def _upkeep(desk):
         [
             [f"{PRESSES} checks of a seal at once, of which {checked} ran", f"{seconds:.1f} s"],
             [
-                f"Writing its {size:.0f} MB anew after an erasing",
+                f"Writing its {megabytes:.0f} MB anew after an erasing",
                 f"{rewriting.seconds:.0f} s, {rewriting.megabytes:.0f} MB",
             ],
         ],

@@ -8,6 +8,7 @@ from tests.browser.chromium import chromium
 from tests.real_desk import RealDesk, wait_for
 
 IMAGES = Path(__file__).with_name("images")
+FOLDERS_BY_LOCALE = {"en-GB": IMAGES, "zh-CN": IMAGES / "zh"}
 SCREEN = {"width": 1280, "height": 660}
 
 
@@ -16,19 +17,24 @@ def main():
         wait_for(lambda: "admin" in server.log.read_text())
         passwords = dict(re.findall(r"^  (\w+) +(\S+)$", server.log.read_text(), re.MULTILINE))
         with chromium() as browser:
-            for locale, images in ("en-GB", IMAGES), ("zh-CN", IMAGES / "zh"):
+            for locale, images in FOLDERS_BY_LOCALE.items():
                 options = {"base_url": server.url, "viewport": SCREEN, "locale": locale}
-                pages = {role: browser.new_page(**options) for role in ("reviewer", "approver")}
-                for role, page in pages.items():
-                    page.goto("/")
-                    page.fill("[name=username]", role)
-                    page.fill("[name=password]", passwords[role])
-                    page.keyboard.press("Enter")
-                    page.wait_for_url("/")
-                take(images, **pages)
+                reviewer = browser.new_page(**options)
+                approver = browser.new_page(**options)
+                sign_in(reviewer, "reviewer", passwords["reviewer"])
+                sign_in(approver, "approver", passwords["approver"])
+                take_pictures(images, reviewer, approver)
 
 
-def take(images, reviewer, approver):
+def sign_in(page, username, password):
+    page.goto("/")
+    page.fill("[name=username]", username)
+    page.fill("[name=password]", password)
+    page.keyboard.press("Enter")
+    page.wait_for_url("/")
+
+
+def take_pictures(images, reviewer, approver):
     def shoot(page, name, **options):
         page.wait_for_load_state("networkidle")
         page.screenshot(path=images / f"{name}.png", **options)
@@ -42,7 +48,8 @@ def take(images, reviewer, approver):
     reviewer.goto("/unresolved/")
     reviewer.locator("tr:has(.fault) a.button").click()
     shoot(reviewer, "cheque", full_page=True)
-    reviewer.locator("[data-signs-out] button").click()  # It frees the bundle for the next round.
+    # Signing out frees the bundle for the pictures in the next language.
+    reviewer.locator("[data-signs-out] button").click()
     approver.locator("a[href$='/approve/']").first.click()
     shoot(approver, "approve")
     approver.goto("/today/")
