@@ -1,58 +1,72 @@
-"""What can happen to a cheque's scan, beyond the faults of single strokes."""
+"""What can happen to a cheque's scan, beyond the faults of single strokes.
+
+Each accident changes one scan's nine cells in place. A cell has a bit for each of its strokes.
+"""
 
 import numpy as np
 
 from scans.decoder.checksum import is_valid
-from scans.decoder.strokes import GLYPHS, cells_of
+from scans.decoder.strokes import ALL_STROKES, GLYPHS, STROKES, cells_of
 
-ROWS = (1, 2 | 4 | 8, 16 | 32 | 64)
+TOP, UPPER_LEFT, MIDDLE, UPPER_RIGHT, LOWER_LEFT, BOTTOM, LOWER_RIGHT = (
+    stroke.bit for stroke in STROKES
+)
+ROWS = (TOP, UPPER_LEFT | MIDDLE | UPPER_RIGHT, LOWER_LEFT | BOTTOM | LOWER_RIGHT)
+SIDES = (UPPER_LEFT | LOWER_LEFT, UPPER_RIGHT | LOWER_RIGHT)
+
+
+def _remove_strokes(cells, strokes):
+    cells &= np.uint8(ALL_STROKES ^ strokes)
 
 
 def cut(cells, random):
     """All rows, or one of them, stop short."""
-    lost = random.choice([127, 127, *ROWS])
-    cells[random.integers(2, 9) :] &= np.uint8(127 ^ lost)
+    lost = random.choice([ALL_STROKES, ALL_STROKES, *ROWS])
+    start = random.integers(2, 9)
+    _remove_strokes(cells[start:], lost)
 
 
 def fold(cells, random):
     """A few digits lose one row, or the strokes on one side."""
     start = random.integers(9)
-    cells[start : start + random.integers(1, 5)] &= np.uint8(
-        127 ^ random.choice([*ROWS, 2 | 16, 8 | 64])
-    )
+    part = cells[start : start + random.integers(1, 5)]
+    _remove_strokes(part, random.choice([*ROWS, *SIDES]))
 
 
 def blot(cells, random):
     """One or two digits become any strokes, or all."""
     start = random.integers(9)
     part = cells[start : start + random.integers(1, 3)]
-    part[:] = random.integers(128, size=len(part)) if random.random() < 0.5 else 127
+    if random.random() < 0.5:
+        part[:] = random.integers(ALL_STROKES + 1, size=len(part))
+    else:
+        part[:] = ALL_STROKES
 
 
 def stamp(cells, random):
     """A few digits gain strokes."""
     start = random.integers(8)
     part = cells[start : start + random.integers(2, 5)]
-    gained = random.random((len(part), 7)) < random.choice([0.25, 0.5])
-    part |= np.packbits(gained, axis=1, bitorder="little")[:, 0]
+    is_gained = random.random((len(part), len(STROKES))) < random.choice([0.25, 0.5])
+    part |= np.packbits(is_gained, axis=1, bitorder="little")[:, 0]
 
 
 def substitute(cells, random):
     """One digit comes out as any other."""
-    at = random.integers(9)
-    cells[at] = random.choice([glyph for glyph in GLYPHS if glyph != cells[at]])
+    place = random.integers(9)
+    cells[place] = random.choice([glyph for glyph in GLYPHS if glyph != cells[place]])
 
 
 def swap(cells, random):
     """Two neighbours change places."""
-    at = random.integers(8)
-    cells[at : at + 2] = cells[at : at + 2][::-1].copy()
+    place = random.integers(8)
+    cells[place], cells[place + 1] = cells[place + 1], cells[place]
 
 
 def slip(cells, random):
     """The paper slips, so that a digit is read twice and the last is lost."""
-    at = random.integers(8)
-    cells[at + 1 :] = cells[at:-1].copy()
+    place = random.integers(8)
+    cells[place + 1 :] = cells[place:-1].copy()
 
 
 def garble(cells, random):
@@ -62,17 +76,18 @@ def garble(cells, random):
 
 def crumple(cells, random):
     """Every digit loses its lower strokes, so that none can be read."""
-    cells &= np.uint8(127 ^ (32 | 64))
-    cells |= np.uint8(16 | 8)
+    _remove_strokes(cells, BOTTOM | LOWER_RIGHT)
+    cells |= np.uint8(LOWER_LEFT | UPPER_RIGHT)
 
 
 def misread_as_valid(account, random):
-    """The cells of a valid number that differs from this one in two digits."""
+    """Return the cells of a valid number that differs from this one in two digits."""
     while True:
         digits = list(f"{account:09}")
-        for at in random.choice(9, 2, replace=False):
-            digits[at] = str((int(digits[at]) + random.integers(1, 10)) % 10)
-        if is_valid(number := "".join(digits)):
+        for place in random.choice(9, 2, replace=False):
+            digits[place] = str((int(digits[place]) + random.integers(1, 10)) % 10)
+        number = "".join(digits)
+        if is_valid(number):
             return np.frombuffer(cells_of(number), np.uint8)
 
 
@@ -86,6 +101,7 @@ ACCIDENTS = {"cut": cut, "folded": fold, "blotted": blot, "stamped": stamp}
 
 
 def befall(cells, accident, random, share=0.05):
-    for at in np.flatnonzero(random.random(len(cells)) < share):
-        accident(cells[at], random)
+    """Let the accident happen to this share of the scans, in place, and return them all."""
+    for index in np.flatnonzero(random.random(len(cells)) < share):
+        accident(cells[index], random)
     return cells

@@ -16,13 +16,14 @@ THURSDAY, FRIDAY, MONDAY, TUESDAY = (date(2027, 1, day) for day in (7, 8, 11, 12
 
 
 def accounts(how_many):
-    """None has an 8, as a clean reading with several of those can be flagged."""
+    """Return new accounts. None has an 8, as a clean reading with several 8s can be flagged."""
     random = np.random.default_rng(Batch.objects.count())
-    numbers = (f"{each:09}" for each in simulator.random_accounts(100, random))
-    return [each for each in numbers if "8" not in each][:how_many]
+    numbers = (f"{account:09}" for account in simulator.random_accounts(100, random))
+    return [number for number in numbers if "8" not in number][:how_many]
 
 
 def open_for(admin, *names, cut_off=time(16)):
+    """Add scanners with these names, and expect a file from each on every weekday."""
     for name in names:
         cast.add_scanner(admin, name)
     set_calendar(admin, cut_off=cut_off)
@@ -30,22 +31,26 @@ def open_for(admin, *names, cut_off=time(16)):
 
 def set_calendar(admin, **changes):
     usual = {"cut_off": time(16), "working_days": "12345"}
-    scanners.save_list(admin, expected=changes.pop("expected", Scanner.objects.in_use()))
+    expected = changes.pop("expected", Scanner.objects.in_use())
+    scanners.save_list(admin, expected=expected)
     changes["holidays"] = [DayRange(day, day) for day in changes.get("holidays", ())]
-    return rules.set_working_day(admin, **usual | changes)
+    return rules.set_working_day(admin, **(usual | changes))
 
 
 def file_of(torn=0):
-    """Four clean cheques, and then the torn ones."""
-    return scanned(*accounts(4), *[TORN] * torn)
+    """Return a file of four clean cheques, followed by so many torn ones."""
+    cheques = accounts(4) + [TORN] * torn
+    return scanned(*cheques)
 
 
 def bring(person, scanner="", torn=0, **options):
+    """Upload a new file from this scanner."""
     name = f"{scanner.lower() or 'file'}.txt"
     return cast.upload(person, file_of(torn), name, scanner=scanner, **options)
 
 
 def finish(approver, batch, **options):
+    """Approve the batch and send it."""
     cast.approve(approver, batch, **options)
     downloads.download(approver, batch=batch)
     batch.refresh_from_db()

@@ -47,20 +47,21 @@ def entry(batch, position):
 
 
 def decide(person, batch, position, number="", outcome=None, **options):
-    subject = entry(batch, position)
-    has_number = number or "pick" in options
-    outcome = outcome or (Outcome.CORRECTED if has_number else Outcome.UNRESOLVED)
-    options = {
-        "last_decision_id": subject.last_decision_id,
-        "keyed_before": number,
-        "note": "" if has_number else "Torn.",
-    } | options
-    decision = deciding.decide(person, entry=subject, outcome=outcome, number=number, **options)
+    """Save a decision. Without a number, a pick or an outcome, the cheque is left unresolved."""
+    cheque = entry(batch, position)
+    has_number = bool(number) or "pick" in options
+    if not outcome:
+        outcome = Outcome.CORRECTED if has_number else Outcome.UNRESOLVED
+    options.setdefault("last_decision_id", cheque.last_decision_id)
+    options.setdefault("keyed_before", number)
+    options.setdefault("note", "" if has_number else "Torn.")
+    decision = deciding.decide(person, entry=cheque, outcome=outcome, number=number, **options)
     batch.refresh_from_db()
     return decision
 
 
 def accept(person, batch):
+    """Accept all the sure cheques, and return how many there were."""
     count = sure.accept(person, counts={batch.pk: batch.entry_count})
     batch.refresh_from_db()
     return count
@@ -69,17 +70,17 @@ def accept(person, batch):
 def reopen(person, batch, position):
     if entry(batch, position).stands_as_approved:
         corrections.correct_several(person, batch=batch, positions=[position], reason="A query.")
-        batch.refresh_from_db()
-        return
-    deciding.reopen(
-        person,
-        entry=entry(batch, position),
-        last_decision_id=entry(batch, position).last_decision_id,
-    )
+    else:
+        deciding.reopen(
+            person,
+            entry=entry(batch, position),
+            last_decision_id=entry(batch, position).last_decision_id,
+        )
     batch.refresh_from_db()
 
 
 def work_through(person, batch):
+    """Decide the flagged cheques of `FILE`, so that its report is `REPORT`."""
     decide(person, batch, 2, pick="345882865")
     decide(person, batch, 3, "490067719")
     decide(person, batch, 4)
@@ -94,7 +95,7 @@ def approve(person, batch, **options):
 
 
 def begin_correction(person, batch, reason="A query."):
-    """With nothing changed yet, as release 3 could leave a batch."""
+    """Open a correction that changes nothing yet, as a desk of release 3 may have."""
     with chain.atomic():
         amendments.open_if_approved(person, lock(batch), reason)
     batch.refresh_from_db()
@@ -105,17 +106,18 @@ def add_scanner(admin, name):
 
 
 def amend(approver, reviewer, batch, number="490067115", **answers):
+    """Correct the third cheque of an approved batch, and approve the correction."""
     begin_correction(approver, batch, "The customer called.")
     decide(reviewer, batch, 3, number)
     return approve(approver, batch, **answers)
 
 
 def correct(person, batch, position, number, reason="The customer called.", **options):
-    subject = entry(batch, position)
+    cheque = entry(batch, position)
     corrections.correct(
         person,
-        entry=subject,
-        last_decision_id=subject.last_decision_id,
+        entry=cheque,
+        last_decision_id=cheque.last_decision_id,
         number=number,
         keyed_before=number,
         reason=reason,
@@ -131,7 +133,7 @@ def reject(person, batch, position, reason="Account closed"):
 
 
 def record_list(person, text):
-    """Tick every reason, and return each row's refusal as the preview showed it."""
+    """Record a list of rejections with every reason ticked. Return each row's refusal, if any."""
     groups = Preview(reading.read(text.encode())).groups
     ticked = [
         recording.Ticked(line.file.file, line.position, line.text, group.said)
@@ -139,9 +141,11 @@ def record_list(person, text):
         for line in group.lines
     ]
     if ticked:
-        assert not recording.record(person, key=recording.new_key(), ticked=ticked).refused
+        result = recording.record(person, key=recording.new_key(), ticked=ticked)
+        assert not result.refused
     matches = [match for group in groups for match in group.matches]
-    return [match.refusal for match in sorted(matches, key=lambda match: match.row.number)]
+    matches.sort(key=lambda match: match.row.number)
+    return [match.refusal for match in matches]
 
 
 def erase(admin, keep_days=90):
@@ -153,27 +157,28 @@ def erase(admin, keep_days=90):
 
 
 def open_cheques(kind):
-    """How many cheques the open items of this kind count."""
+    """Return how many cheques the open items of this kind count."""
     return sum(item.count for item in open_items() if item.kind == kind)
 
 
 def told(events):
-    """What the trail says of each event, oldest first."""
+    """Return what the trail says of each event, oldest first."""
     return [event_text(event) for event in events.order_by("pk")]
 
 
 def words(response):
-    """The page, with each run of white space as one space."""
+    """Return the page, with each run of white space as one space."""
     return " ".join(response.text.split())
 
 
 def collect(folder):
+    """Export to the folder, and take its files away as the bank would."""
     call_command("export", str(folder), "--as", "reviewer")
     return take_away(folder)
 
 
 def take_away(folder):
-    """All but hidden files."""
+    """Delete all but the hidden files, and return their contents by their paths."""
     found = {}
     for path in filter(Path.is_file, folder.rglob("[!.]*")):
         found[path.relative_to(folder).as_posix()] = path.read_bytes()
@@ -187,30 +192,33 @@ def load_register(admin, content, name="accounts.txt", **options):
 
 
 def not_received(sending):
-    first, second = (hire(f"approver{Person.objects.count()}", "approver") for _ in range(2))
+    """Let one new approver say that the bank never got this file, and another confirm it."""
+    first = hire(f"approver{Person.objects.count()}", "approver")
+    second = hire(f"approver{Person.objects.count()}", "approver")
     receipts.say_not_received(first, sending=sending, reason="Lost.")
     receipts.settle_receipt(second, sending=sending, was_received=False)
 
 
 def sent_csv(person, first=date.min, last=date.max):
+    """Return the rows of the list of sent files."""
     content = b"".join(batch_list.download_sent(person, first=first, last=last))
     return list(csv.DictReader(content.decode("utf-8-sig").splitlines()))
 
 
 @contextmanager
 def forgotten():
-    """What the desk does in this block comes after its backup, from which it is then restored."""
+    """Roll back what the desk does in this block, as restoring an earlier backup would."""
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
 
 
 def routine_batches(person):
-    """Those that Approve together offers this person."""
+    """Return the batches that Approve together offers this person."""
     waiting = together.waiting_batches(person)
     return [batch for batch, reasons in waiting.items() if not reasons]
 
 
 def require_a_new_password(person):
-    """Release 3 left this mark on somebody whose password an administrator had typed."""
+    """Mark the person as release 3 marks one whose password an administrator has typed."""
     Person.objects.filter(pk=person.pk).update(must_change_password=True)

@@ -12,8 +12,9 @@ LOCALE = Path("scans", "locale")
 
 
 def extract(project):
-    others = [f"--ignore={each.name}/*" for each in project.iterdir() if each.name not in SOURCE]
-    options = ["--all", "--no-wrap", "--add-location=file", "--no-obsolete", *others]
+    """Update the project's catalogues with the strings that its source marks."""
+    ignored = [f"--ignore={path.name}/*" for path in project.iterdir() if path.name not in SOURCE]
+    options = ["--all", "--no-wrap", "--add-location=file", "--no-obsolete", *ignored]
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {"BANKOCR_DATA_DIR": folder, "PYTHONPATH": str(project)}
         command = [sys.executable, "-m", "django", "makemessages", *options]

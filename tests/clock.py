@@ -1,3 +1,5 @@
+"""Ways to stop or move the time that Django tells."""
+
 from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
@@ -15,8 +17,13 @@ def movable(monkeypatch):
 
 
 def _tell_the_time_with(now, monkeypatch):
-    """Not by replacing `timezone.now`, which the models' defaults have already taken."""
+    """Make `timezone.now` return what this function does.
 
+    The models' defaults already hold the real `timezone.now`, so replacing it would miss them.
+    The `datetime` class that it asks is replaced instead.
+    """
+
+    # This is a metaclass, so that real datetimes still pass for instances of the replacement.
     class Clock(type):
         def now(cls, tz):
             return now()

@@ -42,7 +42,8 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_itemcollected(item):
-    if DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"):
+    has_database_fixture = any(name in DATABASE_FIXTURES for name in item.fixturenames)
+    if has_database_fixture or item.get_closest_marker("django_db"):
         item.add_marker("database")
 
 
@@ -50,24 +51,26 @@ def pytest_itemcollected(item):
 def pytest_runtest_makereport(item):
     report = yield
     if report.skipped and item.config.getoption("no_skips"):
-        report.outcome, report.longrepr = "failed", f"Not allowed: {report.longrepr[2]}"
+        _path, _line, reason = report.longrepr
+        report.outcome = "failed"
+        report.longrepr = f"Not allowed: {reason}"
     return report
 
 
 @pytest.fixture(scope="session", autouse=True)
 def every_problem_has_a_sentence():
-    """Word each as it is made, so that a missing sentence or value fails the test that met it."""
+    """Put each problem into words as it is made, so that a missing sentence fails the test."""
 
-    def worded(make):
+    def with_wording(real_init):
         def init(error, /, *arguments, **values):
-            make(error, *arguments, **values)
+            real_init(error, *arguments, **values)
             describe_problem(error.code, error.values)
 
         return init
 
     with pytest.MonkeyPatch.context() as patch:
         for kind in Problem, CodedError:
-            patch.setattr(kind, "__init__", worded(kind.__init__))
+            patch.setattr(kind, "__init__", with_wording(kind.__init__))
         yield
 
 
@@ -96,6 +99,7 @@ def spot_checks(monkeypatch):
 
 
 def _member_of_cast(name, role):
+    """Return a fixture that hires a person of this name."""
     return pytest.fixture(lambda db: cast.hire(name, role), name=name)
 
 
@@ -131,6 +135,8 @@ def sent(reviewer, approved):
 
 @pytest.fixture
 def as_():
+    """`as_(person)` is a client that is signed in as that person."""
+
     def signed_in(person, htmx=False):
         client = Client(headers={"HX-Request": "true"} if htmx else None)
         client.force_login(person, "django.contrib.auth.backends.ModelBackend")
@@ -145,35 +151,37 @@ def _with_staff(desk):
 
 
 @pytest.fixture(scope="session")
-def sqlite_model(tmp_path_factory):
+def sqlite_template(tmp_path_factory):
     return _with_staff(RealDesk(tmp_path_factory.mktemp("model")))
 
 
 @pytest.fixture(scope="session")
-def postgresql_model(tmp_path_factory):
+def postgresql_template(tmp_path_factory):
     return _with_staff(RealDesk(tmp_path_factory.mktemp("model"), new_database(POSTGRESQL)))
 
 
 @pytest.fixture
-def sqlite_desk(tmp_path, sqlite_model):
+def sqlite_desk(tmp_path, sqlite_template):
     """A desk with a reviewer and an approver. It is copied, which is quicker than migrating."""
-    shutil.copytree(sqlite_model.folder / "data", tmp_path / "data")
+    shutil.copytree(sqlite_template.folder / "data", tmp_path / "data")
     return RealDesk(tmp_path)
 
 
 @pytest.fixture
 def real_desk(request, tmp_path):
-    """The same, on the kind of database that the run is on."""
+    """A desk with a reviewer and an approver, on the kind of database that the run is on."""
     if not POSTGRESQL:
         return request.getfixturevalue("sqlite_desk")
-    model = request.getfixturevalue("postgresql_model")
-    return RealDesk(tmp_path, new_database(POSTGRESQL, copy_of=model.env["DATABASE_URL"]))
+    template = request.getfixturevalue("postgresql_template")
+    return RealDesk(tmp_path, new_database(POSTGRESQL, copy_of=template.env["DATABASE_URL"]))
 
 
 @pytest.fixture
 def empty_desk(tmp_path):
-    """Not yet migrated, on the kind of database that the run is on."""
-    return RealDesk(tmp_path, POSTGRESQL and new_database(POSTGRESQL))
+    """A desk that is not yet migrated, on the kind of database that the run is on."""
+    if not POSTGRESQL:
+        return RealDesk(tmp_path)
+    return RealDesk(tmp_path, new_database(POSTGRESQL))
 
 
 @pytest.fixture
@@ -192,6 +200,8 @@ def postgres():
 
 @pytest.fixture
 def clock(monkeypatch):
+    """`clock(day, hour)` stops the time there."""
+
     def set_to(day, hour, minute=0):
         moment = timezone.make_aware(datetime.combine(day, time(hour, minute)))
         stop_at(moment, monkeypatch)

@@ -19,18 +19,25 @@ def damaged(number, **places):
 
 def wiped(number, *places):
     """Take all strokes from these places, from 1."""
-    return bytes(0 if at in places else cell for at, cell in enumerate(cells_of(number), 1))
+    return bytes(0 if place in places else cell for place, cell in enumerate(cells_of(number), 1))
 
 
 def rows(entry):
-    """An entry is a number, its cells, or its rows."""
+    """Return the rows of text for an entry, which is given as a number, as cells or as rows."""
     if isinstance(entry, list):
         return entry
-    return draw(cells_of(entry) if isinstance(entry, str) else entry)
+    if isinstance(entry, str):
+        return draw(cells_of(entry))
+    return draw(entry)
 
 
 def text(*entries, gap=(" " * 27,)):
-    return "".join(f"{line}\n" for entry in entries for line in (*rows(entry), *gap))
+    """Return a scanner's text for these entries, with the lines of `gap` after each."""
+    lines = []
+    for entry in entries:
+        lines += rows(entry)
+        lines += gap
+    return "".join(f"{line}\n" for line in lines)
 
 
 def scanned(*entries):
@@ -42,6 +49,7 @@ def stripped(content):
 
 
 def squeezed(entry):
+    """Return the entry's rows without the columns that are blank."""
     columns = [column for column in zip(*rows(entry), strict=True) if set(column) != {" "}]
     return ["".join(row) for row in zip(*columns, strict=True)]
 
@@ -69,6 +77,6 @@ def warnings(content):
 
 
 CLEAN = "123456789"
-AMBIGUOUS = "490067715"  # 490067115, 490067719 or 490867715.
-SMUDGED = damaged("345882865", lower_right=1)  # ?45882865, with one candidate.
+AMBIGUOUS = "490067715"  # It may be 490067115, 490067719 or 490867715.
+SMUDGED = damaged("345882865", lower_right=1)  # It reads as ?45882865, and has one candidate.
 TORN = rows("457508000")[:2]

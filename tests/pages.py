@@ -12,8 +12,9 @@ def parsed(response):
 
 
 def label_of(button):
-    asides = ("kbd", "small")
-    return " ".join("".join(t for t in button.strings if t.parent.name not in asides).split())
+    """Return a button's words, without its key or its small print."""
+    parts = [part for part in button.strings if part.parent.name not in ("kbd", "small")]
+    return " ".join("".join(parts).split())
 
 
 @dataclass
@@ -27,30 +28,34 @@ class Press:
     data: dict
 
     def send(self, htmx=False, follow=False, **typed):
-        for value in (data := self.data | typed).values():
+        data = {name: value for name, value in (self.data | typed).items() if value is not False}
+        for value in data.values():
             if hasattr(value, "seek"):
-                value.seek(0)
+                value.seek(0)  # The same file may be sent more than once.
         headers = {"Referer": f"http://testserver{self.page}"}
-        headers |= {"HX-Request": "true"} if htmx else {}
-        data = {name: value for name, value in data.items() if value is not False}
+        if htmx:
+            headers["HX-Request"] = "true"
         return self.client.post(self.action, data, headers=headers, follow=follow)
 
 
 def presses_on(client, path):
-    """One for each button that posts a form."""
+    """Open the page, and return a `Press` for each button that posts a form."""
     return presses_in(client, path, client.get(path, follow=True))
 
 
 def presses_in(client, path, response):
     page = parsed(response)
     for button in page.select("button:not([type=button], [hidden], template *)"):
-        form = (
-            page.find(id=button["form"]) if "form" in button.attrs else button.find_parent("form")
-        )
+        if "form" in button.attrs:
+            form = page.find(id=button["form"])
+        else:
+            form = button.find_parent("form")
         if form and form.get("method") == "post":
             action = button.get("formaction") or form.get("action") or urlsplit(path).path
-            own = {button["name"]: button["value"]} if "name" in button.attrs else {}
-            yield Press(client, path, label_of(button), action, _values_in(form) | own)
+            data = _values_in(form)
+            if "name" in button.attrs:
+                data[button["name"]] = button["value"]
+            yield Press(client, path, label_of(button), action, data)
 
 
 def form_with(client, path, button):
@@ -58,7 +63,7 @@ def form_with(client, path, button):
 
 
 def form_in(response, button):
-    """A form of the page that answered another form."""
+    """Return the form with this button, from a page that has already been fetched."""
     presses = presses_in(response.client, response.request["PATH_INFO"], response)
     return next(press for press in presses if press.button == button)
 
@@ -71,11 +76,17 @@ def press(client, path, button, **typed):
 def _values_in(form):
     values = {}
     for field in form.select("input[name]:not([type=file]), select, textarea"):
-        if field.name == "select":
-            field = (field.select_one("[selected]") or field.option).attrs | {"name": field["name"]}
-        elif field.get("type") in ("checkbox", "radio"):
-            if "checked" not in field.attrs:
-                continue
-            field = {"value": "on"} | field.attrs
-        values.setdefault(field["name"], []).append(field.get("value", ""))
+        value = _value_of(field)
+        if value is not None:
+            values.setdefault(field["name"], []).append(value)
     return values
+
+
+def _value_of(field):
+    """Return the field's value, or None for a box that is not ticked."""
+    if field.name == "select":
+        option = field.select_one("[selected]") or field.option
+        return option.get("value", "")
+    if field.get("type") in ("checkbox", "radio"):
+        return field.get("value", "on") if "checked" in field.attrs else None
+    return field.get("value", "")

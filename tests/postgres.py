@@ -15,14 +15,18 @@ HOW_TO_GET = "PostgreSQL is missing. On Debian: apt-get install postgresql"
 
 
 def find_programs():
-    found = shutil.which("pg_ctl") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None
-    )
-    return found and Path(found).resolve().parent
+    """Return the folder of PostgreSQL's programs, or None if it is not installed."""
+    pg_ctl = shutil.which("pg_ctl")
+    if not pg_ctl:
+        # Debian keeps them off the path, in a folder for each version.
+        pg_ctl = max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+    if not pg_ctl:
+        return None
+    return Path(pg_ctl).resolve().parent
 
 
 class Postgres:
-    """It listens only on a socket in its own private folder."""
+    """A server that listens only on a socket in its own private folder."""
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="bankocr-pg-"))
@@ -46,12 +50,12 @@ class Postgres:
 
     @contextmanager
     def frozen(self):
-        """Its connections stay open, and nothing answers on them."""
-        server = (self.folder / "data" / "postmaster.pid").read_text().split()[0]
+        """Pause the server, so that its connections stay open and nothing answers on them."""
+        pid = (self.folder / "data" / "postmaster.pid").read_text().split()[0]
 
         def send(signal):
-            subprocess.run(["kill", signal, server], check=True)
-            subprocess.run(["pkill", signal, "--parent", server], check=True)
+            subprocess.run(["kill", signal, pid], check=True)
+            subprocess.run(["pkill", signal, "--parent", pid], check=True)
 
         send("-STOP")
         try:
@@ -69,6 +73,7 @@ class Postgres:
 
 
 def new_database(server_url, copy_of=None):
+    """Create a database, and return its URL. `copy_of` is the URL of one to copy."""
     template = copy_of.rpartition("/")[2] if copy_of else "template1"
     name = f"desk_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as connection:
@@ -79,7 +84,7 @@ def new_database(server_url, copy_of=None):
 def main(arguments):
     if not find_programs():
         print(f"Skipping the run on PostgreSQL. {HOW_TO_GET}")
-        return int("--no-skips" in arguments)
+        return 1 if "--no-skips" in arguments else 0
     with Postgres() as server:
         environment = os.environ | {"TEST_DATABASE_URL": server.url}
         return subprocess.call([sys.executable, "-m", "pytest", *arguments], env=environment)

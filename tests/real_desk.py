@@ -28,7 +28,13 @@ SETTLE = """
 from scans.restoring.settling import settle
 settle(Person.objects.get(username="admin"), answers={}, is_complete=True)
 """
-PATIENCE = 1800  # Seconds. A huge upload beside twenty reviewers is answered after minutes.
+TIMEOUT_SECONDS = 1800  # A huge upload beside twenty reviewers is answered only after minutes.
+
+
+def environment_without_settings():
+    """Return this process's environment, without anything that could lead to a real desk."""
+    prefixes = ("BANKOCR_", "DATABASE_URL", "DJANGO_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
 
 
 class Server(NamedTuple):
@@ -38,20 +44,20 @@ class Server(NamedTuple):
 
 
 class RealDesk:
+    """Runs the `bankocr` command in a folder, with its data in the subfolder "data"."""
+
     def __init__(self, folder, database_url=None, **settings):
         self.folder = Path(folder)
         self.folder.mkdir(exist_ok=True)
-        ours = ("BANKOCR_", "DATABASE_URL", "DJANGO_")
-        self.env = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
+        self.env = environment_without_settings()
         self.env |= {"BANKOCR_DATA_DIR": str(self.folder / "data"), **settings}
         if database_url:
             self.env["DATABASE_URL"] = database_url
 
     def run(self, *arguments, status=0, **options):
-        done = subprocess.run(
-            [BANKOCR, *map(str, arguments)],
-            **{"env": self.env, "cwd": self.folder, "capture_output": True, "text": True} | options,
-        )
+        """Run a command, which must exit with this status and without a traceback."""
+        defaults = {"env": self.env, "cwd": self.folder, "capture_output": True, "text": True}
+        done = subprocess.run([BANKOCR, *map(str, arguments)], **(defaults | options))
         assert "Traceback" not in str(done.stderr), done.stderr
         assert done.returncode == status, (done.stdout, done.stderr)
         return done
@@ -60,6 +66,7 @@ class RealDesk:
         return subprocess.Popen([BANKOCR, *arguments], env=self.env, cwd=self.folder, **options)
 
     def shell(self, code):
+        """Run Python in the desk, after `PRELUDE`, and return what it prints."""
         return self.run("manage", "shell", "-v", "0", "-c", PRELUDE + code).stdout.strip()
 
     def add_staff(self, **roles):
@@ -75,7 +82,7 @@ class RealDesk:
         self.shell("Desk.objects.update_or_create(pk=1, defaults={'threshold': 1})")
 
     def sessions_of(self, names):
-        """Sign people in without their passwords, each of which takes half a second to check."""
+        """Sign people in, and return their cookies. A password would take half a second each."""
         return self.shell(
             "from django.test import Client\n"
             f"for person in Person.objects.filter(username__in={names!r}):\n"
@@ -85,6 +92,7 @@ class RealDesk:
         ).split()
 
     def take_in(self, content, name="scan.txt", user="reviewer", **options):
+        """Write a scanner's file, and import it."""
         (self.folder / name).write_bytes(content)
         return self.run("import", name, "--as", user, **options)
 
@@ -97,9 +105,10 @@ class RealDesk:
             )
         try:
             # The demo first simulates some weeks.
-            wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None, 300)
+            wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None, seconds=300)
             assert process.poll() is None, log.read_text()
-            yield Server(re.search(r"https?://[^/]+", log.read_text())[0], process, log)
+            url = re.search(r"https?://[^/]+", log.read_text())[0]
+            yield Server(url, process, log)
         finally:
             process.terminate()
             process.wait()
@@ -127,32 +136,41 @@ class Answer(NamedTuple):
         return self.content.decode(errors="replace")
 
     def field(self, name, after=""):
-        found = re.search(f'name="{name}" value="([^"]*)"', self.text[self.text.index(after) :])
-        return found and html.unescape(found[1])
+        """Return the value of the first field of this name that follows the text `after`."""
+        start = self.text.index(after)
+        found = re.search(f'name="{name}" value="([^"]*)"', self.text[start:])
+        return html.unescape(found[1]) if found else None
 
 
-def _keyed(form):
-    number = form.field("pick")
-    ruling = {"number": number, "keyed_before": number} if number else {"outcome": "illegible"}
-    return {name: form.field(name) for name in ("entry", "last_decision_id")} | ruling
+def _filled_in(form):
+    """Return the fields that key the cheque's first suggestion, or else call it illegible."""
+    fields = {name: form.field(name) for name in ("entry", "last_decision_id")}
+    if number := form.field("pick"):
+        return fields | {"number": number, "keyed_before": number}
+    return fields | {"outcome": "illegible"}
 
 
 class Client:
+    """A browser without scripts. It signs in with a username, or takes a session's cookie."""
+
     def __init__(self, url, username=None, handlers=(), session=None):
-        self.url, self.cookies = url, CookieJar()
+        self.url = url
+        self.cookies = CookieJar()
         self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies), *handlers)
         if session:
             csrf_name = session.partition("=")[0].replace("sessionid", "csrftoken")
             self.opener.addheaders.append(("Cookie", f"{session}; {csrf_name}={TOKEN}"))
         if username:
             self.get("/login/")
-            assert "/login/" not in self.post("/login/", username=username, password=PASSWORD).url
+            landing = self.post("/login/", username=username, password=PASSWORD)
+            assert "/login/" not in landing.url
 
     def get(self, path):
         return self._send(path, None, {})
 
     def post(self, path, htmx=False, **fields):
-        return self._send(path, urlencode(fields).encode(), {"HX-Request": "true"} if htmx else {})
+        headers = {"HX-Request": "true"} if htmx else {}
+        return self._send(path, urlencode(fields).encode(), headers)
 
     def upload(self, content):
         head = (
@@ -166,14 +184,17 @@ class Client:
         path = "/review/"
         while True:
             page = self.get(path)
+            is_whole_page = path == "/review/"
             forms = page.content.split(b'<form id="decision"')[1:]
-            yield from (_keyed(Answer(200, form, "")) for form in forms)
+            for form in forms:
+                yield _filled_in(Answer(status=200, content=form, url=""))
             if "Accept the" in page.text:
                 revision = page.field("revision", after='id="accept"')
                 assert self.post("/sure/", revision=revision).status == 200
-            elif not forms and path == "/review/":
+            elif is_whole_page and not forms:
                 return
-            if path == "/review/" and forms:
+            # Only the whole page names the batch. Further cheques come without that.
+            if is_whole_page and forms:
                 batch = re.search(r'data-batch="(\d+)"', page.text)[1]
             more = re.search(r'data-reaches="(\d+)" data-may-go-on', page.text)
             path = f"/review/further/?batch={batch}&after={more[1]}" if more else "/review/"
@@ -182,10 +203,11 @@ class Client:
         return self.post("/review/", htmx=True, **form)
 
     def _send(self, path, body, headers):
-        token = next((each.value for each in self.cookies if "csrftoken" in each.name), TOKEN)
+        token = next((cookie.value for cookie in self.cookies if "csrftoken" in cookie.name), TOKEN)
         headers |= {"X-CSRFToken": token, "Origin": self.url}
+        request = Request(self.url + path, body, headers)
         try:
-            response = self.opener.open(Request(self.url + path, body, headers), timeout=PATIENCE)
+            response = self.opener.open(request, timeout=TIMEOUT_SECONDS)
         except HTTPError as error:
             response = error
         with response:

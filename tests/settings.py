@@ -1,13 +1,15 @@
-"""Whatever the environment says, the tests must not touch a real desk."""
+"""The tests' settings. Whatever the environment says, they must not touch a real desk."""
 
 import atexit
 import os
 import shutil
 import tempfile
 
-for name in [name for name in os.environ if name.startswith(("BANKOCR_", "DATABASE_URL"))]:
-    del os.environ[name]
-os.environ["BANKOCR_DATA_DIR"] = _folder = tempfile.mkdtemp(prefix="bankocr-test-")
+for name in list(os.environ):
+    if name.startswith(("BANKOCR_", "DATABASE_URL")):
+        del os.environ[name]
+_folder = tempfile.mkdtemp(prefix="bankocr-test-")
+os.environ["BANKOCR_DATA_DIR"] = _folder
 os.environ["BANKOCR_TIME_ZONE"] = "Asia/Shanghai"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The other cores run other tests.
 if _url := os.environ.get("TEST_DATABASE_URL"):
@@ -18,9 +20,9 @@ from bankocr_site.settings import *  # noqa: E402, F403
 from bankocr_site.settings import DATABASES  # noqa: E402
 
 if not _url:
-    # On a file, because locks behave differently in memory.
+    # The database is a file, because locks behave differently in memory.
     DATABASES["default"]["TEST"] = {"NAME": os.path.join(_folder, "test.sqlite3")}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
-# Or every new test client would first list all static files.
+# Without this, every new test client would first list all static files.
 WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

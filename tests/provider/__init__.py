@@ -20,9 +20,11 @@ needs_provider = pytest.mark.skipif(
 
 class RealProvider:
     def __init__(self, folder, desk_url):
-        self.port, self.file = free_port(), folder / "provider.json"
+        self.port = free_port()
+        self.file = folder / "provider.json"  # `server.js` reads it anew for each request.
         self.issuer = f"http://127.0.0.1:{self.port}"
-        self.callback, self.people = f"{desk_url}/sign-on/callback/", {}
+        self.callback = f"{desk_url}/sign-on/callback/"
+        self.people = {}
         self.forge(None)
 
     @property
@@ -35,11 +37,13 @@ class RealProvider:
         }
 
     def knows(self, subject, *groups, **claims):
+        """Add a person who may sign in, and stop forging."""
         self.people[subject] = {"groups": groups, **claims}
         self.forge(None)
 
-    def forge(self, claims, **shape):
-        self.file.write_text(json.dumps({"people": self.people, "forged": claims, **shape}))
+    def forge(self, claims, **quirks):
+        """Put these claims into each token. `quirks` make it behave as other providers do."""
+        self.file.write_text(json.dumps({"people": self.people, "forged": claims, **quirks}))
 
     def __enter__(self):
         self.start()
@@ -61,8 +65,7 @@ class RealProvider:
 def use(provider, settings, **more):
     """Set the desk up for this provider as an operator would."""
     provider.knows("s-1", "clerks", name="Li Wei", preferred_username="reviewer")
-    with patch.dict(
-        os.environ, provider.environment | {f"BANKOCR_OIDC_{k}": v for k, v in more.items()}
-    ):
+    overrides = {f"BANKOCR_OIDC_{name}": value for name, value in more.items()}
+    with patch.dict(os.environ, provider.environment | overrides):
         settings.OIDC = environment.sign_on_provider()
     return provider
