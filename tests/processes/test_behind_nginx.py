@@ -18,15 +18,17 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def write_configuration(folder, plain, outer, inner):
+def write_configuration(folder, http_port, https_port, desk_port):
+    """Write the manual's configuration of nginx, with this test's ports and folder in it."""
     [site] = recipes("HTTPS behind nginx")
-    for documented, ours in {
-        "listen 80": f"listen 127.0.0.1:{plain}",
-        "listen 443": f"listen 127.0.0.1:{outer}",
-        "127.0.0.1:8000": f"127.0.0.1:{inner}",
+    replacements = {
+        "listen 80": f"listen 127.0.0.1:{http_port}",
+        "listen 443": f"listen 127.0.0.1:{https_port}",
+        "127.0.0.1:8000": f"127.0.0.1:{desk_port}",
         "/etc/ssl/bankocr": folder,
         "/var/log/nginx": folder,
-    }.items():
+    }
+    for documented, ours in replacements.items():
         site = site.replace(documented, str(ours))
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
@@ -37,21 +39,22 @@ def write_configuration(folder, plain, outer, inner):
 
 @pytest.fixture
 def site(sqlite_desk):
-    folder, plain, outer, inner = sqlite_desk.folder, free_port(), free_port(), free_port()
-    write_configuration(folder, plain, outer, inner)
+    folder = sqlite_desk.folder
+    http_port, https_port, desk_port = free_port(), free_port(), free_port()
+    write_configuration(folder, http_port, https_port, desk_port)
     certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem"
     names = "-subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(f"{certify} {names}".split(), cwd=folder, check=True, capture_output=True)
     trust = HTTPSHandler(context=ssl.create_default_context(cafile=folder / "certificate.pem"))
-    sqlite_desk.env["BANKOCR_URL"] = f"https://127.0.0.1:{outer}"
+    sqlite_desk.env["BANKOCR_URL"] = f"https://127.0.0.1:{https_port}"
     sqlite_desk.add_staff(admin="admin")
 
     nginx = subprocess.Popen([NGINX, "-e", "stderr", "-c", folder / "nginx.conf"])
     try:
         wait_for((folder / "pid").exists)
-        with sqlite_desk.serving(port=inner) as server:
-            client = Client(server.url, "admin", [trust])
-            yield SimpleNamespace(server=server, client=client, plain_port=plain)
+        with sqlite_desk.serving(port=desk_port) as server:
+            client = Client(server.url, "admin", handlers=[trust])
+            yield SimpleNamespace(server=server, client=client, http_port=http_port)
     finally:
         nginx.terminate()
         nginx.wait()
@@ -59,7 +62,7 @@ def site(sqlite_desk):
 
 def test_it_takes_a_large_upload_redirects_http_and_logs_no_number(site, sqlite_desk):
     search = "/search/?q=123456789"
-    plain = HTTPConnection("127.0.0.1", site.plain_port)
+    plain = HTTPConnection("127.0.0.1", site.http_port)
     plain.request("GET", search)
     assert plain.getresponse().headers["Location"] == f"https://cheques.bank.example{search}"
     assert site.client.get(search).status == 200

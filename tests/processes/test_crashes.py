@@ -7,6 +7,7 @@ import resource
 import signal
 import threading
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPException
 
 import pytest
@@ -26,28 +27,37 @@ in_real_transactions = pytest.mark.django_db(transaction=True)
 
 
 def dies(work, step):
-    """Do the work in a process that is killed just before this write to the database or disk."""
+    """Do the work in a process that is killed just before this write to the database or disk.
 
-    def doomed():
-        steps = itertools.count()
+    Return whether it was killed. It is not if the work makes fewer writes than that.
+    """
 
-        def tripwire(action, counts=lambda *_: True):
-            def tripped(*arguments):
-                if counts(*arguments) and next(steps) == step:
-                    os.kill(os.getpid(), signal.SIGKILL)
-                return action(*arguments)
+    def work_until_killed():
+        writes = itertools.count()
 
-            return tripped
+        def count_a_write():
+            if next(writes) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
 
-        os.fsync, connection.commit = tripwire(os.fsync), tripwire(connection.commit)
-        statement = tripwire(
-            lambda run, *query: run(*query), lambda _, sql, *__: "SELECT" not in sql[:7]
-        )
-        with connection.execute_wrapper(statement):
+        def counted(write):
+            def count_and_write(*arguments):
+                count_a_write()
+                return write(*arguments)
+
+            return count_and_write
+
+        def count_and_execute(execute, sql, *arguments):
+            if "SELECT" not in sql[:7]:  # A query may begin with a bracket.
+                count_a_write()
+            return execute(sql, *arguments)
+
+        os.fsync = counted(os.fsync)
+        connection.commit = counted(connection.commit)
+        with connection.execute_wrapper(count_and_execute):
             work()
 
     connection.close()
-    process = multiprocessing.get_context("fork").Process(target=doomed)
+    process = multiprocessing.get_context("fork").Process(target=work_until_killed)
     process.start()
     process.join()
     assert process.exitcode in (0, -signal.SIGKILL)
@@ -55,7 +65,7 @@ def dies(work, step):
 
 
 def fresh_file(step):
-    """No two share a cheque, so that none is a repeat of another."""
+    """Return a file that shares no cheque with that of another step, and so is no repeat."""
     return simulator.simulate(7, seed=step)
 
 
@@ -64,13 +74,15 @@ def test_a_killed_import_shows_nothing_and_can_be_repeated_at_once(reviewer, mon
     monkeypatch.setattr(staging, "ENTRIES_PER_STEP", 3)
     for step in itertools.count():
         content = fresh_file(step)
-        if not dies(lambda content=content: cast.upload(reviewer, content), step):
+        if not dies(partial(cast.upload, reviewer, content), step):
             break
         assert Batch.objects.imported().count() == step
         batch = cast.upload(reviewer, content)
-        assert (batch.entries.count(), b"".join(batch.original())) == (7, content)
+        assert batch.entries.count() == 7
+        assert b"".join(batch.original()) == content
     assert step > 12
-    assert Batch.objects.count() == Event.objects.filter(action=Action.UPLOADED).count() == step + 1
+    assert Batch.objects.count() == step + 1
+    assert Event.objects.filter(action=Action.UPLOADED).count() == step + 1
 
 
 @in_real_transactions
@@ -78,8 +90,11 @@ def test_a_killed_decision_is_whole_or_absent(reviewer, batch):
     for step in itertools.count():
         died = dies(lambda: cast.decide(reviewer, batch, 2, "345882865"), step)
         batch.refresh_from_db()
-        traces = (Decision.objects.count(), batch.events.count() - 1, batch.decided_count)
-        assert (*traces, not cast.entry(batch, 2).is_open) == (not died,) * 4
+        decisions = 0 if died else 1
+        assert Decision.objects.count() == decisions
+        assert batch.events.count() == 1 + decisions  # The first event is the upload.
+        assert batch.decided_count == decisions
+        assert cast.entry(batch, 2).is_open == died
         if not died:
             break
     assert step > 4
@@ -90,9 +105,13 @@ def test_a_killed_approval_is_whole_or_absent(approver, ready):
     for step in itertools.count():
         died = dies(lambda: cast.approve(approver, ready), step)
         ready.refresh_from_db()
-        traces = (Report.objects.count(), ready.events.filter(action=Action.APPROVED).count())
-        assert (*traces, ready.state == State.APPROVED) == (not died,) * 3
-        if not died:
+        approvals = 0 if died else 1
+        assert Report.objects.count() == approvals
+        assert ready.events.filter(action=Action.APPROVED).count() == approvals
+        if died:
+            assert ready.state != State.APPROVED
+        else:
+            assert ready.state == State.APPROVED
             break
     assert step > 3
     assert packs.verify(Report.objects.get()).faults == []
@@ -112,10 +131,10 @@ def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
         return taken
 
     for step in itertools.count():
-        report = cast.approve(
-            approver, cast.upload(reviewer, scanned(CLEAN) * (step + 1), f"{step}.txt")
-        )
-        died, taken = dies(run, step), collect()
+        batch = cast.upload(reviewer, scanned(CLEAN) * (step + 1), f"{step}.txt")
+        report = cast.approve(approver, batch)
+        died = dies(run, step)
+        taken = collect()
         run()
         assert taken + collect() == [(f"{report.stem}.txt", bytes(report.content))]
         assert os.listdir(tmp_path) == [".bankocr-journal"]
@@ -164,4 +183,5 @@ def test_a_full_temporary_folder_gives_a_page_that_says_so(sqlite_desk):
     with sqlite_desk.serving() as server:
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
         answer = requests.post(server.url, files={"files": b"x" * 3_000_000})
-    assert (answer.status_code, "temporary folder is full" in answer.text) == (507, True)
+    assert answer.status_code == 507
+    assert "temporary folder is full" in answer.text

@@ -16,12 +16,34 @@ from tests.cast import FILE
 from tests.postgres import Postgres, find_programs
 from tests.real_desk import SETTLE, Client, RealDesk
 
-MODE = "from django.db import connection as c; print(*c.cursor().execute('PRAGMA journal_mode'))"
+JOURNAL_MODE = """
+from django.db import connection
+print(*connection.cursor().execute("PRAGMA journal_mode"))
+"""
+# This writes to the log and then exits without closing the database, as a crash would.
+LEAVE_A_LOG = """
+import os, sqlite3, sys
+database = sqlite3.connect(sys.argv[1])
+database.executescript("PRAGMA journal_mode = WAL; UPDATE scans_person SET full_name = 'Li'")
+os._exit(0)
+"""
+# This stops in the middle of a long download, while another process backs up and records that.
+SAVE_DURING_A_DOWNLOAD = """
+import subprocess, sys
+from scans.audit.trail_files import download_csv
+Event.objects.bulk_create(Event(action="signed_out") for _ in range(12_000))
+auditor = Person.objects.create(role="auditor")
+lines = download_csv(auditor, events=Event.objects.all(), filters={})
+next(lines)
+next(lines)
+subprocess.run([sys.argv[0], "backup", "copy"])
+assert Event.objects.filter(action="backed_up").exists()
+"""
 
 
 @pytest.fixture
 def on_arm(sqlite_desk, tmp_path):
-    """A desk that has only Python's own SQLite, which says that it has the fault."""
+    """A desk without `pysqlite3`, whose Python has an SQLite that can lose its log."""
     (tmp_path / "pysqlite3.py").write_text(
         "import sqlite3\nsqlite3.sqlite_version_info = (3, 40, 1)\nraise ImportError"
     )
@@ -37,44 +59,36 @@ def test_only_a_mended_sqlite_uses_its_log():
 
 
 def test_django_uses_the_sqlite_that_the_mode_was_chosen_for(sqlite_desk):
-    code = "from django.db import connection as c; print(c.get_database_version())"
+    code = "from django.db import connection; print(connection.get_database_version())"
     assert sqlite_desk.shell(code) == str(sqlite.library.sqlite_version_info)
 
 
 def test_a_faulty_sqlite_takes_in_a_log_that_was_left_and_then_does_without(on_arm):
     live = on_arm.folder / "data" / "bankocr.sqlite3"
-    crash = (
-        f"import os, sqlite3; database = sqlite3.connect({str(live)!r}); database.executescript("
-        "\"PRAGMA journal_mode = WAL; UPDATE scans_person SET full_name = 'Li'\"); os._exit(0)"
-    )
-    subprocess.run([sys.executable, "-c", crash], check=True)
-    assert Path(f"{live}-wal").stat().st_size
+    log = Path(f"{live}-wal")
+    subprocess.run([sys.executable, "-c", LEAVE_A_LOG, live], check=True)
+    assert log.stat().st_size > 0
     on_arm.run("backup", "copy")
-    assert (on_arm.shell(MODE), Path(f"{live}-wal").exists()) == ("('delete',)", False)
+    assert on_arm.shell(JOURNAL_MODE) == "('delete',)"
+    assert not log.exists()
     with closing(sqlite3.connect(on_arm.folder / "copy")) as copy:
         assert set(copy.execute("SELECT full_name FROM scans_person")) == {("Li",)}
 
 
 def test_without_the_log_a_slow_download_blocks_no_save(on_arm):
-    on_arm.shell(
-        "from scans.audit.trail_files import download_csv\n"
-        "import subprocess, sys\n"
-        "Event.objects.bulk_create(Event(action='signed_out') for _ in range(12_000))\n"
-        "lines = download_csv(Person.objects.create(role='auditor'), events=Event.objects.all(),"
-        " filters={})\n"
-        "next(lines), next(lines)\n"
-        "subprocess.run([sys.argv[0], 'backup', 'copy'])\n"
-        "assert Event.objects.filter(action='backed_up').exists()"
-    )
+    on_arm.shell(SAVE_DURING_A_DOWNLOAD)
 
 
 def test_a_full_disk_fails_the_health_check(sqlite_desk):
     with sqlite_desk.serving() as server:
-        client, limit = Client(server.url, "reviewer"), resource.RLIMIT_FSIZE
+        client = Client(server.url, "reviewer")
+        limit = resource.RLIMIT_FSIZE
         before = resource.prlimit(server.process.pid, limit, (50_000, resource.RLIM_INFINITY))
-        assert (client.upload(FILE).status, client.get("/healthz").status) == (503, 503)
+        assert client.upload(FILE).status == 503
+        assert client.get("/healthz").status == 503
         resource.prlimit(server.process.pid, limit, before)
-        assert (client.upload(FILE).status, client.get("/healthz").status) == (200, 200)
+        assert client.upload(FILE).status == 200
+        assert client.get("/healthz").status == 200
 
 
 def test_a_backup_that_cannot_be_recorded_is_still_a_backup(sqlite_desk, tmp_path):
@@ -98,7 +112,8 @@ def test_a_postgresql_that_takes_no_write_fails_the_health_check(tmp_path, postg
 def test_a_dropped_connection_is_noticed_unless_the_address_says_otherwise(monkeypatch, tmp_path):
     monkeypatch.setenv("DATABASE_URL", "postgres://db.bank.example/desk?keepalives_idle=99")
     options = environment.database(tmp_path)["OPTIONS"]
-    assert (options["keepalives_idle"], options["tcp_user_timeout"]) == (99, 10_000)
+    assert options["keepalives_idle"] == 99
+    assert options["tcp_user_timeout"] == 10_000
     assert "tcp_user_timeout=10000" in psycopg.conninfo.make_conninfo(**options)
 
 
@@ -123,13 +138,14 @@ def test_a_second_restore_to_a_new_server_is_noticed_though_the_tables_keep_thei
         restored.run("export", "reports", "--as", "admin")
         return restored
 
-    desk, table = RealDesk(tmp_path, postgres.url), "print(Desk.current().table_oid)"
+    print_table_id = "print(Desk.current().table_oid)"
+    desk = RealDesk(tmp_path, postgres.url)
     desk.add_staff(admin="admin")
     desk.run("export", "reports", "--as", "admin")
     with Postgres() as second, Postgres() as third:
         once = restored_to(second, desk)
         twice = restored_to(third, once)
-        assert twice.shell(table) == once.shell(table)
+        assert twice.shell(print_table_id) == once.shell(print_table_id)
 
 
 def test_the_operator_can_say_that_a_snapshot_was_restored(real_desk):

@@ -43,7 +43,8 @@ def test_a_refused_file_prints_nothing_and_does_not_stop_the_others(desk):
     done = desk.run("decode", "long.txt", "huge.txt", "absent.txt", ".", "a.txt", status=1)
     assert done.stdout == "123456789\n490067715 ERR\n"
     causes = ("10,000 characters", "256 MiB", "No such file", "directory")
-    assert all(cause in line for cause, line in zip(causes, done.stderr.splitlines(), strict=True))
+    for cause, line in zip(causes, done.stderr.splitlines(), strict=True):
+        assert cause in line
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,9 @@ def test_json_gives_ranked_candidates_and_heeds_a_register(desk):
     clean, flagged = map(json.loads, desk.run("decode", "--json", "a.txt").stdout.splitlines())
     assert clean == {"position": 1, "line": 1, "reading": CLEAN, "status": "OK", "candidates": []}
     chances = [candidate["probability"] for candidate in flagged["candidates"]]
-    assert (flagged["line"], flagged["status"], len(chances)) == (5, "ERR", 5)
+    assert flagged["line"] == 5
+    assert flagged["status"] == "ERR"
+    assert len(chances) == 5
     assert chances == sorted(chances, reverse=True)
     (desk.folder / "r.csv").write_text("123456789\n490067115\n")
     listed = desk.run("decode", "--json", "--register", "r.csv", "a.txt").stdout.splitlines()[1]
@@ -78,7 +81,8 @@ def test_a_closed_pipe_is_quiet(desk):
     with desk.start("decode", "big.txt", stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert process.stderr.read() == b""
+        assert process.wait() == 0
 
 
 def test_long_work_shows_a_bar_on_a_terminal(desk):
@@ -113,7 +117,10 @@ def test_idcard_answers_each_line_and_exits_1_on_an_invalid_one(desk):
     )
     done = desk.run("idcard", input=lines.encode("utf-16"), text=False, status=1)
     assert done.stdout.decode().splitlines() == [
-        *("10", "3", "invalid: the length is 4; it should be 17 or 18", "valid")
+        "10",
+        "3",
+        "invalid: the length is 4; it should be 17 or 18",
+        "valid",
     ]
     assert b"birth date" in done.stderr
     assert desk.run("idcard", "53010219200508011X", "53010219200508012").stdout == "valid\n8\n"

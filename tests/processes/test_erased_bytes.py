@@ -9,7 +9,8 @@ from tests.conftest import POSTGRESQL
 from tests.postgres import new_database
 from tests.real_desk import Client, RealDesk
 
-# Two batches, a year ago. One is then on hold, so that the two share the indexes' pages.
+# This sends two batches a year ago, and prints the accounts of each. The second is put on hold, so
+# that numbers which go and numbers which stay share the indexes' pages.
 WORK = """
 import datetime, numpy, pytest
 from django.utils import timezone
@@ -25,11 +26,11 @@ for seed in 1, 2:
     accounts = simulator.random_accounts(1500, random)
     batch = cast.upload(reviewer, simulator.write(simulator.scan(accounts, simulator.GOOD, random)))
     cast.accept(reviewer, batch)
-    for each in batch.entries.filter(is_open=True):
-        cast.decide(reviewer, batch, each.position, f"{accounts[each.position - 1]:09}")
+    for entry in batch.entries.filter(is_open=True):
+        cast.decide(reviewer, batch, entry.position, f"{accounts[entry.position - 1]:09}")
     cast.approve(approver, batch)
     downloads.download(reviewer, batch=batch)
-    print(*(f"{each:09}" for each in accounts))
+    print(*(f"{account:09}" for account in accounts))
 keeping.hold(approver, batch=batch, reason="A dispute.")
 """
 FILES = """
@@ -39,7 +40,8 @@ WHERE pg_relation_filepath(oid) IS NOT NULL
 
 
 def stored_bytes(desk):
-    if not (url := desk.env.get("DATABASE_URL")):
+    url = desk.env.get("DATABASE_URL")
+    if not url:
         return b"".join(path.read_bytes() for path in (desk.folder / "data").glob("*.sqlite3*"))
     with closing(psycopg.connect(url, autocommit=True)) as database:
         database.execute("CHECKPOINT")
@@ -47,13 +49,15 @@ def stored_bytes(desk):
 
 
 def found_in(desk, numbers):
-    places = re.findall(rb"(?=(\d{9}))", stored_bytes(desk))
-    return {each.encode() for each in numbers.split()}.intersection(places)
+    """Return those of the numbers that stand anywhere in the database's files."""
+    # The look-ahead finds nine digits inside a longer run of digits too.
+    stored = re.findall(rb"(?=(\d{9}))", stored_bytes(desk))
+    return {number.encode() for number in numbers.split()}.intersection(stored)
 
 
 @pytest.fixture
 def real_desk(request, tmp_path):
-    """With a server of its own, as erasing waits for the transactions of other tests."""
+    """A desk with a server of its own, as erasing would wait for other tests' transactions."""
     if not POSTGRESQL:
         return request.getfixturevalue("sqlite_desk")
     desk = RealDesk(tmp_path, new_database(request.getfixturevalue("postgres").url))
@@ -68,8 +72,9 @@ def test_an_erased_number_is_in_no_byte_of_a_running_desk(real_desk):
     assert len(found_in(real_desk, going)) == 1500
     with real_desk.serving() as server:
         client = Client(server.url, "reviewer")
-        said = real_desk.run("erase", "--as", "chief").stdout
-        assert "Batch 2 (monday.txt): stays, because it is on hold." in said
-        assert (found_in(real_desk, going), len(found_in(real_desk, staying))) == (set(), 1500)
+        printed = real_desk.run("erase", "--as", "chief").stdout
+        assert "Batch 2 (monday.txt): stays, because it is on hold." in printed
+        assert found_in(real_desk, going) == set()
+        assert len(found_in(real_desk, staying)) == 1500
         assert "were erased" in client.get("/batches/1/").text
     assert "Reports verified: 1." in real_desk.run("verify").stdout

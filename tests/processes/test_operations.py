@@ -17,7 +17,8 @@ from tests.cast import FILE
 from tests.real_desk import PASSWORD, Client, RealDesk, wait_for
 
 FINISH = """
-reviewer, approver = (Person.objects.get(username=name) for name in ("reviewer", "approver"))
+reviewer = Person.objects.get(username="reviewer")
+approver = Person.objects.get(username="approver")
 for batch in Batch.objects.filter(state="review"):
     the_rest.leave_the_rest(reviewer, batch=batch, reason="Cut-off.")
     batch.refresh_from_db()
@@ -25,7 +26,12 @@ for batch in Batch.objects.filter(state="review"):
 """
 
 
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
 def approve_a_batch(desk):
+    """Import and approve a batch, and return what `bankocr verify` then prints."""
     desk.take_in(FILE)
     desk.shell(FINISH)
     return desk.run("verify").stdout
@@ -35,8 +41,9 @@ def test_the_data_folder_is_private_and_the_key_is_kept(no_desk):
     no_desk.run("adduser", "desk1", "--role", "admin", input=PASSWORD)
     data = no_desk.folder / "data"
     key = (data / "secret-key").read_text()
-    modes = [stat.S_IMODE((data / n).stat().st_mode) for n in ("", "secret-key", "bankocr.sqlite3")]
-    assert modes == [0o700, 0o600, 0o600]
+    assert mode_of(data) == 0o700
+    assert mode_of(data / "secret-key") == 0o600
+    assert mode_of(data / "bankocr.sqlite3") == 0o600
     with no_desk.serving() as server:
         assert Client(server.url, "desk1").get("/healthz").text == "ok\n"
     assert (data / "secret-key").read_text() == key
@@ -152,9 +159,10 @@ def test_a_backup_of_a_busy_desk_restores_and_verifies(sqlite_desk, tmp_path):
     restored = RealDesk(tmp_path / "restored")
     (restored.folder / "data").mkdir()
     shutil.copy(tmp_path / "copy.sqlite3", restored.folder / "data" / "bankocr.sqlite3")
-    sealed, reports = verified.split("\n", 1)
-    assert restored.run("verify").stdout.endswith(reports)
-    restored.run("verify", "--seal", sealed.split()[-1])
+    line_on_the_chain, lines_on_reports = verified.split("\n", 1)
+    assert restored.run("verify").stdout.endswith(lines_on_reports)
+    seal = line_on_the_chain.split()[-1]
+    restored.run("verify", "--seal", seal)
     made = datetime.fromisoformat(restored.shell("print(Desk.current().restored_from)"))
     assert began < made < datetime.now(UTC)
     with sqlite3.connect(restored.folder / "data" / "bankocr.sqlite3") as database:
@@ -197,7 +205,8 @@ def test_serve_waits_for_a_database_that_is_down(tmp_path, postgres):
         try:
             was_waiting = any("Trying again" in line for line in server.stdout)
             postgres.start()
-            assert (was_waiting, "is serving" in server.stdout.readline()) == (True, True)
+            assert was_waiting
+            assert "is serving" in server.stdout.readline()
         finally:
             server.terminate()
 
@@ -206,21 +215,25 @@ def test_a_database_that_freezes_or_stops_is_reported_and_the_desk_recovers(tmp_
     desk = RealDesk(tmp_path, postgres.url)
     desk.add_staff(reviewer="reviewer")
     with desk.serving() as server, ThreadPoolExecutor(2 * THREADS + 2) as browsers:
-        client, monitor = Client(server.url, "reviewer"), Client(server.url)
+        client = Client(server.url, "reviewer")
+        monitor = Client(server.url)
         list(browsers.map(client.get, ["/"] * 3 * THREADS))  # Each thread now has a connection.
         with postgres.frozen():
             assert monitor.get("/healthz").status == 503
             pages = [browsers.submit(client.get, "/") for _ in range(2 * THREADS)]
             wait(pages, timeout=1)
             # With every thread taken, the check waits as staff do.
-            assert not wait([browsers.submit(monitor.get, "/healthz")], timeout=4).done
+            health_check = browsers.submit(monitor.get, "/healthz")
+            wait([health_check], timeout=4)
+            assert not health_check.done()
             assert not all(page.done() for page in pages)
         assert monitor.get("/healthz").status == 200
 
         postgres.stop()
         try:
             page = client.get("/")
-            assert (page.status, client.get("/healthz").status) == (503, 503)
+            assert page.status == 503
+            assert client.get("/healthz").status == 503
             assert "The database is unavailable" in page.text
         finally:
             postgres.start()

@@ -39,11 +39,12 @@ def python(machine, code):
 
 def run_cron(machine, status=0):
     for line in machine.run("cat /etc/cron.d/bankocr").splitlines():
-        *_, user, command = line.split(None, 6)
+        *_schedule, user, command = line.split(maxsplit=6)
         machine.run(command, user, status)
 
 
 def work_a_batch(machine, number):
+    """Take a batch from import to export, and return what `bankocr verify` then prints."""
     path = f"/srv/scans/{number}.txt"
     content = FILE if number == 1 else simulator.simulate(10, seed=number)
     machine.run(f"printf %s {shlex.quote(content.decode())} > {path}")
@@ -93,6 +94,7 @@ def test_a_desk_is_restored_and_then_moves_to_postgresql(machine, postgres):
     machine.env["PGHOST"] = str(postgres.folder)
     with psycopg.connect(postgres.url, autocommit=True) as connection:
         connection.execute("CREATE ROLE postgres SUPERUSER LOGIN")
+        # Encoding 0 is SQL_ASCII, so the recipe has to ask for UTF-8 itself.
         connection.execute("UPDATE pg_database SET encoding = 0 WHERE datname LIKE 'template_'")
     create, move = recipes("Move to PostgreSQL")
     verified = machine.run("bankocr verify")  # Its seal too must outlast the move.
