@@ -3,13 +3,20 @@
 import csv
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class FileLine(NamedTuple):
+    position: int
+    replaces: str | None  # A line of a report replaces none.
+    text: str
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     content: bytes
-    left_at: int  # The simulation's count of things done, when the file left the desk.
+    left_at: int  # The file left the desk at this tick of `Office.clock`.
     was_downloaded: bool
 
     @property
@@ -18,19 +25,22 @@ class File:
 
     @property
     def family(self):
+        """The start of the name, which a report shares with the files that change it."""
         return re.match(r"(.*)-v\d+", self.name)[1]
 
     @property
     def lines(self):
-        """Each is a position, the line that it replaces, and the new line."""
-        text = self.content.decode("utf-8-sig").splitlines()
+        texts = self.content.decode("utf-8-sig").splitlines()
         if self.is_report:
-            return [(position, None, line) for position, line in enumerate(text, 1)]
-        return [(int(row["line"]), row["before"], row["after"]) for row in csv.DictReader(text)]
+            return [FileLine(position, None, text) for position, text in enumerate(texts, 1)]
+        rows = csv.DictReader(texts)
+        return [FileLine(int(row["line"]), row["before"], row["after"]) for row in rows]
 
 
 @dataclass
 class Line:
+    """What the bank holds for a cheque, and the file that it came in."""
+
     text: str
     file: File
     is_rejected: bool = False
@@ -43,10 +53,10 @@ class Line:
 @dataclass
 class Bank:
     files: list[File] = field(default_factory=list)
-    # By the account of a bundle's last cheque, and then by position.
+    # The bank knows a bundle by the account of its last cheque. Within that, the key is a position.
     lines: dict[str, dict[int, Line]] = field(default_factory=dict)
-    families: dict[str, str] = field(default_factory=dict)
-    # These rest on a file that it never got.
+    last_account_by_family: dict[str, str] = field(default_factory=dict)
+    # These files change a line from a file that the bank never got.
     files_after_a_gap: set[File] = field(default_factory=set)
 
     def has(self, name):
@@ -56,11 +66,11 @@ class Bank:
         return self.lines.get(bundle.accounts[-1], {})
 
     def receive(self, file, follows_a_loss):
-        """Changes to a report that it lacks mean nothing to it, so it throws those away."""
+        """Post the file. One that changes a report which the bank lacks is thrown away."""
         assert not self.has(file.name), f"The bank got {file.name} twice."
         if file.is_report:
             self._post_report(file)
-        elif file.family in self.families:
+        elif file.family in self.last_account_by_family:
             self._post_changes(file, follows_a_loss)
         else:
             assert follows_a_loss, f"The bank knows no report that {file.name} changes."
@@ -68,19 +78,21 @@ class Bank:
         self.files.append(file)
 
     def _post_report(self, file):
-        *_, (_, _, last) = file.lines
-        assert last not in self.lines, f"{file.name} posts a whole bundle for the second time."
-        assert file.family not in self.families, f"{file.name} is named like another bundle's file."
-        self.families[file.family] = last
-        self.lines[last] = {position: Line(text, file) for position, _, text in file.lines}
+        last_account = file.lines[-1].text
+        is_new_bundle = last_account not in self.lines
+        assert is_new_bundle, f"{file.name} posts a whole bundle for the second time."
+        is_new_family = file.family not in self.last_account_by_family
+        assert is_new_family, f"{file.name} is named like another bundle's file."
+        self.last_account_by_family[file.family] = last_account
+        self.lines[last_account] = {line.position: Line(line.text, file) for line in file.lines}
 
     def _post_changes(self, file, follows_a_loss):
-        lines = self.lines[self.families[file.family]]
+        lines = self.lines[self.last_account_by_family[file.family]]
         for position, before, after in file.lines:
             held = lines[position]
             if held.text != before:
                 assert follows_a_loss, f"{file.name} changes a line that the bank lacks."
                 self.files_after_a_gap.add(file)
-            is_twice = held.is_posted and before == after == held.text
+            is_twice = held.is_posted and before == held.text and after == held.text
             assert not is_twice, f"{file.name} posts line {position} for the second time."
             lines[position] = Line(after, file)

@@ -19,6 +19,7 @@ from tests.simulation.paper import NO_NUMBER
 
 
 def listed_cheques(office, path):
+    """Return the batch's id and the position of each cheque that this page links to."""
     client = Client()
     client.force_login(office.staff["clerk"], "django.contrib.auth.backends.ModelBackend")
     links = re.findall(r'href="/batches/(\d+)/entries/(\d+)/"', client.get(path).text)
@@ -30,7 +31,8 @@ def check_all_unfinished_work_is_listed():
     listed = {item.batch for item in open_items()}
     for batch in Batch.objects.not_void():
         has_work = not batch.is_sent or batch.open_rejection_count or batch.reopenable_count
-        assert batch in listed or not has_work, f"{batch} has work left, and no open item."
+        if has_work:
+            assert batch in listed, f"{batch} has work left, and no open item."
 
 
 def check_no_batch_is_stuck():
@@ -46,12 +48,13 @@ def check_each_cheque_is_accounted_for(office, post):
             assert not at_bank, f"The bank holds {bundle}, which is void."
             continue
         assert at_bank, f"The bank never got {bundle}."
-        for position, (approved, _) in notes.approved.items():
-            cheque, line = f"Cheque {position} of {bundle}", at_bank[position]
+        for position, approved in notes.approved.items():
+            cheque = f"Cheque {position} of {bundle}"
+            line = at_bank[position]
             is_listed = (notes.pk, position) in listed
             if (bundle, position) in post.returned:
                 assert not line.is_posted, f"{cheque} is both returned and posted."
-            elif line.text != approved:
+            elif line.text != approved.text:
                 assert is_listed, f"{cheque} is at the bank with another line, and on no list."
             elif line.is_rejected:
                 assert is_listed, f"{cheque} was rejected, and is on no list."
@@ -63,9 +66,11 @@ def check_each_cheque_is_accounted_for(office, post):
 
 
 def _was_no_cheque(office, bundle, position):
-    """A named person said that it is invalid, or no cheque."""
-    line, _ = office.notes[bundle].approved[position]
-    is_set_aside = line == NO_NUMBER and bundle.scanned_lines[position - 1].count("?") == 1
+    """Whether a named person said that the cheque is invalid, or is no cheque at all."""
+    line = office.notes[bundle].approved[position].text
+    # Left unresolved, a smudged cheque would keep its reading. Only setting it aside blanks that.
+    was_smudged = bundle.scanned_lines[position - 1].count("?") == 1
+    is_set_aside = line == NO_NUMBER and was_smudged
     return is_set_aside or line.startswith(INVALID)
 
 
@@ -79,16 +84,16 @@ def check_the_counters():
 def check_the_day(office, post):
     total = Days(date.min, date.max).total
     assert total.balances, "Today does not balance."
-    scanned = sum(len(each.accounts) for each, its in office.notes.items() if not its.is_void)
+    received = [bundle for bundle, notes in office.notes.items() if not notes.is_void]
+    scanned = sum(len(bundle.accounts) for bundle in received)
     assert total.received == scanned, "Today miscounts what was received."
-    at_bank = (line for lines in post.bank.lines.values() for line in lines.values())
-    assert total.sent == sum(line.text.isdigit() for line in at_bank), (
-        "Today miscounts what was sent."
-    )
+    at_bank = [line for lines in post.bank.lines.values() for line in lines.values()]
+    with_a_number = [line for line in at_bank if line.text.isdigit()]
+    assert total.sent == len(with_a_number), "Today miscounts what was sent."
 
 
 def check_the_list_of_sent_files(office, post, forgotten):
-    """A restored desk cannot list a download that nobody gave it."""
+    """Each file at the bank is listed, unless a restored desk forgot it and was not given it."""
     listed = {(row["file"], row["sha256"]) for row in cast.sent_csv(office.staff["auditor"])}
     for file in set(post.bank.files) - forgotten:
         sha256 = hashlib.sha256(file.content).hexdigest()
@@ -100,11 +105,13 @@ def check_the_list_of_sent_files(office, post, forgotten):
 def check_the_record(office, seal):
     for notes in office.notes.values():
         reports = list(Report.objects.filter(batch=notes.pk).order_by("version"))
-        wanted = [b"" if notes.is_erased else each for each in notes.reports]
-        assert [bytes(each.content) for each in reports] == wanted, "A report is not as approved."
+        stored = [bytes(report.content) for report in reports]
+        expected = [b"" if notes.is_erased else content for content in notes.reports]
+        assert stored == expected, "A report is not as approved."
         if notes.is_erased:
             assert not Entry.objects.filter(batch=notes.pk).exists(), "An erased cheque is left."
         else:
-            assert not any(packs.verify(each).faults for each in reports), "A pack fails."
+            for report in reports:
+                assert not packs.verify(report).faults, "A pack fails."
     seals.check_all()
     seals.check_up_to(seal)

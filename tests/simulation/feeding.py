@@ -7,7 +7,9 @@ from scans.ranking import simulator
 from tests import accidents
 from tests.bundles import customers
 
-SIZES = (7, 45)
+SMALLEST_BUNDLE = 7
+LARGEST_BUNDLE = 45
+JAM_COUNT_CHANCES = [0.3, 0.35, 0.25, 0.1]  # These are the chances of no jam, one, two and three.
 MISHAP_SHARE = 0.03
 # A new desk has seen too few cheques to rule out chance for so many customers.
 FEW_IN_ORDER = 4
@@ -17,50 +19,59 @@ MISHAPS = [*accidents.ACCIDENTS.values(), accidents.slip, accidents.garble, acci
 
 @dataclass
 class File:
-    cheques: list[int] = field(default_factory=list)  # Each scan is of this cheque of the bundle.
-    jammed: set[int] = field(default_factory=set)  # These are indexes of scans.
+    # For each scan, this has the index of its cheque in the bundle.
+    cheques: list[int] = field(default_factory=list)
+    jammed: set[int] = field(default_factory=set)  # The scans with these indexes ended in a jam.
     count: int = 0  # So many cheques were first put into the scanner for this file.
     content: bytes = b""
 
 
 class Feeding:
-    """One bundle's way through the scanner."""
+    """One bundle's way through the scanner. A cheque is known by its index in the bundle."""
 
     def __init__(self, random):
-        self.random, self.happened = random, Counter()
+        self.random = random
+        self.happened = Counter()
         self.accounts = self._draw_accounts()
-        self.files, self._fed = [File()], set()
-        # By cheque: how many of its second scans chance can explain.
+        self.files = [File()]
+        # For each cheque, this counts the second scans that the desk may take for chance.
         self.unremarkable_rescans = Counter()
-        # By file, and by whether the bundle had been dropped: the cheques first scanned then.
+        self._counted = set()
+        # The cheques are grouped by where each was first scanned: the key is the file's number,
+        # and whether the bundle had been dropped by then.
         self._first_scans = defaultdict(set)
-        self._is_shuffled = self._was_shuffle_cut_short = False
+        self._is_shuffled = False
+        self._was_shuffle_cut_short = False
         self._feed_the_bundle()
         self.files = [file for file in self.files if file.cheques]
         for file in self.files:
             file.content = self._scan(file)
 
     def _draw_accounts(self):
-        accounts = customers(self.random.integers(*SIZES, endpoint=True), self.random)
+        size = self.random.integers(SMALLEST_BUNDLE, LARGEST_BUNDLE, endpoint=True)
+        accounts = customers(size, self.random)
         if self.random.random() < 0.3:
+            # One customer has several cheques in a row.
             start = self.random.integers(len(accounts) - 3)
             accounts[start : start + self.random.integers(2, 5)] = accounts[start]
         return accounts
 
     def _feed_the_bundle(self):
-        tray, at_the_end = list(range(len(self.accounts))), []
-        for _ in range(self.random.choice(4, p=[0.3, 0.35, 0.25, 0.1])):
+        tray = list(range(len(self.accounts)))
+        at_the_end = []
+        jam_count = self.random.choice(len(JAM_COUNT_CHANCES), p=JAM_COUNT_CHANCES)
+        for _ in range(jam_count):
             if len(tray) < 3:
                 break
             jam = self.random.integers(1, len(tray))
-            done, jammed, tray = tray[:jam], tray[jam], tray[jam + 1 :]
+            done = tray[:jam]
+            jammed = tray[jam]
+            tray = tray[jam + 1 :]
             self._feed([*done, jammed], ends_in_a_jam=True)
             if self._happens("jammed one fed at the end", 0.25):
                 at_the_end.append(jammed)
             else:
-                back = self.random.choice([0, 1, 2, 3, 7, len(done)])
-                self.happened["resumed early"] += bool(back)
-                tray = [*done[max(0, len(done) - back) :], jammed, *tray]
+                tray = [*self._draw_overlap(done), jammed, *tray]
             if self._happens("dropped after a jam", 0.1):
                 tray = self.random.permutation(sorted({*done, *tray})).tolist()
                 self._is_shuffled = True
@@ -72,6 +83,13 @@ class Feeding:
             self._was_shuffle_cut_short = False
             self._feed(self._whole_bundle_again())
 
+    def _draw_overlap(self, done):
+        """Return the cheques from before a jam that the operator feeds again."""
+        overlap = self.random.choice([0, 1, 2, 3, 7, len(done)])
+        if overlap:
+            self.happened["resumed early"] += 1
+        return done[max(0, len(done) - overlap) :]
+
     def _whole_bundle_again(self):
         cheques = list(range(len(self.accounts)))
         if self._happens("reversed", 0.4):
@@ -82,7 +100,8 @@ class Feeding:
 
     def _happens(self, name, chance):
         happens = self.random.random() < chance
-        self.happened[name] += happens
+        if happens:
+            self.happened[name] += 1
         return happens
 
     def _perhaps_start_a_file(self):
@@ -90,15 +109,10 @@ class Feeding:
             self.files.append(File())
 
     def _feed(self, cheques, ends_in_a_jam=False):
-        self._was_shuffle_cut_short |= self._is_shuffled and ends_in_a_jam
-        unremarkable = set()
-        groups = [(each, was_dropped) for (_, was_dropped), each in self._first_scans.items()]
-        for earlier, was_dropped in (*groups, (self.files[-1].cheques, False)):
-            again = [cheque for cheque in cheques if cheque in earlier]
-            if self._can_chance_explain(again, was_dropped):
-                unremarkable.update(again)
-        self.unremarkable_rescans.update(unremarkable)
-        scanned = {cheque for file in self.files for cheque in file.cheques}
+        if self._is_shuffled and ends_in_a_jam:
+            self._was_shuffle_cut_short = True
+        self.unremarkable_rescans.update(self._rescans_that_chance_explains(cheques))
+        scanned_before = {cheque for file in self.files for cheque in file.cheques}
         file = self.files[-1]
         for cheque in cheques:
             self._count(cheque)
@@ -111,23 +125,40 @@ class Feeding:
                 file.cheques.append(cheque)
                 self.unremarkable_rescans[cheque] += 1
             file.cheques.append(cheque)
-        self._first_scans[len(self.files), self._is_shuffled] |= set(file.cheques) - scanned
+        scanned_first_now = set(file.cheques) - scanned_before
+        self._first_scans[len(self.files), self._is_shuffled] |= scanned_first_now
+
+    def _rescans_that_chance_explains(self, cheques):
+        """Compare the cheques with each group of earlier scans, and with the present file."""
+        groups = []
+        for (_file_number, was_dropped), earlier in self._first_scans.items():
+            groups.append((earlier, was_dropped))
+        groups.append((self.files[-1].cheques, False))
+        explained = set()
+        for earlier, was_dropped in groups:
+            again = [cheque for cheque in cheques if cheque in earlier]
+            if self._can_chance_explain(again, was_dropped):
+                explained.update(again)
+        return explained
 
     def _can_chance_explain(self, again, was_dropped):
-        """A few customers may come again, and a branch's regulars among others."""
+        """A few customers may come again in the same order, and some more in any order."""
         is_in_the_same_order = again == sorted(again) and not was_dropped
         few = FEW_IN_ORDER if is_in_the_same_order else FEW_IN_ANY_ORDER
         return len(set(self.accounts[again])) <= few or self._was_shuffle_cut_short
 
     def _count(self, cheque):
-        self.files[-1].count += cheque not in self._fed
-        self._fed.add(cheque)
+        if cheque not in self._counted:
+            self._counted.add(cheque)
+            self.files[-1].count += 1
 
     def _scan(self, file):
-        cells = simulator.scan(self.accounts[file.cheques], simulator.TYPICAL, self.random)
-        for at, each in enumerate(cells):
-            if at in file.jammed or self.random.random() < MISHAP_SHARE:
-                self.random.choice(MISHAPS)(each, self.random)
+        accounts = self.accounts[file.cheques]
+        cells = simulator.scan(accounts, simulator.TYPICAL, self.random)
+        for index, scan in enumerate(cells):
+            if index in file.jammed or self.random.random() < MISHAP_SHARE:
+                mishap = self.random.choice(MISHAPS)
+                mishap(scan, self.random)
             elif self._happens("read as another valid number", 0.005):
-                each[:] = accidents.misread_as_valid(self.accounts[file.cheques[at]], self.random)
+                scan[:] = accidents.misread_as_valid(accounts[index], self.random)
         return simulator.write(cells)

@@ -30,24 +30,29 @@ class Step(NamedTuple):
 
 def draw(seed):
     random = Random(seed)
-    names = random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS)
+    names = random.choices(list(WEIGHTS), weights=list(WEIGHTS.values()), k=STEPS)
     # Chance alone would spend most steps before the first report is sent.
     return [_draw_step(name, random) for name in ("choose_route", "finish_and_send", *names)]
 
 
 def _draw_step(name, random):
-    _self, *wanted = inspect.signature(getattr(World, name)).parameters
-    return Step(name, {each: random.choice(ARGUMENTS.get(each, [True, False])) for each in wanted})
+    _self, *parameters = inspect.signature(getattr(World, name)).parameters
+    arguments = {}
+    for parameter in parameters:
+        choices = ARGUMENTS.get(parameter, [True, False])
+        arguments[parameter] = random.choice(choices)
+    return Step(name, arguments)
 
 
 def play(seed, history):
-    """Return how often each rare thing happened. The database is left as it was."""
+    """Play and check the history, roll it back, and return how often each rare thing happened."""
     with (
         tempfile.TemporaryDirectory() as root,
         pytest.MonkeyPatch.context() as patch,
         transaction.atomic(),
     ):
-        # With six accounts, these bundles repeat each other by chance. `test_bundles` has rescans.
+        # With only six accounts, these bundles repeat each other by chance. So the search for
+        # repeats is turned off here, and `test_bundles` covers it.
         patch.setattr(finding, "find", lambda *_, **__: [])
         patch.setattr(finding, "find_again", lambda *_: [])
         world = World(seed, Path(root).resolve() / "share", movable(patch))
@@ -61,19 +66,20 @@ def play(seed, history):
 
 
 def fault_in(seed, history):
-    """What goes wrong, without the numbers, which a shorter history may change."""
+    """Return what goes wrong, without any numbers, which a shorter history may change."""
     try:
         play(seed, history)
     except Exception as error:
-        return re.sub(r"\S*\d\S*", "", str(error).partition("\n")[0]) or repr(error)
+        first_line = str(error).partition("\n")[0]
+        return re.sub(r"\S*\d\S*", "", first_line) or repr(error)
     return None
 
 
 def shorten(seed, history):
     """Leave out each step without which the history still fails in the same way."""
     fault = fault_in(seed, history)
-    for at in reversed(range(len(history))):
-        shorter = history[:at] + history[at + 1 :]
+    for index in reversed(range(len(history))):
+        shorter = history[:index] + history[index + 1 :]
         if fault_in(seed, shorter) == fault:
             history = shorter
     return history

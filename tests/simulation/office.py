@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from scans.approval import amendments, voiding
 from scans.audit import keeping
@@ -16,10 +17,15 @@ ROLES = {
     "clerk": "reviewer",
     "ann": "approver",
     "bo": "approver",
-    "chief": "admin",  # Never decides, and so can approve anything.
+    "chief": "admin",  # The chief never decides a cheque, and so can approve anything.
     "auditor": "auditor",
 }
 INVALID = "111111111"
+
+
+class DecidedLine(NamedTuple):
+    text: str
+    decided_at: int  # This is a tick of `Office.clock`, or 0 while the scan's own line stands.
 
 
 @dataclass
@@ -27,9 +33,9 @@ class Notes:
     """What people did with a bundle's batch. A restore puts it back to the backup's time."""
 
     pk: int
-    # By position: the line that was last decided, and when. Until then, the scan's line stands.
-    draft: dict[int, tuple[str, int]]
-    approved: dict[int, tuple[str, int]] = field(default_factory=dict)
+    # These hold each position's line as it stands now, and as it was last approved.
+    draft: dict[int, DecidedLine]
+    approved: dict[int, DecidedLine] = field(default_factory=dict)
     reports: tuple[bytes, ...] = ()
     workers: frozenset[str] = frozenset()
     given_up: frozenset[int] = frozenset()
@@ -43,7 +49,8 @@ class Office:
 
     def __init__(self):
         self.staff = {name: cast.hire(name, role) for name, role in ROLES.items()}
-        self.notes, self.clock = {}, count(1)
+        self.notes = {}  # The key is a bundle.
+        self.clock = count(1)  # Its ticks put decisions, files and backups in order.
 
     def batch(self, bundle):
         return Batch.objects.get(pk=self.notes[bundle].pk)
@@ -55,21 +62,27 @@ class Office:
         return next(bundle for bundle, notes in self.notes.items() if notes.pk == batch.pk)
 
     def live_bundles(self):
-        return [each for each, its in self.notes.items() if not (its.is_void or its.is_erased)]
+        return [
+            bundle for bundle, notes in self.notes.items() if not (notes.is_void or notes.is_erased)
+        ]
 
     def upload(self, bundle, who="clerk"):
         batch = cast.upload(self.staff[who], bundle.content, bundle.name)
-        draft = {position: (line, 0) for position, line in enumerate(bundle.scanned_lines, 1)}
+        draft = {
+            position: DecidedLine(line, decided_at=0)
+            for position, line in enumerate(bundle.scanned_lines, 1)
+        }
         self.notes[bundle] = Notes(batch.pk, draft, workers=frozenset([who]))
 
     def _note(self, who, bundle, position, line):
         notes = self.notes[bundle]
-        notes.draft[position] = line, next(self.clock)
+        notes.draft[position] = DecidedLine(line, decided_at=next(self.clock))
         notes.workers |= {who}
 
     def decide(self, bundle, position, line, who="clerk"):
         """Decide whatever gives the cheque this line."""
-        person, batch = self.staff[who], self.batch(bundle)
+        person = self.staff[who]
+        batch = self.batch(bundle)
         if line.isdigit():
             cast.decide(person, batch, position, line)
         elif line.endswith("ERR"):
@@ -84,22 +97,21 @@ class Office:
         cast.correct(self.staff[who], self.batch(bundle), position, number)
         self._note(who, bundle, position, number)
 
-    def served(self, bundle):
-        """The cheques that Review would serve."""
+    def open_cheques(self, bundle):
         return list(Entry.objects.filter(batch=self.notes[bundle].pk, is_open=True))
 
     def key_the_paper(self, bundle):
-        for entry in self.served(bundle):
+        for entry in self.open_cheques(bundle):
             self.decide(bundle, entry.position, bundle.accounts[entry.position - 1])
 
     def accept_the_sure_ones(self, bundle, who):
-        offered = [entry for entry in self.served(bundle) if entry.is_sure]
+        offered = [entry for entry in self.open_cheques(bundle) if entry.is_sure]
         cast.accept(self.staff[who], self.batch(bundle))
         for entry in offered:
             self._note(who, bundle, entry.position, entry.suggestion)
 
     def leave_the_rest(self, bundle, who):
-        left = self.served(bundle)
+        left = self.open_cheques(bundle)
         the_rest.leave_the_rest(self.staff[who], batch=self.batch(bundle), reason="Late.")
         for entry in left:
             self._note(who, bundle, entry.position, unresolved_line(bundle, entry.position))
@@ -132,7 +144,8 @@ class Office:
         assert ROLES[who] in ("approver", "admin"), f"{who} approved without the right."
         assert who not in notes.workers, f"{who} approved their own work."
         notes.approved = dict(notes.draft)
-        notes.reports += ("".join(f"{line}\n" for line, _ in notes.approved.values()).encode(),)
+        report = "".join(f"{line.text}\n" for line in notes.approved.values())
+        notes.reports += (report.encode(),)
 
     def amend(self, bundle, position):
         corrections.correct_several(
@@ -140,9 +153,14 @@ class Office:
         )
 
     def decline(self, bundle, position=None, reason=""):
-        batch, notes = self.batch(bundle), self.notes[bundle]
+        """Decline the correction of one cheque, or without a position the whole correction."""
+        batch = self.batch(bundle)
         amendments.decline(self.staff["ann"], batch=batch, position=position, reason=reason)
-        notes.draft |= {position: notes.approved[position]} if position else notes.approved
+        notes = self.notes[bundle]
+        if position:
+            notes.draft[position] = notes.approved[position]
+        else:
+            notes.draft.update(notes.approved)
 
     def void(self, bundle):
         voiding.void(self.staff["ann"], batch=self.batch(bundle), reason="A wrong file.")
@@ -156,14 +174,15 @@ class Office:
         """Key the paper, and then approve, or close a correction that changes nothing."""
         if not self.batch(bundle).is_unapproved:
             return
-        with suppress(Refused):
+        try:
             self.key_the_paper(bundle)
             self.approve(bundle)
-            return
-        with suppress(Refused):
-            self.decline(bundle)
+        except Refused:
+            with suppress(Refused):
+                self.decline(bundle)
 
 
 def unresolved_line(bundle, position):
+    """Return the line that the report has for this cheque if it is left unresolved."""
     scanned = bundle.scanned_lines[position - 1]
     return NO_NUMBER if scanned.isdigit() else scanned

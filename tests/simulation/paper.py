@@ -7,16 +7,21 @@ import numpy as np
 from scans.ranking.simulator import random_accounts
 from tests.drawing import damaged, rows, scanned
 
-_NUMBERS = [f"{each:09}" for each in random_accounts(40, np.random.default_rng(35))]
-# So few customers that one account turns up in several bundles.
-ACCOUNTS, _LAST_ACCOUNTS = _NUMBERS[:6], _NUMBERS[6:]
+_NUMBERS = [f"{account:09}" for account in random_accounts(40, np.random.default_rng(35))]
+# There are so few customers that one account turns up in several bundles.
+ACCOUNTS = _NUMBERS[:6]
+_LAST_ACCOUNTS = _NUMBERS[6:]
 POSITIONS = (1, 2, 3)
 NO_NUMBER = "????????? ILL"
 
 
 @dataclass(frozen=True)
 class Bundle:
-    """Nobody touches its last cheque, whose account is its own. The bank knows it by that."""
+    """Four cheques, and their scanner's file.
+
+    No step touches the last cheque, and no other bundle has its account. The bank knows the
+    bundle by that account.
+    """
 
     accounts: tuple[str, ...]
     name: str
@@ -30,11 +35,18 @@ class Bundle:
 def bundles(random):
     for last in _LAST_ACCOUNTS:
         accounts = random.sample(ACCOUNTS, len(POSITIONS))
-        scans = [random.choice([_clean, _clean, _smudged, _torn])(each) for each in accounts]
-        drawings, lines = zip(*scans, _clean(last), strict=True)
+        scans = []
+        for account in accounts:
+            scan = random.choice([_clean, _clean, _smudged, _torn])
+            scans.append(scan(account))
+        scans.append(_clean(last))
+        drawings, lines = zip(*scans, strict=True)
         # Some scanners give every file the same name.
         name = random.choice(["scan.txt", "scan.txt", f"{last[-3:]}.txt"])
         yield Bundle((*accounts, last), name, scanned(*drawings), lines)
+
+
+# Each of these returns what the scanner draws for a cheque, and the line that the desk reads.
 
 
 def _clean(account):
@@ -42,8 +54,8 @@ def _clean(account):
 
 
 def _smudged(account):
-    """No digit has the shape that any of these becomes without this stroke."""
-    place = next(at for at, digit in enumerate(account) if digit != "2")
+    # Every digit but 2 has a lower right stroke, and cannot be read without it.
+    place = next(index for index, digit in enumerate(account) if digit != "2")
     reading = f"{account[:place]}?{account[place + 1 :]}"
     return damaged(account, lower_right=place + 1), f"{reading} ILL"
 

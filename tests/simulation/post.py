@@ -14,44 +14,53 @@ from tests.simulation.bank import Bank, File
 
 class Post:
     def __init__(self, office, folder):
-        self.office, self.staff, self.folder = office, office.staff, folder
-        self.bank, self.left, self.lost = Bank(), {}, []
-        self.bundles = {}  # By the family of a file's name, once its report has left.
+        self.office = office
+        self.staff = office.staff
+        self.folder = folder
+        self.bank = Bank()
+        self.sent_files = {}  # Each file that has left the desk is here under its name.
+        self.lost = []
+        self.bundles = {}  # The key is the family of a report that has left the desk.
+        # These three hold cheques, each as its bundle and its position.
         self.returned = set()  # The paper is with its customer, whatever the desk remembers.
-        self.untold = set()  # Rejected cheques that the desk has yet to be told of.
+        self.unrecorded_rejections = set()
         self.ever_rejected = set()
-        self.reached = Counter()
+        self.reached = Counter()  # This counts how often each rare thing has happened.
 
     # Files leave the desk.
 
     def note_leaving(self, name, content, was_downloaded):
         file = File(name, content, next(self.office.clock), was_downloaded)
-        is_free = self.left.get(name, file).content == content
-        assert is_free, f"Two different files are called {name}."
-        self.left[name] = file
+        if namesake := self.sent_files.get(name):
+            assert namesake.content == content, f"Two different files are called {name}."
+        self.sent_files[name] = file
         if file.is_report:
-            last = file.lines[-1][2]
-            bundle = next(each for each in self.office.notes if each.accounts[-1] == last)
-            self.bundles[file.family] = bundle
-        for position, _, line in file.lines:
-            self._check_line(file, self.bundles[file.family], position, line)
+            last_account = file.lines[-1].text
+            self.bundles[file.family] = next(
+                bundle for bundle in self.office.notes if bundle.accounts[-1] == last_account
+            )
+        for line in file.lines:
+            self._check_line(file, self.bundles[file.family], line.position, line.text)
         self.reached["report" if file.is_report else "changed lines"] += 1
         return file
 
-    def _check_line(self, file, bundle, position, line):
+    def _check_line(self, file, bundle, position, text):
         where = f"Line {position} of {file.name}"
-        notes, held = self.office.notes[bundle], self.bank.lines_of(bundle).get(position)
+        notes = self.office.notes[bundle]
         assert not notes.is_void, f"{where} is of a void batch."
         assert (bundle, position) not in self.returned, f"{where} is of a returned cheque."
-        approved, decided_at = notes.approved[position]
-        assert line == approved, f"{where} is not the approved one."
+        approved = notes.approved[position]
+        assert text == approved.text, f"{where} is not the approved one."
+        held = self.bank.lines_of(bundle).get(position)
         if held and not file.is_report:
-            assert decided_at > held.file.left_at, f"{where} goes again without a new decision."
+            is_decided_anew = approved.decided_at > held.file.left_at
+            assert is_decided_anew, f"{where} goes again without a new decision."
 
     def download(self, bundle, who, arrives):
         if who == "ann":  # She presses the button of the open item first.
             with suppress(Refused):
-                if file := downloads.download_due(self.staff[who], batch=self.office.batch(bundle)):
+                file = downloads.download_due(self.staff[who], batch=self.office.batch(bundle))
+                if file:
                     self._hand_on_download(file, arrives)
         for changes in False, True:
             with suppress(Refused):
@@ -62,8 +71,9 @@ class Post:
     def download_all(self, arrives):
         with suppress(Refused):
             download = downloads.download_unsent(self.staff["clerk"])
-            for file in download.files if download else ():
-                self._hand_on_download(file, arrives)
+            if download:
+                for file in download.files:
+                    self._hand_on_download(file, arrives)
 
     def _hand_on_download(self, file, arrives):
         if "-copy" not in file.name and "-superseded" not in file.name:
@@ -81,7 +91,8 @@ class Post:
         if Desk.current().journals:
             away = self.folder.rename(self.folder.with_name("away"))
             self.folder.mkdir()
-            assert self.export(), "The export did not notice that its share was gone."
+            refusals = self.export()
+            assert refusals, "The export did not notice that its share was gone."
             self.folder.rmdir()
             away.rename(self.folder)
             self.reached["share gone"] += 1
@@ -94,18 +105,19 @@ class Post:
     # Files reach the bank, or do not.
 
     def collect(self, arrives):
-        """The bank takes what the manual tells it to, and the clerk what the desk lists."""
+        """The bank takes the reports from the folder, and the clerk hands on the other files."""
         for path in sorted(self.folder.glob("*.txt")):
             self._take(path, arrives)
         for sending in Sending.objects.to_hand_on().for_display().order_by("pk"):
-            if (path := self.folder / sending.path).exists():
+            path = self.folder / sending.path
+            if path.exists():
                 self._take(path, arrives)
             with suppress(Refused):
                 receipts.hand_on(self.staff["clerk"], sending=sending)
 
     def _take(self, path, arrives):
         path.unlink()
-        self.deliver(self.left[path.name], arrives)
+        self.deliver(self.sent_files[path.name], arrives)
 
     def deliver(self, file, arrives):
         if arrives:
@@ -114,17 +126,21 @@ class Post:
             self.lost.append(file)
 
     def _has_lost_one_before(self, file):
-        earlier = (each for each in self.left.values() if each.left_at < file.left_at)
-        return any(each.family == file.family and not self.bank.has(each.name) for each in earlier)
+        family = [other for other in self.sent_files.values() if other.family == file.family]
+        earlier = [other for other in family if other.left_at < file.left_at]
+        return any(not self.bank.has(other.name) for other in earlier)
+
+    def _latest_file_of(self, bundle):
+        files = [file for file in self.sent_files.values() if self.bundles[file.family] == bundle]
+        return max(files, key=lambda file: file.left_at)
 
     def find_a_lost_file(self):
-        """The bank posts it, unless a later file of that bundle has left the desk."""
+        """A lost file turns up. The bank posts it, unless a later one of its bundle has left."""
         if not self.lost:
             return
         file = self.lost.pop()
         bundle = self.bundles[file.family]
-        sent = [each for each in self.left.values() if self.bundles[each.family] == bundle]
-        if file == max(sent, key=lambda each: each.left_at) and not self.bank.has(file.name):
+        if file == self._latest_file_of(bundle) and not self.bank.has(file.name):
             self.deliver(file, arrives=True)
             self.say_what_the_bank_has()
             if self.bank.has(file.name) and forgotten.lost_of(self.office.batch(bundle)):
@@ -164,25 +180,29 @@ class Post:
         self.say_what_the_bank_has()
         for _ in self.listed_as_sent():
             self.say_what_the_bank_lacks()
-            if not any(each.is_said_not_received for each in self.listed_as_sent()):
+            if not any(sending.is_said_not_received for sending in self.listed_as_sent()):
                 break
             self.confirm_what_the_bank_lacks()
-        for bundle, position in sorted(self.untold, key=str):
+        for bundle, position in sorted(self.unrecorded_rejections, key=str):
             self.record_rejection(bundle, position, from_a_list=True)
 
     def say_by_mistake_that_it_is_lost(self, bundle):
-        """The bank soon says that it has the file, unless its rejections have shown that."""
-        lines = self.bank.lines_of(bundle).values()
-        answered = {line.file.name for line in lines if line.is_rejected and not self.untold}
-        for sending in sendings.standing(self.office.batch(bundle))[:1]:
-            if self.bank.has(sending.file):
-                with suppress(Refused):
-                    receipts.say_not_received(
-                        self.staff["ann"], sending=sending, reason="A mix-up."
-                    )
-                    receipts.settle_receipt(self.staff["bo"], sending=sending, was_received=False)
-                if sending.file not in answered:
-                    self.say_what_the_bank_has()
+        """Say that a file was not received, though the bank has it.
+
+        The bank soon puts that right, unless its rejections already show that it has the file.
+        """
+        files_with_rejections = set()
+        if not self.unrecorded_rejections:
+            lines = self.bank.lines_of(bundle).values()
+            files_with_rejections = {line.file.name for line in lines if line.is_rejected}
+        sending = sendings.standing(self.office.batch(bundle)).first()
+        if not sending or not self.bank.has(sending.file):
+            return
+        with suppress(Refused):
+            receipts.say_not_received(self.staff["ann"], sending=sending, reason="A mix-up.")
+            receipts.settle_receipt(self.staff["bo"], sending=sending, was_received=False)
+        if sending.file not in files_with_rejections:
+            self.say_what_the_bank_has()
 
     def rejected_cheques(self):
         return {
@@ -201,9 +221,14 @@ class Post:
             self.record_rejection(bundle, position, from_a_list)
 
     def record_rejection(self, bundle, position, from_a_list):
-        """The cheque's page will do if it offers the number that the bank has rejected."""
-        clerk, line = self.staff["clerk"], self.bank.lines_of(bundle)[position]
-        self.untold.discard((bundle, position))
+        """Tell the desk of a rejection. If the desk refuses it, it is tried again later.
+
+        The clerk can use the cheque's page only if that offers the number which the bank rejected.
+        Otherwise they paste a list of one row.
+        """
+        clerk = self.staff["clerk"]
+        line = self.bank.lines_of(bundle)[position]
+        self.unrecorded_rejections.discard((bundle, position))
         if not line.is_rejected or self.office.notes[bundle].is_erased:
             return
         try:
@@ -219,7 +244,7 @@ class Post:
                     raise refusal
         except Refused as refusal:
             if refusal.code != "already_rejected":
-                self.untold.add((bundle, position))
+                self.unrecorded_rejections.add((bundle, position))
 
     def reject_by_mistake(self, bundle, position):
         line = self.bank.lines_of(bundle).get(position)

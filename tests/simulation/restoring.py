@@ -17,6 +17,8 @@ from tests.simulation.paper import POSITIONS
 
 @dataclass
 class Backup:
+    """A savepoint of the test's transaction, and what else was true when it was made."""
+
     savepoint: str
     notes: dict
     files_at_bank: int
@@ -24,24 +26,33 @@ class Backup:
 
     @classmethod
     def of(cls, office, post):
-        notes, now = _copied(office.notes), next(office.clock)
-        return cls(transaction.savepoint(), notes, len(post.bank.files), now)
+        return cls(
+            savepoint=transaction.savepoint(),
+            notes=_copied(office.notes),
+            files_at_bank=len(post.bank.files),
+            made_at=next(office.clock),
+        )
 
 
-def _copied(notes):
-    return {bundle: deepcopy(its) for bundle, its in notes.items()}
+def _copied(notes_by_bundle):
+    return {bundle: deepcopy(notes) for bundle, notes in notes_by_bundle.items()}
+
+
+def _in_order(items, backwards):
+    return list(reversed(items)) if backwards else list(items)
 
 
 class Restore:
+    """Making one rolls the desk back to the backup. The bank and the staff forget nothing."""
+
     def __init__(self, office, post, backup):
-        self.office, self.post, self.bank, self.chief = (
-            office,
-            post,
-            post.bank,
-            office.staff["chief"],
-        )
-        self.remembered, route = office.notes, Desk.current().route
-        self.got_since = self.bank.files[backup.files_at_bank :]
+        self.office = office
+        self.post = post
+        self.bank = post.bank
+        self.chief = office.staff["chief"]
+        self.remembered = office.notes
+        self.files_since_backup = self.bank.files[backup.files_at_bank :]
+        route = Desk.current().route
         transaction.savepoint_rollback(backup.savepoint)
         office.notes = _copied(backup.notes)
         self.names_in_backup = set(Sending.objects.values_list("file", flat=True))
@@ -52,67 +63,79 @@ class Restore:
         self.forget_lost_downloads(backup)
 
     def forget_lost_downloads(self, backup):
-        """Nobody has such a file any more, so the desk may use its name again."""
-        for file in list(self.post.left.values()):
+        """Forget the downloads that were lost since the backup, whose names the desk may reuse."""
+        for file in list(self.post.sent_files.values()):
             is_lost = file.was_downloaded and not self.bank.has(file.name)
             if is_lost and file.left_at > backup.made_at:
-                del self.post.left[file.name]
-        self.post.lost = [each for each in self.post.lost if each.name in self.post.left]
+                del self.post.sent_files[file.name]
+        self.post.lost = [file for file in self.post.lost if file.name in self.post.sent_files]
 
     def follow_the_page(self, has_the_files, corrects_first, backwards):
-        order = slice(None, None, -1 if backwards else 1)
-        for bundle in list(self.remembered)[order]:
+        for bundle in _in_order(self.remembered, backwards):
             if bundle not in self.office.notes:
                 self.office.upload(bundle)
         if has_the_files:
-            self.give_files(self.got_since)
+            self.give_files(self.files_since_backup)
         for bundle in self.office.live_bundles():
-            if corrects_first and (approved := self.remembered[bundle].approved):
-                self.office.finish(bundle)
-                for position in POSITIONS[order]:
-                    self.set_line(bundle, position, approved[position][0])
+            if corrects_first:
+                self.redo_corrections(bundle, backwards)
             if self.remembered[bundle].is_on_hold:
                 with suppress(Refused):
                     self.office.hold(bundle)
         self.post.tick_off()
-        answers = {batch.pk: self.answer(batch) for batch in settling.batches_in_question()}
-        for bundle in self.office.live_bundles():
-            if self.downloads_of(bundle) and not has_the_files:
-                answers[self.office.notes[bundle].pk] = settling.Answer.KEEP_BACK
-        settling.settle(self.chief, answers=answers, is_complete=True, reason="It was made void.")
+        self.settle(has_the_files)
         for bundle in self.office.live_bundles():
             self.say_what_the_bank_holds(bundle, has_the_files)
-        self.post.untold = self.post.rejected_cheques()
+        self.post.unrecorded_rejections = self.post.rejected_cheques()
         self.post.tick_off()
         self.try_outdated_rejections()
         for bundle, position in sorted(self.post.returned, key=str):
             self.return_again(bundle, position)
+
+    def redo_corrections(self, bundle, backwards):
+        """Give the cheques the lines that were approved before the restore."""
+        approved = self.remembered[bundle].approved
+        if approved:
+            self.office.finish(bundle)
+            for position in _in_order(POSITIONS, backwards):
+                self.set_line(bundle, position, approved[position].text)
+
+    def settle(self, has_the_files):
+        """Answer the restored desk's question about each batch."""
+        answers = {batch.pk: self.answer(batch) for batch in settling.batches_in_question()}
+        for bundle in self.office.live_bundles():
+            if self.forgotten_downloads_of(bundle) and not has_the_files:
+                answers[self.office.notes[bundle].pk] = settling.Answer.KEEP_BACK
+        settling.settle(self.chief, answers=answers, is_complete=True, reason="It was made void.")
 
     def try_outdated_rejections(self):
         """A clerk enters a rejection again, though a forgotten file has posted its cheque."""
         for bundle, position in sorted(self.post.ever_rejected, key=str):
             line = self.bank.lines_of(bundle)[position]
             is_forgotten = line.file.name not in self.names_in_backup
-            if line.is_posted and line.file in self.got_since and is_forgotten:
+            if line.is_posted and line.file in self.files_since_backup and is_forgotten:
                 with suppress(Refused):
                     cast.reject(self.office.staff["clerk"], self.office.batch(bundle), position)
 
     def give_files(self, files):
         if files:
-            bank_files.give(self.chief, files=[(each.name, each.content) for each in files])
+            bank_files.give(self.chief, files=[(file.name, file.content) for file in files])
             self.post.reached["files given"] += 1
 
     def files_of(self, bundle):
-        return [each for each in self.got_since if self.post.bundles[each.family] == bundle]
+        """Return the bundle's files that the bank has got since the backup."""
+        return [
+            file for file in self.files_since_backup if self.post.bundles[file.family] == bundle
+        ]
 
-    def downloads_of(self, bundle):
-        """Those that the batch's page does not list. The journal tells the desk of exports."""
-        listed = {each.file for each in sendings.standing(self.office.batch(bundle))}
-        unlisted = (each for each in self.files_of(bundle) if each.name not in listed)
-        return [each for each in unlisted if each.was_downloaded]
+    def forgotten_downloads_of(self, bundle):
+        """Return the downloads that the desk has forgotten. Its journal tells it of exports."""
+        listed = {sending.file for sending in sendings.standing(self.office.batch(bundle))}
+        unlisted = [file for file in self.files_of(bundle) if file.name not in listed]
+        return [file for file in unlisted if file.was_downloaded]
 
     def set_line(self, bundle, position, line, even_if_the_same=False):
-        if even_if_the_same or self.office.notes[bundle].approved[position][0] != line:
+        if even_if_the_same or self.office.notes[bundle].approved[position].text != line:
             with suppress(Refused):
                 self.office.amend(bundle, position)
                 self.office.decide(bundle, position, line)
@@ -135,7 +158,7 @@ class Restore:
                 with suppress(Refused):
                     recovering.say_not_received(self.chief, file=file, reason="They lack it.")
                     self.post.reached["forgotten and not received"] += 1
-        has_a_gap = not self.bank.files_after_a_gap.isdisjoint(self.files_of(bundle))
+        has_a_gap = any(file in self.bank.files_after_a_gap for file in self.files_of(bundle))
         if has_a_gap or not has_the_files:
             self.give_word(bundle)
 
@@ -148,9 +171,11 @@ class Restore:
         rejected = set(listed.values_list("entry__position", flat=True))
         for position, line in lines.items():
             was_presented_again = position in rejected and line.is_posted
-            self.set_line(bundle, position, line.text, was_presented_again)
-        if forgotten.waiting_for(batch := self.office.batch(bundle)):
-            name = next((each.name for each in self.downloads_of(bundle)), "")
+            self.set_line(bundle, position, line.text, even_if_the_same=was_presented_again)
+        batch = self.office.batch(bundle)
+        if forgotten.waiting_for(batch):
+            downloads = self.forgotten_downloads_of(bundle)
+            name = downloads[0].name if downloads else ""
             recovering.vouch(
                 self.chief, batch=batch, name=name, reason="They rang.", are_still_unposted=True
             )

@@ -15,9 +15,13 @@ MOST_ROUNDS = 60
 
 class Staff:
     def __init__(self, feeding, random, *, gives_counts):
-        self.feeding, self.random, self.gives_counts = feeding, random, gives_counts
-        self.clerk, self.approver = cast.hire("clerk", "reviewer"), cast.hire("ann", "approver")
-        self.files, self.happened = {}, Counter()
+        self.feeding = feeding
+        self.random = random
+        self.gives_counts = gives_counts
+        self.clerk = cast.hire("clerk", "reviewer")
+        self.approver = cast.hire("ann", "approver")
+        self.files = {}  # The key is the id of the file's batch.
+        self.happened = Counter()
 
     def work_the_day(self):
         """Some batches are sent before the next file comes, and the others in any order."""
@@ -30,10 +34,15 @@ class Staff:
                 self._finish(batch)
         for pk in self.random.permutation(list(self.files)):
             self._finish(Batch.objects.get(pk=pk))
+        self._correct_what_disagrees()
+
+    def _correct_what_disagrees(self):
+        """Key the approved cheques whose two scans disagree, one at a time, until none is left."""
         for _ in range(MOST_ROUNDS):
             listed = list(disagreements.in_approved_batches().values())
-            for each in listed[:1]:
-                self._key(each.scan.batch_id, each.scan.position)
+            if listed:
+                scan = listed[0].scan
+                self._key(scan.batch_id, scan.position)
             for batch in Batch.objects.unfinished():
                 self._finish(batch)
             if not listed:
@@ -42,8 +51,12 @@ class Staff:
     def cheque_at(self, batch_id, position):
         return self.files[batch_id].cheques[position - 1]
 
+    def _account_at(self, batch_id, position):
+        """Return the account on the paper that this scan is of."""
+        return self.feeding.accounts[self.cheque_at(batch_id, position)]
+
     def _key(self, batch_id, position):
-        number = f"{self.feeding.accounts[self.cheque_at(batch_id, position)]:09}"
+        number = f"{self._account_at(batch_id, position):09}"
         batch = Batch.objects.get(pk=batch_id)
         if batch.is_approved:
             cast.correct(self.clerk, batch, position, number)
@@ -73,7 +86,8 @@ class Staff:
             try:
                 approving.check_approve(self.approver, batch)
                 answers = {"count_explanation": "Seen.", "repeats_explanation": "Other cheques."}
-                self.happened["approver asked about repeats"] += bool(twins.unsettled(batch))
+                if twins.unsettled(batch):
+                    self.happened["approver asked about repeats"] += 1
                 cast.approve(self.approver, batch, acknowledged=True, **answers)
                 return
             except Refused as refusal:
@@ -83,61 +97,76 @@ class Staff:
         raise AssertionError(f"The screens lead {batch} round in a circle.")
 
     def _key_what_disagrees(self, batch):
-        wanted = list(disagreements.of(batch).values())[:1]
-        for each in wanted:
-            self._key(batch.pk, each.scan.position)
-        return bool(wanted)
+        """Key one cheque whose two scans disagree, and return whether there was one."""
+        listed = list(disagreements.of(batch).values())
+        if not listed:
+            return False
+        self._key(batch.pk, listed[0].scan.position)
+        return True
 
     def _compare(self, batch):
         """Take one step that a comparison asks for, and return whether there was one."""
         batch.refresh_from_db()
+        return self._set_a_repeat_aside(batch) or self._answer_a_question(batch)
+
+    def _set_a_repeat_aside(self, batch):
         for repeat in twins.unsettled(batch):
-            # The page asks for a look at the paper only if the numbers leave room for doubt.
+            # The page asks for a look at the paper only if these may be other cheques.
             if repeat.remaining and not repeat.may_hold_other_cheques:
                 twins.set_aside(self.clerk, repeat=repeat, first=1, last=batch.entry_count)
                 return True
-            for at in sorted(repeat.remaining):
-                if self._is_a_second_scan(repeat, at):
-                    twins.set_aside(self.clerk, repeat=repeat, first=at, last=at)
+            for position in sorted(repeat.remaining):
+                if self._is_a_second_scan(repeat, position):
+                    twins.set_aside(self.clerk, repeat=repeat, first=position, last=position)
                     return True
+        return False
+
+    def _answer_a_question(self, batch):
         for repeat in twins.unsettled(batch):
             for scan in repeat.to_key:
                 self._key(scan.batch_id, scan.position)
                 return True
-            for at in repeat.questions:
-                if self._is_a_second_scan(repeat, at):
-                    twins.set_aside(self.clerk, repeat=repeat, first=0, last=0, same=[at])
+            for position in repeat.questions:
+                if self._is_a_second_scan(repeat, position):
+                    twins.set_aside(self.clerk, repeat=repeat, first=0, last=0, same=[position])
                     self.happened["questions answered with a tick"] += 1
                     return True
         return False
 
-    def _is_a_second_scan(self, repeat, at):
-        """The paper shows how many cheques an account has, but not which scan is of which."""
-        account = self.feeding.accounts[self.cheque_at(repeat.batch.pk, at)]
+    def _is_a_second_scan(self, repeat, position):
+        """Whether the scan's account has more scans than cheques, which is all the paper shows."""
+        account = self._account_at(repeat.batch.pk, position)
         return self._live_scans()[account] > self._scanned_cheques()[account]
 
     def _live_scans(self):
+        """Count, for each account, the scans that are not set aside."""
         live = Counter()
         for batch in Batch.objects.all():
             kept = batch.entries.exclude(decision__outcome=Outcome.SET_ASIDE)
             for position in kept.values_list("position", flat=True):
-                live[self.feeding.accounts[self.cheque_at(batch.pk, position)]] += 1
+                live[self._account_at(batch.pk, position)] += 1
         return live
 
     def _scanned_cheques(self):
+        """Count, for each account, the cheques that were scanned at least once."""
         scanned = {cheque for file in self.files.values() for cheque in file.cheques}
         return Counter(self.feeding.accounts[cheque] for cheque in scanned)
 
     def _go_through_the_bundle(self, batch):
-        """The count has shown too many scans, so the clerk ticks them off against the paper."""
+        """Tick the scans off against the paper, as the count has shown too many.
+
+        Return whether any was set aside.
+        """
         for entry in Entry.objects.filter(is_open=True, is_sure=False):
             self._key(entry.batch_id, entry.position)
         was_found = False
         kept = batch.entries.exclude(decision__outcome=Outcome.SET_ASIDE).order_by("-position")
         too_many = self._live_scans() - self._scanned_cheques()
         positions = list(kept.values_list("position", flat=True))
-        for position in sorted(positions, key=lambda at: self._is_a_first_scan(batch.pk, at)):
-            account = self.feeding.accounts[self.cheque_at(batch.pk, position)]
+        # Second scans sort first, so they are set aside before any first scan is.
+        positions.sort(key=lambda position: self._is_a_first_scan(batch.pk, position))
+        for position in positions:
+            account = self._account_at(batch.pk, position)
             if too_many[account] and batch.paper_sum.extra:
                 self._key_wrong_scans_of(account)
                 try:
@@ -153,21 +182,21 @@ class Staff:
 
     def _key_wrong_scans_of(self, account):
         for entry in Entry.objects.filter(is_open=False).select_related("decision"):
-            is_of_it = (
-                self.feeding.accounts[self.cheque_at(entry.batch_id, entry.position)] == account
-            )
-            if is_of_it and entry.report_line.isdigit() and int(entry.report_line) != account:
+            if self._account_at(entry.batch_id, entry.position) != account:
+                continue
+            if entry.report_line.isdigit() and int(entry.report_line) != account:
                 self._key(entry.batch_id, entry.position)
 
     def _is_a_first_scan(self, batch_id, position):
-        earlier = [
-            each for pk, file in self.files.items() if pk < batch_id for each in file.cheques
-        ]
+        earlier = []
+        for pk, file in self.files.items():
+            if pk < batch_id:
+                earlier += file.cheques
         earlier += self.files[batch_id].cheques[: position - 1]
         return self.cheque_at(batch_id, position) not in earlier
 
     def posted(self):
-        """Each line with an account that the bank holds, with the cheque that it is a scan of."""
+        """Yield the cheque and the number of each line that the bank posts."""
         for batch in Batch.objects.all():
             assert batch.is_sent, f"{batch} was not sent."
             lines = bytes(Report.objects.of(batch).content).decode().splitlines()

@@ -12,22 +12,31 @@ from tests.simulation.feeding import Feeding
 from tests.simulation.scanning_staff import Staff
 
 
+def cheques_listed_as_never_scanned(client):
+    page = words(client.get("/unresolved/"))
+    counts = re.findall(r"(\d+) cheques? w\w+ counted and never scanned", page)
+    return sum(int(count) for count in counts)
+
+
 @pytest.mark.django_db
 def test_a_bundle(as_, seed, record_property):
     random = np.random.default_rng(seed)
-    feeding, gives_counts = Feeding(random), seed % 2 > 0
+    feeding = Feeding(random)
+    gives_counts = seed % 2 == 1
     staff = Staff(feeding, random, gives_counts=gives_counts)
     staff.work_the_day()
     checks.check_the_counters()
 
     # One customer's cheques cannot be told apart, so they are counted by account.
-    accounts, posted = feeding.accounts, list(staff.posted())
-    on_paper, at_bank = Counter(accounts), Counter(accounts[cheque] for cheque, _ in posted)
-    scanned = {cheque for file in feeding.files for cheque in file.cheques}
-    lost, doubled = on_paper - at_bank, at_bank - on_paper
-    page = words(as_(staff.clerk).get("/unresolved/"))
-    listed = sum(map(int, re.findall(r"(\d+) cheques? w\w+ counted and never scanned", page)))
+    accounts = feeding.accounts
+    posted = list(staff.posted())
+    on_paper = Counter(accounts)
+    at_bank = Counter(accounts[cheque] for cheque, _ in posted)
+    lost = on_paper - at_bank
+    doubled = at_bank - on_paper
+    listed = cheques_listed_as_never_scanned(as_(staff.clerk))
 
+    scanned = {cheque for file in feeding.files for cheque in file.cheques}
     set_aside_wrongly = Counter(accounts[cheque] for cheque in scanned) - at_bank
     only_cheques = [account for account in set_aside_wrongly if on_paper[account] == 1]
     assert not only_cheques, "A cheque was set aside with no other scan of its account."
@@ -39,7 +48,8 @@ def test_a_bundle(as_, seed, record_property):
     # A customer with several cheques explains one more, and a misread hides its scan altogether.
     explained.update({account: times for account, times in on_paper.items() if times > 1})
     misread = Counter(accounts[cheque] for cheque, number in posted if number != accounts[cheque])
-    assert not doubled - explained - misread, "A repeat was missed that chance cannot explain."
+    unexplained = doubled - explained - misread
+    assert not unexplained, "A repeat was missed that chance cannot explain."
 
     kind = "counted" if gives_counts else "not counted"
     outcomes = {

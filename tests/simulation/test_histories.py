@@ -49,11 +49,23 @@ EVERY_RARE_STEP = [
 def test_the_rare_steps_go_through(route):
     """A history passes over refusals, so a step that was always refused would test nothing."""
     reached = play(1, [Step("choose_route", {"route": route}), *EVERY_RARE_STEP])
-    assert set(reached) == {
-        *("report", "changed lines", "not received", "received after all", "void", "erased"),
-        *("rejected", "rejection withdrawn", "returned", "restored", "files given", "word given"),
-        *(["share gone", "forgotten and not received"] if route == Route.EXPORT else []),
+    expected = {
+        "report",
+        "changed lines",
+        "not received",
+        "received after all",
+        "void",
+        "erased",
+        "rejected",
+        "rejection withdrawn",
+        "returned",
+        "restored",
+        "files given",
+        "word given",
     }
+    if route == Route.EXPORT:
+        expected |= {"share gone", "forgotten and not received"}
+    assert set(reached) == expected
 
 
 @pytest.mark.django_db

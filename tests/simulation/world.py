@@ -15,7 +15,8 @@ from tests.simulation.paper import ACCOUNTS, NO_NUMBER, POSITIONS, bundles
 from tests.simulation.post import Post
 from tests.simulation.restoring import Backup, Restore
 
-# How each kind of argument is drawn. Most work falls on few cheques, so that features meet.
+# A step's argument is drawn from the list with its name, or else is True or False. The lists put
+# most of the work on a few cheques, so that different features meet.
 ARGUMENTS = {
     "which": [0, 0, 0, 0, 1, 1, 2],
     "position": [1, 1, 1, *POSITIONS],
@@ -30,6 +31,8 @@ WEIGHTS = {}
 
 
 def step(weight):
+    """Mark a method as a step, which is drawn the more often the greater its weight is."""
+
     def register(method):
         WEIGHTS[method.__name__] = weight
         return method
@@ -39,11 +42,14 @@ def step(weight):
 
 class World:
     def __init__(self, seed, folder, move_clock):
-        self.office, self.move_clock = Office(), move_clock
+        self.move_clock = move_clock
+        self.office = Office()
         self.post = Post(self.office, folder)
-        self.reached, self.unscanned = self.post.reached, bundles(Random(seed))
+        self.reached = self.post.reached
+        self.unscanned = bundles(Random(seed))
         self.office.upload(next(self.unscanned))
-        self.seal, self.forgotten_files = chain.present_seal(), set()
+        self.seal = chain.present_seal()
+        self.forgotten_files = set()
         self.back_up()
 
     def bundle(self, which):
@@ -51,9 +57,9 @@ class World:
         return known[which % len(known)]
 
     def number(self, which, position, number):
-        """The paper's number, or else one of two wrong ones."""
-        true = self.bundle(which).accounts[position - 1]
-        return ACCOUNTS[(ACCOUNTS.index(true) + number) % len(ACCOUNTS)]
+        """Return the paper's number if `number` is 0, and otherwise another customer's."""
+        on_paper = self.bundle(which).accounts[position - 1]
+        return ACCOUNTS[(ACCOUNTS.index(on_paper) + number) % len(ACCOUNTS)]
 
     # Review and approval
 
@@ -113,7 +119,9 @@ class World:
     def decline_one_cheque(self, which):
         bundle = self.bundle(which)
         notes = self.office.notes[bundle]
-        changed = [at for at, line in (notes.approved or {}).items() if notes.draft[at] != line]
+        changed = [
+            position for position, line in notes.approved.items() if notes.draft[position] != line
+        ]
         self.office.decline(bundle, min(changed, default=1), reason="It was right.")
 
     @step(5)
@@ -214,7 +222,8 @@ class World:
             raise AssertionError(
                 f"The restored desk refused its own advice: {refusal}"
             ) from refusal
-        self.forgotten_files |= set() if has_the_files else set(restore.got_since)
+        if not has_the_files:
+            self.forgotten_files.update(restore.files_since_backup)
         self.seal = chain.present_seal()
         self.reached["restored"] += 1
 
