@@ -49,7 +49,7 @@ class LanguageMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        with translation.override(language.of_stranger(request)):
+        with translation.override(language.for_signed_out(request)):
             response = self.get_response(request)
         if hasattr(request, "own_language"):
             language.remember(request, response, request.own_language)

@@ -10,7 +10,7 @@ from scans.decoder.checksum import numbers_of
 from scans.decoder.strokes import characters_of
 from scans.ranking import simulator
 from scans.ranking.candidates import SURE, rank
-from scans.ranking.history import NOBODY
+from scans.ranking.history import NO_NUMBER
 from scans.ranking.lessons import NO_HISTORY, Lessons
 from scans.ranking.scans import EARLIER_BATCHES, NO_SCANS, Scans
 
@@ -102,7 +102,7 @@ def _work(draw_cheques, random, days_before, days_scored):
         worth_a_look = lessons.worth_a_look()
         reviewed = review(lessons, lessons.prior, worth_a_look, true_numbers)
         seen.append(reviewed.posted[reviewed.needs_paper | lessons.is_clean].astype(np.uint32))
-        earlier.append(Scans.of(cells, np.where(reviewed.needs_paper, reviewed.posted, NOBODY)))
+        earlier.append(Scans.of(cells, np.where(reviewed.needs_paper, reviewed.posted, NO_NUMBER)))
         if batch >= days_before * BATCHES_A_DAY:
             tally.update(_score(lessons, worth_a_look, reviewed, true_numbers))
     return tally

@@ -6,10 +6,10 @@ from benchmarks.history import latest_of, review
 from benchmarks.measure import table
 from scans.decoder.checksum import PLACE_VALUES
 from scans.ranking import simulator
-from scans.ranking.history import NOBODY
+from scans.ranking.history import NO_NUMBER
 from scans.ranking.lessons import Lessons
 from scans.ranking.scans import Scans
-from tests.accidents import ACCIDENTS, ODDITIES, befall
+from tests.accidents import ACCIDENTS, ODDITIES, apply_accident
 
 BATCHES = 20
 BATCH_SIZE = 300
@@ -43,10 +43,10 @@ def _work(fault=None, misprinted_share=0):
         paper = _misprint(accounts, misprinted_share, random)
         cells = simulator.scan(paper, simulator.TYPICAL, random)
         if fault:
-            befall(cells, fault, random)
+            apply_accident(cells, fault, random)
         lessons = Lessons(cells, seen, None, latest_of(earlier))
         reviewed = review(lessons, lessons.prior, lessons.worth_a_look(), paper)
-        earlier.append(Scans.of(cells, np.where(reviewed.needs_paper, paper, NOBODY)))
+        earlier.append(Scans.of(cells, np.where(reviewed.needs_paper, paper, NO_NUMBER)))
         is_sure = ~lessons.is_clean & ~reviewed.needs_paper
         sure += is_sure.sum()
         wrong += (reviewed.posted != paper)[is_sure].sum()

@@ -17,7 +17,7 @@ pks = list(batch.entries.filter(is_open=True).order_by("position").values_list("
 with chain.atomic():
     event = trail.record(person, Action.ACCEPTED_SURE, batch=batch)
     new = [decisions.NewDecision(pk, "123456789", "typed") for pk in pks[: len(pks) // 2]]
-    decisions.write(batch, event, Outcome.CORRECTED, new)
+    decisions.write_many(batch, event, Outcome.CORRECTED, new)
 print(batch.pk)
 """
 

@@ -19,7 +19,7 @@ from scans.ranking.other_causes import with_other_causes
 from scans.ranking.prior import learn_prior
 from scans.ranking.rates import Rates, learn_rates
 from scans.ranking.scans import NO_SCANS, Scans
-from tests.accidents import ACCIDENTS, befall
+from tests.accidents import ACCIDENTS, apply_accident
 
 BATCHES = 100
 BATCH_SIZE = 500
@@ -77,7 +77,7 @@ def _flagged_in_a_batch(case, random):
         accounts = random.choice(case.register, BATCH_SIZE)
     cells = simulator.scan(accounts, case.scanner, random)
     if case.accident:
-        befall(cells, case.accident, random)
+        apply_accident(cells, case.accident, random)
     is_flagged = statuses_of(characters_of(cells)) != Status.OK
     prior = None if case.register is None else learn_prior(case.register, cells)
     rates = with_other_causes(learn_rates(cells), prior, Scans.of(cells), NO_SCANS)

@@ -37,7 +37,7 @@ class Reviewer(NamedTuple):
 
 def run():
     with new_desk(**dict.fromkeys(NAMES, "reviewer")) as desk:
-        desk.key_everything()
+        desk.make_nothing_sure()
         for seed, name in enumerate(NAMES, 3):
             desk.take_in(scans(7500, seed), f"{name}.txt")
         (desk.folder / "huge.txt").write_bytes(scans(1_000_000, seed=1))

@@ -11,7 +11,7 @@ from scans.decoder.strokes import characters_of
 from scans.ranking import keyed_numbers, simulator
 from scans.ranking.candidates import SURE, rank_including, worth_offering
 from scans.ranking.lessons import Lessons
-from tests.accidents import ACCIDENTS, ODDITIES, befall
+from tests.accidents import ACCIDENTS, ODDITIES, apply_accident
 
 BATCHES = 100
 BATCH_SIZE = 300
@@ -44,7 +44,7 @@ def _row(name, scanner, runs, history=HISTORY, accident=None, is_sorted=False):
             accounts = np.sort(accounts)
         cells = simulator.scan(accounts, scanner, random)
         if accident:
-            befall(cells, accident, random)
+            apply_accident(cells, accident, random)
         tally += _key_bundle([f"{account:09}" for account in accounts], Lessons(cells, seen))
     return [
         name,

@@ -13,7 +13,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from scans.lib.digits import compact, is_scientific, narrow, unquoted
+from scans.lib.digits import compact, is_scientific, to_half_width, unquoted
 from scans.lib.errors import CodedError
 
 WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
@@ -96,7 +96,7 @@ def find(line: str) -> str:
     >>> find("身份证号：53010219200508011X 张三"), find("Li,44052418800101001 5")
     ('53010219200508011X', '44052418800101001 5')
     """
-    line = narrow(line)
+    line = to_half_width(line)
     found = WHOLE.findall(line)
     # A line of only short groups of digits is not searched further, because its commas or dots
     # may part the groups of one number.

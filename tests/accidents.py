@@ -100,7 +100,7 @@ ODDITIES = {
 ACCIDENTS = {"cut": cut, "folded": fold, "blotted": blot, "stamped": stamp}
 
 
-def befall(cells, accident, random, share=0.05):
+def apply_accident(cells, accident, random, share=0.05):
     """Let the accident happen to this share of the scans, in place, and return them all."""
     for index in np.flatnonzero(random.random(len(cells)) < share):
         accident(cells[index], random)

@@ -22,7 +22,7 @@ def accounts(how_many):
     return [number for number in numbers if "8" not in number][:how_many]
 
 
-def open_for(admin, *names, cut_off=time(16)):
+def expect_scanners(admin, *names, cut_off=time(16)):
     """Add scanners with these names, and expect a file from each on every weekday."""
     for name in names:
         cast.add_scanner(admin, name)

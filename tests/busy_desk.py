@@ -39,7 +39,7 @@ def make_busy(admin, approver, reviewer, approved):
     closing.close(approver, day=yesterday)
     closing.reopen(approver, day=yesterday, reason="日结过早")
     closing.close(approver, day=yesterday)
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     rejection_list = recording.recent_lists().get()
     return [
         "/",

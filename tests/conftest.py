@@ -83,7 +83,7 @@ def no_chance_spot_checks(request, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_wait_for_new_files(monkeypatch):
-    monkeypatch.setattr(unattended, "WATCHED", 0)
+    monkeypatch.setattr(unattended, "WATCH_SECONDS", 0)
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ class RealDesk:
             "    Person.objects.create(username=name, role=role, password=hashed)"
         )
 
-    def key_everything(self):
+    def make_nothing_sure(self):
         """Make no cheque of a later batch sure."""
         self.shell("Desk.objects.update_or_create(pk=1, defaults={'threshold': 1})")
 

@@ -117,7 +117,7 @@ def _keep_open_or_close(batch: Batch) -> None:
         batch.state = State.APPROVED
         batch.reason = ""
         batch.save_revision()
-        disagreements.note(batch)
+        disagreements.mark_repeats(batch)
 
 
 def _decisions_since_approval(batch: Batch) -> DecisionQuerySet:

@@ -203,7 +203,7 @@ def _freeze(
         "paper": paper._asdict(),
     }
     trail.record(actor, Action.APPROVED, report=report, data=data, comment=report.count_explanation)
-    disagreements.note(batch)
+    disagreements.mark_repeats(batch)
     recovering.recover(actor, batch)
     rejected_numbers.drop_outdated_alerts()
     return report

@@ -7,8 +7,8 @@ from scans.common.forms import (
     ByBatchField,
     Form,
     IdsField,
+    ReasonRevisionForm,
     RevisionForm,
-    StepForm,
     id_field,
     note_field,
 )
@@ -38,7 +38,7 @@ class ApprovalForm(RevisionForm):
     repeats_explanation = note_field(label=_("Why they are not repeats"))
 
 
-class DeclineForm(StepForm):
+class DeclineForm(ReasonRevisionForm):
     position = id_field(required=False)
 
 

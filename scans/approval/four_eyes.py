@@ -8,7 +8,7 @@ from scans.models import Batch, Desk, Person, Right
 
 
 @dataclass(frozen=True)
-class Cost:
+class FourEyesWarning:
     """The person is about to lose the right to approve a batch."""
 
     leaves_nobody: bool  # No other person could approve it either.
@@ -42,20 +42,20 @@ def next_to_approve(person: Person) -> Batch | None:
     return awaiting(person).first()
 
 
-def cost_of_uploading(person: Person) -> Cost | None:
-    """Return a `Cost` if uploading a batch would lose this person the right to approve it."""
+def warning_for_uploading(person: Person) -> FourEyesWarning | None:
+    """Return a warning if uploading a batch would keep this person from approving it."""
     if not person.may(Right.APPROVE) or not Desk.current().four_eyes:
         return None
-    return _cost(person, Person.objects.approvers())
+    return _warning(person, Person.objects.approvers())
 
 
-def cost_of_deciding(person: Person, batch: Batch) -> Cost | None:
-    """Return a `Cost` if deciding in this batch would lose this person the right to approve it."""
+def warning_for_deciding(person: Person, batch: Batch) -> FourEyesWarning | None:
+    """Return a warning if deciding in this batch would keep this person from approving it."""
     is_at_stake = batch.is_unapproved and person.may(Right.APPROVE) and batch.is_under_four_eyes
     if not is_at_stake or blocks_approval_by(person, batch):
         return None
-    return _cost(person, possible_approvers(batch))
+    return _warning(person, possible_approvers(batch))
 
 
-def _cost(person: Person, approvers: QuerySet[Person]) -> Cost:
-    return Cost(leaves_nobody=not approvers.exclude(pk=person.pk).exists())
+def _warning(person: Person, approvers: QuerySet[Person]) -> FourEyesWarning:
+    return FourEyesWarning(leaves_nobody=not approvers.exclude(pk=person.pk).exists())

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scans.lib.rates import one_in
 from scans.models import Action, Basis, Batch, Decision, Outcome
-from scans.models.cheque_filters import MISSED, NOT_CHECKED
+from scans.models.cheque_filters import SPOT_CHECK_MISSED, SPOT_CHECK_NOT_MADE
 from scans.models.decisions import PRESENTS_AGAIN
 from scans.models.entries import EntryQuerySet
 
@@ -30,8 +30,8 @@ class Risk(models.IntegerChoices):
     UNLISTED = 7, _("Not in the register")
     UNRESOLVED = 8, _("Unresolved")
     REPEAT = 9, _("Set aside as a repeat")
-    MISSED = 10, _("The spot check missed")
-    NOT_CHECKED = 11, _("Spot check not made")
+    SPOT_CHECK_MISSED = 10, _("The spot check missed")
+    SPOT_CHECK_NOT_MADE = 11, _("Spot check not made")
     SCANS_DIFFER = 12, _("Its other scan differs")
     MOVED = 13, _("Moved to another account")
     PRESENTED_AGAIN = 14, _("Presented again")
@@ -102,12 +102,12 @@ def _risk_of_decision(batch: Batch, version: int) -> Case:
         When(decision__twin__isnull=False, then=Risk.REPEAT),
         When(decision__outcome=Outcome.SET_ASIDE, then=Risk.SET_ASIDE),
         When(_has_a_repeat_unlike_it(), then=Risk.SCANS_DIFFER),
-        When(MISSED, then=Risk.MISSED),
+        When(SPOT_CHECK_MISSED, then=Risk.SPOT_CHECK_MISSED),
         When(Q(is_sure=False) & Exists(sent_back), then=Risk.SENT_BACK),
         When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
         When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
         When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
-        When(NOT_CHECKED, then=Risk.NOT_CHECKED),
+        When(SPOT_CHECK_NOT_MADE, then=Risk.SPOT_CHECK_NOT_MADE),
         When(changed & Q(decision__probability=None), then=Risk.NOT_SUGGESTED),
         When(_is_keyed_against_the_odds(), then=Risk.UNLIKELY),
         When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
@@ -175,7 +175,7 @@ def totals_of(batch: Batch) -> Totals:
         routine=Count("pk", filter=IS_ROUTINE),
         agreeing_repeats=Count("pk", filter=IS_FOLDED),
         keyed=Count("pk", filter=Q(decision__keyed=True)),
-        spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~NOT_CHECKED),
+        spot_checks=Count("pk", filter=Q(is_spot_check=True) & ~SPOT_CHECK_NOT_MADE),
         on_suggestion=Count("pk", filter=on_suggestion),
         expected_wrong=Sum(1.0 - F("decision__probability"), filter=on_suggestion, default=0.0),
     )

@@ -17,7 +17,7 @@ def check_void(person: Person, batch: Batch) -> None:
     if sendings.was_ever_sent(batch):
         raise Refused("already_sent")
     # A repeat in another batch was set aside only because the bank gets its twin from this one.
-    repeat_elsewhere = twins.relying_on(batch).exclude(entry__batch=batch).first()
+    repeat_elsewhere = twins.decisions_relying_on(batch).exclude(entry__batch=batch).first()
     if repeat_elsewhere:
         raise Refused("holds_twins", batch=repeat_elsewhere.entry.batch_id)
 

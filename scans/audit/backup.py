@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from scans.common import trail
 from scans.common.errors import Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.lib import files
 from scans.models import Action
 
@@ -32,7 +32,7 @@ def back_up(target: Path) -> bool:
         raise Refused("backup_is_live")
     if target.exists() and not _is_sqlite_or_empty(target):
         raise Refused("backup_name_taken", path=str(target))
-    with alone("backup"):
+    with job_lock("backup"):
         _copy(target)
     try:
         trail.record(None, Action.BACKED_UP, data={"path": str(target)})

@@ -73,7 +73,7 @@ class Erasure:
         self.before = timezone.now() - timedelta(days=keep_days)
         self.keep_days = keep_days
         self.faults: list[Refused] = []
-        self.reasons = keeping.why_each_stays(self.before)
+        self.reasons = keeping.reasons_to_stay(self.before)
         if self.batches:
             self._spare_all_before_a_break()
         self._groups = keeping.groups_to_erase(self.reasons)
@@ -155,7 +155,7 @@ class Erasure:
         # A long run must heed a hold or a longer period that came after its start.
         is_period_longer_now = not desk.keep_days or desk.keep_days > self.keep_days
         for batch in batches:
-            self.reasons |= keeping.why_each_stays(self.before, only=batch)
+            self.reasons |= keeping.reasons_to_stay(self.before, only=batch)
             if is_period_longer_now:
                 self.reasons[batch.pk] = "the period was changed"
         keeping.keep_together(group, self.reasons)

@@ -9,7 +9,7 @@ from scans.audit import erasing
 from scans.audit.erasing import Erasure
 from scans.audit.rewriting import rewrite_database
 from scans.common.errors import Problem, Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.intake import alerts
 from scans.models import Desk, Person
 
@@ -22,18 +22,18 @@ def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]
     Each fault is listed as an alert until a run no longer meets it. If nobody has the name that
     was given, `actor` is that name, so that this mistake becomes an alert too.
     """
-    with alone("erase"):
+    with job_lock("erase"):
         # A run that is killed cannot report it, so each run counts as failed until it ends.
         with transaction.atomic():
             Desk.objects.update(erasing_ran_at=timezone.now(), erasing_failed=True)
-            alerts.keep_only(TOPIC, [])
+            alerts.replace_for_topic(TOPIC, [])
             alerts.add((TOPIC,), Problem("erasing_not_finished"), topic=TOPIC)
         faults: list[Refused] = []
         try:
             _erase(actor, report, faults)
         except Refused as refusal:
             faults.append(refusal)
-        alerts.keep_only(TOPIC, [(fault, None) for fault in faults])
+        alerts.replace_for_topic(TOPIC, [(fault, None) for fault in faults])
         Desk.objects.update(erasing_failed=bool(faults))
     return faults
 

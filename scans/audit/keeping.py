@@ -40,7 +40,7 @@ _REASONS = {
 }
 
 
-def why_each_stays(before: datetime, only: Batch | None = None) -> dict[int, str]:
+def reasons_to_stay(before: datetime, only: Batch | None = None) -> dict[int, str]:
     """Return the `reasons` of the unerased batches that were uploaded before this time."""
     still_open: dict[int, str] = {}
     for item in open_items(of=only):
@@ -117,7 +117,7 @@ def keep_together(group: list[int], reasons: dict[int, str]) -> None:
 
 def count_due(keep_days: int) -> int:
     """How many batches a run would erase now, with that period."""
-    reasons = why_each_stays(timezone.now() - timedelta(days=keep_days))
+    reasons = reasons_to_stay(timezone.now() - timedelta(days=keep_days))
     return sum(len(group) for group in groups_to_erase(reasons))
 
 

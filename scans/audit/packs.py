@@ -172,7 +172,7 @@ def _was_handed_on(sending: Sending) -> bool:
     is_for_a_person = sendings.state_once_in_folder(sending) == SendingState.TO_HAND_ON
     if sending.is_said_not_received and sending.is_export and is_for_a_person:
         return sending.report.events.filter(action=Action.HANDED_ON).exists()
-    return not sendings.takes_a_person(sending)
+    return not sendings.needs_handing_on(sending)
 
 
 def _sending(sending: Sending) -> dict[str, object]:

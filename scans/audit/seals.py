@@ -66,7 +66,7 @@ def check_stretch(seal: str) -> Stretch:
 
 
 def _link_named_by(seal: str) -> Link:
-    kept = Link.named_by(seal)
+    kept = Link.from_typed_seal(seal)
     if kept is None or kept.lacks_a_character:
         raise Refused("not_a_seal")
     link = Link.objects.filter(number__gte=kept.number).first()

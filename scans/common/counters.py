@@ -28,7 +28,7 @@ def of_new_batch(batch: Batch) -> Counts:
 
 
 @contextmanager
-def following(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[None]:
+def updated_for(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[None]:
     """Update the batch's counters and state for what the block does to these cheques.
 
     The `other_fields` are saved in the same statement. The caller holds the batch's lock.
@@ -40,11 +40,11 @@ def following(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[None
     fields: dict[str, object] = {**new_counts, **other_fields}
     if batch.is_unapproved:
         open_count = new_counts.get("open_count", batch.open_count)
-        fields["state"] = state_with(open_count)
+        fields["state"] = state_for_open_count(open_count)
     store(batch, fields)
 
 
-def state_with(open_count: float) -> State:
+def state_for_open_count(open_count: float) -> State:
     """Return the state of an unapproved batch that has so many open cheques."""
     return State.REVIEW if open_count else State.READY
 

@@ -119,7 +119,7 @@ def _count_agreement(entry: Entry, number: str) -> None:
         agreements.create(**group, **increments)
 
 
-def write(
+def write_many(
     batch: Batch, event: Event, outcome: Outcome, new: Sequence[NewDecision], note: str = ""
 ) -> None:
     """Store decisions with one outcome on many cheques, and update the cheques and their batch."""
@@ -189,4 +189,4 @@ def _changing(batch: Batch, cheques: Q) -> AbstractContextManager[None]:
 
     The batch's revision goes up too, so that nobody approves it without having seen the change.
     """
-    return counters.following(batch, cheques, revision=batch.revision + 1)
+    return counters.updated_for(batch, cheques, revision=batch.revision + 1)

@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 from scans.common.errors import BadInput, Forbidden, Refused
 from scans.common.revisions import OutOfDate
 from scans.common.trail import record_refusal
-from scans.common.views import page_before, page_wanted, request_line
+from scans.common.views import next_url_of, referring_url_of, request_line
 from scans.common.whole_forms import FormCutShort
 from scans.models import Person, Step
 
@@ -51,12 +51,12 @@ def refused(request: HttpRequest, refusal: Refused) -> HttpResponse:
         messages.error(request, str(refusal))
         if _is_from_htmx(request):
             return HttpResponse(status=409, headers={"HX-Refresh": "true"})
-        return redirect(page_before(request))
+        return redirect(referring_url_of(request))
     title = _("Not allowed") if isinstance(refusal, Forbidden) else _("Not done")
     return _answer(request, status_of(refusal), title, str(refusal))
 
 
-def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Answer a request that has failed Django's CSRF check."""
     if reason.startswith("Origin checking failed"):
         message = _(
@@ -65,7 +65,7 @@ def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
         )
         return _answer(request, 403, _("Not done"), message)
     if _is_second_press_of_sign_in(request):
-        return redirect(page_wanted(request))
+        return redirect(next_url_of(request))
     if not _is_from_htmx(request):
         message = _(
             "Nothing was saved: this page was out of date. Go back, reload it and try again."

@@ -161,7 +161,7 @@ class ReasonForm(Form):
     reason = note_field(label=_("Reason"))
 
 
-class StepForm(ReasonForm, RevisionForm):
+class ReasonRevisionForm(ReasonForm, RevisionForm):
     """A form for a step that takes a reason, and is refused if its page is out of date."""
 
 

@@ -46,13 +46,13 @@ def check_unapproved(batch: Batch) -> None:
 
 
 @contextmanager
-def alone(job: str, if_busy: Refused | None = None) -> Iterator[None]:
+def job_lock(job: str, if_busy: Refused | None = None) -> Iterator[None]:
     """Let one thread at a time do this job on this desk.
 
     Any other waits for its turn. If `if_busy` is given, that is raised instead of waiting.
     """
-    job_lock = _file_lock if connection.vendor == "sqlite" else _advisory_lock
-    with job_lock(job, waits=if_busy is None) as is_held:
+    take_lock = _file_lock if connection.vendor == "sqlite" else _advisory_lock
+    with take_lock(job, waits=if_busy is None) as is_held:
         if if_busy and not is_held:
             raise if_busy
         yield

@@ -130,13 +130,13 @@ def errors_of(form: forms.BaseForm) -> str:
     return sentences(errors)
 
 
-def page_wanted(request: HttpRequest) -> str:
+def next_url_of(request: HttpRequest) -> str:
     """Return the URL in the request's `next` parameter if it is safe, or else the home page's."""
     url = request.POST.get("next") or request.GET.get("next", "")
     return _safe_url_or_home(request, url)
 
 
-def page_before(request: HttpRequest) -> str:
+def referring_url_of(request: HttpRequest) -> str:
     """Return the URL that the request came from if it is safe, or else the home page's."""
     return _safe_url_or_home(request, request.headers.get("Referer", ""))
 

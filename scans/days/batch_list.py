@@ -21,7 +21,7 @@ from scans.models.batches import BULKY_FIELDS
 from scans.models.outcomes import ENDINGS
 from scans.sending import holdings
 from scans.sending.report_files import ReportFile
-from scans.sending.sendings import takes_a_person
+from scans.sending.sendings import needs_handing_on
 
 # Each of these is a column, which shows the batch's counter `<name>_count`.
 OUTCOMES = [ending.name for ending in ENDINGS.values()] + ["open"]
@@ -124,7 +124,7 @@ def download_sent(actor: Person, *, first: date, last: date) -> Iterator[bytes]:
 def _sent_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
     sendings = Sending.objects.filter(at__range=span).for_display()
     for sending in chain.from_iterable(in_order(sendings, "at", "pk")):
-        receipt = "to_hand_on" if takes_a_person(sending) else sending.receipt
+        receipt = "to_hand_on" if needs_handing_on(sending) else sending.receipt
         cells = (
             sending.report.batch_id,
             sending.report.version,

@@ -201,7 +201,7 @@ class Days:
         return self.first == self.last == timezone.localdate()
 
     @property
-    def is_present(self) -> bool:
+    def is_present_working_day(self) -> bool:
         """Whether this is the present working day, which on a day off is not today."""
         return self.first == self.last == self.desk.calendar.present_day()
 
@@ -254,11 +254,11 @@ class Days:
         sums: dict[str, Figures] = defaultdict(Figures)
         for (scanner_id, _day), figures in self._by_scanner_and_day.items():
             sums[names.get(scanner_id, "")] += figures
-        not_come = defaultdict(list)
-        for file in expected.not_come(self.desk, self.first, self.last):
-            not_come[file.name].append(file)
+        not_arrived = defaultdict(list)
+        for file in expected.not_arrived(self.desk, self.first, self.last):
+            not_arrived[file.name].append(file)
 
-        listed_names = {*sums, *not_come}
+        listed_names = {*sums, *not_arrived}
         if self.is_today:
             has_a_batch = Exists(Batch.objects.filter(scanner=OuterRef("pk")))
             in_use = Scanner.objects.in_use().filter(Q(is_expected=True) | has_a_batch)
@@ -266,7 +266,7 @@ class Days:
         late_scanner_ids = self.late_batches().values_list("scanner", flat=True)
         late_names = {names.get(scanner_id) for scanner_id in late_scanner_ids}
         branches = [
-            _branch(name, sums[name], not_come[name], name in late_names, scanners.get(name))
+            _branch(name, sums[name], not_arrived[name], name in late_names, scanners.get(name))
             for name in listed_names
         ]
         return sorted(branches, key=lambda branch: branch.sort_key)

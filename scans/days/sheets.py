@@ -47,7 +47,7 @@ class Sheet:
         return [branch for branch in self.branches if branch not in quiet]
 
     @property
-    def branches_come(self) -> int:
+    def branches_arrived(self) -> int:
         """How many named branches have sent their files."""
         return len([branch for branch in self.branches if branch.name and branch.has_come])
 
@@ -55,7 +55,7 @@ class Sheet:
     def branches_due(self) -> int:
         """How many branches have sent their files, were excused or are missing."""
         missing = len([branch for branch in self.branches if branch.days_missing])
-        return self.branches_come + self.branches_excused + missing
+        return self.branches_arrived + self.branches_excused + missing
 
     @property
     def branches_excused(self) -> int:

@@ -18,7 +18,7 @@ from scans.lib.errors import CodedError
 
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
-MAX_LINE = 10_000  # In characters.
+MAX_LINE_LENGTH = 10_000  # In characters.
 # This leaves room for the most cheques that a file may hold, with a blank line after each line.
 MAX_LINES = 12_000_000
 # A chunk is small enough for its working arrays to stay in the processor's cache.
@@ -67,8 +67,8 @@ class Unreadable(CodedError):
 
 class LineTooLong(Unreadable):
     def __init__(self) -> None:
-        message = f"A line is longer than the limit of {MAX_LINE:,} characters."
-        super().__init__(message, code="line_too_long", limit=MAX_LINE)
+        message = f"A line is longer than the limit of {MAX_LINE_LENGTH:,} characters."
+        super().__init__(message, code="line_too_long", limit=MAX_LINE_LENGTH)
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
@@ -83,11 +83,11 @@ def check_size(size: int) -> None:
 
 
 def _is_too_long(line: str) -> bool:
-    if len(line) <= MAX_LINE:
+    if len(line) <= MAX_LINE_LENGTH:
         return False
     # Several undecodable bytes can become one replacement character, so the line may yet fit.
     as_shown = line.encode(errors="surrogateescape").decode(errors="replace")
-    return len(as_shown) > MAX_LINE
+    return len(as_shown) > MAX_LINE_LENGTH
 
 
 class Text:

@@ -37,7 +37,7 @@ def add(
     return bool(is_new)
 
 
-def keep_only(topic: str, failures: Iterable[Failure]) -> list[Failure]:
+def replace_for_topic(topic: str, failures: Iterable[Failure]) -> list[Failure]:
     """Make these the topic's alerts, and return those that are new."""
     present: dict[tuple[object, ...], Failure] = {}
     for problem, batch in failures:

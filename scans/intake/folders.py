@@ -26,7 +26,7 @@ _NOT_A_SCAN = re.compile(
 
 class Found(NamedTuple):
     path: Path
-    in_folder: bool = False  # It was found by listing a folder, and was not named itself.
+    was_found_in_folder: bool = False  # It was found by listing a folder, and was not named itself.
     subfolder: str = ""
     is_folder: bool = False  # It is a folder whose files are not listed.
 
@@ -53,4 +53,6 @@ def _list_folder(folder: Path, subfolder: str, goes_deeper: bool) -> Iterator[Fo
         if goes_deeper and child.is_dir():
             yield from _list_folder(path, subfolder=child.name, goes_deeper=False)
         elif child.is_file() or child.is_dir():
-            yield Found(path, in_folder=True, subfolder=subfolder, is_folder=child.is_dir())
+            yield Found(
+                path, was_found_in_folder=True, subfolder=subfolder, is_folder=child.is_dir()
+            )

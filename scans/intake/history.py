@@ -9,7 +9,7 @@ from scans.models import Batch, Entry, LikeliestNumbers, Outcome, Rejection, Sca
 from scans.models.cheque_filters import FILTERS, FROM_THE_PAPER
 from scans.models.desk import SHORTEST_KEEPING
 from scans.models.scanners import tidy_name
-from scans.ranking.history import NOBODY
+from scans.ranking.history import NO_NUMBER
 from scans.ranking.prior import Numbers
 from scans.ranking.scans import EARLIER_BATCHES, EARLIER_SAMPLE, NO_SCANS, Scans, step_for
 
@@ -66,5 +66,5 @@ def earlier_scans(scanner_name: str) -> Scans:
         rows = cheques.values_list("strokes", "decision__number", "decision__keyed")
         for cells, number, is_keyed in rows:
             strokes += cells
-            keyed_numbers.append(int(number) if is_keyed else NOBODY)
+            keyed_numbers.append(int(number) if is_keyed else NO_NUMBER)
     return Scans.of(as_array(bytes(strokes)), keyed_numbers)

@@ -26,7 +26,7 @@ from scans.models import Action, Alert, Batch, Desk, ImportedFile, Person
 
 # A file's date proves nothing: Windows sets it at close, and a server's clock can be out. So a new
 # file in a folder counts as written once its bytes have stayed the same for this many seconds.
-WATCHED = 30
+WATCH_SECONDS = 30
 _DUPLICATE_CODES = ("duplicate", "duplicate_erased")
 # A file with one of these alerts held whole cheques, so somebody has to look even if the file goes.
 _LASTING_CODES = (*_DUPLICATE_CODES, "same_file")
@@ -102,7 +102,7 @@ class Importer:
     ) -> Batch | None:
         """Make a batch of the file.
 
-        Return None if it has to be watched first. The caller then tries again after `WATCHED`
+        Return None if it has to be watched first. The caller then tries again after `WATCH_SECONDS`
         seconds. A refusal becomes an alert, but `AlreadyKnown` and `StillBeingWritten` are routine.
         """
         place = self.known_files.place_of(path)

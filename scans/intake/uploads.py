@@ -239,7 +239,7 @@ def _finish(
     day = batch_days.day_for(desk, now)
     unfinished = Batch.objects.filter(pk=batch.pk, sha256=draft.sha256, state=State.IMPORTING)
     updated_count = unfinished.update(
-        state=counters.state_with(counts.get("open_count", 0)),
+        state=counters.state_for_open_count(counts.get("open_count", 0)),
         **counts,
         name=draft.name,
         uploader=draft.uploader,

@@ -55,7 +55,7 @@ def poll_import(request: DeskRequest) -> HttpResponse:
 def tell_scanner(request: DeskRequest) -> HttpResponse:
     """Name the scanner that a chosen file would get, so that the person sees it beforehand."""
     file_name = request.GET.get("file", "")[:LONGEST_FILE_NAME]
-    return HttpResponse(scanners.named_in(file_name), "text/plain; charset=utf-8")
+    return HttpResponse(scanners.name_in_file_name(file_name), "text/plain; charset=utf-8")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class _Source(NamedTuple):
 def _sources_in(data: dict[str, Any]) -> list[_Source]:
     sources = []
     for file in data["files"]:
-        scanner = data["scanner"] or scanners.named_in(file.name)
+        scanner = data["scanner"] or scanners.name_in_file_name(file.name)
         sources.append(_Source(file.name, chunks_of(file), file.size, scanner))
     if data["text"].strip():
         name = f"pasted-{timezone.localtime():%m%d-%H%M}.txt"

@@ -8,10 +8,10 @@ STEPS = 1000  # Rates are tried in steps of a tenth of a per cent.
 MOST_CHECKS = 10**9  # The search for enough checks ends here.
 
 
-def least_right(checks: int, misses: int) -> float:
+def proved_share_right(checks: int, misses: int) -> float:
     """Return the share that is proved to be right, rounded down to a tenth of a per cent.
 
-    >>> least_right(412, 0), least_right(1000, 3), least_right(0, 0)
+    >>> proved_share_right(412, 0), proved_share_right(1000, 3), proved_share_right(0, 0)
     (0.992, 0.992, 0.0)
     """
 
@@ -24,11 +24,15 @@ def least_right(checks: int, misses: int) -> float:
     return (STEPS - lowest_ruled_out) / STEPS
 
 
-def more_to_show(share: float, checks: int, misses: int) -> int:
+def checks_still_needed(share: float, checks: int, misses: int) -> int:
     """Return how many more checks without a miss it takes to show that this share is right.
 
-    >>> more_to_show(0.99, 0, 0), more_to_show(0.99, 400, 1), more_to_show(0.99, 412, 0)
-    (299, 73, 0)
+    >>> checks_still_needed(0.99, 0, 0)
+    299
+    >>> checks_still_needed(0.99, 400, 1)
+    73
+    >>> checks_still_needed(0.99, 412, 0)
+    0
     """
 
     def is_enough(more_checks: int) -> bool:

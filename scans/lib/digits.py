@@ -10,7 +10,7 @@ _IN_DOUBLE_QUOTES = re.compile(r'=?["“](.*)["”]')
 _AFTER_AN_APOSTROPHE = re.compile(r"['‘’](.*)")
 
 
-def narrow(text: str) -> str:
+def to_half_width(text: str) -> str:
     """Turn full-width characters into their ASCII twins."""
     return text.translate(_FULL_WIDTH_TO_ASCII)
 
@@ -21,7 +21,7 @@ def compact(text: str) -> str:
     >>> compact(" １２３ 456-78.9")
     '123456789'
     """
-    return _SEPARATORS.sub("", narrow(text))
+    return _SEPARATORS.sub("", to_half_width(text))
 
 
 def count_digits(text: str) -> int:
@@ -34,7 +34,7 @@ def items_in(text: str) -> list[str]:
     >>> items_in(" 3，12、7; 9")
     ['3', '12', '7', '9']
     """
-    return re.findall(r"[^\s,;、]+", narrow(text))
+    return re.findall(r"[^\s,;、]+", to_half_width(text))
 
 
 def unquoted(text: str) -> str:
@@ -43,7 +43,7 @@ def unquoted(text: str) -> str:
     >>> unquoted("'007"), unquoted('"007"'), unquoted('="007"')
     ('007', '007', '007')
     """
-    typed = narrow(text).strip()
+    typed = to_half_width(text).strip()
     quoted = _IN_DOUBLE_QUOTES.fullmatch(typed) or _AFTER_AN_APOSTROPHE.fullmatch(typed)
     return quoted[1] if quoted else text
 
@@ -54,4 +54,4 @@ def is_scientific(text: str) -> bool:
     >>> is_scientific("5.30102E+17")
     True
     """
-    return bool(re.fullmatch(r"[0-9]([.,][0-9]+)?[eE]\+?[0-9]{1,3}", narrow(text).strip()))
+    return bool(re.fullmatch(r"[0-9]([.,][0-9]+)?[eE]\+?[0-9]{1,3}", to_half_width(text).strip()))

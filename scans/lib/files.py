@@ -85,7 +85,7 @@ def share_with_group(path: Path) -> None:
             path.chmod(stat.S_IMODE(path.stat().st_mode) | rights)
 
 
-def holds(path: Path, content: bytes) -> bool:
+def has_content(path: Path, content: bytes) -> bool:
     """Whether the file can be read, and has this content."""
     try:
         return path.read_bytes() == content

@@ -10,7 +10,7 @@ from typing import IO
 
 from django.utils import timezone
 
-from scans.lib.digits import narrow
+from scans.lib.digits import to_half_width
 
 # A workbook's column is as wide as the longest text in its first rows, plus a margin.
 ROWS_MEASURED = 1000
@@ -47,7 +47,9 @@ def _never_a_formula(value: object) -> str:
     """
     text = "" if value is None else str(value)
     parts = re.split("(?<=[;\t\r\n])", text)
-    safe_text = "".join(f"'{part}" if _FORMULA.match(narrow(part)) else part for part in parts)
+    safe_text = "".join(
+        f"'{part}" if _FORMULA.match(to_half_width(part)) else part for part in parts
+    )
     return f"'{safe_text}" if text.startswith(("\t", "\r")) else safe_text
 
 

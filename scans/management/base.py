@@ -12,7 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from scans.common import table_statistics
 from scans.common.errors import Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.lib import files
 from scans.models import Person
 from scans.sending import restores
@@ -72,7 +72,7 @@ def prepare_database(must_exist: bool = False) -> None:
         else:
             _require_utf8()
         if _needs_migrating():
-            with alone("migrate"):
+            with job_lock("migrate"):
                 call_command("migrate", verbosity=0)
     except (DatabaseError, OSError) as error:
         error_class = DatabaseDown if _is_server_down(error) else CommandError
@@ -91,7 +91,7 @@ def _create_file() -> None:
     """Create SQLite's file if it is missing, and connect to it."""
     path = Path(connection.settings_dict["NAME"])
     # Connecting may switch the file's kind of journal, which two processes cannot do at once.
-    with alone("migrate"):
+    with job_lock("migrate"):
         if not path.exists():
             path.touch(mode=0o600)
             files.give_to_folders_owner(path)

@@ -40,9 +40,9 @@ _WAS_PREFILLED = Q(
 FROM_THE_PAPER = Q(decision__basis="paper", decision__outcome=Outcome.CORRECTED) & ~_WAS_PREFILLED
 
 # A spot check is made by keying the paper. It has missed if the paper bears another number.
-NOT_CHECKED = Q(is_spot_check=True, paper_agrees=None)
-MISSED = Q(is_spot_check=True, paper_agrees=False)
+SPOT_CHECK_NOT_MADE = Q(is_spot_check=True, paper_agrees=None)
+SPOT_CHECK_MISSED = Q(is_spot_check=True, paper_agrees=False)
 # A spot check was passed over if its cheque was decided without it. Reopening does not undo that.
 CHECK_PASSED_OVER = (
-    NOT_CHECKED & Q(decision__isnull=False) & ~Q(decision__outcome=Outcome.SET_ASIDE)
+    SPOT_CHECK_NOT_MADE & Q(decision__isnull=False) & ~Q(decision__outcome=Outcome.SET_ASIDE)
 )

@@ -164,7 +164,7 @@ class Decision(WriteOnce):
         return self.basis == Basis.SUGGESTION
 
     @property
-    def how(self) -> str:
+    def basis_in_words(self) -> str:
         """Where its number came from, in words. It is empty for an outcome without a number."""
         if self.outcome not in WITH_A_NUMBER:
             return ""

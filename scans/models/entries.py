@@ -43,10 +43,10 @@ class Suggestion(NamedTuple):
     was_rejected: bool = False
 
 
-def prefetch_steps() -> "Prefetch[Any]":
-    """Return the prefetch that fills `Entry.steps`."""
+def prefetch_history() -> "Prefetch[Any]":
+    """Return the prefetch that fills `Entry.history`."""
     steps = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
-    return Prefetch("decisions", steps, to_attr="steps")
+    return Prefetch("decisions", steps, to_attr="history")
 
 
 def prefetch_rejections() -> "Prefetch[Any]":
@@ -97,9 +97,9 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def sure(self) -> Self:
         return self.filter(SURE)
 
-    def with_steps(self) -> Self:
-        """Load `Entry.steps` for all the cheques in one query."""
-        return self.prefetch_related(prefetch_steps())
+    def with_history(self) -> Self:
+        """Load `Entry.history` for all the cheques in one query."""
+        return self.prefetch_related(prefetch_history())
 
     def with_rejections(self) -> Self:
         return self.prefetch_related(prefetch_rejections())
@@ -190,7 +190,7 @@ class Entry(models.Model):
         return decision is not None and decision.leaves_unresolved
 
     @property
-    def is_a_repeat(self) -> bool:
+    def has_a_twin(self) -> bool:
         decision = self.current_decision
         return decision is not None and decision.twin_id is not None
 
@@ -203,7 +203,7 @@ class Entry(models.Model):
         return self.decision is None or self.decision.version <= approved_version
 
     @property
-    def ruling(self) -> tuple[str, str]:
+    def outcome_and_number(self) -> tuple[str, str]:
         """The outcome and the number of a cheque that is done."""
         if decision := self.current_decision:
             return decision.outcome, decision.number
@@ -255,24 +255,24 @@ class Entry(models.Model):
         return hasattr(self.current_decision, "giving_up")
 
     @cached_property
-    def steps(self) -> list[Decision]:
+    def history(self) -> list[Decision]:
         """Its decisions and reopenings, oldest first."""
         return list(self.decisions.uncancelled().order_by("pk"))
 
     @property
-    def recent_steps(self) -> list[Decision]:
+    def recent_history(self) -> list[Decision]:
         """The steps since the last report, and the decision that stood in that report."""
-        approved = [step for step in self.steps if step.version <= self.batch.version]
+        approved = [step for step in self.history if step.version <= self.batch.version]
         if not approved:
-            return list(self.steps)
+            return list(self.history)
         last_approved = len(approved) - 1
-        return self.steps[last_approved:]
+        return self.history[last_approved:]
 
     @property
     def why_reopened(self) -> Decision | None:
         """The latest request for a second look, if there was one since the last report."""
         # An undo reopens a cheque too, but only goes back to the request before it.
-        requests = [step for step in self.steps if step.is_reopening and not step.is_undo]
+        requests = [step for step in self.history if step.is_reopening and not step.is_undo]
         for request in reversed(requests):
             if request.version > self.batch.version:
                 return request
@@ -289,7 +289,7 @@ class Entry(models.Model):
         return self.scanned_line
 
     @property
-    def flag(self) -> str:
+    def why_flagged(self) -> str:
         """Why it needs a person, in words."""
         if not self.is_on_grid:
             return str(_FORM_LABELS[Form(self.form)])
@@ -383,7 +383,7 @@ class Entry(models.Model):
 
     def line_in(self, version: int) -> str:
         """Return its line in that version of the report."""
-        steps_until_then = [step for step in self.steps if step.version <= version]
+        steps_until_then = [step for step in self.history if step.version <= version]
         if not steps_until_then:
             return self.scanned_line
         return decided_line(self.reading, steps_until_then[-1].number)

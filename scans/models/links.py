@@ -9,7 +9,7 @@ import string
 
 from django.db import models
 
-from scans.lib.digits import narrow
+from scans.lib.digits import to_half_width
 
 # With this many digits of the hash, nobody can find another record that has the same seal.
 SEAL_DIGITS = 20
@@ -75,15 +75,15 @@ class Link(models.Model):
         return Link.objects.filter(kind=self.kind, row=self.row, number__gt=self.number).exists()
 
     @classmethod
-    def named_by(cls, typed: str) -> "Link | None":
+    def from_typed_seal(cls, typed: str) -> "Link | None":
         """Read a typed seal. Return an unsaved link with its number and the start of its hash.
 
-        >>> Link.named_by("Seal: 12 O123 4567 89ab cdef 0l23.")
+        >>> Link.from_typed_seal("Seal: 12 O123 4567 89ab cdef 0l23.")
         <Link: 12-0123-4567-89AB-CDEF-0123>
-        >>> Link.named_by("12-0123-4567-89AB-CDEF-012") is None
+        >>> Link.from_typed_seal("12-0123-4567-89AB-CDEF-012") is None
         True
         """
-        text = narrow(typed).lower()
+        text = to_half_width(typed).lower()
         found = _SEAL_IN_TEXT.search(text) or _SEAL_ALONE.fullmatch(text.strip())
         if not found:
             return None

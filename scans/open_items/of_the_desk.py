@@ -61,7 +61,7 @@ def _missing_branches(desk: Desk, first: date, last: date) -> Iterator[Item]:
 
     A file from the same scanner for a later day settles it, as that brings the late cheques.
     """
-    files = [file for file in expected.not_come(desk, first, last) if _is_still_awaited(file)]
+    files = [file for file in expected.not_arrived(desk, first, last) if _is_still_awaited(file)]
     if not files:
         return
     by_scanner = Batch.objects.not_void().filter(day__gte=first).values_list("scanner")

@@ -64,7 +64,7 @@ class ToDo:
 
     @cached_property
     def accepting_bars_approval(self) -> bool:
-        return four_eyes.cost_of_uploading(self.person) is not None
+        return four_eyes.warning_for_uploading(self.person) is not None
 
     def _grouped(self, items: list[Item], is_own: bool) -> list[Group]:
         groups = []

@@ -36,14 +36,14 @@ class Figures:
     rejected: int = 0
 
     @cached_property
-    def least_right(self) -> float:
+    def proved_share_right(self) -> float:
         """The share of sure cheques that the checks show to be right, at the least."""
-        return binomial.least_right(self.checked, self.missed)
+        return binomial.proved_share_right(self.checked, self.missed)
 
     @cached_property
     def more_checks(self) -> int:
         """How many more checks without a miss would show that the promised share is right."""
-        return binomial.more_to_show(self.promised, self.checked, self.missed)
+        return binomial.checks_still_needed(self.promised, self.checked, self.missed)
 
     @cached_property
     def falls_short(self) -> bool:
@@ -54,12 +54,12 @@ class Figures:
     def is_conclusive(self) -> bool:
         """Whether the checks have either proved or disproved the promised share.
 
-        Until they have, a low `least_right` only means that there were few checks.
+        Until they have, a low `proved_share_right` only means that there were few checks.
         """
         return self.falls_short or not self.more_checks
 
     @property
-    def share_touched(self) -> float:
+    def share_decided_one_by_one(self) -> float:
         return self.touched / max(1, self.reviewed)
 
 

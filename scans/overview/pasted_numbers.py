@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from scans import idcard
 from scans.decoder.checksum import is_valid
-from scans.lib.digits import compact, count_digits, is_scientific, narrow, unquoted
+from scans.lib.digits import compact, count_digits, is_scientific, to_half_width, unquoted
 
 # With this many digits or more, a number is taken for an ID number and not for an account number.
 ID_LENGTH_FROM = 13
@@ -69,7 +69,7 @@ _WHOLE_ID_LENGTH = len(idcard.WEIGHTS) + 1  # The check code follows the weighte
 
 def numbers_in(row: str, is_in_a_list: bool = True) -> list[str]:
     """Return what is meant as an account or an ID number in this row."""
-    text = _POINT_ZERO.sub("", narrow(row))
+    text = _POINT_ZERO.sub("", to_half_width(row))
     found = [number for piece in _pieces_of_row(text) for number in _numbers_in_piece(piece)]
     has_words = any(map(str.isalpha, text))
     if len(found) == 1 and not has_words:

@@ -19,8 +19,8 @@ from scans.decoder.checksum import is_valid
 from scans.decoder.strokes import as_array
 from scans.models import Batch, Entry, Report
 from scans.models.cheque_filters import FROM_THE_PAPER
-from scans.models.entries import prefetch_rejections, prefetch_steps
-from scans.ranking.misreadings import KEPT, misreadings_of, odds_of
+from scans.models.entries import prefetch_history, prefetch_rejections
+from scans.ranking.misreadings import MOST_MISREADINGS, misreadings_of, odds_of
 from scans.sending import holdings
 from scans.sending.holdings import Holdings
 
@@ -92,7 +92,7 @@ def _load_details(entries: Sequence[Entry]) -> dict[int, Holdings]:
     """Prefetch what the results show of each cheque, and return what the bank holds, by batch."""
     prefetch_related_objects(
         entries,
-        prefetch_steps(),
+        prefetch_history(),
         prefetch_rejections(),
         Prefetch("batch__reports", Report.objects.newest_first()),
     )
@@ -153,7 +153,7 @@ def _candidates(pattern: str, numbers: list[str], batches: QuerySet[Batch]) -> l
 
     Exact matches are left out, as the page lists those by themselves.
     """
-    readings_per_number = max(KEPT // len(numbers), FEWEST_READINGS)
+    readings_per_number = max(MOST_MISREADINGS // len(numbers), FEWEST_READINGS)
     readings = {
         reading for number in numbers for reading in misreadings_of(number, readings_per_number)
     }

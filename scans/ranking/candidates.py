@@ -16,7 +16,7 @@ from scans.decoder.checksum import MODULUS, PLACE_VALUES, numbers_of
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.strokes import LENGTH, Cells, characters_of, has_strokes
 from scans.ranking.bursts import are_beyond_the_model
-from scans.ranking.history import NOBODY
+from scans.ranking.history import NO_NUMBER
 from scans.ranking.known_numbers import Found, best_of_each, search_known
 from scans.ranking.prior import VALID_NUMBERS, Prior, are_listed
 from scans.ranking.rates import REMAINDER_BEFORE, Floats, Rates, likelihoods_of_endings
@@ -143,10 +143,10 @@ class Block:
         characters = characters_of(cells)
         self.readings = numbers_of(characters)
         # History holds a batch's own clean readings, and none of them is evidence for itself.
-        self.left_out = np.where(statuses_of(characters) == Status.OK, self.readings, NOBODY)
+        self.left_out = np.where(statuses_of(characters) == Status.OK, self.readings, NO_NUMBER)
         if prior and prior.history:
             was_never_seen = prior.history.times_seen(self.left_out.clip(0)) == 0
-            self.left_out[was_never_seen] = NOBODY
+            self.left_out[was_never_seen] = NO_NUMBER
 
     def scores(self, cheques: Integers, numbers: Integers) -> Floats:
         """Return the likelihood times the weight, for each pair of a cheque and a number."""

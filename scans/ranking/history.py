@@ -1,7 +1,7 @@
 """The accounts that have been seen, and how much likelier that makes them and their neighbours.
 
 A *sighting* is one cheque that bore an account's number. Several methods take `left_out`, which
-holds a number, or `NOBODY`, for each number that is asked about. One sighting of that number is
+holds a number, or `NO_NUMBER`, for each number that is asked about. One sighting of that number is
 not counted, because a reading is no evidence for itself.
 """
 
@@ -19,7 +19,7 @@ Integers = NDArray[np.int64]
 # Banks issue numbers in runs, so a new account is likely to share a block with known ones.
 BLOCK_SIZES = (10**6, 10**4, 10**3)
 # This stands where there is no account number.
-NOBODY = -1
+NO_NUMBER = -1
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class History:
         return float(self.weight_of_sightings(accounts, self.counts.sum()) + from_neighbours)
 
     def count_within(
-        self, starts: Integers, size: int, left_out: Integers | int = NOBODY
+        self, starts: Integers, size: int, left_out: Integers | int = NO_NUMBER
     ) -> tuple[Integers, Integers]:
         """Return how many accounts were seen in each range of numbers, and how often in all."""
         # Any type but uint32 would make NumPy convert all the numbers for each search.
@@ -75,7 +75,7 @@ class History:
             accounts[ranges_with_left_out] -= was_seen_once
         return accounts, sightings
 
-    def times_seen(self, numbers: Integers, left_out: Integers | int = NOBODY) -> Integers:
+    def times_seen(self, numbers: Integers, left_out: Integers | int = NO_NUMBER) -> Integers:
         _, sightings = self.count_within(numbers, 1, left_out)
         return sightings
 
@@ -90,7 +90,7 @@ class History:
         further_sightings = sightings - accounts
         return np.asarray(accounts * self.first_time + further_sightings * self.each_further_time)
 
-    def weights(self, numbers: Integers, left_out: Integers | int = NOBODY) -> Floats:
+    def weights(self, numbers: Integers, left_out: Integers | int = NO_NUMBER) -> Floats:
         """Return all that history adds to the weight of each of these numbers."""
         accounts, sightings = self.count_within(numbers, 1, left_out)
         weights = self.weight_of_sightings(accounts, sightings)

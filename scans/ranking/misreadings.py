@@ -13,7 +13,7 @@ CHARACTERS = "0123456789?"
 # A blot can turn any digit into any other, so every misreading has at least this chance.
 BLOT_CHANCE = 2e-4
 # By default, only this many of a number's likeliest readings are kept.
-KEPT = 3000
+MOST_MISREADINGS = 3000
 # A scanner seldom reads more digits than this as other digits.
 MOST_MISREAD = 3
 
@@ -31,7 +31,7 @@ def _reading_chances() -> Floats:
     return np.asarray(np.transpose(by_character_and_digit) + BLOT_CHANCE)
 
 
-def misreadings_of(number: str, kept: int = KEPT) -> list[str]:
+def misreadings_of(number: str, kept: int = MOST_MISREADINGS) -> list[str]:
     """Return the likeliest readings of a cheque that bears this number, other than the number.
 
     >>> {"805390?08", "885390388"} <= set(misreadings_of("805390308"))

@@ -14,7 +14,7 @@ from scans.decoder.checksum import are_valid
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.strokes import Cells, characters_of
 from scans.ranking.candidates import Block
-from scans.ranking.history import NOBODY, Floats
+from scans.ranking.history import NO_NUMBER, Floats
 from scans.ranking.prior import Prior
 from scans.ranking.rates import OTHER_DIGITS, Rates
 from scans.ranking.scans import Scans
@@ -57,7 +57,7 @@ def _shares_with(rate: float) -> Floats:
 def _likelihoods_by_cause(scans: Scans, rates: Rates, prior: Prior | None) -> Floats:
     """Return a row of three likelihoods for each scan that was keyed or does not read clean."""
     is_unclean = statuses_of(characters_of(scans.cells)) != Status.OK
-    is_keyed = scans.keyed != NOBODY
+    is_keyed = scans.keyed != NO_NUMBER
     of_unkeyed = _likelihoods_of_unkeyed(scans.cells[is_unclean & ~is_keyed], rates, prior)
     of_keyed = _likelihoods_of_keyed(Scans(scans.cells[is_keyed], scans.keyed[is_keyed]), rates)
     return np.concatenate((of_unkeyed, of_keyed))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scans.decoder.checksum import MODULUS, numbers_of
 from scans.decoder.report import Status, statuses_of
 from scans.decoder.strokes import Cells, characters_of
-from scans.ranking.history import NOBODY, Floats, History, Integers
+from scans.ranking.history import NO_NUMBER, Floats, History, Integers
 
 Numbers = NDArray[np.uint32]
 
@@ -21,7 +21,7 @@ class Prior:
     weight: float  # A listed number is this many times as likely as an unlisted one.
     history: History | None = None
 
-    def weights(self, numbers: Integers, left_out: Integers | int = NOBODY) -> Floats:
+    def weights(self, numbers: Integers, left_out: Integers | int = NO_NUMBER) -> Floats:
         """Return how many times as likely each number is as one of which nothing is known."""
         weights = np.where(are_listed(self.numbers, numbers), float(self.weight), 1)
         if self.history:

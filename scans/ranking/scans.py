@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scans.decoder.checksum import PLACE_VALUES
 from scans.decoder.strokes import LENGTH, Cells, has_strokes
-from scans.ranking.history import NOBODY, Integers
+from scans.ranking.history import NO_NUMBER, Integers
 
 # Learning looks at no more than this many of a batch's cheques.
 SAMPLE = 2000
@@ -20,12 +20,12 @@ EARLIER_SAMPLE = 4000
 
 class Scans(NamedTuple):
     cells: Cells
-    keyed: Integers  # Each is the number on the paper, or `NOBODY` if that was not keyed.
+    keyed: Integers  # Each is the number on the paper, or `NO_NUMBER` if that was not keyed.
 
     @classmethod
     def of(cls, cells: Cells, keyed: Sequence[int] | None = None) -> "Scans":
         """Return all but the blank and torn scans, which say nothing of the strokes."""
-        numbers = np.full(len(cells), NOBODY) if keyed is None else np.array(keyed, np.int64)
+        numbers = np.full(len(cells), NO_NUMBER) if keyed is None else np.array(keyed, np.int64)
         keep = has_strokes(cells)
         return cls(cells[keep], numbers[keep])
 
@@ -47,7 +47,7 @@ class Scans(NamedTuple):
         """
         keyed_digits = self.keyed[:, None] // PLACE_VALUES % 10
         is_the_keyed_digit = keyed_digits[..., None] == np.arange(10)
-        was_not_keyed = self.keyed == NOBODY
+        was_not_keyed = self.keyed == NO_NUMBER
         return np.asarray(is_the_keyed_digit | was_not_keyed[:, None, None])
 
 

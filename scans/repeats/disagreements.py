@@ -1,7 +1,7 @@
 """Cheques whose two scans bear different numbers. Each needs the paper, even if it was sent.
 
 A disagreement is not stored, but worked out from the repeats whenever it is asked for. To keep that
-cheap, a repeat between two approved batches is looked at only if `note` has marked it.
+cheap, a repeat between two approved batches is looked at only if `mark_repeats` has marked it.
 """
 
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Disagreement(NamedTuple):
 def _repeats_to_look_at() -> QuerySet[Repeat]:
     """Return the repeats that may hold a disagreement.
 
-    Numbers change only in a batch that is not approved, and `note` follows each approval.
+    Numbers change only in a batch that is not approved, and `mark_repeats` follows each approval.
     """
     unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
     may_disagree = Q(may_disagree=True) | Q(batch__in=unapproved) | Q(twin_batch__in=unapproved)
@@ -74,12 +74,12 @@ def of(batch: Batch) -> dict[int, Disagreement]:
     }
 
 
-def concern_approved(entry: Entry) -> bool:
+def needs_paper_though_approved(entry: Entry) -> bool:
     """Whether the cheque needs the paper although it was approved. Keying it then always counts."""
     return entry.batch.version > 0 and entry.pk in of(entry.batch)
 
 
-def unsent_batches() -> set[int]:
+def batch_ids_kept_back() -> set[int]:
     """Return the ids of the approved batches that a disagreement keeps from being sent."""
     unsent = Batch.objects.unsent().filter(sent_count=0).values_list("pk", flat=True)
     repeats = _repeats_to_look_at().filter(Q(batch__in=unsent) | Q(twin_batch__in=unsent))
@@ -89,7 +89,7 @@ def unsent_batches() -> set[int]:
     return batch_ids & set(unsent)
 
 
-def note(batch: Batch) -> None:
+def mark_repeats(batch: Batch) -> None:
     """Mark which of the batch's repeats hold a disagreement. Call this as a batch is approved."""
     repeats = Repeat.objects.filter(Q(batch=batch) | Q(twin_batch=batch))
     for repeat in repeats.select_related("batch", "twin_batch"):

@@ -144,7 +144,7 @@ def _hide_scans_set_aside_for(batch: Batch, others: dict[int, Bundle]) -> None:
 
     They would only pair the batch's cheques with other cheques of the same customers.
     """
-    set_aside = twins.relying_on(batch)
+    set_aside = twins.decisions_relying_on(batch)
     indexes_by_batch = defaultdict(list)
     for pk, position in set_aside.values_list("entry__batch", "entry__position"):
         indexes_by_batch[pk].append(position - 1)

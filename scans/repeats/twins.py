@@ -95,7 +95,7 @@ def _repeats(**conditions: object) -> QuerySet[Repeat]:
     return repeats.order_by("first", "twin_batch")
 
 
-def holding_each(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
+def repeats_by_position(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
     """Return, by position, the repeat that holds the cheque. Repeats of void batches do not count.
 
     If several hold it, the one with the oldest twin batch comes last, and so is kept.
@@ -157,7 +157,7 @@ def set_aside(
         if confirmed:
             data["same"] = confirmed
         event = trail.record(actor, Action.SET_ASIDE_REPEATS, batch=batch, data=data)
-        decisions.write(batch, event, Outcome.SET_ASIDE, new_decisions)
+        decisions.write_many(batch, event, Outcome.SET_ASIDE, new_decisions)
         return len(new_decisions)
 
 
@@ -244,7 +244,7 @@ def _neighbouring_files(batch: Batch) -> list[int]:
     return [*before[:NEIGHBOURING_FILES], *after[:NEIGHBOURING_FILES]]
 
 
-def relying_on(batch: Batch) -> QuerySet[Decision]:
+def decisions_relying_on(batch: Batch) -> QuerySet[Decision]:
     """Return the decisions that set a scan aside, in any batch, for a cheque of this batch."""
     naming_a_twin = Decision.objects.filter(twin__isnull=False, twin__batch=batch)
     return naming_a_twin.in_force().order_by("pk")

@@ -26,7 +26,7 @@ from scans.models import Action, Batch, Desk, ForgottenFile, Person, Report, Rig
 from scans.models.batches import BULKY_FIELDS
 from scans.ranking.misreadings import could_be_misread
 from scans.sending import recovering
-from scans.sending.file_names import as_it_was_sent, family_of, version_in
+from scans.sending.file_names import family_of, name_as_sent, version_in
 from scans.sending.report_files import CHANGES_HEADING, changes_csv, changes_in
 
 # A file of this size holds the changed lines of a million cheques.
@@ -50,7 +50,7 @@ class BankFile(NamedTuple):
         return self.name.endswith(".txt")
 
 
-def give(actor: Person, *, files: Iterable[tuple[str, bytes]]) -> int:
+def take_in(actor: Person, *, files: Iterable[tuple[str, bytes]]) -> int:
     """Take in files and zips, by name and content, and return how many files were new.
 
     If any is refused, none is stored.
@@ -77,7 +77,7 @@ def _read(saved_as: str, content: bytes) -> Iterator[BankFile]:
         raise BadInput("file_too_large", limit=LARGEST_MIB)
     if saved_as.lower().endswith(".zip"):
         yield from _read_zip(saved_as, content)
-    elif name := as_it_was_sent(saved_as):
+    elif name := name_as_sent(saved_as):
         yield BankFile(name, _as_it_was_written(name, content))
     else:
         raise BadInput("not_a_sent_name", name=saved_as)
@@ -90,7 +90,7 @@ def _read_zip(saved_as: str, content: bytes) -> list[BankFile]:
             named = [
                 (name, member)
                 for member in archive.infolist()
-                if (name := as_it_was_sent(PurePosixPath(member.filename).name))
+                if (name := name_as_sent(PurePosixPath(member.filename).name))
             ]
             if sum(member.file_size for _, member in named) > LARGEST_MIB * MIB:
                 raise BadInput("file_too_large", limit=LARGEST_MIB)

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scans.common.forms import Form, PressForm, ReasonPressForm, StepForm
+from scans.common.forms import Form, PressForm, ReasonPressForm, ReasonRevisionForm
 from scans.intake.forms import FilesField
 from scans.lib.digits import items_in
 from scans.restoring.settling import Answer
@@ -20,7 +20,7 @@ class BankFilesForm(Form):
     )
 
 
-class VouchForm(StepForm):
+class VouchForm(ReasonRevisionForm):
     name = forms.CharField(max_length=255, required=False)
     are_still_unposted = forms.BooleanField(required=False)
 

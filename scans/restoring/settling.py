@@ -37,7 +37,7 @@ def journal_names_every_file() -> bool:
 
     A download leaves no trace outside the desk, so only a person can say that there was none.
     """
-    return Desk.current().sends_by_export and restores.has_read_the_journal()
+    return Desk.current().sends_by_export and restores.has_export_run_since_restore()
 
 
 def settle(
@@ -72,7 +72,7 @@ def settle(
         desk.save()
         facts = {**labels, "is_complete": is_complete, "answers": answers_text}
         trail.record(actor, Action.RESTORE_SETTLED, data=facts)
-        alerts.keep_only("export", [])
+        alerts.replace_for_topic("export", [])
 
 
 def _act_on_answers(

@@ -35,7 +35,7 @@ def _page(request: DeskRequest, form: BankFilesForm, status: int = 200) -> HttpR
     context = {
         "desk": desk,
         "form": form,
-        "has_read_the_journal": restores.has_read_the_journal(),
+        "has_export_run_since_restore": restores.has_export_run_since_restore(),
         "journal_names_every_file": settling.journal_names_every_file(),
         "kept_back": [_kept_back_context(batch) for batch in forgotten.kept_back()],
         "not_imported": files.waiting().exclude(fingerprint__in=fingerprints)[:MOST_LISTED],
@@ -51,7 +51,7 @@ def _kept_back_context(batch: Batch) -> dict[str, Any]:
         "batch": batch,
         "files": files,
         "file_ids": [file.pk for file in files],
-        "rejected": recovering.left_rejected(holdings.of(batch)),
+        "rejected": recovering.positions_still_rejected(holdings.of(batch)),
         "are_all_given": all(file.content for file in files),
         "needs_a_name": not any(file.file for file in files),
     }
@@ -65,7 +65,7 @@ def give_files(request: DeskRequest) -> HttpResponse:
         limit = bank_files.LARGEST_MIB * MIB + 1
         files = ((file.name, file.read(limit)) for file in form.cleaned_data["bank_files"])
         with showing_refusal(form):
-            count = bank_files.give(request.user, files=files)
+            count = bank_files.take_in(request.user, files=files)
             if count:
                 messages.success(request, _("Files taken in: {count:,}.").format(count=count))
             else:

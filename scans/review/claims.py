@@ -160,7 +160,7 @@ def _claim(actor: Person, batch: Batch, start: int) -> None:
     Claim.objects.update_or_create(person=actor, defaults=fields)
 
 
-def put_down(person: Person) -> None:
+def end_claim(person: Person) -> None:
     """End the person's claim, if they have one."""
     Claim.objects.filter(person=person).delete()
 

@@ -21,7 +21,7 @@ from scans.review.choices import CHOICES, Choice
 from scans.sending import holdings
 
 
-def check_correct_in(person: Person, batch: Batch) -> None:
+def check_batch_can_be_corrected(person: Person, batch: Batch) -> None:
     check_right(person, Right.REVIEW)
     if batch.is_void:
         raise Refused("batch_void")
@@ -31,7 +31,7 @@ def check_correct_in(person: Person, batch: Batch) -> None:
 
 def check_decide_a_correction(person: Person, batch: Batch) -> None:
     """Refuse if nobody would be left to approve the correction, since whoever decides cannot."""
-    check_correct_in(person, batch)
+    check_batch_can_be_corrected(person, batch)
     other_approvers = four_eyes.possible_approvers(batch).exclude(pk=person.pk)
     if batch.is_under_four_eyes and not other_approvers.exists():
         raise Forbidden("nobody_left_to_approve")
@@ -75,9 +75,9 @@ def correct(
         if made:
             return made
         check_correct(actor, entry)
-        if entry.is_a_repeat and not is_no_repeat:
+        if entry.has_a_twin and not is_no_repeat:
             raise Refused("correcting_a_repeat")
-        is_unchanged = entry.ruling == (choice.outcome, number)
+        is_unchanged = entry.outcome_and_number == (choice.outcome, number)
         if is_unchanged and not _needs_deciding_again(entry):
             raise Refused("same_number" if choice.takes_a_number else "same_outcome")
         amendments.open_if_approved(actor, entry.batch, note)
@@ -95,7 +95,7 @@ def correct(
 
 def _needs_deciding_again(entry: Entry) -> bool:
     """Whether a new decision has an effect, even if it gives the same outcome and number."""
-    return disagreements.concern_approved(entry) or _awaits_a_decision(entry)
+    return disagreements.needs_paper_though_approved(entry) or _awaits_a_decision(entry)
 
 
 def _awaits_a_decision(entry: Entry) -> bool:
@@ -126,11 +126,11 @@ def correct_several(
         to_open = [entry for entry in entries if not _is_already_opened(revision, actor, entry)]
         if not to_open:
             return
-        check_correct_in(actor, batch)
+        check_batch_can_be_corrected(actor, batch)
         check_revision(revision, version=batch.version)
         amendments.open_if_approved(actor, batch, reason)
         for entry in to_open:
-            if entry.is_a_repeat:
+            if entry.has_a_twin:
                 raise Refused("repeat_among_several", position=entry.position)
             event = trail.record(actor, Action.REOPENED, entry=entry)
             decisions.write_one(entry, event, Outcome.REOPENED, note=reason)

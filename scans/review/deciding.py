@@ -129,9 +129,9 @@ def _event_data(
     elif entry.batch.version:
         # Review's Undo passes over events with the key above, and must not pass over this one.
         data["correction_in_review"] = True
-    if rejection := rejections.answered_by_keying(entry, number):
+    if rejection := rejections.rejection_presented_again(entry, number):
         data[PRESENTS_AGAIN] = rejection.event_id
-    if is_keyed and disagreements.concern_approved(entry):
+    if is_keyed and disagreements.needs_paper_though_approved(entry):
         data[SETTLES_SCANS] = True
     return data
 
@@ -258,7 +258,7 @@ def undo(actor: Person, *, event: Event) -> int:
         elif event.entry_id:
             decisions.write_one(batch.entries.get(pk=event.entry_id), undoing, Outcome.REOPENED)
         else:
-            decisions.write(batch, undoing, Outcome.REOPENED, reopenings)
+            decisions.write_many(batch, undoing, Outcome.REOPENED, reopenings)
         return len(reopenings)
 
 

@@ -10,12 +10,12 @@ from scans.common.forms import (
     Form,
     PressForm,
     ReasonForm,
+    ReasonRevisionForm,
     RevisionForm,
-    StepForm,
     id_field,
     note_field,
 )
-from scans.lib.digits import narrow
+from scans.lib.digits import to_half_width
 from scans.models import Person
 from scans.review.choices import CHOICES
 
@@ -75,12 +75,12 @@ class CorrectionForm(ReasonForm):
     is_no_repeat = forms.BooleanField(required=False)
 
 
-class SeveralForm(StepForm):
+class SeveralForm(ReasonRevisionForm):
     positions = forms.CharField(label=_("Which cheques"), max_length=2000)
 
     def clean_positions(self) -> set[int]:
         """Read a list of positions and ranges, such as "1, 4-6"."""
-        typed = narrow(self.cleaned_data["positions"])
+        typed = to_half_width(self.cleaned_data["positions"])
         with_plain_dashes = re.sub(r"\s*[-–—~至到]\s*", "-", typed)
         positions: set[int] = set()
         for part in re.findall(r"[^\s,;、]+", with_plain_dashes):

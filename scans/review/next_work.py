@@ -31,7 +31,7 @@ class Work(NamedTuple):
         return self.part is not None and len(self.run) >= RUN_LENGTH
 
 
-def go_on(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Work | None:
+def next_for(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Work | None:
     """Give the person their own bundle, or else this one, or else the oldest that is free.
 
     In this batch, the cheques `after` that position come first, so that skipped ones come last.
@@ -54,7 +54,7 @@ def choose(actor: Person, *, batch: Batch) -> Work | None:
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     if batch.is_to_review and not claims.take(actor, batch):
         return None
-    return go_on(actor, batch=batch)
+    return next_for(actor, batch=batch)
 
 
 def open_cheque(actor: Person, *, entry: Entry) -> Work:
@@ -63,7 +63,7 @@ def open_cheque(actor: Person, *, entry: Entry) -> Work:
     batch = entry.batch
     check_unapproved(batch)
     part = _own_part_with_work(actor) or claims.take(actor, batch)
-    cheque = batch.entries.with_steps().get(pk=entry.pk)
+    cheque = batch.entries.with_history().get(pk=entry.pk)
     if part and part.batch == batch and part.covers(entry.position):
         claims.renew(part)
         return Work(batch, [cheque, *run_after(part, entry.position)], part)
@@ -72,11 +72,11 @@ def open_cheque(actor: Person, *, entry: Entry) -> Work:
 
 def run_after(part: Part, position: int) -> list[Entry]:
     """Return the part's next cheques to key after this position."""
-    return list(part.to_key().filter(position__gt=position).with_steps()[:RUN_LENGTH])
+    return list(part.to_key().filter(position__gt=position).with_history()[:RUN_LENGTH])
 
 
 def waiting_for(person: Person) -> Batch | None:
-    """Return the bundle that `go_on` would give, without claiming it."""
+    """Return the bundle that `next_for` would give, without claiming it."""
     own = _own_part_with_work(person)
     return own.batch if own else free_bundles().first()
 
@@ -110,7 +110,7 @@ def _has_to_count(part: Part) -> bool:
 
 def _take_another(actor: Person, preferred: Batch | None) -> Part | None:
     """Give up the person's bundle, and claim the preferred one or else the oldest free one."""
-    claims.put_down(actor)
+    claims.end_claim(actor)
     preferred_first = sorted(free_bundles(), key=lambda batch: batch != preferred)
     for batch in preferred_first:
         part = claims.take(actor, batch)

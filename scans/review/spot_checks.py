@@ -11,7 +11,7 @@ from scans.common.decisions import NewDecision
 from scans.common.errors import Problem
 from scans.intake import alerts
 from scans.models import Action, Basis, Entry, Outcome, Person
-from scans.models.cheque_filters import DECIDED, NOT_CHECKED, SURE
+from scans.models.cheque_filters import DECIDED, SPOT_CHECK_NOT_MADE, SURE
 
 
 def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
@@ -37,13 +37,13 @@ def follow_up_miss(actor: Person, entry: Entry) -> None:
     """Make the batch's sure cheques need the paper, and add an alert. The caller holds its lock."""
     batch = entry.batch
     taken_on_suggestion = DECIDED & Q(decision__basis=Basis.SUGGESTION)
-    taken_as_sure = taken_on_suggestion & (Q(is_sure=True) | NOT_CHECKED)
+    taken_as_sure = taken_on_suggestion & (Q(is_sure=True) | SPOT_CHECK_NOT_MADE)
     unproved = batch.entries.filter(SURE | taken_as_sure).order_by("position")
     reopenings = [NewDecision(pk) for pk in unproved.values_list("pk", flat=True)]
     if reopenings:
         data = {"position": entry.position, "cheques": len(reopenings)}
         event = trail.record(actor, Action.SPOT_CHECK_MISSED, batch=batch, data=data)
-        decisions.write(batch, event, Outcome.REOPENED, reopenings)
+        decisions.write_many(batch, event, Outcome.REOPENED, reopenings)
     decisions.end_sureness(batch)
     code = "spot_check_missed" if batch.scanner else "spot_check_missed_unnamed"
     miss = Problem(code, scanner=batch.scanner_name, position=entry.position, batch=batch.pk)

@@ -60,7 +60,7 @@ def _accept_in(actor: Person, batch: Batch, shown: int) -> int:
     check_revision({"sure": shown}, sure=max(shown, len(new)))
     if new:
         event = trail.record(actor, Action.ACCEPTED_SURE, batch=batch, data={"cheques": len(new)})
-        decisions.write(batch, event, Outcome.CORRECTED, new)
+        decisions.write_many(batch, event, Outcome.CORRECTED, new)
     return len(new)
 
 

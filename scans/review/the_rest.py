@@ -19,7 +19,7 @@ SECOND_LOOKS = (
 )
 
 
-def check_review(person: Person, batch: Batch) -> None:
+def check_leave_the_rest(person: Person, batch: Batch) -> None:
     decisions.check_decide(person, batch)
     if not batch.open_count:
         raise Refused("nothing_open")
@@ -34,13 +34,13 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
             return done.decisions.count()
         free = _open_and_free(actor, batch)
         new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
-        check_review(actor, batch)
+        check_leave_the_rest(actor, batch)
         check_revision(revision, reopenings=reopenings(batch))
         if not new:
             raise Refused("held_by_colleagues", names=holders(actor, batch))
         data = {"cheques": len(new)}
         event = trail.record(actor, Action.LEFT_THE_REST, batch=batch, data=data, comment=reason)
-        decisions.write(batch, event, Outcome.UNRESOLVED, new, reason)
+        decisions.write_many(batch, event, Outcome.UNRESOLVED, new, reason)
         return len(new)
 
 

@@ -20,7 +20,7 @@ def check_reopen_unresolved(person: Person, batch: Batch) -> None:
     if not batch.reopenable_count:
         raise Refused("nothing_unresolved")
     if batch.version:
-        corrections.check_correct_in(person, batch)
+        corrections.check_batch_can_be_corrected(person, batch)
 
 
 def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
@@ -39,7 +39,7 @@ def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
         reopenings = [NewDecision(pk) for pk in entry_ids]
         data = {"cheques": len(reopenings)}
         event = trail.record(actor, Action.REOPENED_UNRESOLVED, batch=batch, data=data)
-        decisions.write(batch, event, Outcome.REOPENED, reopenings)
+        decisions.write_many(batch, event, Outcome.REOPENED, reopenings)
         return len(reopenings)
 
 
@@ -63,7 +63,7 @@ def give_up(
         if entry.last_decision_id != last_decision_id:
             raise Refused("no_longer_listed")
         event = trail.record(actor, Action.GAVE_UP, entry=entry, comment=note)
-        with counters.following(entry.batch, Q(pk=entry.pk)):
+        with counters.updated_for(entry.batch, Q(pk=entry.pk)):
             GivingUp.objects.create(decision_id=last_decision_id, event=event)
 
 
@@ -82,7 +82,7 @@ def put_back(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
             return
         check_put_back(actor, entry)
         trail.record(actor, Action.PUT_BACK, entry=entry)
-        with counters.following(entry.batch, Q(pk=entry.pk)):
+        with counters.updated_for(entry.batch, Q(pk=entry.pk)):
             GivingUp.objects.filter(decision=entry.decision_id).delete()
 
 

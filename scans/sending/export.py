@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scans.common import chain, trail
 from scans.common.errors import Problem, Refused
-from scans.common.locks import alone, lock
+from scans.common.locks import job_lock, lock
 from scans.intake import alerts
 from scans.lib import files
 from scans.lib.text import printable
@@ -36,12 +36,12 @@ def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]
     written. Each reason is an alert until a run no longer meets it.
     """
     run = Export(folder.resolve(), written)
-    with alone("export"):
+    with job_lock("export"):
         with run.noting_failure():
             if isinstance(actor, str):
                 raise Refused("export_as_nobody", person=actor)
             run.work(actor)
-        for refusal, batch in alerts.keep_only("export", run.failures):
+        for refusal, batch in alerts.replace_for_topic("export", run.failures):
             if isinstance(actor, Person):
                 trail.record_refusal(actor, Step.EXPORT, refusal, batch=batch)
     return [refusal for refusal, _ in run.failures]
@@ -152,7 +152,7 @@ class Export:
         path = self.folder / file.path
         if path.parent.is_file():
             raise Refused("export_name_taken", path=str(path.parent))
-        if path.exists() and not files.holds(path, file.content):
+        if path.exists() and not files.has_content(path, file.content):
             raise Refused("export_name_taken", path=str(path))
         if file.baseline:
             path.parent.mkdir(exist_ok=True)
@@ -197,7 +197,7 @@ def _choose_the_route(actor: Person) -> None:
 
     What was downloaded before stays sent, and an alert names it.
     """
-    if not rules.settle_on_export(actor):
+    if not rules.choose_export_if_no_route(actor):
         return
     downloaded = Sending.objects.standing().filter(route=Route.DOWNLOAD).order_by("-pk")
     names = list(downloaded.values_list("file", flat=True)[:MOST_DOWNLOADS_NAMED])

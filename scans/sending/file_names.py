@@ -38,10 +38,10 @@ def version_in(name: str) -> int:
     return int(re.findall(r"-v(\d+)", name)[-1])
 
 
-def as_it_was_sent(saved_as: str) -> str | None:
+def name_as_sent(saved_as: str) -> str | None:
     """Return the name that the desk gave this file, or None if it is no file for the bank.
 
-    >>> as_it_was_sent("Batch-3-scan-v1 (2).TXT"), as_it_was_sent("batch-3-scan-v1-copy.txt")
+    >>> name_as_sent("Batch-3-scan-v1 (2).TXT"), name_as_sent("batch-3-scan-v1-copy.txt")
     ('batch-3-scan-v1.txt', None)
     """
     found = _SAVED_NAME.fullmatch(saved_as.strip().lower())

@@ -34,7 +34,7 @@ def kept_back() -> list[Batch]:
     return [batch for batch in batches.defer(*BULKY_FIELDS).order_by("pk") if waiting_for(batch)]
 
 
-def lost_of(batch: Batch) -> list[ForgottenFile]:
+def not_received_files(batch: Batch) -> list[ForgottenFile]:
     """Return the batch's forgotten files that the bank lacks, and that no later file followed."""
     lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     later = Sending.objects.filter(report__batch=batch, at__gte=OuterRef("at"))

@@ -2,7 +2,7 @@
 
 from django import forms
 
-from scans.common.forms import Form, PressForm, ReasonForm, StepForm, id_field
+from scans.common.forms import Form, PressForm, ReasonForm, ReasonRevisionForm, id_field
 
 
 class ReceiptForm(PressForm):
@@ -17,7 +17,7 @@ class SentFileForm(Form):
     sending = id_field(required=False)
 
 
-class RejectForm(StepForm):
+class RejectForm(ReasonRevisionForm):
     is_still_unposted = forms.BooleanField(required=False)
 
 

@@ -157,7 +157,7 @@ def check_vouch(person: Person, batch: Batch) -> None:
         raise Refused("approve_before_vouching")
 
 
-def left_rejected(held: Holdings) -> list[int]:
+def positions_still_rejected(held: Holdings) -> list[int]:
     """Return the positions of the rejected cheques that would stay listed after `vouch`."""
     due, differing = held.compare()
     with_new_line = {change.position for change in (*due, *differing)}
@@ -186,7 +186,7 @@ def vouch(
         check_vouch(actor, batch)
         waiting = forgotten.waiting_for(batch)
         held = holdings.of(batch)
-        rejected = left_rejected(held)
+        rejected = positions_still_rejected(held)
         file_ids = [file.pk for file in waiting]
         check_revision(revision, version=batch.version, forgotten=file_ids, unposted=rejected)
         if rejected and not are_still_unposted:
@@ -210,7 +210,7 @@ def vouch(
 
 def _checked_name(typed: str, batch: Batch) -> str:
     """Return the typed name as the desk would have written it, if this batch can have sent it."""
-    name = file_names.as_it_was_sent(typed)
+    name = file_names.name_as_sent(typed)
     if not name:
         raise BadInput("not_a_sent_name", name=typed)
     if not batch.sent_count and not name.endswith(".txt"):

@@ -76,7 +76,7 @@ def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
     decided = Decision.objects.filter(number__in=by_number.keys()).values("entry")
     unsent = Batch.objects.filter(due_count__gt=0).exclude(state=State.VOID)
     entries = Entry.objects.filter(pk__in=read.union(decided)).among(unsent)
-    found = list(entries.select_related("batch").with_steps())
+    found = list(entries.select_related("batch").with_history())
     held = holdings.of_each(entry.batch for entry in found)
     for entry in found:
         line = entry.line_in(entry.batch.version)

@@ -66,7 +66,7 @@ class Recorder:
     """Collects rejections of some cheques of one batch, which `recording` then stores."""
 
     def __init__(self, batch: Batch, positions: Collection[int]) -> None:
-        entries = batch.entries.filter(position__in=positions).with_steps()
+        entries = batch.entries.filter(position__in=positions).with_history()
         self.entries = {entry.position: entry for entry in entries}
         self.checker = Checker(holdings.of(batch), positions)
         self.recorded: list[Rejection] = []
@@ -236,7 +236,7 @@ def _get_rejection(entry: Entry, pk: int) -> Rejection:
     return found
 
 
-def answered_by_keying(entry: Entry, number: str) -> Rejection | None:
+def rejection_presented_again(entry: Entry, number: str) -> Rejection | None:
     """Return the rejection whose line would go to the bank again if this number were keyed."""
     if not entry.batch.open_rejection_count:
         return None

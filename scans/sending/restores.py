@@ -126,6 +126,6 @@ def _notice_forgotten_taking_back(journal: Journal) -> None:
                 alerts.add(("taken back", at, file), problem, batch=sending.report.batch)
 
 
-def has_read_the_journal() -> bool:
+def has_export_run_since_restore() -> bool:
     """Whether an export has run since the restore."""
     return Alert.objects.filter(code="desk_restored").exists()

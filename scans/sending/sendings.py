@@ -44,7 +44,7 @@ def queue() -> QuerySet[Batch]:
     unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
     kept_back = Q(pk__in=[batch.pk for batch in forgotten.kept_back()])
-    needs_paper = Q(pk__in=disagreements.unsent_batches())
+    needs_paper = Q(pk__in=disagreements.batch_ids_kept_back())
     return Batch.objects.unsent().exclude(waiting | kept_back | needs_paper).order_by("pk")
 
 
@@ -156,7 +156,7 @@ def state_once_in_folder(sending: Sending) -> SendingState:
     return SendingState.AT_BANK if is_collected else SendingState.TO_HAND_ON
 
 
-def takes_a_person(sending: Sending) -> bool:
+def needs_handing_on(sending: Sending) -> bool:
     """Whether somebody has yet to hand the file on, now or once its export is finished."""
     if sending.is_being_delivered:
         return state_once_in_folder(sending) == SendingState.TO_HAND_ON

@@ -56,7 +56,7 @@ def _by_settings(days: list[date], stored: list[ExpectedFile]) -> Iterator[Expec
             yield rows.get((day, scanner.pk)) or ExpectedFile(day=day, scanner=scanner)
 
 
-def not_come(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
+def not_arrived(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     """Return the expected files for which there is no batch, whether or not they were excused."""
     batches = Batch.objects.not_void().of_days(first, last)
     arrived = set(batches.values_list("day", "scanner"))

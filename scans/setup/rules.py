@@ -168,7 +168,7 @@ def set_working_day(
         return follow_the_calendar(actor, desk)
 
 
-def check_period(keep_days: int | None) -> None:
+def check_keep_days(keep_days: int | None) -> None:
     """Refuse a period for keeping finished batches that is too short."""
     if keep_days is not None and keep_days < SHORTEST_KEEPING.days:
         raise BadInput("keeping_too_short", days=SHORTEST_KEEPING.days)
@@ -179,7 +179,7 @@ def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = No
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         before = {"keep_days": desk.keep_days}
-        check_period(keep_days)
+        check_keep_days(keep_days)
         if changes := trail.changes(before, {"keep_days": keep_days}):
             check_revision(revision, **before)
             desk.keep_days = keep_days
@@ -188,7 +188,7 @@ def set_keeping(actor: Person, *, keep_days: int | None, revision: Revision = No
 
 
 @chain.atomic()
-def settle_on_export(actor: Person) -> bool:
+def choose_export_if_no_route(actor: Person) -> bool:
     """Make export the desk's route if nobody has chosen one, and return whether it did so."""
     desk = Desk.locked()
     if desk.route:

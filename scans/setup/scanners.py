@@ -41,7 +41,7 @@ def present_name(name: str) -> str:
     return scanner.name if scanner else tidy_name(name)
 
 
-def named_in(file_name: str) -> str:
+def name_in_file_name(file_name: str) -> str:
     """Return the name of the scanner that a file's name mentions, or "" unless there is just one.
 
     Old names count too, but retired scanners do not.

@@ -111,7 +111,7 @@ def change_person(
         if changes.keys() != {"full_name"}:
             check_manage(actor, person)
         if not person.may(Right.REVIEW):
-            claims.put_down(person)
+            claims.end_claim(person)
         if not person.is_active:
             end_sessions(person)
         trail.record(actor, Action.STAFF_CHANGED, subject=person, data=changes)

@@ -109,5 +109,5 @@ def record_wrong_password(
 def record_sign_out(user: Person | None, **signal: Any) -> None:
     """Record that the person has signed out, and free the bundle that they held."""
     if user:
-        claims.put_down(user)
+        claims.end_claim(user)
         trail.record(user, Action.SIGNED_OUT)

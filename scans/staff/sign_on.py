@@ -82,7 +82,7 @@ def admit(visitor: Visitor, *, address: str) -> Person:
         if not visitor.role:
             refusal = Forbidden("no_group")
             if person:
-                claims.put_down(person)
+                claims.end_claim(person)
                 people.end_sessions(person)
         elif not person:
             refusal = Forbidden("not_linked")
@@ -103,7 +103,7 @@ def _update_from_provider(person: Person, visitor: Visitor) -> None:
         Person.objects.filter(pk=person.pk).update(**wanted)
         person.refresh_from_db()
         if not person.may(Right.REVIEW):
-            claims.put_down(person)
+            claims.end_claim(person)
         trail.record(None, Action.STAFF_CHANGED, subject=person, data=changes | {"via": "sign_on"})
 
 

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from scans.decoder.strokes import LENGTH
-from scans.lib.digits import count_digits, is_scientific, narrow
+from scans.lib.digits import count_digits, is_scientific, to_half_width
 
 # Longer cells are not taken for numbers. The second limit includes leading zeros.
 MOST_CHARACTERS = 40
@@ -31,7 +31,7 @@ def number_in(cell: str) -> int | None:
     elif is_scientific(cell):
         return _scientific_number(cell)
     else:
-        text = _ZERO_DECIMALS.sub("", narrow(cell))
+        text = _ZERO_DECIMALS.sub("", to_half_width(cell))
         if len(text) > MOST_CHARACTERS or not _NUMBER.fullmatch(text):
             return None
         digits = re.sub(r"\D", "", text)
@@ -46,7 +46,7 @@ def number_in(cell: str) -> int | None:
 
 def _scientific_number(cell: str) -> int | None:
     """Return the number in a cell such as 3.45882865E+8, unless rounding has cost it digits."""
-    value = Decimal(narrow(cell).replace(",", "."))
+    value = Decimal(to_half_width(cell).replace(",", "."))
     digits_before_the_point = value.adjusted() + 1
     digits_written = len(value.as_tuple().digits)
     if digits_before_the_point > LENGTH or digits_written < digits_before_the_point:

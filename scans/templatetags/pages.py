@@ -130,6 +130,6 @@ def own_language_names() -> list[tuple[str, str]]:
 
 
 @register.filter
-def at(things: Mapping[int, object], key: int) -> object:
+def lookup(things: Mapping[int, object], key: int) -> object:
     """Look up a key that is held in a variable, which a template cannot do by itself."""
     return things.get(key)

@@ -46,7 +46,7 @@ CHECKS: list[Callable[[Person, Any], None]] = [
     shortfalls.check_account_for,
     shortfalls.check_withdraw_answer,
     shortfalls.check_write_off,
-    the_rest.check_review,
+    the_rest.check_leave_the_rest,
     twins.check_set_aside,
     unresolved.check_give_up,
     unresolved.check_put_back,
@@ -69,7 +69,7 @@ for step_check in CHECKS:
 register.filter("counted_before_in", shortfalls.counted_before_in)
 
 
-@register.inclusion_tag("approval/four_eyes_cost.html")
-def four_eyes_cost(person: Person, batch: Batch, on_count: bool = False) -> dict[str, object]:
+@register.inclusion_tag("approval/four_eyes_warning.html")
+def four_eyes_warning(person: Person, batch: Batch, on_count: bool = False) -> dict[str, object]:
     """Warn a person if deciding in this batch would keep them from approving it."""
-    return {"cost": four_eyes.cost_of_deciding(person, batch), "on_count": on_count}
+    return {"warning": four_eyes.warning_for_deciding(person, batch), "on_count": on_count}

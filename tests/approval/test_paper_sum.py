@@ -100,7 +100,7 @@ def test_a_shortfall_outlasts_its_report_and_its_day(page, short, clock):
     assert "3 cheques were counted and never scanned" in page("/today/")
     assert "3 cheques were counted and never scanned" in page("/")
     assert "short.txt" in page("/unresolved/")
-    assert "never scanned" in keeping.why_each_stays(timezone.now())[short.pk]
+    assert "never scanned" in keeping.reasons_to_stay(timezone.now())[short.pk]
 
 
 def test_the_cheques_may_come_in_a_later_batch(as_, page, reviewer, approver, short):
@@ -161,7 +161,7 @@ def test_a_shortfall_is_settled_in_parts_and_can_be_put_back(as_, page, approver
     account_for(approver, short, "given_up", 2, reason="Lost in the van.")
     assert "short.txt" not in page("/unresolved/")
     assert "Lost in the van." in page("/unresolved/?show=given_up")
-    assert keeping.why_each_stays(timezone.now() + timedelta(days=1))[short.pk] == ""
+    assert keeping.reasons_to_stay(timezone.now() + timedelta(days=1))[short.pk] == ""
     press(as_(approver), f"/batches/{short.pk}/count/", "Take this back")
     assert "1 cheque was counted and never scanned" in page("/unresolved/")
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from scans.audit import seals
 from scans.common import chain, trail
 from scans.common.errors import Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.days import closing
 from scans.decoder.strokes import cells_of
 from scans.models import Action, Closing, Decision, Entry, Event, OriginalPart, Rejection
@@ -148,7 +148,7 @@ def test_a_stretch_covers_the_earlier_rows_of_its_batches(reviewer, finished, mo
 
 def test_a_second_check_is_refused_at_once(as_, auditor, finished):
     client = as_(auditor)
-    with alone("erase"):
+    with job_lock("erase"):
         assert "is under way" in client.get("/audit/seal/", {"seal": chain.present_seal()}).text
 
 

@@ -39,7 +39,7 @@ def test_after_a_helper_has_left_the_cheques_come_in_their_order(visit, reviewer
     page.clock.run_for(POLL_MILLISECONDS)  # A page that has just saved skips one poll.
     poll(page)
     expect(page.locator("#holders")).to_contain_text("You have no. 1 to 15.")
-    claims.put_down(colleague)
+    claims.end_claim(colleague)
     with page.expect_response("**/further/?batch=*&after=15"):
         poll(page)
     numpad(page, f"{ONE}\n" * 9)

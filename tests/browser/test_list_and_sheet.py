@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from scans.models import Scanner
 from scans.setup import expected
 from tests import cast
-from tests.branches import THURSDAY, bring, finish, open_for
+from tests.branches import THURSDAY, bring, expect_scanners, finish
 from tests.browser.chromium import poll
 
 BLUE_BUTTONS = """[...document.querySelectorAll("main :is(button, .button)")]
@@ -48,7 +48,7 @@ def test_a_printed_sheet_has_the_branches_that_are_folded_away(
     visit, admin, reviewer, approver, clock
 ):
     clock(THURSDAY, 12)
-    open_for(admin, "Harbour", "Market")
+    expect_scanners(admin, "Harbour", "Market")
     finish(approver, bring(reviewer, "Harbour"))
     page = visit(approver, "/today/")
     page.get_by_role("button", name="Close the day").click()
@@ -64,7 +64,7 @@ def test_a_press_meant_for_one_row_does_not_land_on_the_next(
     visit, admin, reviewer, approver, clock
 ):
     clock(THURSDAY, 12)
-    open_for(admin, "Dock", "Harbour", "Market")
+    expect_scanners(admin, "Dock", "Harbour", "Market")
     page = visit(approver, "/", clock=True)
     page.get_by_role("button", name="No cheques today").first.hover()
     # With the page's time stopped, the press comes at the very moment at which the rows move.

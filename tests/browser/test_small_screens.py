@@ -34,7 +34,7 @@ def batches(admin, approver):
     approve(approver, work_through(clerk, sent))
     downloads.download_unsent(clerk)
     decide(clerk, work_through(clerk, waiting), 1, "457508000", note="A note. " * 30)
-    next_work.go_on(clerk)
+    next_work.next_for(clerk)
     alerts.add((LONG,), Refused("file_empty"), path=f"/scans/{LONG}")
     return sent, waiting, fresh
 

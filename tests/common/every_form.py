@@ -164,7 +164,7 @@ class World:
         return "/sent/"
 
     def without_journal(self):
-        alerts.keep_only("export", [(Refused("journal_gone", folder="/reports"), None)])
+        alerts.replace_for_topic("export", [(Refused("journal_gone", folder="/reports"), None)])
         return "/sent/"
 
     def restored(self):
@@ -213,8 +213,8 @@ class World:
         return path
 
     def claim_again(self):
-        claims.put_down(self.clerk)
-        next_work.go_on(self.colleague)
+        claims.end_claim(self.clerk)
+        next_work.next_for(self.colleague)
 
     def all_sure(self):
         self.batch = cast.upload(self.clerk, scanned(SMUDGED) * 2)
@@ -486,7 +486,7 @@ FORMS = [
     Form(
         "The folder is new",
         reach=World.without_journal,
-        meanwhile=lambda world: alerts.keep_only("export", []),
+        meanwhile=lambda world: alerts.replace_for_topic("export", []),
     ),
     Form(
         "Save, and let the desk send again",

@@ -14,7 +14,7 @@ from scans.intake import alerts
 from scans.models import Action, Batch, Closing, Event, Scanner
 from scans.setup import expected, scanners
 from tests import cast
-from tests.branches import FRIDAY, MONDAY, THURSDAY, bring, finish, open_for, set_calendar
+from tests.branches import FRIDAY, MONDAY, THURSDAY, bring, expect_scanners, finish, set_calendar
 from tests.cast import words
 from tests.pages import form_with, parsed, press
 
@@ -25,7 +25,7 @@ PAGE = f"/today/?to={THURSDAY}"
 def harbour(admin, reviewer, approver, clock):
     """It is Thursday noon. Harbour's batch is sent, and Market's file has not come."""
     clock(THURSDAY, 12)
-    open_for(admin, "Harbour", "Market")
+    expect_scanners(admin, "Harbour", "Market")
     return finish(approver, bring(reviewer, "Harbour"))
 
 

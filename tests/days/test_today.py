@@ -184,8 +184,8 @@ def test_review_serves_the_earliest_day_first(reviewer, colleague, cut_off, cloc
     later = another(reviewer, 1)
     clock(FRIDAY, 15)
     earlier = another(reviewer, 2)
-    assert next_work.go_on(reviewer).batch == earlier
-    assert next_work.go_on(colleague).batch == later
+    assert next_work.next_for(reviewer).batch == earlier
+    assert next_work.next_for(colleague).batch == later
 
 
 def test_unfinished_work_of_earlier_days_stays_in_sight(as_, reviewer, approver, cut_off, clock):

@@ -4,7 +4,7 @@ import pytest
 
 from scans.decoder.reader import fast_path, read_scan
 from scans.decoder.scan import Form
-from scans.decoder.text import MAX_LINE, MIB, Text, Unreadable
+from scans.decoder.text import MAX_LINE_LENGTH, MIB, Text, Unreadable
 from tests.drawing import (
     damaged,
     notices,
@@ -293,7 +293,7 @@ def test_another_number_is_not_taken_for_a_count(title):
         (FILE.replace("\n", "\n\n").encode(), "blank line after every row"),
         (text([WIDE] * 3).encode(), "empty"),
         (b"Dear colleague,\n", "No complete entry"),
-        (FILE.encode() + b"x" * (MAX_LINE + 1) + b"\n", "10,000 characters"),
+        (FILE.encode() + b"x" * (MAX_LINE_LENGTH + 1) + b"\n", "10,000 characters"),
     ],
 )
 def test_a_refusal_names_the_cause(content, cause):
@@ -302,7 +302,7 @@ def test_a_refusal_names_the_cause(content, cause):
 
 
 def test_a_line_at_the_limit_is_read():
-    assert report(FILE + "é" * MAX_LINE) == LINES
+    assert report(FILE + "é" * MAX_LINE_LENGTH) == LINES
 
 
 def test_endless_input_is_refused_at_the_size_limit():
@@ -313,7 +313,7 @@ def test_endless_input_is_refused_at_the_size_limit():
 
 def test_tabs_cannot_widen_a_file_without_limit(monkeypatch):
     monkeypatch.setattr(fast_path, "MAX_COLUMNS", MIB)
-    tabs = "\t" * MAX_LINE + "\n"
+    tabs = "\t" * MAX_LINE_LENGTH + "\n"
     assert report(FILE + tabs) == LINES
     with pytest.raises(Unreadable, match="tabs widen the file past the limit of 1 MiB"):
         read(FILE + tabs * 14)

@@ -72,7 +72,7 @@ def test_a_ranking_stays_as_it_was(reviewer, approver, later):
 
 def test_a_clean_reading_is_flagged_and_the_approver_is_told_why(as_, reviewer, approver, later):
     flag = f"It reads clean, but the cheque may bear {KNOWN}, which was seen 13 times"
-    assert entry(later, 2).flag == flag
+    assert entry(later, 2).why_flagged == flag
     assert not entry(later, 2).is_sure
     decide(reviewer, later, 2, pick="490067719")
     assertContains(as_(approver).get(f"/batches/{later.pk}/approve/"), flag)

@@ -149,7 +149,7 @@ def test_a_new_file_is_taken_only_if_it_stays_the_same_while_watched(
         waits.append(seconds)
         os.utime(put(tmp_path, "a.txt", FILE), (0, 0))
 
-    monkeypatch.undo()  # The other tests do not wait, as a fixture sets `WATCHED` to 0.
+    monkeypatch.undo()  # The other tests do not wait, as a fixture sets `WATCH_SECONDS` to 0.
     monkeypatch.setattr(time, "sleep", finish_the_file)
     os.utime(put(tmp_path, "a.txt", FILE[:224]), (0, 0))
     put(tmp_path, "b.txt", scanned(CLEAN))

@@ -15,7 +15,7 @@ from scans.review import next_work
 from scans.sending import downloads, receipts, restores
 from scans.setup import rules
 from tests import cast
-from tests.branches import FRIDAY, MONDAY, THURSDAY, TUESDAY, bring, finish, open_for
+from tests.branches import FRIDAY, MONDAY, THURSDAY, TUESDAY, bring, expect_scanners, finish
 from tests.drawing import SMUDGED, scanned
 from tests.pages import form_with, parsed, press
 
@@ -134,7 +134,7 @@ def test_a_shortfall_counts_what_is_not_yet_accounted_for(reviewer, approver):
 
 
 def test_a_missing_branch_carries_over_until_its_file_comes(admin, reviewer, approver, clock):
-    open_for(admin, "Quay")
+    expect_scanners(admin, "Quay")
     closing.close(approver, day=THURSDAY)
     clock(FRIDAY, 9)
     assert [(item.name, item.since) for item in work()] == [("Quay", THURSDAY), ("Quay", FRIDAY)]
@@ -143,13 +143,13 @@ def test_a_missing_branch_carries_over_until_its_file_comes(admin, reviewer, app
 
 
 def test_a_desk_that_never_closes_days_is_asked_about_today_alone(admin, clock):
-    open_for(admin, "Quay")
+    expect_scanners(admin, "Quay")
     clock(TUESDAY, 17)
     assert [(item.kind, item.since) for item in work()] == [(kinds.MISSING_BRANCH, TUESDAY)]
 
 
 def test_once_a_day_was_closed_every_later_one_has_to_be(admin, approver, clock):
-    open_for(admin)
+    expect_scanners(admin)
     closing.close(approver, day=THURSDAY)
     clock(MONDAY, 9)
     assert sentences() == ["Nobody has closed Friday 8 January."]
@@ -168,7 +168,7 @@ def test_a_day_that_was_opened_again_is_listed_however_old_it_is(approver, clock
 def test_a_new_desk_lists_what_is_not_set_up_until_it_is_or_is_dismissed(as_, rows, admin):
     assert len(rows(admin)) == 5
     clerk = cast.hire("clerk", "reviewer")
-    open_for(admin)
+    expect_scanners(admin)
     press(as_(admin), "/", "Dismiss")
     assert rows(admin) == [
         "Nobody has chosen how reports reach the bank. Dismiss Choose a way",

@@ -13,7 +13,7 @@ from tests import cast
 @pytest.mark.parametrize(("checks", "wrong"), [(412, 0.0075), (300, 0.01), (2000, 0.004)])
 def test_the_stated_bound_holds_in_95_of_100_runs(checks, wrong):
     misses = np.random.default_rng(0).binomial(checks, wrong, 2000).tolist()
-    bounds = {count: binomial.least_right(checks, count) for count in set(misses)}
+    bounds = {count: binomial.proved_share_right(checks, count) for count in set(misses)}
     runs_where_it_holds = [count for count in misses if bounds[count] <= 1 - wrong]
     assert len(runs_where_it_holds) >= 0.95 * len(misses)
 

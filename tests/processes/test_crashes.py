@@ -144,7 +144,7 @@ def test_a_killed_export_delivers_once_though_the_bank_takes_the_files(
 
 
 def test_what_a_killed_server_acknowledged_is_there(real_desk):
-    real_desk.key_everything()
+    real_desk.make_nothing_sure()
     real_desk.take_in(scanned(SMUDGED) * 300)
     acknowledged = []
 

@@ -9,7 +9,7 @@ NAMES = [f"desk{number}" for number in range(20)]
 
 def test_twenty_reviewers_on_two_servers_take_each_bundle_once(real_desk):
     real_desk.add_staff(**dict.fromkeys(NAMES, "reviewer"))
-    real_desk.key_everything()
+    real_desk.make_nothing_sure()
     for extra in range(4):
         real_desk.take_in(scanned(SMUDGED) * 40 + scanned(CLEAN) * extra)
 

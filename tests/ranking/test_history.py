@@ -9,11 +9,11 @@ from scans.decoder.checksum import PLACE_VALUES, are_valid
 from scans.decoder.strokes import ALL_STROKES, TOP_STROKE, as_array, cells_of
 from scans.ranking import simulator
 from scans.ranking.candidates import SURE, rank
-from scans.ranking.history import NOBODY, History
+from scans.ranking.history import NO_NUMBER, History
 from scans.ranking.lessons import Lessons
 from scans.ranking.prior import Prior
 from scans.ranking.rates import Rates, likelihoods_of_endings
-from tests.accidents import ACCIDENTS, befall
+from tests.accidents import ACCIDENTS, apply_accident
 from tests.drawing import AMBIGUOUS, damaged
 
 # These are the bits of the three strokes in each lower row.
@@ -55,7 +55,7 @@ def test_the_search_agrees_with_weighing_every_number(cells):
     likelihoods = rates.likelihoods(as_array(cells))
     digits = near[:, None] // PLACE_VALUES % 10
     unweighted = likelihoods[0, np.arange(9), digits].prod(axis=1)
-    clean_reading = 490067719 if cells == cells_of("490067719") else NOBODY
+    clean_reading = 490067719 if cells == cells_of("490067719") else NO_NUMBER
     scores = unweighted * prior.weights(near, left_out=np.full(len(near), clean_reading))
     total = likelihoods_of_endings(likelihoods)[0][0, 0] + (scores - unweighted).sum()
     best_three = np.sort(scores)[::-1][:3]
@@ -135,7 +135,9 @@ def test_what_the_model_does_not_describe_is_never_sure(cells):
 def test_accidents_seldom_give_a_sure_wrong_number(accident):
     random = np.random.default_rng(0)
     true = simulator.random_accounts(12_000, random)
-    cells = befall(simulator.scan(true, simulator.TYPICAL, random), ACCIDENTS[accident], random)
+    cells = apply_accident(
+        simulator.scan(true, simulator.TYPICAL, random), ACCIDENTS[accident], random
+    )
     lessons = Lessons(cells)
     flagged = ~lessons.is_clean
     firsts = (ranked[0] for ranked in rank(cells[flagged], lessons.rates, best=1))

@@ -5,7 +5,7 @@ from scans.ranking import simulator
 from scans.ranking.candidates import SURE, rank
 from scans.ranking.lessons import Lessons
 from scans.ranking.scans import NO_SCANS, Scans
-from tests.accidents import ODDITIES, befall, garble, substitute
+from tests.accidents import ODDITIES, apply_accident, garble, substitute
 
 
 def learnt(fault, count, earlier_count=0):
@@ -17,7 +17,7 @@ def learnt(fault, count, earlier_count=0):
         true = customers.cheques(count)
         cells = simulator.scan(true, simulator.TYPICAL, random)
         if fault:
-            cells = befall(cells, fault, random)
+            cells = apply_accident(cells, fault, random)
         return cells, true
 
     cells, true = scan(count)

@@ -36,8 +36,8 @@ def test_a_listed_candidate_is_marked_and_comes_first(as_, admin, reviewer):
 def test_a_complete_register_flags_a_clean_stranger(as_, admin, reviewer):
     load(as_(admin), EXPORT, complete="on")
     batch = upload(reviewer)
-    assert entry(batch, 1).flag == ""
-    assert entry(batch, 5).flag == "It reads clean, but the register lacks 000000051"
+    assert entry(batch, 1).why_flagged == ""
+    assert entry(batch, 5).why_flagged == "It reads clean, but the register lacks 000000051"
     assert batch.open_count == 4
     assert not entry(batch, 5).is_sure
 

@@ -75,7 +75,7 @@ def test_a_sent_cheque_is_listed_until_it_is_keyed(as_, reviewer, approver, is_l
     approve(approver, again, repeats_explanation="No. 8 is another cheque.")
     assert is_listed(first)
     later = timezone.now() + timedelta(days=1)
-    assert "a second scan contradicts" in keeping.why_each_stays(later)[first.pk]
+    assert "a second scan contradicts" in keeping.reasons_to_stay(later)[first.pk]
     correct(reviewer, first, 8, RIGHT)
     assert not is_listed(first)
     with pytest.raises(Refused, match="why they are not repeats"):

@@ -147,7 +147,7 @@ def test_a_batch_that_the_bank_has_cannot_be_made_void(approver, batch, settle):
 def test_a_line_that_was_keyed_differently_the_second_time_is_listed_and_not_sent(
     as_, admin, reviewer, approver, batch, settle
 ):
-    bank_files.give(admin, files=[(f"batch-{batch.pk}-monday-v1.txt", REPORT)])
+    bank_files.take_in(admin, files=[(f"batch-{batch.pk}-monday-v1.txt", REPORT)])
     work_through(reviewer, batch)
     cast.decide(reviewer, batch, 3, "490067115")
     approve(approver, batch)
@@ -183,10 +183,10 @@ def in_a_zip(name, content):
 def test_a_file_is_taken_however_it_was_saved(admin, reviewer, at_the_bank, saved):
     upload(reviewer)
     files = [saved(name, content) for name, content in at_the_bank]
-    assert bank_files.give(admin, files=files) == 2
+    assert bank_files.take_in(admin, files=files) == 2
     stored = ForgottenFile.objects.order_by("pk")
     assert [(each.file, bytes(each.content)) for each in stored] == at_the_bank
-    assert bank_files.give(admin, files=at_the_bank) == 0
+    assert bank_files.take_in(admin, files=at_the_bank) == 0
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_a_wrong_file_is_refused_with_its_cause(as_, admin, batch, name, content
 def test_another_file_under_a_known_name_is_refused(admin, sent):
     changed = REPORT.replace(CLEAN.encode(), OTHER.encode())
     with pytest.raises(Refused, match="is not the file that was sent"):
-        bank_files.give(admin, files=[(Sending.objects.get().file, changed)])
+        bank_files.take_in(admin, files=[(Sending.objects.get().file, changed)])
 
 
 def test_changes_wait_for_the_file_before_them(admin, reviewer, sent):
@@ -228,9 +228,9 @@ def test_changes_wait_for_the_file_before_them(admin, reviewer, sent):
         return f"batch-{sent.pk}-monday-v{version}-amendment-changes.csv"
 
     later = b'\xef\xbb\xbf"line","before","after"\r\n"1","457508000","000000051"\r\n'
-    bank_files.give(admin, files=[(name_of(3), later)])
+    bank_files.take_in(admin, files=[(name_of(3), later)])
     assert Sending.objects.count() == 1
-    bank_files.give(admin, files=[(name_of(2), CHANGES)])
+    bank_files.take_in(admin, files=[(name_of(2), CHANGES)])
     assert rejections.rejectable(cast.entry(sent, 1)).line == "000000051"
 
 
@@ -239,7 +239,9 @@ def test_a_rejection_that_a_forgotten_file_has_answered_does_not_open_again(
 ):
     report = Sending.objects.get().file
     presented = CHANGES.replace(OTHER.encode(), CLEAN.encode())
-    bank_files.give(admin, files=[(f"batch-{sent.pk}-monday-v2-amendment-changes.csv", presented)])
+    bank_files.take_in(
+        admin, files=[(f"batch-{sent.pk}-monday-v2-amendment-changes.csv", presented)]
+    )
     cast.record_list(reviewer, f"{report},1,Frozen")
     form = form_with(as_(reviewer), cast.entry(sent, 1).get_absolute_url(), "Record the rejection")
     assert "may have gone to the bank again" in form.send(reason="Frozen").text
@@ -365,7 +367,7 @@ def test_an_unapproved_correction_in_the_backup_does_not_undo_the_one_that_repla
     with forgotten():
         correct(reviewer, approver, sent)
         files = send_all(reviewer)
-    bank_files.give(admin, files=files)
+    bank_files.take_in(admin, files=files)
     settle(send=[sent])
     approve(approver, sent)
     assert send_all(reviewer) == []

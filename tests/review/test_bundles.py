@@ -18,7 +18,7 @@ from tests.pages import form_with, parsed, press
 
 def run_of(person, **options):
     """Return the positions that Review gives the person next, or None if it gives no bundle."""
-    work = next_work.go_on(person, **options)
+    work = next_work.next_for(person, **options)
     return [cheque.position for cheque in work.run] if work else None
 
 
@@ -73,7 +73,7 @@ def test_each_run_names_the_next_until_the_bundle_ends(as_, reviewer, large):
 
 
 def test_nothing_further_is_given_of_a_colleagues_bundle(as_, reviewer, colleague, large):
-    next_work.go_on(colleague)
+    next_work.next_for(colleague)
     assert forms_in(as_(reviewer).get(f"/review/further/?batch={large.pk}&after=0")) == []
 
 
@@ -81,9 +81,9 @@ def test_a_bundle_is_finished_before_the_oldest_free_one_is_taken(reviewer, coll
     upload(reviewer, scanned(AMBIGUOUS) * 3)
     second = upload(reviewer, scanned(SMUDGED, AMBIGUOUS))
     third = upload(reviewer, scanned(AMBIGUOUS))
-    next_work.go_on(colleague)
+    next_work.next_for(colleague)
     visited = []
-    while work := next_work.go_on(reviewer):
+    while work := next_work.next_for(reviewer):
         positions = [cheque.position for cheque in work.run]
         visited.append((work.batch, positions))
         for position in positions:
@@ -95,14 +95,14 @@ def test_a_bundle_is_finished_before_the_oldest_free_one_is_taken(reviewer, coll
 
 def test_choosing_a_batch_puts_down_the_bundle_in_hand(as_, reviewer, colleague, batch):
     other = upload(reviewer, scanned(AMBIGUOUS))
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     assert heading(as_(reviewer).get(other.review_url())) == "Cheque 1"
-    assert next_work.go_on(colleague).batch == batch
+    assert next_work.next_for(colleague).batch == batch
 
 
 def test_choosing_a_colleagues_batch_offers_help_and_a_free_bundle(as_, reviewer, colleague, batch):
     upload(reviewer, scanned(AMBIGUOUS), "free.txt")
-    next_work.go_on(colleague)
+    next_work.next_for(colleague)
     page = as_(reviewer).get(batch.review_url())
     assert heading(page) == "A colleague has monday.txt"
     assertContains(page, "Help with monday.txt")
@@ -111,12 +111,12 @@ def test_choosing_a_colleagues_batch_offers_help_and_a_free_bundle(as_, reviewer
 
 def test_keying_one_cheque_of_another_bundle_frees_nothing(as_, reviewer, colleague, batch):
     other = upload(reviewer, scanned(AMBIGUOUS) * 2)
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     form = form_with(as_(reviewer), entry(other, 1).review_url(), "Save")
     page = form.send(number="490067719", follow=True)
     assert heading(page) == "Cheque 3"
     assertContains(page, "This is another bundle: monday.txt")
-    assert next_work.go_on(colleague).batch == other
+    assert next_work.next_for(colleague).batch == other
 
 
 def test_a_chosen_cheque_comes_first_though_it_is_sure_or_a_colleague_has_it(
@@ -131,7 +131,7 @@ def test_a_chosen_cheque_comes_first_though_it_is_sure_or_a_colleague_has_it(
 
 @pytest.mark.parametrize(("minutes", "run"), [(9, None), (11, [3, 4])])
 def test_a_claim_lapses_after_ten_idle_minutes(reviewer, colleague, batch, minutes, run):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     go_idle(minutes)
     assert run_of(colleague) == run
 
@@ -149,7 +149,7 @@ def test_a_save_keeps_the_bundle_and_a_poll_does_not(as_, reviewer, batch):
 def test_a_late_save_does_not_take_a_lapsed_bundle_back(as_, reviewer, colleague, batch):
     form = form_with(as_(reviewer), "/review/", "Save")
     go_idle(11)
-    next_work.go_on(colleague)
+    next_work.next_for(colleague)
     answer = form.send(number="490067719", htmx=True)
     assert parsed(answer).select_one("#last-step")["data-part"] == ""
     assert Claim.objects.get().person == colleague
@@ -158,7 +158,7 @@ def test_a_late_save_does_not_take_a_lapsed_bundle_back(as_, reviewer, colleague
 def test_the_idle_page_says_who_has_what_and_an_approver_can_release_it(
     as_, reviewer, approver, batch
 ):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     page = as_(approver).get("/review/")
     assert heading(page) == "Colleagues hold every bundle"
     assert "reviewer has monday.txt · 2 to key" in " ".join(parsed(page).text.split())
@@ -167,7 +167,7 @@ def test_the_idle_page_says_who_has_what_and_an_approver_can_release_it(
 
 
 def test_helping_splits_what_is_left_and_both_are_told_where(as_, reviewer, colleague, large):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     for position in range(2, 12):
         decide(reviewer, large, position)
     form = form_with(as_(colleague), "/review/", "Help with large.txt")
@@ -183,7 +183,7 @@ def test_helping_splits_what_is_left_and_both_are_told_where(as_, reviewer, coll
 
 
 def test_the_sure_ones_fall_to_whoever_finishes_last(reviewer, colleague, batch):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     claims.help_with(colleague, batch=batch)
     decide(reviewer, batch, 3)
     assert run_of(reviewer) is None
@@ -192,9 +192,9 @@ def test_the_sure_ones_fall_to_whoever_finishes_last(reviewer, colleague, batch)
 
 
 def test_a_helper_who_was_left_alone_can_be_helped_in_turn(reviewer, colleague, large):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     claims.help_with(colleague, batch=large)
-    claims.put_down(reviewer)
+    claims.end_claim(reviewer)
     for position in range(25, 47):
         decide(colleague, large, position)
     claims.help_with(reviewer, batch=large)
@@ -203,7 +203,7 @@ def test_a_helper_who_was_left_alone_can_be_helped_in_turn(reviewer, colleague, 
 
 
 def test_a_last_cheque_is_not_shared(as_, reviewer, colleague, batch):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     decide(reviewer, batch, 3)
     assertNotContains(as_(colleague).get("/review/"), "Help with")
     with pytest.raises(Refused, match="Too little is left"):
@@ -274,7 +274,7 @@ def test_all_pull_lists_are_on_one_page_with_scanner_and_day(as_, reviewer, batc
 
 
 def test_a_helper_prints_only_their_own_part(as_, reviewer, colleague, batch):
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     claims.help_with(colleague, batch=batch)
     link = parsed(as_(colleague).get("/review/")).select_one("[data-prints]")
     sheet = parsed(as_(colleague).get(link["href"]))

@@ -137,4 +137,6 @@ def test_nobody_else_is_told_of_a_declined_correction(as_, colleague, declined):
 def test_a_correction_that_is_keyed_in_review_is_called_one_in_the_trail(reviewer, approved):
     corrections.correct_several(reviewer, batch=approved, positions=[3], reason="A call.")
     decision = cast.decide(reviewer, approved, 3, "490067115")
-    assert cast.told(decision.entry.events.filter(pk=decision.event_id)) == ["A correction of an approved line."]
+    assert cast.told(Event.objects.filter(decisions=decision)) == [
+        "A correction of an approved line."
+    ]

@@ -195,7 +195,7 @@ def test_undo_leaves_other_peoples_decisions_alone(reviewer, colleague, batch):
 def test_a_clean_entry_can_be_reopened_and_must_then_be_decided(reviewer, ready):
     reopen(reviewer, ready, 1)
     assert ready.state == State.REVIEW
-    assert next_work.go_on(reviewer).run == [entry(ready, 1)]
+    assert next_work.next_for(reviewer).run == [entry(ready, 1)]
 
 
 def test_sending_back_shows_the_note_and_does_not_bar(as_, reviewer, approver, ready):

@@ -40,7 +40,7 @@ def work_a_month(reviewer, approver, scan_oddly):
 @pytest.mark.usefixtures("spot_checks")
 def test_the_desk_learns_of_a_scanner_that_changes_whole_digits(reviewer, approver):
     def change_digits(cells, customers, random):
-        accidents.befall(cells, accidents.substitute, random)
+        accidents.apply_accident(cells, accidents.substitute, random)
 
     accepted, wrong = work_a_month(reviewer, approver, change_digits)
     assert wrong <= 0.004 * accepted

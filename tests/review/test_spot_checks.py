@@ -142,7 +142,7 @@ def test_a_miss_sends_all_that_was_sure_to_the_paper(
     assert Alert.objects.get().values["scanner"] == "Quay"
     key_the_paper(reviewer, bundle)
     risky = risks.decided_in(bundle).filter(risks.IS_RISKY)
-    assert list(risky.values_list("pk", "risk")) == [(check.pk, risks.Risk.MISSED)]
+    assert list(risky.values_list("pk", "risk")) == [(check.pk, risks.Risk.SPOT_CHECK_MISSED)]
 
 
 def test_a_miss_neither_forgets_nor_reveals_a_check_that_was_not_made(as_, admin, bundle, check):
@@ -172,7 +172,7 @@ def test_nothing_takes_a_miss_away(as_, admin, bundle, check):
     miss = cast.decide(admin, bundle, check.position, another_number(check))
     deciding.undo(admin, event=miss.event)
     cast.decide(admin, bundle, check.position, check.suggestion)
-    assert risks.decided_in(bundle).get(pk=check.pk).risk == risks.Risk.MISSED
+    assert risks.decided_in(bundle).get(pk=check.pk).risk == risks.Risk.SPOT_CHECK_MISSED
     assert "A spot check missed" in as_(admin).get(f"/batches/{bundle.pk}/approve/").text
     voiding.void(admin, batch=bundle, reason="The wrong day's file.")
     assert "checked on paper, and it was wrong" in cast.words(as_(admin).get("/accuracy/"))
@@ -182,7 +182,7 @@ def test_a_suggestion_that_was_revealed_can_miss_but_not_agree(as_, admin, bundl
     taken = deciding.decide(admin, entry=check, last_decision_id=0, unseen=True)
     deciding.undo(admin, event=taken.event)
     cast.decide(admin, bundle, check.position, check.suggestion)
-    assert risks.decided_in(bundle).get(pk=check.pk).risk == risks.Risk.NOT_CHECKED
+    assert risks.decided_in(bundle).get(pk=check.pk).risk == risks.Risk.SPOT_CHECK_NOT_MADE
     assert "No sure cheque has been checked" in as_(admin).get("/accuracy/").text
     cast.decide(admin, bundle, check.position, another_number(check))
     assert Alert.objects.count() == 1

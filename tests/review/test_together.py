@@ -27,7 +27,7 @@ def test_leaving_the_rest_spares_a_colleagues_part_and_is_undone_in_one_step(
 ):
     batch = upload(reviewer, scanned(AMBIGUOUS) * 4)
     client = as_(reviewer)
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     claims.help_with(colleague, batch=batch)
     form = form_with(client, batch.get_absolute_url(), "Leave the rest")
     assert form.send(reason=" ").status_code == 409
@@ -97,7 +97,7 @@ def test_a_cheque_that_is_sent_to_the_paper_is_left_out_of_an_old_pages_press(
     old = form_with(as_(colleague), mostly_sure.get_absolute_url(), "Accept the 4 sure ones")
     press(as_(reviewer), f"/sure/?batch={mostly_sure.pk}", "Send to the paper")
     assertContains(old.send(follow=True), "Sure cheques accepted: 3.")
-    assert [cheque.position for cheque in next_work.go_on(colleague).run] == [2, 3, 4]
+    assert [cheque.position for cheque in next_work.next_for(colleague).run] == [2, 3, 4]
 
 
 def test_a_void_batch_gets_no_decisions(reviewer, approver, batch):

@@ -259,7 +259,7 @@ def test_the_number_needs_the_paper_until_somebody_has_keyed_it(reviewer, sent):
     batch = upload_the_number(clean_cheques=1)
     assert batch.paper_count == 2
     assert cast.entry(batch, 1).candidates[0].was_rejected is True
-    assert "the bank has rejected" in cast.entry(batch, 2).flag
+    assert "the bank has rejected" in cast.entry(batch, 2).why_flagged
 
     cast.decide(reviewer, batch, 1, pick=SMUDGED_ACCOUNT)
     keyed = cast.decide(reviewer, batch, 2, SMUDGED_ACCOUNT)

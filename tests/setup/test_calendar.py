@@ -17,8 +17,8 @@ from tests.branches import (
     THURSDAY,
     TUESDAY,
     bring,
+    expect_scanners,
     finish,
-    open_for,
     set_calendar,
 )
 from tests.pages import press
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("thursday")
 @pytest.fixture
 def thursday(admin, clock):
     clock(THURSDAY, 9)
-    open_for(admin, "Harbour", "Market")
+    expect_scanners(admin, "Harbour", "Market")
 
 
 def missing_on(day):

@@ -7,7 +7,7 @@ import pytest
 
 from scans.models import Desk, Event
 from tests import cast
-from tests.branches import FRIDAY, bring, open_for
+from tests.branches import FRIDAY, bring, expect_scanners
 from tests.pages import parsed, press
 
 
@@ -15,7 +15,7 @@ from tests.pages import parsed, press
 def save(as_, admin, clock):
     """Return a function that types rows into the table, from the top, and saves it."""
     clock(FRIDAY, 9)
-    open_for(admin)
+    expect_scanners(admin)
 
     def with_rows(*rows):
         fields = ("name", "first", "last", "kind")

@@ -143,8 +143,8 @@ class Post:
         if file == self._latest_file_of(bundle) and not self.bank.has(file.name):
             self.deliver(file, arrives=True)
             self.say_what_the_bank_has()
-            if self.bank.has(file.name) and forgotten.lost_of(self.office.batch(bundle)):
-                bank_files.give(self.staff["chief"], files=[(file.name, file.content)])
+            if self.bank.has(file.name) and forgotten.not_received_files(self.office.batch(bundle)):
+                bank_files.take_in(self.staff["chief"], files=[(file.name, file.content)])
 
     # People tell the desk what the bank says.
 

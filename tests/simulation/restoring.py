@@ -119,7 +119,7 @@ class Restore:
 
     def give_files(self, files):
         if files:
-            bank_files.give(self.chief, files=[(file.name, file.content) for file in files])
+            bank_files.take_in(self.chief, files=[(file.name, file.content) for file in files])
             self.post.reached["files given"] += 1
 
     def files_of(self, bundle):

@@ -21,7 +21,7 @@ ARGUMENTS = {
     "which": [0, 0, 0, 0, 1, 1, 2],
     "position": [1, 1, 1, *POSITIONS],
     "number": [0, 0, 1, 2],
-    "ruling": ["paper", "another number", "invalid", "unresolved", "no cheque"],
+    "outcome_and_number": ["paper", "another number", "invalid", "unresolved", "no cheque"],
     "who": ["clerk", "clerk", "clerk", "ann", "auditor"],
     "approver": ["chief", "chief", "ann", "bo", "clerk"],
     "route": Route.values,
@@ -68,7 +68,7 @@ class World:
         self.office.upload(next(self.unscanned))
 
     @step(4)
-    def decide(self, which, position, ruling, who):
+    def decide(self, which, position, outcome_and_number, who):
         bundle = self.bundle(which)
         lines = {
             "paper": self.number(which, position, 0),
@@ -79,7 +79,7 @@ class World:
         }
         with suppress(Refused):
             self.office.amend(bundle, position)
-        self.office.decide(bundle, position, lines[ruling], who)
+        self.office.decide(bundle, position, lines[outcome_and_number], who)
 
     @step(1)
     def accept_the_sure_ones(self, which, who):

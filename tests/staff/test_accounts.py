@@ -193,7 +193,7 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(db, client):
 
 def test_a_leaver_loses_sessions_and_claims_but_keeps_their_name(as_, admin, reviewer, batch):
     decide(reviewer, batch, 2, "345882865")
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     leavers_browser = as_(reviewer)
     admins_browser = as_(admin)
     press(admins_browser, page_of(reviewer), "Save", is_active=False)

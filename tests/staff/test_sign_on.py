@@ -87,7 +87,7 @@ def test_neither_a_name_nor_another_issuers_subject_is_a_person(reviewer):
 def test_groups_give_the_role_at_each_sign_in(reviewer, batch):
     sign_on.link_own(reviewer, visitor=visitor())
     assert admit(visitor(groups=["auditors", "approvers", "reviewers"])).role == "approver"
-    next_work.go_on(reviewer)
+    next_work.next_for(reviewer)
     assert admit(visitor(groups=["auditors"])).role == "auditor"
     assert not Claim.objects.exists()
     assert told(Event.objects.filter(action=Action.STAFF_CHANGED))[-1] == (

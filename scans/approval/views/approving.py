@@ -22,7 +22,7 @@ from scans.approval import (
 from scans.approval.forms import ApprovalForm, DeclineForm, TogetherForm
 from scans.common.error_pages import status_of
 from scans.common.errors import Refused
-from scans.common.forms import StepForm
+from scans.common.forms import ReasonRevisionForm
 from scans.common.permissions import why_not
 from scans.common.views import DeskRequest, allow, background, cleaned, get_batch
 from scans.common.wording.punctuation import listed
@@ -106,7 +106,7 @@ def poll(request: DeskRequest, pk: int) -> HttpResponse:
 
 @allow(POST=Right.APPROVE)
 def void(request: DeskRequest, pk: int) -> HttpResponse:
-    voiding.void(request.user, batch=get_batch(pk), **cleaned(StepForm, request.POST))
+    voiding.void(request.user, batch=get_batch(pk), **cleaned(ReasonRevisionForm, request.POST))
     return redirect("batch", pk)
 
 
@@ -128,7 +128,7 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
     """
     is_correction = batch.is_being_amended or (batch.is_approved and batch.was_amended)
     shows_all = is_correction or request.GET.get("show") == "all"
-    decided = risks.decided_in(batch).with_people().with_steps()
+    decided = risks.decided_in(batch).with_people().with_history()
     if batch.is_being_amended:
         decided = decided.with_rejections()
     shown = decided if shows_all else decided.filter(risks.IS_RISKY)

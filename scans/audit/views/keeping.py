@@ -40,7 +40,7 @@ def _save_period(request: DeskRequest) -> HttpResponse:
         rules.set_keeping(request.user, **data)
         messages.success(request, _("The period is saved."))
         return redirect("settings")
-    rules.check_period(keep_days)
+    rules.check_keep_days(keep_days)
     check_revision(data["revision"], keep_days=present_days)
     return redirect(reverse("confirm_period", query={"keep_days": keep_days}))
 
@@ -50,7 +50,7 @@ def confirm_period(request: DeskRequest) -> HttpResponse:
     keep_days = cleaned(PeriodForm, request.GET)["keep_days"]
     if keep_days is None:
         return redirect("settings")
-    rules.check_period(keep_days)
+    rules.check_keep_days(keep_days)
     context = {
         "desk": Desk.current(),
         "keep_days": keep_days,

@@ -12,7 +12,7 @@ from scans.audit import packs, seals, trail_files
 from scans.audit.forms import TrailForm
 from scans.common import chain, trail
 from scans.common.errors import Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.common.views import (
     DeskRequest,
     allow,
@@ -57,7 +57,7 @@ def check_seal(request: DeskRequest) -> HttpResponse:
     context: dict[str, Any] = {"typed": typed, "seal": chain.present_seal()}
     try:
         if typed:
-            with alone("erase", if_busy=Refused("check_under_way")):
+            with job_lock("erase", if_busy=Refused("check_under_way")):
                 context["stretch"] = seals.check_stretch(typed)
     except Refused as fault:
         context["fault"] = fault

@@ -79,7 +79,7 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
     context = {
         "days": days,
         "is_range": days.is_range,
-        "is_present": days.is_present,
+        "is_present_working_day": days.is_present_working_day,
         "is_today": days.is_today,
         "is_to_come": days.first > timezone.localdate(),
         "now": timezone.now(),
@@ -89,7 +89,7 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
         "closed_days": closings.closed_days(),
         "reopened": closings.exclude(reopening=None).for_display(),
     }
-    if days.is_present:
+    if days.is_present_working_day:
         context |= _present_day_context(days)
     if closed:
         return context | _closed_day_context(days, closed)
@@ -158,9 +158,9 @@ def _tabs(days: Days) -> list[Tab]:
         _("Last month"): (end_of_last_month.replace(day=1), end_of_last_month),
     }
     shown = (days.first, days.last)
-    tabs = [Tab(_("Today"), reverse("today"), days.is_present)]
+    tabs = [Tab(_("Today"), reverse("today"), days.is_present_working_day)]
     for label, dates in ranges.items():
-        is_current = dates == shown and not days.is_present
+        is_current = dates == shown and not days.is_present_working_day
         tabs.append(Tab(label, reverse("today", query=_dates(*dates)), is_current))
     return tabs
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scans.decoder.strokes import WIDTH
-from scans.decoder.text import MAX_LINE, LineTooLong
+from scans.decoder.text import MAX_LINE_LENGTH, LineTooLong
 
 Kinds = NDArray[np.uint8]
 Masks = NDArray[np.uint64]
@@ -98,7 +98,7 @@ class Rows:
 
     def __init__(self, block: bytes) -> None:
         self._set_ascii(plain_spaces(block.decode(errors="replace")).encode("ascii", "replace"))
-        if self._lengths.max() > MAX_LINE:
+        if self._lengths.max() > MAX_LINE_LENGTH:
             raise LineTooLong
 
         self._saved = block

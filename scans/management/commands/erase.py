@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from scans.audit import erasing_runs
 from scans.audit.erasing import Erasure
 from scans.common.errors import Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.lib.text import printable
 from scans.management.base import DeskCommand, person_named
 from scans.models import Batch, Desk, Person
@@ -39,7 +39,7 @@ class Command(DeskCommand):
             raise CommandError("\n".join(map(str, faults)))
 
     def dry_run(self, actor: Person, keep_days: int) -> list[Refused]:
-        with alone("erase"):
+        with job_lock("erase"):
             erasure = Erasure(actor, keep_days)
             erasure.check_records()
             self.report(erasure, "would be erased")

@@ -37,7 +37,7 @@ class Command(DeskCommand):
     def run(self, **options: Any) -> None:
         actor = person_named(options["user"])
         require(actor, Step.IMPORT, Right.REVIEW)
-        if four_eyes.cost_of_uploading(actor):
+        if four_eyes.warning_for_uploading(actor):
             self.stderr.write(f"Four eyes: importing bars {actor} from approving these batches.")
         self.refused_count = 0
         self.importer = unattended.Importer(actor)
@@ -49,7 +49,7 @@ class Command(DeskCommand):
             if not is_dealt_with:
                 to_watch.append(found)
         if to_watch:
-            time.sleep(unattended.WATCHED)
+            time.sleep(unattended.WATCH_SECONDS)
             for found in to_watch:
                 self.try_to_import(found, options["scanner"])
 
@@ -71,7 +71,7 @@ class Command(DeskCommand):
             batch = self.importer.take(
                 found.path,
                 scanner=found.subfolder or scanner,
-                watch_first=found.in_folder,
+                watch_first=found.was_found_in_folder,
                 progress=partial(progress_bar, "Importing", " entries"),
             )
             if batch is None:

@@ -77,5 +77,5 @@ class Command(DeskCommand):
             file=str(path.absolute()),
             cause={"code": refusal.code, "values": refusal.values},
         )
-        alerts.keep_only(loading.ALERT_TOPIC, [(failure, None)])
+        alerts.replace_for_topic(loading.ALERT_TOPIC, [(failure, None)])
         raise refusal

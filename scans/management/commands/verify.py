@@ -8,7 +8,7 @@ from django.db.models import Count, F
 from scans.audit import packs, seals
 from scans.common import chain
 from scans.common.errors import Refused
-from scans.common.locks import alone
+from scans.common.locks import job_lock
 from scans.lib.progress import progress_bar
 from scans.management.base import DeskCommand
 from scans.models import Batch, Report
@@ -21,7 +21,7 @@ class Command(DeskCommand):
         parser.add_argument("--seal", metavar="CODE")
 
     def run(self, **options: Any) -> None:
-        with alone("erase"):
+        with job_lock("erase"):
             if options["seal"] is not None:
                 self.check_seal(options["seal"])
                 return

@@ -19,7 +19,7 @@ from scans.overview.batch_steps import steps_of
 from scans.overview.forms import RowsForm
 from scans.repeats.views import repeats_context
 from scans.review import claims, deciding, sure, the_rest
-from scans.review.corrections import check_correct_in
+from scans.review.corrections import check_batch_can_be_corrected
 from scans.sending.views.reports import reports_context
 from scans.setup import batch_days
 
@@ -85,7 +85,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     pinned_positions = cleaned(RowsForm, request.GET)["row"][:PAGE_SIZE]
     shown = _choose_tab(request, batch)
     _rewrite_query_for_links(request, shown)
-    entries = batch.entries.with_people().with_steps()
+    entries = batch.entries.with_people().with_history()
     if batch.rejected_count:
         entries = entries.with_rejections()
     page = paginate(entries.filter(FILTERS[shown].cheques), "position", request.GET, PAGE_SIZE)
@@ -104,7 +104,8 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
         "to_compare": repeats["repeats"][0] if is_to_compare else None,
         "accepting_is_next": not is_to_compare and not batch.paper_count,
         "steps": steps_of(batch, may_count=request.user.may(Right.REVIEW)),
-        "may_correct": batch.version > 0 and not why_not(check_correct_in, request.user, batch),
+        "may_correct": batch.version > 0
+        and not why_not(check_batch_can_be_corrected, request.user, batch),
         "changes_nothing": not batch.open_count and amendments.changes_nothing(batch),
         "shown": shown,
         "meaning": MEANINGS.get(shown),

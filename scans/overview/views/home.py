@@ -68,7 +68,7 @@ def _page_context(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
     return context | {
         "form": form,
         "declined": declined.of(request.user),
-        "four_eyes_cost": four_eyes.cost_of_uploading(request.user),
+        "four_eyes_warning": four_eyes.warning_for_uploading(request.user),
         "newest_batch": _newest_batch_id(),
         "tabs": _tabs(context["filters"]),
         "poll_url": reverse("home_live", query=request.GET),

@@ -21,7 +21,7 @@ from scans.decoder.text import MAX_BYTES, MIB, Text, Unreadable
 from scans.lib.digits import is_scientific
 from scans.ranking.prior import Numbers
 from scans.register.reading.columns import ROUNDED, SMALLEST_OF_NINE_DIGITS, Column, find_column
-from scans.tables import WORKBOOKS, tables_in
+from scans.tables import WORKBOOK_SIGNATURES, tables_in
 from scans.tables.cells import is_short, number_in
 from scans.tables.table import Limits, Table
 
@@ -65,7 +65,7 @@ def read_register(
     try:
         return _read(tables_in(text, WORKBOOK_LIMITS, language), column)
     except Unreadable:
-        if text.head.startswith(WORKBOOKS):
+        if text.head.startswith(WORKBOOK_SIGNATURES):
             raise
         if other := text.other_format():
             message = f"This is {other}. Save the register as CSV, text or .xlsx."

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scans.decoder.checksum import is_valid
 from scans.decoder.text import Unreadable
-from scans.lib.digits import is_scientific, narrow
+from scans.lib.digits import is_scientific, to_half_width
 from scans.tables.cells import is_short, number_in
 from scans.tables.table import Table
 from scans.tables.text import ANY_SPACE, StrayQuote
@@ -113,7 +113,7 @@ def _is_rounded_account(cell: str) -> bool:
     """Whether the cell is like 1.23E+08: it has lost digits, and is no longer than an account."""
     if not is_scientific(cell) or number_in(cell):
         return False
-    return float(narrow(cell).replace(",", ".")) < 1e9
+    return float(to_half_width(cell).replace(",", ".")) < 1e9
 
 
 def _account_columns(table: Table, sample: Sample) -> Iterator[Column]:

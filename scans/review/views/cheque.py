@@ -120,7 +120,7 @@ def pick(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 def _row(request: DeskRequest, entry: Entry) -> HttpResponse:
     """Render the cheque's row afresh, to replace the one in its batch's table."""
     batch = get_batch(entry.batch_id)
-    entry = batch.entries.with_people().with_steps().with_rejections().get(pk=entry.pk)
+    entry = batch.entries.with_people().with_history().with_rejections().get(pk=entry.pk)
     response = render(request, "review/row.html", {"entry": entry, "is_answer": True})
     return trigger_client_event(response, "changed")
 

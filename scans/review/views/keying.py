@@ -30,13 +30,13 @@ def work(request: DeskRequest) -> HttpResponse:
         return _save(request)
     wanted = cleaned(ReviewChoiceForm, request.GET)
     if not wanted["batch"]:
-        return _serve(request, next_work.go_on(request.user))
+        return _serve(request, next_work.next_for(request.user))
     batch = get_batch(wanted["batch"])
     if wanted["cheque"]:
         return _open_cheque(request, get_entry(batch.pk, wanted["cheque"]))
     if wanted["after"] is None:
         return _choose(request, batch)
-    further_work = next_work.go_on(request.user, batch=batch, after=wanted["after"])
+    further_work = next_work.next_for(request.user, batch=batch, after=wanted["after"])
     return _serve(request, further_work, in_hand=batch)
 
 
@@ -120,7 +120,7 @@ def _show_refused(
     request: DeskRequest, entry: Entry, typed: dict[str, Any], refusal: Refused
 ) -> HttpResponse:
     """Show the cheque's form again, with the refusal and with what the person typed."""
-    entry = get_object_or_404(Entry.objects.imported().with_steps(), pk=entry.pk)
+    entry = get_object_or_404(Entry.objects.imported().with_history(), pk=entry.pk)
     if isinstance(refusal, KeyAgain):
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
     elif isinstance(refusal, deciding.Conflict) and not _uses_the_keyed_number(typed):

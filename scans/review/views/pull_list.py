@@ -59,4 +59,4 @@ def show_all(request: DeskRequest) -> HttpResponse:
 
 def _to_pull(batch: Batch) -> EntryQuerySet:
     cheques: EntryQuerySet = batch.entries.filter(NEEDS_THE_PAPER)
-    return cheques.with_steps()
+    return cheques.with_history()

@@ -79,7 +79,7 @@ def run_context(batch: Batch, run: list[Entry]) -> dict[str, Any]:
         # The list of outcomes is the same for each cheque, so it is rendered only once.
         "outcomes": render_to_string("review/outcomes.html", {"choices": CHOICES}),
         "neighbours": {entry.position: entry for entry in neighbours.defer("ranking")},
-        "repeats": twins.holding_each(batch, positions) if run else {},
+        "repeats": twins.repeats_by_position(batch, positions) if run else {},
     }
 
 

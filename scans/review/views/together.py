@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from scans.common.forms import StepForm
-from scans.common.views import DeskRequest, allow, cleaned, get_batch, page_wanted
+from scans.common.forms import ReasonRevisionForm
+from scans.common.views import DeskRequest, allow, cleaned, get_batch, next_url_of
 from scans.common.wording.punctuation import listed
 from scans.lib.paging import paginate
 from scans.models import Action, Batch, Entry, Right, State
@@ -48,13 +48,15 @@ def _accept(request: DeskRequest) -> HttpResponse:
         messages.info(request, message)
     else:
         messages.info(request, _("Those sure cheques are no longer waiting to be accepted."))
-    return redirect(page_wanted(request))
+    return redirect(next_url_of(request))
 
 
 @allow(POST=Right.REVIEW)
 def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
     batch = get_batch(pk)
-    count = the_rest.leave_the_rest(request.user, batch=batch, **cleaned(StepForm, request.POST))
+    count = the_rest.leave_the_rest(
+        request.user, batch=batch, **cleaned(ReasonRevisionForm, request.POST)
+    )
     messages.success(request, _("Cheques left as scanned: {count:,}.").format(count=count))
     if names := the_rest.holders(request.user, get_batch(pk)):
         message = _("The others are still to do, in the hands of {names}.")

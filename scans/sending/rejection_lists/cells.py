@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from scans.decoder.checksum import is_valid
-from scans.lib.digits import compact, count_digits, is_scientific, narrow
+from scans.lib.digits import compact, count_digits, is_scientific, to_half_width
 from scans.tables.cells import number_in
 
 _FILE = re.compile(r"batch-\d[\w-]*-v\d{1,9}(?:-\d{1,6}(?!\d))*(?:-amendment-changes)?", re.ASCII)
@@ -32,7 +32,7 @@ def file_in(cell: str) -> str:
     >>> file_in("Rejections for out/Batch-7-monday-v1 (1).TXT")
     'batch-7-monday-v1'
     """
-    found = _FILE.search(narrow(cell).lower())
+    found = _FILE.search(to_half_width(cell).lower())
     return found[0] if found else ""
 
 
@@ -43,7 +43,7 @@ def line_in(cell: str) -> int | None:
     [7, 1204, 12, None, None]
     """
     line: int | None = None
-    if found := _LINE.fullmatch(narrow(cell).lower()):
+    if found := _LINE.fullmatch(to_half_width(cell).lower()):
         line = int(re.sub(r"\D", "", found[1]))
     elif is_scientific(cell):
         line = number_in(cell)
@@ -58,7 +58,7 @@ def account_in(cell: str) -> str:
     >>> [account_in(cell) for cell in ("98356259", "账号983837244", "1,234,567.89")]
     ['098356259', '983837244', '']
     """
-    text = _LABEL.sub("", narrow(cell))
+    text = _LABEL.sub("", to_half_width(cell))
     if _CENTS.search(text):
         return ""
     number = number_in(text)

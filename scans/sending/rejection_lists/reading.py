@@ -20,7 +20,7 @@ from scans.decoder.text import MIB, SIGNATURES, Text, Unreadable
 from scans.lib.digits import count_digits, unquoted
 from scans.lib.text import printable
 from scans.sending.rejection_lists.cells import account_in, file_in, has_words, is_number, line_in
-from scans.tables import WORKBOOKS, tables_in
+from scans.tables import WORKBOOK_SIGNATURES, tables_in
 from scans.tables.table import Limits, Rows, Table
 from scans.tables.text import ANY_SPACE, StrayQuote
 
@@ -109,7 +109,7 @@ def read(content: bytes) -> list[Part]:
 def _tables_to_read(content: bytes) -> list[Table]:
     """Return every sheet of a workbook, or a text as split in the way that scores best."""
     text = Text([content], MOST_LINES)
-    if content.startswith(WORKBOOKS):
+    if content.startswith(WORKBOOK_SIGNATURES):
         return tables_in(text, WORKBOOK_LIMITS, get_language())
     if content.startswith(tuple(SIGNATURES)):
         return []  # The file is of another kind, such as a PDF or a picture.

@@ -226,7 +226,7 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "in_question": next((sending for sending in sent if sending.is_said_not_received), None),
         "to_hand_on": [sending for sending in sent if sending.is_to_hand_on],
         "lost": [sending for sending in sent if sending.awaits_replacement],
-        "forgotten_and_lost": forgotten.lost_of(batch),
+        "forgotten_and_lost": forgotten.not_received_files(batch),
         "differing": differing,
         "desk": desk,
     }

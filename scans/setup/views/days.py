@@ -16,7 +16,7 @@ from scans.common.views import (
     cleaned,
     errors_of,
     get_batch,
-    page_before,
+    referring_url_of,
     reload_or,
 )
 from scans.common.wording.days import describe_day, describe_moves
@@ -67,7 +67,7 @@ def excuse(request: DeskRequest, scanner_id: int) -> HttpResponse:
     if data["no_cheques"]:
         message = _("{scanner} had no cheques on {day}. You can take that back on the day's page.")
         messages.success(request, message.format(scanner=scanner, day=describe_day(data["day"])))
-    return reload_or(request, redirect(page_before(request)))
+    return reload_or(request, redirect(referring_url_of(request)))
 
 
 @allow(POST=Right.APPROVE)

@@ -11,7 +11,7 @@ from django.utils.translation import get_supported_language_variant
 from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.http import require_POST
 
-from scans.common.views import page_before, set_cookie
+from scans.common.views import referring_url_of, set_cookie
 from scans.models import Person
 from scans.staff import people
 
@@ -26,7 +26,7 @@ def _is_offered(language: str) -> bool:
     return language in dict(settings.LANGUAGES)
 
 
-def of_stranger(request: HttpRequest) -> str:
+def for_signed_out(request: HttpRequest) -> str:
     """Return the language for somebody who is not signed in."""
     last_read = request.COOKIES.get(LAST_READ, "")
     return last_read if _is_offered(last_read) else of_browser(request)
@@ -54,7 +54,7 @@ def remember(request: HttpRequest, response: HttpResponse, language: str) -> Non
     """Update the cookies, now that a signed-in person has been shown a page in this language."""
     if JUST_CHOSEN in request.COOKIES:
         response.delete_cookie(JUST_CHOSEN)
-    if language != of_stranger(request):
+    if language != for_signed_out(request):
         set_cookie(response, LAST_READ, language)
 
 
@@ -66,7 +66,7 @@ def choose(request: HttpRequest) -> HttpResponse:
         raise BadRequest
     # A hidden field could not name the page, as Review changes its address without drawing the
     # header again.
-    response = redirect(page_before(request))
+    response = redirect(referring_url_of(request))
     if isinstance(request.user, Person):
         people.choose_language(request.user, language=language)
     else:

@@ -23,7 +23,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from scans.common.permissions import require
-from scans.common.views import page_wanted, revision_of, showing_refusal
+from scans.common.views import next_url_of, revision_of, showing_refusal
 from scans.models import Desk, Method, Person, Right, SecondFactor, Step
 from scans.staff import password_links, people, second_factor, sessions, sign_in
 from scans.staff.forms.passwords import CodeForm, NewPasswordForm, SignInForm
@@ -85,10 +85,10 @@ def _next_step_or_let_in(request: HttpRequest, person: Person, method: Method) -
             "method": method,
             "at": time.time(),
         }
-        query = {"next": page_wanted(request), "as": str(person.pk)}
+        query = {"next": next_url_of(request), "as": str(person.pk)}
         return redirect(reverse(f"sign_in_{step}", query=query))
     let_in(request, person, method)
-    return redirect(page_wanted(request))
+    return redirect(next_url_of(request))
 
 
 def _method_so_far(request: HttpRequest) -> Method:
@@ -123,10 +123,10 @@ def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
         @wraps(view)
         def guarded(request: HttpRequest) -> HttpResponse:
             if request.user.is_authenticated:
-                return redirect(page_wanted(request))
+                return redirect(next_url_of(request))
             person = _person_signing_in(request)
             if person is None:
-                return redirect(reverse("login", query={"next": page_wanted(request), "over": 1}))
+                return redirect(reverse("login", query={"next": next_url_of(request), "over": 1}))
             method = _method_so_far(request)
             allowed_step = sign_in.next_step(person, method)
             if allowed_step is None:

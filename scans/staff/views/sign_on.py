@@ -20,7 +20,7 @@ from django.views.decorators.http import require_GET
 
 from scans.common.errors import Refused
 from scans.common.forms import RevisionForm
-from scans.common.views import DeskRequest, allow, cleaned, page_wanted, set_cookie, showing_refusal
+from scans.common.views import DeskRequest, allow, cleaned, next_url_of, set_cookie, showing_refusal
 from scans.lib.oidc import Provider, ProviderError
 from scans.models import Desk, Method, Person, Right
 from scans.staff import sign_in, sign_on
@@ -53,7 +53,7 @@ def _provider() -> Provider:
 @require_GET  # The content security policy would block a form's redirect to the provider.
 def start(request: HttpRequest) -> HttpResponse:
     was_used_before = USED_COOKIE in request.COOKIES
-    return _send_to_provider(request, {"next": page_wanted(request)}, ask_again=was_used_before)
+    return _send_to_provider(request, {"next": next_url_of(request)}, ask_again=was_used_before)
 
 
 @allow(GET=Right.READ)
