@@ -91,6 +91,7 @@ def _is_second_press_of_sign_in(request: HttpRequest) -> bool:
     if not is_sign_in_route or not request.user.is_authenticated:
         return False
     username = request.POST.get("username")
+    # Some sign-in forms, such as the one for the code, have no username field.
     return username is None or Person.objects.named(username) == request.user
 
 

@@ -18,7 +18,7 @@ class Alert(models.Model):
 
     # The key is a hash of what the alert is about, so that a later run adds no second alert.
     key = models.CharField(max_length=64, unique=True)
-    # The topic names the job that owns the alert, and that removes it once its cause is gone.
+    # The topic names the job that owns the alert. That job removes it once the cause is gone.
     topic = models.CharField(max_length=20, blank=True)
     path = models.TextField(blank=True)
     # `common.wording.problems` makes a sentence of the code and its values.

@@ -1,8 +1,9 @@
 """The accounts that have been seen, and how much likelier that makes them and their neighbours.
 
-A *sighting* is one cheque that bore an account's number. Several methods take `left_out`, which
-holds a number, or `NO_NUMBER`, for each number that is asked about. One sighting of that number is
-not counted, because a reading is no evidence for itself.
+A *sighting* is one cheque that bore an account's number. Several methods take `left_out`, an
+array that runs parallel to their first argument. Each item is the account that the cheque being
+ranked was read as, or `NO_NUMBER`. One sighting of that account is subtracted, so that a cheque is
+no evidence for its own reading.
 """
 
 from dataclasses import dataclass
@@ -54,9 +55,10 @@ class History:
     @cached_property
     def total(self) -> float:
         """All that history adds to the weights of all valid numbers."""
-        accounts = np.array(len(self.numbers))
-        from_neighbours = accounts * np.dot(BLOCK_SIZES, self.per_neighbour) / MODULUS
-        return float(self.weight_of_sightings(accounts, self.counts.sum()) + from_neighbours)
+        account_count = np.array(len(self.numbers))  # `weight_of_sightings` takes arrays.
+        # Only one number in `MODULUS` passes the checksum, so only that share of a block counts.
+        from_neighbours = account_count * np.dot(BLOCK_SIZES, self.per_neighbour) / MODULUS
+        return float(self.weight_of_sightings(account_count, self.counts.sum()) + from_neighbours)
 
     def count_within(
         self, starts: Integers, size: int, left_out: Integers | int = NO_NUMBER

@@ -94,8 +94,9 @@ def follow_the_calendar(actor: Person, desk: Desk) -> int:
 def _day_by_calendar(desk: Desk, batch: Batch) -> date:
     """Return the day that the batch belongs to by the present calendar.
 
-    It moves back only to a day that is not over. It moves on only if its own day is no longer
-    worked, so an earlier cut-off makes no batch late that had come in time.
+    A batch moves to an earlier day only if that day is today or later. It moves to a later day only
+    if its own is no longer a working day. So an earlier cut-off never delays a batch that arrived
+    in time.
     """
     earliest = _earliest_day(desk, batch)
     if earliest == batch.day:
@@ -109,7 +110,10 @@ def _day_by_calendar(desk: Desk, batch: Batch) -> date:
 
 
 def _earliest_day(desk: Desk, batch: Batch) -> date:
-    """Return the first open day from the one that an approver last chose, or from the upload."""
+    """Return the first open day on or after the one to which an approver last moved the batch.
+
+    If nobody has moved it, the search starts from its upload.
+    """
     moves_by_hand = batch.events.filter(action=Action.MOVED, data__by_calendar=False)
     last_move = moves_by_hand.order_by("pk").last()
     if last_move is None:

@@ -2,6 +2,9 @@
 
 A *grid* is nine cells of three columns each, which start at some indent. The rows are read on every
 grid that holds all their strokes, and the best reading wins.
+
+In the drawings, "│" is the left margin. After "→" come the report line and, in brackets, the kind
+of notice that the reader gives.
 """
 
 from collections.abc import Collection
@@ -20,9 +23,10 @@ MISPLACED_AT_FULL_WIDTH = 4
 MISPLACED_WHEN_NARROW = 1
 # Under a blank top row, this many digits may lack their top stroke before the row counts as lost.
 TOPS_LOST_BY_CHANCE = 1
-# The file's last row may be this many columns short before it counts as cut. One lost stroke can
-# leave a stripped row four short, and a row that has its line end is seldom cut.
+# The file's last row counts as cut if it is short by more than this many columns. Where trailing
+# spaces are trimmed, one lost stroke can shorten a row by four.
 SHORT_WITHOUT_LINE_END = 4
+# A row that ends in a line break is seldom cut, so it may be shorter still.
 SHORT_WITH_LINE_END = 8
 
 _STROKE_AT = {(stroke.row, stroke.column, stroke.mark): stroke.bit for stroke in STROKES}
@@ -103,8 +107,9 @@ def _best_reading(readings: list[Reading], neighbour_indents: Collection[int]) -
 def _read_shifted(rows: ThreeRows, best: Reading) -> Reading | None:
     """Read an entry whose digits have left the grid. Return None if it only has stray strokes.
 
-    The first of these can be cut into nine digits in one way. The second starts with 813 or
-    with 138. In the third, one pipe stands where no stroke can.
+    Three examples follow. The first can be cut into nine digits in only one way. The second may
+    start with 813 or with 138, because a squeezed 13 looks like an 8. The third is on the grid,
+    with one stray pipe.
 
         │  _  _     _  _ _  _  _
         │| _| _||_||_ |_  ||_||_|  → 123456789 (squeezed)
@@ -123,8 +128,10 @@ def _read_shifted(rows: ThreeRows, best: Reading) -> Reading | None:
         return Reading(Form.SQUEEZED, ways[0])
     if len(ways) > 1:
         return Reading(Form.OFF_GRID)
-    # Stray strokes leave an entry its full width. In a narrow one they are shifted digits.
-    is_full_width = best.cells[0] != 0 and _width_of(rows) >= best.indent + WIDTH
+    # In an entry of full width, misplaced strokes are probably strays. In a narrower entry, they
+    # probably mean that digits have shifted.
+    fills_first_cell = best.cells[0] != 0
+    is_full_width = fills_first_cell and _width_of(rows) >= best.indent + WIDTH
     most_misplaced = MISPLACED_AT_FULL_WIDTH if is_full_width else MISPLACED_WHEN_NARROW
     if best.misplaced_cells > most_misplaced:
         return Reading(Form.OFF_GRID)
@@ -168,11 +175,12 @@ def is_cut_short(rows: ThreeRows, reading: Reading, ends_mid_line: bool) -> bool
     most_columns_short = SHORT_WITHOUT_LINE_END if ends_mid_line else SHORT_WITH_LINE_END
     if columns_short > most_columns_short:
         return True
-    # Within the last digit, a cut looks like a lost stroke unless rows keep their spaces.
-    rows_keep_spaces = len(top) >= WIDTH
+    # A cut inside the last digit can be told from a lost stroke only if the scanner pads its rows
+    # with trailing spaces.
+    rows_are_padded = len(top) >= WIDTH
     last_cell = reading.cells[-1]
     last_digit_is_damaged = last_cell != 0 and last_cell not in GLYPHS
-    return ends_mid_line and rows_keep_spaces and len(bottom) < WIDTH and last_digit_is_damaged
+    return ends_mid_line and rows_are_padded and len(bottom) < WIDTH and last_digit_is_damaged
 
 
 @lru_cache(maxsize=1024)
@@ -236,7 +244,7 @@ def _ways_to_unsqueeze(rows: ThreeRows) -> list[bytes]:
     There can be several, because a 13 without its blank columns looks like an 8.
     """
     columns = _columns_of(rows)
-    # For a column, this holds every series of digits that accounts for all columns before it.
+    # `ways_up_to[n]` lists every way to read the first n columns as whole digits.
     ways_up_to: dict[int, list[bytes]] = {0: [b""]}
     for start, column in enumerate(columns):
         ways_so_far = ways_up_to.pop(start, None)

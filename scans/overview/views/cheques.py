@@ -46,6 +46,7 @@ KINDS = {
 # For each counter, this holds the condition on the cheques that it counts.
 FILTER_BY_COUNTER = COUNTED_CHEQUES | {
     "rejected_count": Q(pk__in=Rejection.objects.values("entry")),
+    # These are the valid cheques of the batches that the bank holds. `Kind.of_batches` picks those.
     "postable_count": COUNTED_CHEQUES["valid_count"],
 }
 
@@ -59,8 +60,8 @@ def show(request: DeskRequest) -> HttpResponse:
     batches = scope.batches().not_void().filter(kind.of_batches)
     context = {"title": kind.title, "scope": scope}
     if kind.covers_most_cheques and not scope.query:
-        # Reading from the first cheque on soon fills a page. No total is shown, as working it out
-        # would get slower as the desk grows.
+        # Most cheques match, so reading them in order soon fills a page. No total is shown, because
+        # working it out would get slower as the desk grows.
         entries = Entry.objects.filter(FILTER_BY_COUNTER.get(kind.counter, Q())).among(batches)
     else:
         entries = _cheques_counted_by(batches, kind.counter)
@@ -105,7 +106,7 @@ class _UnresolvedTab(NamedTuple):
 
 
 def _is_one_scanned_cheque(to_settle: _UnresolvedTab) -> bool:
-    return to_settle.total == 1 and not to_settle.context["short"]
+    return to_settle.total == 1 and not to_settle.context["batches_missing_cheques"]
 
 
 def _to_settle(batches: BatchQuerySet) -> _UnresolvedTab:
@@ -122,7 +123,7 @@ def _to_settle(batches: BatchQuerySet) -> _UnresolvedTab:
     context = {
         "lines_at_bank": differing,
         "disputed": disputed,
-        "short": short_batches,
+        "batches_missing_cheques": short_batches,
         "is_to_settle": True,
     }
     return _UnresolvedTab(entries, count, context)
@@ -139,9 +140,9 @@ def _given_up(batches: BatchQuerySet) -> _UnresolvedTab:
 
 
 def _differing_at_the_bank(batches: BatchQuerySet) -> dict[int, str]:
-    """Return the bank's line for each cheque that differs there, by the cheque's id.
+    """Return, by the cheque's id, the line that the bank holds wherever it differs from ours.
 
-    Any cheques beyond the limit appear as earlier ones are settled.
+    At most `MOST_DIFFERING` are returned. The rest are listed once those have been settled.
     """
     lines: dict[int, str] = {}
     for batch in batches.with_lines_to_settle().filter(differing_count__gt=0):

@@ -42,13 +42,14 @@ class RegisterFile:
     skipped: list[Notice]
     column: int  # It counts from 1. A negative one counts from the right.
     first_cells: list[str]  # These are the top of that column, with any heading.
-    skipped_rows: list[tuple[int, str]]  # Only the first and last few are kept, with their lines.
+    # This has the line number and the text of the first and the last few rows that were skipped.
+    skipped_rows: list[tuple[int, str]]
     hidden_rows: int  # Hidden rows are read like the others.
     hidden_sheets: list[str]  # Hidden sheets are left out.
 
 
 class _ColumnContent(NamedTuple):
-    lines: NDArray[Any]  # It has the line of each row.
+    lines: NDArray[Any]  # It has the line number of each row.
     numbers: NDArray[Any]  # It has the number in each row, or `_NO_NUMBER`.
     first_cells: list[str]
     skipped_rows: list[tuple[int, str]]
@@ -74,9 +75,11 @@ def read_register(
 
 
 def _read(tables: list[Table], wanted_column: int | None) -> RegisterFile:
-    # A file that is far too long is refused at once. Half of its rows may be blank or rulers.
+    # A file that is far too long is refused before it is read. Half of its rows may be blank, or
+    # be separators such as "-----".
     most_rows = max((table.size for table in tables), default=0)
-    _check_count(most_rows // 2 - MARGIN)
+    fewest_accounts_expected = most_rows // 2 - MARGIN
+    _check_count(fewest_accounts_expected)
     hidden_sheets = [table.sheet for table in tables if table.is_hidden and table.size]
     column = _find_visible_column(tables, wanted_column, hidden_sheets)
     content = _read_column(column)
@@ -188,11 +191,13 @@ def _is_a_figure(
         if is_about_the_row_count or _DATE.fullmatch(str(number)):
             return True
 
-    # A count may be of all the accounts above it, of those and one more row, or of its own group.
+    # The number may say how many accounts stand above it, or in its group. The first kind of
+    # count may include one row that is no account.
     if number in (count_above, count_above + 1, count_in_group):
         return True
 
     is_near_an_end = count_above <= MARGIN or count_above >= row_count - 2 * MARGIN
+    # Where accounts keep their leading zeros, a short number is unlikely to be an account.
     may_be_a_subtotal = speaks_of_a_total(label) or (column.keeps_zeros and is_near_an_end)
     return may_be_a_subtotal and number < LARGEST_SUBTOTAL
 

@@ -20,16 +20,18 @@ Places = NDArray[np.intp]
 Hashes = NDArray[np.uint64]
 Bits = NDArray[np.float32]
 
-# A pattern is the numbers at these distances before a place. The second shape passes over a
-# misread, and the third is rare even among few customers.
+# A *shape* lists distances back from a place, and the numbers found there are its *pattern*.
+# (0, 2) skips one number, which may be misread. Five numbers in a row seldom match by chance, even
+# if there are few customers.
 SHAPES = ((0, 1), (0, 2), (0, 1, 2, 3, 4))
-# A place is paired with this many of the latest earlier places that have its pattern. It gets more
-# of them if the shape then still gives no more than `MOST_SEEDS`.
-PLACES_TRIED = 4
+# Each place is paired with the nearest earlier places that have its pattern. At least this many are
+# tried, and more while the shape's seeds stay within `MOST_SEEDS`.
+FEWEST_PLACES_TRIED = 4
 MOST_SEEDS = 500_000
 # A seed is judged by this many numbers on either side of it.
 REACH = 6
-# This many bits are taken off a number that agrees only one place further on or back.
+# A matching number scores its rarity in *bits*, which is -log2 of its share of all numbers.
+# It scores this much less if its match is one place early or late.
 SHIFT_COST = 3
 # Two places that are at most this far apart may be where scanning stopped and was resumed.
 RESUMED_WITHIN = 2 * REACH + 1
@@ -45,8 +47,9 @@ def find_seeds(bundles: Sequence[Numbers]) -> Iterator[tuple[int, int, int]]:
     within the new bundle, its second place is the earlier one.
     """
     stream, bundle_starts = _join(bundles)
-    # One customer's cheques that lie together count as one.
-    kept_places = np.flatnonzero((np.roll(stream, 1) != stream) | (stream == UNKNOWN))
+    # One customer's cheques that lie together count as one. Every unknown number keeps its place.
+    differs_from_previous = np.roll(stream, 1) != stream
+    kept_places = np.flatnonzero(differs_from_previous | (stream == UNKNOWN))
     stream = stream[kept_places]
     new_start = int(kept_places.searchsorted(bundle_starts[-1]))
 
@@ -88,17 +91,14 @@ def _seeds_of_shape(stream: Numbers, new_start: int, shape: Sequence[int]) -> tu
         return no_places, no_places
 
     # Most of the stream has no pattern of the new bundle, and is dropped before the slow sort.
-    is_wanted = (
-        new_hashes.take(new_hashes.searchsorted(hashes[places]), mode="clip") == hashes[places]
-    )
-    places = places[is_wanted]
+    places = places[_is_in_sorted(hashes[places], new_hashes)]
     places = places[np.argsort(hashes[places], kind="stable")]
     hashes = hashes[places]
 
     # Equal patterns now stand together, in the order of their places. So the partners of a place
     # stand just before it, and each round looks one step further back.
     seekers = np.flatnonzero(places >= new_start)
-    most_steps = max(PLACES_TRIED, MOST_SEEDS // len(seekers))
+    most_steps = max(FEWEST_PLACES_TRIED, MOST_SEEDS // len(seekers))
     here = [no_places]
     there = [no_places]
     for steps_back in range(1, most_steps + 1):
@@ -122,18 +122,25 @@ def _hash_patterns(stream: Numbers, shape: Sequence[int]) -> tuple[Hashes, Place
     return hashes, np.flatnonzero(has_no_blank)
 
 
+def _is_in_sorted(values: Hashes, ordered: Hashes) -> NDArray[np.bool_]:
+    """Do what `np.isin` does, but faster, because the second array is already sorted."""
+    return np.asarray(ordered.take(ordered.searchsorted(values), mode="clip") == values)
+
+
 def _best_seeds(stream: Numbers, new_start: int, here: Places, there: Places) -> Places:
     """Return the indexes of the seeds that chance hardly explains, with the strongest first."""
     bits = _bits_around(stream, _rarities(stream, new_start), here, there)
-    # A scan that was resumed has its twins close by. Any other seed could have been anywhere.
-    tries_there = np.where(here - there <= RESUMED_WITHIN, 1, len(stream))
-    tries_here = len(stream) - new_start
-    strong = np.flatnonzero(bits >= np.log2(tries_there * tries_here))
+    # Among N pairs of places, chance alone gives a match of about log2(N) bits. A resumed scan has
+    # its twin close by, so it counts as one possible place and not as the whole stream.
+    possible_there = np.where(here - there <= RESUMED_WITHIN, 1, len(stream))
+    possible_here = len(stream) - new_start
+    bits_by_chance = np.log2(possible_there * possible_here)
+    strong = np.flatnonzero(bits >= bits_by_chance)
     return np.asarray(strong[np.argsort(-bits[strong], kind="stable")])
 
 
 def _rarities(stream: Numbers, new_start: int) -> Bits:
-    """Return the bits of the number at each place of the stream. Only the new bundle's have any.
+    """Return the rarity, in bits, of the number at each place. It is 0 before the new bundle.
 
     A number is judged by its share of the whole stream or of the new bundle, whichever is greater.
     """
@@ -143,7 +150,8 @@ def _rarities(stream: Numbers, new_start: int) -> Bits:
     ordered = np.sort(stream)
     times_in_stream = ordered.searchsorted(accounts, "right") - ordered.searchsorted(accounts)
     share_of_stream = times_in_stream / len(stream)
-    share_of_new = (times_in_new - 1) / len(account_of_place)
+    new_length = len(stream) - new_start
+    share_of_new = (times_in_new - 1) / new_length  # The place being judged is not counted.
     bits_of_account = -np.log2(np.maximum(share_of_stream, share_of_new))
     before_new = np.zeros(new_start)
     return np.concatenate([before_new, bits_of_account[account_of_place]], dtype=np.float32)
