@@ -1,4 +1,4 @@
-"""Read the settings from the environment. A wrong one stops the start, with a hint."""
+"""Read the settings from the environment. A wrong setting stops the program, with a hint."""
 
 import ipaddress
 import os
@@ -32,13 +32,13 @@ ROLES = ("reviewer", "approver", "auditor", "admin")
 MIN_SECRET_KEY_LENGTH = 50
 DEFAULT_IDLE_MINUTES = 30
 IDLE_SECONDS_LIMIT = 100_000_000
-# A firewall may drop an idle connection in silence, and a query on it would then hang.
+# A firewall may silently drop an idle connection. Without these limits, the next query would hang.
 POSTGRESQL_OPTIONS = {
     "connect_timeout": 5,
     "keepalives_idle": 30,
     "keepalives_interval": 5,
     "keepalives_count": 3,
-    "tcp_user_timeout": 10_000,  # This one is in milliseconds.
+    "tcp_user_timeout": 10_000,  # This timeout is in milliseconds.
 }
 
 
@@ -56,7 +56,8 @@ def _named_data_dir() -> Path:
 def require_database_file() -> None:
     """Stop if the desk is to be on SQLite and its file is missing.
 
-    Call it before the settings are loaded, because loading them creates a mistyped data folder.
+    Call this before the settings are loaded. Loading them creates the data folder, even if its name
+    is mistyped.
     """
     config = database(_named_data_dir())
     if config["ENGINE"].endswith(".sqlite3") and not os.path.exists(config["NAME"]):
@@ -183,7 +184,7 @@ def _roles_by_group(text: str) -> dict[str, str]:
 
 
 def language(offered: list[str]) -> str:
-    """Return the offered code that BANKOCR_LANGUAGE means, or else the first one.
+    """Return the offered code that matches BANKOCR_LANGUAGE, or the first code if that is unset.
 
     Each language is offered in one variant, so "zh", "zh-CN" and "zh_Hans" all mean the same.
     """

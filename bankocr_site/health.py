@@ -32,9 +32,9 @@ def check(request: HttpRequest) -> HttpResponse:
 
 
 def _try_a_write(healthy: Event) -> None:
-    """Write more than a save does, and set `healthy` if that works.
+    """Write more data than an ordinary save does, and set `healthy` if the write works.
 
-    A read would not do, because a full disk still answers one.
+    A read would not be enough, because reads still work when the disk is full.
     """
     try:
         with closing(connection), connection.cursor() as cursor:
@@ -43,7 +43,7 @@ def _try_a_write(healthy: Event) -> None:
             else:
                 _write_to_postgresql(cursor)
     except DatabaseError as error:
-        # A long step, such as a huge approval, holds the lock of a healthy database.
+        # A locked database counts as healthy: a long step, such as a huge approval, locks it too.
         if "database is locked" not in str(error):
             return
     healthy.set()
@@ -59,7 +59,7 @@ def _write_to_sqlite(cursor: CursorWrapper) -> None:
 def _write_to_postgresql(cursor: CursorWrapper) -> None:
     tables = ", ".join(model._meta.db_table for model in apps.get_models())
     cursor.execute(f"SET LOCAL lock_timeout = '{TIMEOUT_SECONDS}s'")
-    # A page takes this lock to read a table, so the check waits whenever pages would.
+    # Every read of a table takes this lock, so the check waits whenever web pages would wait.
     cursor.execute(f"LOCK {tables} IN ACCESS SHARE MODE")
     # A new table always needs more of the disk, whereas a new row might fit into a gap.
     cursor.execute("CREATE TEMP TABLE healthz ON COMMIT DROP AS SELECT 1")

@@ -4,6 +4,7 @@ import logging
 import re
 
 # This matches nine digits or more, however they are spaced, and the X that may end an ID number.
+# A "?" counts as a digit, because it stands for an illegible digit.
 _NUMBER = re.compile(r"[\d?](?:(?:[ .\-+]|%20)?[\d?]){8,}[Xx]?")
 
 

@@ -26,7 +26,7 @@ SESSION_SAVES_PER_IDLE_PERIOD = 30
 
 
 def _needs_sign_in(view: Callable[..., Any] | None) -> bool:
-    """Whether only somebody signed in may use the view, which holds unless it is marked public."""
+    """Whether the view requires signing in. Every view does, unless it is marked as public."""
     return bool(getattr(view, "login_required", True))
 
 
@@ -41,8 +41,8 @@ class NeverCacheMiddleware(MiddlewareMixin):
 class LanguageMiddleware:
     """Show each page in its reader's language.
 
-    Unlike with Django's own middleware, the language ends with the view, so that streamed files
-    are always in English.
+    Django's own middleware leaves the language active after the view returns. This middleware does
+    not, so streamed files are always in English.
     """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
@@ -64,13 +64,17 @@ class LanguageMiddleware:
 
 
 class RedirectMiddleware(MiddlewareMixin):
-    """Make htmx follow a redirect with the whole page, and make signing in lead back to a page."""
+    """Adjust redirects in two ways.
+
+    A redirect of an htmx request loads a whole new page. A redirect to the sign-in page leads back
+    afterwards to a whole page, and never to a fragment, a form's target or a download.
+    """
 
     def process_response(self, request: DeskRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code != 302:
             return response
         if _was_sent_to_sign_in(request, response) and not _asks_for_a_page(request):
-            # After signing in, come back to the page: not to its fragment, its form or its file.
+            # "ended" makes the sign-in page say that the session has ended.
             query = {"next": _page_that_sent(request), "ended": "1"}
             response["Location"] = reverse(settings.LOGIN_URL, query=query)
         if request.htmx:
@@ -100,8 +104,8 @@ def _page_that_sent(request: DeskRequest) -> str:
 class IdleTimeoutMiddleware(MiddlewareMixin):
     """Keep a session alive while its person is at work.
 
-    A session expires a set time after it was last saved. A person's own request saves it, and
-    one that a page makes in the background does not.
+    A session expires a set time after it was last saved. A request that the person makes saves the
+    session. A request that a page makes in the background does not.
     """
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
@@ -117,7 +121,7 @@ class IdleTimeoutMiddleware(MiddlewareMixin):
 
 
 class StatisticsMiddleware(MiddlewareMixin):
-    """Renew PostgreSQL's statistics of any table that has outgrown them."""
+    """Renew PostgreSQL's statistics for each table that has grown a lot since its last ANALYZE."""
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *route: Any) -> None:
         if _needs_sign_in(view):

@@ -105,7 +105,7 @@ OIDC = environment.sign_on_provider()
 LOGIN_URL = "login"
 LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
-# A browser gives all ports of a host the same cookies, so each desk needs names of its own.
+# A browser gives all ports of a host the same cookies, so each desk needs its own cookie names.
 _desk_identity = ascii((SECRET_KEY, DATABASES["default"]["NAME"]))
 COOKIE_SUFFIX = sha256(_desk_identity.encode()).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"sessionid_{COOKIE_SUFFIX}"
@@ -117,10 +117,11 @@ SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 # Messages are kept out of cookies, because one may hold an account number.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-# A lock-out is for a name and an address together, because an office shares one address.
+# A lock-out applies to a username at one IP address, because a whole office shares an address.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "scans.staff.sign_in.name_to_lock"
-# The name may be a misplaced password, and the next page may be a search for an account.
+# Axes masks these parameters. Somebody may type a password as the username, and "next" may be the
+# address of a search for an account number.
 AXES_SENSITIVE_PARAMETERS = ["username", "next"]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -161,7 +162,7 @@ CONTENT_SECURITY_POLICY = {
         "form-action": ["'self'"],
     }
 }
-# This limits pasted text. The reader has its own limit for files.
+# This limits pasted text. The decoder has its own limit for the size of files.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_HANDLERS = [

@@ -1,8 +1,9 @@
 """Which SQLite the desk uses, and how.
 
 Most versions before 3.51.3 can lose saved work when they reset their write-ahead log:
-https://sqlite.org/wal.html#walresetbug. So the desk brings its own where a wheel exists, and
-elsewhere uses the log only if Python's own SQLite is free of the fault.
+https://sqlite.org/wal.html#walresetbug. So the desk uses the SQLite in `pysqlite3` where a wheel
+of that package exists. Elsewhere it uses Python's own SQLite, and turns the log on only if that
+version is free of the fault.
 """
 
 import sys
@@ -18,8 +19,8 @@ MENDED = [((3, 44, 6), (3, 45)), ((3, 50, 7), (3, 51)), ((3, 51, 3), (4,))]
 with suppress(ImportError):
     sys.modules["sqlite3"] = import_module("pysqlite3")
 library = import_module("sqlite3")
-# These adapters change nothing. Without them, the driver searches for one for every such value,
-# which slows the import of a file.
+# These adapters change nothing. Without them, the driver searches for an adapter each time it gets
+# a value of these types, which slows the import of a scanner file.
 for kind in (bool, bytes, NoneType):
     library.register_adapter(kind, lambda value: value)
 
@@ -32,10 +33,12 @@ def journal_mode(version: tuple[int, int, int]) -> str:
 def options() -> dict[str, Any]:
     mode = journal_mode(library.sqlite_version_info)
     return {
-        # Take the write lock at once: a transaction that upgrades to it fails instead of waiting.
+        # Each transaction takes the write lock as it begins. A transaction that asked for the lock
+        # later would fail instead of waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        # Without the log, only EXTRA makes a commit outlast a power cut. With it, EXTRA is FULL.
+        # Without the write-ahead log, a commit outlasts a power cut only if `synchronous` is EXTRA.
+        # With the log, EXTRA does the same as FULL.
         "init_command": (
             f"PRAGMA journal_mode = {mode}; PRAGMA synchronous = EXTRA;"
             "PRAGMA fullfsync = ON;"  # On macOS, only a full sync outlasts a power cut.

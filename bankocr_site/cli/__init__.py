@@ -11,7 +11,7 @@ EXIT_INTERRUPTED = 130
 
 
 class Subcommand(NamedTuple):
-    module: str  # This module of the package has the `main` that runs it.
+    module: str  # The module in this package whose `main` runs the subcommand.
     summary: str
 
 
@@ -74,7 +74,7 @@ def _run(name: str, arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
     except OSError as error:
-        # Python flushes again as it exits, and would complain a second time.
+        # Discard unwritten output, or Python would flush it on exit and report the error again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 0

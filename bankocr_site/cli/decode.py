@@ -26,7 +26,7 @@ from scans.ranking.scans import Scans
 from scans.register.reading import RegisterFile, read_register
 
 Content = TypeVar("Content", Scan, RegisterFile)
-# The scans of earlier files are kept by their digest, so that no file counts twice.
+# A history maps each earlier file's digest to its cells, so that no file counts twice.
 History = dict[bytes, Cells]
 
 EXAMPLES = """examples:
@@ -182,8 +182,8 @@ def _learn(scan: Scan, register: Numbers | None, history: History) -> Lessons:
     for cells in earlier_files:
         _is_clean, numbers = clean_readings(cells)
         numbers_seen.append(numbers)
-    seen = np.concatenate(numbers_seen)
-    return Lessons(scan.cells, seen, register, Scans.of_latest(earlier_files))
+    earlier_numbers = np.concatenate(numbers_seen)
+    return Lessons(scan.cells, earlier_numbers, register, Scans.of_latest(earlier_files))
 
 
 def _json_lines(scan: Scan, register: Numbers | None, history: History | None) -> Iterator[bytes]:
@@ -196,9 +196,11 @@ def _json_lines(scan: Scan, register: Numbers | None, history: History | None) -
         is_flagged = is_flagged | lessons.worth_a_look()
     rankings = rank(scan.cells[is_flagged], lessons.rates, lessons.prior)
     status_names = [status.name for status in report.Status]
-    entries = zip(scan.lines.data, characters.view("S9").ravel(), statuses.data, strict=True)
+    readings = characters.view("S9").ravel()  # Each cheque's nine characters become one string.
+    entries = zip(scan.lines.data, readings, statuses.data, strict=True)
     with progress_bar("Ranking", " entries") as progress:
         for position, (line, reading, status) in enumerate(entries, 1):
+            # Positions count from 1, and `rankings` has an item only for each flagged cheque.
             ranking = next(rankings) if is_flagged[position - 1] else ()
             candidates = [
                 {"number": candidate.number, "probability": candidate.probability}

@@ -21,7 +21,7 @@ COMMANDS_THAT_NEED_A_DESK = {
     "restored",
     "verify",
 }
-# Before any other of Django's commands runs, the database is created and migrated.
+# `bankocr manage` first creates and migrates the database, unless the command is listed here.
 COMMANDS_THAT_SKIP_MIGRATING = {
     "check",
     "diffsettings",

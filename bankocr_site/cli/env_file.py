@@ -6,7 +6,10 @@ from dotenv.parser import Binding, parse_stream
 
 
 def load(path: str) -> None:
-    """Put the file's settings in the environment, or exit. No shell sees them, so "&" is safe."""
+    """Put the file's settings in the environment, or exit if the file is unreadable or malformed.
+
+    No shell reads the file, so a value may contain "&".
+    """
     try:
         with open(path, encoding="utf-8-sig") as file:
             lines = list(parse_stream(file))
@@ -14,7 +17,7 @@ def load(path: str) -> None:
         raise SystemExit(f"bankocr: The settings cannot be read: {error}") from None
     for line in lines:
         if _is_malformed(line):
-            number = _number_of(line)
+            number = _line_number_of(line)
             raise SystemExit(f"bankocr: {path}, line {number}: write each setting as NAME=VALUE.")
     os.environ.update({line.key: line.value or "" for line in lines if line.key})
 
@@ -27,8 +30,11 @@ def _is_malformed(line: Binding) -> bool:
     return line.value is None or "\0" in line.original.string
 
 
-def _number_of(line: Binding) -> int:
-    """Return the line's number. The parser gives that of the first blank line before it."""
+def _line_number_of(line: Binding) -> int:
+    """Return the line's number in the file.
+
+    The parser treats preceding blank lines as part of the line, so its own number can be too low.
+    """
     text = line.original.string
     leading_space = text.removesuffix(text.lstrip())
     return line.original.line + leading_space.count("\n")

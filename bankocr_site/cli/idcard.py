@@ -37,7 +37,8 @@ def main(name: str, arguments: list[str]) -> int:
 def _lines_of(descriptor: int) -> Iterator[str]:
     """Yield each line that is not blank."""
     # Unlike `chunks_of`, `os.read` returns each line as soon as it is typed.
-    chunks = iter(partial(os.read, descriptor, CHUNK), b"")
+    read_chunk = partial(os.read, descriptor, CHUNK)
+    chunks = iter(read_chunk, b"")
     for block in Text(chunks).as_saved():
         for line in block.split("\n"):
             if line.replace(DOS_END_OF_FILE, "").strip():

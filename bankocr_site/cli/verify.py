@@ -1,4 +1,4 @@
-"""`bankocr verify`. With a pack it needs neither Django nor a database."""
+"""`bankocr verify`. Checking an evidence pack needs neither Django nor a database."""
 
 from bankocr_site.cli import command_parser
 from scans.evidence.verifying import verify_pack

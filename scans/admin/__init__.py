@@ -15,7 +15,7 @@ admin.site.enable_nav_sidebar = False
 admin.site.disable_action("delete_selected")
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]  # Roles replace groups.
 
-# Django's own Chinese lacks these headings of its index page, so they are translated here.
+# Django's Chinese translation lacks these headings of admin's index page, so bankocr supplies them.
 gettext_noop("Model name")
 gettext_noop("Add link")
 gettext_noop("Change or view list link")

@@ -26,7 +26,7 @@ else:
 
 LONGEST_SEARCH = 255
 PAGES_AHEAD = 4
-LONGEST_PAGE_NUMBER = 6
+LONGEST_PAGE_NUMBER = 6  # This is a count of digits.
 
 
 class RecordAdmin(ModelAdmin):
@@ -36,17 +36,18 @@ class RecordAdmin(ModelAdmin):
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-    # Django shows its search box only if this names a field. The search uses `search_conditions`.
+    # Django shows its search box only if this names a field. The search itself ignores the field,
+    # and uses `search_conditions`.
     search_fields = ["pk"]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Allow only the page's filters. Others could reveal a password's hash, or fail in SQL."""
+        """Allow only `list_filter`. Other lookups could reveal a password hash, or fail in SQL."""
         return lookup.removesuffix("__exact") in self.list_filter
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        """Search for the term as one phrase. Django also asks whether rows may be duplicated."""
+        """Search for the term as one phrase. Return the rows, and whether any may appear twice."""
         may_have_duplicates = False
         phrase = " ".join(search_term.split()).strip('"')
         if not phrase:
@@ -75,7 +76,7 @@ class RecordAdmin(ModelAdmin):
     def send_reports(
         self, request: HttpRequest, chosen: list[tuple[Batch, int | None]]
     ) -> HttpResponse | None:
-        """Answer with a zip of reports, or return None after a refusal, which shows the list again.
+        """Return a zip of reports. After a refusal return None, so that admin shows the list again.
 
         Each chosen batch comes with a version of its report, or with None for the latest.
         """

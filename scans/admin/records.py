@@ -32,7 +32,10 @@ ACTIONS_THAT_NAME_A_FILE = (
 
 
 def _account_pattern(phrase: str) -> str:
-    """Return the phrase as an account number, which may hold "?", or "" if it is none."""
+    """Return the phrase as an account number, in which "?" may stand for a digit.
+
+    Return "" if the phrase is not an account number.
+    """
     pattern = compact(phrase)
     return pattern if re.fullmatch("[0-9?]{9}", pattern) else ""
 
@@ -59,12 +62,13 @@ def _was_sent_before(batch: Batch, version: int) -> bool:
 
 
 def _download_link(batch: Batch, version: int) -> str:
-    """Return a link to the file for the bank, which after a correction is the changed lines."""
+    """Return a link to the file for the bank. After a correction, it has only the changed lines."""
     if not version or batch.is_void or batch.erased_at:
         return ""
     if version == batch.version and batch.due_count:
-        due = sendings.file_of(batch.reports.without_content().get(version=version))
-        return format_html('<a href="{}">{}</a>', due.sending_url, _("Download"))
+        report = batch.reports.without_content().get(version=version)
+        due_file = sendings.file_of(report)
+        return format_html('<a href="{}">{}</a>', due_file.sending_url, _("Download"))
     route = "changes" if _was_sent_before(batch, version) else "report"
     address = reverse(route, args=[batch.pk, version])
     return format_html('<a href="{}?copy">{}</a>', address, _("Download a copy"))
@@ -145,6 +149,7 @@ class DecisionAdmin(AccountAdmin):
             return [matches("number", pattern), matches("entry__reading", pattern)]
         return [
             Q(person__in=_people_named(phrase)),
+            # The test for a non-empty note lets the database use the index `decision_with_note`.
             Q(note__gt="", note__icontains=phrase),
             Q(event__in=Event.objects.filter(batch__in=_batches_named(phrase))),
         ]
@@ -181,7 +186,7 @@ class EventAdmin(LongRecordAdmin):
     list_display = ["at", "actor", "action", "batch", "subject", "details"]
     list_filter = ["action"]
     list_select_related = ["actor", "batch", "subject"]
-    # A detail's sentence is made when it is shown, so it cannot be searched.
+    # The text in the "detail" column is composed only when it is shown, so it cannot be searched.
     search_help_text = _(
         "Finds a person, a file name, a SHA-256, or words in somebody's reason. "
         "For a kind of event, use the filter."

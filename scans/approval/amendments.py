@@ -1,7 +1,7 @@
 """The correction of an approved batch, from its opening until it is approved or declined.
 
-Stored values and file names call a correction an amendment. Its decisions carry a higher version
-than the batch's latest report, which tells them from the decisions that were approved.
+Stored values and file names call a correction an amendment. A correction's decisions have a higher
+version than the batch's latest report. That distinguishes them from the approved decisions.
 """
 
 from scans.common import chain, decisions, trail
@@ -17,7 +17,7 @@ from scans.sending import holdings
 
 
 def open_if_approved(actor: Person, batch: Batch, reason: str) -> None:
-    """Let an approved batch take decisions again. The caller holds its lock."""
+    """Let an approved batch take decisions again. The caller holds the batch's lock."""
     if not batch.is_approved:
         return
     batch.state = State.READY
@@ -38,6 +38,7 @@ def changes_nothing(batch: Batch) -> bool:
         return False
 
     approved = Decision.objects.approved().filter(entry__in=new_decisions.values("entry"))
+    # A ruling is a decision's outcome together with its number.
     approved_rulings = {
         entry_id: (outcome, number)
         for entry_id, outcome, number in approved.values_list("entry", "outcome", "number")
@@ -52,15 +53,16 @@ def changes_nothing(batch: Batch) -> bool:
 
 
 def _sends_a_line_again(batch: Batch) -> bool:
-    """Whether the correction makes a line due again that the bank has not posted.
+    """Whether approving the correction would send again a line that the bank has not posted.
 
-    That is a change, even if the line itself stays the same.
+    Sending a line again counts as a change, even if the line itself stays the same.
     """
     if not (batch.open_rejection_count or batch.differing_count):
         return False
-    held = holdings.of(batch)
-    due_if_approved = set(held.compare(batch.version + 1).due)
-    due_already = set(held.compare().due)
+    at_bank = holdings.of(batch)
+    next_version = batch.version + 1
+    due_if_approved = set(at_bank.compare(next_version).due)
+    due_already = set(at_bank.compare().due)
     return not due_if_approved.issubset(due_already)
 
 
@@ -80,7 +82,7 @@ def decline(
 ) -> None:
     """Cancel the correction of one cheque, or of all, so that the approved lines stand again.
 
-    It needs no reason if nothing would change.
+    No reason is needed if the correction changes nothing.
     """
     with attempt(actor, Step.DECLINE, batch=batch), chain.atomic():
         batch = lock(batch)
@@ -108,7 +110,7 @@ def _keep_open_or_close(batch: Batch) -> None:
     """Keep the correction open if it has decisions left, or else make the batch approved again."""
     remaining = _decisions_since_approval(batch).order_by("pk")
     if remaining.exists():
-        # The batch's reason may have been that of the decision that was just declined.
+        # `batch.reason` may have come from the declined decision, so take a remaining note instead.
         first_note = remaining.exclude(note="").values_list("note", flat=True).first()
         if first_note:
             batch.reason = first_note

@@ -1,7 +1,10 @@
 """Approving a batch, which freezes its report.
 
-The report is built, and repeats are searched for once more, before any lock is taken, since both
-are slow for a large batch. Under the lock, the batch's revision proves that nothing has changed.
+Building the report and searching once more for repeats are slow for a large batch, so both are done
+before any lock is taken. Under the lock, the batch's revision proves that nothing has changed.
+
+A *run* is a stretch of cheques that seem to be repeats. A run is *kept* if the batch is approved
+although the run was not set aside. `batch.version` is 0 until the batch's first approval.
 """
 
 import hashlib
@@ -33,7 +36,7 @@ from scans.ranking.prior import Numbers
 from scans.repeats import disagreements, finding, twins
 from scans.sending import holdings, recovering, rejected_numbers, sendings
 
-# These are the facts of each run of repeats that is not set aside, as an approval records them.
+# This holds `Repeat.facts()` for each kept run, which is what the approval's event records.
 KeptRepeats = list[dict[str, object]]
 
 
@@ -91,19 +94,20 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
             if report := _already_frozen(actor, batch, revision):
                 return report
             check_approve(actor, batch)
-            # The batch must not have changed since the page was drawn, or the report was built.
+            # The batch must not have changed since the page was drawn.
             check_revision(revision, revision=batch.revision)
+            # Nor may the batch have changed since the report was built.
             check_revision({"revision": built_from.revision}, revision=batch.revision)
             kept = [repeat.facts() for repeat in twins.unsettled(batch)]
-            given = Answers(**answers)
-            _check_answers(batch, given, kept)
+            given_answers = Answers(**answers)
+            _check_answers(batch, given_answers, kept)
             LikeliestNumbers.objects.filter(batch=batch).update(packed=numbers.tobytes())
-            return _freeze(actor, batch, content, given, kept)
+            return _freeze(actor, batch, content, given_answers, kept)
 
 
 def _already_frozen(actor: Person, batch: Batch, revision: Revision) -> Report | None:
-    """Return the report of this very request, if it was sent before from the same page."""
-    # A correction that was opened since must not look as if it were approved too.
+    """If this request is a second press on the same page, return the report of the first press."""
+    # If a correction was opened after the first press, it must not seem to be approved too.
     if not batch.is_approved:
         return None
     approval = carried_out(revision, actor, Action.APPROVED, batch=batch)
@@ -119,7 +123,7 @@ def _check_no_new_repeats(batch: Batch, numbers: Numbers) -> None:
         return
     with chain.atomic():
         locked = lock(batch)
-        # If the revision has moved on, a second press may have stored them already.
+        # If the revision has changed, another press may have stored these repeats already.
         if locked.revision == batch.revision:
             Repeat.objects.bulk_create(found)
             locked.save_revision()
@@ -143,7 +147,7 @@ def _given_or_earlier_explanation(batch: Batch, answers: Answers, kept: KeptRepe
 def _check_answers(batch: Batch, answers: Answers, kept: KeptRepeats) -> None:
     """Refuse if the approver has left a warning unanswered.
 
-    A correction's approver answers for its changes, and not for the file or the count again.
+    The approver of a correction is not asked again about the scanner file or the count.
     """
     is_first_approval = not batch.version
     if is_first_approval and batch.warnings_to_acknowledge and not answers.acknowledged:

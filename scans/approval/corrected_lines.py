@@ -16,7 +16,7 @@ MOST_EARLIER_LINES = 500
 class Row(NamedTuple):
     line: Change
     is_changed: bool
-    entry: Entry | None  # A line that an earlier correction changed has none.
+    entry: Entry | None  # This is None for a line that an earlier correction changed.
 
 
 @dataclass
@@ -24,7 +24,8 @@ class CorrectedLines:
     batch: Batch
     entries: Sequence[Entry]  # These are one page of the cheques that this correction has decided.
     changes: Sequence[Change]
-    # The changes start from the lines that the bank holds, or else from the previous version.
+    # If this is true, `changes` compares with the lines that the bank holds. If it is false,
+    # `changes` compares with the previous version of the report.
     is_for_the_bank: bool
 
     @property
@@ -40,15 +41,15 @@ class CorrectedLines:
             unchanged = Change(entry.position, entry.report_line, entry.report_line)
             line = changes.get(entry.position, unchanged)
             rows.append(Row(line, is_changed=entry.position in changes, entry=entry))
-        decided = set(risks.decided_in(self.batch).values_list("position", flat=True))
-        earlier = [change for change in self.changes if change.position not in decided]
+        decided_positions = set(risks.decided_in(self.batch).values_list("position", flat=True))
+        earlier = [change for change in self.changes if change.position not in decided_positions]
         for change in earlier[:MOST_EARLIER_LINES]:
             rows.append(Row(change, is_changed=True, entry=None))
         return rows
 
     @cached_property
     def rejected_numbers(self) -> set[str]:
-        """Those of the new numbers that the bank has ever rejected, until they are approved."""
+        """The new account numbers that the bank has ever rejected. It is empty after approval."""
         if not self.batch.is_being_amended:
             return set()
         new_lines = [entry.report_line for entry in self.entries]
@@ -57,7 +58,7 @@ class CorrectedLines:
 
 
 def of(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
-    """Return the lines of the batch's open correction, or else of the one that gave this report."""
+    """Return the lines of the open correction, or else of the correction that gave this report."""
     if report.batch.is_being_amended:
         return _of_open_correction(report, entries)
     return _of_approved_correction(report, entries)
@@ -66,7 +67,8 @@ def of(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
 def _of_open_correction(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
     batch = report.batch
     if batch.sent_count:
-        due = holdings.of(batch).compare(batch.version + 1).due
+        next_version = batch.version + 1
+        due = holdings.of(batch).compare(next_version).due
         return CorrectedLines(batch, entries, due, is_for_the_bank=True)
     changes = changes_between(bytes(report.content), approving.draft_report(batch))
     still_open = set(batch.entries.filter(is_open=True).values_list("position", flat=True))
@@ -78,6 +80,7 @@ def _of_approved_correction(report: Report, entries: Sequence[Entry]) -> Correct
     batch = report.batch
     file = sendings.file_of(report)
     was_sent = report.sendings.filter(file=file.name).exists()
+    # A file has a baseline if it holds only the lines that changed since an earlier report.
     if file.baseline and (batch.due_count or was_sent):
         return CorrectedLines(batch, entries, file.changes, is_for_the_bank=True)
     earlier = Report.objects.of(batch, report.version - 1)

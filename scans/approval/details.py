@@ -21,7 +21,7 @@ def change_details(
 ) -> None:
     """Set the batch's scanner, and the number of cheques that were counted in its bundle.
 
-    Giving or changing the count is work on the batch, so somebody else has to approve it.
+    Giving or changing the count is work on the batch, so somebody else has to approve the batch.
     """
     with attempt(actor, Step.CHANGE_DETAILS, batch=batch), chain.atomic():
         Desk.locked()

@@ -11,7 +11,7 @@ from scans.models import Batch, Desk, Person, Right
 class FourEyesWarning:
     """The person is about to lose the right to approve a batch."""
 
-    leaves_nobody: bool  # No other person could approve it either.
+    leaves_nobody: bool  # No other person could approve the batch either.
 
 
 def blocks_approval_by(person: Person, batch: Batch) -> bool:

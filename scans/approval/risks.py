@@ -1,7 +1,9 @@
 """Which decisions an approver should look at. All others are routine.
 
 The database works out each decision's risk, so that a large batch can be filtered and counted by
-it. A decision that fits several risks gets the first that `_risk_of_decision` lists.
+risk. A decision that fits several risks gets the first that `_risk_of_decision` lists.
+
+A repeat's *twin* is the other scan of the same cheque, which goes to the bank in its place.
 """
 
 from typing import NamedTuple
@@ -46,7 +48,8 @@ FAR_LIKELIER = 10
 
 
 IS_ROUTINE = Q(risk=Risk.NONE)
-# The page sums up agreeing repeats in one line, so that they bury no other decision.
+# The approval page folds all repeats that agree with their twins into one line, so that the other
+# decisions are easy to see.
 IS_FOLDED = Q(risk=Risk.AGREEING_REPEAT)
 IS_RISKY = ~IS_ROUTINE & ~IS_FOLDED
 
@@ -60,7 +63,7 @@ class Totals(NamedTuple):
     keyed: int
     spot_checks: int
     on_suggestion: int
-    expected_wrong: float  # This many of those taken on suggestion are expected to be wrong.
+    expected_wrong: float  # This many of the `on_suggestion` decisions are expected to be wrong.
 
     @property
     def one_wrong_in(self) -> int:
@@ -74,8 +77,9 @@ class Totals(NamedTuple):
 def decided_in(batch: Batch) -> EntryQuerySet:
     """Return the batch's decided cheques, each with its `risk`.
 
-    For a correction, these are only the cheques that it has decided.
+    For a correction, these are only the cheques that were decided in that correction.
     """
+    # An unapproved batch is working towards its next report. Versions above 1 are corrections.
     version = batch.version + 1 if batch.is_unapproved else batch.version
     risk = _risk_of_decision(batch, version)
     decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
@@ -120,7 +124,8 @@ def _risk_of_decision(batch: Batch, version: int) -> Case:
 def _is_a_repeat_unlike_its_twin() -> Q:
     """Match a repeat that read clean, although its twin gives the bank another number or none."""
     reads_clean_and_twin_is_done = Q(status="OK", decision__twin__is_open=False)
-    # A negated equality would also match a twin that has no decision, whose number is null.
+    # "Lower or higher" is used for "not equal", because a negated equality would also match a twin
+    # that has no decision, and so has a null number.
     twin_number_is_lower = Q(decision__twin__decision__number__lt=F("reading"))
     twin_number_is_higher = Q(decision__twin__decision__number__gt=F("reading"))
     twin_is_no_repeat = Q(decision__twin__decision__twin=None)
@@ -146,6 +151,7 @@ def _is_keyed_against_the_odds() -> Q:
 def _is_an_agreeing_repeat(batch: Batch) -> Q:
     """Match a repeat that was set aside with its run, unless a person had to confirm it."""
     steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__has_key="same")
+    # "same" lists the uncertain repeats that a person confirmed to be the same cheque.
     confirmed_positions: list[int] = []
     for data in steps.values_list("data", flat=True):
         confirmed_positions.extend(data["same"])

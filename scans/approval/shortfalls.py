@@ -1,7 +1,8 @@
 """Accounting for cheques that were counted in a bundle, and never scanned with it.
 
-Each answer says what became of some of them: they are in another batch, a recount was lower, or the
-search is given up. The last two write the cheques off.
+These missing cheques are the batch's *shortfall*. An *answer* says what became of some of them:
+they are in another batch, a recount was lower, or the search is given up. A lower recount and
+giving up both *write the cheques off*.
 """
 
 from django.db.models import F, Q, QuerySet, Sum
@@ -36,8 +37,8 @@ def check_account_for(person: Person, batch: Batch) -> None:
 def check_write_off(person: Person, batch: Batch) -> None:
     """Refuse unless the person may write cheques off, by a lower recount or by giving up.
 
-    Both end the search, so they take a second person. Until the batch is approved, a recount simply
-    changes its count.
+    Both answers end the search, so the four-eyes rule applies to them. Until the batch is approved,
+    a recount simply changes the batch's count.
     """
     check_account_for(person, batch)
     if not batch.version:
@@ -48,14 +49,15 @@ def check_write_off(person: Person, batch: Batch) -> None:
 
 
 def batches_to_name(batch: Batch) -> QuerySet[Batch]:
-    """Return the batches in which this one's missing cheques may be said to be.
+    """Return the batches that an answer may name as holding this batch's missing cheques.
 
-    They are the later batches, and any earlier one that it repeats, as its count may have included
-    those repeats.
+    Any later batch may be named. An earlier batch may be named if this batch repeats some of its
+    cheques, because this batch's count may have included those repeats.
     """
     repeated = _repeats_set_aside(batch).values("decision__twin__batch")
     others = Batch.objects.not_void().filter(Q(pk__gt=batch.pk) | Q(pk__in=repeated))
-    return others.exclude(pk=batch.pk).filter(entry_count__gt=F("set_aside_count"))
+    has_cheques_not_set_aside = Q(entry_count__gt=F("set_aside_count"))
+    return others.exclude(pk=batch.pk).filter(has_cheques_not_set_aside)
 
 
 def _repeats_set_aside(batch: Batch) -> QuerySet[Entry]:
@@ -64,8 +66,10 @@ def _repeats_set_aside(batch: Batch) -> QuerySet[Entry]:
 
 def _room_in(named: Batch, batch: Batch) -> int:
     """Return how many more of the batch's missing cheques the named batch could hold."""
+    # A batch's `arrivals` are the answers that name it as holding missing cheques.
     answers = named.arrivals.exclude(batch__state=State.VOID)
-    if named.pk < batch.pk:
+    is_earlier_batch = named.pk < batch.pk
+    if is_earlier_batch:
         capacity = _repeats_set_aside(batch).filter(decision__twin__batch=named).count()
         answers = answers.filter(batch=batch)
     else:
@@ -154,7 +158,7 @@ def check_withdraw_answer(person: Person, answer: ShortfallAnswer) -> None:
 
 
 def withdraw_answer(actor: Person, *, batch: Batch, event_id: int) -> None:
-    """Put the cheques back on the list. An answer that is gone has been withdrawn already."""
+    """Put the answer's cheques back on the unresolved list. Do nothing if the answer is gone."""
     with attempt(actor, Step.ACCOUNT_FOR, Right.REVIEW, batch=batch), chain.atomic():
         batch = lock(batch)
         if answer := batch.shortfall_answers.filter(event=event_id).first():

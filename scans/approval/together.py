@@ -69,12 +69,12 @@ def approve_each(
 ) -> Iterator[tuple[Batch, Refused | None]]:
     """Approve each batch at the revision that was listed, and yield it with any refusal."""
     for batch in Batch.objects.filter(pk__in=revisions).order_by("pk"):
-        shown = revisions[batch.pk]
+        shown_revision = revisions[batch.pk]
         try:
-            if not _is_second_press(actor, batch, shown):
+            if not _is_second_press(actor, batch, shown_revision):
                 with attempt(actor, Step.APPROVE, batch=batch):
                     check_routine(actor, batch)
-                approving.approve(actor, batch=batch, revision={"revision": shown})
+                approving.approve(actor, batch=batch, revision={"revision": shown_revision})
         except Refused as refusal:
             yield batch, refusal
         else:
@@ -84,4 +84,5 @@ def approve_each(
 def _is_second_press(actor: Person, batch: Batch, shown_revision: int) -> bool:
     """Whether this person's own approval is all that has changed since their page was drawn."""
     is_approved_by_actor = batch.is_approved and batch.reports.filter(approver=actor).exists()
+    # An approval raises the revision by exactly one.
     return is_approved_by_actor and batch.revision == shown_revision + 1

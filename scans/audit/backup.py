@@ -1,7 +1,7 @@
 """Makes a consistent copy of a live SQLite desk.
 
-The copy is written under a hidden name and then renamed. It is marked as restored, so a desk that
-is started on it knows that it has forgotten all later work.
+The copy is written under a hidden name and then renamed. The copy is marked as restored, so a desk
+that is started from the copy knows that all later work is missing.
 """
 
 import sqlite3
@@ -36,7 +36,8 @@ def back_up(target: Path) -> bool:
         _copy(target)
     try:
         trail.record(None, Action.BACKED_UP, data={"path": str(target)})
-    except OperationalError:  # A desk whose disk is full needs its backup most.
+    except OperationalError:
+        # The desk's disk may be full. The backup is needed most then, so it still counts as made.
         return False
     return True
 
@@ -58,7 +59,8 @@ def _copy(target: Path) -> None:
     try:
         with closing(sqlite3.connect(files.staging_path(target))) as copy:
             copy.execute("PRAGMA fullfsync = ON")
-            # In one step this reads a single snapshot, whatever the desk writes meanwhile.
+            # `backup` copies all pages in one step, so it reads a single snapshot, whatever the
+            # desk writes meanwhile.
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
             with copy:

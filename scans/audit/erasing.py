@@ -1,8 +1,11 @@
 """Erases the account numbers that are older than the desk's period. Counts and names stay.
 
-A batch's cheques and original file are deleted. Its sealed rows stay, but their fields that could
-hold a number are emptied. Their links in the chain lose their salt, so that nobody can test a guess
-against a digest. The chain still holds, as a link's hash covers the digest and not those fields.
+The *period* is `Desk.keep_days`. A batch is *due* if it is that old and has no reason to stay.
+
+A batch's cheques and original file are deleted. Its sealed rows stay, but each field that could
+hold an account number is emptied. The rows' links in the hash chain lose their salt, so that nobody
+can test a guess against a digest. The chain can still be checked, because a link's hash covers the
+digest and not the emptied fields.
 
 Erasing would also remove the proof of tampering, so each record is checked before it is erased.
 """
@@ -51,10 +54,11 @@ from scans.models import (
 )
 from scans.models.batches import SHORT_FINGERPRINT
 
-# The hash of fewer different numbers could be matched by trying them all, and so is erased too.
+# A hash is kept only if it covers at least this many different account numbers. With fewer,
+# somebody could find the numbers by trying every possibility.
 FEWEST_FOR_A_HASH = 5
 CHEQUES_PER_STEP = 5000
-# Of the events that belong to no batch, only these can hold a number.
+# Of the events that belong to no batch, only these can hold an account number.
 MAY_HOLD_A_NUMBER = (Action.REFUSED, Action.SEARCHED, Action.TOOK_TRAIL, Action.DEALT_WITH)
 _ACCOUNT_NUMBER = re.compile("[0-9]{9}")
 
@@ -81,7 +85,7 @@ class Erasure:
     def _spare_all_before_a_break(self) -> None:
         """Spare each batch that was uploaded before the chain's last break.
 
-        A deleted event may have been a hold, and nothing says which batch it belonged to.
+        The break may be a deleted event that put a batch on hold, and nothing says which batch.
         """
         last_break = sealed_rows.last_break()
         if last_break is None:
@@ -107,7 +111,7 @@ class Erasure:
         keeping.keep_together(group, self.reasons)
 
     def _must_stay(self, group: list[int]) -> bool:
-        # A group stays or goes as a whole, so its first batch speaks for all.
+        # A group stays or goes as a whole, so it is enough to look at its first batch.
         return bool(self.reasons[group[0]])
 
     @property
@@ -152,7 +156,8 @@ class Erasure:
     def _erase_if_still_due(self, group: list[int]) -> None:
         batches = [lock(Batch(pk=pk)) for pk in group]
         desk = Desk.current()
-        # A long run must heed a hold or a longer period that came after its start.
+        # Since this run began, somebody may have put a batch on hold or lengthened the period.
+        # If `keep_days` is not set, the desk keeps everything.
         is_period_longer_now = not desk.keep_days or desk.keep_days > self.keep_days
         for batch in batches:
             self.reasons |= keeping.reasons_to_stay(self.before, only=batch)
@@ -236,7 +241,9 @@ def _have_few_numbers(lines: Iterable[str]) -> bool:
 
 
 def _drop_guessable_hashes(batch: Batch) -> None:
+    """Empty or shorten each of the batch's hashes from which account numbers could be guessed."""
     forgotten = ForgottenFile.objects.filter(fingerprint=batch.fingerprint)
+    # A CSV file holds only the changed lines, so it may have very few account numbers.
     forgotten.filter(file__endswith=".csv").update(sha256="")
     for report in Report.objects.filter(batch=batch):
         if _have_few_numbers(bytes(report.content).decode().splitlines()):
@@ -259,17 +266,19 @@ def _delete_cheques(batch: Batch) -> None:
 
     It works in steps, as SQLite keeps in memory what each statement has changed.
     """
+    # A cheque cannot be deleted while a decision names it as a twin.
     naming_a_twin_here = Decision._base_manager.filter(twin__batch=batch)
     naming_a_twin_here.filter(entry__batch__erased_at__isnull=False).update(twin=None)
     for done in range(0, batch.entry_count, CHEQUES_PER_STEP):
-        entries = batch.entries.filter(position__range=(done + 1, done + CHEQUES_PER_STEP))
+        first_position = done + 1  # Positions count from 1.
+        entries = batch.entries.filter(position__range=(first_position, done + CHEQUES_PER_STEP))
         decisions = Decision.objects.filter(entry__in=entries)
         delete_rows(Cancellation.objects.filter(decision__in=decisions))
         delete_rows(GivingUp.objects.filter(decision__in=decisions))
         delete_rows(Rejection.objects.filter(entry__in=entries))
         delete_rows(decisions)
         delete_rows(entries.erasable())
-    # A cheque that is kept, as the twin of one in an unerased batch, has just lost its decision.
+    # A cheque is kept if an unerased batch names it as a twin, but its decisions are now deleted.
     batch.entries.update(decision=None)
 
 

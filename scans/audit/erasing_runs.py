@@ -19,11 +19,11 @@ TOPIC = "erase"
 def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]:
     """Erase what is due, finish what an earlier run began, and return what went wrong.
 
-    Each fault is listed as an alert until a run no longer meets it. If nobody has the name that
-    was given, `actor` is that name, so that this mistake becomes an alert too.
+    Each fault stays listed as an alert until a later run no longer finds it. If the command was
+    given an unknown username, `actor` is that username, so that the mistake becomes an alert too.
     """
     with job_lock("erase"):
-        # A run that is killed cannot report it, so each run counts as failed until it ends.
+        # A killed run cannot report its own failure, so each run counts as failed until it ends.
         with transaction.atomic():
             Desk.objects.update(erasing_ran_at=timezone.now(), erasing_failed=True)
             alerts.replace_for_topic(TOPIC, [])
@@ -39,7 +39,7 @@ def run(actor: Person | str, report: Callable[[Erasure], None]) -> list[Refused]
 
 
 def _erase(actor: Person | str, report: Callable[[Erasure], None], faults: list[Refused]) -> None:
-    """Do the run's work. It adds to `faults`, so that they survive a later refusal."""
+    """Do the run's work. Faults are added to the caller's list, so a later refusal loses none."""
     if isinstance(actor, str):
         raise Refused("erase_as_nobody", person=actor)
     if keep_days := Desk.current().keep_days:

@@ -19,7 +19,8 @@ from scans.models import Action, Batch, Decision, Entry, Event, Person, Repeat, 
 from scans.open_items import kinds
 from scans.open_items.finding import open_items
 
-# A batch's period runs from the last of these events, or from its last sending if that is later.
+# A batch is kept for the desk's period, `Desk.keep_days`. The period runs from the last of these
+# events, or from the batch's last sending if that is later.
 FINISHING_ACTIONS = (
     Action.APPROVED,
     Action.VOIDED,
@@ -28,7 +29,8 @@ FINISHING_ACTIONS = (
     Action.REJECTED,
     Action.RETURNED,
 )
-# `erase` prints these for a batch with an open item. Any other kind means that it is not yet sent.
+# `bankocr erase` prints these reasons for a batch with an open item. Any other kind of open item
+# means that the batch is not yet sent.
 _REASONS = {
     kinds.UNRESOLVED: "it has unresolved cheques",
     kinds.SHORTFALL: "some of its cheques were never scanned",
@@ -73,8 +75,8 @@ def reasons_to_stay(before: datetime, only: Batch | None = None) -> dict[int, st
 def groups_to_erase(reasons: dict[int, str]) -> list[list[int]]:
     """Return the due batches, in groups that share repeats and so must be erased together.
 
-    Each of two scans explains what became of the other, so neither goes alone. If a batch has to
-    stay for the sake of another, this is written into `reasons`.
+    Each of a cheque's two scans explains what became of the other, so neither is erased alone. If a
+    batch has to stay only because another batch stays, this function says so in `reasons`.
     """
     partners = _partners_in_repeats()
     groups = []
@@ -106,7 +108,8 @@ def _partners_in_repeats() -> defaultdict[int, set[int]]:
 
 
 def keep_together(group: list[int], reasons: dict[int, str]) -> None:
-    """If any batch of the group has to stay, give the others that as their reason to stay."""
+    """If any batch of the group has to stay, give every other batch a reason to stay too."""
+    # A batch that is missing from `reasons` is too young to be erased.
     staying = [pk for pk in group if pk not in reasons or reasons[pk]]
     if not staying:
         return
@@ -137,7 +140,7 @@ def check_hold(person: Person, batch: Batch) -> None:
 
 
 def hold(actor: Person, *, batch: Batch, reason: str, revision: Revision = None) -> None:
-    """Keep the batch from being erased, as for a dispute."""
+    """Keep the batch from being erased, for example during a dispute."""
     with attempt(actor, Step.HOLD, batch=batch), chain.atomic():
         batch = lock(batch)
         reason = require_reason(reason, "no_reason_for_hold")
@@ -158,7 +161,7 @@ def end_hold(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
 
 
 def half_erased() -> QuerySet[Batch]:
-    """The erased batches that still have cheques, as an interrupted run of release 3 can leave."""
+    """The erased batches that still have cheques. Release 3 left these if its run was stopped."""
     has_cheques = Exists(Entry.objects.filter(batch=OuterRef("pk")).erasable())
     batches: QuerySet[Batch] = Batch.objects.exclude(erased_at=None).filter(has_cheques)
     return batches

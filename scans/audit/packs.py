@@ -1,4 +1,4 @@
-"""Evidence packs, and rebuilding a stored report from its own."""
+"""Writing a report's evidence pack, and checking a stored report by rebuilding it from its pack."""
 
 import tempfile
 import zlib
@@ -56,7 +56,10 @@ _FURTHER_COLUMNS = {
 def download_evidence(
     actor: Person, *, batch: Batch, version: int | None = None
 ) -> tuple[str, IO[bytes]]:
-    """Return the name and the pack of that version, or else of the latest. Record who took it."""
+    """Return the file name and the evidence pack of a report, and record who took the pack.
+
+    If no `version` is given, the batch's latest report is used.
+    """
     with attempt(actor, Step.DOWNLOAD_EVIDENCE, Right.READ, batch=batch):
         report: Report | None = Report.objects.of(batch, version)
         if report is None:
@@ -125,7 +128,8 @@ def _approval(report: Report) -> dict[str, object]:
     spot_check_draws = batch.events.filter(action=Action.DREW_SPOT_CHECKS)
     approvals = batch.events.approvals().order_by("pk").values_list("data", flat=True)
     first_approval = approvals.first() or {}
-    # An approval by releases 1 to 3 has no "paper", as it compared the count with the scans alone.
+    # Releases 1 to 3 stored no "paper" with an approval. They compared the count only with the
+    # number of scans.
     paper = {"paper": first_approval["paper"]} if "paper" in first_approval else {}
     return {
         "batch": batch.pk,
@@ -168,8 +172,12 @@ def _describe_change(event: Event) -> str:
 
 
 def _was_handed_on(sending: Sending) -> bool:
-    """Whether the file was handed on to the bank. One that needs no person counts as handed on."""
+    """Whether the file was handed on to the bank.
+
+    A file that needs no person to take it to the bank counts as handed on.
+    """
     is_for_a_person = sendings.state_once_in_folder(sending) == SendingState.TO_HAND_ON
+    # Once a file is said not to be received, its state no longer shows whether it was handed on.
     if sending.is_said_not_received and sending.is_export and is_for_a_person:
         return sending.report.events.filter(action=Action.HANDED_ON).exists()
     return not sendings.needs_handing_on(sending)

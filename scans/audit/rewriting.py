@@ -1,4 +1,4 @@
-"""Writes the database anew, as a row that was deleted stays in its bytes until then.
+"""Writes the database anew, because a deleted row stays in the database's files until then.
 
 The desk stays in use meanwhile. SQLite with a write-ahead log is vacuumed into a clean copy, which
 is then written back over the live database, and the log is emptied. On PostgreSQL each table gets a
@@ -28,15 +28,15 @@ STATISTICS_TABLE = "pg_statistic"
 def rewrite_database() -> None:
     if connection.vendor == "postgresql":
         _rewrite_postgresql()
-    elif _ask("PRAGMA journal_mode") == "wal":
+    elif _run_sql("PRAGMA journal_mode") == "wal":
         with connection.wrap_database_errors:
             _rewrite_sqlite_with_log()
     else:
-        _ask("PRAGMA temp_store = FILE")
-        _ask("VACUUM")
+        _run_sql("PRAGMA temp_store = FILE")
+        _run_sql("VACUUM")
 
 
-def _ask(statement: str, *values: Any) -> Any:
+def _run_sql(statement: str, *values: Any) -> Any:
     """Run the statement, and return the first value of its result if it has one."""
     with connection.cursor() as cursor:
         cursor.execute(statement, values or None)
@@ -60,7 +60,7 @@ class _WrittenMeanwhile(Exception):
 
 
 def _rewrite_sqlite_with_log() -> None:
-    """Rewrite through a copy on disk, as the desk's SQLite holds a plain VACUUM in memory."""
+    """Rewrite through a copy on disk, because the desk's SQLite runs a plain VACUUM in memory."""
     live = Path(connection.settings_dict["NAME"])
     try:
         _try_until(lambda: _replace_by_a_clean_copy(live), seconds=LONGEST_WAIT_FOR_A_COPY_SECONDS)
@@ -76,7 +76,7 @@ def _remove_copy(live: Path) -> None:
 
 
 def _replace_by_a_clean_copy(live: Path) -> bool:
-    """Vacuum the database into a copy, and write that back over it.
+    """Vacuum the database into a copy, and write the copy back over the database.
 
     Return False, with nothing changed, if somebody has saved since the copy was made.
     """
@@ -86,15 +86,15 @@ def _replace_by_a_clean_copy(live: Path) -> bool:
     with closing(connection.copy()) as second_connection:
         second_connection.ensure_connection()
         writer = second_connection.connection
-        # The write lock makes saves wait, or a busy desk would outdate every copy.
+        # The write lock makes saves wait. Otherwise every copy of a busy desk would be out of date.
         writer.execute("BEGIN IMMEDIATE")
-        copied_version = _ask("PRAGMA data_version")
-        _ask("VACUUM INTO %s", str(copy))
+        copied_version = _run_sql("PRAGMA data_version")
+        _run_sql("VACUUM INTO %s", str(copy))
 
         def check_nothing_was_saved(status: int, pages_left: int, pages: int) -> None:
             # From the first page on, the writer holds the lock again, so one check is enough.
             is_first_page = pages_left == pages - 1
-            if is_first_page and _ask("PRAGMA data_version") != copied_version:
+            if is_first_page and _run_sql("PRAGMA data_version") != copied_version:
                 raise _WrittenMeanwhile
 
         with closing(sqlite3.connect(copy)) as clean:
@@ -110,7 +110,7 @@ def _empty_the_log(live: Path) -> bool:
     """Try to truncate the write-ahead log, and return whether that worked."""
     # The timeout is 0, because saves would be blocked while this waited for a long read to end.
     with closing(sqlite3.connect(live, timeout=0)) as database:
-        _ask("PRAGMA wal_checkpoint(PASSIVE)")
+        _run_sql("PRAGMA wal_checkpoint(PASSIVE)")
         [is_busy, *_] = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not is_busy
 
@@ -121,9 +121,10 @@ def _empty_the_log(live: Path) -> bool:
 def _rewrite_postgresql() -> None:
     tables = [model._meta.db_table for model in apps.get_models()]
     for table in tables:
-        # This holds up no page, renews the samples, and leaves autovacuum no cause to lock it.
-        _ask(f"VACUUM (ANALYZE, TRUNCATE false) {table}")
-    transaction_id = _ask("SELECT pg_current_xact_id()::text")
+        # This plain VACUUM blocks no web page. It renews the sample values in the statistics, and
+        # leaves autovacuum no reason to lock the table.
+        _run_sql(f"VACUUM (ANALYZE, TRUNCATE false) {table}")
+    transaction_id = _run_sql("SELECT pg_current_xact_id()::text")
     _try_until(lambda: _have_older_transactions_ended(transaction_id))
     for table in [*tables, STATISTICS_TABLE]:
         _rewrite_table(table)
@@ -132,9 +133,9 @@ def _rewrite_postgresql() -> None:
 def _have_older_transactions_ended(transaction_id: object) -> object:
     """Whether no older transaction is left for which PostgreSQL would keep the deleted rows.
 
-    It keeps them for a writer in any database, and for a reader in this one.
+    PostgreSQL keeps the rows for a writer in any database, and for a reader in this database.
     """
-    return _ask(
+    return _run_sql(
         """
         SELECT pg_snapshot_xmin(pg_current_snapshot()) > %s::xid8 AND NOT EXISTS (
             SELECT FROM pg_stat_activity
@@ -148,14 +149,17 @@ def _have_older_transactions_ended(transaction_id: object) -> object:
 
 
 def _rewrite_table(table: str) -> None:
-    """Run `VACUUM FULL` until the table has a new file, as PostgreSQL only warns if it skips it."""
+    """Run `VACUUM FULL` until the table has a new file.
+
+    The file is checked because PostgreSQL gives only a warning when it skips a table.
+    """
     file_of_table = "SELECT pg_relation_filenode(%s::regclass)"
-    old_file = _ask(file_of_table, table)
+    old_file = _run_sql(file_of_table, table)
 
     def has_worked() -> bool:
         # Every web page would queue behind a wait for the lock, so the lock is taken only if free.
-        _ask(f"VACUUM (FULL, SKIP_LOCKED) {table}")
-        if _ask(file_of_table, table) != old_file:
+        _run_sql(f"VACUUM (FULL, SKIP_LOCKED) {table}")
+        if _run_sql(file_of_table, table) != old_file:
             return True
         if not _may_rewrite(table):
             raise Refused("not_the_databases_owner")
@@ -165,7 +169,7 @@ def _rewrite_table(table: str) -> None:
 
 
 def _may_rewrite(table: str) -> object:
-    return _ask(
+    return _run_sql(
         """
         SELECT pg_has_role(relowner, 'USAGE') OR pg_has_role(datdba, 'USAGE')
         FROM pg_class, pg_database

@@ -1,7 +1,8 @@
 """Checks a batch's original file, cheques and day, which have no link of their own in the chain.
 
-Each is compared with something that is sealed: the file with the batch's SHA-256, the cheques with
-its fingerprint and its reports, and the day with the event of its last move.
+Each is compared with something that is sealed. The file is compared with the batch's SHA-256. The
+cheques are compared with the batch's reports and its *fingerprint*, which is the hash of their
+strokes. The day is compared with the event that last moved the batch to another day.
 """
 
 import hashlib
@@ -72,12 +73,13 @@ def _checked_strokes(batch: Batch) -> Cells:
 
 
 def _check_decisions_shown(batch: Batch) -> None:
-    """Refuse unless each cheque shows its last decision, and is open or done as that implies.
+    """Refuse unless each cheque points to its last decision, and `is_open` fits that decision.
 
-    This takes a single query, as people may be deciding meanwhile.
+    The check is made in a single query, because people may be deciding meanwhile.
     """
     decisions = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
     last_decision = Subquery(decisions.values("pk")[:1])
+    # 0 stands for "no decision", because SQL cannot compare nulls for equality.
     entries = batch.entries.alias(
         last=Coalesce(last_decision, 0, output_field=IntegerField()),
         shown=Coalesce("decision", 0, output_field=IntegerField()),

@@ -31,6 +31,7 @@ def _rejections_agree_with_trail(batch: Batch) -> bool:
 
     sent = Sending.objects.filter(report__batch=batch).select_related("report")
     sendings = sent.defer("report__content").in_bulk()
+    # A withdrawal's event holds, under "rejection", the id of the event that it withdraws.
     withdrawn_ids = {event.data.get("rejection") for event in events.values()}
     standing_events = {pk: event for pk, event in events.items() if pk not in withdrawn_ids}
     rejected_sending_ids = {rejection.sending_id for rejection in rejections} & set(sendings)

@@ -42,12 +42,13 @@ def rows_of_batch(pk: int) -> dict[str, QuerySet[Any]]:
 
 
 def check_batch(pk: int, last: int | None = None) -> None:
-    """Check the batch's own rows, or those that were sealed up to the `last` link."""
+    """Check the batch's sealed rows. If `last` is given, check only the links up to that number."""
     events = Event.objects.filter(batch=pk)
     check_all_are_sealed("event", events)
     rows_by_kind = rows_of_batch(pk) | {"event": events}
-    first, *others = [links_of(kind, rows).values("pk") for kind, rows in rows_by_kind.items()]
-    links = Link.objects.filter(pk__in=first.union(*others))
+    link_queries = [links_of(kind, rows).values("pk") for kind, rows in rows_by_kind.items()]
+    first_query, *other_queries = link_queries
+    links = Link.objects.filter(pk__in=first_query.union(*other_queries))
     if last is not None:
         links = links.filter(number__lte=last)
     check_digests(links)
@@ -60,14 +61,14 @@ def check_all_are_sealed(kind: str, rows: QuerySet[Any]) -> None:
 
 
 def check_digests(links: QuerySet[Link]) -> None:
-    """Check only what erasing would take from these links' rows, and so could hide."""
+    """Check only the links' digests. They cover the fields in which erasing could hide a change."""
     erasures = _Erasures()
     for link, record in _with_records(links):
         _check_digest(link, _require_record(link, record), erasures)
 
 
 def follow_chain(previous: Link, last: int) -> Iterator[int | None]:
-    """Check each link after `previous` up to the `last`, and yield the batch that it is about."""
+    """Check each link after `previous` up to number `last`, and yield each link's batch id."""
     links = Link.objects.filter(number__gt=previous.number, number__lte=last)
     erasures = _Erasures()
     for link, found in _with_records(links):
@@ -78,7 +79,10 @@ def follow_chain(previous: Link, last: int) -> Iterator[int | None]:
 
 
 def last_break() -> Break | None:
-    """Find the last link that is missing, or whose row was deleted or given to another batch."""
+    """Find the last link that is missing, whose row was deleted, or whose hash does not fit.
+
+    For example, a link's hash no longer fits if its row was given to another batch.
+    """
     previous = Link(number=0)
     found = None
     for link, record in _with_records(Link.objects.all()):
@@ -125,9 +129,10 @@ def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | 
 
 
 class _Erasures:
-    """What the trail says was erased. A link may lack its salt only for that."""
+    """What the trail says was erased. Only such an erasure explains a link that has no salt."""
 
-    # These are read only when needed, as erasing checks each of thousands of batches by itself.
+    # The properties are lazy, because a run of erasing makes an instance for each batch that it
+    # checks, and there may be thousands.
     @cached_property
     def batches(self) -> set[int]:
         events = Event.objects.filter(action=Action.ERASED).exclude(batch=None)
@@ -135,7 +140,7 @@ class _Erasures:
 
     @cached_property
     def last_without_batch(self) -> Event | None:
-        """The event of the last time that things which belong to no batch were erased."""
+        """The event of the latest erasure of things that belong to no batch, such as searches."""
         erasures = Event.objects.filter(action=Action.ERASED, batch=None)
         last: Event | None = erasures.order_by("pk").last()
         return last
@@ -143,10 +148,11 @@ class _Erasures:
     def account_for(self, link: Link, record: chain.Record) -> bool:
         """Whether an erasure is why this link has no salt and no longer fits its row."""
         if link.kind != "event":
-            # Erasing seals what is left of such a row with a new link.
+            # Erasing gives a new link to what is left of a batch, a report or a sending.
             return record.batch in self.batches and link.is_replaced
         _batch, happened_at, *_ = record.lasting
         last = self.last_without_batch
+        # Erasing never empties an event that is younger than the shortest period a desk can set.
         was_old_enough = last is not None and happened_at < last.at - SHORTEST_KEEPING
         if not record.is_empty:
             return False
@@ -172,7 +178,8 @@ def _check_digest(link: Link, record: chain.Record, erasures: _Erasures) -> None
 def _was_sealed_rounded(link: Link) -> bool:
     """Whether the link fits its row once the row's probabilities are rounded.
 
-    A link of format 1 hashes them as the server gave them, and one setting gives only 15 digits.
+    A link of format 1 hashed the probabilities as the database sent them. PostgreSQL sends only 15
+    digits if its setting `extra_float_digits` is low.
     """
     if link.format != 1:
         return False

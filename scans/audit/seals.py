@@ -3,7 +3,7 @@
 A seal names one link of the chain. Checking all the links up to it is too slow for a web page, so
 the page checks only a *stretch*: the last links before the seal.
 
-The caller holds the lock of erasing, as an erasure that is under way would look like a change.
+The caller holds the "erase" job lock, as an erasure that is under way would look like a change.
 """
 
 from datetime import datetime, timedelta
@@ -20,7 +20,8 @@ from scans.models import Batch, Closing, Event, Link
 
 # Checking this many links takes a few seconds, and covers the whole record of a young desk.
 SHORTEST_STRETCH = 2000
-# After a longer gap between two closed days, the stretch could take minutes.
+# A stretch reaches back to the previous closing of a day only if the gap is at most this long.
+# Checking a longer stretch could take minutes.
 LONGEST_GAP = timedelta(days=31)
 
 
@@ -47,7 +48,7 @@ def check_up_to(seal: str, progress: Progress = no_progress) -> None:
 
 
 def check_stretch(seal: str) -> Stretch:
-    """Refuse unless the last stretch before this seal is unchanged, with each batch in it."""
+    """Refuse unless the stretch before this seal is unchanged, and so is each batch in it."""
     end = _link_named_by(seal)
     before = _link_before_stretch(end)
     _check_erasing_is_finished()
@@ -66,13 +67,14 @@ def check_stretch(seal: str) -> Stretch:
 
 
 def _link_named_by(seal: str) -> Link:
-    kept = Link.from_typed_seal(seal)
-    if kept is None or kept.lacks_a_character:
+    typed = Link.from_typed_seal(seal)
+    if typed is None or typed.lacks_a_character:
         raise Refused("not_a_seal")
-    link = Link.objects.filter(number__gte=kept.number).first()
+    # If the link was deleted from within the chain, this finds the next link, whose seal differs.
+    link = Link.objects.filter(number__gte=typed.number).first()
     if link is None:
         raise Refused("seal_beyond_the_end")
-    if link.seal != kept.seal:
+    if link.seal != typed.seal:
         raise Refused("seal_differs")
     return link
 
@@ -102,15 +104,15 @@ def _check_from_the_start(end: Link, progress: Progress) -> None:
 def _link_before_stretch(end: Link) -> Link:
     """Return the last link before the stretch that ends at `end`.
 
-    If `end` closed a day, the stretch reaches back to the day's first upload and to the closing
-    before it.
+    If `end` closed a day, the stretch reaches back at least to that day's first upload. It also
+    reaches back to the previous closing, unless the gap is longer than `LONGEST_GAP`.
     """
     link_numbers = [end.number - SHORTEST_STRETCH]
     closing = Closing.objects.filter(event=end.row).first() if end.kind == "event" else None
     if closing:
         uploads = sealed_rows.links_of("batch", Batch.objects.filter(day=closing.day))
         first_upload = uploads.aggregate(first=Min("number", default=end.number))["first"]
-        link_numbers.append(first_upload - 1)
+        link_numbers.append(first_upload - 1)  # The upload's own link belongs in the stretch.
         earlier = Closing.objects.filter(pk__lt=closing.pk).order_by("pk").last()
         if earlier and closing.event.at - earlier.event.at <= LONGEST_GAP:
             links_of_earlier = Link.objects.filter(kind="event", row=earlier.event_id)

@@ -30,7 +30,7 @@ EVENT_COLUMNS = {
 }
 CHEQUE_COLUMNS = {"cheque": "entry__position", "reading": "entry__reading"}
 DECISION_COLUMNS = ("outcome", "number", "basis", "note")
-# The keys are the headings of the CSV file, and the values are those of the workbook.
+# The keys are the headings of the CSV file, and the values are the headings of the workbook.
 COLUMNS = {
     "time": _("When"),
     "event": _("Event"),
@@ -71,6 +71,7 @@ def download_workbook(
     """Return the same rows in the screens' words, in a temporary file that the caller closes."""
     with attempt(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT):
         all_rows = _rows(events, filters.get("account", ""))
+        # One extra row is read, to find out whether there are too many.
         rows = list(islice(all_rows, MOST_WORKBOOK_ROWS + 1))
         if len(rows) > MOST_WORKBOOK_ROWS:
             raise Refused("trail_too_long", limit=MOST_WORKBOOK_ROWS)
@@ -97,8 +98,8 @@ def _for_workbook(row: tuple[Any, ...]) -> list[object]:
 def _rows(events: Any, account: str) -> Iterator[tuple[Any, ...]]:
     """Yield the cells of `COLUMNS` for each event.
 
-    An event about many cheques gets a row for each of its decisions. If `account` is given, it gets
-    rows only for the decisions about that account.
+    An event about many cheques gets a row for each of its decisions. If `account` is given, such an
+    event gets rows only for the decisions about that account number.
     """
     decisions = Decision.objects.all()
     if account:

@@ -69,8 +69,10 @@ def _show_waiting(request: DeskRequest) -> HttpResponse:
 
 def _approve_ticked(request: DeskRequest) -> HttpResponse:
     data = cleaned(TogetherForm, request.POST)
-    ticked = {pk: shown for pk, shown in data["revision"].items() if pk in data["batches"]}
-    results = list(together.approve_each(request.user, ticked))
+    ticked_revisions = {
+        pk: revision for pk, revision in data["revision"].items() if pk in data["batches"]
+    }
+    results = list(together.approve_each(request.user, ticked_revisions))
 
     approved_count = 0
     refused_by_reason: dict[str, list[Batch]] = defaultdict(list)
@@ -93,7 +95,7 @@ def _approve_ticked(request: DeskRequest) -> HttpResponse:
 @background
 @allow(GET=Right.INSPECT)
 def poll(request: DeskRequest, pk: int) -> HttpResponse:
-    """Refresh what the page says of its report, or reload it if that report is out of date.
+    """Refresh what the page says about its report. Reload the page if the report is out of date.
 
     A download loads no page, so this is how the page learns that its report was sent.
     """
@@ -123,8 +125,8 @@ def decline(request: DeskRequest, pk: int) -> HttpResponse:
 def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -> HttpResponse:
     """Render a batch's approval page.
 
-    The batch's revision was read before all that is shown here, so any change in between makes an
-    approval from this page fail.
+    The batch's revision was read before anything else that the page shows. So if the batch changes
+    while the page is being drawn, an approval from this page fails.
     """
     is_correction = batch.is_being_amended or (batch.is_approved and batch.was_amended)
     shows_all = is_correction or request.GET.get("show") == "all"
@@ -164,7 +166,8 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
 
 
 def _approved_report_context(person: Person, report: Report) -> dict[str, Any]:
-    *first_lines, _remainder = bytes(report.content).decode().split("\n", MOST_LINES_SHOWN)
+    text = bytes(report.content).decode()
+    *first_lines, _remainder = text.split("\n", MOST_LINES_SHOWN)
     return {
         "report": report,
         "lines": first_lines,

@@ -52,9 +52,10 @@ def work(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 def _likeliest_first(batch: Batch) -> QuerySet[Batch]:
-    """Return the batches that may hold its missing cheques.
+    """Return the batches that may hold this batch's missing cheques.
 
-    Earlier ones that it repeats come first, then those of its own scanner, and then the others.
+    First come the earlier batches that this batch repeats, then the batches from the same scanner,
+    and then the others.
     """
     rank = Case(When(pk__lt=batch.pk, then=0), When(scanner=batch.scanner_id, then=1), default=2)
     others = shortfalls.batches_to_name(batch).select_related("scanner").defer(*BULKY_FIELDS)
