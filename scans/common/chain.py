@@ -7,7 +7,10 @@ transaction, each of those rows is sealed: it gets a `Link`, which holds two has
 - The hash covers the previous link's hash, the columns that erasing leaves, and the digest.
 
 So the chain can still be followed after erasing, and once a link's salt is gone, its digest does
-not give away what was erased. `chain_formats.py` lists the columns of both sorts.
+not give away what was erased. `chain_formats.py` lists the lasting and the erasable columns.
+
+A link's *kind* says which model and columns it covers. A row's *parts* are rows of other models
+that are sealed with it, such as an event's decisions. That row is the *owner* of its parts.
 
 Seals are kept on paper for years, so the way of hashing a format must never change.
 """
@@ -37,7 +40,7 @@ from scans.models.sendings import RECEIPTS
 
 # A row's parts are read in pieces of this many, as one event can have a whole batch's decisions.
 PIECE = 10_000
-# These columns are read through an expression, as PostgreSQL can be set to round fractions.
+# These columns are read through an expression, because PostgreSQL can be set to round floats.
 _EXACT_COLUMNS = {"probability": ExactFloat("probability")}
 _SALT_BYTES = 16
 _ADVISORY_LOCK_KEY = zlib.crc32(b"chain")
@@ -98,7 +101,7 @@ def seal(kind: str, rows: Sequence[int]) -> None:
 
 
 def _lock_chain() -> None:
-    """Keep others from adding links until the transaction ends. SQLite's write lock does so too."""
+    """Keep others from adding links until the transaction ends. On SQLite, the write lock does."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK_KEY])
@@ -121,9 +124,11 @@ class Record:
     """The values of one stored row that its link covers, and the way in which they are hashed."""
 
     def __init__(self, format: int, kind: str, pk: int, lasting: Row, erasable: Row) -> None:
-        # Later formats hash their number, so that no link can pass for one that covers less.
+        # From format 2 on, the format's number is hashed too. So a link cannot be relabelled with
+        # a format that covers fewer columns.
         self._identity = (kind, pk) if format == 1 else (kind, pk, format)
         self.lasting = lasting
+        # A record is empty if it has no erasable value and no part.
         self.is_empty = not any(erasable)
         self._erasable_hash = hashlib.sha256(_encoded(erasable))
 
@@ -151,7 +156,7 @@ class Record:
 def read(format: int, kind: str, rows: Sequence[int], digits: int = 0) -> dict[int, Record]:
     """Return a record for each of these primary keys whose row still exists.
 
-    With `digits`, the fractions in the rows' parts are rounded to so many significant digits.
+    With `digits`, the floats in the rows' parts are rounded to that many significant digits.
     """
     layout = FORMATS[format][kind]
     query = _query(layout.model, f"pk {layout.lasting} {layout.erasable}")
@@ -190,7 +195,8 @@ def _query(model: str, columns: str, *order: str) -> Any:
 def _read_parts(model: str, owner_pks: list[int], columns: str) -> Iterator[Row]:
     """Yield the model's rows that belong to these owners, in the order in which they are hashed.
 
-    That is the order of the first two columns: the owner, and a key that is unique within it.
+    The rows are sorted by their first two columns: the owner, and a key that is unique among that
+    owner's parts.
     """
     owner, key = columns.split()[:2]
     meta = apps.get_model("scans", model)._meta
@@ -218,7 +224,7 @@ def _as_text(value: date | bytes) -> str:
     return hashlib.sha256(value).hexdigest()
 
 
-# The keys are sorted, because PostgreSQL stores those of JSON in an order of its own.
+# The keys are sorted, because PostgreSQL does not keep the order of a JSON object's keys.
 _ENCODER = json.JSONEncoder(sort_keys=True, default=_as_text)
 
 

@@ -1,6 +1,6 @@
 """What a link of the chain hashes, by the link's format.
 
-Seals are kept on paper for years, so a format never changes. To cover more, add another.
+Seals are kept on paper for years, so a format never changes. To cover more columns, add a format.
 """
 
 from collections.abc import Mapping
@@ -54,7 +54,8 @@ _FORMAT_1 = {
         lasting="report__batch report baseline file route person__username at folder",
         erasable="sha256",
     ),
-    # A receipt changes after it is sealed. Each change gets a link, and only the last has to fit.
+    # A receipt can change after it is sealed. Each change gets a link, and only the last link has
+    # to match the row.
     "receipt": Kind(
         model="Sending",
         lasting="report__batch",

@@ -21,7 +21,7 @@ Counts = Mapping[str, float]
 def of_new_batch(batch: Batch) -> Counts:
     """Return the counters of a batch that has just been imported.
 
-    Only its open cheques are read. All the others are valid, and count nowhere else.
+    Only its open cheques are read. All its other cheques are valid, and add only to `valid_count`.
     """
     counts = count(Q(OPEN, batch=batch))
     return {**counts, "valid_count": batch.entry_count - counts.get("open_count", 0)}
@@ -45,7 +45,7 @@ def updated_for(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[No
 
 
 def state_for_open_count(open_count: float) -> State:
-    """Return the state of an unapproved batch that has so many open cheques."""
+    """Return the state of an unapproved batch that has this many open cheques."""
     return State.REVIEW if open_count else State.READY
 
 

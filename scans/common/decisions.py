@@ -1,8 +1,8 @@
 """The one place where decisions are written.
 
-A decision is never changed. A cheque points to its present one, and an undo stores a cancellation
-and points the cheque back to the one before. Each write also updates the batch's counters, so the
-caller must hold the batch's lock.
+A decision is never changed. A cheque points to its present decision. An undo stores a cancellation,
+and points the cheque back to its previous decision. Each write also updates the batch's counters,
+so the caller must hold the batch's lock.
 """
 
 from collections.abc import Iterable, Sequence
@@ -60,7 +60,7 @@ def check_not_returned(batch: Batch, entry_ids: Iterable[int]) -> None:
 
 
 def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Decision:
-    """Store a decision on one cheque, which must have been read after its batch was locked."""
+    """Store a decision on one cheque. The caller must lock the batch before it loads `entry`."""
     batch = entry.batch
     check_not_returned(batch, [entry.pk])
     assert event.actor
@@ -95,7 +95,7 @@ def _tests_the_suggestion(entry: Entry, event: Event, decision: Decision) -> boo
 
 
 def _count_agreement(entry: Entry, number: str) -> None:
-    """Note whether the keyed number is the suggestion, on the cheque and in its batch's totals.
+    """Note on the cheque and in its batch's totals whether the keyed number is the suggestion.
 
     Each cheque counts once, by the number that was last keyed for it.
     """
@@ -157,7 +157,7 @@ def _insert_decisions(
 
 
 def end_sureness(batch: Batch) -> None:
-    """Let none of the batch's cheques count as sure any more."""
+    """Mark all the batch's cheques as not sure."""
     with _changing(batch, Q(OPEN, batch=batch)):
         batch.entries.filter(is_sure=True).update(is_sure=False)
 
@@ -172,13 +172,13 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
     entries = Entry.objects.filter(affected)
     newest_first = Decision.objects.uncancelled().filter(entry=OuterRef("pk")).order_by("-pk")
     reopening = Decision.objects.filter(pk=OuterRef("decision"), outcome=Outcome.REOPENED)
-    never_decided = Q(decision=None, flagged=True)
+    flagged_and_undecided = Q(decision=None, flagged=True)
     with _changing(batch, affected):
         given_up = entries.filter(GIVEN_UP)
         giving_up_events = dict(given_up.values_list("pk", "decision__giving_up__event"))
         entries.update(decision=Subquery(newest_first.values("pk")[:1]))
-        entries.update(is_open=never_decided | Exists(reopening))
-        # A cheque that was given up stays so if it goes back to being unresolved.
+        entries.update(is_open=flagged_and_undecided | Exists(reopening))
+        # A cheque that was given up stays given up if the undo leaves it unresolved.
         still_unresolved = entries.unresolved().filter(pk__in=giving_up_events)
         for entry_id, decision_id in still_unresolved.values_list("pk", "decision"):
             GivingUp.objects.create(decision_id=decision_id, event_id=giving_up_events[entry_id])

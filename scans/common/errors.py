@@ -28,7 +28,7 @@ class Refused(Problem):
 
 
 class Forbidden(Refused):
-    """This person may not do it, though another might."""
+    """This person may not take the step, though another person might."""
 
 
 class BadInput(Refused):

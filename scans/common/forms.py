@@ -40,7 +40,10 @@ def id_field(**options: Any) -> forms.IntegerField:
 
 
 class RevisionField(forms.Field):
-    """What a form's page showed. It is signed, because a refusal puts it in the audit trail."""
+    """A hidden field with the values that the form's page showed, as `revisions.py` explains.
+
+    The values are signed, because a refusal copies them into the audit trail.
+    """
 
     widget = forms.HiddenInput
 
@@ -58,7 +61,7 @@ class RevisionField(forms.Field):
 
 
 class ByBatchField(RevisionField):
-    """A revision that maps each of several batches' ids to a figure that the page showed for it."""
+    """A revision that maps each batch's id to a figure that the page showed for that batch."""
 
     def clean(self, value: str | None) -> dict[int, int]:
         shown = super().clean(value).get("batches")
@@ -92,7 +95,7 @@ class IdsField(forms.Field):
 
 
 class ModelsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
-    """A choice of several rows. The ids are checked first, because SQLite fails on a huge one."""
+    """A choice of several rows. The ids are checked first, because SQLite fails on a huge id."""
 
     def clean(self, value: list[str] | None) -> Any:
         ids = IdsField(required=False).clean(value)
@@ -107,7 +110,8 @@ class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
 class PatternField(forms.CharField):
     """An account number in which "?" stands for any digit. A report's line is accepted too."""
 
-    # The browser checks for nine places, so that an ID number typed by mistake never enters a URL.
+    # The browser checks for exactly nine digits or question marks. So the number of an ID card,
+    # typed here by mistake, never enters a URL.
     html_pattern = "[^0-9?０-９？]*([0-9?０-９？][^0-9?０-９？]*){9}"
 
     def to_python(self, value: str | None) -> str:

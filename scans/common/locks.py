@@ -31,7 +31,7 @@ def unerased(batch: Batch) -> Batch:
 
 
 def lock_with_batch(entry: Entry) -> Entry:
-    """Lock the cheque's batch, and return a fresh copy of the cheque in it."""
+    """Lock the cheque's batch, and return a fresh copy of the cheque."""
     batch = lock(Batch(pk=entry.batch_id))
     return batch.entries.get(pk=entry.pk)
 
@@ -49,7 +49,7 @@ def check_unapproved(batch: Batch) -> None:
 def job_lock(job: str, if_busy: Refused | None = None) -> Iterator[None]:
     """Let one thread at a time do this job on this desk.
 
-    Any other waits for its turn. If `if_busy` is given, that is raised instead of waiting.
+    Any other thread waits for its turn, or raises `if_busy` at once if that refusal is given.
     """
     take_lock = _file_lock if connection.vendor == "sqlite" else _advisory_lock
     with take_lock(job, waits=if_busy is None) as is_held:
@@ -64,8 +64,9 @@ def _file_lock(job: str, waits: bool) -> AbstractContextManager[bool]:
 
 @contextmanager
 def _advisory_lock(job: str, waits: bool) -> Iterator[bool]:
-    """Hold PostgreSQL's lock for this job during the block, and yield whether it was got."""
-    # A pooler could leak a session's lock, so a transaction on a separate connection holds it.
+    """Hold PostgreSQL's lock for this job during the block, and yield whether it is held."""
+    # A connection pooler could leak a lock that belongs to a session. So this lock belongs to a
+    # transaction, which runs on a separate connection.
     with closing(connection.copy()) as lock_connection:
         lock_connection.set_autocommit(False)
         cursor = lock_connection.cursor()

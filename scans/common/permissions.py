@@ -1,7 +1,8 @@
 """Who may take a step, and keeping a record of what they were refused.
 
-A step that depends on a state has one `check_…` function, which raises the reason why it may not be
-taken. The step calls it under its lock, and its button asks it through `why_not`.
+A step that depends on a state has one `check_…` function, which raises the reason why the step may
+not be taken. The step calls that function under its lock. The step's button calls the same function
+through `why_not`.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,12 +33,12 @@ def why_not(check: Callable[..., None], person: Person, *args: object) -> Refuse
 
 @contextmanager
 def attempt(actor: Person, step: Step, right: Right | None = None, **about: Any) -> Iterator[None]:
-    """Record any refusal that the block raises in the audit trail, and raise it again.
+    """If the block raises a refusal, record the refusal in the audit trail and raise it again.
 
     A step with no `check_…` function of its own passes its `right`, which is checked first.
     `about` is passed on to `record_refusal`.
 
-    Open the transaction inside this block. Otherwise its rollback would undo the record too.
+    Open the transaction inside this block. Otherwise the rollback would undo the record too.
     """
     try:
         if right:

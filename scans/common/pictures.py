@@ -19,9 +19,10 @@ CELL_HEIGHT = 44
 STROKE_LENGTH = 9
 CROSS_SIZE = 7
 
-# These are the commands of an SVG path that draw one stroke, and a cross from its top left corner.
+# Each of these SVG path commands draws one stroke.
 _ACROSS = f"h{STROKE_LENGTH}"
 _DOWN = f"v{STROKE_LENGTH}"
+# These commands draw a cross, starting at the cross's top left corner.
 _CROSS = f"l{CROSS_SIZE} {CROSS_SIZE}m0-{CROSS_SIZE}l-{CROSS_SIZE} {CROSS_SIZE}"
 
 
@@ -96,6 +97,7 @@ def _foreign_marks(cells: bytes) -> str:
 
 
 def _frames(places: Collection[int]) -> str:
+    """Return a frame for each of these places, drawn just inside the edges of its cell."""
     return "".join(
         f'<rect class="to-check" x="{CELL_WIDTH * place + 1}" y=".5" '
         f'width="{CELL_WIDTH - 2}" height="{CELL_HEIGHT - 1}" rx="4"/>'
@@ -131,7 +133,7 @@ def scan_picture(cells: bytes, places: Collection[int], *, unlit: bool = False) 
 def candidate_picture(cells: bytes, number: str) -> SafeString:
     """Draw a scan as this number, with a frame round each digit that differs.
 
-    A stroke that the number adds is dotted, and one that it removes is crossed out.
+    A stroke that only the number has is dotted. A stroke that only the scan has is crossed out.
     """
     pairs = list(zip(cells, cells_of(number), strict=True))
     differing_places = [place for place, (seen, wanted) in enumerate(pairs) if seen != wanted]

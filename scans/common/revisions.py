@@ -34,9 +34,9 @@ def check_revision(shown: Revision, **now: Any) -> None:
 
 
 def carried_out(shown: Revision, actor: Person, action: Action, **facts: object) -> Event | None:
-    """Return the event of this very request, if the person has sent it before from the same page.
+    """Return the step's event, if the person has already taken this step since the page was drawn.
 
-    The same step from a page that was drawn after that event is a new request.
+    If the page was drawn after that event, the person means to take the step again.
     """
     if not shown or DRAWN_AT not in shown:
         return None

@@ -1,8 +1,8 @@
 """Keep PostgreSQL from planning a query for a few rows where there are thousands.
 
-With such a plan it reads one table in full for each row of another, however the join is written.
-Its own statistics can be a minute behind, and never include what the running transaction has
-written. So the desk runs ANALYZE itself on the tables that grow quickly.
+Such a plan reads one table in full for each row of another, however the join is written.
+PostgreSQL's own statistics can be a minute behind, and never include what the running transaction
+has written. So the desk runs ANALYZE itself on the tables that grow quickly.
 """
 
 from django.db import connection
@@ -12,8 +12,8 @@ from scans.models import Batch, Cancellation, Decision, Entry, Event, GivingUp
 TABLES = [model._meta.db_table for model in (Batch, Cancellation, Decision, Entry, Event, GivingUp)]
 # With fewer rows than this, even a bad plan is quick.
 MANY_ROWS = 1000
-# This finds the tables that have grown by over a quarter since they were analysed. Size alone can
-# hide that, as new rows fill the space of deleted ones, so the rows just written count too.
+# This query finds the tables that have grown by over a quarter since they were analysed, in rows or
+# in pages. Pages alone can hide the growth, because new rows fill the space of deleted rows.
 OUTGROWN_TABLES_SQL = """
     SELECT relname FROM pg_class WHERE oid = ANY(%(tables)s::regclass[]) AND (
         %(rows_written)s > greatest(reltuples, 0) * 0.25

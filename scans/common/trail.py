@@ -26,7 +26,7 @@ def record(
     data: Mapping[str, object] | None = None,
     comment: str = "",
 ) -> Event:
-    """Add an event to the trail. One about a cheque or a report is about its batch too."""
+    """Add an event to the trail. An event about a cheque or a report also names its batch."""
     with chain.atomic(savepoint=False):
         event: Event = Event.objects.create(
             actor=actor,

@@ -79,7 +79,7 @@ def request_line(request: HttpRequest) -> dict[str, object]:
 
 
 def background(view: View) -> View:
-    """Mark a view that pages poll. It does not keep an idle session alive."""
+    """Mark a view as polled, so that a request to it does not keep an idle session alive."""
     view.is_background = True  # type: ignore[attr-defined]
     return view
 
@@ -97,7 +97,7 @@ def cleaned(
 
 
 def revision_of(request: HttpRequest) -> Revision:
-    """Return the revision that was posted with one of Django's own forms, which lack that field."""
+    """Return the posted revision, for a view that has no form with a revision field."""
     revision: Revision = cleaned(PressForm, request.POST)["revision"]
     return revision
 
@@ -111,7 +111,7 @@ def valid(form: AnyForm) -> AnyForm:
 
 @contextmanager
 def showing_refusal(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
-    """Make a refusal an error of the form, so that the page keeps what was typed."""
+    """Add any refusal in the block to the form's errors, so that the page keeps what was typed."""
     try:
         yield
     except Refused as refusal:
@@ -165,7 +165,7 @@ def set_cookie(
 
 
 def get_batch(pk: int, even_if_erased: bool = False) -> Batch:
-    """Return an imported batch, or raise a 404. An erased one is refused by default."""
+    """Return an imported batch, or raise a 404. An erased batch is refused by default."""
     batch = get_object_or_404(Batch.objects.imported().select_related("uploader", "scanner"), pk=pk)
     return batch if even_if_erased else unerased(batch)
 

@@ -1,4 +1,4 @@
-"""Refusing a form with files that did not arrive whole.
+"""Refusing an upload form if the end of the request is missing.
 
 Firefox does not notice that a file has grown since it was chosen. It sends the length that it had
 worked out, and so cuts off the form's end. Django would take the fields that came before the cut.
@@ -18,7 +18,7 @@ class FormCutShort(MultiPartParserError):
 
 
 class _StreamWithTail:
-    """A wrapper for a stream that remembers the last bytes that were read from it."""
+    """Wraps a stream, and remembers the last bytes that were read from the stream."""
 
     def __init__(self, stream: Any) -> None:
         self.stream = stream

@@ -23,7 +23,7 @@ from scans.sending import holdings
 from scans.sending.report_files import ReportFile
 from scans.sending.sendings import needs_handing_on
 
-# Each of these is a column, which shows the batch's counter `<name>_count`.
+# Each of these names is a CSV column, which shows the batch's counter `<name>_count`.
 OUTCOMES = [ending.name for ending in ENDINGS.values()] + ["open"]
 BATCH_COLUMNS = (
     "batch",
@@ -51,7 +51,7 @@ class TimedRow(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """The cells that identify one of a batch's files."""
+    """The CSV cells that identify a file that the bank has got, or is to get, for a batch."""
 
     name: str
     sha256: str
@@ -99,7 +99,7 @@ def _batch_rows(batches: list[Batch]) -> Iterator[tuple[object, ...]]:
 def _files_of(
     batch: Batch, report: Report | None, sendings: list[Sending]
 ) -> tuple[Proof, list[Proof]]:
-    """Return the file that the bank holds or is to get, and any that it got before."""
+    """Return the file that the bank holds or is to get, and the files that it got before."""
     if report is None:
         return Proof(name="", sha256="", sent_at=""), []
     sent = [
@@ -142,7 +142,7 @@ def _forgotten_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
     """Yield a row for each file that a restore made the desk forget, and that has no sending.
 
     Such a file gets a sending once its lines are known, unless somebody vouched for several files
-    at once.
+    at once. A file without a hash is left out.
     """
     has_a_sending = Exists(Sending.objects.filter(at=OuterRef("at"), file=OuterRef("file")))
     files = ForgottenFile.objects.filter(~has_a_sending, at__range=span).exclude(sha256="")

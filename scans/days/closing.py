@@ -1,4 +1,4 @@
-"""Closing a day, and opening one again that was closed too early."""
+"""Closing a day, and opening a day again if it was closed too early."""
 
 from dataclasses import replace
 from datetime import date
@@ -24,7 +24,8 @@ def closing_of(day: date) -> Closing | None:
 def sheet_of(closing: Closing) -> Sheet:
     """Return the sheet that this closing stored, with the approvers' explanations of counts.
 
-    A sheet does not store those, as erasing has to reach them. They are read from the reports.
+    The explanations are read from the reports. A sheet does not store them, because they must be
+    erasable and a sheet is never erased.
     """
     sheet = Sheet.load(closing.event.data["sheet"])
     batches = [row.batch for row in sheet.uneven]
@@ -43,7 +44,7 @@ def check_close(person: Person, day: date) -> None:
 
 
 def close(actor: Person, *, day: date, revision: Revision = None) -> None:
-    """Store the day's sheet as it stands. Its open items stay on the list."""
+    """Store the day's sheet as it stands. The day's open items stay open."""
     with attempt(actor, Step.CLOSE_DAY), chain.atomic():
         # An upload takes the same lock to get its day, so no batch can slip in after the sheet.
         desk = Desk.locked()
@@ -59,7 +60,7 @@ def close(actor: Person, *, day: date, revision: Revision = None) -> None:
 
 
 def reopen(actor: Person, *, day: date, reason: str, revision: Revision = None) -> int:
-    """Open the day again, and return how many batches have come back to it. Its sheet is kept."""
+    """Open the day again, and return how many batches came back to it. The old sheet is kept."""
     with attempt(actor, Step.REOPEN_DAY, Right.APPROVE), chain.atomic():
         reason = require_reason(reason, "no_reason_for_reopening")
         desk = Desk.locked()

@@ -1,4 +1,8 @@
-"""The figures of a working day, or of a range of them. Void batches count nowhere."""
+"""The figures of a working day, or of a range of days. Void batches are left out of every figure.
+
+A *branch* is a row in the table of scanners, and has its scanner's name. A bundle is *counted* if
+somebody has counted its paper cheques. An *ending* is an outcome that finishes work on a cheque.
+"""
 
 import re
 import zlib
@@ -37,8 +41,9 @@ from scans.models.batches import (
 from scans.models.outcomes import ENDINGS, Ending
 from scans.setup import expected
 
-# The team's pace is measured over this period, if it has at least this many decisions.
+# The team's pace is measured over this period, up to now.
 PACE_PERIOD = timedelta(minutes=30)
+# With fewer decisions than this in the period, no pace is measured.
 FEWEST_DECISIONS_FOR_A_PACE = 10
 # Numbers in scanners' names are padded to this width, so that they sort by value.
 _NUMBER_WIDTH = 9
@@ -70,7 +75,7 @@ _SUMS = {
 
 @dataclass(frozen=True)
 class Figures:
-    """The sums over some batches. Stored sheets use the fields' names, so those never change."""
+    """The sums over some batches. Stored sheets use the field names, which must not change."""
 
     # These fields count batches.
     batch_count: int = 0
@@ -98,7 +103,7 @@ class Figures:
     open: int = 0
     paper: int = 0  # These still need the paper.
     rejected: int = 0
-    repeat: int = 0
+    repeat: int = 0  # Only the repeats in counted bundles are included.
 
     def __add__(self, other: "Figures") -> "Figures":
         names = (figure.name for figure in fields(self))
@@ -122,7 +127,7 @@ class Figures:
 
     @property
     def has_a_fault(self) -> bool:
-        """Whether any cheque has no number, was rejected, or is not as it was counted."""
+        """Whether any cheque is unresolved or rejected, or any count differs from its scans."""
         return bool(self.unresolved or self.rejected or self.miscounted_batches)
 
 
@@ -133,9 +138,9 @@ class Branch:
     name: str  # It is empty for the batches that name no scanner.
     figures: Figures
     days_missing: list[date]
-    excused_by: str  # If it has no batch at all, this names whoever said that it had no cheques.
-    came_late: bool  # It has a batch that arrived on this day, for the next one.
-    # There is no scanner in a stored sheet, or for a name that was since merged into another.
+    excused_by: str  # If the branch has no batch at all, this names who said it had no cheques.
+    came_late: bool  # One of its batches arrived on this day, but belongs to the next working day.
+    # This is None in a stored sheet, and for a scanner that has since been merged into another.
     scanner: Scanner | None = None
 
     @property
@@ -158,9 +163,10 @@ class Branch:
 
     @property
     def sort_key(self) -> tuple[object, ...]:
-        """A key that puts the missing first, then the unfinished, then those with a fault.
+        """A key that puts missing branches first, then unfinished ones, then those with a fault.
 
-        Among the others, those with batches come first. Branch 2 comes before Branch 10.
+        Among the rest, branches with batches come first. Ties are sorted by name, with "Branch 2"
+        before "Branch 10" and the unnamed branch last.
         """
         padded_name = re.sub(
             r"\d+", lambda digits: digits[0].zfill(_NUMBER_WIDTH), self.name.casefold()
@@ -214,7 +220,7 @@ class Days:
     def _by_scanner_and_day(self) -> dict[tuple[int | None, date], Figures]:
         """The figures for each scanner's id and day.
 
-        All that must balance comes from one query, so that it is of the same moment.
+        The figures that must balance come from one query, so that they describe the same moment.
         """
         figures: dict[tuple[int | None, date], Figures] = {}
         for row in self.batches.values("scanner", "day").annotate(**_SUMS).order_by("day"):
@@ -222,13 +228,13 @@ class Days:
             day = row.pop("day")
             figures[scanner_id, day] = Figures(**row)
         for batch, paper, _explanation in self.uneven:
-            of_the_count = Figures(
+            paper_figures = Figures(
                 miscounted_batches=1 if paper.differs else 0,
                 accounted_for=paper.shortfall - paper.missing,
                 missing=paper.missing,
             )
             key = (batch.scanner_id, batch.day)
-            figures[key] = figures.get(key, Figures()) + of_the_count
+            figures[key] = figures.get(key, Figures()) + paper_figures
         return figures
 
     @cached_property
@@ -246,8 +252,8 @@ class Days:
     def by_scanner(self) -> list[Branch]:
         """A row for each scanner that has a batch or was expected, the most urgent first.
 
-        Today's table also lists the other scanners in use. A mistyped name that has since been
-        put right is none of them, because it has no batch and is not expected.
+        Today's table also lists the other scanners in use. A mistyped scanner name is left out
+        once it has been put right, because that scanner has no batch and is not expected.
         """
         scanners = {scanner.name: scanner for scanner in Scanner.objects.all()}
         names: dict[int | None, str] = {scanner.pk: name for name, scanner in scanners.items()}
@@ -272,7 +278,7 @@ class Days:
         return sorted(branches, key=lambda branch: branch.sort_key)
 
     def late_batches(self) -> BatchQuerySet:
-        """Return the batches that arrived on this day, but belong to the next one."""
+        """Return the batches that arrived on this day, but belong to the next working day."""
         if self.is_range or self.last > timezone.localdate():
             return Batch.objects.none()
         next_day = self.desk.calendar.working_day_beside(self.last, 1)
@@ -288,9 +294,10 @@ class Days:
 
     def amendments(self) -> QuerySet[Report]:
         """Return the reports that corrected these days' batches, whenever they were approved."""
+        # Version 1 is a batch's first report, so each later version is a correction.
         corrected_batches = self.batches.filter(version__gt=1)
-        later = Report.objects.filter(batch__in=corrected_batches, version__gt=1)
-        return later.without_content().select_related("batch", "approver").order_by("pk")
+        corrections = Report.objects.filter(batch__in=corrected_batches, version__gt=1)
+        return corrections.without_content().select_related("batch", "approver").order_by("pk")
 
     def by_reviewer(self) -> list[tuple[Person, Counter[str]]]:
         """Return each person with a tally of their decisions, and of those that were sent back.
@@ -333,7 +340,7 @@ def _branch(
 
 
 def time_to_decide(cheques: int) -> timedelta | None:
-    """Return how long this many cheques would take at the team's recent pace, if it has one."""
+    """Return how long this many cheques would take at the team's recent pace, if that is known."""
     now = timezone.now()
     recent = Event.objects.filter(at__range=(now - PACE_PERIOD, now)).values_list("action", "at")
     times = [time for action, time in recent if action == Action.DECIDED]

@@ -1,7 +1,7 @@
 """A day's sheet: its figures, its branches and its open items.
 
 A closed day stores its sheet for good, so `load` must go on reading all that `dump` ever wrote.
-Erasing never touches a sheet, so it must hold no account number and none of a person's own words.
+Erasing never touches a sheet, so a sheet must hold no account number and no person's own words.
 """
 
 import zlib
@@ -36,7 +36,7 @@ class Sheet:
 
     @property
     def quiet_branches(self) -> list[Branch]:
-        """The branches that the page folds away. It never does that with its only row."""
+        """The branches that the page folds away. A sheet's only branch is never folded away."""
         if len(self.branches) == 1:
             return []
         return [branch for branch in self.branches if branch.has_nothing_to_say]

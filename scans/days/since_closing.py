@@ -21,7 +21,7 @@ _FIGURE_LABELS = {
     "sent": _("Sent to the bank"),
     "rejected": _("Rejected by the bank"),
 }
-# Decisions on single cheques are too many to list, and show in the figures.
+# Decisions on single cheques are left out. They are too many, and the figures show their effect.
 _LISTED_ACTIONS = (
     Action.DETAILS_CHANGED,
     Action.SET_ASIDE_REPEATS,

@@ -45,7 +45,7 @@ SENTENCES = {
 class Notice:
     kind: str
     values: dict[str, Any]
-    stored_words: str = ""  # Release 1 stored these in place of the values.
+    stored_words: str = ""  # Release 1 stored the finished sentence in place of the values.
 
     def describe(self, gettext: Translate) -> str:
         """Return the notice as a sentence, in the language of `gettext`."""
@@ -79,7 +79,9 @@ class Notice:
 
 
 def notice(kind: str, lines: Sequence[int], total: int = 0, **details: int) -> Notice:
-    """Make a notice about these lines, counted from 1. Give `total` if they are the first few.
+    """Make a notice about these lines of the file, counted from 1.
+
+    If `lines` holds only the first few of the lines concerned, `total` says how many there are.
 
     >>> notice("blank", range(4, 40, 5)).message
     'Lines 4, 9, 14, 19, 24 and 3 more: a blank scan, kept in its place as unreadable.'

@@ -1,4 +1,4 @@
-"""The period for which batches are kept, and the holds that keep one for longer."""
+"""The period for which batches are kept, and the holds that keep a batch for longer."""
 
 from datetime import timedelta
 
@@ -31,7 +31,10 @@ def edit_period(request: DeskRequest) -> HttpResponse:
 
 
 def _save_period(request: DeskRequest) -> HttpResponse:
-    """Save the period, or first ask to confirm it if it is new. Having none needs no confirming."""
+    """Save the period, or redirect to the page on which a new period has to be confirmed.
+
+    An empty period keeps batches for ever, and is saved without confirmation.
+    """
     data = cleaned(KeepingForm, request.POST)
     keep_days = data["keep_days"]
     present_days = Desk.current().keep_days

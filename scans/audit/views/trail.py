@@ -24,7 +24,7 @@ from scans.lib.paging import paginate
 from scans.models import Decision, Entry, Event, Report, Right
 
 EVENTS_PER_PAGE = 50
-MOST_DECISIONS = 2000
+MOST_DECISIONS = 2000  # One page lists at most this many decisions under its events.
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -57,6 +57,7 @@ def check_seal(request: DeskRequest) -> HttpResponse:
     context: dict[str, Any] = {"typed": typed, "seal": chain.present_seal()}
     try:
         if typed:
+            # An erasure that is under way would look like a change to the record.
             with job_lock("erase", if_busy=Refused("check_under_way")):
                 context["stretch"] = seals.check_stretch(typed)
     except Refused as fault:
@@ -67,7 +68,8 @@ def check_seal(request: DeskRequest) -> HttpResponse:
 def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, list[Decision]]:
     """Return the decisions to list under each event, by the event's id.
 
-    An event about many cheques lists only those of the account that was asked for, if any was.
+    With an `account`, only the decisions on that account's cheques are listed. Without an account,
+    decisions are listed only under the events that are about a single cheque.
     """
     if account:
         found = Decision.objects.filter(

@@ -32,7 +32,7 @@ def describe_role(role: str) -> str:
 
 
 def _describers() -> dict[str, Describer]:
-    """Return each value's describer. They are made anew each time, in the reader's language."""
+    """Return each value's describer. Each call makes new describers, in the reader's language."""
     return {
         "scanner": _from_to(_("Scanner: {old} → {new}.")),
         "counted": _from_to(_("Cheques counted: {old} → {new}.")),
@@ -117,7 +117,7 @@ def _from_to(sentence: str, describe_value: Callable[[Any], object] = str) -> De
 
 
 def _added_and_removed(sentence: str) -> Describer:
-    """Make a describer for a list, in which {old} is what was removed and {new} what was added."""
+    """Make a describer for a list. It fills {old} with the removed items, {new} with the added."""
     fill_in = _from_to(sentence, listed)
 
     def describe(old: Any, new: Any) -> str:

@@ -1,4 +1,4 @@
-"""Django's own words, where its Chinese is missing, wrong or unlike the desk's.
+"""Django's own strings whose Chinese translation is missing, wrong or unlike the desk's.
 
 Naming them here puts them in the desk's catalogue, which comes before Django's.
 """

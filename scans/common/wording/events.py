@@ -1,8 +1,8 @@
-"""The audit trail's details, made from each event's data and its person's comment.
+"""The audit trail's details, made from each event's data and the comment that its actor gave.
 
 Each action that stores data has a describer here, which `@_describes` registers. A describer yields
-sentences, and the empty ones are dropped. The comment comes last, so a final sentence that ends in
-a colon introduces it.
+sentences, and the empty ones are dropped. The comment follows the last sentence, so a describer can
+introduce the comment with a sentence that ends in a colon.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -112,9 +112,9 @@ def _spot_check_missed(data: Data) -> Iterator[str]:
 def _set_aside_repeats(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
     yield describe_repeat(data)
-    if same := data.get("same"):
-        numbers = _shortened_list(same)
-        yield _("Not certain, but said to be the same: no. {numbers}.").format(numbers=numbers)
+    if said_to_be_same := data.get("same"):
+        positions = _shortened_list(said_to_be_same)
+        yield _("Not certain, but said to be the same: no. {numbers}.").format(numbers=positions)
 
 
 @_describes(Action.ACCOUNTED_FOR)
@@ -314,7 +314,7 @@ def _factor_set_up(data: Data) -> Iterator[str]:
 
 
 def _describe_via(data: Data) -> str:
-    """Say by which way a change was made, if it was an unusual one."""
+    """Say how a change was made, if it was made in an unusual way."""
     ways = {
         "first_run": _("First run."),
         "link": _("With a one-time link."),
@@ -382,7 +382,7 @@ def _register_changed(data: Data) -> Iterator[str]:
 
 
 def describe_repeat(facts: Mapping[str, Any]) -> str:
-    """Say which cheques repeat which others, and of which of them that is not certain.
+    """Say which cheques repeat which others, and list the repeats that are not certain.
 
     >>> describe_repeat(dict(first=1, last=40, twin_batch=3, twin_first=261, twin_last=300))
     'Cheques 1 to 40 repeat 261 to 300 of batch 3.'

@@ -31,6 +31,7 @@ FORMATS = {
     "BINARY": _("binary data, or UTF-16 without a byte-order mark"),
 }
 
+# The keys are the kinds of link in `common/chain_formats.py`.
 SEALED_KINDS = {
     "batch": _("batch"),
     "event": _("event"),
@@ -39,8 +40,8 @@ SEALED_KINDS = {
     "receipt": _("the receipt of sending"),
 }
 
-# The keys are the codes of Django's password validators. Their own messages are not used, because
-# the audit trail would store those in the language of whoever met them.
+# The keys are the codes of Django's password validators. Django's messages are not used, because
+# the audit trail would store each message in the language of the person who was refused.
 PASSWORD_FAULTS = {
     "password_too_similar": _("The password is too similar to the username."),
     "password_too_short": _("This password is too short. It must contain at least 10 characters."),

@@ -16,7 +16,7 @@ def listed(things: Iterable[object]) -> str:
 def sentences(parts: Iterable[object]) -> str:
     """Join sentences with spaces, and leave out the empty ones.
 
-    No space follows a full-width mark, because such a mark includes its own.
+    No space follows a full-width mark, because such a mark already includes a space.
 
     >>> sentences(["One.", "", "二。", "三。"])
     'One. 二。三。'

@@ -23,7 +23,7 @@ _STOCK_REASONS = (
 
 
 def describe_reason(reason: str) -> str:
-    """Translate the stock reason that this one begins with. A person's own words stay as typed."""
+    """Translate any stock reason at the start of `reason`. A person's own words stay as typed."""
     for stock in _STOCK_REASONS:
         if reason.startswith(stock):
             return gettext(stock) + reason.removeprefix(stock)

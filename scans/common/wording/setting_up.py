@@ -1,4 +1,4 @@
-"""What a new desk lacks. The list of open items and the audit trail both name it."""
+"""A sentence for each thing that a new desk lacks, for the open items and the audit trail."""
 
 from django.utils.translation import gettext_lazy as _
 

@@ -1,4 +1,4 @@
-"""Closing a day, opening it again, and each sheet that was ever stored."""
+"""Closing a day, opening it again, and showing any sheet that was ever stored."""
 
 from datetime import date
 

@@ -56,7 +56,7 @@ def poll(request: DeskRequest) -> HttpResponse:
 def _page_version(closed: Closing | None) -> str:
     """Return a text that changes whenever an open page has to be loaded anew.
 
-    A new date changes the page's form and links, and a closing changes all its parts.
+    A new date changes the page's form and links, and a closing changes every part of the page.
     """
     closing_id = closed.pk if closed else "open"
     return f"{timezone.localdate()} {closing_id}"
@@ -114,7 +114,7 @@ def _closed_day_context(days: Days, closed: Closing) -> dict[str, Any]:
 
 
 def _present_day_context(days: Days) -> dict[str, Any]:
-    """Return what matters only while the day is being worked."""
+    """Return the context that only the present working day's page needs."""
     now = timezone.localtime()
     calendar = days.desk.calendar
     later = Batch.objects.not_void().filter(day__gt=days.last)
@@ -132,7 +132,7 @@ def _present_day_context(days: Days) -> dict[str, Any]:
 def _cut_off_context(days: Days, cut_off: datetime, now: datetime) -> dict[str, Any]:
     """Return the cut-off, and when the keying will be done at the team's recent pace."""
     context: dict[str, Any] = {"cut_off": cut_off, "has_passed": cut_off < now}
-    # Review serves earlier days first, so their paper takes time too.
+    # Review hands out the cheques of earlier days first, so keying those takes time too.
     to_review = Batch.objects.to_review().filter(day__lte=days.last)
     to_key = to_review.aggregate(cheques=Sum("paper_count", default=0))["cheques"]
     if cut_off <= now or not to_key:

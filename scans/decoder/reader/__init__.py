@@ -1,12 +1,13 @@
 """The one reader of scanner files, for uploads and commands alike.
 
 An *entry* is the drawing of one number, and its *rows* are three lines: top, middle and bottom.
-A *remark* is any other line with text on it, such as a title or a ruler.
+A *remark* is any other line with text on it, such as a title or a ruler. A *count line* is a remark
+that says how many entries the file has. A *block* is a run of lines that are read together.
 
 `rows` gives each line of a block a kind, and `fast_path` reads the regular entries with array
 arithmetic. The few rows left over take the slow path: `reclassify` corrects their kinds, `grouping`
-groups them into entries and `grid` reads each. `page_breaks` finds the entries that a new page has
-parted, `gaps` looks for blank scans, and `assembly` puts it all in file order.
+groups them into entries and `grid` reads each entry. `page_breaks` finds the entries that a new
+page has parted, `gaps` looks for blank scans, and `assembly` puts all the entries in file order.
 
 Then come the warnings that the number of entries may be wrong. `losses` asks whether a skipped
 stretch could have held a cheque, by what `appearance` makes of the lines in `other_lines`.
@@ -24,8 +25,8 @@ from scans.decoder.reader.fast_path import read_regular_entries
 from scans.decoder.scan import Scan
 from scans.decoder.text import MAX_LINES, Text, Unreadable
 
-# Raise this whenever some file would be read differently. Evidence records it, so that a
-# better reader does not fail what an older one read honestly.
+# Raise this version whenever some file would be read differently. Evidence records the version, so
+# that the evidence does not fail its check only because a newer reader reads its file differently.
 READER_VERSION = 2
 
 

@@ -3,7 +3,8 @@
 Writing uses many different characters, a drawing uses a few, and a ruler repeats them evenly. That
 holds for undecodable bytes too, so no encoding has to be guessed.
 
-A line's *ink* is its text from the first mark to the last.
+A *mark* is any character but a space. A line's *ink* is its text from the first mark to the last.
+A *lower row* is the middle or the bottom row of an entry.
 """
 
 import re
@@ -42,13 +43,14 @@ PIPES_IN_A_ROW = 6  # This many pipes close to each other make a middle or botto
 LETTERS_IN_WRITING = 8
 # A line is also writing if this many of its letters occur only once.
 SINGLE_LETTERS_IN_WRITING = 3
-# A ruler repeats this share of its characters, at one of these distances. Digits repeat at 3.
+# A line is even, as a ruler is, if at least this share of its characters repeat at one period.
 EVEN_SHARE = 0.65
+# A period is the distance at which characters repeat. 3 is left out, as drawn digits repeat at 3.
 RULER_PERIODS = (1, 2, 4, 5)
 
 _UNDECODABLE = re.compile(r"[\udc80-\udcff]")
 _LETTER = re.compile(r"[^\W_]|[\udc80-\udcff]")
-# Escape is left out, because printers' headers use it. Erased memory reads as bytes of 0xFF.
+# ESC is left out, because printers' headers use it. Erased memory reads as bytes of 0xFF.
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0e-\x1a\x1c-\x1f\x7f\uffff]|\udcff(?=\udcff{3})")
 _CLOSE_PIPE = re.compile(rb"\|(?=[ _]{0,2}\|)")
 _PART_OF_A_DIGIT = re.compile(r"\|_(?!_)|(?<!_)_\|")
@@ -75,7 +77,8 @@ def appearance_of(text: str) -> int:
     >>> bytes(map(appearance_of, lines))
     b'rlbxsd'
     """
-    # A file may print its number under each of a million entries, which no cache would help with.
+    # A file may print the account number under each of a million entries. Those lines all differ,
+    # so the cache would not help with them.
     if len(text) < SMALLEST_ENTRY and _ACCOUNT_NUMBER.search(text):
         return WRITING
     return _appearance(text)
@@ -100,7 +103,10 @@ def _appearance(saved: str) -> int:
 
 
 def _without_wide_character_nuls(text: str) -> str:
-    """Drop the NULs if about every other character is one, as in UTF-16 that was read as bytes."""
+    """Drop the NULs from a line that looks like UTF-16 that was read as bytes.
+
+    In such a line over a third of the characters are NULs, and no two NULs are adjacent.
+    """
     if "\0\0" in text:
         return text
     if 3 * text.count("\0") > len(text):
@@ -112,6 +118,7 @@ def _holds_a_row(ink: str) -> bool:
     """Whether the line's bytes hold a lower row, even if they were read two to a character."""
     content = ink.encode("utf-16-le", "surrogatepass").replace(b"\0", b"")
     close_pipes = len(_CLOSE_PIPE.findall(content))
+    # A line that only repeats two characters, such as "|_|_|_|", does not count as a row.
     return close_pipes >= PIPES_IN_A_ROW and not _repeats(ink, period=2)
 
 
@@ -123,7 +130,8 @@ def _is_writing(ink: str) -> bool:
     if different_letters == 0:
         return False
     if different_letters == 1 and different_digits == 0:
-        # One character can be a Chinese word. In ASCII it is a speck, and repeated it is a smudge.
+        # A single letter can be a Chinese word. But a single letter in an ASCII line is a speck,
+        # and a repeated letter is a smudge.
         [(letter, occurrences)] = letter_counts.items()
         return occurrences == 1 and letter.isalpha() and not ink.isascii()
     if len(ink) < NARROWEST_ROW:
@@ -132,7 +140,8 @@ def _is_writing(ink: str) -> bool:
         return True
     if different_letters >= LETTERS_IN_WRITING:
         return True
-    if letter_counts.total() < 3 * different_letters:  # The letters are seldom repeated.
+    # The line is writing if its letters occur fewer than three times each, on average.
+    if letter_counts.total() < 3 * different_letters:
         return True
     single_letters = list(letter_counts.values()).count(1)
     return single_letters >= SINGLE_LETTERS_IN_WRITING
@@ -185,6 +194,7 @@ def _appearance_of_marks(ink: str) -> int:
 def _is_two_sides_of_a_box(ink: str, mark_count: int) -> bool:
     """Whether the line starts and ends with the same mark, and is mostly spaces in between."""
     has_matching_ends = mark_count > 1 and ink[0] == ink[-1]
+    # Not counting the last mark, the marks fill less than a third of the ink.
     is_mostly_spaces = 3 * (mark_count - 1) < len(ink)
     return has_matching_ends and is_mostly_spaces and "    " in ink
 
@@ -192,7 +202,7 @@ def _is_two_sides_of_a_box(ink: str, mark_count: int) -> bool:
 def _has_ascii_letters(ink: str) -> bool:
     """Whether the line is ASCII and has letters or digits, which no ruler has.
 
-    Other lines do not count, because next to an undecodable byte a letter is half of a character.
+    Only ASCII lines count, because a letter beside an undecodable byte is half of a character.
     """
     return ink.isascii() and any(map(str.isalnum, ink))
 
@@ -207,9 +217,10 @@ def _repeats(ink: str, period: int) -> bool:
 
 
 def _is_even(ink: str) -> bool:
-    """Whether most characters repeat at one of the distances at which a ruler's do."""
+    """Whether most of the characters repeat at one of the periods that rulers have."""
     for period in RULER_PERIODS:
         repeated_characters = sum(map(eq, ink, ink[period:]))
-        if repeated_characters >= EVEN_SHARE * (len(ink) - period):
+        compared_characters = len(ink) - period
+        if repeated_characters >= EVEN_SHARE * compared_characters:
             return True
     return False

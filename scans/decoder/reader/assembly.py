@@ -1,4 +1,7 @@
-"""Put regular entries, slow-path entries and blank scans in file order, and word the notices."""
+"""Put regular entries, slow-path entries and blank scans in file order, and make the notices.
+
+Lines count from 0 here, but from 1 in the `Scan`, its notices and the refusals.
+"""
 
 import re
 from collections.abc import Iterator
@@ -23,10 +26,13 @@ from scans.decoder.scan import Form, Scan
 from scans.decoder.strokes import ALL_STROKES, LENGTH, Cells
 from scans.decoder.text import Unreadable
 
-# If at least this many entries, and this share of them all, lack their top row, then the file is
-# not torn: the scanner has stopped drawing top strokes.
+# If many entries lack their top row, they are not torn: the scanner has stopped drawing top
+# strokes. That takes at least this many topless entries.
 FEWEST_TOPLESS = 3
+# The topless entries must also be at least this share of all entries.
 TOPLESS_SHARE = 0.25
+
+_TOP_TO_BOTTOM = 2  # A whole entry's bottom row is this many lines below its top row.
 
 _REPORT_LINE = re.compile(r"[0-9?]{9}( ERR| ILL)?")
 
@@ -80,7 +86,7 @@ def _in_file_order(first_pass: FirstPass, slow_entries: list[SlowEntry]) -> Entr
     regular_forms = np.zeros(len(first_pass.cells), np.uint8)  # Zero is `Form.GRID`.
     return Entries(
         first_lines=np.insert(first_pass.top_lines, indexes, first_lines),
-        last_lines=np.insert(first_pass.top_lines + 2, indexes, last_lines),
+        last_lines=np.insert(first_pass.top_lines + _TOP_TO_BOTTOM, indexes, last_lines),
         forms=np.insert(regular_forms, indexes, forms),
         cells=_insert_cells(first_pass.cells, indexes, cells),
     )
@@ -94,22 +100,22 @@ def _with_blank_scans(kinds: Kinds, entries: Entries) -> Entries:
     indexes = np.searchsorted(entries.first_lines, top_lines)
     return Entries(
         first_lines=np.insert(entries.first_lines, indexes, top_lines),
-        last_lines=np.insert(entries.last_lines, indexes, top_lines + 2),
+        last_lines=np.insert(entries.last_lines, indexes, top_lines + _TOP_TO_BOTTOM),
         forms=np.insert(entries.forms, indexes, Form.BLANK),
         cells=_insert_cells(entries.cells, indexes, bytes(LENGTH * len(indexes))),
     )
 
 
 def _insert_cells(cells: Cells, indexes: NDArray[np.intp], new_cells: bytes) -> Cells:
-    # Each entry is viewed as one nine-byte item, which NumPy moves many times faster than a row.
+    # Each entry is viewed as one nine-byte item, which NumPy moves much faster than nine items.
     merged = np.insert(cells.view("V9").ravel(), indexes, np.frombuffer(new_cells, "V9"))
     return merged.view(np.uint8).reshape(-1, LENGTH)
 
 
 def _read_groups(first_pass: FirstPass, groups: list[Group]) -> list[SlowEntry]:
-    """Read each entry alone, and again with its neighbours' indents if its own is uncertain.
+    """Read each entry alone. If its indent is uncertain, reread it with its neighbours' indents.
 
-    Alone, these eight digits could lack their first or their last. The entry above decides:
+    The second entry here could lack its first digit or its last. The entry above it decides:
 
         │       _  _     _  _  _  _  _
         │     | _| _||_||_ |_   ||_||_|  → 123456789
@@ -161,7 +167,7 @@ class _CertainIndents:
         self._indents = np.insert(first_pass.indents, indexes, indents)
 
     def around(self, line: int) -> list[int]:
-        """Return the indents of the nearest such entries before and after this line."""
+        """Return the nearest certain indent before this line, and the nearest one after it."""
         after = int(self._lines.searchsorted(np.int32(line)))
         before = max(0, after - 1)
         indents: list[int] = self._indents[before : after + 1].tolist()
@@ -182,7 +188,8 @@ def _is_complete(kinds: Kinds, entry: SlowEntry) -> bool:
     if entry.reading.legible_digits > 0:
         return True
     bottom_line = entry.group.last_line
-    return bool(kinds[bottom_line - 1] == BODY and kinds[bottom_line] == BODY)
+    middle_line = bottom_line - 1
+    return bool(kinds[middle_line] == BODY and kinds[bottom_line] == BODY)
 
 
 def _notice_of_skipped_text(
@@ -195,7 +202,8 @@ def _notice_of_skipped_text(
     total = int(np.count_nonzero(has_skipped_text))
     if total == 0:
         return
-    # Millions of lines may be skipped, so they are not all listed. `argmax` stops at the next one.
+    # Millions of lines may be skipped, so only the first few are looked up. `argmax` stops at the
+    # first true value that it meets.
     named_lines = []
     search_start = 0
     for _ in range(min(total, LINES_NAMED)):

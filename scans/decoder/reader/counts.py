@@ -1,4 +1,4 @@
-"""Count lines: remarks before the first entry or after the last that say how many there are.
+"""Count lines: remarks that state the number of entries, and stand before or after all entries.
 
 The label must be a known one, since "Branch: 12" has the same form as "Total: 12".
 """
@@ -37,7 +37,7 @@ _CJK_TOTAL = (
 )
 _CJK_LABEL = rf"{_CJK_THING}?{_CJK_TOTAL}{_CJK_THING}?\W*"
 _CJK_MEASURE = rf"[张張笔筆份条條件枚장건매]{_CJK_THING}?"
-# A count line is a number alone, a clause such as "Total: 12" or "12 cheques", or one in CJK.
+# A count line is a number alone, a clause such as "Total: 12" or "12 cheques", or a CJK clause.
 _COUNT = re.compile(
     rf"^{_NUMBER}(?: ?{_CJK_MEASURE})?$"
     rf"|{_CLAUSE_START}(?:{_LABEL}{_NUMBER}(?: {_THING})?|{_NUMBER} +{_THING}){_CLAUSE_END}"
@@ -45,7 +45,7 @@ _COUNT = re.compile(
     re.IGNORECASE,
 )
 
-# These three find the line of totals in a list or a spreadsheet.
+# These three patterns find the line of totals in a list or a spreadsheet.
 _ROW_WORD = r"(?:accounts?|rows?|records?|lines?|konten|[账帳賬]?[户戶号號][数數]?|行数|记录数?)"
 _TOTAL_WORD = re.compile(
     rf"\b(?:sub-?|grand |zwischen)?(?:{_TOTAL}|summ?e?)\b"
@@ -54,16 +54,16 @@ _TOTAL_WORD = re.compile(
 )
 _BESIDE_A_TOTAL = re.compile(rf"(?:{_ROW_WORD}|number|of|[\W\d])*", re.IGNORECASE)
 
-# Full-width forms and spaces become ASCII, and the marks of writing direction are dropped.
+# This table is for `str.translate`.
 _TO_NARROW = (
-    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-    | {0x3000: ord(" ")}
-    | dict.fromkeys((0x200E, 0x200F))
+    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # Full-width forms become ASCII.
+    | {0x3000: ord(" ")}  # The full-width space becomes a plain space.
+    | dict.fromkeys((0x200E, 0x200F))  # The marks of writing direction are dropped.
 )
 
 
 def find_count_lines(kinds: Kinds, remarks: dict[int, str]) -> dict[int, int]:
-    """Return the number that each count line states, by its line."""
+    """Map the index of each count line to the count that the line states."""
     counts = {}
     for line, text in remarks.items():
         if not is_remark(kinds[line]):
@@ -73,18 +73,18 @@ def find_count_lines(kinds: Kinds, remarks: dict[int, str]) -> dict[int, int]:
             counts[line] = count
     if not counts:
         return {}
-    letters = kinds.tobytes()
-    first_body_line = letters.find(BODY)
-    last_body_line = letters.rfind(BODY)
+    kind_letters = kinds.tobytes()
+    first_body_line = kind_letters.find(BODY)
+    last_body_line = kind_letters.rfind(BODY)
     return {
         line: count for line, count in counts.items() if not first_body_line < line < last_body_line
     }
 
 
 def belongs_to_a_page(line: int, remarks: dict[int, str], entry_lines: NDArray[np.int32]) -> bool:
-    """Whether a count line is only the subtotal or the number of a page.
+    """Whether a count line is only a page's subtotal or a page number.
 
-    It is compared with the nearest remark between the entries that has the same words.
+    The line is compared with the nearest remark that has the same words and stands between entries.
     `entry_lines` holds the first line of each entry.
     """
     text = remarks[line]
@@ -104,7 +104,7 @@ def belongs_to_a_page(line: int, remarks: dict[int, str], entry_lines: NDArray[n
     if count == entries_between:
         return True
 
-    # A page number stands alone, and is one more than the one before it.
+    # A page number stands alone on its line, and is the previous page's number plus one.
     nearest_count = _count_in(remarks[nearest])
     if not text.isdecimal() or nearest_count is None:
         return False
