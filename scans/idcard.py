@@ -21,15 +21,16 @@ LENGTH_WITHOUT_CODE = 17
 LENGTH_WITH_CODE = 18
 OLD_CARD_LENGTH = 15
 EARLIEST_BIRTH = date(1800, 1, 1)
-# An input method offers the Roman numeral and the times sign for an X, so they count as one.
+# An input method offers the Roman numeral ten and the times sign for an X, so both count as an X.
 LIKE_X = "XxⅩⅹ×"
 
-# A number must not run on into a longer number or a word. Chinese may follow it directly, as it
-# puts no space between words.
+# No digit or letter may directly follow a number. A Chinese character may, because Chinese puts no
+# space between words.
 _END = r"(?![^\W\u4e00-\u9fff])"
-# An X is no check code if it starts a word, as in "Xu", or a short label, as in "X9".
+# An X is not a check code if it starts a word such as "Xu", or starts a short label such as "X9".
 _X = rf"[{LIKE_X}](?![A-Za-z]|\d{{1,8}}\b)"
 # A check code may stand apart from the rest, but a digit after a tab is another column.
+# A digit is not the check code either if a space or a dash and then an X follow it.
 _CODE = rf"[\s.,-]*{_X}|[ \u3000.,-]*\d{_END}(?![ -]{_X})"
 # This matches a number with its check code, in the card's groups of 6, 8 and 4 or in one piece.
 WHOLE = re.compile(rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}(?:{_CODE}))")
@@ -56,6 +57,7 @@ class IdNumber:
 
     @property
     def code(self) -> int:
+        """The check code, which makes the weighted sum plus the code equal to 1, modulo 11."""
         return (12 - self.weighted_sum % 11) % 11
 
     @property
@@ -98,8 +100,8 @@ def find(line: str) -> str:
     """
     line = to_half_width(line)
     found = WHOLE.findall(line)
-    # A line of only short groups of digits is not searched further, because its commas or dots
-    # may part the groups of one number.
+    # The loose search needs a line with a letter or with 17 digits in one piece. Any other line has
+    # only short groups of digits, which may be one number with commas or dots in it.
     if not found and _UNBROKEN_NUMBER_OR_A_LETTER.search(line):
         found = _LOOSE.findall(line)
     if line.strip() and not any(map(str.isdigit, line)):

@@ -1,8 +1,8 @@
 """The two repair rules. A candidate is a valid number that differs from the scan in one digit.
 
 Nothing is searched. If eight digits stay as they are, the checksum leaves one possible value for
-the ninth. That value is worked out for every place, and a table then says whether the rule allows
-the scanned cell to have been that digit.
+the remaining digit. That value is worked out for every *place*, which is a digit's index in the
+number. A table then says whether the rule allows the scanned cell to have been that digit.
 
 >>> from scans.decoder.strokes import cells_of
 >>> candidates(cells_of("490067715"), Rule.STROKE)
@@ -67,7 +67,8 @@ def _find_repairs(cells: Cells, *rules: Rule) -> tuple[NDArray[np.bool_], NDArra
     # Lowering a digit by the remainder divided by its weight makes the remainder 0.
     needed_digits = (digits - remainders(digits)[:, None] * _INVERSE_WEIGHTS) % MODULUS
 
-    # All other places are read if the count is 1 at an unread place, or 0 at a read one.
+    # A repair needs the other eight places to be read. So the entry's count of unread places must
+    # be 1 if this place is unread (True), and 0 if this place is read (False).
     unread_counts = is_unread.sum(axis=1, keepdims=True)
     others_are_read = unread_counts == is_unread
 
@@ -144,7 +145,7 @@ def render(cells: Cells, rule: Rule) -> bytes:
         lines[ambiguous] = b"ambiguous\n"
         return join(lines)
 
-    # An AMB line is too long for the array, so a placeholder stands there until it is joined.
+    # An AMB line is too long for the array, so "%s" stands in for it until the lines are joined.
     lines[ambiguous] = b"%s\n"
     readings = characters[ambiguous].view("S9").ravel().astype(str).tolist()
     numbers_of_each = map(

@@ -62,6 +62,7 @@ def statuses_of(characters: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Return the `Status` of each row of nine ASCII characters."""
     fails_checksum = remainders(characters - np.uint8(ord("0"))) != 0
     statuses = np.array(fails_checksum, np.uint8)  # False becomes OK, and True becomes ERR.
+    # `flatnonzero` counts through all characters, so dividing by `LENGTH` gives each one's row.
     illegible_rows = np.flatnonzero(characters == ord("?")) // LENGTH
     statuses[illegible_rows] = Status.ILL
     return statuses
@@ -86,7 +87,7 @@ def blocks_of(cells: Cells) -> Iterator[Cells]:
 
 
 def render(cells: Cells, decided: Iterable[tuple[int, str]] = ()) -> bytes:
-    """Return the whole report. `decided` holds positions, from 1, with their numbers."""
+    """Return the whole report. `decided` holds pairs of position (from 1) and account number."""
     characters = characters_of(cells)
     lines = padded_lines(characters, statuses_of(characters))
     for position, number in decided:

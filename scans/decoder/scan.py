@@ -11,7 +11,7 @@ from scans.decoder.strokes import Cells
 
 
 class Form(IntEnum):
-    """How an entry stood in the file. The values are stored: never renumber them."""
+    """How an entry was laid out in the file. The values are stored: never renumber them."""
 
     GRID = 0
     SQUEEZED = 1

@@ -19,7 +19,7 @@ from scans.lib.errors import CodedError
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
 MAX_LINE_LENGTH = 10_000  # In characters.
-# This leaves room for the most cheques that a file may hold, with a blank line after each line.
+# A file with the most cheques allowed stays within this, even if a blank line follows every line.
 MAX_LINES = 12_000_000
 # A chunk is small enough for its working arrays to stay in the processor's cache.
 CHUNK = MIB // 2
@@ -28,8 +28,9 @@ HEAD_SIZE = 512  # This many of a file's first bytes are kept, to tell its forma
 # The guess is limited to these, or charset_normalizer would take short Chinese for Korean.
 # Latin-1 is among them because it fits any bytes at all.
 ENCODINGS = ["utf_8", "gb2312", "gb18030", "cp1252", "latin_1"]
-# The library's ranking needs prose, and a few words are too little for it. So the first of these
-# that fits the bytes wins. Western text hardly ever fits GB 2312, but it often fits GB 18030.
+# charset_normalizer ranks encodings well only for prose, not for a few words. So the language's
+# first encoding that fits the bytes wins. Western text hardly ever fits GB 2312, but it often fits
+# GB 18030.
 PREFERRED = {"en-gb": ["utf_8", "gb2312"], "zh-hans": ["utf_8", "gb18030"]}
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -109,10 +110,11 @@ class Text:
 
     def as_saved(self, language: str = "en-gb") -> Iterator[str]:
         """Yield the blocks in a guessed encoding, for a list that a person has saved."""
-        # It is imported here, so that the command `decode` starts quickly.
+        # The library is imported here, so that the command `decode` starts quickly.
         from charset_normalizer import from_bytes
 
         for block in self.utf8_blocks():
+            # The high threshold keeps encodings whose text the library would reject as too messy.
             matches = from_bytes(block, cp_isolation=ENCODINGS, threshold=10)
             preferred_matches = (
                 match
@@ -123,7 +125,7 @@ class Text:
             yield str(next(preferred_matches, matches.best()))
 
     def begins_with(self, signatures: tuple[bytes, ...]) -> bool:
-        """Whether the file starts with any of these. It can still be read whole afterwards."""
+        """Whether the file starts with any of the signatures. The whole file can still be read."""
         first_chunk = next(self._chunks, b"")
         self._chunks = chain([first_chunk], self._chunks)
         return first_chunk.startswith(signatures)

@@ -1,4 +1,4 @@
-"""Compare the cheques that were counted on paper with the different ones that were scanned."""
+"""Compare how many cheques were counted on paper with how many distinct cheques were scanned."""
 
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ class PaperSum(NamedTuple):
     counted: int | None  # This is None if the paper was not counted.
     scans: int
     repeats: int = 0  # These scans show a piece of paper that was scanned before.
-    slips: int = 0  # These scans are not cheques, so the count may include them or not.
+    slips: int = 0  # These scans are not cheques, so they may or may not have been counted.
     accounted_for: int = 0  # These cheques were not scanned, and somebody has said why.
-    arrived: int = 0  # These cheques were counted in an earlier bundle, and came in this one.
+    arrived: int = 0  # These cheques were counted in an earlier bundle, but scanned in this bundle.
 
     @property
     def scanned(self) -> int:
@@ -38,7 +38,7 @@ class PaperSum(NamedTuple):
 
     @property
     def extra(self) -> int:
-        """How many more were scanned than the count, the slips and the late arrivals explain."""
+        """How many scanned pieces are not explained by the count, the slips or late arrivals."""
         if self.counted is None:
             return 0
         return max(0, self.scanned - self.slips - self.arrived - self.counted)

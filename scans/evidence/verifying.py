@@ -104,7 +104,7 @@ def _verify(pack: ZipFile, verdict: Verdict) -> None:
 def _layout_faults(pack: ZipFile) -> Iterator[str]:
     """Name the files that are missing, surplus or too large."""
     files = [member for member in pack.infolist() if not member.is_dir()]
-    # A zip can hold one name twice, and the second then remains in this list.
+    # Each expected name is removed once. If the zip holds a name twice, the second copy is surplus.
     surplus_names = [member.filename for member in files]
     for name in (MANIFEST, *MEMBERS):
         if name in surplus_names:
@@ -134,6 +134,7 @@ def _approval_faults(approval: dict[str, Any], deciders: set[str], scans: int) -
         worked_on_by = deciders | {approval["uploader"]}
         if approver in worked_on_by:
             yield f"Four eyes: the approver, {approver}, also worked on this batch."
+    # The approval's "paper" holds the other fields of `PaperSum`.
     figures = approval.get("paper", {}) | {"counted": approval["cheques_counted"], "scans": scans}
     if PaperSum(**figures).differs and not approval["count_explanation"]:
         yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
@@ -211,7 +212,10 @@ def _difference_from_original(pack: ZipFile, recorded: Scan) -> str | None:
 
 
 def _latest_decisions(pack: ZipFile, entry_count: int) -> tuple[dict[int, _Decision], set[str]]:
-    """Return each entry's last decision by its position, and everyone who ever decided."""
+    """Return each entry's last uncancelled decision by position, and everyone who ever decided.
+
+    Somebody who only reopened a cheque has not decided.
+    """
     latest = {}
     deciders = set()
     for decision in map(json.loads, _lines(pack, DECISIONS)):
@@ -234,7 +238,7 @@ def _decision_faults(decisions: dict[int, _Decision], flagged_positions: set[int
 
 
 def _outcome_for(number: str) -> str:
-    """Return the one outcome that a decision with this number can have."""
+    """Return the only outcome that a decision with this account number can have."""
     if number == "":
         return "unresolved"
     if number == UNREADABLE:

@@ -1,4 +1,4 @@
-"""Lists on the desk what unattended commands could not do, until somebody deals with it.
+"""Alerts, which show on the desk what unattended commands could not do, until somebody acts.
 
 `about` is any tuple that identifies what an alert is about, such as a path and a checksum. Its hash
 is the alert's key, so a command that meets the same problem on every run adds only one alert.
@@ -25,7 +25,7 @@ def add(
     batch: Batch | None = None,
     topic: str = "",
 ) -> bool:
-    """List the problem, unless one about the same thing ever was. Return whether it is new."""
+    """Add an alert, unless an open or closed one has the same `about`. Return whether it is new."""
     defaults = {
         "path": printable(path),
         "batch": batch,
@@ -38,7 +38,7 @@ def add(
 
 
 def replace_for_topic(topic: str, failures: Iterable[Failure]) -> list[Failure]:
-    """Make these the topic's alerts, and return those that are new."""
+    """Replace the topic's alerts with one for each failure. Return the failures that are new."""
     present: dict[tuple[object, ...], Failure] = {}
     for problem, batch in failures:
         batch_id = batch.pk if batch else None
@@ -60,14 +60,14 @@ def exists(about: tuple[object, ...]) -> bool:
 
 
 def drop(about: tuple[object, ...]) -> None:
-    """Forget the alert about this, as its cause is gone."""
+    """Delete the alert that `about` identifies, as its cause is gone."""
     Alert.objects.filter(key=key_of(about)).delete()
 
 
 def deal_with(
     actor: Person, *, alerts: Collection[int], note: str, revision: Revision = None
 ) -> int:
-    """Take these alerts off the list, with a note on what was done. Return how many were on it."""
+    """Close these alerts, with a note on what was done. Return how many of them were open."""
     with attempt(actor, Step.DEAL_WITH_ALERT, Right.REVIEW), chain.atomic():
         note = require_reason(note, "no_note_on_alert")
         listed = list(Alert.objects.open().filter(pk__in=alerts).select_for_update().order_by("pk"))

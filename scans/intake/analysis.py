@@ -52,7 +52,7 @@ _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 
 def draw(one_in: int) -> bool:
-    """Whether a sure cheque becomes a spot check. Nobody can foresee it."""
+    """Draw at random whether a sure cheque becomes a spot check. Nobody can foresee the draw."""
     return one_in > 0 and randbelow(one_in) == 0
 
 
@@ -89,12 +89,12 @@ class ScanAnalysis:
         rates = self.lessons.rates
         prior = self.lessons.prior
         indexes = np.flatnonzero(self.flagged).tolist()
-        by_rule = repair.candidates_of_each(cells, *repair.Rule)
-        rankings = rank_including(cells, by_rule, rates, prior)
+        repairs_of_each = repair.candidates_of_each(cells, *repair.Rule)
+        rankings = rank_including(cells, repairs_of_each, rates, prior)
         ranked = {}
-        for index, found_by_rule, candidates in zip(indexes, by_rule, rankings, strict=True):
+        for index, repairs, candidates in zip(indexes, repairs_of_each, rankings, strict=True):
             if candidates:
-                offered = worth_offering(candidates, found_by_rule)
+                offered = worth_offering(candidates, repairs)
                 ranked[index] = self._rank_one(index, candidates[0], offered)
         return ranked
 
@@ -128,7 +128,7 @@ class ScanAnalysis:
         is_likely_enough = best.probability >= self.desk.threshold
         if not is_likely_enough:
             return False
-        # A clean reading is flagged only when something speaks against it.
+        # A clean reading is flagged only if there is a reason to doubt it, so it is never sure.
         if self.statuses[index] == Status.OK:
             return False
         if best.number in self.rejected_numbers:
@@ -176,7 +176,7 @@ class ScanAnalysis:
         rankings = (self._ranked.get(index, unranked) for index in range(start, stop))
         columns = (
             [batch_id] * len(cells),
-            range(start + 1, stop + 1),
+            range(start + 1, stop + 1),  # Positions count from 1.
             self.scan.lines[part].tolist(),
             strokes,
             self.scan.forms[part].tolist(),

@@ -7,8 +7,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-# These files and folders are passed over in silence, and a scan among them would be lost. So the
-# pattern lists the systems' names, and does not match every name that starts with # or @.
+# Files and folders with these names are skipped without an alert, so a scan among them would be
+# lost. The pattern therefore lists the names that operating systems and NAS boxes use, and
+# does not match every name that starts with # or @.
 _NOT_A_SCAN = re.compile(
     r"""[.~].* | .*\.(part|partial|tmp|filepart|crdownload)
     # Windows
@@ -44,7 +45,7 @@ def _list_folder(folder: Path, subfolder: str, goes_deeper: bool) -> Iterator[Fo
     try:
         children = sorted(os.scandir(folder), key=attrgetter("name"))
     except OSError:
-        yield Found(folder)  # The importer then refuses it, as it does an unreadable file.
+        yield Found(folder)  # The importer then refuses the folder like an unreadable file.
         return
     for child in children:
         if _NOT_A_SCAN.fullmatch(child.name):

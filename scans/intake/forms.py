@@ -13,7 +13,7 @@ class FilesInput(forms.FileInput):
 
 
 class FilesField(forms.Field):
-    """Takes the files as they are: each gets its own verdict from the reader."""
+    """Accepts the files unchecked, because the reader accepts or refuses each file separately."""
 
     widget = FilesInput
 
@@ -48,16 +48,16 @@ class UploadForm(DetailsForm):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        count = len(data.get("files", ()))
+        file_count = len(data.get("files", ()))
         if data.get("text", "").strip():
-            count += 1  # Pasted text counts as one more file.
-        if not count and not self.errors:
+            file_count += 1  # Pasted text counts as one more file.
+        if not file_count and not self.errors:
             raise forms.ValidationError(_("Choose a file, or paste scanner text."))
-        if count > 1 and data.get("reason"):
+        if file_count > 1 and data.get("reason"):
             raise forms.ValidationError(
                 _("A reason belongs to one file. Send that file by itself.")
             )
-        if count > 1 and data.get("counted") is not None:
+        if file_count > 1 and data.get("counted") is not None:
             raise forms.ValidationError(
                 _(
                     "A count belongs to one file. "

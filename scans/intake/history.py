@@ -17,13 +17,14 @@ LOOK_BACK = SHORTEST_KEEPING
 
 
 def sightings() -> Numbers:
-    """Return the number of each recent cheque that read clean or was keyed from the paper.
+    """Return the account number of each recent cheque that read clean or was keyed from the paper.
 
-    A suggestion teaches nothing, or a wrong one would confirm itself.
+    Accepted suggestions are left out, because a wrong suggestion would otherwise confirm itself.
     """
     batches = Batch.objects.not_void().filter(uploaded_at__gte=timezone.now() - LOOK_BACK)
     likeliest = {row.pk: row for row in LikeliestNumbers.objects.filter(batch__in=batches)}
-    # Each batch has a mask of the cheques whose clean reading counts. A decision overrules it.
+    # Each batch has a mask of the cheques that read clean. The loop below takes a cheque out of the
+    # mask if it has a decision, because the decision overrules the reading.
     clean_masks = {pk: row.read_clean for pk, row in likeliest.items()}
 
     entries = Entry.objects.filter(batch__in=batches, decision__isnull=False)
@@ -51,8 +52,10 @@ def rejected_numbers() -> set[str]:
 def earlier_scans(scanner_name: str) -> Scans:
     """A sample of the scanner's latest batches, with what was keyed from their paper."""
     scanner = Scanner.objects.named(scanner_name)
-    if tidy_name(scanner_name) and not scanner:
+    is_new_scanner = bool(tidy_name(scanner_name)) and not scanner
+    if is_new_scanner:
         return NO_SCANS
+    # If no scanner was named, this finds the other batches that have no scanner.
     batches = Batch.objects.not_void().filter(scanner=scanner, erased_at=None)
     latest = batches.order_by("-pk")[:EARLIER_BATCHES]
     sizes = dict(latest.values_list("pk", "entry_count"))

@@ -1,8 +1,8 @@
 """Fills a batch that nobody sees yet, in short steps that any attempt can take or repeat.
 
 Each step is a transaction of its own, so a large file does not block the reviewers' saves. The
-batch's `imported_count` says how far it has got. A second attempt at the same file goes on from
-there, whether the first was killed or is still running.
+batch's `imported_count` says how many cheques are stored. A second attempt at the same file goes on
+from there, whether the first attempt was killed or is still running.
 """
 
 import time
@@ -21,11 +21,14 @@ from scans.models import Batch, Claim, Entry, OriginalPart, State
 
 ENTRIES_PER_STEP = 10_000
 PARTS_PER_STEP = 32
-# SQLite's waiting writers look again every 100 ms at most, so a rest must be longer.
+# A writer that waits for SQLite's lock sleeps up to 100 ms between tries, so a rest must be longer.
 REST_SECONDS = 0.12
+# While reviewers are at work, an import rests once it has worked for this long.
 LEAST_SECONDS_BEFORE_REST = REST_SECONDS / 4
+# While no reviewer is at work, an import rests once it has worked for this long.
 MOST_SECONDS_BEFORE_REST = 1.0
-# Saves keep a claim fresh. An older one may belong to somebody who has walked away.
+# A reviewer is at work if a save has renewed their claim this recently. An older claim may belong
+# to somebody who has walked away.
 AT_WORK_WITHIN = timedelta(seconds=15)
 ABANDONED_AFTER = timedelta(days=1)
 
@@ -41,14 +44,18 @@ class Pace:
     def step(self) -> Iterator[None]:
         """Rest if it is time to, then run the block in a transaction."""
         self._rest_if_due()
-        # The wait for the lock counts, so that the rests grow when saves are piling up.
+        # Waiting for the lock counts as work, so that the rests grow when saves are piling up.
         start = time.monotonic()
         with transaction.atomic():
             yield
         self.seconds_since_rest += time.monotonic() - start
 
     def step_size(self) -> int:
-        """How many cheques to store next. Long steps are cheaper, as each rewrites an index."""
+        """How many cheques to store next.
+
+        A few long steps cost less than many short ones, because every step rewrites an index. But
+        short steps hold the lock for less time, so they are used while reviewers are at work.
+        """
         return ENTRIES_PER_STEP // 4 if self.are_reviewers_at_work else ENTRIES_PER_STEP
 
     def _rest_if_due(self) -> None:
@@ -57,7 +64,7 @@ class Pace:
         lately = timezone.now() - AT_WORK_WITHIN
         self.are_reviewers_at_work = Claim.objects.filter(renewed_at__gt=lately).exists()
         if self.are_reviewers_at_work:
-            # Resting twice as long as it worked leaves the reviewers two thirds of the time.
+            # The import rests twice as long as it worked, so reviewers get two thirds of the time.
             self._rest(max(REST_SECONDS, 2 * self.seconds_since_rest))
         elif self.seconds_since_rest > MOST_SECONDS_BEFORE_REST:
             self._rest(REST_SECONDS)
@@ -70,7 +77,8 @@ class Pace:
 def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Progress) -> None:
     """Store the batch's original file and its cheques.
 
-    It stops early if another attempt discards the batch. Trying to finish the import then says why.
+    Return early if another attempt discards the batch. The caller then gets a refusal when it tries
+    to finish the import.
     """
     pace = Pace()
     # This finds nothing once the batch is discarded, as discarding first takes its SHA-256 away.
@@ -103,7 +111,7 @@ def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Pro
 def discard(batch: Batch) -> None:
     """Remove a batch that will never be finished."""
     unfinished = Batch.objects.filter(pk=batch.pk, state=State.IMPORTING)
-    # Without its SHA-256, no other attempt can join it, go on with it, finish it or discard it too.
+    # Once the batch has no SHA-256, no other attempt can join, fill, finish or discard the batch.
     if not unfinished.filter(sha256=batch.sha256).update(sha256=""):
         return
     pace = Pace()

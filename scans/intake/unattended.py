@@ -24,11 +24,12 @@ from scans.lib.progress import Progress
 from scans.lib.text import printable
 from scans.models import Action, Alert, Batch, Desk, ImportedFile, Person
 
-# A file's date proves nothing: Windows sets it at close, and a server's clock can be out. So a new
-# file in a folder counts as written once its bytes have stayed the same for this many seconds.
+# A new file in a folder counts as complete once its bytes have stayed the same for this many
+# seconds. The file's date is not used, because Windows sets the date only when the file is closed,
+# and a server's clock can be wrong.
 WATCH_SECONDS = 30
 _DUPLICATE_CODES = ("duplicate", "duplicate_erased")
-# A file with one of these alerts held whole cheques, so somebody has to look even if the file goes.
+# Alerts with these codes stay even if their file is removed, because the file held whole cheques.
 _LASTING_CODES = (*_DUPLICATE_CODES, "same_file")
 
 
@@ -38,7 +39,7 @@ class StillBeingWritten(Exception):
 
 
 class KnownFromElsewhere(Refused):
-    """The cheques of a known batch have turned up under a new path. This is raised only once."""
+    """The cheques of a known batch have turned up at a new place. Each place raises this once."""
 
 
 class KnownFiles:
@@ -60,7 +61,7 @@ class KnownFiles:
 
     def place_of(self, path: Path) -> str:
         """The file's full path, with any links among its folders resolved."""
-        # A file that is a link keeps its own name, as it may lead to another file tomorrow.
+        # If the file itself is a link, it is not resolved, as it may lead to another file tomorrow.
         folder, name = os.path.split(path)
         return printable(os.path.join(self._real_folder(folder), name))
 
@@ -102,8 +103,9 @@ class Importer:
     ) -> Batch | None:
         """Make a batch of the file.
 
-        Return None if it has to be watched first. The caller then tries again after `WATCH_SECONDS`
-        seconds. A refusal becomes an alert, but `AlreadyKnown` and `StillBeingWritten` are routine.
+        Return None if the file has to be watched first. The caller then tries again after
+        `WATCH_SECONDS` seconds. A refusal adds an alert and is raised again. `AlreadyKnown` and
+        `StillBeingWritten` are routine, so they are raised without an alert.
         """
         place = self.known_files.place_of(path)
         crc32: int | None = None
@@ -170,7 +172,7 @@ class Importer:
         """Drop the alerts about files at these paths that have now been taken in, or are gone."""
         folders = {printable(os.path.realpath(path)) for path in paths if path.is_dir()}
         named = folders | {self.known_files.place_of(path) for path in paths}
-        depth = 2 if subfolders else 1
+        depth = 2 if subfolders else 1  # A file in a subfolder is two levels below a named folder.
         for pk, place in _temporary_alerts().values_list("pk", "path"):
             parents = Path(place).parents[:depth]
             was_looked_at = place in named or any(str(parent) in folders for parent in parents)
@@ -186,13 +188,14 @@ def _temporary_alerts() -> QuerySet[Alert]:
 def _add_alert(refusal: Refused, place: str, crc32: int | None) -> None:
     """List the refusal, in place of any temporary alert about an earlier file at this place."""
     first_copy = refusal.first if isinstance(refusal, uploads.Duplicate) else None
+    # A file that was not read for its CRC-32 is identified by the refusal's code instead.
     about = (place, refusal.code if crc32 is None else crc32)
     if alerts.add(about, refusal, path=place, batch=first_copy):
         _temporary_alerts().filter(path=place).exclude(key=alerts.key_of(about)).delete()
 
 
 def _has_undecodable_bytes(name: str) -> bool:
-    # Python puts one of these surrogates for each byte of a file's name that it cannot decode.
+    # In a file's name, Python replaces each undecodable byte with one of these surrogates.
     return any("\udc80" <= character <= "\udcff" for character in name)
 
 
@@ -204,7 +207,7 @@ def _opened(path: Path) -> BufferedReader:
 
 
 def _note_place(actor: Person, known: uploads.AlreadyKnown, place: str, name: str) -> bool:
-    """Remember where the batch's cheques were seen. Return whether that called for an alert."""
+    """Remember where the batch's cheques were seen. Return whether an alert was added."""
     batch = Batch.objects.get(pk=known.batch_id)
     seen_here = ImportedFile.objects.filter(path=place, batch__fingerprint=batch.fingerprint)
     if seen_here.exists():
@@ -213,7 +216,7 @@ def _note_place(actor: Person, known: uploads.AlreadyKnown, place: str, name: st
         Desk.locked()
         if seen_here.exists():
             return False  # Another run has noted it meanwhile.
-        # A batch of release 1 has no path, so the first file with its name is taken as its own.
+        # Release 1 stored no paths, so the first file with the batch's name counts as its original.
         without_path = batch.files.filter(path="", batch__name=printable(name))
         if without_path.update(path=place):
             return False
@@ -221,7 +224,7 @@ def _note_place(actor: Person, known: uploads.AlreadyKnown, place: str, name: st
         if batch.duplicate_of_id:
             deleted_count, _ = Alert.objects.filter(path=place, code__in=_DUPLICATE_CODES).delete()
             if deleted_count:
-                return False  # It was refused here, and somebody has then forced it in.
+                return False  # This file was refused as a copy, and somebody then forced it in.
         refusal = Refused("same_file", batch=batch.pk)
         alerts.add((place, batch.pk), refusal, path=place, batch=batch)
         trail.record(actor, Action.PASSED_OVER, batch=batch, data={"path": place})

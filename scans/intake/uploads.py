@@ -1,9 +1,11 @@
-"""Makes a batch of a scanner file, and never of the same file twice by accident.
+"""Makes a batch of a scanner file, and keeps the same file from coming in twice by accident.
 
 The file is read and analysed first, into a *draft*: a `Batch` that is not saved. Storing it then
 takes three steps. `_begin` makes a hidden batch, or joins one that another attempt has begun.
 `staging.fill` stores the cheques. `_compare_and_finish` looks for repeats and shows the batch.
-The first step and the last both look for copies, under the desk's lock.
+
+A *copy* is an earlier batch with the same *fingerprint*, which is the hash of all its strokes. The
+first step and the last both look for copies, under the desk's lock.
 """
 
 import hashlib
@@ -102,10 +104,10 @@ def upload(
     """Read a scanner file and store it as a batch. The same cheques again need an `override`.
 
     `newest_batch` is the id of the desk's newest batch when the person's page was drawn. If this
-    very request has made a batch since then, this is a second press, and returns that batch.
+    very request has made a batch since then, it is a second press, and that batch is returned.
 
     A `path` marks an unattended import, which meets the same files on every run. It raises
-    `AlreadyKnown` for one that is imported, and records the refusal of a bad one once a day.
+    `AlreadyKnown` for a file that is imported, and records the refusal of a bad file once a day.
     """
     unattended = bool(path)
     with attempt(actor, Step.UPLOAD, Right.REVIEW, data={"file": name}, once_a_day=unattended):
@@ -233,7 +235,7 @@ def _finish(
     override: Override,
     unattended: bool,
 ) -> Batch:
-    """Put the batch on the desk. Of several attempts, the first to get here is its uploader."""
+    """Put the batch on the desk. The person whose attempt gets here first becomes the uploader."""
     first_copy = _check_for_copies(draft, override, unattended)
     now = timezone.now()
     day = batch_days.day_for(desk, now)
@@ -277,11 +279,12 @@ def _record_spot_checks(batch: Batch, one_in: int) -> None:
 
 
 def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Batch | None:
-    """Raise if a batch has these cheques already, unless the person has chosen to repeat it.
+    """Raise if a batch has these cheques already, unless the person has chosen to upload a copy.
 
-    Return the first such batch if they have, and None if there is no copy.
+    Return the first blocking copy if the person has chosen so, and None if no copy blocks the file.
     """
-    # An erased batch keeps only the start of its fingerprint if it had few different numbers.
+    # If a batch had few different account numbers, erasing it leaves only the start of its
+    # fingerprint, and no SHA-256.
     is_erased_copy = Q(
         fingerprint=draft.fingerprint[:SHORT_FINGERPRINT], entry_count=draft.entry_count
     )
@@ -289,7 +292,8 @@ def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Bat
     copies = list(found.order_by("pk"))
     if unattended:
         for copy in reversed(copies):
-            # Under another title they may be another day's cheques, so that case gets a refusal.
+            # Two cases are not routine, and go on to the check below. A copy without a SHA-256 may
+            # match only by chance, and a file with other remarks may hold another day's cheques.
             if copy.sha256 and copy.remarks == draft.remarks:
                 raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
     blocking = [copy for copy in copies if _blocks_upload(copy, unattended)]
@@ -297,7 +301,7 @@ def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Bat
         return None
     first = blocking[0]
     latest = blocking[-1]
-    # Naming the latest copy means that a resent form cannot force the file twice.
+    # The override must name the latest copy, so that a resent form cannot force the file in twice.
     if override.reason.strip() and latest.pk in override.copies:
         return first
     raise Duplicate(first, latest)
@@ -306,5 +310,5 @@ def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Bat
 def _blocks_upload(copy: Batch, unattended: bool) -> bool:
     if not copy.is_void:
         return True
-    # A void file that was erased must not come in again by itself.
+    # An unattended import must not bring back the file of a void batch that was erased.
     return unattended and copy.erased_at is not None

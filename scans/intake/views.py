@@ -53,7 +53,7 @@ def poll_import(request: DeskRequest) -> HttpResponse:
 
 @allow(GET=Right.REVIEW)
 def tell_scanner(request: DeskRequest) -> HttpResponse:
-    """Name the scanner that a chosen file would get, so that the person sees it beforehand."""
+    """Name the scanner that a chosen file would get, for the person to see before uploading."""
     file_name = request.GET.get("file", "")[:LONGEST_FILE_NAME]
     return HttpResponse(scanners.name_in_file_name(file_name), "text/plain; charset=utf-8")
 

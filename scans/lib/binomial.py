@@ -1,4 +1,7 @@
-"""What a count of misses among random checks proves, by Clopper and Pearson's exact method."""
+"""Work out from random checks what share of all items is right.
+
+A *miss* is a check that found a wrong item. The bounds follow Clopper and Pearson's exact method.
+"""
 
 from bisect import bisect_left
 from math import exp, lgamma, log
@@ -47,6 +50,7 @@ def is_below(share: float, checks: int, misses: int) -> bool:
     >>> is_below(0.99, 100, 3), is_below(0.99, 100, 4)
     (False, True)
     """
+    # The chance of at least this many misses is 1 minus the chance of fewer.
     chance_of_so_many = 1 - _chance_of_at_most(misses - 1, checks, 1 - share)
     return chance_of_so_many <= SIGNIFICANCE
 
@@ -54,7 +58,7 @@ def is_below(share: float, checks: int, misses: int) -> bool:
 def _chance_of_at_most(misses: int, checks: int, miss_rate: float) -> float:
     """Return the chance that these checks find no more than this many misses."""
     # Each term is the binomial chance of exactly `count` misses. It is worked out in logarithms,
-    # where `lgamma(n + 1)` stands for n!, because the factorials are too large for a float.
+    # because the factorials are too large for a float. `lgamma(n + 1)` is the logarithm of n!.
     return sum(
         exp(
             lgamma(checks + 1)

@@ -1,4 +1,4 @@
-"""Insert or delete many rows in plain SQL, because Django would make an instance of each."""
+"""Insert or delete many rows in plain SQL, as Django would make a model instance of each row."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection, models
 
-# SQLite takes 32,766 parameters in a statement.
+# SQLite takes at most 32,766 parameters in a statement.
 MAX_PARAMETERS = 30_000
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-# Unicode's NFKC form is not used for this, because it would also turn ² into a digit.
+# Each full-width character lies 0xFEE0 above its ASCII twin. Unicode's NFKC form is not used
+# instead of this table, because NFKC would also turn ² into a digit.
 _FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # These are spaces, dots, commas, dashes, and the invisible marks of a copied cell or a file.
 _SEPARATORS = re.compile(r"[\s.,。\-\u2010-\u2015\u2212\u00ad\u200b-\u200f\u202a-\u202e\ufeff\x1a]")

@@ -1,8 +1,8 @@
 """Read a float from the database to its last bit.
 
-PostgreSQL sends a float as text, and rounds it if `extra_float_digits` is low. So it is asked for
-the float's eight bytes instead. Changing that setting for the connection would not be enough,
-because a connection pooler can hand over another connection.
+PostgreSQL sends a float as text, and rounds it if `extra_float_digits` is low. So the query asks
+for the float's eight bytes instead. Raising `extra_float_digits` for the connection would not be
+enough, because a connection pooler can hand over another connection.
 """
 
 import struct

@@ -1,4 +1,4 @@
-"""Write files that are either whole or absent after a power cut, and lock and share them.
+"""Write, lock and share files. After a power cut, a written file is either whole or absent.
 
 `stage` writes a file under a hidden name and syncs it to the disk. `publish` then gives it its real
 name, in one step that cannot be half done.
@@ -50,7 +50,7 @@ def publish(path: Path) -> None:
 def locked(path: Path, waits: bool = True) -> Iterator[bool]:
     """Hold a lock on this file, and yield whether it was obtained.
 
-    If another process holds it, wait for it, or yield False at once if `waits` is false.
+    If another process holds the lock, wait for the lock, or yield False if `waits` is false.
     """
     lock = FileLock(path)
     with suppress(Timeout):
@@ -73,7 +73,10 @@ def give_to_folders_owner(path: Path) -> None:
 
 
 def share_with_group(path: Path) -> None:
-    """Let the parent folder's group read this file, or empty this folder, whatever the umask."""
+    """Give the parent folder's group access to `path`, whatever the umask.
+
+    The group may read a file. In a folder, it may also add and remove files.
+    """
     folder = path.parent.stat()
     wanted_rights = (stat.S_ISGID | stat.S_IRWXG) if path.is_dir() else stat.S_IRGRP
     rights = folder.st_mode & wanted_rights  # The group gets no more than it has on the parent.

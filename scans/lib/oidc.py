@@ -1,8 +1,8 @@
 """An OpenID Connect client: discovery, and the code flow with PKCE.
 
 `start` gives the address at the provider to which the browser is sent, and saves the details of
-the sign-on in the session. When the browser comes back with a code, `finish` exchanges that for the
-person's claims. Authlib does the protocol's own checks.
+the sign-on in the session. When the browser comes back with a code, `finish` exchanges the code for
+the person's claims. Authlib does the protocol's own checks.
 """
 
 import logging
@@ -38,7 +38,8 @@ class Provider:
     client_secret: str
     roles: Mapping[str, str]  # The role that each of the provider's groups gives.
     groups_claim: str = "groups"
-    # These are asked for besides the basic scopes. Without any, "groups" is tried if it is offered.
+    # These scopes are asked for besides the basic scopes. If none are set and the provider offers
+    # the scope "groups", that scope is tried.
     scopes: str = ""
 
     def __repr__(self) -> str:
@@ -52,6 +53,7 @@ class Provider:
         """
         with self._client() as client:
             offered_scopes = client.load_server_metadata().get("scopes_supported", ())
+            # If `since` is set, `finish` requires that the person has signed in since then.
             since = time.time() if ask_again else False
             state = {"redirect_uri": back_to, "purpose": purpose, "since": since}
             tries_groups = "groups" in offered_scopes and not self.scopes
@@ -83,6 +85,7 @@ class Provider:
             _require_usable_subject(claims["sub"])
             if since:
                 _require_sign_on_since(since, claims)
+            # `_claim_names` lists the claims that the provider has not put into the token itself.
             if self.groups_claim in claims.get("_claim_names", ()):
                 log.warning("The sign-on provider left out the groups, as there are too many.")
                 raise ProviderError("It left out the groups.", code="groups_left_out")
@@ -118,7 +121,8 @@ class Provider:
 
     def _groups_in(self, claims: Mapping[str, Any]) -> list[str]:
         """Return the names in the groups claim, which may hold one name or a list."""
-        # A name such as "realm_access.roles" leads into a claim, unless one has that whole name.
+        # A dotted name such as "realm_access.roles" is a path into nested claims, unless a claim
+        # has exactly that name.
         name = self.groups_claim
         path = [name] if name in claims else name.split(".")
         value: Any = claims
@@ -195,14 +199,14 @@ def _require_usable_subject(subject: str) -> None:
 
 
 def _require_sign_on_since(since: float, claims: Mapping[str, Any]) -> None:
-    """Refuse a sign-on for which the person last proved who they are before the time `since`.
+    """Refuse the sign-on unless the person has proved who they are since the time `since`.
 
-    The address tells the provider to ask again, but anybody can take that out of the address.
+    The sign-in address tells the provider to ask again, but anybody can remove that parameter.
     """
     if "auth_time" not in claims:
         raise ValueError("The ID token lacks auth_time, which max_age asks for.")
     # `auth_time` is by the provider's clock. The token was issued just now, so its `iat` shows how
-    # far that clock is ahead of ours.
+    # far that clock is ahead of ours. A clock that is behind is allowed for only up to the leeway.
     clock_offset = max(claims["iat"] - time.time(), -CLOCK_LEEWAY_SECONDS)
     seconds_too_early = since + clock_offset - claims["auth_time"]
     if seconds_too_early > 1:  # The claims are in whole seconds.

@@ -1,8 +1,8 @@
 """The fast path: read the regular entries of each block, and set the other rows aside.
 
-An entry is *regular* if it has three rows of nothing but strokes, and if these fill one grid of 27
-columns from its first cell to its last column. Nearly all entries are. They are read from the masks
-that `rows` makes, a whole block at a time.
+An entry is *regular* if it has three rows of nothing but strokes, and if the strokes fill one grid
+of 27 columns from the first cell to the last column. Nearly all entries are regular. They are read
+from the masks that `rows` makes, a whole block at a time.
 """
 
 from dataclasses import dataclass
@@ -28,8 +28,9 @@ from scans.decoder.text import MAX_BYTES, MIB, Text, Unreadable
 
 MAX_ENTRIES = 1_000_000
 MAX_COLUMNS = 2 * MAX_BYTES  # Tabs could make a file eight times its size.
-MAX_SMUDGED_ROWS = 200_000  # Beyond this many, a remark is not tried as a smudged row.
-# An estimate of the entries from the rows is lowered by this, as some rows may prove to be rulers.
+MAX_SMUDGED_ROWS = 200_000  # At most this many remarks are tried as smudged rows.
+# Some rows may prove to be rulers, so a count of entries that is estimated from rows is lowered by
+# this many.
 ALLOWANCE_FOR_RULERS = 1000
 
 # These are masks of a grid without indent.
@@ -92,7 +93,7 @@ class FirstPass:
     """What the fast path made of a file, and what it left. Lines count from 0 here."""
 
     kinds: Kinds  # The kind of every line in the file.
-    # These three have one item for each regular entry.
+    # The next three arrays have one item for each regular entry.
     cells: Cells
     top_lines: NDArray[np.int32]
     indents: NDArray[np.int16]
@@ -123,12 +124,13 @@ def read_regular_entries(text: Text) -> FirstPass:
         kinds += rows.kinds.tobytes()
         middle_lines, block_cells, block_indents = _read_block(rows, body_lines)
         cells += block_cells.tobytes()
+        # An entry's top row is one line above its middle row.
         top_lines += (middle_lines + (block_start - 1)).astype(np.int32).tobytes()
         indents += block_indents.tobytes()
 
         smudged_rows = _possibly_smudged_rows(rows.kinds)[:room_for_smudged_rows]
         room_for_smudged_rows -= len(smudged_rows)
-        is_leftover = drawn  # The array is not needed again, so it is changed in place.
+        is_leftover = drawn  # `drawn` is not needed again, so it is changed in place.
         is_leftover[smudged_rows] = True
         for lines_read in (middle_lines - 1, middle_lines, middle_lines + 1):
             is_leftover[lines_read] = False

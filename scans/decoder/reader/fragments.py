@@ -22,20 +22,20 @@ from scans.decoder.reader.rows import BODY, Kinds, is_blank, is_drawn
 from scans.decoder.scan import Form
 from scans.decoder.strokes import GLYPHS, LENGTH, WIDTH, draw
 
-# Wear spoils at most this many digits. Text that is missing from a row shifts the rest of it, which
-# spoils more.
+# Wear spoils at most this many digits. If text is missing from a row, the rest of the row shifts,
+# and more digits are spoilt.
 ILLEGIBLE_BY_WEAR = 2
 # The rows of one entry end within this many columns of each other.
 MOST_RAGGED = 2
 # Two entries side by side are at least this wide, without the blank columns at their ends.
 NARROWEST_PAIR = 2 * WIDTH - 3
 
-# This matches the start of a row that has too few strokes to be kept as a torn entry.
+# This matches a row that was cut after its first strokes, too few to be kept as a torn entry.
 _FIRST_STROKES = re.compile(rb"(?: +[|_]|\|_)(?: *[|_])? *")
 _BROKEN_FORMS = (Form.TORN, Form.OVERLONG, Form.OFF_GRID)
 
 _DIGIT_DRAWINGS = [draw(bytes([glyph])) for glyph in GLYPHS]
-# For each choice of two of the three rows, this holds what the ten digits show in them.
+# This has a set for each pair of rows. The set holds the ten digits' shapes in those two rows.
 _DIGITS_IN_TWO_ROWS = [
     {(drawing[upper], drawing[lower]) for drawing in _DIGIT_DRAWINGS}
     for upper, lower in combinations(range(3), 2)
@@ -100,7 +100,7 @@ def _ends_in_first_strokes(last_text: bytes, text_before: bytes) -> bool:
     """Whether the file's last two lines are the start of an entry, too small to be kept as one."""
     if last_text.strip(b" "):
         return _FIRST_STROKES.fullmatch(last_text) is not None
-    # Where rows keep their spaces, even a blank line shows that it was cut.
+    # A full-width line shows that rows keep their spaces, so a shorter blank line is a cut row.
     if len(text_before) == WIDTH and len(last_text) < WIDTH:
         return True
     return _FIRST_STROKES.fullmatch(text_before) is not None
@@ -123,7 +123,7 @@ def _last_stroke_column(row: str) -> int:
 
 
 def _rows_end_together(rows: list[str]) -> bool:
-    """Whether the lower rows end near each other, and the top row, if any, no later."""
+    """Whether the lower rows end near each other, and no top row ends far beyond the middle row."""
     *top_ends, middle_end, bottom_end = map(_last_stroke_column, rows)
     top_end = max(top_ends, default=0)
     return abs(middle_end - bottom_end) <= MOST_RAGGED and top_end <= middle_end + MOST_RAGGED
@@ -142,7 +142,8 @@ def _fit_nine_digits(upper: str, lower: str) -> bool:
     (True, False)
     """
     right_edge = max(_last_stroke_column(upper), _last_stroke_column(lower)) + 1
-    # A last digit 5 or 6 has nothing in the last column of its upper two rows.
+    # The grid may end one column further right, because a 5 or a 6 has nothing in the last column
+    # of its upper two rows.
     possible_indents = {max(0, edge - WIDTH) for edge in (right_edge, right_edge + 1)}
     for indent in possible_indents:
         left_of_grid = upper[:indent] + lower[:indent]
@@ -183,14 +184,17 @@ def _may_share_a_cheque(
             continue
         if _repeats_rows_of(entries.cells[neighbour].tobytes(), rows, is_torn):
             return True
-        # The file's entries have gaps between them, so a damaged one without a gap is suspect.
+        # The file's entries have gaps between them, so a damaged entry without a gap is suspect.
         if usual_gap > 0 and entry.reading.legible_digits < LENGTH:
             return True
     return False
 
 
 def _repeats_rows_of(neighbour_cells: bytes, rows: list[str], is_torn: bool) -> bool:
-    """Whether these rows double a neighbour's: any row if torn, and otherwise both lower rows."""
+    """Whether these rows repeat a neighbour's rows.
+
+    In a torn entry, one repeated row is enough. Any other entry must repeat both lower rows.
+    """
     own_rows = [row.strip() for row in rows]
     neighbour_rows = [row.strip() for row in draw(neighbour_cells)]
     if is_torn:
@@ -206,5 +210,6 @@ def _blank_scans_without_a_gap(kinds: Kinds, entries: Entries) -> list[int]:
     is_blank_scan = entries.forms == Form.BLANK
     has_line_after = entries.last_lines < len(kinds) - 1
     first_lines = entries.first_lines[is_blank_scan & has_line_after]
-    has_gap_after = is_blank(kinds[first_lines + 3])
+    lines_after = first_lines + 3  # A blank scan has three rows.
+    has_gap_after = is_blank(kinds[lines_after])
     return [int(line) for line in first_lines[~has_gap_after]]

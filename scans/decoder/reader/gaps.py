@@ -6,6 +6,9 @@ are sought, "s" is a line with only specks.
 
 A blank scan is three rows of spaces. If the file's trailing spaces were stripped, all that is left
 of it is a gap that is longer than usual.
+
+A *run* is a series of blank lines in a gap. A *separator* is the blank lines that the file puts
+after each entry.
 """
 
 import re
@@ -21,7 +24,7 @@ from scans.decoder.reader.fast_path import check_entry_count
 from scans.decoder.reader.rows import REMARK, Kinds
 
 ROWS = 3  # An entry has this many rows.
-BLANK_SCAN_WITH_ITS_GAPS = ROWS + 2
+BLANK_SCAN_WITH_ITS_GAPS = ROWS + 2  # One blank line stands on each side of the rows.
 # A file's usual gap is learnt from this many of its first gaps.
 SAMPLE_SIZE = 1000
 # A gap that could hide a scan is usual only if more than this share of the gaps are like it.
@@ -57,6 +60,7 @@ class Gaps:
             for start, end in zip(sampled_starts, sampled_ends, strict=True)
         ]
         lines_after_last_entry = int(self._ends[-1] - self._starts[-1])
+        # Without a usual gap in the sample, the size is 1, or 0 if the file ends with an entry.
         self.usual_size = _usual_gap(self._sample, default=min(1, lines_after_last_entry))
 
     def blank_scans(self) -> list[int]:
@@ -105,11 +109,12 @@ def _shape(gap: bytes) -> _Shape:
 
 
 def _has_blank_rows(run: bytes) -> bool:
+    """Whether the run has three full rows of spaces together, or specks and three lines or more."""
     return b"W" * ROWS in run or (b"s" in run and len(run) >= ROWS)
 
 
 def _page_margin(gaps: list[bytes]) -> int:
-    """Return how many blank lines stand by every page header. One header alone shows no layout.
+    """Return the fewest blank lines beside a page header, or 0 with fewer than two headers.
 
     >>> _page_margin([b"e", b"eeeeeree", b"e", b"eeeeeree"]), _page_margin([b"e", b"eeeeeree"])
     (5, 0)
@@ -162,8 +167,8 @@ def _blank_scans(
     offsets: list[int] = []
     for run in _RUN_OF_WIDE_BLANKS.finditer(gap):
         run_start, run_end = run.span()
-        # If an empty line touches the run, then separators are empty and the run holds only rows.
-        # Otherwise some of its lines are separators.
+        # If an empty line touches the run, then the file's separators are empty lines, and the run
+        # holds only rows of blank scans. Otherwise some lines of the run are separators.
         has_only_rows = gap.startswith(b"e", run_end) or gap.endswith(b"e", 0, run_start)
 
         # A run that directly follows an entry starts with that entry's separator.
@@ -178,7 +183,7 @@ def _blank_scans(
         last_scan = run_end - ROWS
         ends_in_a_separator = has_separators and not has_only_rows and run_end == len(gap)
         if ends_in_a_separator:
-            last_scan -= 1
+            last_scan -= 1  # The run's last line is the separator, so it is no row of a scan.
 
         scans = range(first_scan, last_scan + 1, ROWS + separator_size)
         check_entry_count(len(offsets) + len(scans))
@@ -189,7 +194,7 @@ def _blank_scans(
 def _long_gap(gap: bytes, usual_size: int, margin: int, *, ends_the_file: bool) -> int | None:
     """Return where in the gap there are three more blank lines than usual, if anywhere.
 
-    They may be a blank scan whose spaces were stripped.
+    The extra lines may be a blank scan whose spaces were stripped.
 
     Specks do not fill a gap:
 

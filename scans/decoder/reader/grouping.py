@@ -2,7 +2,7 @@
 
 Rows that stand close together form a *run*, which can be split into entries in many ways. Each
 entry has a cost, and the split with the lowest sum wins. A whole, legible entry is cheapest, and
-two halves cost more than one torn entry.
+one torn entry costs less than its two halves would as separate entries.
 """
 
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ WHOLE_COST = 1.0  # The share of illegible digits is added to this.
 TORN_COST = 2.5
 SKIPPED_COST = 2.0
 BODY_AS_TOP_COST = 1.7  # This is added for a top row that is full of pipes.
-LOST_PIPES_COST = 0.1  # This is added so that any other kind of torn entry is preferred.
+LOST_PIPES_COST = 0.1  # This is added if a lower row has no pipes, so other torn entries win.
 
 # Rows further apart than this, in lines, belong to different entries.
 FURTHEST_ROW = 2
@@ -35,7 +35,8 @@ FURTHEST_ROW = 2
 MARKS_IN_DIRT = 2
 # A row on its own is a ruler if less than this share of its marks stand where a stroke can.
 SHARE_ON_GRID = 0.75
-# A top row belongs to the rows past a stray line if this many digits are legible only with it.
+# A stray line may part an entry's rows. They still belong together if this many digits are legible
+# with the top row, and fewer are legible without it.
 LEGIBLE_WITH_TOP = LENGTH - 2
 
 _MARKS_OF_A_CELL = "|_|"  # These are the strokes that can stand in a cell's three columns.
@@ -85,7 +86,7 @@ class _Grouper:
     def _cheapest_split(self, run: list[int]) -> Iterator[Group]:
         """Yield the groups that cover these lines at the lowest cost."""
         # Working back from the end, find the cheapest way to group the rows from each index on.
-        # Of choices that cost the same, the first wins.
+        # If two choices cost the same, the first one wins.
         cost_from = [inf] * len(run) + [0.0]
         choice_at: dict[int, _Choice] = {}
         for index in reversed(range(len(run))):
@@ -109,7 +110,7 @@ class _Grouper:
         yield self._as_one_row(lines[0])
 
     def _as_three_rows(self, lines: list[int]) -> Iterator[_Choice]:
-        """Any row over two with pipes is an entry. It is torn if a stray line runs through it.
+        """Any row above two rows with pipes makes an entry, which is torn if a stray line parts it.
 
         For example:
 
@@ -151,6 +152,7 @@ class _Grouper:
             return
         rows = ("", self.texts[middle], self.texts[bottom])
         first_line = middle - 1 if self._is_blank(middle - 1) else middle
+        # A faint middle row may be only dirt, so a digit must be legible in that case.
         if self.kinds[middle] == BODY or read_entry(rows).legible_digits > 0:
             cost = _cost_of_whole_entry(rows)
             yield _Choice(row_count=2, cost=cost, group=Group(first_line, bottom, rows))

@@ -39,7 +39,7 @@ from scans.decoder.scan import Form
 from scans.decoder.strokes import FOREIGN, LENGTH, WIDTH
 
 CONTROLS_IN_A_HEADER = 3  # A page's header has at most this many control characters.
-LARGEST_HEADER = 3000  # A header has at most this many characters. A disk's usual block is larger.
+LARGEST_HEADER = 3000  # In characters. This is less than the usual size of a disk block.
 
 # These two patterns search the file's lines, each written as its letter from `appearance`:
 #   d  a row in other marks     n  row-sized writing    o  an overwritten row
@@ -57,6 +57,7 @@ _LIKE_AN_ENTRY = re.compile(
     """,
     re.VERBOSE,
 )
+# This matches a series of box sides that has no other part of a box directly above or below it.
 _SIDES_WITHOUT_A_BOX = re.compile(rb"x(?<![rnlbdx]x)x*+(?![rnlbd])")
 
 _TEXT_TOUCHING_A_STROKE = re.compile(r"[|_][^\s|_]|[^\s|_][|_]")
@@ -65,7 +66,7 @@ _TEXT_TOUCHING_A_STROKE = re.compile(r"[|_][^\s|_]|[^\s|_][|_]")
 class Losses(NamedTuple):
     lines: list[int]  # The first skipped line of each suspect stretch.
     characters: int  # The size of all suspect stretches together.
-    kinds: Kinds  # The kinds of the file's lines, with each skipped one as specks or a remark.
+    kinds: Kinds  # The kinds of the file's lines. Each skipped line is specks or a remark here.
 
 
 class _Examined(NamedTuple):
@@ -87,9 +88,9 @@ def find_losses(
     if not len(examined.lines):
         return Losses(lines=[], characters=0, kinds=first_pass.kinds)
 
-    # These two have one item for each examined line.
+    # `stretches` and `may_hide_text` have one item for each examined line.
     stretches = _stretches_of(examined.lines, entries)
-    # A long row of an entry counts too, because a smudged one may have swallowed its neighbours.
+    # A long row of an entry counts too, because a smudge may have joined other lines to it.
     may_hide_text = is_skipped[examined.lines] | (examined.sizes >= SMALLEST_ENTRY)
 
     def sum_per_stretch(values: NDArray[np.int32] | NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -109,7 +110,8 @@ def find_losses(
     entry_like_lines = np.fromiter((match.start() for match in matches), np.int32)
     is_suspect[_stretches_of(entry_like_lines, entries)] = True
 
-    # Text that overwrites entries seldom stops between two, so it leaves a damaged one beside it.
+    # Text that overwrites entries seldom ends exactly between two entries, so it usually damages
+    # the next entry too. Stretch `index` comes before the entry, and stretch `index + 1` after it.
     for entry in slow_entries:
         if _is_overwritten(entry.reading):
             index = entries.index_of(entry)
@@ -150,7 +152,8 @@ def _examine(first_pass: FirstPass, is_skipped: NDArray[np.bool_]) -> Iterator[_
     """Look at every skipped line, and at the rows that are smudged or very long."""
     # If most of the file's lines are very long, they have only been padded with spaces.
     is_padded = 2 * first_pass.other_lines.long_line_count > len(first_pass.kinds)
-    # These rows were skipped as dirt or rulers. Any that `other_lines` also has is examined there.
+    # Stray rows were skipped as dirt or rulers. The loop drops those that `other_lines` also holds,
+    # so that no line is examined twice.
     stray_rows = {line: text for line, text in first_pass.leftovers.items() if is_skipped[line]}
     for lines, texts in first_pass.other_lines.blocks():
         if stray_rows:
@@ -167,7 +170,8 @@ def _examine_lines(
 ) -> _Examined:
     sizes = np.fromiter(map(len, texts), np.int32)
     appearances = np.fromiter(map(appearance_of, texts), np.uint8)
-    # The lines that were not skipped are rows of entries, which are harmless unless they hide more.
+    # A line that was not skipped is a row of an entry. It counts as a harmless remark, unless it is
+    # long enough to hide other entries.
     for index in np.flatnonzero(~is_skipped[lines]).tolist():
         appearances[index] = WRECKAGE if _hides_more_than_a_row(texts[index]) else REMARK
     control_counts = np.fromiter(map(count_controls, texts), np.int32)
@@ -188,7 +192,7 @@ def _hides_more_than_a_row(row: str) -> bool:
     """Whether an entry's row is so long that it may have swallowed other entries."""
     if len(row) > LONG_LINE:
         return True
-    # Text beside an entry keeps its distance, and text that has overwritten one does not.
+    # A note beside an entry does not touch the strokes, but text that has overwritten a row does.
     return len(row) > WHOLE_ENTRY and _TEXT_TOUCHING_A_STROKE.search(row) is not None
 
 

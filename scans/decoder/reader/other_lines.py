@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from scans.decoder.reader.rows import FAINT, Rows, is_remark, plain_spaces
 from scans.decoder.text import MIB
 
-REMARKS_KEPT = 10  # This many are kept from each end of the file, as titles and count lines.
-# No printer has so wide a line, and a disk's smallest block is larger.
+REMARKS_KEPT = 10  # This many are kept from each end of the file, for titles and count lines.
+# This is wider than any printer's line, and smaller than a disk's smallest block.
 LONG_LINE = 400
-# No more lines or bytes than these are kept. What is then skipped unexamined gets a warning.
+# These two limit how much is kept. A skipped line that was not kept cannot be examined, so it gets
+# a warning.
 MAX_LINES = 4_000_000
 MAX_SIZE = 96 * MIB
 
@@ -25,7 +26,7 @@ class OtherLines:
     def __init__(self) -> None:
         self.long_line_count = 0
         self.last_two: list[bytes] = []  # The file's last two lines, whatever their kind.
-        # For each block, this holds the numbers of the kept lines and their joined content.
+        # For each block, this holds the line numbers of the kept lines and their joined content.
         self._blocks: list[tuple[NDArray[np.int32], bytes]] = []
         self._lines_kept = 0
         self._bytes_kept = 0
@@ -33,7 +34,7 @@ class OtherLines:
 
     def add(self, rows: Rows, block_start: int) -> None:
         """Take what is needed from a block, whose first line is line `block_start` of the file."""
-        # A short title between the sides of a box passes for a faint row.
+        # A short title between the sides of a box looks like a faint row with foreign characters.
         may_be_boxed_title = (rows.kinds == FAINT) & ~rows.masks_are_complete
         may_be_remark = is_remark(rows.kinds) | may_be_boxed_title
         self._keep_first_and_last(rows, block_start, np.flatnonzero(may_be_remark))

@@ -1,6 +1,6 @@
 """Find the entries whose rows are parted by a page break, and keep each as one torn entry.
 
-Left to themselves, these lower rows would be read as a clean 111411114:
+Without their top row, these lower rows would be read as a clean 111411114:
 
     │             _  _     _
     │
@@ -35,7 +35,9 @@ class _PartedEntry(NamedTuple):
 
 
 def take_parted_entries(first_pass: FirstPass) -> tuple[FirstPass, dict[Group, bool]]:
-    """Return the first pass without the parted entries, and whether each is surely one cheque.
+    """Return the first pass without the parted entries, and a dict of those entries.
+
+    The dict says for each parted entry whether it is surely one cheque.
 
     The lines between an entry's rows become remarks in `first_pass.kinds`, which changes in place.
     """
@@ -102,7 +104,8 @@ class _Finder:
             return None
         if not self._top_fits(top, lower_rows):
             return None
-        # Without a header between them, these may be a torn entry and one of only 1s and 4s.
+        # The top row could be a torn entry, and the lower rows another entry of only 1s and 4s.
+        # That is ruled out if a header parts the rows, or if the lower rows need a top row.
         needs_the_top = read_entry(("", *lower_rows)).legible_digits < LEGIBLE_TOGETHER
         has_header = self._has_remark_between(top, middle)
         return _PartedEntry([top, middle, bottom], is_one_cheque=has_header or needs_the_top)
@@ -147,7 +150,8 @@ class _Finder:
             return self.texts[middle], self.texts[middle + 1]
         if self.kinds[middle - 1] == TOP:
             return None
-        # The fast path has read them under a blank line and kept no text, so they are drawn again.
+        # The fast path has read the rows as an entry with a blank top row. It kept no text, so the
+        # rows are drawn again from the entry's cells.
         index = int(self.first_pass.top_lines.searchsorted(np.int32(middle - 1)))
         indent = " " * int(self.first_pass.indents[index])
         _, middle_row, bottom_row = draw(self.first_pass.cells[index].tobytes())

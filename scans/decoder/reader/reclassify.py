@@ -1,6 +1,6 @@
 """Correct the kind of a line, by the lines around it.
 
-On its own, a badly smudged row looks like a remark, and the side of a boxed title like a row.
+On its own, a badly smudged row looks like a remark, and a line of a boxed title looks like a row.
 """
 
 import re
@@ -54,7 +54,7 @@ def _mark_box_sides_as_remarks(kinds: memoryview, texts: dict[int, str]) -> None
         if is_beside_a_remark and _BOX_SIDES.fullmatch(texts[line]):
             kinds[line] = REMARK
 
-    # Each new remark can make its neighbour one, so the box is followed downwards and upwards.
+    # A new remark can turn its neighbour into a remark, so the box is followed down and then up.
     for line in faint_lines:
         mark_if_beside_a_remark(line, neighbour=line - 1)
     for line in reversed(faint_lines):
@@ -114,6 +114,7 @@ def _shows_digits(rows: ThreeRows) -> bool:
 
 
 def _is_top_row(text: str, middle: str, bottom: str) -> bool:
+    """Whether the text adds top strokes that fit the lower rows, or is neither word nor ruler."""
     with_top = read_entry((text, middle, bottom))
     without_top = read_entry(("", middle, bottom))
     if with_top.has_top_strokes and with_top.legible_digits >= without_top.legible_digits:

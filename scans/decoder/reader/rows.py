@@ -5,7 +5,7 @@ which is all its *marks*, or characters other than spaces. A mask is a 64-bit in
 stands for column n, so the row " _|" has the pipes 0b100, the underscores 0b010 and the ink 0b110.
 
 The masks are cut from *bit planes*, which hold one bit for each character of the whole block. The
-numbers of bits in a line's masks then decide its kind.
+counts of set bits in a line's masks then decide the line's kind.
 """
 
 from typing import Any
@@ -34,12 +34,12 @@ PIPED_REMARK = ord("p")  # Perhaps a lower row under a smudge.
 FEWEST_BODY_PIPES = 5  # A row with fewer pipes is faint.
 # A block with more line ends than this, as a share of its characters, is mostly empty lines.
 MOSTLY_EMPTY = 0.6
-# A mask covers this many columns. A line can start anywhere within a byte of a bit plane, so not
-# all of the 64 bits that are read there belong to it.
+# A mask covers this many columns. It is cut from 64 bits of a bit plane, and up to 7 of those bits
+# come before the line's start, because a line can start anywhere within a byte.
 MASK_WIDTH = 56
 
-# No-break spaces are spaces. Form feeds, Ctrl-Z and the byte-order marks inside files that were
-# joined together take up no column.
+# No-break spaces become spaces. Form feeds, Ctrl-Z and byte-order marks take up no column, so they
+# are dropped. A byte-order mark can stand in the middle of a file where two files were joined.
 _REPLACEMENTS = dict.fromkeys("\u00a0\u2007\u202f", " ") | dict.fromkeys("\f\x1a\ufeff", "")
 
 
@@ -76,7 +76,8 @@ def regular_middles(kinds: Kinds, body_lines: NDArray[np.intp]) -> NDArray[np.in
     lines = body_lines[(body_lines >= 2) & (body_lines < len(kinds) - 2)]
     lines = lines[kinds[lines + 1] == BODY]
     kind_above = kinds[lines - 1]
-    # A number of only 1s and 4s has a blank top row. But under a top row, a blank line is damage.
+    # A number of only 1s and 4s has a blank top row. But a blank line that has a top row above it
+    # is a stray line inside an entry.
     has_blank_top = is_blank(kind_above) & (kinds[lines - 2] != TOP)
     has_top = (kind_above == TOP) | has_blank_top
     ends_after_bottom = kinds[lines + 2] != BODY
@@ -134,7 +135,7 @@ class Rows:
 
     def all_as_saved(self, is_wanted: NDArray[np.bool_]) -> bytes:
         """Return the wanted lines as they were saved, each with its line feed."""
-        is_wanted_byte = is_wanted.repeat(self.saved_sizes + 1)
+        is_wanted_byte = is_wanted.repeat(self.saved_sizes + 1)  # The 1 is the line feed.
         return np.frombuffer(self._saved, np.uint8)[is_wanted_byte].tobytes()
 
     def _set_ascii(self, text: bytes) -> None:
@@ -144,7 +145,8 @@ class Rows:
     def _classify_all_but_empty(self, is_wide: NDArray[np.bool_]) -> None:
         """Classify only the lines that are not empty, and then put the empty ones back.
 
-        A flood of empty lines has twice the lines of any other file, and would be slow.
+        An empty line takes only one byte, so a block of empty lines holds twice as many lines as
+        any other block. Classifying them all would be slow.
         """
         filled = np.flatnonzero(self._lengths > 0)
 
@@ -192,7 +194,8 @@ def _kinds_from_counts(counts: Counts, is_wide: NDArray[np.bool_]) -> Kinds:
 
     foreign_marks = marks - pipes - underscores
     is_mostly_foreign = 2 * foreign_marks > marks
-    # No drawing has two underscores side by side.
+    # No drawing has two underscores side by side. A ruler's underscores mostly stand in such pairs,
+    # and it has more pairs than pipes.
     is_ruler = (2 * underscore_pairs > underscores) & (underscore_pairs > pipes)
     has_no_marks = marks == 0
 
@@ -257,8 +260,8 @@ def _count_bits_in_long_lines(
     first_pieces = piece_counts.cumsum() - piece_counts
 
     # These arrays have one item for each piece.
-    numbers_within_line = np.arange(piece_counts.sum()) - first_pieces.repeat(piece_counts)
-    offsets = MASK_WIDTH * numbers_within_line
+    indexes_within_line = np.arange(piece_counts.sum()) - first_pieces.repeat(piece_counts)
+    offsets = MASK_WIDTH * indexes_within_line
     piece_starts = starts.repeat(piece_counts) + offsets
     lengths_to_line_end = lengths.repeat(piece_counts) - offsets
     ink, pipes, underscores = _cut_masks(planes, piece_starts, lengths_to_line_end)
