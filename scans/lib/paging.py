@@ -52,6 +52,7 @@ class _Pager(Generic[Row]):
         self.rows = rows.order_by(order)
         self.size = size
         self.key = order.lstrip("-")
+        # Adding `step` to a key moves it by one towards the end of the list.
         if order.startswith("-"):
             self.step = -1
             self.at_or_after = f"{self.key}__lte"
@@ -91,7 +92,7 @@ class _Pager(Generic[Row]):
 
     def _take_page(self, rows: QuerySet[Row]) -> tuple[list[Row], int | None]:
         """Return the first page of these rows, and the key of the row after it if there is one."""
-        page_rows = list(rows[: self.size + 1])
+        page_rows = list(rows[: self.size + 1])  # The extra row shows whether more rows follow.
         if len(page_rows) <= self.size:
             return page_rows, None
         row_after = page_rows.pop()

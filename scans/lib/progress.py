@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# It is called with the amount that is done, and with the total if that is known.
+# A progress callback gets the amount that is done, and the total if the total is known.
 Progress = Callable[[int, int | None], None]
 
 
@@ -17,7 +17,7 @@ def progress_bar(label: str, unit: str) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield no_progress
         return
-    # It is imported here, because importing it takes longer than reading a usual file.
+    # tqdm is imported here, because importing it takes longer than reading a usual file.
     from tqdm import tqdm
 
     with tqdm(desc=label, unit=unit, unit_scale=True, delay=0.2, leave=False) as bar:

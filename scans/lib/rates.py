@@ -1,13 +1,13 @@
 """A small chance as people say it: one in so many."""
 
-# The suggestions have not been measured finely enough to promise more than this.
+# The suggestions have not been measured finely enough to promise fewer errors than one in so many.
 LARGEST_ONE_IN = 10_000
 
 
 def one_in(count: int, expected: float) -> int:
     """Return n for "one in n", where `expected` out of `count` things are likely to be wrong.
 
-    It is rounded down to two significant digits.
+    The result is rounded down to two significant digits, and is at most `LARGEST_ONE_IN`.
 
     >>> one_in(1000, 0.29), one_in(1, 0.08), one_in(5, 0)
     (3400, 12, 10000)

@@ -40,13 +40,13 @@ def _never_a_formula(value: object) -> str:
     """Return the value as text, with an apostrophe before anything that could start a formula.
 
     A spreadsheet that splits at semicolons, tabs or line ends finds more cells than were written,
-    so each such part is treated as a cell.
+    so each such part is treated as a cell. A leading tab or carriage return gets an apostrophe too.
 
     >>> print(_never_a_formula("=1+1"), _never_a_formula("see;=1+1;ok"))
     '=1+1 see;'=1+1;ok
     """
     text = "" if value is None else str(value)
-    parts = re.split("(?<=[;\t\r\n])", text)
+    parts = re.split("(?<=[;\t\r\n])", text)  # Each part keeps the separator at its end.
     safe_text = "".join(
         f"'{part}" if _FORMULA.match(to_half_width(part)) else part for part in parts
     )
@@ -75,7 +75,8 @@ def workbook(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> IO[byt
         return cell
 
     sheet.freeze_panes = "A2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(heading))}{len(rows) + 1}"
+    last_row = len(rows) + 1  # The heading is row 1.
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(heading))}{last_row}"
     columns = zip(heading, *rows[:ROWS_MEASURED], strict=True)
     for number, column in enumerate(columns, 1):
         longest = max(len(str(value)) for value in column)

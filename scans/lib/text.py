@@ -18,14 +18,14 @@ def gettext_noop(message: str) -> str:
 def printable(text: str) -> str:
     r"""Replace the control characters and undecodable bytes that a file's name can hold.
 
-    A database cannot store all of them.
+    Some of those characters cannot be stored in a database.
 
     >>> print(printable(b"\xb9\xe3.txt".decode(errors="surrogateescape")))
     \xb9\xe3.txt
     """
     if text.isprintable():
         return text
-    # Each byte is spelt out, so that two such names never become one.
+    # Each undecodable byte is spelt out, so that names which differ in such bytes stay different.
     text = re.sub("[\udc80-\udcff]", _spell_out_byte, text)
     return "".join(
         "\ufffd" if category(character) in _UNPRINTABLE else character for character in text

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 MONDAY_TO_FRIDAY = "12345"
 ONE_DAY = timedelta(days=1)
-# Spans stay between these days, because the very first and last dates cannot be turned into UTC.
+# `span_of` stays between these days, as Python's first and last dates cannot be turned into UTC.
 EARLIEST_DAY = date(1900, 1, 1)
 LATEST_DAY = date(9000, 1, 1)
 
@@ -50,7 +50,7 @@ def days_in(ranges: Iterable[DayRange]) -> set[str]:
 
 @dataclass(frozen=True)
 class Calendar:
-    """The days that are worked, and the cut-off after which an arrival belongs to the next one.
+    """The working days, and the cut-off after which an arrival belongs to the next working day.
 
     Without a cut-off, everything belongs to the day on which it arrives, even a holiday.
 
@@ -93,11 +93,11 @@ class Calendar:
         return self.first_from(day)
 
     def present_day(self) -> date:
-        """Return today, or the next working day if nothing can belong to today."""
+        """Return today, or the next working day if there is a cut-off and today is not worked."""
         return self.first_from(timezone.localdate())
 
     def first_from(self, day: date) -> date:
-        """Return the first day, from this one on, to which anything can belong."""
+        """Return the first working day on or after `day`. Without a cut-off, return `day`."""
         if self.cut_off is None:
             return day
         while not self.is_working_day(day):
@@ -124,7 +124,8 @@ def span_of(first: date | None, last: date | None) -> tuple[datetime, datetime]:
     last_day = _within_limits(last or LATEST_DAY)
     start = datetime.combine(first_day, time.min, zone)
     next_midnight = datetime.combine(last_day + ONE_DAY, time.min, zone)
-    # Stepping back in UTC keeps a last hour that comes twice, when the clocks are put back.
+    # When the clocks are put back, a day's last hour can come twice. Subtracting in UTC keeps both
+    # of those hours in the span.
     end = next_midnight.astimezone(UTC) - timedelta(microseconds=1)
     return start, end
 

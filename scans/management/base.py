@@ -19,11 +19,11 @@ from scans.sending import restores
 
 
 class DatabaseDown(CommandError):
-    """The database's server cannot be reached. It may come back."""
+    """The database's server cannot be reached, though a later attempt may succeed."""
 
 
 class DeskCommand(BaseCommand):
-    """A command that finds the database migrated. A subclass does its work in `run`."""
+    """A command that migrates the database first. A subclass does its work in `run`."""
 
     suppressed_base_arguments = {
         "--version",
@@ -35,8 +35,8 @@ class DeskCommand(BaseCommand):
         "--force-color",
         "--skip-checks",
     }
-    # Most commands need an existing desk, so that a mistyped data folder is not taken for a desk
-    # with nothing in it.
+    # Most commands refuse to create a desk, so that a mistyped data folder is not mistaken for an
+    # empty desk.
     may_start_a_desk = False
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -39,7 +39,7 @@ from scans.staff import people
 
 class _Branch(NamedTuple):
     scanner: Rates
-    usual_count: int  # It sends about this many cheques a day.
+    usual_count: int  # The branch sends about this many cheques a day.
 
 
 BRANCHES = {
@@ -50,7 +50,8 @@ BRANCHES = {
 }
 DAYS_OF_HISTORY = 18
 TIME_UNTIL_CUT_OFF = timedelta(minutes=90)
-# A torn file lacks the middle row of its ninth scan. Each scan takes four lines.
+# A torn file lacks the line with this index, which is the second line of its ninth scan. Eight
+# scans of four lines each come before that scan.
 _TORN_LINE = 4 * 8 + 1
 _TIME_FIELDS = {
     Batch: "uploaded_at",
@@ -62,7 +63,7 @@ _TIME_FIELDS = {
 
 
 def fill_with_samples() -> dict[str, str]:
-    """Fill an empty desk, and return each account's password. An account is named as its role."""
+    """Fill an empty desk, and return each username's password. The usernames are the roles."""
     now = timezone.localtime()
     calendar = _calendar_at(now)
     past_days = [now.date() - days_ago * ONE_DAY for days_ago in range(DAYS_OF_HISTORY, 0, -1)]
@@ -71,6 +72,7 @@ def fill_with_samples() -> dict[str, str]:
     passwords = {role: secrets.token_urlsafe(12) for role in Role.values}
     with _backdated_to(_at_hour(first_day, 8)):
         team = _Team(passwords, calendar)
+    # The branches are expected to send files from the first simulated day on.
     Desk.objects.update(expected_until=first_day - ONE_DAY)
 
     with progress_bar("Simulating", " days") as progress:
@@ -84,7 +86,7 @@ def fill_with_samples() -> dict[str, str]:
 
 
 def _work_a_past_day(team: "_Team", day: date, *, is_latest: bool) -> None:
-    """Work a batch from each branch, and close the day. The latest day leaves one unsent."""
+    """Finish a batch from each branch, and close the day. On the latest day, one is not sent."""
     for hour, branch in enumerate(BRANCHES, start=10):
         is_left_over = is_latest and branch == "Harbour"
         with _backdated_to(_at_hour(day, hour)):
@@ -98,9 +100,11 @@ def _work_today(team: "_Team", now: datetime) -> None:
     """Leave a batch at each stage, and one branch that has yet to send its file."""
     today = now.date()
     with _backdated_to(now - timedelta(hours=3), today):
-        wrong = team.upload("Harbour", today, name="test-run.txt", count=20)
-        voiding.void(team.approver, batch=wrong, reason="A test of the scanner, not real cheques.")
-        team.approve(team.work(team.upload("Harbour", today)), send=True)
+        test_run = team.upload("Harbour", today, name="test-run.txt", count=20)
+        reason = "A test of the scanner, not real cheques."
+        voiding.void(team.approver, batch=test_run, reason=reason)
+        reviewed = team.work(team.upload("Harbour", today))
+        team.approve(reviewed, send=True)
     with _backdated_to(now - timedelta(hours=2), today):
         earlier = Batch.objects.sent().filter(day__lt=today).latest("pk")
         posted = earlier.entries.filter(flagged=False).earliest("position")
@@ -117,7 +121,8 @@ def _calendar_at(now: datetime) -> Calendar:
     later = now + TIME_UNTIL_CUT_OFF
     cut_off = time(23, 59)
     if later.day == now.day:
-        cut_off = time(later.hour, later.minute - later.minute % 5)
+        rounded_minute = later.minute - later.minute % 5
+        cut_off = time(later.hour, rounded_minute)
     return Calendar(cut_off, MONDAY_TO_FRIDAY + str(now.isoweekday()))
 
 
@@ -127,7 +132,7 @@ def _at_hour(day: date, hour: int) -> datetime:
 
 @contextmanager
 def _backdated_to(moment: datetime, day: date | None = None) -> Iterator[None]:
-    """Move all that the block does back to this moment, before it is sealed.
+    """Backdate the rows that the block creates to this moment, before the chain seals them.
 
     New batches are put on `day`, or else on the moment's own date.
     """
@@ -152,12 +157,12 @@ class _Team:
         self.reviewer = staff[Role.REVIEWER]
         self.approver = staff[Role.APPROVER]
         self.admin = staff[Role.ADMIN]
-        # A new bank might make this many spot checks, to learn how far it can trust the desk.
+        # A bank that is new to the desk might check every second sure cheque, until it trusts them.
         rules.set_rules(self.admin, four_eyes=True, spot_check_one_in=2)
         scanners.save_list(self.admin, expected=[], names=BRANCHES)
         rules.set_working_day(self.admin, cut_off=calendar.cut_off, working_days=calendar.weekdays)
         self.random = np.random.default_rng(7)
-        accounts = simulator.accounts_in_runs(6000, 12, self.random)
+        accounts = simulator.accounts_in_runs(count=6000, runs=12, random=self.random)
         self.customers = simulator.Customers(accounts, self.random)
         self.true_numbers: dict[int, Numbers] = {}  # The key is the batch's id.
 
@@ -180,7 +185,10 @@ class _Team:
         return batch
 
     def work(self, batch: Batch, *, leave_open: int = 0, one_unresolved: bool = False) -> Batch:
-        """Key all but `leave_open` of the paper. If none is left, accept the sure cheques too."""
+        """Key the cheques that need the paper, except for the last `leave_open` of them.
+
+        If `leave_open` is 0, accept the sure cheques too.
+        """
         entries = batch.entries.filter(is_open=True).order_by("position")
         if one_unresolved:
             deciding.decide(
@@ -203,7 +211,8 @@ class _Team:
         return batch
 
     def _key(self, batch: Batch, entry: Entry) -> None:
-        number = f"{self.true_numbers[batch.pk][entry.position - 1]:09}"
+        index = entry.position - 1  # Positions count from 1.
+        number = f"{self.true_numbers[batch.pk][index]:09}"
         deciding.decide(
             self.reviewer,
             entry=entry,

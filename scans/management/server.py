@@ -1,7 +1,8 @@
 """The web server, which is waitress with one change.
 
-Waitress keeps a large request body in a temporary file, and drops the connection if that cannot
-be written. The three classes here make it mark the request instead, so that a page can say why.
+Waitress keeps a large request body in a temporary file, and drops the connection if that file
+cannot be written. The three classes here make waitress mark the request with a header instead, so
+that a page can say what went wrong.
 """
 
 import socket
@@ -20,7 +21,7 @@ BODY_LOST = "BODY_LOST"  # `RefusalMiddleware` sees this as the header "Body-Los
 
 
 class Body(OverflowableBuffer):
-    """A request's body. If the temporary folder fills up, the rest of it is read and dropped."""
+    """A request's body. If the temporary folder fills up, the rest is read and dropped."""
 
     def __init__(self, overflow: int, headers: Any) -> None:
         super().__init__(overflow)

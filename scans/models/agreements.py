@@ -6,17 +6,18 @@ from django.db import models
 
 from scans.models.batches import Batch
 
-# Chances are grouped into bands, and each band begins at one of these.
+# Chances are grouped into bands. These values are the bands' lower bounds.
 BANDS = (0, 0.5, 0.7, 0.9, 0.99)
 
 
 def band_of(chance: float) -> int:
     """Return the index in `BANDS` of the band that holds this chance."""
-    return bisect_right(BANDS, chance) - 1
+    next_band = bisect_right(BANDS, chance)
+    return next_band - 1
 
 
 class Agreement(models.Model):
-    """How many of a batch's keyed cheques bore the first suggestion on their paper.
+    """How many of a batch's cheques were keyed, and how often that gave the first suggestion.
 
     There is a row for each band of chances. Spot checks are counted apart from other cheques.
     """
@@ -26,7 +27,7 @@ class Agreement(models.Model):
     of_spot_checks = models.BooleanField()
     keyed = models.PositiveIntegerField()
     agreed = models.PositiveIntegerField()
-    # This many should have agreed. It is the sum of the suggestions' chances.
+    # This many cheques were expected to agree. The figure is the sum of the suggestions' chances.
     expected = models.FloatField()
 
     class Meta:

@@ -1,5 +1,9 @@
 """A batch, its states, and the bytes of the file that it came from.
 
+The *count* is how many paper cheques somebody counted in the bundle. A *shortfall* is the amount by
+which the count exceeds the different cheques that were scanned. An *answer* to a shortfall says
+what became of some of the missing cheques.
+
 Several conditions are written twice: as a `Q` for queries, and as a property for a single batch.
 """
 
@@ -54,8 +58,9 @@ BANK_HOLDS_IT = Q(sent_count__gt=0)
 IS_SENT = Q(state=State.APPROVED, due_count=0)
 # These fields can be large, so lists of batches do not load them.
 BULKY_FIELDS = ("notices", "remarks", "rates", "faults")
-# A tiny file's numbers could be guessed from its fingerprint, so erasing cuts that to this many
-# characters. Even for a file of a single cheque, about 1,400 numbers fit what is left.
+# A tiny file's account numbers could be guessed from its fingerprint, so erasing cuts the
+# fingerprint to this many characters. Even for a file of a single cheque, about 1,400 account
+# numbers match the shortened fingerprint.
 SHORT_FINGERPRINT = 4
 
 # A count above this figure is listed as a shortfall.
@@ -71,7 +76,8 @@ _HAS_SHORTFALL = Q(counted__gt=_HIGHEST_COUNT_WITHOUT_SHORTFALL, erased_at=None)
 def _cheques_accounted_for(prefix: str = "") -> Sum:
     """Sum the cheques that the answers to a shortfall account for.
 
-    An answer that names another batch counts for no more cheques than that batch will post.
+    An answer that names another batch counts for no more cheques than that batch will post, and so
+    for none if that batch is void.
     `prefix` is the lookup that leads from the queried model to the answers.
     """
     cheques = F(f"{prefix}cheques")
@@ -151,13 +157,13 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.not_void().filter(_HAS_UNRESOLVED)
 
     def with_lines_to_settle(self) -> Self:
-        """Keep the batches with cheques that the bank has rejected, or holds with another line."""
+        """Keep the batches with an open rejection, or a report line that differs at the bank."""
         return self.filter(_HAS_LINES_TO_SETTLE)
 
     def with_missing_cheques(self) -> Self:
         """Keep the batches with cheques that were counted, but neither scanned nor accounted for.
 
-        Each batch gets the number of those cheques as `missing_count`.
+        Each batch gets `missing_count`, which says how many such cheques it has.
         """
         shortfall = F("counted") - _HIGHEST_COUNT_WITHOUT_SHORTFALL
         missing = shortfall - _cheques_accounted_for("shortfall_answers__")
@@ -185,7 +191,8 @@ class Batch(Counters):
     )
     uploaded_at = models.DateTimeField(_("uploaded"), default=timezone.now)
     day = models.DateField(_("working day"), default=timezone.localdate, db_index=True)
-    # A batch can be moved, so the chain seals the day of its upload and the event of each move.
+    # A batch can be moved to another day, so the chain does not seal `day`. It seals this day,
+    # which the batch got at its upload, and the event of each move.
     first_day = models.DateField(default=timezone.localdate, editable=False)
     scanner = models.ForeignKey(
         Scanner, models.PROTECT, null=True, related_name="batches", verbose_name=_("scanner")
@@ -195,7 +202,8 @@ class Batch(Counters):
         _("scanner's name when approved"), max_length=LONGEST_NAME, blank=True
     )
     counted = models.PositiveIntegerField(_("cheques counted"), null=True, blank=True)
-    # Releases 1 to 3 listed no shortfall, and the upgrade left those of approved batches unlisted.
+    # Releases 1 to 3 did not list shortfalls as open items. If the batch was approved before the
+    # upgrade, this field holds the shortfall that it had then, which stays off the list.
     unlisted_shortfall = models.PositiveIntegerField(default=0, editable=False)
     duplicate_of = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("copy of")
@@ -233,7 +241,7 @@ class Batch(Counters):
     entry_count = models.PositiveIntegerField(_("cheques"))
     imported_count = models.PositiveIntegerField(default=0)
 
-    missing_count: int  # Only `with_missing_cheques` works it out.
+    missing_count: int  # Only `with_missing_cheques` sets this attribute.
 
     objects: ClassVar = BatchQuerySet.as_manager()
 
@@ -242,7 +250,7 @@ class Batch(Counters):
         verbose_name_plural = _("batches")
         indexes = [
             models.Index(fields=["state", "id"], name="batch_by_state"),
-            # Admin's search reads every name, and this index spares it the rest of each row.
+            # Admin's search reads every name. With this index, it need not read the whole rows.
             models.Index(fields=["name"], name="batch_by_name"),
             models.Index(fields=["id"], condition=_HAS_LINES_DUE, name="batch_unsent"),
             models.Index(fields=["id"], condition=_HAS_UNRESOLVED, name="batch_unresolved"),
@@ -307,7 +315,7 @@ class Batch(Counters):
 
     @property
     def is_sent(self) -> bool:
-        """Whether it is approved and has no lines due. While it is being corrected, it is not."""
+        """Whether it is approved and has no lines due. This is false during a correction."""
         return self.is_approved and not self.due_count
 
     @property
@@ -318,13 +326,14 @@ class Batch(Counters):
     @cached_property
     def is_to_hand_on(self) -> bool:
         """Whether one of its files waits for a person to take it to the bank."""
-        # Such a file comes from a correction. If a restore lost that, some lines differ instead.
+        # Such a file comes from a correction. If a restore has lost the correction, the batch has
+        # lines that differ at the bank instead.
         may_have_such_a_file = self.was_amended or self.differing_count > 0
         return may_have_such_a_file and self.reports.filter(sendings__state="to_hand_on").exists()
 
     @cached_property
     def hold(self) -> Hold | None:
-        """The hold that keeps it from being erased. It is read from the trail, which is sealed."""
+        """The hold that keeps the batch from being erased, as the sealed trail records it."""
         latest = self.events.filter(action__in=("held", "hold_ended")).order_by("pk").last()
         if latest and latest.action == "held":
             return Hold(latest.pk, latest.comment)
@@ -344,7 +353,7 @@ class Batch(Counters):
 
     @property
     def paper_sum(self) -> PaperSum:
-        """The count against the scans. It costs a query only if the two differ."""
+        """The count compared with the scans. This costs a query only if the two differ."""
         paper = PaperSum(
             counted=self.counted,
             scans=self.entry_count,
@@ -368,7 +377,11 @@ class Batch(Counters):
 
     @property
     def has_a_new_scanner_name(self) -> bool:
-        """Whether its scanner's name may be a typing slip, on a desk that lists its scanners."""
+        """Whether its scanner's name may be a typing slip.
+
+        That is so if the scanner is not expected and has no other batch, while the desk does expect
+        files from other scanners.
+        """
         if self.scanner is None or self.scanner.is_expected:
             return False
         other_files = Batch.objects.filter(scanner=self.scanner).exclude(pk=self.pk)
@@ -394,7 +407,7 @@ class Batch(Counters):
 
     @property
     def counted_faults(self) -> Faults:
-        """The stored faults or, for a batch that has none, those that its rates imply."""
+        """The stored faults or, if none were stored, the faults that the batch's rates imply."""
         if self.faults is None:
             return Faults.implied_by(self.fault_rates, min(self.entry_count, SAMPLE))
         return Faults.load(self.faults)
@@ -404,7 +417,7 @@ class Batch(Counters):
         return Register.without_numbers(self.register_id) if self.register_id else None
 
     def rules_out(self, number: str) -> bool:
-        """Whether the batch has a complete register, and that lacks this valid number."""
+        """Whether this account number is valid, but missing from the batch's complete register."""
         register = self._register
         if register is None or not register.complete:
             return False

@@ -27,22 +27,25 @@ _NEEDED_NO_DECISION = Q(is_open=False, decision=None)
 VALID = _NEEDED_NO_DECISION | decided_as(Outcome.CORRECTED)
 UNRESOLVED = decided_as(Outcome.UNRESOLVED)
 GIVEN_UP = UNRESOLVED & Q(decision__giving_up__isnull=False)
+# A repeat's twin is the other scan of the same cheque.
 _NAMES_ITS_TWIN = Q(decision__twin__isnull=False)
 _SAYS_SCANNED_TWICE = Q(decision__note__startswith=SCANNED_TWICE)
 REPEATED = decided_as(Outcome.SET_ASIDE) & (_NAMES_ITS_TWIN | _SAYS_SCANNED_TWICE)
 DECIDED_ONE_BY_ONE = DECIDED & Q(decision__event__action="decided")
 
-# Releases 1 and 2 filled in a sure number for the clerk. Where they stored "paper" as the basis of
-# such a number, nobody need have read it from the paper.
+# Releases 1 and 2 filled in a sure number for the clerk. Such a number may not have been read from
+# the paper, even if its stored basis is "paper".
 _WAS_PREFILLED = Q(
     decision__keyed=False, decision__number=F("suggestion"), confidence__gte=F("batch__threshold")
 )
 FROM_THE_PAPER = Q(decision__basis="paper", decision__outcome=Outcome.CORRECTED) & ~_WAS_PREFILLED
 
-# A spot check is made by keying the paper. It has missed if the paper bears another number.
+# A spot check is made when somebody keys the number from the paper.
 SPOT_CHECK_NOT_MADE = Q(is_spot_check=True, paper_agrees=None)
+# A spot check has missed if the keyed number is not the suggestion.
 SPOT_CHECK_MISSED = Q(is_spot_check=True, paper_agrees=False)
-# A spot check was passed over if its cheque was decided without it. Reopening does not undo that.
+# A spot check was passed over if its cheque has a decision, but the check was not made. A reopened
+# cheque still counts, and a cheque that is set aside does not.
 CHECK_PASSED_OVER = (
     SPOT_CHECK_NOT_MADE & Q(decision__isnull=False) & ~Q(decision__outcome=Outcome.SET_ASIDE)
 )

@@ -13,9 +13,9 @@ CLAIM_LASTS = timedelta(minutes=10)
 
 
 def claim_cutoff() -> datetime:
-    """Return the time since which a claim must have been renewed to count.
+    """Return the moment that divides live claims from lapsed ones, by their last renewal.
 
-    An older claim is simply ignored, so no job has to clear it.
+    A lapsed claim is simply ignored, so no job has to clear it.
     """
     return timezone.now() - CLAIM_LASTS
 
@@ -26,11 +26,11 @@ class ClaimQuerySet(models.QuerySet["Claim"]):
 
 
 class Claim(models.Model):
-    """The bundle that a person holds. Where several share one, each has a stretch of it."""
+    """The bundle that a person holds. People who share a bundle each have a stretch of it."""
 
     person = models.OneToOneField(Person, models.CASCADE, primary_key=True, related_name="+")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="claims")
-    # The person's stretch begins at this position, and ends where the next claim's begins.
+    # The person's stretch begins at this position, and ends where the next stretch begins.
     start = models.PositiveIntegerField(default=1)
     renewed_at = models.DateTimeField(default=timezone.now)
 

@@ -1,4 +1,4 @@
-"""A batch's counters, which spare lists and Today from reading any cheque.
+"""A batch's counters. With them, lists of batches and the Today page need not read any cheque.
 
 A counter of cheques is declared with the condition that those cheques meet, and `aggregates` turns
 the conditions into a query. Only `common/counters.py` writes the counters.
@@ -17,7 +17,7 @@ from scans.models.outcomes import ENDINGS, Ending, Outcome
 def _counter(label: Any, cheques: Q | None = None) -> int:
     """Return a field that remembers which cheques it counts.
 
-    It is typed as `int`, because that is what reading it on a batch gives.
+    The return type is `int`, because the field's value on a batch is an `int`.
     """
     field: Any = models.PositiveIntegerField(label, default=0)
     field.cheques = cheques

@@ -1,7 +1,7 @@
 """What people have decided about cheques.
 
-A decision is never changed. A later one replaces it, and `Entry.decision` points at the one that
-stands.
+A decision is never changed, but a later decision can replace it. `Entry.decision` points at the
+cheque's present decision, which is said to *stand*.
 """
 
 from typing import ClassVar, Self
@@ -18,9 +18,11 @@ from scans.models.outcomes import SCANNED_TWICE, WITH_A_NUMBER, Outcome
 from scans.models.patterns import pattern_index
 from scans.models.people import Person
 
-# Under this key, the data of a decision's event names the event of the rejection that it answers.
+# This is a key in the data of a decision's event, if the decision sends a rejected cheque again.
+# Its value is the id of the rejection's event.
 PRESENTS_AGAIN = "presents_again"
-# This key in that data marks a number that was keyed for an approved cheque whose scans disagreed.
+# This is a key in the data of a decision's event, if the number was keyed for an approved cheque
+# whose scans disagreed.
 SETTLES_SCANS = "settles_scans"
 
 
@@ -36,7 +38,7 @@ class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
     def undoable(self) -> Self:
         """Keep the decisions that still stand, and are not yet part of a report.
 
-        Those whose cheque has since been given up on, or returned to its customer, are left out.
+        A decision is left out if its cheque has been given up on, or returned to its customer.
         """
         not_returned = self.exclude(entry__rejections__returned__isnull=False)
         return not_returned.filter(
@@ -55,7 +57,7 @@ class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
         return self.filter(_is_in_the_latest_report())
 
     def in_force(self) -> Self:
-        """Keep the decisions that stand in a draft or a latest report, except in void batches."""
+        """Keep the decisions that stand now or are in a latest report, except in void batches."""
         in_force = Q(entry__decision=F("pk")) | _is_in_the_latest_report()
         return self.filter(in_force).exclude(entry__batch__state=State.VOID)
 
@@ -68,7 +70,7 @@ def _is_in_the_latest_report() -> Q:
 
 
 class Decision(WriteOnce):
-    """One person's word on one cheque. Reopening a cheque is stored as a decision too."""
+    """What one person decided about one cheque. Reopening a cheque is stored as a decision too."""
 
     entry = models.ForeignKey(
         "Entry", models.PROTECT, related_name="decisions", verbose_name=_("cheque")
@@ -150,12 +152,12 @@ class Decision(WriteOnce):
 
     @property
     def changes_to_unlisted(self) -> bool:
-        """Whether it changes the scanned number to one that a complete register lacks."""
+        """Whether its number differs from the scan, and is missing from a complete register."""
         return bool(self.unlisted) and self.number != self.entry.reading
 
     @property
     def is_unlike_scan(self) -> bool:
-        """Whether its number is from the paper, and the scan speaks strongly against it."""
+        """Whether its number is from the paper, but is very unlikely given the scan."""
         is_from_the_paper = self.basis == Basis.PAPER and self.number.isdigit()
         return is_from_the_paper and self.entry.is_unlike(self.number)
 
@@ -165,7 +167,7 @@ class Decision(WriteOnce):
 
     @property
     def basis_in_words(self) -> str:
-        """Where its number came from, in words. It is empty for an outcome without a number."""
+        """Where its number came from, in words, or "" for an outcome without a number."""
         if self.outcome not in WITH_A_NUMBER:
             return ""
         if self.basis == Basis.PAPER and not self.keyed:
@@ -175,7 +177,8 @@ class Decision(WriteOnce):
     @property
     def summary(self) -> str:
         """What was decided, in a word or two."""
-        if self.outcome == Outcome.CORRECTED and self.version > 1:
+        was_made_after_approval = self.version > 1
+        if self.outcome == Outcome.CORRECTED and was_made_after_approval:
             return gettext("Corrected")
         if self.outcome == Outcome.CORRECTED:
             is_as_scanned = self.number == self.entry.reading
@@ -198,9 +201,10 @@ class Cancellation(WriteOnce):
 
 
 class GivingUp(models.Model):
-    """An approver's word that an unresolved cheque will never be found.
+    """An approver's statement that an unresolved cheque will never be found.
 
-    It belongs to the decision, so a cheque that is left unresolved once more is listed again.
+    The statement belongs to the decision and not to the cheque. So if a later decision leaves the
+    cheque unresolved too, the cheque is listed again.
     """
 
     decision = models.OneToOneField(

@@ -14,7 +14,7 @@ from scans.lib.write_once import WriteOnce, WriteOnceQuerySet
 from scans.ranking.candidates import SURE
 from scans.ranking.prior import Numbers
 
-# Batches are kept for at least this long, because ranking by earlier cheques looks back this far.
+# Batches are kept for at least this long, because the ranking uses cheques that are up to this old.
 # The search for repeats looks back less far.
 SHORTEST_KEEPING = timedelta(days=90)
 
@@ -55,12 +55,12 @@ def _load_numbers(pk: int, sha256: str) -> Numbers:
 
 
 class RegisterDraft(models.Model):
-    """A register that has been read, and waits for the person who chose it to confirm it."""
+    """A register that has been read from a file, and that `person` has yet to confirm."""
 
     person = models.OneToOneField("Person", models.PROTECT, related_name="+")
     name = models.CharField(max_length=255)
     complete = models.BooleanField()
-    preview = models.JSONField()  # It says which column was read, and what was skipped.
+    preview = models.JSONField()  # The preview says which column was read, and what was skipped.
     packed = models.BinaryField()
 
     def __str__(self) -> str:
@@ -88,6 +88,7 @@ class Desk(models.Model):
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     # While no route is chosen, a download counts as sending. The first export chooses the route.
     route = models.CharField(max_length=10, choices=Route, blank=True)
+    # This is set if the bank also collects corrections from the export's folder "amended".
     bank_collects_amended = models.BooleanField(default=False)
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
@@ -95,16 +96,17 @@ class Desk(models.Model):
     # Holidays and extra days are both lists of ranges, as `DayRange.dump` gives them.
     holidays = models.JSONField(default=list)
     extra_days = models.JSONField(default=list)
-    # Expected files are stored up to this day. For later days, they follow from the settings.
+    # `ExpectedFile` rows are stored up to this day. For later days, the settings say which files
+    # are expected.
     expected_until = models.DateField(null=True)
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
-    keep_days = models.PositiveIntegerField(null=True)  # Without it, nothing is ever erased.
+    keep_days = models.PositiveIntegerField(null=True)  # At None, nothing is ever erased.
     erasing_ran_at = models.DateTimeField(null=True)
     erasing_failed = models.BooleanField(default=False)
     # This is set while erased numbers are still in the database's bytes.
     needs_rewriting = models.BooleanField(default=False)
-    # An administrator has dismissed these kinds of open item, which are about setting the desk up.
+    # This lists the reminders about setting up the desk that an administrator has dismissed.
     dismissed = models.JSONField(default=list)
 
     identifier = models.UUIDField(default=uuid4)
@@ -112,7 +114,7 @@ class Desk(models.Model):
     journals = models.JSONField(default=dict)
     # After a restore, this holds the backup's time until somebody has said what the bank holds.
     restored_from = models.DateTimeField(null=True)
-    # These two reveal a restore on PostgreSQL, which changes at least one of them.
+    # On PostgreSQL, a restore is noticed because it changes the table's OID or the server's id.
     table_oid = models.BigIntegerField(null=True)
     server_id = models.BigIntegerField(null=True)
 

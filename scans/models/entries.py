@@ -1,4 +1,8 @@
-"""A cheque, which is stored as an `Entry`, with its scan and its suggestions."""
+"""A cheque, which is stored as an `Entry`, with its scan and its suggestions.
+
+Its *reading* is the account number as it was scanned. A cheque *reads clean* if its reading is
+legible and passes the checksum. A repeat's *twin* is the other scan of the same cheque.
+"""
 
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -45,8 +49,8 @@ class Suggestion(NamedTuple):
 
 def prefetch_history() -> "Prefetch[Any]":
     """Return the prefetch that fills `Entry.history`."""
-    steps = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
-    return Prefetch("decisions", steps, to_attr="history")
+    decisions = Decision.objects.uncancelled().select_related("event", "person").order_by("pk")
+    return Prefetch("decisions", decisions, to_attr="history")
 
 
 def prefetch_rejections() -> "Prefetch[Any]":
@@ -65,25 +69,26 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(Exists(batches.filter(pk=OuterRef("batch"))))
 
     def with_number(self, pattern: str) -> Self:
-        """Keep the cheques that were read as such a number, or were ever decided to bear it."""
+        """Keep the cheques whose reading, or any decided number, fits this pattern."""
         read = Entry.objects.filter(matches("reading", pattern)).values("pk")
         decided = Decision.objects.filter(matches("number", pattern)).values("entry")
         return self.filter(pk__in=read.union(decided))
 
     def suggesting(self, pattern: str) -> "models.QuerySet[Entry]":
-        """Keep the cheques that have such a number among their suggestions.
+        """Keep the cheques that have a suggestion which fits this pattern.
 
         This searches the text of each ranking, so narrow the cheques to some batches first.
         """
         ranked = self.alias(ranking_text=Cast("ranking", models.CharField()))
         found = ranked.filter(ranking_text__holds=f'"{pattern}"')
-        # Open and decided cheques each have an index, so those that read clean are never read.
+        # Open and decided cheques each have an index. So with this union, the database skips the
+        # cheques that needed no decision.
         still_open = found.filter(OPEN).values("pk")
         decided = found.filter(DECIDED).values("pk")
         return Entry.objects.filter(pk__in=still_open.union(decided))
 
     def erasable(self) -> Self:
-        """Leave out each cheque that a sealed decision of an unerased batch names as a twin."""
+        """Leave out each cheque that is named as a twin by a decision in an unerased batch."""
         naming = Decision.objects.filter(twin=OuterRef("pk"), entry__batch__erased_at=None)
         return self.exclude(Exists(naming))
 
@@ -105,7 +110,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.prefetch_related(prefetch_rejections())
 
     def with_people(self) -> Self:
-        """Load each cheque's decision, with its twin, who made it and who gave up on it."""
+        """Load each cheque's decision and twin, who decided, and who gave up on the cheque."""
         return self.select_related(
             "decision__person", "decision__twin", "decision__giving_up__event__actor"
         )
@@ -140,7 +145,8 @@ class Entry(models.Model):
     ranking = models.JSONField(_("ranking"), null=True)
 
     is_open = models.BooleanField(_("to do"))
-    # A sure cheque's suggestion may be accepted without the paper, until it is reopened by itself.
+    # A sure cheque's suggestion may be accepted without the paper. Reopening a single cheque
+    # clears this flag, and a missed spot check clears it for the whole batch.
     is_sure = models.BooleanField(_("sure"), db_default=False)
     # A spot check would be sure, but was drawn to be keyed without showing its suggestion.
     is_spot_check = models.BooleanField(_("spot check"), db_default=False)
@@ -196,7 +202,7 @@ class Entry(models.Model):
 
     @property
     def stands_as_approved(self) -> bool:
-        """Whether it is in a report and untouched since, so that only a correction changes it."""
+        """Whether it is unchanged since its last approval, so only a correction can change it."""
         approved_version = self.batch.version
         if approved_version == 0:
             return False
@@ -238,7 +244,7 @@ class Entry(models.Model):
 
     @property
     def last_decision_id(self) -> int:
-        """The id of its decision, or 0. A form sends it back, to say what its page showed."""
+        """The id of its decision, or 0. A form posts this id, to say which decision it showed."""
         return self.decision_id or 0
 
     @property
@@ -261,8 +267,8 @@ class Entry(models.Model):
 
     @property
     def recent_history(self) -> list[Decision]:
-        """The steps since the last report, and the decision that stood in that report."""
-        approved = [step for step in self.history if step.version <= self.batch.version]
+        """Its decision in the last report, if there is one, followed by all later decisions."""
+        approved = [decision for decision in self.history if decision.version <= self.batch.version]
         if not approved:
             return list(self.history)
         last_approved = len(approved) - 1
@@ -271,8 +277,10 @@ class Entry(models.Model):
     @property
     def why_reopened(self) -> Decision | None:
         """The latest request for a second look, if there was one since the last report."""
-        # An undo reopens a cheque too, but only goes back to the request before it.
-        requests = [step for step in self.history if step.is_reopening and not step.is_undo]
+        # An undo can reopen a cheque too, but is not a new request.
+        requests = [
+            decision for decision in self.history if decision.is_reopening and not decision.is_undo
+        ]
         for request in reversed(requests):
             if request.version > self.batch.version:
                 return request
@@ -362,9 +370,9 @@ class Entry(models.Model):
         return not (decision.is_on_suggestion or decision.keyed)
 
     def is_unlike(self, number: str) -> bool:
-        """Whether the scan speaks strongly against this number.
+        """Whether this number is very unlikely, given the scan.
 
-        A number from the wrong paper passes the checksum too, so only the scan can tell.
+        A number from the wrong paper passes the checksum too, so only the scan reveals the mistake.
         """
         rates = self.batch.fault_rates
         return keyed_numbers.is_very_unlikely(number, self.cells, self.chances, rates)
@@ -375,7 +383,7 @@ class Entry(models.Model):
         return Entry.objects.filter(pk__in=naming.values("entry")).order_by("pk")
 
     def other_scans(self) -> list["Entry"]:
-        """Return its twin, or else the repeats that were set aside for it."""
+        """Return its twin, or else the repeats that name this cheque as their twin."""
         decision = self.current_decision
         if decision and decision.twin:
             return [decision.twin]
@@ -383,10 +391,10 @@ class Entry(models.Model):
 
     def line_in(self, version: int) -> str:
         """Return its line in that version of the report."""
-        steps_until_then = [step for step in self.history if step.version <= version]
-        if not steps_until_then:
+        until_then = [decision for decision in self.history if decision.version <= version]
+        if not until_then:
             return self.scanned_line
-        return decided_line(self.reading, steps_until_then[-1].number)
+        return decided_line(self.reading, until_then[-1].number)
 
     def approved_lines(self) -> list[tuple[Report, str]]:
         """Return each report, newest first, with this cheque's line in it."""

@@ -97,7 +97,10 @@ class Action(models.TextChoices):
 
 
 class Step(models.TextChoices):
-    """What a person was trying to do when they were refused. A label may name the event's data."""
+    """What a person was trying to do when they were refused.
+
+    A placeholder in a label, such as {file}, is filled in from the event's data.
+    """
 
     REQUEST = "request", "{method} {path}"
     OPEN_ADMIN = "open_admin", _("Open admin")
@@ -185,8 +188,8 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
     def for_account(self, account: str) -> Self:
         """Keep the events that concern this account number.
 
-        They are the events of each cheque that ever bore it, the events of those cheques' batches
-        as a whole, and the searches for it.
+        These are the events of each cheque that ever had the number, the events that concern the
+        whole batch of such a cheque, and the searches for the number.
         """
         entries = Entry.objects.imported().with_number(account)
         decided = Decision.objects.filter(entry__in=entries).values("event")
@@ -207,8 +210,8 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
     def between(self, first: date | None, last: date | None) -> Self:
         """Keep the events from the start of one local day to the end of another."""
         start, end = span_of(first, last)
-        # Pages are ordered by id. Without a range of ids, the database would read every event from
-        # the newest one back to these days.
+        # The trail's pages are ordered by id. Without a range of ids, the database would read every
+        # event from the newest one back to these days.
         ids = Event.objects.filter(at__range=(start, end)).aggregate(
             low=Min("pk", default=0), high=Max("pk", default=0)
         )
@@ -248,7 +251,7 @@ class Event(WriteOnce):
     # Only the events of release 1 have a detail, which is a finished sentence.
     detail = models.TextField(blank=True)
 
-    is_erased = False  # Only `with_erasure` works it out.
+    is_erased = False  # Only `with_erasure` sets this attribute.
 
     objects: ClassVar = EventQuerySet.as_manager()
 
@@ -258,7 +261,7 @@ class Event(WriteOnce):
         indexes = [
             models.Index(fields=["batch", "action"], name="event_by_batch"),
             models.Index(fields=["action", "id"], name="event_by_action"),
-            # Few events hold anybody's words, so this index makes admin's search for words quick.
+            # Few events have a comment or a detail, so this index makes admin's text search quick.
             models.Index(fields=["id"], condition=HAS_WORDS, name="event_with_words"),
         ]
 
@@ -271,5 +274,5 @@ class Event(WriteOnce):
 
     @property
     def undone_id(self) -> int | None:
-        """The id of the event that it undid, if this event is an undo."""
+        """If this event is an undo, the id of the event that was undone."""
         return self.data.get("event") if self.action == Action.UNDONE else None

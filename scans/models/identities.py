@@ -1,4 +1,7 @@
-"""People as the bank's sign-on provider knows them."""
+"""People as the bank's sign-on provider knows them.
+
+In OpenID Connect, the *issuer* names the provider, and the *subject* is its id for one person.
+"""
 
 from typing import ClassVar, Self
 
@@ -12,13 +15,13 @@ from scans.models.people import LONGEST_NAME, Person, Role
 
 class IdentityQuerySet(models.QuerySet["Identity"]):
     def of_provider(self) -> Self:
-        """Keep those of the provider that is set now. A subject means nothing to any other."""
+        """Keep the identities of the configured provider, as a subject is valid only there."""
         if not settings.OIDC:
             return self.none()
         return self.filter(issuer=settings.OIDC.issuer)
 
     def waiting(self) -> Self:
-        """Keep those that have yet to be linked to a member of staff."""
+        """Keep the identities that have yet to be linked to a member of staff."""
         return self.of_provider().filter(person=None)
 
 
@@ -32,7 +35,7 @@ class Identity(models.Model):
     full_name = models.CharField(max_length=LONGEST_NAME, blank=True)
     role = models.CharField(max_length=10, choices=Role, blank=True)
     seen_at = models.DateTimeField(default=timezone.now)
-    # A password that is set on the server lets the person back in, until their next sign-on.
+    # `changepassword` sets this flag, which lets the person use a password until they next sign on.
     allows_password = models.BooleanField(default=False)
 
     objects: ClassVar = IdentityQuerySet.as_manager()

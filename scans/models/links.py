@@ -1,7 +1,8 @@
 """The links of the hash chain, and the seals that name them.
 
-A seal is a link's number followed by the start of its hash. People keep seals on paper, so reading
-a typed one forgives other gaps, a label beside it, and letters that look like digits.
+A seal is a link's number followed by the start of its hash. People keep seals on paper and type
+them in later. So a typed seal may have a label beside it, letters that look like digits, and other
+*gaps* (spaces or punctuation) than the printed seal.
 """
 
 import re
@@ -34,17 +35,17 @@ def _plain_digits(typed: str) -> str:
 
 
 def _without_one_character(text: str) -> list[str]:
-    """Return each text that is left if one character is taken out."""
-    return [text[:place] + text[place + 1 :] for place in range(len(text))]
+    """Return every text that results from removing one character."""
+    return [text[:index] + text[index + 1 :] for index in range(len(text))]
 
 
 class Link(models.Model):
     """One link of the hash chain. Only `common.chain` writes one."""
 
     number = models.PositiveBigIntegerField(primary_key=True)
-    format = models.PositiveSmallIntegerField(default=1)  # It says which columns were hashed.
+    format = models.PositiveSmallIntegerField(default=1)  # This says which columns were hashed.
     kind = models.CharField(max_length=10)
-    # This is no foreign key, so that the link outlasts a row that somebody deletes.
+    # The row's id is not a foreign key, so that the link outlasts a row that somebody deletes.
     row = models.PositiveBigIntegerField()
     # Erasing removes the salt, so that nobody can test a guess against the digest.
     salt = models.CharField(max_length=32, blank=True)
@@ -94,14 +95,14 @@ class Link(models.Model):
     def lacks_a_character(self) -> bool:
         """Whether this is a stored seal that was typed with one character left out.
 
-        Such a seal is read with a number that is one digit short. So this tries each link whose
-        number has one digit more.
+        The hash is always read at its full length, so the link's number comes out one digit short.
+        The check therefore tries each link whose number has one digit more.
         """
         typed = self.seal.replace("-", "")
         number = str(self.number)
         longer_numbers = {
-            int(number[:place] + digit + number[place:])
-            for place in range(len(number) + 1)
+            int(number[:index] + digit + number[index:])
+            for index in range(len(number) + 1)
             for digit in string.digits
         }
         for link in Link.objects.filter(number__in=longer_numbers):

@@ -18,7 +18,7 @@ class Outcome(models.TextChoices):
     UNRESOLVED = "unresolved", _("Left unresolved")
     # A scan is set aside if it shows no cheque, or shows one that was already scanned.
     SET_ASIDE = "set_aside", _("Set aside")
-    # Reopening says nothing of the number. It only ends the decision before it.
+    # Reopening says nothing about the account number. It only ends the previous decision.
     REOPENED = "reopened", _("Reopened")
 
 
@@ -29,8 +29,9 @@ class Ending(NamedTuple):
     name: str
     heading: object
     word: object  # This word follows a figure, as in "3 unresolved".
-    # An ending without a keyed number stores this in its place, and needs a reason.
+    # If the ending takes no account number, its decisions store this text as their number.
     stored_number: str | None = None
+    # If the ending needs a reason, this is the code of the refusal for giving none.
     refusal_without_reason: str = ""
     needs_follow_up: bool = False
 

@@ -9,13 +9,13 @@ from django.db.models.sql.compiler import SQLCompiler
 
 
 def matches(field: str, pattern: str) -> Q:
-    """Return the condition that the field fits the pattern. Without a "?", it must be equal."""
+    """Return the condition that the field fits the pattern, or equals a pattern without a "?"."""
     lookup = f"{field}__fits" if "?" in pattern else field
     return Q((lookup, pattern))
 
 
 def pattern_index(field: str, name: str) -> models.Index:
-    """Return an index for the digits before a pattern's first "?", which suits any collation."""
+    """Return an index that finds the digits before a pattern's first "?" under any collation."""
     return models.Index(fields=[field], name=name, opclasses=["varchar_pattern_ops"])
 
 

@@ -78,7 +78,7 @@ class Person(AbstractBaseUser):
     )
     # The language is empty until the person chooses one.
     language = models.CharField(max_length=15, blank=True, default="")
-    # A desk from release 3 or before can have passwords that an administrator chose, and so knows.
+    # Up to release 3, an administrator could choose a person's password, and would then know it.
     must_change_password = models.BooleanField(default=False)
 
     objects: ClassVar[PersonManager] = PersonManager()
@@ -100,12 +100,12 @@ class Person(AbstractBaseUser):
 
     @cached_property
     def works_alone(self) -> bool:
-        """Whether nobody else has ever had an account, so that pages can leave out the team."""
+        """Whether the desk has never had other staff, so that pages can leave out the team."""
         return not Person.objects.exclude(pk=self.pk).exists()
 
     @property
     def other_name(self) -> str:
-        """The full name, unless it is the username, as a Chinese name often is."""
+        """The full name, or "" if it equals the username. With Chinese names, it often does."""
         return "" if self.full_name == self.username else self.full_name
 
     @property
@@ -116,7 +116,7 @@ class Person(AbstractBaseUser):
     def is_named_after_role(self) -> bool:
         return self.username == self.role
 
-    # Django's admin asks these three. They let an auditor view everything, and nobody change it.
+    # Django's admin uses the next three. An auditor may view everything, and nobody may change it.
 
     @property
     def is_staff(self) -> bool:

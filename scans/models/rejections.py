@@ -12,7 +12,11 @@ from scans.models.sendings import NOT_RECEIVED, Sending, SentLine
 
 
 def _is_open() -> Q:
-    """Match the rejections whose cheque is not returned, and has no later line at the bank."""
+    """Match the open rejections.
+
+    A rejection is open until its cheque is returned to the customer, or the bank gets a later
+    report line for that cheque.
+    """
     later_lines = SentLine.objects.filter(
         sending__report__batch=OuterRef("entry__batch"),
         sending__gt=OuterRef("sending"),
@@ -45,7 +49,7 @@ class RejectionQuerySet(models.QuerySet["Rejection"]):
 
 
 class Rejection(models.Model):
-    """The bank would not post a cheque to the account that this file gave it."""
+    """The bank refused to post a cheque to the account number that a sent file named."""
 
     entry = models.ForeignKey("Entry", models.PROTECT, related_name="rejections", db_index=False)
     sending = models.ForeignKey(Sending, models.PROTECT, related_name="rejections")
@@ -72,14 +76,14 @@ class Rejection(models.Model):
 
     @property
     def is_being_corrected(self) -> bool:
-        """Whether its cheque is to get another line, which the bank does not have yet."""
+        """Whether it is open, and its cheque has been reopened or has a new report line."""
         if not self.is_open:
             return False
         return self.entry.is_open or self.entry.report_line != self.number
 
     @property
     def is_being_presented_again(self) -> bool:
-        """Whether somebody has decided to send its cheque again, and the bank has yet to get it."""
+        """Whether somebody has decided to send its cheque again, but the bank still lacks it."""
         decision = self.entry.current_decision
         if not self.is_open or decision is None:
             return False

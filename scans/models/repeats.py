@@ -18,7 +18,7 @@ class LikeliestNumbers(models.Model):
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="likeliest")
     # The numbers are little-endian 32-bit integers, in the order of the cheques.
     packed = models.BinaryField()
-    # Each cheque has one bit here, which is set if it read clean.
+    # Each cheque has one bit here. The bit is set if the cheque's scan was neither ERR nor ILL.
     clean = models.BinaryField(default=b"")
 
     def __str__(self) -> str:
@@ -49,8 +49,8 @@ class Repeat(models.Model):
     twin_last = models.PositiveIntegerField()
     # This holds pairs of little-endian 32-bit positions: a cheque's, and then its twin's.
     packed = models.BinaryField()
-    # Two scans disagreed when either batch was last approved. This only narrows the search for
-    # disagreements, as they may have been settled since.
+    # This is set if a cheque and its twin disagreed when either batch was last approved. The flag
+    # only narrows the search for disagreements, because somebody may have settled them since.
     may_disagree = models.BooleanField(default=False)
 
     def __str__(self) -> str:
@@ -62,7 +62,7 @@ class Repeat(models.Model):
     @classmethod
     def of(cls, batch_id: int, twin_batch_id: int, pairs: NDArray[np.int32]) -> "Repeat":
         """Return an unsaved repeat. Each pair holds a cheque's index and its twin's, from 0."""
-        positions = pairs + 1
+        positions = pairs + 1  # Positions count from 1.
         first, twin_first = positions.min(axis=0).tolist()
         last, twin_last = positions.max(axis=0).tolist()
         return cls(
@@ -84,7 +84,8 @@ class Repeat(models.Model):
     def with_twins(self, twins: dict[int, int]) -> "Repeat":
         """Return a copy with these twins instead. It is only for showing, and is never saved."""
         positions = np.array(list(twins.items()))
-        changed = Repeat.of(self.batch_id, self.twin_batch_id, positions - 1)
+        indexes = positions - 1
+        changed = Repeat.of(self.batch_id, self.twin_batch_id, indexes)
         changed.pk = self.pk
         changed.batch = self.batch
         changed.twin_batch = self.twin_batch
@@ -96,7 +97,7 @@ class Repeat(models.Model):
         return turned.with_twins({twin: position for position, twin in self.twins.items()})
 
     def facts(self) -> dict[str, int | None]:
-        """Return what the trail and the evidence store, and `describe_repeat` puts in words."""
+        """Return the facts for the trail and the evidence. `describe_repeat` puts them in words."""
         return {
             "first": self.first,
             "last": self.last,

@@ -20,7 +20,7 @@ _LONGEST_LABEL = 40
 
 class ReportQuerySet(WriteOnceQuerySet["Report"]):
     def count_explanations(self) -> dict[int, str]:
-        """Map each batch's id to the reason that its first approver gave why its count differs."""
+        """Map each batch's id to its first approver's explanation of why the count differs."""
         return dict(self.filter(version=1).values_list("batch", "count_explanation"))
 
     def without_content(self) -> Self:
@@ -40,7 +40,7 @@ class ReportQuerySet(WriteOnceQuerySet["Report"]):
 
 
 class Report(WriteOnce):
-    """The approved bytes, and all that the approver put their name to."""
+    """One approved version of a batch's report: its bytes, and the details of its approval."""
 
     batch = models.ForeignKey(
         Batch, models.PROTECT, related_name="reports", db_index=False, verbose_name=_("batch")
@@ -54,7 +54,8 @@ class Report(WriteOnce):
     four_eyes = models.BooleanField(_("four eyes"))
     count_explanation = models.TextField(_("why the count differs"), blank=True)
     amendment_reason = models.TextField(_("reason for the correction"), blank=True)
-    # The bank held that version when this one was approved. A sending has its own baseline.
+    # This is the report that the bank held at the moment of approval. The report against which a
+    # sent file was compared is stored separately, in `Sending.baseline`.
     amends = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("corrects")
     )

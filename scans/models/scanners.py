@@ -24,7 +24,7 @@ def tidy_name(name: str) -> str:
 
 
 def key_of(name: str) -> str:
-    """Return the form in which names are compared, which is the same however one is typed."""
+    """Return the form in which names are compared. It is the same however the name was typed."""
     return folded(tidy_name(name))
 
 
@@ -84,8 +84,8 @@ class ExpectedFile(models.Model):
     excused_by = models.ForeignKey(
         "Person", models.PROTECT, null=True, related_name="+", db_index=False
     )
-    # A file that was missing when two scanners were merged stays missing, under this name. The
-    # other scanner's batches do not make up for it.
+    # A file that was missing when two scanners were merged stays missing, and is listed under this
+    # name. A batch from the other scanner does not count as that file.
     name_before_merge = models.CharField(max_length=LONGEST_NAME, blank=True)
 
     class Meta:

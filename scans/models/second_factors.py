@@ -29,7 +29,8 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
     name = None
     confirmed = None
     key: models.CharField[str, str] = models.CharField(max_length=40)  # The key is in hexadecimal.
-    # The half-minute of the last accepted code is kept, so that no code works twice.
+    # A step is the 30 seconds that one code belongs to. The step of the last accepted code is kept,
+    # so that no code works twice.
     last_step: models.BigIntegerField[int, int] = models.BigIntegerField(default=-1)
     recovery_hashes = models.JSONField(default=list)
 
@@ -45,7 +46,7 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
 
         The label names the host, because an app may overwrite an entry that has the same label.
         """
-        # A label may have only one colon, which ends the issuer.
+        # A label may have only one colon, which follows the issuer.
         host_without_colons = host.replace(":", " ")
         label = quote(f"{ISSUER}:{self.user.username} ({host_without_colons})")
         query = urlencode({"secret": self.key_to_type, "issuer": ISSUER})
@@ -62,7 +63,9 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
         totp = TOTP(bytes.fromhex(self.key))
         if not code.isdecimal():
             return False
-        if not totp.verify(int(code), tolerance=1, min_t=self.last_step + 1):
+        first_unused_step = self.last_step + 1
+        # The tolerance also accepts the codes of the steps just before and after the present one.
+        if not totp.verify(int(code), tolerance=1, min_t=first_unused_step):
             return False
         self.last_step = totp.t()
         return True

@@ -28,7 +28,7 @@ class Command(DeskCommand):
         if keep_days is None:
             self.stdout.write("This desk keeps everything for ever. Settings can change that.")
         if not options["dry_run"]:
-            # An unknown name is passed on, so that the run raises an alert about it.
+            # If nobody has this username, `run` gets the name itself and raises an alert about it.
             actor = Person.objects.named(options["user"]) or options["user"]
             faults = erasing_runs.run(actor, partial(self.report, fate="erased"))
         elif keep_days:
@@ -46,11 +46,14 @@ class Command(DeskCommand):
         return erasure.faults
 
     def report(self, erasure: Erasure, fate: str) -> None:
-        """Print a line for each old batch and register, and then the totals."""
+        """Print a line for each old batch and register, and then the totals.
+
+        `fate` is the wording for whatever does not stay: "erased" or "would be erased".
+        """
         old_batches = Batch.objects.filter(uploaded_at__lt=erasure.before)
         names = dict(old_batches.values_list("pk", "name"))
-        for pk, reason in erasure.reasons.items():
-            outcome = f"stays, because {reason}" if reason else fate
+        for pk, reason_to_keep in erasure.reasons.items():
+            outcome = f"stays, because {reason_to_keep}" if reason_to_keep else fate
             self.stdout.write(printable(f"Batch {pk} ({names[pk]}): {outcome}."))
         registers = erasure.registers
         for pk in registers:

@@ -21,7 +21,7 @@ class Command(DeskCommand):
         parser.add_argument("--as", dest="user", required=True, help="who takes the reports")
 
     def run(self, **options: Any) -> None:
-        # An unknown name is passed on, so that the export raises an alert about it.
+        # If nobody has this username, `export` gets the name itself and raises an alert about it.
         actor = Person.objects.named(options["user"]) or options["user"]
         refusals = export(actor, folder=options["folder"], written=self.print_path)
         if refusals:

@@ -60,10 +60,11 @@ class Command(DeskCommand):
             raise CommandError(f"{self.refused_count} files were refused.")
 
     def try_to_import(self, found: folders.Found, scanner: str) -> bool:
-        """Import the file and print what became of it. Return False if it must be watched first."""
+        """Import the file and print the result. Return False if it needs a second look later."""
         label = printable(str(found.path))
         if found.is_folder:
-            # With --subfolders this is a warning, as somebody may expect its files to be imported.
+            # A folder within a scanner's subfolder gets a warning, because somebody may expect
+            # --subfolders to import that folder's files too.
             output = self.stderr if found.subfolder else self.stdout
             output.write(f"{label}: passed over: it is a folder within the folder.")
             return True
@@ -99,6 +100,6 @@ class Command(DeskCommand):
 
 
 def _cause(error: Refused | OSError) -> object:
-    """Return why a file was refused. An unreadable one gets the words that `decode` prints."""
+    """Return why a file was refused. For an unreadable file, use the words of `bankocr decode`."""
     cause = error.__cause__ or error
     return cause.strerror if isinstance(cause, OSError) else cause

@@ -70,7 +70,7 @@ class Command(DeskCommand):
             self.stderr.write(f"{label}: the hidden sheet {sheet!r} is left out.")
 
     def refuse(self, path: Path, refusal: Refused) -> NoReturn:
-        """Raise the refusal, and keep it as an alert, because nobody watches a nightly load."""
+        """Store the refusal as an alert, because nobody watches a nightly load. Then raise it."""
         failure = Problem(
             "register_not_loaded",
             day=str(timezone.localdate()),

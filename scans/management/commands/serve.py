@@ -35,7 +35,7 @@ class Command(DeskCommand):
         parser.add_argument("--port", default=8000, type=port_number, help="default: %(default)s")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # Stop as on Ctrl-C, so that requests end and clean-ups run.
+        # SIGTERM stops the server as Ctrl-C does, so that requests end and clean-ups run.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         last_message = ""
         while True:
@@ -66,15 +66,15 @@ class Command(DeskCommand):
                 f"Cannot listen on {host}, port {port}: {error.strerror}.\n"
                 "Hint: choose another with --host or --port."
             ) from None
-        name = socket.gethostname() if host in EVERY_ADDRESS else host
-        if ":" in name:
-            name = f"[{name}]"  # A URL has an IPv6 address in brackets.
-        settings.ALLOWED_HOSTS.append(name)
+        url_host = socket.gethostname() if host in EVERY_ADDRESS else host
+        if ":" in url_host:
+            url_host = f"[{url_host}]"  # A URL has an IPv6 address in brackets.
+        settings.ALLOWED_HOSTS.append(url_host)
         actual_port = listener.getsockname()[1]  # Port 0 lets the system choose one.
-        return listener, settings.PUBLIC_URL or f"http://{name}:{actual_port}"
+        return listener, settings.PUBLIC_URL or f"http://{url_host}:{actual_port}"
 
     def prepare(self, address: str) -> None:
-        """Get the desk ready, and print how to reach it. The demo does this in its own way."""
+        """Get the desk ready, and print how to reach it. The demo overrides this method."""
         call_command("clearsessions")
         self.stdout.write(f"bankocr is serving {address}/ (stop it with Ctrl-C)")
         self.stdout.write(f"  Data folder: {settings.DATA_DIR}")

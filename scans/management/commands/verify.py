@@ -21,7 +21,7 @@ class Command(DeskCommand):
         parser.add_argument("--seal", metavar="CODE")
 
     def run(self, **options: Any) -> None:
-        with job_lock("erase"):
+        with job_lock("erase"):  # Nothing is erased while the record is being checked.
             if options["seal"] is not None:
                 self.check_seal(options["seal"])
                 return
@@ -50,15 +50,15 @@ class Command(DeskCommand):
         unerased = Report.objects.filter(batch__erased_at=None)
         report_ids = list(unerased.order_by("pk").values_list("pk", flat=True))
         differing = 0
-        for pk in report_ids:  # Reports are loaded one at a time, because one can be large.
+        for pk in report_ids:  # A report can be large, so only one is loaded at a time.
             report = unerased.get(pk=pk)
             verdict = packs.verify(report)
             if verdict.faults:
                 differing += 1
             self.stdout.write(verdict.describe(str(report)))
         # Each approval stores one report and raises the batch's version by one.
-        batches = Batch.objects.annotate(stored=Count("reports"))
-        if batch := batches.exclude(stored=F("version")).first():
+        batches = Batch.objects.annotate(report_count=Count("reports"))
+        if batch := batches.exclude(report_count=F("version")).first():
             yield f"An approved report of batch {batch.pk} is missing."
         elif differing:
             yield f"Reports that differ: {differing:,} of {len(report_ids):,}."
