@@ -1,4 +1,7 @@
-"""The files that have gone to the bank, and what is known of whether each arrived."""
+"""The files that have gone to the bank, and what is known of whether each arrived.
+
+A file is *forgotten* if it was sent after the backup from which the desk was later restored.
+"""
 
 from typing import ClassVar, Self
 
@@ -40,19 +43,19 @@ class Zip(WriteOnce):
 
 
 class SendingState(models.TextChoices):
-    # An export has recorded the file, and has yet to give it its name in the folder.
+    # An export has recorded the file, which still has a hidden name in the export folder.
     DELIVERING = "delivering"
     # A person has yet to take the file to the bank.
     TO_HAND_ON = "to_hand_on"
     AT_BANK = "at_bank"
-    # One approver says that the bank did not receive it, and a second has yet to confirm that.
+    # One approver says that the bank did not receive the file. A second approver must confirm.
     SAID_NOT_RECEIVED = "doubted"
-    # An approver said so while the bank could still collect the file from the export folder.
+    # This is like `SAID_NOT_RECEIVED`, but the file was still in the export folder at the time.
     SAID_NOT_RECEIVED_IN_FOLDER = "doubted_in_folder"
-    # It was not received, unless the bank collects it before the next export takes it back.
+    # The file was not received, but the bank can collect it until the next export takes it back.
     TO_TAKE_BACK = "to_take_back"
     NOT_RECEIVED = "not_received"
-    # It was not received, and a later file has gone in its place.
+    # The file was not received, and a later file has gone in its place.
     REPLACED = "replaced"
 
 
@@ -60,7 +63,7 @@ SAID_NOT_RECEIVED = (SendingState.SAID_NOT_RECEIVED, SendingState.SAID_NOT_RECEI
 AWAITING_REPLACEMENT = (SendingState.TO_TAKE_BACK, SendingState.NOT_RECEIVED)
 NOT_RECEIVED = (*AWAITING_REPLACEMENT, SendingState.REPLACED)
 AWAITING_EXPORT = (SendingState.DELIVERING, SendingState.TO_TAKE_BACK)
-# The chain and the evidence tell only three kinds of state apart, which they call the receipt.
+# The chain and the evidence reduce a file's state to one of three values, called its receipt.
 RECEIPTS: dict[str, str] = dict.fromkeys(SendingState.values, "assumed")
 RECEIPTS |= dict.fromkeys(SAID_NOT_RECEIVED, "doubted")
 RECEIPTS |= dict.fromkeys(NOT_RECEIVED, "not_received")
@@ -99,16 +102,16 @@ class Sending(models.Model):
     """One file's trip to the bank: a whole report, or only its `lines`."""
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="sendings")
-    # If the bank already held a version, this file has only the lines that changed since that one.
+    # If the bank already held a report, this file has only the lines changed since that baseline.
     baseline = models.ForeignKey(
         Report, models.PROTECT, null=True, related_name="+", db_index=False
     )
     file = models.CharField(max_length=255)
     sha256 = models.CharField(max_length=64)  # The hash is empty if a restore has lost it.
     route = models.CharField(max_length=10, choices=Route)
-    # The sender is unknown for a file that a restore made the desk forget.
+    # The sender of a forgotten file is unknown.
     person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
-    # This person gave their word for the lines of a forgotten file, where nothing proved them.
+    # This person vouched for the lines of a forgotten file, because nothing proved those lines.
     vouched_by = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", db_index=False
     )
@@ -152,7 +155,7 @@ class Sending(models.Model):
 
     @property
     def was_forgotten(self) -> bool:
-        """Whether a restore lost it, and the desk has learnt of it again."""
+        """Whether a restore lost the record of this file, and the desk has learnt of it again."""
         return self.person_id is None
 
     @property
@@ -207,7 +210,7 @@ class Sending(models.Model):
 class SentLine(WriteOnce):
     """A changed line that a file carried to the bank.
 
-    For a whole report, it is a line in which the bank's file differs from the stored report.
+    A whole report has such lines only where the bank's file differs from the stored report.
     """
 
     sending = models.ForeignKey(Sending, models.PROTECT, related_name="lines", db_index=False)
@@ -228,14 +231,14 @@ class SentLine(WriteOnce):
 
 class ForgottenFileQuerySet(models.QuerySet["ForgottenFile"]):
     def waiting(self) -> Self:
-        """Keep the files that the bank has, and whose lines the desk does not yet count."""
+        """Keep the files that the bank has, and that are not yet stored as a batch's sending."""
         return self.filter(was_received=True, batch=None)
 
 
 class ForgottenFile(models.Model):
     """A file that went to the bank after the backup from which this desk was restored."""
 
-    # The name and hash are empty if somebody has only said that the bank got a file of this scan.
+    # `file` and `sha256` are empty if the desk has only somebody's word that a file was sent.
     file = models.CharField(max_length=255, blank=True)
     sha256 = models.CharField(max_length=64, blank=True)
     fingerprint = models.CharField(max_length=64, db_index=True)
@@ -244,9 +247,9 @@ class ForgottenFile(models.Model):
     at = models.DateTimeField(default=timezone.now)
     folder = models.TextField(blank=True)
     was_received = models.BooleanField(default=True)
-    # The batch is set once the file's lines are known, and are stored as one of its sendings.
+    # The batch is set once the file's lines are known and the file is stored as a `Sending`.
     batch = models.ForeignKey("Batch", models.PROTECT, null=True, related_name="+", db_index=False)
-    # If the desk has got the file back, it is kept here until its lines are counted.
+    # If the desk has got the file back, its bytes are kept here until it is stored as a `Sending`.
     content = models.BinaryField(default=b"")
 
     objects: ClassVar = ForgottenFileQuerySet.as_manager()

@@ -13,7 +13,7 @@ class Whereabouts(models.TextChoices):
 
 
 class ShortfallAnswer(models.Model):
-    """Somebody's word on cheques that were counted in a bundle, and not scanned with it."""
+    """Somebody's explanation for cheques that were counted in a bundle, and not scanned with it."""
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="shortfall_answers")
     event = models.ForeignKey("Event", models.PROTECT, related_name="+", db_index=False)

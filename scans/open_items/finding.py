@@ -1,4 +1,7 @@
-"""The one list of all that waits for a person. Batches, closing a day and erasing read it."""
+"""The one list of all that waits for a person.
+
+The list is used by the Batches page, when a day is closed, and when batches are erased.
+"""
 
 from datetime import date
 

@@ -28,20 +28,20 @@ class Kind:
 
 @dataclass(frozen=True)
 class Item:
-    """One thing that waits for a person. It is worked out when needed, and is no stored row."""
+    """One thing that waits for a person. It is worked out when needed, and is never stored."""
 
     kind: Kind
     since: date | datetime | None
     batch: Batch | None = None
-    # This is the number of cheques that it is about.
+    # The item is about this many cheques.
     count: int = 1
     # This names a branch, a person or a file. It is never an account number.
     name: str = ""
     # The subject is the alert, sending or other row that the item is about.
     subject: Any = None
-    # The holders are working on the item, and meanwhile it is theirs alone.
+    # The holders are working on the item. While it has holders, nobody else can settle it.
     holders: Collection[Person] = ()
-    # These are the ids of the people whom the four-eyes rule keeps from settling it.
+    # The four-eyes rule bars the people with these ids from settling the item.
     barred: Collection[int] = ()
 
     def __str__(self) -> str:
@@ -66,7 +66,7 @@ class Item:
 
     @property
     def day(self) -> date | None:
-        """The first working day to which it matters."""
+        """The day of the item's batch or, without a batch, the day on which its wait began."""
         if self.batch:
             return self.batch.day
         if isinstance(self.since, datetime):

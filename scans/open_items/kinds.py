@@ -258,9 +258,10 @@ NO_ROUTE = _to_set_up("no_route", _("Choose a way"), _page("rules", fragment="id
 NO_REGISTER = _to_set_up("no_register", _("Load the register"), _page("register"))
 
 TO_SET_UP = (NO_COLLEAGUES, NO_BRANCHES, NO_CUT_OFF, NO_ROUTE, NO_REGISTER)
-# These concern administrators alone, and are no part of any day's work.
+# These kinds concern only administrators, and are not part of any day's work.
 OF_ADMINISTRATORS = (PERSON_WAITING, *TO_SET_UP)
-# What could double or lose a cheque comes first, and then what is nearest to the bank.
+# The kinds that could double or lose a cheque come first. Then come the kinds whose batches are
+# closest to being sent.
 BY_URGENCY = (
     RESTORE,
     KEPT_BACK,

@@ -39,8 +39,8 @@ def find(desk: Desk, batches: BatchQuerySet) -> Iterator[Item]:
 def _for_listing(batches: BatchQuerySet, since: Action | None = None) -> BatchQuerySet:
     """Return the batches in order, with the fields that the list shows.
 
-    If an action is given, each batch gets the attribute `since`. That is the time of its last event
-    with that action, or of its upload if it has none.
+    If `since` names an action, each batch gets an attribute `since`. The attribute holds the time
+    of the batch's last event with that action, or the time of upload if there is no such event.
     """
     listed = batches.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
     if since is None:
@@ -51,7 +51,7 @@ def _for_listing(batches: BatchQuerySet, since: Action | None = None) -> BatchQu
 
 
 def _item(kind: Kind, batch: Batch, **facts: Any) -> Item:
-    """Make an item for a batch from `_for_listing`. By default it has waited since its upload."""
+    """Make an item for a batch from `_for_listing`. By default the wait began with the upload."""
     since: datetime = getattr(batch, "since", batch.uploaded_at)
     return Item(kind, since, batch, **facts)
 
@@ -102,7 +102,8 @@ def _barred_by_four_eyes(desk: Desk, batches: list[Batch]) -> defaultdict[int, s
 def _to_get_to_the_bank(desk: Desk, batches: BatchQuerySet) -> Iterator[Item]:
     """Yield what stands between approved batches and the bank.
 
-    An unsent batch that is not due is listed as held back, unless another item already says why.
+    A batch is *due* if it has a file to send now. An unsent batch that is not due is listed as held
+    back, unless another item already explains the delay.
     """
     items = [*_files_on_their_way(batches), *_scans_that_disagree(batches), *_kept_back(batches)]
     yield from items
@@ -135,8 +136,9 @@ def _files_on_their_way(batches: BatchQuerySet) -> Iterator[Item]:
         elif sending.is_to_hand_on:
             kind = kinds.TO_HAND_ON
         else:
+            # The next export has to deliver the file, or to take it back.
             kind = kinds.TO_EXPORT
-        # Whoever says that a file was not received cannot confirm that as well.
+        # The approver who said that a file was not received cannot also be the one who confirms.
         barred = [sending.said_not_received_by_id] if sending.said_not_received_by_id else []
         batch = sending.report.batch
         yield Item(kind, sending.at, batch, name=sending.file, subject=sending, barred=barred)
@@ -163,6 +165,7 @@ def _lines_to_settle(batches: BatchQuerySet) -> Iterator[Item]:
     """
     to_settle = {batch.pk: batch for batch in _for_listing(batches.with_lines_to_settle())}
     unsent = Batch.objects.filter(pk__in=to_settle).exclude(IS_SENT)
+    # Events have rising ids, so the greater id belongs to the later event.
     is_being_corrected = Q(entry__batch__in=unsent, entry__decision__event__gt=F("event"))
     rejections = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
     by_batch = rejections.exclude(is_being_corrected).values_list("entry__batch")

@@ -13,7 +13,7 @@ from scans.open_items import kinds, setting_up
 from scans.open_items.items import Item
 from scans.setup import expected
 
-# Older days are left alone, so that the list costs the same on a desk of any age.
+# The list looks back only this far, so that it costs the same on a desk of any age.
 LOOK_BACK = timedelta(days=31)
 
 
@@ -32,8 +32,9 @@ def find(desk: Desk) -> Iterator[Item]:
 def _alerts() -> Iterator[Item]:
     """Yield an item for each open alert that has no batch.
 
-    The alert about a restore is left out, as the restore has an item of its own. A lost export
-    folder has its own kind of item too, which stays even once its alert has been dealt with.
+    The alert about a restore is left out, as the restore has an item of its own. The alert
+    "journal_gone" means that the export folder is lost. It gives a `FOLDER_GONE` item, even after
+    somebody has dealt with the alert.
     """
     alerts = Alert.objects.filter(Q(is_open=True) | Q(code="journal_gone"), batch=None)
     for alert in alerts.exclude(code="desk_restored").order_by("pk"):
@@ -59,7 +60,8 @@ def _of_working_days(desk: Desk) -> Iterator[Item]:
 def _missing_branches(desk: Desk, first: date, last: date) -> Iterator[Item]:
     """Yield an item for each file that was expected on these days and has not come.
 
-    A file from the same scanner for a later day settles it, as that brings the late cheques.
+    The item is settled once the same scanner sends a file for a later day, because that file brings
+    the late cheques.
     """
     files = [file for file in expected.not_arrived(desk, first, last) if _is_still_awaited(file)]
     if not files:
@@ -74,7 +76,7 @@ def _missing_branches(desk: Desk, first: date, last: date) -> Iterator[Item]:
 
 
 def _is_still_awaited(file: ExpectedFile) -> bool:
-    """Has nobody excused this file, and has its scanner been neither merged nor retired?"""
+    """A file is awaited unless it was excused, or its scanner was merged or retired."""
     return not (file.excused_by or file.name_before_merge or file.scanner.is_retired)
 
 

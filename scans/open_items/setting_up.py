@@ -1,4 +1,4 @@
-"""What a new desk has yet to set up. Each of these is optional, and so can be dismissed."""
+"""What a new desk has yet to set up. Each such item is optional, and so can be dismissed."""
 
 from collections.abc import Callable
 

@@ -21,7 +21,7 @@ MOST_PEOPLE_NAMED = 3
 
 class Row(NamedTuple):
     item: Item
-    # This says who can settle the item. It is empty if the person can do so themselves.
+    # This text says who can settle the item. It is empty if the person viewing the list can.
     waits_for: str
     offer: sure.Offer | None
 
@@ -64,6 +64,7 @@ class ToDo:
 
     @cached_property
     def accepting_bars_approval(self) -> bool:
+        """Whether accepting sure cheques would bar this person from approving, as uploads do."""
         return four_eyes.warning_for_uploading(self.person) is not None
 
     def _grouped(self, items: list[Item], is_own: bool) -> list[Group]:
@@ -83,7 +84,7 @@ class ToDo:
         )
 
     def _offer(self, items: list[Item]) -> sure.Offer | None:
-        """Return the sure cheques that one press would accept, if the items are of that kind."""
+        """Return the sure cheques that one press would accept, if the items are `TO_ACCEPT`."""
         if items[0].kind != kinds.TO_ACCEPT:
             return None
         return sure.offer(self.person, [item.batch for item in items if item.batch])

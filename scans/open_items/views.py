@@ -1,4 +1,4 @@
-"""The view that dismisses an item. The buttons of all other items lead to their own subjects."""
+"""The view that dismisses a setting-up item. All other buttons lead to views in other folders."""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect

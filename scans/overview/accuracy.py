@@ -1,6 +1,7 @@
 """How often the paper agreed with the desk's suggestions, over twelve months.
 
-It reads only the counts that those months' batches keep, so older ones cost nothing.
+Only the stored counts of those months' batches are read, so older batches cost nothing. A *miss* is
+a spot check that found a wrong suggestion.
 """
 
 from collections import Counter, defaultdict
@@ -24,13 +25,11 @@ class Figures:
 
     # This share of the sure cheques should be right.
     promised: float
-    # So many spot checks were made, found a wrong suggestion, and were not made.
-    checked: int = 0
-    missed: int = 0
-    unchecked: int = 0
-    # The batches that are done hold `reviewed` cheques, of which `touched` were decided one by one.
-    reviewed: int = 0
-    touched: int = 0
+    checked: int = 0  # This many spot checks were made.
+    missed: int = 0  # This many spot checks found a wrong suggestion.
+    unchecked: int = 0  # This many spot checks were drawn, but not made.
+    reviewed: int = 0  # This many cheques are in batches whose review is finished.
+    touched: int = 0  # This many of the reviewed cheques were decided one by one.
     sent: int = 0
     corrected: int = 0
     rejected: int = 0
@@ -54,7 +53,7 @@ class Figures:
     def is_conclusive(self) -> bool:
         """Whether the checks have either proved or disproved the promised share.
 
-        Until they have, a low `proved_share_right` only means that there were few checks.
+        Until then, a low `proved_share_right` only means that there were few checks.
         """
         return self.falls_short or not self.more_checks
 
@@ -64,7 +63,11 @@ class Figures:
 
 
 class Band(NamedTuple):
-    """The keyed cheques whose first suggestion had a chance in this range."""
+    """The keyed cheques whose first suggestion had a chance in this range.
+
+    `keyed` counts those cheques. `agreed` is the share of them whose paper bore the suggestion, and
+    `expected` is the share that the chances predicted.
+    """
 
     start: float
     end: float
@@ -130,7 +133,7 @@ class Accuracy:
     def _spot_check_sums(self) -> list[dict[str, Any]]:
         """Return the checks and the misses, for each scanner and month.
 
-        Void batches count too, or voiding would hide a miss.
+        Void batches count too, because voiding must not hide a miss.
         """
         return list(
             self._agreements.filter(of_spot_checks=True)

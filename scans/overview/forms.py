@@ -13,7 +13,7 @@ from scans.models.batches import BatchQuerySet
 
 
 class ScannerField(forms.ModelChoiceField):  # type: ignore[type-arg]
-    """Finds a scanner by any name that it has or had, so that a bookmark outlives a renaming."""
+    """Finds a scanner by its present or a former name, so that old bookmarks still work."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -55,7 +55,7 @@ class ScopeForm(DatesForm):
 
 
 SHOWN_STATES = [(state, label) for state, label in State.choices if state != State.IMPORTING]
-# Links from Today lead to these. They have a tab only while they are shown.
+# The Today page links to these filters. Each filter has a tab only while it is the chosen one.
 STAGES = {
     "live": _("Not void"),
     "unfinished": _("Unfinished"),

@@ -1,7 +1,8 @@
-"""Find the account and ID numbers in what is typed or pasted at the counter, however grouped.
+"""Find the account and ID numbers in text that is typed or pasted at the bank's counter.
 
-A row is split into cells, and each cell is split around the numbers that are plainly whole. Dates,
-amounts and phone numbers are dropped from the rest, and any digits that remain count as a number.
+A *row* is one line of the text, and is split into *cells* as in a spreadsheet. Each cell is split
+into *pieces*: the complete numbers, whose digits may be grouped, and the text between them. Dates,
+amounts and phone numbers are dropped from that text, and any digits that remain count as a number.
 So a mistyped number still gets a verdict.
 
 >>> numbers_in("457 508 000, 345 882 865；53010219200508011x Li")
@@ -19,17 +20,19 @@ from scans.lib.digits import compact, count_digits, is_scientific, to_half_width
 
 # With this many digits or more, a number is taken for an ID number and not for an account number.
 ID_LENGTH_FROM = 13
-# With fewer digits, a number among other things is a row's number, a code or an amount.
+# If its row holds other text too, a number needs this many digits to be an account number.
+# A shorter number is taken for a row number, a code or an amount.
 ACCOUNT_LENGTH_FROM = 7
-# With fewer digits, a number that stands alone in a list is a row's number.
+# If it is alone in its row of a list, a number needs this many digits to be an account number.
+# A shorter number is taken for a row number.
 LONE_ACCOUNT_LENGTH_FROM = 5
 
-# A comma may part thousands, so it ends a cell only after the 17 digits of an ID number.
+# A comma may separate thousands, so it ends a cell only after the 17 digits of an ID number.
 _BETWEEN_CELLS = re.compile(r"[\t;:|、]|(?<=\d{17}),(?=\d)")
 # A program that took an account number for a decimal has put ".0" or ".00" after it.
 _POINT_ZERO = re.compile(r"(?:(?<=\d{9})|(?<=\d{3},\d{3},\d{3}))\.00?\b")
-# A whole number stands between spaces or commas. Each form is followed by an example.
-_WHOLE_NUMBER = re.compile(
+# A complete number stands between spaces or commas. Each form is followed by an example.
+_COMPLETE_NUMBER = re.compile(
     r"""(?<![^\s,])(?:
         =?["“][^"“”]*["”]                               # ="000000051"
       | \d[.,]\d+[eE]\+?\d+                             # 5.30102E+17
@@ -75,15 +78,15 @@ def numbers_in(row: str, is_in_a_list: bool = True) -> list[str]:
     if len(found) == 1 and not has_words:
         is_row_number = is_in_a_list and count_digits(found[0]) < LONE_ACCOUNT_LENGTH_FROM
         return [] if is_row_number else found
-    meant = [number for number in found if _could_be_account_or_id(number)]
-    if meant or has_words:
-        return meant
+    likely = [number for number in found if _could_be_account_or_id(number)]
+    if likely or has_words:
+        return likely
     # The row holds only unlikely numbers, so the longer ones are probably mistyped accounts.
     return [number for number in found if count_digits(number) >= LONE_ACCOUNT_LENGTH_FROM]
 
 
 def _could_be_account_or_id(number: str) -> bool:
-    """Whether a number among other things is not just a date, a short code or a mobile number."""
+    """Rule out dates, short codes and mobile numbers, in a row that holds other text too."""
     if is_scientific(number):
         return True
     digits = compact(number)
@@ -96,7 +99,7 @@ def _could_be_account_or_id(number: str) -> bool:
 
 
 def _pieces_of_row(text: str) -> Iterator[str]:
-    """Yield each whole number, and whatever stands between them."""
+    """Yield the complete numbers, and the text between them."""
     for cell in _BETWEEN_CELLS.split(text):
         # The split keeps the ID numbers, at the odd indexes.
         parts = idcard.WHOLE.split(cell)
@@ -105,7 +108,7 @@ def _pieces_of_row(text: str) -> Iterator[str]:
             if index % 2 == 1:
                 yield part
             elif cell_has_an_id:
-                # Beside an ID number, a comma parts columns and not thousands.
+                # Beside an ID number, a comma separates columns and not thousands.
                 for column in part.split(","):
                     yield from _pieces_of_cell(column)
             else:
@@ -117,7 +120,7 @@ def _pieces_of_cell(cell: str) -> Iterator[str]:
         yield cell
         return
     start = 0
-    for match in _WHOLE_NUMBER.finditer(cell):
+    for match in _COMPLETE_NUMBER.finditer(cell):
         yield cell[start : match.start()]
         yield match[0]
         start = match.end()
@@ -147,8 +150,8 @@ def looks_like_an_id(number: str) -> bool:
 def _is_one_id(cell: str) -> bool:
     """Whether the cell's digits make one ID number with a possible birth date.
 
-    An ID number may be grouped in any way, even as two account numbers would be. Its check code may
-    be wrong.
+    The digits may be grouped in any way, even so that they look like two account numbers. The check
+    code may be wrong. A `warning` from `idcard` means that something is wrong with the birth date.
     """
     if "," in cell or count_digits(cell) > _WHOLE_ID_LENGTH:
         return False

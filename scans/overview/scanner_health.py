@@ -1,7 +1,8 @@
 """How each scanner has been doing lately, beside how it usually does.
 
-A scanner's newest batches are split into a recent period and the usual one before it. Both are
-judged from the counts that each batch keeps, so no cheque is read.
+A scanner's newest batches are split into a *recent* period and the *usual* period before it. Both
+periods are judged from the counts that each batch keeps, so no cheque is read. A *finding* is a
+sentence that says what is wrong with the scanner.
 """
 
 from collections.abc import Sequence
@@ -19,10 +20,11 @@ from scans.ranking.faults import FEWEST_FAULTS, Faults, findings
 BATCHES_LOOKED_AT = 60
 # The recent period takes the newest batches until it has this many cheques.
 RECENT_CHEQUES = 300
-# It reaches into earlier days only while it has fewer than this, so that a new fault stands out.
+# The recent period takes batches from earlier days only while it has fewer cheques than this.
+# That keeps the period short, so that a new fault stands out.
 RECENT_CHEQUES_ACROSS_DAYS = RECENT_CHEQUES // 3
 FEWEST_CHEQUES_TO_JUDGE = 50
-# A high share of misread cheques is a finding only from this many of them.
+# A high share of misread cheques is a finding only if at least this many cheques were misread.
 FEWEST_MISREAD_CHEQUES = 3 * FEWEST_FAULTS
 HIGH_MISREAD_SHARE = 0.33
 HIGH_UNEXPLAINED_SHARE = 0.01
@@ -48,10 +50,10 @@ class Period:
     def unexplained(self) -> float:
         """The share of cheques with a fault that no lost or gained strokes explain.
 
-        The latest batch's rates stand for the period, as they were learnt from earlier ones too.
+        The latest batch's rates stand for the period, as they were learnt from earlier batches too.
         """
-        latest = self.batches[0].fault_rates
-        return latest.one_digit + latest.any_number
+        latest_rates = self.batches[0].fault_rates
+        return latest_rates.one_digit + latest_rates.any_number
 
     @cached_property
     def faults(self) -> Faults:
@@ -68,7 +70,7 @@ class Health:
     def findings(self) -> list[str]:
         """What is wrong with the scanner, in sentences."""
         found = findings(self.recent.faults.rates(FEWEST_FAULTS), gettext)
-        if not found and self._misreads_many():
+        if not found and self._misreads_many_beyond_chance():
             found.append(gettext("It misreads many cheques, in no one way."))
         if self.recent.unexplained >= HIGH_UNEXPLAINED_SHARE:
             sentence = gettext(
@@ -80,8 +82,8 @@ class Health:
             found.insert(0, gettext("It is worse than usual."))
         return found
 
-    def _misreads_many(self) -> bool:
-        """Whether the share of misread cheques is high, and they are too many to be chance."""
+    def _misreads_many_beyond_chance(self) -> bool:
+        """Whether the share of misread cheques is high, and their count is too high for chance."""
         misread_count = self.recent.misread * self.recent.cheques
         return self.recent.misread >= HIGH_MISREAD_SHARE and misread_count >= FEWEST_MISREAD_CHEQUES
 
@@ -91,7 +93,10 @@ class Health:
 
     @property
     def misreads_many(self) -> bool:
-        """Whether the share is high. With enough cheques, such a share is a finding."""
+        """Whether there are enough cheques to judge, and a high share of them was misread.
+
+        The high share is a finding only once `FEWEST_MISREAD_CHEQUES` were misread.
+        """
         return not self.has_too_few_cheques and self.recent.misread >= HIGH_MISREAD_SHARE
 
     @property

@@ -1,7 +1,9 @@
 """Finding the cheque that a customer asks about, and what the bank was told of it.
 
+The *pattern* is the account number that is searched for, with "?" for each unknown digit.
+
 The cheque may have been misread. So the search also works out the likeliest misreadings of the
-number, looks those up, and ranks the scans that it finds by how well the number explains them.
+number, and looks them up. Each scan found is ranked by how well the number explains that scan.
 """
 
 import re
@@ -26,13 +28,14 @@ from scans.sending.holdings import Holdings
 
 LOOK_BACK = timedelta(days=90)
 MOST_LISTED = 50
-# People misread and mistype too, so a number that was keyed from the paper is not ruled out.
+# A cheque's score is multiplied by this if its number was keyed from the paper. The weight is not
+# 0, because people misread and mistype too.
 WEIGHT_IF_KEYED = 0.01
-# From this score on, a scan is probably a misreading of the number.
+# A scan with at least this score is probably a misreading of the number.
 LIKELY_FROM = 0.05
 # With more unknown digits than this, nearly any scan could be the number.
 MOST_UNKNOWN = 3
-# However many numbers fit a pattern, this many misreadings of each are tried.
+# At least this many misreadings of each number are tried, even if many numbers fit the pattern.
 FEWEST_READINGS = 100
 
 
@@ -50,7 +53,7 @@ class Match:
 
     @property
     def posted(self) -> str:
-        """The line that the bank holds for it, if it holds one."""
+        """The line that the bank holds for this cheque, or "" if the bank holds none."""
         sent = self.held.sent_as(self.entry)
         return sent.line if sent else ""
 
@@ -65,7 +68,7 @@ class Match:
 
     @property
     def superseded_version(self) -> int | None:
-        """The last version that had the number, if the latest no longer has it."""
+        """The report's last version with the number, if the latest version lacks the number."""
         latest = self.entry.batch.version
         versions_with_number = [
             version
@@ -112,7 +115,7 @@ def numbers_fitting(pattern: str) -> list[str]:
 
 
 def is_cut_short(pattern: str) -> bool:
-    """Whether so many numbers fit that only the likeliest misreadings of each are tried."""
+    """Whether several numbers fit the pattern, so that fewer misreadings of each are tried."""
     return len(numbers_fitting(pattern)) > 1
 
 
@@ -125,7 +128,7 @@ class _Candidate(NamedTuple):
 def near_matches(pattern: str, batches: QuerySet[Batch]) -> tuple[list[Match], int]:
     """Return the scans that are likeliest to be a misreading of a number that fits the pattern.
 
-    The second value says how many scans could be one at all.
+    The second value counts all the scans that could be such a misreading, listed or not.
     """
     numbers = numbers_fitting(pattern)
     candidates = _candidates(pattern, numbers, batches)
@@ -149,9 +152,10 @@ def near_matches(pattern: str, batches: QuerySet[Batch]) -> tuple[list[Match], i
 
 
 def _candidates(pattern: str, numbers: list[str], batches: QuerySet[Batch]) -> list[_Candidate]:
-    """Return the cheques that read as a misreading of one of the numbers, or that suggest one.
+    """Return the cheques that could bear one of the numbers.
 
-    Exact matches are left out, as the page lists those by themselves.
+    Such a cheque was read as a misreading of a number, or has a suggestion that fits the pattern.
+    Exact matches are left out, as the page lists them separately.
     """
     readings_per_number = max(MOST_MISREADINGS // len(numbers), FEWEST_READINGS)
     readings = {

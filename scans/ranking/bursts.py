@@ -1,8 +1,9 @@
 """Model damage that covers several digits at once: a stamp, a fold, a cut or a blot.
 
 Each place is either scanned as usual or lies under a *burst* of one kind, and a burst tends to go
-on to the next place. So beside a ruined digit, even a legible one is believed less. This is a
-hidden Markov model, whose *states* are the usual scanning and then each kind of burst.
+on to the next place. So even a legible digit is believed less if it is beside a ruined digit.
+
+This is a hidden Markov model, whose *states* are the usual scanning and then each kind of burst.
 """
 
 from typing import NamedTuple
@@ -42,7 +43,8 @@ BURST_KINDS = {
 BURST_GOES_ON = 0.7
 # The model does not describe a scan that has more unreadable digits than this.
 MOST_UNREADABLE = 3
-# If a scanner loses this share of its top strokes, missing ones do not show a row that stops short.
+# If a scanner loses at least this share of its top strokes, then missing top strokes are no sign
+# that a scan's top row stops short.
 DEAD_STROKE_RATE = 0.2
 
 _STROKE_BITS = np.array([stroke.bit for stroke in STROKES])
@@ -72,7 +74,7 @@ BURST_TABLES = np.stack(
 
 
 def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ...]) -> Floats:
-    """Return, by cheque, place and state, the state's chance as the other places suggest it.
+    """Return, by cheque, place and state, the state's chance, judged from the other places alone.
 
     `usual_table` is the stroke table without bursts. `starts` holds the chance that each kind of
     burst begins at a place.
@@ -87,7 +89,8 @@ def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ..
     fit_by_cell = np.column_stack((usual_table.mean(axis=1), BURST_TABLES.mean(axis=2)))
     fits = fit_by_cell[cells & ALL_STROKES]
 
-    # The first pass brings in the evidence to the left of each place, and the second the rest.
+    # The first loop brings in the evidence to the left of each place. The second loop brings in the
+    # evidence to the right.
     chances = np.empty((len(cells), LENGTH, len(start_chances)))
     chances[:, 0] = start_chances
     for place in range(1, LENGTH):
@@ -102,7 +105,8 @@ def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ..
 def are_beyond_the_model(cells: Cells, top_lost_rate: float) -> NDArray[np.bool_]:
     """Return which scans have a row that stops short, or too many unreadable digits."""
     unreadable_digits = (characters_of(cells) == ord("?")).sum(axis=1)
-    # Every digit has strokes in both lower rows, so an empty one in the last cell stopped short.
+    # Every digit has strokes in both lower rows. So a lower row stops short if the last cell has
+    # neither a stroke in that row nor a foreign character.
     last_cells = cells[:, -1]
     middle_stops_short = (last_cells & (_MIDDLE_ROW | FOREIGN)) == 0
     bottom_stops_short = (last_cells & (_BOTTOM_ROW | FOREIGN)) == 0
@@ -113,7 +117,7 @@ def are_beyond_the_model(cells: Cells, top_lost_rate: float) -> NDArray[np.bool_
 
 
 def _top_row_stops_short(cells: Cells) -> NDArray[np.bool_]:
-    """Return which scans have several digits that lack their top, after the last top stroke."""
+    """Return which scans have, after their last top stroke, several digits that lack their top."""
     tops_from_here_on = np.cumsum(cells[:, ::-1] & TOP_STROKE, axis=1)[:, ::-1]
     is_cut_off = (tops_from_here_on == 0) & _CELL_LACKS_ONLY_ITS_TOP[cells]
     return np.asarray(is_cut_off.sum(axis=1) > 1)

@@ -2,7 +2,8 @@
 
 The checksum has 11 remainders, so one pass over the nine places finds the best few numbers
 and the total likelihood exactly. That pass treats all numbers alike. A second search, in
-`known_numbers`, adds the numbers that the register or history favours.
+`known_numbers`, adds the *known* numbers, which the register or history favours. That search skips
+whatever cannot score above a cheque's *floor*, which is a negligible share of the cheque's total.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -25,7 +26,8 @@ Integers = NDArray[np.int64]
 
 SURE = 0.99
 HIGHEST_PROBABILITY = 1 - 1e-12  # Rounding must not make a number certain.
-# This caps a scan that the model does not describe. No desk can set its threshold so low.
+# No number gets a higher probability than this if the model does not describe the scan. A desk
+# cannot set its threshold for sure cheques so low.
 NEVER_SURE = 0.89
 LEAST_PROBABILITY_OFFERED = 0.001
 
@@ -35,9 +37,10 @@ BLOCK_SIZE = 512
 NEGLIGIBLE_SHARE = 1e-5
 # At most this many beginnings are followed for a cheque. Only a nearly blank scan has more.
 BEAM = 2000
-# Clean readings need only a rough total, so their search is coarser and takes more at once.
-CLEAN_BLOCK_SIZE = 8 * BLOCK_SIZE
+# Clean readings need only a rough total, so their search is coarser.
 CLEAN_NEGLIGIBLE_SHARE = 100 * NEGLIGIBLE_SHARE
+# This many clean readings are searched together.
+CLEAN_BLOCK_SIZE = 8 * BLOCK_SIZE
 
 _NUMBER_LIMIT = 10**9
 
@@ -78,7 +81,7 @@ def chances_of_another_number(cells: Cells, rates: Rates, prior: Prior | None) -
     chances = np.zeros(len(cells))
     for start in range(0, len(cells), CLEAN_BLOCK_SIZE):
         stop = start + CLEAN_BLOCK_SIZE
-        # Changing one digit of a valid number never gives another, so that cause is left out.
+        # Two valid numbers never differ in only one digit, so the rate `one_digit` is set to 0.
         block = Block(cells[start:stop], replace(rates, one_digit=0), prior)
         reading_scores = block.scores(np.arange(len(block.cells)), block.readings)
         _, totals = block.search(CLEAN_NEGLIGIBLE_SHARE * reading_scores)
@@ -121,8 +124,9 @@ def _candidates(numbers: Integers, chances: Floats, prior: Prior | None) -> Iter
 class Block:
     """Some cheques that are ranked together, so that NumPy works on all of them at once.
 
-    Two causes of a scan support no suggestion: one whole digit differs, or the scan has nothing to
-    do with the number. They count in a cheque's total, but in no number's score.
+    Besides faults of strokes, a scan can have two other causes: one whole digit differs, or the
+    scan has nothing to do with the number. These causes support no suggestion, so they count in a
+    cheque's total but in no number's score.
     """
 
     def __init__(self, cells: Cells, rates: Rates, prior: Prior | None) -> None:
@@ -142,9 +146,11 @@ class Block:
 
         characters = characters_of(cells)
         self.readings = numbers_of(characters)
-        # History holds a batch's own clean readings, and none of them is evidence for itself.
+        # History includes this batch's clean readings, but a reading is no evidence for itself. So
+        # `left_out` holds each cheque's clean reading, if history has a sighting of it to ignore.
         self.left_out = np.where(statuses_of(characters) == Status.OK, self.readings, NO_NUMBER)
         if prior and prior.history:
+            # The clip turns `NO_NUMBER`, which is negative, into a number that can be looked up.
             was_never_seen = prior.history.times_seen(self.left_out.clip(0)) == 0
             self.left_out[was_never_seen] = NO_NUMBER
 
@@ -169,7 +175,7 @@ class Block:
         return known, self.unweighted_totals + added_by_prior
 
     def best(self, count: int, also_cheques: Integers, also_numbers: Integers) -> Found:
-        """Return each cheque's `count` likeliest numbers, together with those asked for.
+        """Return each cheque's `count` likeliest numbers, together with its `also_numbers`.
 
         The scores are probabilities. The order is by cheque, and then by falling probability.
         """
@@ -191,14 +197,19 @@ class Block:
         """Return, for each cheque, a score that is negligible beside its total."""
         firsts = best_of_each(by_strokes.cheques, by_strokes.scores, 1)
         first_scores = self.scores(by_strokes.cheques[firsts], by_strokes.numbers[firsts])
-        # The total is not known yet. It is at least each of these two, and so at least their mean.
+        # The total is not known yet. But it is at least the unweighted total and at least the first
+        # score, and so it is at least their mean.
         return np.asarray(NEGLIGIBLE_SHARE * (self.unweighted_totals + first_scores) / 2)
 
     def _least_totals(self, found: Found) -> Floats:
-        """Return the totals at which each cheque's best number gets the most that it may."""
+        """Return the least total that keeps each cheque's best probability within its cap.
+
+        The cap is `NEVER_SURE` for a scan that the model does not describe, and otherwise 1.
+        """
         highest_scores = np.zeros(len(self.cells))
         np.maximum.at(highest_scores, found.cheques, found.scores)
-        is_beyond_the_model = are_beyond_the_model(self.cells, top_lost_rate=self.rates.lost[0])
+        top_lost_rate = self.rates.lost[0]  # The top stroke is the first of the `STROKES`.
+        is_beyond_the_model = are_beyond_the_model(self.cells, top_lost_rate=top_lost_rate)
         return np.asarray(highest_scores / np.where(is_beyond_the_model, NEVER_SURE, 1))
 
     def _score_distinct(
@@ -226,7 +237,7 @@ def _likeliest_by_strokes(likelihoods: Floats, best: int) -> Found:
     for place in range(LENGTH):
         # The axes are the cheque, the new remainder, the digit added and the slot it is added to.
         extended = scores[:, REMAINDER_BEFORE[place]] * likelihoods[:, place, None, :, None]
-        # A choice is a digit and a slot in one index.
+        # A choice packs a digit and a slot into one index: digit * best + slot.
         extended = extended.reshape(cheque_count, MODULUS, 10 * best)
         if best == 1:
             choices = extended.argmax(axis=2, keepdims=True)

@@ -1,6 +1,7 @@
 """Learn where a bank's next account number is likely to come from.
 
-A number has one of these *sources*, which every array here keeps in this order:
+A *sighting* is one cheque that bore an account's number. Each number comes from one of these
+*sources*, which every array here keeps in this order:
 
 - any valid number;
 - the register;
@@ -9,9 +10,9 @@ A number has one of these *sources*, which every array here keeps in this order:
 - a number near an account that was seen, for each size in `BLOCK_SIZES`.
 
 A source spreads its chance evenly over its *units*, such as the register's numbers or the further
-sightings. Each source gets the share with which it best predicts every reading from all the others.
-So at a bank where no account recurs, or whose numbers are scattered, those sources get next to
-nothing.
+sightings. The sources get the shares that best predict each reading from all the other readings.
+So if no account recurs at a bank, the sources of seen accounts get almost no share. If the bank's
+numbers are scattered, the sources of nearby numbers get almost none.
 """
 
 from dataclasses import replace
@@ -24,7 +25,8 @@ from scans.ranking.prior import VALID_NUMBERS, Numbers, Prior, are_listed
 
 SAMPLE_SIZE = 5000
 ROUNDS = 40
-# A batch may come from a new branch, so history's shares count only as this many of its readings.
+# A batch may come from a new branch. So when its shares are learnt, the shares from history count
+# only as much as this many of the batch's readings.
 HISTORY_WEIGHT = 50
 # History is worth searching only if it makes some number more than this many times as likely.
 LEAST_GAIN = 2
@@ -43,6 +45,7 @@ def learn_customers(readings: Numbers, earlier: Numbers, register: Numbers | Non
     per_unit = _chances_per_unit(history, len(listed))
 
     # Each source starts with one reading (Laplace's rule), so that no number is ever ruled out.
+    # Only a sample of the sightings is used, so that one reading is scaled down with the sample.
     sampled_share = min(1, SAMPLE_SIZE / len(sightings))
     one_of_each = np.where(per_unit > 0, sampled_share, 0.0)
     usual_shares = _fit_shares(_units(history, listed, sightings) * per_unit, one_of_each)
@@ -50,7 +53,7 @@ def learn_customers(readings: Numbers, earlier: Numbers, register: Numbers | Non
         _units(history, listed, np.sort(readings)) * per_unit, HISTORY_WEIGHT * usual_shares
     )
 
-    # A weight is relative to the first source, which is all that an unknown number has.
+    # Weights are relative to the first source, as an unknown number can come from no other source.
     chances = shares * per_unit
     _, in_register, first_time, further_time, *per_neighbour = (chances / chances[0]).tolist()
     history = replace(
@@ -59,8 +62,9 @@ def learn_customers(readings: Numbers, earlier: Numbers, register: Numbers | Non
         each_further_time=further_time,
         per_neighbour=tuple(per_neighbour),
     )
-    share_of_strangers = shares[0]
-    if _greatest_weight(history) * share_of_strangers > LEAST_GAIN:
+    # Multiplying by the first source's share compares a weight with having no prior at all.
+    share_of_any_number = shares[0]
+    if _greatest_weight(history) * share_of_any_number > LEAST_GAIN:
         return Prior(listed, 1 + in_register, history)
     return None
 
@@ -68,9 +72,11 @@ def learn_customers(readings: Numbers, earlier: Numbers, register: Numbers | Non
 def _chances_per_unit(history: History, listed_count: int) -> Floats:
     """Return, for each source, the chance that it gives to one of its units."""
     accounts = len(history.numbers)
-    # The floor keeps a handful of further sightings from sharing their source's whole chance.
+    # At least one further sighting is assumed for every ten accounts. Otherwise a handful of
+    # further sightings would share their source's whole chance.
     further_sightings = max(accounts // 10, int(history.counts.sum()) - accounts, 1)
     per_listed_number = 1 / listed_count if listed_count else 0
+    # A block of `size` numbers holds about `size / MODULUS` valid numbers.
     per_neighbour = [MODULUS / size / accounts for size in BLOCK_SIZES]
     return np.array(
         [1 / VALID_NUMBERS, per_listed_number, 1 / accounts, 1 / further_sightings, *per_neighbour]
@@ -78,7 +84,7 @@ def _chances_per_unit(history: History, listed_count: int) -> Floats:
 
 
 def _units(history: History, register: Numbers, readings: Numbers) -> Integers:
-    """Return, by sampled reading and source, how many units speak for the reading.
+    """Return, by sampled reading and source, how many of the source's units match the reading.
 
     The reading's own sighting is left out.
     """
@@ -100,7 +106,8 @@ def _greatest_weight(history: History) -> float:
     """Estimate the most that history adds to the weight of any number."""
     in_sample = history.weights(_sample(history.numbers)).max()
     # The sample may miss the busiest account.
-    of_busiest_account = history.each_further_time * (history.counts.max() - 1)
+    most_further_sightings = history.counts.max() - 1
+    of_busiest_account = history.each_further_time * most_further_sightings
     return float(max(in_sample, of_busiest_account))
 
 

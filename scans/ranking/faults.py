@@ -14,7 +14,8 @@ from scans.ranking.scans import Scans
 # A rate this high stands out. A typical scanner loses a stroke in 0.5 % of digits.
 NOTICEABLE_RATE = 0.015
 NOTICEABLE_WIPED_RATE = NOTICEABLE_RATE / 3
-# A scanner has got worse if its faults come this many times as often as they used to.
+# A fault is clearly more frequent if it comes this many times as often as it used to, or as it
+# does for the median stroke.
 TIMES_THE_USUAL = 2
 # Fewer faults than this may be chance.
 FEWEST_FAULTS = 8
@@ -44,7 +45,8 @@ class Faults:
     def count(cls, cells: Cells, rates: Rates) -> "Faults":
         """Count the faults in a sample of the scans.
 
-        The batch's `rates` are only a start. Each round counts again with the rates that it found.
+        The first round counts with the batch's `rates`. Each later round counts again, with the
+        rates that the round before found.
         """
         sample = Scans.sample_of(cells)
         stroke_rates = Rates(rates.lost, rates.gained, rates.wiped)
@@ -77,7 +79,7 @@ class Faults:
         return Faults(self.lost + other.lost, self.gained + other.gained, self.wiped + other.wiped)
 
     def rates(self, fewest: int = 0) -> Rates:
-        """Return the counts as rates. One that rests on fewer faults than `fewest` is 0."""
+        """Return the counts as rates. A rate is 0 if it rests on fewer faults than `fewest`."""
         return Rates(
             lost=tuple(_rates_of(self.lost, fewest).tolist()),
             gained=tuple(_rates_of(self.gained, fewest).tolist()),
@@ -85,7 +87,7 @@ class Faults:
         )
 
     def are_worse_than(self, usual: "Faults") -> bool:
-        """Whether any stroke, or all together, fail clearly more often."""
+        """Whether one stroke, or all strokes together, fail clearly more often than usual."""
         return _has_risen(self.lost, usual.lost) or _has_risen(self.gained, usual.gained)
 
 
@@ -98,6 +100,7 @@ def _has_risen(counts: Floats, usual_counts: Floats) -> bool:
     """Whether a fault is more frequent than usual, by more than chance would explain."""
     faults, opportunities = _with_total_column(counts)
     usual_faults, usual_opportunities = _with_total_column(usual_counts)
+    # Adding one fault keeps the usual rate above zero.
     expected = opportunities * (usual_faults + 1) / np.maximum(usual_opportunities, 1)
     standard_deviation = expected**0.5
     most_by_chance = TIMES_THE_USUAL * expected + FEWEST_FAULTS + 2 * standard_deviation
@@ -139,14 +142,16 @@ def _findings_on_strokes(
 ) -> list[str]:
     """Fill in the sentences for one kind of fault.
 
-    If nearly all strokes fail often, one sentence covers them, and only far worse ones are named.
+    If nearly all strokes fail often, one sentence covers them all. A stroke then gets a sentence of
+    its own only if it is far worse than the median.
     """
     in_order = sorted(rates)
     second_lowest = in_order[1]
     median = in_order[len(in_order) // 2]
     sentences = []
     least_rate_named = NOTICEABLE_RATE
-    if median >= NOTICEABLE_RATE and second_lowest >= median / 2:
+    nearly_all_fail_often = median >= NOTICEABLE_RATE and second_lowest >= median / 2
+    if nearly_all_fail_often:
         sentences.append(about_all_strokes.format(share=f"{100 * median:.0f} %"))
         least_rate_named = TIMES_THE_USUAL * median
     for stroke, rate in zip(STROKES, rates, strict=True):

@@ -1,6 +1,6 @@
 """Judge whether a keyed number may have come from the wrong paper.
 
-Such a number passes the checksum too, so only the scans can tell.
+A number from the wrong cheque passes the checksum too, so only the scans can reveal the mistake.
 """
 
 from collections.abc import Mapping
@@ -13,15 +13,16 @@ from scans.ranking.rates import Rates
 # This maps a cheque's likeliest numbers to their chances. It is empty for a ruined scan.
 Chances = Mapping[str, float]
 
-# A number with this chance is believed, whatever its strokes are.
+# A keyed number with at least this chance is believed, whatever strokes were scanned.
 CREDIBLE_CHANCE = 0.001
-# A less likely number must explain the strokes at least this well, relative to the likeliest.
+# A number below `CREDIBLE_CHANCE` must explain the strokes at least this well, relative to the
+# cheque's likeliest number.
 LEAST_RELATIVE_FIT = 1e-4
 # A number fits another cheque much better if it is this many times as likely there.
 MUCH_BETTER = 2
-# A number fits the cheque for which it was keyed at least this well, even if its scan is ruined.
+# Once a number is keyed for a cheque, it has at least this chance there, even on a ruined scan.
 LEAST_CHANCE_ONCE_KEYED = 0.02
-# This many cheques on either side may be pulled in place of the right one.
+# A reviewer may pull the wrong cheque from the bundle, up to this many positions away.
 NEARBY = 3
 
 
@@ -42,14 +43,16 @@ def is_very_unlikely(number: str, cells: bytes, chances: Chances, rates: Rates) 
 def after_keying(number: str, chances: Chances) -> Chances:
     """Return a cheque's chances once this number has been keyed for it.
 
-    The chance still comes from the scan and is not 1, because a customer may have two cheques.
+    The number's chance still comes from the scan. It is not set to 1, because one customer may have
+    two cheques in the bundle.
     """
     return {number: max(chances.get(number, 0), LEAST_CHANCE_ONCE_KEYED)}
 
 
 def could_fit_another_better(number: str, chances: Chances) -> bool:
-    """Whether `better_fit` could find anything, and so the other cheques are worth loading."""
-    return MUCH_BETTER * chances.get(number, 0) < 1
+    """Whether `better_fit` could find anything. If not, the other cheques need not be loaded."""
+    chance_to_beat = MUCH_BETTER * chances.get(number, 0)
+    return chance_to_beat < 1
 
 
 def better_fit(number: str, chances: Chances, others: Mapping[int, Chances]) -> int | None:

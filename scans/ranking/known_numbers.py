@@ -1,8 +1,8 @@
 """Search the numbers that the register or history favours, for many scans at once.
 
 The search builds numbers digit by digit, from the left. A *beginning* stands for the range of all
-numbers that start with its digits. It is dropped as soon as that range cannot add enough to its
-cheque's total, even with the greatest weight that a number in the range might have.
+numbers that start with its digits. A beginning is dropped as soon as its range cannot add more than
+the cheque's *floor* to the cheque's total, even with the greatest weight in that range.
 
 All weights here are *extra* weights, beyond the 1 that every valid number has.
 """
@@ -29,8 +29,9 @@ class Found(NamedTuple):
 class _RangeWeights(NamedTuple):
     """The extra weights in some ranges of numbers, with one value for each range.
 
-    Every number of a range gets `common`. Its numbers also get weights that differ among them.
-    Those add up to `uneven_sum`, and no number gets more of them than `uneven_most`.
+    Every number of a range gets the weight `common`. Each number also gets an *uneven* weight,
+    which differs from number to number. A range's uneven weights add up to `uneven_sum`, and none
+    of them exceeds `uneven_most`.
     """
 
     common: Floats
@@ -48,13 +49,13 @@ def search_known(
 ) -> tuple[Found, Floats]:
     """Return the favoured numbers with their likelihoods, and what the prior adds to each total.
 
-    A beginning is followed if it could add more than its cheque's floor. At most `beam` of them
+    A beginning is followed if it could add more than its cheque's floor. At most `beam` beginnings
     are followed for one cheque.
     """
     cheque_count = len(likelihoods)
     added_to_totals = np.zeros(cheque_count)
 
-    # These arrays have an item for each beginning. Each cheque starts with one that has no digits.
+    # These arrays have an item for each beginning. Each cheque starts with one empty beginning.
     cheques = np.arange(cheque_count)
     numbers = np.zeros_like(cheques)  # The digits that are still to come are zeros.
     remainders = np.zeros_like(cheques)
@@ -68,7 +69,8 @@ def search_known(
         next_remainders = REMAINDER_AFTER[place][remainders]
         next_masses = next_scores * endings[place + 1][cheques[:, None], next_remainders]
 
-        # Looking up weights is slow, so the parent's greatest weight rules out what it can first.
+        # A parent is the beginning that a digit was added to. Looking up weights is slow, so first
+        # drop the new beginnings that would not pass the floor with their parent's greatest weight.
         least_masses = floors[cheques] / greatest_weights
         parents, digits = np.nonzero(next_masses > least_masses[:, None])
         cheques = cheques[parents]
@@ -84,7 +86,8 @@ def search_known(
         keep = _worth_following(cheques, masses * greatest_weights, floors, beam)
 
         # A dropped beginning still counts in the total, by the average weight of its numbers.
-        weights.uneven_sum[keep] = 0
+        weights.uneven_sum[keep] = 0  # A kept beginning is counted at a later place.
+        # A range holds about `range_size / MODULUS` valid numbers.
         average_weights = np.minimum(weights.uneven_sum * MODULUS / range_size, weights.uneven_most)
         added_to_totals += np.bincount(cheques, masses * average_weights, cheque_count)
 
@@ -111,7 +114,8 @@ def _worth_following(
 def _weights_within(prior: Prior, starts: Integers, size: int, left_out: Integers) -> _RangeWeights:
     """Return the extra weights in the ranges of `size` numbers that begin at `starts`.
 
-    Blocks that are larger than a range are not included, as an earlier place has counted them.
+    A *block* is a run of numbers whose length is one of history's `BLOCK_SIZES`. The weights of
+    blocks that are larger than a range are left out, as they were counted at an earlier place.
     """
     first, end = prior.numbers.searchsorted(np.array([starts, starts + size], np.uint32))
     extra_if_listed = prior.weight - 1.0
@@ -125,17 +129,20 @@ def _weights_within(prior: Prior, starts: Integers, size: int, left_out: Integer
         uneven_sum += history.weight_of_sightings(accounts, sightings)
         # At most, a single account has all the further sightings in its range.
         one_account = np.minimum(accounts, 1)
-        uneven_most += history.weight_of_sightings(one_account, sightings - accounts + one_account)
+        its_sightings = sightings - accounts + one_account
+        uneven_most += history.weight_of_sightings(one_account, its_sightings)
         for block_size, per_neighbour in zip(BLOCK_SIZES, history.per_neighbour, strict=True):
             if block_size == size:
                 from_block += per_neighbour * accounts
             elif block_size < size:
+                # One number in `MODULUS` is valid, and the + 1 allows for rounding.
                 most_accounts_in_a_block = block_size / MODULUS + 1
                 uneven_sum += per_neighbour * accounts * block_size / MODULUS
                 uneven_most += per_neighbour * np.minimum(accounts, most_accounts_in_a_block)
 
     if size == 1:
-        # A range of one number has nothing uneven. No block is so small, so `from_block` is zeros.
+        # In a range of one number, all the weight is common. No block has the size 1, so
+        # `from_block` still holds only zeros and can be reused.
         zeros = from_block
         return _RangeWeights(common=uneven_sum, uneven_sum=zeros, uneven_most=zeros)
     return _RangeWeights(from_block, uneven_sum, uneven_most)

@@ -16,9 +16,9 @@ from scans.ranking.rates import Floats, learn_rates
 from scans.ranking.scans import NO_SCANS, Scans
 
 NO_HISTORY = np.empty(0, np.uint32)
-# A clean reading needs the paper if the cheque has this chance of bearing another number.
+# A clean reading needs the paper if the cheque has at least this chance of bearing another number.
 WORTH_A_LOOK = 0.02
-# About one in ten pairs of misread digits passes the checksum, so this errs on the safe side.
+# About one in ten pairs of misread digits passes the checksum. This share is higher, to be safe.
 SHARE_OF_PAIRS_THAT_PASS = 0.25
 
 
@@ -54,7 +54,7 @@ class Lessons:
     @cached_property
     def chances_of_misreading(self) -> Floats:
         """For each clean reading, in order, the chance that the cheque bears another number."""
-        # Equal clean readings have equal strokes, so each distinct one is worked out once.
+        # Equal clean readings have equal strokes, so each distinct reading is worked out once.
         _, first_indexes, distinct_index_of_each = np.unique(
             self._clean_numbers, return_index=True, return_inverse=True
         )
@@ -82,13 +82,16 @@ class Lessons:
     def _may_misread_two_digits(self) -> bool:
         """Whether the scanner is poor enough to turn one valid number into another.
 
-        That takes two misread digits, which few scanners make likely. So if no number is favoured,
-        this rough test usually spares the work of judging each clean reading.
+        Such a change needs two misread digits, which are unlikely on most scanners. So if there is
+        no prior, this rough test usually spares the work of judging each clean reading.
         """
         # There is one flawless scan for each digit, with that digit in every place.
         flawless_scans = np.frombuffer(GLYPHS, np.uint8)[:, None].repeat(LENGTH, axis=1)
         by_read_and_true_digit = self.rates.likelihoods(flawless_scans)[:, 0]
         if_read_right = by_read_and_true_digit.diagonal()
-        worst_odds_of_a_misread = (by_read_and_true_digit.sum(axis=1) / if_read_right - 1).max()
+        # Each row's sum includes the digit that was read right, which the - 1 takes out.
+        odds_of_a_misread = by_read_and_true_digit.sum(axis=1) / if_read_right - 1
+        worst_odds_of_a_misread = odds_of_a_misread.max()
+        # There are about LENGTH ** 2 / 2 pairs of places.
         odds_of_two_misreads = (LENGTH * worst_odds_of_a_misread) ** 2 / 2
         return bool(odds_of_two_misreads * SHARE_OF_PAIRS_THAT_PASS >= WORTH_A_LOOK)

@@ -14,14 +14,14 @@ CHARACTERS = "0123456789?"
 BLOT_CHANCE = 2e-4
 # By default, only this many of a number's likeliest readings are kept.
 MOST_MISREADINGS = 3000
-# A scanner seldom reads more digits than this as other digits.
+# A scanner seldom mistakes more than this many of a number's digits for other digits.
 MOST_MISREAD = 3
 
 
 @cache
 def _reading_chances() -> Floats:
     """Return, by true digit and character, the chance that the digit is read as the character."""
-    # Every possible cell is laid out as if they made up one long scan.
+    # All possible cells are laid out as one long scan.
     every_cell = np.arange(ALL_STROKES + 1, dtype=np.uint8)[None]
     by_cell_and_digit = POOR_SCANNER.likelihoods(every_cell)[0]
     read_as = characters_of(every_cell)[0]
@@ -32,7 +32,7 @@ def _reading_chances() -> Floats:
 
 
 def misreadings_of(number: str, kept: int = MOST_MISREADINGS) -> list[str]:
-    """Return the likeliest readings of a cheque that bears this number, other than the number.
+    """Return the likeliest wrong readings of a cheque that bears this number.
 
     >>> {"805390?08", "885390388"} <= set(misreadings_of("805390308"))
     True
@@ -51,7 +51,7 @@ def misreadings_of(number: str, kept: int = MOST_MISREADINGS) -> list[str]:
 
 
 def could_be_misread(number: str, reading: str) -> bool:
-    """Whether a scanner could have read the number so. Unreadable digits do not count."""
+    """Whether a scanner could give this reading of the number. Unreadable digits do not count."""
     pairs = zip(number, reading, strict=False)
     misread_digits = [digit for digit, read in pairs if read not in ("?", digit)]
     return len(misread_digits) <= MOST_MISREAD

@@ -1,7 +1,7 @@
 """Learn how often a scan has a cause that no strokes explain.
 
 One whole digit may differ, on the paper or in the scanner, or the scan may be of any number at all.
-Neither supports a suggestion, so each only takes chance away from all of them.
+Neither cause supports a suggestion, so both only lower the chances of all suggestions.
 
 The arrays here keep three *causes* in this order: faults of strokes, one digit, and any number.
 """
@@ -19,12 +19,14 @@ from scans.ranking.prior import Prior
 from scans.ranking.rates import OTHER_DIGITS, Rates
 from scans.ranking.scans import Scans
 
-# Each other cause has this rate at an unknown scanner, and that guess counts as so many cheques.
+# At an unknown scanner, each of the two other causes is assumed to have this rate.
 DEFAULT_RATE = 1e-4
+# The default rate counts as much as this many cheques.
 DEFAULT_WEIGHT = 300
-# Earlier batches count as at most this many cheques, so that a change shows in its first batch.
+# Earlier batches count as at most this many cheques, so that a change in the scanner already shows
+# in the first batch after the change.
 EARLIER_WEIGHT = 1000
-# Learning starts above the default, because it is slow to leave a rate near 0.
+# Learning starts above the default rate, because a rate near 0 takes many rounds to grow.
 STARTING_RATE = 0.01
 ROUNDS = 50
 # This rate of one differing digit is tried, to see how much it adds to a scan's total.
@@ -36,7 +38,8 @@ TRIAL_PRECISION = 0.01
 def with_other_causes(rates: Rates, prior: Prior | None, own: Scans, earlier: Scans) -> Rates:
     """Return the rates with `one_digit` and `any_number` learnt from a batch's `own` scans.
 
-    The scanner's `earlier` scans are learnt from first, and the batch leans toward their result.
+    Rates are first learnt from the scanner's `earlier` scans. The batch's rates then lean toward
+    those earlier rates.
     """
     shares = _shares_with(DEFAULT_RATE)
     weight = DEFAULT_WEIGHT
@@ -65,9 +68,11 @@ def _likelihoods_by_cause(scans: Scans, rates: Rates, prior: Prior | None) -> Fl
 
 def _likelihoods_of_unkeyed(cells: Cells, rates: Rates, prior: Prior | None) -> Floats:
     """Return each cause's likelihood, summed over all numbers that the cheque might bear."""
+    # With the rate `any_number` at 1, `any_number_totals` is that cause's plain likelihood.
     block = Block(cells, replace(rates, any_number=1), prior)
     _, by_strokes = block.search(block.unweighted_totals)
-    # The total grows almost linearly with the rate, so one trial rate gives the slope.
+    # The total grows almost linearly with the rate `one_digit`, so one trial rate gives the slope.
+    # The slope is that cause's likelihood.
     trial_block = Block(cells, replace(rates, one_digit=TRIAL_RATE), prior)
     _, trial_totals = trial_block.search(TRIAL_PRECISION * by_strokes)
     by_one_digit = np.maximum(trial_totals - by_strokes, 0) / TRIAL_RATE
@@ -85,7 +90,7 @@ def _likelihoods_of_keyed(scans: Scans, rates: Rates) -> Floats:
     by_one_digit = by_strokes * (of_another_digit / of_keyed_digit).mean(axis=1)
     by_any_number = likelihoods.mean(axis=2).prod(axis=1)
     by_cause = np.column_stack((by_strokes, by_one_digit, by_any_number))
-    # An invalid number on the paper is one digit away from a valid one.
+    # If the paper bears an invalid number, the cause is taken to be one differing digit.
     only_one_digit = [0, 1, 0]
     return np.where(are_valid(scans.keyed)[:, None], by_cause, only_one_digit)
 

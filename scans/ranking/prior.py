@@ -22,7 +22,7 @@ class Prior:
     history: History | None = None
 
     def weights(self, numbers: Integers, left_out: Integers | int = NO_NUMBER) -> Floats:
-        """Return how many times as likely each number is as one of which nothing is known."""
+        """Return each number's weight. A number of which nothing is known has the weight 1."""
         weights = np.where(are_listed(self.numbers, numbers), float(self.weight), 1)
         if self.history:
             weights = weights + self.history.weights(numbers, left_out)
@@ -31,6 +31,7 @@ class Prior:
     @property
     def total(self) -> float:
         """The sum of the weights of all valid numbers."""
+        # Every valid number counts 1, and a listed number adds the rest of its weight.
         total = VALID_NUMBERS + (self.weight - 1) * len(self.numbers)
         if self.history:
             total += self.history.total

@@ -3,8 +3,8 @@
 The true numbers are mostly unknown, so the rates are learnt by expectation-maximisation. Each round
 counts the faults that the scans probably hold under the current rates, and makes new rates of those
 counts. The checksum is what tells which digits were probably misread. A small batch shows few
-faults, so each rate is *pulled* toward a usual one, as if that had been observed too. A *weight*
-says how many observations the usual rate counts as.
+faults, so each rate is *pulled* toward a usual rate, as if the usual rate had been observed too.
+In this module, a *weight* says how many observations the usual rate counts as.
 
 In the `einsum` subscripts, n is the cheque, p the place, s the state (see `bursts`), d the digit
 and r the checksum's remainder.
@@ -34,30 +34,35 @@ Floats = NDArray[np.float64]
 
 ROUNDS = 8
 ROUNDS_WITH_EARLIER_SCANS = 2
-# The usual rates count as this many sightings of a stroke or, for wiping, of a digit.
+# The usual rates count as this many observed strokes. The usual rate of wiping counts as this many
+# observed digits.
 USUAL_RATES_WEIGHT = 400
 # One stroke's rate is pulled this hard toward what all seven strokes together suggest.
 POOLING_WEIGHT = 250
-# The pooling and burst weights count once more for every so many earlier scans of the scanner.
+# `POOLING_WEIGHT` and `BURSTS_WEIGHT` are multiplied by a *strength*. The strength starts at 1, and
+# grows by 1 for each group of this many earlier scans from the scanner.
 EARLIER_SCANS_PER_WEIGHT = 500
-# A burst of one kind usually begins at a place with this chance, which counts as so many places.
+# This is the usual chance that a burst of one kind begins at a place.
 DEFAULT_BURST_RATE = 1e-5
+# The usual burst rates count as this many observed places.
 BURSTS_WEIGHT = 300
-# Learning starts above the default, because it is slow to leave a rate near 0.
+# Learning starts above the default rate, because a rate near 0 takes many rounds to grow.
 STARTING_BURST_RATE = 2e-3
-# A batch shows few bursts, and its light ones pass for single faults. So each kind's learnt rate is
-# multiplied by a factor, and a share of all kinds' rates is added to it.
+# A batch shows few bursts, and light bursts are mistaken for single faults. So each kind's learnt
+# rate is multiplied by this factor.
 BURST_SAFETY_FACTOR = 4
+# For the same reason, this share of the sum of all kinds' rates is added to each kind's rate.
 SHARE_OF_ALL_BURSTS = 0.3
 HIGHEST_BURST_RATE = 0.1
-# Learning allows that a cheque really bears an invalid number, so that a few teach nothing false.
+# These are the odds that a cheque really bears an invalid number. Learning allows for such cheques,
+# so that a few of them do not distort the rates.
 INVALID_ODDS = 1e-5
 
 OTHER_DIGITS = 9  # A digit can be mistaken for any of the other nine.
 _BLANK_CELL = 0
 
-# These tables give the remainder after, and before, a digit is added to the checksum. Their axes
-# are the place, the remainder and the digit.
+# `REMAINDER_AFTER` gives the checksum's remainder after a digit is added, and `REMAINDER_BEFORE`
+# undoes that step. The axes of both tables are the place, the remainder and the digit.
 _CHECKSUM_TERMS = np.array(WEIGHTS)[:, None, None] * np.arange(10)
 REMAINDER_AFTER = (np.arange(MODULUS)[:, None] + _CHECKSUM_TERMS) % MODULUS
 REMAINDER_BEFORE = (np.arange(MODULUS)[:, None] - _CHECKSUM_TERMS) % MODULUS
@@ -70,9 +75,9 @@ class Rates:
     `lost` and `gained` have a chance for each of the `STROKES`. `wiped` is the chance that a whole
     digit is left blank. `bursts` has the chance that each kind of burst begins at a place.
 
-    The last two are chances for a whole cheque, and `other_causes` learns them. With `one_digit`,
-    one whole digit differs from a valid number's. With `any_number`, the scan has nothing to do
-    with the number.
+    `one_digit` is the chance that a scan differs from a valid number in one whole digit.
+    `any_number` is the chance that a scan has nothing to do with the number. Both are chances for a
+    whole cheque, and `other_causes` learns them.
     """
 
     lost: tuple[float, ...] = (0.008,) * len(STROKES)
@@ -96,8 +101,8 @@ class Rates:
 class FaultCounts(NamedTuple):
     """The faults that a scanner is estimated to have made in some scans.
 
-    `lost`, `gained` and `wiped` each hold the faults, and then the opportunities for them. The
-    first two do so by stroke. `bursts` says how many places lay under each kind of burst.
+    `lost`, `gained` and `wiped` each hold the faults, and then the opportunities for those faults.
+    `lost` and `gained` are by stroke. `bursts` says how many places lay under each kind of burst.
     """
 
     lost: Floats
@@ -117,8 +122,8 @@ def _usual_table(rates: Rates) -> Floats:
 def _states(cells: Cells, rates: Rates) -> tuple[Floats, Floats]:
     """Return each state's chance, and each digit's likelihood in that state.
 
-    Both arrays are by cheque, place and state. The first state is the usual scanning, and it is the
-    only one if the scanner has no bursts.
+    Both arrays are by cheque, place and state, and the likelihoods are also by digit. The first
+    state is the usual scanning, which is the only state if the scanner has no bursts.
     """
     usual_table = _usual_table(rates)
     strokes = cells & ALL_STROKES
@@ -146,7 +151,7 @@ def likelihoods_of_endings(likelihoods: Floats, invalid_odds: float = 0) -> Floa
 
 
 def learn_rates(cells: Cells, earlier: Scans = NO_SCANS) -> Rates:
-    """Learn the rates of a batch. They lean toward those of the scanner's `earlier` scans."""
+    """Learn a batch's rates, pulled toward the rates of the scanner's `earlier` scans."""
     sample = Scans.sample_of(cells)
     defaults = Rates(bursts=(DEFAULT_BURST_RATE,) * len(BURST_KINDS))
     rates = Rates(bursts=(STARTING_BURST_RATE,) * len(BURST_KINDS))
@@ -170,7 +175,7 @@ def _improved(rates: Rates, scans: Scans, usual: Rates, strength: float = 1) -> 
     """Return the rates after one round of learning, pulled toward the `usual` rates."""
     counts = count_faults(scans, rates)
     wiped_digits, all_digits = counts.wiped
-    # Each burst has one place from which it does not go on.
+    # Each burst ends once, so counting the places at which a burst ends counts the bursts.
     burst_counts = counts.bursts * (1 - BURST_GOES_ON)
     burst_rates = _pulled_rate(
         burst_counts, scans.cells.size, np.array(usual.bursts), strength * BURSTS_WEIGHT
@@ -207,8 +212,8 @@ def _expected_digits_and_bursts(scans: Scans, rates: Rates) -> tuple[Floats, Flo
     """Return how often each cell stands for each digit, and how many places each burst covers.
 
     The first array counts only the places that lie under no burst. This is the forward-backward
-    algorithm over the checksum's remainders: a digit is as probable as its own likelihood, times
-    that of all the beginnings and endings with which it makes a valid number.
+    algorithm over the checksum's remainders. A digit's probability is its own likelihood, times the
+    likelihood of all the beginnings and endings with which the digit makes a valid number.
     """
     cells = scans.cells
     state_chances, likelihoods_in_state = _states(cells, rates)
@@ -223,7 +228,7 @@ def _expected_digits_and_bursts(scans: Scans, rates: Rates) -> tuple[Floats, Flo
     beginnings[:, 0] = 1 / endings[0][:, 0]
 
     by_cell_and_digit = np.zeros((ALL_STROKES + 1, 10))
-    burst_kind_count = joint.shape[2] - 1
+    burst_kind_count = joint.shape[2] - 1  # Every state but the first is a kind of burst.
     places_under_bursts = np.zeros(burst_kind_count)
     for place in range(LENGTH):
         after = REMAINDER_AFTER[place]
@@ -238,7 +243,10 @@ def _expected_digits_and_bursts(scans: Scans, rates: Rates) -> tuple[Floats, Flo
 
 
 def _stroke_rates(counts: Floats, usual: Floats, strength: float) -> tuple[float, ...]:
-    """Return each stroke's rate, pulled toward its usual rate as scaled by all strokes' faults."""
+    """Return each stroke's rate, pulled toward a multiple of its usual rate.
+
+    The multiple says how many times as often as usual all the strokes together have failed.
+    """
     faults, opportunities = counts
     pseudo_faults = USUAL_RATES_WEIGHT * usual.mean()
     usual_faults = opportunities @ usual

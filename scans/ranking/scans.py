@@ -13,14 +13,15 @@ from scans.ranking.history import NO_NUMBER, Integers
 
 # Learning looks at no more than this many of a batch's cheques.
 SAMPLE = 2000
-# A scanner is judged by this many of its latest batches, and by about this many of their cheques.
+# A scanner is judged by this many of its latest batches.
 EARLIER_BATCHES = 10
+# About this many cheques are sampled from those batches in all.
 EARLIER_SAMPLE = 4000
 
 
 class Scans(NamedTuple):
     cells: Cells
-    keyed: Integers  # Each is the number on the paper, or `NO_NUMBER` if that was not keyed.
+    keyed: Integers  # This holds each cheque's keyed number, or `NO_NUMBER` if none was keyed.
 
     @classmethod
     def of(cls, cells: Cells, keyed: Sequence[int] | None = None) -> "Scans":
@@ -55,5 +56,5 @@ NO_SCANS = Scans.of(np.empty((0, LENGTH), np.uint8))
 
 
 def step_for(count: int, size: int) -> int:
-    """Return the step that spreads a sample of at most this size evenly over so many cheques."""
+    """Return the step that spreads a sample of at most `size` evenly over `count` cheques."""
     return max(1, math.ceil(count / size))

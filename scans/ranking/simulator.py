@@ -7,12 +7,12 @@ from scans.decoder.strokes import GLYPHS, STROKES, WIDTH, Cells
 from scans.ranking.prior import Numbers
 from scans.ranking.rates import Rates
 
-# One number in eleven is valid, so twelve times as many as are wanted nearly always hold enough.
+# One number in eleven is valid, so twelve tries for each account nearly always give enough.
 TRIES_PER_ACCOUNT = 12
 MOST_TRIES_AT_ONCE = 10**6
 # A cheque takes three lines of strokes and a blank one.
 LINES_PER_CHEQUE = 4
-# By Zipf's law, the nth busiest account writes cheques in proportion to 1 / n ** this.
+# By Zipf's law, the nth busiest account writes cheques in proportion to 1 / n ** ZIPF_EXPONENT.
 ZIPF_EXPONENT = 0.8
 
 
@@ -78,9 +78,9 @@ def simulate(count: int, scanner: Rates = TYPICAL, seed: int = 0) -> bytes:
 def accounts_in_runs(count: int, runs: int, random: np.random.Generator) -> Numbers:
     """Draw consecutive valid numbers, in this many runs of equal length."""
     run_length = count // runs
-    # All numbers are cut into spans that each hold a run, so that no two runs overlap.
+    # The range of all numbers is cut into spans. Each run gets its own span, so no runs overlap.
     span_size = TRIES_PER_ACCOUNT * run_length
-    span_count = 10**9 // span_size - 1
+    span_count = 10**9 // span_size - 1  # The last span is never drawn.
     starts = np.sort(random.choice(span_count, runs, replace=False)) * span_size
     spans = (np.arange(start, start + span_size, dtype=np.uint32) for start in starts)
     return np.concatenate([span[are_valid(span)][:run_length] for span in spans])

@@ -1,4 +1,4 @@
-"""Loading the bank's account numbers: read the file, see what would change, and then use it."""
+"""Loading the bank's account numbers: read a file as a draft, preview it, and then use it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -17,7 +17,8 @@ from scans.models.batches import dump_notice
 from scans.ranking.prior import are_listed
 from scans.register.reading import read_register
 
-# An export that was cut short loses more than this share. One night's closures do not.
+# If the register loses more than this share of its accounts, its file was probably cut short. The
+# bank closes fewer accounts than that in one night.
 SUDDEN_SHRINKING = 0.1
 ALERT_TOPIC = "register"
 LONGEST_NAME = 255
@@ -77,7 +78,7 @@ def read(
 
 @chain.atomic()
 def keep_for_confirming(draft: RegisterDraft) -> None:
-    """Store the draft, in place of any that its person had."""
+    """Store the draft, in place of any earlier draft of the same person."""
     Desk.locked()
     discard_draft(draft.person)
     draft.save()
@@ -111,7 +112,8 @@ def confirm(actor: Person, *, draft_id: int, revision: Revision = None) -> Regis
 def latest_load() -> Event | None:
     """The event of the last change of register.
 
-    It names the latest file and person. A register that was loaded again still names the first.
+    The event names the latest file and person. If the same register was loaded twice, the
+    `Register` row still names the file and person of the first load.
     """
     return Event.objects.filter(action=Action.REGISTER_CHANGED).order_by("pk").last()
 
@@ -125,7 +127,10 @@ def _already_used(actor: Person, draft_id: int, revision: Revision) -> Register 
 def use(
     actor: Person, *, draft: RegisterDraft, may_shrink: bool, revision: Revision = None
 ) -> Register:
-    """Make the draft the register for new batches. The same one again is not stored twice."""
+    """Make the draft the register for new batches.
+
+    If the draft equals the present register, that register is kept and no copy is stored.
+    """
     sha256 = hashlib.sha256(draft.packed).hexdigest()
     about = {"file": draft.name}
     with attempt(actor, Step.LOAD_REGISTER, Right.MANAGE, data=about), chain.atomic():
@@ -154,7 +159,7 @@ def use(
 
 
 def drop(actor: Person, *, revision: Revision = None) -> None:
-    """Let new batches go without a register. Earlier ones keep theirs."""
+    """Stop using a register for new batches. Earlier batches keep their register."""
     with attempt(actor, Step.DROP_REGISTER, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if desk.register_id:

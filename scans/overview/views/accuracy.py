@@ -19,14 +19,14 @@ def show(request: DeskRequest) -> HttpResponse:
     choice = cleaned(AccuracyForm, request.GET)
     desk = Desk.current()
     last_day = choice["to"] or batch_days.day_for(desk, timezone.now())
-    # No number of checks could prove a threshold of 100 %, so the usual one is tested instead.
+    # Spot checks can never prove a threshold of 100 %, so the default threshold is tested instead.
     promised = desk.threshold if desk.threshold < 1 else SURE
     accuracy = Accuracy(last_day, choice["scanner"], promised)
 
     has_earlier_batches = Batch.objects.filter(day__lt=accuracy.first).exists()
     day_before = (accuracy.first - ONE_DAY).isoformat() if has_earlier_batches else None
 
-    # A scanner's health is that of its last batches, and so says nothing of an earlier year.
+    # Health is judged from a scanner's newest batches, so it is left out if an end date is chosen.
     healths = {} if choice["to"] else scanner_health.of_every_scanner()
     if chosen := choice["scanner"]:
         healths = {scanner: health for scanner, health in healths.items() if scanner == chosen}

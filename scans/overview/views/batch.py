@@ -67,7 +67,7 @@ def show(request: DeskRequest, pk: int) -> HttpResponse:
         context = {"batch": batch, **reports_context(request.user, batch)}
         return render(request, "overview/batch/erased.html", context)
     context = _context(request, batch)
-    # Polls ask for these very rows, so that none moves under the pointer.
+    # The page *pins* its rows: each poll asks for the same rows, so none moves under the pointer.
     pinned = {"row": [entry.position for entry in context["rows"]]}
     poll_query = dict(request.GET.lists()) | pinned
     context["poll_url"] = reverse("batch_live", args=[pk], query=poll_query)
@@ -81,7 +81,7 @@ def poll(request: DeskRequest, pk: int) -> HttpResponse:
 
 
 def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
-    # A poll names the rows that its page shows, and gets those even if the tab now has others.
+    # A poll gets the rows that its page has pinned, even if the tab now holds other rows.
     pinned_positions = cleaned(RowsForm, request.GET)["row"][:PAGE_SIZE]
     shown = _choose_tab(request, batch)
     _rewrite_query_for_links(request, shown)
@@ -127,7 +127,7 @@ def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
 
 
 def _choose_tab(request: DeskRequest, batch: Batch) -> str:
-    """Return the tab that was asked for. An address with no query opens on the next work."""
+    """Return the tab that was asked for. A URL with no query opens the tab with the next work."""
     asked_for = request.GET.get("show", "")
     if asked_for in FILTERS:
         return asked_for
@@ -137,7 +137,7 @@ def _choose_tab(request: DeskRequest, batch: Batch) -> str:
 
 
 def _rewrite_query_for_links(request: DeskRequest, tab: str) -> None:
-    """Put the tab into `request.GET`, and take the pinned rows out, as links are built from it."""
+    """Links are built from `request.GET`, so add the tab to it and remove the pinned rows."""
     query = request.GET.copy()
     query["show"] = tab
     for name in RowsForm.base_fields:

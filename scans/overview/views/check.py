@@ -1,6 +1,6 @@
 """Checking account numbers, ID numbers and scanner text at the counter.
 
-What is typed here is never stored, and is sent by POST so that it stays out of the address.
+What is typed here is never stored, and is sent by POST so that it stays out of the URL.
 """
 
 from dataclasses import dataclass, field
@@ -31,7 +31,10 @@ CHARACTERS_READ = 200 * MOST_ANSWERS
 
 @dataclass(frozen=True)
 class Answer:
-    """The verdict on one number. `terms` pairs each digit with its weight in the checksum."""
+    """The verdict on one number.
+
+    `terms` pairs each digit with its weight in the checksum, and `working` shows the arithmetic.
+    """
 
     typed: str
     kind: str
@@ -98,7 +101,7 @@ def _check_scanner_text(text: str, is_text_cut: bool) -> dict[str, Any]:
     has_more = len(scan) > MOST_ANSWERS or is_text_cut
     return {
         "entries": entries,
-        # The notices on a text that was cut could be about the cut itself.
+        # If the text was cut, its notices are hidden, because the cut itself may have caused them.
         "notices": [] if is_text_cut else scan.notices,
         "cut_to": len(entries) if has_more else 0,
     }
@@ -132,7 +135,8 @@ def _first_rows(text: str) -> tuple[list[Row], bool]:
         answers = [_answer(number) for number in numbers[:room]]
         rows.append(Row(line_number, " ".join(line.split()), answers))
         room -= max(len(numbers), 1)  # A row without a number takes up room too.
-    return rows, room < 0
+    is_last_row_cut = room < 0
+    return rows, is_last_row_cut
 
 
 def _describe_scan(cells: bytes) -> dict[str, object]:

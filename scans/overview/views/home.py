@@ -1,4 +1,4 @@
-"""Batches: what needs this person, the upload form, and the list of all batches."""
+"""The Batches page: this person's open items, the upload form, and the list of all batches."""
 
 import re
 from typing import Any
@@ -99,7 +99,7 @@ def _tabs(filters: BatchFilterForm) -> list[Tab]:
 def _listed_batches(filters: BatchFilterForm) -> BatchQuerySet:
     wanted = filters.cleaned_data
     batches = filters.batches()
-    stages = {
+    batches_by_filter = {
         "": batches,
         "live": batches.not_void(),
         State.REVIEW: batches.to_review(),
@@ -108,14 +108,14 @@ def _listed_batches(filters: BatchFilterForm) -> BatchQuerySet:
         "unsent": batches.unsent(),
         "sent": batches.sent(),
     }
-    batches = stages.get(wanted["state"], batches.filter(state=wanted["state"]))
+    batches = batches_by_filter.get(wanted["state"], batches.filter(state=wanted["state"]))
     for word in wanted["name"].split():
         # `icontains` will not do, as on SQLite it ignores the case of ASCII letters only.
-        part = re.escape(word)
+        word_regex = re.escape(word)
         batches = batches.filter(
-            Q(name__iregex=part)
-            | Q(scanner__in=Scanner.objects.filter(names__name__iregex=part))
-            | Q(uploader__in=Person.objects.filter(username__iregex=part))
+            Q(name__iregex=word_regex)
+            | Q(scanner__in=Scanner.objects.filter(names__name__iregex=word_regex))
+            | Q(uploader__in=Person.objects.filter(username__iregex=word_regex))
         )
     shown = batches.with_count_rule().select_related("uploader", "scanner")
     unused_fields = set(BULKY_FIELDS) - {"notices"}

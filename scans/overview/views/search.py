@@ -15,10 +15,11 @@ from scans.overview.forms import SearchForm
 from scans.overview.search import LOOK_BACK, MOST_UNKNOWN, is_cut_short, matches, near_matches
 
 PAGE_SIZE = 25
-# Below more exact matches than this, a likely misreading would be overlooked, so it goes on top.
+# If there are more exact matches than this, the likely misreadings are shown above them. Further
+# down the page, the misreadings would be overlooked.
 FEW_EXACT_MATCHES = 3
 MOST_ON_TOP = PAGE_SIZE // 2
-# Looking back from an earlier day than this would overflow.
+# Subtracting `LOOK_BACK` from a day before this one would overflow.
 EARLIEST_LAST_DAY = date.min + LOOK_BACK
 
 
@@ -61,7 +62,7 @@ def _near_results(form: SearchForm, pattern: str, exact_count: int) -> dict[str,
     return {
         "since": since,
         "on_top": on_top,
-        "near": near[len(on_top) :],  # The likeliest come first, so this is all the others.
+        "near": near[len(on_top) :],  # `near` is sorted by score, so it begins with `on_top`.
         "near_total": total - len(on_top),
         "is_cut_short": is_cut_short(pattern),
     }
