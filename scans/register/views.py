@@ -35,7 +35,8 @@ def preview(request: DeskRequest) -> HttpResponse:
     if not draft:
         return redirect("register")
     context = {
-        # The desk is read first, so that a change while the page is drawn is noticed.
+        # The form's revision comes from the desk. The desk is read first, so that confirming is
+        # refused if the register changed while this page was being drawn.
         "desk": Desk.current(),
         "draft": draft,
         "change": loading.change_to(draft),

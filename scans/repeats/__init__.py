@@ -5,5 +5,6 @@ for repeats, with `search` and `jams`. `pairing` and `comparing` work out how a 
 now. `twins` sets second scans aside, and `disagreements` lists scans that contradict each other.
 
 *Here* and *ours* refer to the batch that is being looked at, and *there* and *theirs* to the other
-batch. A *position* counts a batch's cheques from 1, and an *index* counts them from 0.
+batch. A *position* counts a batch's cheques from 1, and an *index* counts them from 0. A scan is
+*ruined* if it gives no number, and *firm* if its number was decided, read clean, or is sure.
 """

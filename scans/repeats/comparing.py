@@ -12,7 +12,7 @@ from scans.repeats import scans
 from scans.repeats.pairing import Pairing, Side
 from scans.repeats.scans import Scan
 
-# A repeat is compared with this many cheques on either side of it, which is all of a real bundle.
+# This many cheques are loaded on either side of a repeat, which covers any real bundle.
 REACH = 2000
 
 
@@ -57,7 +57,7 @@ class Comparison:
         return scans.survivors_of([self.theirs[there] for there in self.paired.values()])
 
     def survivor(self, here: int) -> Scan | None:
-        """Return the scan that the bank gets if ours is set aside, or None if ours is the last."""
+        """Return the scan that the bank gets if ours is set aside, or None if no other is left."""
         if here not in self.paired or self.other.is_void:
             return None
         theirs = self.theirs[self.paired[here]]
@@ -103,7 +103,7 @@ class Comparison:
         for here, there in sorted((self.twins | self.unproven).items()):
             ours = self.ours[here]
             theirs = self.theirs[there]
-            # A scan that is set aside can contradict only the twin that it names.
+            # If either scan is set aside, the two can disagree only if one names the other as twin.
             is_either_set_aside = ours.is_set_aside or theirs.is_set_aside
             may_be_one_cheque = ours.agrees_with(theirs) or not is_either_set_aside
             if may_be_one_cheque and ours.contradicts(theirs):
@@ -122,7 +122,7 @@ class Comparison:
     @cached_property
     def to_key(self) -> list[Scan]:
         """The scans, of either batch, whose paper would show whether they are repeats."""
-        wanted = [scan for scan, _ in self.disagreements]
+        wanted = [scan for scan, _other in self.disagreements]
         for here in sorted(set(self.uncertain) - set(self.questions)):
             if survivor := self.survivor(here):
                 wanted += [scan for scan in (self.ours[here], survivor) if not scan.is_firm]
@@ -177,7 +177,8 @@ class TurnedRound(Comparison):
     def _inverted(self, pairs: Mapping[int, int]) -> dict[int, int]:
         """Map each earlier position to a later one.
 
-        If a cheque has several later scans, one that is not set aside comes last, and so is kept.
+        If a cheque has several later scans, the mapping prefers a scan that is not set aside. Such
+        scans are sorted last, so that they overwrite the others.
         """
         set_aside_first = sorted(pairs, key=lambda later: not self.theirs[later].is_set_aside)
         return {pairs[later]: later for later in set_aside_first}
@@ -186,8 +187,8 @@ class TurnedRound(Comparison):
 class Overtaken(TurnedRound):
     """A repeat as the earlier batch sees it, when the later batch was approved first.
 
-    That approver has answered for the pairs that could be seen then. Only the pairs that keying or
-    restoring has added since are left.
+    The later batch's approver has answered for the pairs that could be seen then. This comparison
+    holds only the pairs that keying or restoring has added since.
     """
 
     def __init__(self, found: Repeat) -> None:
@@ -213,7 +214,10 @@ class Overtaken(TurnedRound):
         }
 
     def _was_answered(self, here: int, there: int) -> bool:
-        """Whether the later batch's approver could see this pair, and said why it is no repeat."""
+        """Whether the later batch's approver could see this pair, and said why it is no repeat.
+
+        That answer does not count if our scan has ever been set aside.
+        """
         ours = self.ours[here]
         theirs = self.theirs[there]
         was_visible = ours.could_be_read_as(theirs.number) or theirs.could_be_read_as(ours.scanned)

@@ -1,7 +1,7 @@
 """Cheques whose two scans bear different numbers. Each needs the paper, even if it was sent.
 
-A disagreement is not stored, but worked out from the repeats whenever it is asked for. To keep that
-cheap, a repeat between two approved batches is looked at only if `mark_repeats` has marked it.
+Disagreements are not stored, but are worked out from the repeats on demand. To keep the work cheap,
+a repeat between two approved batches is looked at only if `mark_repeats` has marked it.
 """
 
 from collections.abc import Iterable
@@ -19,8 +19,8 @@ from scans.repeats.scans import Scan
 
 
 class Disagreement(NamedTuple):
-    scan: Scan  # This one needs the paper.
-    other: Scan
+    scan: Scan  # This scan needs the paper.
+    other: Scan  # This scan contradicts `scan`.
 
 
 def _repeats_to_look_at() -> QuerySet[Repeat]:
@@ -75,7 +75,10 @@ def of(batch: Batch) -> dict[int, Disagreement]:
 
 
 def needs_paper_though_approved(entry: Entry) -> bool:
-    """Whether the cheque needs the paper although it was approved. Keying it then always counts."""
+    """Whether the cheque needs the paper although it was approved.
+
+    Keying such a cheque counts as a correction, even if its number stays the same.
+    """
     return entry.batch.version > 0 and entry.pk in of(entry.batch)
 
 
@@ -98,7 +101,7 @@ def mark_repeats(batch: Batch) -> None:
 
 
 def send_to_paper(actor: Person, batch: Batch) -> None:
-    """Reopen the cheques whose disagreement a new batch reveals, unless they are approved."""
+    """Reopen the cheques for which a new batch reveals a disagreement, in unapproved batches."""
     by_cheque = _disagreements_in(batch.repeats.select_related("twin_batch"))
     for entry in Entry.objects.filter(pk__in=list(by_cheque)).order_by("pk"):
         with chain.atomic():

@@ -1,7 +1,9 @@
 """Find the cheques that were scanned before: at upload, and again at approval.
 
 This module loads the recent batches as bundles, hands them to `search`, and turns what that finds
-into `Repeat` objects. The second search is needed because keying gives numbers that scans did not.
+into `Repeat` objects. The search runs again at approval, as keying adds numbers that scans lacked.
+
+A *partial file* is a batch that was taken in before the scanner had finished writing its file.
 """
 
 from collections import defaultdict
@@ -56,7 +58,7 @@ def find(
 def _id_of_scanner(name: str) -> int | None:
     """Return the scanner's id, to compare with other batches' ids.
 
-    It is None without a name, so all batches that name no scanner count as being of one scanner.
+    An empty name gives None, so all batches that name no scanner count as being of one scanner.
     """
     if scanner := Scanner.objects.named(name):
         return scanner.pk
@@ -75,7 +77,8 @@ def decided_numbers(batch: Batch) -> Numbers:
 def equal_neighbours(batch: Batch) -> list[int]:
     """Return the positions of the cheques that have the same number as the one before.
 
-    They are never taken for repeats, but they are where to look if there are too many scans.
+    The search never takes such cheques for repeats. But if a batch has more scans than paper, a
+    person should check these cheques first.
     """
     numbers = decided_numbers(batch)
     equals_previous = (numbers[1:] == numbers[:-1]) & (numbers[1:] != UNKNOWN)
@@ -101,7 +104,8 @@ def find_again(batch: Batch, numbers: Numbers) -> list[Repeat]:
     if matches and batch.version > 0:
         # The approver of a correction answers for its changes, and not for the whole file again.
         approved_numbers = LikeliestNumbers.objects.get(batch=batch).numbers
-        matched_before = {pk for pk, _ in _search_again(batch, approved_numbers, others)}
+        matches_when_approved = _search_again(batch, approved_numbers, others)
+        matched_before = {pk for pk, _pairs in matches_when_approved}
         matches = [(pk, pairs) for pk, pairs in matches if pk not in matched_before]
     if not matches:
         return []
@@ -122,7 +126,8 @@ def _new_repeats(batch: Batch, matches: list[Match]) -> list[Repeat]:
         already_paired = paired[twin_batch_id]
         is_new = [index + 1 not in already_paired for index in pairs[:, 0]]
         new_pairs = pairs[is_new]
-        # A few more pairs, beside those that were already weighed, may be chance.
+        # A wholly new match is always kept. A match that overlaps a known repeat must add more
+        # than a few pairs, because a few may be chance.
         if len(new_pairs) == len(pairs) or len(new_pairs) > FEW:
             repeats.append(Repeat.of(batch.pk, twin_batch_id, new_pairs))
             already_paired.update(index + 1 for index in new_pairs[:, 0])
@@ -130,7 +135,7 @@ def _new_repeats(batch: Batch, matches: list[Match]) -> list[Repeat]:
 
 
 def _paired_positions(batch: Batch) -> defaultdict[int, set[int]]:
-    """Return, by the other batch's id, this batch's positions that stored repeats pair with it."""
+    """Return this batch's positions that stored repeats already pair, by the other batch's id."""
     in_other_batches = Repeat.objects.filter(twin_batch=batch).exclude(batch=batch)
     comparisons = [*map(Comparison, batch.repeats.all()), *map(TurnedRound, in_other_batches)]
     positions: defaultdict[int, set[int]] = defaultdict(set)
@@ -142,7 +147,7 @@ def _paired_positions(batch: Batch) -> defaultdict[int, set[int]]:
 def _hide_scans_set_aside_for(batch: Batch, others: dict[int, Bundle]) -> None:
     """Blank, in `others`, the scans that were set aside as repeats of this batch's cheques.
 
-    They would only pair the batch's cheques with other cheques of the same customers.
+    Those scans would only pair the batch's cheques with other cheques of the same customers.
     """
     set_aside = twins.decisions_relying_on(batch)
     indexes_by_batch = defaultdict(list)
@@ -155,7 +160,10 @@ def _hide_scans_set_aside_for(batch: Batch, others: dict[int, Bundle]) -> None:
 def _bundles(
     batches: QuerySet[Batch], own_id: int, day: date, scanner_id: int | None
 ) -> dict[int, Bundle]:
-    """Return the batches as bundles, by id, in relation to a batch of this id, day and scanner."""
+    """Return the batches as bundles, by id.
+
+    `own_id`, `day` and `scanner_id` describe the batch that the bundles will be compared with.
+    """
     calendar = Desk.current().calendar
     day_before = calendar.working_day_beside(day, -1)
     day_after = calendar.working_day_beside(day, 1)
@@ -181,7 +189,8 @@ def _bundles(
 def _second_scans(batches: QuerySet[Batch]) -> dict[int, list[int]]:
     """Return, by batch id, the indexes of the cheques that repeat earlier scans.
 
-    A batch that was approved with none set aside has none, as its approver found them no repeats.
+    An approved batch in which no repeat was set aside is left out, because its approver judged that
+    its cheques were not repeats.
     """
     repeats = Repeat.objects.filter(batch__in=batches).exclude(twin_batch__state=State.VOID)
     indexes: dict[int, list[int]] = defaultdict(list)
@@ -191,9 +200,10 @@ def _second_scans(batches: QuerySet[Batch]) -> dict[int, list[int]]:
 
 
 def _partial_files(name: str, cells: Cells) -> Iterator[Match]:
-    """Yield the batches that are this very file, taken in before the scanner had finished it.
+    """Yield a match for each batch that is a partial file of the new file.
 
-    They have its name and begin with exactly its strokes, so even one cheque is enough to show it.
+    Such a batch has the new file's name, and exactly the strokes of its first cheques. That is
+    proof enough even if the batch holds only one cheque.
     """
     shorter = recent_batches().filter(name=name, entry_count__lt=len(cells))
     begin_alike = shorter.filter(entries__position=1, entries__strokes=cells[0].tobytes())

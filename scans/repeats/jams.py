@@ -1,7 +1,10 @@
 """Find single cheques that jammed and were fed again.
 
-One cheque is too little for the main search. But if a ruined scan is keyed, and that number turns
-up just once more where a jammed cheque would be fed again, the two are taken for one cheque.
+One cheque is too little evidence for the main search. But a jammed cheque is fed again near the end
+of its file, or as the first cheque of the next file. If the number that was keyed for a ruined scan
+turns up just once more, and in such a place, the two scans are taken for one cheque.
+
+In this module, a damaged scan also counts as ruined if it gave another number than was keyed.
 """
 
 from collections.abc import Iterator, Mapping
@@ -18,7 +21,7 @@ from scans.repeats.search import Bundle, Pairs
 def fed_again(
     batch_id: int, numbers: Numbers, others: Mapping[int, Bundle]
 ) -> Iterator[tuple[int | None, Pairs]]:
-    """Yield such repeats as `find_repeats` does, within the batch and with its adjacent files."""
+    """Yield the jams within the batch and with its adjacent files, in `find_repeats`'s format."""
     our_jams = _ruined_and_keyed(batch_id)
     for ruined in our_jams:
         if (again := _fed_again_at_the_end(ruined, numbers)) is not None:
@@ -37,7 +40,7 @@ def fed_again(
 
 
 def _fed_again_at_the_end(ruined: int, numbers: Numbers) -> int | None:
-    """Return the index of the only other scan of this account, if it is among the file's last."""
+    """Return the index of this account's only other scan, if that scan is near the file's end."""
     same_account: list[int] = np.flatnonzero(numbers == numbers[ruined]).tolist()
     if len(same_account) != 2:
         return None

@@ -3,11 +3,14 @@
 The search gave the pairs that agreed at the time. Keying has added numbers since, and a jam leaves
 scans that only their place can pair. So pairing takes these steps:
 
-1. The search's pairs are extended at both ends. Those whose scans fit each other are twins.
+1. The search's pairs are extended at both ends. The pairs whose scans fit each other are twins.
 2. Our leftover scans are *strays* if they are likely to belong to the repeated paper. A stray
    becomes the twin of a cheque with its number that has not been scanned again yet.
 3. Scans that are still left over are paired by their place between the twins.
 4. What remains near the repeat is noted, for a person to look at.
+
+*Other paper* means cheques that were not in the first scan. A cheque of theirs is *awaited* if its
+second scan is expected, but has not been found yet.
 """
 
 from collections import defaultdict
@@ -20,17 +23,18 @@ from typing import NamedTuple
 from scans.repeats.scans import Scan
 from scans.repeats.search.runs import LONGEST_GAP
 
-# This many other cheques may stray into a second scan. More are taken for other paper.
+# Up to this many other cheques may slip into a second scan and still be taken as part of it.
 FEW = 3
-# Among the repeats themselves, one more may stray in for every so many twins.
+# Among the repeats themselves, the limit `FEW` rises by one for every so many twins.
 TWINS_PER_STRAY = 10
-# Among more pairs of leftover scans than this, some would be alike by chance.
+# If a gap has more possible pairs than this, some would be alike by chance, so none is paired.
 MOST_COMPARISONS = 2500
 # A repeat of up to this many cheques can be chance.
 LONGEST_BY_CHANCE = 6
+# A jam that ends a file may spoil up to this many of its last scans.
 MOST_RUINED_BY_A_JAM = 2
 
-# A direction is the step that their position takes when ours goes up by one.
+# A direction says how the position in the other batch changes when our position goes up by one.
 SAME_ORDER = 1
 BACKWARDS = -1
 SHUFFLED = 0
@@ -45,7 +49,7 @@ class Side:
 
 
 class _Leftovers(NamedTuple):
-    """Our positions that have no twin by their place, by where they lie relative to the repeats."""
+    """Our positions that got no twin in step 1. They lie before, among or after the repeats."""
 
     before: list[int]
     among: list[int]
@@ -55,7 +59,7 @@ class _Leftovers(NamedTuple):
 def _may_be_jammed(scan: Scan, scans_after_it: int, scans_after_the_other: int) -> bool:
     """Whether the scan is among the last of a file that stops where the other file goes on.
 
-    A jam may have made such a scan read as any valid number.
+    A jam may have made such a scan read as any valid number. A keyed scan does not count.
     """
     is_at_the_end = scans_after_it < MOST_RUINED_BY_A_JAM
     other_goes_on = scans_after_it < scans_after_the_other
@@ -63,7 +67,7 @@ def _may_be_jammed(scan: Scan, scans_after_it: int, scans_after_the_other: int) 
 
 
 class Pairing:
-    """The pairs of one repeat. Each mapping goes from our position to their, earlier one.
+    """The pairs of one repeat. Each mapping goes from our position to that of the earlier scan.
 
     - `twins` are the same cheques.
     - `same_account` have the same number, which a customer with two cheques would explain.
@@ -103,9 +107,10 @@ class Pairing:
             return True
         if not self._is_shuffled:
             return False
+        # A shuffled repeat is beyond doubt only if it pairs nearly the whole bundle.
         paired_cheques = len(set(self.twins.values()))
         if self._is_one_file:
-            bundle_size = len(self._ours) // 2
+            bundle_size = len(self._ours) // 2  # The file is taken to hold the bundle twice.
         else:
             bundle_size = max(self._our_last, len(self._theirs))
         return paired_cheques < bundle_size - FEW
@@ -185,7 +190,7 @@ class Pairing:
     def _taken(self) -> set[int]:
         """Their positions for which we already have a scan.
 
-        A ruined scan does not count, because a cheque that jammed is fed again.
+        A ruined scan of ours does not count, because a cheque that jammed is fed again.
         """
         return {there for here, there in self.twins.items() if not self._ours[here].is_ruined}
 
@@ -194,11 +199,11 @@ class Pairing:
         matches = self._their_positions_by_number.get(self._ours[here].number, [])
         if self._is_one_file:
             return [there for there in matches if there < here]
-        # One that is set aside stands for a scan elsewhere, which has its own comparison.
+        # A scan that is set aside stands for a scan elsewhere, which has its own comparison.
         return [there for there in matches if not self._theirs[there].is_set_aside]
 
     def _awaited(self, here: int) -> list[int]:
-        """Return their positions with our scan's number whose second scan is still expected."""
+        """Return the positions of their awaited cheques that bear the number of our scan."""
         return [
             there
             for there in self._with_same_number(here)
@@ -207,7 +212,7 @@ class Pairing:
         ]
 
     def _nearest(self, here: int, candidates: list[int]) -> int:
-        """Return the candidate nearest to the twin of our previous scan, or else to our place."""
+        """Return the candidate nearest to our previous scan's twin, or to `here` if it has none."""
         expected = self.twins.get(here - 1, here)
         return min(candidates, key=lambda there: abs(there - expected))
 
@@ -227,7 +232,8 @@ class Pairing:
     def _strays(self) -> set[int]:
         """The leftovers that are taken to belong to the repeated paper.
 
-        Those before, among and after the repeats each belong, unless they hold much other paper.
+        The leftovers before, among and after the repeats are judged as three groups. A whole group
+        belongs to the repeated paper, unless the group holds much other paper.
         """
         before, among, after = self._leftovers
         most_among = FEW + len(self.twins) // TWINS_PER_STRAY
@@ -245,7 +251,7 @@ class Pairing:
     def _pair_by_number(self) -> None:
         """Make each stray the twin of an awaited cheque that bears its number."""
         candidates = set(self._strays)
-        # A cheque that jammed is fed again at the end, however much other paper comes first.
+        # Our last scan is tried even if it is no stray, as a jammed cheque is fed again at the end.
         if self._our_last in self._leftovers.after:
             candidates.add(self._our_last)
         # Ruined scans come first, because they leave their twin free for the good scan.
@@ -275,7 +281,10 @@ class Pairing:
             self._pair_the_most_alike(ours, theirs)
 
     def _gaps(self) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
-        """Yield our and their positions between each two pairs. A shuffled bundle is one gap."""
+        """Yield our and their positions in each gap between two neighbouring pairs.
+
+        A shuffled bundle is one gap.
+        """
         if self._is_shuffled:
             firm = {here for here in self._leftovers.among if self._ours[here].is_firm}
             unpaired = (self._strays | firm) - self.twins.keys()
@@ -283,7 +292,9 @@ class Pairing:
             return
         pairs = sorted((self._placed | self.twins).items())
         for (here, there), (next_here, next_there) in pairwise(pairs):
-            if next_here > here + 1 and abs(next_there - there) <= LONGEST_GAP + 1:
+            skipped_here = next_here - here - 1
+            skipped_there = abs(next_there - there) - 1
+            if skipped_here > 0 and skipped_there <= LONGEST_GAP:
                 our_gap = range(here + 1, next_here)
                 their_gap = range(there + self._direction, next_there, self._direction)
                 yield our_gap, their_gap
@@ -299,8 +310,8 @@ class Pairing:
             our_index, their_index = indexes
             our_scan = self._ours[ours[our_index]]
             their_scan = self._theirs[theirs[their_index]]
-            digits = 0 if our_scan.fits(their_scan) else our_scan.digits_apart(their_scan)
-            return digits, abs(our_index - their_index)
+            digits_apart = 0 if our_scan.fits(their_scan) else our_scan.digits_apart(their_scan)
+            return digits_apart, abs(our_index - their_index)
 
         ours_left = set(ours)
         theirs_left = set(theirs)
@@ -337,7 +348,7 @@ class Pairing:
     def _note_the_rest(self) -> None:
         """Note the unpaired scans near the repeat that share an account, or that lie alone."""
         before, among, after = self._leftovers
-        # The file's last few count as near, because that is where a jammed cheque is fed again.
+        # The file's last few scans count as near, because a jammed cheque is fed again there.
         near = {*before[-LONGEST_GAP:], *among, *after[:LONGEST_GAP], *after[-FEW:]}
         for here in sorted(near - self.twins.keys() - self.unproven.keys()):
             is_stray = here in self._strays

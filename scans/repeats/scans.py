@@ -13,7 +13,7 @@ from scans.ranking.misreadings import MOST_MISREAD
 
 # With fewer legible digits than this, a suggestion that is not sure is only a guess.
 FEWEST_LEGIBLE = 5
-# A reading may be of a number if they share this many digits, and at most one legible one differs.
+# A reading allows a number if this many digits agree, and at most one legible digit differs.
 FEWEST_SHARED = 6
 
 # These are in the order of the arguments of `_scan_from_row`.
@@ -38,8 +38,8 @@ class Scan(NamedTuple):
     """One scan of a cheque, with what has been decided about it.
 
     - `scanned` is the number that the scan alone makes likeliest. It is empty for a ruined scan.
-    - `reading` and `suggestions` are kept only if the scan is neither clean nor sure, because it
-      may then fit other numbers too.
+    - `reading` and `suggestions` are kept only if the scan is neither clean nor sure, because only
+      such a scan may fit other numbers too.
     - `number` is the number that was decided, or else the scanned one.
     - `is_firm` says that the number was decided, or read clean, or is sure.
     - `outcome` is empty until the cheque is decided.
@@ -78,13 +78,13 @@ class Scan(NamedTuple):
         return self.goes_to_the_bank and not self.is_keyed
 
     def agrees_with(self, other: "Scan") -> bool:
-        """Whether the two bear one number, or one was set aside for the other."""
+        """Whether the two scans bear the same number, or one was set aside for the other."""
         if self.twin == other.pk or other.twin == self.pk:
             return True
         return bool(self.number) and self.number == other.number
 
     def could_be_read_as(self, number: str) -> bool:
-        """Whether its scan alone allows this number."""
+        """Whether the cheque could bear this number, judging by the scan alone."""
         if self.is_ruined or not number:
             return False
         if number == self.scanned or number in self.suggestions:
@@ -107,11 +107,11 @@ class Scan(NamedTuple):
         return self.is_firm and other.is_firm and self.number != other.number
 
     def was_scanned_like(self, other: "Scan") -> bool:
-        """Whether the scans alone give one number, whatever somebody has keyed since."""
+        """Whether the scans alone give the same number, whatever somebody has keyed since."""
         return not self.is_ruined and self.scanned == other.scanned
 
     def digits_apart(self, other: "Scan") -> int:
-        """Return how many digits differ. A scan with no number is as near as a bad misread."""
+        """Return how many digits differ. A scan with no number counts as the worst misread."""
         if not (self.number and other.number):
             return MOST_MISREAD
         digit_pairs = zip(self.number, other.number, strict=True)
@@ -128,7 +128,7 @@ class Scan(NamedTuple):
             return False
         if self.is_keyed and other.is_keyed:
             return True
-        # A ruined scan never contradicted the other, so keying it alone can settle the matter.
+        # A ruined scan gave no number of its own, so it is enough that only this scan was keyed.
         ruined_one_was_keyed = any(scan.is_keyed and scan.is_ruined for scan in (self, other))
         return ruined_one_was_keyed and self.contradicts(other) and self.is_unlike(other)
 
@@ -196,7 +196,7 @@ def _scan_from_row(
 
 
 def survivors_of(scans: Collection[Scan]) -> dict[int, Scan | None]:
-    """Return, by the id of each scan that is set aside, the scan that the bank gets in its place.
+    """Map the id of each scan that is set aside to the scan that the bank gets in its place.
 
     A scan's twin may have been set aside in turn, so each chain of twins is followed to its end.
     The value is None if the bank gets no scan of that cheque.
@@ -229,7 +229,7 @@ def survivors_of(scans: Collection[Scan]) -> dict[int, Scan | None]:
 
 
 def _end_of_chain(start: int, twin_ids: Mapping[int, int | None]) -> int | None:
-    """Follow the twins from a scan that is set aside, and return the id of the first that is not.
+    """Follow the twins from scan `start`, and return the id of the first that is not set aside.
 
     Return None if a scan on the way names no twin, or if the chain is a circle.
     """

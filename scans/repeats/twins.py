@@ -1,8 +1,8 @@
 """Set aside the cheques that were scanned twice.
 
-A repeat that is set aside names its twin, which then has to reach the bank, or name a twin of
+A repeat that is set aside names its twin. That twin must either reach the bank, or name a twin of
 its own. Setting aside, voiding and approving lock the desk first, so that two batches cannot each
-give way to the other.
+drop their scan of a cheque in favour of the other's.
 """
 
 from collections.abc import Collection
@@ -38,7 +38,10 @@ NEIGHBOURING_FILES = 3
 
 
 def of(batch: Batch) -> list[Comparison]:
-    """Compare the batch's own repeats, and those in which an approved batch now repeats it."""
+    """Compare the batch's own repeats.
+
+    An unapproved batch also gets its unsettled repeats with later batches that were approved first.
+    """
     comparisons = [Comparison(repeat) for repeat in _repeats(batch=batch)]
     if batch.is_unapproved:
         approved_first = _repeats(twin_batch=batch, batch__version__gt=0).exclude(batch=batch)
@@ -71,22 +74,23 @@ def to_compare() -> dict[int, Repeat]:
 
 
 def _has_to_settle(batch: Batch, repeat: Repeat) -> bool:
-    """Whether the repeat is this batch's concern.
+    """Whether this batch has to settle the repeat before it is approved.
 
-    It is the later batch's. It becomes the earlier batch's too once the later one is approved.
+    The later batch always has to. The earlier batch has to once the later batch has been approved.
     """
     return batch.is_unapproved and (batch == repeat.batch or repeat.batch.version > 0)
 
 
 def _seems_unsettled(batch: Batch, repeat: Repeat) -> bool:
-    # Lists are drawn for everybody every few seconds, so a huge repeat is judged by its counts.
+    # Lists are drawn for everybody every few seconds, so a huge repeat is not compared. It counts
+    # as unsettled until either batch has set a repeat aside.
     if repeat.last - repeat.first > REACH:
         return repeat.batch.repeat_count + repeat.twin_batch.repeat_count == 0
     return not compare(batch, repeat).is_settled
 
 
 def compare(batch: Batch, repeat: Repeat) -> Comparison:
-    """Return the repeat as this batch sees it, whichever of its two batches that is."""
+    """Return the repeat as this batch sees it. The batch may be the earlier or the later one."""
     return Comparison(repeat) if repeat.batch_id == batch.pk else Overtaken(repeat)
 
 
@@ -98,7 +102,7 @@ def _repeats(**conditions: object) -> QuerySet[Repeat]:
 def repeats_by_position(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
     """Return, by position, the repeat that holds the cheque. Repeats of void batches do not count.
 
-    If several hold it, the one with the oldest twin batch comes last, and so is kept.
+    If several repeats hold a cheque, the repeat with the oldest twin batch overwrites the others.
     """
     around = batch.repeats.filter(first__lte=max(positions), last__gte=min(positions))
     by_position = {}
@@ -128,7 +132,8 @@ def set_aside(
 ) -> int:
     """Set aside the repeated cheques from position `first` to `last`, and return how many.
 
-    A cheque that only has the same account goes with them if the person lists it in `same`.
+    A cheque that only shares its account with an earlier scan is set aside too, if the person lists
+    its position in `same`.
     """
     with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), chain.atomic():
         Desk.locked()
@@ -162,12 +167,13 @@ def set_aside(
 
 
 def _decisions_to_set_aside(comparison: Comparison, positions: set[int]) -> list[NewDecision]:
-    """Return a decision for each of these scans that another can stand in for."""
+    """Return a decision for each of these scans, if the bank gets another scan in its place."""
     twin_ids = {}
     for position in sorted(positions):
         if survivor := comparison.survivor(position):
             twin_ids[comparison.ours[position].pk] = survivor.pk
-    # If a scan's twin goes too, it must be an earlier one. Otherwise two could name each other.
+    # If a scan's twin is being set aside too, the twin must be the earlier of the two. Otherwise
+    # two scans could name each other.
     return [
         NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twin_id)
         for pk, twin_id in twin_ids.items()
@@ -178,7 +184,8 @@ def _decisions_to_set_aside(comparison: Comparison, positions: set[int]) -> list
 def twin_of(entry: Entry, *, was_scanned_twice: bool) -> int | None:
     """Return the id of the scan that the bank gets if this one is set aside by itself.
 
-    Refuse to let the last of several scans go, or one that only its place pairs with another.
+    Refuse if this scan is the last of a cheque's several scans, or if only its place pairs it with
+    another scan. Refuse too if it lies alone among repeats and is not firm.
     """
     position = entry.position
     comparisons = _comparisons_around(entry)
@@ -251,7 +258,7 @@ def decisions_relying_on(batch: Batch) -> QuerySet[Decision]:
 
 
 def check_is_no_twin(entry: Entry) -> None:
-    """Refuse to let a cheque go for good, if its repeat has been set aside for it."""
+    """Refuse to drop a cheque if another scan was set aside with this cheque as its twin."""
     if repeat := entry.repeats_set_aside().first():
         raise Refused(
             "is_a_twin", twin=entry.position, position=repeat.position, batch=repeat.batch_id

@@ -20,7 +20,7 @@ from scans.repeats.scans import Scan
 PAGE_SIZE = 100
 MOST_CHEQUES_NAMED = 20
 MOST_REPEATS_NAMED = 3
-# Positions start at 1, so this one finds no cheque.
+# Positions start at 1, so no cheque has this position.
 NO_POSITION = 0
 
 
@@ -96,7 +96,7 @@ def _set_aside(request: DeskRequest, batch: Batch, repeat: Comparison) -> HttpRe
 
 
 def _few_left_to_set_aside(repeat: Comparison) -> list[int]:
-    """Return the positions still to be set aside, if some are done and the rest can be named."""
+    """Return the positions still to be set aside, if some are done and only a few are left."""
     is_partly_done = len(repeat.remaining) < len(repeat.twins)
     if is_partly_done and len(repeat.remaining) <= MOST_CHEQUES_NAMED:
         return sorted(repeat.remaining)
@@ -112,7 +112,7 @@ def _unresolved_twins(repeat: Comparison) -> list[int]:
 
 
 def _latest_undoable_step(person: Person, batch: Batch, repeat_id: int) -> Event | None:
-    """Return the person's latest setting aside in this repeat that can still be undone."""
+    """Return the latest undoable step in which the person set aside cheques of this repeat."""
     steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__repeat=repeat_id)
     for step in steps.filter(actor=person).order_by("-pk"):
         if step.decisions.undoable().exists():
@@ -156,7 +156,7 @@ def repeats_context(batch: Batch) -> dict[str, Any]:
     """Return what the notices on a batch's pages say about its repeats."""
     repeats = twins.of(batch)
     unsettled = [repeat for repeat in repeats if not repeat.is_settled]
-    # Once all are settled, the notices say which were set aside.
+    # Once all repeats are settled, the notices name the repeats that were wholly set aside.
     worth_naming = unsettled or [repeat for repeat in repeats if repeat.is_all_set_aside]
     named = worth_naming[:MOST_REPEATS_NAMED]
     first_disagreements = list(disagreements.of(batch).values())[:MOST_CHEQUES_NAMED]

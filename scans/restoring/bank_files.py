@@ -1,8 +1,8 @@
 """An administrator gives a restored desk the files that the bank got after the backup.
 
 Each file is first turned back into the name and the bytes that the desk gave it. It is then stored
-as a `ForgottenFile`, with the fingerprint of the batch that it belongs to. From there
-`sending.recovering` counts its lines as being at the bank, so that they are not sent again.
+as a `ForgottenFile`, with the fingerprint of the batch that it belongs to. After that,
+`sending.recovering` counts the file's lines as being at the bank, so that they are not sent again.
 """
 
 import csv
@@ -51,15 +51,15 @@ class BankFile(NamedTuple):
 
 
 def take_in(actor: Person, *, files: Iterable[tuple[str, bytes]]) -> int:
-    """Take in files and zips, by name and content, and return how many files were new.
+    """Take in files and zips, each given as a name and content. Return how many files were new.
 
-    If any is refused, none is stored.
+    If any file is refused, no file is stored.
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE):
         given: list[BankFile] = []
         for name, content in files:
             given.extend(_read(printable(name), content))
-        # A report comes before its changes, which are tied to their batch through it.
+        # Reports are stored first, because a file of changes finds its batch through its report.
         given.sort(key=lambda file: (not file.is_whole_report, version_in(file.name)))
         new_count = 0
         with chain.atomic():
@@ -84,7 +84,10 @@ def _read(saved_as: str, content: bytes) -> Iterator[BankFile]:
 
 
 def _read_zip(saved_as: str, content: bytes) -> list[BankFile]:
-    """Return the zip's files for the bank, without its copies and its list of what was left out."""
+    """Return the zip's files that were meant for the bank.
+
+    The zip may also hold copies, and a list of what was left out. Those are skipped.
+    """
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             named = [
@@ -103,7 +106,7 @@ def _read_zip(saved_as: str, content: bytes) -> list[BankFile]:
 
 
 def _as_it_was_written(name: str, content: bytes) -> bytes:
-    """Undo what saving it again may have done to its encoding, its line ends and its quotes."""
+    """Undo what saving the file again may have done to its encoding, line ends and quotes."""
     try:
         text = "".join(Text([content]))
     except Unreadable:
@@ -163,7 +166,7 @@ def _store(actor: Person, file: BankFile) -> bool:
 def _is_known(file: BankFile) -> bool:
     """Whether the desk already counts a file of this name as being at the bank.
 
-    It refuses if that file had other bytes.
+    Refuse if the file that the desk counts had other bytes.
     """
     counted = ForgottenFile.objects.filter(file=file.name, batch__isnull=False)
     sent = Sending.objects.filter(file=file.name)
@@ -171,6 +174,7 @@ def _is_known(file: BankFile) -> bool:
     if not sent.exists():
         # A file has no sending of its own if somebody vouched for it along with another file.
         hashes = set(counted.values_list("sha256", flat=True))
+    # The hash is empty for a file that the desk knows of only on somebody's word.
     other_hashes = hashes - {"", file.sha256}
     if other_hashes:
         raise BadInput("not_the_file_that_was_sent", name=file.name)
@@ -185,7 +189,7 @@ def _add(file: BankFile) -> None:
         raise BadInput(code, name=file.name)
     if not _fits_size_of(batch, file):
         raise BadInput("not_the_file_that_was_sent", name=file.name)
-    # The file replaces any nameless record that the bank got some file of this scan.
+    # A record without a name says only that the bank got some file. This file replaces the record.
     ForgottenFile.objects.waiting().filter(fingerprint=batch.fingerprint, file="").delete()
     ForgottenFile.objects.create(
         file=file.name,
@@ -210,9 +214,9 @@ def _batch_named_like(file: BankFile) -> Batch | None:
 
 
 def _batch_scanned_like(file: BankFile) -> Batch | None:
-    """Find the unsent batch whose readings best fit the report, and fit at least half of it.
+    """Find the unsent batch whose readings best fit the report. At least half must fit.
 
-    A batch that was imported again may have another number, so only its scans can tell.
+    A batch that was imported again may have a new id, so only its scans can identify it.
     """
     if not file.is_whole_report:
         return None
@@ -230,13 +234,14 @@ def _batch_scanned_like(file: BankFile) -> Batch | None:
 
 
 def _is_named_after(file: BankFile, batch: Batch) -> bool:
-    """Whether the file has the name that the batch's report would get, apart from the number."""
+    """Whether the file has the name that the batch's report would get, apart from the batch id."""
     report_name = Report(batch=batch, version=1).stem
     return _scan_name_in(report_name) == _scan_name_in(file.name)
 
 
 def _scan_name_in(file_name: str) -> str:
     """The part of a sent file's name that comes from the name of the scanner file."""
+    # `sending.file_names` adds "-new" to keep a name apart from the names of forgotten files.
     return re.sub(r"^batch-\d+|(-new)+$", "", family_of(file_name))
 
 

@@ -42,7 +42,8 @@ class KeepBackForm(PressForm):
 class SettleForm(ReasonPressForm):
     """The answers for the batches that the page showed, each in a field named `batch-<id>`.
 
-    The fields are made from what was posted. It is `settling.settle` that notices a missing answer.
+    The fields are made from what was posted, so only `settling.settle` notices a missing answer.
+    `others` names further batches to keep back, which the page did not show.
     """
 
     others = BatchNumbersField(max_length=500, required=False)
@@ -58,7 +59,7 @@ class SettleForm(ReasonPressForm):
                 self.fields[name] = forms.ChoiceField(choices=choices, required=False)
 
     def clean(self) -> dict[str, Any]:
-        """Replace the batches' fields and `others` by `answers`, which is by the batch's id."""
+        """Replace the batches' fields and `others` with `answers`, keyed by batch id."""
         answers: dict[int, Answer] = {}
         for pk, name in self.field_names_by_batch.items():
             if answer := self.cleaned_data.pop(name, ""):

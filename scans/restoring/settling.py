@@ -17,14 +17,14 @@ from scans.sending import forgotten, restores
 
 class Answer(StrEnum):
     SEND = auto()  # The bank lacks what the desk has yet to send.
-    KEEP_BACK = auto()  # The bank got a file of it, whose lines the desk does not know.
+    KEEP_BACK = auto()  # The bank got a file of the batch, and the desk does not know its lines.
     VOID = auto()
 
 
 def batches_in_question() -> list[Batch]:
     """The batches that need an answer before the desk may send again.
 
-    Of each, the desk would send something, or would offer to present a cheque again.
+    For each of these batches, the desk would send a file, or offer to present a cheque again.
     """
     kept_back = [batch.pk for batch in forgotten.kept_back()]
     batches = Batch.objects.unfinished() | Batch.objects.filter(open_rejection_count__gt=0)
@@ -33,9 +33,9 @@ def batches_in_question() -> list[Batch]:
 
 
 def journal_names_every_file() -> bool:
-    """Whether the export folder's journal has told the desk of all that it sent since the backup.
+    """Whether the desk has learnt from the export journal of every file sent since the backup.
 
-    A download leaves no trace outside the desk, so only a person can say that there was none.
+    A download leaves no trace outside the desk, so only a person can rule out downloads.
     """
     return Desk.current().sends_by_export and restores.has_export_run_since_restore()
 
@@ -48,10 +48,11 @@ def settle(
     reason: str = "",
     revision: Revision = None,
 ) -> None:
-    """Record the answer for each batch, by its id. `reason` is for those that are made void.
+    """Record the answers, which are keyed by batch id. `reason` is for the batches to be voided.
 
-    A batch that is not in question can be kept back too, since the desk cannot know of each.
-    `is_complete` is the person's word that the bank got no file that is not accounted for.
+    A batch that is not in question can be kept back too, as the desk cannot know of every batch
+    that sent a file after the backup. `is_complete` is the person's word that every file that the
+    bank got is accounted for.
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
@@ -80,7 +81,7 @@ def _act_on_answers(
 ) -> dict[str, list[str]]:
     """Void or keep back each batch as its answer says.
 
-    Return the labels of the batches that are not void, by what the bank holds of them.
+    Return the labels of the batches that are not void, grouped by what the bank holds of them.
     """
     labels: dict[str, list[str]] = {"held": [], "not_held": [], "no_later_file": []}
     for batch in batches:
@@ -112,7 +113,7 @@ def keep_back(actor: Person, *, batches: Collection[int], revision: Revision = N
 
 
 def _answers_as_text(answers: Mapping[int, Answer]) -> str:
-    """The answers as the event stores them, so that a second press can be told from a new one."""
+    """The answers as the event stores them, to tell a second press from a new request."""
     return ", ".join(f"{pk}: {answer}" for pk, answer in sorted(answers.items()))
 
 

@@ -31,7 +31,7 @@ RENEW_AFTER = timedelta(seconds=10)
 
 
 class Part(NamedTuple):
-    """The stretch of a bundle that one person holds. It is all of it, unless somebody helps."""
+    """The stretch of a bundle that one person holds: the whole bundle, unless somebody helps."""
 
     holder: Person
     batch: Batch
@@ -93,7 +93,7 @@ def current_parts() -> list[Part]:
 
 
 def _divide(batch: Batch, claims: Iterable[Claim]) -> Iterator[Part]:
-    """Yield a part for each claim, which reaches up to the start of the next claim.
+    """Yield a part for each claim. Each part ends just before the start of the next claim.
 
     The first part always begins at 1, so the stretch of somebody who has left goes to a neighbour.
     """
@@ -122,14 +122,14 @@ def own_part(person: Person) -> Part | None:
 
 def renew(part: Part) -> None:
     """Keep the claim from lapsing, as its holder is at work."""
-    # A claim that was only just renewed is left alone, which spares most saves a write.
+    # A claim that was only just renewed is left alone, so that most saves need no write here.
     if timezone.now() - part.renewed_at > RENEW_AFTER:
         Claim.objects.filter(person=part.holder, batch=part.batch).update(renewed_at=timezone.now())
 
 
 @transaction.atomic
 def take(actor: Person, batch: Batch) -> Part | None:
-    """Claim the bundle in place of the person's last one, unless colleagues have it."""
+    """Claim the bundle, unless colleagues hold it. The claim replaces the person's last claim."""
     batch = lock(batch)
     if batch.is_unapproved and not parts_of(batch, actor):
         _claim(actor, batch, start=1)
@@ -146,15 +146,19 @@ def help_with(actor: Person, *, batch: Batch) -> None:
         busiest = max(parts_of(batch), key=Part.count_to_key)
         if not busiest.can_be_shared():
             raise Refused("too_little_to_share")
-        kept_count = (busiest.count_to_key() + 1) // 2
-        # Their stretch may have grown towards the front since they claimed it.
+        kept_count = (busiest.count_to_key() + 1) // 2  # The holder keeps the larger half.
+        # The holder's part may have grown towards the front since they claimed it. Its present
+        # start is stored, so that their claim still comes before the new claim.
         Claim.objects.filter(person=busiest.holder, batch=batch).update(start=busiest.first)
         first_handed_over = busiest.to_key()[kept_count]
         _claim(actor, batch, start=first_handed_over.position)
 
 
 def _claim(actor: Person, batch: Batch, start: int) -> None:
-    """Store the person's claim, and delete the batch's lapsed ones. The caller holds its lock."""
+    """Store the person's claim, and delete the batch's lapsed claims.
+
+    The caller holds the batch's lock.
+    """
     batch.claims.filter(renewed_at__lte=claim_cutoff()).delete()
     fields = {"batch": batch, "start": start, "renewed_at": timezone.now()}
     Claim.objects.update_or_create(person=actor, defaults=fields)

@@ -1,6 +1,7 @@
 """Correcting cheques of an approved report.
 
-Opening a correction is no step of its own. Each step here opens one, unless one is open already.
+There is no separate step that opens a correction. Each step here opens a correction, unless the
+batch already has an open one.
 """
 
 from collections.abc import Collection
@@ -30,7 +31,7 @@ def check_batch_can_be_corrected(person: Person, batch: Batch) -> None:
 
 
 def check_decide_a_correction(person: Person, batch: Batch) -> None:
-    """Refuse if nobody would be left to approve the correction, since whoever decides cannot."""
+    """Refuse if nobody would be left to approve the correction. Its author cannot approve it."""
     check_batch_can_be_corrected(person, batch)
     other_approvers = four_eyes.possible_approvers(batch).exclude(pk=person.pk)
     if batch.is_under_four_eyes and not other_approvers.exists():
@@ -55,11 +56,11 @@ def correct(
     keyed_before: str = "",
     is_no_repeat: bool = False,
 ) -> Decision:
-    """Store what the person has found on the paper. It still needs its approval.
+    """Store what the person has found on the paper, as a correction that still needs approval.
 
     If the bank has rejected the cheque's number, keying that very number presents it again.
     """
-    # These come before the attempt, so that a typing slip is not recorded as a refusal.
+    # The input is checked before the attempt, so that a typing slip is not recorded as a refusal.
     if number.strip() and not choice.takes_a_number:
         raise BadInput("number_without_use")
     number = deciding.number_to_store(choice.outcome, number)
@@ -99,7 +100,7 @@ def _needs_deciding_again(entry: Entry) -> bool:
 
 
 def _awaits_a_decision(entry: Entry) -> bool:
-    """Whether the bank has not posted the cheque's line, and would not be sent it as things are."""
+    """Whether the bank has not posted the cheque's line, and the next report would not send it."""
     held = holdings.of(entry.batch)
     against_draft = held.compare(entry.batch.version + 1)
     if any(change.position == entry.position for change in against_draft.due):

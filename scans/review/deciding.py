@@ -59,8 +59,8 @@ def decide(
 ) -> Decision:
     """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
-    `last_decision_id` names the cheque's last decision when the person looked at it. A newer one is
-    a conflict, unless it gave the very number that the person has keyed.
+    `last_decision_id` is the cheque's last decision that the person's page showed. A newer decision
+    is a conflict, unless that decision gave the very number that the person has keyed.
 
     A number that may come from the wrong paper, or that a spot check does not expect, has to be
     keyed twice. `keyed_before` is the number from the first time.
@@ -127,7 +127,8 @@ def _event_data(
     if is_correction:
         data["correction"] = True
     elif entry.batch.version:
-        # Review's Undo passes over events with the key above, and must not pass over this one.
+        # Review's Undo skips events with the key "correction". It must not skip this event, so
+        # this event gets another key.
         data["correction_in_review"] = True
     if rejection := rejections.rejection_presented_again(entry, number):
         data[PRESENTS_AGAIN] = rejection.event_id
@@ -149,7 +150,8 @@ def already_made(
 ) -> Decision | None:
     """Return the decision of this very request, if it was sent before from the same page.
 
-    A form about one cheque needs no revision for this, as it names the last decision it showed.
+    A form about one cheque needs no revision to show a second press, because the form sends the id
+    of the last decision that its page showed.
     """
     made = entry.decision
     if made is None or made.pk <= last_decision_id:
@@ -236,8 +238,8 @@ def _undoable(events: QuerySet[Event]) -> QuerySet[Event]:
 def undo(actor: Person, *, event: Event) -> int:
     """Reopen the cheques that the event decided, and return how many.
 
-    A cheque that has a later decision is left alone. Repeats are put back as they were, since most
-    of them never needed a decision.
+    A cheque that has a later decision is left alone. Repeats that were set aside are not reopened
+    but put back as they were, since most of them never needed a decision.
     """
     with attempt(actor, Step.UNDO, batch=event.batch), chain.atomic():
         if event.actor != actor or event.batch is None:

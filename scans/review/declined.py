@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from scans.models import Action, Cancellation, Event, Person
 
-# This outlasts a weekend.
+# A person is told of a declined correction for this long, which outlasts a weekend.
 TOLD_FOR = timedelta(days=4)
 
 

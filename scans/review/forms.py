@@ -41,7 +41,7 @@ class ChequeForm(Form):
 
 
 class DecisionForm(ChequeForm, ReopenForm):
-    # The step checks the number, not this form, so that a wrong number stays in its box.
+    # This form leaves it to the step to check the number, so that a wrong number stays in its box.
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     keyed_before = forms.CharField(max_length=9, required=False)
     pick = forms.CharField(max_length=9, required=False)
@@ -55,7 +55,10 @@ class DecisionForm(ChequeForm, ReopenForm):
     refused_unseen = forms.BooleanField(required=False)
 
     def clean(self) -> None:
-        """Repeat the refused choice when overruling, unless a number has been keyed since."""
+        """When the person overrules a colleague, repeat the choice that was refused.
+
+        If a number is keyed, only the choice "invalid" is repeated, as it goes with a number.
+        """
         typed = self.cleaned_data
         if self.errors or not typed["overrule"]:
             return

@@ -18,7 +18,10 @@ RUN_LENGTH = 20
 
 
 class Work(NamedTuple):
-    """The next cheques to key. If there are none, the bundle's count or sure cheques are left."""
+    """The next cheques to key.
+
+    If the run is empty, what is left is to count the bundle or to accept its sure cheques.
+    """
 
     batch: Batch
     run: list[Entry]
@@ -32,9 +35,9 @@ class Work(NamedTuple):
 
 
 def next_for(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Work | None:
-    """Give the person their own bundle, or else this one, or else the oldest that is free.
+    """Give the person their own bundle, or else `batch`, or else the oldest free bundle.
 
-    In this batch, the cheques `after` that position come first, so that skipped ones come last.
+    In `batch`, the cheques beyond the position `after` come first, so skipped cheques come last.
     """
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     part = _own_part_with_work(actor) or _take_another(actor, preferred=batch)
@@ -50,7 +53,7 @@ def next_for(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Wo
 
 
 def choose(actor: Person, *, batch: Batch) -> Work | None:
-    """Change the person's bundle for this one. There is no work if colleagues have it."""
+    """Give the person this bundle in place of their own. Return None if colleagues hold it."""
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     if batch.is_to_review and not claims.take(actor, batch):
         return None

@@ -17,8 +17,9 @@ from scans.models.cheque_filters import DECIDED, SPOT_CHECK_NOT_MADE, SURE
 def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
     """Return the result that this decision gives the spot check: "agreed", "missed" or "not_made".
 
-    It is empty if the cheque is no spot check, or the decision adds nothing to its result. A
-    decision with a number reveals the suggestion, so only the first can agree. A miss always stays.
+    The result is empty if the cheque is no spot check, or if the decision changes nothing. A
+    decision with a number reveals the suggestion, so only the first such decision can agree. Once a
+    spot check has missed, no later decision changes its result.
     """
     has_already_missed = entry.paper_agrees is False
     if not entry.is_spot_check or has_already_missed or outcome == Outcome.SET_ASIDE:
@@ -34,7 +35,10 @@ def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
 
 
 def follow_up_miss(actor: Person, entry: Entry) -> None:
-    """Make the batch's sure cheques need the paper, and add an alert. The caller holds its lock."""
+    """Make the batch's sure cheques need the paper, and add an alert.
+
+    The caller holds the batch's lock.
+    """
     batch = entry.batch
     taken_on_suggestion = DECIDED & Q(decision__basis=Basis.SUGGESTION)
     taken_as_sure = taken_on_suggestion & (Q(is_sure=True) | SPOT_CHECK_NOT_MADE)

@@ -1,4 +1,4 @@
-"""Accepting the sure cheques of a bundle in one step, which is that person's decision on each."""
+"""Accepting a bundle's sure cheques in one step. Each cheque gets a decision by that person."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -50,18 +50,19 @@ def accept(actor: Person, *, counts: Mapping[int, int]) -> int:
         return sum(_accept_in(actor, batch, counts[batch.pk]) for batch in locked)
 
 
-def _accept_in(actor: Person, batch: Batch, shown: int) -> int:
+def _accept_in(actor: Person, batch: Batch, shown_count: int) -> int:
     sure = batch.entries.sure().order_by("position")
-    new = [
+    new_decisions = [
         NewDecision(pk, number, Basis.SUGGESTION, chance)
         for pk, number, chance in sure.values_list("pk", "suggestion", "confidence")
     ]
-    # There may be fewer by now, but nobody accepts more cheques than their page showed.
-    check_revision({"sure": shown}, sure=max(shown, len(new)))
-    if new:
-        event = trail.record(actor, Action.ACCEPTED_SURE, batch=batch, data={"cheques": len(new)})
-        decisions.write_many(batch, event, Outcome.CORRECTED, new)
-    return len(new)
+    count = len(new_decisions)
+    # The step is refused if there are more sure cheques than the page showed. Fewer are allowed.
+    check_revision({"sure": shown_count}, sure=max(shown_count, count))
+    if new_decisions:
+        event = trail.record(actor, Action.ACCEPTED_SURE, batch=batch, data={"cheques": count})
+        decisions.write_many(batch, event, Outcome.CORRECTED, new_decisions)
+    return count
 
 
 def check_send_to_paper(person: Person, entry: Entry) -> None:

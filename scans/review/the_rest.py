@@ -10,6 +10,7 @@ from scans.models import Action, Basis, Batch, Outcome, Person, Step
 from scans.models.entries import EntryQuerySet
 from scans.review import claims
 
+# Each of these actions asks for a second look at a cheque.
 SECOND_LOOKS = (
     Action.REOPENED,
     Action.REOPENED_UNRESOLVED,
@@ -32,16 +33,16 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
         batch = lock(batch)
         if done := carried_out(revision, actor, Action.LEFT_THE_REST, batch=batch, comment=reason):
             return done.decisions.count()
-        free = _open_and_free(actor, batch)
-        new = [NewDecision(pk, basis=Basis.SCAN) for pk in free.values_list("pk", flat=True)]
+        free_ids = _open_and_free(actor, batch).values_list("pk", flat=True)
+        new_decisions = [NewDecision(pk, basis=Basis.SCAN) for pk in free_ids]
         check_leave_the_rest(actor, batch)
         check_revision(revision, reopenings=reopenings(batch))
-        if not new:
+        if not new_decisions:
             raise Refused("held_by_colleagues", names=holders(actor, batch))
-        data = {"cheques": len(new)}
+        data = {"cheques": len(new_decisions)}
         event = trail.record(actor, Action.LEFT_THE_REST, batch=batch, data=data, comment=reason)
-        decisions.write_many(batch, event, Outcome.UNRESOLVED, new, reason)
-        return len(new)
+        decisions.write_many(batch, event, Outcome.UNRESOLVED, new_decisions, reason)
+        return len(new_decisions)
 
 
 def _open_and_free(person: Person, batch: Batch) -> EntryQuerySet:

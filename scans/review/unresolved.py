@@ -1,4 +1,7 @@
-"""Cheques that were left without a number: reopening them, and giving up on one."""
+"""Cheques that were left without a number: reopening them, and giving up on one.
+
+*Giving up* on such a cheque takes it off the list of unresolved cheques.
+"""
 
 from django.db.models import Q
 
@@ -26,7 +29,7 @@ def check_reopen_unresolved(person: Person, batch: Batch) -> None:
 def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
     """Put the batch's unresolved cheques back in the queue, and return how many.
 
-    In an approved batch, that is a correction. Those that were given up on stay as they are.
+    In an approved batch, this step opens a correction. Cheques given up on stay as they are.
     """
     with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), chain.atomic():
         batch = lock(batch)
@@ -53,7 +56,7 @@ def check_give_up(person: Person, entry: Entry) -> None:
 def give_up(
     actor: Person, *, entry: Entry, last_decision_id: int, note: str, revision: Revision = None
 ) -> None:
-    """Take a cheque that will never be found off the list. It stays unresolved in its report."""
+    """Stop listing a cheque that will never be found. It stays unresolved in its report."""
     with attempt(actor, Step.GIVE_UP, entry=entry), chain.atomic():
         note = require_reason(note, "no_reason_for_giving_up")
         entry = lock_with_batch(entry)
@@ -75,7 +78,7 @@ def check_put_back(person: Person, entry: Entry) -> None:
 
 
 def put_back(actor: Person, *, entry: Entry, revision: Revision = None) -> None:
-    """Put a cheque that was given up on back on the list."""
+    """Undo `give_up`, so that the cheque is listed as unresolved again."""
     with attempt(actor, Step.PUT_BACK, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
         if carried_out(revision, actor, Action.PUT_BACK, entry=entry):

@@ -1,7 +1,7 @@
 """Find the column that holds the accounts.
 
-Nearly all accounts pass the checksum, but only one in eleven other numbers does. So the accounts'
-column is the one in which, on a sample of the rows, most numbers pass it.
+Nearly all accounts pass the checksum, but of other numbers only one in eleven passes. So the
+accounts' column is the one in which, on a sample of the rows, most numbers pass the checksum.
 """
 
 from collections import defaultdict
@@ -46,7 +46,10 @@ class Column(NamedTuple):
 
 
 def find_column(tables: list[Table], wanted: int | None) -> Column:
-    """Return the column with the most accounts, or the `wanted` one, which counts from 1."""
+    """Return the column with the most accounts, or else column `wanted`, counted from 1.
+
+    The tables are a workbook's sheets, or one text as it is split by different separators.
+    """
     samples = [list(_sample(table)) for table in tables]
     filled_cells = list(_filled_cells(samples))
     if not filled_cells:
@@ -73,9 +76,9 @@ def find_column(tables: list[Table], wanted: int | None) -> Column:
 
 
 def _sample(table: Table) -> Iterator[list[str]]:
-    # The step is made odd, as an even one could meet only the blank lines between the rows.
+    # The step is made odd. If every second line is blank, an even step might hit only those lines.
     step = (table.size // SAMPLE_ROWS) | 1
-    # If this table has the right separator, reading its column reports the stray quote.
+    # A stray quote only ends the sample. If this table is chosen, the full reading reports it.
     with suppress(StrayQuote):
         for _line, row in islice(table.rows(), 0, None, step):
             yield row
@@ -164,11 +167,11 @@ def _check_for_rivals(fullest: Column, columns: list[Column]) -> None:
     rivals = [column for column in columns if _is_rival(column, fullest)]
     if rivals:
         ordinals = sorted(abs(column.ordinal) for column in (fullest, *rivals))
-        numbers = ordinals[:_MOST_COLUMNS_NAMED]
-        names = " and ".join(map(str, numbers))
+        named_ordinals = ordinals[:_MOST_COLUMNS_NAMED]
+        names = " and ".join(map(str, named_ordinals))
         raise Unreadable(
             f"It is unclear which column to use: columns {names} all hold account numbers. "
             "Export the right one alone, or give its number in Settings or to `bankocr register`.",
             code="several_account_columns",
-            columns=numbers,
+            columns=named_ordinals,
         )

@@ -5,7 +5,8 @@ explain them. `runs` applies it to cheques in the same order, starting from the 
 finds, and `shuffles` applies it to cheques in any order.
 
 Throughout, *here* and *ours* refer to the new bundle, and *there* and *theirs* to the other one.
-The other bundle may be the new one itself, because one file can hold a cheque twice.
+The other bundle may be the new one itself, because one file can hold a cheque twice. A repeat in
+the same order is a *run*, and a repeat in any order is a *shuffle*.
 """
 
 from collections import defaultdict
@@ -22,8 +23,8 @@ from scans.repeats.search.shuffles import NO_PAIRS, find_shuffle
 
 __all__ = ["UNKNOWN", "Bundle", "Pairs", "find_repeats"]
 
-# A shuffle pairs a few more cheques than runs do, some only by chance. So one repeat is taken to
-# cover another if it has this share of the other's twins.
+# A shuffle pairs a few more cheques than runs do, and some of those only by chance. So a repeat
+# counts as covered if other repeats have at least this share of its twins.
 COVERING_SHARE = 0.8
 
 
@@ -64,7 +65,7 @@ def _find_runs(chance: Chance, other: Bundle, seeds: list[tuple[int, int]]) -> l
 def _without_second_scans(chance: Chance, own_repeats: list[Pairs]) -> Chance:
     """Return a `Chance` that does not count the new bundle's repeats of itself.
 
-    They would make its customers look few and frequent.
+    Those repeats would make the bundle seem to have a few customers who come often.
     """
     if not own_repeats:
         return chance
@@ -84,10 +85,10 @@ def _repeats_within(chance: Chance, seeds: list[tuple[int, int]]) -> list[Pairs]
 
 
 def _with_shuffle(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pairs]:
-    """Add a repeat in any order to the runs, unless they cover it.
+    """Look for a shuffle, and add it to the runs unless the runs already cover it.
 
-    A dropped bundle keeps some stretches in order. It is shown as one repeat, so the shuffle
-    replaces the runs that it covers.
+    A bundle that was dropped keeps some stretches in order, and those are found as runs. Such a
+    bundle is shown as one repeat, so the shuffle replaces the runs that it covers.
     """
     shuffle = find_shuffle(chance, other)
     if not len(shuffle) or _is_covered(shuffle, by=runs):

@@ -27,7 +27,7 @@ class Bundle:
     """A bundle's numbers, and how the bundle relates to the new one."""
 
     numbers: Numbers  # Each is a cheque's likeliest number, which most misreads do not change.
-    is_recent: bool = False  # It is of the same working day, or of the one before or after.
+    is_recent: bool = False  # The two bundles are at most one working day apart.
     has_same_scanner: bool = False
     is_adjacent: bool = False  # The scanner made no other file between the two.
     second_scans: Collection[int] = ()  # These indexes are known to be repeats.

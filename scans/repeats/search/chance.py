@@ -1,7 +1,7 @@
 """Judge whether chance explains that two bundles share some accounts.
 
-Evidence is in bits: n bits come about by chance once in 2**n tries. Each shared account gives the
-bits of its rarity. A repeat needs the bits for all the places that were tried, and a margin.
+Evidence is in bits: n bits come about by chance once in 2**n tries. The rarer a shared account is,
+the more bits it gives. A repeat needs log2 of the count of places that were tried, plus a margin.
 """
 
 import math
@@ -18,11 +18,13 @@ from scans.repeats.search.bundle import Bundle, Floats
 MARGIN_BITS = 9
 # Even where a repeat is expected, it needs as many bits as if this many places had been tried.
 FEWEST_TRIES = 512
-# A few cheques say little of how many customers two bundles share, so unshared visits are added.
+# A few cheques say little about how many customers two bundles share. So this many unshared visits
+# are added to the visits that were counted.
 ASSUMED_UNSHARED_VISITS = 4
-# A new desk has seen few visits, so this many are added for the customers that it has yet to see.
+# A new desk has seen few visits, so this many are added for customers who have not come yet.
 ASSUMED_UNSEEN_VISITS = 100
-# No unseen visits are added if more than this share are by customers who came at least three times.
+# The unseen visits are not added if the new bundle has few customers. That is so if more than this
+# share of its visits are by customers who came at least three times.
 MOST_FREQUENT_SHARE = 0.4
 # In a small bundle, a few second scans that were not found would pass for regular customers. So
 # this many visits by strangers are added.
@@ -42,17 +44,18 @@ def bits_needed(tries: float) -> float:
 
 
 def share_elsewhere(shared_visits: int, all_visits: int) -> float:
-    """Return the share of the visits outside a repeat whose account is in the other bundle too.
+    """Return what share of the visits outside a repeat have an account that both bundles hold.
 
-    Where it is high, the two bundles have the same customers, however rare those are at the bank.
+    A high share means that the bundles have the same customers, even if those are rare at the bank.
     """
     return max(0, shared_visits) / (max(0, all_visits) + ASSUMED_UNSHARED_VISITS)
 
 
 def share_of_customers_in(bundle: Bundle) -> float:
-    """Return the chance that any visit's account is in this bundle.
+    """Return the chance that this bundle holds the account of a random visit.
 
-    By Good's estimate, that is the share of the bundle's own visits whose account recurs in it.
+    Good's estimate of that chance is the share of the bundle's visits whose account comes in the
+    bundle more than once.
     """
     visit_counts = History.of(bundle.visits).counts
     recurring_visits = visit_counts[visit_counts > 1].sum()
@@ -89,7 +92,7 @@ class Chance:
         earlier_visits = np.concatenate([no_visits, *(bundle.visits for bundle in bundles)])
         everyone = History.of(np.concatenate((earlier_visits, self.new.visits)))
         visit_counts = everyone.counts[everyone.numbers.searchsorted(self.accounts.numbers)]
-        # The visit that is being judged is no evidence for itself, but it does have a twin.
+        # The visit that is being judged is not counted. But it has a twin, so at least 1 remains.
         other_visits = np.maximum(1, visit_counts - 1)
         # A second scan of a whole bundle makes every account seem to come back, so the discount is
         # also worked out without the new bundle.
@@ -108,7 +111,7 @@ class Chance:
     def regularity(self) -> Floats:
         """For each account, the share of the scanner's bundles of earlier days that have it.
 
-        A regular customer comes every day, which is more often than any number of visits shows.
+        A regular customer is in the bundle every day, which their share of the visits understates.
         """
         earlier = [
             bundle for bundle in self.others if bundle.has_same_scanner and not bundle.is_recent
@@ -131,7 +134,7 @@ class Chance:
     def visits_shared_with(self, other: Bundle) -> int:
         """Return how many of the new bundle's visits have an account that the other has too.
 
-        If the other is the new bundle itself, that is every visit after an account's first.
+        If `other` is the new bundle itself, every visit counts except each account's first.
         """
         if other is self.new:
             return int(self.accounts.counts.sum()) - len(self.accounts.counts)
@@ -140,7 +143,7 @@ class Chance:
 
 
 def _discount(seen: History) -> float:
-    """Return how much to take off each account's sightings as luck, by Ney's estimate.
+    """Return how much of each account's count of visits is put down to luck, by Ney's estimate.
 
     Where most accounts were seen only once, hardly any of them will come again soon.
     """

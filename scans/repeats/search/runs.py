@@ -1,8 +1,9 @@
 """Find repeats whose cheques are in the same order.
 
-A *run* grows from a seed in both directions. Each pair of equal numbers earns the bits of its
-account's rarity. Each *gap*, where cheques have to be skipped to reach the next pair, costs bits.
-The run is a repeat if it earns more than chance would explain.
+A *run* grows in both directions from a *seed*, which is a pair of cheques that `seeds` found. Each
+pair of equal numbers earns the bits of its account's rarity. Each *gap*, where cheques have to be
+skipped to reach the next pair, costs bits. The run is a repeat if it earns more than chance would
+explain.
 """
 
 import math
@@ -27,7 +28,7 @@ ONE_MISREAD = (1, 1)
 MISREAD_COST = 2
 SHIFT_COST = 5
 COST_OF_DOUBLING_A_SHIFT = 3
-# A walk ends when its gaps have cost this much more than its pairs have earned.
+# A run stops growing when its gaps have cost this much more than its pairs have earned.
 GREATEST_DEBT = 36
 
 
@@ -66,7 +67,7 @@ class Runs:
         self._rarities: dict[int, float] = {}
 
     def follow(self, here: int, there: int) -> None:
-        """Grow a run from this seed, and keep it if it pairs a further cheque and beats chance.
+        """Grow a run from this seed. Keep the run if it pairs a further cheque and beats chance.
 
         Runs may overlap, as the other bundle may itself hold some cheques twice.
         """
@@ -104,7 +105,8 @@ class Runs:
             balance -= _gap_cost(skipped_here, skipped_there)
             if self.ours[here] != previous_number:
                 balance += self._rarity(self.ours[here])
-            # After a wider gap, one pair alone is too often another cheque of the same customer.
+            # A run may end only where its gaps are paid for, and not just after a wider gap. A lone
+            # pair after such a gap is too often another cheque of the same customer.
             if balance >= 0 and gap in (NO_GAP, ONE_MISREAD):
                 balance = 0
                 pairs_paid_for = len(pairs)
@@ -112,7 +114,8 @@ class Runs:
 
     def _next_gap(self, here: int, there: int, step: int) -> Gap | None:
         """Return the cheapest gap after which two cheques can be paired, if there is one."""
-        # In one file, a gap that is wide for its run would join the runs of two jams.
+        # In one file, `here - there` is about as many cheques as were scanned again. A gap that is
+        # wide compared with that distance would join the runs of two jams.
         widest = max(2, (here - there) // 4) if self.is_one_file else LONGEST_GAP
         for skipped_here, skipped_there in _GAPS_CHEAPEST_FIRST:
             if max(skipped_here, skipped_there) > widest:
@@ -124,7 +127,10 @@ class Runs:
         return None
 
     def _can_pair(self, here: int, there: int) -> bool:
-        """Whether both cheques exist and bear one number, and no run has this pair yet."""
+        """Whether both cheques exist and bear the same number, and no run has this pair yet.
+
+        Two cheques of one visit cannot be paired.
+        """
         # In one file, a twin has to come before its repeat.
         their_end = here if self.is_one_file else len(self.theirs)
         if not (0 <= here < len(self.ours) and 0 <= there < their_end):
@@ -156,11 +162,12 @@ class Runs:
         return evidence >= bits_needed(self._tries(pairs[0], pairs[-1]))
 
     def _peak_evidence(self, pairs: list[Pair], most_for_a_visit: float) -> float:
-        """Add up the run's bits from its start, and return the most that they reach."""
+        """Add up the run's bits from its start, and return the highest running total."""
         first_here, _ = pairs[0]
         evidence = min(most_for_a_visit, self._rarity(self.ours[first_here]))
         peak = 0.0
-        # Two accounts that take turns would go on agreeing, so each succession counts only once.
+        # A succession is one account followed by another. Two accounts that take turns would go on
+        # agreeing, so each succession counts only once.
         successions = set()
         for (previous_here, previous_there), (here, there) in pairwise(pairs):
             evidence -= _gap_cost(here - previous_here - 1, there - previous_there - 1)
@@ -175,8 +182,8 @@ class Runs:
     def _most_bits_for_a_visit(self, visits_in_run: int) -> float:
         """Return the cap on what one visit earns.
 
-        If the bundles share many customers outside the run, a shared account is no surprise. Then
-        only its turning up at this very place in the other bundle is evidence.
+        If the bundles share many customers outside the run, a shared account is no surprise. The
+        only evidence is then that the account lies at this very place in the other bundle.
         """
         share = share_elsewhere(
             self._shared_visits - visits_in_run, len(self.new.visits) - visits_in_run
@@ -199,6 +206,7 @@ class Runs:
         if self.is_one_file:
             cheques_between = max(0, first_here - last_there - 1)
             return len(self.ours) * (1 + cheques_between) ** 2
+        # Each factor is 1 where the run touches that end of its bundle, and grows with distance.
         if_theirs_came_first = (1 + first_here) * (len(self.theirs) - last_there)
         if_ours_came_first = (1 + first_there) * (len(self.ours) - last_here)
         bundles_tried = 1 if self.other.is_adjacent else len(self.chance.others)

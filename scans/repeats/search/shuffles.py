@@ -1,8 +1,9 @@
 """Find repeats in any order, as when a bundle was fed backwards, or dropped.
 
 The search looks for a *stretch* of one bundle whose accounts are nearly all in the other. Each
-shared account earns bits by how unlikely the other bundle was to hold it anyway, and each account
-that the other lacks costs bits. Cheques of the best stretch are then paired by their numbers.
+shared account earns bits, and earns more if the other bundle was unlikely to hold it by chance. A
+*miss* is an account that the other bundle lacks, and costs bits. The cheques of the best stretch
+are then paired by their numbers.
 """
 
 import math
@@ -20,9 +21,10 @@ from scans.repeats.search.chance import (
     share_of_customers_in,
 )
 
-# An account that the other bundle lacks costs this many times what the rarest shared one earns.
+# A miss costs this many times what the rarest shared account earns.
 MISS_WEIGHT = 2
-# Even a second scan shares only this part of the numbers, so a likelier account proves nothing.
+# Even a second scan has only this share of the first scan's numbers. So an account proves nothing
+# if the chance of sharing it anyway is higher than this.
 SHARED_BY_A_RESCAN = 0.9
 FEWEST_SHARED_VISITS = 2
 # Each comparison looks for a stretch twice: among the later scans, and among the earlier.
@@ -37,7 +39,8 @@ class _Side(NamedTuple):
     begins_visit: Mask
     is_shared: Mask
     chances: Floats  # Each is the chance that the other bundle holds that cheque's account anyway.
-    visits_of_account: NDArray[np.intp] | int = 1  # An account's visits divide its evidence.
+    # An account's evidence is divided equally among its visits.
+    visits_of_account: NDArray[np.intp] | int = 1
 
     @property
     def begins_shared_visit(self) -> Mask:
@@ -46,7 +49,8 @@ class _Side(NamedTuple):
 
 def find_shuffle(chance: Chance, other: Bundle) -> Pairs:
     """Pair the cheques, if some stretch of either bundle is nearly all in the other."""
-    # A second scan would let one cheque stand for two of its customer's, once in each bundle.
+    # Known second scans are blanked. Otherwise a cheque that was scanned twice could be paired with
+    # two different cheques of its customer.
     new = chance.new.without(chance.new.second_scans)
     if other is chance.new:
         return _shuffle_within(chance, new)
@@ -94,8 +98,8 @@ def _chance_among_visits(chances_per_visit: Floats, visits: Floats | int) -> Flo
 
 
 def _for_each_cheque(chance: Chance, bundle: Bundle, account_chances: Floats) -> Floats:
-    """Look up each cheque's chance among those of the new bundle's accounts."""
-    # A number that the new bundle lacks has the index -1. It gets the chance 1, and earns nothing.
+    """Return, for each cheque of the bundle, its account's value in `account_chances`."""
+    # A number that the new bundle lacks has the index -1, and so gets the chance 1 appended here.
     chances = np.append(account_chances, 1)
     return np.asarray(chances[chance.account_indexes(bundle.numbers)])
 
@@ -135,7 +139,8 @@ def _best_stretch(side: _Side, tries: int) -> range:
     if np.count_nonzero(side.begins_shared_visit) < FEWEST_SHARED_VISITS:
         return NO_STRETCH
     size = len(side.begins_visit)
-    # A stretch that starts or ends inside its bundle could have done so at any other place.
+    # A stretch could start or stop at any of `size` places, so each edge costs log2(size) bits. An
+    # edge at either end of the bundle is free.
     edge_costs = np.full(size + 1, np.log2(size))
     edge_costs[[0, -1]] = 0
 
@@ -147,7 +152,8 @@ def _best_stretch(side: _Side, tries: int) -> range:
     stop = int(np.argmax(running_totals - edge_costs - cheapest_starts))
     start = int(np.argmin(start_costs[: stop + 1]))
 
-    # What is shared outside a stretch weakens it, so the whole bundle may pass where that fails.
+    # Shared accounts outside a stretch weaken its evidence. So the whole bundle is tried too, as it
+    # may pass where the best stretch fails.
     for stretch in (range(start, stop), range(size)):
         cost_of_edges = edge_costs[stretch.start] + edge_costs[stretch.stop]
         if _evidence_of(stretch, side) - cost_of_edges >= bits_needed(tries):
@@ -168,11 +174,12 @@ def _evidence_of(stretch: range, side: _Side) -> float:
 
 
 def _bits_by_cheque(side: _Side, least_chance: float) -> Floats:
-    """Return the bits that each cheque earns or costs. Only the first of a visit has any."""
+    """Return the bits that each cheque earns or costs. Only a visit's first cheque has any."""
     chances = np.maximum(side.chances, least_chance)
     bits_if_shared = np.log2(SHARED_BY_A_RESCAN / chances)
     rarest = min(chances[side.begins_shared_visit].min(), SHARED_BY_A_RESCAN)
-    # Where chance alone would share most accounts, a miss says more than any shared one does.
+    # The second cost applies where most accounts would be shared by chance. A miss then says more
+    # than any shared account does.
     miss_cost = max(
         MISS_WEIGHT * math.log2(SHARED_BY_A_RESCAN / rarest),
         math.log2((1 - rarest) / (1 - SHARED_BY_A_RESCAN)),
@@ -182,7 +189,7 @@ def _bits_by_cheque(side: _Side, least_chance: float) -> Floats:
 
 
 def _pair_by_number(new: Bundle, ours: range, other: Bundle, theirs: range) -> Pairs:
-    """Give each cheque in our stretch a twin of its own in theirs, if one has its number.
+    """Pair each cheque in our stretch with an unpaired cheque of the same number in their stretch.
 
     One customer's cheques cannot be told apart, so they are paired in order.
     """
