@@ -35,7 +35,7 @@ def _position_that_fits_better(entry: Entry, number: str) -> int | None:
 
 
 def _easily_mistaken_for(entry: Entry) -> EntryQuerySet:
-    """Return the cheques near it in the bundle, and those before and after it on the pull list."""
+    """Return the cheque's neighbours, both in the bundle and on the pull list."""
     cheques = entry.batch.entries
     nearby: list[int] = []
     for distance in range(1, keyed_numbers.NEARBY + 1):
@@ -60,7 +60,7 @@ def _chances_now(entry: Entry) -> keyed_numbers.Chances:
 
 def _repeat_that_differs(entry: Entry, number: str) -> Entry | None:
     """Return a scan that was set aside as this cheque's repeat, but reads as another number."""
-    # Few cheques have a repeat, and this query rules the others out more quickly than the next.
+    # Most cheques have no repeat. This query finds that out more quickly than the query below.
     if not Decision.objects.filter(twin=entry).exists():
         return None
     return entry.repeats_set_aside().filter(status="OK").exclude(reading=number).first()

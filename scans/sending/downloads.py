@@ -1,7 +1,7 @@
 """Downloads of approved reports.
 
 A download of a file that is due counts as sending it to the bank. Any other download is labelled
-as a copy, unless its sender asks for the same file again.
+as a copy, unless the person who sent a file asks for that same file again.
 """
 
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class LeftOut(NamedTuple):
 
     batch: int
     name: str
-    code: str  # The refusal with this code says why.
+    code: str  # This is the code of the refusal that says why the batch is left out.
 
 
 class Download(NamedTuple):
@@ -58,14 +58,16 @@ def download(
 ) -> ReportFile:
     """Return a version's report or its changed lines. If that file is due, this sends it.
 
-    Once it is sent, only its sender gets it unlabelled, by asking for it `again`. The button that
-    sends a file always asks `again` and passes the file's name as `shown_name`, so that a second
-    press gets the same file and no other.
+    A file that was already sent is labelled as a copy, unless its sender passes `again`. The button
+    that sends a file always passes `again`, and the file's name as `shown_name`. So a second press
+    gets the same file and no other.
     """
     step = Step.DOWNLOAD_CHANGES if changes else Step.DOWNLOAD
     with attempt(actor, step, Right.READ, batch=batch), chain.atomic():
         report = approved_report(lock(batch), version)
         file = sendings.file_of(report)
+        # A file with a baseline holds only changed lines, and any other file is a whole report.
+        # If the person asks for the other kind of file, they always get a copy.
         if changes and not file.baseline:
             earlier = Report.objects.of(batch, report.version - 1)
             if earlier is None:
@@ -98,7 +100,7 @@ def download_due(actor: Person, *, batch: Batch) -> ReportFile | None:
 
 
 def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
-    """Whether the person sent these very bytes by download, and nobody says that they are lost."""
+    """Whether the person sent exactly this file by download, and nobody says that it is lost."""
     if not person.may(Right.REVIEW):
         return False
     if shown_name and shown_name != file.name:
@@ -130,7 +132,7 @@ def download_unsent(actor: Person) -> Download | None:
     """Send every file that is due, if there is any."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         locked = [lock(batch) for batch in sendings.queue()]
-        # A colleague may have sent some of them while this waited for their locks.
+        # A colleague may have sent some of the batches while this step waited for their locks.
         due = [batch for batch in locked if not batch.is_sent]
         if not due:
             return None
@@ -138,15 +140,16 @@ def download_unsent(actor: Person) -> Download | None:
 
 
 def download_together(actor: Person, *, chosen: Iterable[tuple[Batch, int | None]]) -> Download:
-    """Send what is due of these batches. Each comes with a version, or with None for its latest.
+    """Send the files that are due of these batches.
 
-    One that was sent before comes as a copy. One that is not approved is left out, with the reason.
+    `chosen` pairs each batch with a version, or with None for its latest version. A file that was
+    sent before comes as a copy. A batch that is not approved is left out, with the reason.
     """
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         locked = []
         # Locking in the order of the ids avoids deadlocks.
         for batch, version in sorted(chosen, key=lambda choice: choice[0].pk):
-            # `lock` would refuse an erased batch, which is only to be left out.
+            # `lock` refuses an erased batch, but such a batch must only be left out of the zip.
             if not batch.erased_at:
                 batch = lock(batch)
             locked.append((batch, version))
@@ -189,7 +192,7 @@ def download_again(actor: Person, *, zip: Zip) -> Download:
             if batch.erased_at:
                 left_out.append(LeftOut(batch.pk, batch.name, "batch_erased"))
             elif sending.said_not_received_by_id:
-                # Its lines may be sent again in a file of their own, and must not go twice.
+                # This file's lines may be sent again in a new file, and must not go twice.
                 left_out.append(LeftOut(batch.pk, batch.name, "left_out_not_received"))
             else:
                 files.append(_hand_out_again(actor, sending, in_zip=True))

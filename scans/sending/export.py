@@ -1,8 +1,10 @@
 """Write each file that is due to the bank's folder exactly once.
 
 A file is staged under a hidden name, recorded, added to the folder's journal, and then renamed. So
-for a file in the journal, no hidden file means "delivered", even if the process was killed and
-the bank's system has since taken the file away.
+a file was delivered if it is in the journal and its hidden name is gone. That holds even if the
+process was killed and the bank's system has since taken the file away.
+
+The desk's *route* is the way in which it sends files: by download or by export.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,8 +34,8 @@ MOST_DOWNLOADS_NAMED = 50
 def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]) -> list[Problem]:
     """Write the files that are due, and call `written` for each.
 
-    `actor` is a string if nobody has the username that was given. Return why any file could not be
-    written. Each reason is an alert until a run no longer meets it.
+    `actor` is a string if nobody has the username that was given. Return the problems that kept
+    files from being written. Each problem stays an alert until a later run no longer has it.
     """
     run = Export(folder.resolve(), written)
     with job_lock("export"):
@@ -71,7 +73,8 @@ class Export:
         """Finish what earlier runs left in the folder, and then write the files that are due."""
         _check_may_export(actor)
         of_folder = Sending.objects.filter(folder=self.folder_name).for_display().order_by("pk")
-        # A restore can also have undone the choice of the route, so any journal is read.
+        # Even a desk that sends by download goes on if it has used this folder. An earlier run may
+        # be unfinished, or a restore may have undone the choice of export as the route.
         if Desk.current().route == Route.DOWNLOAD and not self._was_folder_used(of_folder):
             raise Refused("route_is_download")
         journal = Journal(self.folder)
@@ -124,7 +127,7 @@ class Export:
             self._deliver(sending)
 
     def _delete_staged_files(self, keep: list[Sending]) -> None:
-        """Delete the hidden files of runs that were killed before they had recorded them."""
+        """Delete the hidden files that a killed run staged, but never recorded."""
         kept = {files.staging_path(self.folder / sending.path) for sending in keep}
         staged = {*self.folder.glob(".batch-*.part"), *self.folder.glob("amended/.batch-*.part")}
         for path in staged - kept:
@@ -155,6 +158,7 @@ class Export:
         if path.exists() and not files.has_content(path, file.content):
             raise Refused("export_name_taken", path=str(path))
         if file.baseline:
+            # A file of changed lines goes in a subfolder, which may not exist yet.
             path.parent.mkdir(exist_ok=True)
             files.share_with_group(path.parent)
         files.stage(path, file.content)
@@ -174,7 +178,7 @@ class Export:
         try:
             self._deliver(sending)
         except FileNotFoundError:
-            # The earlier run did rename the file, unless the whole share is gone.
+            # The staged file is missing. Either the earlier run renamed it, or the share is gone.
             journal.check_still_there()
             _note_delivery(sending)
 
@@ -195,7 +199,7 @@ def _note_delivery(sending: Sending) -> None:
 def _choose_the_route(actor: Person) -> None:
     """Make export the desk's route, if nobody has chosen one.
 
-    What was downloaded before stays sent, and an alert names it.
+    Files that were downloaded before still count as sent, and an alert names them.
     """
     if not rules.choose_export_if_no_route(actor):
         return

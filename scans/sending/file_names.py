@@ -88,21 +88,21 @@ def _stems(report: Report) -> Iterator[str]:
     """Yield the names to try, without their ending: the plain one, then with "-2", and so on."""
     family = family_at_bank(report.batch) or _free_family(report)
     stem = f"{family}-v{report.version}"
-    # If the desk knows of a file only on somebody's word, it does not know every name that the bank
-    # has seen. A time in the name keeps it apart from all of those.
+    # If the desk knows of a file only on somebody's word, the bank may have seen names that the
+    # desk does not know. A time in the new name makes it differ from all such names.
     unproven = ForgottenFile.objects.filter(batch=report.batch, sha256="").order_by("pk").last()
     if unproven:
         milliseconds = unproven.at.microsecond // 1000
         stem += f"-{unproven.at:%H%M%S}-{milliseconds:03}"
     yield stem
-    for number in count(2):
-        yield f"{stem}-{number}"
+    for suffix in count(2):
+        yield f"{stem}-{suffix}"
 
 
 def _free_family(report: Report) -> str:
     """Return a family that no forgotten file of another scan has.
 
-    A restored desk reuses batch numbers, under which the bank may hold other cheques.
+    A restored desk reuses batch ids, so the bank may hold other cheques under this batch's id.
     """
     batch = report.batch
     family = family_of(report.stem)

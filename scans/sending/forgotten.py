@@ -1,4 +1,7 @@
-"""Files that a restore made the desk forget. Their batch is kept back until they are known."""
+"""Files that a restore made the desk forget.
+
+Such a file's batch is *kept back*: it sends nothing until the desk knows the file's lines.
+"""
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -17,6 +20,7 @@ def waiting_for(batch: Batch) -> list[ForgottenFile]:
         return []
     # A scan that was imported twice on purpose has one fingerprint, but a family for each batch.
     own_family = family_at_bank(batch) or _first_family_among(files)
+    # A file whose name is unknown has the family "", and so may belong to this batch.
     return [file for file in files if family_of(file.file) in ("", own_family)]
 
 
@@ -38,7 +42,8 @@ def not_received_files(batch: Batch) -> list[ForgottenFile]:
     """Return the batch's forgotten files that the bank lacks, and that no later file followed."""
     lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     later = Sending.objects.filter(report__batch=batch, at__gte=OuterRef("at"))
-    # A forgotten download bears the time at which the desk learnt of it, and may be much older.
+    # A forgotten download bears the time at which the desk learnt of it, and may be much older. So
+    # such a download counts as later only if it has the lost file's name.
     has_its_true_time = ~Q(person=None, folder="")
     later = later.filter(has_its_true_time | Q(file=OuterRef("file")))
     return list(lost.exclude(file="").exclude(Exists(later)).order_by("at", "pk"))

@@ -1,8 +1,8 @@
 """What the bank holds of a batch, and so what is due.
 
-The bank holds the lines of the files that it has, less those that it rejected. Its last whole
-report gives every cheque a line, and each later file of changed lines replaces some of them. An
-approved line that the bank does not hold is due. This is worked out here and nowhere else.
+The bank holds the lines of the files that it has, except the lines that it rejected. Its last whole
+report gives every cheque a line, and each later file of changed lines replaces some of those lines.
+An approved line that the bank does not hold is *due*. Only this module works out what is due.
 """
 
 from collections import defaultdict
@@ -27,11 +27,14 @@ class SentAs(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """The bank's lines against a version's. Each change goes from the bank's line to ours."""
+    """How a version differs from what the bank holds.
+
+    Each change goes from the bank's line to our line.
+    """
 
     due: list[Change]
-    # A restore has lost the decision behind the bank's line. To send ours would undo that decision,
-    # so the cheque waits for a new one.
+    # For these cheques, a restore has lost the decision behind the bank's line. Sending our line
+    # would undo that decision, so each cheque waits for a new decision.
     differing: list[Change]
 
 
@@ -39,16 +42,17 @@ class _LastDecision(NamedTuple):
     line: str | None  # It is None while the cheque is open.
     version: int
     at: datetime
-    presents_again: int | None  # This is the event of the rejection that the decision answers.
+    # If the decision presents a rejected cheque again, this is the id of the rejection's event.
+    presents_again: int | None
 
 
 class Holdings:
     """What the bank holds of one batch. `files` begins with the last whole report that it has."""
 
     def __init__(self, batch: Batch, files: list[Sending], lines: dict[int, dict[int, str]]):
-        """`files` are those that the bank has, oldest first.
+        """`files` are the batch's files that the bank has, oldest first.
 
-        `lines` are their changed lines, by the file's id and then by position.
+        `lines` are the changed lines of those files, by the file's id and then by position.
         """
         self.batch = batch
         self.files = _from_last_whole_report(files)
@@ -59,7 +63,7 @@ class Holdings:
                 self._changed_lines[position] = SentAs(line, file)
 
     def sent_as(self, entry: Entry, file: Sending | None = None) -> SentAs | None:
-        """Return the cheque's line in that file, or else in the last file that had one for it."""
+        """Return the cheque's line in `file`. Without `file`, return its last sent line."""
         for sending in reversed(self.files):
             if file is not None and sending != file:
                 continue
@@ -83,13 +87,13 @@ class Holdings:
     def last_line(self, position: int) -> SentAs:
         """Return the last line that the bank was sent for this position.
 
-        Unlike `sent_as`, it reads the report's bytes, which is quicker for many cheques.
+        Unlike `sent_as`, this method reads the report's bytes, which is quicker for many cheques.
         """
         if position in self._changed_lines:
             return self._changed_lines[position]
-        return SentAs(self._line_in_first_report(position), self.files[0])
+        return SentAs(self._line_in_whole_report(position), self.files[0])
 
-    def _line_in_first_report(self, position: int) -> str:
+    def _line_in_whole_report(self, position: int) -> str:
         return self.files[0].report.lines[position - 1]
 
     @cached_property
@@ -108,15 +112,18 @@ class Holdings:
         return rejections
 
     def compare(self, version: int | None = None) -> Comparison:
-        """Compare the bank's lines with that version, which may be the draft, or the latest."""
+        """Compare the bank's lines with `version`, which may be the draft.
+
+        The default is the latest approved version.
+        """
         comparison = Comparison(due=[], differing=[])
         if not self.files:
             return comparison
-        decisions = self._decisions_since_first_file(version or self.batch.version)
+        decisions = self._decisions_since_whole_report(version or self.batch.version)
         for position in sorted({*decisions, *self._changed_lines} - self.returned):
             at_bank = self.last_line(position)
             decision = decisions.get(position)
-            our_line = decision.line if decision else self._line_in_first_report(position)
+            our_line = decision.line if decision else self._line_in_whole_report(position)
             if our_line is None:
                 continue
             change = Change(position, at_bank.line, our_line)
@@ -140,7 +147,8 @@ class Holdings:
     def _came_after(self, file: Sending, position: int, decision: _LastDecision) -> bool:
         """Whether the decision is newer than the cheque's line in that file."""
         is_from_a_forgotten_file = position in self._changed_lines and file.was_forgotten
-        # The backup may hold an unapproved decision that was replaced before the file was sent.
+        # Versions cannot tell whether a decision is newer than a forgotten file. The backup may
+        # hold an unapproved decision that was replaced before that file was sent.
         if is_from_a_forgotten_file and decision.at < file.at:
             return False
         return decision.version > file.report.version
@@ -149,13 +157,13 @@ class Holdings:
         rejection = self.open_rejections.get(position)
         return rejection is not None and decision.presents_again == rejection
 
-    def _decisions_since_first_file(self, version: int) -> dict[int, _LastDecision]:
+    def _decisions_since_whole_report(self, version: int) -> dict[int, _LastDecision]:
         """Return each cheque's last decision up to this version, by position."""
-        first_version = self.files[0].report.version
-        if version <= first_version:
+        whole_report_version = self.files[0].report.version
+        if version <= whole_report_version:
             return {}
         since = Decision.objects.uncancelled().filter(
-            event__batch=self.batch, version__range=(first_version + 1, version)
+            event__batch=self.batch, version__range=(whole_report_version + 1, version)
         )
         rows = in_pieces(
             since,
@@ -190,12 +198,12 @@ class Holdings:
         }
 
     def _count_postable(self) -> int:
-        """Count the bank's lines that have an account, which are those of nine digits alone."""
+        """Count the bank's lines that have an account. Such a line has nothing but nine digits."""
         content = bytes(self.files[0].report.content)
         # A line without an account has exactly one space, before its ERR or ILL.
         count = content.count(b"\n") - content.count(b" ")
         for position, sent in self._changed_lines.items():
-            if self._line_in_first_report(position).isdigit():
+            if self._line_in_whole_report(position).isdigit():
                 count -= 1
             if sent.line.isdigit():
                 count += 1
@@ -203,11 +211,11 @@ class Holdings:
 
     def _count_corrected(self) -> int:
         """Count the cheques whose approved line is not the one in the bank's whole report."""
-        decisions = self._decisions_since_first_file(self.batch.version)
+        decisions = self._decisions_since_whole_report(self.batch.version)
         return sum(
             1
             for position, decision in decisions.items()
-            if decision.line != self._line_in_first_report(position)
+            if decision.line != self._line_in_whole_report(position)
         )
 
 

@@ -1,11 +1,11 @@
-"""The hidden file in which an export folder remembers whose it is and what was written to it.
+"""The hidden file that records an export folder's desk, and what was written to the folder.
 
 The journal lies outside the database, so it still names the files that a restore makes the desk
-forget. If it is missing from a folder that had one, the share is probably not mounted.
+forget. If a folder has lost its journal, the share is probably not mounted.
 
-Each line is a JSON object. The first has the identifiers of the desk and of the journal itself.
-Each later one is a file that was written, the chain's seal at that moment, or a file that was taken
-back.
+Each line of the journal is a JSON object. The first line has the identifiers of the desk and of the
+journal itself. Each later line records a file that was written, the chain's seal at that moment, or
+a file that was taken back. A file's *key* is the time at which it was sent, with its name.
 """
 
 import json
@@ -35,7 +35,7 @@ Line = dict[str, Any]
 
 class Journal:
     def __init__(self, folder: Path) -> None:
-        """Read the folder's journal. A folder that the desk has never written one to gets one."""
+        """Read the folder's journal. If the folder is new to the desk and has none, start one."""
         self.folder = folder
         self.folder_name = printable(str(folder))
         desk = Desk.current()
@@ -53,9 +53,10 @@ class Journal:
 
     @chain.atomic()
     def _adopt(self, identifier: str) -> None:
-        """Remember this as the folder's journal, and raise an alert for anything unexpected.
+        """Remember the identifier of the folder's journal, and raise alerts for what is unexpected.
 
-        Otherwise files could go unnoticed to a mistyped path, or to a folder wrongly taken for new.
+        Without the alerts, nobody might notice that files go to a mistyped path, or to a folder
+        that was wrongly taken for new.
         """
         desk = Desk.locked()
         in_journal = {key_of_line(line) for line in self.files()}
@@ -70,7 +71,7 @@ class Journal:
         desk.save()
 
     def check_still_there(self) -> None:
-        """Read the journal again, which refuses if the share has gone in the meantime."""
+        """Read the journal again, and refuse if the share has gone in the meantime."""
         Journal(self.folder)
 
     def has_file(self, sending: Sending) -> bool:
@@ -99,7 +100,7 @@ class Journal:
         self.append(*lines, {"seal": chain.present_seal()})
 
     def append(self, *lines: Line) -> None:
-        # This mode never creates the file, which would hide that the share is gone.
+        # The mode "r+b" never creates the journal. A new journal would hide that the share is gone.
         with open(self.folder / NAME, "r+b") as journal:
             content = _encoded(lines)
             journal.seek(-1, os.SEEK_END)
@@ -114,7 +115,7 @@ class Journal:
         lines: list[Line] = []
         with suppress(FileNotFoundError):
             for text in (self.folder / NAME).read_bytes().splitlines():
-                # A line that a power cut tore can be skipped, as its file was not delivered.
+                # A power cut can leave half a line. It is skipped, as its file was not delivered.
                 with suppress(ValueError):
                     lines.append(json.loads(text))
         if not lines:
@@ -143,7 +144,7 @@ def key_of(at: datetime, file: str) -> tuple[str, str]:
 
 
 def _timestamp(at: datetime) -> str:
-    # A move to PostgreSQL keeps only milliseconds.
+    # Moving a desk to PostgreSQL cuts its times to milliseconds, and the keys must still match.
     return at.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
@@ -182,7 +183,7 @@ def folder_without_journal() -> str | None:
 
 
 def renew_folder(actor: Person, *, folder: str, revision: Revision = None) -> None:
-    """Let the next export start a new journal in the folder that has lost its own."""
+    """Let the next export start a new journal in a folder whose journal is gone."""
     with attempt(actor, Step.RENEW_FOLDER, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if folder != folder_without_journal():

@@ -20,7 +20,7 @@ def check_hand_on(person: Person, sending: Sending) -> None:
 
 
 def hand_on(actor: Person, *, sending: Sending) -> None:
-    """Record that the bank has a file which its system does not collect."""
+    """Record that a person has given the bank a file that the bank's system does not collect."""
     with attempt(actor, Step.SETTLE_RECEIPT, batch=sending.report.batch), chain.atomic():
         sending = _locked(sending)
         check_hand_on(actor, sending)
@@ -31,7 +31,8 @@ def hand_on(actor: Person, *, sending: Sending) -> None:
 def check_say_not_received(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
     of_batch = sendings.standing(sending.report.batch)
-    # Only one file of a batch can be in question at a time.
+    # Refuse if somebody has already said of this file that it was not received. Refuse too if
+    # another file of the batch is in question, as only one file can be in question at a time.
     disputed = of_batch.said_not_received().first() or sending
     if disputed.said_not_received_by:
         raise Refused("already_doubted", person=disputed.said_not_received_by.username)
@@ -41,15 +42,15 @@ def check_say_not_received(person: Person, sending: Sending) -> None:
 
 
 def _check_not_answered(sending: Sending) -> None:
-    """Refuse if the bank has rejected a line of the file, which shows that it did receive it."""
+    """Refuse if the bank has rejected a line of the file, and so must have received the file."""
     if rejection := Rejection.objects.filter(sending__in=_lost_with(sending)).first():
         raise Refused("file_answered", file=rejection.sending.file)
 
 
 def _lost_with(lost: Sending) -> list[Sending]:
-    """Return this file, and the later ones that are lost if it is.
+    """Return this file, and the later files that are lost together with it.
 
-    Changed lines mean nothing without their report, so they are lost with it.
+    Changed lines mean nothing without their whole report, so they are lost if that report is lost.
     """
     files = [lost]
     if lost.is_whole_report:
@@ -65,7 +66,7 @@ def say_not_received(
 ) -> None:
     """Record that the bank did not receive this file.
 
-    Under four eyes, its lines are due again only once a second person has confirmed that.
+    Under four eyes, the file's lines are due again only once a second person has confirmed this.
     """
     batch = sending.report.batch
     ids_in_folder = _ids_in_folder(batch)
@@ -111,9 +112,9 @@ def check_confirm_not_received(person: Person, sending: Sending) -> None:
 def settle_receipt(
     actor: Person, *, sending: Sending, was_received: bool, revision: Revision = None
 ) -> None:
-    """Confirm that the bank did not receive the file, or say that it has it after all.
+    """Confirm that the bank did not receive the file, or say that the bank has it after all.
 
-    The second is possible only until the file's lines have been sent again.
+    A person can say that the bank has the file only until the file's lines have been sent again.
     """
     batch = sending.report.batch
     ids_in_folder = _ids_in_folder(batch)

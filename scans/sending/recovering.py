@@ -1,8 +1,8 @@
 """Counting a forgotten file's lines as held by the bank, once the desk knows them.
 
-The desk never guesses the lines. It knows them from the file itself, from lines of its own that
-have the file's hash, or on an administrator's word. The forgotten file then becomes a sending, and
-no longer keeps its batch back.
+The desk never guesses the lines. It learns them in one of three ways: it gets the file itself, its
+own lines give the file's hash, or an administrator *vouches* for them by giving their word. The
+forgotten file then becomes a sending, and no longer keeps its batch back.
 """
 
 import hashlib
@@ -61,7 +61,7 @@ def _first_known(
     waiting: list[ForgottenFile], held: Holdings
 ) -> tuple[ForgottenFile, FileLines] | None:
     """Return the first of these files whose lines are known, with those lines."""
-    # Changed lines rest on their report, so that has to be known first.
+    # Changed lines apply to a whole report, so the whole report has to be known first.
     whole_reports = [file for file in waiting if file.is_whole_report]
     for file in whole_reports or waiting:
         if lines := _known_lines(file, held):
@@ -70,7 +70,7 @@ def _first_known(
 
 
 def _baseline(file: ForgottenFile, held: Holdings) -> Report | None:
-    """Return the report that a file of changed lines follows on. A whole report has none."""
+    """Return the report to which a file's changed lines apply, or None for a whole report."""
     if file.is_whole_report or not held.files:
         return None
     return held.files[-1].report
@@ -82,8 +82,8 @@ def _known_lines(file: ForgottenFile, held: Holdings) -> FileLines | None:
         return None
     if not file.is_whole_report and not held.files:
         return None
-    same = Sending.objects.filter(report__batch=held.batch, file=file.file, sha256=file.sha256)
-    if sent_before := same.filter(vouched_by=None).first():
+    of_batch = Sending.objects.filter(report__batch=held.batch)
+    if sent_before := of_batch.filter(file=file.file, sha256=file.sha256, vouched_by=None).first():
         return FileLines(sent_before.report, sent_before.changes())
     reports = list(held.batch.reports.without_content().order_by("version"))
     if file.is_whole_report:
@@ -115,11 +115,11 @@ def _lines_of_changes(
 
 
 def _do_changes_fit(changes: Sequence[Change], held: Holdings) -> bool:
-    """Whether the changes follow on what the bank holds. If not, an earlier file is missing."""
+    """Whether the changes start from the bank's lines. If not, an earlier file is missing."""
     batch = held.batch
     lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     if lost.exists() or Sending.objects.filter(report__batch=batch).not_received().exists():
-        return True  # The changes may rest on the file that the bank never got.
+        return True  # The changes may start from the lines of a file that the bank never got.
     return all(change.before == held.last_line(change.position).line for change in changes)
 
 
@@ -175,8 +175,10 @@ def vouch(
 ) -> None:
     """Record the person's word that the bank holds the very lines that are approved now.
 
-    `name` is that of the first forgotten file, if the desk knows none. Presenting a cheque again
-    changes no line, so the person also says whether the rejected ones `are_still_unposted`.
+    `name` is the name of the first forgotten file, and is needed only if the desk knows no name.
+
+    Presenting a cheque again changes no line, so the lines do not show whether that was done. The
+    person therefore also says whether the rejected cheques `are_still_unposted`.
     """
     with attempt(actor, Step.SETTLE_RESTORE, batch=batch), chain.atomic():
         batch = lock(batch)
@@ -219,7 +221,8 @@ def _checked_name(typed: str, batch: Batch) -> str:
         raise BadInput("name_already_sent", name=name)
     family = file_names.family_of(name)
     of_others = Sending.objects.exclude(report__batch=batch).filter(file__startswith=f"{family}-v")
-    if file_names.family_at_bank(batch) not in ("", family) or of_others.exists():
+    batch_has_another_family = file_names.family_at_bank(batch) not in ("", family)
+    if batch_has_another_family or of_others.exists():
         raise BadInput("name_of_another_batch", name=name)
     return name
 
@@ -227,7 +230,7 @@ def _checked_name(typed: str, batch: Batch) -> str:
 def say_not_received(
     actor: Person, *, file: ForgottenFile, reason: str, revision: Revision = None
 ) -> None:
-    """Record that the bank does not have a forgotten file, which then keeps nothing back."""
+    """Record that the bank lacks a forgotten file. The file then keeps no batch back."""
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE):
         reason = require_reason(reason, "no_reason_for_not_received")
         if file.folder and journal.can_see_file(Path(file.folder), file.path):

@@ -1,7 +1,7 @@
 """What a rejection means for other cheques that are about to go to the same account.
 
-In a new batch, which is one that has never been approved, such a cheque needs the paper. In an
-approved batch it gets an alert, as no approved line changes by itself.
+A *new* batch is a batch that has never been approved. In a new batch, such a cheque needs the
+paper. In an approved batch the cheque gets an alert, as no approved line changes by itself.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -32,7 +32,7 @@ _NEVER_APPROVED = Q(state__in=UNAPPROVED, version=0)
 
 
 def lock_with_new_batches(batch: Batch) -> dict[int, Batch]:
-    """Lock this batch and all that `follow_up` may change, and return them by id.
+    """Lock this batch and the new batches, which `follow_up` may change. Return them all by id.
 
     One query locks them all in the order of their ids, which causes no deadlock.
     """
@@ -89,7 +89,7 @@ def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
 
 
 def drop_outdated_alerts() -> None:
-    """Delete each alert whose line was corrected, batch made void, or rejection withdrawn."""
+    """Delete an alert if its line was corrected, its batch is void, or its rejection is gone."""
     for alert in Alert.objects.open().filter(code=ALERT):
         entries = Entry.objects.select_related("batch")
         entry = entries.get(batch=alert.batch_id, position=alert.values["position"])

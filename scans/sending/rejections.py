@@ -18,7 +18,7 @@ from scans.sending.holdings import Holdings, SentAs
 
 
 class Checker:
-    """Checks whether lines of one batch can be rejected, in a few queries however many they are."""
+    """Checks whether lines of one batch can be rejected. More lines take no more queries."""
 
     def __init__(self, held: Holdings, positions: Iterable[int] | None = None) -> None:
         """Load the rejections of the cheques at these `positions`, or else of the whole batch."""
@@ -47,9 +47,10 @@ class Checker:
         return sent
 
     def may_be_outdated(self, sent: SentAs, is_file_named: bool) -> bool:
-        """Whether a forgotten file may have answered a rejection that is now entered again.
+        """Whether a forgotten file may have sent the cheque again since the bank rejected it.
 
-        Recording such a rejection could get the cheque posted twice.
+        After a restore, a person may enter such an old rejection a second time. Recording it could
+        get the cheque posted twice.
         """
         files_since = [file for file in self.held.files if file.pk >= sent.sending.pk]
         if any(file.vouched_by_id for file in files_since):
@@ -74,7 +75,10 @@ class Recorder:
         self.sent_to_paper = 0
 
     def check(self, position: int, file: Sending | None = None) -> SentAs:
-        """Return the line that can be rejected: that file's, or else the last that was sent."""
+        """Return the cheque's line, or refuse if that line cannot be rejected.
+
+        It is the line in `file` or, without `file`, the last line that was sent.
+        """
         entry = self.entries.get(position)
         sent = self.checker.held.sent_as(entry, file) if entry else None
         return self.checker.check(position, sent)
@@ -100,7 +104,8 @@ def _is_about(rejection: Rejection, sent: SentAs) -> bool:
     """Whether the rejection is of this very line."""
     if rejection.sending_id == sent.sending.pk:
         return True
-    # After a restore, the desk may hold two sendings for one line of the bank's.
+    # After a restore, the desk may hold two sendings for a line that the bank got once. So a
+    # rejection of the same account counts too, if it is still open or its cheque was returned.
     if rejection.number != sent.line:
         return False
     return rejection.is_open or bool(rejection.returned_id)
@@ -108,7 +113,7 @@ def _is_about(rejection: Rejection, sent: SentAs) -> bool:
 
 @contextmanager
 def recording(actor: Person, batch: Batch, positions: Collection[int]) -> Iterator[Recorder]:
-    """Yield a `Recorder` in a transaction. At its end, store and follow up what was collected."""
+    """Yield a `Recorder` in a transaction. After the block, store and follow up its rejections."""
     with chain.atomic():
         locked = rejected_numbers.lock_with_new_batches(batch)
         batch = unerased(locked[batch.pk])
@@ -168,7 +173,10 @@ def check_return(person: Person, rejection: Rejection) -> None:
 def return_to_customer(
     actor: Person, *, entry: Entry, rejection: int, revision: Revision = None
 ) -> None:
-    """Take the cheque off the list for good. No report changes, as the bank has posted nothing."""
+    """Record that the cheque went back to its customer, which ends its rejection for good.
+
+    The report stays as it is, because the bank has posted nothing for the cheque.
+    """
     with attempt(actor, Step.END_REJECTION, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
         if carried_out(revision, actor, Action.RETURNED, entry=entry):

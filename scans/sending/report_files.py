@@ -1,4 +1,4 @@
-"""The file that a report goes as, and the copies that are labelled as not for the bank."""
+"""The file in which a report goes to the bank, and copies that are labelled as not for the bank."""
 
 import csv
 import hashlib
@@ -29,7 +29,7 @@ def changes_in(content: bytes) -> list[Change]:
 
 @dataclass(frozen=True)
 class ReportFile:
-    """A whole report or, if it has a baseline, only its changes."""
+    """A whole report, or only its changes since an earlier report, which is the `baseline`."""
 
     report: Report
     baseline: Report | None
@@ -74,7 +74,7 @@ class ReportFile:
 
     @property
     def sending_url(self) -> str:
-        """The address that sends the file. It has the name, so a second press gets that file."""
+        """The URL that sends the file. It names the file, so a second press gets the same file."""
         return f"{self.url}?again={self.name}"
 
     def copy(self) -> Self:

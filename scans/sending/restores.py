@@ -32,9 +32,9 @@ def mark_as_restored() -> None:
 
 
 def _stop_sending(before: datetime | None = None) -> None:
-    """Mark the desk as restored, from a backup that was made `before` that time, if it is given."""
+    """Mark the desk as restored. If `before` is given, the backup is older than that time."""
     now = timezone.now()
-    # Nothing tells when the backup was made, but the last event that it holds is close.
+    # The time of the backup is unknown, so the time of the backup's last event stands in for it.
     last_event_at = Event.objects.filter(at__lte=before or now).aggregate(at=Max("at"))["at"]
     Desk.objects.filter(restored_from=None).update(restored_from=last_event_at or now)
 
@@ -42,9 +42,9 @@ def _stop_sending(before: datetime | None = None) -> None:
 def notice_new_database() -> None:
     """Stop sending if the PostgreSQL database is not the one that the desk last ran on.
 
-    `pg_dump` cannot mark its copy as `backup` does, so this looks for what restoring it changes.
-    On the same server, the tables get new ids. On a new server they may get the same ones again, so
-    the server's id is compared too.
+    The `backup` command marks its copy, but `pg_dump` cannot. So this function looks for what
+    changes when a dump is restored. On the same server, the tables get new ids. On a new server the
+    tables may get the same ids again, so the server's id is compared too.
     """
     if connection.vendor != "postgresql":
         return
@@ -56,6 +56,7 @@ def notice_new_database() -> None:
     stored = Desk.objects.values(*present).first()
     if not stored or stored == present:
         return
+    # A stored id is None until it is first noted, and that is no sign of a restore.
     has_changed = any(
         value is not None and value != present[name] for name, value in stored.items()
     )
@@ -127,5 +128,5 @@ def _notice_forgotten_taking_back(journal: Journal) -> None:
 
 
 def has_export_run_since_restore() -> bool:
-    """Whether an export has run since the restore."""
+    """Whether an export has run since the restore. Such a run is refused, and leaves this alert."""
     return Alert.objects.filter(code="desk_restored").exists()

@@ -28,7 +28,7 @@ def further_cheques(request: DeskRequest) -> HttpResponse:
 @background
 @allow(GET=Right.REVIEW)
 def poll(request: DeskRequest) -> HttpResponse:
-    """Refresh who holds the bundle on the page, or else the page that has no work to show."""
+    """Refresh who holds the page's bundle. If the page shows no bundle, refresh the idle page."""
     shown = cleaned(PollForm, request.GET)
     if shown["batch"]:
         context = serving.bundle_context(request.user, get_batch(shown["batch"]))

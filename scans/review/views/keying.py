@@ -1,7 +1,7 @@
 """Review: keying a bundle's cheques from the paper.
 
-The page holds a form for each of the next cheques, so a save's answer is only the status line, or
-the refused form.
+The page already holds a form for each of the next cheques. So the server answers a save with only
+the status line, or with the cheque's form if the save is refused.
 """
 
 from typing import Any
@@ -25,7 +25,7 @@ from scans.review.wrong_paper import KeyAgain
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def work(request: DeskRequest) -> HttpResponse:
-    """Save a decision, or show the next cheques: of any bundle, or of the one that is asked for."""
+    """Save a decision, or show the next cheques of the requested bundle, or else of any bundle."""
     if request.method == "POST":
         return _save(request)
     wanted = cleaned(ReviewChoiceForm, request.GET)
@@ -34,6 +34,7 @@ def work(request: DeskRequest) -> HttpResponse:
     batch = get_batch(wanted["batch"])
     if wanted["cheque"]:
         return _open_cheque(request, get_entry(batch.pk, wanted["cheque"]))
+    # Without `after`, the person chooses this bundle. With `after`, they go on with their work.
     if wanted["after"] is None:
         return _choose(request, batch)
     further_work = next_work.next_for(request.user, batch=batch, after=wanted["after"])
@@ -56,7 +57,7 @@ def _choose(request: DeskRequest, batch: Batch) -> HttpResponse:
 
 
 def _serve(request: DeskRequest, work: Work | None, in_hand: Batch | None = None) -> HttpResponse:
-    """Show the work, and say so if it is not of the bundle that the person has in hand."""
+    """Show the work. Tell the person if it belongs to another bundle than the one `in_hand`."""
     if work is None:
         return serving.show_idle(request)
     bundle_left = in_hand if in_hand != work.batch else None
@@ -77,7 +78,7 @@ def undo(request: DeskRequest) -> HttpResponse:
     event = get_object_or_404(Event, pk=event_id)
     count = deciding.undo(request.user, event=event)
     messages.success(request, _("Undone. Cheques open again: {count:,}.").format(count=count))
-    assert event.batch_id  # The undo has refused any event that has no batch.
+    assert event.batch_id  # `deciding.undo` refuses an event that has no batch.
     batch = get_batch(event.batch_id)
     if not request.htmx:
         return redirect(event.entry.review_url() if event.entry else batch.review_url())
@@ -124,11 +125,14 @@ def _show_refused(
     if isinstance(refusal, KeyAgain):
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
     elif isinstance(refusal, deciding.Conflict) and not _uses_the_keyed_number(typed):
+        # Overruling repeats the refused choice only if the box for the number is empty.
         typed["number"] = ""
+    # The next save replaces the cheque's decision without asking in two cases: the person has seen
+    # that the cheque is unresolved, or they have already chosen to overrule this decision.
     is_as_shown = typed["last_decision_id"] == entry.last_decision_id
-    finds_a_number = entry.is_unresolved and is_as_shown
+    was_seen_unresolved = entry.is_unresolved and is_as_shown
     overrules = typed["overrule"] == entry.decision_id
-    refused = {"typed": typed, "refusal": refusal, "replaces_it": finds_a_number or overrules}
+    refused = {"typed": typed, "refusal": refusal, "replaces_it": was_seen_unresolved or overrules}
     if not request.htmx:
         this_cheque_alone = Work(entry.batch, [entry], part=None)
         return serving.show(request, this_cheque_alone, status_of(refusal), **refused)

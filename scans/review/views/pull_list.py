@@ -25,7 +25,7 @@ class Sheet(NamedTuple):
 
     @property
     def rows(self) -> list[tuple[Entry, set[int]]]:
-        """Each cheque, with the places of the digits to check."""
+        """Each cheque, with the indexes of the digits to check in its account number."""
         return [
             (entry, places_to_check(entry.reading, plausible(entry.candidates)))
             for entry in self.page.rows

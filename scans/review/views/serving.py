@@ -1,4 +1,8 @@
-"""Rendering the Review page: a bundle with its next cheques, or why there is none."""
+"""Rendering the Review page: a bundle with its next cheques, or why the person has no bundle.
+
+A *run* is a short list of the next cheques to key. A *part* is the stretch of a bundle that one
+person holds.
+"""
 
 from typing import Any
 
@@ -22,7 +26,7 @@ CHEQUES_LISTED = 200
 def url_to_go_on(batch_id: int | None, after: int = 0) -> str:
     """Return the URL at which a person goes on in Review.
 
-    Unlike the URL that chooses a batch, it never makes them give up the bundle that they hold.
+    Unlike the URL that chooses a batch, this URL never makes the person give up their bundle.
     """
     return reverse("review", query={"batch": batch_id, "after": after})
 
@@ -97,7 +101,7 @@ def idle_context(person: Person, wanted: Batch | None) -> dict[str, Any]:
     return {
         "wanted": wanted,
         "parts": parts,
-        "to_help_with": list(dict.fromkeys(shareable)),  # A bundle may have several such parts.
+        "to_help_with": list(dict.fromkeys(shareable)),  # Each bundle is listed only once.
         "waiting": next_work.waiting_for(person),
         "offer": sure.offer(person, paper_done),
         "to_compare": twins.to_compare().values(),

@@ -18,7 +18,7 @@ PAGE_SIZE = 100
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def accept_sure(request: DeskRequest) -> HttpResponse:
-    """List or accept the sure cheques of one batch, or of all batches whose paper is done."""
+    """List or accept the sure cheques of one batch, or of all batches with only sure ones left."""
     if request.method == "POST":
         return _accept(request)
     pk = cleaned(ReviewChoiceForm, request.GET)["batch"]
@@ -39,11 +39,12 @@ def accept_sure(request: DeskRequest) -> HttpResponse:
 
 
 def _accept(request: DeskRequest) -> HttpResponse:
-    offered = cleaned(AcceptForm, request.POST)["revision"]
-    count = sure.accept(request.user, counts=offered)
+    # This form's revision maps each batch's id to the count of sure cheques that the page showed.
+    shown_counts = cleaned(AcceptForm, request.POST)["revision"]
+    count = sure.accept(request.user, counts=shown_counts)
     if count:
         messages.success(request, _("Sure cheques accepted: {count:,}.").format(count=count))
-    elif Batch.objects.filter(pk__in=offered, state=State.REVIEW).exists():
+    elif Batch.objects.filter(pk__in=shown_counts, state=State.REVIEW).exists():
         message = _("Nothing was accepted. All that is left there now needs the paper.")
         messages.info(request, message)
     else:

@@ -19,8 +19,10 @@ _LABEL = re.compile(r"^[^\W\d]{2,12}[ :#]*(?=\d{9}$)")
 _CENTS = re.compile(r"[.,](?!00?$)\d\d?$")
 _MASKED = re.compile(r"(?P<first>\d{0,8})[*x×•#]{2,9}(?P<last>\d{0,8})")
 LAST_LINE = 1_000_000
-# A number of this many digits among the accounts is taken for a mistyped one.
+# In the column of accounts, a number with at least this many digits is taken for an account, even
+# if it fails the checksum.
 FEWEST_DIGITS_OF_MISTYPED_ACCOUNT = 6
+# A cell with a letter and at most this many digits counts as words, as the code "R02" does.
 MOST_DIGITS_OF_CODE = 4
 
 Thing = TypeVar("Thing")
@@ -37,7 +39,7 @@ def file_in(cell: str) -> str:
 
 
 def line_in(cell: str) -> int | None:
-    """Return the line's number that the cell holds, if it can be one.
+    """Return the line number in the cell, or None if the cell holds no possible line number.
 
     >>> [line_in(cell) for cell in ("7.00", "1,204", "第１２行", "7.50", "20261225")]
     [7, 1204, 12, None, None]
@@ -73,7 +75,7 @@ def is_meant_as_an_account(cell: str) -> bool:
 
 
 def mask_in(cell: str) -> tuple[str, str] | None:
-    """Return the first and the last digits of an account whose others are hidden.
+    """Return the digits that a masked account shows before and after its hidden digits.
 
     >>> mask_in("*****7244"), mask_in("****")
     (('', '7244'), None)
@@ -85,7 +87,7 @@ def mask_in(cell: str) -> tuple[str, str] | None:
 
 
 def fits_mask(number: str, cell: str) -> bool:
-    """Whether the number has the digits that a masked cell shows. Any fits an unmasked cell."""
+    """Whether the number has the digits that a masked cell shows. It is true without a mask."""
     first, last = mask_in(cell) or ("", "")
     return number.startswith(first) and number.endswith(last)
 

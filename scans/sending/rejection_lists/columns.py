@@ -1,8 +1,8 @@
 """Which column of the bank's list holds what. The desk proposes, and the person can choose others.
 
 A column is known mainly by what its first rows hold. The accounts are the numbers that pass the
-checksum. The line is the column that agrees with where those accounts were sent. Without accounts,
-the line is told by its heading or by how its numbers look.
+checksum. The column of lines gives the positions at which those accounts were sent. In a list
+without accounts, the column of lines is known by its heading or by how its numbers look.
 """
 
 import re
@@ -27,17 +27,17 @@ from scans.sending.rejection_lists.cells import (
 from scans.sending.rejection_lists.reading import Part, Row, holds_a_number
 from scans.sending.rejection_lists.sent_lines import SentLines
 
-# The manual names these headings. Any other column is known by what it holds.
+# docs/formats.md names these headings. Any other column is known by what it holds.
 _LINE_HEADING = re.compile(r"(?i)line|position|行号")
 _PLAIN_LINE_HEADING = re.compile(r"(?i)(line|position|行号)\W*(no|number|#)?\W*")
-# This is how `account_in` reads a date such as 20270108.
+# This matches a date such as 20270108, once `account_in` has padded it to nine digits.
 _DATE = re.compile(r"0(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 # Fewer rows than this show no pattern in a column.
 ROWS_FOR_A_PATTERN = 3
 
 
 class Columns(NamedTuple):
-    """The column of each role, counted from 0. `said` are those with what the bank said."""
+    """The column of each role, counted from 0. The `said` columns hold what the bank said."""
 
     account: int | None = None
     file: int | None = None
@@ -62,8 +62,8 @@ def holds_whole_accounts(part: Part, column: int | None) -> bool:
 def file_of_each_row(part: Part, column: int | None, for_all: str = "") -> Iterator[str]:
     """Yield the name of the file that each row is about.
 
-    A row that leaves it out is about the file that was last named above, or about the only one that
-    the part names. Failing that, it is about the file `for_all`.
+    A row that names no file is about the file that was last named above it, or about the only file
+    that the part names. If there is no such file, the row is about the file `for_all`.
     """
     names = {file_in(row.text) for row in part.rows} - {""}
     are_in_footers = len(names) > 1 and _are_files_named_in_footers(part)
@@ -75,16 +75,16 @@ def file_of_each_row(part: Part, column: int | None, for_all: str = "") -> Itera
                 last_named = name
             yield name
         elif cell:
-            # The row has something else in the file's column, so it does not continue those above.
+            # The file's column holds other text here, so the file named above does not apply.
             yield for_all
         else:
             yield last_named or for_all
 
 
 def _are_files_named_in_footers(part: Part) -> bool:
-    """Whether a file is first named below the last row that holds a number.
+    """Whether the part names a new file below its last row that holds a number.
 
-    If so, no row can be taken to be about the file that is named above it.
+    If so, the names stand below their rows, and a name does not apply to the rows that follow it.
     """
     *above, last = (row for row in part.rows if file_in(row.text) or holds_a_number(row))
     is_new_name = all(file_in(row.text) != file_in(last.text) for row in above)
@@ -103,7 +103,8 @@ def account_columns(part: Part) -> list[int]:
 def _may_be_accounts(cells: list[str]) -> bool:
     numbers = [account_in(cell) for cell in cells]
     if all(_is_small_or_a_date(number) for number in numbers if number):
-        # A line, an amount or a date passes the checksum one time in eleven, so that is not enough.
+        # A line, an amount or a date passes the checksum one time in eleven. So most of these cells
+        # must also be written with all nine digits.
         return most(cells, _has_nine_digits) and most(numbers, is_valid)
     if most(numbers, is_valid):
         return True
@@ -112,7 +113,8 @@ def _may_be_accounts(cells: list[str]) -> bool:
 
 
 def _is_small_or_a_date(number: str) -> bool:
-    return number.startswith("000") or bool(_DATE.fullmatch(number))
+    is_below_a_million = number.startswith("000")
+    return is_below_a_million or bool(_DATE.fullmatch(number))
 
 
 def _has_nine_digits(cell: str) -> bool:
@@ -183,7 +185,7 @@ class _Proposal:
         return max(candidates, key=count_sent_files, default=None)
 
     def _find_account_column(self) -> int | None:
-        """Return the column with the most accounts that were sent, or else one of masked ones."""
+        """Return the column with the most sent accounts, or else a column of masked accounts."""
 
         def count_sent_accounts(column: int) -> int:
             pairs = {(account_in(row.cell(column)), self._file_of(row)) for row in self.rows}
@@ -202,7 +204,7 @@ class _Proposal:
         for column in candidates:
             if self._is_headed_as_line(column):
                 return column
-        # A list without a heading that begins with the file is taken to have the line next.
+        # If the list has no heading and its first column is the file, its second is the line.
         if not self.part.has_heading and self.file_column == 0 and 1 in candidates:
             return 1
         return self._only_likely_line(candidates)
@@ -214,7 +216,7 @@ class _Proposal:
     def _line_that_fits_the_accounts(self, candidates: list[int]) -> int | None:
         """Return the column that best gives the line in which each row's account was sent.
 
-        It has to be right for more than half of the rows that can be compared.
+        The column has to be right for more than half of the rows that can be compared.
         """
         if not candidates:
             return None
@@ -243,6 +245,7 @@ class _Proposal:
         position = line_in(row.cell(column))
         if self.has_accounts:
             lines = self.sent.lines_with(account_in(account_cell), file, position)
+            # If the account is not at this position, `lines_with` returns its other lines.
             return bool(lines) and lines[0].position == position
         if file is None:
             return False
@@ -252,7 +255,10 @@ class _Proposal:
         return fits_mask(line.text, account_cell)
 
     def _only_likely_line(self, candidates: list[int]) -> int | None:
-        """Narrow the columns down by each sign in turn. If several are left, the person chooses."""
+        """Return the one candidate that looks like the column of lines.
+
+        Each test in turn narrows the candidates down. If several are left, the person chooses.
+        """
         candidates = [column for column in candidates if not self._numbers_the_rows(column)]
         if len(candidates) == 1 and not self.part.has_heading:
             return candidates[0]
@@ -277,12 +283,12 @@ class _Proposal:
         Lines are written plainly, mostly differ from each other, and exist in their file.
         """
         rows = [row for row in self.rows if line_in(row.cell(column))]
-        if not self._has_line_in_heading(column) and most(
-            _filled_cells(rows, column), _is_formatted
-        ):
+        cells = _filled_cells(rows, column)
+        if not self._has_line_in_heading(column) and most(cells, _is_formatted):
             return False
         distinct = {(self._file_of(row), line_in(row.cell(column))) for row in rows}
-        if 2 * len(distinct) <= len(rows):
+        are_mostly_different = 2 * len(distinct) > len(rows)
+        if not are_mostly_different:
             return False
 
         def may_be_in_its_file(row: Row) -> bool:
@@ -293,7 +299,7 @@ class _Proposal:
 
     def _has_line_in_heading(self, column: int) -> bool:
         """Whether the column's heading has a word for "line" anywhere in it."""
-        # "支行号" has such a word but means a branch's code, which is told by its leading zeros.
+        # "支行号" contains "行号", but means a branch's code. Leading zeros reveal such codes.
         is_padded = any(cell.startswith("0") for cell in _filled_cells(self.rows, column))
         return bool(_LINE_HEADING.search(self.part.heading_of(column))) and not is_padded
 

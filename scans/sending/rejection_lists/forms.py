@@ -23,7 +23,7 @@ from scans.sending.rejection_lists.reading import LARGEST_MIB, Part, Row
 from scans.sending.rejection_lists.recording import Ticked
 from scans.sending.rejection_lists.sent_lines import files_named
 
-# A column is offered under its name and its first few values.
+# The label of a column's choice has the column's name, and this many of its values.
 CELLS_SHOWN = 3
 LONGEST_COLUMN_NAME = 24
 LONGEST_CHOICE = 60
@@ -62,7 +62,10 @@ class ListForm(Form):
             raise forms.ValidationError(_("Either paste a list or choose a file."))
 
     def content(self) -> bytes:
-        """Return the list's bytes. A file that is too large is cut one byte past the limit."""
+        """Return the list's bytes.
+
+        A file that is too large is cut one byte past the limit, so that `reading.read` refuses it.
+        """
         file = self.cleaned_data["file"]
         content: bytes = file.read(LARGEST_MIB * MIB + 1) if file else b""
         return content or self.cleaned_data["text"].encode()
@@ -138,7 +141,7 @@ class ColumnsForm(Form):
             said.field.choices = [*choices, together]  # type: ignore[attr-defined]
 
     def choices_by_part(self) -> list[tuple[str, list[forms.BoundField]]]:
-        """Return the name of each part's first sheet, with the part's fields."""
+        """Return for each part the name of its first sheet, and its fields."""
         roles = ("account", "file", "line", "said", "also_said")
         by_part = []
         for index, part in enumerate(self.parts):

@@ -32,7 +32,7 @@ from scans.sending.rejection_lists.reasons import RowReason
 from scans.sending.rejection_lists.sent_lines import LOOK_BACK, Line, SentLines
 from scans.sending.rejections import Checker
 
-# A row that could be about several cheques shows at most this many of them.
+# If a row could be about several cheques, the page shows at most this many of those cheques.
 MOST_OFFERED = 5
 # A cell with more words than this is a sentence, even if one of them is "total".
 MOST_WORDS_OF_TOTAL = 2
@@ -44,8 +44,8 @@ class Match(NamedTuple):
     row: Row
     line: Line | None = None
     refusal: Refused | None = None
-    could_be: tuple[Line, ...] = ()  # The row fits each of these lines.
-    other_row: Row | None = None  # That row is about the same cheque.
+    could_be: tuple[Line, ...] = ()  # If the row fits several lines, these are the first few.
+    other_row: Row | None = None  # This is another row that is about the same cheque.
 
     @property
     def is_known(self) -> bool:
@@ -59,7 +59,7 @@ class Match(NamedTuple):
 
 @dataclass
 class Group:
-    """The rows of which the bank said the same. They share one tick."""
+    """The rows about which the bank said the same thing. They share one checkbox, or *tick*."""
 
     said: str
     is_hidden: bool
@@ -138,24 +138,27 @@ class Preview:
 
     def _group_the_rows(self) -> None:
         """Put each row into one of `groups`, or into `other_rows`."""
-        found = list(self._match_each_row())
-        matches = [match for _reason, match in found if match]
+        reasons_and_matches = list(self._match_each_row())
+        matches = [match for _reason, match in reasons_and_matches if match]
         if len(matches) > MOST_ROWS:
             raise Refused("too_many_rows", limit=MOST_ROWS)
         said_of_cheques = {
-            reasons.normalised(reason.text) for reason, match in found if match and reason.text
+            reasons.normalised(reason.text)
+            for reason, match in reasons_and_matches
+            if match and reason.text
         }
-        texts = reasons.with_titles([reason for reason, _match in found])
+        texts = reasons.with_titles([reason for reason, _match in reasons_and_matches])
         other_row_by_place = _rows_about_the_same_cheque(matches)
 
         groups: dict[tuple[str, bool], Group] = {}
-        for text, (reason, match) in zip(texts, found, strict=True):
+        for text, (reason, match) in zip(texts, reasons_and_matches, strict=True):
             row = reason.row
             if match is None:
                 if reasons.normalised(text) not in said_of_cheques:
                     self.other_rows.append(row)
                     continue
-                # A row that says what is said of cheques is meant to name one, so it must be seen.
+                # This row names no cheque, but has the same reason as rows that do. So it was meant
+                # to name a cheque, and the person must see it.
                 match = Match(row, refusal=Refused("names_no_cheque"))
             full_reason = reason._replace(text=text or self.reason_for_all)
             group = groups.setdefault(full_reason.group_key, Group(full_reason.text, row.is_hidden))
@@ -164,7 +167,7 @@ class Preview:
         self.groups = sorted(groups.values(), key=lambda group: not group.can_be_ticked)
 
     def _match_each_row(self) -> Iterator[tuple[RowReason, Match | None]]:
-        """Yield what each row says, and its match. A row that is about no cheque has none."""
+        """Yield what each row says, with its match, or with None if the row is about no cheque."""
         for part, columns in zip(self.parts, self.columns, strict=True):
             is_by_account = holds_whole_accounts(part, columns.account)
             file_names = file_of_each_row(part, columns.file, self.file_for_all)
@@ -179,7 +182,7 @@ class Preview:
                 yield RowReason(row, text, is_about_a_cheque=match is not None), match
 
     def _match_by_account(self, row: Row, columns: Columns, file_name: str) -> Match:
-        """Find the line that had the row's account. A file and a position only narrow it down."""
+        """Find the line that had the row's account. A file and position only narrow the search."""
         account = account_in(row.cell(columns.account))
         if not is_valid(account):
             return Match(row, refusal=Refused("not_a_whole_account"))
@@ -201,7 +204,7 @@ class Preview:
         return self._checked_match(row, lines[0], is_file_named=bool(file))
 
     def _match_by_line(self, row: Row, columns: Columns, file_name: str) -> Match:
-        """Find the line at the row's file and position. An account only has to agree with it."""
+        """Find the line at the row's file and position. Any account in the row must agree."""
         file = self._sent.files.get(file_name)
         if refusal := self._why_unusable(file):
             return Match(row, refusal=refusal)
@@ -228,7 +231,7 @@ class Preview:
         return bool(Desk.current().is_restored or ForgottenFile.objects.exists())
 
     def _checked_match(self, row: Row, line: Line, is_file_named: bool) -> Match:
-        """Return the row's match with this line, and the refusal if it cannot be rejected."""
+        """Return the row's match with this line, with a refusal if the line cannot be rejected."""
         if line.batch.pk not in self._checkers:
             self._checkers[line.batch.pk] = Checker(self._sent.holdings_of(line.batch))
         checker = self._checkers[line.batch.pk]
@@ -243,7 +246,7 @@ class Preview:
 
 
 def _agrees_with(account_cell: str, line: Line) -> bool:
-    """Whether the cell's account, whole or masked, is the line's. A cell without one agrees too."""
+    """Whether the cell holds the line's account, whole or masked, or holds no account at all."""
     if mask_in(account_cell):
         return fits_mask(line.text, account_cell)
     return account_in(account_cell) in ("", line.text)
@@ -270,7 +273,7 @@ def _files_in(parts: list[Part]) -> Iterator[str]:
 
 
 def _accounts_in(parts: list[Part], chosen: list[Columns] | None) -> Iterator[str]:
-    """Yield the numbers in the chosen columns of accounts, or else in all that may be such."""
+    """Yield the numbers in the chosen account columns, or else in all possible account columns."""
     for index, part in enumerate(parts):
         columns: Sequence[int | None] = [chosen[index].account] if chosen else account_columns(part)
         for column in columns:
@@ -283,7 +286,7 @@ def _names_a_line(row: Row, columns: Columns) -> bool:
     if not line_in(row.cell(columns.line)):
         return False
     if columns.account is not None:
-        # A total has no account, where the other rows have one.
+        # In a list that has a column of accounts, a total leaves that column empty.
         return bool(row.cell(columns.account))
     return not any(_is_label_of_a_total(cell) for cell in row.cells)
 

@@ -1,8 +1,11 @@
 """Reading the bank's list into rows of cells. Nothing here knows what was sent.
 
-A text is split with each possible separator. The split that leaves the most files, accounts and
-lines in cells of their own is kept. The heading is the row of words just above the first row that
-has numbers in the usual columns.
+A text is split with each possible separator. The best split puts the most file names, accounts and
+line numbers in cells of their own, and only that split is kept.
+
+The *usual* columns are those in which most rows have numbers. The heading is the row of words just
+above the first row that has numbers in the usual columns. A *ruler* is a row without any letter or
+digit, such as a row of dashes.
 """
 
 import re
@@ -26,19 +29,21 @@ from scans.tables.text import ANY_SPACE, StrayQuote
 
 MOST_ROWS = 50_000
 LARGEST_MIB = 16
-# There is room for headings that each page repeats, for titles and for totals.
+# The extra rows leave room for titles, for totals, and for a heading on each page.
 MOST_ROWS_OF_ANY_KIND = MOST_ROWS + 5000
-# A ruler or a blank line may follow each row, and a cell may have several lines.
+# A text has more lines than rows. A ruler or a blank line may follow each row, and a cell may have
+# several lines.
 MOST_LINES = 6 * MOST_ROWS
 WORKBOOK_LIMITS = Limits(rows=MOST_ROWS_OF_ANY_KIND, cells=2_500_000, unpacked_mib=96)
 MOST_COLUMNS = 100
 LONGEST_CELL = 500
 # This many rows at the top decide how a text is split, and where its heading is.
 FIRST_ROWS = 100
-# A spreadsheet drops an account's leading zeros, but a shorter number may well be something else.
+# An account may have fewer than nine digits, as a spreadsheet drops leading zeros. But a number
+# with fewer digits than this may well be something else.
 FEWEST_DIGITS_OF_ACCOUNT = 7
 
-# With spaces between its columns, a grouped account and a browser's " (1).txt" are still one cell.
+# This splits a row at its spaces, but keeps "457 508 000" and "name (1).txt" in one piece each.
 _WORD = re.compile(r"\d{3} \d{3} \d{3}(?!\S)|\S+(?: \(\d+\)\.\w+)?")
 # Chinese puts no space between a number and the words beside it.
 _ACCOUNT_IN_CHINESE = re.compile(r"(?<![!-~])(\d{9})[，、：]?(?![!-~])", re.ASCII)
@@ -63,7 +68,7 @@ class Row(NamedTuple):
 
     @property
     def place(self) -> tuple[str, int]:
-        """The sheet and the row's number, which together tell it from any other row."""
+        """The sheet and the row's number, which together identify the row."""
         return self.sheet, self.number
 
     @property
@@ -74,7 +79,8 @@ class Row(NamedTuple):
 class Part(NamedTuple):
     """The rows under one heading: a text, or a workbook's sheets that have the same columns."""
 
-    heading: list[str]  # It is empty if there is none, or if it does not line up with the rows.
+    # `heading` is empty if the part has no heading, or one that does not line up with the rows.
+    heading: list[str]
     has_heading: bool
     rows: list[Row]
 
@@ -189,10 +195,11 @@ def _split_at_spaces(rows: Rows) -> Rows:
 
 
 def _cells_of(words: list[str]) -> list[str]:
-    """Group one row's words into cells, as spaces part words as well as columns.
+    """Group one row's words into cells, because a space may separate two words or two columns.
 
-    The last cell is the row's closing text. It begins at the first real word after the row's first
-    number, files and accounts, and takes in any numbers that follow.
+    A *real* word is one that passes `has_words`. The last cell is the row's closing text, which
+    begins at the first real word after the row's first number and after all its file names and
+    accounts. The closing text includes any numbers that follow.
     """
     number_indexes = [index for index, word in enumerate(words) if is_number(word)]
     if not number_indexes:
@@ -227,7 +234,7 @@ def _part_of(table: Table) -> Part:
     if first == 0 or not _is_heading(rows[first - 1]):
         return Part(heading=[], has_heading=False, rows=rows)
     heading = rows[first - 1].cells
-    # Where spaces part the columns, a name of two words shifts the rest of the heading.
+    # If spaces separate the columns, a column name of two words shifts the rest of the heading.
     lines_up = table.separator != ANY_SPACE or len(heading) == len(rows[first].cells)
     # Each page of a printed list repeats the heading.
     other_rows = [row for row in rows if row.cells != heading]

@@ -2,7 +2,11 @@
 
 A list may hold posted cheques as well as rejected ones, and the person ticks whole groups of rows
 that say the same. Too many groups only mean more ticks, but too few could put posted and rejected
-cheques in one. So a column or a title that might tell them apart becomes part of what a row says.
+cheques in one group. So any column or title that might tell posted cheques from rejected cheques
+is added to what a row says.
+
+A *reason* says why a cheque was rejected, and a *result* says whether it was posted. A column of
+*names* has words too, but they differ from row to row, as the names of customers do.
 """
 
 import re
@@ -13,13 +17,14 @@ from scans.lib.text import folded
 from scans.sending.rejection_lists.cells import file_in, has_words, most, with_content
 from scans.sending.rejection_lists.reading import LONGEST_CELL, Part, Row
 
-# The manual names these headings.
+# docs/formats.md names these headings.
 _HEADING = re.compile(r"(?i)reason|原因|理由")
 _AMOUNT_OR_DATE = re.compile(r"\d[.,:/-]\d|\d{6}")
 # A mark is a single character such as "Y" or "√", or a code of zeros such as "00".
 _MARK = re.compile(r"\D|0+")
 # A column of results usually has few values, such as "posted", "rejected" and "pending".
 FEW_RESULTS = 3
+# A column with more values than this is never taken for results.
 MOST_RESULTS = 20
 # With at least this many rows, a column in which no value comes twice holds names.
 ROWS_TO_TELL_NAMES = 8
@@ -44,7 +49,7 @@ def propose_columns(part: Part, rows: list[Row], free: list[int]) -> tuple[int, 
 
     # First take the columns that give the reason.
     if headed and all(text_in(row, headed) for row in rows):
-        # A reason that has the separator in it spills into columns that have no heading.
+        # If a reason contains the separator, its end spills into columns that have no heading.
         past_the_heading = [column for column in worded if column >= len(part.heading)]
         said = {*headed, *past_the_heading}
     else:
@@ -77,7 +82,7 @@ def _are_results(values: set[str], row_count: int, are_words: bool) -> bool:
 
 def _may_be_results(values: set[str], row_count: int, are_words: bool) -> bool:
     has_repeats = len(values) < row_count
-    # In a list of two rows, results need not repeat, and so cannot be told from names.
+    # In a list of only two rows, results need not repeat. So any column of words may hold them.
     return has_repeats or (are_words and row_count == 2)
 
 
@@ -129,8 +134,9 @@ class RowReason(NamedTuple):
 def with_titles(reasons: list[RowReason]) -> list[str]:
     """Return each row's text.
 
-    If the same text stands under different titles or on different sheets, those that tell its rows
-    apart are put before it, as in "Paid · Cheque" and "Unpaid · Cheque".
+    Rows with the same text may stand under different titles or on different sheets. The titles and
+    sheet names that differ are then put before the text, as in "Paid · Cheque" and
+    "Unpaid · Cheque".
     """
     titles_by_row = _titles_above(reasons)
     shared_titles: dict[tuple[str, bool], set[str]] = {}
@@ -146,12 +152,16 @@ def with_titles(reasons: list[RowReason]) -> list[str]:
             shared = shared_titles[reason.group_key]
             own_titles = [title for title in titles if title not in shared]
         text = " · ".join(filter(None, [*own_titles, reason.text]))
+        # A long text is cut at the front, so it loses its titles before the row's own words.
         texts.append(text[-LONGEST_CELL:])
     return texts
 
 
 def _titles_above(reasons: list[RowReason]) -> list[tuple[str, ...]]:
-    """Return for each row its sheet's name, and the last one or two titles together above it."""
+    """Return for each row its sheet's name, and the last title above the row.
+
+    The title before that one is included too, if no cheque's row stands between the two titles.
+    """
     titles_by_row = []
     sheet = ""
     titles: list[str] = []
@@ -173,6 +183,7 @@ def _titles_above(reasons: list[RowReason]) -> list[tuple[str, ...]]:
 def _title_in(row: Row) -> str:
     """Return the row's words without any file's name, or "" if the row is no title."""
     words = with_content(word for cell in row.cells for word in cell.split() if not file_in(word))
+    # A title begins in the first column, and has at least one word.
     if not row.cell(0) or not words:
         return ""
     # A total or a page's header ends in a number.

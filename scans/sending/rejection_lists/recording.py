@@ -24,7 +24,10 @@ ROWS_PER_STEP = 400
 
 
 class Ticked(NamedTuple):
-    """A line as the preview showed it. It has no id, which could mean another after a restore."""
+    """A line as the preview showed it.
+
+    It names its file and holds no id, because an id could stand for another file after a restore.
+    """
 
     file: str
     position: int
@@ -37,7 +40,7 @@ class Recorded:
     """What became of the ticked lines."""
 
     count: int = 0
-    known_count: int = 0  # These were already recorded.
+    known_count: int = 0  # This counts the lines whose rejection was already recorded.
     # This counts the cheques of new batches that need the paper because of these rejections.
     sent_to_paper: int = 0
     # This counts the refused lines, by the sentence that says why.
@@ -85,7 +88,7 @@ def record(actor: Person, *, key: str, ticked: list[Ticked]) -> Recorded:
 
 
 def _in_steps(ticked: Iterable[Ticked]) -> Iterator[tuple[str, list[Ticked]]]:
-    """Yield a file's name with as many of its lines as one step takes, until all are done."""
+    """Yield the lines in lists of at most `ROWS_PER_STEP`, each list with its file's name."""
     by_file = defaultdict(list)
     for line in ticked:
         by_file[line.file].append(line)

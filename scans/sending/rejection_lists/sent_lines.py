@@ -36,11 +36,11 @@ class Line(NamedTuple):
 
     @property
     def _cheque(self) -> Entry:
-        """A stand-in for the cheque, which gives its name and its address without a query."""
+        """An unsaved `Entry`, which gives the cheque's name and URL without a query."""
         return Entry(batch_id=self.file.report.batch_id, position=self.position)
 
 
-# An index finds lines by account and position. Under the position None are all of an account's.
+# An index finds lines by account and position. The key (account, None) has all the account's lines.
 _Index = dict[tuple[str, int | None], list[Line]]
 
 
@@ -52,7 +52,8 @@ def stem_of(name: str) -> str:
 def files_named(stems: Iterable[str]) -> dict[str, Sending]:
     """Return the sendings that have these names, by the name without its ending.
 
-    If several have one name, the last that the bank has is taken, or else the last of all.
+    If several sendings share a name, the newest one that the bank has is taken. If the bank has
+    none of them, the newest lost one is taken.
     """
     names = {f"{stem}.{ending}" for stem in stems for ending in ("txt", "csv")}
     sent = list(Sending.objects.filter(file__in=names).for_display().order_by("pk"))
@@ -97,9 +98,9 @@ class SentLines:
         return Line(file, position, text) if text else None
 
     def lines_with(self, account: str, file: Sending | None, position: int | None) -> list[Line]:
-        """Return the account's lines in that file, or else in all recent ones.
+        """Return the account's lines in `file`, or in all recent files if `file` is None.
 
-        If any of them is at `position`, the others are left out.
+        If any of these lines is at `position`, the lines at other positions are left out.
         """
         if file not in self._index_by_file:
             files = [file] if file else self._load_recent_files()
