@@ -1,4 +1,8 @@
-"""Which batches have a file to send, and the one function that stores a sending."""
+"""Which batches have a file to send, and the one function that stores a sending.
+
+A *sending* is one file's trip to the bank. The file is a whole report, or only the lines that have
+changed since an earlier version, which is the file's *baseline*.
+"""
 
 from collections.abc import Sequence
 
@@ -38,14 +42,14 @@ _ANSWERED_BUT_NOT_RECEIVED = Q(sent_count=0, rejected_count__gt=0)
 def queue() -> QuerySet[Batch]:
     """Return the batches that have a file to send now.
 
-    A batch waits while it is unsettled whether the bank has an earlier file, while a restore keeps
-    it back, and while a second scan contradicts its report.
+    A batch is left out while nobody knows whether the bank has its earlier file, while a restore
+    keeps the batch back, and while a second scan contradicts its report.
     """
     unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
     kept_back = Q(pk__in=[batch.pk for batch in forgotten.kept_back()])
-    needs_paper = Q(pk__in=disagreements.batch_ids_kept_back())
-    return Batch.objects.unsent().exclude(waiting | kept_back | needs_paper).order_by("pk")
+    contradicted = Q(pk__in=disagreements.batch_ids_kept_back())
+    return Batch.objects.unsent().exclude(waiting | kept_back | contradicted).order_by("pk")
 
 
 def is_due(report: Report) -> bool:
@@ -77,7 +81,8 @@ def file_of(report: Report) -> ReportFile:
     """
     if report.batch.due_count and not report.is_superseded:
         return ReportFile.due(report, holdings.of(report.batch))
-    # Changed lines that were recovered after a restore need not be those of their version.
+    # Leave out the files of changed lines that were recovered after a restore, which have no
+    # `person`. Their lines may differ from the lines of the version that they are stored under.
     sent = standing(report.batch).exclude(person=None, baseline__isnull=False)
     last_sent = sent.filter(report__version__lte=report.version).last()
     if last_sent is None:
@@ -98,9 +103,9 @@ def check_not_restored() -> None:
 
 
 def send(actor: Person, file: ReportFile, *, zip: Zip | None = None, folder: str = "") -> Sending:
-    """Record that the file goes to the bank: by export if to a folder, or else by download.
+    """Record that the file goes to the bank: by export if `folder` is given, or else by download.
 
-    The caller holds the batch's lock, and has seen that the file is due.
+    The caller holds the batch's lock, and has checked that the file is due.
     """
     check_not_restored()
     _check_has_no_returned_cheque(file)
@@ -129,6 +134,7 @@ def send(actor: Person, file: ReportFile, *, zip: Zip | None = None, folder: str
 
 
 def _check_has_no_returned_cheque(file: ReportFile) -> None:
+    """Refuse a file that has a line for a cheque that was returned to its customer."""
     returned = holdings.of(file.report.batch).returned
     if file.baseline:
         returned &= {change.position for change in file.changes}
@@ -137,7 +143,7 @@ def _check_has_no_returned_cheque(file: ReportFile) -> None:
 
 
 def store(batch: Batch, sending: Sending, lines: Sequence[Change]) -> None:
-    """Save the sending and its changed lines. It takes the place of any file that was lost.
+    """Save the sending and its changed lines, and mark the batch's lost files as replaced.
 
     The caller holds the batch's lock.
     """
@@ -151,7 +157,10 @@ def store(batch: Batch, sending: Sending, lines: Sequence[Change]) -> None:
 
 
 def state_once_in_folder(sending: Sending) -> SendingState:
-    """Return the state of a delivered export. A person hands on what the bank does not collect."""
+    """Return the state that a sending has once its file is in the export folder.
+
+    If the bank does not collect such a file, a person has to *hand it on*: take it to the bank.
+    """
     is_collected = sending.is_whole_report or Desk.current().bank_collects_amended
     return SendingState.AT_BANK if is_collected else SendingState.TO_HAND_ON
 

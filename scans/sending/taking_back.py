@@ -1,7 +1,8 @@
-"""Taking a file that was not received out of the export folder, before its lines go again.
+"""Removing a lost file from the export folder, before its lines are sent again.
 
-The file is first renamed to a hidden name, and deleted only once that is recorded. If the process
-is killed in between, the hidden file shows that the bank did not collect it.
+A file is *lost* if the bank did not receive it. The file is first renamed to a hidden name, and is
+deleted only once the removal is recorded. If the process is killed in between, the hidden file
+shows that the bank did not collect it.
 """
 
 from scans.common import chain, trail
@@ -16,11 +17,12 @@ from scans.sending.journal import Journal, key_of
 def take_back(actor: Person, sending: Sending, journal: Journal) -> None:
     """Remove the file from the folder, or record that the bank has collected it after all.
 
-    It also looks for a file that the server which recorded the loss could not see.
+    This looks in the folder even if the sending is not marked `TO_TAKE_BACK`. The server that
+    recorded the loss may have been unable to see the folder.
     """
     path = journal.folder / sending.path
     hidden = path.with_name(f".{path.name}.back")
-    # After a restore, the journal may know that this was done, and the name may be a later file's.
+    # After a restore, the file may already be taken back, or a later file may have its name.
     was_done_before = journal.has_taken_back(sending) or _was_sent_again(sending)
     is_in_folder = not was_done_before and path.exists()
     has_work = sending.is_to_take_back or is_in_folder or hidden.exists()
@@ -31,7 +33,8 @@ def take_back(actor: Person, sending: Sending, journal: Journal) -> None:
         try:
             path.replace(hidden)
         except FileNotFoundError:
-            # The bank has collected the file, or a killed run hid it, unless the share is gone.
+            # Either the bank has collected the file, or a killed export has already hidden it, or
+            # the network share is gone. The check refuses in the last case.
             journal.check_still_there()
     is_taken_back = hidden.exists()
     if is_taken_back:

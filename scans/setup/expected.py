@@ -1,8 +1,11 @@
 """Which scanners are expected to send a file on each day.
 
-While a day is open and not over, that follows from the settings. A later change of the settings
-must not rewrite the past, so `ExpectedFile` rows are stored for a day when it is closed, and for
-the days that are over just before any such change. `Desk.expected_until` says how far that has got.
+Until a day is closed or over, the settings say which scanners are expected. A later change of the
+settings must not rewrite the past, so `ExpectedFile` rows are stored at two moments:
+
+- When a day is closed, its rows are stored.
+- Just before the settings change, the rows of all the days that are over are stored.
+  `Desk.expected_until` is the last day that was stored in this way.
 """
 
 from collections.abc import Iterator
@@ -19,7 +22,7 @@ from scans.models import Action, Batch, Closing, Desk, ExpectedFile, Person, Rig
 
 
 def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
-    """Return the expected files of these days, in order of day. Some of them may not be saved.
+    """Return the expected files of these days, in order of day. Some may be unsaved instances.
 
     Nothing is expected yet of a day that has not begun.
     """
@@ -47,7 +50,7 @@ def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
 def _by_settings(days: list[date], stored: list[ExpectedFile]) -> Iterator[ExpectedFile]:
     """Yield the files that the present settings expect on these days.
 
-    A stored row is used where there is one, as it may hold an excuse.
+    A stored row is used where there is one, as it may say that the branch had no cheques.
     """
     rows = {(file.day, file.scanner_id): file for file in stored if not file.name_before_merge}
     scanners = Scanner.objects.expected()
@@ -60,7 +63,8 @@ def not_arrived(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     """Return the expected files for which there is no batch, whether or not they were excused."""
     batches = Batch.objects.not_void().of_days(first, last)
     arrived = set(batches.values_list("day", "scanner"))
-    # A file that was missing when its scanner was merged stays so, whatever the other scanner sent.
+    # A file with a `name_before_merge` was missing when its scanner was merged. It stays missing,
+    # whatever the other scanner sent.
     return [
         file
         for file in between(desk, first, last)
@@ -69,7 +73,10 @@ def not_arrived(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
 
 
 def store(desk: Desk, first: date, last: date) -> None:
-    """Store who is expected on these days, and nobody else. The caller holds the desk's lock."""
+    """Store the expected files of these days, and delete any other rows of these days.
+
+    The caller holds the desk's lock.
+    """
     files = between(desk, first, last)
     kept = {file.pk for file in files}
     stored = ExpectedFile.objects.filter(day__range=(first, last)).values_list("pk", flat=True)
@@ -78,7 +85,10 @@ def store(desk: Desk, first: date, last: date) -> None:
 
 
 def lock_for_a_change() -> Desk:
-    """Lock the desk, and store the days that are over, before its calendar or a scanner changes."""
+    """Lock the desk, and store the expected files of the days that are over.
+
+    Call this before the calendar or a scanner changes.
+    """
     desk = Desk.locked()
     yesterday = timezone.localdate() - ONE_DAY
     stored_until = desk.expected_until or yesterday
@@ -89,9 +99,10 @@ def lock_for_a_change() -> Desk:
 
 
 def merge_expected_files(desk: Desk, scanner: Scanner, into: Scanner) -> None:
-    """Give one scanner's expected files to another. Call it before its batches are moved.
+    """Give the expected files of `scanner` to `into`. Call this before the batches are moved.
 
-    Whoever was missing or excused on a day that is over or closed stays so, under their own name.
+    On a day that is over or closed, a file that was missing or excused stays missing or excused,
+    under the name that its scanner had before the merge.
     """
     is_settled = Q(day__lte=desk.expected_until) | Q(day__in=Closing.objects.closed_days())
     rows = ExpectedFile.objects.filter(name_before_merge="")
@@ -115,7 +126,10 @@ def _has_a_batch(scanner: Scanner) -> Exists:
 
 
 def excuse(actor: Person, *, scanner: Scanner, day: date, no_cheques: bool) -> None:
-    """Say that the branch had no cheques that day, and so is not missing, or take that back."""
+    """Record that the branch had no cheques that day, so that its file is not missing.
+
+    With `no_cheques=False`, take that back.
+    """
     with attempt(actor, Step.MARK_NO_CHEQUES, Right.APPROVE), chain.atomic():
         desk = Desk.locked()
         files = between(desk, day, day)

@@ -19,9 +19,10 @@ from scans.models.scanners import LONGEST_NAME, tidy_name
 HOLIDAY = ""
 WORKED = "worked"
 
-# A date outside these limits is taken for a typing mistake.
+# A date outside these years is taken for a typing mistake.
 FIRST_YEAR = 2020
 YEARS_AHEAD = 5
+# One row of the table of holidays can span at most this many days.
 MOST_DAYS_PER_ROW = 31
 
 

@@ -49,7 +49,10 @@ def set_rules(
     bank_collects_amended: bool = False,
     revision: Revision = None,
 ) -> None:
-    """Set the desk's rules. Without a route, a threshold or a rate, the present one stays."""
+    """Set the desk's rules.
+
+    If `route`, `threshold` or `spot_check_one_in` is not given, that rule keeps its present value.
+    """
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         before = rules_of(desk)
@@ -77,7 +80,7 @@ def set_rules(
 
 
 def _mark_exported_changes_as_at_bank() -> None:
-    """Stop asking anybody to hand on the changed lines that the bank collects from the export."""
+    """Count the exported files of changed lines as at the bank, which collects them by itself."""
     changed_lines = Sending.objects.to_hand_on().filter(file__endswith=".csv")
     changed_lines.filter(route=Route.EXPORT).update(state=SendingState.AT_BANK)
 
@@ -119,14 +122,14 @@ def _can_sign_on_as_admin(person: Person) -> bool:
 
 @chain.atomic()
 def allow_passwords_from_shell() -> None:
-    """Turn passwords back on, so that people can sign in while the provider is gone."""
+    """Turn passwords back on, so that people can sign in while the bank's sign-on is down."""
     if Desk.objects.filter(passwords_off=True).update(passwords_off=False):
         data = {"passwords_off": [True, False], "via": "shell"}
         trail.record(None, Action.RULES_CHANGED, data=data)
 
 
 def working_day_of(desk: Desk) -> dict[str, Any]:
-    """Return the calendar, as the trail and a form's revision hold it."""
+    """Return the calendar in the format that the trail and a form's revision use."""
     return {
         "cut_off": "" if desk.cut_off is None else f"{desk.cut_off:%H:%M}",
         "working_days": desk.working_days,
@@ -169,7 +172,7 @@ def set_working_day(
 
 
 def check_keep_days(keep_days: int | None) -> None:
-    """Refuse a period for keeping finished batches that is too short."""
+    """Refuse if finished batches would be kept for too short a time."""
     if keep_days is not None and keep_days < SHORTEST_KEEPING.days:
         raise BadInput("keeping_too_short", days=SHORTEST_KEEPING.days)
 

@@ -1,4 +1,4 @@
-"""Scanners: a new name makes one, and an administrator renames, retires and merges them."""
+"""Adding a scanner when a new name is given, and renaming, retiring and merging scanners."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -42,9 +42,9 @@ def present_name(name: str) -> str:
 
 
 def name_in_file_name(file_name: str) -> str:
-    """Return the name of the scanner that a file's name mentions, or "" unless there is just one.
+    """Return the name of the scanner that a file's name mentions, or "" for none or for several.
 
-    Old names count too, but retired scanners do not.
+    A scanner's old names count too. Retired scanners are ignored.
     """
     file_words = _words_of(PurePath(file_name).stem)
     known_names = ScannerName.objects.filter(scanner__is_retired=False).select_related("scanner")
@@ -52,7 +52,7 @@ def name_in_file_name(file_name: str) -> str:
         _words_of(known.name): known.scanner for known in known_names if _is_distinctive(known.name)
     }
     mentioned = [words for words in scanner_by_words if words in file_words]
-    # A file of "North Gate" mentions the name "North" too.
+    # A file name with "North Gate" also mentions "North". Only the longer name is meant.
     meant = {
         scanner_by_words[words] for words in mentioned if not _is_part_of_another(words, mentioned)
     }
@@ -91,7 +91,10 @@ def save_list(
     names: Collection[str] = (),
     revision: Revision = None,
 ) -> list[str]:
-    """Expect a file from these scanners, and from those with these names. Return the new names."""
+    """Expect a file only from the scanners in `expected` and the scanners named in `names`.
+
+    Add a scanner for each unknown name, and return the names that were added.
+    """
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         lock_for_a_change()
         before = {"expected": names_expected()}
@@ -134,7 +137,7 @@ def change(
 
 
 def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revision = None) -> str:
-    """Give another scanner this one's batches and names, and return the name that it had."""
+    """Move the batches and names of `scanner` to `into`. Delete `scanner`, and return its name."""
     with attempt(actor, Step.EDIT_SCANNERS, Right.MANAGE), chain.atomic():
         desk = lock_for_a_change()
         earlier_merge = carried_out(
@@ -151,7 +154,7 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
         moved = scanner.batches.update(scanner=into)
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
         if not scanner.is_retired:
-            # The merged scanner takes over the work of one that was in use.
+            # `scanner` was in use, and `into` takes over its work.
             into.is_retired = False
             if scanner.is_expected:
                 into.is_expected = True
@@ -163,7 +166,7 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
 
 
 def find(pk: int) -> Scanner:
-    """Return the scanner as it is now. Only a merge removes one, so a refusal says that."""
+    """Load the scanner afresh. If it is gone, refuse as merged: nothing else deletes a scanner."""
     scanner: Scanner | None = Scanner.objects.filter(pk=pk).first()
     if scanner is None:
         raise Refused("scanner_merged")

@@ -1,7 +1,7 @@
 """A one-time link with which a person chooses their password, so that nobody else knows it.
 
-Its token is Django's own for resetting a password. It is signed together with the person's present
-password, so it stops working as soon as that changes.
+The link holds Django's own token for resetting a password. The token's signature covers the hash of
+the person's present password, so the link stops working as soon as the password changes.
 """
 
 from django.contrib.auth.tokens import default_token_generator

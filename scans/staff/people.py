@@ -1,4 +1,8 @@
-"""Staff, their roles and their passwords."""
+"""Staff, their roles and their passwords.
+
+A *leaver* is a person whose account is deactivated. The *first run* is the page on which a new desk
+gets its first administrator.
+"""
 
 from typing import Any
 
@@ -22,7 +26,8 @@ from scans.review import claims
 def is_set_up() -> bool:
     """Whether the first run is over: the desk has an administrator, or somebody has signed in.
 
-    An unused account that a command made, such as cron's, leaves the first run open.
+    A command may have added some other account, for example for cron. That does not end the first
+    run until somebody signs in with it.
     """
     has_started = Q(role=Role.ADMIN) | Q(last_login__isnull=False)
     return Person.objects.filter(has_started).exists()
@@ -94,7 +99,10 @@ def details_of(person: Person) -> dict[str, Any]:
 def change_person(
     actor: Person, *, person: Person, revision: Revision = None, **wanted: Any
 ) -> None:
-    """Set any of `full_name`, `role` and `is_active`. A leaver's sessions and claim end."""
+    """Set any of `full_name`, `role` and `is_active`.
+
+    A person who may no longer review loses their claim on a bundle. A leaver is also signed out.
+    """
     with attempt(actor, Step.EDIT_STAFF, Right.MANAGE, subject=person), chain.atomic():
         Desk.locked()
         person_query = Person.objects.filter(pk=person.pk)
@@ -134,7 +142,7 @@ def uses_password(person: Person) -> bool:
 
 
 def reset_password_from_shell(*, person: Person, password: str) -> None:
-    """Set a person's password with no actor in the trail, and lift any lock on their name.
+    """Set a person's password with no actor in the trail, and lift any lockout of their username.
 
     If they are linked to the bank's sign-on, the password works until they next sign on.
     """
@@ -194,14 +202,15 @@ def _validate_and_hash_password(person: Person, password: str) -> None:
 def set_password(
     actor: Person | None, person: Person, password: str, *, via: str, revision: Revision = None
 ) -> None:
-    """Save and record a new password, and lift any lock on the person's name."""
+    """Save and record a new password, and lift any lockout after failed sign-ins."""
     _validate_and_hash_password(person, password)
     person.must_change_password = False
     with chain.atomic():
         stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         lift_lockout(username=person.username)
         if actor and has_already_set(actor, stored, password, revision):
-            # The new hash has another salt, so a session that was based on it would end.
+            # Keep the hash that the earlier press stored. The new hash has another salt and is not
+            # saved, so Django would end a session that was based on the new hash.
             person.password = stored.password
             return
         person.save(update_fields=["password", "must_change_password"])

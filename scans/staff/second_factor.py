@@ -17,7 +17,7 @@ from scans.staff import people, sign_in
 
 RECOVERY_CODES = 8
 _KEY_BYTES = 20
-# It lacks i, l, o, 0 and 1, which are easily mistaken for each other.
+# The alphabet lacks i, l, o, 0 and 1, which are easily mistaken for each other.
 _RECOVERY_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
@@ -60,8 +60,8 @@ def set_up(
 ) -> None:
     """Save a new second factor, if the code shows that the person's app has its key.
 
-    Only somebody who is fully signed in may replace the second factor that they have. Their other
-    sessions end, as one of them may be on a phone that they have lost.
+    `may_replace` allows replacing an existing factor, and is only for somebody who is fully signed
+    in. The person's other sessions end, as one of those sessions may be on a lost phone.
     """
     with attempt(actor, Step.SET_UP_FACTOR, Right.READ), chain.atomic():
         Desk.locked()
@@ -79,7 +79,7 @@ def set_up(
 
 
 def check(person: Person, *, code: str, address: str) -> Method:
-    """Use up a code from the app, or a recovery code, and return which it was."""
+    """Use up a code from the app or a recovery code, and return which kind of code it was."""
     with chain.atomic():
         factor = SecondFactor.objects.select_for_update().filter(user=person).first()
         if factor is None:

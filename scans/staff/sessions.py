@@ -1,7 +1,7 @@
 """Sessions that end twelve hours after their sign-in, however busy their person is.
 
-The desk learns only at a sign-in that the bank's sign-on has taken somebody's groups away, so
-everybody has to sign in again from time to time.
+A person's groups at the bank's sign-on give them their role. The desk learns of a change to those
+groups only when the person signs in, so everybody has to sign in again from time to time.
 """
 
 from datetime import UTC, datetime, timedelta

@@ -16,8 +16,8 @@ from scans.models import Action, Desk, Identity, Method, Person, SecondFactor
 from scans.review import claims
 from scans.staff import people
 
-# A second press of "Sign in" is not recorded again. Without a time limit on that, whoever kept an
-# old form could sign in with no record.
+# A second press of "Sign in" within this time is not recorded. Without the time limit, whoever kept
+# an old form could sign in with no record.
 SECOND_PRESS_WITHIN = timedelta(seconds=5)
 
 
@@ -56,8 +56,8 @@ def methods_of(person: Person) -> str:
 def name_to_lock(request: HttpRequest, credentials: dict[str, str] | None) -> str:
     """Return the name under which django-axes counts failed sign-ins.
 
-    All spellings of a username give one name. An unknown one is hashed, as it may be a password
-    that was typed into the wrong box.
+    All spellings of a username give the same name. An unknown username is hashed, as it may be a
+    password that was typed into the wrong box.
     """
     form_data = credentials or request.POST
     typed = form_data.get("username") or ""

@@ -1,8 +1,11 @@
 """Single sign-on: which account somebody gets once the bank's provider has vouched for them.
 
-An `Identity` links the provider's issuer and subject to an account. A name that happens to match
-never does. An identity without an account waits until an administrator says whose it is, or until
-its owner links it. The provider's groups set the account's role at each sign-in.
+The *provider* is the bank's OpenID Connect server. Its address is the *issuer*, and its id for a
+user is the *subject*. An *account* here is a `Person`, and not a bank account.
+
+An `Identity` links an issuer and a subject to an account. Nobody gets an account just because a
+name matches. An identity without an account waits until an administrator or the identity's owner
+links it. The user's groups at the provider set the account's role at each sign-in.
 """
 
 from collections.abc import Mapping
@@ -21,7 +24,7 @@ from scans.models.people import LONGEST_NAME
 from scans.review import claims
 from scans.staff import people, sign_in
 
-# Somebody whose groups give several roles gets the one that is listed first.
+# If somebody's groups give several roles, they get the role that comes first here.
 ROLES_BY_RANK = (Role.ADMIN, Role.APPROVER, Role.REVIEWER, Role.AUDITOR)
 
 
@@ -51,9 +54,9 @@ class Visitor(NamedTuple):
         )
 
     def identity(self) -> Identity:
-        """Return their stored identity, or a new one, with what the provider says of them now.
+        """Return the visitor's stored identity, or a new one, with the provider's latest details.
 
-        It is not saved.
+        This does not save the identity.
         """
         key = {"issuer": self.issuer, "subject": self.subject}
         identity: Identity = Identity.objects.filter(**key).first() or Identity(**key)
@@ -190,12 +193,13 @@ def unlink(actor: Person, *, person: Person, revision: Revision = None) -> None:
 
 @chain.atomic()
 def unlink_all_from_shell() -> int:
-    """Undo the links, and return how many there were.
+    """Undo the link of every identity that has a role, and return how many links were undone.
 
-    It is needed when the provider has given everybody a new subject.
+    This is needed when the provider has given everybody a new subject.
     """
     Desk.locked()
-    # Whoever was turned away stays linked, so that Settings goes on naming them.
+    # An identity without a role was turned away for having none of the desk's groups. It stays
+    # linked, so that the Settings page goes on warning about its account.
     linked = list(Identity.objects.exclude(person=None).exclude(role=""))
     for identity in linked:
         assert identity.person
@@ -207,7 +211,7 @@ def _unlink(actor: Person | None, person: Person, identity: Identity) -> None:
     trail.record(actor, Action.SIGN_ON_UNLINKED, subject=person, data=identity.facts())
     identity.delete()
     if not identity.allows_password:
-        # The link has kept the old password from working, and it must not work again now.
+        # The link has kept the old password from working. That password must not work again now.
         person.set_unusable_password()
         person.save(update_fields=["password"])
     people.end_sessions(person)

@@ -4,7 +4,8 @@ from scans.decoder.text import Text
 from scans.tables.table import Limits, Table
 from scans.tables.text import text_tables
 
-# A workbook begins with one of these. An .xlsx is a zip, but an old or encrypted one is OLE.
+# A workbook begins with one of these signatures. An ordinary .xlsx is a zip, but an old or
+# encrypted workbook is an OLE file.
 _ZIP_SIGNATURE = b"PK\3\4"
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 WORKBOOK_SIGNATURES = (_ZIP_SIGNATURE, _OLE_SIGNATURE)

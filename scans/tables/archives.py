@@ -1,6 +1,6 @@
-"""Open a workbook's zip, and measure each part before it is read.
+"""Open a workbook's zip, and measure each *part* (a file in the zip) before the part is read.
 
-A few kilobytes can unpack to millions of cells, and openpyxl keeps far more than their text.
+A few kilobytes can unpack to millions of cells, and openpyxl needs far more memory than their text.
 So each part first passes through a parser that only counts, and stops at a limit.
 """
 
@@ -12,8 +12,9 @@ from zipfile import ZipFile
 from scans.decoder.text import MIB, Unreadable
 from scans.tables.table import Limits
 
-# openpyxl forgets a row or a shared string once it has read it, and keeps every other element.
+# This limits the XML elements of one part that openpyxl would hold in memory at once.
 MOST_KEPT_ELEMENTS = 200_000
+# openpyxl forgets a row or a shared string ("si") after reading it, and keeps all other elements.
 _FORGOTTEN_TAGS = ("row", "si")
 _CELL_TAG = "c"
 # A cell holds either a value or an inline string.
@@ -62,8 +63,9 @@ class _Measurer:
 
     def __init__(self, archive: MeasuredArchive) -> None:
         self.archive = archive
-        # These count the elements that openpyxl would be holding in memory.
+        # This counts the elements that openpyxl would be holding in memory.
         self.kept = 0
+        # The count falls back to this value when the present row or shared string ends.
         self.kept_before_row = 0
         self.row_has_a_value = False
 

@@ -6,12 +6,14 @@ from decimal import Decimal
 from scans.decoder.strokes import LENGTH
 from scans.lib.digits import count_digits, is_scientific, to_half_width
 
-# Longer cells are not taken for numbers. The second limit includes leading zeros.
+# A cell with more characters than this is not taken for an account number.
 MOST_CHARACTERS = 40
+# Nor is a cell with more digits than this, counting leading zeros.
 MOST_DIGITS = 19
 
 # A number is nine digits in any groups, or plain digits, or digits with thousands separators. A
-# date is none of these. Whatever guards the cell against a spreadsheet may stand around it.
+# date is none of these. Punctuation may stand around the number, such as the ="…" that keeps a
+# spreadsheet from changing it.
 _NINE_DIGITS_IN_GROUPS = r"\D?(?:[\W_]*\d){9}[\W_]*"
 _PLAIN_OR_IN_THOUSANDS = r"[\W_]*(?:\d{1,3}(?:\W\d{3})*|\d+)[\W_]*"
 _NUMBER = re.compile(f"{_NINE_DIGITS_IN_GROUPS}|{_PLAIN_OR_IN_THOUSANDS}")
@@ -38,7 +40,7 @@ def number_in(cell: str) -> int | None:
 
     if len(digits.lstrip("0")) > LENGTH or len(digits) > MOST_DIGITS:
         return None
-    # A lone 0 is a valid number, but it is far more likely to be a balance or a flag.
+    # A lone 0 passes the checksum, but it is far more likely to be a balance or a flag.
     if digits == "0":
         return None
     return int(digits)
@@ -47,6 +49,7 @@ def number_in(cell: str) -> int | None:
 def _scientific_number(cell: str) -> int | None:
     """Return the number in a cell such as 3.45882865E+8, unless rounding has cost it digits."""
     value = Decimal(to_half_width(cell).replace(",", "."))
+    # `adjusted` is the power of ten of the first digit, such as 2 for 345.
     digits_before_the_point = value.adjusted() + 1
     digits_written = len(value.as_tuple().digits)
     if digits_before_the_point > LENGTH or digits_written < digits_before_the_point:

@@ -8,7 +8,10 @@ Rows = Iterator[tuple[int, list[str]]]
 
 
 class Table(NamedTuple):
-    """A workbook's sheet, or a text as one separator splits it. `rows` reads it from the top."""
+    """A workbook's sheet, or a text that is split by one separator.
+
+    Each call of `rows` reads the table again from the top.
+    """
 
     rows: Callable[[], Rows]
     size: int  # This is only roughly the number of rows.

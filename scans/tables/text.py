@@ -1,7 +1,9 @@
 """Offer each way in which a text might be split into rows of cells.
 
-Nothing says which separator a file uses. So there is a table for each likely one, and the caller
-tries them. A table's rows are split only when they are read.
+Nothing says which separator a file uses. So there is a table for each likely separator, and the
+caller tries those tables. A table's rows are split only when they are read.
+
+A text comes in *blocks* of whole lines. A *mark* is a character that might be a separator.
 """
 
 import csv
@@ -53,7 +55,8 @@ def _most_frequent_marks(blocks: list[str]) -> list[str]:
 
 
 def _text_rows(blocks: list[str], separator: str) -> Rows:
-    # Each line keeps its line break, or the words of a quoted cell over two lines would be joined.
+    # Each line keeps its line break. Otherwise, where a quoted cell spans two lines, the words on
+    # either side of the break would be joined.
     lines = (line for block in blocks for line in io.StringIO(block, newline="\n"))
     if len(separator) == 1:
         return _csv_rows(lines, separator)
@@ -66,7 +69,7 @@ def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
     """Read CSV leniently, except for a row that spans several lines.
 
     A stray quote would swallow the accounts on the lines after it. So a copy of the lines is kept
-    in step with the reader, and such a row is read again strictly.
+    in step with the reader, and a row that spans several lines is read again strictly.
     """
     lines, copy_of_lines = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -78,6 +81,7 @@ def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
                 next(copy_of_lines)
             else:
                 row_lines = islice(copy_of_lines, lines_in_row)
+                # The result is not needed. The strict reader raises `csv.Error` for a stray quote.
                 list(csv.reader(row_lines, reader.dialect, strict=True))
             yield lines_done + 1, row
             lines_done += lines_in_row

@@ -21,7 +21,8 @@ from scans.tables.archives import MeasuredArchive
 from scans.tables.table import Limits, Rows, Table
 
 MOST_COLUMNS = 100
-# A row is kept as one string, which takes far less memory than a list. XML cannot hold a NUL.
+# A row is kept as one string, which takes far less memory than a list. A NUL separates the cells,
+# because XML cannot hold a NUL.
 _BETWEEN_CELLS = "\0"
 _ADVICE = "Save it as an ordinary .xlsx or as CSV."
 
@@ -50,7 +51,8 @@ def _sheets(reader: Any) -> list[Table]:
     reader.read_manifest()
     reader.read_strings()
     reader.read_workbook()
-    # Styles only tell dates from numbers, and Excel accepts some that openpyxl refuses.
+    # Styles are needed only to tell dates from numbers. Errors are ignored, as Excel accepts some
+    # styles that openpyxl refuses.
     with suppress(Exception):
         apply_stylesheet(reader.archive, reader.wb)
     return [
@@ -63,7 +65,8 @@ def _sheets(reader: Any) -> list[Table]:
 def _sheet(reader: Any, sheet: Any, path: str) -> Table:
     """Read one sheet, and keep the rows that hold anything.
 
-    This uses openpyxl's parser directly, because its worksheet makes up every row that is left out.
+    This uses openpyxl's parser directly, because openpyxl's worksheet class would yield an empty
+    row for every row that the file leaves out.
     """
     filled_rows = []
     hidden_rows = set()
@@ -103,7 +106,10 @@ def _joined(cells: list[dict[str, Any]]) -> str:
 
 
 def _last_rows_of(merged: Iterable[Any]) -> dict[int, dict[int, int]]:
-    """Return the last row of each merged cell, by its first row and then its column from 0."""
+    """Return the last row of each merged cell, as `{first_row: {column: last_row}}`.
+
+    These columns count from 0, whereas openpyxl's columns count from 1.
+    """
     last_rows: dict[int, dict[int, int]] = {}
     for area in merged:
         by_column = last_rows.setdefault(area.min_row, {})

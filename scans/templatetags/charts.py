@@ -1,8 +1,8 @@
 """The plots of a scanner's health, and of the cheques by day.
 
-Each tag works out the coordinates that its template draws as SVG. They are in the units of that
-template's `viewBox`, where y grows downwards. A plot's *pitch* is the room that each bar has,
-including the gap beside it.
+Each tag works out the coordinates that its template draws as SVG. The coordinates are in the units
+of that template's `viewBox`, where y grows downwards. A plot's *pitch* is the room that each bar
+has, including the gap beside it. A plot's *ceiling* is the value at its top.
 """
 
 import math
@@ -94,7 +94,7 @@ def misread_by_day(days: Sequence[tuple[date, float]]) -> dict[str, Any]:
     """Plot the share of cheques that a scanner misread, with a bar for each of its latest days."""
     shown = days[-DAYS_SHOWN:]
     pitch = min(MISREAD_WIDEST_PITCH, MISREAD_PLOT_WIDTH // len(shown))
-    half_width = pitch // 3
+    half_width = pitch // 3  # A bar fills about two thirds of its pitch.
     bars = []
     for index, (day, share) in enumerate(shown):
         height = max(1, round(MISREAD_PLOT_HEIGHT * share / MISREAD_CEILING))
@@ -126,6 +126,7 @@ def _round_ceiling(highest: int) -> int:
     [8, 100, 120, 1400]
     """
     digits = len(str(highest))
+    # Round up to an even second digit, followed by zeros. A single digit is rounded up to even.
     step: int = 2 * 10 ** max(0, digits - 2)
     return math.ceil(highest / step) * step
 
@@ -143,7 +144,8 @@ def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
     bars = []
     last_label_x = -math.inf
     for day, figures in days.items():
-        middle = CHEQUES_PLOT_LEFT + pitch * ((day - first_day).days + 0.5)
+        index = (day - first_day).days
+        middle = CHEQUES_PLOT_LEFT + pitch * (index + 0.5)
         height = CHEQUES_PLOT_HEIGHT * figures.received / ceiling
         sent_height = CHEQUES_PLOT_HEIGHT * figures.sent / ceiling
         has_room_for_a_label = middle - last_label_x >= CHEQUES_LABEL_WIDTH

@@ -1,4 +1,7 @@
-"""Tags and filters that show scans, report lines and chances. Every template has them."""
+"""Tags and filters that show scans, report lines and chances. Every template has them.
+
+A *place* is the index of a digit in an account number.
+"""
 
 import math
 from collections.abc import Collection
@@ -70,14 +73,17 @@ def progress(batch: Batch) -> dict[str, object]:
 
 @register.simple_tag
 def report_line(line: str, before: str = "") -> SafeString:
-    """Show a report line, with ERR or ILL coloured and each digit unlike `before` highlighted."""
-    number, _space, mark = line.partition(" ")
+    """Show a report line, with ERR or ILL coloured.
+
+    Each legible digit that differs from the digit in the line `before` is highlighted.
+    """
+    number, _space, status = line.partition(" ")
     old_number = before[:LENGTH]
     changed = [place for place, old in enumerate(old_number) if number[place] not in (old, "?")]
     digits = marked(number, changed) if changed else number
-    if mark:
+    if status:
         return format_html(
-            '<span class="line">{} <b class="{}">{}</b></span>', digits, mark.lower(), mark
+            '<span class="line">{} <b class="{}">{}</b></span>', digits, status.lower(), status
         )
     return format_html('<span class="line">{}</span>', digits)
 

@@ -21,10 +21,11 @@ def revision(state: Mapping[str, object] | None = None, **more: object) -> SafeS
     """Return a hidden field with the signed state that the page shows, for `check_revision`."""
     shown = {**(state or {}), **more}
     signed = RevisionField.sign(shown | {DRAWN_AT: timezone.now().isoformat()})
-    # The signed value differs each time that a form is drawn, so a poll compares this checksum.
-    checksum = zlib.crc32(ascii(shown).encode())
+    # The signed value differs each time that a form is drawn. So `live.js` compares this hash
+    # instead, to tell whether a part of the page has changed.
+    shown_hash = zlib.crc32(ascii(shown).encode())
     field = '<input type="hidden" name="revision" value="{}" data-shown="{}">'
-    return format_html(field, signed, checksum)
+    return format_html(field, signed, shown_hash)
 
 
 @register.simple_tag
@@ -34,7 +35,7 @@ def account_pattern() -> str:
 
 @register.inclusion_tag("setup/scanner_names.html")
 def scanner_names() -> dict[str, object]:
-    """Draw the list of names that a box for a scanner's name offers."""
+    """Draw the list of suggested names for an input that asks for a scanner's name."""
     return {"scanners": Scanner.objects.in_use()}
 
 
@@ -42,8 +43,8 @@ def scanner_names() -> dict[str, object]:
 def posts_to(route: str, *args: object) -> SafeString:
     """Return the attributes of a form that posts to this route.
 
-    With scripts, a refusal is shown above the page, which stays as it is. `autocomplete` is off,
-    or a browser would bring back an unsaved tick as if it were stored.
+    With JavaScript, a refusal is shown above the page, and the page stays as it is. `autocomplete`
+    is off, because a browser would otherwise restore an unsaved tick as if it were stored.
     """
     return format_html(
         'method="post" action="{0}" hx-post="{0}" hx-swap="none" autocomplete="off"',

@@ -1,4 +1,7 @@
-"""Tags and filters for addresses and stored records. Every template has them."""
+"""Tags and filters for URLs and stored records. Every template has them.
+
+A *scope* holds the query parameters that narrow a list, for example to some days.
+"""
 
 import re
 from collections.abc import Mapping
@@ -80,7 +83,7 @@ def url_with_query(route: str, *args: object, scope: Query | None = None, **quer
 
 @register.filter
 def narrowed_to(scope: Query, more: Query) -> Query:
-    """Add more parameters to a query string's."""
+    """Return the scope with more query parameters added."""
     return scope | more
 
 
@@ -107,7 +110,7 @@ def pages_beyond_menu(person: Person) -> list[menu.Page]:
 
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.Context, page: menu.Page) -> SafeString:
-    """Return a link of the menu, which is marked if the page that is shown belongs under it."""
+    """Return a menu link. It is marked as current if the open page is in the link's section."""
     url = reverse(page.route)
     request = context["request"]
     if request.resolver_match.namespace == "admin":
@@ -124,7 +127,8 @@ def nav_link(context: template.Context, page: menu.Page) -> SafeString:
 def own_language_names() -> list[tuple[str, str]]:
     """Return each language's code, with its name in that language.
 
-    Django's own tag translates the names, and whoever needs to switch could not read those.
+    Django's own tag translates the names into the page's language, which somebody who needs to
+    switch may be unable to read.
     """
     return list(settings.LANGUAGES)
 

@@ -71,5 +71,8 @@ register.filter("counted_before_in", shortfalls.counted_before_in)
 
 @register.inclusion_tag("approval/four_eyes_warning.html")
 def four_eyes_warning(person: Person, batch: Batch, on_count: bool = False) -> dict[str, object]:
-    """Warn a person if deciding in this batch would keep them from approving it."""
+    """Warn a person if deciding a cheque in this batch would keep them from approving the batch.
+
+    With `on_count`, the warning speaks of changing or explaining the bundle's count instead.
+    """
     return {"warning": four_eyes.warning_for_deciding(person, batch), "on_count": on_count}

@@ -1,4 +1,4 @@
-"""Recording that the bank rejected one cheque, and taking it off the list."""
+"""Recording that the bank rejected a cheque, returning the cheque, and withdrawing a rejection."""
 
 from django.contrib import messages
 from django.http import HttpResponse

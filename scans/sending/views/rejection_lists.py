@@ -1,4 +1,7 @@
-"""The bank's list of rejections: its preview, recording it, and withdrawing it."""
+"""The bank's list of rejections: its preview, recording it, and withdrawing it.
+
+In the preview, a *group* holds the rows for which the bank gave the same reason.
+"""
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -28,7 +31,7 @@ PAGE_SIZE = 100
 
 @allow(GET=Right.REVIEW, POST=Right.REVIEW)
 def read(request: DeskRequest) -> HttpResponse:
-    """Ask for a list, and show the preview of one that is posted."""
+    """Show the form that asks for a list, or the preview of the list that was posted."""
     form = ListForm(request.POST, request.FILES) if request.method == "POST" else ListForm()
     if form.is_valid():
         with showing_refusal(form), attempt(request.user, Step.RECORD_REJECTION):
@@ -54,7 +57,8 @@ def read_again(request: DeskRequest) -> HttpResponse:
         reason_for_all=form.cleaned_data.get("reason_for_all", ""),
     )
     if is_valid:
-        # A new form shows the columns under "What the bank said" and "Together with" as one choice.
+        # The person may have chosen columns under both "What the bank said" and "Together with".
+        # A new form shows all those columns as one choice under "What the bank said".
         form = ColumnsForm.of(preview)
     return _show_preview(request, preview, form)
 

@@ -60,7 +60,8 @@ def _days_shown(request: DeskRequest) -> tuple[date, date]:
     today = timezone.localdate()
     if any(form.cleaned_data.values()):
         return form.days(today)
-    return today - timedelta(days=DAYS_SHOWN - 1), today
+    days_before_today = DAYS_SHOWN - 1
+    return today - timedelta(days=days_before_today), today
 
 
 def _sent_context(request: DeskRequest) -> dict[str, Any]:
@@ -151,7 +152,7 @@ def _left_out_csv(left_out: list[downloads.LeftOut]) -> bytes:
 def send_file(
     request: DeskRequest, pk: int, version: int | None = None, changes: bool = False
 ) -> HttpResponse:
-    """Download a report or its changed lines, which sends the file if it is due."""
+    """Download a report or its changed lines. If the file is due, the download sends it."""
     sending_id = cleaned(SentFileForm, request.GET)["sending"]
     if sending_id:
         file = downloads.download_sent(request.user, sending=_get_sending(pk, sending_id))
@@ -184,7 +185,7 @@ def send_unsent(request: DeskRequest) -> HttpResponse:
 def send_due(request: DeskRequest, pk: int) -> HttpResponse:
     """Send whichever file of the batch is due.
 
-    A list of batches posts here, as it cannot afford to work out the name of each batch's file.
+    Pages that list batches post here, as working out the name of each batch's file is too slow.
     """
     if file := downloads.download_due(request.user, batch=get_batch(pk)):
         return _as_attachment(file)
@@ -199,7 +200,7 @@ def send_zip_again(request: DeskRequest, zip_id: int) -> HttpResponse:
 
 
 def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
-    """Return what a batch's pages show about its reports, and about what the bank has of them."""
+    """Return what a batch's pages show about its reports, and about the files sent to the bank."""
     context = {
         "alerts": Alert.objects.open().filter(batch=batch, path=""),
         "is_kept_back": bool(forgotten.waiting_for(batch)),
@@ -233,9 +234,10 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
 
 
 def _differing_positions(batch: Batch) -> list[int]:
-    """Return the positions of the cheques that need a new decision, as a restore lost theirs."""
+    """Return the positions of the cheques to decide again, as a restore lost their decisions."""
     if not batch.differing_count:
         return []
-    # The draft is compared, as a cheque that has been keyed again only waits for its approval.
+    # The draft is the next version, which is not yet approved. Comparing the draft leaves out the
+    # cheques that have been keyed again, and now need only approval.
     draft_version = batch.version + 1
     return [change.position for change in holdings.of(batch).compare(draft_version).differing]

@@ -18,6 +18,7 @@ def show(request: DeskRequest) -> HttpResponse:
         "without_group": Identity.objects.of_provider().filter(role="", person__is_active=True),
         "scanner_count": Scanner.objects.in_use().count(),
         "expected_count": Scanner.objects.expected().count(),
+        # The desk stores ISO weekdays, in which Monday is 1. Django counts from 0.
         "weekdays": [WEEKDAYS_ABBR[int(day) - 1] for day in desk.working_days],
         "register": desk.current_register(),
     }

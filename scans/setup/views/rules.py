@@ -33,7 +33,8 @@ def edit_sign_in_rules(request: DeskRequest) -> HttpResponse:
         return redirect("settings")
     desk = Desk.current()
     form = SignInRulesForm(initial=model_to_dict(desk))
-    # Without a provider, the box is shown only if it is needed to turn passwords back on.
+    # Without the bank's sign-on, the checkbox is shown only while passwords are off, so that they
+    # can be turned back on.
     if not settings.OIDC and not desk.passwords_off:
         del form.fields["passwords_off"]
     context = {
@@ -45,7 +46,7 @@ def edit_sign_in_rules(request: DeskRequest) -> HttpResponse:
 
 
 def _unlinked_usernames() -> list[str]:
-    """Return the names of those who could not sign in without a password."""
+    """Return the usernames of the active staff who are not linked to the bank's sign-on."""
     if not settings.OIDC:
         return []
     staff = Person.objects.filter(is_active=True)

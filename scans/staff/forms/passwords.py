@@ -92,7 +92,7 @@ class NewPasswordMixin:
         confirmation.help_text = ""
 
     def validate_password_for_user(self, *args: Any, **options: Any) -> None:
-        """Skip Django's check. `people` makes it instead, so that the trail records a refusal."""
+        """Leave the check of the password to `staff.people`, so the trail records a refusal."""
 
 
 class FirstRunForm(NewPasswordMixin, CreationForm):

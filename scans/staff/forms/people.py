@@ -61,7 +61,7 @@ class LinkForm(Form):
     def offered_to(cls, actor: Person) -> Self:
         """Return a form that offers every unlinked account, apart from the actor's own."""
         linked = Identity.objects.of_provider().exclude(person=None).values("person")
-        # Leavers are offered too, or one who comes back would get a second account.
+        # Deactivated accounts are offered too, so that whoever returns needs no second account.
         unlinked = Person.objects.exclude(pk__in=linked).exclude(pk=actor.pk)
         form = cls()
         form.fields["person"].queryset = unlinked  # type: ignore[attr-defined]

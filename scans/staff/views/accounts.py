@@ -23,7 +23,7 @@ def _first_run_token() -> str:
 
 
 def first_run_path() -> str:
-    """Return the path that sets up a new desk. Working it out takes the desk's secret key."""
+    """Return the URL path that sets up a new desk. Nobody can guess it without the secret key."""
     return reverse("first_run", args=[_first_run_token()])
 
 
@@ -54,7 +54,8 @@ def show(request: DeskRequest) -> HttpResponse:
     person = request.user
     desk = Desk.current()
     if request.POST:
-        # This cannot be an error of the form, which is hidden from those who may use no password.
+        # The refusal cannot be shown as an error of the form, because the page hides the form from
+        # anybody who may not use a password.
         people.check_use_password(person)
     revision = revision_of(request)
     if people.has_already_set(person, person, request.POST.get("new_password1", ""), revision):

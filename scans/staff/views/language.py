@@ -15,7 +15,8 @@ from scans.common.views import referring_url_of, set_cookie
 from scans.models import Person
 from scans.staff import people
 
-# This cookie hands a choice on the sign-in page to the person who then signs in.
+# This cookie marks that a language was just chosen on the sign-in page. The choice is then stored
+# for the person who signs in next.
 JUST_CHOSEN = f"language_just_chosen_{settings.COOKIE_SUFFIX}"
 JUST_CHOSEN_SECONDS = 15 * 60
 # This cookie keeps the last person's language, as the sign-in page cannot know whose session ended.
@@ -33,8 +34,12 @@ def for_signed_out(request: HttpRequest) -> str:
 
 
 def of_browser(request: HttpRequest) -> str:
-    """Return the last choice at this browser, or a language that it asks for, or the desk's."""
+    """Return the language last chosen in this browser.
+
+    Failing that, return a language that the browser asks for, or else the desk's default language.
+    """
     weighted_codes = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    # A weight of 0 means that the browser does not accept the language.
     accepted = [code for code, weight in weighted_codes if weight]
     chosen = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")
     for code in [chosen, *accepted]:
@@ -64,8 +69,8 @@ def choose(request: HttpRequest) -> HttpResponse:
     language = request.POST.get("language", "")
     if not _is_offered(language):
         raise BadRequest
-    # A hidden field could not name the page, as Review changes its address without drawing the
-    # header again.
+    # Go back to the referring page. A hidden field in the page's header would go out of date, as
+    # the Review page changes its URL without drawing the header again.
     response = redirect(referring_url_of(request))
     if isinstance(request.user, Person):
         people.choose_language(request.user, language=language)

@@ -29,8 +29,8 @@ def set_up(request: DeskRequest) -> HttpResponse:
 
 def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResponse | None:
     """Return the page to show, or None once the second factor is set up."""
-    # The session keeps the new secrets, so that a reload shows what the phone has scanned. They are
-    # kept under a name of this person's own, so that the next person at the browser gets others.
+    # The session keeps the new secrets, so that a reload shows the QR code that was scanned. Each
+    # person's secrets have their own name, so that the next person at the browser gets new secrets.
     secrets_name = f"second_factor {person.get_session_auth_hash()}"
     has_secrets = secrets_name in request.session
     if not has_secrets and carried_out(revision_of(request), person, Action.FACTOR_SET_UP):
@@ -54,7 +54,7 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
             return None
     factor = new.factor_for(person)
     qr_code = segno.make(factor.url_for_app(request.get_host()))
-    # The picture is inline, as the content security policy allows none in a data: address.
+    # The picture is inline SVG, as the content security policy blocks images in data: URLs.
     picture = qr_code.svg_inline(omitsize=True, light="#fff")
     context = {
         "layout": "common/signed_in.html" if is_signed_in else "common/public.html",

@@ -96,14 +96,14 @@ def _method_so_far(request: HttpRequest) -> Method:
 
 
 def _person_signing_in(request: HttpRequest) -> Person | None:
-    """Return whoever has just given their password, if it would still be accepted."""
+    """Return whoever has just given their password, if that password would still be accepted."""
     progress = request.session.get(PROGRESS_KEY)
     if not progress:
         return None
     if time.time() - progress["at"] > LONGEST_PAUSE_SECONDS:
         return None
-    id_in_address = request.GET.get("as")
-    if id_in_address is not None and id_in_address != str(progress["person"]):
+    id_in_url = request.GET.get("as")
+    if id_in_url is not None and id_in_url != str(progress["person"]):
         return None  # This page belongs to somebody else, who began earlier in another tab.
     person = Person.objects.get(pk=progress["person"])
     if not person.is_active:
@@ -114,7 +114,7 @@ def _person_signing_in(request: HttpRequest) -> Person | None:
 
 
 def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
-    """Show a step only to somebody whose next step it is."""
+    """Guard a step's view, so that a person sees the view only if `step` is their next step."""
 
     def decorate(view: StepView) -> Callable[..., HttpResponse]:
         @login_not_required
@@ -126,6 +126,7 @@ def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
                 return redirect(next_url_of(request))
             person = _person_signing_in(request)
             if person is None:
+                # With "over", the sign-in page says that this sign-in is out of date.
                 return redirect(reverse("login", query={"next": next_url_of(request), "over": 1}))
             method = _method_so_far(request)
             allowed_step = sign_in.next_step(person, method)

@@ -1,7 +1,7 @@
 """Sending a browser to the bank's sign-on provider, and receiving it when it comes back.
 
-Each trip has a purpose, which the session keeps meanwhile. It is `{"next": page}` for signing in,
-and `{"link": person_id}` for linking one's own account.
+Each trip to the provider has a *purpose*, which the session keeps meanwhile. The purpose is
+`{"next": page}` for signing in, and `{"link": person_id}` for linking one's own account.
 """
 
 from typing import Any
@@ -28,8 +28,9 @@ from scans.staff.forms.passwords import OwnPasswordForm
 from scans.staff.sign_on import Visitor
 from scans.staff.views.sign_in import let_in
 
-# This lasting cookie, which all desks on a host share, marks a browser that somebody has used. The
-# provider must then ask who is there, or the next person would be signed on as the last.
+# This cookie marks a browser that somebody has used. The provider must then ask who is there, or
+# the next person would be signed on as the previous person. The cookie lasts a year, and all desks
+# on a host share it.
 USED_COOKIE = "sign_on_used"
 # The session keeps a visitor under this key until the person has confirmed the link.
 VISITOR_TO_LINK = "sign_on_to_link"
@@ -80,7 +81,8 @@ def _send_to_provider(
 def sign_out_at_provider(request: HttpRequest) -> HttpResponse:
     """Send the browser to the provider's own page for signing out.
 
-    Otherwise Keycloak would go on asking for the last person's password, and take no other name.
+    Otherwise a provider such as Keycloak would go on asking for the previous person's password, and
+    would accept no other username.
     """
     try:
         return redirect(_provider().sign_out_url())
