@@ -270,7 +270,7 @@ class Days:
             in_use = Scanner.objects.in_use().filter(Q(is_expected=True) | has_a_batch)
             listed_names.update(in_use.values_list("name", flat=True))
         late_scanner_ids = self.late_batches().values_list("scanner", flat=True)
-        late_names = {names.get(scanner_id) for scanner_id in late_scanner_ids}
+        late_names = {names.get(scanner_id, "") for scanner_id in late_scanner_ids}
         branches = [
             _branch(name, sums[name], not_arrived[name], name in late_names, scanners.get(name))
             for name in listed_names
@@ -281,7 +281,7 @@ class Days:
         """Return the batches that arrived on this day, but belong to the next working day."""
         if self.is_range or self.last > timezone.localdate():
             return Batch.objects.none()
-        next_day = self.desk.calendar.working_day_beside(self.last, 1)
+        next_day = self.desk.calendar.next_working_day(self.last)
         later: BatchQuerySet = Batch.objects.not_void().of_days(self.last + ONE_DAY, next_day)
         return later.filter(uploaded_at__range=span_of(self.last, self.last))
 

@@ -12,6 +12,7 @@ import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from lzma import LZMAError
 from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
@@ -61,7 +62,7 @@ def verify_pack(file: IO[bytes]) -> Verdict:
     try:
         with ZipFile(file) as pack:
             _verify(pack, verdict)
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError) as error:
+    except (BadZipFile, EOFError, RuntimeError, OSError, LZMAError, zlib.error) as error:
         verdict.faults.append(f"This is not a zip file, or it is damaged: {error}.")
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         verdict.faults.append(f"A file in the pack is malformed: {error!r}.")

@@ -104,7 +104,13 @@ class Calendar:
             day += ONE_DAY
         return day
 
-    def working_day_beside(self, day: date, step: int) -> date:
+    def next_working_day(self, day: date) -> date:
+        return self._working_day_beside(day, 1)
+
+    def previous_working_day(self, day: date) -> date:
+        return self._working_day_beside(day, -1)
+
+    def _working_day_beside(self, day: date, step: int) -> date:
         """Return the working day before this day if `step` is -1, or after it if `step` is 1."""
         day += step * ONE_DAY
         while not self.is_working_day(day):

@@ -165,8 +165,8 @@ def _bundles(
     `own_id`, `day` and `scanner_id` describe the batch that the bundles will be compared with.
     """
     calendar = Desk.current().calendar
-    day_before = calendar.working_day_beside(day, -1)
-    day_after = calendar.working_day_beside(day, 1)
+    day_before = calendar.previous_working_day(day)
+    day_after = calendar.next_working_day(day)
     stored = LikeliestNumbers.objects.filter(batch__in=batches).order_by("batch")
     rows = list(stored.values_list("batch", "batch__day", "batch__scanner", "packed"))
 

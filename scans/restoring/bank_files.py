@@ -11,6 +11,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from lzma import LZMAError
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -98,7 +99,7 @@ def _read_zip(saved_as: str, content: bytes) -> list[BankFile]:
             if sum(member.file_size for _, member in named) > LARGEST_MIB * MIB:
                 raise BadInput("file_too_large", limit=LARGEST_MIB)
             members = [(name, archive.read(member)) for name, member in named]
-    except (BadZipFile, EOFError, RuntimeError, zlib.error):
+    except (BadZipFile, EOFError, RuntimeError, OSError, LZMAError, zlib.error):
         raise BadInput("zip_unreadable", name=saved_as) from None
     if not members:
         raise BadInput("zip_without_reports", name=saved_as)

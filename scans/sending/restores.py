@@ -121,7 +121,9 @@ def _notice_forgotten_taking_back(journal: Journal) -> None:
     for at, file in journal.last_taken_back():
         for sending in Sending.objects.standing().filter(file=file).for_display():
             is_same_sending = key_of(sending.at, file) == (at, file)
-            took_back_events = sending.report.events.filter(action=Action.TOOK_BACK)
+            # An earlier file of the same report may have been taken back before the backup.
+            events_since = sending.report.events.filter(at__gte=sending.at)
+            took_back_events = events_since.filter(action=Action.TOOK_BACK)
             if is_same_sending and not took_back_events.exists():
                 problem = Problem("taking_back_forgotten", file=file)
                 alerts.add(("taken back", at, file), problem, batch=sending.report.batch)

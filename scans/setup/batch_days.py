@@ -22,7 +22,7 @@ def day_for(desk: Desk, arrival: datetime) -> date:
 def _first_open_day(desk: Desk, day: date) -> date:
     """Return this day or, if it is closed, the first working day after it that is not."""
     while is_closed(day):
-        day = desk.calendar.working_day_beside(day, 1)
+        day = desk.calendar.next_working_day(day)
     return day
 
 
@@ -49,8 +49,8 @@ def days_to_move_to(batch: Batch) -> list[date]:
     """Return the open days to which an approver may move the batch."""
     calendar = Desk.current().calendar
     upload_day = calendar.first_from(timezone.localdate(batch.uploaded_at))
-    day_before = calendar.working_day_beside(batch.day, -1)
-    day_after = calendar.working_day_beside(batch.day, 1)
+    day_before = calendar.previous_working_day(batch.day)
+    day_after = calendar.next_working_day(batch.day)
     days = {upload_day, calendar.present_day(), day_before, day_after}
     closed = Closing.objects.filter(day__in=days).closed_days()
     return sorted(days - {batch.day, *closed})
@@ -106,7 +106,7 @@ def _day_by_calendar(desk: Desk, batch: Batch) -> date:
         return earliest
     if desk.calendar.is_working_day(batch.day):
         return batch.day
-    return _first_open_day(desk, desk.calendar.working_day_beside(batch.day, 1))
+    return _first_open_day(desk, desk.calendar.next_working_day(batch.day))
 
 
 def _earliest_day(desk: Desk, batch: Batch) -> date:

@@ -2,7 +2,7 @@
 
 import io
 from datetime import timedelta
-from zipfile import ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_LZMA, ZipFile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -215,6 +215,19 @@ def test_a_wrong_file_is_refused_with_its_cause(as_, admin, batch, name, content
     given = SimpleUploadedFile(name.format(batch.pk), content)
     assert message in words(press(as_(admin), PAGE, "Take them in", bank_files=given))
     assert not ForgottenFile.objects.exists()
+
+
+@pytest.mark.parametrize("method", [ZIP_DEFLATED, ZIP_BZIP2, ZIP_LZMA])
+def test_a_damaged_zip_is_refused_however_it_was_compressed(admin, batch, method):
+    name = f"batch-{batch.pk}-monday-v1.txt"
+    file = io.BytesIO()
+    with ZipFile(file, "w", method) as archive:
+        archive.writestr(name, REPORT * 50)
+    content = bytearray(file.getvalue())
+    start = content.index(name.encode()) + len(name)
+    content[start + 4 : start + 24] = b"\xff" * 20
+    with pytest.raises(Refused, match="cannot be opened as a zip"):
+        bank_files.take_in(admin, files=[("reports.zip", bytes(content))])
 
 
 def test_another_file_under_a_known_name_is_refused(admin, sent):

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
+from scans.approval import amendments
 from scans.common.errors import Refused
 from scans.lib import files
 from scans.models import Alert, Desk, ForgottenFile, Sending
@@ -260,6 +261,16 @@ def test_a_file_that_was_taken_back_is_not_held(tmp_path, approved):
     with forgotten():
         export_and_take_back(tmp_path, approved)
     assert list(collect(tmp_path).values()) == [cast.REPORT]
+
+
+def test_a_forgotten_second_taking_back_is_an_alert(tmp_path, approver, approved):
+    export_and_take_back(tmp_path, approved)
+    amendments.decline(approver, batch=approved)
+    call_command("export", str(tmp_path), "--as", "reviewer")
+    with forgotten():
+        export_and_take_back(tmp_path, approved)
+    collect(tmp_path)
+    assert Alert.objects.get().code == "taking_back_forgotten"
 
 
 def test_a_forgotten_taking_back_is_an_alert(tmp_path, approved):

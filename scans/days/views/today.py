@@ -120,7 +120,7 @@ def _present_day_context(days: Days) -> dict[str, Any]:
     later = Batch.objects.not_void().filter(day__gt=days.last)
     context: dict[str, Any] = {
         "next_day": batch_days.day_for(days.desk, now),
-        "day_after": calendar.working_day_beside(days.last, 1),
+        "day_after": calendar.next_working_day(days.last),
         "later_count": later.count(),
         "later_scope": {"since": str(days.last + ONE_DAY)},
     }
@@ -168,7 +168,7 @@ def _tabs(days: Days) -> list[Tab]:
 def _day_before(desk: Desk) -> date:
     """Return the last working day before today, or a later day off that has had a batch."""
     today = timezone.localdate()
-    last_working_day = desk.calendar.working_day_beside(today, -1)
+    last_working_day = desk.calendar.previous_working_day(today)
     batches = Batch.objects.not_void().of_days(last_working_day, today - ONE_DAY)
     last: date = batches.aggregate(last=Max("day", default=last_working_day))["last"]
     return last
