@@ -87,12 +87,14 @@ def _was_sent_to_sign_in(request: HttpRequest, redirect: HttpResponse) -> bool:
     target = urlsplit(redirect["Location"])
     view = request.resolver_match.func if request.resolver_match else None
     leads_to_sign_in = target.path == reverse(settings.LOGIN_URL)
-    return leads_to_sign_in and bool(target.query) and _needs_sign_in(view)
+    has_next_page = bool(target.query)  # Django adds "?next=" when it turns a request away.
+    return leads_to_sign_in and has_next_page and _needs_sign_in(view)
 
 
 def _asks_for_a_page(request: DeskRequest) -> bool:
-    is_download = request.path.endswith(DOWNLOAD_SUFFIXES) and "Referer" in request.headers
-    return not (request.htmx or request.method == "POST" or is_download)
+    # A download to which no page linked counts as a page, as there is no other to go back to.
+    is_linked_download = request.path.endswith(DOWNLOAD_SUFFIXES) and "Referer" in request.headers
+    return not (request.htmx or request.method == "POST" or is_linked_download)
 
 
 def _page_that_sent(request: DeskRequest) -> str:

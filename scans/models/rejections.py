@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from scans.models.decisions import PRESENTS_AGAIN, Decision
 from scans.models.outcomes import Outcome
-from scans.models.sendings import NOT_RECEIVED, Sending, SentLine
+from scans.models.sendings import NOT_RECEIVED_STATES, Sending, SentLine
 
 
 def _is_open() -> Q:
@@ -22,7 +22,7 @@ def _is_open() -> Q:
         sending__gt=OuterRef("sending"),
         position=OuterRef("entry__position"),
     )
-    at_the_bank = later_lines.exclude(sending__state__in=NOT_RECEIVED)
+    at_the_bank = later_lines.exclude(sending__state__in=NOT_RECEIVED_STATES)
     return Q(~Exists(at_the_bank), returned=None)
 
 

@@ -59,26 +59,29 @@ class SendingState(models.TextChoices):
     REPLACED = "replaced"
 
 
-SAID_NOT_RECEIVED = (SendingState.SAID_NOT_RECEIVED, SendingState.SAID_NOT_RECEIVED_IN_FOLDER)
+SAID_NOT_RECEIVED_STATES = (
+    SendingState.SAID_NOT_RECEIVED,
+    SendingState.SAID_NOT_RECEIVED_IN_FOLDER,
+)
 AWAITING_REPLACEMENT = (SendingState.TO_TAKE_BACK, SendingState.NOT_RECEIVED)
-NOT_RECEIVED = (*AWAITING_REPLACEMENT, SendingState.REPLACED)
+NOT_RECEIVED_STATES = (*AWAITING_REPLACEMENT, SendingState.REPLACED)
 AWAITING_EXPORT = (SendingState.DELIVERING, SendingState.TO_TAKE_BACK)
 # The chain and the evidence reduce a file's state to one of three values, called its receipt.
 RECEIPTS: dict[str, str] = dict.fromkeys(SendingState.values, "assumed")
-RECEIPTS |= dict.fromkeys(SAID_NOT_RECEIVED, "doubted")
-RECEIPTS |= dict.fromkeys(NOT_RECEIVED, "not_received")
+RECEIPTS |= dict.fromkeys(SAID_NOT_RECEIVED_STATES, "doubted")
+RECEIPTS |= dict.fromkeys(NOT_RECEIVED_STATES, "not_received")
 
 
 class SendingQuerySet(models.QuerySet["Sending"]):
     def standing(self) -> Self:
         """Leave out the files that the bank is known not to have received."""
-        return self.exclude(state__in=NOT_RECEIVED)
+        return self.exclude(state__in=NOT_RECEIVED_STATES)
 
     def not_received(self) -> Self:
-        return self.filter(state__in=NOT_RECEIVED)
+        return self.filter(state__in=NOT_RECEIVED_STATES)
 
     def said_not_received(self) -> Self:
-        return self.filter(state__in=SAID_NOT_RECEIVED)
+        return self.filter(state__in=SAID_NOT_RECEIVED_STATES)
 
     def to_hand_on(self) -> Self:
         return self.filter(state=SendingState.TO_HAND_ON)
@@ -89,7 +92,7 @@ class SendingQuerySet(models.QuerySet["Sending"]):
     def unsettled(self) -> Self:
         """Keep the files that somebody, or the next export, has yet to do something about."""
         return self.filter(
-            state__in=(*AWAITING_EXPORT, *SAID_NOT_RECEIVED, SendingState.TO_HAND_ON)
+            state__in=(*AWAITING_EXPORT, *SAID_NOT_RECEIVED_STATES, SendingState.TO_HAND_ON)
         )
 
     def for_display(self) -> Self:
@@ -161,10 +164,10 @@ class Sending(models.Model):
     @property
     def known_name(self) -> str:
         """The file's name, or "" if the stored name is only a guess."""
-        # Release 3 guessed the name of a file whose hash a restore had lost. Any other file lacks
-        # a hash only because somebody vouched for it, or because its batch is erased.
-        is_known = self.sha256 or self.vouched_by_id or self.report.batch.erased_at
-        return self.file if is_known else ""
+        # Release 3 guessed a file's name if a restore had lost its hash. So a missing hash marks a
+        # guess, unless somebody vouched for the file or its batch is erased.
+        is_guess = not self.sha256 and not self.vouched_by_id and not self.report.batch.erased_at
+        return "" if is_guess else self.file
 
     @property
     def sender(self) -> str:
@@ -192,7 +195,7 @@ class Sending(models.Model):
 
     @property
     def is_said_not_received(self) -> bool:
-        return self.state in SAID_NOT_RECEIVED
+        return self.state in SAID_NOT_RECEIVED_STATES
 
     @property
     def is_to_take_back(self) -> bool:
@@ -204,13 +207,14 @@ class Sending(models.Model):
 
     @property
     def was_not_received(self) -> bool:
-        return self.state in NOT_RECEIVED
+        return self.state in NOT_RECEIVED_STATES
 
 
 class SentLine(WriteOnce):
     """A changed line that a file carried to the bank.
 
-    A whole report has such lines only where the bank's file differs from the stored report.
+    A `Sending` of a whole report normally has none. It has one for each line in which the file that
+    the bank holds differs from the stored `Report`.
     """
 
     sending = models.ForeignKey(Sending, models.PROTECT, related_name="lines", db_index=False)

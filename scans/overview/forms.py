@@ -55,7 +55,8 @@ class ScopeForm(DatesForm):
 
 
 SHOWN_STATES = [(state, label) for state, label in State.choices if state != State.IMPORTING]
-# The Today page links to these filters. Each filter has a tab only while it is the chosen one.
+# These are further filters for the Batches page, to which the Today page links. Batches shows a tab
+# for one of them only while that filter is in use.
 STAGES = {
     "live": _("Not void"),
     "unfinished": _("Unfinished"),

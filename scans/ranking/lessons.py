@@ -87,10 +87,11 @@ class Lessons:
         """
         # There is one flawless scan for each digit, with that digit in every place.
         flawless_scans = np.frombuffer(GLYPHS, np.uint8)[:, None].repeat(LENGTH, axis=1)
-        by_read_and_true_digit = self.rates.likelihoods(flawless_scans)[:, 0]
-        if_read_right = by_read_and_true_digit.diagonal()
+        # Only the first place is used. A row stands for a digit as read, a column for a true one.
+        likelihoods = self.rates.likelihoods(flawless_scans)[:, 0]
+        likelihood_if_read_right = likelihoods.diagonal()
         # Each row's sum includes the digit that was read right, which the - 1 takes out.
-        odds_of_a_misread = by_read_and_true_digit.sum(axis=1) / if_read_right - 1
+        odds_of_a_misread = likelihoods.sum(axis=1) / likelihood_if_read_right - 1
         worst_odds_of_a_misread = odds_of_a_misread.max()
         # There are about LENGTH ** 2 / 2 pairs of places.
         odds_of_two_misreads = (LENGTH * worst_odds_of_a_misread) ** 2 / 2

@@ -28,6 +28,11 @@ class _EarlierFile(NamedTuple):
 def family_of(name: str) -> str:
     """Return the part of a file's name that comes before its version.
 
+    >>> family_of("batch-3-scan-v2.txt")
+    'batch-3-scan'
+
+    Only the last "-v" and number is the version. Here the scan itself was named "scan-v1":
+
     >>> family_of("batch-3-scan-v1-v2-amendment-changes.csv")
     'batch-3-scan-v1'
     """
@@ -60,13 +65,14 @@ def family_at_bank(batch: Batch) -> str:
 def free_name(report: Report, ending: str, sha256: str) -> str:
     """Return a name for a new file.
 
-    An earlier file's name is used again only if that file was lost, and had the very same bytes.
+    An earlier file's name is used again only if that file had the very same bytes, and never
+    reached the bank.
     """
     earlier = _earlier_files(report.batch)
 
     def is_free(name: str) -> bool:
         namesakes = [file for file in earlier if file.name == name]
-        return all(not file.is_at_bank and file.sha256 == sha256 for file in namesakes)
+        return not any(file.is_at_bank or file.sha256 != sha256 for file in namesakes)
 
     names = (stem + ending for stem in _stems(report))
     return next(name for name in names if is_free(name))

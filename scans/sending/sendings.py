@@ -27,7 +27,7 @@ from scans.models import (
 from scans.models.sendings import (
     AWAITING_EXPORT,
     AWAITING_REPLACEMENT,
-    SAID_NOT_RECEIVED,
+    SAID_NOT_RECEIVED_STATES,
     SendingQuerySet,
 )
 from scans.repeats import disagreements
@@ -45,7 +45,7 @@ def queue() -> QuerySet[Batch]:
     A batch is left out while nobody knows whether the bank has its earlier file, while a restore
     keeps the batch back, and while a second scan contradicts its report.
     """
-    unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED, *AWAITING_EXPORT))
+    unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED_STATES, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
     kept_back = Q(pk__in=[batch.pk for batch in forgotten.kept_back()])
     contradicted = Q(pk__in=disagreements.batch_ids_kept_back())

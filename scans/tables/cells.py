@@ -14,8 +14,11 @@ MOST_DIGITS = 19
 # A number is nine digits in any groups, or plain digits, or digits with thousands separators. A
 # date is none of these. Punctuation may stand around the number, such as the ="…" that keeps a
 # spreadsheet from changing it.
-_NINE_DIGITS_IN_GROUPS = r"\D?(?:[\W_]*\d){9}[\W_]*"
-_PLAIN_OR_IN_THOUSANDS = r"[\W_]*(?:\d{1,3}(?:\W\d{3})*|\d+)[\W_]*"
+_PUNCTUATION = r"[\W_]*"  # This is any run of characters that are neither letters nor digits.
+_PREFIX = r"\D?"  # One letter may come first, as in "A345882865".
+_NINE_DIGITS_IN_GROUPS = rf"{_PREFIX}(?:{_PUNCTUATION}\d){{9}}{_PUNCTUATION}"
+_IN_THOUSANDS = r"\d{1,3}(?:\W\d{3})*"
+_PLAIN_OR_IN_THOUSANDS = rf"{_PUNCTUATION}(?:{_IN_THOUSANDS}|\d+){_PUNCTUATION}"
 _NUMBER = re.compile(f"{_NINE_DIGITS_IN_GROUPS}|{_PLAIN_OR_IN_THOUSANDS}")
 _ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]00?\W*$")
 

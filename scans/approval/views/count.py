@@ -57,6 +57,7 @@ def _likeliest_first(batch: Batch) -> QuerySet[Batch]:
     First come the earlier batches that this batch repeats, then the batches from the same scanner,
     and then the others.
     """
+    # `batches_to_name` includes an earlier batch only if this batch repeats some of its cheques.
     rank = Case(When(pk__lt=batch.pk, then=0), When(scanner=batch.scanner_id, then=1), default=2)
     others = shortfalls.batches_to_name(batch).select_related("scanner").defer(*BULKY_FIELDS)
     return others.order_by(rank, "-pk")[:BATCHES_OFFERED]

@@ -12,7 +12,8 @@ from scans.decoder.reader.rows import FAINT, Rows, is_remark, plain_spaces
 from scans.decoder.text import MIB
 
 REMARKS_KEPT = 10  # This many are kept from each end of the file, for titles and count lines.
-# This is wider than any printer's line, and smaller than a disk's smallest block.
+# A longer line may be damage that has swallowed cheques. No printer's line is this wide, and one
+# overwritten sector of a disk is wider.
 LONG_LINE = 400
 # These two limit how much is kept. A skipped line that was not kept cannot be examined, so it gets
 # a warning.
@@ -39,7 +40,8 @@ class OtherLines:
         may_be_remark = is_remark(rows.kinds) | may_be_boxed_title
         self._keep_first_and_last(rows, block_start, np.flatnonzero(may_be_remark))
 
-        for line in range(len(rows.kinds))[-2:]:
+        line_count = len(rows.kinds)
+        for line in range(max(line_count - 2, 0), line_count):
             self.last_two.append(rows.as_saved(line))
         self.last_two = self.last_two[-2:]
 

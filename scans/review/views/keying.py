@@ -125,13 +125,15 @@ def _show_refused(
     if isinstance(refusal, KeyAgain):
         typed |= {"number": "", "keyed_before": refusal.values["number"]}
     elif isinstance(refusal, deciding.Conflict) and not _uses_the_keyed_number(typed):
-        # Overruling repeats the refused choice only if the box for the number is empty.
+        # The box is emptied, or else the Overrule button would save its number in place of the
+        # choice that was just refused.
         typed["number"] = ""
     # The next save replaces the cheque's decision without asking in two cases: the person has seen
     # that the cheque is unresolved, or they have already chosen to overrule this decision.
-    is_as_shown = typed["last_decision_id"] == entry.last_decision_id
-    was_seen_unresolved = entry.is_unresolved and is_as_shown
-    overrules = typed["overrule"] == entry.decision_id
+    saw_this_decision = typed["last_decision_id"] == entry.last_decision_id
+    was_seen_unresolved = entry.is_unresolved and saw_this_decision
+    overruled_decision_id = typed["overrule"]
+    overrules = overruled_decision_id == entry.decision_id
     refused = {"typed": typed, "refusal": refusal, "replaces_it": was_seen_unresolved or overrules}
     if not request.htmx:
         this_cheque_alone = Work(entry.batch, [entry], part=None)

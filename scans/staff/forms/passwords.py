@@ -81,7 +81,7 @@ class OwnPasswordForm(Form):
             raise forms.ValidationError(_("That is not your current password."))
 
 
-class OwnFactorForm(CodeForm, OwnPasswordForm):
+class SetUpSecondFactorForm(CodeForm, OwnPasswordForm):
     field_order = ["code", "password"]
 
 
@@ -119,7 +119,7 @@ class NewPasswordForm(NewPasswordMixin, Form, SetPasswordForm):
         self.reword(self.fields["new_password1"], self.fields["new_password2"])
 
 
-class PasswordForm(NewPasswordForm, auth_forms.PasswordChangeForm):
+class ChangePasswordForm(NewPasswordForm, auth_forms.PasswordChangeForm):
     error_messages = {
         **auth_forms.PasswordChangeForm.error_messages,
         "password_incorrect": _("That is not your current password."),

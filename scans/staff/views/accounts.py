@@ -14,7 +14,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from scans.common.views import DeskRequest, allow, revision_of, showing_refusal
 from scans.models import Desk, Method, Right, SecondFactor
 from scans.staff import people, sign_on
-from scans.staff.forms.passwords import FirstRunForm, PasswordForm
+from scans.staff.forms.passwords import ChangePasswordForm, FirstRunForm
 from scans.staff.views.sign_in import let_in
 
 
@@ -61,7 +61,7 @@ def show(request: DeskRequest) -> HttpResponse:
     if people.has_already_set(person, person, request.POST.get("new_password1", ""), revision):
         # The form would refuse a second press, whose "current" password is now the old one.
         return redirect("home")
-    form = PasswordForm(person, request.POST or None)
+    form = ChangePasswordForm(person, request.POST or None)
     if form.is_valid():
         with showing_refusal(form, "new_password1"):
             password = form.cleaned_data["new_password1"]

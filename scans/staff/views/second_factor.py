@@ -14,14 +14,14 @@ from scans.common.revisions import carried_out
 from scans.common.views import DeskRequest, allow, revision_of, showing_refusal
 from scans.models import Action, Person, Right
 from scans.staff import second_factor
-from scans.staff.forms.passwords import CodeForm, OwnFactorForm, OwnPasswordForm
+from scans.staff.forms.passwords import CodeForm, OwnPasswordForm, SetUpSecondFactorForm
 from scans.staff.second_factor import Secrets
 
 
 @sensitive_post_parameters()
 @allow(GET=Right.READ, POST=Right.READ)
 def set_up(request: DeskRequest) -> HttpResponse:
-    form = OwnFactorForm(request.POST or None, person=request.user)
+    form = SetUpSecondFactorForm(request.POST or None, person=request.user)
     if page := set_up_for(request, request.user, form):
         return page
     return redirect("password")
