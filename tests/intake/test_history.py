@@ -12,7 +12,7 @@ from scans.approval.risks import Risk
 from scans.intake import history
 from scans.models import Batch, Decision, Desk, Outcome
 from scans.ranking import simulator
-from scans.ranking.history import NOBODY
+from scans.ranking.history import NO_NUMBER
 from scans.setup import rules
 from tests.cast import decide, entry, load_register, reopen, upload, words
 from tests.drawing import AMBIGUOUS, CLEAN, SMUDGED, TORN, scanned
@@ -150,6 +150,6 @@ def test_a_scanner_is_judged_by_its_own_batches_and_their_paper(reviewer):
     decide(reviewer, batch, 2, pick="345882865")
     decide(reviewer, batch, 3, "490067718", Outcome.INVALID)
     decide(reviewer, batch, 5, outcome=Outcome.SET_ASIDE)
-    assert history.earlier_scans("quay").keyed.tolist() == [NOBODY, NOBODY, 490067718]
+    assert history.earlier_scans("quay").keyed.tolist() == [NO_NUMBER, NO_NUMBER, 490067718]
     assert len(history.earlier_scans("").cells) == 0
     assert len(history.earlier_scans("Harbour").cells) == 0

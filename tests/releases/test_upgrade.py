@@ -119,8 +119,8 @@ def assert_same_trail(auditor, events):
     for event in events:
         if event["action"] != "undone":
             # A page moves each hash to the end of its text, so the parts are looked for singly.
-            parts = re.split(r", SHA-256 (\w+)", event["detail"])
-            assert all(part in pages for part in parts)
+            for part in re.split(r",? ?SHA-256 (\w+)", event["detail"]):
+                assert part in pages
 
 
 def assert_same_reports(auditor, reports, void):
