@@ -22,9 +22,9 @@ def closing_of(day: date) -> Closing | None:
 
 
 def sheet_of(closing: Closing) -> Sheet:
-    """Return the sheet that this closing stored, with the approvers' explanations of counts.
+    """Return the sheet that this closing stored, with the reason for each count that differs.
 
-    The explanations are read from the reports. A sheet does not store them, because they must be
+    Those explanations are read from the reports. A sheet does not store them, because they must be
     erasable and a sheet is never erased.
     """
     sheet = Sheet.load(closing.event.data["sheet"])
@@ -53,7 +53,7 @@ def close(actor: Person, *, day: date, revision: Revision = None) -> None:
         check_close(actor, day)
         sheet = Sheet.of(Days(day, day, desk))
         check_revision(revision, **sheet.revision)
-        expected.store(desk, day, day)
+        expected.store(desk, first=day, last=day)
         data = {"day": str(day), "sheet": sheet.dump()}
         event = trail.record(actor, Action.DAY_CLOSED, data=data)
         Closing.objects.create(day=day, event=event)

@@ -128,7 +128,7 @@ class ScanAnalysis:
         is_likely_enough = best.probability >= self.desk.threshold
         if not is_likely_enough:
             return False
-        # A clean reading is flagged only if there is a reason to doubt it, so it is never sure.
+        # A clean reading is flagged only if there is a sign that it is wrong, so it is never sure.
         if self.statuses[index] == Status.OK:
             return False
         if best.number in self.rejected_numbers:

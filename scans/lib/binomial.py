@@ -22,8 +22,10 @@ def proved_share_right(checks: int, misses: int) -> float:
         return _chance_of_at_most(misses, checks, miss_rate_in_steps / STEPS) <= SIGNIFICANCE
 
     # A binary search finds the lowest rate of misses that the checks rule out.
-    miss_rates = range(1, STEPS)
-    lowest_ruled_out = miss_rates.start + bisect_left(miss_rates, True, key=is_ruled_out)
+    # `bisect_left` returns the first index at which its key is True.
+    rates_in_steps = range(1, STEPS)
+    index = bisect_left(rates_in_steps, True, key=is_ruled_out)
+    lowest_ruled_out = rates_in_steps.start + index
     return (STEPS - lowest_ruled_out) / STEPS
 
 
@@ -44,10 +46,10 @@ def checks_still_needed(share: float, checks: int, misses: int) -> int:
     return bisect_left(range(MOST_CHECKS), True, key=is_enough)
 
 
-def is_below(share: float, checks: int, misses: int) -> bool:
+def is_share_disproved(share: float, checks: int, misses: int) -> bool:
     """Whether there are too many misses for this share to be right.
 
-    >>> is_below(0.99, 100, 3), is_below(0.99, 100, 4)
+    >>> is_share_disproved(0.99, 100, 3), is_share_disproved(0.99, 100, 4)
     (False, True)
     """
     # The chance of at least this many misses is 1 minus the chance of fewer.

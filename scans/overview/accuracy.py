@@ -29,7 +29,7 @@ class Figures:
     missed: int = 0  # This many spot checks found a wrong suggestion.
     unchecked: int = 0  # This many spot checks were drawn, but not made.
     reviewed: int = 0  # This many cheques are in batches whose review is finished.
-    touched: int = 0  # This many of the reviewed cheques were decided one by one.
+    decided_one_by_one: int = 0  # This many of the reviewed cheques were decided one by one.
     sent: int = 0
     corrected: int = 0
     rejected: int = 0
@@ -40,14 +40,14 @@ class Figures:
         return binomial.proved_share_right(self.checked, self.missed)
 
     @cached_property
-    def more_checks(self) -> int:
+    def checks_still_needed(self) -> int:
         """How many more checks without a miss would show that the promised share is right."""
         return binomial.checks_still_needed(self.promised, self.checked, self.missed)
 
     @cached_property
     def falls_short(self) -> bool:
         """Whether there are too many misses for the promised share to be right."""
-        return binomial.is_below(self.promised, self.checked, self.missed)
+        return binomial.is_share_disproved(self.promised, self.checked, self.missed)
 
     @property
     def is_conclusive(self) -> bool:
@@ -55,11 +55,11 @@ class Figures:
 
         Until then, a low `proved_share_right` only means that there were few checks.
         """
-        return self.falls_short or not self.more_checks
+        return self.falls_short or self.checks_still_needed == 0
 
     @property
     def share_decided_one_by_one(self) -> float:
-        return self.touched / max(1, self.reviewed)
+        return self.decided_one_by_one / max(1, self.reviewed)
 
 
 class Band(NamedTuple):
@@ -123,7 +123,7 @@ class Accuracy:
             .annotate(
                 unchecked=Sum("unchecked_count"),
                 reviewed=Sum("entry_count", filter=is_reviewed, default=0),
-                touched=Sum("touched_count", filter=is_reviewed, default=0),
+                decided_one_by_one=Sum("touched_count", filter=is_reviewed, default=0),
                 sent=Sum("entry_count", filter=BANK_HOLDS_IT, default=0),
                 corrected=Sum("corrected_count"),
                 rejected=Sum("rejected_count"),

@@ -34,14 +34,15 @@ def preview(request: DeskRequest) -> HttpResponse:
     draft = RegisterDraft.objects.filter(person=request.user).first()
     if not draft:
         return redirect("register")
+    signed_column = draft.preview["column"]  # A negative column is counted from the right.
     context = {
         # The form's revision comes from the desk. The desk is read first, so that confirming is
         # refused if the register changed while this page was being drawn.
         "desk": Desk.current(),
         "draft": draft,
         "change": loading.change_to(draft),
-        "column": abs(draft.preview["column"]),
-        "is_from_the_right": draft.preview["column"] < 0,
+        "column": abs(signed_column),
+        "is_from_the_right": signed_column < 0,
         "notices": [load_notice(stored) for stored in draft.preview["skipped"]],
     }
     return render(request, "register/preview.html", context)
@@ -54,7 +55,7 @@ def _read_file(request: DeskRequest) -> HttpResponse:
         request.user, name=file.name, chunks=chunks_of(file), size=file.size, **data
     )
     loading.keep_for_confirming(draft)
-    return redirect("load_register")
+    return redirect("register_preview")
 
 
 @allow(POST=Right.MANAGE)

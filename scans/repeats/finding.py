@@ -21,7 +21,7 @@ from scans.models.scanners import tidy_name
 from scans.ranking.prior import Numbers
 from scans.repeats import jams, twins
 from scans.repeats.comparing import Comparison, TurnedRound
-from scans.repeats.pairing import FEW
+from scans.repeats.pairing import MOST_STRAYS
 from scans.repeats.search import UNKNOWN, Bundle, Pairs, find_repeats
 from scans.setup import batch_days
 
@@ -128,7 +128,7 @@ def _new_repeats(batch: Batch, matches: list[Match]) -> list[Repeat]:
         new_pairs = pairs[is_new]
         # A wholly new match is always kept. A match that overlaps a known repeat must add more
         # than a few pairs, because a few may be chance.
-        if len(new_pairs) == len(pairs) or len(new_pairs) > FEW:
+        if len(new_pairs) == len(pairs) or len(new_pairs) > MOST_STRAYS:
             repeats.append(Repeat.of(batch.pk, twin_batch_id, new_pairs))
             already_paired.update(index + 1 for index in new_pairs[:, 0])
     return repeats

@@ -24,8 +24,8 @@ from scans.repeats.scans import Scan
 from scans.repeats.search.runs import LONGEST_GAP
 
 # Up to this many other cheques may slip into a second scan and still be taken as part of it.
-FEW = 3
-# Among the repeats themselves, the limit `FEW` rises by one for every so many twins.
+MOST_STRAYS = 3
+# Among the repeats themselves, the limit `MOST_STRAYS` rises by one for every so many twins.
 TWINS_PER_STRAY = 10
 # If a gap has more possible pairs than this, some would be alike by chance, so none is paired.
 MOST_COMPARISONS = 2500
@@ -107,13 +107,13 @@ class Pairing:
             return True
         if not self._is_shuffled:
             return False
-        # A shuffled repeat is beyond doubt only if it pairs nearly the whole bundle.
+        # A shuffled repeat is certain only if it pairs nearly the whole bundle.
         paired_cheques = len(set(self.twins.values()))
         if self._is_one_file:
             bundle_size = len(self._ours) // 2  # The file is taken to hold the bundle twice.
         else:
             bundle_size = max(self._our_last, len(self._theirs))
-        return paired_cheques < bundle_size - FEW
+        return paired_cheques < bundle_size - MOST_STRAYS
 
     @cached_property
     def _direction(self) -> int:
@@ -156,7 +156,7 @@ class Pairing:
             is_their_jam = their_step > 0 and _may_be_jammed(theirs, after_theirs, after_ours)
             if ours.is_unlike(theirs) and not (is_our_jam or is_their_jam):
                 return
-            if ours.is_shown_to_be_another(theirs):
+            if ours.is_proved_different_from(theirs):
                 return
             self._placed[here] = there
 
@@ -173,7 +173,7 @@ class Pairing:
             for there, scan in self._theirs.items()
             if (there < first or last < there <= self._their_last) and not scan.is_set_aside
         ]
-        if len(outside) <= FEW:
+        if len(outside) <= MOST_STRAYS:
             first = min([first, *outside])
             last = max([last, *outside])
         return range(first, last + 1)
@@ -236,9 +236,13 @@ class Pairing:
         belongs to the repeated paper, unless the group holds much other paper.
         """
         before, among, after = self._leftovers
-        most_among = FEW + len(self.twins) // TWINS_PER_STRAY
+        most_among = MOST_STRAYS + len(self.twins) // TWINS_PER_STRAY
         strays = set()
-        for positions, most_other_paper in ((before, FEW), (among, most_among), (after, FEW)):
+        for positions, most_other_paper in (
+            (before, MOST_STRAYS),
+            (among, most_among),
+            (after, MOST_STRAYS),
+        ):
             other_paper = [here for here in positions if self._is_other_paper(here)]
             if len(other_paper) <= most_other_paper:
                 strays.update(positions)
@@ -304,7 +308,7 @@ class Pairing:
         if len(ours) * len(theirs) > MOST_COMPARISONS:
             return
         # In a short gap, the place alone is reason enough to pair two scans.
-        is_short_gap = max(len(ours), len(theirs)) <= FEW
+        is_short_gap = max(len(ours), len(theirs)) <= MOST_STRAYS
 
         def distance(indexes: tuple[int, int]) -> tuple[int, int]:
             our_index, their_index = indexes
@@ -342,14 +346,14 @@ class Pairing:
         place_is_evidence = not self._is_shuffled or here in self._strays
         if ours.agrees_with(theirs) or (place_is_evidence and ours.fits(theirs)):
             self._make_twins(here, there)
-        elif not (theirs.is_set_aside or ours.is_shown_to_be_another(theirs)):
+        elif not (theirs.is_set_aside or ours.is_proved_different_from(theirs)):
             self.unproven[here] = there
 
     def _note_the_rest(self) -> None:
         """Note the unpaired scans near the repeat that share an account, or that lie alone."""
         before, among, after = self._leftovers
         # The file's last few scans count as near, because a jammed cheque is fed again there.
-        near = {*before[-LONGEST_GAP:], *among, *after[:LONGEST_GAP], *after[-FEW:]}
+        near = {*before[-LONGEST_GAP:], *among, *after[:LONGEST_GAP], *after[-MOST_STRAYS:]}
         for here in sorted(near - self.twins.keys() - self.unproven.keys()):
             is_stray = here in self._strays
             matches = self._awaited(here)

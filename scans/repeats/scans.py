@@ -13,7 +13,8 @@ from scans.ranking.misreadings import MOST_MISREAD
 
 # With fewer legible digits than this, a suggestion that is not sure is only a guess.
 FEWEST_LEGIBLE = 5
-# A reading allows a number if this many digits agree, and at most one legible digit differs.
+# A reading could be a misread of a number if at least this many digits match, and at most one
+# legible digit differs.
 FEWEST_SHARED = 6
 
 # These are in the order of the arguments of `_scan_from_row`.
@@ -122,13 +123,14 @@ class Scan(NamedTuple):
         is_far = self.digits_apart(other) > MOST_MISREAD
         return is_far and not (self.was_scanned_like(other) or self.fits(other))
 
-    def is_shown_to_be_another(self, other: "Scan") -> bool:
-        """Whether the paper has shown that these are two cheques."""
+    def is_proved_different_from(self, other: "Scan") -> bool:
+        """Whether keying from the paper has proved that these are two different cheques."""
         if self.agrees_with(other) or self.was_scanned_like(other):
             return False
         if self.is_keyed and other.is_keyed:
             return True
-        # A ruined scan gave no number of its own, so it is enough that only this scan was keyed.
+        # A ruined scan has no number of its own. So keying it alone is enough, if the other scan's
+        # number is firm and clearly different.
         ruined_one_was_keyed = any(scan.is_keyed and scan.is_ruined for scan in (self, other))
         return ruined_one_was_keyed and self.contradicts(other) and self.is_unlike(other)
 
@@ -203,7 +205,8 @@ def survivors_of(scans: Collection[Scan]) -> dict[int, Scan | None]:
     """
     if not scans:
         return {}
-    # A correction that restores a scan may yet be withdrawn, so the latest report counts too.
+    # A scan that the latest report sets aside still counts as set aside, because a correction that
+    # brings it back may yet be declined.
     set_aside = Decision.objects.in_force().filter(outcome=Outcome.SET_ASIDE).order_by("pk")
     ids = [scan.pk for scan in scans]
     batch_ids = {scan.batch_id for scan in scans}
@@ -213,7 +216,8 @@ def survivors_of(scans: Collection[Scan]) -> dict[int, Scan | None]:
     twin_ids: dict[int, int | None] = {}
     links = set_aside.filter(entry__batch__in=batch_ids, entry__pk__range=(min(ids), max(ids)))
     while True:
-        new_links = dict(links.values_list("entry", "twin")).items() - twin_ids.items()
+        twin_ids_this_round = dict(links.values_list("entry", "twin"))
+        new_links = twin_ids_this_round.items() - twin_ids.items()
         if not new_links:
             break
         twin_ids.update(new_links)

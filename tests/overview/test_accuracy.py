@@ -34,7 +34,7 @@ def test_it_counts_keyed_cheques_touched_ones_and_corrections(approver, reviewer
     cast.amend(approver, reviewer, approved)
     accuracy = Accuracy(approved.day, None, 0.99)
     total = accuracy.total
-    assert total.touched == 3
+    assert total.decided_one_by_one == 3
     assert total.reviewed == 5
     assert total.sent == 5
     assert total.corrected == 1
@@ -44,6 +44,6 @@ def test_it_counts_keyed_cheques_touched_ones_and_corrections(approver, reviewer
 
 def test_it_covers_twelve_months_at_a_time(as_, auditor, ready):
     Batch.objects.update(day=date(2020, 1, 31))
-    assert Accuracy(date(2020, 12, 1), None, 0.99).total.touched == 3
-    assert Accuracy(date(2021, 1, 1), None, 0.99).total.touched == 0
+    assert Accuracy(date(2020, 12, 1), None, 0.99).total.decided_one_by_one == 3
+    assert Accuracy(date(2021, 1, 1), None, 0.99).total.decided_one_by_one == 0
     assert "?to=2020-01-31" in as_(auditor).get("/accuracy/?to=2021-01-01").text

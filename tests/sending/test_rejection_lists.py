@@ -385,7 +385,7 @@ def test_withdrawing_a_list_leaves_other_lists_and_returned_cheques(read, review
     assert len(parsed(read.client.get("/rejections/")).select("td a")) == 2
 
     answer = form_in(page, "Withdraw the whole list").send(reason="Wrong day.", follow=True)
-    assert "but for these cheques" in answer.text
+    assert "except for these cheques" in answer.text
     assert recorded() == {1: "Frozen", 6: "Closed"}
     [told] = cast.told(Event.objects.filter(action=Action.REJECTION_WITHDRAWN))
     assert told == f"With the list {page.context['key']}. Wrong day."

@@ -83,7 +83,7 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
         "is_today": days.is_today,
         "is_to_come": days.first > timezone.localdate(),
         "now": timezone.now(),
-        "here": reverse("today", query=_dates(days.first, days.last)),
+        "return_url": reverse("today", query=_dates(days.first, days.last)),
         "scope": {"since": str(days.first), "until": str(days.last)},
         "closing": closed,
         "closed_days": closings.closed_days(),

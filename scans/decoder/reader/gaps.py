@@ -1,8 +1,8 @@
 """Find the blank scans between entries, and the places where one may have been lost.
 
-A *gap* is all the lines between two entries, before the first or after the last. It is given as
-its lines' kinds: "e" is an empty line, "W" a full row of spaces and "r" a remark. Where long gaps
-are sought, "s" is a line with only specks.
+A *gap* is all the lines between two entries, before the first or after the last. It is given as its
+lines' kinds: "e" is an empty line, "W" a full row of spaces and "r" a remark. The search for long
+gaps also uses "s", for a line with only specks.
 
 A blank scan is three rows of spaces. If the file's trailing spaces were stripped, all that is left
 of it is a gap that is longer than usual.
@@ -24,7 +24,7 @@ from scans.decoder.reader.fast_path import check_entry_count
 from scans.decoder.reader.rows import REMARK, Kinds
 
 ROWS = 3  # An entry has this many rows.
-BLANK_SCAN_WITH_ITS_GAPS = ROWS + 2  # One blank line stands on each side of the rows.
+BLANK_SCAN_WITH_SEPARATORS = ROWS + 2  # One blank line stands on each side of the rows.
 # A file's usual gap is learnt from this many of its first gaps.
 SAMPLE_SIZE = 1000
 # A gap that could hide a scan is usual only if more than this share of the gaps are like it.
@@ -59,9 +59,9 @@ class Gaps:
             kinds[start:end].tobytes()
             for start, end in zip(sampled_starts, sampled_ends, strict=True)
         ]
-        lines_after_last_entry = int(self._ends[-1] - self._starts[-1])
-        # Without a usual gap in the sample, the size is 1, or 0 if the file ends with an entry.
-        self.usual_size = _usual_gap(self._sample, default=min(1, lines_after_last_entry))
+        has_lines_after_last_entry = self._ends[-1] > self._starts[-1]
+        fallback_size = 1 if has_lines_after_last_entry else 0
+        self.usual_size = _usual_gap(self._sample, default=fallback_size)
 
     def blank_scans(self) -> list[int]:
         """Return the first line of each blank scan."""
@@ -109,7 +109,10 @@ def _shape(gap: bytes) -> _Shape:
 
 
 def _has_blank_rows(run: bytes) -> bool:
-    """Whether the run has three full rows of spaces together, or specks and three lines or more."""
+    """Whether the run looks like a blank scan.
+
+    It has three full rows of spaces in a row, or else it has a speck and at least three lines.
+    """
     return b"W" * ROWS in run or (b"s" in run and len(run) >= ROWS)
 
 
@@ -140,7 +143,7 @@ def _usual_gap(gaps: list[bytes], default: int) -> int:
     def hides_no_scan(shape: _Shape) -> bool:
         if shape.size <= ROWS and not shape.has_blank_rows:
             return True
-        if shape.size >= BLANK_SCAN_WITH_ITS_GAPS and shape.has_blank_rows:
+        if shape.size >= BLANK_SCAN_WITH_SEPARATORS and shape.has_blank_rows:
             return False
         return shape_counts[shape] > max(ALIKE_BY_CHANCE, NEARLY_ALL * len(gaps))
 
@@ -169,19 +172,22 @@ def _blank_scans(
         run_start, run_end = run.span()
         # If an empty line touches the run, then the file's separators are empty lines, and the run
         # holds only rows of blank scans. Otherwise some lines of the run are separators.
-        has_only_rows = gap.startswith(b"e", run_end) or gap.endswith(b"e", 0, run_start)
+        line_before = gap[max(run_start - 1, 0) : run_start]
+        line_after = gap[run_end : run_end + 1]
+        holds_no_separators = b"e" in (line_before, line_after)
+        last_scan = run_end - ROWS
 
         # A run that directly follows an entry starts with that entry's separator.
         follows_an_entry = run_start == 0 and not starts_the_file
         if not follows_an_entry:
             first_scan = run_start
-        elif has_only_rows:
-            first_scan = min(usual_size, run_end - ROWS)
+        elif holds_no_separators:
+            # The entry's separator is skipped, but never so far that no scan fits in the run.
+            first_scan = min(usual_size, last_scan)
         else:
             first_scan = usual_size
 
-        last_scan = run_end - ROWS
-        ends_in_a_separator = has_separators and not has_only_rows and run_end == len(gap)
+        ends_in_a_separator = has_separators and not holds_no_separators and run_end == len(gap)
         if ends_in_a_separator:
             last_scan -= 1  # The run's last line is the separator, so it is no row of a scan.
 

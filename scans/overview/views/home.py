@@ -83,7 +83,7 @@ def _newest_batch_id() -> int:
 
 
 def _tabs(filters: BatchFilterForm) -> list[Tab]:
-    shown = filters.cleaned_data["state"]
+    selected_state = filters.cleaned_data["state"]
     name = filters.cleaned_data["name"]
 
     def url(state: str) -> str:
@@ -91,9 +91,9 @@ def _tabs(filters: BatchFilterForm) -> list[Tab]:
         return reverse("home", query={key: value for key, value in query.items() if value})
 
     states: list[tuple[str, object]] = [("", _("All")), *SHOWN_STATES]
-    if shown in STAGES:
-        states.append((shown, STAGES[shown]))
-    return [Tab(label, url(state), state == shown) for state, label in states]
+    if selected_state in STAGES:
+        states.append((selected_state, STAGES[selected_state]))
+    return [Tab(label, url(state), state == selected_state) for state, label in states]
 
 
 def _listed_batches(filters: BatchFilterForm) -> BatchQuerySet:
@@ -117,9 +117,9 @@ def _listed_batches(filters: BatchFilterForm) -> BatchQuerySet:
             | Q(scanner__in=Scanner.objects.filter(names__name__iregex=word_regex))
             | Q(uploader__in=Person.objects.filter(username__iregex=word_regex))
         )
-    shown = batches.with_count_rule().select_related("uploader", "scanner")
+    batches = batches.with_count_rule().select_related("uploader", "scanner")
     unused_fields = set(BULKY_FIELDS) - {"notices"}
-    return shown.defer(*unused_fields)
+    return batches.defer(*unused_fields)
 
 
 def _live_context(request: DeskRequest) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def _live_context(request: DeskRequest) -> dict[str, Any]:
     items = open_items()
     return {
         "to_do": ToDo(request.user, items),
-        "here": reverse("home"),
+        "return_url": reverse("home"),
         "can_close_today": _can_close_today(request.user),
         "filters": filters,
         "wanted": filters.cleaned_data,

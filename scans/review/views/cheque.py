@@ -54,7 +54,7 @@ def _page(request: DeskRequest, entry: Entry, status: int = 200, **extra: Any) -
         "alerts": Alert.objects.open().filter(batch=entry.batch, values__position=entry.position),
         "disagreement": disagreement,
         "choices": CHOICES,
-        "is_to_key": entry.is_open or entry.is_unresolved or disagreement is not None,
+        "needs_keying": entry.is_open or entry.is_unresolved or disagreement is not None,
         **_bank_context(entry),
     }
     return render(request, "review/cheque.html", context | extra, status=status)
@@ -121,7 +121,7 @@ def _row(request: DeskRequest, entry: Entry) -> HttpResponse:
     """Render the cheque's row afresh, to replace the one in its batch's table."""
     batch = get_batch(entry.batch_id)
     entry = batch.entries.with_people().with_history().with_rejections().get(pk=entry.pk)
-    response = render(request, "review/row.html", {"entry": entry, "is_answer": True})
+    response = render(request, "review/row.html", {"entry": entry, "was_just_updated": True})
     return trigger_client_event(response, "changed")
 
 

@@ -57,8 +57,8 @@ def read_again(request: DeskRequest) -> HttpResponse:
         reason_for_all=form.cleaned_data.get("reason_for_all", ""),
     )
     if is_valid:
-        # The person may have chosen columns under both "What the bank said" and "Together with".
-        # A new form shows all those columns as one choice under "What the bank said".
+        # The form has two fields for choosing the columns that hold the bank's reason. It is built
+        # anew, so that both choices show as one in the first field.
         form = ColumnsForm.of(preview)
     return _show_preview(request, preview, form)
 
@@ -72,7 +72,7 @@ def _show_preview(request: DeskRequest, preview: Preview, form: ColumnsForm) -> 
         "matched_count": sum(len(group.lines) for group in preview.groups),
         "failing_count": sum(len(group.failing) for group in preview.groups),
         "can_be_recorded": any(group.can_be_ticked for group in groups),
-        "lacks_a_line": all(columns.line is None for columns in preview.columns),
+        "has_no_line_column": all(columns.line is None for columns in preview.columns),
         "rows_shown": reading.MOST_LINES if "all" in request.POST else ROWS_SHOWN,
         "form": form,
         "file_names": recent_files().values_list("file", flat=True),
@@ -85,6 +85,7 @@ def _show_preview(request: DeskRequest, preview: Preview, form: ColumnsForm) -> 
 @allow(POST=Right.REVIEW)
 def record(request: DeskRequest) -> HttpResponse:
     form = valid(RecordForm(request.POST))
+    # The preview made up a key for this list, and sent it in the form's revision field.
     key = form.cleaned_data["revision"].get("list")
     if key is None:
         raise BadInput("no_revision")
@@ -135,6 +136,8 @@ def withdraw(request: DeskRequest, key: str) -> HttpResponse:
     if not recording.rejections_of(key).exists():
         messages.success(request, _("The list is withdrawn."))
         return redirect("rejections")
-    message = _("The list is withdrawn, but for these cheques, which were returned or sent again.")
+    message = _(
+        "The list is withdrawn, except for these cheques, which were returned or sent again."
+    )
     messages.warning(request, message)
     return redirect("rejection_list", key)
