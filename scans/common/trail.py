@@ -11,7 +11,8 @@ from scans.common.errors import Problem
 from scans.lib.text import printable
 from scans.models import Action, Batch, Entry, Event, Person, Report, Step
 
-# Each page of results repeats its search, so the same search is recorded once within this time.
+# If a person repeats a search within this time, the search is not recorded again. Otherwise each
+# page of the results would add an event.
 SAME_SEARCH_WITHIN = timedelta(minutes=10)
 
 

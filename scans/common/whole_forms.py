@@ -1,7 +1,8 @@
 """Refusing an upload form if the end of the request is missing.
 
-Firefox does not notice that a file has grown since it was chosen. It sends the length that it had
-worked out, and so cuts off the form's end. Django would take the fields that came before the cut.
+If a file grows after the user has chosen it, Firefox does not notice. Firefox sends only as many
+bytes as it had worked out from the file's old size, so the form's end is cut off. Without this
+check, Django would accept the fields that came before the cut.
 """
 
 from typing import Any

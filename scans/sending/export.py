@@ -1,4 +1,4 @@
-"""Write each file that is due to the bank's folder exactly once.
+"""Write each due file into the bank's folder exactly once.
 
 A file is staged under a hidden name, recorded, added to the folder's journal, and then renamed. So
 a file was delivered if it is in the journal and its hidden name is gone. That holds even if the
@@ -34,8 +34,10 @@ MOST_DOWNLOADS_NAMED = 50
 def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]) -> list[Problem]:
     """Write the files that are due, and call `written` for each.
 
-    `actor` is a string if nobody has the username that was given. Return the problems that kept
-    files from being written. Each problem stays an alert until a later run no longer has it.
+    If the given username belongs to nobody, `actor` is that username, and the export is refused.
+
+    Return the problems that kept files from being written. Each problem stays an alert until a
+    later run no longer has it.
     """
     run = Export(folder.resolve(), written)
     with job_lock("export"):
@@ -43,7 +45,8 @@ def export(actor: Person | str, *, folder: Path, written: Callable[[Path], None]
             if isinstance(actor, str):
                 raise Refused("export_as_nobody", person=actor)
             run.work(actor)
-        for refusal, batch in alerts.replace_for_topic("export", run.failures):
+        new_failures = alerts.replace_for_topic("export", run.failures)
+        for refusal, batch in new_failures:
             if isinstance(actor, Person):
                 trail.record_refusal(actor, Step.EXPORT, refusal, batch=batch)
     return [refusal for refusal, _ in run.failures]
@@ -73,8 +76,9 @@ class Export:
         """Finish what earlier runs left in the folder, and then write the files that are due."""
         _check_may_export(actor)
         of_folder = Sending.objects.filter(folder=self.folder_name).for_display().order_by("pk")
-        # Even a desk that sends by download goes on if it has used this folder. An earlier run may
-        # be unfinished, or a restore may have undone the choice of export as the route.
+        # If the route is download, the run stops here unless the desk has used this folder. A used
+        # folder is examined because an earlier run may be unfinished, or because a restore may have
+        # undone the choice of export as the route.
         if Desk.current().route == Route.DOWNLOAD and not self._was_folder_used(of_folder):
             raise Refused("route_is_download")
         journal = Journal(self.folder)
@@ -91,6 +95,7 @@ class Export:
             self._export_queue(actor, journal)
             self._check_other_folders_are_finished()
         elif not had_unfinished_work:
+            # The route is download, so the run could only finish earlier work, and there was none.
             raise Refused("route_is_download")
 
     def _was_folder_used(self, of_folder: SendingQuerySet) -> bool:
@@ -105,6 +110,7 @@ class Export:
     def _take_back_lost_files(
         self, actor: Person, of_folder: SendingQuerySet, journal: Journal
     ) -> None:
+        """Remove from the folder the files that the bank did not receive."""
         for sending in of_folder.filter(state__in=AWAITING_REPLACEMENT):
             with self.noting_failure(sending.report.batch):
                 take_back(actor, sending, journal)

@@ -1,7 +1,10 @@
 """Which batches have a file to send, and the one function that stores a sending.
 
 A *sending* is one file's trip to the bank. The file is a whole report, or only the lines that have
-changed since an earlier version, which is the file's *baseline*.
+changed since an earlier version, which is the file's *baseline*. A batch's `version` is that of its
+latest report, and is 0 until the batch has a report.
+
+A file is *forgotten* if it was sent after the backup from which the desk was later restored.
 """
 
 from collections.abc import Sequence
@@ -34,8 +37,9 @@ from scans.repeats import disagreements
 from scans.sending import forgotten, holdings
 from scans.sending.report_files import ReportFile
 
-# An upgraded desk can hold a report that counts as lost although the bank rejected lines of it.
-# Both cannot be true, so such a batch is not sent again.
+# A desk that was upgraded from an earlier release can have a batch whose records contradict each
+# other: the bank holds none of the batch's lines, yet has rejected some of them. Such a batch is
+# not sent again.
 _ANSWERED_BUT_NOT_RECEIVED = Q(sent_count=0, rejected_count__gt=0)
 
 
@@ -70,6 +74,7 @@ def latest(batch: Batch) -> Sending | None:
 def was_ever_sent(batch: Batch) -> bool:
     """Whether any version left for the bank, even one that is said not to have arrived."""
     has_left = batch.version > 0 and Sending.objects.filter(report__batch=batch).exists()
+    # A forgotten file has left too, but has no `Sending` until the desk knows the file's lines.
     return has_left or bool(forgotten.waiting_for(batch))
 
 
@@ -81,8 +86,8 @@ def file_of(report: Report) -> ReportFile:
     """
     if report.batch.due_count and not report.is_superseded:
         return ReportFile.due(report, holdings.of(report.batch))
-    # Leave out the files of changed lines that were recovered after a restore, which have no
-    # `person`. Their lines may differ from the lines of the version that they are stored under.
+    # A sending has no `person` if it was recovered from a forgotten file. If such a sending holds
+    # only changed lines, it is left out, because those lines may differ from its report's lines.
     sent = standing(report.batch).exclude(person=None, baseline__isnull=False)
     last_sent = sent.filter(report__version__lte=report.version).last()
     if last_sent is None:
@@ -128,7 +133,7 @@ def send(actor: Person, file: ReportFile, *, zip: Zip | None = None, folder: str
     else:
         action = download_action(file)
         data["in_zip"] = zip is not None
-        data["sent"] = True
+        data["sent"] = True  # A download that sends nothing has the same action, with False here.
     trail.record(actor, action, report=file.report, data=data)
     return sending
 
@@ -152,6 +157,7 @@ def store(batch: Batch, sending: Sending, lines: Sequence[Change]) -> None:
     sending.save()
     rows = [(sending.pk, *change) for change in lines]
     insert_rows(SentLine, ("sending_id", *Change._fields), rows)
+    # The chain gets a link for the sending, and a link for its receipt: whether the file arrived.
     chain.add(sending.pk, "sending", "receipt")
     holdings.recount(batch)
 
@@ -159,7 +165,8 @@ def store(batch: Batch, sending: Sending, lines: Sequence[Change]) -> None:
 def state_once_in_folder(sending: Sending) -> SendingState:
     """Return the state that a sending has once its file is in the export folder.
 
-    If the bank does not collect such a file, a person has to *hand it on*: take it to the bank.
+    The bank always collects a whole report, but may not collect files of changed lines. A person
+    then has to *hand the file on*, which means taking it to the bank.
     """
     is_collected = sending.is_whole_report or Desk.current().bank_collects_amended
     return SendingState.AT_BANK if is_collected else SendingState.TO_HAND_ON

@@ -26,7 +26,10 @@ def path_for(person: Person, token: str) -> str:
 
 def is_usable(person: Person, token: str) -> bool:
     """Whether the person can still choose a password with this token."""
-    if not person.is_active or why_not(people.check_use_password, person):
+    if not person.is_active:
+        return False
+    password_refusal = why_not(people.check_use_password, person)
+    if password_refusal:
         return False
     return bool(default_token_generator.check_token(person, token))
 
@@ -54,5 +57,5 @@ def use(person: Person, *, token: str, password: str) -> Person:
         person = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         if not is_usable(person, token):
             raise Refused("link_used", person=person.username)
-        people.set_password(person, person, password, via="link")
+        people.set_password(actor=person, person=person, password=password, via="link")
         return person

@@ -1,4 +1,7 @@
-"""Count lines: remarks that state the number of entries, and stand before or after all entries.
+"""Find the lines that state how many entries a file has.
+
+A *remark* is a line of text, such as a title, that is no row of drawn digits. A *count line* is a
+remark that states the number of entries, and stands before or after all entries.
 
 The label must be a known one, since "Branch: 12" has the same form as "Total: 12".
 """
@@ -24,12 +27,14 @@ _TOTAL = (
     r"|(?:ال)?(?:مجموع|[إا]جمالي|عدد)|تعداد|جمع|סה[\"״]כ|סך הכו?ל|कुल(?: संख्या)?|योग|মোট"
     r"|รวม(?:ทั้งหมด|ทั้งสิ้น)?|จำนวน)"
 )
-# A label reads like "Total:", "Cheque count =", "Number of items" or "Entries:".
+# A label reads like "Total:", "Cheque count =", "Number of items" or "Entries:". A thing on its own
+# is a label only if it ends in a plural "s", so that "Cheque: 1200" states no count.
 _LABEL = rf"(?:(?:{_THING} )?{_TOTAL}\W*(?:{_THING}\W*)?|{_THING}(?<=s) *[:=] *)"
 # A count must be a whole clause, so that "Branch 12 cheques" and "Total: 500 EUR" state no count.
 _CLAUSE_START = r"(?:^|[(\[]|[^\w\s] |  )"
 _CLAUSE_END = r"(?! ?\w)"
-# Chinese, Japanese and Korean put no space between words, and a measure word after a number.
+# In Chinese, Japanese and Korean, words need no space between them. A number may be followed by a
+# measure word, which is like "pieces" in "12 pieces".
 _CJK_THING = r"(?:支票|票据|票據|小切手|수표)"
 _CJK_TOTAL = (
     r"(?:[合总總共][计計]|[总總]?[张張笔筆件枚][数數]|[总總][数數]量?|[数數]量|[总總一]?共|計"
@@ -66,6 +71,7 @@ def find_count_lines(kinds: Kinds, remarks: dict[int, str]) -> dict[int, int]:
     """Map the index of each count line to the count that the line states."""
     counts = {}
     for line, text in remarks.items():
+        # `remarks` also holds lines that may be titles in a box, but whose kind is still a row's.
         if not is_remark(kinds[line]):
             continue
         count = _count_in(text)
@@ -73,6 +79,7 @@ def find_count_lines(kinds: Kinds, remarks: dict[int, str]) -> dict[int, int]:
             counts[line] = count
     if not counts:
         return {}
+    # Each line's kind is one letter, and `BODY` is the letter for an entry's middle or bottom row.
     kind_letters = kinds.tobytes()
     first_body_line = kind_letters.find(BODY)
     last_body_line = kind_letters.rfind(BODY)

@@ -1,4 +1,9 @@
-"""Group the leftover rows into entries, so that damage to one entry moves no other.
+"""Group the rows that the fast path did not read, so that damage to one entry moves no other.
+
+A *row* is a line of the file that has strokes, and is known by its line number. Its kind is `TOP`
+if it has no pipes, `FAINT` if it has a few, and `BODY` if it has enough for a middle or bottom row.
+A *whole* entry has a top, a middle and a bottom row on adjacent lines, though its top row may be
+blank or lost. Any other entry is *torn*, and none of its digits is read.
 
 Rows that stand close together form a *run*, which can be split into entries in many ways. Each
 entry has a cost, and the split with the lowest sum wins. A whole, legible entry is cheapest, and
@@ -26,8 +31,10 @@ from scans.decoder.strokes import LENGTH
 WHOLE_COST = 1.0  # The share of illegible digits is added to this.
 TORN_COST = 2.5
 SKIPPED_COST = 2.0
-BODY_AS_TOP_COST = 1.7  # This is added for a top row that is full of pipes.
-LOST_PIPES_COST = 0.1  # This is added if a lower row has no pipes, so other torn entries win.
+BODY_AS_TOP_COST = 1.7  # This is added if a `BODY` row is taken as an entry's top row.
+# This is added to a torn entry in which a lower row has lost its pipes. Any other way to make a
+# torn entry is then slightly cheaper.
+LOST_PIPES_COST = 0.1
 
 # Rows further apart than this, in lines, belong to different entries.
 FURTHEST_ROW = 2
@@ -35,8 +42,8 @@ FURTHEST_ROW = 2
 MARKS_IN_DIRT = 2
 # A row on its own is a ruler if less than this share of its marks stand where a stroke can.
 SHARE_ON_GRID = 0.75
-# A stray line may part an entry's rows. They still belong together if this many digits are legible
-# with the top row, and fewer are legible without it.
+# Three rows with a stray line between them still count as one entry if at least this many digits
+# are legible with the top row, and fewer than this many are legible without the top row.
 LEGIBLE_WITH_TOP = LENGTH - 2
 
 _MARKS_OF_A_CELL = "|_|"  # These are the strokes that can stand in a cell's three columns.
@@ -110,9 +117,9 @@ class _Grouper:
         yield self._as_one_row(lines[0])
 
     def _as_three_rows(self, lines: list[int]) -> Iterator[_Choice]:
-        """Any row above two rows with pipes makes an entry, which is torn if a stray line parts it.
+        """Three rows are an entry if the lower two have pipes.
 
-        For example:
+        The entry is torn if a stray line stands between its rows. For example:
 
             │|   _  _     _  _  _  _  _
             │  | _| _||_||_ |_   ||_||_|  → ?23456789 ILL

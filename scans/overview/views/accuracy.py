@@ -19,7 +19,8 @@ def show(request: DeskRequest) -> HttpResponse:
     choice = cleaned(AccuracyForm, request.GET)
     desk = Desk.current()
     last_day = choice["to"] or batch_days.day_for(desk, timezone.now())
-    # Spot checks can never prove a threshold of 100 %, so the default threshold is tested instead.
+    # The desk's threshold promises that at least this share of the sure suggestions is right. Spot
+    # checks can never prove a share of 100 %, so in that case they test the default, `SURE`.
     promised = desk.threshold if desk.threshold < 1 else SURE
     accuracy = Accuracy(last_day, choice["scanner"], promised)
 

@@ -1,4 +1,8 @@
-"""Finding a cheque by its account number."""
+"""Finding a cheque by its account number.
+
+The *pattern* is the number that is searched for, with "?" for each unknown digit. A *near match* is
+a scan that could be a misreading of that number.
+"""
 
 from datetime import date
 from typing import Any
@@ -18,6 +22,7 @@ PAGE_SIZE = 25
 # If there are more exact matches than this, the likely misreadings are shown above them. Further
 # down the page, the misreadings would be overlooked.
 FEW_EXACT_MATCHES = 3
+# At most this many likely misreadings are shown above the exact matches.
 MOST_ON_TOP = PAGE_SIZE // 2
 # Subtracting `LOOK_BACK` from a day before this one would overflow.
 EARLIEST_LAST_DAY = date.min + LOOK_BACK
@@ -36,7 +41,7 @@ def search(request: DeskRequest) -> HttpResponse:
 
 
 def _results(request: DeskRequest, form: SearchForm, pattern: str) -> dict[str, Any]:
-    """Return the context for the exact matches and, on the first page, for the near ones."""
+    """Return the context for the exact matches and, on the first page, for the near matches."""
     entries = Entry.objects.among(form.batches())
     page = paginate(entries.with_number(pattern).for_lists(), "-pk", request.GET, PAGE_SIZE)
     context: dict[str, Any] = {
@@ -44,7 +49,9 @@ def _results(request: DeskRequest, form: SearchForm, pattern: str) -> dict[str, 
         "exact": matches(page.rows, pattern),
         "erased": form.batches().exclude(erased_at=None),
     }
-    if pattern.count("?") <= MOST_UNKNOWN and not page.has_previous:
+    # With too many unknown digits, nearly any scan would be a near match.
+    has_few_unknown_digits = pattern.count("?") <= MOST_UNKNOWN
+    if has_few_unknown_digits and not page.has_previous:
         context |= _near_results(form, pattern, exact_count=len(page.rows))
     return context
 
@@ -64,5 +71,6 @@ def _near_results(form: SearchForm, pattern: str, exact_count: int) -> dict[str,
         "on_top": on_top,
         "near": near[len(on_top) :],  # `near` is sorted by score, so it begins with `on_top`.
         "near_total": total - len(on_top),
+        # If several numbers fit the pattern, fewer misreadings of each number are tried.
         "is_cut_short": is_cut_short(pattern),
     }
