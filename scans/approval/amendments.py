@@ -66,6 +66,18 @@ def _sends_a_line_again(batch: Batch) -> bool:
     return not due_if_approved.issubset(due_already)
 
 
+def check_not_just_declined(batch: Batch) -> None:
+    """Tell somebody on an old page that their correction is gone, and was not approved."""
+    if batch.is_approved and _was_last_correction_dropped(batch):
+        raise Refused("correction_declined")
+
+
+def _was_last_correction_dropped(batch: Batch) -> bool:
+    drops = (Action.DECLINED, Action.AMENDMENT_WITHDRAWN)
+    endings = batch.events.filter(action__in=(Action.APPROVED, *drops)).order_by("pk")
+    return endings.values_list("action", flat=True).last() in drops
+
+
 def check_decline(person: Person, batch: Batch) -> None:
     check_right(person, Right.APPROVE)
     if not batch.is_being_amended:
@@ -91,6 +103,8 @@ def decline(
         action = Action.DECLINED if reason else Action.AMENDMENT_WITHDRAWN
         if carried_out(revision, actor, action, batch=batch, entry=entry, comment=reason):
             return
+        if batch.is_approved and batch.was_amended and not _was_last_correction_dropped(batch):
+            raise Refused("correction_approved")
         check_decline(actor, batch)
         check_revision(revision, revision=batch.revision)
         if not reason and not changes_nothing(batch):

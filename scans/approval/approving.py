@@ -93,6 +93,7 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
             batch = lock(batch)
             if report := _already_frozen(actor, batch, revision):
                 return report
+            amendments.check_not_just_declined(batch)
             check_approve(actor, batch)
             # The batch must not have changed since the page was drawn.
             check_revision(revision, revision=batch.revision)

@@ -78,6 +78,8 @@ class Person(AbstractBaseUser):
     )
     # The language is empty until the person chooses one.
     language = models.CharField(max_length=15, blank=True, default="")
+    # This is the id of the last event about a declined correction that the person has dismissed.
+    last_decline_seen = models.PositiveBigIntegerField(default=0, db_default=0, editable=False)
     # Up to release 3, an administrator could choose a person's password, and would then know it.
     must_change_password = models.BooleanField(default=False)
 

@@ -4,6 +4,7 @@ import re
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from scans.approval import amendments
 from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
 from scans.common.errors import BadInput, Forbidden, Refused, require_reason
@@ -84,6 +85,7 @@ def decide(
         entry = lock_with_batch(entry)
         if made := already_made(actor, entry, last_decision_id, outcome, number, note):
             return made
+        amendments.check_not_just_declined(entry.batch)
         decisions.check_decide(actor, entry.batch)
         confirms_current_number = is_keyed and _is_decided_as(entry, number)
         if not confirms_current_number:

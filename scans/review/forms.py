@@ -146,3 +146,7 @@ class ReleaseForm(PressForm):
 
 class AcceptForm(Form):
     revision = ByBatchField()
+
+
+class DismissDeclinesForm(Form):
+    event = id_field()

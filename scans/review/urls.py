@@ -30,6 +30,7 @@ urlpatterns = [
     path("review/undo/", keying.undo, name="undo"),
     path("review/further/", bundle.further_cheques, name="further_cheques"),
     path("review/live/", bundle.poll, name="review_live"),
+    path("declined/dismiss/", corrections.dismiss_declines, name="dismiss_declines"),
     path("pull-lists/", pull_list.show_all, name="pull_lists"),
     path("sure/", together.accept_sure, name="sure"),
     path("batches/<int:pk>/", include(of_a_batch)),

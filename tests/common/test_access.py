@@ -111,6 +111,7 @@ TABLE = {
     f"{BATCH}release/": (None, APPROVE),
     f"{BATCH}help/": (None, REVIEW),
     f"{BATCH}give-count/": (None, REVIEW),
+    "declined/dismiss/": (None, ALL),
     "pull-lists/": (ALL, None),
     "review/further/": (REVIEW, None),
     "review/live/": (REVIEW, None),

@@ -39,6 +39,7 @@ NOT_IN_THE_LIST = {
     "sign-on/confirm/",
     "first-run/<token>/",
     "welcome/<int:person_id>/<token>/",
+    "declined/dismiss/",
     "login/",
     "login/code/",
     "login/password/",

@@ -5,11 +5,12 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from scans.approval import amendments
 from scans.audit import packs, seals
+from scans.common.errors import Refused
 from scans.models import Action, Event
 from scans.review import corrections
 from scans.sending import downloads
 from tests import cast
-from tests.pages import parsed, press
+from tests.pages import form_with, parsed, press
 
 CORRECT = "Correct this cheque"
 
@@ -104,7 +105,7 @@ def test_one_of_two_corrections_is_declined_and_takes_its_reason_along(
 ):
     cast.correct(reviewer, sent, 1, "457508000", reason="The first.")
     cast.correct(reviewer, sent, 3, "490067115", reason="The second.")
-    press(as_(approver), f"/batches/{sent.pk}/approve/", "Decline this one", reason="No.")
+    press(as_(approver), f"/batches/{sent.pk}/approve/", "Decline no. 1", reason="No.")
     assert rows_for_the_approver(as_(approver), sent) == [["3", "490067719", "490067115"]]
     report = cast.approve(approver, sent)
     assert report.amendment_reason == "The second."
@@ -128,6 +129,37 @@ def test_whoever_made_a_declined_correction_is_told_why(as_, reviewer, declined)
     page = cast.words(as_(reviewer).get("/"))
     assert "approver declined your correction" in page
     assert "The paper says otherwise." in page
+
+
+def test_a_decline_links_to_its_cheque(as_, reviewer, approved, declined):
+    links = parsed(as_(reviewer).get("/")).select("form.note a")
+    assert [link["href"] for link in links] == [f"/batches/{approved.pk}/entries/3/"]
+
+
+def test_a_decline_is_told_until_it_is_dismissed(as_, reviewer, declined):
+    form = form_with(as_(reviewer), "/", "Dismiss")
+    for _ in range(2):
+        assert form.send().url == "/"
+    assert "declined your correction" not in cast.words(as_(reviewer).get("/"))
+
+
+def test_an_old_page_is_told_of_the_decline(reviewer, approver, approved, declined):
+    with pytest.raises(Refused, match="was declined"):
+        cast.approve(approver, approved)
+    with pytest.raises(Refused, match="was declined"):
+        cast.decide(reviewer, approved, 3, "490067115")
+
+
+def test_declining_too_late_says_that_it_was_approved(reviewer, approver, approved):
+    cast.amend(approver, reviewer, approved)
+    with pytest.raises(Refused, match="already been approved"):
+        amendments.decline(approver, batch=approved, reason="No.")
+
+
+def test_an_old_list_says_that_a_correction_keeps_the_report_back(as_, reviewer, approved):
+    form = form_with(as_(reviewer), "/", "Download and send")
+    corrections.correct_several(reviewer, batch=approved, positions=[3], reason="A call.")
+    assert "this batch is being corrected" in cast.words(form.send(follow=True))
 
 
 def test_nobody_else_is_told_of_a_declined_correction(as_, colleague, declined):

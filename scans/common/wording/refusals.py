@@ -284,6 +284,10 @@ SENTENCES: dict[str, "StrOrPromise"] = {
         "Its export is under way or was interrupted. Run the export again first."
     ),
     "amendment_in_use": _("Only a correction that changes nothing can be closed."),
+    "correction_declined": _("This correction was declined, so the approved report stands."),
+    "correction_approved": _(
+        "This correction has already been approved. To change a cheque back, correct it again."
+    ),
     "not_being_amended": _("There is no such correction any more."),
     "no_reason_for_declining": _("Say why you decline the correction."),
     "scanner_retired": _("{scanner} is retired. To use it again, choose it in the table."),

@@ -67,7 +67,7 @@ def _page_context(request: DeskRequest, form: UploadForm) -> dict[str, Any]:
     context = _live_context(request)
     return context | {
         "form": form,
-        "declined": declined.of(request.user),
+        "declined": declined.unseen_by(request.user),
         "four_eyes_warning": four_eyes.warning_for_uploading(request.user),
         "newest_batch": _newest_batch_id(),
         "tabs": _tabs(context["filters"]),

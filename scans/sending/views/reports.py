@@ -187,8 +187,12 @@ def send_due(request: DeskRequest, pk: int) -> HttpResponse:
 
     Pages that list batches post here, as working out the name of each batch's file is too slow.
     """
-    if file := downloads.download_due(request.user, batch=get_batch(pk)):
+    batch = get_batch(pk)
+    if file := downloads.download_due(request.user, batch=batch):
         return _as_attachment(file)
+    if batch.is_being_amended:
+        messages.info(request, _("Nothing was sent, because this batch is being corrected."))
+        return redirect(batch)
     messages.info(request, _("That batch has nothing to send now. What went last is at the top."))
     return redirect("sent")
 
