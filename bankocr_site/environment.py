@@ -32,7 +32,7 @@ ROLES = ("reviewer", "approver", "auditor", "admin")
 MIN_SECRET_KEY_LENGTH = 50
 DEFAULT_IDLE_MINUTES = 30
 IDLE_SECONDS_LIMIT = 100_000_000
-# A firewall may silently drop an idle connection. Without these limits, the next query would hang.
+# A firewall may silently drop an idle connection. Without these options, the next query would hang.
 POSTGRESQL_OPTIONS = {
     "connect_timeout": 5,
     "keepalives_idle": 30,
@@ -56,8 +56,8 @@ def _named_data_dir() -> Path:
 def require_database_file() -> None:
     """Stop if the desk is to be on SQLite and its file is missing.
 
-    Call this before the settings are loaded. Loading them creates the data folder, even if its name
-    is mistyped.
+    Call this before the settings are loaded. Loading them creates the data folder, even if the
+    folder's name is mistyped.
     """
     config = database(_named_data_dir())
     if config["ENGINE"].endswith(".sqlite3") and not os.path.exists(config["NAME"]):
@@ -70,7 +70,8 @@ def data_dir() -> Path:
     folder = _named_data_dir()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not any(folder.iterdir()):
+        is_empty = not any(folder.iterdir())
+        if is_empty:
             folder.chmod(0o700)
     except OSError as error:
         _stop("BANKOCR_DATA_DIR", f"cannot be used: {error}.", "name a folder of your own.")
@@ -145,7 +146,8 @@ def proxy(default: str | None) -> str | None:
 
 def sign_on_provider() -> Provider | None:
     values = {name: os.environ.get(name, "").strip() for name in OIDC_NAMES}
-    if not any(values.values()):
+    is_sign_on_wanted = any(values.values())
+    if not is_sign_on_wanted:
         return None
     if missing := [name for name in REQUIRED_OIDC_NAMES if not values[name]]:
         hint = f"set {', '.join(missing)}, or unset the other BANKOCR_OIDC settings."
@@ -163,8 +165,8 @@ def sign_on_provider() -> Provider | None:
 def _issuer(text: str) -> str:
     with suppress(ValueError):
         url = urlsplit(text)
-        is_local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
-        is_secure = url.scheme == "https" or is_local
+        is_local_http = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
+        is_secure = url.scheme == "https" or is_local_http
         if is_secure and url.hostname and "/.well-known" not in url.path:
             return text.rstrip("/")
     hint = "write the provider's issuer, such as https://login.bank.example, without /.well-known."
@@ -184,7 +186,7 @@ def _roles_by_group(text: str) -> dict[str, str]:
 
 
 def language(offered: list[str]) -> str:
-    """Return the offered code that matches BANKOCR_LANGUAGE, or the first code if that is unset.
+    """Return the offered code that matches BANKOCR_LANGUAGE. The default is the first code.
 
     Each language is offered in one variant, so "zh", "zh-CN" and "zh_Hans" all mean the same.
     """
@@ -205,7 +207,7 @@ def time_zone() -> str:
 
 
 def idle_seconds() -> int:
-    """Return how long a session lasts while its person does nothing."""
+    """Return how long somebody may do nothing before they are signed out."""
     with suppress(ValueError, OverflowError):
         minutes = float(os.environ.get("BANKOCR_IDLE_MINUTES") or DEFAULT_IDLE_MINUTES)
         seconds = round(60 * minutes)

@@ -62,10 +62,15 @@ def _was_sent_before(batch: Batch, version: int) -> bool:
 
 
 def _download_link(batch: Batch, version: int) -> str:
-    """Return a link to the file for the bank. After a correction, it has only the changed lines."""
-    if not version or batch.is_void or batch.erased_at:
+    """Return a link to this version's file for the bank, or "" if there is no such file.
+
+    If the bank already has an older version, the file holds only the changed lines.
+    """
+    was_never_approved = version == 0
+    if was_never_approved or batch.is_void or batch.erased_at:
         return ""
-    if version == batch.version and batch.due_count:
+    is_still_to_send = version == batch.version and batch.due_count > 0
+    if is_still_to_send:
         report = batch.reports.without_content().get(version=version)
         due_file = sendings.file_of(report)
         return format_html('<a href="{}">{}</a>', due_file.sending_url, _("Download"))
@@ -106,6 +111,7 @@ class BatchAdmin(RecordAdmin):
 
     @admin.action(description=_("Download the selected approved reports"), permissions=["view"])
     def download(self, request: HttpRequest, batches: QuerySet[Batch]) -> HttpResponse | None:
+        # None stands for each batch's latest version.
         return self.send_reports(request, [(batch, None) for batch in batches])
 
 
@@ -186,7 +192,7 @@ class EventAdmin(LongRecordAdmin):
     list_display = ["at", "actor", "action", "batch", "subject", "details"]
     list_filter = ["action"]
     list_select_related = ["actor", "batch", "subject"]
-    # The text in the "detail" column is composed only when it is shown, so it cannot be searched.
+    # `details` composes its sentence only when a row is shown, so that sentence cannot be searched.
     search_help_text = _(
         "Finds a person, a file name, a SHA-256, or words in somebody's reason. "
         "For a kind of event, use the filter."

@@ -3,7 +3,8 @@
 The database works out each decision's risk, so that a large batch can be filtered and counted by
 risk. A decision that fits several risks gets the first that `_risk_of_decision` lists.
 
-A repeat's *twin* is the other scan of the same cheque, which goes to the bank in its place.
+A repeat's *twin* is the other scan of the same cheque. The twin goes to the bank instead of the
+repeat. A scan *read clean* if it was neither ERR nor ILL.
 """
 
 from typing import NamedTuple
@@ -79,18 +80,20 @@ def decided_in(batch: Batch) -> EntryQuerySet:
 
     For a correction, these are only the cheques that were decided in that correction.
     """
-    # An unapproved batch is working towards its next report. Versions above 1 are corrections.
+    # `batch.version` is that of the latest report. An unapproved batch is preparing the next one.
     version = batch.version + 1 if batch.is_unapproved else batch.version
     risk = _risk_of_decision(batch, version)
     decided: EntryQuerySet = batch.entries.decided().annotate(risk=risk)
-    if version > 1:
+    is_a_correction = version > 1
+    if is_a_correction:
         return decided.filter(decision__version=version)
     return decided
 
 
 def _risk_of_decision(batch: Batch, version: int) -> Case:
     """Return the expression for a cheque's risk in this version of the batch's report."""
-    changed = ~Q(decision__number=F("reading"))
+    differs_from_reading = ~Q(decision__number=F("reading"))
+    was_not_suggested = Q(decision__probability=None)
     sent_back = Decision.objects.filter(entry=OuterRef("pk"), event__action=Action.SENT_BACK)
     unsure = Q(is_sure=False) | Q(decision__probability__lt=batch.threshold)
     risks_of_a_correction = []
@@ -108,11 +111,11 @@ def _risk_of_decision(batch: Batch, version: int) -> Case:
         When(_has_a_repeat_unlike_it(), then=Risk.SCANS_DIFFER),
         When(SPOT_CHECK_MISSED, then=Risk.SPOT_CHECK_MISSED),
         When(Q(is_sure=False) & Exists(sent_back), then=Risk.SENT_BACK),
-        When(changed & Q(status="OK"), then=Risk.CHANGED_CLEAN),
+        When(differs_from_reading & Q(status="OK"), then=Risk.CHANGED_CLEAN),
         When(decision__outcome=Outcome.INVALID, then=Risk.INVALID),
         When(decision__outcome=Outcome.UNRESOLVED, then=Risk.UNRESOLVED),
         When(SPOT_CHECK_NOT_MADE, then=Risk.SPOT_CHECK_NOT_MADE),
-        When(changed & Q(decision__probability=None), then=Risk.NOT_SUGGESTED),
+        When(differs_from_reading & was_not_suggested, then=Risk.NOT_SUGGESTED),
         When(_is_keyed_against_the_odds(), then=Risk.UNLIKELY),
         When(unsure & ~Q(decision__basis=Basis.PAPER), then=Risk.UNSURE),
         When(decision__unlisted=True, then=Risk.UNLISTED),
@@ -143,20 +146,22 @@ def _has_a_repeat_unlike_it() -> Exists:
 
 
 def _is_keyed_against_the_odds() -> Q:
-    chance = Coalesce("decision__probability", 0.0)
-    is_low = Q(LessThan(chance, LOW_CHANCE))
-    return is_low & Q(decision__basis=Basis.PAPER, confidence__gte=FAR_LIKELIER * chance)
+    """Match a cheque that was keyed as an unlikely number, although another was far likelier."""
+    # A number that was not suggested has no stored chance. `confidence` is the best suggestion's.
+    keyed_chance = Coalesce("decision__probability", 0.0)
+    is_low = Q(LessThan(keyed_chance, LOW_CHANCE))
+    return is_low & Q(decision__basis=Basis.PAPER, confidence__gte=FAR_LIKELIER * keyed_chance)
 
 
 def _is_an_agreeing_repeat(batch: Batch) -> Q:
-    """Match a repeat that was set aside with its run, unless a person had to confirm it."""
+    """Match a repeat that `twins.set_aside` set aside, unless a person had to confirm it."""
     steps = batch.events.filter(action=Action.SET_ASIDE_REPEATS, data__has_key="same")
     # "same" lists the uncertain repeats that a person confirmed to be the same cheque.
     confirmed_positions: list[int] = []
     for data in steps.values_list("data", flat=True):
         confirmed_positions.extend(data["same"])
-    set_aside_with_its_run = Q(decision__event__action=Action.SET_ASIDE_REPEATS)
-    return set_aside_with_its_run & ~Q(position__in=confirmed_positions)
+    set_aside_in_such_a_step = Q(decision__event__action=Action.SET_ASIDE_REPEATS)
+    return set_aside_in_such_a_step & ~Q(position__in=confirmed_positions)
 
 
 def _is_moved(version: int) -> Q:
@@ -167,6 +172,7 @@ def _is_moved(version: int) -> Q:
         last = Subquery(earlier.order_by("-pk").values(column)[:1])
         return Coalesce(last, if_never_decided, output_field=models.CharField())
 
+    # The outcome CORRECTED gives a cheque an account. So does a clean reading with no decision.
     previous_outcome = previous("outcome", if_never_decided=Value(Outcome.CORRECTED))
     previous_number = previous("number", if_never_decided=F("reading"))
     had_an_account = Q(Exact(previous_outcome, Outcome.CORRECTED))

@@ -8,6 +8,8 @@ can test a guess against a digest. The chain can still be checked, because a lin
 digest and not the emptied fields.
 
 Erasing would also remove the proof of tampering, so each record is checked before it is erased.
+
+A *group* is the batches that share repeats. Its batches are all erased together, or all stay.
 """
 
 import re
@@ -85,14 +87,16 @@ class Erasure:
     def _spare_all_before_a_break(self) -> None:
         """Spare each batch that was uploaded before the chain's last break.
 
-        The break may be a deleted event that put a batch on hold, and nothing says which batch.
+        A *break* is a link that is missing or fails its check. The break may hide an event that put
+        a batch on hold, and nothing says which batch.
         """
         last_break = sealed_rows.last_break()
         if last_break is None:
             return
         self.faults.append(last_break.fault)
-        uploads = Link.objects.filter(kind="batch", number__lte=last_break.link_number)
-        for pk in set(self.batches).intersection(uploads.values_list("row", flat=True)):
+        upload_links = Link.objects.filter(kind="batch", number__lte=last_break.link_number)
+        uploaded_before_break = upload_links.values_list("row", flat=True)
+        for pk in set(self.batches).intersection(uploaded_before_break):
             self.reasons[pk] = "the record breaks after its upload"
 
     def check_records(self) -> None:
@@ -131,7 +135,10 @@ class Erasure:
 
     @cached_property
     def events(self) -> QuerySet[Event]:
-        """The old events to empty, apart from those that are erased with their batch."""
+        """The old events to empty, apart from those that are erased with their batch.
+
+        If any of these events fails its check, the fault is noted and no event is emptied.
+        """
         old = Event._base_manager.filter(action__in=MAY_HOLD_A_NUMBER, at__lt=self.before)
         due = old.filter(Q(batch=None) | Q(batch__erased_at__isnull=False))
         due = due.exclude(data={}, comment="", detail="")
@@ -157,7 +164,7 @@ class Erasure:
         batches = [lock(Batch(pk=pk)) for pk in group]
         desk = Desk.current()
         # Since this run began, somebody may have put a batch on hold or lengthened the period.
-        # If `keep_days` is not set, the desk keeps everything.
+        # A desk without `keep_days` keeps everything, which counts as a longer period.
         is_period_longer_now = not desk.keep_days or desk.keep_days > self.keep_days
         for batch in batches:
             self.reasons |= keeping.reasons_to_stay(self.before, only=batch)
@@ -194,6 +201,7 @@ class Erasure:
 
 
 def _note_need_to_rewrite() -> None:
+    """Have `erasing_runs` rewrite the database, whose bytes still hold what was erased."""
     Desk.objects.filter(needs_rewriting=False).update(needs_rewriting=True)
 
 
@@ -231,7 +239,7 @@ def _erase_all_but_cheques(actor: Person, batch: Batch) -> None:
 
 
 def _have_few_numbers(lines: Iterable[str]) -> bool:
-    """Whether the lines hold so few different numbers that their hash would give them away."""
+    """Whether the lines hold so few account numbers that a hash would give the numbers away."""
     different = set()
     for line in filter(_ACCOUNT_NUMBER.match, lines):
         different.add(line)
@@ -264,21 +272,24 @@ def _drop_guessable_hashes(batch: Batch) -> None:
 def _delete_cheques(batch: Batch) -> None:
     """Delete the batch's cheques, with their decisions and rejections.
 
-    It works in steps, as SQLite keeps in memory what each statement has changed.
+    The rows are deleted in pieces, as SQLite keeps in memory what each statement has changed.
     """
-    # A cheque cannot be deleted while a decision names it as a twin.
+    # A cheque cannot be deleted while a decision names it as a twin. So the decisions of erased
+    # batches stop naming this batch's cheques.
     naming_a_twin_here = Decision._base_manager.filter(twin__batch=batch)
     naming_a_twin_here.filter(entry__batch__erased_at__isnull=False).update(twin=None)
-    for done in range(0, batch.entry_count, CHEQUES_PER_STEP):
-        first_position = done + 1  # Positions count from 1.
-        entries = batch.entries.filter(position__range=(first_position, done + CHEQUES_PER_STEP))
+    for done_count in range(0, batch.entry_count, CHEQUES_PER_STEP):
+        first_position = done_count + 1  # Positions count from 1.
+        last_position = done_count + CHEQUES_PER_STEP
+        entries = batch.entries.filter(position__range=(first_position, last_position))
         decisions = Decision.objects.filter(entry__in=entries)
         delete_rows(Cancellation.objects.filter(decision__in=decisions))
         delete_rows(GivingUp.objects.filter(decision__in=decisions))
         delete_rows(Rejection.objects.filter(entry__in=entries))
         delete_rows(decisions)
         delete_rows(entries.erasable())
-    # A cheque is kept if an unerased batch names it as a twin, but its decisions are now deleted.
+    # The cheques that an unerased batch names as twins are left. Their decisions are deleted, so
+    # these cheques must no longer point to a decision.
     batch.entries.update(decision=None)
 
 

@@ -1,4 +1,8 @@
-"""Checking a batch's rejections against the sealed events that recorded and ended them."""
+"""Checking a batch's rejections against the sealed events that recorded and ended them.
+
+*Withdrawing* a rejection deletes its row. A *return* says that the rejected cheque went back to its
+customer, and the rejection's row then names that event.
+"""
 
 from collections import Counter
 from typing import Any
@@ -33,12 +37,12 @@ def _rejections_agree_with_trail(batch: Batch) -> bool:
     sendings = sent.defer("report__content").in_bulk()
     # A withdrawal's event holds, under "rejection", the id of the event that it withdraws.
     withdrawn_ids = {event.data.get("rejection") for event in events.values()}
-    standing_events = {pk: event for pk, event in events.items() if pk not in withdrawn_ids}
+    events_in_force = {pk: event for pk, event in events.items() if pk not in withdrawn_ids}
     rejected_sending_ids = {rejection.sending_id for rejection in rejections} & set(sendings)
     lines_by_sending = {pk: _lines_of(sendings[pk]) for pk in rejected_sending_ids}
     for rejection in rejections:
         sending = sendings.get(rejection.sending_id)
-        if sending is None or not _fits_its_events(rejection, sending, standing_events):
+        if sending is None or not _fits_its_events(rejection, sending, events_in_force):
             return False
         if lines_by_sending[sending.pk].get(rejection.position) != rejection.number:
             return False
@@ -55,8 +59,9 @@ def _rejections_of(batch: Batch) -> list[Any]:
 
 def _lines_of(sending: Sending) -> dict[int, str]:
     """The line that was sent for each cheque, by its position."""
-    changed = dict(sending.lines.values_list("position", "after"))
-    return dict(enumerate(sending.report.lines, 1)) | changed
+    changed_lines = dict(sending.lines.values_list("position", "after"))
+    report_lines = dict(enumerate(sending.report.lines, start=1))
+    return report_lines | changed_lines
 
 
 def _fits_its_events(rejection: Rejection, sending: Sending, events: dict[int, Event]) -> bool:
@@ -74,7 +79,7 @@ def _fits_its_events(rejection: Rejection, sending: Sending, events: dict[int, E
         return False
     if rejected.report_id != sending.report_id:
         return False
-    # The events of release 3 name only the report, and no file.
+    # An event from release 3 names no file, so it fits any file of its report.
     file_name: str = rejected.data.get("file", sending.file)
     return file_name == sending.file
 
@@ -87,9 +92,11 @@ def _are_all_stored(rejections: list[Rejection], events: list[Event]) -> bool:
     if recorded - withdrawn != stored:
         return False
     last_actions = {event.entry_id: event.action for event in events}
-    returned = {entry_id for entry_id, action in last_actions.items() if action == Action.RETURNED}
+    recorded_as_returned = {
+        entry_id for entry_id, action in last_actions.items() if action == Action.RETURNED
+    }
     stored_as_returned = {rejection.entry_id for rejection in rejections if rejection.returned_id}
-    return returned <= stored_as_returned
+    return recorded_as_returned.issubset(stored_as_returned)
 
 
 def _count_by_cheque(events: list[Event], action: Action) -> Counter[Any]:

@@ -11,13 +11,13 @@ class Kind(NamedTuple):
     """The columns that one kind of link covers. Spaces separate their names."""
 
     model: str
-    # Erasing leaves these columns. The first is always the batch.
+    # Erasing never changes these columns. The first column is always the batch's id.
     lasting: str
     # Erasing may empty or change these columns.
     erasable: str
-    # Parts are rows of other models that are sealed with this row, and that erasing deletes. This
-    # maps each such model to its columns. The first column names the row that a part belongs to,
-    # and the first two together are unique.
+    # Parts are rows of other models that are sealed with this row, and that erasing deletes.
+    # `parts` maps each such model to its columns. The first column names the row that a part
+    # belongs to, and the first two columns together identify the part.
     parts: Mapping[str, str] = {}
 
 
@@ -54,15 +54,17 @@ _FORMAT_1 = {
         lasting="report__batch report baseline file route person__username at folder",
         erasable="sha256",
     ),
-    # A receipt can change after it is sealed. Each change gets a link, and only the last link has
-    # to match the row.
+    # A sending's *receipt* says whether the bank is thought to have received the file. A receipt
+    # can change after it is sealed. Each change gets a link, and only the last link has to match
+    # the row.
     "receipt": Kind(
         model="Sending",
         lasting="report__batch",
         erasable="receipt why_not_received said_not_received_by confirmed_by",
     ),
 }
-# Format 2 also covers who vouched for a sending, and the sending's lines.
+# Format 2 also covers a sending's lines, and who vouched for them. A person *vouches* for the lines
+# if a restore lost the record of the sending, and nothing proves what the file held.
 _FORMAT_2 = _FORMAT_1 | {
     "sending": Kind(
         model="Sending",

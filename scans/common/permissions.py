@@ -35,7 +35,8 @@ def why_not(check: Callable[..., None], person: Person, *args: object) -> Refuse
 def attempt(actor: Person, step: Step, right: Right | None = None, **about: Any) -> Iterator[None]:
     """If the block raises a refusal, record the refusal in the audit trail and raise it again.
 
-    A step with no `check_…` function of its own passes its `right`, which is checked first.
+    If `right` is given, it is checked before the block runs. A step gives `right` if it has no
+    `check_…` function of its own.
     `about` is passed on to `record_refusal`.
 
     Open the transaction inside this block. Otherwise the rollback would undo the record too.

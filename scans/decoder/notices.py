@@ -44,6 +44,8 @@ SENTENCES = {
 @dataclass(frozen=True)
 class Notice:
     kind: str
+    # "lines" lists the first few line numbers, and "total" counts all the lines concerned. The
+    # other values fill in the kind's sentence.
     values: dict[str, Any]
     stored_words: str = ""  # Release 1 stored the finished sentence in place of the values.
 
@@ -66,7 +68,7 @@ class Notice:
     @property
     def message(self) -> str:
         """The sentence in English, for the command line and for evidence."""
-        return self.describe(str)
+        return self.describe(gettext=str)  # `str` leaves each text untranslated.
 
     @property
     def may_hide_a_cheque(self) -> bool:

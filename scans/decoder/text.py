@@ -19,18 +19,18 @@ from scans.lib.errors import CodedError
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
 MAX_LINE_LENGTH = 10_000  # In characters.
-# A file with the most cheques allowed stays within this, even if a blank line follows every line.
+# This leaves room for the most cheques allowed, even if a blank line follows every line.
 MAX_LINES = 12_000_000
 # A chunk is small enough for its working arrays to stay in the processor's cache.
 CHUNK = MIB // 2
 HEAD_SIZE = 512  # This many of a file's first bytes are kept, to tell its format by.
 
-# The guess is limited to these, or charset_normalizer would take short Chinese for Korean.
-# Latin-1 is among them because it fits any bytes at all.
+# `Text.as_saved` guesses only among these encodings. Otherwise charset_normalizer would take a
+# short Chinese text for Korean. Latin-1 is included because it fits any bytes at all.
 ENCODINGS = ["utf_8", "gb2312", "gb18030", "cp1252", "latin_1"]
-# charset_normalizer ranks encodings well only for prose, not for a few words. So the language's
-# first encoding that fits the bytes wins. Western text hardly ever fits GB 2312, but it often fits
-# GB 18030.
+# charset_normalizer ranks encodings well only for prose, not for a few words. So each language has
+# preferred encodings, and the first of them that fits the bytes wins. English has GB 2312 instead
+# of GB 18030, because Western text often fits GB 18030 but hardly ever fits GB 2312.
 PREFERRED = {"en-gb": ["utf_8", "gb2312"], "zh-hans": ["utf_8", "gb18030"]}
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -96,7 +96,7 @@ class Text:
 
     def __init__(self, chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> None:
         self._chunks = iter(chunks)
-        self._most_lines = most_lines
+        self._most_lines = most_lines  # None means that there is no limit.
         # These two are filled in as the file is read.
         self.head = b""
         self.ends_mid_line = False
@@ -143,10 +143,11 @@ class Text:
                 raise LineTooLong
             line_count += text.count("\n")
             self._check_line_count(line_count)
-            if block_end:
+            has_a_whole_line = block_end > 0
+            if has_a_whole_line:
                 yield text[:block_end]
 
-        # The decoder holds back a final CR, in case a line feed follows it.
+        # `newlines` holds back a last CR in case a line feed follows. `final=True` releases it.
         last_line = unfinished_line + newlines.decode("", final=True)
         if last_line:
             self.ends_mid_line = not last_line.endswith("\n")
@@ -185,7 +186,7 @@ class Text:
         for block in self:
             lines_in_block = block.count("\n")
             if lines_in_block > lines_to_skip:
-                lines = block[:-1].split("\n")
+                lines = block.removesuffix("\n").split("\n")
                 still_wanted = count - len(found)
                 found += islice(lines, lines_to_skip, lines_to_skip + still_wanted)
             lines_to_skip = max(0, lines_to_skip - lines_in_block)
@@ -194,7 +195,7 @@ class Text:
         return found
 
     def other_format(self) -> OtherFormat | None:
-        """Name what the file is, if not text. This only explains a refusal, and causes none."""
+        """Name the file's format, if it is not text. The name only serves to explain a refusal."""
         for signature, name in SIGNATURES.items():
             if self.head.startswith(signature):
                 return name

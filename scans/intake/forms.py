@@ -13,7 +13,7 @@ class FilesInput(forms.FileInput):
 
 
 class FilesField(forms.Field):
-    """Accepts the files unchecked, because the reader accepts or refuses each file separately."""
+    """Passes the files on unchecked, because the reader accepts or refuses each file separately."""
 
     widget = FilesInput
 
@@ -42,8 +42,11 @@ class UploadForm(DetailsForm):
             {"rows": 8, "wrap": "off", "spellcheck": "false", "data-draft": True}
         ),
     )
+    # To upload the same cheques again, a person gives a reason. `copies` has the ids of the batches
+    # that already hold those cheques, as the page named them.
     reason = note_field(label=_("Reason"))
     copies = IdsField(required=False)
+    # This batch was the newest when the page was drawn. It lets `uploads` recognise a second press.
     newest_batch = id_field(required=False)
 
     def clean(self) -> None:
@@ -51,7 +54,7 @@ class UploadForm(DetailsForm):
         file_count = len(data.get("files", ()))
         if data.get("text", "").strip():
             file_count += 1  # Pasted text counts as one more file.
-        if not file_count and not self.errors:
+        if file_count == 0 and not self.errors:
             raise forms.ValidationError(_("Choose a file, or paste scanner text."))
         if file_count > 1 and data.get("reason"):
             raise forms.ValidationError(

@@ -2,22 +2,26 @@
 
 import re
 
-# Each full-width character lies 0xFEE0 above its ASCII twin. Unicode's NFKC form is not used
-# instead of this table, because NFKC would also turn ² into a digit.
+# Each full-width character lies 0xFEE0 above its ASCII form. Unicode's NFKC could replace this
+# table, but NFKC would also turn ² into a digit.
 _FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-# These are spaces, dots, commas, dashes, and the invisible marks of a copied cell or a file.
-_SEPARATORS = re.compile(r"[\s.,。\-\u2010-\u2015\u2212\u00ad\u200b-\u200f\u202a-\u202e\ufeff\x1a]")
+_SEPARATORS = re.compile(
+    r"[\s.,。"  # Spaces, dots and commas.
+    r"\-\u2010-\u2015\u2212\u00ad"  # Hyphens, dashes and the minus sign.
+    r"\u200b-\u200f\u202a-\u202e"  # The invisible marks that come with a copied cell.
+    r"\ufeff\x1a]"  # A file's byte-order mark, and Ctrl-Z.
+)
 _IN_DOUBLE_QUOTES = re.compile(r'=?["“](.*)["”]')
 _AFTER_AN_APOSTROPHE = re.compile(r"['‘’](.*)")
 
 
 def to_half_width(text: str) -> str:
-    """Turn full-width characters into their ASCII twins."""
+    """Turn full-width characters into their ASCII forms."""
     return text.translate(_FULL_WIDTH_TO_ASCII)
 
 
 def compact(text: str) -> str:
-    """Drop separators and turn full-width characters into their ASCII twins.
+    """Drop separators and turn full-width characters into their ASCII forms.
 
     >>> compact(" １２３ 456-78.9")
     '123456789'
@@ -50,9 +54,11 @@ def unquoted(text: str) -> str:
 
 
 def is_scientific(text: str) -> bool:
-    """Whether this number is in the scientific notation to which a spreadsheet rounds it.
+    """Whether the text is a number in scientific notation, as a spreadsheet writes long numbers.
 
     >>> is_scientific("5.30102E+17")
     True
     """
-    return bool(re.fullmatch(r"[0-9]([.,][0-9]+)?[eE]\+?[0-9]{1,3}", to_half_width(text).strip()))
+    mantissa = r"[0-9]([.,][0-9]+)?"
+    exponent = r"[eE]\+?[0-9]{1,3}"
+    return bool(re.fullmatch(mantissa + exponent, to_half_width(text).strip()))

@@ -12,9 +12,10 @@ def one_in(count: int, expected: float) -> int:
     >>> one_in(1000, 0.29), one_in(1, 0.08), one_in(5, 0)
     (3400, 12, 10000)
     """
+    # This test multiplies instead of dividing, because `expected` may be 0.
     if expected * LARGEST_ONE_IN <= count:
         return LARGEST_ONE_IN
-    exact = int(count / expected)
-    digits_to_drop = max(0, len(str(exact)) - 2)
+    unrounded = int(count / expected)
+    digits_to_drop = max(0, len(str(unrounded)) - 2)
     step: int = 10**digits_to_drop
-    return exact - exact % step
+    return unrounded - unrounded % step

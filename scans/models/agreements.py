@@ -1,4 +1,4 @@
-"""How often the first suggestion was right, which Accuracy compares with its stated chance."""
+"""How often the first suggestion was right. The Accuracy page compares this with its chance."""
 
 from bisect import bisect_right
 
@@ -17,7 +17,7 @@ def band_of(chance: float) -> int:
 
 
 class Agreement(models.Model):
-    """How many of a batch's cheques were keyed, and how often that gave the first suggestion.
+    """How many of a batch's cheques were keyed, and how many of those matched the first suggestion.
 
     There is a row for each band of chances. Spot checks are counted apart from other cheques.
     """

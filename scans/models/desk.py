@@ -15,7 +15,7 @@ from scans.ranking.candidates import SURE
 from scans.ranking.prior import Numbers
 
 # Batches are kept for at least this long, because the ranking uses cheques that are up to this old.
-# The search for repeats looks back less far.
+# That also covers the search for repeats, which looks back less far.
 SHORTEST_KEEPING = timedelta(days=90)
 
 
@@ -25,7 +25,7 @@ class Register(WriteOnce):
     name = models.CharField(max_length=255)
     size = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64)
-    complete = models.BooleanField()
+    complete = models.BooleanField()  # A complete register lists every account of the bank.
     loaded_by = models.ForeignKey("Person", models.PROTECT, related_name="+")
     loaded_at = models.DateTimeField(default=timezone.now)
     # The numbers are one sorted array of little-endian 32-bit integers. Writing five million of
@@ -49,7 +49,7 @@ class Register(WriteOnce):
 
 @lru_cache(maxsize=4)
 def _load_numbers(pk: int, sha256: str) -> Numbers:
-    """Read a register's numbers. The hash keeps the cache right even if an id is used again."""
+    """Read a register's numbers. `sha256` is in the cache's key, in case an id is used again."""
     packed = Register.objects.values_list("packed", flat=True).get(pk=pk, sha256=sha256)
     return np.frombuffer(bytes(packed), "<u4")
 
@@ -93,24 +93,26 @@ class Desk(models.Model):
     count_required = models.BooleanField(default=False)
     cut_off = models.TimeField(null=True)
     working_days = models.CharField(max_length=7, default=MONDAY_TO_FRIDAY)
-    # Holidays and extra days are both lists of ranges, as `DayRange.dump` gives them.
+    # Holidays and extra working days are both lists of ranges, as `DayRange.dump` gives them.
     holidays = models.JSONField(default=list)
     extra_days = models.JSONField(default=list)
-    # `ExpectedFile` rows are stored up to this day. For later days, the settings say which files
-    # are expected.
+    # `ExpectedFile` rows are stored up to this day. For later days, the calendar and the list of
+    # scanners say which files are expected.
     expected_until = models.DateField(null=True)
     second_factor_required = models.BooleanField(default=False)
     passwords_off = models.BooleanField(default=False)
     keep_days = models.PositiveIntegerField(null=True)  # At None, nothing is ever erased.
     erasing_ran_at = models.DateTimeField(null=True)
     erasing_failed = models.BooleanField(default=False)
-    # This is set while erased numbers are still in the database's bytes.
+    # This is set while erased account numbers linger in the database's files. It is cleared once
+    # `audit/rewriting.py` has rewritten those files.
     needs_rewriting = models.BooleanField(default=False)
     # This lists the reminders about setting up the desk that an administrator has dismissed.
     dismissed = models.JSONField(default=list)
 
     identifier = models.UUIDField(default=uuid4)
-    # This maps each export folder to the identifier of its journal.
+    # This maps each export folder to the identifier of its journal, the hidden file that lists what
+    # was written to the folder.
     journals = models.JSONField(default=dict)
     # After a restore, this holds the backup's time until somebody has said what the bank holds.
     restored_from = models.DateTimeField(null=True)
@@ -150,7 +152,7 @@ class Desk(models.Model):
 
     @classmethod
     def locked(cls) -> "Desk":
-        """Return the desk's row, and make other transactions that lock it wait for this one."""
+        """Return the desk's row, locked until the transaction ends. Create the row if need be."""
         desk, _created = cls.objects.select_for_update().get_or_create(pk=1)
         return desk
 

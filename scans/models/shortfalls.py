@@ -17,8 +17,9 @@ class ShortfallAnswer(models.Model):
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="shortfall_answers")
     event = models.ForeignKey("Event", models.PROTECT, related_name="+", db_index=False)
-    cheques = models.PositiveIntegerField()
+    cheques = models.PositiveIntegerField()  # The answer explains this many cheques.
     whereabouts = models.CharField(max_length=12, choices=Whereabouts)
+    # This is set only if the cheques are in another batch.
     found_in = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="arrivals")
 
     def __str__(self) -> str:

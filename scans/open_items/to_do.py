@@ -14,7 +14,7 @@ from scans.open_items import kinds
 from scans.open_items.items import Item, Kind
 from scans.review import sure
 
-# Further items of a kind appear as the first ones are settled.
+# A group lists only this many items. Its other items appear as the first ones are settled.
 MOST_ROWS_IN_A_GROUP = 30
 MOST_PEOPLE_NAMED = 3
 
@@ -64,14 +64,15 @@ class ToDo:
 
     @cached_property
     def accepting_bars_approval(self) -> bool:
-        """Whether accepting sure cheques would bar this person from approving, as uploads do."""
+        """Whether accepting a batch's sure cheques would bar this person from approving it."""
+        # Four eyes treats accepting like uploading, so the test for uploading serves here too.
         return four_eyes.warning_for_uploading(self.person) is not None
 
     def _grouped(self, items: list[Item], is_own: bool) -> list[Group]:
         groups = []
-        # The kinds of setting up share one heading, and so make one group.
-        for _heading, alike in groupby(items, lambda item: str(item.kind.heading)):
-            groups.append(self._group(list(alike), is_own))
+        # Items are grouped by heading and not by kind, as the `kinds.TO_SET_UP` share one heading.
+        for _heading, under_heading in groupby(items, lambda item: str(item.kind.heading)):
+            groups.append(self._group(list(under_heading), is_own))
         return groups
 
     def _group(self, items: list[Item], is_own: bool) -> Group:
@@ -96,7 +97,7 @@ class ToDo:
     def _describe_who_can_settle(self, item: Item) -> str:
         if item.holders:
             return _("In the hands of {names}").format(names=listed(item.holders))
-        if item.kind.right is None:
+        if item.kind.right is None:  # No person can settle an item of this kind.
             return _("For the next export")
         able = [person for person in self._staff if item.is_for(person)]
         if not able:

@@ -1,4 +1,9 @@
-"""A simulated scanner, for the demo, the tests and the benchmarks."""
+"""A simulated scanner, for the demo, the tests and the benchmarks.
+
+A scanner has three faults. A printed stroke can be *lost*, a stroke that was not printed can be
+*gained*, and a whole digit can be *wiped* blank. A *cell* holds the strokes of one digit, as bits.
+An *account* is a valid account number.
+"""
 
 import numpy as np
 
@@ -46,12 +51,13 @@ def random_accounts(count: int, random: np.random.Generator) -> Numbers:
 def scan(accounts: Numbers, scanner: Rates, random: np.random.Generator) -> Cells:
     """Return the cells that this scanner sees on cheques of these accounts."""
     glyphs = np.frombuffer(GLYPHS, np.uint8)
-    printed = np.stack([glyphs[accounts // value % 10] for value in PLACE_VALUES], axis=1)
+    digits_by_place = (accounts // place_value % 10 for place_value in PLACE_VALUES)
+    printed = np.stack([glyphs[digits] for digits in digits_by_place], axis=1)
     cells = printed.copy()
     for stroke, lost, gained in zip(STROKES, scanner.lost, scanner.gained, strict=True):
         chance_of_fault = np.where(printed & stroke.bit, lost, gained)
         is_faulty = random.random(printed.shape) < chance_of_fault
-        cells[is_faulty] ^= stroke.bit
+        cells[is_faulty] ^= stroke.bit  # This removes a printed stroke, or adds one that was not.
     is_wiped = random.random(printed.shape) < scanner.wiped
     cells[is_wiped] = 0
     return cells
@@ -59,6 +65,7 @@ def scan(accounts: Numbers, scanner: Rates, random: np.random.Generator) -> Cell
 
 def write(cells: Cells) -> bytes:
     """Return the scanner's file for these cells."""
+    # Each line has one column more than the drawing, for its line feed.
     page = np.full((len(cells), LINES_PER_CHEQUE, WIDTH + 1), ord(" "), np.uint8)
     page[:, :, WIDTH] = ord("\n")
     for stroke in STROKES:

@@ -1,8 +1,12 @@
 """Set aside the cheques that were scanned twice.
 
-A repeat that is set aside names its twin. That twin must either reach the bank, or name a twin of
-its own. Setting aside, voiding and approving lock the desk first, so that two batches cannot each
-drop their scan of a cheque in favour of the other's.
+A scan that is set aside as a repeat names its *twin*, another scan of the same cheque. That twin
+must either reach the bank, or name a twin of its own. Setting aside, voiding and approving lock the
+desk first, so that two batches cannot each drop their scan of a cheque in favour of the other's.
+
+A stored `Repeat` is a group of cheques that were scanned again. Its `batch` has the later scans,
+and its `twin_batch` the earlier scans. A repeat is *settled* once none of its cheques could reach
+the bank twice. The earlier batch is *overtaken* if the later batch was approved first.
 """
 
 from collections.abc import Collection
@@ -40,7 +44,7 @@ NEIGHBOURING_FILES = 3
 def of(batch: Batch) -> list[Comparison]:
     """Compare the batch's own repeats.
 
-    An unapproved batch also gets its unsettled repeats with later batches that were approved first.
+    If the batch is unapproved, also compare the unsettled repeats in which it was overtaken.
     """
     comparisons = [Comparison(repeat) for repeat in _repeats(batch=batch)]
     if batch.is_unapproved:
@@ -74,17 +78,19 @@ def to_compare() -> dict[int, Repeat]:
 
 
 def _has_to_settle(batch: Batch, repeat: Repeat) -> bool:
-    """Whether this batch has to settle the repeat before it is approved.
+    """Whether this batch can be approved only after it has settled the repeat.
 
     The later batch always has to. The earlier batch has to once the later batch has been approved.
     """
-    return batch.is_unapproved and (batch == repeat.batch or repeat.batch.version > 0)
+    later_batch = repeat.batch
+    return batch.is_unapproved and (batch == later_batch or later_batch.version > 0)
 
 
 def _seems_unsettled(batch: Batch, repeat: Repeat) -> bool:
-    # Lists are drawn for everybody every few seconds, so a huge repeat is not compared. It counts
-    # as unsettled until either batch has set a repeat aside.
-    if repeat.last - repeat.first > REACH:
+    # Everybody's lists are refreshed every few seconds, so a huge repeat is not compared. A huge
+    # repeat counts as unsettled until either batch has set any scan aside as a repeat.
+    is_huge = repeat.last - repeat.first > REACH
+    if is_huge:
         return repeat.batch.repeat_count + repeat.twin_batch.repeat_count == 0
     return not compare(batch, repeat).is_settled
 
@@ -102,10 +108,11 @@ def _repeats(**conditions: object) -> QuerySet[Repeat]:
 def repeats_by_position(batch: Batch, positions: Collection[int]) -> dict[int, Repeat]:
     """Return, by position, the repeat that holds the cheque. Repeats of void batches do not count.
 
-    If several repeats hold a cheque, the repeat with the oldest twin batch overwrites the others.
+    If several repeats hold a cheque, the repeat with the oldest twin batch is returned.
     """
     around = batch.repeats.filter(first__lte=max(positions), last__gte=min(positions))
     by_position = {}
+    # The oldest twin batch comes last, so that its repeat overwrites the others.
     for repeat in around.exclude(twin_batch__state=State.VOID).order_by("-twin_batch"):
         for position in positions:
             if position in repeat.twins:
@@ -132,8 +139,8 @@ def set_aside(
 ) -> int:
     """Set aside the repeated cheques from position `first` to `last`, and return how many.
 
-    A cheque that only shares its account with an earlier scan is set aside too, if the person lists
-    its position in `same`.
+    Some cheques only share their account with an earlier scan. These are the comparison's
+    `questions`. Such a cheque is set aside too, if the person lists its position in `same`.
     """
     with attempt(actor, Step.SET_ASIDE_REPEATS, batch=repeat.batch), chain.atomic():
         Desk.locked()
@@ -145,9 +152,11 @@ def set_aside(
         in_range = {position for position in comparison.remaining if first <= position <= last}
         chosen = in_range.union(confirmed)
 
-        done = carried_out(revision, actor, Action.SET_ASIDE_REPEATS, data__repeat=stored.pk)
-        if done and not chosen:
-            return done.decisions.count()
+        earlier_event = carried_out(
+            revision, actor, Action.SET_ASIDE_REPEATS, data__repeat=stored.pk
+        )
+        if earlier_event and not chosen:
+            return earlier_event.decisions.count()
         check_set_aside(actor, comparison)
         if not chosen:
             raise Refused("none_chosen_to_set_aside")
@@ -168,24 +177,27 @@ def set_aside(
 
 def _decisions_to_set_aside(comparison: Comparison, positions: set[int]) -> list[NewDecision]:
     """Return a decision for each of these scans, if the bank gets another scan in its place."""
-    twin_ids = {}
+    twin_id_by_scan = {}
     for position in sorted(positions):
         if survivor := comparison.survivor(position):
-            twin_ids[comparison.ours[position].pk] = survivor.pk
-    # If a scan's twin is being set aside too, the twin must be the earlier of the two. Otherwise
+            twin_id_by_scan[comparison.ours[position].pk] = survivor.pk
+    # A scan may name a twin that is earlier, or a twin that is not being set aside here. Otherwise
     # two scans could name each other.
     return [
         NewDecision(pk, UNREADABLE, Basis.SCAN, twin_id=twin_id)
-        for pk, twin_id in twin_ids.items()
-        if twin_id < pk or twin_id not in twin_ids
+        for pk, twin_id in twin_id_by_scan.items()
+        if twin_id < pk or twin_id not in twin_id_by_scan
     ]
 
 
 def twin_of(entry: Entry, *, was_scanned_twice: bool) -> int | None:
     """Return the id of the scan that the bank gets if this one is set aside by itself.
 
-    Refuse if this scan is the last of a cheque's several scans, or if only its place pairs it with
-    another scan. Refuse too if it lies alone among repeats and is not firm.
+    If there is no such scan, return None, or refuse in these cases:
+
+    - The cheque was scanned several times, and this is the last of its scans that is left.
+    - This scan is paired with another only by its position, and their numbers do not agree.
+    - This scan lies unpaired among repeats, and its number is not decided, clean or sure.
     """
     position = entry.position
     comparisons = _comparisons_around(entry)
@@ -205,8 +217,8 @@ def twin_of(entry: Entry, *, was_scanned_twice: bool) -> int | None:
         raise Refused("last_scan", twin=comparison.twins[position], batch=comparison.other.pk)
     for comparison in comparisons:
         if position in comparison.unproven:
-            there = comparison.unproven[position]
-            raise Refused("not_shown_to_repeat", twin=there, batch=comparison.other.pk)
+            other_position = comparison.unproven[position]
+            raise Refused("not_shown_to_repeat", twin=other_position, batch=comparison.other.pk)
         if position in comparison.alone and not comparison.ours[position].is_firm:
             raise Refused("key_before_setting_aside")
     return None
@@ -236,9 +248,11 @@ def _twin_by_number(entry: Entry, *, search_widely: bool) -> int | None:
     else:
         nearby = batch.entries.filter(position__in=(entry.position - 1, entry.position + 1))
     number = scan.number
-    may_bear_it = Q(reading=number) | Q(suggestion=number) | Q(decision__number=number)
-    aside = Decision.objects.in_force().filter(entry=OuterRef("pk"), outcome=Outcome.SET_ASIDE)
-    candidates = nearby.filter(may_bear_it, ~Exists(aside)).exclude(pk=entry.pk)
+    may_bear_number = Q(reading=number) | Q(suggestion=number) | Q(decision__number=number)
+    set_aside_decisions = Decision.objects.in_force().filter(
+        entry=OuterRef("pk"), outcome=Outcome.SET_ASIDE
+    )
+    candidates = nearby.filter(may_bear_number, ~Exists(set_aside_decisions)).exclude(pk=entry.pk)
     ids = [other.pk for other in scans.load(candidates) if other.number == number]
     return min(ids, key=lambda pk: abs(pk - entry.pk), default=None)
 
@@ -252,7 +266,7 @@ def _neighbouring_files(batch: Batch) -> list[int]:
 
 
 def decisions_relying_on(batch: Batch) -> QuerySet[Decision]:
-    """Return the decisions that set a scan aside, in any batch, for a cheque of this batch."""
+    """Return the decisions, in any batch, that name a cheque of this batch as their twin."""
     naming_a_twin = Decision.objects.filter(twin__isnull=False, twin__batch=batch)
     return naming_a_twin.in_force().order_by("pk")
 

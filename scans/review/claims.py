@@ -3,7 +3,8 @@
 A person has at most one claim, which lapses unless their work renews it. A claim stores only the
 position at which it starts, so the claims on a bundle divide it into parts without any gap.
 
-Claims keep colleagues from keying the same cheques. They never stop anybody from saving a decision.
+Claims keep colleagues from keying the same cheques. A claim never stops anybody from saving a
+decision.
 """
 
 from collections.abc import Iterable, Iterator
@@ -67,7 +68,8 @@ class Part(NamedTuple):
 def parts_of(batch: Batch, viewer: Person | None = None) -> list[Part]:
     """Return the parts of the bundle that people hold, in order.
 
-    The viewer's own claim counts even if it has lapsed, as nobody has taken its place.
+    The viewer's own claim counts even if it has lapsed. Nobody can have claimed the bundle since,
+    because each new claim deletes the lapsed ones.
     """
     if not batch.is_unapproved:
         return []
@@ -95,12 +97,13 @@ def current_parts() -> list[Part]:
 def _divide(batch: Batch, claims: Iterable[Claim]) -> Iterator[Part]:
     """Yield a part for each claim. Each part ends just before the start of the next claim.
 
-    The first part always begins at 1, so the stretch of somebody who has left goes to a neighbour.
+    The first part always begins at 1. So when somebody leaves, their cheques join an adjacent part.
     """
     claims = list(claims)
     later_starts = [claim.start for claim in claims[1:]]
     firsts = [1, *later_starts]
     lasts = [start - 1 for start in later_starts] + [batch.entry_count]
+    # Without any claim, `firsts` and `lasts` still have one item each. So the zip is not strict.
     for claim, first, last in zip(claims, firsts, lasts, strict=False):
         yield Part(claim.person, batch, first, last, claim.renewed_at)
 
@@ -131,7 +134,7 @@ def renew(part: Part) -> None:
 def take(actor: Person, batch: Batch) -> Part | None:
     """Claim the bundle, unless colleagues hold it. The claim replaces the person's last claim."""
     batch = lock(batch)
-    if batch.is_unapproved and not parts_of(batch, actor):
+    if batch.is_unapproved and not parts_of(batch, viewer=actor):
         _claim(actor, batch, start=1)
     return part_in(batch, actor)
 
@@ -142,13 +145,13 @@ def help_with(actor: Person, *, batch: Batch) -> None:
         batch = lock(batch)
         check_unapproved(batch)
         if take(actor, batch):
-            return
+            return  # The bundle was free, or the person already holds a part of it.
         busiest = max(parts_of(batch), key=Part.count_to_key)
         if not busiest.can_be_shared():
             raise Refused("too_little_to_share")
         kept_count = (busiest.count_to_key() + 1) // 2  # The holder keeps the larger half.
-        # The holder's part may have grown towards the front since they claimed it. Its present
-        # start is stored, so that their claim still comes before the new claim.
+        # If a colleague has left, the holder's part may now begin before their claim's `start`. So
+        # `start` is moved there, and the holder's claim is sure to come before the new claim.
         Claim.objects.filter(person=busiest.holder, batch=batch).update(start=busiest.first)
         first_handed_over = busiest.to_key()[kept_count]
         _claim(actor, batch, start=first_handed_over.position)

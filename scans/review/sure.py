@@ -1,4 +1,4 @@
-"""Accepting a bundle's sure cheques in one step. Each cheque gets a decision by that person."""
+"""Accepting sure cheques in one step. Each cheque gets a decision by the person who accepts."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Offer(NamedTuple):
     """The sure cheques that one press would accept."""
 
     counts: list[tuple[int, int]]  # Each pair is a batch's id and its number of sure cheques.
-    expected_wrong: float
+    expected_wrong: float  # This many of the suggestions are expected to be wrong.
 
     @property
     def total(self) -> int:
@@ -57,8 +57,9 @@ def _accept_in(actor: Person, batch: Batch, shown_count: int) -> int:
         for pk, number, chance in sure.values_list("pk", "suggestion", "confidence")
     ]
     count = len(new_decisions)
-    # The step is refused if there are more sure cheques than the page showed. Fewer are allowed.
-    check_revision({"sure": shown_count}, sure=max(shown_count, count))
+    # There may be fewer sure cheques than the page showed. If there are more, the step is refused.
+    if count > shown_count:
+        check_revision({"sure": shown_count}, sure=count)
     if new_decisions:
         event = trail.record(actor, Action.ACCEPTED_SURE, batch=batch, data={"cheques": count})
         decisions.write_many(batch, event, Outcome.CORRECTED, new_decisions)
@@ -75,7 +76,8 @@ def send_to_paper(actor: Person, *, entry: Entry) -> None:
     """Take a cheque out of the sure ones, so that somebody keys it."""
     with attempt(actor, Step.SEND_TO_PAPER, entry=entry), chain.atomic():
         entry = lock_with_batch(entry)
-        if entry.is_open and not entry.is_sure:
+        already_needs_paper = entry.is_open and not entry.is_sure
+        if already_needs_paper:
             return
         check_send_to_paper(actor, entry)
         event = trail.record(actor, Action.SENT_TO_PAPER, entry=entry)

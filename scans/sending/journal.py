@@ -1,11 +1,13 @@
-"""The hidden file that records an export folder's desk, and what was written to the folder.
+"""The journal: a hidden file that says which desk an export folder serves, and what was put there.
 
-The journal lies outside the database, so it still names the files that a restore makes the desk
-forget. If a folder has lost its journal, the share is probably not mounted.
+The journal lies outside the database, so it still names the files that were sent after a backup,
+once the desk is restored from that backup. If a folder has lost its journal, the network share that
+holds the folder is probably not mounted.
 
 Each line of the journal is a JSON object. The first line has the identifiers of the desk and of the
 journal itself. Each later line records a file that was written, the chain's seal at that moment, or
-a file that was taken back. A file's *key* is the time at which it was sent, with its name.
+a file that was *taken back*, which means that an export removed it from the folder again. A file's
+*key* is the time at which it was sent, with its name.
 """
 
 import json
@@ -43,6 +45,7 @@ class Journal:
         if is_new_folder and not (folder / NAME).exists():
             self._start()
         head, *self.lines = self._read()
+        # The desk is read again, because `_start` may only just have created the desk's row.
         if head.get("desk") != str(Desk.current().identifier):
             raise Refused("export_folder_of_another_desk", folder=self.folder_name)
         if is_new_folder:
@@ -60,7 +63,8 @@ class Journal:
         """
         desk = Desk.locked()
         in_journal = {key_of_line(line) for line in self.files()}
-        if desk.journals:
+        has_another_folder = bool(desk.journals)
+        if has_another_folder:
             alerts.add(("folder", identifier), Problem("another_folder", folder=self.folder_name))
         for sending in Sending.objects.standing().filter(folder=self.folder_name).for_display():
             is_in_journal = key_of(sending.at, sending.file) in in_journal
@@ -90,9 +94,12 @@ class Journal:
         return {tuple(line["taken_back"]) for line in self.lines if "taken_back" in line}
 
     def last_taken_back(self) -> set[tuple[str, str]]:
-        """Return the keys of the files that were taken back, and were the last of their scan."""
-        last_by_scan = {line["fingerprint"]: key_of_line(line) for line in self.files()}
-        return set(last_by_scan.values()) & self.taken_back
+        """Return the keys of the files that were taken back, and that no later file has replaced.
+
+        A later file replaces an earlier one if their batches have the same fingerprint.
+        """
+        last_by_fingerprint = {line["fingerprint"]: key_of_line(line) for line in self.files()}
+        return set(last_by_fingerprint.values()) & self.taken_back
 
     def add(self, sending: Sending) -> None:
         """Append the sending's file, and the chain's present seal."""
@@ -115,7 +122,8 @@ class Journal:
         lines: list[Line] = []
         with suppress(FileNotFoundError):
             for text in (self.folder / NAME).read_bytes().splitlines():
-                # A power cut can leave half a line. It is skipped, as its file was not delivered.
+                # A power cut can leave half a line. Such a line is skipped, because the file that
+                # it names was not delivered.
                 with suppress(ValueError):
                     lines.append(json.loads(text))
         if not lines:
@@ -123,12 +131,13 @@ class Journal:
         return lines
 
     def _start(self) -> None:
-        """Write a new journal. It lists all earlier exports, so it reaches back past any backup."""
-        # Missing parents are not made, so that a mistyped path gets no reports.
+        """Write a new journal that lists all earlier exports, as any backup may lack some."""
+        # Missing parent folders are not made, so that a mistyped path gets no reports.
         self.folder.mkdir(exist_ok=True)
         delivering = Sending.objects.filter(state=SendingState.DELIVERING, folder=self.folder_name)
         for sending in delivering:
-            # With neither a journal nor a staged file, only the bank knows whether it got the file.
+            # An export first writes each file under a hidden name. If that hidden file is gone as
+            # well as the journal, only the bank knows whether the file arrived.
             if not files.staging_path(self.folder / sending.path).exists():
                 Sending.objects.filter(pk=sending.pk).update(state=SendingState.TO_HAND_ON)
         with chain.atomic():

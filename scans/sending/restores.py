@@ -3,6 +3,9 @@
 A restored desk has forgotten all that came after its backup, and must send none of it again. So it
 stops sending when the operator says that it was restored, when PostgreSQL shows that the database
 is a new one, or when an export folder's journal names files that the desk does not know.
+
+A file is *forgotten* if it was sent after the backup. A file is *taken back* when an export removes
+it from the export folder again.
 """
 
 import hashlib
@@ -25,7 +28,10 @@ from scans.sending.journal import Journal, Line, key_of, key_of_line
 
 @chain.atomic()
 def mark_as_restored() -> None:
-    """Stop sending on the operator's word. The desk cannot tell a snapshot from its original."""
+    """Stop sending, because the operator says that the desk was restored.
+
+    The desk cannot notice by itself that it runs on a snapshot of its database.
+    """
     if not Desk.locked().is_restored:
         _stop_sending()
         trail.record(None, Action.MARKED_RESTORED)
@@ -42,9 +48,9 @@ def _stop_sending(before: datetime | None = None) -> None:
 def notice_new_database() -> None:
     """Stop sending if the PostgreSQL database is not the one that the desk last ran on.
 
-    The `backup` command marks its copy, but `pg_dump` cannot. So this function looks for what
-    changes when a dump is restored. On the same server, the tables get new ids. On a new server the
-    tables may get the same ids again, so the server's id is compared too.
+    The `backup` command marks its copy as restored, but `pg_dump` cannot. So this function looks
+    for what changes when a dump is restored. On the same server, the tables get new ids. On a new
+    server the tables may get the same ids again, so the server's id is compared too.
     """
     if connection.vendor != "postgresql":
         return
@@ -68,13 +74,13 @@ def notice_new_database() -> None:
 
 def notice_forgotten(actor: Person, journal: Journal) -> None:
     """Learn from the folder's journal what was exported after the backup."""
-    known = set()
+    known_keys = set()
     for model in (Sending, ForgottenFile):
         for at, file in model.objects.values_list("at", "file"):
-            known.add(key_of(at, file))
-    unknown = [line for line in journal.files() if key_of_line(line) not in known]
-    if unknown:
-        _store_forgotten([_forgotten_file(line, journal) for line in unknown])
+            known_keys.add(key_of(at, file))
+    unknown_lines = [line for line in journal.files() if key_of_line(line) not in known_keys]
+    if unknown_lines:
+        _store_forgotten([_forgotten_file(line, journal) for line in unknown_lines])
     recovering.recover_all(actor)
     _notice_forgotten_taking_back(journal)
 
@@ -82,7 +88,8 @@ def notice_forgotten(actor: Person, journal: Journal) -> None:
 @chain.atomic()
 def _store_forgotten(new: list[ForgottenFile]) -> None:
     if at_bank := [file for file in new if file.was_received]:
-        _stop_sending(before=at_bank[0].at)
+        oldest = at_bank[0]  # The files are in the journal's order.
+        _stop_sending(before=oldest.at)
     ForgottenFile.objects.bulk_create(new)
 
 
@@ -119,9 +126,10 @@ def _content_if_there(path: Path, sha256: str) -> bytes:
 def _notice_forgotten_taking_back(journal: Journal) -> None:
     """Raise an alert for each file that counts as sent, but was taken back after the backup."""
     for at, file in journal.last_taken_back():
-        for sending in Sending.objects.standing().filter(file=file).for_display():
+        counted_as_sent = Sending.objects.standing().filter(file=file)
+        for sending in counted_as_sent.for_display():
             is_same_sending = key_of(sending.at, file) == (at, file)
-            # An earlier file of the same report may have been taken back before the backup.
+            # Older events do not count, as they took back an earlier file of the same report.
             events_since = sending.report.events.filter(at__gte=sending.at)
             took_back_events = events_since.filter(action=Action.TOOK_BACK)
             if is_same_sending and not took_back_events.exists():
@@ -130,5 +138,5 @@ def _notice_forgotten_taking_back(journal: Journal) -> None:
 
 
 def has_export_run_since_restore() -> bool:
-    """Whether an export has run since the restore. Such a run is refused, and leaves this alert."""
+    """Whether an export has run since the restore. A refused export leaves an alert behind."""
     return Alert.objects.filter(code="desk_restored").exists()

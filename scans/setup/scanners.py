@@ -16,8 +16,11 @@ from scans.models import Action, Person, Right, Scanner, ScannerName, Step
 from scans.models.scanners import key_of, tidy_name
 from scans.setup.expected import lock_for_a_change, merge_expected_files
 
-# A word is a run of digits, one Chinese character, or a run of other letters.
-_WORD = re.compile(r"\d+|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
+_WORD = re.compile(
+    r"\d+"  # A run of digits,
+    r"|[\u3400-\u9fff]"  # one Chinese character,
+    r"|[^\W\d_\u3400-\u9fff]+"  # or a run of other letters.
+)
 
 
 def find_or_add(name: str) -> Scanner | None:
@@ -42,9 +45,10 @@ def present_name(name: str) -> str:
 
 
 def name_in_file_name(file_name: str) -> str:
-    """Return the name of the scanner that a file's name mentions, or "" for none or for several.
+    """Return the name of the one scanner that a file's name mentions.
 
-    A scanner's old names count too. Retired scanners are ignored.
+    Return "" if the file's name mentions no scanner, or several. A scanner's old names count too.
+    Retired scanners are ignored.
     """
     file_words = _words_of(PurePath(file_name).stem)
     known_names = ScannerName.objects.filter(scanner__is_retired=False).select_related("scanner")
@@ -64,9 +68,9 @@ def _is_part_of_another(name: str, names: list[str]) -> bool:
 
 
 def _words_of(name: str) -> str:
-    """Return the name's words, with a space on both sides of each.
+    """Return the name's words as one string, with a space on both sides of each word.
 
-    So `in` matches only whole words: "East" is not in "Northeast", nor "1" in "12".
+    The spaces make `in` match only whole words: "East" is not in "Northeast", nor "1" in "12".
 
     >>> _words_of("Branch12_东门")
     ' branch 12 东 门 '
@@ -77,7 +81,8 @@ def _words_of(name: str) -> str:
 
 def _is_distinctive(name: str) -> bool:
     """Whether the name is worth looking for in a file's name. "01" would match many dates."""
-    return any(map(str.isalpha, name)) or count_digits(name) > 2
+    has_a_letter = any(map(str.isalpha, name))
+    return has_a_letter or count_digits(name) > 2
 
 
 def names_expected() -> list[str]:
@@ -151,7 +156,7 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
         if scanner == into:
             raise BadInput("merge_with_itself")
         merge_expected_files(desk, scanner, into)
-        moved = scanner.batches.update(scanner=into)
+        moved_count = scanner.batches.update(scanner=into)
         ScannerName.objects.filter(scanner=scanner).update(scanner=into)
         if not scanner.is_retired:
             # `scanner` was in use, and `into` takes over its work.
@@ -159,14 +164,19 @@ def merge_into(actor: Person, *, scanner: Scanner, into: Scanner, revision: Revi
             if scanner.is_expected:
                 into.is_expected = True
         into.save()
-        data = {"id": scanner.pk, "scanner": scanner.name, "into": into.name, "batches": moved}
+        data = {
+            "id": scanner.pk,
+            "scanner": scanner.name,
+            "into": into.name,
+            "batches": moved_count,
+        }
         scanner.delete()
         trail.record(actor, Action.SCANNERS_MERGED, data=data)
         return scanner.name
 
 
 def find(pk: int) -> Scanner:
-    """Load the scanner afresh. If it is gone, refuse as merged: nothing else deletes a scanner."""
+    """Load the scanner afresh, or refuse if it is gone. Only a merge deletes a scanner."""
     scanner: Scanner | None = Scanner.objects.filter(pk=pk).first()
     if scanner is None:
         raise Refused("scanner_merged")

@@ -15,7 +15,7 @@ from scans.lib.digits import compact
 from scans.models import Action, Desk, Method, Person, Right, SecondFactor, Step
 from scans.staff import people, sign_in
 
-RECOVERY_CODES = 8
+RECOVERY_CODES = 8  # A second factor comes with this many recovery codes.
 _KEY_BYTES = 20
 # The alphabet lacks i, l, o, 0 and 1, which are easily mistaken for each other.
 _RECOVERY_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -70,16 +70,20 @@ def set_up(
         factor = new.factor_for(actor)
         if not factor.use_app_code(compact(code)):
             raise BadInput("wrong_first_code")
-        replaced, _ = SecondFactor.objects.filter(user=actor).delete()
-        if replaced and not may_replace:
-            raise Refused("factor_exists")
+        deleted_count, _ = SecondFactor.objects.filter(user=actor).delete()
+        had_one = deleted_count > 0
+        if had_one and not may_replace:
+            raise Refused("factor_exists")  # The rollback brings the deleted factor back.
         factor.save()
         people.end_sessions(actor, except_key=session_key)
-        trail.record(actor, Action.FACTOR_SET_UP, subject=actor, data={"replaced": bool(replaced)})
+        trail.record(actor, Action.FACTOR_SET_UP, subject=actor, data={"replaced": had_one})
 
 
 def check(person: Person, *, code: str, address: str) -> Method:
-    """Use up a code from the app or a recovery code, and return which kind of code it was."""
+    """Use up a code from the app or a recovery code, and return which kind of code it was.
+
+    `address` is the client's IP address, which is recorded if the code is wrong.
+    """
     with chain.atomic():
         factor = SecondFactor.objects.select_for_update().filter(user=person).first()
         if factor is None:
@@ -144,7 +148,9 @@ def reset_from_shell(*, person: Person) -> bool:
 
 
 def _remove(actor: Person | None, person: Person, *, via: str) -> bool:
-    removed, _ = SecondFactor.objects.filter(user=person).delete()
-    if removed:
+    """Delete the person's second factor, and return whether they had one."""
+    deleted_count, _ = SecondFactor.objects.filter(user=person).delete()
+    had_one = deleted_count > 0
+    if had_one:
         trail.record(actor, Action.FACTOR_REMOVED, subject=person, data={"via": via})
-    return bool(removed)
+    return had_one

@@ -17,13 +17,19 @@ from itertools import islice, tee
 from scans.decoder.text import Unreadable
 from scans.tables.table import Rows, Table
 
-# A separator of one character is a CSV delimiter. These longer ones are regular expressions.
+# A separator of one character is a CSV delimiter. Any longer separator is a regular expression.
 WIDE_SPACES = r"\s{2,}"
 ANY_SPACE = r"\s+"
-ONE_COLUMN = r"\n"  # A stripped line has no line break, so this leaves it whole.
-MOST_SEPARATORS = 8
+ONE_COLUMN = r"\n"  # A stripped line has no line break, so it is never split.
 
-_WEB_PAGE = re.compile(r"(?i)\s*(<([!?]|html|head|meta|body|table|div)|MIME-)")
+MOST_SEPARATORS = 8  # This many of a text's commonest marks are tried as separators.
+
+_WEB_PAGE = re.compile(
+    r"(?i)\s*("
+    r"<([!?]|html|head|meta|body|table|div)"  # A doctype, comment, XML declaration or HTML tag,
+    r"|MIME-"  # or the header of a web page that was saved as one file.
+    r")"
+)
 # Any character may separate cells, except a letter, a digit, a space, a quote, a line break or NUL.
 _POSSIBLE_SEPARATOR = re.compile(r'[^\w "\n\0]|_')
 
@@ -68,8 +74,8 @@ def _text_rows(blocks: list[str], separator: str) -> Rows:
 def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
     """Read CSV leniently, except for a row that spans several lines.
 
-    A stray quote would swallow the accounts on the lines after it. So a copy of the lines is kept
-    in step with the reader, and a row that spans several lines is read again strictly.
+    A quote that is never closed would swallow the lines after it. So a copy of the lines is kept in
+    step with the reader, and a row that spans several lines is read again strictly.
     """
     lines, copy_of_lines = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -78,14 +84,15 @@ def _csv_rows(lines: Iterable[str], separator: str) -> Rows:
         for row in reader:
             lines_in_row = reader.line_num - lines_done
             if lines_in_row == 1:
-                next(copy_of_lines)
+                next(copy_of_lines)  # This keeps the copy in step.
             else:
                 row_lines = islice(copy_of_lines, lines_in_row)
                 # The result is not needed. The strict reader raises `csv.Error` for a stray quote.
                 list(csv.reader(row_lines, reader.dialect, strict=True))
-            yield lines_done + 1, row
+            line_number = lines_done + 1
+            yield line_number, row
             lines_done += lines_in_row
     except csv.Error:
-        line = lines_done + 1
-        message = f"Line {line}: a quote is not closed."
-        raise StrayQuote(message, code="quote_not_closed", line=line) from None
+        line_number = lines_done + 1
+        message = f"Line {line_number}: a quote is not closed."
+        raise StrayQuote(message, code="quote_not_closed", line=line_number) from None

@@ -1,6 +1,6 @@
 """Django's own strings whose Chinese translation is missing, wrong or unlike the desk's.
 
-Naming them here puts them in the desk's catalogue, which comes before Django's.
+Naming the strings here puts them in the desk's catalogue, which overrides Django's catalogue.
 """
 
 from django.utils.translation import gettext_noop

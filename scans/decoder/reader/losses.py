@@ -1,7 +1,8 @@
 """Find the stretches of skipped text that could have held a cheque.
 
-A *stretch* is all that stands between two entries, before the first or after the last. It is
-suspect if it has room for an entry and does not look like the titles and rulers of a page:
+An *entry* is the drawing of one number, and its three lines are its *rows*. A *stretch* is all that
+stands between two entries, before the first entry or after the last. A stretch is *suspect* if it
+has room for an entry and does not look like the titles and rulers of a page:
 
     │###########################
     │###########################  → (skipped) (lost)
@@ -47,7 +48,7 @@ LARGEST_HEADER = 3000  # In characters. This is less than the usual size of a di
 #   w  wreckage                 r  other writing        e, W  blank lines
 _LIKE_AN_ENTRY = re.compile(
     rb"""
-      w                             # Wreckage.
+      w                             # Wreckage: a line that may have held a whole cheque.
     | d[dno] | [no]d                # Two lower rows, in other marks.
     | [dlb]{3} | [no]{3}            # Three smudged rows.
     | [db]                          # Two smudged rows:
@@ -57,8 +58,14 @@ _LIKE_AN_ENTRY = re.compile(
     """,
     re.VERBOSE,
 )
-# This matches a series of box sides that has no other part of a box directly above or below it.
-_SIDES_WITHOUT_A_BOX = re.compile(rb"x(?<![rnlbdx]x)x*+(?![rnlbd])")
+_SIDES_WITHOUT_A_BOX = re.compile(
+    rb"""
+    x (?<![rnlbdx]x)                # The sides of a box, with no part of a box directly above,
+    x*+                             # then all further lines of sides,
+    (?![rnlbd])                     # and no part of a box directly below.
+    """,
+    re.VERBOSE,
+)
 
 _TEXT_TOUCHING_A_STROKE = re.compile(r"[|_][^\s|_]|[^\s|_][|_]")
 
@@ -72,9 +79,9 @@ class Losses(NamedTuple):
 class _Examined(NamedTuple):
     """The lines that were looked at. Each array has one item for each of them."""
 
-    lines: NDArray[np.int32]
+    lines: NDArray[np.int32]  # These are the lines' indexes in the file.
     appearances: Kinds
-    sizes: NDArray[np.int32]
+    sizes: NDArray[np.int32]  # In characters.
     control_counts: NDArray[np.int32]
 
 
@@ -85,12 +92,13 @@ def find_losses(
     slow_entries: list[SlowEntry],
 ) -> Losses:
     examined = _concatenate(_examine(first_pass, is_skipped))
-    if not len(examined.lines):
+    if len(examined.lines) == 0:
         return Losses(lines=[], characters=0, kinds=first_pass.kinds)
 
     # `stretches` and `may_hide_text` have one item for each examined line.
     stretches = _stretches_of(examined.lines, entries)
-    # A long row of an entry counts too, because a smudge may have joined other lines to it.
+    # Any skipped line may hide text. So may a long row of an entry, because a smudge may have
+    # joined other lines to that row.
     may_hide_text = is_skipped[examined.lines] | (examined.sizes >= SMALLEST_ENTRY)
 
     def sum_per_stretch(values: NDArray[np.int32] | NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -111,7 +119,7 @@ def find_losses(
     is_suspect[_stretches_of(entry_like_lines, entries)] = True
 
     # Text that overwrites entries seldom ends exactly between two entries, so it usually damages
-    # the next entry too. Stretch `index` comes before the entry, and stretch `index + 1` after it.
+    # an adjacent entry too. Stretch `index` is before that entry, and stretch `index + 1` after it.
     for entry in slow_entries:
         if _is_overwritten(entry.reading):
             index = entries.index_of(entry)
@@ -126,7 +134,7 @@ def find_losses(
 
 
 def _stretches_of(lines: NDArray[np.int32], entries: Entries) -> NDArray[np.intp]:
-    """Return the stretch of each line, which is how many entries start on it or before it."""
+    """Return the index of each line's stretch: the count of entries that start up to that line."""
     return entries.first_lines.searchsorted(lines, "right")
 
 
@@ -152,8 +160,8 @@ def _examine(first_pass: FirstPass, is_skipped: NDArray[np.bool_]) -> Iterator[_
     """Look at every skipped line, and at the rows that are smudged or very long."""
     # If most of the file's lines are very long, they have only been padded with spaces.
     is_padded = 2 * first_pass.other_lines.long_line_count > len(first_pass.kinds)
-    # Stray rows were skipped as dirt or rulers. The loop drops those that `other_lines` also holds,
-    # so that no line is examined twice.
+    # A *stray row* looked like a row at first, but was then skipped as dirt or a ruler. The loop
+    # drops the stray rows that `other_lines` also holds, so that no line is examined twice.
     stray_rows = {line: text for line, text in first_pass.leftovers.items() if is_skipped[line]}
     for lines, texts in first_pass.other_lines.blocks():
         if stray_rows:
@@ -170,8 +178,8 @@ def _examine_lines(
 ) -> _Examined:
     sizes = np.fromiter(map(len, texts), np.int32)
     appearances = np.fromiter(map(appearance_of, texts), np.uint8)
-    # A line that was not skipped is a row of an entry. It counts as a harmless remark, unless it is
-    # long enough to hide other entries.
+    # A line that was not skipped is a row of an entry. Such a row counts as wreckage if it is long
+    # enough to hide other entries, and otherwise as a harmless remark.
     for index in np.flatnonzero(~is_skipped[lines]).tolist():
         appearances[index] = WRECKAGE if _hides_more_than_a_row(texts[index]) else REMARK
     control_counts = np.fromiter(map(count_controls, texts), np.int32)
@@ -200,15 +208,19 @@ def _is_overwritten(reading: Reading) -> bool:
     """Whether other text may have been written over a part of this entry."""
     if reading.form not in (Form.GRID, Form.SQUEEZED):
         return True
+    # `FOREIGN` is a cell's highest bit. It marks a character that is not a stroke in its place.
     foreign_cells = sum(cell >= FOREIGN for cell in reading.cells)
     if foreign_cells > 1:
         return True
-    return reading.marks_beside > LENGTH and reading.legible_digits < LENGTH
+    has_many_marks_beside = reading.marks_beside > LENGTH
+    has_illegible_digit = reading.legible_digits < LENGTH
+    return has_many_marks_beside and has_illegible_digit
 
 
 def _turn_skipped_into_remarks(kinds: Kinds, is_skipped: NDArray[np.bool_]) -> None:
     """Turn each skipped line into a remark, except the specks that a blank scan could have."""
-    # Two marks far apart are only specks, unless a part of a box stands above or below them.
+    # Two marks far apart look like the sides of a box. With no other part of a box above or below
+    # them, the marks are only specks.
     spans = [match.span() for match in _SIDES_WITHOUT_A_BOX.finditer(kinds.data)]
     for start, end in spans:
         kinds[start:end] = SPECKS

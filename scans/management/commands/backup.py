@@ -14,6 +14,7 @@ class Command(DeskCommand):
         parser.add_argument("file", type=Path, metavar="FILE")
 
     def run(self, **options: Any) -> None:
-        if not back_up(options["file"]):
+        was_recorded = back_up(options["file"])
+        if not was_recorded:
             self.stderr.write("The audit trail could not record it. Is the desk's disk full?")
         self.stdout.write(f"Backed up to {printable(str(options['file']))}.")

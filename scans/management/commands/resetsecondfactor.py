@@ -13,7 +13,8 @@ class Command(DeskCommand):
 
     def run(self, **options: Any) -> None:
         person = person_named(options["username"])
-        if second_factor.reset_from_shell(person=person):
+        had_a_factor = second_factor.reset_from_shell(person=person)
+        if had_a_factor:
             self.stdout.write(f"Removed the second factor of {person}.")
         else:
             self.stdout.write(f"{person} has no second factor.")

@@ -13,7 +13,7 @@ from scans.approval import amendments, four_eyes
 from scans.common.permissions import why_not
 from scans.common.views import DeskRequest, Tab, allow, background, cleaned, get_batch
 from scans.lib.paging import paginate
-from scans.models import Batch, Rejection, Right
+from scans.models import Batch, Person, Rejection, Right
 from scans.models import cheque_filters as filters
 from scans.overview.batch_steps import steps_of
 from scans.overview.forms import RowsForm
@@ -67,7 +67,8 @@ def show(request: DeskRequest, pk: int) -> HttpResponse:
         context = {"batch": batch, **reports_context(request.user, batch)}
         return render(request, "overview/batch/erased.html", context)
     context = _context(request, batch)
-    # The page *pins* its rows: each poll asks for the same rows, so none moves under the pointer.
+    # The page *pins* its rows: each poll asks for the same rows, so that no row moves while
+    # somebody is about to click it.
     pinned = {"row": [entry.position for entry in context["rows"]]}
     poll_query = dict(request.GET.lists()) | pinned
     context["poll_url"] = reverse("batch_live", args=[pk], query=poll_query)
@@ -83,47 +84,52 @@ def poll(request: DeskRequest, pk: int) -> HttpResponse:
 def _context(request: DeskRequest, batch: Batch) -> dict[str, Any]:
     # A poll gets the rows that its page has pinned, even if the tab now holds other rows.
     pinned_positions = cleaned(RowsForm, request.GET)["row"][:PAGE_SIZE]
-    shown = _choose_tab(request, batch)
-    _rewrite_query_for_links(request, shown)
+    shown_tab = _choose_tab(request, batch)
+    _rewrite_query_for_links(request, shown_tab)
     entries = batch.entries.with_people().with_history()
     if batch.rejected_count:
         entries = entries.with_rejections()
-    page = paginate(entries.filter(FILTERS[shown].cheques), "position", request.GET, PAGE_SIZE)
-    positions = [entry.position for entry in page.rows]
+    page = paginate(entries.filter(FILTERS[shown_tab].cheques), "position", request.GET, PAGE_SIZE)
+    present_positions = [entry.position for entry in page.rows]
     rows = page.rows
     has_other_rows = False
-    if pinned_positions and pinned_positions != positions:
+    if pinned_positions and pinned_positions != present_positions:
         rows = list(entries.filter(position__in=pinned_positions).order_by("position"))
-        has_other_rows = any(position not in pinned_positions for position in positions)
+        has_other_rows = any(position not in pinned_positions for position in present_positions)
 
     parts = claims.parts_of(batch) if batch.is_in_review else []
-    repeats = repeats_context(batch)
-    is_to_compare = batch.is_unapproved and repeats["has_unsettled_repeats"]
+    about_repeats = repeats_context(batch)
+    has_repeat_to_compare = batch.is_unapproved and about_repeats["has_unsettled_repeats"]
+    has_a_report = batch.version > 0
     return {
         "batch": batch,
-        "to_compare": repeats["repeats"][0] if is_to_compare else None,
-        "accepting_is_next": not is_to_compare and not batch.paper_count,
+        "to_compare": about_repeats["repeats"][0] if has_repeat_to_compare else None,
+        "accepting_is_next": not has_repeat_to_compare and batch.paper_count == 0,
         "steps": steps_of(batch, may_count=request.user.may(Right.REVIEW)),
-        "may_correct": batch.version > 0
-        and not why_not(check_batch_can_be_corrected, request.user, batch),
-        "changes_nothing": not batch.open_count and amendments.changes_nothing(batch),
-        "shown": shown,
-        "meaning": MEANINGS.get(shown),
-        "tabs": _tabs(batch, shown),
+        "may_correct": has_a_report and _may_correct(request.user, batch),
+        "changes_nothing": batch.open_count == 0 and amendments.changes_nothing(batch),
+        "shown": shown_tab,
+        "meaning": MEANINGS.get(shown_tab),
+        "tabs": _tabs(batch, shown_tab),
         "page": page,
         "rows": rows,
         "has_other_rows": has_other_rows,
         "offer": sure.offer(request.user, [batch]),
         "parts": parts,
         "held_by_colleagues": the_rest.held_by_colleagues(request.user, parts),
-        # The template calls a partial only if it shows the result, which saves queries.
+        # A `partial` runs its queries only if the template uses the value.
         "days_to_move_to": partial(batch_days.days_to_move_to, batch),
         "nobody_left": batch.is_unapproved and not four_eyes.possible_approvers(batch).exists(),
         "undoable": deciding.undoable_on_many(request.user, batch),
         "reopenings": partial(the_rest.reopenings, batch),
         **reports_context(request.user, batch),
-        **repeats,
+        **about_repeats,
     }
+
+
+def _may_correct(person: Person, batch: Batch) -> bool:
+    refusal = why_not(check_batch_can_be_corrected, person, batch)
+    return refusal is None
 
 
 def _choose_tab(request: DeskRequest, batch: Batch) -> str:
@@ -137,7 +143,7 @@ def _choose_tab(request: DeskRequest, batch: Batch) -> str:
 
 
 def _rewrite_query_for_links(request: DeskRequest, tab: str) -> None:
-    """Links are built from `request.GET`, so add the tab to it and remove the pinned rows."""
+    """Add the tab to `request.GET` and remove the pinned rows, as links are built from it."""
     query = request.GET.copy()
     query["show"] = tab
     for name in RowsForm.base_fields:
@@ -161,12 +167,12 @@ def _tab_with_next_work(batch: Batch) -> str:
     return "all"
 
 
-def _tabs(batch: Batch, shown: str) -> list[Tab]:
+def _tabs(batch: Batch, shown_tab: str) -> list[Tab]:
     tabs = []
     for name, tab_filter in FILTERS.items():
         count = getattr(batch, tab_filter.counter)
-        is_current = name == shown
-        if count or tab_filter.is_always_offered or is_current:
+        is_current = name == shown_tab
+        if count > 0 or tab_filter.is_always_offered or is_current:
             url = reverse("batch", args=[batch.pk], query={"show": name})
             tabs.append(Tab(tab_filter.label, url, is_current, count))
     return tabs

@@ -21,10 +21,10 @@ def accept_sure(request: DeskRequest) -> HttpResponse:
     """List or accept the sure cheques of one batch, or of all batches with only sure ones left."""
     if request.method == "POST":
         return _accept(request)
-    pk = cleaned(ReviewChoiceForm, request.GET)["batch"]
-    batch = get_batch(pk) if pk else None
+    batch_id = cleaned(ReviewChoiceForm, request.GET)["batch"]
+    batch = get_batch(batch_id) if batch_id else None
     if batch:
-        batches = Batch.objects.filter(state=State.REVIEW, pk=pk)
+        batches = Batch.objects.filter(state=State.REVIEW, pk=batch_id)
         order = "position"
     else:
         batches = Batch.objects.with_only_sure_left()
@@ -42,7 +42,7 @@ def _accept(request: DeskRequest) -> HttpResponse:
     # This form's revision maps each batch's id to the count of sure cheques that the page showed.
     shown_counts = cleaned(AcceptForm, request.POST)["revision"]
     count = sure.accept(request.user, counts=shown_counts)
-    if count:
+    if count > 0:
         messages.success(request, _("Sure cheques accepted: {count:,}.").format(count=count))
     elif Batch.objects.filter(pk__in=shown_counts, state=State.REVIEW).exists():
         message = _("Nothing was accepted. All that is left there now needs the paper.")
@@ -59,7 +59,8 @@ def leave_the_rest(request: DeskRequest, pk: int) -> HttpResponse:
         request.user, batch=batch, **cleaned(ReasonRevisionForm, request.POST)
     )
     messages.success(request, _("Cheques left as scanned: {count:,}.").format(count=count))
-    if names := the_rest.holders(request.user, get_batch(pk)):
+    changed_batch = get_batch(pk)
+    if names := the_rest.holders(request.user, changed_batch):
         message = _("The others are still to do, in the hands of {names}.")
         messages.warning(request, message.format(names=listed(names)))
     return redirect(batch)

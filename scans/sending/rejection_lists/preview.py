@@ -1,4 +1,8 @@
-"""Which cheque each row of the bank's list is about, grouped by what the bank said."""
+"""Which cheque each row of the bank's list is about, grouped by what the bank said.
+
+A *row* belongs to the bank's list, and a *line* to a file that the desk sent. The list's column
+`line` holds a line's position in its file. A *part* is the rows under one heading.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -34,7 +38,7 @@ from scans.sending.rejections import Checker
 
 # If a row could be about several cheques, the page shows at most this many of those cheques.
 MOST_OFFERED = 5
-# A cell with more words than this is a sentence, even if one of them is "total".
+# The label of a total has at most this many words. A longer cell that says "total" is a sentence.
 MOST_WORDS_OF_TOTAL = 2
 
 
@@ -62,7 +66,7 @@ class Group:
     """The rows about which the bank said the same thing. They share one checkbox, or *tick*."""
 
     said: str
-    is_hidden: bool
+    is_hidden: bool  # The spreadsheet hides these rows.
     matches: list[Match] = field(default_factory=list)
 
     @cached_property
@@ -84,7 +88,7 @@ class Group:
 
     @property
     def failing_first(self) -> list[Match]:
-        return sorted(self.matches, key=lambda match: not match.fails)
+        return sorted(self.matches, key=lambda match: match.fails, reverse=True)
 
 
 class Preview:
@@ -97,13 +101,17 @@ class Preview:
         file_for_all: str = "",
         reason_for_all: str = "",
     ) -> None:
-        """`chosen` are the person's columns for each part. Without them, the desk proposes some."""
+        """Match the rows, with the columns that the person has `chosen` for each part.
+
+        Without `chosen`, the desk proposes the columns. `file_for_all` and `reason_for_all` serve
+        the rows that have no file or no reason of their own.
+        """
         self.parts = parts
         self.file_for_all = file_for_all
         self.reason_for_all = reason_for_all
-        names = {file_for_all, *_files_in(parts)}
+        file_names = {file_for_all, *_files_in(parts)}
         accounts = set(_accounts_in(parts, chosen))
-        self._sent = SentLines(names, accounts)
+        self._sent = SentLines(file_names, accounts)
         self.columns = chosen or propose(parts, self._sent)
         self._checkers: dict[int, Checker] = {}
         self.groups: list[Group] = []
@@ -121,11 +129,11 @@ class Preview:
 
     @property
     def heading(self) -> str:
-        """The list's heading, if it has only one. It tells what a code or a mark in a row means."""
+        """The heading of a list that has only one part. It explains the codes in the rows."""
         [first, *others] = self.parts
         if others:
             return ""
-        return " · ".join(filter(None, first.heading))
+        return " · ".join(cell for cell in first.heading if cell)
 
     @property
     def has_rounded_numbers(self) -> bool:
@@ -142,7 +150,7 @@ class Preview:
         matches = [match for _reason, match in reasons_and_matches if match]
         if len(matches) > MOST_ROWS:
             raise Refused("too_many_rows", limit=MOST_ROWS)
-        said_of_cheques = {
+        reasons_of_cheque_rows = {
             reasons.normalised(reason.text)
             for reason, match in reasons_and_matches
             if match and reason.text
@@ -154,7 +162,7 @@ class Preview:
         for text, (reason, match) in zip(texts, reasons_and_matches, strict=True):
             row = reason.row
             if match is None:
-                if reasons.normalised(text) not in said_of_cheques:
+                if reasons.normalised(text) not in reasons_of_cheque_rows:
                     self.other_rows.append(row)
                     continue
                 # This row names no cheque, but has the same reason as rows that do. So it was meant
@@ -163,8 +171,7 @@ class Preview:
             full_reason = reason._replace(text=text or self.reason_for_all)
             group = groups.setdefault(full_reason.group_key, Group(full_reason.text, row.is_hidden))
             group.matches.append(match._replace(other_row=other_row_by_place.get(row.place)))
-        # The groups that can be ticked come first.
-        self.groups = sorted(groups.values(), key=lambda group: not group.can_be_ticked)
+        self.groups = sorted(groups.values(), key=lambda group: group.can_be_ticked, reverse=True)
 
     def _match_each_row(self) -> Iterator[tuple[RowReason, Match | None]]:
         """Yield what each row says, with its match, or with None if the row is about no cheque."""
@@ -219,6 +226,7 @@ class Preview:
     def _why_unusable(self, file: Sending | None) -> Refused | None:
         """Return why no line of this file can be rejected, or None if its lines can."""
         if file is None:
+            # A restored desk has *forgotten* the files that it sent after its backup.
             return Refused("file_may_be_forgotten" if self._was_restored else "no_such_file")
         if file.report.batch.erased_at:
             return Refused("batch_erased")
@@ -253,7 +261,7 @@ def _agrees_with(account_cell: str, line: Line) -> bool:
 
 
 def _rows_about_the_same_cheque(matches: list[Match]) -> dict[tuple[str, int], Row]:
-    """Return, by a row's place, another row that is about the same cheque."""
+    """Map a row's `place` (its sheet and number) to another row about the same cheque."""
     first_row_by_line: dict[Line, Row] = {}
     other_row_by_place = {}
     for match in matches:
@@ -282,13 +290,14 @@ def _accounts_in(parts: list[Part], chosen: list[Columns] | None) -> Iterator[st
 
 
 def _names_a_line(row: Row, columns: Columns) -> bool:
-    """Whether the row has a line in the line's column, and not a total."""
+    """Whether the row's cell in the column `line` holds a line's position, and not a total."""
     if not line_in(row.cell(columns.line)):
         return False
     if columns.account is not None:
-        # In a list that has a column of accounts, a total leaves that column empty.
+        # A cheque's row fills the column of accounts, and a total's row leaves it empty.
         return bool(row.cell(columns.account))
-    return not any(_is_label_of_a_total(cell) for cell in row.cells)
+    is_a_total = any(_is_label_of_a_total(cell) for cell in row.cells)
+    return not is_a_total
 
 
 def _is_label_of_a_total(cell: str) -> bool:

@@ -30,19 +30,22 @@ def set_up(request: DeskRequest) -> HttpResponse:
 def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResponse | None:
     """Return the page to show, or None once the second factor is set up."""
     # The session keeps the new secrets, so that a reload shows the QR code that was scanned. Each
-    # person's secrets have their own name, so that the next person at the browser gets new secrets.
+    # person has their own entry in the session, so the next person at the browser gets new secrets.
     secrets_name = f"second_factor {person.get_session_auth_hash()}"
     has_secrets = secrets_name in request.session
     if not has_secrets and carried_out(revision_of(request), person, Action.FACTOR_SET_UP):
         return None  # An earlier press has set it up.
-    new = Secrets(*request.session.setdefault(secrets_name, Secrets.new()))
+    # The session is stored as JSON, so it gives the secrets back as a plain list.
+    stored_secrets = request.session.setdefault(secrets_name, Secrets.new())
+    new_secrets = Secrets(*stored_secrets)
+    # Somebody who must set up a factor in order to sign in is not signed in yet.
     is_signed_in = request.user.is_authenticated
     if form.is_valid():
         with showing_refusal(form, "code"):
             code = form.cleaned_data["code"]
             second_factor.set_up(
                 person,
-                new=new,
+                new=new_secrets,
                 code=code,
                 may_replace=is_signed_in,
                 session_key=request.session.session_key,
@@ -52,7 +55,7 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
                 request, _("Your second factor is set up. You are signed out everywhere else.")
             )
             return None
-    factor = new.factor_for(person)
+    factor = new_secrets.factor_for(person)
     qr_code = segno.make(factor.url_for_app(request.get_host()))
     # The picture is inline SVG, as the content security policy blocks images in data: URLs.
     picture = qr_code.svg_inline(omitsize=True, light="#fff")
@@ -62,7 +65,7 @@ def set_up_for(request: HttpRequest, person: Person, form: CodeForm) -> HttpResp
         "person": person,
         "picture": mark_safe(picture),
         "key": " ".join(textwrap.wrap(factor.key_to_type, width=4)),
-        "recovery_codes": new.recovery_codes,
+        "recovery_codes": new_secrets.recovery_codes,
         "replaces": second_factor.id_for(person),
     }
     return render(request, "staff/second_factor.html", context)
