@@ -1,4 +1,4 @@
-"""The health check for a monitor. It passes only if the database takes a write in time."""
+"""The health check for a monitor. It tests whether the database accepts a write in time."""
 
 from contextlib import closing
 from datetime import UTC, datetime
@@ -43,15 +43,16 @@ def _try_a_write(healthy: Event) -> None:
             else:
                 _write_to_postgresql(cursor)
     except DatabaseError as error:
-        # A locked database counts as healthy: a long step, such as a huge approval, locks it too.
-        if "database is locked" not in str(error):
-            return
-    healthy.set()
+        # SQLite is locked during any long step, such as a huge approval, so a lock is no fault.
+        if "database is locked" in str(error):
+            healthy.set()
+    else:
+        healthy.set()
 
 
 def _write_to_sqlite(cursor: CursorWrapper) -> None:
     cursor.execute("PRAGMA busy_timeout = 500")
-    # The session has already expired, so nobody can use it.
+    # The test data is stored as a session that has already expired, so nobody can use the session.
     Session(session_key="healthz", session_data=token_hex(50_000), expire_date=LONG_AGO).save()
 
 

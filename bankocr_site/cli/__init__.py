@@ -40,7 +40,9 @@ def main() -> int:
         env_file.load(env_path)
     if not words or words[0] not in COMMANDS:
         parser = _parser()
-        parser.parse_args()  # This prints the help, the version or the error, and exits.
+        # `parse_args` prints the help, the version or an error, and exits. It returns only if a
+        # valid command stands later in the line.
+        parser.parse_args()
         parser.error("the command comes first")
     # Our numpy arrays are small, so a pool of threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -77,7 +79,7 @@ def _run(name: str, arguments: list[str]) -> int:
         # Discard unwritten output, or Python would flush it on exit and report the error again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
-            return 0
+            return 0  # The program that reads the output, such as `head`, has stopped reading.
         print(f"bankocr {name}: {error}", file=sys.stderr)
         return 1
     return status

@@ -1,7 +1,8 @@
 """The correction of an approved batch, from its opening until it is approved or declined.
 
 Stored values and file names call a correction an amendment. A correction's decisions have a higher
-version than the batch's latest report. That distinguishes them from the approved decisions.
+version than `batch.version`, which is the version of the batch's latest report. A *line* is one
+cheque's line in a report, and is *due* if it has yet to be sent to the bank.
 """
 
 from scans.common import chain, decisions, trail
@@ -17,7 +18,7 @@ from scans.sending import holdings
 
 
 def open_if_approved(actor: Person, batch: Batch, reason: str) -> None:
-    """Let an approved batch take decisions again. The caller holds the batch's lock."""
+    """Open a correction, so cheques can be decided again. The caller holds the batch's lock."""
     if not batch.is_approved:
         return
     batch.state = State.READY
@@ -28,13 +29,13 @@ def open_if_approved(actor: Person, batch: Batch, reason: str) -> None:
 
 
 def changes_nothing(batch: Batch) -> bool:
-    """Whether the batch is being amended, and each decided cheque stands as it was approved."""
+    """Whether the batch has an open correction that leaves every cheque as it was approved."""
     if not batch.is_being_amended or _sends_a_line_again(batch):
         return False
     new_decisions = _decisions_since_approval(batch)
-    standing = new_decisions.undoable()
+    current_decisions = new_decisions.undoable()
     # Settling which of two scans is right is a change, even if the cheque keeps its number.
-    if standing.filter(event__data__has_key=SETTLES_SCANS).exists():
+    if current_decisions.filter(event__data__has_key=SETTLES_SCANS).exists():
         return False
 
     approved = Decision.objects.approved().filter(entry__in=new_decisions.values("entry"))
@@ -43,7 +44,7 @@ def changes_nothing(batch: Batch) -> bool:
         entry_id: (outcome, number)
         for entry_id, outcome, number in approved.values_list("entry", "outcome", "number")
     }
-    rows = in_pieces(standing, "entry", "entry__reading", "outcome", "number")
+    rows = in_pieces(current_decisions, "entry", "entry__reading", "outcome", "number")
     for entry_id, reading, outcome, number in rows:
         # A cheque that needed no decision was approved as it was read.
         approved_ruling = approved_rulings.get(entry_id, (Outcome.CORRECTED, reading))
@@ -57,7 +58,8 @@ def _sends_a_line_again(batch: Batch) -> bool:
 
     Sending a line again counts as a change, even if the line itself stays the same.
     """
-    if not (batch.open_rejection_count or batch.differing_count):
+    has_rejected_or_differing_lines = batch.open_rejection_count > 0 or batch.differing_count > 0
+    if not has_rejected_or_differing_lines:
         return False
     at_bank = holdings.of(batch)
     next_version = batch.version + 1
@@ -92,9 +94,9 @@ def decline(
     position: int | None = None,
     revision: Revision = None,
 ) -> None:
-    """Cancel the correction of one cheque, or of all, so that the approved lines stand again.
+    """Cancel the correction of the cheque at `position`, or of all cheques if that is None.
 
-    No reason is needed if the correction changes nothing.
+    The approved lines then apply again. No reason is needed if the correction changes nothing.
     """
     with attempt(actor, Step.DECLINE, batch=batch), chain.atomic():
         batch = lock(batch)

@@ -2,7 +2,7 @@
 
 These missing cheques are the batch's *shortfall*. An *answer* says what became of some of them:
 they are in another batch, a recount was lower, or the search is given up. A lower recount and
-giving up both *write the cheques off*.
+giving up both *write the cheques off*. A repeat's *twin* is the other scan of the same cheque.
 """
 
 from django.db.models import F, Q, QuerySet, Sum
@@ -37,11 +37,12 @@ def check_account_for(person: Person, batch: Batch) -> None:
 def check_write_off(person: Person, batch: Batch) -> None:
     """Refuse unless the person may write cheques off, by a lower recount or by giving up.
 
-    Both answers end the search, so the four-eyes rule applies to them. Until the batch is approved,
-    a recount simply changes the batch's count.
+    Both answers end the search, so the four-eyes rule applies to them. The batch must have been
+    approved, because until then a recount simply changes the batch's count.
     """
     check_account_for(person, batch)
-    if not batch.version:
+    was_never_approved = batch.version == 0
+    if was_never_approved:
         raise Refused("not_approved")
     check_right(person, Right.APPROVE)
     if four_eyes.blocks_approval_by(person, batch):
@@ -54,8 +55,8 @@ def batches_to_name(batch: Batch) -> QuerySet[Batch]:
     Any later batch may be named. An earlier batch may be named if this batch repeats some of its
     cheques, because this batch's count may have included those repeats.
     """
-    repeated = _repeats_set_aside(batch).values("decision__twin__batch")
-    others = Batch.objects.not_void().filter(Q(pk__gt=batch.pk) | Q(pk__in=repeated))
+    twin_batches = _repeats_set_aside(batch).values("decision__twin__batch")
+    others = Batch.objects.not_void().filter(Q(pk__gt=batch.pk) | Q(pk__in=twin_batches))
     has_cheques_not_set_aside = Q(entry_count__gt=F("set_aside_count"))
     return others.exclude(pk=batch.pk).filter(has_cheques_not_set_aside)
 
@@ -70,13 +71,15 @@ def _room_in(named: Batch, batch: Batch) -> int:
     answers = named.arrivals.exclude(batch__state=State.VOID)
     is_earlier_batch = named.pk < batch.pk
     if is_earlier_batch:
+        # An earlier batch can hold only the cheques that `batch` repeats.
         capacity = _repeats_set_aside(batch).filter(decision__twin__batch=named).count()
         answers = answers.filter(batch=batch)
     else:
+        # A later batch's cheques are shared among the answers of all the batches before it.
         capacity = named.entry_count - named.set_aside_count
         answers = answers.filter(batch__lt=named.pk)
-    taken = int(answers.aggregate(cheques=Sum("cheques", default=0))["cheques"])
-    return max(0, capacity - taken)
+    already_claimed = int(answers.aggregate(cheques=Sum("cheques", default=0))["cheques"])
+    return max(0, capacity - already_claimed)
 
 
 def counted_before_in(batch: Batch) -> Batch | None:
@@ -101,8 +104,8 @@ def account_for(
     revision: Revision = None,
 ) -> None:
     """Say what became of some missing cheques, which takes them off the unresolved list."""
-    is_in_a_batch = whereabouts == Whereabouts.OTHER_BATCH
-    if not is_in_a_batch:
+    is_in_another_batch = whereabouts == Whereabouts.OTHER_BATCH
+    if not is_in_another_batch:
         found_in = None
     data = {
         "whereabouts": whereabouts,
@@ -116,13 +119,13 @@ def account_for(
             return
         missing = batch.paper_sum.missing
         check_revision(revision, missing=missing)
-        if is_in_a_batch:
+        if is_in_another_batch:
             check_account_for(actor, batch)
         else:
             check_write_off(actor, batch)
         if not 0 < cheques <= missing:
             raise Refused("not_so_many_missing", missing=missing)
-        if is_in_a_batch:
+        if is_in_another_batch:
             _check_could_hold(found_in, batch, cheques)
         if whereabouts == Whereabouts.GIVEN_UP:
             require_reason(reason, "no_reason_for_giving_up")
@@ -142,11 +145,12 @@ def _check_could_hold(named: Batch | None, batch: Batch, cheques: int) -> None:
 
 
 def _count_as_work(actor: Person, batch: Batch) -> None:
-    """Note that the person has worked on the batch, unless it has been approved before.
+    """Record the person as having worked on the batch, if the batch has never been approved.
 
     Until the first approval, an answer changes what the approver is asked.
     """
-    if not batch.version:
+    was_never_approved = batch.version == 0
+    if was_never_approved:
         batch.worked_on_by.add(actor)
         batch.save_revision()
 

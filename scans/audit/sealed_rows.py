@@ -1,8 +1,12 @@
 """Checks rows against their links in the hash chain.
 
-A link has two parts to check. Its digest covers the fields of its row that erasing may empty. Its
-hash covers the other fields, the digest and the link before. The hash must always fit. The digest
-may differ only with an explanation, such as an erasure that the trail records.
+A row is *sealed* if it has a link. A link has two parts to check. Its *digest* covers a random salt
+and the fields of its row that erasing may empty. Erasing also removes the salt. Its *hash* covers
+the other fields, the digest and the previous link's hash. The hash must always fit. The digest may
+differ only with an explanation, such as an erasure that the trail records.
+
+A *record* is a row's sealed fields as they are now. A *receipt* is the part of a sending that says
+whether the bank received the file.
 """
 
 from collections import defaultdict
@@ -56,12 +60,12 @@ def check_batch(pk: int, last: int | None = None) -> None:
 
 def check_all_are_sealed(kind: str, rows: QuerySet[Any]) -> None:
     unsealed = rows.exclude(Exists(Link.objects.filter(kind=kind, row=OuterRef("pk"))))
-    if pk := unsealed.order_by("pk").values_list("pk", flat=True).first():
-        raise Refused("record_not_sealed", kind=kind, row=pk)
+    if first_unsealed_pk := unsealed.order_by("pk").values_list("pk", flat=True).first():
+        raise Refused("record_not_sealed", kind=kind, row=first_unsealed_pk)
 
 
 def check_digests(links: QuerySet[Link]) -> None:
-    """Check only the links' digests. They cover the fields in which erasing could hide a change."""
+    """Check only the digests, which cover the fields in which erasing could hide a change."""
     erasures = _Erasures()
     for link, record in _with_records(links):
         _check_digest(link, _require_record(link, record), erasures)
@@ -83,19 +87,19 @@ def last_break() -> Break | None:
 
     For example, a link's hash no longer fits if its row was given to another batch.
     """
-    previous = Link(number=0)
-    found = None
+    previous = Link(number=0)  # This unsaved link stands for the start of the chain.
+    latest_break = None
     for link, record in _with_records(Link.objects.all()):
         try:
             _check_link(previous, link, record)
         except Refused as fault:
-            found = Break(link.number, fault)
+            latest_break = Break(link.number, fault)
         previous = link
-    return found
+    return latest_break
 
 
 def _check_link(previous: Link, link: Link, found: chain.Record | None) -> chain.Record:
-    """Refuse unless the link follows `previous` and its hash fits its row. Return that row."""
+    """Return the link's record. Refuse unless the link follows `previous` and its hash fits."""
     record = _require_record(link, found)
     if link.number != previous.number + 1:
         raise Refused("link_missing", link=previous.number + 1)
@@ -111,7 +115,7 @@ def _require_record(link: Link, record: chain.Record | None) -> chain.Record:
 
 
 def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | None]]:
-    """Yield each link in order, with its row as that is now, or with None if the row is gone."""
+    """Yield each link in order, with its row's record, or with None if the row is gone."""
     unread = links.order_by("number")
     while piece := list(unread[:LINKS_PER_QUERY]):
         unread = links.order_by("number").filter(number__gt=piece[-1].number)
@@ -131,8 +135,8 @@ def _with_records(links: QuerySet[Link]) -> Iterator[tuple[Link, chain.Record | 
 class _Erasures:
     """What the trail says was erased. Only such an erasure explains a link that has no salt."""
 
-    # The properties are lazy, because a run of erasing makes an instance for each batch that it
-    # checks, and there may be thousands.
+    # The properties are lazy, because a run of erasing may check thousands of batches, and makes an
+    # instance for each batch.
     @cached_property
     def batches(self) -> set[int]:
         events = Event.objects.filter(action=Action.ERASED).exclude(batch=None)
@@ -145,32 +149,33 @@ class _Erasures:
         last: Event | None = erasures.order_by("pk").last()
         return last
 
-    def account_for(self, link: Link, record: chain.Record) -> bool:
+    def explain(self, link: Link, record: chain.Record) -> bool:
         """Whether an erasure is why this link has no salt and no longer fits its row."""
         if link.kind != "event":
             # Erasing gives a new link to what is left of a batch, a report or a sending.
             return record.batch in self.batches and link.is_replaced
+        # `chain_formats.py` gives the order of an event's lasting fields.
         _batch, happened_at, *_ = record.lasting
-        last = self.last_without_batch
-        # Erasing never empties an event that is younger than the shortest period a desk can set.
-        was_old_enough = last is not None and happened_at < last.at - SHORTEST_KEEPING
+        last_erasure = self.last_without_batch
         if not record.is_empty:
             return False
         if record.batch:
             return record.batch in self.batches
-        return was_old_enough
+        # An event without a batch must have been old enough to be erased. No desk can keep its
+        # events for less than `SHORTEST_KEEPING`.
+        return last_erasure is not None and happened_at < last_erasure.at - SHORTEST_KEEPING
 
 
 def _check_digest(link: Link, record: chain.Record, erasures: _Erasures) -> None:
     if record.digest(link.salt) == link.digest:
         return
     if link.kind == "receipt":
-        # A receipt may change, and only its last link has to fit.
+        # A receipt gets a new link whenever it changes, so only its last link has to fit.
         is_explained = link.is_replaced
     elif link.salt:
         is_explained = _was_sealed_rounded(link)
     else:
-        is_explained = erasures.account_for(link, record)
+        is_explained = erasures.explain(link, record)
     if not is_explained:
         raise _refusal_for_change(link, record)
 

@@ -1,7 +1,7 @@
-"""The one place that writes a batch's counters. `models/counters.py` has their rules.
+"""The one place that writes a batch's counters. `models/counters.py` says what each one counts.
 
 A step does not count the whole batch again. It counts the cheques that it touches, before and after
-it changes them, and adds the difference to each counter.
+the change, and adds the difference to each counter. An *open* cheque still needs a decision.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,7 +29,7 @@ def of_new_batch(batch: Batch) -> Counts:
 
 @contextmanager
 def updated_for(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[None]:
-    """Update the batch's counters and state for what the block does to these cheques.
+    """Update the batch's counters and state for what the `with` block does to these cheques.
 
     The `other_fields` are saved in the same statement. The caller holds the batch's lock.
     """
@@ -39,6 +39,7 @@ def updated_for(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[No
     new_counts = {name: getattr(batch, name) + after[name] - before[name] for name in after}
     fields: dict[str, object] = {**new_counts, **other_fields}
     if batch.is_unapproved:
+        # `new_counts` is empty if no cheque matches `cheques`.
         open_count = new_counts.get("open_count", batch.open_count)
         fields["state"] = state_for_open_count(open_count)
     store(batch, fields)
@@ -46,7 +47,7 @@ def updated_for(batch: Batch, cheques: Q, **other_fields: object) -> Iterator[No
 
 def state_for_open_count(open_count: float) -> State:
     """Return the state of an unapproved batch that has this many open cheques."""
-    return State.REVIEW if open_count else State.READY
+    return State.REVIEW if open_count > 0 else State.READY
 
 
 def store(batch: Batch, fields: Mapping[str, object]) -> None:
@@ -62,7 +63,7 @@ def count(cheques: Q) -> Counts:
     return rows[0] if rows else {}
 
 
-@cache  # Working out the joins takes longer than the query.
+@cache  # Django takes longer to build this query's joins than the database takes to run it.
 def _counts_by_batch() -> Any:
     counts = aggregates()
     return Entry.objects.values("batch").annotate(**counts).values(*counts)

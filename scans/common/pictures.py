@@ -1,7 +1,9 @@
 """Drawing scans as seven-segment digits in SVG.
 
 A cell is one digit of a scan, as a byte with a bit for each stroke. Its place is its position in
-the number, from 0. Text has to be escaped here, because the finished markup is marked as safe.
+the number, from 0. A cell's eighth bit, `FOREIGN`, says that it holds something that is no stroke.
+
+Text has to be escaped here, because the finished markup is marked as safe.
 """
 
 from collections.abc import Collection
@@ -36,13 +38,13 @@ class Segment(NamedTuple):
 
 # The segments are in the order of `STROKES`.
 SEGMENTS = (
-    Segment(10.5, 6, _ACROSS),
-    Segment(7, 9.5, _DOWN),
-    Segment(10.5, 22, _ACROSS),
-    Segment(23, 9.5, _DOWN),
-    Segment(7, 25.5, _DOWN),
-    Segment(10.5, 38, _ACROSS),
-    Segment(23, 25.5, _DOWN),
+    Segment(10.5, 6, _ACROSS),  # top
+    Segment(7, 9.5, _DOWN),  # upper left
+    Segment(10.5, 22, _ACROSS),  # middle
+    Segment(23, 9.5, _DOWN),  # upper right
+    Segment(7, 25.5, _DOWN),  # lower left
+    Segment(10.5, 38, _ACROSS),  # bottom
+    Segment(23, 25.5, _DOWN),  # lower right
 )
 
 
@@ -131,7 +133,7 @@ def scan_picture(cells: bytes, places: Collection[int], *, unlit: bool = False) 
 
 
 def candidate_picture(cells: bytes, number: str) -> SafeString:
-    """Draw a scan as this number, with a frame round each digit that differs.
+    """Redraw a scan as this account number, with a frame round each digit that differs.
 
     A stroke that only the number has is dotted. A stroke that only the scan has is crossed out.
     """

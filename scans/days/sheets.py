@@ -1,6 +1,9 @@
 """A day's sheet: its figures, its branches and its open items.
 
-A closed day stores its sheet for good, so `load` must go on reading all that `dump` ever wrote.
+An *open item* is something that waits for a person. A branch is *excused* if somebody has said that
+it had no cheques. A batch is *uneven* if its paper count differs from its scans without repeats.
+
+A closed day stores its sheet permanently, so `load` must still read all that `dump` ever wrote.
 Erasing never touches a sheet, so a sheet must hold no account number and no person's own words.
 """
 
@@ -26,13 +29,13 @@ class Sheet:
     branches: list[Branch]
     uneven: list[Uneven]
     items: list[Item]
-    item_count: int
+    item_count: int  # This count includes the items that a stored sheet leaves out.
 
     @classmethod
     def of(cls, days: Days) -> Self:
         """Return the sheet as it stands now. A range of days has no open items of its own."""
         items = [] if days.is_range else items_of(days.first)
-        return cls(days.total, days.by_scanner, days.uneven, items, len(items))
+        return cls(days.total, days.by_scanner, days.uneven, items, item_count=len(items))
 
     @property
     def quiet_branches(self) -> list[Branch]:
@@ -48,7 +51,7 @@ class Sheet:
 
     @property
     def branches_arrived(self) -> int:
-        """How many named branches have sent their files."""
+        """How many branches have sent their files. Batches without a scanner are no branch."""
         return len([branch for branch in self.branches if branch.name and branch.has_come])
 
     @property
@@ -67,9 +70,9 @@ class Sheet:
 
     @property
     def revision(self) -> dict[str, int]:
-        """What the person who closes the day must have seen: its batches and its open items.
+        """What a person must have seen to close the day: the day's batches and open items.
 
-        The figures are left out, so that keying may go on meanwhile.
+        The other figures are left out, so that keying may go on while the day is being closed.
         """
         keys = " ".join(sorted(item.key for item in self.items))
         return {"batches": self.total.batch_count, "open_items": zlib.crc32(keys.encode())}
@@ -101,7 +104,7 @@ class Sheet:
 
 
 def items_of(day: date) -> list[Item]:
-    """Return the open items of this day, with those that earlier days have carried over."""
+    """Return the items that are open now, and that belong to this day or an earlier day."""
     left_out = (kinds.DAY_TO_CLOSE, *kinds.OF_ADMINISTRATORS)
     items = [item for item in open_items() if item.kind not in left_out]
     return [item for item in items if item.day and item.day <= day]
@@ -152,7 +155,8 @@ def _dump_item(item: Item) -> Stored:
 
 
 def _load_time_or_day(text: str) -> date:
-    if "T" in text:
+    has_a_time = "T" in text  # In the ISO format, a "T" stands between the date and the time.
+    if has_a_time:
         return datetime.fromisoformat(text)
     return date.fromisoformat(text)
 

@@ -15,7 +15,7 @@ class PaperSum(NamedTuple):
     counted: int | None  # This is None if the paper was not counted.
     scans: int
     repeats: int = 0  # These scans show a piece of paper that was scanned before.
-    slips: int = 0  # These scans are not cheques, so they may or may not have been counted.
+    slips: int = 0  # These scans show other paper than cheques. The count may include that paper.
     accounted_for: int = 0  # These cheques were not scanned, and somebody has said why.
     arrived: int = 0  # These cheques were counted in an earlier bundle, but scanned in this bundle.
 
@@ -38,11 +38,11 @@ class PaperSum(NamedTuple):
 
     @property
     def extra(self) -> int:
-        """How many scanned pieces are not explained by the count, the slips or late arrivals."""
+        """How many pieces were scanned beyond the count, apart from `slips` and `arrived`."""
         if self.counted is None:
             return 0
         return max(0, self.scanned - self.slips - self.arrived - self.counted)
 
     @property
     def differs(self) -> bool:
-        return bool(self.missing or self.extra)
+        return self.missing > 0 or self.extra > 0

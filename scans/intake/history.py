@@ -1,4 +1,8 @@
-"""What the desk has learnt of the bank's accounts, and of each scanner."""
+"""What the desk has learnt of the bank's accounts, and of each scanner.
+
+A *sighting* is one cheque that bore an account's number. A cheque *reads clean* if its scan is
+legible and passes the checksum, which gives it the status "OK".
+"""
 
 import numpy as np
 from django.db.models import Q
@@ -22,14 +26,15 @@ def sightings() -> Numbers:
     Accepted suggestions are left out, because a wrong suggestion would otherwise confirm itself.
     """
     batches = Batch.objects.not_void().filter(uploaded_at__gte=timezone.now() - LOOK_BACK)
-    likeliest = {row.pk: row for row in LikeliestNumbers.objects.filter(batch__in=batches)}
+    likeliest_by_batch = {row.pk: row for row in LikeliestNumbers.objects.filter(batch__in=batches)}
     # Each batch has a mask of the cheques that read clean. The loop below takes a cheque out of the
     # mask if it has a decision, because the decision overrules the reading.
-    clean_masks = {pk: row.read_clean for pk, row in likeliest.items()}
+    clean_masks = {pk: row.read_clean for pk, row in likeliest_by_batch.items()}
 
     entries = Entry.objects.filter(batch__in=batches, decision__isnull=False)
     keyed_numbers = []
-    # Each state has a query of its own, so that each can use its index.
+    # A reopened cheque is open, but has a decision too. Open and decided cheques are queried
+    # separately, because each group has its own index.
     for state in ("open", "decided"):
         found = entries.filter(FILTERS[state], FROM_THE_PAPER | Q(status="OK"))
         rows = found.annotate(keyed=FROM_THE_PAPER).values_list(
@@ -37,10 +42,10 @@ def sightings() -> Numbers:
         )
         for batch_id, position, number, is_from_the_paper in rows:
             if batch_id in clean_masks:
-                clean_masks[batch_id][position - 1] = False
+                clean_masks[batch_id][position - 1] = False  # Positions start at 1.
             if is_from_the_paper:
                 keyed_numbers.append(int(number))
-    clean_numbers = [likeliest[pk].numbers[mask] for pk, mask in clean_masks.items()]
+    clean_numbers = [likeliest_by_batch[pk].numbers[mask] for pk, mask in clean_masks.items()]
     return np.concatenate([np.array(keyed_numbers, np.uint32), *clean_numbers])
 
 
@@ -50,19 +55,20 @@ def rejected_numbers() -> set[str]:
 
 
 def earlier_scans(scanner_name: str) -> Scans:
-    """A sample of the scanner's latest batches, with what was keyed from their paper."""
+    """Return a sample of the scanner's latest scans, with any numbers keyed from the paper."""
     scanner = Scanner.objects.named(scanner_name)
     is_new_scanner = bool(tidy_name(scanner_name)) and not scanner
     if is_new_scanner:
         return NO_SCANS
-    # If no scanner was named, this finds the other batches that have no scanner.
+    # If the name is empty, `scanner` is None, and the query finds the batches without a scanner.
     batches = Batch.objects.not_void().filter(scanner=scanner, erased_at=None)
     latest = batches.order_by("-pk")[:EARLIER_BATCHES]
     sizes = dict(latest.values_list("pk", "entry_count"))
     strokes = bytearray()
     keyed_numbers = []
     for pk, size in sizes.items():
-        step = step_for(size, EARLIER_SAMPLE // len(sizes))
+        most_per_batch = EARLIER_SAMPLE // len(sizes)
+        step = step_for(size, most_per_batch)
         positions = range(1, size + 1, step)
         sample = Entry.objects.filter(batch=pk, position__in=positions).order_by("position")
         cheques = sample.exclude(decision__outcome=Outcome.SET_ASIDE)

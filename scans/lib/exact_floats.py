@@ -1,8 +1,8 @@
-"""Read a float from the database to its last bit.
+"""Read a float from the database without any rounding.
 
 PostgreSQL sends a float as text, and rounds it if `extra_float_digits` is low. So the query asks
 for the float's eight bytes instead. Raising `extra_float_digits` for the connection would not be
-enough, because a connection pooler can hand over another connection.
+enough, because a connection pooler may run the next query on another connection.
 """
 
 import struct
@@ -13,7 +13,10 @@ from django.db.models import FloatField, Func
 
 class _FloatOrItsBytes(FloatField):  # type: ignore[type-arg]
     def from_db_value(self, value: Any, *context: Any) -> Any:
-        return struct.unpack(">d", value)[0] if isinstance(value, bytes) else value
+        if not isinstance(value, bytes):
+            return value
+        (exact_float,) = struct.unpack(">d", value)  # The format is one big-endian double.
+        return exact_float
 
 
 class ExactFloat(Func):

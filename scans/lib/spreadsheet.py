@@ -17,14 +17,17 @@ ROWS_MEASURED = 1000
 COLUMN_MARGIN = 3
 WIDEST_COLUMN = 60
 
+# A formula starts with =, +, - or @, perhaps after spaces or quotes.
 _FORMULA = re.compile(r'[\s"]*[=+\-@]')
-# A workbook writes "_x0000_" for a character that XML cannot hold. So it must also escape a "_"
-# that would be taken for the start of such an escape.
-_NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# In a workbook, an escape such as "_x0000_" stands for a character that XML cannot hold. So a "_"
+# that looks like the start of such an escape has to be escaped too.
+_NOT_ALLOWED_IN_XML = r"[\0-\x08\x0b-\x1f\ufffe\uffff]"
+_UNDERSCORE_LIKE_AN_ESCAPE = r"_(?=x[0-9A-Fa-f]{4}_)"
+_NEEDS_ESCAPE = re.compile(f"{_NOT_ALLOWED_IN_XML}|{_UNDERSCORE_LIKE_AN_ESCAPE}")
 
 
 def csv_lines(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
-    # The byte-order mark tells Excel that this is UTF-8.
+    # "utf-8-sig" adds a byte-order mark, which tells Excel that the file is UTF-8.
     yield _csv_line(heading).encode("utf-8-sig")
     for row in rows:
         yield _csv_line(row).encode()
@@ -74,14 +77,14 @@ def workbook(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> IO[byt
         cell.number_format = "@"  # This is Excel's format "Text".
         return cell
 
-    sheet.freeze_panes = "A2"
+    sheet.freeze_panes = "A2"  # The heading stays in view while the rows scroll.
     last_row = len(rows) + 1  # The heading is row 1.
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(heading))}{last_row}"
     columns = zip(heading, *rows[:ROWS_MEASURED], strict=True)
-    for number, column in enumerate(columns, 1):
+    for column_number, column in enumerate(columns, 1):
         longest = max(len(str(value)) for value in column)
         width = min(longest + COLUMN_MARGIN, WIDEST_COLUMN)
-        sheet.column_dimensions[get_column_letter(number)].width = width
+        sheet.column_dimensions[get_column_letter(column_number)].width = width
     for row in (heading, *rows):
         sheet.append([cell_for(value) for value in row])
     book.save(file)

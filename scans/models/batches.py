@@ -4,6 +4,10 @@ The *count* is how many paper cheques somebody counted in the bundle. A *shortfa
 which the count exceeds the different cheques that were scanned. An *answer* to a shortfall says
 what became of some of the missing cheques.
 
+A *line* is one cheque's line in the report. A line is *due* if it has yet to be sent to the bank.
+A line *differs* at the bank if a restore from a backup has lost the decision behind the line that
+the bank holds. A batch's `version` is that of its latest report, and is 0 until its first approval.
+
 Several conditions are written twice: as a `Q` for queries, and as a property for a single batch.
 """
 
@@ -53,8 +57,9 @@ class Hold(NamedTuple):
 
 
 UNAPPROVED = (State.REVIEW, State.READY)
-# The bank has some version of the batch's report, though perhaps not the latest.
+# This matches a batch if the bank has any version of its report, even an outdated version.
 BANK_HOLDS_IT = Q(sent_count__gt=0)
+# This matches a batch if it is approved, and none of its lines are due.
 IS_SENT = Q(state=State.APPROVED, due_count=0)
 # These fields can be large, so lists of batches do not load them.
 BULKY_FIELDS = ("notices", "remarks", "rates", "faults")
@@ -63,10 +68,10 @@ BULKY_FIELDS = ("notices", "remarks", "rates", "faults")
 # numbers match the shortened fingerprint.
 SHORT_FINGERPRINT = 4
 
-# A count above this figure is listed as a shortfall.
+# If a batch's count is above this figure, the difference is listed as an open item.
 _HIGHEST_COUNT_WITHOUT_SHORTFALL = F("entry_count") - F("repeat_count") + F("unlisted_shortfall")
 
-# Few batches meet these conditions, however old the desk is, so each has a partial index.
+# Each of these conditions has a partial index, as few batches meet it, however old the desk is.
 _HAS_LINES_DUE = Q(due_count__gt=0)
 _HAS_LINES_TO_SETTLE = Q(open_rejection_count__gt=0) | Q(differing_count__gt=0)
 _HAS_UNRESOLVED = Q(unresolved_count__gt=F("given_up_count"))
@@ -76,8 +81,9 @@ _HAS_SHORTFALL = Q(counted__gt=_HIGHEST_COUNT_WITHOUT_SHORTFALL, erased_at=None)
 def _cheques_accounted_for(prefix: str = "") -> Sum:
     """Sum the cheques that the answers to a shortfall account for.
 
-    An answer that names another batch counts for no more cheques than that batch will post, and so
-    for none if that batch is void.
+    An answer may say that the cheques were found in another batch. Such an answer accounts for at
+    most the cheques that the other batch has not set aside, and for none if that batch is void.
+
     `prefix` is the lookup that leads from the queried model to the answers.
     """
     cheques = F(f"{prefix}cheques")
@@ -125,6 +131,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.filter(Q(state=State.REVIEW) | lacks_count(), state__in=UNAPPROVED)
 
     def with_only_sure_left(self) -> Self:
+        """Keep the batches in review in which no open cheque needs the paper."""
         return self.filter(state=State.REVIEW, paper_count=0)
 
     def awaiting_approval(self) -> Self:
@@ -157,7 +164,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return self.not_void().filter(_HAS_UNRESOLVED)
 
     def with_lines_to_settle(self) -> Self:
-        """Keep the batches with an open rejection, or a report line that differs at the bank."""
+        """Keep the batches with an unsettled rejection, or a line that differs at the bank."""
         return self.filter(_HAS_LINES_TO_SETTLE)
 
     def with_missing_cheques(self) -> Self:
@@ -172,7 +179,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return short.filter(missing_count__gt=0)
 
     def of_days(self, first: date | None, last: date | None) -> Self:
-        """Keep the batches of these working days. An end that is None sets no limit."""
+        """Keep the batches of the working days from `first` to `last`. None means no limit."""
         if first is None and last is None:
             return self
         return self.filter(day__range=(first or date.min, last or date.max))
@@ -191,13 +198,13 @@ class Batch(Counters):
     )
     uploaded_at = models.DateTimeField(_("uploaded"), default=timezone.now)
     day = models.DateField(_("working day"), default=timezone.localdate, db_index=True)
-    # A batch can be moved to another day, so the chain does not seal `day`. It seals this day,
-    # which the batch got at its upload, and the event of each move.
+    # `first_day` is the day that the batch got at its upload. The hash chain seals `first_day` and
+    # the event of each move to another day. It does not seal `day`, which a move changes.
     first_day = models.DateField(default=timezone.localdate, editable=False)
     scanner = models.ForeignKey(
         Scanner, models.PROTECT, null=True, related_name="batches", verbose_name=_("scanner")
     )
-    # The evidence uses this name, because renaming the scanner must not change the evidence.
+    # Evidence packs use this copy of the name, so that renaming the scanner does not change them.
     approved_scanner_name = models.CharField(
         _("scanner's name when approved"), max_length=LONGEST_NAME, blank=True
     )
@@ -214,8 +221,9 @@ class Batch(Counters):
     reader_version = models.PositiveSmallIntegerField(_("reader version"))
     notices = models.JSONField(_("notices"), default=list)
     rates = models.JSONField(_("fault rates"), default=dict)
-    # A scanner's health is judged by these faults. A batch of release 1 has none stored.
+    # A scanner's health is judged by `faults`, which is None for a batch from release 1.
     faults = models.JSONField(_("faults"), null=True)
+    # A suggestion has to be at least this likely to be sure.
     threshold = models.FloatField(_("threshold"), default=SURE)
     register = models.ForeignKey(Register, models.PROTECT, null=True, related_name="+")
     register_weight = models.FloatField(_("weight of the register"), default=1)
@@ -239,6 +247,7 @@ class Batch(Counters):
     erased_at = models.DateTimeField(_("erased"), null=True)
 
     entry_count = models.PositiveIntegerField(_("cheques"))
+    # This says how many of the cheques the import has stored so far.
     imported_count = models.PositiveIntegerField(default=0)
 
     missing_count: int  # Only `with_missing_cheques` sets this attribute.
@@ -287,7 +296,7 @@ class Batch(Counters):
     @property
     def can_be_counted(self) -> bool:
         """Whether it has no count, and may still get one."""
-        return self.is_unapproved and not self.version and self.counted is None
+        return self.is_unapproved and self.version == 0 and self.counted is None
 
     @cached_property
     def is_count_required(self) -> bool:
@@ -316,7 +325,7 @@ class Batch(Counters):
     @property
     def is_sent(self) -> bool:
         """Whether it is approved and has no lines due. This is false during a correction."""
-        return self.is_approved and not self.due_count
+        return self.is_approved and self.due_count == 0
 
     @property
     def is_under_four_eyes(self) -> bool:
@@ -325,9 +334,9 @@ class Batch(Counters):
 
     @cached_property
     def is_to_hand_on(self) -> bool:
-        """Whether one of its files waits for a person to take it to the bank."""
-        # Such a file comes from a correction. If a restore has lost the correction, the batch has
-        # lines that differ at the bank instead.
+        """Whether the batch has a file that a person has yet to take to the bank."""
+        # Only a correction makes such a file, so most batches need no query. If a restore has lost
+        # the correction, `was_amended` may be false, but some lines then differ at the bank.
         may_have_such_a_file = self.was_amended or self.differing_count > 0
         return may_have_such_a_file and self.reports.filter(sendings__state="to_hand_on").exists()
 
@@ -353,7 +362,7 @@ class Batch(Counters):
 
     @property
     def paper_sum(self) -> PaperSum:
-        """The count compared with the scans. This costs a query only if the two differ."""
+        """The count compared with the scans. A query is needed only if they differ."""
         paper = PaperSum(
             counted=self.counted,
             scans=self.entry_count,
@@ -364,7 +373,7 @@ class Batch(Counters):
             answered = self.shortfall_answers.aggregate(accounted_for=_cheques_accounted_for())
             return paper._replace(accounted_for=answered["accounted_for"])
         if paper.extra:
-            # An earlier batch's missing cheques may have been found in this one.
+            # `arrivals` are the answers that name this batch as holding another's missing cheques.
             arrivals = self.arrivals.filter(batch__lt=self.pk).exclude(batch__state=State.VOID)
             found_here = arrivals.aggregate(arrived=Sum("cheques", default=0))
             return paper._replace(arrived=found_here["arrived"])
@@ -372,8 +381,8 @@ class Batch(Counters):
 
     def answers_to_shortfall(self) -> "models.QuerySet[Any]":
         """Return the answers, oldest first, without those that name a void batch."""
-        standing = self.shortfall_answers.exclude(found_in__state=State.VOID)
-        return standing.select_related("event__actor").order_by("pk")
+        answers = self.shortfall_answers.exclude(found_in__state=State.VOID)
+        return answers.select_related("event__actor").order_by("pk")
 
     @property
     def has_a_new_scanner_name(self) -> bool:
@@ -384,8 +393,8 @@ class Batch(Counters):
         """
         if self.scanner is None or self.scanner.is_expected:
             return False
-        other_files = Batch.objects.filter(scanner=self.scanner).exclude(pk=self.pk)
-        return not other_files.exists() and Scanner.objects.expected().exists()
+        other_batches = Batch.objects.filter(scanner=self.scanner).exclude(pk=self.pk)
+        return not other_batches.exists() and Scanner.objects.expected().exists()
 
     @property
     def all_notices(self) -> list[Notice]:

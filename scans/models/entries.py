@@ -1,7 +1,9 @@
 """A cheque, which is stored as an `Entry`, with its scan and its suggestions.
 
 Its *reading* is the account number as it was scanned. A cheque *reads clean* if its reading is
-legible and passes the checksum. A repeat's *twin* is the other scan of the same cheque.
+legible and passes the checksum. A cheque is *flagged* if it needed a person when it was uploaded,
+and is *open* while it waits for a decision. A repeat's *twin* is the other scan of the same cheque.
+In a *pattern* for an account number, "?" stands for any digit.
 """
 
 from typing import Any, ClassVar, NamedTuple, Self
@@ -43,8 +45,8 @@ class Suggestion(NamedTuple):
     number: str
     probability: float
     listed: bool  # The register has this number.
-    times_seen: int = 0
-    was_rejected: bool = False
+    times_seen: int = 0  # This many other cheques bore this number.
+    was_rejected: bool = False  # The bank has rejected this number.
 
 
 def prefetch_history() -> "Prefetch[Any]":
@@ -80,17 +82,18 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         This searches the text of each ranking, so narrow the cheques to some batches first.
         """
         ranked = self.alias(ranking_text=Cast("ranking", models.CharField()))
+        # The lookup `holds` is defined in `patterns.py`. In JSON, each number stands in quotes.
         found = ranked.filter(ranking_text__holds=f'"{pattern}"')
-        # Open and decided cheques each have an index. So with this union, the database skips the
-        # cheques that needed no decision.
+        # The open cheques and the decided cheques each have an index. The union uses both indexes,
+        # so the database skips the cheques that needed no decision.
         still_open = found.filter(OPEN).values("pk")
         decided = found.filter(DECIDED).values("pk")
         return Entry.objects.filter(pk__in=still_open.union(decided))
 
     def erasable(self) -> Self:
         """Leave out each cheque that is named as a twin by a decision in an unerased batch."""
-        naming = Decision.objects.filter(twin=OuterRef("pk"), entry__batch__erased_at=None)
-        return self.exclude(Exists(naming))
+        decisions = Decision.objects.filter(twin=OuterRef("pk"), entry__batch__erased_at=None)
+        return self.exclude(Exists(decisions))
 
     def decided(self) -> Self:
         return self.filter(DECIDED)
@@ -148,9 +151,11 @@ class Entry(models.Model):
     # A sure cheque's suggestion may be accepted without the paper. Reopening a single cheque
     # clears this flag, and a missed spot check clears it for the whole batch.
     is_sure = models.BooleanField(_("sure"), db_default=False)
-    # A spot check would be sure, but was drawn to be keyed without showing its suggestion.
+    # A spot check is a cheque that would have been sure, but was drawn at random. A person has to
+    # key it without seeing its suggestion.
     is_spot_check = models.BooleanField(_("spot check"), db_default=False)
-    # This says whether the number that was last keyed is the suggestion. No undo changes it.
+    # This says whether the number that was last keyed is the suggestion. It is None until a keyed
+    # number has been compared with the suggestion. An undo does not change this field.
     paper_agrees = models.BooleanField(_("the paper agrees"), null=True)
     decision = models.ForeignKey(
         Decision,
@@ -210,13 +215,14 @@ class Entry(models.Model):
 
     @property
     def outcome_and_number(self) -> tuple[str, str]:
-        """The outcome and the number of a cheque that is done."""
+        """The outcome and the account number of a cheque that is not open."""
         if decision := self.current_decision:
             return decision.outcome, decision.number
+        # `CORRECTED` is the outcome of any valid number, even of one that needed no decision.
         return Outcome.CORRECTED, self.reading
 
     def keying_url(self) -> str:
-        """Return where its number can be keyed, which is its correction form or Review."""
+        """Return the URL at which its number is keyed: its correction form, or the Review page."""
         if self.stands_as_approved or self.batch.is_void:
             return f"{self.get_absolute_url()}#correct"
         return self.review_url()
@@ -244,7 +250,7 @@ class Entry(models.Model):
 
     @property
     def last_decision_id(self) -> int:
-        """The id of its decision, or 0. A form posts this id, to say which decision it showed."""
+        """Its decision's id, or 0 if it has none. A form posts the id that its page showed."""
         return self.decision_id or 0
 
     @property
@@ -252,7 +258,7 @@ class Entry(models.Model):
         """The decision that stands. An open cheque has none, even if it was decided before."""
         if self.is_open or self.decision is None:
             return None
-        # Django would otherwise fetch this cheque again, once for each row of a page.
+        # Without this line, reading `decision.entry` would cost a query for each row of a page.
         self.decision.entry = self
         return self.decision
 
@@ -271,8 +277,8 @@ class Entry(models.Model):
         approved = [decision for decision in self.history if decision.version <= self.batch.version]
         if not approved:
             return list(self.history)
-        last_approved = len(approved) - 1
-        return self.history[last_approved:]
+        last_approved_index = len(approved) - 1
+        return self.history[last_approved_index:]
 
     @property
     def why_reopened(self) -> Decision | None:
@@ -301,10 +307,11 @@ class Entry(models.Model):
         """Why it needs a person, in words."""
         if not self.is_on_grid:
             return str(_FORM_LABELS[Form(self.form)])
-        if unread := self.reading.count("?"):
+        unread_count = self.reading.count("?")
+        if unread_count > 0:
             return ngettext(
-                "One digit is unreadable", "{count} digits are unreadable", unread
-            ).format(count=unread)
+                "One digit is unreadable", "{count} digits are unreadable", unread_count
+            ).format(count=unread_count)
         if self.status == "ERR":
             return gettext("The checksum fails")
         if not self.flagged:
@@ -323,7 +330,7 @@ class Entry(models.Model):
         if not rivals:
             return gettext("It reads clean, but this scanner may have changed it")
         rival = rivals[0]
-        if not rival.times_seen:
+        if rival.times_seen == 0:
             return gettext("It reads clean, but the cheque may bear {number}").format(
                 number=rival.number
             )
@@ -340,7 +347,7 @@ class Entry(models.Model):
 
     @property
     def chances(self) -> keyed_numbers.Chances:
-        """The chance of each likely number. A cheque that was never flagged bears its reading."""
+        """The chance of each likely number. If it was never flagged, its reading is certain."""
         if not self.flagged:
             return {self.reading: 1}
         return {suggestion.number: suggestion.probability for suggestion in self.ranked}
@@ -361,7 +368,7 @@ class Entry(models.Model):
 
     @property
     def hides_suggestions(self) -> bool:
-        """Whether it is a spot check whose number nobody has yet keyed or taken on suggestion."""
+        """Whether it is a spot check that has no keyed number and no accepted suggestion yet."""
         if not self.is_unchecked:
             return False
         decision = self.current_decision
@@ -372,15 +379,16 @@ class Entry(models.Model):
     def is_unlike(self, number: str) -> bool:
         """Whether this number is very unlikely, given the scan.
 
-        A number from the wrong paper passes the checksum too, so only the scan reveals the mistake.
+        A number that was keyed from the wrong cheque passes the checksum too, so only the scan
+        reveals that mistake.
         """
         rates = self.batch.fault_rates
         return keyed_numbers.is_very_unlikely(number, self.cells, self.chances, rates)
 
     def repeats_set_aside(self) -> models.QuerySet["Entry"]:
         """Return the other scans that name this one as their twin."""
-        naming = Decision.objects.in_force().filter(twin=self)
-        return Entry.objects.filter(pk__in=naming.values("entry")).order_by("pk")
+        decisions = Decision.objects.in_force().filter(twin=self)
+        return Entry.objects.filter(pk__in=decisions.values("entry")).order_by("pk")
 
     def other_scans(self) -> list["Entry"]:
         """Return its twin, or else the repeats that name this cheque as their twin."""
@@ -403,8 +411,8 @@ class Entry(models.Model):
 
     def raw_lines(self) -> list[tuple[int, str]]:
         """Return its numbered lines in the original file, with one more line on either side."""
-        first = max(1, self.line - 1)
-        last = self.line + _LINES_PER_SCAN
+        line_before = max(1, self.line - 1)
+        line_after = self.line + _LINES_PER_SCAN
         text = Text(self.batch.original(), most_lines=None)
-        lines = text.excerpt(first, count=last - first + 1)
-        return list(enumerate(lines, first))
+        lines = text.excerpt(line_before, count=line_after - line_before + 1)
+        return list(enumerate(lines, line_before))

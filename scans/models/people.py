@@ -41,7 +41,7 @@ RIGHTS: dict[str, set[Right]] = {
 class PersonManager(BaseUserManager["Person"]):
     def spelt_like(self, username: str) -> list["Person"]:
         """Return everybody who has this username, in any mix of capitals."""
-        # Python compares the names, because SQLite ignores case only for A to Z.
+        # The names are compared in Python, because SQLite ignores case only for A to Z.
         return [person for person in self.all() if folded(person.username) == folded(username)]
 
     def named(self, username: str) -> "Person | None":
@@ -80,7 +80,8 @@ class Person(AbstractBaseUser):
     language = models.CharField(max_length=15, blank=True, default="")
     # This is the id of the last event about a declined correction that the person has dismissed.
     last_decline_seen = models.PositiveBigIntegerField(default=0, db_default=0, editable=False)
-    # Up to release 3, an administrator could choose a person's password, and would then know it.
+    # This marks a password that an administrator chose, and so knows. That was possible up to
+    # release 3.
     must_change_password = models.BooleanField(default=False)
 
     objects: ClassVar[PersonManager] = PersonManager()
@@ -102,12 +103,12 @@ class Person(AbstractBaseUser):
 
     @cached_property
     def works_alone(self) -> bool:
-        """Whether the desk has never had other staff, so that pages can leave out the team."""
+        """Whether the desk has never had other staff. Pages then do not mention colleagues."""
         return not Person.objects.exclude(pk=self.pk).exists()
 
     @property
     def other_name(self) -> str:
-        """The full name, or "" if it equals the username. With Chinese names, it often does."""
+        """The full name, or "" if it equals the username, as Chinese names often do."""
         return "" if self.full_name == self.username else self.full_name
 
     @property
@@ -118,7 +119,8 @@ class Person(AbstractBaseUser):
     def is_named_after_role(self) -> bool:
         return self.username == self.role
 
-    # Django's admin uses the next three. An auditor may view everything, and nobody may change it.
+    # Django's admin uses the next three members. Anybody with the right to audit may view
+    # everything in admin, and nobody may change anything there.
 
     @property
     def is_staff(self) -> bool:

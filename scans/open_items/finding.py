@@ -1,4 +1,4 @@
-"""The one list of all that waits for a person.
+"""The one list of *open items*, which are all the things that wait for a person.
 
 The list is used by the Batches page, when a day is closed, and when batches are erased.
 """

@@ -1,4 +1,7 @@
-"""The view that dismisses a setting-up item. All other buttons lead to views in other folders."""
+"""The view that dismisses a reminder to set up something optional, such as the register.
+
+The buttons of all other open items lead to views in other folders.
+"""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect

@@ -1,10 +1,14 @@
 """Search the numbers that the register or history favours, for many scans at once.
 
-The search builds numbers digit by digit, from the left. A *beginning* stands for the range of all
-numbers that start with its digits. A beginning is dropped as soon as its range cannot add more than
-the cheque's *floor* to the cheque's total, even with the greatest weight in that range.
+An account number's *likelihood* says how well it explains a cheque's scan. Its *weight* says how
+much the register and history favour it. A cheque's *total* is the sum of likelihood times weight
+over all valid numbers. Every valid number has a weight of at least 1, and all weights in this
+module are the *extra* weights beyond that 1.
 
-All weights here are *extra* weights, beyond the 1 that every valid number has.
+The search builds numbers digit by digit, from the left. A *place* is a digit's index. A *beginning*
+stands for the range of all numbers that start with its digits. A cheque's *floor* is the limit up
+to which an addition to its total is too small to follow. A beginning is dropped as soon as its
+range cannot add more than the floor, even with the greatest weight in that range.
 """
 
 from typing import NamedTuple
@@ -51,6 +55,9 @@ def search_known(
 
     A beginning is followed if it could add more than its cheque's floor. At most `beam` beginnings
     are followed for one cheque.
+
+    `likelihoods` is indexed by cheque, place and digit. `endings` comes from
+    `rates.likelihoods_of_endings`, and `history.py` explains `left_out`.
     """
     cheque_count = len(likelihoods)
     added_to_totals = np.zeros(cheque_count)
@@ -58,7 +65,7 @@ def search_known(
     # These arrays have an item for each beginning. Each cheque starts with one empty beginning.
     cheques = np.arange(cheque_count)
     numbers = np.zeros_like(cheques)  # The digits that are still to come are zeros.
-    remainders = np.zeros_like(cheques)
+    remainders = np.zeros_like(cheques)  # These are the checksum's remainders so far.
     scores = np.ones(cheque_count)  # A score is the likelihood of the digits so far.
     common_weights = np.zeros(cheque_count)
     greatest_weights = np.full(cheque_count, np.inf)
@@ -70,7 +77,7 @@ def search_known(
         next_masses = next_scores * endings[place + 1][cheques[:, None], next_remainders]
 
         # A parent is the beginning that a digit was added to. Looking up weights is slow, so first
-        # drop the new beginnings that would not pass the floor with their parent's greatest weight.
+        # keep only the new beginnings that would pass the floor at their parent's greatest weight.
         least_masses = floors[cheques] / greatest_weights
         parents, digits = np.nonzero(next_masses > least_masses[:, None])
         cheques = cheques[parents]
@@ -80,7 +87,7 @@ def search_known(
         masses = next_masses[parents, digits]
 
         weights = _weights_within(prior, numbers, range_size, left_out[cheques])
-        added_to_totals += np.bincount(cheques, masses * weights.common, cheque_count)
+        added_to_totals += np.bincount(cheques, masses * weights.common, minlength=cheque_count)
         common_weights = common_weights[parents] + weights.common
         greatest_weights = common_weights + weights.uneven_most
         keep = _worth_following(cheques, masses * greatest_weights, floors, beam)
@@ -89,7 +96,7 @@ def search_known(
         weights.uneven_sum[keep] = 0  # A kept beginning is counted at a later place.
         # A range holds about `range_size / MODULUS` valid numbers.
         average_weights = np.minimum(weights.uneven_sum * MODULUS / range_size, weights.uneven_most)
-        added_to_totals += np.bincount(cheques, masses * average_weights, cheque_count)
+        added_to_totals += np.bincount(cheques, masses * average_weights, minlength=cheque_count)
 
         cheques = cheques[keep]
         numbers = numbers[keep]
@@ -117,6 +124,7 @@ def _weights_within(prior: Prior, starts: Integers, size: int, left_out: Integer
     A *block* is a run of numbers whose length is one of history's `BLOCK_SIZES`. The weights of
     blocks that are larger than a range are left out, as they were counted at an earlier place.
     """
+    # A number is *listed* if the register has it. `first` and `end` are indexes into the register.
     first, end = prior.numbers.searchsorted(np.array([starts, starts + size], np.uint32))
     extra_if_listed = prior.weight - 1.0
     has_a_listed_number = end > first
@@ -127,8 +135,9 @@ def _weights_within(prior: Prior, starts: Integers, size: int, left_out: Integer
     if history := prior.history:
         accounts, sightings = history.count_within(starts, size, left_out)
         uneven_sum += history.weight_of_sightings(accounts, sightings)
-        # At most, a single account has all the further sightings in its range.
-        one_account = np.minimum(accounts, 1)
+        # A sighting is one cheque that bore an account's number. The greatest weight arises if one
+        # account has all the range's sightings, except for one sighting of each other account.
+        one_account = np.minimum(accounts, 1)  # This is 0 for a range without any account.
         its_sightings = sightings - accounts + one_account
         uneven_most += history.weight_of_sightings(one_account, its_sightings)
         for block_size, per_neighbour in zip(BLOCK_SIZES, history.per_neighbour, strict=True):

@@ -1,4 +1,4 @@
-"""Choosing and confirming a register's file."""
+"""The forms that upload a register's file as a draft, and that confirm the draft."""
 
 from django import forms
 from django.utils.translation import gettext_lazy as _

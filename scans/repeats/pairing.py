@@ -1,7 +1,12 @@
-"""Pair the scans in and beside a repeat, by their numbers as they stand now.
+"""Pair the scans in and beside a repeat, by their account numbers as they are now.
 
-The search gave the pairs that agreed at the time. Keying has added numbers since, and a jam leaves
-scans that only their place can pair. So pairing takes these steps:
+*Our* scans are the later ones, at positions called `here`. *Their* scans are the earlier ones, at
+positions called `there`. Two scans lie in the same *place* if the order of the pairs around them
+puts them side by side. A *ruined* scan is too damaged to give a number. A scan is *firm* if its
+number was decided, read clean or is sure.
+
+The search for repeats stored the pairs whose numbers agreed at that time. Keying has added numbers
+since, and a paper jam leaves scans that can be paired only by place. So pairing takes these steps:
 
 1. The search's pairs are extended at both ends. The pairs whose scans fit each other are twins.
 2. Our leftover scans are *strays* if they are likely to belong to the repeated paper. A stray
@@ -9,8 +14,8 @@ scans that only their place can pair. So pairing takes these steps:
 3. Scans that are still left over are paired by their place between the twins.
 4. What remains near the repeat is noted, for a person to look at.
 
-*Other paper* means cheques that were not in the first scan. A cheque of theirs is *awaited* if its
-second scan is expected, but has not been found yet.
+*Other paper* means cheques that were not scanned the first time. A cheque of theirs is *awaited* if
+its second scan is expected, but has not been found yet.
 """
 
 from collections import defaultdict
@@ -23,13 +28,13 @@ from typing import NamedTuple
 from scans.repeats.scans import Scan
 from scans.repeats.search.runs import LONGEST_GAP
 
-# Up to this many other cheques may slip into a second scan and still be taken as part of it.
+# Up to this many other cheques may slip into the repeated paper, and still count as part of it.
 MOST_STRAYS = 3
-# Among the repeats themselves, the limit `MOST_STRAYS` rises by one for every so many twins.
+# Between the repeat's first and last pair, one more stray is allowed per this many twins.
 TWINS_PER_STRAY = 10
 # If a gap has more possible pairs than this, some would be alike by chance, so none is paired.
 MOST_COMPARISONS = 2500
-# A repeat of up to this many cheques can be chance.
+# Up to this many cheques can have the same numbers as earlier cheques by chance.
 LONGEST_BY_CHANCE = 6
 # A jam that ends a file may spoil up to this many of its last scans.
 MOST_RUINED_BY_A_JAM = 2
@@ -81,7 +86,7 @@ class Pairing:
         self._theirs = theirs.scans
         self._our_last = ours.size
         self._is_one_file = ours is theirs
-        # If scanning was restarted in one file, the first scan stops where the second starts.
+        # If scanning was restarted within one file, their scans end just before our first pair.
         self._was_restarted = self._is_one_file and max(found.values()) < min(found)
         self._their_last = min(found) - 1 if self._was_restarted else theirs.size
 
@@ -102,7 +107,7 @@ class Pairing:
 
     @property
     def may_hold_other_cheques(self) -> bool:
-        """Whether a customer's other cheque could be among the twins, with nothing to show it."""
+        """Whether some twins could really be two different cheques of one customer."""
         if len(self.twins) <= LONGEST_BY_CHANCE:
             return True
         if not self._is_shuffled:
@@ -120,12 +125,12 @@ class Pairing:
         """The direction that at least half of the neighbouring pairs keep to, or `SHUFFLED`."""
         neighbours = list(pairwise(sorted(self._found.items())))
         for direction in (SAME_ORDER, BACKWARDS):
-            in_step = sum(
+            in_step_count = sum(
                 1
                 for (here, there), (next_here, next_there) in neighbours
                 if next_there - there == direction * (next_here - here)
             )
-            if 2 * in_step >= len(neighbours):
+            if 2 * in_step_count >= len(neighbours):
                 return direction
         return SHUFFLED
 
@@ -139,7 +144,10 @@ class Pairing:
             self._extend(min(self._found), step=-1)
 
     def _extend(self, here: int, step: int) -> None:
-        """Place more pairs beyond one end, for as long as the two scans could be of one cheque."""
+        """Place more pairs beyond one end, for as long as the two scans could be of one cheque.
+
+        `here` is our position at that end. `step` is 1 to go forwards, and -1 to go backwards.
+        """
         there = self._found[here]
         their_step = step * self._direction
         our_first = max(self._placed.values()) + 1 if self._was_restarted else 1
@@ -152,6 +160,7 @@ class Pairing:
             theirs = self._theirs[there]
             after_ours = self._our_last - here
             after_theirs = self._their_last - there
+            # A jam is considered only in a file that is being followed towards its end.
             is_our_jam = step > 0 and _may_be_jammed(ours, after_ours, after_theirs)
             is_their_jam = their_step > 0 and _may_be_jammed(theirs, after_theirs, after_ours)
             if ours.is_unlike(theirs) and not (is_our_jam or is_their_jam):
@@ -199,7 +208,8 @@ class Pairing:
         matches = self._their_positions_by_number.get(self._ours[here].number, [])
         if self._is_one_file:
             return [there for there in matches if there < here]
-        # A scan that is set aside stands for a scan elsewhere, which has its own comparison.
+        # Skip their scans that are set aside. Each stands for a scan elsewhere, which is compared
+        # with ours separately.
         return [there for there in matches if not self._theirs[there].is_set_aside]
 
     def _awaited(self, here: int) -> list[int]:
@@ -212,7 +222,10 @@ class Pairing:
         ]
 
     def _nearest(self, here: int, candidates: list[int]) -> int:
-        """Return the candidate nearest to our previous scan's twin, or to `here` if it has none."""
+        """Return the candidate that is nearest to the twin of our previous scan.
+
+        If our previous scan has no twin, return the candidate that is nearest to `here`.
+        """
         expected = self.twins.get(here - 1, here)
         return min(candidates, key=lambda there: abs(there - expected))
 
@@ -221,9 +234,10 @@ class Pairing:
         first = min(self._placed)
         last = max(self._placed)
         unpaired = sorted(self._ours.keys() - self.twins.keys())
-        end_of_first_scan = max(self._placed.values()) if self._is_one_file else 0
+        # Within one file, the positions up to their last pair are theirs, and so no leftovers.
+        end_of_theirs = max(self._placed.values()) if self._is_one_file else 0
         return _Leftovers(
-            before=[here for here in unpaired if end_of_first_scan < here < first],
+            before=[here for here in unpaired if end_of_theirs < here < first],
             among=[here for here in unpaired if first <= here <= last],
             after=[here for here in unpaired if here > last],
         )
@@ -258,7 +272,7 @@ class Pairing:
         # Our last scan is tried even if it is no stray, as a jammed cheque is fed again at the end.
         if self._our_last in self._leftovers.after:
             candidates.add(self._our_last)
-        # Ruined scans come first, because they leave their twin free for the good scan.
+        # Ruined scans are paired first. Their twins stay free for the scans that were fed again.
         for here in sorted(candidates, key=lambda here: (not self._ours[here].is_ruined, here)):
             if awaited := self._awaited(here):
                 self._make_twins(here, self._nearest(here, awaited))
@@ -270,17 +284,17 @@ class Pairing:
 
     def _pair_by_place(self) -> None:
         """Pair the scans that lie in the same place, though their numbers have not paired them."""
-        used = set(self.twins.values())
+        their_paired = set(self.twins.values())
         for here, there in self._placed.items():
-            if here not in self.twins and there not in used:
+            if here not in self.twins and there not in their_paired:
                 self._add_pair(here, there)
-        used.update(self._placed.values())
+        their_paired.update(self._placed.values())
         for our_gap, their_gap in self._gaps():
             ours = [here for here in our_gap if here not in self._placed]
             theirs = [
                 there
                 for there in their_gap
-                if there not in used and not self._theirs[there].is_set_aside
+                if there not in their_paired and not self._theirs[there].is_set_aside
             ]
             self._pair_the_most_alike(ours, theirs)
 

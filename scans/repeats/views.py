@@ -1,4 +1,9 @@
-"""The page that shows repeated cheques beside their twins, and sets them aside."""
+"""The page that shows repeated cheques beside their twins, and sets them aside.
+
+A *twin* is the other scan of the same cheque. `here` is a position in our batch, which is the batch
+being shown, and `there` is a position in the other batch. `comparing.Comparison` explains
+`questions`, `keyed_apart`, `remaining` and the other lists of positions.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -25,7 +30,7 @@ NO_POSITION = 0
 
 
 class Row(NamedTuple):
-    """One of our cheques beside the other batch's scan in its place."""
+    """One of our cheques, beside the other batch's scan that it is paired with."""
 
     entry: Entry
     twin: Entry | None  # This is None for a cheque that only our batch has.
@@ -96,7 +101,7 @@ def _set_aside(request: DeskRequest, batch: Batch, repeat: Comparison) -> HttpRe
 
 
 def _few_left_to_set_aside(repeat: Comparison) -> list[int]:
-    """Return the positions still to be set aside, if some are done and only a few are left."""
+    """Return the positions left to set aside, if they are few and some others are done."""
     is_partly_done = len(repeat.remaining) < len(repeat.twins)
     if is_partly_done and len(repeat.remaining) <= MOST_CHEQUES_NAMED:
         return sorted(repeat.remaining)
@@ -105,9 +110,9 @@ def _few_left_to_set_aside(repeat: Comparison) -> list[int]:
 
 def _unresolved_twins(repeat: Comparison) -> list[int]:
     """Return the positions of the other batch's twins that were left unresolved."""
-    positions = repeat.twins.values()
+    their_positions = repeat.twins.values()
     return sorted(
-        there for there in positions if repeat.theirs[there].outcome == Outcome.UNRESOLVED
+        there for there in their_positions if repeat.theirs[there].outcome == Outcome.UNRESOLVED
     )
 
 
@@ -156,11 +161,12 @@ def repeats_context(batch: Batch) -> dict[str, Any]:
     """Return what the notices on a batch's pages say about its repeats."""
     repeats = twins.of(batch)
     unsettled = [repeat for repeat in repeats if not repeat.is_settled]
-    # Once all repeats are settled, the notices name the repeats that were wholly set aside.
+    # A repeat is unsettled while one of its cheques could still reach the bank twice. The notices
+    # name the unsettled repeats or, if there are none, the repeats that were wholly set aside.
     worth_naming = unsettled or [repeat for repeat in repeats if repeat.is_all_set_aside]
     named = worth_naming[:MOST_REPEATS_NAMED]
     first_disagreements = list(disagreements.of(batch).values())[:MOST_CHEQUES_NAMED]
-    contradicted_by = {found.scan: found.other for found in first_disagreements}
+    contradicted_by = {dispute.scan: dispute.other for dispute in first_disagreements}
     return {
         "repeats": named,
         "has_unsettled_repeats": bool(unsettled),

@@ -26,7 +26,8 @@ def check_batch_can_be_corrected(person: Person, batch: Batch) -> None:
     check_right(person, Right.REVIEW)
     if batch.is_void:
         raise Refused("batch_void")
-    if not batch.version:
+    was_never_approved = batch.version == 0
+    if was_never_approved:
         raise Refused("not_approved")
 
 
@@ -51,14 +52,16 @@ def correct(
     entry: Entry,
     last_decision_id: int,
     reason: str,
-    choice: Choice = CHOICES[""],
+    choice: Choice = CHOICES[""],  # The default says that the cheque bears the keyed number.
     number: str = "",
     keyed_before: str = "",
     is_no_repeat: bool = False,
 ) -> Decision:
     """Store what the person has found on the paper, as a correction that still needs approval.
 
-    If the bank has rejected the cheque's number, keying that very number presents it again.
+    If the bank has rejected the cheque's number and the person keys that same number, the cheque
+    is presented to the bank again. To correct a cheque that was set aside as the repeat of another
+    scan, the person has to confirm `is_no_repeat`. `deciding.decide` explains `keyed_before`.
     """
     # The input is checked before the attempt, so that a typing slip is not recorded as a refusal.
     if number.strip() and not choice.takes_a_number:
@@ -70,11 +73,13 @@ def correct(
 
     with attempt(actor, Step.CORRECT, entry=entry), chain.atomic():
         if choice.outcome == Outcome.SET_ASIDE:
-            Desk.locked()  # Setting aside needs this lock, which comes before any batch's.
+            Desk.locked()  # Setting aside needs the desk's lock, taken before the batch's lock.
         entry = lock_with_batch(entry)
-        made = deciding.already_made(actor, entry, last_decision_id, choice.outcome, number, note)
-        if made:
-            return made
+        from_earlier_press = deciding.already_made(
+            actor, entry, last_decision_id, choice.outcome, number, note
+        )
+        if from_earlier_press:
+            return from_earlier_press
         check_correct(actor, entry)
         if entry.has_a_twin and not is_no_repeat:
             raise Refused("correcting_a_repeat")
@@ -96,17 +101,19 @@ def correct(
 
 def _needs_deciding_again(entry: Entry) -> bool:
     """Whether a new decision has an effect, even if it gives the same outcome and number."""
-    return disagreements.needs_paper_though_approved(entry) or _awaits_a_decision(entry)
+    return disagreements.needs_paper_though_approved(entry) or _is_unposted_and_not_due(entry)
 
 
-def _awaits_a_decision(entry: Entry) -> bool:
+def _is_unposted_and_not_due(entry: Entry) -> bool:
     """Whether the bank has not posted the cheque's line, and the next report would not send it."""
-    held = holdings.of(entry.batch)
-    against_draft = held.compare(entry.batch.version + 1)
-    if any(change.position == entry.position for change in against_draft.due):
+    at_bank = holdings.of(entry.batch)
+    next_version = entry.batch.version + 1
+    comparison = at_bank.compare(next_version)
+    would_be_sent = any(change.position == entry.position for change in comparison.due)
+    if would_be_sent:
         return False
-    differs = any(change.position == entry.position for change in against_draft.differing)
-    return differs or entry.position in held.open_rejections
+    bank_has_other_line = any(change.position == entry.position for change in comparison.differing)
+    return bank_has_other_line or entry.position in at_bank.open_rejections
 
 
 def correct_several(
@@ -117,7 +124,7 @@ def correct_several(
     reason: str,
     revision: Revision = None,
 ) -> None:
-    """Give these cheques to Review, where each is keyed from the paper."""
+    """Reopen these cheques, so that each is keyed from the paper on the Review page."""
     with attempt(actor, Step.CORRECT, batch=batch), chain.atomic():
         reason = require_reason(reason, "no_reason_for_amending")
         batch = lock(batch)
@@ -152,6 +159,7 @@ def set_aside_repeats(actor: Person, *, repeat: Comparison, **choice: Any) -> in
         batch = lock(repeat.batch)
         check_decide_a_correction(actor, batch)
         revision = choice.get("revision")
-        if not carried_out(revision, actor, Action.SET_ASIDE_REPEATS, batch=batch):
+        earlier_press = carried_out(revision, actor, Action.SET_ASIDE_REPEATS, batch=batch)
+        if earlier_press is None:
             amendments.open_if_approved(actor, batch, SCANNED_TWICE)
         return twins.set_aside(actor, repeat=repeat, **choice)

@@ -1,4 +1,7 @@
-"""Leaving a batch's open cheques as they were scanned, when time has run out."""
+"""Leaving a batch's open cheques as they were scanned, when time has run out.
+
+Several people can key one bundle. Each then *holds* a *part* of it, as `claims.py` describes.
+"""
 
 from scans.common import chain, decisions, trail
 from scans.common.decisions import NewDecision
@@ -22,7 +25,7 @@ SECOND_LOOKS = (
 
 def check_leave_the_rest(person: Person, batch: Batch) -> None:
     decisions.check_decide(person, batch)
-    if not batch.open_count:
+    if batch.open_count == 0:
         raise Refused("nothing_open")
 
 
@@ -31,8 +34,11 @@ def leave_the_rest(actor: Person, *, batch: Batch, reason: str, revision: Revisi
     with attempt(actor, Step.LEAVE_THE_REST, batch=batch), chain.atomic():
         reason = require_reason(reason, "no_reason_for_the_rest")
         batch = lock(batch)
-        if done := carried_out(revision, actor, Action.LEFT_THE_REST, batch=batch, comment=reason):
-            return done.decisions.count()
+        earlier_press = carried_out(
+            revision, actor, Action.LEFT_THE_REST, batch=batch, comment=reason
+        )
+        if earlier_press:
+            return earlier_press.decisions.count()
         free_ids = _open_and_free(actor, batch).values_list("pk", flat=True)
         new_decisions = [NewDecision(pk, basis=Basis.SCAN) for pk in free_ids]
         check_leave_the_rest(actor, batch)
@@ -55,7 +61,7 @@ def _open_and_free(person: Person, batch: Batch) -> EntryQuerySet:
 
 def held_by_colleagues(person: Person, parts: list[claims.Part]) -> list[claims.Part]:
     """Return the parts of the bundle that others are still keying."""
-    return [part for part in parts if part.holder != person and part.count_to_key()]
+    return [part for part in parts if part.holder != person and part.count_to_key() > 0]
 
 
 def holders(person: Person, batch: Batch) -> list[str]:

@@ -1,4 +1,10 @@
-"""What people say of a file that was sent: that the bank has it, or that it never arrived."""
+"""What people say of a file that was sent: that the bank has it, or that it never arrived.
+
+A `Sending` is one such file. It is either a *whole report*, or only the lines that a correction has
+changed. A file is *lost* once it is settled that the bank did not receive it. Its lines are then
+*due*, which means that they have to be sent. A sending's *receipt* says whether the file arrived,
+and is sealed in the hash chain after each change of state here.
+"""
 
 from pathlib import Path
 
@@ -30,13 +36,13 @@ def hand_on(actor: Person, *, sending: Sending) -> None:
 
 def check_say_not_received(person: Person, sending: Sending) -> None:
     check_right(person, Right.APPROVE)
-    of_batch = sendings.standing(sending.report.batch)
+    files_not_lost = sendings.standing(sending.report.batch)
     # Refuse if somebody has already said of this file that it was not received. Refuse too if
     # another file of the batch is in question, as only one file can be in question at a time.
-    disputed = of_batch.said_not_received().first() or sending
+    disputed = files_not_lost.said_not_received().first() or sending
     if disputed.said_not_received_by:
         raise Refused("already_doubted", person=disputed.said_not_received_by.username)
-    if of_batch.awaiting_export().exists():
+    if files_not_lost.awaiting_export().exists():
         raise Refused("export_under_way")
     _check_not_answered(sending)
 
@@ -50,7 +56,7 @@ def _check_not_answered(sending: Sending) -> None:
 def _lost_with(lost: Sending) -> list[Sending]:
     """Return this file, and the later files that are lost together with it.
 
-    Changed lines mean nothing without their whole report, so they are lost if that report is lost.
+    A file of changed lines is useless without its whole report, so it is lost with that report.
     """
     files = [lost]
     if lost.is_whole_report:
@@ -96,7 +102,8 @@ def check_say_received(person: Person, sending: Sending) -> None:
         raise Refused("already_sent_again", file=sending.file)
     if not sending.said_not_received_by:
         raise Refused("not_doubted")
-    if not sending.is_whole_report and not sending.report.batch.sent_count:
+    bank_has_a_whole_report = sending.report.batch.sent_count > 0
+    if not sending.is_whole_report and not bank_has_a_whole_report:
         raise Refused("report_not_at_bank")
 
 
@@ -114,7 +121,7 @@ def settle_receipt(
 ) -> None:
     """Confirm that the bank did not receive the file, or say that the bank has it after all.
 
-    A person can say that the bank has the file only until the file's lines have been sent again.
+    Once the file's lines have been sent again, nobody can say any more that the bank has the file.
     """
     batch = sending.report.batch
     ids_in_folder = _ids_in_folder(batch)
@@ -146,7 +153,7 @@ def affirm(actor: Person, sending: Sending) -> Event:
 def _ids_in_folder(batch: Batch) -> set[int]:
     """Return the ids of the batch's sendings whose file this server can see in the export folder.
 
-    Call it before the transaction, as a share can hang.
+    Call this function before the transaction begins, because a network share can hang.
     """
     exported = Sending.objects.filter(report__batch=batch).exclude(folder="")
     return {
@@ -157,7 +164,10 @@ def _ids_in_folder(batch: Batch) -> set[int]:
 
 
 def _count_as_lost(actor: Person, lost: Sending, ids_in_folder: set[int]) -> None:
-    """Record that the bank lacks this file and those lost with it, so their lines are due again."""
+    """Record that the bank lacks this file and those lost with it, so their lines are due again.
+
+    A file that may still be in the export folder is marked for `taking_back.py` to remove.
+    """
     for sending in _lost_with(lost):
         sending.why_not_received = lost.why_not_received
         sending.said_not_received_by = lost.said_not_received_by

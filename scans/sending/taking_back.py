@@ -1,8 +1,12 @@
 """Removing a lost file from the export folder, before its lines are sent again.
 
-A file is *lost* if the bank did not receive it. The file is first renamed to a hidden name, and is
-deleted only once the removal is recorded. If the process is killed in between, the hidden file
-shows that the bank did not collect it.
+A file is *lost* if the bank did not receive it. To *take it back* is to remove it from the folder,
+so that the bank cannot collect it later. The file is first renamed to a hidden name, and is deleted
+only once the removal is recorded. If the process is killed in between, the hidden file shows that
+the bank did not collect it.
+
+The folder's *journal* is a file that records what was written to the folder and taken back. Unlike
+the database, the journal is not affected when the desk is restored from a backup.
 """
 
 from scans.common import chain, trail
@@ -17,7 +21,7 @@ from scans.sending.journal import Journal, key_of
 def take_back(actor: Person, sending: Sending, journal: Journal) -> None:
     """Remove the file from the folder, or record that the bank has collected it after all.
 
-    This looks in the folder even if the sending is not marked `TO_TAKE_BACK`. The server that
+    The folder is checked even if the sending is not marked `TO_TAKE_BACK`, because the server that
     recorded the loss may have been unable to see the folder.
     """
     path = journal.folder / sending.path
@@ -34,7 +38,7 @@ def take_back(actor: Person, sending: Sending, journal: Journal) -> None:
             path.replace(hidden)
         except FileNotFoundError:
             # Either the bank has collected the file, or a killed export has already hidden it, or
-            # the network share is gone. The check refuses in the last case.
+            # the network share is gone. `check_still_there` refuses if the share is gone.
             journal.check_still_there()
     is_taken_back = hidden.exists()
     if is_taken_back:
@@ -52,7 +56,7 @@ def take_back(actor: Person, sending: Sending, journal: Journal) -> None:
 
 
 def _was_sent_again(sending: Sending) -> bool:
-    """Whether a later file has the same name, even one that a restore made the desk forget."""
+    """Whether a later file has the same name. Files that a restore has forgotten count too."""
     later = Sending.objects.standing().filter(report__batch=sending.report.batch, pk__gt=sending.pk)
     if later.filter(file=sending.file).exists():
         return True
@@ -62,8 +66,9 @@ def _was_sent_again(sending: Sending) -> bool:
 def _settle(actor: Person, sending: Sending, was_collected: bool) -> None:
     """Record whether the bank has the file in the end."""
     batch = sending.report.batch
-    # Changed lines are of no use to a bank that lacks their report.
-    can_bank_use_it = sending.is_whole_report or batch.sent_count > 0
+    # The bank can use a file of changed lines only if it has the whole report.
+    bank_has_a_whole_report = batch.sent_count > 0
+    can_bank_use_it = sending.is_whole_report or bank_has_a_whole_report
     if was_collected and can_bank_use_it:
         event = receipts.affirm(actor, sending)
         problem = Problem("collected_after_all", file=sending.file)

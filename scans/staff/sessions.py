@@ -1,7 +1,8 @@
-"""Sessions that end twelve hours after their sign-in, however busy their person is.
+"""Sessions that end twelve hours after the sign-in, even if the person is still active.
 
-A person's groups at the bank's sign-on give them their role. The desk learns of a change to those
-groups only when the person signs in, so everybody has to sign in again from time to time.
+The bank's single sign-on puts a person in groups, and those groups decide the person's role. The
+desk learns of a change to the groups only when the person signs in, so everybody has to sign in
+again from time to time.
 """
 
 from datetime import UTC, datetime, timedelta

@@ -1,7 +1,8 @@
 """Read a workbook's sheets as rows of cells.
 
-This drives openpyxl's reader step by step instead of calling `load_workbook`, so that every part
-comes from a `MeasuredArchive` and only the parts that are needed are read.
+A workbook is a zip archive, and the files in it are called *parts*. This module drives openpyxl's
+reader step by step instead of calling `load_workbook`. That way, only the parts that are needed are
+read, and each comes from a `MeasuredArchive`, which enforces the limits on size.
 """
 
 import io
@@ -29,7 +30,8 @@ _ADVICE = "Save it as an ordinary .xlsx or as CSV."
 
 def workbook_tables(content: bytes, limits: Limits) -> list[Table]:
     """Return a table for each worksheet, or raise `Unreadable` with the reason."""
-    if not content.startswith(b"PK"):
+    is_zip = content.startswith(b"PK")
+    if not is_zip:
         if "EncryptedPackage".encode("utf-16-le") in content:
             raise Unreadable(f"This workbook is encrypted. {_ADVICE}", code="encrypted_workbook")
         raise Unreadable(f"This is an old Excel or Word file. {_ADVICE}", code="old_workbook")
@@ -46,7 +48,8 @@ def workbook_tables(content: bytes, limits: Limits) -> list[Table]:
 
 
 def _sheets(reader: Any) -> list[Table]:
-    if b"purl.oclc.org/ooxml" in reader.archive.read("_rels/.rels"):
+    is_strict_open_xml = b"purl.oclc.org/ooxml" in reader.archive.read("_rels/.rels")
+    if is_strict_open_xml:
         raise Unreadable(f"This workbook is in Strict Open XML. {_ADVICE}", code="strict_workbook")
     reader.read_manifest()
     reader.read_strings()
@@ -78,12 +81,12 @@ def _sheet(reader: Any, sheet: Any, path: str) -> Table:
             epoch=reader.wb.epoch,
             date_formats=reader.wb._date_formats,
         )
-        for line, cells in parser.parse():
-            attributes = parser.row_dimensions.pop(str(line), {})
+        for row_number, cells in parser.parse():
+            attributes = parser.row_dimensions.pop(str(row_number), {})
             if text := _joined(cells):
-                filled_rows.append((line, text))
+                filled_rows.append((row_number, text))
                 if attributes.get("hidden") in ("1", "true"):
-                    hidden_rows.add(line)
+                    hidden_rows.add(row_number)
     merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
     return Table(
         rows=partial(_rows, filled_rows, _last_rows_of(merged)),
@@ -121,14 +124,14 @@ def _rows(filled_rows: list[tuple[int, str]], last_rows: dict[int, dict[int, int
     """Yield each row's cells, with a merged cell's value repeated in every row that it spans."""
     # For each column, this holds the last row and the value of its latest merged cell.
     spanning: dict[int, tuple[int, str]] = {}
-    for line, text in filled_rows:
+    for row_number, text in filled_rows:
         cells = text.split(_BETWEEN_CELLS)
         for column, (last_row, value) in spanning.items():
-            if line <= last_row:
-                missing_cells = column + 1 - len(cells)
-                cells += [""] * missing_cells
+            if row_number <= last_row:
+                cells_needed = column + 1
+                cells += [""] * (cells_needed - len(cells))
                 cells[column] = value
-        for column, last_row in last_rows.get(line, {}).items():
+        for column, last_row in last_rows.get(row_number, {}).items():
             if column < len(cells):
                 spanning[column] = (last_row, cells[column])
-        yield line, cells
+        yield row_number, cells

@@ -32,7 +32,7 @@ def describe_event(
 ) -> str:
     """Return an event's details in the reader's language.
 
-    `detail` is the text that events of release 1 have in place of data and a comment.
+    An event from release 1 has no data and no comment. It has a finished text, `detail`, instead.
     """
     if is_erased and not (data or comment or detail):
         return _("Its details were erased.")
@@ -112,8 +112,8 @@ def _spot_check_missed(data: Data) -> Iterator[str]:
 def _set_aside_repeats(data: Data) -> Iterator[str]:
     yield from _decided_together(data)
     yield describe_repeat(data)
-    if said_to_be_same := data.get("same"):
-        positions = _shortened_list(said_to_be_same)
+    if confirmed_positions := data.get("same"):
+        positions = _shortened_list(confirmed_positions)
         yield _("Not certain, but said to be the same: no. {numbers}.").format(numbers=positions)
 
 
@@ -140,8 +140,8 @@ def _approved(data: Data) -> Iterator[str]:
     yield _("Version {version}, SHA-256 {sha256}.").format_map(data)
     if not data["four_eyes"]:
         yield _("The four-eyes rule was off.")
-    for stored in data["acknowledged"]:
-        warning = load_notice(stored).describe(_)
+    for stored_notice in data["acknowledged"]:
+        warning = load_notice(stored_notice).describe(_)  # `describe` translates with `_`.
         yield _("Acknowledged: {warning}").format(warning=warning)
     if data.get("repeats"):
         yield from map(describe_repeat, data["repeats"])
@@ -170,7 +170,7 @@ def _downloaded(data: Data) -> Iterator[str]:
 @_describes(Action.ALREADY_HELD)
 @_describes(Action.GAVE_BANK_FILE)
 @_describes(Action.BANK_LACKS_FILE)
-def _receipt(data: Data) -> Iterator[str]:
+def _which_file(data: Data) -> Iterator[str]:
     if "file" in data:
         yield _("{file}.").format_map(data)
     elif data["route"] == Route.EXPORT:
@@ -206,6 +206,7 @@ def _path_and_hash(data: Data) -> Iterator[str]:
 
 @_describes(Action.RESTORE_SETTLED)
 def _restore_settled(data: Data) -> Iterator[str]:
+    """Describe an administrator's statement, after a restore, of which files the bank has."""
     held = listed(data["held"]) or _("none")
     not_held = listed(data["not_held"]) or _("none")
     yield _("The bank has: {held}. It lacks: {not_held}.").format(held=held, not_held=not_held)
@@ -217,6 +218,7 @@ def _restore_settled(data: Data) -> Iterator[str]:
 
 @_describes(Action.VOUCHED)
 def _vouched(data: Data) -> Iterator[str]:
+    """Describe an administrator's statement, after a restore, of which lines the bank holds."""
     yield _("The bank has {files}, and holds the lines of version {version}.").format(
         files=listed(data["files"]), version=data["version"]
     )
@@ -275,7 +277,8 @@ def _sign_in(data: Data) -> Iterator[str]:
 
 
 def _why_sign_in_failed(data: Data) -> str:
-    # The usual sentences for these two codes address the person, but the trail is read by others.
+    # For these two codes, `describe_problem` speaks to the person who failed to sign in. The trail
+    # is read by other people, so it has its own sentences.
     if data["code"] == "no_group":
         return _("None of their groups gives a role.")
     if data["code"] == "not_linked":
@@ -383,6 +386,8 @@ def _register_changed(data: Data) -> Iterator[str]:
 
 def describe_repeat(facts: Mapping[str, Any]) -> str:
     """Say which cheques repeat which others, and list the repeats that are not certain.
+
+    The `twin_` facts locate the other scans. `twin_batch` is None if they are in the same batch.
 
     >>> describe_repeat(dict(first=1, last=40, twin_batch=3, twin_first=261, twin_last=300))
     'Cheques 1 to 40 repeat 261 to 300 of batch 3.'

@@ -9,13 +9,14 @@ arithmetic. The few rows left over take the slow path: `reclassify` corrects the
 groups them into entries and `grid` reads each entry. `page_breaks` finds the entries that a new
 page has parted, `gaps` looks for blank scans, and `assembly` puts all the entries in file order.
 
-Then come the warnings that the number of entries may be wrong. `losses` asks whether a skipped
-stretch could have held a cheque, by what `appearance` makes of the lines in `other_lines`.
-`fragments` asks whether a damaged entry is surely one cheque, and `counts` reads the count lines.
+Other modules warn that the file may hold more or fewer cheques than were read. `other_lines` keeps
+the lines that are not plain rows, and `appearance` judges what those lines look like. From that,
+`losses` decides whether skipped text could have held a cheque. `fragments` asks whether a damaged
+entry is surely one cheque, and `counts` reads the count lines.
 
-The slow path's rules have drawn examples, in which "│" is the left margin and "·" is a space. After
-"→" stand the report line and, in brackets, the kind of notice. A test reads every example, as the
-end of a file that starts with one good entry and an empty line.
+The slow path's rules come with example drawings, in which "│" is the left margin and "·" is a
+space. A "→" is followed by the report line and, in brackets, the kind of notice. A test puts one
+good entry and an empty line before each example, and reads the result as a file.
 """
 
 from collections.abc import Iterable
@@ -25,13 +26,13 @@ from scans.decoder.reader.fast_path import read_regular_entries
 from scans.decoder.scan import Scan
 from scans.decoder.text import MAX_LINES, Text, Unreadable
 
-# Raise this version whenever some file would be read differently. Evidence records the version, so
-# that the evidence does not fail its check only because a newer reader reads its file differently.
+# Raise this version whenever some file would be read differently. An evidence pack records the
+# version, so that the pack does not fail its check merely because the reader has changed since.
 READER_VERSION = 2
 
 
 def read_scan(chunks: Iterable[bytes], most_lines: int | None = MAX_LINES) -> Scan:
-    """Read a whole file, or raise `Unreadable`. Where the chunks are cut makes no difference."""
+    """Read a whole file, or raise `Unreadable`. The file may be cut into chunks anywhere."""
     text = Text(chunks, most_lines)
     try:
         return assemble(read_regular_entries(text))

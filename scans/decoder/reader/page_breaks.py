@@ -1,6 +1,10 @@
 """Find the entries whose rows are parted by a page break, and keep each as one torn entry.
 
-Without their top row, these lower rows would be read as a clean 111411114:
+A *line* is an index into the file's lines. `rows.py` gives each line a *kind*: a `TOP` row has no
+pipe, a `FAINT` row has a few pipes, and a `BODY` row is a middle or bottom row. A *lone* body row
+has no body row next to it. *Leftovers* are the rows that the fast path did not read.
+
+In this example, the two lower rows by themselves would be read as a clean 111411114:
 
     │             _  _     _
     │
@@ -25,7 +29,7 @@ from scans.decoder.strokes import LENGTH, draw
 
 # A page's foot, its padding and the next page's head take up at most this many lines.
 LONGEST_BREAK = 80
-# Rows belong to one entry if together they show this many digits.
+# Rows belong to one entry if together they show at least this many legible digits.
 LEGIBLE_TOGETHER = LENGTH - 2
 
 
@@ -51,7 +55,7 @@ def take_parted_entries(first_pass: FirstPass) -> tuple[FirstPass, dict[Group, b
         last_line = row_lines[-1]
         parted[Group(first_line, last_line)] = is_one_cheque
         taken_lines.update(range(first_line, last_line + 1))
-        # A header's boxes and rulers can pass for rows.
+        # A page header's boxes and rulers can look like rows, so mark them as remarks.
         drawn_lines = first_line + np.flatnonzero(is_drawn(kinds[first_line:last_line]))
         kinds[np.setdiff1d(drawn_lines, row_lines)] = REMARK
     if not parted:
@@ -82,7 +86,8 @@ class _Finder:
 
     def parted_entries(self) -> Iterator[_PartedEntry]:
         for line in self.texts:
-            if self.kinds[line] in (TOP, FAINT) and not self._is_body(line + 1):
+            may_be_a_top_row = self.kinds[line] in (TOP, FAINT)
+            if may_be_a_top_row and not self._is_body(line + 1):
                 entry = self._parted_after_top_row(line)
             elif self._is_lone_body(line):
                 entry = self._parted_after_middle_row(line)
@@ -115,7 +120,8 @@ class _Finder:
         if bottom is None or not self._is_lone_body(bottom):
             return None
         lower_rows = (self.texts[middle], self.texts[bottom])
-        if self.kinds[bottom - 1] == TOP:  # That top row starts another torn entry.
+        belongs_to_another_entry = self.kinds[bottom - 1] == TOP
+        if belongs_to_another_entry:
             return None
         has_header = self._has_remark_between(middle, bottom)
         top = middle - 1
@@ -131,14 +137,14 @@ class _Finder:
         """Whether the line directly above these lower rows is their top row."""
         top = middle - 1
         if self.kinds[top] == TOP:
-            # A header's dotted ruler is of the same kind as a top row, but fits no grid.
+            # A header's dotted ruler has the kind `TOP` too, but only a real top row fits the grid.
             reading = read_entry((self.texts[top], *lower_rows))
             if reading.form == Form.GRID and reading.misplaced_cells == 0:
                 return True
         return self._top_fits(top, lower_rows)
 
     def _top_fits(self, top: int, lower_rows: tuple[str, str]) -> bool:
-        """Whether this line, as their top row, makes the lower rows a legible number."""
+        """Whether the line `top` and the lower rows together show a legible number."""
         if top not in self.texts or self.kinds[top] not in (TOP, FAINT):
             return False
         reading = read_entry((self.texts[top], *lower_rows))
@@ -152,13 +158,13 @@ class _Finder:
             return None
         # The fast path has read the rows as an entry with a blank top row. It kept no text, so the
         # rows are drawn again from the entry's cells.
-        index = int(self.first_pass.top_lines.searchsorted(np.int32(middle - 1)))
-        indent = " " * int(self.first_pass.indents[index])
-        _, middle_row, bottom_row = draw(self.first_pass.cells[index].tobytes())
+        entry_index = int(self.first_pass.top_lines.searchsorted(np.int32(middle - 1)))
+        indent = " " * int(self.first_pass.indents[entry_index])
+        _, middle_row, bottom_row = draw(self.first_pass.cells[entry_index].tobytes())
         return indent + middle_row, indent + bottom_row
 
     def _next_body(self, line: int) -> int | None:
-        """Return the next body row's line, unless it is further away than a page break reaches."""
+        """Return the next body row's line, or None if there is none within `LONGEST_BREAK`."""
         start = line + 1
         offset = self.kinds[start : start + LONGEST_BREAK].tobytes().find(BODY)
         return None if offset < 0 else start + offset

@@ -7,7 +7,7 @@ from scans.staff import people
 
 
 class Command(DeskCommand):
-    """Stands in for Django's own command, which would bypass the audit trail."""
+    """Replaces Django's own `changepassword`, which would bypass the audit trail."""
 
     help = "Set a person's password, and lift any lock-out."
 

@@ -33,7 +33,8 @@ CHARACTERS_READ = 200 * MOST_ANSWERS
 class Answer:
     """The verdict on one number.
 
-    `terms` pairs each digit with its weight in the checksum, and `working` shows the arithmetic.
+    `kind` is the translated word for an account number or an ID number. `terms` pairs each digit
+    with its weight in the checksum, and `working` shows the arithmetic.
     """
 
     typed: str
@@ -49,7 +50,7 @@ class Answer:
 class Row:
     """One line of the pasted text, with an answer for each number in it."""
 
-    number: int
+    number: int  # This is the line's number, from 1.
     text: str
     answers: list[Answer]
 
@@ -73,15 +74,19 @@ def check(request: DeskRequest) -> HttpResponse:
 
 
 def _check_text(whole_text: str) -> dict[str, Any]:
-    """Return the page's context. Text with a "|" is first tried as scanner text."""
+    """Return the page's context. Text with a "|" is first tried as scanner text.
+
+    The context's `cut_to` says how many answers are shown, and is 0 if nothing was left out.
+    """
     text = _part_to_read(whole_text)
     is_text_cut = text != whole_text
     if "|" in text:
         try:
             return _check_scanner_text(text, is_text_cut)
         except Unreadable as error:
-            # If the text has digits, it is a list of numbers with a stray "|" in it.
-            if not any(map(str.isdecimal, text)):
+            # Text with digits may be a list of numbers that happens to have a "|" in it.
+            may_be_a_list_of_numbers = any(map(str.isdecimal, text))
+            if not may_be_a_list_of_numbers:
                 return {"error": BadInput.because_of(error)}
     return _check_numbers(text, is_text_cut)
 
@@ -127,7 +132,7 @@ def _first_rows(text: str) -> tuple[list[Row], bool]:
         if compact(line)
     ]
     rows: list[Row] = []
-    room = MOST_ANSWERS
+    room = MOST_ANSWERS  # This is how many more answers may be shown.
     for line_number, line in lines:
         if room <= 0:
             return rows, True

@@ -1,4 +1,4 @@
-"""The steps on unresolved cheques."""
+"""The views that reopen unresolved cheques, give up on a cheque, or undo the giving up."""
 
 from django.contrib import messages
 from django.http import HttpResponse

@@ -1,7 +1,9 @@
-"""Reading the bank's list into rows of cells. Nothing here knows what was sent.
+"""Reading the bank's list of rejected cheques into rows of cells, without knowing what was sent.
 
 A text is split with each possible separator. The best split puts the most file names, accounts and
-line numbers in cells of their own, and only that split is kept.
+line numbers in cells of their own, and only that split is kept. A *line number* is the position of
+a cheque's line in a file that was sent. A cell holds a *number* if it could be a line number or an
+account number.
 
 The *usual* columns are those in which most rows have numbers. The heading is the row of words just
 above the first row that has numbers in the usual columns. A *ruler* is a row without any letter or
@@ -29,7 +31,7 @@ from scans.tables.text import ANY_SPACE, StrayQuote
 
 MOST_ROWS = 50_000
 LARGEST_MIB = 16
-# The extra rows leave room for titles, for totals, and for a heading on each page.
+# Beyond `MOST_ROWS` rejections, a list may have titles, totals, and a heading on each page.
 MOST_ROWS_OF_ANY_KIND = MOST_ROWS + 5000
 # A text has more lines than rows. A ruler or a blank line may follow each row, and a cell may have
 # several lines.
@@ -43,14 +45,18 @@ FIRST_ROWS = 100
 # with fewer digits than this may well be something else.
 FEWEST_DIGITS_OF_ACCOUNT = 7
 
-# This splits a row at its spaces, but keeps "457 508 000" and "name (1).txt" in one piece each.
-_WORD = re.compile(r"\d{3} \d{3} \d{3}(?!\S)|\S+(?: \(\d+\)\.\w+)?")
-# Chinese puts no space between a number and the words beside it.
+_ACCOUNT_WITH_SPACES = r"\d{3} \d{3} \d{3}(?!\S)"  # This matches "457 508 000".
+_ENDING_OF_A_COPY = r" \(\d+\)\.\w+"  # This matches the end of "name (1).txt".
+# A word ends at a space, except for the spaces within the two patterns above.
+_WORD = re.compile(rf"{_ACCOUNT_WITH_SPACES}|\S+(?:{_ENDING_OF_A_COPY})?")
+# Chinese puts no space between a number and the words beside it. So this matches nine digits, and
+# perhaps a Chinese comma or colon, with no visible ASCII character ("!" to "~") on either side.
 _ACCOUNT_IN_CHINESE = re.compile(r"(?<![!-~])(\d{9})[，、：]?(?![!-~])", re.ASCII)
 # A file's name may be followed by a browser's " (1)", an ending and a colon.
 _AFTER_FILE_NAME = re.compile(r"( ?\(\d+\))?(\.\w+)?:?")
 _SEPARATOR_BESIDE_DIGIT = re.compile(r"\d[,;\t|]|[,;\t|]\d")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+# These are zero-width characters, marks of text direction, the byte-order mark and Ctrl-Z.
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\ufeff\x1a]")
 
 
@@ -79,7 +85,7 @@ class Row(NamedTuple):
 class Part(NamedTuple):
     """The rows under one heading: a text, or a workbook's sheets that have the same columns."""
 
-    # `heading` is empty if the part has no heading, or one that does not line up with the rows.
+    # If a heading does not line up with the rows, `heading` is empty, but `has_heading` is true.
     heading: list[str]
     has_heading: bool
     rows: list[Row]
@@ -126,7 +132,7 @@ def _tables_to_read(content: bytes) -> list[Table]:
 def _score_of_split(table: Table) -> int:
     """Score one way to split a text. The more things stand in cells of their own, the higher."""
     score = 0
-    # If this split wins in spite of a stray quote, reading all its rows reports the quote.
+    # A misplaced quote only ends the scoring. If this split wins, `_part_of` meets the quote again.
     with suppress(StrayQuote):
         for row in islice(_rows_of(table), FIRST_ROWS):
             score += _score_of_row(row)
@@ -134,6 +140,7 @@ def _score_of_split(table: Table) -> int:
 
 
 def _score_of_row(row: Row) -> int:
+    """Give points for each kind of thing that the row's cells show. An account counts double."""
     score = 0
     if any(file_in(cell) for cell in row.cells):
         score += 1
@@ -173,11 +180,11 @@ def holds_a_number(row: Row) -> bool:
 def _rows_of(table: Table) -> Iterator[Row]:
     """Yield the table's rows, without the blank ones and the rulers."""
     rows = _split_at_spaces(table.rows()) if table.separator == ANY_SPACE else table.rows()
-    for number, cells in rows:
+    for row_number, cells in rows:
         if _LETTER_OR_DIGIT.search("".join(cells)):
             tidy_cells = [_tidy(cell) for cell in cells[:MOST_COLUMNS]]
-            is_hidden = table.is_hidden or number in table.hidden_rows
-            yield Row(table.sheet, number, tidy_cells, is_hidden)
+            is_hidden = table.is_hidden or row_number in table.hidden_rows
+            yield Row(table.sheet, row_number, tidy_cells, is_hidden)
 
 
 def _tidy(cell: str) -> str:
@@ -189,9 +196,9 @@ def _tidy(cell: str) -> str:
 
 def _split_at_spaces(rows: Rows) -> Rows:
     """Make cells of rows that have only spaces between their columns."""
-    for number, pieces in rows:
+    for row_number, pieces in rows:
         text = _ACCOUNT_IN_CHINESE.sub(r" \1 ", " ".join(pieces))
-        yield number, _cells_of(_WORD.findall(text))
+        yield row_number, _cells_of(_WORD.findall(text))
 
 
 def _cells_of(words: list[str]) -> list[str]:
@@ -230,12 +237,13 @@ def _part_of(table: Table) -> Part:
     rows = list(islice(_rows_of(table), MOST_ROWS_OF_ANY_KIND + 1))
     if len(rows) > MOST_ROWS_OF_ANY_KIND:
         raise Refused("too_many_rows", limit=MOST_ROWS)
-    first = _first_usual_row(rows[:FIRST_ROWS])
-    if first == 0 or not _is_heading(rows[first - 1]):
+    first_usual = _first_usual_row(rows[:FIRST_ROWS])
+    has_a_row_above = first_usual > 0
+    if not has_a_row_above or not _is_heading(rows[first_usual - 1]):
         return Part(heading=[], has_heading=False, rows=rows)
-    heading = rows[first - 1].cells
+    heading = rows[first_usual - 1].cells
     # If spaces separate the columns, a column name of two words shifts the rest of the heading.
-    lines_up = table.separator != ANY_SPACE or len(heading) == len(rows[first].cells)
+    lines_up = table.separator != ANY_SPACE or len(heading) == len(rows[first_usual].cells)
     # Each page of a printed list repeats the heading.
     other_rows = [row for row in rows if row.cells != heading]
     return Part(heading=heading if lines_up else [], has_heading=True, rows=other_rows)

@@ -1,4 +1,7 @@
-"""The working day, a branch that has no cheques, and moving a batch to another day."""
+"""The views that set the working day, excuse a branch, and move a batch to another day.
+
+To *excuse* a branch is to say that it had no cheques on a day, so that no file is expected from it.
+"""
 
 from typing import Any
 
@@ -31,11 +34,12 @@ def edit_working_day(request: DeskRequest) -> HttpResponse:
     if request.method == "POST":
         return _save_working_day(request)
     desk = Desk.current()
+    # The desk stores its working days as one string, with a character for each weekday worked.
     initial = model_to_dict(desk) | {"working_days": list(desk.working_days)}
     context = {
         "form": WorkingDayForm(initial=initial),
         "days": DayRanges.of(desk),  # type: ignore[attr-defined]
-        "shown": rules.working_day_of(desk),
+        "shown": rules.working_day_of(desk),  # The form posts these values back as its revision.
     }
     return render(request, "setup/working_day.html", context)
 
@@ -46,10 +50,11 @@ def _save_working_day(request: DeskRequest) -> HttpResponse:
     if not formset.is_valid():
         errors = [*formset.non_form_errors(), *map(errors_of, formset)]
         raise BadInput("invalid", message=sentences(errors))
-    moved = rules.set_working_day(
+    moved_count = rules.set_working_day(
         request.user, holidays=formset.ranges(HOLIDAY), extra_days=formset.ranges(WORKED), **data
     )
-    messages.success(request, sentences([_("The working day is saved."), describe_moves(moved)]))
+    confirmation = sentences([_("The working day is saved."), describe_moves(moved_count)])
+    messages.success(request, confirmation)
 
     desk = Desk.current()
     now = timezone.localtime()

@@ -1,8 +1,8 @@
 """Signing in with a password.
 
 The password may be followed by further steps: giving a code, choosing a new password, or setting up
-a second factor. Until the last is done, nobody is signed in at all, and the session only notes how
-far the person has got.
+a second factor. The person is not signed in until the last step is done. Until then, the session
+only notes how far the person has got.
 """
 
 import time
@@ -31,7 +31,7 @@ from scans.staff.sign_in import NextStep
 from scans.staff.views import second_factor as second_factor_views
 
 PROGRESS_KEY = "signing_in"
-# The pause between two steps has to be long enough to install an authenticator app.
+# A person may pause this long between two steps, which is enough to install an authenticator app.
 LONGEST_PAUSE_SECONDS = 15 * 60
 
 StepView = Callable[[HttpRequest, Person], HttpResponse]
@@ -42,7 +42,8 @@ class SignInView(LoginView):
     authentication_form = SignInForm
 
     def get(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
-        if "afresh" in request.GET:
+        wants_to_start_again = "afresh" in request.GET
+        if wants_to_start_again:
             request.session.pop(PROGRESS_KEY, None)
         return super().get(request, *args, **options)
 
@@ -55,15 +56,16 @@ class SignInView(LoginView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         person = form.get_user()
-        if sign_in.next_step(person, Method.PASSWORD):
-            # This signs out whoever used the browser last, and renews the session.
+        has_further_steps = sign_in.next_step(person, Method.PASSWORD) is not None
+        if has_further_steps:
+            # Sign out whoever used the browser last, and note the progress in a new session.
             logout(self.request)
         return _next_step_or_let_in(self.request, person, Method.PASSWORD)
 
 
 @login_not_required
 def sign_in_to_admin(request: HttpRequest) -> HttpResponse:
-    # Django's admin also sends people here who are signed in, but may not open it.
+    # Django's admin also redirects here if a signed-in person lacks the right to open admin.
     if isinstance(request.user, Person):
         require(request.user, Step.OPEN_ADMIN, Right.AUDIT)
     return SignInView.as_view()(request)  # type: ignore[return-value]
@@ -104,7 +106,7 @@ def _person_signing_in(request: HttpRequest) -> Person | None:
         return None
     id_in_url = request.GET.get("as")
     if id_in_url is not None and id_in_url != str(progress["person"]):
-        return None  # This page belongs to somebody else, who began earlier in another tab.
+        return None  # This page is from another person's earlier sign-in, in another tab.
     person = Person.objects.get(pk=progress["person"])
     if not person.is_active:
         return None
@@ -131,8 +133,8 @@ def _step(step: NextStep) -> Callable[[StepView], Callable[..., HttpResponse]]:
             method = _method_so_far(request)
             allowed_step = sign_in.next_step(person, method)
             if allowed_step is None:
-                # Somebody who has scanned the QR code may finish setting up their second factor,
-                # even if the desk has stopped requiring one meanwhile.
+                # No step is required any more. But the desk may have stopped requiring a second
+                # factor after the person scanned its QR code, so they may still finish that step.
                 allowed_step = NextStep.SET_UP_FACTOR
             if step != allowed_step:
                 return _next_step_or_let_in(request, person, method)
@@ -185,6 +187,7 @@ def use_link(request: HttpRequest, person_id: int, token: str) -> HttpResponse:
     if person is None or not password_links.is_usable(person, token):
         if person is not None and request.user == person:
             return redirect("home")  # The link's owner is already signed in.
+        # With "used", the sign-in page says that the link no longer works.
         return redirect(reverse("login", query={"used": 1}))
     form = NewPasswordForm(person, request.POST or None)
     if form.is_valid():
@@ -200,6 +203,7 @@ def use_link(request: HttpRequest, person_id: int, token: str) -> HttpResponse:
 @_step(NextStep.SET_UP_FACTOR)
 def ask_for_factor(request: HttpRequest, person: Person) -> HttpResponse:
     form = CodeForm(request.POST or None)
+    # `set_up_for` returns no page once the second factor is set up.
     if page := second_factor_views.set_up_for(request, person, form):
         return page
     return _next_step_or_let_in(request, person, Method.APP)
