@@ -3,13 +3,14 @@
 import logging
 import re
 
-# This matches nine digits or more, however they are spaced, and the X that may end an ID number.
-# A "?" counts as a digit, because it stands for an illegible digit.
-_NUMBER = re.compile(r"[\d?](?:(?:[ .\-+]|%20)?[\d?]){8,}[Xx]?")
+_DIGIT = r"[\d?]"  # A "?" stands for an illegible digit.
+_SEPARATOR = r"(?:[ .\-+]|%20)"  # A URL writes a space as "+" or "%20".
+# This matches nine digits or more, and the X that may end an ID number.
+_NUMBER = re.compile(rf"{_DIGIT}(?:{_SEPARATOR}?{_DIGIT}){{8,}}[Xx]?")
 
 
 class MaskingFormatter(logging.Formatter):
-    """Mask long numbers. Nothing logs one on purpose, but a traceback or a path may quote one."""
+    """Mask long numbers, which a traceback or a path may quote by accident."""
 
     def format(self, record: logging.LogRecord) -> str:
         text = super().format(record)

@@ -1,4 +1,8 @@
-"""`bankocr decode`: print the report for scanner files."""
+"""`bankocr decode`: print the report for scanner files.
+
+A cheque is *flagged* if it is ERR or ILL. With `--history`, a cheque that passes the checksum is
+flagged too if it is likely enough to bear another number.
+"""
 
 import argparse
 import json
@@ -165,7 +169,7 @@ def _read_history(paths: list[str]) -> History | None:
 
 def _files_in(folder: str) -> Iterator[str]:
     """Yield the files at any depth, apart from hidden and temporary ones."""
-    for path in sorted(Path(folder).rglob("[!.~]*")):
+    for path in sorted(Path(folder).rglob("[!.~]*")):  # The name starts with neither "." nor "~".
         if path.is_file():
             yield str(path)
 
@@ -178,7 +182,7 @@ def _learn(scan: Scan, register: Numbers | None, history: History) -> Lessons:
     """Learn from the scan and from the earlier files, leaving out any copy of the scan itself."""
     own_digest = _digest_of(scan)
     earlier_files = [cells for digest, cells in history.items() if digest != own_digest]
-    numbers_seen: list[Numbers] = [NO_HISTORY]
+    numbers_seen: list[Numbers] = [NO_HISTORY]  # `concatenate` needs at least this empty array.
     for cells in earlier_files:
         _is_clean, numbers = clean_readings(cells)
         numbers_seen.append(numbers)

@@ -4,7 +4,10 @@ Building the report and searching once more for repeats are slow for a large bat
 before any lock is taken. Under the lock, the batch's revision proves that nothing has changed.
 
 A *run* is a stretch of cheques that seem to be repeats. A run is *kept* if the batch is approved
-although the run was not set aside. `batch.version` is 0 until the batch's first approval.
+although the run was not set aside.
+
+A batch's *version* counts its approvals. Its *revision* rises with each change that an approver
+must have seen. The argument `revision` holds the values that the approver's page showed.
 """
 
 import hashlib
@@ -69,11 +72,13 @@ def check_approve(person: Person, batch: Batch) -> None:
         raise Refused("nothing_changed")
     if batch.lacks_count:
         raise Refused("count_missing")
-    if not batch.version:
+    is_first_approval = batch.version == 0
+    if is_first_approval:
         _check_scans_agree(batch)
 
 
 def _check_scans_agree(batch: Batch) -> None:
+    """Refuse while two scans of one cheque disagree about its account number."""
     if disputed := disagreements.of(batch):
         position = min(disagreement.scan.position for disagreement in disputed.values())
         raise Refused("needs_the_paper", position=position)
@@ -85,8 +90,9 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
         built_from = unerased(Batch.objects.get(pk=batch.pk))
         content = draft_report(built_from)
         numbers = finding.decided_numbers(built_from)
-        refusal = why_not(check_approve, actor, built_from)
-        if refusal is None:
+        may_approve = why_not(check_approve, actor, built_from) is None
+        # Any refusal is raised later, under the lock, once a second press has been ruled out.
+        if may_approve:
             _check_no_new_repeats(built_from, numbers)
         with chain.atomic():
             Desk.locked()
@@ -108,7 +114,8 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
 
 def _already_frozen(actor: Person, batch: Batch, revision: Revision) -> Report | None:
     """If this request is a second press on the same page, return the report of the first press."""
-    # If a correction was opened after the first press, it must not seem to be approved too.
+    # A correction may have been opened since the first press. Returning the earlier report would
+    # make that correction seem approved.
     if not batch.is_approved:
         return None
     approval = carried_out(revision, actor, Action.APPROVED, batch=batch)
@@ -124,7 +131,7 @@ def _check_no_new_repeats(batch: Batch, numbers: Numbers) -> None:
         return
     with chain.atomic():
         locked = lock(batch)
-        # If the revision has changed, another press may have stored these repeats already.
+        # Store the repeats only if the batch is unchanged. Otherwise two presses could store them.
         if locked.revision == batch.revision:
             Repeat.objects.bulk_create(found)
             locked.save_revision()
@@ -132,7 +139,7 @@ def _check_no_new_repeats(batch: Batch, numbers: Numbers) -> None:
 
 
 def explanation_of_repeats(batch: Batch, kept: KeptRepeats) -> str:
-    """Return the last approver's explanation of the repeats, if it covered all of these runs."""
+    """Return the last approver's explanation of the repeats, if it covered every kept run."""
     approvals = batch.events.approvals().order_by("pk")
     last_approval = approvals.values_list("data", flat=True).last() or {}
     explained = last_approval.get("repeats", ())
@@ -150,7 +157,7 @@ def _check_answers(batch: Batch, answers: Answers, kept: KeptRepeats) -> None:
 
     The approver of a correction is not asked again about the scanner file or the count.
     """
-    is_first_approval = not batch.version
+    is_first_approval = batch.version == 0
     if is_first_approval and batch.warnings_to_acknowledge and not answers.acknowledged:
         raise Refused("warnings_not_acknowledged")
     paper = batch.paper_sum
@@ -189,11 +196,12 @@ def _freeze(
     )
     chain.add(report.pk, "report")
 
-    if not batch.version:
+    is_first_approval = batch.version == 0
+    if is_first_approval:
         batch.approved_scanner_name = batch.scanner_name
     batch.state = State.APPROVED
     batch.version = report.version
-    batch.reason = ""
+    batch.reason = ""  # The report now holds the reason for any correction.
     batch.save_revision()
     holdings.recount(batch)
 

@@ -50,12 +50,16 @@ def _was_recounted(batch: Batch) -> bool:
 
 def check_routine(person: Person, batch: Batch) -> None:
     approving.check_approve(person, batch)
-    if any(reasons_to_look(batch)):
+    first_reason = next(reasons_to_look(batch), None)
+    if first_reason is not None:
         raise Refused("not_routine")
 
 
 def waiting_batches(person: Person) -> dict[Batch, list[str]]:
-    """Map each waiting batch to any reasons why this person cannot approve it with the others."""
+    """Map each waiting batch to the reasons why this person cannot approve it with the others.
+
+    A batch that can be approved with the others has an empty list.
+    """
     waiting = Batch.objects.awaiting_approval().select_related("scanner", "uploader")
     reasons = {}
     for batch in waiting.order_by("day", "pk")[:MOST_LISTED]:
@@ -67,7 +71,10 @@ def waiting_batches(person: Person) -> dict[Batch, list[str]]:
 def approve_each(
     actor: Person, revisions: Mapping[int, int]
 ) -> Iterator[tuple[Batch, Refused | None]]:
-    """Approve each batch at the revision that was listed, and yield it with any refusal."""
+    """Approve each batch, and yield the batch with its refusal, or with None if it is approved.
+
+    `revisions` maps each batch's id to the revision that the person's page showed.
+    """
     for batch in Batch.objects.filter(pk__in=revisions).order_by("pk"):
         shown_revision = revisions[batch.pk]
         try:

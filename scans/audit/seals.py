@@ -26,14 +26,14 @@ LONGEST_GAP = timedelta(days=31)
 
 
 class Stretch(NamedTuple):
-    seal_before: str  # It is empty if the stretch begins with the record.
+    seal_before: str  # This seal is empty if the stretch begins at the chain's first link.
     begins_at: datetime | None
     ends_at: datetime | None
 
 
 def check_all(progress: Progress = no_progress) -> None:
-    """Refuse, with the first break, unless the whole record is as it was sealed."""
-    end = Link.objects.last() or Link(number=0)
+    """Refuse unless the whole record is as it was sealed. The refusal names the first change."""
+    end = Link.objects.last() or _start_of_chain()
     _check_from_the_start(end, progress)
     for kind, sealed in FORMATS[PRESENT_FORMAT].items():
         rows = apps.get_model("scans", sealed.model).objects.all()
@@ -52,18 +52,26 @@ def check_stretch(seal: str) -> Stretch:
     end = _link_named_by(seal)
     before = _link_before_stretch(end)
     _check_erasing_is_finished()
+    # `follow_chain` checks each link, and yields the id of the link's batch, or None.
     batch_ids = {pk for pk in sealed_rows.follow_chain(before, end.number) if pk}
     for pk in sorted(batch_ids):
+        # The batch may also have links before the stretch, which are not yet checked.
         sealed_rows.check_batch(pk, last=before.number)
         sealed_cheques.check(pk)
     event_links = Link.objects.filter(kind="event", number__range=(before.number + 1, end.number))
     first = event_links.first()
     last = event_links.last()
+    begins_at_first_link = before.number == 0
     return Stretch(
-        seal_before=before.seal if before.number else "",
+        seal_before="" if begins_at_first_link else before.seal,
         begins_at=_time_of(first),
         ends_at=_time_of(last),
     )
+
+
+def _start_of_chain() -> Link:
+    """Return an unsaved link that stands before the chain's first link."""
+    return Link(number=0)
 
 
 def _link_named_by(seal: str) -> Link:
@@ -87,10 +95,10 @@ def _check_erasing_is_finished() -> None:
 def _check_from_the_start(end: Link, progress: Progress) -> None:
     _check_erasing_is_finished()
     cheque_count = Batch.objects.imported().aggregate(count=Sum("entry_count", default=0))["count"]
-    total = end.number + cheque_count
+    total = end.number + cheque_count  # Progress counts each link and each cheque.
     done = 0
     batch_ids = set()
-    for batch_id in sealed_rows.follow_chain(Link(number=0), end.number):
+    for batch_id in sealed_rows.follow_chain(_start_of_chain(), end.number):
         if batch_id:
             batch_ids.add(batch_id)
         done += 1
@@ -107,17 +115,17 @@ def _link_before_stretch(end: Link) -> Link:
     If `end` closed a day, the stretch reaches back at least to that day's first upload. It also
     reaches back to the previous closing, unless the gap is longer than `LONGEST_GAP`.
     """
-    link_numbers = [end.number - SHORTEST_STRETCH]
+    possible_bounds = [end.number - SHORTEST_STRETCH]
     closing = Closing.objects.filter(event=end.row).first() if end.kind == "event" else None
     if closing:
         uploads = sealed_rows.links_of("batch", Batch.objects.filter(day=closing.day))
         first_upload = uploads.aggregate(first=Min("number", default=end.number))["first"]
-        link_numbers.append(first_upload - 1)  # The upload's own link belongs in the stretch.
+        possible_bounds.append(first_upload - 1)  # The upload's own link belongs in the stretch.
         earlier = Closing.objects.filter(pk__lt=closing.pk).order_by("pk").last()
         if earlier and closing.event.at - earlier.event.at <= LONGEST_GAP:
             links_of_earlier = Link.objects.filter(kind="event", row=earlier.event_id)
-            link_numbers += links_of_earlier.values_list("number", flat=True)
-    return Link.objects.filter(number__lte=min(link_numbers)).last() or Link(number=0)
+            possible_bounds += links_of_earlier.values_list("number", flat=True)
+    return Link.objects.filter(number__lte=min(possible_bounds)).last() or _start_of_chain()
 
 
 def _time_of(link: Link | None) -> datetime | None:

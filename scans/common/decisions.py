@@ -1,8 +1,10 @@
 """The one place where decisions are written.
 
-A decision is never changed. A cheque points to its present decision. An undo stores a cancellation,
-and points the cheque back to its previous decision. Each write also updates the batch's counters,
-so the caller must hold the batch's lock.
+A decision is never changed. A cheque points to its present decision. `cancel` stores a
+cancellation, and points the cheque back to its previous decision. Each write also updates the
+batch's counters, so the caller must hold the batch's lock.
+
+A decision's `version` is that of the batch's next report, which is the first to include it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -50,8 +52,8 @@ def check_decide(person: Person, batch: Batch) -> None:
 
 
 def check_not_returned(batch: Batch, entry_ids: Iterable[int]) -> None:
-    """Refuse if any of these cheques was returned, since its customer may pay it in again."""
-    if not batch.rejected_count:
+    """Refuse if any of these cheques went back to its customer, who may pay it in again."""
+    if batch.rejected_count == 0:  # Only a cheque that the bank rejected can be returned.
         return
     returned = Rejection.objects.returned().filter(sending__report__batch=batch)
     returned_ids = set(returned.values_list("entry", flat=True))
@@ -88,7 +90,7 @@ def write_one(entry: Entry, event: Event, outcome: Outcome, **facts: Any) -> Dec
 
 
 def _tests_the_suggestion(entry: Entry, event: Event, decision: Decision) -> bool:
-    """Does this decision show whether the paper bears the cheque's first suggestion?"""
+    """Whether this decision shows if the first suggestion matches the number on the paper."""
     if entry.is_spot_check:
         return event.data.get("spot_check") in ("agreed", "missed")
     return bool(decision.keyed)
@@ -115,7 +117,7 @@ def _count_agreement(entry: Entry, number: str) -> None:
     new_totals = {name: F(name) + increment for name, increment in increments.items()}
     agreements = entry.batch.agreements
     rows_updated = agreements.filter(**group).update(**new_totals)
-    if not rows_updated:
+    if rows_updated == 0:
         agreements.create(**group, **increments)
 
 
@@ -158,6 +160,7 @@ def _insert_decisions(
 
 def end_sureness(batch: Batch) -> None:
     """Mark all the batch's cheques as not sure."""
+    # Only open cheques count as sure, so only they can change the counters here.
     with _changing(batch, Q(OPEN, batch=batch)):
         batch.entries.filter(is_sure=True).update(is_sure=False)
 
@@ -178,7 +181,8 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
         giving_up_events = dict(given_up.values_list("pk", "decision__giving_up__event"))
         entries.update(decision=Subquery(newest_first.values("pk")[:1]))
         entries.update(is_open=flagged_and_undecided | Exists(reopening))
-        # A cheque that was given up stays given up if the undo leaves it unresolved.
+        # If somebody had given up on finding a cheque's number, that still applies as long as the
+        # cheque's previous decision leaves it unresolved too.
         still_unresolved = entries.unresolved().filter(pk__in=giving_up_events)
         for entry_id, decision_id in still_unresolved.values_list("pk", "decision"):
             GivingUp.objects.create(decision_id=decision_id, event_id=giving_up_events[entry_id])
@@ -187,6 +191,6 @@ def cancel(batch: Batch, event: Event, cancelled: QuerySet[Decision]) -> None:
 def _changing(batch: Batch, cheques: Q) -> AbstractContextManager[None]:
     """Wrap a block that changes these cheques, so that the batch's counters follow it.
 
-    The batch's revision goes up too, so that nobody approves it without having seen the change.
+    The revision goes up too, so that nobody approves the batch without having seen the change.
     """
     return counters.updated_for(batch, cheques, revision=batch.revision + 1)

@@ -36,7 +36,8 @@ def check_revision(shown: Revision, **now: Any) -> None:
 def carried_out(shown: Revision, actor: Person, action: Action, **facts: object) -> Event | None:
     """Return the step's event, if the person has already taken this step since the page was drawn.
 
-    If the page was drawn after that event, the person means to take the step again.
+    `facts` are filters that the event must match. An event from before the page was drawn does not
+    count, because the person then means to take the step again.
     """
     if not shown or DRAWN_AT not in shown:
         return None

@@ -21,7 +21,8 @@ _FIGURE_LABELS = {
     "sent": _("Sent to the bank"),
     "rejected": _("Rejected by the bank"),
 }
-# Decisions on single cheques are left out. They are too many, and the figures show their effect.
+# `steps` lists the events with these actions. Decisions on single cheques are left out, because
+# they are too many, and the figures show their effect.
 _LISTED_ACTIONS = (
     Action.DETAILS_CHANGED,
     Action.SET_ASIDE_REPEATS,
@@ -47,6 +48,7 @@ _LISTED_ACTIONS = (
     Action.PUT_BACK,
     Action.ERASED,
 )
+# A download is listed only if it counted as sending the file to the bank.
 _IS_A_SENDING = Q(action__in=(Action.DOWNLOADED, Action.TOOK_CHANGES), data__sent=True)
 
 
@@ -67,7 +69,8 @@ def changed_figures(then: Figures, now: Figures) -> list[ChangedFigure]:
 def steps(closing: Closing, days: Days) -> QuerySet[Event]:
     """Return the events since the closing that concern the day, oldest first.
 
-    They are the steps on its batches, excuses for its branches, and uploads that came too late.
+    These are the steps on the day's batches, the statements on whether a branch had no cheques,
+    and the uploads that arrived on the day but belong to the next working day.
     """
     later = Event.objects.filter(pk__gt=closing.event_id)
     batches = Batch.objects.filter(day=closing.day)

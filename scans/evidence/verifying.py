@@ -1,8 +1,8 @@
 """Verify an evidence pack, without a database.
 
-Each file must have the SHA-256 that the manifest states, and the original must give the recorded
-strokes. Those strokes and the decisions must then give the report, byte for byte. A *fault* fails
-the pack, whereas a *remark* only tells something worth knowing about it.
+Each file must have the SHA-256 that the manifest states. Reading the *original*, which is the
+scanner's file, must give the recorded strokes. Those strokes and the decisions must then give the
+report, byte for byte. A pack with a *fault* fails the check, whereas a *remark* only informs.
 """
 
 import hashlib
@@ -70,7 +70,7 @@ def verify_pack(file: IO[bytes]) -> Verdict:
 
 
 def _verify(pack: ZipFile, verdict: Verdict) -> None:
-    """Fill in the verdict step by step, so that it keeps what was found before a malformed file."""
+    """Fill in the verdict in place, so that its findings are kept if a malformed file raises."""
     verdict.faults.extend(_layout_faults(pack))
     if verdict.faults:
         return
@@ -129,14 +129,17 @@ def _digest_faults(
             yield f"{name} differs from its SHA-256 in {APPROVAL}."
 
 
-def _approval_faults(approval: dict[str, Any], deciders: set[str], scans: int) -> Iterator[str]:
+def _approval_faults(
+    approval: dict[str, Any], deciders: set[str], scan_count: int
+) -> Iterator[str]:
     if approval["four_eyes"]:
         approver = approval["approver"]
         worked_on_by = deciders | {approval["uploader"]}
         if approver in worked_on_by:
             yield f"Four eyes: the approver, {approver}, also worked on this batch."
-    # The approval's "paper" holds the other fields of `PaperSum`.
-    figures = approval.get("paper", {}) | {"counted": approval["cheques_counted"], "scans": scans}
+    # The approval's "paper" holds the fields of `PaperSum`, apart from these two.
+    counts = {"counted": approval["cheques_counted"], "scans": scan_count}
+    figures = approval.get("paper", {}) | counts
     if PaperSum(**figures).differs and not approval["count_explanation"]:
         yield f"The count of cheques in {APPROVAL} differs from the entries, unexplained."
     if approval.get("repeats_kept") and not approval["repeats_explanation"]:
@@ -187,11 +190,14 @@ def _recorded_scan(pack: ZipFile) -> tuple[Scan, set[int]]:
             raise ValueError(f"line {position} of {STROKES}")
         lines.append(int(line))
         forms.append(int(form))
-        if flag == "1" or int(form) != Form.GRID:
+        is_marked_as_flagged = flag == "1"
+        has_irregular_layout = int(form) != Form.GRID
+        if is_marked_as_flagged or has_irregular_layout:
             flagged_positions.add(position)
     scan = Scan(as_array(bytes(strokes)), np.asarray(lines), np.asarray(forms))
     # An entry that is ERR or ILL needed a decision, whatever its flag says.
-    err_or_ill_positions = np.flatnonzero(statuses_of(characters_of(scan.cells))) + 1
+    statuses = statuses_of(characters_of(scan.cells))
+    err_or_ill_positions = np.flatnonzero(statuses) + 1  # OK is 0, and positions count from 1.
     return scan, flagged_positions | set(err_or_ill_positions.tolist())
 
 

@@ -3,6 +3,8 @@
 Each step is a transaction of its own, so a large file does not block the reviewers' saves. The
 batch's `imported_count` says how many cheques are stored. A second attempt at the same file goes on
 from there, whether the first attempt was killed or is still running.
+
+On SQLite an import *rests*, or sleeps, between steps, so that other writers get the lock.
 """
 
 import time
@@ -20,7 +22,7 @@ from scans.lib.progress import Progress
 from scans.models import Batch, Claim, Entry, OriginalPart, State
 
 ENTRIES_PER_STEP = 10_000
-PARTS_PER_STEP = 32
+PARTS_PER_STEP = 32  # A part is one compressed piece of the original file.
 # A writer that waits for SQLite's lock sleeps up to 100 ms between tries, so a rest must be longer.
 REST_SECONDS = 0.12
 # While reviewers are at work, an import rests once it has worked for this long.
@@ -81,7 +83,7 @@ def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Pro
     to finish the import.
     """
     pace = Pace()
-    # This finds nothing once the batch is discarded, as discarding first takes its SHA-256 away.
+    # This query finds nothing once the batch is discarded, because `discard` clears the SHA-256.
     undiscarded = Batch.objects.filter(pk=batch.pk, sha256=batch.sha256)
     for first in range(0, len(parts), PARTS_PER_STEP):
         rows = [
@@ -94,7 +96,7 @@ def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Pro
 
     while True:
         done = undiscarded.values_list("imported_count", flat=True).first()
-        if done is None:
+        if done is None:  # The batch was discarded.
             return
         if done == batch.entry_count:
             break
@@ -103,7 +105,8 @@ def fill(batch: Batch, parts: list[bytes], analysis: ScanAnalysis, progress: Pro
         entries = analysis.entry_rows(batch.pk, done, stop)
         with pace.step():
             # No row is updated if another attempt has taken this step in the meantime.
-            if undiscarded.filter(imported_count=done).update(imported_count=stop):
+            rows_updated = undiscarded.filter(imported_count=done).update(imported_count=stop)
+            if rows_updated > 0:
                 insert_rows(Entry, ENTRY_COLUMNS, entries)
     table_statistics.renew(batch.entry_count)
 
@@ -112,7 +115,8 @@ def discard(batch: Batch) -> None:
     """Remove a batch that will never be finished."""
     unfinished = Batch.objects.filter(pk=batch.pk, state=State.IMPORTING)
     # Once the batch has no SHA-256, no other attempt can join, fill, finish or discard the batch.
-    if not unfinished.filter(sha256=batch.sha256).update(sha256=""):
+    rows_updated = unfinished.filter(sha256=batch.sha256).update(sha256="")
+    if rows_updated == 0:  # Another attempt has finished or discarded the batch.
         return
     pace = Pace()
     for last_kept in reversed(range(0, batch.entry_count, ENTRIES_PER_STEP)):

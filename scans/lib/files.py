@@ -1,7 +1,7 @@
 """Write, lock and share files. After a power cut, a written file is either whole or absent.
 
-`stage` writes a file under a hidden name and syncs it to the disk. `publish` then gives it its real
-name, in one step that cannot be half done.
+`stage` writes a file under a hidden name and syncs it to the disk. `publish` then gives the file
+its real name, in one step that cannot be half done.
 """
 
 import errno
@@ -75,15 +75,17 @@ def give_to_folders_owner(path: Path) -> None:
 def share_with_group(path: Path) -> None:
     """Give the parent folder's group access to `path`, whatever the umask.
 
-    The group may read a file. In a folder, it may also add and remove files.
+    If `path` is a file, the group may read it. If `path` is a folder, the group may also add and
+    remove files there, and new files there inherit the group.
     """
-    folder = path.parent.stat()
+    parent = path.parent.stat()
     wanted_rights = (stat.S_ISGID | stat.S_IRWXG) if path.is_dir() else stat.S_IRGRP
-    rights = folder.st_mode & wanted_rights  # The group gets no more than it has on the parent.
+    rights = parent.st_mode & wanted_rights  # The group gets no more than it has on the parent.
     if os.name == "posix":
-        # These fail if we are not in that group, or if a network share keeps rights of its own.
+        # These calls fail if this process is not in the group, or if a network share keeps rights
+        # of its own.
         with suppress(OSError):
-            os.chown(path, uid=-1, gid=folder.st_gid)  # The -1 leaves the owner as it is.
+            os.chown(path, uid=-1, gid=parent.st_gid)  # The -1 leaves the owner as it is.
         with suppress(OSError):
             path.chmod(stat.S_IMODE(path.stat().st_mode) | rights)
 
@@ -110,7 +112,7 @@ def _sync_folder(folder: Path) -> None:
     if os.name != "posix":  # Windows cannot open a folder.
         return
     if not os.access(folder, os.R_OK):
-        # A folder that is only for writing cannot be opened, so everything is synced instead.
+        # A write-only folder cannot be opened, so all file systems are synced instead.
         os.sync()
         return
     descriptor = os.open(folder, os.O_RDONLY)

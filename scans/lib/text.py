@@ -1,4 +1,4 @@
-"""Text on its way to a database, or to a translator."""
+"""Make text safe to store, fold it for comparing, and mark it for translation."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ _UNPRINTABLE = ("Cc", "Cf", "Cs")
 
 
 def gettext_noop(message: str) -> str:
-    """Mark a message for translation without Django. Whoever shows it translates it."""
+    """Mark a message for translation without Django. The code that shows it translates it."""
     return message
 
 

@@ -178,7 +178,7 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
         return self.filter(action=Action.DETAILS_CHANGED).select_related("actor").order_by("pk")
 
     def with_erasure(self) -> Self:
-        """Fill in `Event.is_erased`. An event is erased if its link has lost its salt."""
+        """Fill in `Event.is_erased`. Erasing an event empties the salt of its link in the chain."""
         unsalted = Link.objects.filter(kind="event", row=OuterRef("pk"), salt="")
         return self.annotate(is_erased=Exists(unsalted))
 
@@ -210,8 +210,8 @@ class EventQuerySet(WriteOnceQuerySet["Event"]):
     def between(self, first: date | None, last: date | None) -> Self:
         """Keep the events from the start of one local day to the end of another."""
         start, end = span_of(first, last)
-        # The trail's pages are ordered by id. Without a range of ids, the database would read every
-        # event from the newest one back to these days.
+        # The range of ids is only for speed. The trail's pages are ordered by id, so the database
+        # would otherwise read every event from the newest one back to these days.
         ids = Event.objects.filter(at__range=(start, end)).aggregate(
             low=Min("pk", default=0), high=Max("pk", default=0)
         )
@@ -222,7 +222,7 @@ class Event(WriteOnce):
     """Who did what to which thing, when and why. Only `common.trail` writes one."""
 
     at = models.DateTimeField(_("when"), default=timezone.now, db_index=True)
-    # There is no actor for a stranger, or for a command that was run in nobody's name.
+    # The actor is None if nobody was signed in, or if a command was run in nobody's name.
     actor = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", verbose_name=_("who")
     )
@@ -241,6 +241,7 @@ class Event(WriteOnce):
     report = models.ForeignKey(
         "Report", models.PROTECT, null=True, related_name="events", verbose_name=_("report")
     )
+    # The subject is the person whom the event is about, such as the member of staff who was added.
     subject = models.ForeignKey(
         Person, models.PROTECT, null=True, related_name="+", verbose_name=_("about")
     )

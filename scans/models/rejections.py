@@ -34,7 +34,7 @@ class RejectionQuerySet(models.QuerySet["Rejection"]):
         return self.filter(returned__isnull=False)
 
     def unconfirmed(self) -> Self:
-        """Keep the rejections whose number nobody has since keyed from any cheque's paper."""
+        """Leave out each rejection whose account number was later keyed from any cheque's paper."""
         keyed = Decision.objects.filter(keyed=True, outcome=Outcome.CORRECTED).in_force()
         keyed_since = keyed.filter(number=OuterRef("number"), event__gt=OuterRef("event"))
         return self.exclude(Exists(keyed_since))
@@ -76,14 +76,14 @@ class Rejection(models.Model):
 
     @property
     def is_being_corrected(self) -> bool:
-        """Whether it is open, and its cheque has been reopened or has a new report line."""
+        """Whether the rejection is open, and its cheque is reopened or has a new report line."""
         if not self.is_open:
             return False
         return self.entry.is_open or self.entry.report_line != self.number
 
     @property
     def is_being_presented_again(self) -> bool:
-        """Whether somebody has decided to send its cheque again, but the bank still lacks it."""
+        """Whether the cheque is to go to the bank again with the same number, and has yet to go."""
         decision = self.entry.current_decision
         if not self.is_open or decision is None:
             return False

@@ -16,7 +16,7 @@ class Kind:
 
     # The sheet of a closed day stores the key, so it must never change.
     key: str
-    # A person needs this right to settle such an item. With None, no person can.
+    # A person needs this right to settle such an item. None means that no person settles it.
     right: Right | None
     heading: object
     # The sentence may have the item's {count} and {name} in it.
@@ -35,7 +35,7 @@ class Item:
     batch: Batch | None = None
     # The item is about this many cheques.
     count: int = 1
-    # This names a branch, a person or a file. It is never an account number.
+    # The name is that of a branch, a person or a file. It is never an account number.
     name: str = ""
     # The subject is the alert, sending or other row that the item is about.
     subject: Any = None
@@ -62,7 +62,11 @@ class Item:
     @property
     def is_about_a_correction(self) -> bool:
         """Whether the bank has the batch's report, and is to get only its changed lines."""
-        return self.batch is not None and self.batch.sent_count > 0 and not self.batch.is_sent
+        if self.batch is None:
+            return False
+        has_sent_a_file = self.batch.sent_count > 0
+        # `is_sent` becomes false again during a correction, and while changed lines are due.
+        return has_sent_a_file and not self.batch.is_sent
 
     @property
     def day(self) -> date | None:
@@ -74,7 +78,7 @@ class Item:
         return self.since
 
     def is_for(self, person: Person) -> bool:
-        """Is this person one of those who can settle it now?"""
+        """Whether this person can settle the item now."""
         if self.holders:
             return person in self.holders
         if self.kind.right is None or person.pk in self.barred:

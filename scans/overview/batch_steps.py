@@ -12,17 +12,19 @@ from scans.models import Batch
 
 
 class Standing(StrEnum):
+    """The state of one step. The template uses the value as a CSS class."""
+
     DONE = auto()
     NEXT = auto()
     LATER = auto()
-    LEFT_OUT = auto()
+    LEFT_OUT = auto()  # The step was not taken, and is not required.
     WARNING = auto()
 
 
 class BatchStep(NamedTuple):
     name: str
     standing: Standing
-    fact: str
+    fact: str  # These words say how far the step has got, such as "Not yet sent".
     url: str = ""
 
 
@@ -50,7 +52,7 @@ def _count_step(batch: Batch, may_count: bool) -> BatchStep:
 
 def _key_step(batch: Batch) -> BatchStep:
     name = pgettext("a step", "Key")
-    if not batch.open_count:
+    if batch.open_count == 0:
         return BatchStep(name, Standing.DONE, _("Nothing left to key"))
     left = []
     if count := batch.paper_count:
@@ -77,6 +79,6 @@ def _send_step(batch: Batch) -> BatchStep:
         return BatchStep(name, Standing.LATER, "")
     if not batch.is_sent:
         return BatchStep(name, Standing.NEXT, _("Not yet sent"))
-    if batch.is_to_hand_on:
+    if batch.is_to_hand_on:  # A person has yet to take one of its files to the bank.
         return BatchStep(name, Standing.NEXT, _("To hand on"))
     return BatchStep(name, Standing.DONE, _("Sent"))

@@ -3,8 +3,8 @@
 A number's score is its *likelihood* times its *weight*. The likelihood is the chance that the
 scanner turns the number into the strokes that were seen (`rates`, `bursts`). The weight says how
 much the register and earlier cheques favour the number (`prior`, `history`). `lessons` learns the
-likelihoods and the weights for a batch. A cheque's *total* is the sum of all its scores, and
-`candidates` divides each score by that total to get a probability.
+likelihoods and the weights for a batch. A cheque's *total* is the sum of the scores of all its
+possible numbers. `candidates` divides each score by that total to get a probability.
 
 A *place* is one of a number's nine digits, counted from 0. A *cell* holds the strokes that were
 seen at one place. A *beginning* is the first few digits of a number. A scan *reads clean* if all

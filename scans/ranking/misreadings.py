@@ -20,8 +20,9 @@ MOST_MISREAD = 3
 
 @cache
 def _reading_chances() -> Floats:
-    """Return, by true digit and character, the chance that the digit is read as the character."""
-    # All possible cells are laid out as one long scan.
+    """Return the chance that each true digit (row) is read as each character (column)."""
+    # A cell is the set of strokes at one digit's place. All possible cells are laid out as the scan
+    # of a single cheque, so `[None]` adds the axis of cheques and `[0]` removes that axis again.
     every_cell = np.arange(ALL_STROKES + 1, dtype=np.uint8)[None]
     by_cell_and_digit = POOR_SCANNER.likelihoods(every_cell)[0]
     read_as = characters_of(every_cell)[0]
@@ -43,7 +44,8 @@ def misreadings_of(number: str, kept: int = MOST_MISREADINGS) -> list[str]:
     for digit in number:
         # Each reading so far is extended by each character, and the likeliest are kept.
         extended_chances = np.outer(chances, _reading_chances()[int(digit)]).ravel()
-        best = np.argsort(-extended_chances)[:kept]
+        likeliest_first = np.argsort(-extended_chances)
+        best = likeliest_first[:kept]
         reading_indexes, character_indexes = np.divmod(best, len(CHARACTERS))
         readings = np.char.add(readings[reading_indexes], characters[character_indexes])
         chances = extended_chances[best]
@@ -62,5 +64,6 @@ def odds_of(number: str, cells: Cells) -> Floats:
     likelihoods = POOR_SCANNER.likelihoods(cells)
     digits = [int(digit) for digit in number]
     of_this_number = likelihoods[:, np.arange(LENGTH), digits].prod(axis=1)
+    # The endings that start at place 0, with a checksum remainder of 0, are all the valid numbers.
     of_all_valid_numbers = likelihoods_of_endings(likelihoods)[0][:, 0]
     return np.asarray(of_this_number / of_all_valid_numbers)

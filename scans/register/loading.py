@@ -1,4 +1,8 @@
-"""Loading the bank's account numbers: read a file as a draft, preview it, and then use it."""
+"""Loading the bank's account numbers: read a file as a draft, preview it, and then use it.
+
+A register is *complete* if it is declared to list every account. A cheque whose number is not in a
+complete register needs the paper.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -17,8 +21,8 @@ from scans.models.batches import dump_notice
 from scans.ranking.prior import are_listed
 from scans.register.reading import read_register
 
-# If the register loses more than this share of its accounts, its file was probably cut short. The
-# bank closes fewer accounts than that in one night.
+# If the register loses more than this share of its accounts, its file was probably cut short,
+# because the bank does not close so many accounts in one night.
 SUDDEN_SHRINKING = 0.1
 ALERT_TOPIC = "register"
 LONGEST_NAME = 255
@@ -72,7 +76,7 @@ def read(
         name=printable(name)[:LONGEST_NAME],
         complete=complete,
         preview=trail.storable(preview),
-        packed=loaded.numbers.astype("<u4").tobytes(),
+        packed=loaded.numbers.astype("<u4").tobytes(),  # Little-endian, 32 bits to a number.
     )
 
 
@@ -138,12 +142,14 @@ def use(
         if used := _already_used(actor, draft.pk, revision):
             return used
         check_revision(revision, register=desk.register_label)
-        register = desk.current_register()
+        present = desk.current_register()
         # Only the sizes matter here, so the added accounts are not counted.
-        change = Change(before=register.size if register else 0, after=len(draft.numbers), added=0)
+        change = Change(before=present.size if present else 0, after=len(draft.numbers), added=0)
         if change.shrinks_suddenly and not may_shrink:
             raise Refused("register_shrinks", before=change.before, after=change.after)
-        if not register or register.sha256 != sha256 or register.complete != draft.complete:
+        if present and present.sha256 == sha256 and present.complete == draft.complete:
+            register = present
+        else:
             register = Register.objects.create(
                 name=draft.name,
                 size=change.after,

@@ -3,6 +3,9 @@
 Each file is first turned back into the name and the bytes that the desk gave it. It is then stored
 as a `ForgottenFile`, with the fingerprint of the batch that it belongs to. After that,
 `sending.recovering` counts the file's lines as being at the bank, so that they are not sent again.
+
+A file is either a *whole report* (.txt) or a *file of changes* (.csv), which holds only the lines
+that a correction changed. A batch's *fingerprint* is the hash of its scanned strokes.
 """
 
 import csv
@@ -32,12 +35,12 @@ from scans.sending.report_files import CHANGES_HEADING, changes_csv, changes_in
 
 # A file of this size holds the changed lines of a million cheques.
 LARGEST_MIB = 64
-_POSITION = re.compile("[1-9][0-9]{0,6}")
+_POSITION = re.compile("[1-9][0-9]{0,6}")  # A position is a number from 1 to 9,999,999.
 _NUMBER_AS_REPORTED = re.compile("[0-9?]{9}")
 
 
 class BankFile(NamedTuple):
-    """A file with the very name and bytes that it left the desk with."""
+    """A file, with exactly the name and the bytes that it had when the desk sent it."""
 
     name: str
     content: bytes
@@ -123,7 +126,7 @@ def _as_it_was_written(name: str, content: bytes) -> bytes:
 
 
 def _parse_changes(rows: list[str]) -> list[Change]:
-    """Return the changes in these CSV rows, or none if any row is not as the desk writes it."""
+    """Return the changes in these CSV rows, or [] if any row is not as the desk writes it."""
     try:
         table = list(csv.reader(rows))
     except csv.Error:
@@ -144,17 +147,19 @@ def _parse_changes(rows: list[str]) -> list[Change]:
 
 
 def _is_report_line(line: str) -> bool:
+    """Whether the line is an account number, with the ERR or ILL that the report would add."""
     return bool(_NUMBER_AS_REPORTED.match(line)) and line == line_of(line[:9])
 
 
 def _store(actor: Person, file: BankFile) -> bool:
     """Store the file, and return whether it is new to the desk."""
+    # The desk may know that it sent a file of this name, and still lack the file's lines.
     awaited = ForgottenFile.objects.waiting().filter(file=file.name)
     if awaited.exclude(sha256=file.sha256).exists():
         raise BadInput("not_the_file_that_was_sent", name=file.name)
     if awaited.exists():
         filled_count = awaited.filter(content=b"").update(content=file.content)
-        if not filled_count:
+        if filled_count == 0:  # The file was given to the desk before.
             return False
     elif _is_known(file):
         return False
@@ -171,9 +176,10 @@ def _is_known(file: BankFile) -> bool:
     """
     counted = ForgottenFile.objects.filter(file=file.name, batch__isnull=False)
     sent = Sending.objects.filter(file=file.name)
-    hashes = set(sent.standing().values_list("sha256", flat=True))
+    at_the_bank = sent.standing()
+    hashes = set(at_the_bank.values_list("sha256", flat=True))
     if not sent.exists():
-        # A file has no sending of its own if somebody vouched for it along with another file.
+        # `recovering.vouch` stores one sending for several files, so a file may have no sending.
         hashes = set(counted.values_list("sha256", flat=True))
     # The hash is empty for a file that the desk knows of only on somebody's word.
     other_hashes = hashes - {"", file.sha256}
@@ -190,7 +196,7 @@ def _add(file: BankFile) -> None:
         raise BadInput(code, name=file.name)
     if not _fits_size_of(batch, file):
         raise BadInput("not_the_file_that_was_sent", name=file.name)
-    # A record without a name says only that the bank got some file. This file replaces the record.
+    # A row without a name says only that the bank got some file. The new row replaces that row.
     ForgottenFile.objects.waiting().filter(fingerprint=batch.fingerprint, file="").delete()
     ForgottenFile.objects.create(
         file=file.name,
@@ -226,7 +232,7 @@ def _batch_scanned_like(file: BankFile) -> Batch | None:
     named_alike = [batch for batch in unsent.defer(*BULKY_FIELDS) if _is_named_after(file, batch)]
     counts = {batch: _count_fitting_lines(batch, lines) for batch in named_alike}
     best_count = max(counts.values(), default=0)
-    if 2 * best_count < len(lines):
+    if best_count < len(lines) / 2:
         return None
     best = [batch for batch, count in counts.items() if count == best_count]
     if len({batch.fingerprint for batch in best}) > 1:
@@ -242,8 +248,9 @@ def _is_named_after(file: BankFile, batch: Batch) -> bool:
 
 def _scan_name_in(file_name: str) -> str:
     """The part of a sent file's name that comes from the name of the scanner file."""
-    # `sending.file_names` adds "-new" to keep a name apart from the names of forgotten files.
-    return re.sub(r"^batch-\d+|(-new)+$", "", family_of(file_name))
+    before_version = family_of(file_name)
+    # Remove the batch's id, and each "-new" that `sending.file_names` added to make a name unique.
+    return re.sub(r"^batch-\d+|(-new)+$", "", before_version)
 
 
 def _count_fitting_lines(batch: Batch, lines: list[str]) -> int:
@@ -255,4 +262,5 @@ def _count_fitting_lines(batch: Batch, lines: list[str]) -> int:
 def _fits_size_of(batch: Batch, file: BankFile) -> bool:
     if file.is_whole_report:
         return file.content.count(b"\n") == batch.entry_count
-    return changes_in(file.content)[-1].position <= batch.entry_count
+    highest_position = changes_in(file.content)[-1].position  # `_parse_changes` has sorted them.
+    return highest_position <= batch.entry_count

@@ -33,7 +33,7 @@ from scans.review import spot_checks
 from scans.review.wrong_paper import KeyAgain, check_right_paper
 from scans.sending import rejections
 
-# The undo key looks through this many of the person's latest events for a step that still stands.
+# The undo key looks through this many of the person's latest events for a step that can be undone.
 UNDO_REACH = 50
 STEPS_IN_REVIEW = (Action.DECIDED, Action.ACCEPTED_SURE)
 STEPS_ON_MANY = (Action.ACCEPTED_SURE, Action.LEFT_THE_REST, Action.SET_ASIDE_REPEATS)
@@ -61,11 +61,12 @@ def decide(
     """Store the person's decision on one cheque: a keyed number, a picked suggestion or a reason.
 
     `last_decision_id` is the cheque's last decision that the person's page showed. A newer decision
-    is a conflict, unless that decision gave the very number that the person has keyed.
+    is a conflict, unless that decision gave the same number that the person has keyed.
 
     A number that may come from the wrong paper, or that a spot check does not expect, has to be
     keyed twice. `keyed_before` is the number from the first time.
 
+    `number` is a keyed account number, and `pick` is one that was chosen from the suggestions.
     `unseen` picks a spot check's hidden suggestion, for a person who does not have the paper.
     """
     if unseen:
@@ -94,7 +95,8 @@ def decide(
         if basis == Basis.SUGGESTION and not unseen:
             _check_suggested(entry, number)
         spot_check = spot_checks.result_of(entry, outcome, basis, number)
-        if is_keyed and number != keyed_before:
+        is_second_keying = number == keyed_before
+        if is_keyed and not is_second_keying:
             _check_keying_once_is_enough(entry, number, spot_check)
         twin_id = _twin_for_setting_aside(entry, note) if outcome == Outcome.SET_ASIDE else None
 
@@ -113,8 +115,9 @@ def decide(
             twin_id=twin_id,
             note=note,
         )
-        # In a batch that has a report, the other sure cheques have been approved already.
-        if spot_check == "missed" and not entry.batch.version:
+        # A miss makes the other sure cheques need the paper, unless they have been approved.
+        was_ever_approved = entry.batch.version > 0
+        if spot_check == "missed" and not was_ever_approved:
             spot_checks.follow_up_miss(actor, entry)
         return decision
 
@@ -124,13 +127,14 @@ def _event_data(
 ) -> dict[str, object]:
     """Return the data of a decision's event, which holds only the facts that apply."""
     data: dict[str, object] = {}
+    was_ever_approved = entry.batch.version > 0
     if spot_check:
         data["spot_check"] = spot_check
     if is_correction:
         data["correction"] = True
-    elif entry.batch.version:
-        # Review's Undo skips events with the key "correction". It must not skip this event, so
-        # this event gets another key.
+    elif was_ever_approved:
+        # This correction was made in Review, where it can be undone. It gets a key of its own,
+        # because `last_undoable` skips the events that have the key "correction".
         data["correction_in_review"] = True
     if rejection := rejections.rejection_presented_again(entry, number):
         data[PRESENTS_AGAIN] = rejection.event_id
@@ -150,7 +154,7 @@ def _probability_of(entry: Entry, number: str) -> float | None:
 def already_made(
     actor: Person, entry: Entry, last_decision_id: int, outcome: Outcome, number: str, note: str
 ) -> Decision | None:
-    """Return the decision of this very request, if it was sent before from the same page.
+    """If this request is a second press on the same page, return the first press's decision.
 
     A form about one cheque needs no revision to show a second press, because the form sends the id
     of the last decision that its page showed.
@@ -169,7 +173,8 @@ def _is_decided_as(entry: Entry, number: str) -> bool:
 
 
 def _check_suggested(entry: Entry, number: str) -> None:
-    if all(candidate.number != number for candidate in entry.candidates):
+    suggested_numbers = [candidate.number for candidate in entry.candidates]
+    if number not in suggested_numbers:
         raise BadInput("not_suggested", number=number)
 
 
@@ -180,10 +185,10 @@ def _check_keying_once_is_enough(entry: Entry, number: str, spot_check: str) -> 
 
 
 def number_to_store(outcome: Outcome, typed: str) -> str:
-    """Return the number that the decision stores. Refuse one that does not fit the outcome."""
-    stored_number = ENDINGS[outcome].stored_number
-    if stored_number is not None:
-        return stored_number
+    """Return the number that the decision stores. Refuse a number that does not fit the outcome."""
+    fixed_number = ENDINGS[outcome].stored_number  # None means that the person gives the number.
+    if fixed_number is not None:
+        return fixed_number
     if not typed.strip():
         raise BadInput("no_number")
     try:
@@ -207,8 +212,9 @@ def _reason_to_store(outcome: Outcome, note: str) -> str:
 
 def _twin_for_setting_aside(entry: Entry, note: str) -> int | None:
     """Return the id of the scan that the bank gets in place of this one, if there is one."""
-    # A slip that is no cheque may have all its scans set aside.
-    if not note.startswith(reasons.NO_CHEQUE):
+    # The bank must get one scan of each cheque. A slip that is no cheque needs no such twin.
+    is_a_cheque = not note.startswith(reasons.NO_CHEQUE)
+    if is_a_cheque:
         twin_id = twins.twin_of(entry, was_scanned_twice=note.startswith(SCANNED_TWICE))
         if twin_id:
             return twin_id

@@ -20,16 +20,18 @@ from scans.review import corrections
 def check_reopen_unresolved(person: Person, batch: Batch) -> None:
     check_right(person, Right.REVIEW)
     _check_not_void(batch)
-    if not batch.reopenable_count:
+    if batch.reopenable_count == 0:
         raise Refused("nothing_unresolved")
-    if batch.version:
+    was_ever_approved = batch.version > 0
+    if was_ever_approved:
         corrections.check_batch_can_be_corrected(person, batch)
 
 
 def reopen(actor: Person, *, batch: Batch, revision: Revision = None) -> int:
     """Put the batch's unresolved cheques back in the queue, and return how many.
 
-    In an approved batch, this step opens a correction. Cheques given up on stay as they are.
+    In an approved batch, this step opens a correction. If somebody has given up on a cheque, that
+    cheque is not reopened.
     """
     with attempt(actor, Step.REOPEN_UNRESOLVED, batch=batch), chain.atomic():
         batch = lock(batch)

@@ -35,7 +35,7 @@ def _position_that_fits_better(entry: Entry, number: str) -> int | None:
 
 
 def _easily_mistaken_for(entry: Entry) -> EntryQuerySet:
-    """Return the cheque's neighbours, both in the bundle and on the pull list."""
+    """Return the cheque's neighbours, both in the bundle and among the cheques that are keyed."""
     cheques = entry.batch.entries
     nearby: list[int] = []
     for distance in range(1, keyed_numbers.NEARBY + 1):
@@ -52,7 +52,7 @@ def _chances_now(entry: Entry) -> keyed_numbers.Chances:
     """Return the chances of the cheque's likeliest numbers, allowing for any decision on it."""
     decision = entry.current_decision
     if decision and decision.sets_aside:
-        return {}
+        return {}  # With no chances, this scan can never be the better fit.
     if decision and decision.keyed:
         return keyed_numbers.after_keying(decision.number, entry.chances)
     return entry.chances

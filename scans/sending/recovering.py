@@ -1,8 +1,11 @@
 """Counting a forgotten file's lines as held by the bank, once the desk knows them.
 
-The desk never guesses the lines. It learns them in one of three ways: it gets the file itself, its
-own lines give the file's hash, or an administrator *vouches* for them by giving their word. The
-forgotten file then becomes a sending, and no longer keeps its batch back.
+A *forgotten* file went to the bank after the backup from which the desk was restored. The file's
+batch is *kept back*: it sends nothing until the desk knows the file's lines.
+
+The desk never guesses the lines. It learns them in one of three ways: it gets the file itself, it
+builds a file with the same hash from its own lines, or an administrator *vouches* for the lines by
+giving their word. The forgotten file then becomes a `Sending`, the record of a file that was sent.
 """
 
 import hashlib
@@ -39,7 +42,8 @@ def recover(actor: Person, batch: Batch) -> None:
 
     The caller holds the batch's lock.
     """
-    if not batch.version:
+    has_a_report = batch.version > 0
+    if not has_a_report:
         return
     while waiting := forgotten.waiting_for(batch):
         held = holdings.of(batch)
@@ -78,9 +82,9 @@ def _baseline(file: ForgottenFile, held: Holdings) -> Report | None:
 
 def _known_lines(file: ForgottenFile, held: Holdings) -> FileLines | None:
     """Return the file's lines, if its content or its hash proves them."""
-    if not file.sha256:
+    if not file.sha256:  # The desk has only somebody's word that the file was sent.
         return None
-    if not file.is_whole_report and not held.files:
+    if not file.is_whole_report and not held.files:  # The changes have no report to apply to.
         return None
     of_batch = Sending.objects.filter(report__batch=held.batch)
     if sent_before := of_batch.filter(file=file.file, sha256=file.sha256, vouched_by=None).first():
@@ -117,8 +121,8 @@ def _lines_of_changes(
 def _do_changes_fit(changes: Sequence[Change], held: Holdings) -> bool:
     """Whether the changes start from the bank's lines. If not, an earlier file is missing."""
     batch = held.batch
-    lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
-    if lost.exists() or Sending.objects.filter(report__batch=batch).not_received().exists():
+    unreceived = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
+    if unreceived.exists() or Sending.objects.filter(report__batch=batch).not_received().exists():
         return True  # The changes may start from the lines of a file that the bank never got.
     return all(change.before == held.last_line(change.position).line for change in changes)
 
@@ -141,7 +145,8 @@ def _count_as_sent(batch: Batch, sending: Sending, file: ForgottenFile, lines: F
     sending.folder = file.folder
     sending.at = file.at
     if file.folder and not sending.vouched_by:
-        # The restore has lost whether anybody handed the file on.
+        # The restored desk cannot know whether anybody took the file from the export folder to the
+        # bank, so the sending gets the state of a file that was just exported.
         sending.state = sendings.state_once_in_folder(sending)
     sendings.store(batch, sending, lines.changes)
     file.batch = batch
@@ -177,8 +182,8 @@ def vouch(
 
     `name` is the name of the first forgotten file, and is needed only if the desk knows no name.
 
-    Presenting a cheque again changes no line, so the lines do not show whether that was done. The
-    person therefore also says whether the rejected cheques `are_still_unposted`.
+    A rejected cheque can be sent again with the same number, so the lines do not show whether it
+    was sent again. The person therefore also says whether such cheques `are_still_unposted`.
     """
     with attempt(actor, Step.SETTLE_RESTORE, batch=batch), chain.atomic():
         batch = lock(batch)
@@ -202,6 +207,7 @@ def vouch(
         report = batch.reports.without_content().get(version=batch.version)
         sending = Sending(baseline=_baseline(named[0], held), vouched_by=actor)
         due, differing = held.compare()
+        # A sending without a baseline is a whole report, which already has every approved line.
         changes = [*due, *differing] if sending.baseline else []
         _count_as_sent(batch, sending, named[0], FileLines(report, changes))
         ForgottenFile.objects.filter(pk__in=file_ids).update(batch=batch, content=b"")
@@ -215,13 +221,17 @@ def _checked_name(typed: str, batch: Batch) -> str:
     name = file_names.name_as_sent(typed)
     if not name:
         raise BadInput("not_a_sent_name", name=typed)
-    if not batch.sent_count and not name.endswith(".txt"):
+    is_whole_report = name.endswith(".txt")
+    if batch.sent_count == 0 and not is_whole_report:
         raise BadInput("no_report_for_changes", name=name)
-    if sendings.standing(batch).filter(file=name).exists():
+    at_the_bank = sendings.standing(batch)
+    if at_the_bank.filter(file=name).exists():
         raise BadInput("name_already_sent", name=name)
+    # A family is the part of the name before the version, which all of a batch's files share.
     family = file_names.family_of(name)
     of_others = Sending.objects.exclude(report__batch=batch).filter(file__startswith=f"{family}-v")
-    batch_has_another_family = file_names.family_at_bank(batch) not in ("", family)
+    family_at_bank = file_names.family_at_bank(batch)  # It is "" if the batch never sent a file.
+    batch_has_another_family = family_at_bank not in ("", family)
     if batch_has_another_family or of_others.exists():
         raise BadInput("name_of_another_batch", name=name)
     return name
@@ -242,7 +252,7 @@ def say_not_received(
                 return
             waiting = ForgottenFile.objects.waiting().filter(pk=file.pk)
             updated_count = waiting.update(was_received=False, content=b"")
-            if not updated_count:
+            if updated_count == 0:
                 raise Refused("not_kept_back")
             data = {"id": file.pk, "file": file.file or file.scan_name}
             newest = batches[-1] if batches else None

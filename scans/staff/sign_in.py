@@ -22,7 +22,7 @@ SECOND_PRESS_WITHIN = timedelta(seconds=5)
 
 
 class NextStep(StrEnum):
-    CODE = auto()
+    CODE = auto()  # The person has to give a code for their second factor.
     NEW_PASSWORD = auto()
     SET_UP_FACTOR = auto()
 
@@ -63,6 +63,7 @@ def name_to_lock(request: HttpRequest, credentials: dict[str, str] | None) -> st
     typed = form_data.get("username") or ""
     if person := Person.objects.named(typed):
         return person.username
+    # `ascii` escapes any characters that could not be encoded for hashing.
     digest = salted_hmac("lock", ascii(folded(typed)), algorithm="sha256").hexdigest()
     return f"unknown {digest}"
 
@@ -73,11 +74,11 @@ def address_of(request: HttpRequest | None) -> str:
 
 def record_success(person: Person, method: Method, address: str, revision: Revision) -> None:
     data = {"method": method, "address": address}
-    just_now = timezone.now() - SECOND_PRESS_WITHIN
+    moments_ago = timezone.now() - SECOND_PRESS_WITHIN
     with chain.atomic():
         # The lock makes a second press wait until the first one's event can be seen.
         Person.objects.select_for_update(no_key=True).get(pk=person.pk)
-        if not carried_out(revision, person, Action.SIGNED_IN, data=data, at__gt=just_now):
+        if not carried_out(revision, person, Action.SIGNED_IN, data=data, at__gt=moments_ago):
             trail.record(person, Action.SIGNED_IN, data=data)
 
 

@@ -21,6 +21,7 @@ from scans.decoder.strokes import STROKES
 
 register = template.Library()
 
+# A stroke's rate of faults is drawn as "high" or "raised" from these rates upwards.
 HIGH_RATE = 0.03
 RAISED_RATE = 0.01
 # Each stroke's rate is written at one of these points, in the order of `STROKES`.
@@ -53,7 +54,8 @@ def percent(share: float) -> str:
 def beside_usual(now: float, usual: float | str) -> dict[str, str]:
     """Show a scanner's present share, with its usual share below it."""
     # A scanner with no earlier batches has no usual share, and the template then passes "".
-    return {"now": percent(now), "share": "" if isinstance(usual, str) else percent(usual)}
+    usual_text = "" if isinstance(usual, str) else percent(usual)
+    return {"now": percent(now), "share": usual_text}
 
 
 def _level_of(rate: float) -> str:
@@ -69,12 +71,12 @@ def fault_digit(title: str, rates: Sequence[float]) -> dict[str, Any]:
     """Draw one large digit, with each stroke's rate of faults beside that stroke."""
     strokes: list[dict[str, Any]] = []
     for stroke, segment, place, rate in zip(STROKES, SEGMENTS, LABEL_PLACES, rates, strict=True):
-        start_x, start_y, run = segment
+        start_x, start_y, path_command = segment
         label_x, label_y = place
         strokes.append(
             {
                 "name": gettext(stroke.name),
-                "d": f"M{start_x} {start_y}{run}",
+                "d": f"M{start_x} {start_y}{path_command}",
                 "x": label_x,
                 "y": label_y,
                 "rate": rate,
@@ -142,7 +144,7 @@ def cheques_by_day(days: Mapping[date, Figures]) -> dict[str, Any]:
     width = max(CHEQUES_THINNEST_BAR, CHEQUES_BAR_SHARE_OF_PITCH * pitch)
 
     bars = []
-    last_label_x = -math.inf
+    last_label_x = -math.inf  # So the first bar always has room for a label.
     for day, figures in days.items():
         index = (day - first_day).days
         middle = CHEQUES_PLOT_LEFT + pitch * (index + 0.5)

@@ -65,7 +65,7 @@ def describe_problem(code: str, values: Mapping[str, Any]) -> str:
 
 
 def describe_alert(facts: Mapping[str, Any]) -> str:
-    """Return an alert's sentence, after the path of its file if it has one."""
+    """Return an alert's sentence. If the alert is about a file, the file's path comes first."""
     sentence = describe_problem(facts["code"], facts["values"])
     if facts.get("topic") == "erase":
         words = _("Old account numbers may not all be erased. {why} Tell the bank's IT.")
@@ -79,6 +79,7 @@ def _describe_wait(seconds: int) -> str:
     if seconds < _SECONDS_IN_A_MINUTE:
         return ngettext("{n} second", "{n} seconds", seconds).format(n=seconds)
     # `timeuntil` rounds down, which would bring the person back too soon.
+    # `timeuntil` also shows only two units, so it drops the minutes from a wait of a day or more.
     unit = _SECONDS_IN_A_MINUTE if seconds < _SECONDS_IN_A_DAY else _SECONDS_IN_AN_HOUR
     rounded_up = math.ceil(seconds / unit) * unit
     now = timezone.now()

@@ -1,7 +1,8 @@
 """What a skipped line looks like, in any script or code page.
 
-Writing uses many different characters, a drawing uses a few, and a ruler repeats them evenly. That
-holds for undecodable bytes too, so no encoding has to be guessed.
+Writing uses many different characters, and a drawing uses a few. A *ruler*, such as "=-=-=-",
+repeats its characters evenly. These differences show in undecodable bytes too, so no encoding has
+to be guessed.
 
 A *mark* is any character but a space. A line's *ink* is its text from the first mark to the last.
 A *lower row* is the middle or the bottom row of an entry.
@@ -16,7 +17,7 @@ from scans.decoder.reader.other_lines import LONG_LINE
 from scans.decoder.reader.rows import REMARK, plain_spaces
 from scans.decoder.strokes import WIDTH
 
-# Like the kinds of rows, appearances are letters, so that `losses` can search them like a word.
+# Each appearance is a letter, so that `losses.py` can search a stretch of lines like a word.
 WRITING = REMARK
 ROW_SIZED_WRITING = ord("n")  # Perhaps a row under a smudge of random letters.
 RULER = ord("l")
@@ -25,17 +26,17 @@ BOX_SIDES = ord("x")
 SPECKS = ord("s")
 ROW = ord("d")  # Wide, but neither writing nor a ruler: perhaps a row in other marks.
 OVERWRITTEN_ROW = ord("o")  # Writing that starts or ends as a row does.
-WRECKAGE = ord("w")  # Such a line may have held a cheque all by itself.
+WRECKAGE = ord("w")  # Damage so large that this one line may have held a cheque.
 
 # These sizes are in characters.
-ROW_SIZES = range(WIDTH - 3, WIDTH + 1)  # The ink of a middle or bottom row has one of these.
+ROW_SIZES = range(WIDTH - 3, WIDTH + 1)  # The ink of a lower row has one of these sizes.
 NARROWEST_ROW = 17
 SMALLEST_ENTRY = 2 * WIDTH  # An entry's top row may be empty.
 WHOLE_ENTRY = 3 * WIDTH
 WIDE_RULER = 40  # A ruler of this width cannot be a smudged row.
 WIDEST_RULER = 280  # This is a wide printer's line, at two bytes to a column.
 LONGEST_WORD = 150  # A path or a checksum can be this long.
-TWO_CELLS = 6
+TWO_CELLS = 6  # This is the width of two drawn digits.
 
 MOST_SPECKS = 6  # A line with more marks is not just dirt.
 PIPES_IN_A_ROW = 6  # This many pipes close to each other make a middle or bottom row.
@@ -50,16 +51,20 @@ RULER_PERIODS = (1, 2, 4, 5)
 
 _UNDECODABLE = re.compile(r"[\udc80-\udcff]")
 _LETTER = re.compile(r"[^\W_]|[\udc80-\udcff]")
-# ESC is left out, because printers' headers use it. Erased memory reads as bytes of 0xFF.
+# This matches control characters, apart from tabs, line ends, form feeds and the ESC that printers'
+# headers use. It also matches runs of 0xFF bytes, because erased memory reads as such bytes.
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0e-\x1a\x1c-\x1f\x7f\uffff]|\udcff(?=\udcff{3})")
+# This matches a pipe that has another pipe within the next three columns.
 _CLOSE_PIPE = re.compile(rb"\|(?=[ _]{0,2}\|)")
+# This matches a pipe with a single underscore beside it.
 _PART_OF_A_DIGIT = re.compile(r"\|_(?!_)|(?<!_)_\|")
-_END_OF_A_ROW = re.compile(
+# This matches a line that starts or ends as one of these rows does.
+_EDGE_OF_A_ROW = re.compile(
     r"^ +_(?! ?_)|(?<!_) _ *$"  # A top row.
     r"|^ *\|[ _]{0,2}\||\|[ _]{0,2}\| *$"  # A lower row.
-    r"|^ +\|(?!.*\|)"  # A first 1, but not the side of a box.
+    r"|^ +\|(?!.*\|)"  # A row whose first digit is 1. A box would have a second pipe.
 )
-_PADDING = re.compile(r"(\W)\1\1")
+_PADDING = re.compile(r"(\W)\1\1")  # One space or symbol stands three times in a row.
 _ACCOUNT_NUMBER = re.compile(r"(?:^| )[0-9?]{9}(?: |$)")
 
 
@@ -85,19 +90,19 @@ def appearance_of(text: str) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _appearance(saved: str) -> int:
-    text = plain_spaces(_without_wide_character_nuls(saved))
+def _appearance(raw_text: str) -> int:
+    text = plain_spaces(_without_wide_character_nuls(raw_text))
     ink = text.strip()
     if _holds_a_row(ink):
         return WRECKAGE
-    if len(ink) >= SMALLEST_ENTRY and _END_OF_A_ROW.search(text) and not _is_box(ink):
+    if len(ink) >= SMALLEST_ENTRY and _EDGE_OF_A_ROW.search(text) and not _is_box(ink):
         return WRECKAGE
     if len(ink) >= NARROWEST_ROW and _PART_OF_A_DIGIT.search(ink) and not _is_even(ink):
         return ROW if len(ink) < WHOLE_ENTRY else WRECKAGE
     if _is_writing(ink):
         return _appearance_of_writing(text, ink)
     longest_harmless = WHOLE_ENTRY if _has_ascii_letters(ink) else WIDEST_RULER
-    if len(saved) > LONG_LINE or len(ink) > longest_harmless:
+    if len(raw_text) > LONG_LINE or len(ink) > longest_harmless:
         return WRECKAGE
     return _appearance_of_marks(ink)
 
@@ -116,6 +121,7 @@ def _without_wide_character_nuls(text: str) -> str:
 
 def _holds_a_row(ink: str) -> bool:
     """Whether the line's bytes hold a lower row, even if they were read two to a character."""
+    # Encoding as UTF-16 splits each character into its two bytes again.
     content = ink.encode("utf-16-le", "surrogatepass").replace(b"\0", b"")
     close_pipes = len(_CLOSE_PIPE.findall(content))
     # A line that only repeats two characters, such as "|_|_|_|", does not count as a row.
@@ -150,7 +156,7 @@ def _is_writing(ink: str) -> bool:
 def _appearance_of_writing(text: str, ink: str) -> int:
     if ink.isascii() and max(map(len, ink.split())) > LONGEST_WORD:
         return WRECKAGE
-    if _END_OF_A_ROW.search(text):
+    if _EDGE_OF_A_ROW.search(text):
         return OVERWRITTEN_ROW
     if _is_row_sized(ink) and not _PADDING.search(ink):
         return ROW_SIZED_WRITING
@@ -196,13 +202,15 @@ def _is_two_sides_of_a_box(ink: str, mark_count: int) -> bool:
     has_matching_ends = mark_count > 1 and ink[0] == ink[-1]
     # Not counting the last mark, the marks fill less than a third of the ink.
     is_mostly_spaces = 3 * (mark_count - 1) < len(ink)
-    return has_matching_ends and is_mostly_spaces and "    " in ink
+    has_wide_gap = "    " in ink
+    return has_matching_ends and is_mostly_spaces and has_wide_gap
 
 
 def _has_ascii_letters(ink: str) -> bool:
-    """Whether the line is ASCII and has letters or digits, which no ruler has.
+    """Whether the line is ASCII and has letters or digits.
 
-    Only ASCII lines count, because a letter beside an undecodable byte is half of a character.
+    Only ASCII lines count, because a letter beside an undecodable byte may be the second byte of a
+    two-byte character.
     """
     return ink.isascii() and any(map(str.isalnum, ink))
 

@@ -1,6 +1,9 @@
 """Correct the kind of a line, by the lines around it.
 
 On its own, a badly smudged row looks like a remark, and a line of a boxed title looks like a row.
+
+`rows.py` defines the kinds. A *remark* is a line of text that is no part of an entry. A *faint*
+line has only a few pipes. An entry's *lower rows* are its middle and bottom rows.
 """
 
 import re
@@ -9,7 +12,7 @@ from scans.decoder.reader.grid import ThreeRows, read_entry
 from scans.decoder.reader.rows import BODY, FAINT, PIPED_REMARK, REMARK, TOP, Kinds
 from scans.decoder.strokes import GLYPHS
 
-# The borders of a table can pass for this many 1s, but for no other digit.
+# The borders of a table can look like this many 1s. They look like no other digit.
 ONES_IN_A_TABLE = 2
 NARROWEST_BOX = 4  # A box has at least this many columns between its sides.
 SHORTEST_RULER = 10  # A solid ruler repeats one mark this many times.
@@ -17,15 +20,21 @@ SHORTEST_DOTTED_RULER = 5  # A dotted ruler has this many marks, with a space af
 
 _REMARKS = (REMARK, PIPED_REMARK)
 _BOX_SIDES = re.compile(rf" *\|[^|_]{{{NARROWEST_BOX},}}\| *")
-# Characters beyond ASCII have become "?" by now.
+# This matches words between two pipes, with no underscore. In the patterns here, "?" counts as a
+# letter, because each character beyond ASCII has already been replaced by "?".
 _BOXED_WORDS = re.compile(r" *\| (?=.*[A-Za-z0-9?])[^_]* \| *")
 # A word has two different letters or digits side by side, or two characters beyond ASCII.
 _WORD = re.compile(r"([A-Za-z0-9?])(?!\1)[A-Za-z0-9?]|\?\?")
-_RULER = re.compile(rf"(\S)\1{{{SHORTEST_RULER - 1}}}|(\S ){{{SHORTEST_DOTTED_RULER}}}")
+_SOLID_RULER = rf"(\S)\1{{{SHORTEST_RULER - 1}}}"  # A first mark is followed by its repeats.
+_DOTTED_RULER = rf"(\S ){{{SHORTEST_DOTTED_RULER}}}"
+_RULER = re.compile(f"{_SOLID_RULER}|{_DOTTED_RULER}")
 
 
 def reclassify(kinds: Kinds, texts: dict[int, str]) -> dict[int, str]:
-    """Correct `kinds` in place, and return the texts of the lines that are rows."""
+    """Correct `kinds` in place, and return the texts of the lines that are rows.
+
+    Both `kinds` and `texts` are indexed by line.
+    """
     kinds_view = kinds.data  # A memoryview gives single items faster than an array does.
     _mark_box_sides_as_remarks(kinds_view, texts)
     _mark_smudged_lower_rows(kinds_view, texts)
@@ -110,7 +119,8 @@ def _mark_smudged_top_rows(kinds: memoryview, texts: dict[int, str]) -> None:
 def _shows_digits(rows: ThreeRows) -> bool:
     """Whether the rows show digits that cannot be the borders of a table."""
     glyphs = [cell for cell in read_entry(rows).cells if cell in GLYPHS]
-    return len(glyphs) > ONES_IN_A_TABLE or any(glyph != GLYPHS[1] for glyph in glyphs)
+    glyph_of_one = GLYPHS[1]
+    return len(glyphs) > ONES_IN_A_TABLE or any(glyph != glyph_of_one for glyph in glyphs)
 
 
 def _is_top_row(text: str, middle: str, bottom: str) -> bool:

@@ -16,7 +16,8 @@ class Command(DeskCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--username", default=os.environ.get("DJANGO_SUPERUSER_USERNAME"))
         parser.add_argument("--noinput", "--no-input", action="store_true")
-        parser.add_argument("--email", help=SUPPRESS)  # Scripts pass it; the desk sends no mail.
+        # Scripts pass this option, so it is accepted. It is ignored, as the desk sends no mail.
+        parser.add_argument("--email", help=SUPPRESS)
 
     def run(self, **options: Any) -> None:
         if options["noinput"]:

@@ -17,7 +17,7 @@ from scans.staff import people
 from scans.staff.views.accounts import first_run_path
 
 RETRY_SECONDS = 2
-EVERY_ADDRESS = ("0.0.0.0", "::")
+EVERY_ADDRESS = ("0.0.0.0", "::")  # Each of these hosts means all of the machine's addresses.
 
 
 def port_number(text: str) -> int:
@@ -70,7 +70,7 @@ class Command(DeskCommand):
         if ":" in url_host:
             url_host = f"[{url_host}]"  # A URL has an IPv6 address in brackets.
         settings.ALLOWED_HOSTS.append(url_host)
-        actual_port = listener.getsockname()[1]  # Port 0 lets the system choose one.
+        actual_port = listener.getsockname()[1]  # If `port` is 0, the system has chosen a port.
         return listener, settings.PUBLIC_URL or f"http://{url_host}:{actual_port}"
 
     def prepare(self, address: str) -> None:

@@ -1,12 +1,14 @@
 """Find the cheques of a bundle that were scanned before.
 
 There is one rule, in `chance`: the accounts that two bundles share must be too rare for chance to
-explain them. `runs` applies it to cheques in the same order, starting from the places that `seeds`
-finds, and `shuffles` applies it to cheques in any order.
+explain them. `runs` applies the rule to cheques in the same order, and `shuffles` applies the rule
+to cheques in any order. A run starts from a *seed*, which is a pair of indexes that `seeds` finds.
 
 Throughout, *here* and *ours* refer to the new bundle, and *there* and *theirs* to the other one.
 The other bundle may be the new one itself, because one file can hold a cheque twice. A repeat in
-the same order is a *run*, and a repeat in any order is a *shuffle*.
+the same order is a *run*, and a repeat in any order is a *shuffle*. A repeated cheque's *twin* is
+its other scan. A repeat is held as `Pairs`: column 0 has the indexes here, and column 1 has the
+twins' indexes there.
 """
 
 from collections import defaultdict
@@ -30,7 +32,8 @@ COVERING_SHARE = 0.8
 
 def find_repeats(new: Bundle, others: Mapping[int, Bundle]) -> Iterator[tuple[int | None, Pairs]]:
     """Yield each repeat with the key of the other bundle, or with None for the new one itself."""
-    # An adjacent file is put next to the new one, so that a resumed scan looks like one stream.
+    # A bundle is adjacent if the scanner made no file between it and the new bundle. Such a bundle
+    # sorts last, next to the new bundle, so that a scan that was resumed looks like one stream.
     keys = sorted(others, key=lambda key: others[key].is_adjacent)
     bundles = [others[key] for key in keys]
     seeds_by_bundle = defaultdict(list)
@@ -79,7 +82,7 @@ def _repeats_within(chance: Chance, seeds: list[tuple[int, int]]) -> list[Pairs]
     while True:
         chance = _without_second_scans(chance, repeats)
         shuffle = find_shuffle(chance, chance.new)
-        if not len(shuffle):
+        if len(shuffle) == 0:
             return repeats
         repeats.append(shuffle)
 
@@ -87,11 +90,11 @@ def _repeats_within(chance: Chance, seeds: list[tuple[int, int]]) -> list[Pairs]
 def _with_shuffle(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pairs]:
     """Look for a shuffle, and add it to the runs unless the runs already cover it.
 
-    A bundle that was dropped keeps some stretches in order, and those are found as runs. Such a
-    bundle is shown as one repeat, so the shuffle replaces the runs that it covers.
+    A bundle that fell on the floor keeps some stretches in order, and those are found as runs. Such
+    a bundle is shown as one repeat, so the shuffle replaces the runs that it covers.
     """
     shuffle = find_shuffle(chance, other)
-    if not len(shuffle) or _is_covered(shuffle, by=runs):
+    if len(shuffle) == 0 or _is_covered(shuffle, by=runs):
         return runs
     other_runs = [run for run in runs if not _is_covered(run, by=[shuffle])]
     return [shuffle, *other_runs]
@@ -100,5 +103,5 @@ def _with_shuffle(runs: list[Pairs], chance: Chance, other: Bundle) -> list[Pair
 def _is_covered(pairs: Pairs, *, by: list[Pairs]) -> bool:
     """Whether the other repeats have most of this repeat's twins too."""
     twins = pairs[:, 1]
-    other_twins = np.concatenate([NO_PAIRS, *by])[:, 1]
+    other_twins = np.concatenate([NO_PAIRS, *by])[:, 1]  # `NO_PAIRS` allows `by` to be empty.
     return bool(np.isin(twins, other_twins).mean() >= COVERING_SHARE)

@@ -6,7 +6,8 @@ cheques in one group. So any column or title that might tell posted cheques from
 is added to what a row says.
 
 A *reason* says why a cheque was rejected, and a *result* says whether it was posted. A column of
-*names* has words too, but they differ from row to row, as the names of customers do.
+*names* has words too, but they differ from row to row, as the names of customers do. A column of
+*codes* has few values, and none of them is an amount or a date.
 """
 
 import re
@@ -19,6 +20,7 @@ from scans.sending.rejection_lists.reading import LONGEST_CELL, Part, Row
 
 # docs/formats.md names these headings.
 _HEADING = re.compile(r"(?i)reason|原因|理由")
+# This matches two digits with punctuation between them, or six digits in a row.
 _AMOUNT_OR_DATE = re.compile(r"\d[.,:/-]\d|\d{6}")
 # A mark is a single character such as "Y" or "√", or a code of zeros such as "00".
 _MARK = re.compile(r"\D|0+")
@@ -35,6 +37,7 @@ MOST_REASONS = 100
 def propose_columns(part: Part, rows: list[Row], free: list[int]) -> tuple[int, ...]:
     """Return those of the `free` columns that are likely to hold what the bank said.
 
+    A column is free if it holds neither the account, the file's name nor the line in that file.
     The `rows` are those that are about a cheque.
     """
     row_count = len(rows)
@@ -48,7 +51,8 @@ def propose_columns(part: Part, rows: list[Row], free: list[int]) -> tuple[int, 
     coded = [column for column in free if _may_be_codes(values[column], row_count)]
 
     # First take the columns that give the reason.
-    if headed and all(text_in(row, headed) for row in rows):
+    every_row_has_a_reason = bool(headed) and all(text_in(row, headed) for row in rows)
+    if every_row_has_a_reason:
         # If a reason contains the separator, its end spills into columns that have no heading.
         past_the_heading = [column for column in worded if column >= len(part.heading)]
         said = {*headed, *past_the_heading}
@@ -58,7 +62,7 @@ def propose_columns(part: Part, rows: list[Row], free: list[int]) -> tuple[int, 
             for column in worded
             if column in headed or not _are_names(values[column], row_count)
         ]
-        said = set(without_names or worded or coded)
+        said = set(without_names or worded or coded)  # Take the first list that is not empty.
 
     # Then add each column that could tell a posted cheque from a rejected one.
     for column in coded:
@@ -82,7 +86,7 @@ def _are_results(values: set[str], row_count: int, are_words: bool) -> bool:
 
 def _may_be_results(values: set[str], row_count: int, are_words: bool) -> bool:
     has_repeats = len(values) < row_count
-    # In a list of only two rows, results need not repeat. So any column of words may hold them.
+    # Results usually repeat. In a list of only two rows, any column of words may hold results.
     return has_repeats or (are_words and row_count == 2)
 
 
@@ -139,6 +143,7 @@ def with_titles(reasons: list[RowReason]) -> list[str]:
     "Unpaid · Cheque".
     """
     titles_by_row = _titles_above(reasons)
+    # For each group of rows, find the titles that all of its rows have.
     shared_titles: dict[tuple[str, bool], set[str]] = {}
     for reason, titles in zip(reasons, titles_by_row, strict=True):
         if reason.is_about_a_cheque:
@@ -186,7 +191,7 @@ def _title_in(row: Row) -> str:
     # A title begins in the first column, and has at least one word.
     if not row.cell(0) or not words:
         return ""
-    # A total or a page's header ends in a number.
+    # A row that ends in a number is a total or a page's header, and not a title.
     if not has_words(words[-1]):
         return ""
     return " ".join(words)

@@ -14,7 +14,9 @@ def show(request: DeskRequest) -> HttpResponse:
     context = {
         "desk": desk,
         "staff_count": Person.objects.filter(is_active=True).count(),
+        # These people used the bank's sign-on, but are not yet linked to a member of staff.
         "waiting": Identity.objects.waiting().order_by("seen_at"),
+        # An identity's role is empty if none of its groups at the sign-on provider gives a role.
         "without_group": Identity.objects.of_provider().filter(role="", person__is_active=True),
         "scanner_count": Scanner.objects.in_use().count(),
         "expected_count": Scanner.objects.expected().count(),

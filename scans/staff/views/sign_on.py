@@ -1,7 +1,8 @@
 """Sending a browser to the bank's sign-on provider, and receiving it when it comes back.
 
 Each trip to the provider has a *purpose*, which the session keeps meanwhile. The purpose is
-`{"next": page}` for signing in, and `{"link": person_id}` for linking one's own account.
+`{"next": page}` for signing in, and `{"link": person_id}` for linking one's own staff account
+to one's identity at the provider. A *visitor* is the person whom the provider's answer describes.
 """
 
 from typing import Any
@@ -107,8 +108,9 @@ def come_back(request: HttpRequest) -> HttpResponse:
     if not purpose or _links_another_account(request, purpose):
         return _problem_page(request, Refused("sign_on_out_of_date"), purpose={})
     try:
-        if url := provider.start_without_groups(request):
-            return redirect(url)
+        # If the provider refused the scope "groups", the browser tries again without that scope.
+        if retry_url := provider.start_without_groups(request):
+            return redirect(retry_url)
         visitor = Visitor.of(provider, provider.finish(request))
         if "link" in purpose and isinstance(request.user, Person):
             sign_on.check_own_link(request.user, visitor=visitor)
@@ -121,8 +123,10 @@ def come_back(request: HttpRequest) -> HttpResponse:
         sign_in.record_failure(None, Method.SIGN_ON, address, failure)
         return _problem_page(request, failure, purpose)
     except Refused as refusal:
-        if not request.session.exists(request.session.session_key or ""):
-            logout(request)  # The refusal has ended this session too.
+        # `sign_on.admit` ends all sessions of a person who has no role, which may include this one.
+        is_session_stored = request.session.exists(request.session.session_key or "")
+        if not is_session_stored:
+            logout(request)
         return _problem_page(request, refusal, purpose, name=str(visitor.identity()))
     return redirect(purpose["next"])
 
