@@ -18,7 +18,7 @@ SECRET_KEY = environment.secret_key(DATA_DIR)
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = environment.time_zone()
-# Commands and files are always in this language. Only pages follow the person.
+# Commands and files are always in this language. Only pages are in each person's own language.
 LANGUAGE_CODE = "en-gb"
 LANGUAGES = [("en-gb", "English"), ("zh-hans", "中文")]
 DEFAULT_PAGE_LANGUAGE = environment.language([code for code, _ in LANGUAGES])
@@ -50,7 +50,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "bankocr_site.middleware.RedirectMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    # This comes before the CSRF check, which would report an ended session as a stale token.
+    # The login check precedes the CSRF check, which would report an ended session as a stale token.
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "bankocr_site.middleware.IdleTimeoutMiddleware",
@@ -121,7 +121,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "scans.staff.sign_in.name_to_lock"
 # Axes masks these parameters. Somebody may type a password as the username, and "next" may be the
-# address of a search for an account number.
+# URL of a search for an account number.
 AXES_SENSITIVE_PARAMETERS = ["username", "next"]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)

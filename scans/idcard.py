@@ -1,7 +1,7 @@
 """The check code of a Chinese resident ID number: 17 digits, then a code from 0 to 10 (X).
 
-Only the length and the check code decide whether a number is valid. The place of issue is not
-looked up, because tables of places reject real cards.
+Only the length and the check code decide whether a number is valid. The region of issue is not
+looked up, because tables of regions reject real cards.
 
 >>> check("53010219200508011x").complete
 True
@@ -29,13 +29,15 @@ LIKE_X = "XxⅩⅹ×"
 _END = r"(?![^\W\u4e00-\u9fff])"
 # An X is not a check code if it starts a word such as "Xu", or starts a short label such as "X9".
 _X = rf"[{LIKE_X}](?![A-Za-z]|\d{{1,8}}\b)"
-# A check code may stand apart from the rest, but a digit after a tab is another column.
-# A digit is not the check code either if a space or a dash and then an X follow it.
-_CODE = rf"[\s.,-]*{_X}|[ \u3000.,-]*\d{_END}(?![ -]{_X})"
+# A check code may stand apart from the other digits. U+3000 is the full-width space.
+_X_AS_CODE = rf"[\s.,-]*{_X}"
+# A digit after a tab is in another column. A digit before " X" or "-X" is no check code either.
+_DIGIT_AS_CODE = rf"[ \u3000.,-]*\d{_END}(?![ -]{_X})"
+_CODE = f"{_X_AS_CODE}|{_DIGIT_AS_CODE}"
 # This matches a number with its check code, in the card's groups of 6, 8 and 4 or in one piece.
 WHOLE = re.compile(rf"(?<!\d)(\d{{6}}[ \u3000-]*\d{{8}}[ \u3000-]*\d{{3}}(?:{_CODE}))")
 
-# These match what may have been meant as an ID number, so that `check` can say what is wrong.
+# `_LOOSE` matches what may have been meant as an ID number, so that `check` can say what is wrong.
 _ROUNDED_BY_A_SPREADSHEET = r"\d[.,]\d+[eE]\+?1\d"
 _THIRTEEN_DIGITS_OR_MORE = rf"\d(?:[ \u3000-]*\d){{12,}}(?:[ \u3000-]*{_X})?"
 _LOOSE = re.compile(rf"(?<!\d)(?>{_ROUNDED_BY_A_SPREADSHEET}|{_THIRTEEN_DIGITS_OR_MORE}){_END}")
@@ -100,8 +102,8 @@ def find(line: str) -> str:
     """
     line = to_half_width(line)
     found = WHOLE.findall(line)
-    # The loose search needs a line with a letter or with 17 digits in one piece. Any other line has
-    # only short groups of digits, which may be one number with commas or dots in it.
+    # The loose search runs only on a line with a letter or with 17 digits in one piece. Any other
+    # line may be one number with commas or dots in it, so that line is returned whole.
     if not found and _UNBROKEN_NUMBER_OR_A_LETTER.search(line):
         found = _LOOSE.findall(line)
     if line.strip() and not any(map(str.isdigit, line)):
@@ -128,10 +130,10 @@ def check(text: str) -> IdNumber:
 
 
 def _check_characters(characters: str) -> None:
-    stray = re.search("[^0-9]", characters.removesuffix("X"))
-    if not stray:
+    non_digit = re.search("[^0-9]", characters.removesuffix("X"))
+    if not non_digit:
         return
-    character = stray.group()
+    character = non_digit.group()
     if character == "X":
         raise InvalidId("X can only be the last character", code="id_x_not_last")
     raise InvalidId(f"{character!r} is not a digit", code="id_not_a_digit", character=character)

@@ -12,6 +12,7 @@ from bankocr_site import environment
 from bankocr_site.cli import COMMANDS
 from scans.management import DEMO_PREFIX
 
+# A desk is one installation, with its database. These commands do not create a missing database.
 COMMANDS_THAT_NEED_A_DESK = {
     "backup",
     "erase",
@@ -63,7 +64,7 @@ def _run(name: str, arguments: list[str]) -> int:
             execute_from_command_line(["bankocr", name, *arguments])
             return 0
         if arguments and arguments[0] not in COMMANDS_THAT_SKIP_MIGRATING:
-            # This imports the models, so it has to come after `django.setup`.
+            # This import loads the models, so it has to come after `django.setup`.
             from scans.management.base import prepare_database
 
             prepare_database()

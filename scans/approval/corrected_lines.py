@@ -1,4 +1,7 @@
-"""What a correction changes: each line as it was, and as it will be."""
+"""What a correction changes: each line of the report as it was, and as it will be.
+
+A correction is *open* until it is approved, which makes a new version of the report.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +13,7 @@ from scans.decoder.report import Change, changes_between
 from scans.models import Batch, Entry, Rejection, Report
 from scans.sending import holdings, sendings
 
+# At most this many changes from earlier corrections are shown.
 MOST_EARLIER_LINES = 500
 
 
@@ -35,12 +39,12 @@ class CorrectedLines:
     @cached_property
     def rows(self) -> list[Row]:
         """A row for each cheque of the page, then one for each change of an earlier correction."""
-        changes = {change.position: change for change in self.changes}
+        by_position = {change.position: change for change in self.changes}
         rows = []
         for entry in self.entries:
             unchanged = Change(entry.position, entry.report_line, entry.report_line)
-            line = changes.get(entry.position, unchanged)
-            rows.append(Row(line, is_changed=entry.position in changes, entry=entry))
+            line = by_position.get(entry.position, unchanged)
+            rows.append(Row(line, is_changed=entry.position in by_position, entry=entry))
         decided_positions = set(risks.decided_in(self.batch).values_list("position", flat=True))
         earlier = [change for change in self.changes if change.position not in decided_positions]
         for change in earlier[:MOST_EARLIER_LINES]:
@@ -49,7 +53,7 @@ class CorrectedLines:
 
     @cached_property
     def rejected_numbers(self) -> set[str]:
-        """The new account numbers that the bank has ever rejected. It is empty after approval."""
+        """The open correction's account numbers on this page that the bank has ever rejected."""
         if not self.batch.is_being_amended:
             return set()
         new_lines = [entry.report_line for entry in self.entries]
@@ -66,13 +70,14 @@ def of(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
 
 def _of_open_correction(report: Report, entries: Sequence[Entry]) -> CorrectedLines:
     batch = report.batch
-    if batch.sent_count:
+    bank_holds_a_report = batch.sent_count > 0
+    if bank_holds_a_report:
         next_version = batch.version + 1
         due = holdings.of(batch).compare(next_version).due
         return CorrectedLines(batch, entries, due, is_for_the_bank=True)
     changes = changes_between(bytes(report.content), approving.draft_report(batch))
-    still_open = set(batch.entries.filter(is_open=True).values_list("position", flat=True))
-    decided = [change for change in changes if change.position not in still_open]
+    undecided = set(batch.entries.filter(is_open=True).values_list("position", flat=True))
+    decided = [change for change in changes if change.position not in undecided]
     return CorrectedLines(batch, entries, decided, is_for_the_bank=False)
 
 
@@ -80,8 +85,9 @@ def _of_approved_correction(report: Report, entries: Sequence[Entry]) -> Correct
     batch = report.batch
     file = sendings.file_of(report)
     was_sent = report.sendings.filter(file=file.name).exists()
-    # A file has a baseline if it holds only the lines that changed since an earlier report.
-    if file.baseline and (batch.due_count or was_sent):
+    holds_only_changed_lines = file.baseline is not None
+    has_lines_to_send = batch.due_count > 0
+    if holds_only_changed_lines and (has_lines_to_send or was_sent):
         return CorrectedLines(batch, entries, file.changes, is_for_the_bank=True)
     earlier = Report.objects.of(batch, report.version - 1)
     assert earlier  # Only a report after the first comes from a correction.

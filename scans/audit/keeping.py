@@ -1,7 +1,7 @@
-"""Which old batches have to stay, and the hold by which an approver keeps one.
+"""Which old batches must not be erased yet. An approver can keep a batch by putting it on *hold*.
 
-The functions here pass around `reasons`, which says by id why each old batch stays. An empty reason
-means that the batch is due to be erased. A batch that is too young is not listed at all.
+The functions here pass around `reasons`, which maps each old batch's id to the reason why it stays.
+An empty reason means that the batch is *due* to be erased. A batch that is too young is not listed.
 """
 
 from collections import defaultdict
@@ -29,9 +29,9 @@ FINISHING_ACTIONS = (
     Action.REJECTED,
     Action.RETURNED,
 )
-# `bankocr erase` prints these reasons for a batch with an open item. Any other kind of open item
-# means that the batch is not yet sent.
-_REASONS = {
+# An open item is anything that waits for a person. `bankocr erase` prints these reasons for a batch
+# with an open item. Any other kind of open item means that the batch is not yet sent.
+_REASONS_BY_KIND = {
     kinds.UNRESOLVED: "it has unresolved cheques",
     kinds.SHORTFALL: "some of its cheques were never scanned",
     kinds.SCANS_DISAGREE: "a second scan contradicts one of its cheques",
@@ -44,10 +44,11 @@ _REASONS = {
 
 def reasons_to_stay(before: datetime, only: Batch | None = None) -> dict[int, str]:
     """Return the `reasons` of the unerased batches that were uploaded before this time."""
-    still_open: dict[int, str] = {}
+    open_item_reasons: dict[int, str] = {}
     for item in open_items(of=only):
         if item.batch:
-            still_open.setdefault(item.batch.pk, _REASONS.get(item.kind, "it is not yet sent"))
+            reason = _REASONS_BY_KIND.get(item.kind, "it is not yet sent")
+            open_item_reasons.setdefault(item.batch.pk, reason)
 
     events = Event.objects.filter(batch=OuterRef("pk"))
     is_on_hold = Exists(holds().filter(batch=OuterRef("pk")))
@@ -63,8 +64,8 @@ def reasons_to_stay(before: datetime, only: Batch | None = None) -> dict[int, st
     for pk, is_held, was_finished_later in facts:
         if is_held:
             reasons[pk] = "it is on hold"
-        elif pk in still_open:
-            reasons[pk] = still_open[pk]
+        elif pk in open_item_reasons:
+            reasons[pk] = open_item_reasons[pk]
         elif was_finished_later:
             reasons[pk] = "it was finished later"
         else:
@@ -91,7 +92,8 @@ def groups_to_erase(reasons: dict[int, str]) -> list[list[int]]:
             group += partners[pk] - seen
             seen |= partners[pk]
         keep_together(group, reasons)
-        if not reasons[first]:
+        is_group_due = reasons[first] == ""
+        if is_group_due:
             groups.append(sorted(group))
     return groups
 
@@ -99,9 +101,10 @@ def groups_to_erase(reasons: dict[int, str]) -> list[list[int]]:
 def _partners_in_repeats() -> defaultdict[int, set[int]]:
     """For each batch, by id: the batches with which it shares repeats."""
     repeats = Repeat.objects.values_list("batch", "twin_batch")
-    twins = Decision.objects.filter(twin__isnull=False, twin__batch__erased_at=None)
+    # A decision's `twin` is the other scan of the same cheque.
+    with_twin = Decision.objects.filter(twin__isnull=False, twin__batch__erased_at=None)
     partners: defaultdict[int, set[int]] = defaultdict(set)
-    for one, other in repeats.union(twins.values_list("entry__batch", "twin__batch")):
+    for one, other in repeats.union(with_twin.values_list("entry__batch", "twin__batch")):
         partners[one].add(other)
         partners[other].add(one)
     return partners
@@ -119,7 +122,7 @@ def keep_together(group: list[int], reasons: dict[int, str]) -> None:
 
 
 def count_due(keep_days: int) -> int:
-    """How many batches a run would erase now, with that period."""
+    """How many batches `bankocr erase` would erase now, if batches were kept for `keep_days`."""
     reasons = reasons_to_stay(timezone.now() - timedelta(days=keep_days))
     return sum(len(group) for group in groups_to_erase(reasons))
 
@@ -161,7 +164,7 @@ def end_hold(actor: Person, *, batch: Batch, revision: Revision = None) -> None:
 
 
 def half_erased() -> QuerySet[Batch]:
-    """The erased batches that still have cheques. Release 3 left these if its run was stopped."""
+    """The erased batches that still have cheques, as release 3 was stopped while erasing them."""
     has_cheques = Exists(Entry.objects.filter(batch=OuterRef("pk")).erasable())
     batches: QuerySet[Batch] = Batch.objects.exclude(erased_at=None).filter(has_cheques)
     return batches

@@ -19,7 +19,7 @@ from scans.models import Action, Basis, Decision, Entry, Event, Outcome, Person,
 
 # A longer workbook would not be ready before a browser gives up.
 MOST_WORKBOOK_ROWS = 100_000
-# These map a column of the file to the database field that fills it.
+# The next two dicts map each column of the file to the database field that fills it.
 EVENT_COLUMNS = {
     "person": "actor__username",
     "action": "action",
@@ -29,6 +29,7 @@ EVENT_COLUMNS = {
     "about": "subject__username",
 }
 CHEQUE_COLUMNS = {"cheque": "entry__position", "reading": "entry__reading"}
+# Each of these columns is filled by the `Decision` field of the same name.
 DECISION_COLUMNS = ("outcome", "number", "basis", "note")
 # The keys are the headings of the CSV file, and the values are the headings of the workbook.
 COLUMNS = {
@@ -58,7 +59,7 @@ LABELS = {
 def download_csv(
     actor: Person, *, events: QuerySet[Event], filters: Mapping[str, str]
 ) -> Iterator[bytes]:
-    """Return the events as CSV, and record that the person took them with these filters."""
+    """Return the events as CSV, and record the download and its filters in the trail."""
     require(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT)
     trail.record(actor, Action.TOOK_TRAIL, data=filters)
     rows = _rows(events, filters.get("account", ""))
@@ -68,7 +69,7 @@ def download_csv(
 def download_workbook(
     actor: Person, *, events: QuerySet[Event], filters: Mapping[str, str]
 ) -> IO[bytes]:
-    """Return the same rows in the screens' words, in a temporary file that the caller closes."""
+    """Return a temporary workbook of the events, worded as on the pages. The caller closes it."""
     with attempt(actor, Step.DOWNLOAD_TRAIL, Right.AUDIT):
         all_rows = _rows(events, filters.get("account", ""))
         # One extra row is read, to find out whether there are too many.
@@ -104,10 +105,11 @@ def _rows(events: Any, account: str) -> Iterator[tuple[Any, ...]]:
     decisions = Decision.objects.all()
     if account:
         decisions = decisions.filter(entry__in=Entry.objects.with_number(account))
-    # An event about one cheque has its decision joined to it, so that it needs no further query.
+    # An event about one cheque has its `own` decision joined to it, which saves a query.
     events = events.with_erasure().alias(
         own=FilteredRelation("decisions", condition=Q(decisions__entry=F("entry")))
     )
+    # An event about many cheques has decisions, but no `entry` of its own.
     is_about_many_cheques = Q(Exists(Decision.objects.filter(event=OuterRef("pk"))), entry=None)
     rows = in_pieces(
         events,

@@ -1,4 +1,4 @@
-"""Keep PostgreSQL from planning a query for a few rows where there are thousands.
+"""Keep PostgreSQL from planning a query as if a table of thousands of rows had only a few.
 
 Such a plan reads one table in full for each row of another, however the join is written.
 PostgreSQL's own statistics can be a minute behind, and never include what the running transaction
@@ -13,7 +13,9 @@ TABLES = [model._meta.db_table for model in (Batch, Cancellation, Decision, Entr
 # With fewer rows than this, even a bad plan is quick.
 MANY_ROWS = 1000
 # This query finds the tables that have grown by over a quarter since they were analysed, in rows or
-# in pages. Pages alone can hide the growth, because new rows fill the space of deleted rows.
+# in disk pages. Pages alone can hide the growth, because new rows fill the space of deleted rows.
+# `reltuples` and `relpages` are the rows and the pages at the last analysis. `reltuples` is -1 if a
+# table was never analysed.
 OUTGROWN_TABLES_SQL = """
     SELECT relname FROM pg_class WHERE oid = ANY(%(tables)s::regclass[]) AND (
         %(rows_written)s > greatest(reltuples, 0) * 0.25

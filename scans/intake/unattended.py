@@ -1,4 +1,4 @@
-"""Imports files with nobody watching. Whatever does not become a batch is listed on the desk.
+"""Imports files with nobody watching. A file that is refused is listed on the desk as an alert.
 
 Each run meets the files of all earlier runs again. It knows them by their *place*, which is their
 full path, and by their CRC-32, which is quicker to work out than their SHA-256.
@@ -39,11 +39,11 @@ class StillBeingWritten(Exception):
 
 
 class KnownFromElsewhere(Refused):
-    """The cheques of a known batch have turned up at a new place. Each place raises this once."""
+    """The cheques of a known batch have turned up at a new place. Raised only once per place."""
 
 
 class KnownFiles:
-    """What one run needs to pass over its old files, so that none of them costs a query.
+    """The files of earlier runs, loaded at once so that skipping a file costs no query.
 
     Each file is still read: a size and a date can stay the same while the bytes change.
     """
@@ -61,7 +61,7 @@ class KnownFiles:
 
     def place_of(self, path: Path) -> str:
         """The file's full path, with any links among its folders resolved."""
-        # If the file itself is a link, it is not resolved, as it may lead to another file tomorrow.
+        # A file that is itself a link is not resolved, as the link may lead elsewhere tomorrow.
         folder, name = os.path.split(path)
         return printable(os.path.join(self._real_folder(folder), name))
 
@@ -103,19 +103,23 @@ class Importer:
     ) -> Batch | None:
         """Make a batch of the file.
 
-        Return None if the file has to be watched first. The caller then tries again after
-        `WATCH_SECONDS` seconds. A refusal adds an alert and is raised again. `AlreadyKnown` and
-        `StillBeingWritten` are routine, so they are raised without an alert.
+        With `watch_first`, a new file may still be growing, so only note its CRC-32 and return
+        None. The caller then tries again after `WATCH_SECONDS` seconds.
+
+        A refusal adds an alert and is raised again. `AlreadyKnown` and `StillBeingWritten` are
+        routine, so they are raised without an alert.
         """
         place = self.known_files.place_of(path)
         crc32: int | None = None
         try:
-            if place in self.first_crc32_by_place and not path.exists():
-                raise StillBeingWritten  # Its writer has renamed it since it was first seen.
+            was_seen_in_this_run = place in self.first_crc32_by_place
+            if was_seen_in_this_run and not path.exists():
+                raise StillBeingWritten  # The program that writes the file has renamed it.
             with _opened(path) as file:
                 status = os.fstat(file.fileno())
-                # A pipe cannot be read twice, and a file that is too large is refused unread.
-                if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES:
+                can_be_read_twice = stat.S_ISREG(status.st_mode)  # A pipe cannot.
+                is_too_large = status.st_size > MAX_BYTES  # `upload` refuses such a file unread.
+                if can_be_read_twice and not is_too_large:
                     crc32 = _crc32_of(file)
                     self.known_files.pass_over_if_known(file, place, crc32)
                     is_new = self._is_new(place, crc32)
@@ -161,11 +165,11 @@ class Importer:
     def _note_copy(
         self, known: uploads.AlreadyKnown, place: str, name: str, crc32: int | None
     ) -> None:
-        """Remember this file for later runs. Raise `KnownFromElsewhere` if its place is new."""
-        is_new_place = _note_place(self.actor, known, place, name)
+        """Remember this file for later runs. Raise `KnownFromElsewhere` if an alert was added."""
+        was_alert_added = _note_place(self.actor, known, place, name)
         seen_here = ImportedFile.objects.filter(path=place, batch__fingerprint=known.fingerprint)
         seen_here.update(crc32=crc32)
-        if is_new_place:
+        if was_alert_added:
             raise KnownFromElsewhere("same_file", batch=known.batch_id) from None
 
     def clear_alerts(self, paths: list[Path], subfolders: bool) -> None:
@@ -182,15 +186,17 @@ class Importer:
 
 def _temporary_alerts() -> QuerySet[Alert]:
     """The alerts that are dropped once their file is taken in or is gone."""
+    # An alert with a topic belongs to another job. An alert without a path is not about a file.
     return Alert.objects.filter(topic="").exclude(path="").exclude(code__in=_LASTING_CODES)
 
 
 def _add_alert(refusal: Refused, place: str, crc32: int | None) -> None:
-    """List the refusal, in place of any temporary alert about an earlier file at this place."""
+    """Add an alert, which replaces any temporary alert about an earlier file at this place."""
     first_copy = refusal.first if isinstance(refusal, uploads.Duplicate) else None
     # A file that was not read for its CRC-32 is identified by the refusal's code instead.
     about = (place, refusal.code if crc32 is None else crc32)
-    if alerts.add(about, refusal, path=place, batch=first_copy):
+    is_new_alert = alerts.add(about, refusal, path=place, batch=first_copy)
+    if is_new_alert:
         _temporary_alerts().filter(path=place).exclude(key=alerts.key_of(about)).delete()
 
 
@@ -218,13 +224,14 @@ def _note_place(actor: Person, known: uploads.AlreadyKnown, place: str, name: st
             return False  # Another run has noted it meanwhile.
         # Release 1 stored no paths, so the first file with the batch's name counts as its original.
         without_path = batch.files.filter(path="", batch__name=printable(name))
-        if without_path.update(path=place):
+        updated_count = without_path.update(path=place)
+        if updated_count > 0:
             return False
         batch.files.create(path=place)
         if batch.duplicate_of_id:
             deleted_count, _ = Alert.objects.filter(path=place, code__in=_DUPLICATE_CODES).delete()
-            if deleted_count:
-                return False  # This file was refused as a copy, and somebody then forced it in.
+            if deleted_count > 0:
+                return False  # The file was refused as a copy, and somebody imported it anyway.
         refusal = Refused("same_file", batch=batch.pk)
         alerts.add((place, batch.pk), refusal, path=place, batch=batch)
         trail.record(actor, Action.PASSED_OVER, batch=batch, data={"path": place})

@@ -22,6 +22,7 @@ class LimitedPaginator(Paginator):  # type: ignore[type-arg]
 
     @property
     def has_more(self) -> bool:
+        """Whether counting stopped at the limit, so that there may be more rows."""
         return self.count == self.limit
 
 

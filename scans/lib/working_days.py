@@ -64,7 +64,7 @@ class Calendar:
 
     cut_off: time | None = None
     weekdays: str = MONDAY_TO_FRIDAY  # These are ISO weekday numbers, and there is at least one.
-    # These two hold days as YYYY-MM-DD. An extra day is worked, whatever its weekday.
+    # The next two fields hold days as YYYY-MM-DD. An extra day is worked, whatever its weekday.
     holidays: Collection[str] = ()
     extra_days: Collection[str] = ()
 
@@ -124,7 +124,7 @@ class Calendar:
 
 
 def span_of(first: date | None, last: date | None) -> tuple[datetime, datetime]:
-    """Return the first moment of one local day and the last of another. None means no limit."""
+    """Return the start of local day `first` and the end of day `last`. None means no limit."""
     zone = timezone.get_current_timezone()
     first_day = _within_limits(first or EARLIEST_DAY)
     last_day = _within_limits(last or LATEST_DAY)

@@ -13,9 +13,9 @@ CLAIM_LASTS = timedelta(minutes=10)
 
 
 def claim_cutoff() -> datetime:
-    """Return the moment that divides live claims from lapsed ones, by their last renewal.
+    """Return the moment after which a claim must have been renewed to be still live.
 
-    A lapsed claim is simply ignored, so no job has to clear it.
+    Any other claim has lapsed. It is simply ignored, so no job has to clear it.
     """
     return timezone.now() - CLAIM_LASTS
 

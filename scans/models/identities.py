@@ -30,12 +30,14 @@ class Identity(models.Model):
     subject = models.CharField(max_length=255)
     # Until an identity is linked to a person, it has no rights.
     person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="identities")
-    # These fields hold what the provider last said. The names are only shown, and never matched.
+    # The next three fields hold what the provider last said. The names are only shown, and are
+    # never used to find a person.
     username = models.CharField(max_length=LONGEST_NAME, blank=True)
     full_name = models.CharField(max_length=LONGEST_NAME, blank=True)
     role = models.CharField(max_length=10, choices=Role, blank=True)
     seen_at = models.DateTimeField(default=timezone.now)
-    # `changepassword` sets this flag, which lets the person use a password until they next sign on.
+    # The command `changepassword` sets this flag. The person may then use a password, until they
+    # next sign in through the provider.
     allows_password = models.BooleanField(default=False)
 
     objects: ClassVar = IdentityQuerySet.as_manager()

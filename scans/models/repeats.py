@@ -1,4 +1,4 @@
-"""Cheques that seem to have been scanned twice, and the numbers by which they are found."""
+"""Cheques that seem to have been scanned twice, and the account numbers that reveal them."""
 
 from functools import cached_property
 
@@ -43,6 +43,7 @@ class Repeat(models.Model):
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="repeats")
     twin_batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+    # The next four fields are positions: the range of the cheques, and the range of their twins.
     first = models.PositiveIntegerField()
     last = models.PositiveIntegerField()
     twin_first = models.PositiveIntegerField()
@@ -77,7 +78,7 @@ class Repeat(models.Model):
 
     @cached_property
     def twins(self) -> dict[int, int]:
-        """Each repeated cheque's position, with its twin's."""
+        """The position of each twin, by the position of its repeated cheque."""
         pairs = np.frombuffer(self.packed, "<i4").reshape(-1, 2)
         return dict(pairs.tolist())
 
@@ -97,7 +98,10 @@ class Repeat(models.Model):
         return turned.with_twins({twin: position for position, twin in self.twins.items()})
 
     def facts(self) -> dict[str, int | None]:
-        """Return the facts for the trail and the evidence. `describe_repeat` puts them in words."""
+        """Return the facts for the trail and the evidence. `describe_repeat` puts them in words.
+
+        "twin_batch" is None if the twins are in the same batch as the cheques.
+        """
         return {
             "first": self.first,
             "last": self.last,

@@ -1,4 +1,7 @@
-"""Each kind of open item: its words, who may settle it, and where its button leads."""
+"""Each kind of open item: its words, who may settle it, and where its button leads.
+
+An *open item* is one thing that waits for a person. Its *subject* is the row that it is about.
+"""
 
 from collections.abc import Callable
 
@@ -46,6 +49,7 @@ RESTORE = Kind(
     button=_("Say what the bank holds"),
     link=_page("restored"),
 )
+# A batch is kept back only by a restore. `HELD_BACK` is for other causes.
 KEPT_BACK = Kind(
     "kept_back",
     Right.MANAGE,
@@ -90,6 +94,7 @@ SCANS_DISAGREE = Kind(
     button=_("Key the paper"),
     link=_page_narrowed_to_its_batch("unresolved"),
 )
+# An approved report cannot be sent yet, and no other open item says why.
 HELD_BACK = Kind(
     "held_back",
     Right.APPROVE,
@@ -98,6 +103,7 @@ HELD_BACK = Kind(
     button=_("Look into it"),
     link=_page_of_its_batch("batch"),
 )
+# To hand a file on is to take it to the bank, whose system does not collect that file.
 TO_HAND_ON = Kind(
     "to_hand_on",
     Right.REVIEW,
@@ -212,7 +218,7 @@ UNRESOLVED = Kind(
 )
 TO_EXPORT = Kind(
     "to_export",
-    None,
+    None,  # No right settles this item, because the next export does.
     heading=_("Reports to export"),
     sentence=_("It is approved, and not yet sent."),
 )
@@ -260,8 +266,8 @@ NO_REGISTER = _to_set_up("no_register", _("Load the register"), _page("register"
 TO_SET_UP = (NO_COLLEAGUES, NO_BRANCHES, NO_CUT_OFF, NO_ROUTE, NO_REGISTER)
 # These kinds concern only administrators, and are not part of any day's work.
 OF_ADMINISTRATORS = (PERSON_WAITING, *TO_SET_UP)
-# The kinds that could double or lose a cheque come first. Then come the kinds whose batches are
-# closest to being sent.
+# First come the kinds that could get a cheque posted twice or not at all. Then come the kinds whose
+# batches are closest to being sent.
 BY_URGENCY = (
     RESTORE,
     KEPT_BACK,

@@ -27,7 +27,8 @@ ACCOUNT_LENGTH_FROM = 7
 # A shorter number is taken for a row number.
 LONE_ACCOUNT_LENGTH_FROM = 5
 
-# A comma may separate thousands, so it ends a cell only after the 17 digits of an ID number.
+# A tab, a semicolon, a colon, a pipe or a Chinese list comma ends a cell. A plain comma may
+# separate thousands, so it ends a cell only between an ID number's 17 digits and a further digit.
 _BETWEEN_CELLS = re.compile(r"[\t;:|、]|(?<=\d{17}),(?=\d)")
 # A program that took an account number for a decimal has put ".0" or ".00" after it.
 _POINT_ZERO = re.compile(r"(?:(?<=\d{9})|(?<=\d{3},\d{3},\d{3}))\.00?\b")
@@ -58,14 +59,16 @@ _DATE_OR_AMOUNT = re.compile(
 # A long run of digits is a number by itself, and short runs are the groups of one number. A letter
 # or a question mark between digits is a typing mistake, and stays in the number.
 _DIGITS = re.compile(
-    rf"""\d{{{ACCOUNT_LENGTH_FROM},}}(?:[A-Za-z?]+\d+)*
-      | \d{{1,3}}(?:,\d{{3}}){{2,}}(?!\d)
-      | \d+(?:[A-Za-z?]\d+|[\s.。\u2010-\u2015-]\d{{1,6}}(?!\d))*""",
+    rf"""\d{{{ACCOUNT_LENGTH_FROM},}}(?:[A-Za-z?]+\d+)*             # 4575080O0
+      | \d{{1,3}}(?:,\d{{3}}){{2,}}(?!\d)                           # 45,750,800
+      | \d+(?:[A-Za-z?]\d+|[\s.。\u2010-\u2015-]\d{{1,6}}(?!\d))*   # 457 5?8-00
+    """,
     re.VERBOSE,
 )
-_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_YYYYMMDD = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _LANDLINE = re.compile(r"(?<![\d-])0\d{2,3}-\d{7,8}(?![\d-])")
 _MOBILE_NUMBER = re.compile(r"1[3-9]\d{9}")
+# These are the soft hyphen, the zero-width characters, the direction marks and the byte-order mark.
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\ufeff]")
 _WHOLE_ID_LENGTH = len(idcard.WEIGHTS) + 1  # The check code follows the weighted digits.
 
@@ -81,7 +84,7 @@ def numbers_in(row: str, is_in_a_list: bool = True) -> list[str]:
     likely = [number for number in found if _could_be_account_or_id(number)]
     if likely or has_words:
         return likely
-    # The row holds only unlikely numbers, so the longer ones are probably mistyped accounts.
+    # The row has no words and no likely number, so its longer numbers are probably mistyped.
     return [number for number in found if count_digits(number) >= LONE_ACCOUNT_LENGTH_FROM]
 
 
@@ -90,7 +93,7 @@ def _could_be_account_or_id(number: str) -> bool:
     if is_scientific(number):
         return True
     digits = compact(number)
-    if _DATE.fullmatch(digits):
+    if _YYYYMMDD.fullmatch(digits):
         # What looks like a date may be an account number that has lost its leading zero.
         return is_valid(f"0{digits}")
     if count_digits(number) < ACCOUNT_LENGTH_FROM:
@@ -105,7 +108,8 @@ def _pieces_of_row(text: str) -> Iterator[str]:
         parts = idcard.WHOLE.split(cell)
         cell_has_an_id = len(parts) > 1
         for index, part in enumerate(parts):
-            if index % 2 == 1:
+            is_an_id = index % 2 == 1
+            if is_an_id:
                 yield part
             elif cell_has_an_id:
                 # Beside an ID number, a comma separates columns and not thousands.
@@ -133,7 +137,7 @@ def _numbers_in_piece(piece: str) -> list[str]:
     if is_scientific(text) or _is_one_id(text) or idcard.WHOLE.fullmatch(text):
         return [text]
     text = _INVISIBLE.sub("", text)
-    # A semicolon keeps the digits on either side from being joined into one number.
+    # A semicolon replaces what is dropped, so that the digits on either side stay separate numbers.
     text = _DATE_OR_AMOUNT.sub(";", text)
     text = _LANDLINE.sub(";", text)
     return _DIGITS.findall(text)

@@ -1,7 +1,8 @@
 """Model damage that covers several digits at once: a stamp, a fold, a cut or a blot.
 
+A *place* is one of a number's nine positions, and a *cell* is the strokes that were seen there.
 Each place is either scanned as usual or lies under a *burst* of one kind, and a burst tends to go
-on to the next place. So even a legible digit is believed less if it is beside a ruined digit.
+on to the next place. So even a legible digit is believed less if it is beside a damaged digit.
 
 This is a hidden Markov model, whose *states* are the usual scanning and then each kind of burst.
 """
@@ -26,7 +27,7 @@ Floats = NDArray[np.float64]
 
 
 class BurstKind(NamedTuple):
-    """The chances that a stroke under the burst is lost, and that one is gained."""
+    """The chances that the burst removes a digit's stroke, and that it adds a false stroke."""
 
     lost: float
     gained: float
@@ -44,7 +45,7 @@ BURST_GOES_ON = 0.7
 # The model does not describe a scan that has more unreadable digits than this.
 MOST_UNREADABLE = 3
 # If a scanner loses at least this share of its top strokes, then missing top strokes are no sign
-# that a scan's top row stops short.
+# that the end of a scan's top row is cut off.
 DEAD_STROKE_RATE = 0.2
 
 _STROKE_BITS = np.array([stroke.bit for stroke in STROKES])
@@ -74,13 +75,16 @@ BURST_TABLES = np.stack(
 
 
 def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ...]) -> Floats:
-    """Return, by cheque, place and state, the state's chance, judged from the other places alone.
+    """Return each state's chance at each place, judged only from the cheque's other places.
+
+    The axes of the result are the cheque, the place and the state.
 
     `usual_table` is the stroke table without bursts. `starts` holds the chance that each kind of
     burst begins at a place.
     """
     start_chances = np.array([1 - sum(starts), *starts])
-    # From one place to the next, either a burst goes on or the state is drawn afresh.
+    # From one place to the next, either a burst goes on or the state is drawn afresh. The usual
+    # state comes first and has the chance 0 here, as it is no burst.
     goes_on = np.diag([0] + [BURST_GOES_ON] * len(starts))
     drawn_afresh = 1 - goes_on.sum(axis=1, keepdims=True)
     transitions = goes_on + drawn_afresh * start_chances
@@ -103,7 +107,10 @@ def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ..
 
 
 def are_beyond_the_model(cells: Cells, top_lost_rate: float) -> NDArray[np.bool_]:
-    """Return which scans have a row that stops short, or too many unreadable digits."""
+    """Return which scans have too many unreadable digits, or a row that stops short.
+
+    A row *stops short* if it ends before the last digit.
+    """
     unreadable_digits = (characters_of(cells) == ord("?")).sum(axis=1)
     # Every digit has strokes in both lower rows. So a lower row stops short if the last cell has
     # neither a stroke in that row nor a foreign character.
@@ -111,7 +118,8 @@ def are_beyond_the_model(cells: Cells, top_lost_rate: float) -> NDArray[np.bool_
     middle_stops_short = (last_cells & (_MIDDLE_ROW | FOREIGN)) == 0
     bottom_stops_short = (last_cells & (_BOTTOM_ROW | FOREIGN)) == 0
     stops_short = middle_stops_short | bottom_stops_short
-    if top_lost_rate < DEAD_STROKE_RATE:
+    scanner_draws_tops = top_lost_rate < DEAD_STROKE_RATE
+    if scanner_draws_tops:
         stops_short |= _top_row_stops_short(cells)
     return np.asarray((unreadable_digits > MOST_UNREADABLE) | stops_short)
 

@@ -1,9 +1,12 @@
-"""Learn how often a scan has a cause that no strokes explain.
+"""Learn how often a scan is wrong for a cause other than lost or gained strokes.
 
-One whole digit may differ, on the paper or in the scanner, or the scan may be of any number at all.
-Neither cause supports a suggestion, so both only lower the chances of all suggestions.
+There are two *other causes*. One whole digit may differ, on the paper or in the scanner. Or the
+scan may be of any number at all. Neither cause supports a suggestion, so both only lower the
+chances of all suggestions.
 
 The arrays here keep three *causes* in this order: faults of strokes, one digit, and any number.
+A scan's *total* is its likelihood, summed over all numbers that the cheque might bear. A scan
+*reads clean* if it is neither ERR nor ILL.
 """
 
 from dataclasses import replace
@@ -21,14 +24,14 @@ from scans.ranking.scans import Scans
 
 # At an unknown scanner, each of the two other causes is assumed to have this rate.
 DEFAULT_RATE = 1e-4
-# The default rate counts as much as this many cheques.
+# The default rate weighs as much as the evidence of this many cheques.
 DEFAULT_WEIGHT = 300
 # Earlier batches count as at most this many cheques, so that a change in the scanner already shows
 # in the first batch after the change.
 EARLIER_WEIGHT = 1000
 # Learning starts above the default rate, because a rate near 0 takes many rounds to grow.
 STARTING_RATE = 0.01
-ROUNDS = 50
+ROUNDS = 50  # Learning takes this many rounds of expectation-maximisation.
 # This rate of one differing digit is tried, to see how much it adds to a scan's total.
 TRIAL_RATE = 0.05
 # The search at the trial rate ignores what adds less than this share of the total.
@@ -70,6 +73,7 @@ def _likelihoods_of_unkeyed(cells: Cells, rates: Rates, prior: Prior | None) -> 
     """Return each cause's likelihood, summed over all numbers that the cheque might bear."""
     # With the rate `any_number` at 1, `any_number_totals` is that cause's plain likelihood.
     block = Block(cells, replace(rates, any_number=1), prior)
+    # `Block.search` takes a floor for each scan, and skips known numbers that score below it.
     _, by_strokes = block.search(block.unweighted_totals)
     # The total grows almost linearly with the rate `one_digit`, so one trial rate gives the slope.
     # The slope is that cause's likelihood.
@@ -98,7 +102,7 @@ def _likelihoods_of_keyed(scans: Scans, rates: Rates) -> Floats:
 def _fit_shares(likelihoods: Floats, cheque_count: int, pseudo_counts: Floats) -> Floats:
     """Return the causes' shares that best explain the scans, by expectation-maximisation.
 
-    Each cause is credited with its `pseudo_counts` as well.
+    `pseudo_counts` holds the imaginary cheques that are added to each cause's count, as a prior.
     """
     # A cheque without a row of likelihoods reads clean, so its strokes explain it.
     clean_count = cheque_count - len(likelihoods)

@@ -1,4 +1,8 @@
-"""Giving the desk the bank's files, and saying what the bank holds."""
+"""The forms with which an administrator tells a restored desk what the bank holds.
+
+The desk has forgotten the files that it sent after its backup. To *keep back* a batch is to send
+nothing of it until the desk knows which of its lines the bank holds.
+"""
 
 import re
 from typing import Any
@@ -21,6 +25,8 @@ class BankFilesForm(Form):
 
 
 class VouchForm(ReasonRevisionForm):
+    """A person's word in place of a batch's forgotten files. See `sending.recovering.vouch`."""
+
     name = forms.CharField(max_length=255, required=False)
     are_still_unposted = forms.BooleanField(required=False)
 
@@ -54,8 +60,8 @@ class SettleForm(ReasonPressForm):
         choices = [(answer, answer) for answer in Answer]
         self.field_names_by_batch: dict[int, str] = {}
         for name in self.data:
-            if found := re.fullmatch("batch-([1-9][0-9]{0,8})", name):
-                self.field_names_by_batch[int(found[1])] = name
+            if found := re.fullmatch("batch-(?P<id>[1-9][0-9]{0,8})", name):
+                self.field_names_by_batch[int(found["id"])] = name
                 self.fields[name] = forms.ChoiceField(choices=choices, required=False)
 
     def clean(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Downloads of approved reports.
 
-A download of a file that is due counts as sending it to the bank. Any other download is labelled
-as a copy, unless the person who sent a file asks for that same file again.
+A file is *due* if it holds approved lines that are to go to the bank now. A download of such a file
+counts as sending it. Any other download is labelled as a copy, unless the person who sent a file
+asks for that same file again.
 """
 
 from collections.abc import Iterable
@@ -29,7 +30,7 @@ class Download(NamedTuple):
 
     files: list[ReportFile]
     left_out: list[LeftOut]
-    zip: Zip | None  # It is None if the download sent none of the files.
+    zip: Zip | None  # This is the stored record, or None if the download sent none of the files.
 
     @property
     def is_copy(self) -> bool:
@@ -66,14 +67,15 @@ def download(
     with attempt(actor, step, Right.READ, batch=batch), chain.atomic():
         report = approved_report(lock(batch), version)
         file = sendings.file_of(report)
-        # A file with a baseline holds only changed lines, and any other file is a whole report.
-        # If the person asks for the other kind of file, they always get a copy.
-        if changes and not file.baseline:
+        is_whole_report = file.baseline is None
+        # The bank's file is either a whole report or only changed lines. A person who asks for the
+        # other kind always gets a copy.
+        if changes and is_whole_report:
             earlier = Report.objects.of(batch, report.version - 1)
             if earlier is None:
                 raise Refused("no_changed_lines")
             file = file.copy_of_changes(earlier)
-        elif not changes and file.baseline:
+        elif not changes and not is_whole_report:
             file = file.copy_of_report()
         elif as_copy:
             file = file.copy()
@@ -100,11 +102,12 @@ def download_due(actor: Person, *, batch: Batch) -> ReportFile | None:
 
 
 def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
-    """Whether the person sent exactly this file by download, and nobody says that it is lost."""
+    """Whether the person sent exactly this file by download, and nobody doubts that it arrived."""
     if not person.may(Right.REVIEW):
         return False
     if shown_name and shown_name != file.name:
         return False
+    # Only an export has a folder.
     own_downloads = Sending.objects.filter(
         report=file.report, person=person, folder="", said_not_received_by=None
     )
@@ -112,7 +115,7 @@ def _has_sent(person: Person, file: ReportFile, shown_name: str = "") -> bool:
 
 
 def download_sent(actor: Person, *, sending: Sending) -> ReportFile:
-    """Return a file that was sent. It sends nothing anew."""
+    """Return a file that was sent. Nothing is sent again."""
     batch = sending.report.batch
     with attempt(actor, Step.DOWNLOAD, Right.READ, batch=batch), chain.atomic():
         lock(batch)
@@ -140,7 +143,7 @@ def download_unsent(actor: Person) -> Download | None:
 
 
 def download_together(actor: Person, *, chosen: Iterable[tuple[Batch, int | None]]) -> Download:
-    """Send the files that are due of these batches.
+    """Return the files of these batches as one zip, and send each file that is due.
 
     `chosen` pairs each batch with a version, or with None for its latest version. A file that was
     sent before comes as a copy. A batch that is not approved is left out, with the reason.
@@ -183,7 +186,7 @@ def _download_together(actor: Person, locked: list[tuple[Batch, int | None]]) ->
 
 
 def download_again(actor: Person, *, zip: Zip) -> Download:
-    """Return the files that a zip sent. It sends nothing anew."""
+    """Return the files that were sent in this zip. Nothing is sent again."""
     with attempt(actor, Step.DOWNLOAD_SEVERAL, Right.READ), chain.atomic():
         files = []
         left_out = [LeftOut(*stored) for stored in zip.left_out]

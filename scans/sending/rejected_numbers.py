@@ -1,4 +1,4 @@
-"""What a rejection means for other cheques that are about to go to the same account.
+"""What happens to other unsent cheques for an account once the bank has rejected a cheque for it.
 
 A *new* batch is a batch that has never been approved. In a new batch, such a cheque needs the
 paper. In an approved batch the cheque gets an alert, as no approved line changes by itself.
@@ -28,6 +28,7 @@ from scans.models.batches import UNAPPROVED
 from scans.sending import holdings
 
 ALERT = "rejected_number_approved"
+# A batch's version counts its approvals.
 _NEVER_APPROVED = Q(state__in=UNAPPROVED, version=0)
 
 
@@ -46,10 +47,12 @@ def follow_up(actor: Person, rejections: Iterable[Rejection], locked: Mapping[in
     """Deal with the other cheques for these accounts, and return how many now need the paper."""
     by_number = {rejection.number: rejection for rejection in rejections}
     _alert_about_approved(by_number)
-    new_batches = {
-        pk: batch for pk, batch in locked.items() if batch.is_unapproved and not batch.version
-    }
+    new_batches = {pk: batch for pk, batch in locked.items() if _is_new(batch)}
     return _send_to_paper(actor, by_number.keys(), new_batches)
+
+
+def _is_new(batch: Batch) -> bool:
+    return batch.is_unapproved and batch.version == 0
 
 
 def _send_to_paper(actor: Person, numbers: Collection[str], batches: Mapping[int, Batch]) -> int:
@@ -71,17 +74,17 @@ def _send_to_paper(actor: Person, numbers: Collection[str], batches: Mapping[int
 
 
 def _alert_about_approved(by_number: Mapping[str, Rejection]) -> None:
-    """Raise an alert for each approved line that is still to go to one of these accounts."""
-    read = Entry.objects.filter(reading__in=by_number.keys()).values("pk")
-    decided = Decision.objects.filter(number__in=by_number.keys()).values("entry")
+    """Add an alert for each approved line that is still to go to one of these accounts."""
+    by_reading = Entry.objects.filter(reading__in=by_number.keys()).values("pk")
+    by_decision = Decision.objects.filter(number__in=by_number.keys()).values("entry")
     unsent = Batch.objects.filter(due_count__gt=0).exclude(state=State.VOID)
-    entries = Entry.objects.filter(pk__in=read.union(decided)).among(unsent)
+    entries = Entry.objects.filter(pk__in=by_reading.union(by_decision)).among(unsent)
     found = list(entries.select_related("batch").with_history())
-    held = holdings.of_each(entry.batch for entry in found)
+    holdings_by_batch = holdings.of_each(entry.batch for entry in found)
     for entry in found:
         line = entry.line_in(entry.batch.version)
         rejection = by_number.get(line)
-        sent = held[entry.batch_id].sent_as(entry)
+        sent = holdings_by_batch[entry.batch_id].sent_as(entry)
         is_still_to_go = sent is None or sent.line != line
         if rejection and is_still_to_go:
             facts = {"batch": entry.batch_id, "position": entry.position, "rejection": rejection.pk}

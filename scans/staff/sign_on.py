@@ -1,4 +1,4 @@
-"""Single sign-on: which account somebody gets once the bank's provider has vouched for them.
+"""Single sign-on: which account somebody gets once the bank's provider has identified them.
 
 The *provider* is the bank's OpenID Connect server. Its address is the *issuer*, and its id for a
 user is the *subject*. An *account* here is a `Person`, and not a bank account.
@@ -29,7 +29,7 @@ ROLES_BY_RANK = (Role.ADMIN, Role.APPROVER, Role.REVIEWER, Role.AUDITOR)
 
 
 class Visitor(NamedTuple):
-    """Somebody whom the provider has vouched for."""
+    """Somebody who has just proved to the provider who they are."""
 
     issuer: str
     subject: str
@@ -71,7 +71,8 @@ class Visitor(NamedTuple):
 def admit(visitor: Visitor, *, address: str) -> Person:
     """Return the visitor's account, with the role that their groups give, or refuse them.
 
-    A visitor who has a role but no account is put on the waiting list.
+    A visitor who has a role but no account is put on the waiting list. `address` is the visitor's
+    IP address.
     """
     with chain.atomic():
         Desk.locked()
@@ -85,7 +86,7 @@ def admit(visitor: Visitor, *, address: str) -> Person:
         if not visitor.role:
             refusal = Forbidden("no_group")
             if person:
-                claims.end_claim(person)
+                claims.end_claim(person)  # This frees the bundle that they were reviewing.
                 people.end_sessions(person)
         elif not person:
             refusal = Forbidden("not_linked")
@@ -144,7 +145,7 @@ def link(actor: Person, *, identity_id: int, person: Person) -> Identity:
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE, subject=person), chain.atomic():
         Desk.locked()
         if linked := person.identities.filter(pk=identity_id).first():
-            return linked
+            return linked  # This is a second press.
         identity = find_waiting(identity_id)
         if actor == person:
             raise Forbidden("link_your_own")
@@ -157,7 +158,7 @@ def confirm_new(actor: Person, *, identity_id: int, username: str) -> Identity:
     with attempt(actor, Step.LINK_SIGN_ON, Right.MANAGE), chain.atomic():
         Desk.locked()
         if linked := Identity.objects.filter(pk=identity_id, person__username=username).first():
-            return linked
+            return linked  # This is a second press.
         identity = find_waiting(identity_id)
         person = people.add_person(
             actor,
@@ -182,7 +183,7 @@ def dismiss(actor: Person, *, identity_id: int) -> str:
 
 
 def unlink(actor: Person, *, person: Person, revision: Revision = None) -> None:
-    """Undo a wrong link. Whoever came in by it is signed out."""
+    """Undo a wrong link, and end all sessions of the account."""
     with attempt(actor, Step.EDIT_STAFF, subject=person), chain.atomic():
         Desk.locked()
         people.check_manage(actor, person)

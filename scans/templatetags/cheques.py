@@ -38,7 +38,7 @@ def chance(probability: float) -> str:
 
 @register.filter("plausible")
 def plausible_ones(candidates: list[Suggestion]) -> list[Suggestion]:
-    """Keep the suggestions that are likely enough to matter. They are the first in the list."""
+    """Keep the suggestions that are likely enough to matter. The list has the likeliest first."""
     count = len(plausible(candidates))
     return candidates[:count]
 
@@ -53,7 +53,7 @@ def risk_label(risk: int) -> str:
 
 @register.filter
 def verdict(result: str) -> str:
-    """Show the result of a repair rule. A word is translated, and a number stays as it is."""
+    """Show a repair rule's result, which is an account number or a word. Translate the word."""
     words = {"ambiguous": _("ambiguous"), "failure": _("no valid number")}
     return words.get(result, result)
 
@@ -62,7 +62,7 @@ def verdict(result: str) -> str:
 def progress(batch: Batch) -> dict[str, object]:
     """Draw a batch's progress bar. `done` and `unresolved` are widths, in per cent."""
     total = batch.workload
-    if not total:
+    if total == 0:
         return {"batch": batch, "done": 100, "unresolved": 0}
     unresolved = 0
     if batch.unresolved_count:
@@ -79,8 +79,10 @@ def report_line(line: str, before: str = "") -> SafeString:
     """
     number, _space, status = line.partition(" ")
     old_number = before[:LENGTH]
-    changed = [place for place, old in enumerate(old_number) if number[place] not in (old, "?")]
-    digits = marked(number, changed) if changed else number
+    changed_places = [
+        place for place, old_digit in enumerate(old_number) if number[place] not in (old_digit, "?")
+    ]
+    digits = marked(number, changed_places) if changed_places else number
     if status:
         return format_html(
             '<span class="line">{} <b class="{}">{}</b></span>', digits, status.lower(), status

@@ -58,6 +58,7 @@ def approve_together(request: DeskRequest) -> HttpResponse:
 
 def _show_waiting(request: DeskRequest) -> HttpResponse:
     waiting = together.waiting_batches(request.user)
+    # Each batch comes with any reasons why it cannot be approved together with the others.
     routine = [batch for batch, reasons in waiting.items() if not reasons]
     context = {
         "rows": [(batch, risks.totals_of(batch)) for batch in routine],
@@ -85,9 +86,11 @@ def _approve_ticked(request: DeskRequest) -> HttpResponse:
     for reason, batches in refused_by_reason.items():
         message = _("Not approved: {batches}. {why}")
         messages.error(request, message.format(batches=listed(batches), why=reason))
-    if approved_count or not refused_by_reason:
+    was_any_approved = approved_count > 0
+    was_any_refused = bool(refused_by_reason)
+    if was_any_approved or not was_any_refused:
         messages.success(request, _("Batches approved: {count:,}.").format(count=approved_count))
-    if approved_count and not refused_by_reason:
+    if was_any_approved and not was_any_refused:
         return redirect("home")
     return redirect("approve_together")
 
@@ -97,7 +100,7 @@ def _approve_ticked(request: DeskRequest) -> HttpResponse:
 def poll(request: DeskRequest, pk: int) -> HttpResponse:
     """Refresh what the page says about its report. Reload the page if the report is out of date.
 
-    A download loads no page, so this is how the page learns that its report was sent.
+    A download does not reload the page, so only polling tells the page that its report was sent.
     """
     batch = get_batch(pk)
     if not batch.is_approved or request.GET.get("version") != str(batch.version):
@@ -115,7 +118,8 @@ def void(request: DeskRequest, pk: int) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def decline(request: DeskRequest, pk: int) -> HttpResponse:
     amendments.decline(request.user, batch=get_batch(pk), **cleaned(DeclineForm, request.POST))
-    if get_batch(pk).is_being_amended:
+    has_corrections_left = get_batch(pk).is_being_amended
+    if has_corrections_left:
         messages.success(request, _("That cheque's correction is declined."))
         return redirect("approve", pk)
     messages.success(request, _("Nothing is corrected, and the approved report stands."))
@@ -155,8 +159,9 @@ def _show(request: DeskRequest, batch: Batch, status: int = 200, **extra: Any) -
     is_repeat_in_question = context["has_unsettled_repeats"] or context["disputed"]
     context["has_warnings"] = batch.awaits_approval and (paper.differs or is_repeat_in_question)
     if batch.is_being_amended and context["has_unsettled_repeats"]:
-        kept = [repeat.facts() for repeat in twins.unsettled(batch)]
-        context["are_repeats_explained"] = bool(approving.explanation_of_repeats(batch, kept))
+        unsettled_repeats = [repeat.facts() for repeat in twins.unsettled(batch)]
+        earlier_explanation = approving.explanation_of_repeats(batch, unsettled_repeats)
+        context["are_repeats_explained"] = bool(earlier_explanation)
     report = Report.objects.of(batch)
     if report and is_correction:
         context["corrected"] = corrected_lines.of(report, page.rows)

@@ -1,4 +1,4 @@
-"""Joining words in the reader's language."""
+"""Joining words with the punctuation of the active language."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ _ENDS_IN_FULL_WIDTH_MARK = re.compile("[。：？！]”?$")
 
 
 def listed(things: Iterable[object]) -> str:
-    """Join these with the comma of the reader's language."""
+    """Join the things with the comma of the active language."""
     return _(", ").join(map(str, things))
 
 

@@ -1,4 +1,7 @@
-"""Closing a day, opening it again, and showing any sheet that was ever stored."""
+"""Closing a day, opening it again, and showing any sheet that was ever stored.
+
+Each closing stores a *sheet*, which holds the day's figures, its branches and its open items.
+"""
 
 from datetime import date
 
@@ -28,9 +31,9 @@ def close(request: DeskRequest) -> HttpResponse:
 @allow(POST=Right.APPROVE)
 def reopen(request: DeskRequest) -> HttpResponse:
     data = cleaned(ReopenDayForm, request.POST)
-    moved = closing.reopen(request.user, **data)
+    moved_batch_count = closing.reopen(request.user, **data)
     message = _("{day} is open again.").format(day=describe_day(data["day"]))
-    messages.success(request, sentences([message, describe_moves(moved)]))
+    messages.success(request, sentences([message, describe_moves(moved_batch_count)]))
     return redirect(_page_of(data["day"]))
 
 
@@ -40,6 +43,7 @@ def show_sheet(request: DeskRequest, closing_id: int) -> HttpResponse:
     context = {
         "closing": closed,
         "sheet": closing.sheet_of(closed),
+        # The sheet's figures link to lists, which `scope` narrows to this day.
         "scope": {"since": str(closed.day), "until": str(closed.day)},
         "day_url": _page_of(closed.day),
     }

@@ -1,5 +1,9 @@
 """Put regular entries, slow-path entries and blank scans in file order, and make the notices.
 
+The package's docstring defines entries, remarks and count lines, and `fast_path` defines regular
+entries. An entry is *parted* if a page break stands between its rows. Its *indent* is the column at
+which its first digit's cell begins.
+
 Lines count from 0 here, but from 1 in the `Scan`, its notices and the refusals.
 """
 
@@ -27,9 +31,9 @@ from scans.decoder.strokes import ALL_STROKES, LENGTH, Cells
 from scans.decoder.text import Unreadable
 
 # If many entries lack their top row, they are not torn: the scanner has stopped drawing top
-# strokes. That takes at least this many topless entries.
+# strokes. "Many" means at least this number of topless entries.
 FEWEST_TOPLESS = 3
-# The topless entries must also be at least this share of all entries.
+# "Many" also means at least this share of all entries.
 TOPLESS_SHARE = 0.25
 
 _TOP_TO_BOTTOM = 2  # A whole entry's bottom row is this many lines below its top row.
@@ -39,7 +43,7 @@ _REPORT_LINE = re.compile(r"[0-9?]{9}( ERR| ILL)?")
 
 def assemble(first_pass: FirstPass) -> Scan:
     """Read what the fast path has left, and return the whole scan or raise `Unreadable`."""
-    # The steps below correct these kinds in place, so their order matters.
+    # The steps below correct the lines' kinds in place, so the order of the steps matters.
     kinds = first_pass.kinds
     remarks = first_pass.other_lines.first_and_last()
     count_lines = find_count_lines(kinds, remarks)
@@ -54,7 +58,10 @@ def assemble(first_pass: FirstPass) -> Scan:
     regular_count = len(first_pass.cells)
     check_entry_count(regular_count + len(entry_groups))
     slow_entries = _read_groups(first_pass, entry_groups)
-    if regular_count == 0 and not any(_is_complete(kinds, entry) for entry in slow_entries):
+    has_complete_entry = regular_count > 0 or any(
+        _is_complete(kinds, entry) for entry in slow_entries
+    )
+    if not has_complete_entry:
         raise _refusal_without_entries(kinds, list(remarks.values()), slow_entries)
     entries = _with_blank_scans(kinds, _in_file_order(first_pass, slow_entries))
 
@@ -168,9 +175,9 @@ class _CertainIndents:
 
     def around(self, line: int) -> list[int]:
         """Return the nearest certain indent before this line, and the nearest one after it."""
-        after = int(self._lines.searchsorted(np.int32(line)))
-        before = max(0, after - 1)
-        indents: list[int] = self._indents[before : after + 1].tolist()
+        index_after = int(self._lines.searchsorted(np.int32(line)))
+        index_before = max(0, index_after - 1)
+        indents: list[int] = self._indents[index_before : index_after + 1].tolist()
         return indents
 
 
@@ -208,7 +215,7 @@ def _notice_of_skipped_text(
     search_start = 0
     for _ in range(min(total, LINES_NAMED)):
         line = search_start + int(has_skipped_text[search_start:].argmax())
-        named_lines.append(line + 1)
+        named_lines.append(line + 1)  # A notice counts lines from 1.
         search_start = line + 1
     yield notice("skipped", named_lines, total)
 
@@ -229,7 +236,11 @@ def _warnings_of_damage(
     is_skipped: NDArray[np.bool_],
     parted: dict[Group, bool],
 ) -> Iterator[Notice]:
-    """Yield the warnings that damage may have changed the number of entries."""
+    """Yield the warnings that damage may have changed the number of entries.
+
+    A *loss* is skipped text that could have held a cheque. A *fragment* is an entry that may not be
+    exactly one cheque. A *cut* is where the file starts or ends in the middle of an entry.
+    """
     unparted_entries = [entry for entry in slow_entries if entry.group not in parted]
     losses = find_losses(first_pass, entries, is_skipped, unparted_entries)
     gaps = Gaps(losses.kinds, entries)
@@ -270,7 +281,8 @@ def _refusal_without_entries(
     if is_blank(kinds).all():
         return Unreadable("The file is empty.", code="file_empty")
     report_lines = [text for text in remarks if _REPORT_LINE.fullmatch(text)]
-    if len(report_lines) > len(remarks) / 2:
+    is_mostly_report_lines = len(report_lines) > len(remarks) / 2
+    if is_mostly_report_lines:
         message = "This looks like a report or a list of numbers, not the scanner's drawings."
         return Unreadable(message, code="file_is_a_report")
     if slow_entries:

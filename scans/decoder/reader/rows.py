@@ -1,8 +1,9 @@
 """Tell the kind of every line in a block of text, without a Python loop over the lines.
 
-Each line becomes three *masks*: one of its pipes, one of its underscores, and one of its *ink*,
-which is all its *marks*, or characters other than spaces. A mask is a 64-bit integer in which bit n
-stands for column n, so the row " _|" has the pipes 0b100, the underscores 0b010 and the ink 0b110.
+A *mark* is any character but a space. Pipes and underscores are *strokes*, and other marks are
+*foreign*. Each line becomes three *masks*: one for its pipes, one for its underscores, and one for
+its *ink*, which is all its marks. A mask is a 64-bit integer in which bit n stands for column n, so
+the row " _|" has the pipes 0b100, the underscores 0b010 and the ink 0b110.
 
 The masks are cut from *bit planes*, which hold one bit for each character of the whole block. The
 counts of set bits in a line's masks then decide the line's kind.
@@ -26,13 +27,13 @@ _MARKS, _PIPES, _UNDERSCORES, _UNDERSCORE_PAIRS = range(4)
 EMPTY = ord("e")
 WIDE_BLANK = ord("W")  # A full row of spaces.
 TOP = ord("T")  # Strokes, but no pipe.
-FAINT = ord("f")  # A few pipes: a top row with strays, or what is left of a lower row.
+FAINT = ord("f")  # A few pipes: a top row with stray pipes, or what is left of a lower row.
 BODY = ord("B")  # A middle or bottom row.
-REMARK = ord("r")
-PIPED_REMARK = ord("p")  # Perhaps a lower row under a smudge.
+REMARK = ord("r")  # Mostly foreign marks, as in a title, or a ruler of underscores.
+PIPED_REMARK = ord("p")  # Mostly foreign marks, but several pipes: perhaps a smudged lower row.
 
 FEWEST_BODY_PIPES = 5  # A row with fewer pipes is faint.
-# A block with more line ends than this, as a share of its characters, is mostly empty lines.
+# If more than this share of a block's characters are line feeds, its lines are mostly empty.
 MOSTLY_EMPTY = 0.6
 # A mask covers this many columns. It is cut from 64 bits of a bit plane, and up to 7 of those bits
 # come before the line's start, because a line can start anywhere within a byte.
@@ -103,13 +104,14 @@ class Rows:
             raise LineTooLong
 
         self._saved = block
-        if len(block) == len(self._ascii):  # Then the lines need not be searched for again.
+        is_one_byte_for_each_column = len(block) == len(self._ascii)
+        if is_one_byte_for_each_column:
             self._saved_starts = self._starts
             self.saved_sizes = self._lengths
         else:
             self._saved_starts, self.saved_sizes = _find_lines(block)
 
-        # This is measured before tabs are expanded, so that a few tabs are no full row of spaces.
+        # Tabs are not yet expanded here, so a few tabs do not count as a full row of spaces.
         is_wide = self._lengths >= WIDTH
         if b"\t" in self._ascii:
             self._set_ascii(self._ascii.expandtabs())
@@ -145,8 +147,8 @@ class Rows:
     def _classify_all_but_empty(self, is_wide: NDArray[np.bool_]) -> None:
         """Classify only the lines that are not empty, and then put the empty ones back.
 
-        An empty line takes only one byte, so a block of empty lines holds twice as many lines as
-        any other block. Classifying them all would be slow.
+        An empty line takes one byte, and any other line takes at least two. So a block of empty
+        lines holds the most lines, and classifying them all would be slow.
         """
         filled = np.flatnonzero(self._lengths > 0)
 
@@ -194,8 +196,8 @@ def _kinds_from_counts(counts: Counts, is_wide: NDArray[np.bool_]) -> Kinds:
 
     foreign_marks = marks - pipes - underscores
     is_mostly_foreign = 2 * foreign_marks > marks
-    # No drawing has two underscores side by side. A ruler's underscores mostly stand in such pairs,
-    # and it has more pairs than pipes.
+    # No drawing has two underscores side by side. A ruler is a line such as "______". Most of its
+    # underscores stand in such pairs, and the ruler has more pairs than pipes.
     is_ruler = (2 * underscore_pairs > underscores) & (underscore_pairs > pipes)
     has_no_marks = marks == 0
 

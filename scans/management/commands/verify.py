@@ -1,3 +1,8 @@
+"""The *chain* links the stored record by hashes, so that a later change to the record shows.
+
+A *seal* is a short code that stands for the whole record up to one moment.
+"""
+
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
@@ -49,18 +54,18 @@ class Command(DeskCommand):
         """Print a verdict on each report, and yield a fault if any is missing or differs."""
         unerased = Report.objects.filter(batch__erased_at=None)
         report_ids = list(unerased.order_by("pk").values_list("pk", flat=True))
-        differing = 0
+        differing_count = 0
         for pk in report_ids:  # A report can be large, so only one is loaded at a time.
             report = unerased.get(pk=pk)
             verdict = packs.verify(report)
             if verdict.faults:
-                differing += 1
+                differing_count += 1
             self.stdout.write(verdict.describe(str(report)))
         # Each approval stores one report and raises the batch's version by one.
         batches = Batch.objects.annotate(report_count=Count("reports"))
         if batch := batches.exclude(report_count=F("version")).first():
             yield f"An approved report of batch {batch.pk} is missing."
-        elif differing:
-            yield f"Reports that differ: {differing:,} of {len(report_ids):,}."
+        elif differing_count > 0:
+            yield f"Reports that differ: {differing_count:,} of {len(report_ids):,}."
         else:
             self.stdout.write(f"Reports verified: {len(report_ids):,}.")

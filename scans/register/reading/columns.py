@@ -1,4 +1,4 @@
-"""Find the column that holds the accounts.
+"""Find the column of a register's file that holds the *accounts*, which are account numbers.
 
 Nearly all accounts pass the checksum, but of other numbers only one in eleven passes. So the
 accounts' column is the one in which, on a sample of the rows, most numbers pass the checksum.
@@ -46,7 +46,7 @@ class Column(NamedTuple):
 
 
 def find_column(tables: list[Table], wanted: int | None) -> Column:
-    """Return the column with the most accounts, or else column `wanted`, counted from 1.
+    """Return column `wanted`, counted from 1. Without it, return the one with the most accounts.
 
     The tables are a workbook's sheets, or one text as it is split by different separators.
     """
@@ -78,7 +78,7 @@ def find_column(tables: list[Table], wanted: int | None) -> Column:
 def _sample(table: Table) -> Iterator[list[str]]:
     # The step is made odd. If every second line is blank, an even step might hit only those lines.
     step = (table.size // SAMPLE_ROWS) | 1
-    # A stray quote only ends the sample. If this table is chosen, the full reading reports it.
+    # An unclosed quote only ends the sample. If this table is chosen, reading it in full fails.
     with suppress(StrayQuote):
         for _line, row in islice(table.rows(), 0, None, step):
             yield row
@@ -97,6 +97,7 @@ def _most_accounts_in(columns: list[Column]) -> int:
 def _check_only_one_sheet_holds_accounts(
     tables: list[Table], columns_by_table: list[list[Column]]
 ) -> None:
+    # A text file's tables have no sheet name. A single valid number may pass by chance.
     sheets = [
         table.sheet
         for table, columns in zip(tables, columns_by_table, strict=True)
@@ -114,7 +115,10 @@ def _may_pass_by_chance(column: Column, cell_count: int) -> bool:
 
 def _is_rounded_account(cell: str) -> bool:
     """Whether the cell is like 1.23E+08: it has lost digits, and is no longer than an account."""
-    if not is_scientific(cell) or number_in(cell):
+    if not is_scientific(cell):
+        return False
+    has_all_its_digits = bool(number_in(cell))
+    if has_all_its_digits:
         return False
     return float(to_half_width(cell).replace(",", ".")) < 1e9
 
@@ -153,13 +157,16 @@ def _keeps_zeros(found: list[tuple[int, str]]) -> bool:
 
 
 def _is_rival(column: Column, fullest: Column) -> bool:
-    """Whether this column could hold the accounts as well as the fullest one could."""
+    """Whether this column, rather than the fullest column, could be the accounts' column."""
     has_other_accounts = not set(column.accounts) <= set(fullest.accounts)
     has_a_tenth_as_many = 10 * len(column.accounts) >= len(fullest.accounts)
-    is_counted_alike = column.is_from_the_right == fullest.is_from_the_right
-    is_one_stray_number = len(column.accounts) == 1 and len(fullest.accounts) > 1
+    is_from_same_side = column.is_from_the_right == fullest.is_from_the_right
+    is_lone_valid_number = len(column.accounts) == 1 and len(fullest.accounts) > 1
     return (
-        has_other_accounts and has_a_tenth_as_many and is_counted_alike and not is_one_stray_number
+        has_other_accounts
+        and has_a_tenth_as_many
+        and is_from_same_side
+        and not is_lone_valid_number
     )
 
 

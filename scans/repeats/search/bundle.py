@@ -2,6 +2,8 @@
 
 One customer's cheques that lie together are one *visit*. The search weighs visits and not cheques,
 because a customer's second cheque is no surprise after the first.
+
+The *new* bundle is the bundle that is searched for repeats. A *twin* is a repeat's earlier scan.
 """
 
 from collections.abc import Collection
@@ -15,10 +17,10 @@ from scans.ranking.prior import Numbers
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-# Each row holds a repeated cheque's index in the new bundle, and its twin's index in the other.
+# Each row holds a repeated cheque's index in the new bundle, and its twin's in the twin's bundle.
 Pairs = NDArray[np.int32]
 
-# This stands for the number of a blank or torn scan.
+# This stands for the account number of a blank or torn scan. No real number has ten digits.
 UNKNOWN = 10**9
 
 
@@ -30,7 +32,7 @@ class Bundle:
     is_recent: bool = False  # The two bundles are at most one working day apart.
     has_same_scanner: bool = False
     is_adjacent: bool = False  # The scanner made no other file between the two.
-    second_scans: Collection[int] = ()  # These indexes are known to be repeats.
+    second_scans: Collection[int] = ()  # The cheques at these indexes are known to be repeats.
 
     def without(self, indexes: Collection[int]) -> "Bundle":
         """Return the same bundle, as if those scans were blank."""

@@ -1,4 +1,8 @@
-"""The bundle in a person's hands: its further cheques, its count, and sharing it."""
+"""The bundle that a person reviews: loading more of its cheques, counting it, and sharing it.
+
+A person's *part* is the stretch of the bundle that they have claimed. A *run* is the next few
+cheques of that part to key.
+"""
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -17,10 +21,10 @@ from scans.review.views import serving
 @allow(GET=Right.REVIEW)
 def further_cheques(request: DeskRequest) -> HttpResponse:
     """Send the forms of the next run of cheques, which the page asks for ahead of time."""
-    wanted = cleaned(FurtherForm, request.GET)
-    batch = get_batch(wanted["batch"])
+    query = cleaned(FurtherForm, request.GET)
+    batch = get_batch(query["batch"])
     part = claims.part_in(batch, request.user)
-    run = next_work.run_after(part, wanted["after"]) if part else []
+    run = next_work.run_after(part, query["after"]) if part else []
     context = serving.run_context(batch, run) | {"work": Work(batch, run, part), "further": run}
     return render(request, "review/further.html", context)
 
@@ -33,6 +37,7 @@ def poll(request: DeskRequest) -> HttpResponse:
     if shown["batch"]:
         context = serving.bundle_context(request.user, get_batch(shown["batch"]))
         return render(request, "review/bundle_live.html", context)
+    # A wanted bundle is one that the person has asked for, and that colleagues hold.
     wanted = get_batch(shown["wanted"]) if shown["wanted"] else None
     return render(request, "review/idle.html", serving.idle_context(request.user, wanted))
 

@@ -1,4 +1,7 @@
-"""Recording what a person has ticked in the preview, and withdrawing all of that again."""
+"""Recording the rejections in a list from the bank, and withdrawing a whole list again.
+
+A *preview* first shows the sent lines that the list rejects, and a person ticks those to record.
+"""
 
 import secrets
 from collections import Counter, defaultdict
@@ -26,7 +29,7 @@ ROWS_PER_STEP = 400
 class Ticked(NamedTuple):
     """A line as the preview showed it.
 
-    It names its file and holds no id, because an id could stand for another file after a restore.
+    `file` is a name and not an id, because an id could stand for another file after a restore.
     """
 
     file: str
@@ -41,7 +44,8 @@ class Recorded:
 
     count: int = 0
     known_count: int = 0  # This counts the lines whose rejection was already recorded.
-    # This counts the cheques of new batches that need the paper because of these rejections.
+    # This counts the cheques that need the paper because of these rejections. All are in batches
+    # that were never approved.
     sent_to_paper: int = 0
     # This counts the refused lines, by the sentence that says why.
     refused: Counter[str] = field(default_factory=Counter)
@@ -50,7 +54,7 @@ class Recorded:
 def new_key() -> str:
     """Return a random key, which ties the rejections of one list together in their events.
 
-    It begins with a letter, as SQLite would take a key of digits for a number.
+    The key begins with a letter, as SQLite would read a key of only digits as an integer.
     """
     groups = (f"{secrets.randbelow(10_000):04}" for _ in range(3))
     return "R" + "-".join(groups)
@@ -70,7 +74,7 @@ def recent_lists() -> QuerySet[Any]:
 
 
 def record(actor: Person, *, key: str, ticked: list[Ticked]) -> Recorded:
-    """Record each rejection that is new. A second press carries on where the first one ended."""
+    """Record each rejection that is new. A second call carries on where the first call ended."""
     with attempt(actor, Step.RECORD_REJECTION, Right.REVIEW):
         if not ticked:
             raise BadInput("nothing_ticked")
@@ -121,7 +125,7 @@ def _record_step(
 
 
 def withdraw(actor: Person, *, key: str, reason: str) -> None:
-    """Take back each of the list's rejections that is still open."""
+    """Delete each of the list's rejections that is still open, as recorded by mistake."""
     with attempt(actor, Step.END_REJECTION, Right.REVIEW):
         reason = require_reason(reason, "no_reason_for_withdrawing")
         ids_by_batch = defaultdict(list)

@@ -1,4 +1,8 @@
-"""Downloads, what went to the bank, and what did not arrive there."""
+"""The views that download reports, list the sent files, and record whether a file arrived.
+
+A `Sending` is the record of one sent file. Its *receipt* says whether the bank got that file. To
+*hand on* a file is to take it to the bank, whose system does not collect that file.
+"""
 
 import io
 from datetime import date, timedelta
@@ -58,7 +62,8 @@ def _days_shown(request: DeskRequest) -> tuple[date, date]:
     """Return the first and the last day to list. By default, they span the past week."""
     form = valid(DaysForm(request.GET))
     today = timezone.localdate()
-    if any(form.cleaned_data.values()):
+    is_any_day_given = any(form.cleaned_data.values())
+    if is_any_day_given:
         return form.days(today)
     days_before_today = DAYS_SHOWN - 1
     return today - timedelta(days=days_before_today), today
@@ -170,7 +175,8 @@ def send_file(
 
 
 def _as_attachment(file: ReportFile) -> HttpResponse:
-    return attachment(file.name, file.content, CSV if file.baseline else TEXT)
+    is_whole_report = file.baseline is None
+    return attachment(file.name, file.content, TEXT if is_whole_report else CSV)
 
 
 @allow(POST=Right.READ)
@@ -209,7 +215,8 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "alerts": Alert.objects.open().filter(batch=batch, path=""),
         "is_kept_back": bool(forgotten.waiting_for(batch)),
     }
-    if not batch.version:
+    was_never_approved = batch.version == 0
+    if was_never_approved:
         return context
     reports = list(
         batch.reports.newest_first().prefetch_related(
@@ -219,6 +226,7 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
     )
     sent = [sending for report in reports for sending in report.sendings.all()]
     sent.sort(key=lambda sending: sending.pk)
+    # A file stands until it is settled that the bank did not receive it.
     standing = [sending for sending in sent if not sending.was_not_received]
     desk = Desk.current()
     differing = _differing_positions(batch)
@@ -227,9 +235,11 @@ def reports_context(person: Person, batch: Batch) -> dict[str, Any]:
         "file": sendings.file_of(reports[0]) if batch.is_approved else None,
         "sends": not desk.is_restored and downloads.would_send(person, reports[0]),
         "standing": standing,
-        "held": standing[-1] if standing else None,
+        "held": standing[-1] if standing else None,  # This is the last file that the bank has.
         "in_question": next((sending for sending in sent if sending.is_said_not_received), None),
         "to_hand_on": [sending for sending in sent if sending.is_to_hand_on],
+        # A lost file did not reach the bank. A forgotten file is one that a restore removed from
+        # the desk's record.
         "lost": [sending for sending in sent if sending.awaits_replacement],
         "forgotten_and_lost": forgotten.not_received_files(batch),
         "differing": differing,

@@ -33,9 +33,9 @@ def edit_sign_in_rules(request: DeskRequest) -> HttpResponse:
         return redirect("settings")
     desk = Desk.current()
     form = SignInRulesForm(initial=model_to_dict(desk))
-    # Without the bank's sign-on, the checkbox is shown only while passwords are off, so that they
-    # can be turned back on.
-    if not settings.OIDC and not desk.passwords_off:
+    # Passwords can be turned off only with the bank's sign-on, but can always be turned back on.
+    can_switch_passwords = bool(settings.OIDC) or desk.passwords_off
+    if not can_switch_passwords:
         del form.fields["passwords_off"]
     context = {
         "form": form,
