@@ -12,7 +12,7 @@ from importlib import import_module
 from types import NoneType
 from typing import Any
 
-# Each pair is the first mended version of a branch, and the version at which that branch ends.
+# These ranges of versions are free of the fault. A range does not include its second version.
 MENDED = [((3, 44, 6), (3, 45)), ((3, 50, 7), (3, 51)), ((3, 51, 3), (4,))]
 
 # Django's backend uses whichever module is called "sqlite3" when the first connection is made.
@@ -21,8 +21,8 @@ with suppress(ImportError):
 library = import_module("sqlite3")
 # These adapters change nothing. Without them, the driver searches for an adapter each time it gets
 # a value of these types, which slows the import of a scanner file.
-for kind in (bool, bytes, NoneType):
-    library.register_adapter(kind, lambda value: value)
+for value_type in (bool, bytes, NoneType):
+    library.register_adapter(value_type, lambda value: value)
 
 
 def journal_mode(version: tuple[int, int, int]) -> str:
@@ -42,6 +42,7 @@ def options() -> dict[str, Any]:
         "init_command": (
             f"PRAGMA journal_mode = {mode}; PRAGMA synchronous = EXTRA;"
             "PRAGMA fullfsync = ON;"  # On macOS, only a full sync outlasts a power cut.
+            # A negative cache size is in KiB. The journal's limit is 64 MiB.
             "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
         ),
     }

@@ -27,13 +27,14 @@ def _is_malformed(line: Binding) -> bool:
         return True
     if not line.key:
         return False  # The line is a comment, or is blank.
-    return line.value is None or "\0" in line.original.string
+    lacks_equals_sign = line.value is None
+    return lacks_equals_sign or "\0" in line.original.string
 
 
 def _line_number_of(line: Binding) -> int:
     """Return the line's number in the file.
 
-    The parser treats preceding blank lines as part of the line, so its own number can be too low.
+    The parser counts from the start of any blank lines before the line, so those are added.
     """
     text = line.original.string
     leading_space = text.removesuffix(text.lstrip())

@@ -12,7 +12,8 @@ from scans.setup import scanners
 
 def check_change_details(person: Person, batch: Batch) -> None:
     check_decide(person, batch)
-    if batch.version:
+    has_a_report = batch.version > 0
+    if has_a_report:
         raise Refused("details_fixed")
 
 

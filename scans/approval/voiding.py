@@ -16,7 +16,8 @@ def check_void(person: Person, batch: Batch) -> None:
         raise Refused("already_void")
     if sendings.was_ever_sent(batch):
         raise Refused("already_sent")
-    # A repeat in another batch was set aside only because the bank gets its twin from this one.
+    # Another batch may have set a repeat aside because this batch has its twin, which is the other
+    # scan of that cheque. If this batch were void, the bank would get neither scan.
     repeat_elsewhere = twins.decisions_relying_on(batch).exclude(entry__batch=batch).first()
     if repeat_elsewhere:
         raise Refused("holds_twins", batch=repeat_elsewhere.entry.batch_id)

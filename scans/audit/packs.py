@@ -1,4 +1,8 @@
-"""Writing a report's evidence pack, and checking a stored report by rebuilding it from its pack."""
+"""Writing a report's evidence pack, and checking a stored report by rebuilding it from its pack.
+
+An *evidence pack* is a zip that holds the scanner file, the cheques as they were read, the
+decisions, the facts of the approval and the report.
+"""
 
 import tempfile
 import zlib
@@ -30,7 +34,7 @@ from scans.models import (
 )
 from scans.sending import sendings
 
-# A pack gives each decision these keys, with the values of these columns.
+# Each key is a name in the pack, and each value is the column that is copied there unchanged.
 _DECISION_COLUMNS = {
     "position": "entry__position",
     "outcome": "outcome",
@@ -41,7 +45,7 @@ _DECISION_COLUMNS = {
     "person": "person__username",
     "action": "event__action",
 }
-# These columns are read too, and a pack shows them in another form or only where they apply.
+# `_decision` reformats these columns, or includes them only where they apply.
 _FURTHER_COLUMNS = {
     "at": "at",
     "twin_batch": "twin__batch",
@@ -128,8 +132,8 @@ def _approval(report: Report) -> dict[str, object]:
     spot_check_draws = batch.events.filter(action=Action.DREW_SPOT_CHECKS)
     approvals = batch.events.approvals().order_by("pk").values_list("data", flat=True)
     first_approval = approvals.first() or {}
-    # Releases 1 to 3 stored no "paper" with an approval. They compared the count only with the
-    # number of scans.
+    # "paper" holds the comparison of the bundle's count with its scans. Releases 1 to 3 did not
+    # store it, and compared the count only with the number of scans.
     paper = {"paper": first_approval["paper"]} if "paper" in first_approval else {}
     return {
         "batch": batch.pk,
@@ -172,18 +176,16 @@ def _describe_change(event: Event) -> str:
 
 
 def _was_handed_on(sending: Sending) -> bool:
-    """Whether the file was handed on to the bank.
-
-    A file that needs no person to take it to the bank counts as handed on.
-    """
+    """Whether a person has taken the file to the bank, or no person needs to take it there."""
     is_for_a_person = sendings.state_once_in_folder(sending) == SendingState.TO_HAND_ON
-    # Once a file is said not to be received, its state no longer shows whether it was handed on.
+    # The state "said not received" overwrites "to hand on", so only the trail has the answer then.
     if sending.is_said_not_received and sending.is_export and is_for_a_person:
         return sending.report.events.filter(action=Action.HANDED_ON).exists()
     return not sendings.needs_handing_on(sending)
 
 
 def _sending(sending: Sending) -> dict[str, object]:
+    """The facts about one sent file. `models/sendings.py` explains receipts and vouching."""
     facts: dict[str, object] = {
         "route": sending.route,
         "person": sending.sender,

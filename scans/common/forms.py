@@ -110,18 +110,19 @@ class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
 class PatternField(forms.CharField):
     """An account number in which "?" stands for any digit. A report's line is accepted too."""
 
-    # The browser checks for exactly nine digits or question marks. So the number of an ID card,
-    # typed here by mistake, never enters a URL.
+    # The browser checks for exactly nine digits or question marks, of normal or full width, with
+    # any other characters around them. So an ID card's number, typed by mistake, enters no URL.
     html_pattern = "[^0-9?０-９？]*([0-9?０-９？][^0-9?０-９？]*){9}"
 
     def to_python(self, value: str | None) -> str:
         typed = compact(unquoted(value or ""))
-        pattern = re.sub("(?i)(ERR|ILL)$", "", typed)
+        pattern = re.sub("(?i)(ERR|ILL)$", "", typed)  # A report's line may end with a status.
         if len(re.findall(r"[0-9?]{9}", pattern)) > 1:
             raise forms.ValidationError(_("Search for one account number at a time."))
         if pattern and not re.fullmatch(r"[0-9?]{9}", pattern):
             raise forms.ValidationError(_("Give all nine places, with ? for any digit."))
-        if pattern == UNREADABLE:
+        has_only_question_marks = pattern == UNREADABLE
+        if has_only_question_marks:
             raise forms.ValidationError(
                 _("That would match every cheque. Give at least one digit.")
             )
@@ -148,7 +149,8 @@ class DaysForm(DatesForm):
     def days(self, present: date) -> tuple[date, date]:
         """Return the first and the last day of the range.
 
-        A first day alone runs up to the present day. A last day alone means just that day.
+        If only `since` is given, the range runs up to `present`. If only `until` is given, the
+        range is that one day.
         """
         since = self.cleaned_data["since"]
         until = self.cleaned_data["until"]

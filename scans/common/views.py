@@ -64,7 +64,8 @@ def allow(**rights: Right) -> Callable[[View], View]:
             right = rights[request.method]
             if not request.user.may(right):
                 # `require` will refuse. The batch is looked up only for the refusal's record.
-                batch = Batch.objects.imported().filter(pk=route.get("pk", 0)).first()
+                batch_id = route.get("pk", 0)  # No batch has the id 0.
+                batch = Batch.objects.imported().filter(pk=batch_id).first()
                 require(request.user, Step.REQUEST, right, batch=batch, data=request_line(request))
             return view(request, **route)
 
@@ -143,7 +144,7 @@ def referring_url_of(request: HttpRequest) -> str:
 
 def _safe_url_or_home(request: HttpRequest, url: str) -> str:
     is_on_this_site = url_has_allowed_host_and_scheme(url, request.get_host(), request.is_secure())
-    # `redirect` would take a word without a slash for the name of a route.
+    # The URL must have a slash, or `redirect` would treat it as the name of a route.
     if is_on_this_site and "/" in url:
         return url
     return reverse("home")
@@ -152,7 +153,7 @@ def _safe_url_or_home(request: HttpRequest, url: str) -> str:
 def reload_or(request: DeskRequest, otherwise: HttpResponse) -> HttpResponse:
     """Tell htmx to reload the page, or return `otherwise` if the request is not from htmx.
 
-    A reload keeps the page's filter and the person's place on it.
+    A reload keeps the page's filter and its scroll position.
     """
     return HttpResponseClientRefresh() if request.htmx else otherwise
 

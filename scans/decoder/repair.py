@@ -2,7 +2,8 @@
 
 Nothing is searched. If eight digits stay as they are, the checksum leaves one possible value for
 the remaining digit. That value is worked out for every *place*, which is a digit's index in the
-number. A table then says whether the rule allows the scanned cell to have been that digit.
+number. A table then says whether the rule allows the scanned cell to have been that digit. A *cell*
+is a byte with a bit for each stroke that was seen, and a *glyph* is the cell of a perfect digit.
 
 >>> from scans.decoder.strokes import cells_of
 >>> candidates(cells_of("490067715"), Rule.STROKE)
@@ -38,8 +39,8 @@ def _allowed_repairs(rule: Rule) -> NDArray[np.bool_]:
     No cell with a foreign mark is repaired. The checksum may ask for a digit 10, so the table has
     a column for it, in which nothing is allowed.
     """
-    seen = np.arange(FOREIGN)[:, None]  # One row for each cell that has only strokes.
-    glyphs = np.frombuffer(GLYPHS, np.uint8)  # One column for each digit.
+    seen = np.arange(FOREIGN)[:, None]  # The cells below `FOREIGN` have only strokes.
+    glyphs = np.frombuffer(GLYPHS, np.uint8)
     table = np.zeros((CELL_VALUES, MODULUS), bool)
     if rule == Rule.STROKE:
         differing_strokes = np.bitwise_count(seen ^ glyphs)
@@ -51,7 +52,7 @@ def _allowed_repairs(rule: Rule) -> NDArray[np.bool_]:
 
 
 _ALLOWED_REPAIRS = {rule: _allowed_repairs(rule) for rule in Rule}
-# Multiplying by one of these divides by the place's weight, modulo 11.
+# Modulo 11, multiplying by a place's inverse weight is the same as dividing by its weight.
 _INVERSE_WEIGHTS = np.array([pow(weight, -1, MODULUS) for weight in WEIGHTS], np.int16)
 
 
@@ -64,7 +65,7 @@ def _find_repairs(cells: Cells, *rules: Rule) -> tuple[NDArray[np.bool_], NDArra
     characters = characters_of(cells)
     is_unread = characters == ord("?")
     digits = np.where(is_unread, 0, characters - ord("0")).astype(np.uint8)
-    # Lowering a digit by the remainder divided by its weight makes the remainder 0.
+    # The checksum's remainder becomes 0 if one digit is lowered by remainder / weight.
     needed_digits = (digits - remainders(digits)[:, None] * _INVERSE_WEIGHTS) % MODULUS
 
     # A repair needs the other eight places to be read. So the entry's count of unread places must
@@ -124,7 +125,7 @@ def render(cells: Cells, rule: Rule) -> bytes:
     """
     characters = characters_of(cells).copy()
     statuses = statuses_of(characters)
-    flagged = np.flatnonzero(statuses)  # The indexes of the entries that are ERR or ILL.
+    flagged = np.flatnonzero(statuses)  # `Status.OK` is 0, so these entries are ERR or ILL.
 
     # These arrays have one row or item for each flagged entry.
     is_repairable, replacements = _find_repairs(cells[flagged], rule)
@@ -147,6 +148,7 @@ def render(cells: Cells, rule: Rule) -> bytes:
 
     # An AMB line is too long for the array, so "%s" stands in for it until the lines are joined.
     lines[ambiguous] = b"%s\n"
+    # The view "S9" joins each row's nine characters into one string.
     readings = characters[ambiguous].view("S9").ravel().astype(str).tolist()
     numbers_of_each = map(
         _repaired_numbers,

@@ -1,7 +1,10 @@
-"""Alerts, which show on the desk what unattended commands could not do, until somebody acts.
+"""Alerts. Each shows something that an unattended command could not do, until somebody acts.
 
 `about` is any tuple that identifies what an alert is about, such as a path and a checksum. Its hash
 is the alert's key, so a command that meets the same problem on every run adds only one alert.
+
+A *topic* names the job that owns an alert, such as "export". That job removes the alert once the
+cause is gone.
 """
 
 import hashlib
@@ -39,17 +42,17 @@ def add(
 
 def replace_for_topic(topic: str, failures: Iterable[Failure]) -> list[Failure]:
     """Replace the topic's alerts with one for each failure. Return the failures that are new."""
-    present: dict[tuple[object, ...], Failure] = {}
+    failures_by_about: dict[tuple[object, ...], Failure] = {}
     for problem, batch in failures:
         batch_id = batch.pk if batch else None
-        present[topic, problem.code, str(problem.values), batch_id] = (problem, batch)
+        failures_by_about[topic, problem.code, str(problem.values), batch_id] = (problem, batch)
 
-    keys = [key_of(about) for about in present]
+    keys = [key_of(about) for about in failures_by_about]
     if outdated := Alert.objects.filter(topic=topic).exclude(key__in=keys):
         outdated.delete()
 
     new: list[Failure] = []
-    for about, (problem, batch) in present.items():
+    for about, (problem, batch) in failures_by_about.items():
         if add(about, problem, batch=batch, topic=topic):
             new.append((problem, batch))
     return new
@@ -70,18 +73,20 @@ def deal_with(
     """Close these alerts, with a note on what was done. Return how many of them were open."""
     with attempt(actor, Step.DEAL_WITH_ALERT, Right.REVIEW), chain.atomic():
         note = require_reason(note, "no_note_on_alert")
-        listed = list(Alert.objects.open().filter(pk__in=alerts).select_for_update().order_by("pk"))
-        if not listed:
+        chosen = Alert.objects.open().filter(pk__in=alerts)
+        still_open = list(chosen.select_for_update().order_by("pk"))
+        if not still_open:
+            # At a second press, the first press has closed all the chosen alerts.
             if alerts and carried_out(revision, actor, Action.DEALT_WITH, comment=note):
                 return len(alerts)
             raise Refused("no_alert_chosen")
-        for alert in listed:
+        for alert in still_open:
             alert.is_open = False
             alert.save(update_fields=["is_open"])
             trail.record(
                 actor, Action.DEALT_WITH, batch=alert.batch, data=alert.facts(), comment=note
             )
-        return len(listed)
+        return len(still_open)
 
 
 def key_of(about: tuple[object, ...]) -> str:

@@ -40,7 +40,9 @@ class Duplicate(Refused):
     """The same cheques are in a batch that is not void."""
 
     def __init__(self, first: Batch, latest: Batch) -> None:
-        super().__init__("duplicate" if first.sha256 else "duplicate_erased", batch=first.pk)
+        # An imported batch lacks its SHA-256 only if erasing has removed it.
+        code = "duplicate" if first.sha256 else "duplicate_erased"
+        super().__init__(code, batch=first.pk)
         self.first = first
         self.latest = latest
 
@@ -103,11 +105,12 @@ def upload(
 ) -> Batch:
     """Read a scanner file and store it as a batch. The same cheques again need an `override`.
 
-    `newest_batch` is the id of the desk's newest batch when the person's page was drawn. If this
-    very request has made a batch since then, it is a second press, and that batch is returned.
+    `newest_batch` is the id of the desk's newest batch when the person's page was drawn. If an
+    identical request has made a newer batch, this call is a second press and returns that batch.
 
     A `path` marks an unattended import, which meets the same files on every run. It raises
-    `AlreadyKnown` for a file that is imported, and records the refusal of a bad file once a day.
+    `AlreadyKnown` for a file that is already imported, and records the refusal of a bad file
+    only once a day.
     """
     unattended = bool(path)
     with attempt(actor, Step.UPLOAD, Right.REVIEW, data={"file": name}, once_a_day=unattended):
@@ -216,7 +219,8 @@ def _compare_and_finish(
         )
         with chain.atomic():
             desk = Desk.locked()
-            if compared_ids.issuperset(recent_ids.all()):
+            is_search_up_to_date = compared_ids.issuperset(recent_ids.all())
+            if is_search_up_to_date:
                 draft.scanner = scanners.find_or_add(scanner)
                 batch = _finish(desk, batch, draft, counts, override, unattended=bool(path))
                 _record_spot_checks(batch, analysis.desk.spot_check_one_in)
@@ -254,7 +258,7 @@ def _finish(
         duplicate_of=first_copy,
         duplicate_reason=override.reason if first_copy else "",
     )
-    if not updated_count:
+    if updated_count == 0:
         raise Refused("import_overtaken")
     batch = Batch.objects.get(pk=batch.pk)
     chain.add(batch.pk, "batch")
@@ -292,9 +296,12 @@ def _check_for_copies(draft: Batch, override: Override, unattended: bool) -> Bat
     copies = list(found.order_by("pk"))
     if unattended:
         for copy in reversed(copies):
-            # Two cases are not routine, and go on to the check below. A copy without a SHA-256 may
-            # match only by chance, and a file with other remarks may hold another day's cheques.
-            if copy.sha256 and copy.remarks == draft.remarks:
+            # A copy that has lost its SHA-256 to erasing may match only by chance.
+            is_certain_match = bool(copy.sha256)
+            # Remarks are the file's other text, such as a title. A file with different remarks may
+            # hold another day's cheques.
+            has_same_remarks = copy.remarks == draft.remarks
+            if is_certain_match and has_same_remarks:
                 raise AlreadyKnown(copy.pk, copy.state, copy.fingerprint)
     blocking = [copy for copy in copies if _blocks_upload(copy, unattended)]
     if not blocking:

@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 
 from scans.lib.errors import CodedError
 
-# Each request may take this long. A provider that does not answer holds one of the desk's threads.
+# Each request may take this long. The wait for the provider blocks one of the desk's threads.
 TIMEOUT_SECONDS = 5
 # The provider's clock may differ from ours by this much.
 CLOCK_LEEWAY_SECONDS = 120
@@ -53,7 +53,8 @@ class Provider:
         """
         with self._client() as client:
             offered_scopes = client.load_server_metadata().get("scopes_supported", ())
-            # If `since` is set, `finish` requires that the person has signed in since then.
+            # `finish` requires that the person has signed in since this time. With False, an
+            # earlier sign-in is accepted too.
             since = time.time() if ask_again else False
             state = {"redirect_uri": back_to, "purpose": purpose, "since": since}
             tries_groups = "groups" in offered_scopes and not self.scopes
@@ -103,7 +104,7 @@ class Provider:
     def sign_out_url(self) -> str:
         """Return the provider's address for signing out.
 
-        It names no page to return to, as the provider would refuse one that is not registered.
+        The address names no page to return to, as the provider refuses an unregistered page.
         """
         with self._client() as client:
             endpoint = client.load_server_metadata().get("end_session_endpoint")
@@ -205,8 +206,9 @@ def _require_sign_on_since(since: float, claims: Mapping[str, Any]) -> None:
     """
     if "auth_time" not in claims:
         raise ValueError("The ID token lacks auth_time, which max_age asks for.")
-    # `auth_time` is by the provider's clock. The token was issued just now, so its `iat` shows how
-    # far that clock is ahead of ours. A clock that is behind is allowed for only up to the leeway.
+    # `auth_time` is by the provider's clock. The token was issued just now, so its time of issue,
+    # `iat`, shows how far that clock is ahead of ours. The offset is negative if that clock is
+    # behind, and is then limited to the leeway.
     clock_offset = max(claims["iat"] - time.time(), -CLOCK_LEEWAY_SECONDS)
     seconds_too_early = since + clock_offset - claims["auth_time"]
     if seconds_too_early > 1:  # The claims are in whole seconds.

@@ -38,7 +38,7 @@ from scans.staff import people
 
 
 class _Branch(NamedTuple):
-    scanner: Rates
+    fault_rates: Rates  # These describe the branch's scanner.
     usual_count: int  # The branch sends about this many cheques a day.
 
 
@@ -86,7 +86,10 @@ def fill_with_samples() -> dict[str, str]:
 
 
 def _work_a_past_day(team: "_Team", day: date, *, is_latest: bool) -> None:
-    """Finish a batch from each branch, and close the day. On the latest day, one is not sent."""
+    """Finish a batch from each branch, and close the day.
+
+    On the latest day, one batch has an unresolved cheque and is not sent.
+    """
     for hour, branch in enumerate(BRANCHES, start=10):
         is_left_over = is_latest and branch == "Harbour"
         with _backdated_to(_at_hour(day, hour)):
@@ -123,7 +126,8 @@ def _calendar_at(now: datetime) -> Calendar:
     if later.day == now.day:
         rounded_minute = later.minute - later.minute % 5
         cut_off = time(later.hour, rounded_minute)
-    return Calendar(cut_off, MONDAY_TO_FRIDAY + str(now.isoweekday()))
+    weekdays = MONDAY_TO_FRIDAY + str(now.isoweekday())  # Each weekday is written as one digit.
+    return Calendar(cut_off, weekdays)
 
 
 def _at_hour(day: date, hour: int) -> datetime:
@@ -157,7 +161,7 @@ class _Team:
         self.reviewer = staff[Role.REVIEWER]
         self.approver = staff[Role.APPROVER]
         self.admin = staff[Role.ADMIN]
-        # A bank that is new to the desk might check every second sure cheque, until it trusts them.
+        # A bank that does not trust the suggestions yet might spot-check half of the sure cheques.
         rules.set_rules(self.admin, four_eyes=True, spot_check_one_in=2)
         scanners.save_list(self.admin, expected=[], names=BRANCHES)
         rules.set_working_day(self.admin, cut_off=calendar.cut_off, working_days=calendar.weekdays)
@@ -169,10 +173,10 @@ class _Team:
     def upload(
         self, branch: str, day: date, *, name: str = "", count: int = 0, torn: bool = False
     ) -> Batch:
-        scanner, usual_count = BRANCHES[branch]
+        fault_rates, usual_count = BRANCHES[branch]
         count = count or round(usual_count * self.random.uniform(0.6, 1.4))
         accounts = self.customers.cheques(count)
-        cells = simulator.scan(accounts, scanner, self.random)
+        cells = simulator.scan(accounts, fault_rates, self.random)
         lines = simulator.write(cells).splitlines(keepends=True)
         if torn:
             del lines[_TORN_LINE]
@@ -194,7 +198,7 @@ class _Team:
             deciding.decide(
                 self.reviewer,
                 entry=entries[0],
-                last_decision_id=0,
+                last_decision_id=0,  # The cheque has no decision yet.
                 outcome=Outcome.UNRESOLVED,
                 note="The cheque is water-damaged.",
             )
@@ -205,7 +209,7 @@ class _Team:
                 break
             for entry in to_key[: len(to_key) - leave_open]:
                 self._key(batch, entry)
-        if not leave_open:
+        if leave_open == 0:
             sure.accept(self.reviewer, counts={batch.pk: batch.sure_count})
         batch.refresh_from_db()
         return batch

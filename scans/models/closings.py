@@ -26,7 +26,7 @@ class Closing(models.Model):
     """An approver closed this day. A day that was opened again can have several closings."""
 
     day = models.DateField(db_index=True)
-    # The event's data holds the day's closing sheet, so that the chain seals the sheet too.
+    # The closing sheet, with the day's figures, is in this event's data, so the chain seals it too.
     event = models.ForeignKey("Event", models.PROTECT, related_name="+", db_index=False)
     # If somebody opened the day again, this event has their reason as its comment.
     reopening = models.ForeignKey(

@@ -20,7 +20,10 @@ _LONGEST_LABEL = 40
 
 class ReportQuerySet(WriteOnceQuerySet["Report"]):
     def count_explanations(self) -> dict[int, str]:
-        """Map each batch's id to its first approver's explanation of why the count differs."""
+        """Map each batch's id to the reason why its bundle's count differs from its scans.
+
+        The reason is the one that was given at the first approval.
+        """
         return dict(self.filter(version=1).values_list("batch", "count_explanation"))
 
     def without_content(self) -> Self:
@@ -54,8 +57,8 @@ class Report(WriteOnce):
     four_eyes = models.BooleanField(_("four eyes"))
     count_explanation = models.TextField(_("why the count differs"), blank=True)
     amendment_reason = models.TextField(_("reason for the correction"), blank=True)
-    # This is the report that the bank held at the moment of approval. The report against which a
-    # sent file was compared is stored separately, in `Sending.baseline`.
+    # `amends` is the earlier report that the bank held when this report was approved. The report
+    # against which a sent file was compared is stored separately, in `Sending.baseline`.
     amends = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", verbose_name=_("corrects")
     )
@@ -94,7 +97,7 @@ class Report(WriteOnce):
 
     @property
     def stem(self) -> str:
-        """How the names of its files begin, such as "batch-7-monday-v1"."""
+        """The start of the names of this report's files, such as "batch-7-monday-v1"."""
         # The label is empty for a name without Latin letters or digits, and is then left out.
         label = slugify(PurePosixPath(self.batch.name).stem)[:_LONGEST_LABEL]
         parts = ("batch", self.batch_id, label, f"v{self.version}")

@@ -1,4 +1,8 @@
-"""The open items that belong to a batch."""
+"""The open items that belong to a batch. An *open item* is something that waits for a person.
+
+A batch is *kept back* if a restore has left it unknown which of its lines the bank holds. A batch
+is *held back* if it is approved and unsent, has no file to send now, and no other item says why.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -57,7 +61,7 @@ def _item(kind: Kind, batch: Batch, **facts: Any) -> Item:
 
 
 def _to_review(batches: BatchQuerySet) -> Iterator[Item]:
-    holders = defaultdict(list)
+    holders = defaultdict(list)  # For each batch's id, the people who are reviewing its bundle.
     for part in claims.current_parts():
         holders[part.batch.pk].append(part.holder)
     for batch in _for_listing(batches.to_review(), since=Action.AMENDMENT_OPENED):
@@ -102,8 +106,7 @@ def _barred_by_four_eyes(desk: Desk, batches: list[Batch]) -> defaultdict[int, s
 def _to_get_to_the_bank(desk: Desk, batches: BatchQuerySet) -> Iterator[Item]:
     """Yield what stands between approved batches and the bank.
 
-    A batch is *due* if it has a file to send now. An unsent batch that is not due is listed as held
-    back, unless another item already explains the delay.
+    A batch is *due* if it has a file to send now.
     """
     items = [*_files_on_their_way(batches), *_scans_that_disagree(batches), *_kept_back(batches)]
     yield from items
@@ -136,9 +139,9 @@ def _files_on_their_way(batches: BatchQuerySet) -> Iterator[Item]:
         elif sending.is_to_hand_on:
             kind = kinds.TO_HAND_ON
         else:
-            # The next export has to deliver the file, or to take it back.
+            # The next export has to deliver the file, or to remove it from the export folder.
             kind = kinds.TO_EXPORT
-        # The approver who said that a file was not received cannot also be the one who confirms.
+        # The approver who said that a file was not received may not confirm that statement too.
         barred = [sending.said_not_received_by_id] if sending.said_not_received_by_id else []
         batch = sending.report.batch
         yield Item(kind, sending.at, batch, name=sending.file, subject=sending, barred=barred)
@@ -158,14 +161,14 @@ def _kept_back(batches: BatchQuerySet) -> Iterator[Item]:
 
 
 def _lines_to_settle(batches: BatchQuerySet) -> Iterator[Item]:
-    """Yield the items for cheques that the bank has rejected, or holds with another line.
+    """Yield the items for cheques that the bank has rejected, or whose line differs at the bank.
 
     A cheque that was decided again after its rejection is left out while its batch has yet to be
     approved or sent, because the batch then has an item of its own.
     """
     to_settle = {batch.pk: batch for batch in _for_listing(batches.with_lines_to_settle())}
     unsent = Batch.objects.filter(pk__in=to_settle).exclude(IS_SENT)
-    # Events have rising ids, so the greater id belongs to the later event.
+    # A greater event id means that the cheque's decision came after the rejection.
     is_being_corrected = Q(entry__batch__in=unsent, entry__decision__event__gt=F("event"))
     rejections = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
     by_batch = rejections.exclude(is_being_corrected).values_list("entry__batch")

@@ -48,9 +48,10 @@ class Period:
 
     @cached_property
     def unexplained(self) -> float:
-        """The share of cheques with a fault that no lost or gained strokes explain.
+        """The share of cheques with a fault that no missing or extra strokes explain.
 
-        The latest batch's rates stand for the period, as they were learnt from earlier batches too.
+        Either one whole digit differs, or the scan has nothing to do with the number. Only the
+        latest batch's rates are used, as those rates were learnt from earlier batches too.
         """
         latest_rates = self.batches[0].fault_rates
         return latest_rates.one_digit + latest_rates.any_number
@@ -58,7 +59,7 @@ class Period:
     @cached_property
     def faults(self) -> Faults:
         first, *others = (batch.counted_faults for batch in self.batches)
-        return sum(others, first)
+        return sum(others, start=first)
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Health:
     def misreads_many(self) -> bool:
         """Whether there are enough cheques to judge, and a high share of them was misread.
 
-        The high share is a finding only once `FEWEST_MISREAD_CHEQUES` were misread.
+        This can be true without a finding, which also needs `FEWEST_MISREAD_CHEQUES`.
         """
         return not self.has_too_few_cheques and self.recent.misread >= HIGH_MISREAD_SHARE
 
@@ -113,9 +114,10 @@ class Health:
 
 
 def of_every_scanner() -> dict[Scanner | None, Health]:
-    """Return the health of each scanner that has batches. None stands for no scanner name.
+    """Return the health of each scanner that has batches.
 
-    A retired scanner is left out, once it has sent nothing for some time.
+    The key None stands for the batches that name no scanner. A retired scanner is left out once it
+    has sent nothing for `SILENT_AFTER`.
     """
     fields = ("uploaded_at", "entry_count", "err_count", "ill_count", "faults", "rates")
     batches = Batch.objects.not_void().filter(erased_at=None).only(*fields).order_by("-pk")
@@ -135,13 +137,13 @@ def _health_from(newest_first: list[Batch]) -> Health:
     """Split a scanner's batches into the recent period and the usual one."""
     last_day = _upload_day(newest_first[0])
     recent = []
-    cheques = 0
+    cheque_count = 0
     for batch in newest_first:
         enough = RECENT_CHEQUES if _upload_day(batch) == last_day else RECENT_CHEQUES_ACROSS_DAYS
-        if cheques >= enough:
+        if cheque_count >= enough:
             break
         recent.append(batch)
-        cheques += batch.entry_count
+        cheque_count += batch.entry_count
     earlier = newest_first[len(recent) :]
     return Health(recent=Period(recent), usual=Period(earlier) if earlier else None)
 

@@ -4,6 +4,10 @@ The checksum has 11 remainders, so one pass over the nine places finds the best 
 and the total likelihood exactly. That pass treats all numbers alike. A second search, in
 `known_numbers`, adds the *known* numbers, which the register or history favours. That search skips
 whatever cannot score above a cheque's *floor*, which is a negligible share of the cheque's total.
+
+A *place* is a digit's index in a number, and a *beginning* is a number's first few digits. A
+number's *score* is its likelihood times its weight in the `Prior`. A cheque's *total* sums all that
+could explain its scan, so a score divided by the total is a probability.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -26,8 +30,8 @@ Integers = NDArray[np.int64]
 
 SURE = 0.99
 HIGHEST_PROBABILITY = 1 - 1e-12  # Rounding must not make a number certain.
-# No number gets a higher probability than this if the model does not describe the scan. A desk
-# cannot set its threshold for sure cheques so low.
+# If the model of faults does not describe a scan, no number gets a higher probability than this.
+# A desk's threshold for sure cheques is always higher.
 NEVER_SURE = 0.89
 LEAST_PROBABILITY_OFFERED = 0.001
 
@@ -42,13 +46,13 @@ CLEAN_NEGLIGIBLE_SHARE = 100 * NEGLIGIBLE_SHARE
 # This many clean readings are searched together.
 CLEAN_BLOCK_SIZE = 8 * BLOCK_SIZE
 
-_NUMBER_LIMIT = 10**9
+_NUMBER_LIMIT = 10**9  # Every account number is below this limit.
 
 
 class Candidate(NamedTuple):
     number: str
     probability: float
-    listed: bool
+    listed: bool  # The number is in the register.
 
 
 def rank(
@@ -135,19 +139,23 @@ class Block:
         self.prior = prior
         self.likelihoods = rates.likelihoods(cells)
 
+        # The widened likelihoods also allow for one whole digit that differs.
         self.widened_likelihoods = rates.widen(self.likelihoods)
         self.endings = likelihoods_of_endings(self.widened_likelihoods)
-        # Each cheque would have this total if no number were favoured.
+        # Each cheque would have this total if no number were favoured. The indexes select place 0
+        # and remainder 0, where the endings are all the valid numbers.
         self.unweighted_totals = self.endings[0][:, 0]
 
         likelihood_of_random_digits = self.likelihoods.mean(axis=2).prod(axis=1)
         total_weight = prior.total if prior else VALID_NUMBERS
+        # This part of each total is for a scan that has nothing to do with the number.
         self.any_number_totals = rates.any_number * likelihood_of_random_digits * total_weight
 
         characters = characters_of(cells)
         self.readings = numbers_of(characters)
         # History includes this batch's clean readings, but a reading is no evidence for itself. So
-        # `left_out` holds each cheque's clean reading, if history has a sighting of it to ignore.
+        # `left_out` holds each cheque's clean reading, which history then counts once less. It
+        # holds `NO_NUMBER` if the reading is not clean, or if history has never seen the reading.
         self.left_out = np.where(statuses_of(characters) == Status.OK, self.readings, NO_NUMBER)
         if prior and prior.history:
             # The clip turns `NO_NUMBER`, which is negative, into a number that can be looked up.
@@ -195,11 +203,11 @@ class Block:
 
     def _floors(self, by_strokes: Found) -> Floats:
         """Return, for each cheque, a score that is negligible beside its total."""
-        firsts = best_of_each(by_strokes.cheques, by_strokes.scores, 1)
-        first_scores = self.scores(by_strokes.cheques[firsts], by_strokes.numbers[firsts])
-        # The total is not known yet. But it is at least the unweighted total and at least the first
-        # score, and so it is at least their mean.
-        return np.asarray(NEGLIGIBLE_SHARE * (self.unweighted_totals + first_scores) / 2)
+        leaders = best_of_each(by_strokes.cheques, by_strokes.scores, 1)
+        leader_scores = self.scores(by_strokes.cheques[leaders], by_strokes.numbers[leaders])
+        # The total is not known yet. But it is at least the unweighted total and at least the score
+        # of the cheque's leading number, and so it is at least the mean of those two.
+        return np.asarray(NEGLIGIBLE_SHARE * (self.unweighted_totals + leader_scores) / 2)
 
     def _least_totals(self, found: Found) -> Floats:
         """Return the least total that keeps each cheque's best probability within its cap.
@@ -219,7 +227,7 @@ class Block:
         # Each pair is packed into one integer, so that a sort brings equal pairs together.
         packed = np.concatenate(cheque_arrays) * _NUMBER_LIMIT + np.concatenate(number_arrays)
         packed = np.sort(packed)
-        is_first = np.diff(packed, prepend=-1) != 0
+        is_first = np.diff(packed, prepend=-1) != 0  # No pair packs to -1, so the first is kept.
         cheques, numbers = np.divmod(packed[is_first], _NUMBER_LIMIT)
         return Found(cheques, numbers, self.scores(cheques, numbers))
 

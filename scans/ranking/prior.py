@@ -1,4 +1,8 @@
-"""How much the register and history favour each number, before its scan is looked at."""
+"""How much the register and history favour each number, before a scan is looked at.
+
+*History* is the accounts that were seen on cheques. A number is *listed* if it is in the register.
+A cheque reads *clean* if its digits are all legible and pass the checksum.
+"""
 
 from dataclasses import dataclass
 
@@ -22,7 +26,10 @@ class Prior:
     history: History | None = None
 
     def weights(self, numbers: Integers, left_out: Integers | int = NO_NUMBER) -> Floats:
-        """Return each number's weight. A number of which nothing is known has the weight 1."""
+        """Return each number's weight. A number of which nothing is known has the weight 1.
+
+        `left_out` is explained in `history.py`.
+        """
         weights = np.where(are_listed(self.numbers, numbers), float(self.weight), 1)
         if self.history:
             weights = weights + self.history.weights(numbers, left_out)
@@ -63,7 +70,8 @@ def learn_prior(register: Numbers, cells: Cells) -> Prior:
     """
     is_unlisted, clean_count = unlisted_clean(register, cells)
     listed_count = clean_count - int(is_unlisted.sum())
-    # Laplace's rule keeps the share below 1, so an unlisted number is never ruled out.
+    # Adding 1 and 2 is Laplace's rule. It keeps the share below 1, so that an unlisted number is
+    # never ruled out.
     listed_share = (listed_count + 1) / (clean_count + 2)
     chance_if_listed = listed_share / len(register)
     chance_if_unlisted = (1 - listed_share) / (VALID_NUMBERS - len(register))

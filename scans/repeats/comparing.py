@@ -1,7 +1,11 @@
 """A repeat as it stands now, with what people have decided since it was found.
 
 A stored `Repeat` never changes its pairs. Each comparison loads the scans around it and pairs them
-afresh, so that keying, setting aside and restoring all show at once.
+afresh, so that it shows at once what was keyed, set aside or brought back.
+
+*Our* scans are those of the batch that looks at the repeat, and *their* scans are those of the
+other batch. `here` is one of our positions, and `there` is one of theirs. *Twins* are two scans of
+one cheque.
 """
 
 from collections.abc import Mapping
@@ -12,7 +16,7 @@ from scans.repeats import scans
 from scans.repeats.pairing import Pairing, Side
 from scans.repeats.scans import Scan
 
-# This many cheques are loaded on either side of a repeat, which covers any real bundle.
+# This many cheques are loaded before and after a repeat. That is enough for any real bundle.
 REACH = 2000
 
 
@@ -61,10 +65,10 @@ class Comparison:
         if here not in self.paired or self.other.is_void:
             return None
         theirs = self.theirs[self.paired[here]]
+        # `_survivors` has a key only for a scan that is set aside.
         survivor = self._survivors.get(theirs.pk, theirs)
-        if survivor and survivor.pk == self.ours[here].pk:
-            return None
-        return survivor
+        is_our_own_scan = survivor is not None and survivor.pk == self.ours[here].pk
+        return None if is_our_own_scan else survivor
 
     @cached_property
     def remaining(self) -> set[int]:
@@ -77,7 +81,7 @@ class Comparison:
         return sorted(here for here in pairs if self._both_go_to_the_bank(here))
 
     def _both_go_to_the_bank(self, here: int) -> bool:
-        """Whether the bank gets both our scan and the one that would stand in for it."""
+        """Whether the bank gets both our scan and its `survivor`."""
         if not self.ours[here].goes_to_the_bank:
             return False
         survivor = self.survivor(here)
@@ -96,14 +100,18 @@ class Comparison:
 
     @cached_property
     def disagreements(self) -> list[tuple[Scan, Scan]]:
-        """Each scan, of either batch, that needs the paper, with the scan that contradicts it."""
+        """Pairs of a scan that needs the paper and the scan that contradicts it.
+
+        The scan that needs the paper may be in either batch.
+        """
         if self._is_either_void:
             return []
         contradictions = []
         for here, there in sorted((self.twins | self.unproven).items()):
             ours = self.ours[here]
             theirs = self.theirs[there]
-            # If either scan is set aside, the two can disagree only if one names the other as twin.
+            # `agrees_with` is true despite different numbers if one scan was set aside for the
+            # other. A scan that was set aside for another reason contradicts nothing.
             is_either_set_aside = ours.is_set_aside or theirs.is_set_aside
             may_be_one_cheque = ours.agrees_with(theirs) or not is_either_set_aside
             if may_be_one_cheque and ours.contradicts(theirs):
@@ -146,7 +154,7 @@ class Comparison:
     @property
     def span(self) -> tuple[int, int]:
         """The first and the last of our positions that the repeat's page shows."""
-        shown = self.paired or self.found.twins
+        shown = self.paired or self.found.twins  # If no pair is left, the stored pairs are used.
         return min(shown), max(shown)
 
     def facts(self) -> dict[str, object]:
@@ -177,8 +185,8 @@ class TurnedRound(Comparison):
     def _inverted(self, pairs: Mapping[int, int]) -> dict[int, int]:
         """Map each earlier position to a later one.
 
-        If a cheque has several later scans, the mapping prefers a scan that is not set aside. Such
-        scans are sorted last, so that they overwrite the others.
+        If a cheque has several later scans, the mapping prefers a scan that is not set aside. The
+        scans that are set aside come first, so that the others overwrite them.
         """
         set_aside_first = sorted(pairs, key=lambda later: not self.theirs[later].is_set_aside)
         return {pairs[later]: later for later in set_aside_first}
@@ -188,7 +196,7 @@ class Overtaken(TurnedRound):
     """A repeat as the earlier batch sees it, when the later batch was approved first.
 
     The later batch's approver has answered for the pairs that could be seen then. This comparison
-    holds only the pairs that keying or restoring has added since.
+    holds only the pairs that were added since, by keying or by bringing back a scan.
     """
 
     def __init__(self, found: Repeat) -> None:

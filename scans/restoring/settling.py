@@ -1,4 +1,8 @@
-"""Letting a restored desk send again, once an administrator has answered for each batch."""
+"""Letting a restored desk send again, once an administrator has answered for each batch.
+
+A *forgotten* file was sent after the backup, so the restored desk has no record of sending it. A
+batch that is *kept back* sends nothing until the desk knows the lines of its forgotten files.
+"""
 
 from collections.abc import Collection, Mapping
 from enum import StrEnum, auto
@@ -16,7 +20,7 @@ from scans.sending import forgotten, restores
 
 
 class Answer(StrEnum):
-    SEND = auto()  # The bank lacks what the desk has yet to send.
+    SEND = auto()  # The bank got no file of the batch beyond those that the desk knows.
     KEEP_BACK = auto()  # The bank got a file of the batch, and the desk does not know its lines.
     VOID = auto()
 
@@ -33,7 +37,7 @@ def batches_in_question() -> list[Batch]:
 
 
 def journal_names_every_file() -> bool:
-    """Whether the desk has learnt from the export journal of every file sent since the backup.
+    """Whether the export folder's journal has told the desk of every file sent since the backup.
 
     A download leaves no trace outside the desk, so only a person can rule out downloads.
     """
@@ -50,9 +54,9 @@ def settle(
 ) -> None:
     """Record the answers, which are keyed by batch id. `reason` is for the batches to be voided.
 
-    A batch that is not in question can be kept back too, as the desk cannot know of every batch
-    that sent a file after the backup. `is_complete` is the person's word that every file that the
-    bank got is accounted for.
+    A batch that is not among `batches_in_question` can be kept back too, as the desk cannot know of
+    every batch that sent a file after the backup. With `is_complete`, the person declares that
+    every file that the bank got is accounted for.
     """
     with attempt(actor, Step.SETTLE_RESTORE, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
@@ -90,7 +94,7 @@ def _act_on_answers(
         elif answers[batch.pk] == Answer.KEEP_BACK:
             _add_unknown_file(batch)
             labels["held"].append(_label(batch))
-        elif batch.sent_count:
+        elif batch.sent_count > 0:  # The bank holds lines that the desk already knows of.
             labels["no_later_file"].append(_label(batch))
         else:
             labels["not_held"].append(_label(batch))
@@ -130,5 +134,8 @@ def _batches_to_keep_back(ids: set[int]) -> list[Batch]:
 
 
 def _add_unknown_file(batch: Batch) -> None:
-    """Record that the bank got some file of this batch, which keeps the batch back."""
+    """Record that the bank got some file of this batch, which keeps the batch back.
+
+    The file's version is unknown, and is stored as 0.
+    """
     ForgottenFile.objects.create(fingerprint=batch.fingerprint, scan_name=batch.name, version=0)

@@ -1,4 +1,8 @@
-"""The forms with which cheques are decided, reopened and corrected."""
+"""The forms with which cheques are decided, reopened and corrected.
+
+`deciding.decide` explains the fields `last_decision_id`, `keyed_before` and `unseen`. A `pick` is a
+suggested number that the person has chosen.
+"""
 
 import re
 
@@ -19,7 +23,7 @@ from scans.lib.digits import to_half_width
 from scans.models import Person
 from scans.review.choices import CHOICES
 
-MOST_CORRECTED = 200
+MOST_CORRECTED = 200  # At most this many cheques can be named in one `SeveralForm`.
 
 
 class ReopenForm(Form):
@@ -28,7 +32,7 @@ class ReopenForm(Form):
 
 
 class GiveUpForm(ReopenForm, PressForm):
-    pass
+    """A form for giving up on an unresolved cheque."""
 
 
 class PickForm(Form):
@@ -41,7 +45,7 @@ class ChequeForm(Form):
 
 
 class DecisionForm(ChequeForm, ReopenForm):
-    # This form leaves it to the step to check the number, so that a wrong number stays in its box.
+    # The step checks the number, not this form, so that a wrong number stays in its box.
     number = forms.CharField(label=_("Account number"), max_length=100, required=False)
     keyed_before = forms.CharField(max_length=9, required=False)
     pick = forms.CharField(max_length=9, required=False)
@@ -49,7 +53,7 @@ class DecisionForm(ChequeForm, ReopenForm):
     outcome = forms.ChoiceField(choices=[(name, name) for name in CHOICES], required=False)
     # This is the id of a colleague's decision that the person has seen and chosen to replace.
     overrule = id_field(required=False)
-    # These hold what the person had chosen when the colleague's decision got in their way.
+    # These fields hold the person's choice that was refused because of the colleague's decision.
     refused_outcome = forms.ChoiceField(choices=outcome.choices, required=False)
     refused_pick = forms.CharField(max_length=9, required=False)
     refused_unseen = forms.BooleanField(required=False)
@@ -84,6 +88,7 @@ class SeveralForm(ReasonRevisionForm):
     def clean_positions(self) -> set[int]:
         """Read a list of positions and ranges, such as "1, 4-6"."""
         typed = to_half_width(self.cleaned_data["positions"])
+        # A range may be written with any dash, a tilde, or a Chinese word for "to".
         with_plain_dashes = re.sub(r"\s*[-–—~至到]\s*", "-", typed)
         positions: set[int] = set()
         for part in re.findall(r"[^\s,;、]+", with_plain_dashes):
@@ -92,7 +97,7 @@ class SeveralForm(ReasonRevisionForm):
                 raise forms.ValidationError(
                     _("“{part}” is no place in the bundle.").format(part=part)
                 )
-            # One position too many is enough for the refusal below, however long the range is.
+            # A huge range is cut short. One position over the limit still causes the refusal below.
             positions.update(stretch[: MOST_CORRECTED + 1])
         if not 0 < len(positions) <= MOST_CORRECTED:
             message = _("Name from 1 to {most} cheques at a time.")
@@ -111,6 +116,8 @@ def _read_stretch(text: str) -> range:
 
 
 class StepChoiceForm(Form):
+    """The event of the step that is to be undone."""
+
     event = id_field()
 
 
@@ -121,16 +128,22 @@ class ReviewChoiceForm(Form):
 
 
 class FurtherForm(Form):
+    """A request for the next cheques to key, which Review makes ahead of time."""
+
     batch = id_field(label=_("Batch"))
     after = id_field()
 
 
 class PollForm(Form):
+    """`batch` is the batch that the page shows. An idle page names the batch that was `wanted`."""
+
     batch = id_field(label=_("Batch"), required=False)
     wanted = id_field(label=_("Batch"), required=False)
 
 
 class StretchForm(Form):
+    """A range of positions in a bundle."""
+
     first = id_field(required=False)
     last = id_field(required=False)
 

@@ -1,6 +1,7 @@
-"""Files that a restore made the desk forget.
+"""Files that were sent after the backup from which the desk was restored, and so are *forgotten*.
 
-Such a file's batch is *kept back*: it sends nothing until the desk knows the file's lines.
+Such a file's batch is *kept back*: it sends nothing until the desk knows the file's lines. A file's
+*family* is the start of its name, such as "batch-3-scan", which all the files of a batch share.
 """
 
 from django.db.models import Exists, OuterRef, Q
@@ -40,10 +41,10 @@ def kept_back() -> list[Batch]:
 
 def not_received_files(batch: Batch) -> list[ForgottenFile]:
     """Return the batch's forgotten files that the bank lacks, and that no later file followed."""
-    lost = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
+    not_received = ForgottenFile.objects.filter(fingerprint=batch.fingerprint, was_received=False)
     later = Sending.objects.filter(report__batch=batch, at__gte=OuterRef("at"))
     # A forgotten download bears the time at which the desk learnt of it, and may be much older. So
-    # such a download counts as later only if it has the lost file's name.
-    has_its_true_time = ~Q(person=None, folder="")
-    later = later.filter(has_its_true_time | Q(file=OuterRef("file")))
-    return list(lost.exclude(file="").exclude(Exists(later)).order_by("at", "pk"))
+    # such a download counts as later only if it has the name of the file that was not received.
+    is_forgotten_download = Q(person=None, folder="")
+    later = later.filter(~is_forgotten_download | Q(file=OuterRef("file")))
+    return list(not_received.exclude(file="").exclude(Exists(later)).order_by("at", "pk"))

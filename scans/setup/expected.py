@@ -6,6 +6,9 @@ settings must not rewrite the past, so `ExpectedFile` rows are stored at two mom
 - When a day is closed, its rows are stored.
 - Just before the settings change, the rows of all the days that are over are stored.
   `Desk.expected_until` is the last day that was stored in this way.
+
+A file is *excused* if somebody has recorded that its branch had no cheques that day. A row with a
+`name_before_merge` is a file that was missing when two scanners were merged.
 """
 
 from collections.abc import Iterator
@@ -27,7 +30,7 @@ def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     Nothing is expected yet of a day that has not begun.
     """
     if desk.expected_until is None:
-        return []
+        return []  # The calendar and the scanners have never been set.
     last = min(last, timezone.localdate())
     closed = set(Closing.objects.filter(day__range=(first, last)).closed_days())
     rows = ExpectedFile.objects.filter(day__range=(first, last))
@@ -37,8 +40,9 @@ def between(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     files = []
     for file in stored:
         # A holiday that is declared afterwards still applies to a day that nobody has closed.
-        is_past_working_day = file.day <= desk.expected_until and str(file.day) not in holidays
-        if file.day in closed or is_past_working_day:
+        is_holiday = str(file.day) in holidays
+        is_past = file.day <= desk.expected_until
+        if file.day in closed or (is_past and not is_holiday):
             files.append(file)
 
     later_days = desk.calendar.between(max(first, desk.expected_until + ONE_DAY), last)
@@ -63,8 +67,7 @@ def not_arrived(desk: Desk, first: date, last: date) -> list[ExpectedFile]:
     """Return the expected files for which there is no batch, whether or not they were excused."""
     batches = Batch.objects.not_void().of_days(first, last)
     arrived = set(batches.values_list("day", "scanner"))
-    # A file with a `name_before_merge` was missing when its scanner was merged. It stays missing,
-    # whatever the other scanner sent.
+    # A file with a `name_before_merge` stays missing, whatever the other scanner sent.
     return [
         file
         for file in between(desk, first, last)
@@ -104,13 +107,14 @@ def merge_expected_files(desk: Desk, scanner: Scanner, into: Scanner) -> None:
     On a day that is over or closed, a file that was missing or excused stays missing or excused,
     under the name that its scanner had before the merge.
     """
-    is_settled = Q(day__lte=desk.expected_until) | Q(day__in=Closing.objects.closed_days())
+    is_over_or_closed = Q(day__lte=desk.expected_until) | Q(day__in=Closing.objects.closed_days())
     rows = ExpectedFile.objects.filter(name_before_merge="")
-    missing = rows.filter(is_settled, scanner=scanner).exclude(_has_a_batch(scanner))
+    missing = rows.filter(is_over_or_closed, scanner=scanner).exclude(_has_a_batch(scanner))
     missing.update(name_before_merge=scanner.name)
 
-    # On these days, a batch that is about to move would hide that `into` had sent none.
-    gaining_a_batch = rows.filter(is_settled, _has_a_batch(scanner), scanner=into)
+    # If only `scanner` has a batch on a day, moving that batch would hide the missing file of
+    # `into`. So that file is marked too.
+    gaining_a_batch = rows.filter(is_over_or_closed, _has_a_batch(scanner), scanner=into)
     gaining_a_batch.exclude(_has_a_batch(into)).update(name_before_merge=into.name)
 
     # Where both scanners are still expected on a day, one row is enough.
@@ -128,7 +132,7 @@ def _has_a_batch(scanner: Scanner) -> Exists:
 def excuse(actor: Person, *, scanner: Scanner, day: date, no_cheques: bool) -> None:
     """Record that the branch had no cheques that day, so that its file is not missing.
 
-    With `no_cheques=False`, take that back.
+    With `no_cheques=False`, withdraw the excuse.
     """
     with attempt(actor, Step.MARK_NO_CHEQUES, Right.APPROVE), chain.atomic():
         desk = Desk.locked()

@@ -1,4 +1,4 @@
-"""Read a table that somebody brings: text with any separator, or an .xlsx workbook."""
+"""Read a table from a person's file: text with any separator, or an .xlsx workbook."""
 
 from scans.decoder.text import Text
 from scans.tables.table import Limits, Table
@@ -12,7 +12,7 @@ WORKBOOK_SIGNATURES = (_ZIP_SIGNATURE, _OLE_SIGNATURE)
 
 
 def tables_in(text: Text, limits: Limits, language: str) -> list[Table]:
-    """Return a workbook's sheets, or each way in which a text might be split."""
+    """Return a workbook's sheets, or a table for each way in which a text might be split."""
     if not text.begins_with(WORKBOOK_SIGNATURES):
         return text_tables(list(text.as_saved(language)))
     # This import is late because openpyxl takes longer to load than most commands take to run.

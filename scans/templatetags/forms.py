@@ -1,4 +1,4 @@
-"""Tags for the fields and attributes that forms share. Every template has them."""
+"""Tags for the fields and attributes that forms share. No template needs to load them."""
 
 import zlib
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ def posts_to(route: str, *args: object) -> SafeString:
     """Return the attributes of a form that posts to this route.
 
     With JavaScript, a refusal is shown above the page, and the page stays as it is. `autocomplete`
-    is off, because a browser would otherwise restore an unsaved tick as if it were stored.
+    is off, or a browser would tick an unsaved checkbox again after a reload, as if it were stored.
     """
     return format_html(
         'method="post" action="{0}" hx-post="{0}" hx-swap="none" autocomplete="off"',

@@ -39,7 +39,8 @@ def _save_period(request: DeskRequest) -> HttpResponse:
     keep_days = data["keep_days"]
     present_days = Desk.current().keep_days
     is_new_period = keep_days is not None and keep_days != present_days
-    if not is_new_period or "confirmed" in request.POST:
+    needs_confirmation = is_new_period and "confirmed" not in request.POST
+    if not needs_confirmation:
         rules.set_keeping(request.user, **data)
         messages.success(request, _("The period is saved."))
         return redirect("settings")

@@ -1,4 +1,7 @@
-"""Stock reasons. They are stored in English, as part of the evidence, and translated when shown."""
+"""Stock reasons, which the desk supplies so that a person need not type them.
+
+They are stored in English, as part of the evidence, and are translated when they are shown.
+"""
 
 from django.utils.translation import gettext, gettext_noop
 

@@ -1,4 +1,4 @@
-"""Downloading the batches of some days, or the files that were sent on them, as CSV."""
+"""CSV downloads that list the batches, or the sent files, of a range of days."""
 
 from datetime import date
 

@@ -1,4 +1,4 @@
-"""The entries that were found, on their way to becoming a `Scan`. Lines count from 0 here."""
+"""The entries that the reader has found, from which it builds a `Scan`. Lines count from 0 here."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from scans.decoder.strokes import Cells
 
 
 class SlowEntry(NamedTuple):
-    """An entry that the slow path read."""
+    """An irregular entry, which the fast path left to be read on its own."""
 
     group: Group
     reading: Reading
@@ -22,7 +22,7 @@ class Entries(NamedTuple):
 
     first_lines: NDArray[np.int32]
     last_lines: NDArray[np.int32]
-    forms: NDArray[np.uint8]
+    forms: NDArray[np.uint8]  # Each is a `scan.Form`, which says how the entry was laid out.
     cells: Cells
 
     def index_of(self, entry: SlowEntry) -> int:

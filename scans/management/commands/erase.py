@@ -28,13 +28,13 @@ class Command(DeskCommand):
         if keep_days is None:
             self.stdout.write("This desk keeps everything for ever. Settings can change that.")
         if not options["dry_run"]:
-            # If nobody has this username, `run` gets the name itself and raises an alert about it.
+            # An unknown username is passed on as text, so that the run adds an alert about it.
             actor = Person.objects.named(options["user"]) or options["user"]
             faults = erasing_runs.run(actor, partial(self.report, fate="erased"))
         elif keep_days:
             faults = self.dry_run(person_named(options["user"]), keep_days)
         else:
-            faults = []
+            faults = []  # Without a period, a dry run has nothing to list.
         if faults:
             raise CommandError("\n".join(map(str, faults)))
 

@@ -1,7 +1,11 @@
 """Judge whether chance explains that two bundles share some accounts.
 
 Evidence is in bits: n bits come about by chance once in 2**n tries. The rarer a shared account is,
-the more bits it gives. A repeat needs log2 of the count of places that were tried, plus a margin.
+the more bits it gives. Each position at which a repeat was looked for is one try. A repeat needs
+log2 of the count of tries, plus a margin.
+
+A *visit* is one customer's cheques that lie together in a bundle. The *new* bundle is the one that
+is being searched for repeats.
 """
 
 import math
@@ -16,15 +20,15 @@ from scans.ranking.prior import Numbers
 from scans.repeats.search.bundle import Bundle, Floats
 
 MARGIN_BITS = 9
-# Even where a repeat is expected, it needs as many bits as if this many places had been tried.
+# Even where a repeat is expected, it needs as many bits as if there had been this many tries.
 FEWEST_TRIES = 512
 # A few cheques say little about how many customers two bundles share. So this many unshared visits
 # are added to the visits that were counted.
 ASSUMED_UNSHARED_VISITS = 4
 # A new desk has seen few visits, so this many are added for customers who have not come yet.
 ASSUMED_UNSEEN_VISITS = 100
-# The unseen visits are not added if the new bundle has few customers. That is so if more than this
-# share of its visits are by customers who came at least three times.
+# A customer who came at least three times is frequent. If frequent customers made more than this
+# share of the new bundle's visits, the bundle has few customers, and no unseen visits are added.
 MOST_FREQUENT_SHARE = 0.4
 # In a small bundle, a few second scans that were not found would pass for regular customers. So
 # this many visits by strangers are added.
@@ -35,7 +39,7 @@ NOT_FOUND = -1
 
 
 def bits_needed(tries: float) -> float:
-    """Return how much evidence a repeat needs, if it was looked for in so many places.
+    """Return how much evidence a repeat needs after this many tries.
 
     >>> bits_needed(1), bits_needed(1024)
     (18.0, 19.0)
@@ -54,8 +58,8 @@ def share_elsewhere(shared_visits: int, all_visits: int) -> float:
 def share_of_customers_in(bundle: Bundle) -> float:
     """Return the chance that this bundle holds the account of a random visit.
 
-    Good's estimate of that chance is the share of the bundle's visits whose account comes in the
-    bundle more than once.
+    The Good-Turing estimate of that chance is the share of the bundle's visits whose account occurs
+    in the bundle more than once.
     """
     visit_counts = History.of(bundle.visits).counts
     recurring_visits = visit_counts[visit_counts > 1].sum()
@@ -92,7 +96,7 @@ class Chance:
         earlier_visits = np.concatenate([no_visits, *(bundle.visits for bundle in bundles)])
         everyone = History.of(np.concatenate((earlier_visits, self.new.visits)))
         visit_counts = everyone.counts[everyone.numbers.searchsorted(self.accounts.numbers)]
-        # The visit that is being judged is not counted. But it has a twin, so at least 1 remains.
+        # The visit that is being judged is subtracted. The visit that it matches always remains.
         other_visits = np.maximum(1, visit_counts - 1)
         # A second scan of a whole bundle makes every account seem to come back, so the discount is
         # also worked out without the new bundle.
@@ -103,15 +107,15 @@ class Chance:
     @cached_property
     def _unseen_visits(self) -> int:
         visit_counts = self.accounts.counts
-        frequent_visits = visit_counts[visit_counts > 2].sum()
+        frequent_visits = visit_counts[visit_counts >= 3].sum()
         has_few_customers = frequent_visits > MOST_FREQUENT_SHARE * visit_counts.sum()
         return 0 if has_few_customers else ASSUMED_UNSEEN_VISITS
 
     @cached_property
     def regularity(self) -> Floats:
-        """For each account, the share of the scanner's bundles of earlier days that have it.
+        """For each account, the share of the scanner's older bundles that hold the account.
 
-        A regular customer is in the bundle every day, which their share of the visits understates.
+        A customer who comes every day is likelier to turn up than their share of visits suggests.
         """
         earlier = [
             bundle for bundle in self.others if bundle.has_same_scanner and not bundle.is_recent
@@ -119,7 +123,7 @@ class Chance:
         bundle_counts = np.zeros(len(self.accounts.numbers))
         for bundle in earlier:
             indexes = self.account_indexes(bundle.visits)
-            # NumPy adds only once to an index that is given several times.
+            # A bundle counts once for each account, as NumPy adds only once to a repeated index.
             bundle_counts[indexes[indexes != NOT_FOUND]] += 1
         return bundle_counts / max(1, len(earlier))
 

@@ -1,4 +1,4 @@
-"""Correcting several cheques of an approved batch. One cheque is corrected on its own page."""
+"""Correcting several cheques of an approved batch. `cheque.py` corrects a single cheque."""
 
 from django.contrib import messages
 from django.http import HttpResponse

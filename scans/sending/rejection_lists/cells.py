@@ -1,4 +1,8 @@
-"""What a cell of the bank's list holds: a file's name, a line, an account or words."""
+"""What a cell of the bank's list of rejections holds.
+
+A cell may hold a sent file's name, a line number in that file, an account number or words. A
+*masked* account has some of its digits hidden, as in "*****7244".
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -8,17 +12,26 @@ from scans.decoder.checksum import is_valid
 from scans.lib.digits import compact, count_digits, is_scientific, to_half_width
 from scans.tables.cells import number_in
 
-_FILE = re.compile(r"batch-\d[\w-]*-v\d{1,9}(?:-\d{1,6}(?!\d))*(?:-amendment-changes)?", re.ASCII)
+_FILE = re.compile(
+    r"batch-\d[\w-]*"  # The batch's id and label.
+    r"-v\d{1,9}"  # The report's version.
+    r"(?:-\d{1,6}(?!\d))*"  # Any suffixes that keep the name unique.
+    r"(?:-amendment-changes)?",
+    re.ASCII,
+)
 # A line's number may be written as "7", "line 7", "No. 1,204", "7.00" or "第7行".
 _LINE = re.compile(
-    r"(?:line|no\.?|#|第)? ?(\d{1,10}|\d{1,3}(?:[,.' ]\d{3}){1,2})(?:[.,]00?)? ?行?[.:]?"
+    r"(?:line|no\.?|#|第)? ?"
+    r"(?P<digits>\d{1,10}|\d{1,3}(?:[,.' ]\d{3}){1,2})"  # Plain, or grouped in thousands.
+    r"(?:[.,]00?)?"  # The decimals that a spreadsheet adds.
+    r" ?行?[.:]?"
 )
 # A word may stand before an account, as in "Account: 457508000".
 _LABEL = re.compile(r"^[^\W\d]{2,12}[ :#]*(?=\d{9}$)")
 # Cents show that a number is an amount. ".00" does not, as a spreadsheet adds it to any number.
 _CENTS = re.compile(r"[.,](?!00?$)\d\d?$")
 _MASKED = re.compile(r"(?P<first>\d{0,8})[*x×•#]{2,9}(?P<last>\d{0,8})")
-LAST_LINE = 1_000_000
+LAST_LINE = 1_000_000  # A greater number is not taken for a line number.
 # In the column of accounts, a number with at least this many digits is taken for an account, even
 # if it fails the checksum.
 FEWEST_DIGITS_OF_MISTYPED_ACCOUNT = 6
@@ -46,7 +59,7 @@ def line_in(cell: str) -> int | None:
     """
     line: int | None = None
     if found := _LINE.fullmatch(to_half_width(cell).lower()):
-        line = int(re.sub(r"\D", "", found[1]))
+        line = int(re.sub(r"\D", "", found["digits"]))
     elif is_scientific(cell):
         line = number_in(cell)
     if line is not None and 1 <= line <= LAST_LINE:
@@ -81,13 +94,13 @@ def mask_in(cell: str) -> tuple[str, str] | None:
     (('', '7244'), None)
     """
     found = _MASKED.fullmatch(compact(cell).lower())
-    if found and any(found.groups()):
+    if found and (found["first"] or found["last"]):
         return found["first"], found["last"]
     return None
 
 
 def fits_mask(number: str, cell: str) -> bool:
-    """Whether the number has the digits that a masked cell shows. It is true without a mask."""
+    """Whether the number has the digits that the cell's mask shows, or the cell has no mask."""
     first, last = mask_in(cell) or ("", "")
     return number.startswith(first) and number.endswith(last)
 
@@ -105,7 +118,7 @@ def has_words(cell: str) -> bool:
     """
     letter_count = sum(map(str.isalpha, cell))
     digit_count = count_digits(cell)
-    if not letter_count or file_in(cell) or mask_in(cell):
+    if letter_count == 0 or file_in(cell) or mask_in(cell):
         return False
     if digit_count <= MOST_DIGITS_OF_CODE or letter_count > digit_count:
         return True
@@ -113,7 +126,7 @@ def has_words(cell: str) -> bool:
 
 
 def with_content(cells: Iterable[str]) -> list[str]:
-    """Return the cells that are not empty. One with only a dash or a dot counts as empty."""
+    """Return the cells that are not empty. A cell of only dashes or dots counts as empty."""
     return [cell for cell in cells if cell.strip("-–—－_./ ")]
 
 

@@ -1,4 +1,4 @@
-"""The lines that the bank was sent, in the files that a list may be about."""
+"""The lines that the bank was sent, in the files that a list of rejections may be about."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -21,7 +21,7 @@ class Line(NamedTuple):
 
     file: Sending
     position: int
-    text: str
+    text: str  # This is the account number, followed by any status such as ERR.
 
     def __str__(self) -> str:
         return str(self._cheque)
@@ -53,13 +53,13 @@ def files_named(stems: Iterable[str]) -> dict[str, Sending]:
     """Return the sendings that have these names, by the name without its ending.
 
     If several sendings share a name, the newest one that the bank has is taken. If the bank has
-    none of them, the newest lost one is taken.
+    none of them, the newest of them all is taken.
     """
     names = {f"{stem}.{ending}" for stem in stems for ending in ("txt", "csv")}
     sent = list(Sending.objects.filter(file__in=names).for_display().order_by("pk"))
-    lost = {stem_of(sending.file): sending for sending in sent if sending.was_not_received}
-    at_bank = {stem_of(sending.file): sending for sending in sent if not sending.was_not_received}
-    return lost | at_bank
+    not_received = {stem_of(each.file): each for each in sent if each.was_not_received}
+    at_bank = {stem_of(each.file): each for each in sent if not each.was_not_received}
+    return not_received | at_bank
 
 
 def recent_files() -> SendingQuerySet:
@@ -114,7 +114,7 @@ class SentLines:
         return files
 
     def _make_index(self, files: list[Sending]) -> _Index:
-        """Index those lines of the files whose account is in the list."""
+        """Index the files' lines, but only for the accounts that the list of rejections names."""
         index: _Index = defaultdict(list)
         for file in files:
             for position, text in self.holdings_of(file.report.batch).lines_in(file).items():

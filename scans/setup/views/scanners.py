@@ -56,7 +56,7 @@ def edit(request: DeskRequest, scanner_id: int) -> HttpResponse:
 @allow(POST=Right.MANAGE)
 def merge(request: DeskRequest, scanner_id: int) -> HttpResponse:
     data = cleaned(MergeForm, request.POST)
-    # The scanner is not loaded here, as it no longer exists at a second press.
+    # The scanner is not loaded here. At a second press, the first press has already deleted it.
     old_name = scanners.merge_into(request.user, scanner=Scanner(pk=scanner_id), **data)
     message = _("{scanner} is now part of {into}.")
     messages.success(request, message.format(scanner=old_name, into=data["into"]))

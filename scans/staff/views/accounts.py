@@ -1,4 +1,4 @@
-"""The first run, and a person's own account."""
+"""Setting up a new desk, and the page of a person's own user account."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -58,7 +58,8 @@ def show(request: DeskRequest) -> HttpResponse:
         # anybody who may not use a password.
         people.check_use_password(person)
     revision = revision_of(request)
-    if people.has_already_set(person, person, request.POST.get("new_password1", ""), revision):
+    typed = request.POST.get("new_password1", "")
+    if people.has_already_set(actor=person, person=person, password=typed, revision=revision):
         # The form would refuse a second press, whose "current" password is now the old one.
         return redirect("home")
     form = ChangePasswordForm(person, request.POST or None)
