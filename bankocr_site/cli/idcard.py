@@ -23,11 +23,11 @@ def main(name: str, arguments: list[str]) -> int:
     )
     parser.add_argument("numbers", nargs="*", metavar="NUMBER", help="none: read standard input")
     numbers = parser.parse_args(arguments).numbers
-    lines = _lines_of(sys.stdin.fileno())
+    input_lines = _lines_of(sys.stdin.fileno())  # They are read only if no number is given.
     status = 0
     try:
-        for position, text in enumerate(numbers or lines, 1):
-            status |= _print_answer(position, text)
+        for position, text in enumerate(numbers or input_lines, 1):
+            status = max(status, _print_answer(position, text))
     except Unreadable as refusal:
         print(f"standard input: {refusal}", file=sys.stderr)
         return 1
@@ -52,7 +52,8 @@ def _print_answer(position: int, text: str) -> int:
     except idcard.InvalidId as reason:
         print(f"invalid: {reason}")
         return 1
-    print("valid" if number.complete else number.code)
+    has_check_code = number.complete
+    print("valid" if has_check_code else number.code)
     if number.warning:
         print(f"Number {position}: warning: {number.warning}.", file=sys.stderr)
     return 0

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 
 from scans.admin import records
 
-__all__ = ["records"]
+__all__ = ["records"]  # Importing `records` registers the models with admin.
 
 admin.site.site_title = "bankocr"
 admin.site.index_title = _("Records")

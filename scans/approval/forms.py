@@ -1,4 +1,7 @@
-"""The forms for approving and declining, and for a batch's details and shortfall."""
+"""The forms for approving a batch, declining a correction, and a batch's details and shortfall.
+
+A *shortfall* is the cheques that were counted in a bundle, but not scanned with it.
+"""
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -33,15 +36,17 @@ class ShortfallForm(RevisionForm):
 
 
 class ApprovalForm(RevisionForm):
-    acknowledged = forms.BooleanField(required=False)
+    acknowledged = forms.BooleanField(required=False)  # The approver has seen the batch's warnings.
     count_explanation = note_field(label=_("Why the count differs"))
     repeats_explanation = note_field(label=_("Why they are not repeats"))
 
 
 class DeclineForm(ReasonRevisionForm):
-    position = id_field(required=False)
+    position = id_field(required=False)  # Without a position, every correction is declined.
 
 
 class TogetherForm(Form):
+    """Approves several batches at once. `batches` holds the ids of the ticked batches."""
+
     revision = ByBatchField()
     batches = IdsField(required=False)

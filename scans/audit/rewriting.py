@@ -44,7 +44,7 @@ def _run_sql(statement: str, *values: Any) -> Any:
 
 
 def _try_until(has_worked: Callable[[], object], seconds: float = LONGEST_WAIT_SECONDS) -> None:
-    """Call the function until it returns true, and refuse if that takes too long."""
+    """Call `has_worked` until it returns true, and refuse if that takes too long."""
     give_up_at = time.monotonic() + seconds
     while not has_worked():
         if time.monotonic() > give_up_at:
@@ -81,19 +81,21 @@ def _replace_by_a_clean_copy(live: Path) -> bool:
     Return False, with nothing changed, if somebody has saved since the copy was made.
     """
     _remove_copy(live)
-    files.stage(live, b"", mode=0o600)
+    files.stage(live, b"", mode=0o600)  # This creates the copy, empty and private.
     copy = files.staging_path(live)
     with closing(connection.copy()) as second_connection:
         second_connection.ensure_connection()
         writer = second_connection.connection
-        # The write lock makes saves wait. Otherwise every copy of a busy desk would be out of date.
+        # Take the write lock, so that saves wait. Otherwise every copy of a busy desk would be out
+        # of date.
         writer.execute("BEGIN IMMEDIATE")
         copied_version = _run_sql("PRAGMA data_version")
         _run_sql("VACUUM INTO %s", str(copy))
 
-        def check_nothing_was_saved(status: int, pages_left: int, pages: int) -> None:
-            # From the first page on, the writer holds the lock again, so one check is enough.
-            is_first_page = pages_left == pages - 1
+        def check_nothing_was_saved(status: int, pages_left: int, page_count: int) -> None:
+            # The ROLLBACK below frees the write lock, and writing back the first page takes the
+            # lock again. So one check, after that page, is enough.
+            is_first_page = pages_left == page_count - 1
             if is_first_page and _run_sql("PRAGMA data_version") != copied_version:
                 raise _WrittenMeanwhile
 
@@ -121,8 +123,8 @@ def _empty_the_log(live: Path) -> bool:
 def _rewrite_postgresql() -> None:
     tables = [model._meta.db_table for model in apps.get_models()]
     for table in tables:
-        # This plain VACUUM blocks no web page. It renews the sample values in the statistics, and
-        # leaves autovacuum no reason to lock the table.
+        # This plain VACUUM blocks no web page. It renews the sample values in `STATISTICS_TABLE`,
+        # and leaves autovacuum no reason to lock the table.
         _run_sql(f"VACUUM (ANALYZE, TRUNCATE false) {table}")
     transaction_id = _run_sql("SELECT pg_current_xact_id()::text")
     _try_until(lambda: _have_older_transactions_ended(transaction_id))
@@ -131,9 +133,9 @@ def _rewrite_postgresql() -> None:
 
 
 def _have_older_transactions_ended(transaction_id: object) -> object:
-    """Whether no older transaction is left for which PostgreSQL would keep the deleted rows.
+    """Whether every older transaction that makes PostgreSQL keep the deleted rows has ended.
 
-    PostgreSQL keeps the rows for a writer in any database, and for a reader in this database.
+    The query looks first for a writer in any database, and then for a reader in this database.
     """
     return _run_sql(
         """
@@ -157,7 +159,7 @@ def _rewrite_table(table: str) -> None:
     old_file = _run_sql(file_of_table, table)
 
     def has_worked() -> bool:
-        # Every web page would queue behind a wait for the lock, so the lock is taken only if free.
+        # A locked table is skipped, because every web page would queue behind a waiting VACUUM.
         _run_sql(f"VACUUM (FULL, SKIP_LOCKED) {table}")
         if _run_sql(file_of_table, table) != old_file:
             return True

@@ -65,8 +65,8 @@ def _file_lock(job: str, waits: bool) -> AbstractContextManager[bool]:
 @contextmanager
 def _advisory_lock(job: str, waits: bool) -> Iterator[bool]:
     """Hold PostgreSQL's lock for this job during the block, and yield whether it is held."""
-    # A connection pooler could leak a lock that belongs to a session. So this lock belongs to a
-    # transaction, which runs on a separate connection.
+    # Behind a connection pooler, a session's lock might never be released. So this lock belongs to
+    # a transaction, which runs on a separate connection.
     with closing(connection.copy()) as lock_connection:
         lock_connection.set_autocommit(False)
         cursor = lock_connection.cursor()
@@ -75,7 +75,8 @@ def _advisory_lock(job: str, waits: bool) -> Iterator[bool]:
             cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [zlib.crc32(job.encode())])
             return bool(cursor.fetchone()[0])
 
-        # This polls, because the snapshot of a waiting query would hold up the erasing of rows.
+        # The lock is polled. A query that waited for the lock would make PostgreSQL keep deleted
+        # rows, and so hold up `audit/rewriting.py`.
         is_held = try_to_lock()
         while waits and not is_held:
             time.sleep(SECONDS_BETWEEN_TRIES)

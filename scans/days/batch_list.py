@@ -1,4 +1,9 @@
-"""The lists with which the bank can prove that it got every report: by batch, and by file."""
+"""The lists with which the bank can prove that it got every report: by batch, and by file.
+
+A *sending* is the record of one file that went to the bank. The file's *receipt* says what is known
+of its arrival. A file is *forgotten* if it was sent after the backup from which the desk was
+restored.
+"""
 
 import heapq
 from collections import defaultdict
@@ -71,6 +76,7 @@ def download(actor: Person, *, days: Days) -> Iterator[bytes]:
 def _batch_rows(batches: list[Batch]) -> Iterator[tuple[object, ...]]:
     latest = Report.objects.filter(batch__in=batches, version=F("batch__version"))
     reports = {report.batch_id: report for report in latest.without_content()}
+    # `standing` leaves out the files that the bank is known not to have received.
     standing = Sending.objects.standing().filter(report__batch__in=batches)
     sendings = defaultdict(list)
     for sending in standing.for_display().order_by("pk"):
@@ -105,7 +111,8 @@ def _files_of(
     sent = [
         Proof(sending.known_name, sending.sha256, timestamp(sending.at)) for sending in sendings
     ]
-    if sent and not batch.due_count:
+    is_all_sent = bool(sent) and batch.due_count == 0
+    if is_all_sent:
         return sent[-1], sent[:-1]
     report.batch = batch  # This saves Django from fetching the batch again.
     due = ReportFile.due(report, holdings.of(batch))
@@ -139,10 +146,10 @@ def _sent_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
 
 
 def _forgotten_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
-    """Yield a row for each file that a restore made the desk forget, and that has no sending.
+    """Yield a row for each forgotten file that has a hash and no sending.
 
-    Such a file gets a sending once its lines are known, unless somebody vouched for several files
-    at once. A file without a hash is left out.
+    A forgotten file gets a sending once its lines are known. But if an administrator gives their
+    word for several files at once (`recovering.vouch`), only the first file gets a sending.
     """
     has_a_sending = Exists(Sending.objects.filter(at=OuterRef("at"), file=OuterRef("file")))
     files = ForgottenFile.objects.filter(~has_a_sending, at__range=span).exclude(sha256="")
@@ -155,7 +162,7 @@ def _forgotten_rows(span: tuple[datetime, datetime]) -> Iterator[TimedRow]:
             forgotten.sha256,
             forgotten.route,
             timestamp(forgotten.at),
-            "",  # The desk does not know who sent it.
+            "",  # The desk does not know who sent the file.
             receipt,
         )
         yield TimedRow(forgotten.at, cells)

@@ -1,5 +1,7 @@
 """Report lines, exactly as the bank's system reads them.
 
+A *reading* is the nine characters that were read from a scan, with "?" for each illegible digit.
+
 >>> line_of("664371495"), line_of("86110??36")
 ('664371495 ERR', '86110??36 ILL')
 """
@@ -45,7 +47,7 @@ def line_of(reading: str) -> str:
 
 
 def decided_line(reading: str, number: str) -> str:
-    """Return the line after a decision. Without a number, the entry was left unresolved.
+    """Return the line after a decision. `number` is "" if the decision gave no account number.
 
     >>> decided_line("123456789", "")
     '????????? ILL'
@@ -53,7 +55,7 @@ def decided_line(reading: str, number: str) -> str:
     if number:
         return line_of(number)
     if is_valid(reading):
-        # The bank would post a valid reading, although nobody could confirm it.
+        # The reading is hidden, because the bank would post it although nobody has confirmed it.
         return line_of(UNREADABLE)
     return line_of(reading)
 

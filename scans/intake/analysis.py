@@ -1,4 +1,8 @@
-"""What intake works out about a scan before it stores anything."""
+"""What intake works out about a scanner file (a `Scan`) before it stores anything.
+
+A reading is *clean* if it is legible and passes the checksum. A cheque is *flagged* if it needs a
+decision. A number is *listed* if the register has it.
+"""
 
 import json
 from collections.abc import Sequence
@@ -53,7 +57,8 @@ _STATUS_NAMES = np.array([status.name for status in Status], object)
 
 def draw(one_in: int) -> bool:
     """Draw at random whether a sure cheque becomes a spot check. Nobody can foresee the draw."""
-    return one_in > 0 and randbelow(one_in) == 0
+    are_spot_checks_on = one_in > 0
+    return are_spot_checks_on and randbelow(one_in) == 0
 
 
 class ScanAnalysis:
@@ -71,10 +76,10 @@ class ScanAnalysis:
             self.register.numbers if self.register else None,
             history.earlier_scans(scanner_name),
         )
-        self.flagged = (
-            ~self.lessons.is_clean | (scan.forms != Form.GRID) | self.lessons.worth_a_look()
-        )
-        self.rejected_numbers = history.rejected_numbers()
+        has_unusual_layout = scan.forms != Form.GRID
+        may_be_misread_though_clean = self.lessons.worth_a_look()
+        self.flagged = ~self.lessons.is_clean | has_unusual_layout | may_be_misread_though_clean
+        self.rejected_numbers = history.rejected_numbers()  # The bank has rejected these accounts.
         if self.rejected_numbers:
             rejected = [int(number) for number in self.rejected_numbers]
             self.flagged |= np.isin(numbers_of(self.characters), rejected)
@@ -124,11 +129,11 @@ class ScanAnalysis:
         return json.dumps(suggestions)
 
     def _may_be_sure(self, index: int, best: Candidate) -> bool:
-        """Whether the best candidate needs no look at the paper, unless it is drawn for a check."""
+        """Whether the best candidate needs no look at the paper, leaving spot checks aside."""
         is_likely_enough = best.probability >= self.desk.threshold
         if not is_likely_enough:
             return False
-        # A clean reading is flagged only if there is a sign that it is wrong, so it is never sure.
+        # A clean reading was flagged because of some sign of a fault, so its cheque is never sure.
         if self.statuses[index] == Status.OK:
             return False
         if best.number in self.rejected_numbers:
@@ -169,7 +174,7 @@ class ScanAnalysis:
         part = slice(start, stop)
         cells = self.scan.cells[part]
         flagged = self.flagged[part]
-        # The views turn each cheque's nine bytes into one value, without a loop in Python.
+        # NumPy's `view` turns each cheque's nine bytes into one value, without a loop in Python.
         strokes = cells.view("V9").ravel().tolist()
         readings = self.characters[part].view("S9").ravel().astype(str).tolist()
         unranked = Ranked()

@@ -80,7 +80,7 @@ class _Source(NamedTuple):
 
     name: str
     chunks: Iterable[bytes]
-    size: int
+    size: int  # It is 0 for pasted text, whose size is not checked in advance.
     scanner: str
 
 
@@ -113,6 +113,8 @@ def upload_each(actor: Person, data: dict[str, Any]) -> Iterator[Result]:
         except Refused as refusal:
             yield Result(source.name, refusal=refusal)
         else:
-            # If this request holds the same file again, that is a copy and not a second press.
+            # If a batch newer than `newest_batch` has the same file, `upload` assumes that the
+            # button was pressed twice. So `newest_batch` is raised here, and a file that this
+            # request holds twice counts as a copy.
             newest_batch = max(batch.pk, newest_batch or 0)
             yield Result(source.name, batch)

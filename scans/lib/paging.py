@@ -68,7 +68,7 @@ class _Pager(Generic[Row]):
             rows, next_key = self._take_page(self.rows)
             return Page(rows, previous=None, next=next_key)
         rows, next_key = self._take_page(self._rows_from(start))
-        if not rows:  # The page's rows are gone, and the last page is the nearest.
+        if not rows:  # No row is left from this key on, so show the last page.
             return self.page_to(None)
         previous_key = self._first_key(self._rows_back_from(start - self.step))
         return Page(rows, previous=previous_key, next=next_key)
@@ -79,7 +79,7 @@ class _Pager(Generic[Row]):
             rows_backwards, previous_key = self._take_page(self.rows.reverse())
             return Page(rows_backwards[::-1], previous=previous_key, next=None)
         rows_backwards, previous_key = self._take_page(self._rows_back_from(end))
-        if not rows_backwards:  # The page's rows are gone, and the first page is the nearest.
+        if not rows_backwards:  # No row is left up to this key, so show the first page.
             return self.page_from(None)
         next_key = self._first_key(self._rows_from(end + self.step))
         return Page(rows_backwards[::-1], previous=previous_key, next=next_key)
@@ -91,7 +91,7 @@ class _Pager(Generic[Row]):
         return self.rows.filter(**{self.at_or_before: key}).reverse()
 
     def _take_page(self, rows: QuerySet[Row]) -> tuple[list[Row], int | None]:
-        """Return the first page of these rows, and the key of the row after it if there is one."""
+        """Return the first page of these rows, and the key of the next row or else None."""
         page_rows = list(rows[: self.size + 1])  # The extra row shows whether more rows follow.
         if len(page_rows) <= self.size:
             return page_rows, None

@@ -35,15 +35,15 @@ class DeskCommand(BaseCommand):
         "--force-color",
         "--skip-checks",
     }
-    # Most commands refuse to create a desk, so that a mistyped data folder is not mistaken for an
-    # empty desk.
+    # This says whether the command may run on a database that holds no desk yet. Most commands may
+    # not, so that a mistyped data folder is not mistaken for an empty desk.
     may_start_a_desk = False
 
     def handle(self, *args: Any, **options: Any) -> None:
         prepare_database(must_exist=not self.may_start_a_desk)
         try:
             table_statistics.renew()
-            restores.notice_new_database()
+            restores.notice_new_database()  # This stops sending if a dump has been restored.
             self.run(**options)
         except Refused as refusal:
             raise CommandError(refusal) from None
@@ -90,7 +90,7 @@ def _is_server_down(error: Exception) -> bool:
 def _create_file() -> None:
     """Create SQLite's file if it is missing, and connect to it."""
     path = Path(connection.settings_dict["NAME"])
-    # Connecting may switch the file's kind of journal, which two processes cannot do at once.
+    # Connecting may change SQLite's journal mode, which two processes cannot do at once.
     with job_lock("migrate"):
         if not path.exists():
             path.touch(mode=0o600)
@@ -114,8 +114,8 @@ def _needs_migrating() -> bool:
     executor = MigrationExecutor(connection)
     loader = executor.loader
     applied = {(app, name) for app, name in loader.applied_migrations if app == "scans"}
-    unknown = applied - loader.disk_migrations.keys()
-    if unknown:
+    unknown_migrations = applied - loader.disk_migrations.keys()
+    if unknown_migrations:
         raise CommandError("This database is from a later release. Upgrade bankocr.")
     return bool(executor.migration_plan(loader.graph.leaf_nodes()))
 

@@ -17,11 +17,13 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
 THREADS = 8
-BODY_LOST = "BODY_LOST"  # `RefusalMiddleware` sees this as the header "Body-Lost".
+# This header marks a request whose body could not be stored. `RefusalMiddleware` reads the header
+# as "Body-Lost".
+BODY_LOST = "BODY_LOST"
 
 
 class Body(OverflowableBuffer):
-    """A request's body. If the temporary folder fills up, the rest is read and dropped."""
+    """A request's body. If the temporary folder fills up, the whole body is read and dropped."""
 
     def __init__(self, overflow: int, headers: Any) -> None:
         super().__init__(overflow)
@@ -42,7 +44,7 @@ class Body(OverflowableBuffer):
 class Parser(HTTPRequestParser):
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
-        if self.body_rcv is not None:
+        if self.body_rcv is not None:  # Waitress makes this receiver if the request has a body.
             self.body_rcv.buf = Body(self.adj.inbuf_overflow, self.headers)
 
 
@@ -60,7 +62,7 @@ def serve(listener: socket.socket) -> None:
     server: Any = create_server(
         get_internal_wsgi_application(),
         sockets=[listener],
-        # Each open browser keeps a few connections alive.
+        # The limit is high, because each open browser keeps a few connections alive.
         connection_limit=500,
         asyncore_use_poll=True,
         threads=THREADS,

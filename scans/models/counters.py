@@ -15,7 +15,7 @@ from scans.models.outcomes import ENDINGS, Ending, Outcome
 
 
 def _counter(label: Any, cheques: Q | None = None) -> int:
-    """Return a field that remembers which cheques it counts.
+    """Return a field that remembers the condition on the cheques that it counts, if there is one.
 
     The return type is `int`, because the field's value on a batch is an `int`.
     """
@@ -38,6 +38,7 @@ class Counters(models.Model):
     valid_count = _counter(_("valid"), filters.VALID)
     invalid_count = _counter(_("invalid"), filters.decided_as(Outcome.INVALID))
     unresolved_count = _counter(_("unresolved"), filters.UNRESOLVED)
+    # A cheque is *given up* when an approver states that it will never be found.
     given_up_count = _counter(_("unresolved and given up"), filters.GIVEN_UP)
     set_aside_count = _counter(_("set aside"), filters.decided_as(Outcome.SET_ASIDE))
     repeat_count = _counter(_("set aside as repeats"), filters.REPEATED)
@@ -64,12 +65,12 @@ class Counters(models.Model):
 
     @property
     def resolved_count(self) -> int:
-        """How many are decided, and not merely left unresolved."""
+        """How many cheques are decided, not counting the unresolved cheques."""
         return self.decided_count - self.unresolved_count
 
     @property
     def reopenable_count(self) -> int:
-        """How many are unresolved, and not given up on."""
+        """How many cheques are unresolved and not given up."""
         return self.unresolved_count - self.given_up_count
 
     @property

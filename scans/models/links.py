@@ -1,8 +1,8 @@
 """The links of the hash chain, and the seals that name them.
 
 A seal is a link's number followed by the start of its hash. People keep seals on paper and type
-them in later. So a typed seal may have a label beside it, letters that look like digits, and other
-*gaps* (spaces or punctuation) than the printed seal.
+them in later. So a typed seal may have a label beside it, or letters that look like digits. Its
+*gaps* (spaces or punctuation) may also differ from those of the printed seal.
 """
 
 import re
@@ -12,21 +12,23 @@ from django.db import models
 
 from scans.lib.digits import to_half_width
 
-# With this many digits of the hash, nobody can find another record that has the same seal.
+# With this many digits of the hash, nobody can forge a chain that gives the same seal.
 SEAL_DIGITS = 20
 
 _LOOK_ALIKES = str.maketrans("oil", "011")
 _GAP = r"[\W_]"
-_NUMBER = "[0-9oil]{1,17}"
+_LINK_NUMBER = "[0-9oil]{1,17}"
 _HEX_DIGIT = "[0-9a-foil]"
-_HASH_AS_PRINTED = rf"(?:{_GAP}+{_HEX_DIGIT}{{4}}){{5}}"
+_HASH_AS_PRINTED = rf"(?:{_GAP}+{_HEX_DIGIT}{{4}}){{5}}"  # These are five groups of four digits.
 _HASH_WITHOUT_GAPS = rf"{_HEX_DIGIT}{{{SEAL_DIGITS}}}"
 _HASH_WITH_ANY_GAPS = rf"(?:{_HEX_DIGIT}{_GAP}*){{{SEAL_DIGITS}}}"
+_WORD_START = "(?<![0-9a-z])"
+_WORD_END = "(?![0-9a-z])"
 # Beside other words, a seal is found only if it is grouped as printed or has no gaps at all.
 _SEAL_IN_TEXT = re.compile(
-    rf"(?<![0-9a-z])({_NUMBER})({_HASH_AS_PRINTED}|{_HASH_WITHOUT_GAPS})(?![0-9a-z])"
+    rf"{_WORD_START}({_LINK_NUMBER})({_HASH_AS_PRINTED}|{_HASH_WITHOUT_GAPS}){_WORD_END}"
 )
-_SEAL_ALONE = re.compile(rf"({_NUMBER}){_GAP}+({_HASH_WITH_ANY_GAPS})")
+_SEAL_ALONE = re.compile(rf"({_LINK_NUMBER}){_GAP}+({_HASH_WITH_ANY_GAPS})")
 
 
 def _plain_digits(typed: str) -> str:
@@ -45,7 +47,8 @@ class Link(models.Model):
     number = models.PositiveBigIntegerField(primary_key=True)
     format = models.PositiveSmallIntegerField(default=1)  # This says which columns were hashed.
     kind = models.CharField(max_length=10)
-    # The row's id is not a foreign key, so that the link outlasts a row that somebody deletes.
+    # `kind` and `row` name the database row that the link seals. The row's id is not a foreign key,
+    # so that the link outlasts a row that somebody deletes.
     row = models.PositiveBigIntegerField()
     # Erasing removes the salt, so that nobody can test a guess against the digest.
     salt = models.CharField(max_length=32, blank=True)
@@ -93,10 +96,10 @@ class Link(models.Model):
 
     @property
     def lacks_a_character(self) -> bool:
-        """Whether this is a stored seal that was typed with one character left out.
+        """Whether this typed seal equals a stored seal with one character left out.
 
-        The hash is always read at its full length, so the link's number comes out one digit short.
-        The check therefore tries each link whose number has one digit more.
+        `from_typed_seal` always takes `SEAL_DIGITS` digits for the hash, so the link's number comes
+        out one digit short. The check therefore tries each link whose number has one digit more.
         """
         typed = self.seal.replace("-", "")
         number = str(self.number)

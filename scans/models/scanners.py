@@ -60,14 +60,14 @@ class Scanner(models.Model):
 
     @property
     def aliases(self) -> list[str]:
-        """The other names under which it is found."""
+        """The scanner's other names, by which `named` finds it too."""
         return sorted(known.name for known in self.names.all() if known.key != key_of(self.name))
 
 
 class ScannerName(models.Model):
-    """A scanner's name, or one that it had. Scripts and habits go on using old names."""
+    """A scanner's present or former name. People and scripts go on using former names."""
 
-    key = models.TextField(unique=True)
+    key = models.TextField(unique=True)  # This is `key_of(name)`.
     name = models.CharField(max_length=LONGEST_NAME)
     scanner = models.ForeignKey(Scanner, models.PROTECT, related_name="names")
 
@@ -84,8 +84,8 @@ class ExpectedFile(models.Model):
     excused_by = models.ForeignKey(
         "Person", models.PROTECT, null=True, related_name="+", db_index=False
     )
-    # A file that was missing when two scanners were merged stays missing, and is listed under this
-    # name. A batch from the other scanner does not count as that file.
+    # This is set only if the file was missing when its scanner was merged with another. The file
+    # then stays missing under this name, and no batch from the merged scanner counts as the file.
     name_before_merge = models.CharField(max_length=LONGEST_NAME, blank=True)
 
     class Meta:

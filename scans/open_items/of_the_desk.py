@@ -1,4 +1,4 @@
-"""The open items that belong to no batch."""
+"""The open items that belong to no batch. An *open item* is anything that waits for a person."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -33,8 +33,8 @@ def _alerts() -> Iterator[Item]:
     """Yield an item for each open alert that has no batch.
 
     The alert about a restore is left out, as the restore has an item of its own. The alert
-    "journal_gone" means that the export folder is lost. It gives a `FOLDER_GONE` item, even after
-    somebody has dealt with the alert.
+    "journal_gone" means that the export folder's journal of sent files is missing. That alert gives
+    a `FOLDER_GONE` item, even after somebody has dealt with the alert.
     """
     alerts = Alert.objects.filter(Q(is_open=True) | Q(code="journal_gone"), batch=None)
     for alert in alerts.exclude(code="desk_restored").order_by("pk"):
@@ -46,10 +46,10 @@ def _alerts() -> Iterator[Item]:
 
 def _of_working_days(desk: Desk) -> Iterator[Item]:
     """Yield the branches that have sent no file, and the days that have yet to be closed."""
-    first_closed = Closing.objects.aggregate(day=Min("day"))["day"]
+    first_closed_day = Closing.objects.aggregate(day=Min("day"))["day"]
     today = timezone.localdate()
-    if first_closed:
-        first = max(first_closed, today - LOOK_BACK)
+    if first_closed_day:
+        first = max(first_closed_day, today - LOOK_BACK)
         yield from _missing_branches(desk, first, today)
         yield from _days_to_close(desk, first, today)
     else:
@@ -70,7 +70,8 @@ def _missing_branches(desk: Desk, first: date, last: date) -> Iterator[Item]:
     last_day_by_scanner = dict(by_scanner.annotate(Max("day")).order_by())
     for file in files:
         last_day_with_a_file = last_day_by_scanner.get(file.scanner_id, date.min)
-        if last_day_with_a_file < file.day:
+        is_settled = last_day_with_a_file >= file.day
+        if not is_settled:
             scanner: Scanner = file.scanner
             yield Item(kinds.MISSING_BRANCH, file.day, name=scanner.name, subject=scanner)
 

@@ -3,7 +3,8 @@
 The *pattern* is the account number that is searched for, with "?" for each unknown digit.
 
 The cheque may have been misread. So the search also works out the likeliest misreadings of the
-number, and looks them up. Each scan found is ranked by how well the number explains that scan.
+number, and looks them up. The scans that it finds are ranked by their *score*, which says how well
+the number explains the scan.
 """
 
 import re
@@ -45,7 +46,7 @@ class Match:
 
     entry: Entry
     pattern: str
-    held: Holdings
+    held: Holdings  # This is what the bank holds of the cheque's batch.
     is_likely: bool = False  # The scan is probably a misreading of the number.
 
     def _has_the_number(self, line: str) -> bool:
@@ -68,7 +69,7 @@ class Match:
 
     @property
     def superseded_version(self) -> int | None:
-        """The report's last version with the number, if the latest version lacks the number."""
+        """The last version of the report that had the number, if a later version dropped it."""
         latest = self.entry.batch.version
         versions_with_number = [
             version
@@ -154,7 +155,9 @@ def near_matches(pattern: str, batches: QuerySet[Batch]) -> tuple[list[Match], i
 def _candidates(pattern: str, numbers: list[str], batches: QuerySet[Batch]) -> list[_Candidate]:
     """Return the cheques that could bear one of the numbers.
 
-    Such a cheque was read as a misreading of a number, or has a suggestion that fits the pattern.
+    Either the cheque's reading is a likely misreading of one of the numbers, or the cheque has a
+    suggestion that fits the pattern.
+
     Exact matches are left out, as the page lists them separately.
     """
     readings_per_number = max(MOST_MISREADINGS // len(numbers), FEWEST_READINGS)

@@ -6,13 +6,16 @@ A *sighting* is one cheque that bore an account's number. Each number comes from
 - any valid number;
 - the register;
 - an account that was seen, where all such accounts are equally likely;
-- an account that was seen again, where each further sighting counts;
+- an account that was seen again, in proportion to its *further* sightings (all but its first);
 - a number near an account that was seen, for each size in `BLOCK_SIZES`.
 
-A source spreads its chance evenly over its *units*, such as the register's numbers or the further
-sightings. The sources get the shares that best predict each reading from all the other readings.
-So if no account recurs at a bank, the sources of seen accounts get almost no share. If the bank's
-numbers are scattered, the sources of nearby numbers get almost none.
+A source's *share* is the chance that a number comes from that source. The source spreads its share
+evenly over its *units*, such as the register's numbers or the further sightings. A number's
+*weight* says how many times as likely it is as a number of which nothing is known.
+
+The sources get the shares that best predict each reading from all the other readings. So if no
+account recurs at a bank, the sources of seen accounts get almost no share. If the bank's numbers
+are scattered, the sources of nearby numbers get almost none.
 """
 
 from dataclasses import replace
@@ -45,41 +48,45 @@ def learn_customers(readings: Numbers, earlier: Numbers, register: Numbers | Non
     per_unit = _chances_per_unit(history, len(listed))
 
     # Each source starts with one reading (Laplace's rule), so that no number is ever ruled out.
-    # Only a sample of the sightings is used, so that one reading is scaled down with the sample.
-    sampled_share = min(1, SAMPLE_SIZE / len(sightings))
-    one_of_each = np.where(per_unit > 0, sampled_share, 0.0)
-    usual_shares = _fit_shares(_units(history, listed, sightings) * per_unit, one_of_each)
-    shares = _fit_shares(
-        _units(history, listed, np.sort(readings)) * per_unit, HISTORY_WEIGHT * usual_shares
-    )
+    # If only a fraction of the sightings is sampled, a source starts with that fraction instead.
+    sampled_fraction = min(1, SAMPLE_SIZE / len(sightings))
+    starting_counts = np.where(per_unit > 0, sampled_fraction, 0.0)
+    chances_of_sightings = _units(history, listed, sightings) * per_unit
+    usual_shares = _fit_shares(chances_of_sightings, starting_counts)
+    chances_of_readings = _units(history, listed, np.sort(readings)) * per_unit
+    shares = _fit_shares(chances_of_readings, HISTORY_WEIGHT * usual_shares)
 
     # Weights are relative to the first source, as an unknown number can come from no other source.
     chances = shares * per_unit
-    _, in_register, first_time, further_time, *per_neighbour = (chances / chances[0]).tolist()
+    weights = (chances / chances[0]).tolist()
+    _, in_register, first_time, further_time, *per_neighbour = weights
     history = replace(
         history,
         first_time=first_time,
         each_further_time=further_time,
         per_neighbour=tuple(per_neighbour),
     )
-    # Multiplying by the first source's share compares a weight with having no prior at all.
+    # The gain says how many times as likely a number is with this prior as without any prior.
     share_of_any_number = shares[0]
-    if _greatest_weight(history) * share_of_any_number > LEAST_GAIN:
-        return Prior(listed, 1 + in_register, history)
+    greatest_gain = _greatest_weight(history) * share_of_any_number
+    if greatest_gain > LEAST_GAIN:
+        listed_weight = 1 + in_register  # A listed number can come from the first source too.
+        return Prior(listed, listed_weight, history)
     return None
 
 
 def _chances_per_unit(history: History, listed_count: int) -> Floats:
     """Return, for each source, the chance that it gives to one of its units."""
-    accounts = len(history.numbers)
+    account_count = len(history.numbers)
     # At least one further sighting is assumed for every ten accounts. Otherwise a handful of
     # further sightings would share their source's whole chance.
-    further_sightings = max(accounts // 10, int(history.counts.sum()) - accounts, 1)
+    further_sightings = max(account_count // 10, int(history.counts.sum()) - account_count, 1)
     per_listed_number = 1 / listed_count if listed_count else 0
     # A block of `size` numbers holds about `size / MODULUS` valid numbers.
-    per_neighbour = [MODULUS / size / accounts for size in BLOCK_SIZES]
+    per_neighbour = [MODULUS / size / account_count for size in BLOCK_SIZES]
+    per_account = 1 / account_count
     return np.array(
-        [1 / VALID_NUMBERS, per_listed_number, 1 / accounts, 1 / further_sightings, *per_neighbour]
+        [1 / VALID_NUMBERS, per_listed_number, per_account, 1 / further_sightings, *per_neighbour]
     )
 
 

@@ -6,8 +6,12 @@ counts. The checksum is what tells which digits were probably misread. A small b
 faults, so each rate is *pulled* toward a usual rate, as if the usual rate had been observed too.
 In this module, a *weight* says how many observations the usual rate counts as.
 
-In the `einsum` subscripts, n is the cheque, p the place, s the state (see `bursts`), d the digit
-and r the checksum's remainder.
+A *place* is one of a number's nine positions, and a *cell* holds the strokes that were seen there.
+A *burst* is damage that covers several places, such as a stamp or a fold. The *state* of a place is
+either the usual scanning or one kind of burst.
+
+In the `einsum` subscripts, n is the cheque, p the place, s the state, d the digit and r the
+checksum's remainder.
 """
 
 from dataclasses import dataclass, replace
@@ -37,7 +41,7 @@ ROUNDS_WITH_EARLIER_SCANS = 2
 # The usual rates count as this many observed strokes. The usual rate of wiping counts as this many
 # observed digits.
 USUAL_RATES_WEIGHT = 400
-# One stroke's rate is pulled this hard toward what all seven strokes together suggest.
+# One stroke's rate is pulled with this weight toward what all seven strokes together suggest.
 POOLING_WEIGHT = 250
 # `POOLING_WEIGHT` and `BURSTS_WEIGHT` are multiplied by a *strength*. The strength starts at 1, and
 # grows by 1 for each group of this many earlier scans from the scanner.
@@ -51,7 +55,7 @@ STARTING_BURST_RATE = 2e-3
 # A batch shows few bursts, and light bursts are mistaken for single faults. So each kind's learnt
 # rate is multiplied by this factor.
 BURST_SAFETY_FACTOR = 4
-# For the same reason, this share of the sum of all kinds' rates is added to each kind's rate.
+# For the same reason, the rates of all kinds are summed, and each kind gains this share of the sum.
 SHARE_OF_ALL_BURSTS = 0.3
 HIGHEST_BURST_RATE = 0.1
 # These are the odds that a cheque really bears an invalid number. Learning allows for such cheques,
@@ -72,8 +76,9 @@ REMAINDER_BEFORE = (np.arange(MODULUS)[:, None] - _CHECKSUM_TERMS) % MODULUS
 class Rates:
     """The chances of a scanner's faults. A batch stores them under these names.
 
-    `lost` and `gained` have a chance for each of the `STROKES`. `wiped` is the chance that a whole
-    digit is left blank. `bursts` has the chance that each kind of burst begins at a place.
+    For each of the `STROKES`, `lost` has the chance that the scanner misses the stroke, and
+    `gained` has the chance that the scanner adds it. `wiped` is the chance that a whole digit is
+    left blank. `bursts` has the chance that each kind of burst begins at a place.
 
     `one_digit` is the chance that a scan differs from a valid number in one whole digit.
     `any_number` is the chance that a scan has nothing to do with the number. Both are chances for a
@@ -136,13 +141,13 @@ def _states(cells: Cells, rates: Rates) -> tuple[Floats, Floats]:
 def likelihoods_of_endings(likelihoods: Floats, invalid_odds: float = 0) -> Floats:
     """Return, by place, cheque and remainder so far, the summed likelihood of all valid endings.
 
-    An *ending* is the digits from that place on. So `[0][:, 0]` of the result is each cheque's
-    total over all valid numbers. An ending that fails the checksum counts with `invalid_odds`.
+    An *ending* is the digits from that place on. So place 0 and remainder 0 give each cheque's
+    total over all valid numbers. An ending that fails the checksum is weighted by `invalid_odds`.
     """
     # The loop is nearly three times as fast with the cheques on the last axis.
     by_place = np.ascontiguousarray(likelihoods.transpose(1, 2, 0))
     sums = np.empty((LENGTH + 1, MODULUS, len(likelihoods)))
-    sums[LENGTH, 0] = 1
+    sums[LENGTH, 0] = 1  # After the last place, only the remainder 0 is valid.
     sums[LENGTH, 1:] = invalid_odds
     for place in reversed(range(LENGTH)):
         after_each_digit = REMAINDER_AFTER[place]
@@ -175,8 +180,9 @@ def _improved(rates: Rates, scans: Scans, usual: Rates, strength: float = 1) -> 
     """Return the rates after one round of learning, pulled toward the `usual` rates."""
     counts = count_faults(scans, rates)
     wiped_digits, all_digits = counts.wiped
-    # Each burst ends once, so counting the places at which a burst ends counts the bursts.
-    burst_counts = counts.bursts * (1 - BURST_GOES_ON)
+    # Each burst ends once, so there are as many bursts as places at which a burst ends.
+    chance_that_a_burst_ends = 1 - BURST_GOES_ON
+    burst_counts = counts.bursts * chance_that_a_burst_ends
     burst_rates = _pulled_rate(
         burst_counts, scans.cells.size, np.array(usual.bursts), strength * BURSTS_WEIGHT
     )
@@ -192,7 +198,8 @@ def count_faults(scans: Scans, rates: Rates) -> FaultCounts:
     """Return the faults that are to be expected in these scans, if the scanner has these rates."""
     by_cell_and_digit, places_under_bursts = _expected_digits_and_bursts(scans, rates)
 
-    # A blank cell was either wiped whole or lost its strokes one by one.
+    # A blank cell was either wiped whole or lost its strokes one by one. The wiped cells are taken
+    # out, so that their strokes do not count as lost.
     wiped = by_cell_and_digit[_BLANK_CELL] * rates.wiped / _usual_table(rates)[_BLANK_CELL]
     by_cell_and_digit[_BLANK_CELL] -= wiped
 
@@ -225,7 +232,8 @@ def _expected_digits_and_bursts(scans: Scans, rates: Rates) -> tuple[Floats, Flo
     endings = likelihoods_of_endings(likelihoods, INVALID_ODDS)
     # Dividing by each cheque's total at the start turns all the products below into probabilities.
     beginnings = np.zeros((len(cells), MODULUS))
-    beginnings[:, 0] = 1 / endings[0][:, 0]
+    total_of_each_cheque = endings[0][:, 0]
+    beginnings[:, 0] = 1 / total_of_each_cheque
 
     by_cell_and_digit = np.zeros((ALL_STROKES + 1, 10))
     burst_kind_count = joint.shape[2] - 1  # Every state but the first is a kind of burst.

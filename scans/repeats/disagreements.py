@@ -1,7 +1,10 @@
 """Cheques whose two scans bear different numbers. Each needs the paper, even if it was sent.
 
-Disagreements are not stored, but are worked out from the repeats on demand. To keep the work cheap,
-a repeat between two approved batches is looked at only if `mark_repeats` has marked it.
+A `Repeat` pairs cheques of its `batch` with their earlier scans in its `twin_batch`. Disagreements
+are not stored, but are worked out from the repeats on demand. To keep the work cheap, a repeat
+between two approved batches is looked at only if `mark_repeats` has marked it.
+
+A batch's `version` is 0 until its first approval.
 """
 
 from collections.abc import Iterable
@@ -26,7 +29,8 @@ class Disagreement(NamedTuple):
 def _repeats_to_look_at() -> QuerySet[Repeat]:
     """Return the repeats that may hold a disagreement.
 
-    Numbers change only in a batch that is not approved, and `mark_repeats` follows each approval.
+    Account numbers change only in an unapproved batch, and each approval calls `mark_repeats`. So
+    between two approved batches, the mark `may_disagree` misses nothing.
     """
     unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
     may_disagree = Q(may_disagree=True) | Q(batch__in=unapproved) | Q(twin_batch__in=unapproved)
@@ -41,7 +45,8 @@ def _disagreements_in(repeats: Iterable[Repeat]) -> dict[int, Disagreement]:
         for scan, other in Comparison(repeat).disagreements:
             by_cheque[scan.pk] = Disagreement(scan, other)
     if by_cheque:
-        # The customer has the paper of a returned cheque, and its line is never sent again.
+        # A cheque that went back to its customer is left out. The desk no longer has the paper, and
+        # never sends that cheque's line again.
         returned = Rejection.objects.returned().filter(entry__in=list(by_cheque))
         for pk in returned.values_list("entry", flat=True):
             by_cheque.pop(pk, None)
@@ -83,13 +88,13 @@ def needs_paper_though_approved(entry: Entry) -> bool:
 
 
 def batch_ids_kept_back() -> set[int]:
-    """Return the ids of the approved batches that a disagreement keeps from being sent."""
-    unsent = Batch.objects.unsent().filter(sent_count=0).values_list("pk", flat=True)
-    repeats = _repeats_to_look_at().filter(Q(batch__in=unsent) | Q(twin_batch__in=unsent))
+    """Return the ids of the approved batches whose first sending a disagreement holds up."""
+    never_sent = Batch.objects.unsent().filter(sent_count=0).values_list("pk", flat=True)
+    repeats = _repeats_to_look_at().filter(Q(batch__in=never_sent) | Q(twin_batch__in=never_sent))
     batch_ids = {disagreement.scan.batch_id for disagreement in _disagreements_in(repeats).values()}
     if not batch_ids:
         return set()  # This saves a query in the usual case.
-    return batch_ids & set(unsent)
+    return batch_ids & set(never_sent)
 
 
 def mark_repeats(batch: Batch) -> None:
@@ -101,7 +106,7 @@ def mark_repeats(batch: Batch) -> None:
 
 
 def send_to_paper(actor: Person, batch: Batch) -> None:
-    """Reopen the cheques for which a new batch reveals a disagreement, in unapproved batches."""
+    """Reopen each unapproved cheque that needs the paper because of this new batch's repeats."""
     by_cheque = _disagreements_in(batch.repeats.select_related("twin_batch"))
     for entry in Entry.objects.filter(pk__in=list(by_cheque)).order_by("pk"):
         with chain.atomic():

@@ -1,4 +1,10 @@
-"""The page of a restored desk, and of the batches that it still keeps back."""
+"""The page of a desk that was restored from a backup.
+
+A restored desk sends nothing until an administrator *settles* the restore. A file is *forgotten* if
+it was sent after the backup. That file's batch is *kept back*, and sends nothing until the desk
+knows the file's lines. An administrator can give the desk the bank's copy of the file, *vouch* that
+the bank holds the approved lines, or say that the bank never received the file.
+"""
 
 from typing import Any
 
@@ -29,17 +35,19 @@ def show_or_settle(request: DeskRequest) -> HttpResponse:
 
 def _page(request: DeskRequest, form: BankFilesForm, status: int = 200) -> HttpResponse:
     desk = Desk.current()
-    fingerprints = Batch.objects.not_void().values("fingerprint")
+    imported_fingerprints = Batch.objects.not_void().values("fingerprint")
     files = ForgottenFile.objects.defer("content").order_by("-at", "-pk")
-    counted = files.exclude(batch=None).exclude(file="").select_related("batch")
+    not_imported = files.waiting().exclude(fingerprint__in=imported_fingerprints)
+    # A forgotten file gets its batch once its lines are known.
+    recovered = files.exclude(batch=None).exclude(file="").select_related("batch")
     context = {
         "desk": desk,
         "form": form,
         "has_export_run_since_restore": restores.has_export_run_since_restore(),
         "journal_names_every_file": settling.journal_names_every_file(),
         "kept_back": [_kept_back_context(batch) for batch in forgotten.kept_back()],
-        "not_imported": files.waiting().exclude(fingerprint__in=fingerprints)[:MOST_LISTED],
-        "counted": counted[:MOST_LISTED],
+        "not_imported": not_imported[:MOST_LISTED],
+        "counted": recovered[:MOST_LISTED],
         "in_question": settling.batches_in_question() if desk.is_restored else [],
     }
     return render(request, "restoring/page.html", context, status=status)
@@ -65,9 +73,9 @@ def give_files(request: DeskRequest) -> HttpResponse:
         limit = bank_files.LARGEST_MIB * MIB + 1
         files = ((file.name, file.read(limit)) for file in form.cleaned_data["bank_files"])
         with showing_refusal(form):
-            count = bank_files.take_in(request.user, files=files)
-            if count:
-                messages.success(request, _("Files taken in: {count:,}.").format(count=count))
+            new_count = bank_files.take_in(request.user, files=files)
+            if new_count > 0:
+                messages.success(request, _("Files taken in: {count:,}.").format(count=new_count))
             else:
                 messages.info(request, _("The desk already has those files."))
             return redirect("restored")

@@ -1,7 +1,9 @@
 """What Review gives a person next.
 
 A person works through one bundle at a time: they count it, key the cheques that need the paper, and
-then accept its sure ones. The cheques to key come in runs, which are short lists in bundle order.
+then accept the sure cheques. The cheques to key come in *runs*, which are short lists in bundle
+order. A person's *part* is the stretch of the bundle that they hold. It is the whole bundle, unless
+a colleague helps.
 """
 
 from typing import NamedTuple
@@ -37,7 +39,8 @@ class Work(NamedTuple):
 def next_for(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Work | None:
     """Give the person their own bundle, or else `batch`, or else the oldest free bundle.
 
-    In `batch`, the cheques beyond the position `after` come first, so skipped cheques come last.
+    The position `after` applies only to `batch`. The cheques beyond that position come first, so
+    skipped cheques come last.
     """
     require(actor, Step.CLAIM, Right.REVIEW, batch=batch)
     part = _own_part_with_work(actor) or _take_another(actor, preferred=batch)
@@ -48,7 +51,7 @@ def next_for(actor: Person, *, batch: Batch | None = None, after: int = 0) -> Wo
         after = 0
     run = run_after(part, after)
     if not run:
-        run = run_after(part, 0)
+        run = run_after(part, 0)  # Positions count from 1, so this starts again at the front.
     return Work(part.batch, run, part, asks_for_the_count=_has_to_count(part))
 
 
@@ -99,7 +102,8 @@ def _own_part_with_work(person: Person) -> Part | None:
 def _has_work(part: Part) -> bool:
     """Whether the holder has anything left to do in their part.
 
-    Whoever finishes last comes to hold the whole bundle, and so gets its sure cheques.
+    Only the holder of a whole bundle gets its sure cheques. If colleagues share a bundle, whoever
+    finishes last comes to hold all of it.
     """
     if part.is_whole:
         return part.batch.is_to_review
@@ -114,6 +118,7 @@ def _has_to_count(part: Part) -> bool:
 def _take_another(actor: Person, preferred: Batch | None) -> Part | None:
     """Give up the person's bundle, and claim the preferred one or else the oldest free one."""
     claims.end_claim(actor)
+    # False sorts before True, and the other bundles keep their order.
     preferred_first = sorted(free_bundles(), key=lambda batch: batch != preferred)
     for batch in preferred_first:
         part = claims.take(actor, batch)

@@ -18,10 +18,14 @@ class SentFileForm(Form):
 
 
 class RejectForm(ReasonRevisionForm):
+    """Records a new rejection."""
+
     is_still_unposted = forms.BooleanField(required=False)
 
 
 class RejectionForm(PressForm):
+    """Names a rejection that is already recorded."""
+
     rejection = id_field()
 
 

@@ -1,4 +1,9 @@
-"""Cheques that the bank would not post. Each is sent again, or is returned to its customer."""
+"""Cheques that the bank would not post. Each is sent again, or is returned to its customer.
+
+A *line* is a cheque's line in a file that was sent, and a *sending* is the record of that file. A
+file is *forgotten* if it was sent after the backup from which the desk was restored. Its batch is
+*kept back* until the desk learns the file's lines, or an administrator *vouches* for them.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -18,7 +23,7 @@ from scans.sending.holdings import Holdings, SentAs
 
 
 class Checker:
-    """Checks whether lines of one batch can be rejected. More lines take no more queries."""
+    """Checks whether lines of one batch can be rejected, without a query for each line."""
 
     def __init__(self, held: Holdings, positions: Iterable[int] | None = None) -> None:
         """Load the rejections of the cheques at these `positions`, or else of the whole batch."""
@@ -40,7 +45,7 @@ class Checker:
             raise Refused("batch_kept_back")
         if sent is None:
             raise Refused("line_not_sent")
-        if not sent.line.isdigit():
+        if not sent.line.isdigit():  # The line ends in ERR or ILL.
             raise Refused("line_has_no_account")
         if any(_is_about(rejection, sent) for rejection in self.rejections[position]):
             raise Refused("already_rejected")
@@ -50,13 +55,14 @@ class Checker:
         """Whether a forgotten file may have sent the cheque again since the bank rejected it.
 
         After a restore, a person may enter such an old rejection a second time. Recording it could
-        get the cheque posted twice.
+        get the cheque posted twice. `is_file_named` says whether the rejection names the file that
+        it is about.
         """
         files_since = [file for file in self.held.files if file.pk >= sent.sending.pk]
         if any(file.vouched_by_id for file in files_since):
             return True
-        is_in_recovered_changes = sent.sending.was_forgotten and not sent.sending.is_whole_report
-        return is_in_recovered_changes and not is_file_named
+        is_in_forgotten_changes = sent.sending.was_forgotten and not sent.sending.is_whole_report
+        return is_in_forgotten_changes and not is_file_named
 
     def check_is_not_outdated(self, sent: SentAs, is_file_named: bool) -> None:
         if self.may_be_outdated(sent, is_file_named):
@@ -71,13 +77,14 @@ class Recorder:
         self.entries = {entry.position: entry for entry in entries}
         self.checker = Checker(holdings.of(batch), positions)
         self.recorded: list[Rejection] = []
-        # This counts the cheques of new batches that need the paper because of these rejections.
+        # This counts the cheques that need the paper because these rejections name their account.
+        # They are all in *new* batches, which have never been approved.
         self.sent_to_paper = 0
 
     def check(self, position: int, file: Sending | None = None) -> SentAs:
         """Return the cheque's line, or refuse if that line cannot be rejected.
 
-        It is the line in `file` or, without `file`, the last line that was sent.
+        The line is taken from `file`. Without `file`, it is the cheque's last line that was sent.
         """
         entry = self.entries.get(position)
         sent = self.checker.held.sent_as(entry, file) if entry else None
@@ -115,15 +122,17 @@ def _is_about(rejection: Rejection, sent: SentAs) -> bool:
 def recording(actor: Person, batch: Batch, positions: Collection[int]) -> Iterator[Recorder]:
     """Yield a `Recorder` in a transaction. After the block, store and follow up its rejections."""
     with chain.atomic():
-        locked = rejected_numbers.lock_with_new_batches(batch)
-        batch = unerased(locked[batch.pk])
+        locked_by_id = rejected_numbers.lock_with_new_batches(batch)
+        batch = unerased(locked_by_id[batch.pk])
         recorder = Recorder(batch, positions)
         yield recorder
         if recorder.recorded:
             trail.record_all([rejection.event for rejection in recorder.recorded])
             Rejection.objects.bulk_create(recorder.recorded)
             holdings.recount(batch)
-            recorder.sent_to_paper = rejected_numbers.follow_up(actor, recorder.recorded, locked)
+            recorder.sent_to_paper = rejected_numbers.follow_up(
+                actor, recorder.recorded, locked_by_id
+            )
 
 
 class Rejectable(NamedTuple):
@@ -148,7 +157,10 @@ def reject(
     is_still_unposted: bool = False,
     revision: Revision = None,
 ) -> None:
-    """Record that the bank rejected the number that it was last sent for this cheque."""
+    """Record that the bank rejected this cheque's last line that was sent.
+
+    With `is_still_unposted`, the person confirms a rejection that may be outdated.
+    """
     with (
         attempt(actor, Step.RECORD_REJECTION, Right.REVIEW, entry=entry),
         recording(actor, entry.batch, [entry.position]) as recorder,
@@ -246,9 +258,10 @@ def _get_rejection(entry: Entry, pk: int) -> Rejection:
 
 def rejection_presented_again(entry: Entry, number: str) -> Rejection | None:
     """Return the rejection whose line would go to the bank again if this number were keyed."""
-    if not entry.batch.open_rejection_count:
+    if entry.batch.open_rejection_count == 0:
         return None
-    if entry.line_in(entry.batch.version) != number:
+    approved_line = entry.line_in(entry.batch.version)
+    if approved_line != number:
         return None
     rejection: Rejection | None = entry.rejections.open().filter(number=number).last()
     return rejection

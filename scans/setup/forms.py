@@ -15,12 +15,13 @@ from scans.lib.working_days import DayRange
 from scans.models import Desk, Route, Scanner
 from scans.models.scanners import LONGEST_NAME, tidy_name
 
-# These are the two kinds of row in the table of holidays.
+# A row in the table of holidays is of one of two kinds: a holiday, or an extra working day.
 HOLIDAY = ""
 WORKED = "worked"
 
-# A date outside these years is taken for a typing mistake.
+# A date before this year is taken for a typing mistake.
 FIRST_YEAR = 2020
+# A date more than this many years after the present year is taken for a typing mistake too.
 YEARS_AHEAD = 5
 # One row of the table of holidays can span at most this many days.
 MOST_DAYS_PER_ROW = 31
@@ -122,10 +123,12 @@ class DayRangeForm(Form):
             raise forms.ValidationError(message.format(name=name))
 
     def _check(self, days: DayRange) -> None:
-        last_year = timezone.localdate().year + YEARS_AHEAD
-        if days.first.year < FIRST_YEAR or days.last.year > last_year:
+        latest_year = timezone.localdate().year + YEARS_AHEAD
+        if days.first.year < FIRST_YEAR or days.last.year > latest_year:
             message = _("{days}: the year must be from {first} to {last}.")
-            raise forms.ValidationError(message.format(days=days, first=FIRST_YEAR, last=last_year))
+            raise forms.ValidationError(
+                message.format(days=days, first=FIRST_YEAR, last=latest_year)
+            )
         if days.first > days.last:
             message = _("{days}: the first day is after the last.")
             raise forms.ValidationError(message.format(days=days))
@@ -229,16 +232,15 @@ class ScannerListForm(RevisionForm):
 
     def clean_names(self) -> list[str]:
         lines = [line.strip() for line in self.cleaned_data["names"].splitlines() if line.strip()]
-        if len(lines) == 1:
-            # A single line may be a row of a spreadsheet, or a typed list.
-            lines = re.split("[\t,;，；、]", lines[0])
-        for line in lines:
-            if "\t" in line:
+        # A single line may hold several names, as a row of a spreadsheet or as a typed list.
+        names = re.split("[\t,;，；、]", lines[0]) if len(lines) == 1 else lines
+        for name in names:
+            if "\t" in name:
                 raise forms.ValidationError(_("That has several columns. Paste only the names."))
-            if len(line) > LONGEST_NAME:
+            if len(name) > LONGEST_NAME:
                 message = _("A name can have {most} characters at most: {name}")
-                raise forms.ValidationError(message.format(most=LONGEST_NAME, name=line))
-        return [name for name in map(tidy_name, lines) if name]
+                raise forms.ValidationError(message.format(most=LONGEST_NAME, name=name))
+        return [name for name in map(tidy_name, names) if name]
 
 
 class ScannerForm(RevisionForm):

@@ -14,8 +14,8 @@ from scans.tables.table import Limits
 
 # This limits the XML elements of one part that openpyxl would hold in memory at once.
 MOST_KEPT_ELEMENTS = 200_000
-# openpyxl forgets a row or a shared string ("si") after reading it, and keeps all other elements.
-_FORGOTTEN_TAGS = ("row", "si")
+# openpyxl discards a row or a shared string ("si") after reading it, and keeps all other elements.
+_DISCARDED_TAGS = ("row", "si")
 _CELL_TAG = "c"
 # A cell holds either a value or an inline string.
 _VALUE_TAGS = ("v", "is")
@@ -65,7 +65,7 @@ class _Measurer:
         self.archive = archive
         # This counts the elements that openpyxl would be holding in memory.
         self.kept = 0
-        # The count falls back to this value when the present row or shared string ends.
+        # `kept` returns to this value when the present row or shared string ends.
         self.kept_before_row = 0
         self.row_has_a_value = False
 
@@ -79,12 +79,12 @@ class _Measurer:
     def _start(self, tag: str, attributes: object) -> None:
         _, _, name = tag.rpartition(":")  # A tag may have a namespace prefix.
         # Rows and shared strings also take time to read, so each counts as a cell.
-        if name == _CELL_TAG or name in _FORGOTTEN_TAGS:
+        if name == _CELL_TAG or name in _DISCARDED_TAGS:
             self.archive.count_cell()
-        if name in _FORGOTTEN_TAGS:
+        if name in _DISCARDED_TAGS:
             self.kept_before_row = self.kept
             self.row_has_a_value = False
-        elif name in _VALUE_TAGS and not self.row_has_a_value:
+        elif name in _VALUE_TAGS and not self.row_has_a_value:  # A row counts at its first value.
             self.row_has_a_value = True
             self.archive.count_row()
         self.kept += 1
@@ -93,7 +93,7 @@ class _Measurer:
 
     def _end(self, tag: str) -> None:
         _, _, name = tag.rpartition(":")
-        if name in _FORGOTTEN_TAGS:
+        if name in _DISCARDED_TAGS:
             self.kept = self.kept_before_row
 
     def _refuse_entity(self, *declaration: object) -> None:

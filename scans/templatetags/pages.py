@@ -26,7 +26,7 @@ from scans.common.wording.reasons import describe_reason
 from scans.models import Event, Person
 
 Query = dict[str, str]
-# In a text, a hash either follows a comma or is a sentence by itself.
+# In an English or Chinese text, a hash either follows a comma or is a sentence by itself.
 HASH = re.compile(
     r"[,，] ?SHA-256 (?P<after_comma>[0-9a-f]{64})"
     r"|SHA-256 (?P<as_sentence>[0-9a-f]{64})[.。]"
@@ -114,13 +114,13 @@ def nav_link(context: template.Context, page: menu.Page) -> SafeString:
     url = reverse(page.route)
     request = context["request"]
     if request.resolver_match.namespace == "admin":
-        is_current = page.route == "audit"
-    elif url == "/":
+        is_current = page.route == "audit"  # Admin's pages count as part of the audit trail.
+    elif url == "/":  # Every path starts with "/", so the home page needs an exact match.
         is_current = request.path == url
     else:
         is_current = request.path.startswith(url)
-    current = "page" if is_current else "false"
-    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, page.label)
+    aria_current = "page" if is_current else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, aria_current, page.label)
 
 
 @register.simple_tag

@@ -1,4 +1,4 @@
-"""The audit trail, and evidence packs."""
+"""The audit trail, the check of a seal, and evidence packs."""
 
 from collections import defaultdict
 from typing import Any
@@ -53,6 +53,7 @@ def show(request: DeskRequest) -> HttpResponse:
 
 @allow(GET=Right.AUDIT)
 def check_seal(request: DeskRequest) -> HttpResponse:
+    """Check a typed seal's *stretch*, which is the last links of the chain before that seal."""
     typed = request.GET.get("seal", "")
     context: dict[str, Any] = {"typed": typed, "seal": chain.present_seal()}
     try:
@@ -60,8 +61,8 @@ def check_seal(request: DeskRequest) -> HttpResponse:
             # An erasure that is under way would look like a change to the record.
             with job_lock("erase", if_busy=Refused("check_under_way")):
                 context["stretch"] = seals.check_stretch(typed)
-    except Refused as fault:
-        context["fault"] = fault
+    except Refused as refusal:
+        context["fault"] = refusal
     return render(request, "audit/seal.html", context)
 
 
@@ -76,7 +77,8 @@ def _decisions_to_show(events: list[Event], account: str | None) -> dict[int, li
             event__in=events, entry__in=Entry.objects.with_number(account)
         )
     else:
-        found = Decision.objects.filter(event__in=[event for event in events if event.entry_id])
+        about_one_cheque = [event for event in events if event.entry_id]
+        found = Decision.objects.filter(event__in=about_one_cheque)
     decisions = defaultdict(list)
     for decision in found.select_related("entry").order_by("pk")[:MOST_DECISIONS]:
         decisions[decision.event_id].append(decision)

@@ -1,4 +1,8 @@
-"""A sentence for each value that can change. A change is its old value and its new one."""
+"""A sentence for each value that can change. A *change* is a pair: the old value and the new value.
+
+The sentences describe the changes that an event records, and what has changed since a page was
+drawn.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -32,7 +36,7 @@ def describe_role(role: str) -> str:
 
 
 def _describers() -> dict[str, Describer]:
-    """Return each value's describer. Each call makes new describers, in the reader's language."""
+    """Return the describers by the value's name. They are made anew in the current language."""
     return {
         "scanner": _from_to(_("Scanner: {old} → {new}.")),
         "counted": _from_to(_("Cheques counted: {old} → {new}.")),
@@ -100,9 +104,9 @@ def _percentage(share: float) -> str:
     return f"{100 * share:g} %"
 
 
-def _weekdays(numbers: str) -> str:
+def _weekdays(digits: str) -> str:
     """Name the days in a string such as "12345", in which 1 is Monday."""
-    return listed(WEEKDAYS_ABBR[int(number) - 1] for number in numbers)
+    return listed(WEEKDAYS_ABBR[int(digit) - 1] for digit in digits)  # Django's Monday is 0.
 
 
 def _from_to(sentence: str, describe_value: Callable[[Any], object] = str) -> Describer:
@@ -117,7 +121,7 @@ def _from_to(sentence: str, describe_value: Callable[[Any], object] = str) -> De
 
 
 def _added_and_removed(sentence: str) -> Describer:
-    """Make a describer for a list. It fills {old} with the removed items, {new} with the added."""
+    """Make a describer for a list. {old} is the removed items, and {new} is the added items."""
     fill_in = _from_to(sentence, listed)
 
     def describe(old: Any, new: Any) -> str:

@@ -22,7 +22,7 @@ from scans.models import Batch, Closing, Desk, Person, Right
 from scans.open_items.to_do import ToDo
 from scans.setup import batch_days
 
-MOST_STEPS_LISTED = 100
+MOST_STEPS_LISTED = 100  # A closed day's page lists the steps that were taken since the closing.
 
 
 @allow(GET=Right.READ)
@@ -53,12 +53,12 @@ def poll(request: DeskRequest) -> HttpResponse:
     return render(request, "days/live.html", context)
 
 
-def _page_version(closed: Closing | None) -> str:
+def _page_version(day_closing: Closing | None) -> str:
     """Return a text that changes whenever an open page has to be loaded anew.
 
     A new date changes the page's form and links, and a closing changes every part of the page.
     """
-    closing_id = closed.pk if closed else "open"
+    closing_id = day_closing.pk if day_closing else "open"
     return f"{timezone.localdate()} {closing_id}"
 
 
@@ -75,7 +75,7 @@ def _dates(first: date, last: date) -> dict[str, str]:
 
 def _context(person: Person, days: Days) -> dict[str, Any]:
     closings = Closing.objects.filter(day__range=(days.first, days.last))
-    closed = None if days.is_range else closing.closing_of(days.first)
+    day_closing = None if days.is_range else closing.closing_of(days.first)
     context = {
         "days": days,
         "is_range": days.is_range,
@@ -85,14 +85,14 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
         "now": timezone.now(),
         "return_url": reverse("today", query=_dates(days.first, days.last)),
         "scope": {"since": str(days.first), "until": str(days.last)},
-        "closing": closed,
+        "closing": day_closing,
         "closed_days": closings.closed_days(),
         "reopened": closings.exclude(reopening=None).for_display(),
     }
     if days.is_present_working_day:
         context |= _present_day_context(days)
-    if closed:
-        return context | _closed_day_context(days, closed)
+    if day_closing:
+        return context | _closed_day_context(days, day_closing)
     sheet = Sheet.of(days)
     return context | {
         "sheet": sheet,
@@ -101,12 +101,12 @@ def _context(person: Person, days: Days) -> dict[str, Any]:
     }
 
 
-def _closed_day_context(days: Days, closed: Closing) -> dict[str, Any]:
-    sheet = closing.sheet_of(closed)
-    steps = since_closing.steps(closed, days)
+def _closed_day_context(days: Days, day_closing: Closing) -> dict[str, Any]:
+    sheet = closing.sheet_of(day_closing)
+    steps = since_closing.steps(day_closing, days)
     return {
         "sheet": sheet,
-        "still_open": len(items_of(closed.day)),
+        "still_open": len(items_of(day_closing.day)),
         "changed_figures": since_closing.changed_figures(sheet.total, days.total),
         "steps": steps[:MOST_STEPS_LISTED],
         "steps_not_listed": max(0, steps.count() - MOST_STEPS_LISTED),
@@ -117,11 +117,11 @@ def _present_day_context(days: Days) -> dict[str, Any]:
     """Return the context that only the present working day's page needs."""
     now = timezone.localtime()
     calendar = days.desk.calendar
-    later = Batch.objects.not_void().filter(day__gt=days.last)
+    later_batches = Batch.objects.not_void().filter(day__gt=days.last)
     context: dict[str, Any] = {
-        "next_day": batch_days.day_for(days.desk, now),
+        "next_day": batch_days.day_for(days.desk, now),  # A file that arrives now gets this day.
         "day_after": calendar.next_working_day(days.last),
-        "later_count": later.count(),
+        "later_count": later_batches.count(),
         "later_scope": {"since": str(days.last + ONE_DAY)},
     }
     if cut_off := calendar.cut_off_of(days.first):
@@ -134,10 +134,10 @@ def _cut_off_context(days: Days, cut_off: datetime, now: datetime) -> dict[str, 
     context: dict[str, Any] = {"cut_off": cut_off, "has_passed": cut_off < now}
     # Review hands out the cheques of earlier days first, so keying those takes time too.
     to_review = Batch.objects.to_review().filter(day__lte=days.last)
-    to_key = to_review.aggregate(cheques=Sum("paper_count", default=0))["cheques"]
-    if cut_off <= now or not to_key:
+    count_to_key = to_review.aggregate(cheques=Sum("paper_count", default=0))["cheques"]
+    if cut_off <= now or count_to_key == 0:
         return context
-    if time_needed := time_to_decide(to_key):
+    if time_needed := time_to_decide(count_to_key):
         done_at = now + max(time_needed, timedelta(minutes=1))
         context |= {"done_at": done_at, "is_too_slow": done_at > cut_off}
     return context
@@ -166,9 +166,9 @@ def _tabs(days: Days) -> list[Tab]:
 
 
 def _day_before(desk: Desk) -> date:
-    """Return the last working day before today, or a later day off that has had a batch."""
+    """Return the last day before today that is a working day or has a batch."""
     today = timezone.localdate()
     last_working_day = desk.calendar.previous_working_day(today)
     batches = Batch.objects.not_void().of_days(last_working_day, today - ONE_DAY)
-    last: date = batches.aggregate(last=Max("day", default=last_working_day))["last"]
-    return last
+    day: date = batches.aggregate(last=Max("day", default=last_working_day))["last"]
+    return day

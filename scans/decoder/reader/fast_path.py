@@ -1,8 +1,12 @@
-"""The fast path: read the regular entries of each block, and set the other rows aside.
+"""The fast path: read the regular entries of each block, and leave the rest to the slow path.
 
 An entry is *regular* if it has three rows of nothing but strokes, and if the strokes fill one grid
 of 27 columns from the first cell to the last column. Nearly all entries are regular. They are read
-from the masks that `rows` makes, a whole block at a time.
+from the masks that the module `rows` makes, a whole block at a time. In a *mask*, bit n stands for
+column n of a line.
+
+A *body row* is a middle or bottom row. A *remark* is a line of text that is not part of an entry,
+such as a title or a *ruler* (a separating line). A smudged row can be mistaken for a remark.
 """
 
 from dataclasses import dataclass
@@ -29,8 +33,8 @@ from scans.decoder.text import MAX_BYTES, MIB, Text, Unreadable
 MAX_ENTRIES = 1_000_000
 MAX_COLUMNS = 2 * MAX_BYTES  # Tabs could make a file eight times its size.
 MAX_SMUDGED_ROWS = 200_000  # At most this many remarks are tried as smudged rows.
-# Some rows may prove to be rulers, so a count of entries that is estimated from rows is lowered by
-# this many.
+# Some rows may prove to be rulers. So this allowance is subtracted when the count of entries is
+# estimated from the count of rows.
 ALLOWANCE_FOR_RULERS = 1000
 
 # These are masks of a grid without indent.
@@ -73,8 +77,8 @@ class _Limits:
         self._drawn_rows += int(np.count_nonzero(drawn))
         self._body_rows += len(body_lines)
 
-        kinds_above_bodies = kinds[body_lines[body_lines > 0] - 1]
-        self._entry_starts += int(np.count_nonzero(kinds_above_bodies == TOP))
+        lines_above_bodies = body_lines[body_lines > 0] - 1
+        self._entry_starts += int(np.count_nonzero(kinds[lines_above_bodies] == TOP))
         if self._ended_with_top_row and kinds[0] == BODY:  # An entry spans two blocks.
             self._entry_starts += 1
         self._ended_with_top_row = bool(kinds[-1] == TOP)
@@ -97,7 +101,7 @@ class FirstPass:
     cells: Cells
     top_lines: NDArray[np.int32]
     indents: NDArray[np.int16]
-    leftovers: dict[int, str]  # The rows that remain for the slow path, by their lines.
+    leftovers: dict[int, str]  # The rows that remain for the slow path, by line number.
     other_lines: OtherLines
     ends_mid_line: bool
 
@@ -150,7 +154,7 @@ def read_regular_entries(text: Text) -> FirstPass:
 
 
 def _possibly_smudged_rows(kinds: Kinds) -> NDArray[np.intp]:
-    """Return the lines of the remarks that have pipes, or that stand over a line with pipes."""
+    """Return the line numbers of the remarks that have pipes, or stand over a line with pipes."""
     # The line after the block's last is not known yet, so it is taken to have pipes.
     is_above_pipes = np.append(has_pipes(kinds[1:]), True)
     return np.flatnonzero((is_remark(kinds) & is_above_pipes) | (kinds == PIPED_REMARK))
@@ -176,8 +180,8 @@ def _read_block(
     underscores = top_underscores | middle_underscores | bottom_underscores
     ink = pipes | underscores
 
-    # Every digit has a pipe in its last column, so the right edge gives the indent.
-    # The exponent that `frexp` returns serves as `int.bit_length`, which NumPy lacks.
+    # Every digit has a pipe in its last column, so the right edge gives the indent. The right edge
+    # is the mask's `bit_length`, which NumPy offers only as the exponent from `frexp`.
     _, right_edges = np.frexp(ink.astype(np.float64))
     indents = np.maximum(right_edges - WIDTH, 0).astype(np.uint64)
     ink_on_grid = ink >> indents
@@ -190,7 +194,8 @@ def _read_block(
     is_full_width = right_edges >= WIDTH
     has_nothing_left_of_grid = (ink_on_grid << indents) == ink
     has_first_cell = (ink_on_grid & _FIRST_CELL) != 0
-    # Bottom strokes under a blank top row suggest that the row was wiped.
+    # Only 1 and 4 have no top stroke, and they have no bottom stroke either. So a top row may be
+    # blank only if the bottom row has no underscore. Otherwise the top row was probably wiped.
     has_its_top_row = (top_underscores != 0) | (bottom_underscores == 0)
     is_regular = (
         has_only_strokes

@@ -21,7 +21,7 @@ class Command(DeskCommand):
         parser.add_argument("--as", dest="user", required=True, help="who takes the reports")
 
     def run(self, **options: Any) -> None:
-        # If nobody has this username, `export` gets the name itself and raises an alert about it.
+        # An unknown username is passed on as a string, so that `export` can record an alert.
         actor = Person.objects.named(options["user"]) or options["user"]
         refusals = export(actor, folder=options["folder"], written=self.print_path)
         if refusals:

@@ -1,9 +1,13 @@
 """Find repeats whose cheques are in the same order.
 
 A *run* grows in both directions from a *seed*, which is a pair of cheques that `seeds` found. Each
-pair of equal numbers earns the bits of its account's rarity. Each *gap*, where cheques have to be
-skipped to reach the next pair, costs bits. The run is a repeat if it earns more than chance would
-explain.
+pair of equal account numbers earns evidence, and a rarer account earns more. Each *gap*, where
+cheques have to be skipped to reach the next pair, costs evidence. Evidence is measured in *bits*:
+n bits come about by chance once in 2**n tries. The run is a repeat if it earns more than chance
+would explain.
+
+*Here* and *ours* refer to the new bundle, and *there* and *theirs* to the other bundle. One
+customer's cheques that lie together are one *visit*.
 """
 
 import math
@@ -71,6 +75,7 @@ class Runs:
 
         Runs may overlap, as the other bundle may itself hold some cheques twice.
         """
+        # The seed is inside a run if its cheque and the cheque before are both paired already.
         is_inside_a_run = self._paired_here.issuperset((here - 1, here))
         if is_inside_a_run or (here, there) in self._tried_pairs:
             return
@@ -86,7 +91,7 @@ class Runs:
             self.found.append(np.array(pairs, np.int32))
 
     def _walk(self, here: int, there: int, step: int) -> list[Pair]:
-        """Return the pairs that follow this one, forwards if `step` is 1 and backwards if it is -1.
+        """Return the pairs beyond this pair. `step` is 1 to walk forwards, and -1 for backwards.
 
         The last pairs are dropped if they do not earn back the cost of their gaps.
         """
@@ -103,19 +108,21 @@ class Runs:
             there += step * (skipped_there + 1)
             pairs.append((here, there))
             balance -= _gap_cost(skipped_here, skipped_there)
-            if self.ours[here] != previous_number:
+            begins_a_visit = self.ours[here] != previous_number
+            if begins_a_visit:
                 balance += self._rarity(self.ours[here])
-            # A run may end only where its gaps are paid for, and not just after a wider gap. A lone
-            # pair after such a gap is too often another cheque of the same customer.
-            if balance >= 0 and gap in (NO_GAP, ONE_MISREAD):
+            # A run may end only where its gaps are paid for, and only after a narrow gap. A lone
+            # pair after a wider gap is too often another cheque of the same customer.
+            is_gap_narrow = gap in (NO_GAP, ONE_MISREAD)
+            if balance >= 0 and is_gap_narrow:
                 balance = 0
                 pairs_paid_for = len(pairs)
         return pairs[:pairs_paid_for]
 
     def _next_gap(self, here: int, there: int, step: int) -> Gap | None:
         """Return the cheapest gap after which two cheques can be paired, if there is one."""
-        # In one file, `here - there` is about as many cheques as were scanned again. A gap that is
-        # wide compared with that distance would join the runs of two jams.
+        # In one file, cheques are scanned again after the scanner jams, and `here - there` is about
+        # how many. A gap that is wide compared with that distance would join the runs of two jams.
         widest = max(2, (here - there) // 4) if self.is_one_file else LONGEST_GAP
         for skipped_here, skipped_there in _GAPS_CHEAPEST_FIRST:
             if max(skipped_here, skipped_there) > widest:
@@ -131,7 +138,7 @@ class Runs:
 
         Two cheques of one visit cannot be paired.
         """
-        # In one file, a twin has to come before its repeat.
+        # In one file, the cheque at `there` is the earlier scan, so it has to come before `here`.
         their_end = here if self.is_one_file else len(self.theirs)
         if not (0 <= here < len(self.ours) and 0 <= there < their_end):
             return False
@@ -196,7 +203,7 @@ class Runs:
         return self.chance.visits_shared_with(self.other)
 
     def _tries(self, first: Pair, last: Pair) -> float:
-        """Return how many places are at least as likely to hold a repeat as this run's place.
+        """Count the places where a repeat is at least as likely as it is at this run's place.
 
         Scanning is usually resumed a little before where it stopped. So a run needs least evidence
         where the end of one scan meets the start of the other.
@@ -209,5 +216,6 @@ class Runs:
         # Each factor is 1 where the run touches that end of its bundle, and grows with distance.
         if_theirs_came_first = (1 + first_here) * (len(self.theirs) - last_there)
         if_ours_came_first = (1 + first_there) * (len(self.ours) - last_here)
+        # Two bundles are adjacent if their scanner made no other file between them.
         bundles_tried = 1 if self.other.is_adjacent else len(self.chance.others)
         return bundles_tried * min(if_theirs_came_first, if_ours_came_first) ** 2

@@ -50,7 +50,7 @@ def show_all(request: DeskRequest) -> HttpResponse:
     batches = with_paper.select_related("scanner").order_by("day", "pk")
     sheets = []
     for batch in batches:
-        # The sheets share the limit equally, so that the whole page stays within it.
+        # The sheets share `LONGEST_PULL_LIST` equally, as they are all on one web page.
         most_rows = max(1, LONGEST_PULL_LIST // len(batches))
         first_page = paginate(_to_pull(batch), "position", QueryDict(), most_rows)
         sheets.append(Sheet(batch, first_page))

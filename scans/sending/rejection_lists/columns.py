@@ -1,4 +1,8 @@
-"""Which column of the bank's list holds what. The desk proposes, and the person can choose others.
+"""Which column of the bank's list of rejections holds what.
+
+The desk proposes the columns, and the person can choose others. A *row* belongs to the bank's list,
+and a *part* is the rows under one heading. A *line* is a cheque's position in a file that the desk
+sent. An account is *masked* if some of its digits are hidden, as in "*****7244", or else *whole*.
 
 A column is known mainly by what its first rows hold. The accounts are the numbers that pass the
 checksum. The column of lines gives the positions at which those accounts were sent. In a list
@@ -27,17 +31,18 @@ from scans.sending.rejection_lists.cells import (
 from scans.sending.rejection_lists.reading import Part, Row, holds_a_number
 from scans.sending.rejection_lists.sent_lines import SentLines
 
-# docs/formats.md names these headings. Any other column is known by what it holds.
+# docs/formats.md names these words for "line". Any other column is known by what it holds.
 _LINE_HEADING = re.compile(r"(?i)line|position|行号")
+# This matches a heading that says nothing more, such as "Line" or "Line no.".
 _PLAIN_LINE_HEADING = re.compile(r"(?i)(line|position|行号)\W*(no|number|#)?\W*")
 # This matches a date such as 20270108, once `account_in` has padded it to nine digits.
-_DATE = re.compile(r"0(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+_DATE = re.compile(r"0(?P<year>(19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)")
 # Fewer rows than this show no pattern in a column.
 ROWS_FOR_A_PATTERN = 3
 
 
 class Columns(NamedTuple):
-    """The column of each role, counted from 0. The `said` columns hold what the bank said."""
+    """The column of each role, counted from 0. The `said` columns hold the bank's reasons."""
 
     account: int | None = None
     file: int | None = None
@@ -84,7 +89,7 @@ def file_of_each_row(part: Part, column: int | None, for_all: str = "") -> Itera
 def _are_files_named_in_footers(part: Part) -> bool:
     """Whether the part names a new file below its last row that holds a number.
 
-    If so, the names stand below their rows, and a name does not apply to the rows that follow it.
+    If so, each file's name is a footer under that file's rows, and does not apply to later rows.
     """
     *above, last = (row for row in part.rows if file_in(row.text) or holds_a_number(row))
     is_new_name = all(file_in(row.text) != file_in(last.text) for row in above)
@@ -102,18 +107,20 @@ def account_columns(part: Part) -> list[int]:
 
 def _may_be_accounts(cells: list[str]) -> bool:
     numbers = [account_in(cell) for cell in cells]
-    if all(_is_small_or_a_date(number) for number in numbers if number):
+    are_all_small_or_dates = all(_is_small_or_a_date(number) for number in numbers if number)
+    if are_all_small_or_dates:
         # A line, an amount or a date passes the checksum one time in eleven. So most of these cells
         # must also be written with all nine digits.
         return most(cells, _has_nine_digits) and most(numbers, is_valid)
     if most(numbers, is_valid):
         return True
-    # In a very short list, the checksum cannot tell a mistyped account from another kind of number.
+    # In a very short list, most accounts may be mistyped and fail the checksum. So having nine
+    # digits is enough there.
     return len(cells) < ROWS_FOR_A_PATTERN and all(map(_has_nine_digits, cells))
 
 
 def _is_small_or_a_date(number: str) -> bool:
-    is_below_a_million = number.startswith("000")
+    is_below_a_million = number.startswith("000")  # `account_in` pads numbers to nine digits.
     return is_below_a_million or bool(_DATE.fullmatch(number))
 
 
@@ -204,7 +211,7 @@ class _Proposal:
         for column in candidates:
             if self._is_headed_as_line(column):
                 return column
-        # If the list has no heading and its first column is the file, its second is the line.
+        # If the part has no heading and column 0 holds the file, then column 1 holds the line.
         if not self.part.has_heading and self.file_column == 0 and 1 in candidates:
             return 1
         return self._only_likely_line(candidates)
@@ -259,22 +266,22 @@ class _Proposal:
 
         Each test in turn narrows the candidates down. If several are left, the person chooses.
         """
-        candidates = [column for column in candidates if not self._numbers_the_rows(column)]
+        candidates = [column for column in candidates if not self._is_row_counter(column)]
         if len(candidates) == 1 and not self.part.has_heading:
             return candidates[0]
         candidates = [column for column in candidates if self._may_be_lines(column)]
-        for has_sign in (self._has_line_in_heading, self._rises):
-            if with_sign := [column for column in candidates if has_sign(column)]:
-                candidates = with_sign
+        for has_hint in (self._has_line_in_heading, self._rises):
+            if with_hint := [column for column in candidates if has_hint(column)]:
+                candidates = with_hint
         return candidates[0] if len(candidates) == 1 else None
 
     def _lines_in(self, column: int) -> list[int]:
         return [line for row in self.rows if (line := line_in(row.cell(column)))]
 
-    def _numbers_the_rows(self, column: int) -> bool:
+    def _is_row_counter(self, column: int) -> bool:
         """Whether the column only counts the list's own rows: 1, 2, 3 and so on."""
-        first = self._lines_in(column)[:ROWS_FOR_A_PATTERN]
-        counts_from_one = first == list(range(1, len(first) + 1))
+        first_values = self._lines_in(column)[:ROWS_FOR_A_PATTERN]
+        counts_from_one = first_values == list(range(1, len(first_values) + 1))
         return counts_from_one and not self._has_line_in_heading(column)
 
     def _may_be_lines(self, column: int) -> bool:
@@ -284,7 +291,7 @@ class _Proposal:
         """
         rows = [row for row in self.rows if line_in(row.cell(column))]
         cells = _filled_cells(rows, column)
-        if not self._has_line_in_heading(column) and most(cells, _is_formatted):
+        if not self._has_line_in_heading(column) and most(cells, _looks_like_a_code_or_amount):
             return False
         distinct = {(self._file_of(row), line_in(row.cell(column))) for row in rows}
         are_mostly_different = 2 * len(distinct) > len(rows)
@@ -298,7 +305,7 @@ class _Proposal:
         return most(rows, may_be_in_its_file)
 
     def _has_line_in_heading(self, column: int) -> bool:
-        """Whether the column's heading has a word for "line" anywhere in it."""
+        """Whether the heading contains a word for "line", and no cell has a leading zero."""
         # "支行号" contains "行号", but means a branch's code. Leading zeros reveal such codes.
         is_padded = any(cell.startswith("0") for cell in _filled_cells(self.rows, column))
         return bool(_LINE_HEADING.search(self.part.heading_of(column))) and not is_padded
@@ -319,7 +326,7 @@ class _Proposal:
         return bool(line_in(row.cell(self.line_column)))
 
 
-def _is_formatted(cell: str) -> bool:
+def _looks_like_a_code_or_amount(cell: str) -> bool:
     """Whether the number is written as a code or an amount is, such as "007" or "7.00"."""
     return cell.startswith("0") or bool(re.search(r"[.,]00$", cell))
 

@@ -1,4 +1,7 @@
-"""The forms with which an administrator adds, changes and links a colleague."""
+"""The forms with which an administrator adds, changes and links a colleague.
+
+To *link* a colleague is to tie their user account to their identity at the bank's sign-on.
+"""
 
 from typing import Self
 
@@ -61,7 +64,7 @@ class LinkForm(Form):
     def offered_to(cls, actor: Person) -> Self:
         """Return a form that offers every unlinked account, apart from the actor's own."""
         linked = Identity.objects.of_provider().exclude(person=None).values("person")
-        # Deactivated accounts are offered too, so that whoever returns needs no second account.
+        # Deactivated accounts are offered too, so that a returning colleague keeps their account.
         unlinked = Person.objects.exclude(pk__in=linked).exclude(pk=actor.pk)
         form = cls()
         form.fields["person"].queryset = unlinked  # type: ignore[attr-defined]

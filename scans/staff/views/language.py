@@ -19,7 +19,8 @@ from scans.staff import people
 # for the person who signs in next.
 JUST_CHOSEN = f"language_just_chosen_{settings.COOKIE_SUFFIX}"
 JUST_CHOSEN_SECONDS = 15 * 60
-# This cookie keeps the last person's language, as the sign-in page cannot know whose session ended.
+# This cookie keeps the language of whoever was last signed in. The sign-in page needs the cookie,
+# because that page cannot know whose session has ended.
 LAST_READ = f"language_last_read_{settings.COOKIE_SUFFIX}"
 
 
@@ -40,7 +41,7 @@ def of_browser(request: HttpRequest) -> str:
     """
     weighted_codes = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
     # A weight of 0 means that the browser does not accept the language.
-    accepted = [code for code, weight in weighted_codes if weight]
+    accepted = [code for code, weight in weighted_codes if weight > 0]
     chosen = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")
     for code in [chosen, *accepted]:
         with suppress(LookupError):
@@ -69,8 +70,8 @@ def choose(request: HttpRequest) -> HttpResponse:
     language = request.POST.get("language", "")
     if not _is_offered(language):
         raise BadRequest
-    # Go back to the referring page. A hidden field in the page's header would go out of date, as
-    # the Review page changes its URL without drawing the header again.
+    # The address to go back to comes from the Referer header. A hidden field in the language form
+    # would go out of date, as the Review page changes its URL without drawing that form again.
     response = redirect(referring_url_of(request))
     if isinstance(request.user, Person):
         people.choose_language(request.user, language=language)
