@@ -19,12 +19,13 @@ def main(name: str, arguments: list[str]) -> int:
     subject = parser.add_mutually_exclusive_group()
     subject.add_argument("pack", nargs="?", metavar="PACK", help="none: check the whole desk")
     subject.add_argument("--seal", metavar="CODE", help="check only the record up to this seal")
-    path = parser.parse_args(arguments).pack
-    if path is None:
+    pack_path = parser.parse_args(arguments).pack
+    if pack_path is None:
+        # Checking the desk needs Django, so the management command of the same name takes over.
         from bankocr_site.cli import django_commands
 
         return django_commands.main(name, arguments)
-    with open(path, "rb") as file:
+    with open(pack_path, "rb") as file:
         verdict = verify_pack(file)
-    print(verdict.describe(path))
+    print(verdict.describe(pack_path))
     return 1 if verdict.faults else 0

@@ -36,8 +36,8 @@ class RecordAdmin(ModelAdmin):
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-    # Django shows its search box only if this names a field. The search itself ignores the field,
-    # and uses `search_conditions`.
+    # Django shows its search box only if `search_fields` names a field. The search itself ignores
+    # that field, and uses `search_conditions`.
     search_fields = ["pk"]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
@@ -95,7 +95,7 @@ class RecordAdmin(ModelAdmin):
 
 
 class LongRecordAdmin(RecordAdmin):
-    """A list for millions of rows. It looks only a few pages past the one that is shown."""
+    """A list for millions of rows. It reads only a few pages past the page that is shown."""
 
     sortable_by = ()
 

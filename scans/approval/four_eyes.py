@@ -34,6 +34,7 @@ def awaiting(person: Person) -> QuerySet[Batch]:
     if Desk.current().four_eyes:
         blocked = Q(worked_on_by=person)
     else:
+        # A batch that was uploaded while four eyes was on stays under the rule.
         blocked = Q(worked_on_by=person, four_eyes=True)
     return Batch.objects.awaiting_approval().exclude(blocked).order_by("day", "pk")
 
@@ -51,9 +52,11 @@ def warning_for_uploading(person: Person) -> FourEyesWarning | None:
 
 def warning_for_deciding(person: Person, batch: Batch) -> FourEyesWarning | None:
     """Return a warning if deciding in this batch would keep this person from approving it."""
-    is_at_stake = batch.is_unapproved and person.may(Right.APPROVE) and batch.is_under_four_eyes
-    if not is_at_stake or blocks_approval_by(person, batch):
+    rule_applies = batch.is_unapproved and person.may(Right.APPROVE) and batch.is_under_four_eyes
+    if not rule_applies:
         return None
+    if blocks_approval_by(person, batch):
+        return None  # The person has already lost the right to approve this batch.
     return _warning(person, possible_approvers(batch))
 
 

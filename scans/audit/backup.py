@@ -17,6 +17,7 @@ from scans.common.locks import job_lock
 from scans.lib import files
 from scans.models import Action
 
+# SQLite keeps a live database in a main file, a write-ahead log and the index of that log.
 _LIVE_SUFFIXES = ("", "-wal", "-shm")
 _SQLITE_HEADER = b"SQLite"
 
@@ -53,6 +54,7 @@ def _is_sqlite_or_empty(path: Path) -> bool:
 
 
 def _copy(target: Path) -> None:
+    # The hidden file is created before SQLite opens it, so that only its owner can read it.
     files.stage(target, b"", mode=0o600)
     connection.ensure_connection()
     began = timezone.now()
@@ -64,7 +66,7 @@ def _copy(target: Path) -> None:
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
             with copy:
-                # A desk that runs on this copy will lack all that happened after the backup.
+                # Mark the copy as restored. If the live desk has such a mark, that time is kept.
                 mark = "UPDATE scans_desk SET restored_from = coalesce(restored_from, ?)"
                 copy.execute(mark, [connection.ops.adapt_datetimefield_value(began)])
     except sqlite3.Error as error:

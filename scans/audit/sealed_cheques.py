@@ -39,11 +39,11 @@ def _check_day(pk: int) -> None:
     """Refuse unless the batch's day is that of its last move, or else its sealed first day."""
     moves = Batch(pk=pk).events.filter(action=Action.MOVED).order_by("-pk")
     last_move = Subquery(moves.values("data")[:1])
-    day, first_day, move = Batch.objects.values_list("day", "first_day", last_move).get(pk=pk)
-    if move == {}:
+    day, first_day, move_data = Batch.objects.values_list("day", "first_day", last_move).get(pk=pk)
+    if move_data == {}:
         return  # Erasing has emptied the move's event, so there is no day to compare with.
     # A move's event holds the old day and then the new one.
-    sealed_day = move["day"][1] if move else str(first_day)
+    sealed_day = move_data["day"][1] if move_data else str(first_day)
     if sealed_day != str(day):
         raise Refused("day_changed", batch=pk)
 
@@ -90,14 +90,15 @@ def _check_decisions_shown(batch: Batch) -> None:
     is_wrongly_done = must_be_open & Q(is_open=False)
     is_wrongly_open = must_be_done & Q(is_open=True)
     wrong = entries.filter(shows_another_decision | is_wrongly_done | is_wrongly_open)
-    if position := wrong.order_by("position").values_list("position", flat=True).first():
+    position = wrong.order_by("position").values_list("position", flat=True).first()
+    if position is not None:
         raise Refused("cheque_changed", batch=batch.pk, position=position)
 
 
 def _check_approved_lines(batch: Batch, cells: Cells) -> None:
     """Rebuild each report from the decisions, and refuse unless it has its sealed hash.
 
-    Without this, a decision that was slipped in later would pass for an approved one.
+    Without this check, a decision that was inserted after the approval would look approved.
     """
     decisions = Decision.objects.uncancelled().filter(entry__batch=batch)
     for version, sha256 in batch.reports.values_list("version", "sha256"):

@@ -10,7 +10,8 @@ So the chain can still be followed after erasing, and once a link's salt is gone
 not give away what was erased. `chain_formats.py` lists the lasting and the erasable columns.
 
 A link's *kind* says which model and columns it covers. A row's *parts* are rows of other models
-that are sealed with it, such as an event's decisions. That row is the *owner* of its parts.
+that are sealed with it, such as an event's decisions. That row is the *owner* of its parts. A
+*format* is one numbered version of the lists of columns.
 
 Seals are kept on paper for years, so the way of hashing a format must never change.
 """
@@ -38,7 +39,7 @@ from scans.lib.exact_floats import ExactFloat
 from scans.models import Link
 from scans.models.sendings import RECEIPTS
 
-# A row's parts are read in pieces of this many, as one event can have a whole batch's decisions.
+# Parts are read this many at a time, because one event can have a whole batch's decisions.
 PIECE = 10_000
 # These columns are read through an expression, because PostgreSQL can be set to round floats.
 _EXACT_COLUMNS = {"probability": ExactFloat("probability")}
@@ -89,19 +90,22 @@ def seal(kind: str, rows: Sequence[int]) -> None:
     salts = {pk: secrets.token_hex(_SALT_BYTES) for pk in rows}
     records = read(PRESENT_FORMAT, kind, list(salts))
     _lock_chain()
-    number, previous_hash = _last_number_and_hash()
+    link_number, previous_hash = _last_number_and_hash()
     links = []
     for pk, salt in salts.items():
-        number += 1
+        link_number += 1
         digest = records[pk].digest(salt)
         link_hash = records[pk].hash(previous_hash, digest)
-        links.append((number, PRESENT_FORMAT, kind, pk, salt, digest, link_hash))
+        links.append((link_number, PRESENT_FORMAT, kind, pk, salt, digest, link_hash))
         previous_hash = link_hash
     insert_rows(Link, _LINK_COLUMNS, links)
 
 
 def _lock_chain() -> None:
-    """Keep others from adding links until the transaction ends. On SQLite, the write lock does."""
+    """Keep others from adding links until the transaction ends.
+
+    SQLite needs no lock here, because its write lock has the same effect.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK_KEY])
@@ -156,7 +160,7 @@ class Record:
 def read(format: int, kind: str, rows: Sequence[int], digits: int = 0) -> dict[int, Record]:
     """Return a record for each of these primary keys whose row still exists.
 
-    With `digits`, the floats in the rows' parts are rounded to that many significant digits.
+    Unless `digits` is 0, the floats in the parts are rounded to that many significant digits.
     """
     layout = FORMATS[format][kind]
     query = _query(layout.model, f"pk {layout.lasting} {layout.erasable}")
@@ -185,7 +189,8 @@ def _query(model: str, columns: str, *order: str) -> Any:
     """Return a `values_list` of the model's rows. Spaces separate the names in `columns`."""
     rows = apps.get_model("scans", model).objects.order_by(*order)
     if model == "Sending":
-        # The formats cover a sending's receipt, which is not stored but follows from its state.
+        # The formats cover a sending's receipt, which says whether the bank got the file. The
+        # receipt is not stored, but follows from the sending's state.
         cases = [When(state=state, then=Value(receipt)) for state, receipt in RECEIPTS.items()]
         rows = rows.annotate(receipt=Case(*cases))
     selected = [_EXACT_COLUMNS.get(name, name) for name in columns.split()]

@@ -29,9 +29,9 @@ PAGES = (
 
 
 def pages_for(person: Person) -> tuple[list[Page], list[Page]]:
-    """Return the pages in the person's menu, and then those that do not fit into it.
+    """Return the pages in the person's menu, and the allowed pages that do not fit into the menu.
 
-    The Batches page has links to the ones that do not fit.
+    The Batches page links to the pages that do not fit.
     """
     allowed = [page for page in PAGES if person.may(page.right)]
     return allowed[:MOST_IN_THE_MENU], allowed[MOST_IN_THE_MENU:]

@@ -2,6 +2,7 @@
 
 A *branch* is a row in the table of scanners, and has its scanner's name. A bundle is *counted* if
 somebody has counted its paper cheques. An *ending* is an outcome that finishes work on a cheque.
+A *stored sheet* holds the figures of a day as they were when the day was closed.
 """
 
 import re
@@ -90,9 +91,9 @@ class Figures:
     on_paper: int = 0  # This is the sum of the bundles' counts.
     uncounted: int = 0  # These were scanned from bundles that nobody counted.
     scanned_of_counted: int = 0  # These were scanned from counted bundles, and are no repeats.
-    accounted_for: int = 0
-    missing: int = 0
-    received: int = 0
+    accounted_for: int = 0  # These were counted but not scanned, and somebody has said why.
+    missing: int = 0  # These were counted but not scanned, and nobody has said why.
+    received: int = 0  # These are all the scans, including the repeats.
     sent: int = 0  # Only a cheque that the bank can post counts as sent.
     unsent: int = 0
     sent_and_amended: int = 0  # These are in batches whose changes the bank has yet to get.
@@ -137,10 +138,11 @@ class Branch:
 
     name: str  # It is empty for the batches that name no scanner.
     figures: Figures
-    days_missing: list[date]
-    excused_by: str  # If the branch has no batch at all, this names who said it had no cheques.
+    days_missing: list[date]  # On these days an expected file neither came nor was excused.
+    # If the branch has no batch at all, this names the person who said that it had no cheques.
+    excused_by: str
     came_late: bool  # One of its batches arrived on this day, but belongs to the next working day.
-    # This is None in a stored sheet, and for a scanner that has since been merged into another.
+    # `scanner` is None in a stored sheet, and for a scanner that was later merged into another.
     scanner: Scanner | None = None
 
     @property
@@ -171,13 +173,13 @@ class Branch:
         padded_name = re.sub(
             r"\d+", lambda digits: digits[0].zfill(_NUMBER_WIDTH), self.name.casefold()
         )
-        # False sorts before True, so each test is negated.
+        # False sorts before True, so each item is false for the branches that come first.
         return (
             not self.days_missing,
             not self.figures.is_unfinished,
             not self.figures.has_a_fault,
-            not self.figures.batch_count,
-            not self.name,
+            self.figures.batch_count == 0,
+            self.name == "",
             padded_name,
         )
 
@@ -208,7 +210,7 @@ class Days:
 
     @property
     def is_present_working_day(self) -> bool:
-        """Whether this is the present working day, which on a day off is not today."""
+        """Whether this is the present working day. On a day off, that day differs from today."""
         return self.first == self.last == self.desk.calendar.present_day()
 
     @property
@@ -252,8 +254,8 @@ class Days:
     def by_scanner(self) -> list[Branch]:
         """A row for each scanner that has a batch or was expected, the most urgent first.
 
-        Today's table also lists the other scanners in use. A mistyped scanner name is left out
-        once it has been put right, because that scanner has no batch and is not expected.
+        Today's table also lists each scanner in use that is expected, or has a batch of any day.
+        So a scanner with a mistyped name drops out once its batches have got the right name.
         """
         scanners = {scanner.name: scanner for scanner in Scanner.objects.all()}
         names: dict[int | None, str] = {scanner.pk: name for name, scanner in scanners.items()}
@@ -287,13 +289,14 @@ class Days:
 
     @cached_property
     def uneven(self) -> list[Uneven]:
+        """The counted batches whose count differs from the number of scans without repeats."""
         batches = self.batches.filter(_IS_COUNTED).exclude(counted=_SCANS_LESS_REPEATS)
         explanations = Report.objects.filter(batch__in=batches).count_explanations()
         listed = batches.select_related("scanner").defer(*BULKY_FIELDS).order_by("pk")
         return [Uneven(batch, batch.paper_sum, explanations.get(batch.pk)) for batch in listed]
 
     def amendments(self) -> QuerySet[Report]:
-        """Return the reports that corrected these days' batches, whenever they were approved."""
+        """Return the reports that corrected these days' batches, even on a later day."""
         # Version 1 is a batch's first report, so each later version is a correction.
         corrected_batches = self.batches.filter(version__gt=1)
         corrections = Report.objects.filter(batch__in=corrected_batches, version__gt=1)
@@ -334,7 +337,7 @@ def _branch(
 ) -> Branch:
     days_missing = sorted({file.day for file in files_not_come if not file.excused_by})
     excused_by = ""
-    if files_not_come and not days_missing and not figures.batch_count:
+    if files_not_come and not days_missing and figures.batch_count == 0:
         excused_by = str(files_not_come[0].excused_by)
     return Branch(name, figures, days_missing, excused_by, came_late, scanner)
 

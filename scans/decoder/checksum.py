@@ -37,8 +37,10 @@ def is_valid(number: str) -> bool:
 def parse_number(text: str) -> str:
     """Return the nine digits in what a person typed, whatever their checksum."""
     number = compact(text)
-    if stray := re.search("[^0-9]", number):
-        raise InvalidNumber(f"“{stray[0]}” is not a digit.", code="not_a_digit", character=stray[0])
+    if non_digit := re.search("[^0-9]", number):
+        character = non_digit[0]
+        message = f"“{character}” is not a digit."
+        raise InvalidNumber(message, code="not_a_digit", character=character)
     if len(number) != LENGTH:
         message = f"An account number has 9 digits; this has {len(number)}."
         raise InvalidNumber(message, code="wrong_length", length=len(number))

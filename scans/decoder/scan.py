@@ -13,12 +13,12 @@ from scans.decoder.strokes import Cells
 class Form(IntEnum):
     """How an entry was laid out in the file. The values are stored: never renumber them."""
 
-    GRID = 0
-    SQUEEZED = 1
-    BLANK = 2
-    TORN = 3
-    OVERLONG = 4
-    OFF_GRID = 5
+    GRID = 0  # The digits stand in nine cells of three columns each.
+    SQUEEZED = 1  # Some digits lack their empty columns, but can be told apart in only one way.
+    BLANK = 2  # The scan has no strokes at all.
+    TORN = 3  # A row is missing or cut short.
+    OVERLONG = 4  # The strokes are too far apart for nine cells.
+    OFF_GRID = 5  # The digits have shifted out of their cells, and cannot be read.
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,11 @@ class Scan:
     """The entries of one file. Each array has one item for each entry, in file order."""
 
     cells: Cells
-    lines: NDArray[np.int32]  # Where the entry starts, counted from 1.
+    lines: NDArray[np.int32]  # This holds each entry's first line, counted from 1.
     forms: NDArray[np.uint8]
     notices: list[Notice] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # The first and last few skipped lines.
+    # A remark is a line of other text, such as a title. Only the first and last few are kept.
+    remarks: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.cells)

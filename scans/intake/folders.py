@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 # Files and folders with these names are skipped without an alert, so a scan among them would be
-# lost. The pattern therefore lists the names that operating systems and NAS boxes use, and
-# does not match every name that starts with # or @.
+# lost. The pattern is therefore narrow. For example, it lists the names with # or @ that NAS boxes
+# use, and does not match every name that starts with # or @.
 _NOT_A_SCAN = re.compile(
-    r"""[.~].* | .*\.(part|partial|tmp|filepart|crdownload)
+    r"""
+    # Hidden files, temporary files and unfinished transfers
+    [.~].* | .*\.(part|partial|tmp|filepart|crdownload)
     # Windows
     | \$recycle\.bin | recycler | recycled | system\ volume\ information | found\.\d+ | dfsrprivate
     | desktop\.ini | autorun\.inf | (eh)?thumbs(_vista)?\.db.* | .*:zone\.identifier
@@ -27,13 +29,16 @@ _NOT_A_SCAN = re.compile(
 
 class Found(NamedTuple):
     path: Path
-    was_found_in_folder: bool = False  # It was found by listing a folder, and was not named itself.
-    subfolder: str = ""
-    is_folder: bool = False  # It is a folder whose files are not listed.
+    was_found_in_folder: bool = False  # This is false for a path that the caller named itself.
+    subfolder: str = ""  # This names the subfolder in which the path was found, if any.
+    is_folder: bool = False  # The path is a folder that lies too deep for its files to be listed.
 
 
 def files_at(paths: list[Path], subfolders: bool) -> Iterator[Found]:
-    """Yield each named file, and what each named folder holds. `subfolders` goes one level down."""
+    """Yield each named file, and what each named folder holds.
+
+    With `subfolders`, the folders directly within a named folder are listed too.
+    """
     for path in paths:
         if path.is_dir():
             yield from _list_folder(path, subfolder="", goes_deeper=subfolders)

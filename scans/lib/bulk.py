@@ -1,4 +1,4 @@
-"""Insert or delete many rows in plain SQL, as Django would make a model instance of each row."""
+"""Insert or delete many rows in plain SQL, which spares Django making an instance of each row."""
 
 from collections.abc import Sequence
 from itertools import chain

@@ -2,6 +2,9 @@
 
 A decision is never changed, but a later decision can replace it. `Entry.decision` points at the
 cheque's present decision, which is said to *stand*.
+
+A batch's *version* is that of its latest report, and is 0 before the first approval. So a decision
+is approved once the batch's version has reached the decision's version, unless it was cancelled.
 """
 
 from typing import ClassVar, Self
@@ -18,11 +21,11 @@ from scans.models.outcomes import SCANNED_TWICE, WITH_A_NUMBER, Outcome
 from scans.models.patterns import pattern_index
 from scans.models.people import Person
 
-# This is a key in the data of a decision's event, if the decision sends a rejected cheque again.
-# Its value is the id of the rejection's event.
+# The data of a decision's event has this key if the decision sends a rejected cheque again. The
+# key's value is the id of the rejection's event.
 PRESENTS_AGAIN = "presents_again"
-# This is a key in the data of a decision's event, if the number was keyed for an approved cheque
-# whose scans disagreed.
+# The data of a decision's event has this key if the number was keyed for an approved cheque whose
+# scans disagreed.
 SETTLES_SCANS = "settles_scans"
 
 
@@ -57,7 +60,10 @@ class DecisionQuerySet(WriteOnceQuerySet["Decision"]):
         return self.filter(_is_in_the_latest_report())
 
     def in_force(self) -> Self:
-        """Keep the decisions that stand now or are in a latest report, except in void batches."""
+        """Keep the decisions that stand now, or that gave a line of their batch's latest report.
+
+        The decisions of void batches are left out.
+        """
         in_force = Q(entry__decision=F("pk")) | _is_in_the_latest_report()
         return self.filter(in_force).exclude(entry__batch__state=State.VOID)
 
@@ -86,7 +92,7 @@ class Decision(WriteOnce):
     number = models.CharField(_("number"), max_length=9, blank=True)
     basis = models.CharField(_("basis"), max_length=10, choices=Basis, blank=True)
     # The basis alone does not prove that a number was keyed, because releases 1 and 2 stored
-    # "paper" for anything that was saved while a box was ticked.
+    # "paper" for anything that was saved while the box "I have the paper" was ticked.
     keyed = models.BooleanField(_("keyed"), db_default=False)
     probability = models.FloatField(
         _("chance"), null=True, help_text=_("Of the number, if it was suggested.")
@@ -204,7 +210,7 @@ class GivingUp(models.Model):
     """An approver's statement that an unresolved cheque will never be found.
 
     The statement belongs to the decision and not to the cheque. So if a later decision leaves the
-    cheque unresolved too, the cheque is listed again.
+    cheque unresolved too, the cheque is no longer given up on.
     """
 
     decision = models.OneToOneField(

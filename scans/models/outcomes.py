@@ -25,15 +25,15 @@ class Outcome(models.TextChoices):
 class Ending(NamedTuple):
     """What follows from an outcome that leaves nothing more to do with a cheque."""
 
-    # Counters, addresses, CSV columns and stored sheets use this name, so it never changes.
+    # Counters, URLs, CSV columns and the sheets of closed days use this name, so it never changes.
     name: str
     heading: object
     word: object  # This word follows a figure, as in "3 unresolved".
     # If the ending takes no account number, its decisions store this text as their number.
     stored_number: str | None = None
-    # If the ending needs a reason, this is the code of the refusal for giving none.
+    # If the ending needs a reason, a decision without a reason is refused with this code.
     refusal_without_reason: str = ""
-    needs_follow_up: bool = False
+    needs_follow_up: bool = False  # A day's balance shows the ending's figure as a warning.
 
     @property
     def counter(self) -> str:

@@ -30,7 +30,7 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
     confirmed = None
     key: models.CharField[str, str] = models.CharField(max_length=40)  # The key is in hexadecimal.
     # A step is the 30 seconds that one code belongs to. The step of the last accepted code is kept,
-    # so that no code works twice.
+    # so that no code works twice. It is -1 until a code has been accepted.
     last_step: models.BigIntegerField[int, int] = models.BigIntegerField(default=-1)
     recovery_hashes = models.JSONField(default=list)
 
@@ -44,7 +44,7 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
     def url_for_app(self, host: str) -> str:
         """Return the address that sets up an authenticator app.
 
-        The label names the host, because an app may overwrite an entry that has the same label.
+        The label names the host, because an app may overwrite a key that has the same label.
         """
         # A label may have only one colon, which follows the issuer.
         host_without_colons = host.replace(":", " ")
@@ -59,7 +59,7 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
         return hashlib.sha256(f"{self.key}{recovery_code}".encode()).hexdigest()
 
     def use_app_code(self, code: str) -> bool:
-        """Return whether the code is right, and if so use it up. The caller has to save."""
+        """Return whether the code is right, and if so use it up. The caller saves the device."""
         totp = TOTP(bytes.fromhex(self.key))
         if not code.isdecimal():
             return False
@@ -71,7 +71,7 @@ class SecondFactor(ThrottlingMixin, Device):  # type: ignore[misc]
         return True
 
     def use_recovery_code(self, code: str) -> bool:
-        """Return whether the code is right, and if so use it up. The caller has to save."""
+        """Return whether the code is right, and if so use it up. The caller saves the device."""
         code_hash = self.hash_of(code)
         if code_hash not in self.recovery_hashes:
             return False

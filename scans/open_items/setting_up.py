@@ -24,7 +24,7 @@ def still_to_do(desk: Desk) -> list[Kind]:
 
 
 def dismiss(actor: Person, *, kind: str) -> None:
-    """Take this kind of item off every administrator's list, for good."""
+    """Take this kind of item off every administrator's list, permanently."""
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         desk = Desk.locked()
         if kind in desk.dismissed:

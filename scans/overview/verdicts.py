@@ -1,4 +1,8 @@
-"""One verdict for each scanner, from its recent scans and from its spot checks."""
+"""One verdict for each scanner, from its recent scans and from its spot checks.
+
+A scanner's *health* is what its recent scans show, and its *figures* are what its spot checks show.
+A spot check has *missed* if it found that the suggestion was wrong.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +28,7 @@ _BADGE_CLASSES = {Level.FAULTY: "err", Level.TO_WATCH: "review", Level.FINE: "ap
 
 @dataclass
 class Verdict:
-    scanner: Scanner | None
+    scanner: Scanner | None  # None stands for the batches that name no scanner.
     health: Health | None
     figures: Figures
 
@@ -34,7 +38,7 @@ class Verdict:
             return Level.FAULTY
         if self.health and self.health.findings:
             return Level.FAULTY
-        if self.figures.missed:
+        if self.figures.missed > 0:
             return Level.TO_WATCH
         if self.health is None or self.health.has_too_few_cheques:
             return Level.UNKNOWN
@@ -52,7 +56,7 @@ class Verdict:
         reasons = []
         if self.figures.falls_short:
             reasons.append(gettext("Too many of its sure cheques were wrong."))
-        elif missed := self.figures.missed:
+        elif (missed := self.figures.missed) > 0:
             words = ngettext(
                 "One of its sure cheques was wrong.",
                 "{count:,} of its sure cheques were wrong.",
@@ -78,5 +82,6 @@ def of_each(accuracy: Accuracy, healths: dict[Scanner | None, Health]) -> list[V
 
 
 def _worst_first(verdict: Verdict) -> tuple[int, int, float]:
-    misread = verdict.health.recent.misread if verdict.health else 0
-    return verdict.level, -verdict.figures.missed, -misread
+    """Sort by level, then by the most missed spot checks, then by the highest share misread."""
+    share_misread = verdict.health.recent.misread if verdict.health else 0
+    return verdict.level, -verdict.figures.missed, -share_misread

@@ -1,4 +1,8 @@
-"""Count the faults in a scanner's batches, and say what stands out about the scanner."""
+"""Count the faults in a scanner's batches, and say what stands out about the scanner.
+
+A stroke is *lost* if the digit has it and the scan lacks it, and *gained* in the opposite case. A
+digit is *wiped* if the scanner has left the whole digit blank.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +18,13 @@ from scans.ranking.scans import Scans
 # A rate this high stands out. A typical scanner loses a stroke in 0.5 % of digits.
 NOTICEABLE_RATE = 0.015
 NOTICEABLE_WIPED_RATE = NOTICEABLE_RATE / 3
-# A fault is clearly more frequent if it comes this many times as often as it used to, or as it
-# does for the median stroke.
+# A rate is clearly raised if it is this many times the usual rate. The usual rate is either the
+# scanner's earlier rate, or the rate of the median stroke.
 TIMES_THE_USUAL = 2
 # Fewer faults than this may be chance.
 FEWEST_FAULTS = 8
-ROUNDS = 4
-# A digit has about seven in ten of the strokes.
+ROUNDS = 4  # `Faults.count` counts the faults this many times.
+# On average, a digit has this share of the seven strokes, and lacks the others.
 SHARE_OF_STROKES_PRESENT = 0.7
 SHARE_OF_STROKES_ABSENT = 0.3
 
@@ -53,7 +57,7 @@ class Faults:
         for _ in range(ROUNDS):
             counts = count_faults(sample, stroke_rates)
             faults = cls(counts.lost, counts.gained, counts.wiped)
-            # One more cheque at the old rates keeps every rate above zero.
+            # Adding the counts of one cheque at the previous rates keeps every rate above zero.
             stroke_rates = (faults + cls.implied_by(stroke_rates, cheques=1)).rates()
         return faults
 
@@ -61,6 +65,7 @@ class Faults:
     def implied_by(cls, rates: Rates, cheques: int) -> "Faults":
         """Return the counts that these rates would give over so many cheques."""
         digits = LENGTH * cheques
+        # Each array pairs a rate with 1, which is the one opportunity for that fault.
         ones = np.ones(len(STROKES))
         lost_per_digit = SHARE_OF_STROKES_PRESENT * np.array([rates.lost, ones])
         gained_per_digit = SHARE_OF_STROKES_ABSENT * np.array([rates.gained, ones])
@@ -150,6 +155,7 @@ def _findings_on_strokes(
     median = in_order[len(in_order) // 2]
     sentences = []
     least_rate_named = NOTICEABLE_RATE
+    # Testing the second lowest rate allows one stroke to be an exception.
     nearly_all_fail_often = median >= NOTICEABLE_RATE and second_lowest >= median / 2
     if nearly_all_fail_often:
         sentences.append(about_all_strokes.format(share=f"{100 * median:.0f} %"))

@@ -1,4 +1,7 @@
-"""Scans to learn from, some of which were also keyed from the paper."""
+"""The scans from which a scanner's fault rates are learnt.
+
+For some of the scans the true number is known, because it was keyed from the paper.
+"""
 
 import math
 from collections.abc import Sequence
@@ -39,12 +42,14 @@ class Scans(NamedTuple):
         """Return a sample of the last few of these batches."""
         latest = batches[-EARLIER_BATCHES:]
         samples = (cls.sample_of(cells, EARLIER_SAMPLE // len(latest)).cells for cells in latest)
+        # `NO_SCANS` is included because NumPy cannot concatenate an empty list.
         return cls.of(np.concatenate([NO_SCANS.cells, *samples]))
 
     def possible_digits(self) -> NDArray[np.bool_]:
         """Return, by cheque, place and digit, whether the cheque may bear that digit there.
 
-        Every digit is possible, unless the number was keyed from the paper.
+        A place is one of the nine positions in a number. If the number was keyed from the paper,
+        only the keyed digit is possible in each place. Otherwise every digit is possible.
         """
         keyed_digits = self.keyed[:, None] // PLACE_VALUES % 10
         is_the_keyed_digit = keyed_digits[..., None] == np.arange(10)

@@ -1,7 +1,11 @@
 """Find the cheques that were scanned before: at upload, and again at approval.
 
 This module loads the recent batches as bundles, hands them to `search`, and turns what that finds
-into `Repeat` objects. The search runs again at approval, as keying adds numbers that scans lacked.
+into `Repeat` objects. The search runs again at approval, because keying adds numbers that the scans
+lacked.
+
+A repeated cheque's *twin* is its other scan. A cheque's *index* counts from 0, and its *position*
+counts from 1. The search works with indexes, and the database holds positions.
 
 A *partial file* is a batch that was taken in before the scanner had finished writing its file.
 """
@@ -51,6 +55,7 @@ def find(
         first_index = pairs[0, 0]
         if twin_batch_id in partial_files and first_index < len(partial_files[twin_batch_id]):
             continue  # The partial file's repeat already covers these cheques.
+        # `twin_batch_id` is None for a repeat within the new file itself.
         repeats.append(Repeat.of(batch.pk, twin_batch_id or batch.pk, pairs))
     return repeats
 
@@ -102,7 +107,8 @@ def find_again(batch: Batch, numbers: Numbers) -> list[Repeat]:
     _hide_scans_set_aside_for(batch, others)
     matches = _search_again(batch, numbers, others)
     if matches and batch.version > 0:
-        # The approver of a correction answers for its changes, and not for the whole file again.
+        # This is a correction, whose approver is responsible only for its changes. So the batches
+        # that already matched the approved numbers are left out.
         approved_numbers = LikeliestNumbers.objects.get(batch=batch).numbers
         matches_when_approved = _search_again(batch, approved_numbers, others)
         matched_before = {pk for pk, _pairs in matches_when_approved}
@@ -114,7 +120,7 @@ def find_again(batch: Batch, numbers: Numbers) -> list[Repeat]:
 
 def _search_again(batch: Batch, numbers: Numbers, others: dict[int, Bundle]) -> list[Match]:
     found = [*find_repeats(Bundle(numbers), others), *jams.fed_again(batch.pk, numbers, others)]
-    # A repeat within the batch itself comes with None for an id.
+    # `twin_batch_id` is None for a repeat within the batch itself.
     return [(twin_batch_id or batch.pk, pairs) for twin_batch_id, pairs in found]
 
 
@@ -126,9 +132,9 @@ def _new_repeats(batch: Batch, matches: list[Match]) -> list[Repeat]:
         already_paired = paired[twin_batch_id]
         is_new = [index + 1 not in already_paired for index in pairs[:, 0]]
         new_pairs = pairs[is_new]
-        # A wholly new match is always kept. A match that overlaps a known repeat must add more
-        # than a few pairs, because a few may be chance.
-        if len(new_pairs) == len(pairs) or len(new_pairs) > MOST_STRAYS:
+        is_wholly_new = len(new_pairs) == len(pairs)
+        adds_more_than_chance = len(new_pairs) > MOST_STRAYS
+        if is_wholly_new or adds_more_than_chance:
             repeats.append(Repeat.of(batch.pk, twin_batch_id, new_pairs))
             already_paired.update(index + 1 for index in new_pairs[:, 0])
     return repeats
@@ -170,9 +176,9 @@ def _bundles(
     stored = LikeliestNumbers.objects.filter(batch__in=batches).order_by("batch")
     rows = list(stored.values_list("batch", "batch__day", "batch__scanner", "packed"))
 
-    same_scanner = [pk for pk, _, its_scanner_id, _ in rows if its_scanner_id == scanner_id]
-    previous_id = max((pk for pk in same_scanner if pk < own_id), default=None)
-    next_id = min((pk for pk in same_scanner if pk > own_id), default=None)
+    ids_of_same_scanner = [pk for pk, _, its_scanner_id, _ in rows if its_scanner_id == scanner_id]
+    previous_id = max((pk for pk in ids_of_same_scanner if pk < own_id), default=None)
+    next_id = min((pk for pk in ids_of_same_scanner if pk > own_id), default=None)
     second_scans = _second_scans(batches)
     return {
         pk: Bundle(
@@ -194,7 +200,9 @@ def _second_scans(batches: QuerySet[Batch]) -> dict[int, list[int]]:
     """
     repeats = Repeat.objects.filter(batch__in=batches).exclude(twin_batch__state=State.VOID)
     indexes: dict[int, list[int]] = defaultdict(list)
-    for repeat in repeats.filter(Q(batch__version=0) | Q(batch__repeat_count__gt=0)):
+    was_never_approved = Q(batch__version=0)
+    has_repeats_set_aside = Q(batch__repeat_count__gt=0)
+    for repeat in repeats.filter(was_never_approved | has_repeats_set_aside):
         indexes[repeat.batch_id] += [position - 1 for position in repeat.twins]
     return indexes
 
@@ -202,8 +210,8 @@ def _second_scans(batches: QuerySet[Batch]) -> dict[int, list[int]]:
 def _partial_files(name: str, cells: Cells) -> Iterator[Match]:
     """Yield a match for each batch that is a partial file of the new file.
 
-    Such a batch has the new file's name, and exactly the strokes of its first cheques. That is
-    proof enough even if the batch holds only one cheque.
+    Such a batch has the new file's name, and exactly the strokes of the new file's first cheques.
+    That is proof enough even if the batch holds only one cheque.
     """
     shorter = recent_batches().filter(name=name, entry_count__lt=len(cells))
     begin_alike = shorter.filter(entries__position=1, entries__strokes=cells[0].tobytes())

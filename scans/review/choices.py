@@ -13,7 +13,7 @@ class Choice(NamedTuple):
     outcome: Outcome
     label: object
     stock_reason: str = ""  # This reason is stored without the person having to type it.
-    key: int | None = None  # In Review, "-" and this digit choose it.
+    key: int | None = None  # In Review, typing "-" and then this digit makes the choice.
 
     @property
     def takes_a_number(self) -> bool:
@@ -28,7 +28,7 @@ class Choice(NamedTuple):
         return f"{self.stock_reason} {own_words.strip()}".strip()
 
 
-# Each name is the value that a form sends for that choice.
+# This maps the value that a form sends to the choice that the value stands for.
 CHOICES = {
     "": Choice(Outcome.CORRECTED, _("It bears the valid number that I have keyed")),
     "invalid": Choice(Outcome.INVALID, _("Invalid on the cheque: save it as I keyed it"), key=1),

@@ -26,7 +26,8 @@ def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
         return ""
     if basis == Basis.PAPER and number != entry.suggestion:
         return "missed"
-    if entry.paper_agrees:
+    has_already_agreed = entry.paper_agrees is True
+    if has_already_agreed:
         return ""
     was_revealed = entry.decisions.filter(basis=Basis.SUGGESTION).exists()
     if basis == Basis.PAPER and not was_revealed:
@@ -37,13 +38,13 @@ def result_of(entry: Entry, outcome: Outcome, basis: Basis, number: str) -> str:
 def follow_up_miss(actor: Person, entry: Entry) -> None:
     """Make the batch's sure cheques need the paper, and add an alert.
 
-    The caller holds the batch's lock.
+    Cheques that were already accepted as sure are reopened. The caller holds the batch's lock.
     """
     batch = entry.batch
     taken_on_suggestion = DECIDED & Q(decision__basis=Basis.SUGGESTION)
     taken_as_sure = taken_on_suggestion & (Q(is_sure=True) | SPOT_CHECK_NOT_MADE)
-    unproved = batch.entries.filter(SURE | taken_as_sure).order_by("position")
-    reopenings = [NewDecision(pk) for pk in unproved.values_list("pk", flat=True)]
+    to_reopen = batch.entries.filter(SURE | taken_as_sure).order_by("position")
+    reopenings = [NewDecision(pk) for pk in to_reopen.values_list("pk", flat=True)]
     if reopenings:
         data = {"position": entry.position, "cheques": len(reopenings)}
         event = trail.record(actor, Action.SPOT_CHECK_MISSED, batch=batch, data=data)

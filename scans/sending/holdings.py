@@ -3,6 +3,9 @@
 The bank holds the lines of the files that it has, except the lines that it rejected. Its last whole
 report gives every cheque a line, and each later file of changed lines replaces some of those lines.
 An approved line that the bank does not hold is *due*. Only this module works out what is due.
+
+A *line* is a cheque's text in a report, and *our* line is the one that the desk's decisions give. A
+file is *forgotten* if it was sent after the backup from which the desk was later restored.
 """
 
 from collections import defaultdict
@@ -39,7 +42,7 @@ class Comparison(NamedTuple):
 
 
 class _LastDecision(NamedTuple):
-    line: str | None  # It is None while the cheque is open.
+    line: str | None  # The line is None if the decision reopened the cheque.
     version: int
     at: datetime
     # If the decision presents a rejected cheque again, this is the id of the rejection's event.
@@ -69,7 +72,8 @@ class Holdings:
                 continue
             if line := self._lines_by_file[sending.pk].get(entry.position):
                 return SentAs(line, sending)
-            if sending == self.files[0]:
+            is_the_whole_report = sending == self.files[0]
+            if is_the_whole_report:
                 return SentAs(entry.line_in(sending.report.version), sending)
         return None
 
@@ -112,9 +116,10 @@ class Holdings:
         return rejections
 
     def compare(self, version: int | None = None) -> Comparison:
-        """Compare the bank's lines with `version`, which may be the draft.
+        """Compare the bank's lines with our lines in `version`.
 
-        The default is the latest approved version.
+        The default is the latest approved version. The version after that one compares the
+        decisions that are not yet approved.
         """
         comparison = Comparison(due=[], differing=[])
         if not self.files:
@@ -125,7 +130,7 @@ class Holdings:
             decision = decisions.get(position)
             our_line = decision.line if decision else self._line_in_whole_report(position)
             if our_line is None:
-                continue
+                continue  # The cheque is open, so we have no line for it.
             change = Change(position, at_bank.line, our_line)
             if our_line == at_bank.line:
                 if decision and self._is_presented_again(position, decision):
@@ -154,8 +159,9 @@ class Holdings:
         return decision.version > file.report.version
 
     def _is_presented_again(self, position: int, decision: _LastDecision) -> bool:
-        rejection = self.open_rejections.get(position)
-        return rejection is not None and decision.presents_again == rejection
+        """Whether the decision sends the cheque again in answer to its open rejection."""
+        rejection_event_id = self.open_rejections.get(position)
+        return rejection_event_id is not None and decision.presents_again == rejection_event_id
 
     def _decisions_since_whole_report(self, version: int) -> dict[int, _LastDecision]:
         """Return each cheque's last decision up to this version, by position."""
@@ -186,7 +192,8 @@ class Holdings:
         """Return the batch's counters that follow from what the bank holds."""
         batch = self.batch
         comparison = self.compare()
-        is_all_due = batch.version > 0 and not self.files
+        was_ever_approved = batch.version > 0
+        is_all_due = was_ever_approved and not self.files
         return {
             "sent_count": batch.entry_count if self.files else 0,
             "postable_count": self._count_postable() if self.files else 0,
@@ -202,6 +209,7 @@ class Holdings:
         content = bytes(self.files[0].report.content)
         # A line without an account has exactly one space, before its ERR or ILL.
         count = content.count(b"\n") - content.count(b" ")
+        # Each changed line takes the place of the whole report's line in the count.
         for position, sent in self._changed_lines.items():
             if self._line_in_whole_report(position).isdigit():
                 count -= 1
@@ -235,6 +243,7 @@ def of(batch: Batch) -> Holdings:
 def of_each(batches: Iterable[Batch]) -> dict[int, Holdings]:
     """Return what the bank holds of each batch, by the batch's id. It takes two queries."""
     by_id = {batch.pk: batch for batch in batches}
+    # A file is standing unless the bank is known not to have received it.
     at_bank = Sending.objects.standing().filter(report__batch__in=list(by_id))
     files = defaultdict(list)
     for file in at_bank.select_related("report").defer("report__content").order_by("pk"):

@@ -45,7 +45,10 @@ class ReportFile:
 
     @classmethod
     def due(cls, report: Report, held: Holdings) -> Self:
-        """Return the file that the bank needs of this version."""
+        """Return the file that the bank needs for this report, given what the bank holds.
+
+        If the bank holds an earlier file, the new file has only the lines that are due.
+        """
         if held.files:
             changes = held.compare(report.version).due
             file = cls(report, baseline=held.files[-1].report, name="", changes=changes)
@@ -53,7 +56,7 @@ class ReportFile:
         else:
             file = cls(report, baseline=None, name="")
             ending = ".txt"
-        # The name comes last, as it depends on the file's hash.
+        # The name is filled in last, because it depends on the file's hash.
         return replace(file, name=file_names.free_name(report, ending, file.sha256))
 
     @cached_property
@@ -74,7 +77,10 @@ class ReportFile:
 
     @property
     def sending_url(self) -> str:
-        """The URL that sends the file. It names the file, so a second press gets the same file."""
+        """The URL that sends the file.
+
+        The URL holds the file's name, so a second press of the button gets the same file.
+        """
         return f"{self.url}?again={self.name}"
 
     def copy(self) -> Self:

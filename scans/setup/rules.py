@@ -1,4 +1,8 @@
-"""The rules that an administrator sets for the whole desk."""
+"""The rules that an administrator sets for the whole desk.
+
+The *route* is the way in which reports reach the bank: by download or by export. A form's
+*revision* tells which values its page showed, so that a change from an outdated page is refused.
+"""
 
 from collections.abc import Collection, Iterable
 from datetime import time
@@ -70,9 +74,9 @@ def set_rules(
         if not changes:
             return
         check_revision(revision, **before)
-        unfinished = Sending.objects.awaiting_export().first()
-        if unfinished and desk.route == Route.DOWNLOAD:
-            raise Refused("export_unfinished", folder=unfinished.folder)
+        file_awaiting_export = Sending.objects.awaiting_export().first()
+        if file_awaiting_export and desk.route == Route.DOWNLOAD:
+            raise Refused("export_unfinished", folder=file_awaiting_export.folder)
         if bank_collects_amended:
             _mark_exported_changes_as_at_bank()
         desk.save()
@@ -80,9 +84,12 @@ def set_rules(
 
 
 def _mark_exported_changes_as_at_bank() -> None:
-    """Count the exported files of changed lines as at the bank, which collects them by itself."""
-    changed_lines = Sending.objects.to_hand_on().filter(file__endswith=".csv")
-    changed_lines.filter(route=Route.EXPORT).update(state=SendingState.AT_BANK)
+    """Mark the exported files of changed lines as being at the bank.
+
+    The bank now collects such files itself, so nobody has to take them there.
+    """
+    files_of_changes = Sending.objects.to_hand_on().filter(file__endswith=".csv")
+    files_of_changes.filter(route=Route.EXPORT).update(state=SendingState.AT_BANK)
 
 
 def sign_in_rules_of(desk: Desk) -> dict[str, Any]:
@@ -123,7 +130,8 @@ def _can_sign_on_as_admin(person: Person) -> bool:
 @chain.atomic()
 def allow_passwords_from_shell() -> None:
     """Turn passwords back on, so that people can sign in while the bank's sign-on is down."""
-    if Desk.objects.filter(passwords_off=True).update(passwords_off=False):
+    rows_changed = Desk.objects.filter(passwords_off=True).update(passwords_off=False)
+    if rows_changed > 0:
         data = {"passwords_off": [True, False], "via": "shell"}
         trail.record(None, Action.RULES_CHANGED, data=data)
 
@@ -149,7 +157,8 @@ def set_working_day(
 ) -> int:
     """Set the calendar, and return how many batches have moved to another day as a result.
 
-    `working_days` holds the ISO numbers of the weekdays.
+    `working_days` holds the ISO numbers of the weekdays, from "1" for Monday. `extra_days` are
+    working days whatever their weekday is.
     """
     with attempt(actor, Step.SET_RULES, Right.MANAGE), chain.atomic():
         desk = lock_for_a_change()
@@ -160,8 +169,8 @@ def set_working_day(
         desk.extra_days = [days.dump() for days in sorted(set(extra_days))]
         if not desk.working_days:
             raise BadInput("no_working_day")
-        if both := days_in(holidays) & days_in(extra_days):
-            raise BadInput("holiday_and_worked", day=min(both))
+        if days_in_both := days_in(holidays) & days_in(extra_days):
+            raise BadInput("holiday_and_worked", day=min(days_in_both))
         changes = trail.changes(before, working_day_of(desk))
         if not changes:
             return 0

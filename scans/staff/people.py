@@ -1,7 +1,8 @@
 """Staff, their roles and their passwords.
 
 A *leaver* is a person whose account is deactivated. The *first run* is the page on which a new desk
-gets its first administrator.
+gets its first administrator. An *account* here is a `Person`, and not a bank account. A person is
+*linked* if they can sign in through the bank's single sign-on.
 """
 
 from typing import Any
@@ -41,9 +42,9 @@ def set_up_desk(*, username: str, password: str, four_eyes: bool) -> Person:
         if is_set_up():
             existing = Person.objects.filter(username=admin.username, role=Role.ADMIN).first()
             if existing and existing.check_password(password):
-                return existing  # Two presses were on their way at once.
+                return existing  # The form was sent twice, and the other request came first.
             raise Refused("already_set_up")
-        _add(admin, admin, via="first_run")
+        _add(actor=admin, person=admin, via="first_run")
         desk.four_eyes = four_eyes
         desk.save()
         trail.record(admin, Action.RULES_CHANGED, data={"four_eyes": [None, four_eyes]})
@@ -116,7 +117,8 @@ def change_person(
             raise Refused("last_administrator")
         person = person_query.get()
         # An administrator may change their own full name, but nothing else of their own.
-        if changes.keys() != {"full_name"}:
+        changes_only_the_name = changes.keys() == {"full_name"}
+        if not changes_only_the_name:
             check_manage(actor, person)
         if not person.may(Right.REVIEW):
             claims.end_claim(person)
@@ -128,7 +130,8 @@ def change_person(
 def check_use_password(person: Person) -> None:
     """Refuse if passwords are turned off, or if the person is linked to the bank's sign-on.
 
-    A linked person's password would let them in after the bank has turned them away.
+    Otherwise a linked person could still sign in by password after the bank has barred them. The
+    exception is a password that `reset_password_from_shell` has allowed.
     """
     if Desk.current().passwords_off:
         raise Refused("passwords_off")
@@ -138,13 +141,13 @@ def check_use_password(person: Person) -> None:
 
 def uses_password(person: Person) -> bool:
     """Whether the person has a password, and may sign in with it."""
-    return person.has_usable_password() and not why_not(check_use_password, person)
+    return person.has_usable_password() and why_not(check_use_password, person) is None
 
 
 def reset_password_from_shell(*, person: Person, password: str) -> None:
     """Set a person's password with no actor in the trail, and lift any lockout of their username.
 
-    If they are linked to the bank's sign-on, the password works until they next sign on.
+    If they are linked to the bank's sign-on, the password works until they next use the sign-on.
     """
     set_password(None, person, password, via="shell")
     person.identities.update(allows_password=True)

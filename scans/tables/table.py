@@ -1,4 +1,4 @@
-"""A table as rows of cells, and how large one may be."""
+"""A table as rows of cells, and the limits on a workbook's size."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Table(NamedTuple):
     """
 
     rows: Callable[[], Rows]
-    size: int  # This is only roughly the number of rows.
+    size: int  # This is an estimate of the number of rows.
     separator: str = ""
     sheet: str = ""
     is_hidden: bool = False

@@ -1,8 +1,8 @@
-"""Filters that tell a template whether a person may take a step. Every template has them.
+"""Filters that tell a template whether a person may take a step. They need no `{% load %}`.
 
-They call the very check that guards the step, so that no page offers what would be refused. Each
-check gives two filters. For `check_void`, they are `user|may_void:batch` and
-`user|why_not_void:batch`.
+Each filter calls the same check that guards the step, so that no page offers what would be refused.
+Each check gives two filters. For `check_void`, they are `user|may_void:batch`, which is true or
+false, and `user|why_not_void:batch`, which is the refusal or None.
 """
 
 from collections.abc import Callable
@@ -60,7 +60,7 @@ register = template.Library()
 def _register_filters_for(check: Callable[[Person, Any], None]) -> None:
     step = check.__name__.removeprefix("check_")
     register.filter(f"why_not_{step}", lambda person, thing: why_not(check, person, thing))
-    register.filter(f"may_{step}", lambda person, thing: not why_not(check, person, thing))
+    register.filter(f"may_{step}", lambda person, thing: why_not(check, person, thing) is None)
 
 
 for step_check in CHECKS:

@@ -17,8 +17,8 @@ def describe_day(day: date) -> str:
 
 
 def describe_moves(count: int) -> str:
-    """Say how many batches a change of the calendar has moved, if any."""
-    if not count:
+    """Say how many batches a change of the calendar has moved, or return "" if it moved none."""
+    if count == 0:
         return ""
     return ngettext(
         "{count:,} batch has moved to the day that it now belongs to.",

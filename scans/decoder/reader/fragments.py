@@ -1,14 +1,18 @@
 """Find the damaged entries that may not be exactly one cheque, and the cuts at a file's ends.
 
 An entry is surely one cheque if its rows fit one drawing, and if no part of it could belong to a
-neighbour. Otherwise it may be a piece of another entry, or all that is left of several. Here a row
-is doubled:
+neighbour. Otherwise it is a *fragment*, which may be a piece of another entry, or all that is left
+of several entries. In this example, the bottom row was written twice:
 
     │    _  _     _  _  _  _  _
     │  | _| _||_||_ |_   ||_||_|  → 123456789
     │  ||_  _|  | _||_|  ||_| _|
     │  ||_  _|  | _||_|  ||_| _|  → ????????? ILL (torn) (fragments)
     │
+
+A *line* is a line of the file, counted from 0, and a *row* is a line that holds strokes. A *body
+row* is a middle or bottom row. A *gap* is the blank lines between two entries. An entry is *broken*
+if its form is torn, overlong or off the grid, so that none of its digits could be read.
 """
 
 import re
@@ -22,8 +26,8 @@ from scans.decoder.reader.rows import BODY, Kinds, is_blank, is_drawn
 from scans.decoder.scan import Form
 from scans.decoder.strokes import GLYPHS, LENGTH, WIDTH, draw
 
-# Wear spoils at most this many digits. If text is missing from a row, the rest of the row shifts,
-# and more digits are spoilt.
+# Ordinary wear makes at most this many digits illegible. More illegible digits suggest that text
+# is missing from a row, so that the rest of the row has shifted.
 ILLEGIBLE_BY_WEAR = 2
 # The rows of one entry end within this many columns of each other.
 MOST_RAGGED = 2
@@ -31,11 +35,18 @@ MOST_RAGGED = 2
 NARROWEST_PAIR = 2 * WIDTH - 3
 
 # This matches a row that was cut after its first strokes, too few to be kept as a torn entry.
-_FIRST_STROKES = re.compile(rb"(?: +[|_]|\|_)(?: *[|_])? *")
+_FIRST_STROKES = re.compile(
+    rb"""
+    (?: [ ]+ [|_] | \|_ )  # The row starts with an indented stroke, or with "|_" at the margin.
+    (?: [ ]* [|_] )?       # One more stroke may follow.
+    [ ]*
+    """,
+    re.VERBOSE,
+)
 _BROKEN_FORMS = (Form.TORN, Form.OVERLONG, Form.OFF_GRID)
 
 _DIGIT_DRAWINGS = [draw(bytes([glyph])) for glyph in GLYPHS]
-# This has a set for each pair of rows. The set holds the ten digits' shapes in those two rows.
+# For each pair of rows, this list has the set of the ten digits' shapes in those two rows.
 _DIGITS_IN_TWO_ROWS = [
     {(drawing[upper], drawing[lower]) for drawing in _DIGIT_DRAWINGS}
     for upper, lower in combinations(range(3), 2)
@@ -74,7 +85,8 @@ def find_cuts(first_pass: FirstPass, slow_entries: list[SlowEntry]) -> list[int]
     if slow_entries and _is_cut_at_end(first_pass, slow_entries[-1], last_text):
         cuts.add(slow_entries[-1].group.first_line)
     elif first_pass.ends_mid_line and _ends_in_first_strokes(last_text, text_before):
-        cuts.add(len(first_pass.kinds) - 1)
+        last_line = len(first_pass.kinds) - 1
+        cuts.add(last_line)
     return sorted(cuts)
 
 
@@ -93,14 +105,17 @@ def _is_cut_at_end(first_pass: FirstPass, entry: SlowEntry, last_text: bytes) ->
         ends_in_spaces = first_pass.ends_mid_line and last_text.isspace()
         return lines_after == 0 or (lines_after == 1 and ends_in_spaces)
     last_row_is_short = first_pass.ends_mid_line and len(last_text) < reading.indent + WIDTH
-    return lines_after == 0 and last_row_is_short and reading.cells[-1] not in GLYPHS
+    last_digit_is_illegible = reading.cells[-1] not in GLYPHS
+    return lines_after == 0 and last_row_is_short and last_digit_is_illegible
 
 
 def _ends_in_first_strokes(last_text: bytes, text_before: bytes) -> bool:
     """Whether the file's last two lines are the start of an entry, too small to be kept as one."""
-    if last_text.strip(b" "):
+    last_line_is_blank = last_text.strip(b" ") == b""
+    if not last_line_is_blank:
         return _FIRST_STROKES.fullmatch(last_text) is not None
-    # A full-width line shows that rows keep their spaces, so a shorter blank line is a cut row.
+    # If the line before has the full width, the scanner does not trim trailing spaces. A shorter
+    # blank line is then a row that was cut.
     if len(text_before) == WIDTH and len(last_text) < WIDTH:
         return True
     return _FIRST_STROKES.fullmatch(text_before) is not None
@@ -163,11 +178,11 @@ def _fit_nine_digits(upper: str, lower: str) -> bool:
 def _may_share_a_cheque(
     entries: Entries, entry: SlowEntry, rows: list[str], usual_gap: int
 ) -> bool:
-    """Whether an entry that lacks a row could be the same cheque as the one before or after it."""
+    """Whether an entry that lacks a row could be the same cheque as a neighbouring entry."""
     group = entry.group
     is_torn = entry.reading.form == Form.TORN
-    has_three_lines = group.last_line - group.first_line > 1
-    if has_three_lines and not is_torn:
+    line_count = group.last_line - group.first_line + 1
+    if line_count >= 3 and not is_torn:
         return False
 
     index = entries.index_of(entry)
@@ -210,6 +225,6 @@ def _blank_scans_without_a_gap(kinds: Kinds, entries: Entries) -> list[int]:
     is_blank_scan = entries.forms == Form.BLANK
     has_line_after = entries.last_lines < len(kinds) - 1
     first_lines = entries.first_lines[is_blank_scan & has_line_after]
-    lines_after = first_lines + 3  # A blank scan has three rows.
-    has_gap_after = is_blank(kinds[lines_after])
+    next_lines = first_lines + 3  # A blank scan has three lines.
+    has_gap_after = is_blank(kinds[next_lines])
     return [int(line) for line in first_lines[~has_gap_after]]

@@ -76,7 +76,7 @@ class Command(DeskCommand):
                 progress=partial(progress_bar, "Importing", " entries"),
             )
             if batch is None:
-                return False
+                return False  # The file may still be growing.
             self.print_summary(batch, label)
         except (uploads.AlreadyKnown, unattended.StillBeingWritten) as reason:
             self.stdout.write(f"{label}: passed over: {reason}.")
@@ -100,6 +100,10 @@ class Command(DeskCommand):
 
 
 def _cause(error: Refused | OSError) -> object:
-    """Return why a file was refused. For an unreadable file, use the words of `bankocr decode`."""
+    """Return why a file was refused.
+
+    If a refusal was raised from another error, return that error, which `bankocr decode` would
+    print. For an error of the operating system, return only its message.
+    """
     cause = error.__cause__ or error
     return cause.strerror if isinstance(cause, OSError) else cause

@@ -4,6 +4,9 @@ The search looks for a *stretch* of one bundle whose accounts are nearly all in 
 shared account earns bits, and earns more if the other bundle was unlikely to hold it by chance. A
 *miss* is an account that the other bundle lacks, and costs bits. The cheques of the best stretch
 are then paired by their numbers.
+
+*Bits* measure evidence, as `chance.py` explains. A *visit* is a group of one customer's cheques
+that lie together. *Ours* and *here* refer to the new bundle, and *theirs* and *there* to the other.
 """
 
 import math
@@ -23,8 +26,8 @@ from scans.repeats.search.chance import (
 
 # A miss costs this many times what the rarest shared account earns.
 MISS_WEIGHT = 2
-# Even a second scan has only this share of the first scan's numbers. So an account proves nothing
-# if the chance of sharing it anyway is higher than this.
+# Even a true second scan has only this share of the first scan's numbers. So a shared account
+# proves nothing if the chance of sharing it by coincidence is higher than this share.
 SHARED_BY_A_RESCAN = 0.9
 FEWEST_SHARED_VISITS = 2
 # Each comparison looks for a stretch twice: among the later scans, and among the earlier.
@@ -38,7 +41,7 @@ class _Side(NamedTuple):
 
     begins_visit: Mask
     is_shared: Mask
-    chances: Floats  # Each is the chance that the other bundle holds that cheque's account anyway.
+    chances: Floats  # Each is the chance that the other bundle has the account by coincidence.
     # An account's evidence is divided equally among its visits.
     visits_of_account: NDArray[np.intp] | int = 1
 
@@ -66,20 +69,22 @@ def _shuffle_between(chance: Chance, new: Bundle, other: Bundle) -> Pairs:
     tries = TRIES_PER_BUNDLE * len(recent_bundles)
     our_stretch = _best_stretch(_side(chance, new, is_in_other, other), tries)
     their_stretch = _best_stretch(_side(chance, other, is_in_new, new), tries)
-    if not (our_stretch or their_stretch):
+    if our_stretch == NO_STRETCH and their_stretch == NO_STRETCH:
         return NO_PAIRS
 
     all_ours = range(len(new.numbers))
     all_theirs = range(len(other.numbers))
     if our_stretch == all_ours or their_stretch == all_theirs:
         return _pair_by_number(new, all_ours, other, all_theirs)
-    # If only one bundle has a stretch, its cheques may lie anywhere in the other.
+    # If only one bundle has a stretch, its twins may lie anywhere in the other bundle. An empty
+    # stretch is therefore replaced by its whole bundle.
     return _pair_by_number(new, our_stretch or all_ours, other, their_stretch or all_theirs)
 
 
 def _side(chance: Chance, bundle: Bundle, is_shared: Mask, other: Bundle) -> _Side:
     """Describe the cheques of `bundle` in comparison with `other`. Either may be the new one."""
-    # The highest of three estimates says how likely the other bundle is to hold an account anyway.
+    # The chance that the other bundle has an account by coincidence is the highest of three
+    # estimates.
     other_visits = int(np.count_nonzero(other.begins_visit))
     by_frequency = _chance_among_visits(chance.of_each_account, other_visits)
     account_chances = np.maximum(chance.regularity, by_frequency)
@@ -145,7 +150,7 @@ def _best_stretch(side: _Side, tries: int) -> range:
     edge_costs[[0, -1]] = 0
 
     # A stretch's evidence is the running total at its stop, less the running total at its start.
-    # So the best start for any stop is the cheapest one before it.
+    # So the best start for any stop is the earlier place whose total plus edge cost is lowest.
     running_totals = np.concatenate(([0], np.cumsum(_bits_by_cheque(side, least_chance=0))))
     start_costs = running_totals + edge_costs
     cheapest_starts = np.minimum.accumulate(start_costs)
@@ -174,16 +179,18 @@ def _evidence_of(stretch: range, side: _Side) -> float:
 
 
 def _bits_by_cheque(side: _Side, least_chance: float) -> Floats:
-    """Return the bits that each cheque earns or costs. Only a visit's first cheque has any."""
+    """Return the bits that each cheque earns or costs. Only a visit's first cheque has any.
+
+    No account's chance of being shared by coincidence is taken to be below `least_chance`.
+    """
     chances = np.maximum(side.chances, least_chance)
     bits_if_shared = np.log2(SHARED_BY_A_RESCAN / chances)
-    rarest = min(chances[side.begins_shared_visit].min(), SHARED_BY_A_RESCAN)
-    # The second cost applies where most accounts would be shared by chance. A miss then says more
-    # than any shared account does.
-    miss_cost = max(
-        MISS_WEIGHT * math.log2(SHARED_BY_A_RESCAN / rarest),
-        math.log2((1 - rarest) / (1 - SHARED_BY_A_RESCAN)),
-    )
+    chance_of_rarest = min(chances[side.begins_shared_visit].min(), SHARED_BY_A_RESCAN)
+    bits_of_rarest = math.log2(SHARED_BY_A_RESCAN / chance_of_rarest)
+    bits_of_a_miss = math.log2((1 - chance_of_rarest) / (1 - SHARED_BY_A_RESCAN))
+    # `bits_of_a_miss` is the higher cost where most accounts would be shared by chance. A miss then
+    # says more than any shared account does.
+    miss_cost = max(MISS_WEIGHT * bits_of_rarest, bits_of_a_miss)
     bits = np.where(side.is_shared, bits_if_shared, -miss_cost)
     return np.asarray(bits * side.begins_visit / side.visits_of_account)
 

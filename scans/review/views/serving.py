@@ -1,7 +1,7 @@
 """Rendering the Review page: a bundle with its next cheques, or why the person has no bundle.
 
 A *run* is a short list of the next cheques to key. A *part* is the stretch of a bundle that one
-person holds.
+person holds. To *pull* a cheque is to take its paper out of the bundle.
 """
 
 from typing import Any
@@ -67,7 +67,8 @@ def bundle_context(person: Person, batch: Batch) -> dict[str, Any]:
     if part is None:
         return context
     to_pull = list(part.to_key().values_list("position", flat=True)[:CHEQUES_LISTED])
-    return context | {"to_pull": to_pull, "unlisted": part.count_to_key() - len(to_pull)}
+    count_beyond_the_list = part.count_to_key() - len(to_pull)
+    return context | {"to_pull": to_pull, "unlisted": count_beyond_the_list}
 
 
 def run_context(batch: Batch, run: list[Entry]) -> dict[str, Any]:
@@ -78,7 +79,8 @@ def run_context(batch: Batch, run: list[Entry]) -> dict[str, Any]:
     return {
         "batch": batch,
         "run": run,
-        # Finding an unresolved cheque's number overrules nobody, so it is saved without asking.
+        # If the first cheque was left unresolved, a number for it overrules nobody. So the form
+        # replaces the cheque's decision without asking.
         "replaces_it": bool(run) and run[0].is_unresolved,
         # The list of outcomes is the same for each cheque, so it is rendered only once.
         "outcomes": render_to_string("review/outcomes.html", {"choices": CHOICES}),
@@ -90,20 +92,20 @@ def run_context(batch: Batch, run: list[Entry]) -> dict[str, Any]:
 def idle_context(person: Person, wanted: Batch | None) -> dict[str, Any]:
     """Return the context of the page for a person who has got no bundle.
 
-    `wanted` is a bundle that they have asked for, and that colleagues hold.
+    `wanted` is a bundle that the person has asked for, but that colleagues hold.
     """
     parts = [part for part in claims.current_parts() if part.holder != person]
-    paper_done = Batch.objects.with_only_sure_left()
+    only_sure_left = Batch.objects.with_only_sure_left()
     if wanted:
         parts = [part for part in parts if part.batch == wanted]
-        paper_done = paper_done.filter(pk=wanted.pk)
+        only_sure_left = only_sure_left.filter(pk=wanted.pk)
     shareable = [part.batch for part in parts if part.can_be_shared()]
     return {
         "wanted": wanted,
         "parts": parts,
         "to_help_with": list(dict.fromkeys(shareable)),  # Each bundle is listed only once.
         "waiting": next_work.waiting_for(person),
-        "offer": sure.offer(person, paper_done),
+        "offer": sure.offer(person, only_sure_left),
         "to_compare": twins.to_compare().values(),
         "ready": Batch.objects.awaiting_approval().count(),
         "to_approve": four_eyes.next_to_approve(person),

@@ -1,6 +1,11 @@
-"""The forms for the bank's list, its columns and the ticks.
+"""The forms for the bank's list of rejected cheques, for its columns and for the ticks.
 
-The list travels in signed fields of its pages, so nothing is stored until it is recorded.
+The list is passed from page to page in signed form fields, so nothing is stored until the
+rejections are recorded.
+
+A *part* of the list is the rows under one heading. A column's *role* is what the column holds, such
+as the account number. The role *said* is the reason that the bank gave. A *group* is the rows with
+the same reason, and a *tick* is the checkbox with which a person chooses a group to be recorded.
 """
 
 from collections.abc import Iterable
@@ -23,7 +28,7 @@ from scans.sending.rejection_lists.reading import LARGEST_MIB, Part, Row
 from scans.sending.rejection_lists.recording import Ticked
 from scans.sending.rejection_lists.sent_lines import files_named
 
-# The label of a column's choice has the column's name, and this many of its values.
+# In a drop-down list, a column is labelled with its name and this many of its values.
 CELLS_SHOWN = 3
 LONGEST_COLUMN_NAME = 24
 LONGEST_CHOICE = 60
@@ -58,7 +63,8 @@ class ListForm(Form):
     def clean(self) -> None:
         has_text = bool(self.cleaned_data.get("text", "").strip())
         has_file = bool(self.files.get("file"))
-        if has_text == has_file:
+        has_both_or_neither = has_text == has_file
+        if has_both_or_neither:
             raise forms.ValidationError(_("Either paste a list or choose a file."))
 
     def content(self) -> bytes:
@@ -133,12 +139,12 @@ class ColumnsForm(Form):
             self.fields[f"{role}_{index}"] = field
 
         # If several columns hold what the bank said, they are offered together as one more choice.
-        said = self[f"said_{index}"]
-        said_columns = _columns_in(said.value() or "", part)
+        said_field = self[f"said_{index}"]
+        said_columns = _columns_in(said_field.value() or "", part)
         if len(said_columns) > 1:
             names = " + ".join(_name_of(part, column) for column in said_columns)
             together = (_choice_for(said_columns), names)
-            said.field.choices = [*choices, together]  # type: ignore[attr-defined]
+            said_field.field.choices = [*choices, together]  # type: ignore[attr-defined]
 
     def choices_by_part(self) -> list[tuple[str, list[forms.BoundField]]]:
         """Return for each part the name of its first sheet, and its fields."""
@@ -202,11 +208,11 @@ def _describe(part: Part, rows: list[Row], column: int) -> str:
 def tick_for(group: Group) -> str:
     """Return the value of the group's checkbox.
 
-    It holds the group's reason and lines, so that exactly what was shown is recorded.
+    The value holds the group's reason and lines, so that exactly what was shown is recorded.
     """
     lines = [(line.file.file, line.position, line.text) for line in group.lines]
-    failing = [match.row.number for match in group.failing]
-    return _signed({"reason": group.said, "lines": lines, "failing": failing}, "tick")
+    failing_rows = [match.row.number for match in group.failing]
+    return _signed({"reason": group.said, "lines": lines, "failing": failing_rows}, "tick")
 
 
 class TicksField(forms.Field):

@@ -1,4 +1,8 @@
-"""The staff, as an administrator sees and changes them."""
+"""The staff, as an administrator sees and changes them.
+
+A *link* is a one-time URL at which a person chooses their password. Only `unlink` is about
+something else: it parts a person from their identity at the bank's single sign-on.
+"""
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -50,7 +54,8 @@ def edit(request: DeskRequest, person_id: int) -> HttpResponse:
     details = people.details_of(person)
     identity = sign_on.identity_of(person)
     form = PersonForm(request.POST if request.method == "POST" else None, initial=details)
-    if why_not(people.check_manage, request.user, person):
+    may_manage = why_not(people.check_manage, request.user, person) is None
+    if not may_manage:
         # On their own page, an administrator can change only the full name.
         del form.fields["role"]
         del form.fields["is_active"]
@@ -64,7 +69,7 @@ def edit(request: DeskRequest, person_id: int) -> HttpResponse:
         "form": form,
         "details": details,
         "methods": sign_in.methods_of(person),
-        "may_use_password": not why_not(people.check_use_password, person),
+        "may_use_password": why_not(people.check_use_password, person) is None,
         "factor_id": second_factor.id_for(person),
         "identity": identity,
     }
