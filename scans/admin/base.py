@@ -26,7 +26,7 @@ else:
 
 LONGEST_SEARCH = 255
 PAGES_AHEAD = 4
-LONGEST_PAGE_NUMBER = 6  # This is a count of digits.
+MOST_PAGE_NUMBER_DIGITS = 6  # This is a count of digits.
 
 
 class RecordAdmin(ModelAdmin):
@@ -102,7 +102,7 @@ class LongRecordAdmin(RecordAdmin):
     def _row_limit(self, request: HttpRequest) -> int:
         """Return how many rows to look at: those up to the page shown, and a few pages more."""
         asked_for = request.GET.get(PAGE_VAR, "")
-        is_a_page_number = asked_for.isdecimal() and len(asked_for) <= LONGEST_PAGE_NUMBER
+        is_a_page_number = asked_for.isdecimal() and len(asked_for) <= MOST_PAGE_NUMBER_DIGITS
         page = int(asked_for) if is_a_page_number else 1
         return (page + PAGES_AHEAD) * self.list_per_page
 

@@ -150,7 +150,7 @@ class Branch:
         return self.figures.batch_count > 0 and not self.days_missing
 
     @property
-    def has_nothing_to_say(self) -> bool:
+    def needs_no_attention(self) -> bool:
         return not (self.days_missing or self.figures.is_unfinished or self.figures.has_a_fault)
 
     @property

@@ -42,7 +42,7 @@ class Sheet:
         """The branches that the page folds away. A sheet's only branch is never folded away."""
         if len(self.branches) == 1:
             return []
-        return [branch for branch in self.branches if branch.has_nothing_to_say]
+        return [branch for branch in self.branches if branch.needs_no_attention]
 
     @property
     def notable_branches(self) -> list[Branch]:

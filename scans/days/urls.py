@@ -8,6 +8,6 @@ urlpatterns = [
     path("today/close/", closing.close, name="close_day"),
     path("today/reopen/", closing.reopen, name="reopen_day"),
     path("today/sheets/<int:closing_id>/", closing.show_sheet, name="sheet"),
-    path("today.csv", lists.send_batches, name="today_csv"),
-    path("sent.csv", lists.send_sent_files, name="sent_csv"),
+    path("today.csv", lists.download_batches, name="today_csv"),
+    path("sent.csv", lists.download_sent_files, name="sent_csv"),
 ]

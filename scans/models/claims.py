@@ -12,7 +12,7 @@ from scans.models.people import Person
 CLAIM_LASTS = timedelta(minutes=10)
 
 
-def claim_cutoff() -> datetime:
+def live_claims_since() -> datetime:
     """Return the moment after which a claim must have been renewed to be still live.
 
     Any other claim has lapsed. It is simply ignored, so no job has to clear it.
@@ -22,7 +22,7 @@ def claim_cutoff() -> datetime:
 
 class ClaimQuerySet(models.QuerySet["Claim"]):
     def live(self) -> Self:
-        return self.filter(renewed_at__gt=claim_cutoff())
+        return self.filter(renewed_at__gt=live_claims_since())
 
 
 class Claim(models.Model):

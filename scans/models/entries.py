@@ -362,14 +362,14 @@ class Entry(models.Model):
         return "" if self.hides_suggestions else self.suggestion
 
     @property
-    def is_unchecked(self) -> bool:
+    def is_spot_check_not_made(self) -> bool:
         """Whether it is a spot check that has not been made."""
         return self.is_spot_check and self.paper_agrees is None
 
     @property
     def hides_suggestions(self) -> bool:
         """Whether it is a spot check that has no keyed number and no accepted suggestion yet."""
-        if not self.is_unchecked:
+        if not self.is_spot_check_not_made:
             return False
         decision = self.current_decision
         if decision is None:

@@ -49,7 +49,7 @@ RESTORE = Kind(
     button=_("Say what the bank holds"),
     link=_page("restored"),
 )
-# A batch is kept back only by a restore. `HELD_BACK` is for other causes.
+# A batch is kept back only by a restore. `CANNOT_BE_SENT` is for other causes.
 KEPT_BACK = Kind(
     "kept_back",
     Right.MANAGE,
@@ -95,7 +95,7 @@ SCANS_DISAGREE = Kind(
     link=_page_narrowed_to_its_batch("unresolved"),
 )
 # An approved report cannot be sent yet, and no other open item says why.
-HELD_BACK = Kind(
+CANNOT_BE_SENT = Kind(
     "held_back",
     Right.APPROVE,
     heading=_("Reports that are held back"),
@@ -275,7 +275,7 @@ BY_URGENCY = (
     NOT_RECEIVED,
     ALERT,
     SCANS_DISAGREE,
-    HELD_BACK,
+    CANNOT_BE_SENT,
     TO_HAND_ON,
     TO_SEND,
     TO_APPROVE,

@@ -120,7 +120,7 @@ def _to_get_to_the_bank(desk: Desk, batches: BatchQuerySet) -> Iterator[Item]:
         if batch.pk in due_ids:
             yield _item(_kind_of_a_due_batch(desk), batch)
         elif batch not in explained:
-            yield _item(kinds.HELD_BACK, batch)
+            yield _item(kinds.CANNOT_BE_SENT, batch)
 
 
 def _kind_of_a_due_batch(desk: Desk) -> Kind:

@@ -53,7 +53,7 @@ class Match:
         return bool(re.match(self.pattern.replace("?", "."), line))
 
     @property
-    def posted(self) -> str:
+    def line_at_bank(self) -> str:
         """The line that the bank holds for this cheque, or "" if the bank holds none."""
         sent = self.held.sent_as(self.entry)
         return sent.line if sent else ""
@@ -83,7 +83,7 @@ class Match:
     @property
     def is_replaced(self) -> bool:
         """Whether the cheque was found only through a decision that has since been replaced."""
-        lines = (self.entry.reading, self.entry.report_line, self.posted)
+        lines = (self.entry.reading, self.entry.report_line, self.line_at_bank)
         return not any(self._has_the_number(line) for line in lines)
 
 

@@ -15,7 +15,7 @@ BLOT_CHANCE = 2e-4
 # By default, only this many of a number's likeliest readings are kept.
 MOST_MISREADINGS = 3000
 # A scanner seldom mistakes more than this many of a number's digits for other digits.
-MOST_MISREAD = 3
+MOST_MISREAD_DIGITS = 3
 
 
 @cache
@@ -56,7 +56,7 @@ def could_be_misread(number: str, reading: str) -> bool:
     """Whether a scanner could give this reading of the number. Unreadable digits do not count."""
     pairs = zip(number, reading, strict=False)
     misread_digits = [digit for digit, read in pairs if read not in ("?", digit)]
-    return len(misread_digits) <= MOST_MISREAD
+    return len(misread_digits) <= MOST_MISREAD_DIGITS
 
 
 def odds_of(number: str, cells: Cells) -> Floats:

@@ -87,7 +87,7 @@ def needs_paper_though_approved(entry: Entry) -> bool:
     return entry.batch.version > 0 and entry.pk in of(entry.batch)
 
 
-def batch_ids_kept_back() -> set[int]:
+def batch_ids_awaiting_paper() -> set[int]:
     """Return the ids of the approved batches whose first sending a disagreement holds up."""
     never_sent = Batch.objects.unsent().filter(sent_count=0).values_list("pk", flat=True)
     repeats = _repeats_to_look_at().filter(Q(batch__in=never_sent) | Q(twin_batch__in=never_sent))

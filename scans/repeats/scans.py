@@ -9,7 +9,7 @@ from django.urls import reverse
 from scans.decoder.strokes import LENGTH
 from scans.models import Decision, Entry, Outcome
 from scans.models.entries import EntryQuerySet
-from scans.ranking.misreadings import MOST_MISREAD
+from scans.ranking.misreadings import MOST_MISREAD_DIGITS
 
 # With fewer legible digits than this, a suggestion that is not sure is only a guess.
 FEWEST_LEGIBLE = 5
@@ -114,13 +114,13 @@ class Scan(NamedTuple):
     def digits_apart(self, other: "Scan") -> int:
         """Return how many digits differ. A scan with no number counts as the worst misread."""
         if not (self.number and other.number):
-            return MOST_MISREAD
+            return MOST_MISREAD_DIGITS
         digit_pairs = zip(self.number, other.number, strict=True)
         return sum(1 for ours, theirs in digit_pairs if ours != theirs)
 
     def is_unlike(self, other: "Scan") -> bool:
         """Whether the two are further apart than a misread would explain."""
-        is_far = self.digits_apart(other) > MOST_MISREAD
+        is_far = self.digits_apart(other) > MOST_MISREAD_DIGITS
         return is_far and not (self.was_scanned_like(other) or self.fits(other))
 
     def is_proved_different_from(self, other: "Scan") -> bool:

@@ -25,7 +25,7 @@ from scans.common.revisions import Revision, carried_out
 from scans.models import Action, Batch, Claim, Person, Right, Step
 from scans.models.batches import BULKY_FIELDS
 from scans.models.cheque_filters import NEEDS_THE_PAPER
-from scans.models.claims import claim_cutoff
+from scans.models.claims import live_claims_since
 from scans.models.entries import EntryQuerySet
 
 RENEW_AFTER = timedelta(seconds=10)
@@ -73,7 +73,7 @@ def parts_of(batch: Batch, viewer: Person | None = None) -> list[Part]:
     """
     if not batch.is_unapproved:
         return []
-    live_or_own = Q(renewed_at__gt=claim_cutoff()) | Q(person=viewer)
+    live_or_own = Q(renewed_at__gt=live_claims_since()) | Q(person=viewer)
     claims = batch.claims.filter(live_or_own).select_related("person").order_by("start")
     return list(_divide(batch, claims))
 
@@ -162,7 +162,7 @@ def _claim(actor: Person, batch: Batch, start: int) -> None:
 
     The caller holds the batch's lock.
     """
-    batch.claims.filter(renewed_at__lte=claim_cutoff()).delete()
+    batch.claims.filter(renewed_at__lte=live_claims_since()).delete()
     fields = {"batch": batch, "start": start, "renewed_at": timezone.now()}
     Claim.objects.update_or_create(person=actor, defaults=fields)
 

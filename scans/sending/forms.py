@@ -23,11 +23,11 @@ class RejectForm(ReasonRevisionForm):
     is_still_unposted = forms.BooleanField(required=False)
 
 
-class RejectionForm(PressForm):
+class ChosenRejectionForm(PressForm):
     """Names a rejection that is already recorded."""
 
     rejection = id_field()
 
 
-class WithdrawRejectionForm(RejectionForm, ReasonForm):
+class WithdrawRejectionForm(ChosenRejectionForm, ReasonForm):
     pass

@@ -52,7 +52,7 @@ def queue() -> QuerySet[Batch]:
     unsettled = Sending.objects.filter(state__in=(*SAID_NOT_RECEIVED_STATES, *AWAITING_EXPORT))
     waiting = Q(pk__in=unsettled.values("report__batch")) | _ANSWERED_BUT_NOT_RECEIVED
     kept_back = Q(pk__in=[batch.pk for batch in forgotten.kept_back()])
-    contradicted = Q(pk__in=disagreements.batch_ids_kept_back())
+    contradicted = Q(pk__in=disagreements.batch_ids_awaiting_paper())
     return Batch.objects.unsent().exclude(waiting | kept_back | contradicted).order_by("pk")
 
 

@@ -15,7 +15,7 @@ from scans.lib.digits import compact
 from scans.models import Action, Desk, Method, Person, Right, SecondFactor, Step
 from scans.staff import people, sign_in
 
-RECOVERY_CODES = 8  # A second factor comes with this many recovery codes.
+RECOVERY_CODE_COUNT = 8  # A second factor comes with this many recovery codes.
 _KEY_BYTES = 20
 # The alphabet lacks i, l, o, 0 and 1, which are easily mistaken for each other.
 _RECOVERY_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -39,7 +39,7 @@ class Secrets(NamedTuple):
     def new(cls) -> Self:
         return cls(
             key=secrets.token_hex(_KEY_BYTES),
-            recovery_codes=[_new_recovery_code() for _ in range(RECOVERY_CODES)],
+            recovery_codes=[_new_recovery_code() for _ in range(RECOVERY_CODE_COUNT)],
         )
 
     def factor_for(self, person: Person) -> SecondFactor:
@@ -71,7 +71,7 @@ def set_up(
         if not factor.use_app_code(compact(code)):
             raise BadInput("wrong_first_code")
         deleted_count, _ = SecondFactor.objects.filter(user=actor).delete()
-        had_one = deleted_count > 0
+        had_one: bool = deleted_count > 0
         if had_one and not may_replace:
             raise Refused("factor_exists")  # The rollback brings the deleted factor back.
         factor.save()
@@ -150,7 +150,7 @@ def reset_from_shell(*, person: Person) -> bool:
 def _remove(actor: Person | None, person: Person, *, via: str) -> bool:
     """Delete the person's second factor, and return whether they had one."""
     deleted_count, _ = SecondFactor.objects.filter(user=person).delete()
-    had_one = deleted_count > 0
+    had_one: bool = deleted_count > 0
     if had_one:
         trail.record(actor, Action.FACTOR_REMOVED, subject=person, data={"via": via})
     return had_one

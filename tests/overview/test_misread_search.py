@@ -43,7 +43,10 @@ def test_the_likeliest_come_first_with_what_was_posted(as_, reviewer, approver):
     cast.approve(approver, batch)
     downloads.download(approver, batch=batch)
     page = as_(reviewer).get("/search/", {"q": TRUE_NUMBER})
-    assert [match.posted for match in page.context["near"]] == ["805390?08 ILL", "885390388 ERR"]
+    assert [match.line_at_bank for match in page.context["near"]] == [
+        "805390?08 ILL",
+        "885390388 ERR",
+    ]
     assert "Harbour" in page.text
 
 

@@ -13,7 +13,7 @@ from scans.models import Right
 
 
 @allow(GET=Right.READ)
-def send_batches(request: DeskRequest) -> StreamingHttpResponse:
+def download_batches(request: DeskRequest) -> StreamingHttpResponse:
     days = chosen_days(valid(DaysForm(request.GET)))
     lines = batch_list.download(request.user, days=days)
     name = _file_name("batches", days.first, days.last)
@@ -21,7 +21,7 @@ def send_batches(request: DeskRequest) -> StreamingHttpResponse:
 
 
 @allow(GET=Right.READ)
-def send_sent_files(request: DeskRequest) -> StreamingHttpResponse:
+def download_sent_files(request: DeskRequest) -> StreamingHttpResponse:
     first, last = valid(DaysForm(request.GET)).days(timezone.localdate())
     lines = batch_list.download_sent(request.user, first=first, last=last)
     name = _file_name("sent", first, last)

@@ -29,7 +29,7 @@ ASSUMED_UNSHARED_VISITS = 4
 ASSUMED_UNSEEN_VISITS = 100
 # A customer who came at least three times is frequent. If frequent customers made more than this
 # share of the new bundle's visits, the bundle has few customers, and no unseen visits are added.
-MOST_FREQUENT_SHARE = 0.4
+LARGEST_SHARE_OF_FREQUENT = 0.4
 # In a small bundle, a few second scans that were not found would pass for regular customers. So
 # this many visits by strangers are added.
 ASSUMED_STRANGERS = 30
@@ -108,7 +108,7 @@ class Chance:
     def _unseen_visits(self) -> int:
         visit_counts = self.accounts.counts
         frequent_visits = visit_counts[visit_counts >= 3].sum()
-        has_few_customers = frequent_visits > MOST_FREQUENT_SHARE * visit_counts.sum()
+        has_few_customers = frequent_visits > LARGEST_SHARE_OF_FREQUENT * visit_counts.sum()
         return 0 if has_few_customers else ASSUMED_UNSEEN_VISITS
 
     @cached_property

@@ -134,7 +134,11 @@ def _show_refused(
     was_seen_unresolved = entry.is_unresolved and saw_this_decision
     overruled_decision_id = typed["overrule"]
     overrules = overruled_decision_id == entry.decision_id
-    refused = {"typed": typed, "refusal": refusal, "replaces_it": was_seen_unresolved or overrules}
+    refused = {
+        "typed": typed,
+        "refusal": refusal,
+        "replaces_without_asking": was_seen_unresolved or overrules,
+    }
     if not request.htmx:
         this_cheque_alone = Work(entry.batch, [entry], part=None)
         return serving.show(request, this_cheque_alone, status_of(refusal), **refused)

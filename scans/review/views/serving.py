@@ -81,7 +81,7 @@ def run_context(batch: Batch, run: list[Entry]) -> dict[str, Any]:
         "run": run,
         # If the first cheque was left unresolved, a number for it overrules nobody. So the form
         # replaces the cheque's decision without asking.
-        "replaces_it": bool(run) and run[0].is_unresolved,
+        "replaces_without_asking": bool(run) and run[0].is_unresolved,
         # The list of outcomes is the same for each cheque, so it is rendered only once.
         "outcomes": render_to_string("review/outcomes.html", {"choices": CHOICES}),
         "neighbours": {entry.position: entry for entry in neighbours.defer("ranking")},

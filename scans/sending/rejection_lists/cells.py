@@ -31,7 +31,7 @@ _LABEL = re.compile(r"^[^\W\d]{2,12}[ :#]*(?=\d{9}$)")
 # Cents show that a number is an amount. ".00" does not, as a spreadsheet adds it to any number.
 _CENTS = re.compile(r"[.,](?!00?$)\d\d?$")
 _MASKED = re.compile(r"(?P<first>\d{0,8})[*x×•#]{2,9}(?P<last>\d{0,8})")
-LAST_LINE = 1_000_000  # A greater number is not taken for a line number.
+HIGHEST_LINE_NUMBER = 1_000_000  # A greater number is not taken for a line number.
 # In the column of accounts, a number with at least this many digits is taken for an account, even
 # if it fails the checksum.
 FEWEST_DIGITS_OF_MISTYPED_ACCOUNT = 6
@@ -62,7 +62,7 @@ def line_in(cell: str) -> int | None:
         line = int(re.sub(r"\D", "", found["digits"]))
     elif is_scientific(cell):
         line = number_in(cell)
-    if line is not None and 1 <= line <= LAST_LINE:
+    if line is not None and 1 <= line <= HIGHEST_LINE_NUMBER:
         return line
     return None
 

@@ -52,13 +52,13 @@ class Match(NamedTuple):
     other_row: Row | None = None  # This is another row that is about the same cheque.
 
     @property
-    def is_known(self) -> bool:
+    def is_already_recorded(self) -> bool:
         """Whether this rejection is already recorded."""
         return bool(self.refusal and self.refusal.code == "already_rejected")
 
     @property
     def fails(self) -> bool:
-        return bool(self.refusal) and not self.is_known
+        return bool(self.refusal) and not self.is_already_recorded
 
 
 @dataclass
@@ -79,8 +79,8 @@ class Group:
         return [match for match in self.matches if match.fails]
 
     @property
-    def known_count(self) -> int:
-        return sum(1 for match in self.matches if match.is_known)
+    def already_recorded_count(self) -> int:
+        return sum(1 for match in self.matches if match.is_already_recorded)
 
     @property
     def can_be_ticked(self) -> bool:

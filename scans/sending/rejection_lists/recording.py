@@ -43,7 +43,7 @@ class Recorded:
     """What became of the ticked lines."""
 
     count: int = 0
-    known_count: int = 0  # This counts the lines whose rejection was already recorded.
+    already_recorded_count: int = 0  # This counts the lines whose rejection was already recorded.
     # This counts the cheques that need the paper because of these rejections. All are in batches
     # that were never approved.
     sent_to_paper: int = 0
@@ -115,7 +115,7 @@ def _record_step(
                 recorder.checker.check_is_not_outdated(sent, is_file_named=True)
             except Refused as refusal:
                 if refusal.code == "already_rejected":
-                    recorded.known_count += 1
+                    recorded.already_recorded_count += 1
                 else:
                     recorded.refused[str(refusal)] += 1
             else:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from scans.common.views import DeskRequest, allow, cleaned, get_entry, reload_or
 from scans.models import Right
 from scans.sending import rejections
-from scans.sending.forms import RejectForm, RejectionForm, WithdrawRejectionForm
+from scans.sending.forms import ChosenRejectionForm, RejectForm, WithdrawRejectionForm
 
 
 @allow(POST=Right.REVIEW)
@@ -22,7 +22,9 @@ def reject(request: DeskRequest, pk: int, position: int) -> HttpResponse:
 @allow(POST=Right.REVIEW)
 def return_to_customer(request: DeskRequest, pk: int, position: int) -> HttpResponse:
     entry = get_entry(pk, position)
-    rejections.return_to_customer(request.user, entry=entry, **cleaned(RejectionForm, request.POST))
+    rejections.return_to_customer(
+        request.user, entry=entry, **cleaned(ChosenRejectionForm, request.POST)
+    )
     messages.success(request, _("{cheque} is recorded as returned.").format(cheque=entry))
     return reload_or(request, redirect(entry))
 

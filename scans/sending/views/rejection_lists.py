@@ -100,7 +100,7 @@ def _add_result_messages(
     request: DeskRequest, recorded: recording.Recorded, left_out: list[int]
 ) -> None:
     counts = _("Recorded: {new:,}. Already known: {known:,}.")
-    summary = [counts.format(new=recorded.count, known=recorded.known_count)]
+    summary = [counts.format(new=recorded.count, known=recorded.already_recorded_count)]
     if recorded.sent_to_paper:
         paper = _("Cheques of new batches that have these numbers, and so now need the paper: {n}.")
         summary.append(paper.format(n=recorded.sent_to_paper))
