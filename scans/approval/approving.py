@@ -6,8 +6,9 @@ before any lock is taken. Under the lock, the batch's revision proves that nothi
 A *run* is a stretch of cheques that seem to be repeats. A run is *kept* if the batch is approved
 although the run was not set aside.
 
-A batch's *version* counts its approvals. Its *revision* rises with each change that an approver
-must have seen. The argument `revision` holds the values that the approver's page showed.
+`batch.version` counts the batch's approvals. `batch.revision` is a number that rises with each
+change that an approver needs to see. The argument `revision` is not that number, but a mapping of
+the values that the approver's page showed, with that number under the key "revision".
 """
 
 import hashlib
@@ -104,7 +105,8 @@ def approve(actor: Person, *, batch: Batch, revision: Revision = None, **answers
             # The batch must not have changed since the page was drawn.
             check_revision(revision, revision=batch.revision)
             # Nor may the batch have changed since the report was built.
-            check_revision({"revision": built_from.revision}, revision=batch.revision)
+            when_built = {"revision": built_from.revision}
+            check_revision(when_built, revision=batch.revision)
             kept = [repeat.facts() for repeat in twins.unsettled(batch)]
             given_answers = Answers(**answers)
             _check_answers(batch, given_answers, kept)

@@ -87,6 +87,7 @@ def _verify(pack: ZipFile, verdict: Verdict) -> None:
     if difference := _difference_from_original(pack, recorded):
         had_earlier_reader = 1 <= manifest["reader"] < READER_VERSION
         if had_earlier_reader:
+            # In this message, "them" means the strokes that the pack records.
             verdict.remarks.append(f"{difference} An earlier reader recorded them, so they stand.")
         else:
             verdict.faults.append(difference)
@@ -137,7 +138,7 @@ def _approval_faults(
         worked_on_by = deciders | {approval["uploader"]}
         if approver in worked_on_by:
             yield f"Four eyes: the approver, {approver}, also worked on this batch."
-    # The approval's "paper" holds the fields of `PaperSum`, apart from these two.
+    # The approval's "paper" holds the fields of `PaperSum`, except "counted" and "scans".
     counts = {"counted": approval["cheques_counted"], "scans": scan_count}
     figures = approval.get("paper", {}) | counts
     if PaperSum(**figures).differs and not approval["count_explanation"]:
@@ -180,21 +181,21 @@ def _lines(pack: ZipFile, name: str) -> Iterator[str]:
 def _recorded_scan(pack: ZipFile) -> tuple[Scan, set[int]]:
     """Return the scan that the pack records, and the positions that needed a decision."""
     strokes = bytearray()
-    lines = array("i")
+    first_lines = array("i")  # The number of the line at which each entry begins in the original.
     forms = bytearray()
     flagged_positions = set()
     for position, text in enumerate(_lines(pack, STROKES), 1):
-        stated_position, line, form, flag, cells = text.split()
+        stated_position, first_line, form, flag, cells = text.split()
         strokes += bytes.fromhex(cells)
         if int(stated_position) != position or len(strokes) != position * LENGTH:
             raise ValueError(f"line {position} of {STROKES}")
-        lines.append(int(line))
+        first_lines.append(int(first_line))
         forms.append(int(form))
         is_marked_as_flagged = flag == "1"
         has_irregular_layout = int(form) != Form.GRID
         if is_marked_as_flagged or has_irregular_layout:
             flagged_positions.add(position)
-    scan = Scan(as_array(bytes(strokes)), np.asarray(lines), np.asarray(forms))
+    scan = Scan(as_array(bytes(strokes)), np.asarray(first_lines), np.asarray(forms))
     # An entry that is ERR or ILL needed a decision, whatever its flag says.
     statuses = statuses_of(characters_of(scan.cells))
     err_or_ill_positions = np.flatnonzero(statuses) + 1  # OK is 0, and positions count from 1.

@@ -1,7 +1,10 @@
 """The open items that belong to a batch. An *open item* is something that waits for a person.
 
-A batch is *kept back* if a restore has left it unknown which of its lines the bank holds. A batch
-is *held back* if it is approved and unsent, has no file to send now, and no other item says why.
+A batch is *kept back* if a restore has left it unknown which of its lines the bank holds. Its
+item is of the kind `KEPT_BACK`.
+
+The kind `CANNOT_BE_SENT`, which the pages call "held back", is a different one. It is for a batch
+that is approved and unsent and has no file to send now, when no other item says why.
 """
 
 from collections import Counter, defaultdict
@@ -171,7 +174,9 @@ def _lines_to_settle(batches: BatchQuerySet) -> Iterator[Item]:
     # A greater event id means that the cheque's decision came after the rejection.
     is_being_corrected = Q(entry__batch__in=unsent, entry__decision__event__gt=F("event"))
     rejections = Rejection.objects.open().filter(sending__report__batch__in=to_settle)
-    by_batch = rejections.exclude(is_being_corrected).values_list("entry__batch")
+    to_list = rejections.exclude(is_being_corrected)
+    # Group the rejections by batch. `annotate` adds its two values to each batch's row.
+    by_batch = to_list.values_list("entry__batch")
     totals = by_batch.annotate(Count("pk"), Min("event__at")).order_by("entry__batch")
     for batch_id, count, first_rejected_at in totals:
         yield Item(kinds.REJECTED, first_rejected_at, to_settle[batch_id], count=count)

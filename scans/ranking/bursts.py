@@ -83,9 +83,10 @@ def chances_of_bursts(cells: Cells, usual_table: Floats, starts: tuple[float, ..
     burst begins at a place.
     """
     start_chances = np.array([1 - sum(starts), *starts])
-    # From one place to the next, either a burst goes on or the state is drawn afresh. The usual
-    # state comes first and has the chance 0 here, as it is no burst.
-    goes_on = np.diag([0] + [BURST_GOES_ON] * len(starts))
+    # From one place to the next, either a burst goes on or the state is drawn afresh. After the
+    # usual state, which has index 0, the next state is always drawn afresh.
+    goes_on_by_state = [0] + [BURST_GOES_ON] * len(starts)
+    goes_on = np.diag(goes_on_by_state)
     drawn_afresh = 1 - goes_on.sum(axis=1, keepdims=True)
     transitions = goes_on + drawn_afresh * start_chances
 
@@ -126,6 +127,8 @@ def are_beyond_the_model(cells: Cells, top_lost_rate: float) -> NDArray[np.bool_
 
 def _top_row_stops_short(cells: Cells) -> NDArray[np.bool_]:
     """Return which scans have, after their last top stroke, several digits that lack their top."""
-    tops_from_here_on = np.cumsum(cells[:, ::-1] & TOP_STROKE, axis=1)[:, ::-1]
+    tops_right_to_left = cells[:, ::-1] & TOP_STROKE
+    running_totals = np.cumsum(tops_right_to_left, axis=1)
+    tops_from_here_on = running_totals[:, ::-1]  # The places run left to right again.
     is_cut_off = (tops_from_here_on == 0) & _CELL_LACKS_ONLY_ITS_TOP[cells]
     return np.asarray(is_cut_off.sum(axis=1) > 1)

@@ -33,8 +33,9 @@ def _repeats_to_look_at() -> QuerySet[Repeat]:
     between two approved batches, the mark `may_disagree` misses nothing.
     """
     unapproved = Batch.objects.filter(state__in=UNAPPROVED).values("pk")
-    may_disagree = Q(may_disagree=True) | Q(batch__in=unapproved) | Q(twin_batch__in=unapproved)
-    repeats = Repeat.objects.filter(may_disagree).select_related("batch", "twin_batch")
+    is_marked = Q(may_disagree=True)
+    marked_or_unapproved = is_marked | Q(batch__in=unapproved) | Q(twin_batch__in=unapproved)
+    repeats = Repeat.objects.filter(marked_or_unapproved).select_related("batch", "twin_batch")
     return repeats.exclude(Q(batch__state=State.VOID) | Q(twin_batch__state=State.VOID))
 
 
@@ -88,7 +89,7 @@ def needs_paper_though_approved(entry: Entry) -> bool:
 
 
 def batch_ids_awaiting_paper() -> set[int]:
-    """Return the ids of the approved batches whose first sending a disagreement holds up."""
+    """Return the ids of the approved, never sent batches that are held up by a disagreement."""
     never_sent = Batch.objects.unsent().filter(sent_count=0).values_list("pk", flat=True)
     repeats = _repeats_to_look_at().filter(Q(batch__in=never_sent) | Q(twin_batch__in=never_sent))
     batch_ids = {disagreement.scan.batch_id for disagreement in _disagreements_in(repeats).values()}

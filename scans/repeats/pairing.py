@@ -86,9 +86,11 @@ class Pairing:
         self._theirs = theirs.scans
         self._our_last = ours.size
         self._is_one_file = ours is theirs
+        our_first_paired = min(found.keys())
+        their_last_paired = max(found.values())
         # If scanning was restarted within one file, their scans end just before our first pair.
-        self._was_restarted = self._is_one_file and max(found.values()) < min(found)
-        self._their_last = min(found) - 1 if self._was_restarted else theirs.size
+        self._was_restarted = self._is_one_file and their_last_paired < our_first_paired
+        self._their_last = our_first_paired - 1 if self._was_restarted else theirs.size
 
         self.twins: dict[int, int] = {}
         self.same_account: dict[int, int] = {}
@@ -150,7 +152,9 @@ class Pairing:
         """
         there = self._found[here]
         their_step = step * self._direction
-        our_first = max(self._placed.values()) + 1 if self._was_restarted else 1
+        their_last_placed = max(self._placed.values())
+        # After a restart, both sides are in one file, and our scans can only come after theirs.
+        our_first = their_last_placed + 1 if self._was_restarted else 1
         for _ in range(LONGEST_GAP):
             here += step
             there += their_step
@@ -208,8 +212,8 @@ class Pairing:
         matches = self._their_positions_by_number.get(self._ours[here].number, [])
         if self._is_one_file:
             return [there for there in matches if there < here]
-        # Skip their scans that are set aside. Each stands for a scan elsewhere, which is compared
-        # with ours separately.
+        # Skip their scans that are set aside. The bank gets another scan in place of each, and that
+        # other scan is compared with ours separately.
         return [there for there in matches if not self._theirs[there].is_set_aside]
 
     def _awaited(self, here: int) -> list[int]:
@@ -234,7 +238,7 @@ class Pairing:
         first = min(self._placed)
         last = max(self._placed)
         unpaired = sorted(self._ours.keys() - self.twins.keys())
-        # Within one file, the positions up to their last pair are theirs, and so no leftovers.
+        # Within one file, every scan up to their last placed one is theirs, not a leftover of ours.
         end_of_theirs = max(self._placed.values()) if self._is_one_file else 0
         return _Leftovers(
             before=[here for here in unpaired if end_of_theirs < here < first],
@@ -272,8 +276,10 @@ class Pairing:
         # Our last scan is tried even if it is no stray, as a jammed cheque is fed again at the end.
         if self._our_last in self._leftovers.after:
             candidates.add(self._our_last)
-        # Ruined scans are paired first. Their twins stay free for the scans that were fed again.
-        for here in sorted(candidates, key=lambda here: (not self._ours[here].is_ruined, here)):
+        # Ruined scans are paired first. A ruined scan does not take up its twin, which can still be
+        # paired with the scan that was made when the cheque was fed again.
+        ruined = {here for here in candidates if self._ours[here].is_ruined}
+        for here in sorted(ruined) + sorted(candidates - ruined):
             if awaited := self._awaited(here):
                 self._make_twins(here, self._nearest(here, awaited))
 

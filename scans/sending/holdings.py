@@ -50,10 +50,13 @@ class _LastDecision(NamedTuple):
 
 
 class Holdings:
-    """What the bank holds of one batch. `files` begins with the last whole report that it has."""
+    """What the bank holds of one batch.
+
+    `self.files[0]` is the bank's last whole report, and the rest of `self.files` came after it.
+    """
 
     def __init__(self, batch: Batch, files: list[Sending], lines: dict[int, dict[int, str]]):
-        """`files` are the batch's files that the bank has, oldest first.
+        """`files` are all of the batch's files that the bank has, oldest first.
 
         `lines` are the changed lines of those files, by the file's id and then by position.
         """
@@ -118,8 +121,8 @@ class Holdings:
     def compare(self, version: int | None = None) -> Comparison:
         """Compare the bank's lines with our lines in `version`.
 
-        The default is the latest approved version. The version after that one compares the
-        decisions that are not yet approved.
+        The default is the latest approved version. To include the decisions that are not yet
+        approved, pass `batch.version + 1`.
         """
         comparison = Comparison(due=[], differing=[])
         if not self.files:

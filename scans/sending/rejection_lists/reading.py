@@ -204,9 +204,9 @@ def _split_at_spaces(rows: Rows) -> Rows:
 def _cells_of(words: list[str]) -> list[str]:
     """Group one row's words into cells, because a space may separate two words or two columns.
 
-    A *real* word is one that passes `has_words`. The last cell is the row's closing text, which
-    begins at the first real word after the row's first number and after all its file names and
-    accounts. The closing text includes any numbers that follow.
+    A *real* word is one that passes `has_words`. The last cell is the row's closing text. To find
+    it, go past the row's first number, and past all its file names and accounts. The closing text
+    runs from the next real word to the end of the row, and includes any numbers on the way.
     """
     number_indexes = [index for index, word in enumerate(words) if is_number(word)]
     if not number_indexes:
@@ -277,6 +277,8 @@ def _joined_by_heading(parts: Iterable[Part]) -> list[Part]:
     by_heading: dict[tuple[str, ...], Part] = {}
     for part in parts:
         if part.first_rows:
-            joined = by_heading.setdefault(tuple(part.heading), part._replace(rows=[]))
-            joined.rows.extend(part.rows)
+            heading = tuple(part.heading)
+            if heading not in by_heading:
+                by_heading[heading] = part._replace(rows=[])
+            by_heading[heading].rows.extend(part.rows)
     return list(by_heading.values())
