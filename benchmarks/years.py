@@ -31,10 +31,11 @@ for file in range(20):
     content = simulator.write(simulator.scan(accounts, simulator.TYPICAL, random))
     batch = uploads.upload(reviewer, name=f"{file}.txt", chunks=[content], scanner=f"B{file % 12}")
     sure.accept(reviewer, counts={batch.pk: batch.sure_count})
-    for entry in batch.entries.filter(is_open=True):
+    # A missed spot check reopens the sure cheques, so the open ones are looked up each time.
+    while entry := batch.entries.filter(is_open=True).order_by("position").first():
         number = f"{accounts[entry.position - 1]:09}"
         deciding.decide(
-            reviewer, entry=entry, last_decision_id=0, outcome=Outcome.CORRECTED, number=number,
+            reviewer, entry=entry, last_decision_id=entry.last_decision_id, number=number,
             keyed_before=number, note="Faint print." if entry.position % 50 == 0 else "",
         )
     batch.refresh_from_db()
