@@ -7,7 +7,7 @@ from tests.real_desk import Client
 
 ROUNDS = 101
 SCAN_BYTES = 112
-FILTERS = ("all", "open", "err", "ill", "ambiguous", "decided")
+FILTERS = ("all", "paper", "err", "ill", "ambiguous", "decided")
 
 # Half of the newest batch's flagged entries are decided, so that no filter is empty.
 DECIDE_HALF = """
@@ -24,6 +24,9 @@ print(batch.pk)
 
 def run():
     with new_desk() as small, new_desk() as large:
+        # Otherwise Review would show six cheques on the small desk, and twenty on the large one.
+        small.make_nothing_sure()
+        large.make_nothing_sure()
         _fill(large, scans(1_000_000, seed=1))
         small_paths = _fill(small, scans(500))
         large_paths = _fill(large, scans(1_000_000, seed=2))
